@@ -1,0 +1,38 @@
+AC_PREREQ([2.70])
+AC_INIT([Ceria], [0.1.0], [], [ceria])
+AC_CONFIG_SRCDIR([scheduler/include/ceria.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects -Wall])
+AM_SILENT_RULES([yes])
+
+# Kernel bodies rely on the vectoriser.
+: "${CFLAGS=-O3 -g}"
+AC_PROG_CC
+AC_CANONICAL_HOST
+AM_PROG_AR
+LT_INIT
+PKG_INSTALLDIR
+
+AX_PTHREAD([], [AC_MSG_ERROR([Ceria needs POSIX threads])])
+PKG_CHECK_MODULES([LIBUV], [libuv >= 1.44])
+PKG_CHECK_MODULES([CHECK], [check >= 0.15])
+CERIA_OPTIONAL([opencl], [OPENCL], [OpenCL], [the OpenCL backend])
+CERIA_OPTIONAL([graphicsmagick], [GRAPHICSMAGICK], [GraphicsMagick], [PNG, JPEG and TIFF files])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+WARNING_CFLAGS="-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla"
+AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+AS_IF([test "$have_opencl" = yes], [AC_SUBST([OPENCL_REQUIRES], [OpenCL])])
+
+AC_CONFIG_FILES([Makefile scheduler/ceria.pc tasks/ceria-tasks.pc])
+AC_OUTPUT
+
+AC_MSG_NOTICE([Ceria $PACKAGE_VERSION will be built with
+  compiler         $CC $CFLAGS
+  OpenCL           $have_opencl
+  GraphicsMagick   $have_graphicsmagick (PNG, JPEG and TIFF files)])

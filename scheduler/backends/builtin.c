@@ -1,0 +1,3 @@
+#include "builtin.h"
+
+const ceria_backend *const ceria__builtin_backends[] = {NULL};

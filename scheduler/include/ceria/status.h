@@ -1,0 +1,41 @@
+/* How Ceria reports failure. It never prints, exits or aborts. */
+#ifndef CERIA_STATUS_H
+#define CERIA_STATUS_H
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CERIA_API __attribute__((visibility("default")))
+
+#define CERIA_STATUS_TABLE(X)                                                                                \
+    X(CERIA_OK, "success")                                                                                   \
+    X(CERIA_INVALID, "invalid argument")                                                                     \
+    X(CERIA_NO_MEMORY, "out of memory")                                                                      \
+    X(CERIA_NOT_FOUND, "no such task or device")                                                             \
+    X(CERIA_FAILED, "a job failed")                                                                          \
+    X(CERIA_SKIPPED, "skipped after an earlier failure")                                                     \
+    X(CERIA_CANCELLED, "cancelled")                                                                          \
+    X(CERIA_DEVICE_ERROR, "device error")                                                                    \
+    X(CERIA_SYSTEM_ERROR, "system error")
+
+#define CERIA_STATUS_NAME_(name, text) name,
+typedef enum ceria_status { CERIA_STATUS_TABLE(CERIA_STATUS_NAME_) } ceria_status;
+
+/* Belongs to the caller. A call fills it only when it fails, and accepts NULL in its place. */
+typedef struct ceria_error {
+    ceria_status status;
+    char message[1020];
+} ceria_error;
+
+/* A few words for a status. The string is constant. */
+CERIA_API const char *ceria_status_text(ceria_status status);
+
+/* Fills `error` (which may be NULL) as printf would, and returns `status`. */
+CERIA_API ceria_status ceria_set_error(ceria_error *error, ceria_status status, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#ifdef __cplusplus
+}
+#endif
+#endif

@@ -1,0 +1,23 @@
+/* What the filter's plan asks of the code that runs the three passes, on the CPU or on a device. */
+#ifndef CERIA_FILTER_ENGINE_H
+#define CERIA_FILTER_ENGINE_H
+
+#include <ceria/filter.h>
+
+typedef struct filter_engine {
+    /* `options` is checked and complete: `channels` and `maxval` are set, and `device` is a full name
+     * that outlives the plan. `stretch` and `alpha` are the caller's business. Returns NULL on failure. */
+    void *(*plan)(ceria_scheduler *scheduler, const ceria_filter_options *options,
+                  const ceria_device_info *device, ceria_error *error);
+
+    /* Spawns the passes for one channel, and leaves the other channels of `out` as they are. Both views
+     * are matrices with exactly the picture's rows, aligned to their samples, and may be the same. */
+    void (*spawn)(const void *plan, ceria_view in, ceria_view out, size_t channel);
+
+    /* Jobs may still be pending, so whatever they read lives in buffers or in their parameters. */
+    void (*free)(void *plan);
+} filter_engine;
+
+extern const filter_engine ceria__filter_on_cpu, ceria__filter_on_device;
+
+#endif

@@ -1,0 +1,12 @@
+TEST_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS) -I$(srcdir)/tests \
+	-DSOURCE_DIR='"$(abs_srcdir)"' -DBUILD_DIR='"$(abs_builddir)"'
+TEST_LIBS = tests/libsupport.la libceria.la $(CHECK_LIBS) -lm
+
+check_LTLIBRARIES += tests/libsupport.la
+tests_libsupport_la_SOURCES = tests/support/main.c tests/support/random.h tests/support/suite.h
+tests_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS)
+
+include tests/scheduler/local.mk
+include tests/opencl/local.mk
+include tests/tasks/local.mk
+include tests/examples/local.mk
