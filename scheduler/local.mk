@@ -3,6 +3,8 @@ pkgconfig_DATA += scheduler/ceria.pc
 include_HEADERS += scheduler/include/ceria.h
 ceriainclude_HEADERS += \
 	scheduler/include/ceria/backend.h \
+	scheduler/include/ceria/kernel.h \
+	scheduler/include/ceria/kernel_macros.h \
 	scheduler/include/ceria/status.h \
 	scheduler/include/ceria/task.h
 

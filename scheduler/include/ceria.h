@@ -3,6 +3,7 @@
 #ifndef CERIA_H
 #define CERIA_H
 
+#include <ceria/kernel.h>
 #include <ceria/status.h>
 #include <ceria/task.h>
 
@@ -86,7 +87,11 @@ typedef struct ceria_job {
     const char *name;       /* or by its name in the task_init table */
     ceria_view in[CERIA_MAX_INPUTS], out[CERIA_MAX_OUTPUTS];
     const void *params; /* copied by the spawn */
-    size_t range[3];    /* x, y and z */
+
+    /* x, y and z. Zeros after the last other number mean 1, and any other 0, such as an x of 0, makes the
+     * range empty. A job with no range at all gets one CPU call, with no indices, if its task has no grain.
+     */
+    size_t range[3];
     const char *device;
 } ceria_job;
 

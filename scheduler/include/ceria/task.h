@@ -17,7 +17,11 @@ typedef enum ceria_role { CERIA_INPUT = 1, CERIA_OUTPUT, CERIA_PARAM } ceria_rol
 
 enum {
     CERIA_OVERWRITES = 1, /* the body writes every byte of this output, so old contents are not copied */
-    CERIA_IN_PLACE = 2    /* this output may be the same view as an input */
+    CERIA_IN_PLACE = 2,   /* this output may be the same view as an input */
+
+    /* Footprints, which let jobs be fused. Without one, any index may touch all of the view. */
+    CERIA_OWN_ROWS = 4,   /* index (x, y) touches only row y, and `halo` rows on either side of it */
+    CERIA_OWN_ELEMENT = 8 /* index (x, y) touches only element x of row y */
 };
 
 /* A buffer or a parameter. The n-th input of a task takes a job's in[n]; outputs likewise. */
@@ -28,6 +32,7 @@ typedef struct ceria_arg {
     size_t size;      /* of one element, or of the parameter */
     size_t offset;    /* of a parameter within the job's params */
     unsigned flags;
+    size_t halo; /* for an input with CERIA_OWN_ROWS */
 } ceria_arg;
 
 /* A view as a body sees it. */

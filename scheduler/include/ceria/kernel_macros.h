@@ -1,0 +1,155 @@
+/* The workings of ceria/kernel.h. Nothing here is for direct use.
+ *
+ * A word of the list is pasted onto CERIA_WORD_, which makes it a tuple (kind, type, name, flags). Each part
+ * of the definition is a "use": CERIA_EACH_(use, ...) calls CERIA_<use><kind> for every tuple. */
+#ifndef CERIA_KERNEL_MACROS_H
+#define CERIA_KERNEL_MACROS_H
+
+#include <ceria/task.h>
+
+/* clang-format off */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declarations */
+
+#define CERIA_UNUSED_ __attribute__((unused))
+#define CERIA_NOTHING_()
+#define CERIA_GLOBAL_() /* expands one scan after the text is taken, so the device can define it again */
+#define CERIA_TEXT_(...) #__VA_ARGS__
+#define CERIA_OPEN_(...) __VA_ARGS__
+#define CERIA_FIRST_(...) CERIA_FIRST_OF_(__VA_ARGS__, )
+#define CERIA_FIRST_OF_(first, ...) first
+
+#define CERIA_WORD_IN(...) INPUT_, __VA_ARGS__, NO_, NO_, NO_, NO_,
+#define CERIA_WORD_OUT(...) OUTPUT_, __VA_ARGS__, NO_, NO_, NO_, NO_,
+#define CERIA_WORD_PARAM(type, name) PARAM_, type, name, NO_, NO_, NO_, NO_,
+#define CERIA_WORD_USES(helpers) USES_, , helpers, NO_, NO_, NO_, NO_,
+#define CERIA_WORD_GRAIN(indices) GRAIN_, , indices, NO_, NO_, NO_, NO_,
+#define CERIA_WORD_NO_ NO_, , , NO_, NO_, NO_, NO_,
+
+#define CERIA_EACH_(use, id, words) CERIA_PAD_(use, id, CERIA_OPEN_ words)
+#define CERIA_PAD_(use, id, ...) CERIA_EACH24_(use, id, __VA_ARGS__, NO_, NO_, NO_, NO_, NO_, NO_, NO_, NO_, \
+    NO_, NO_, NO_, NO_, NO_, NO_, NO_, NO_, NO_, NO_, NO_, NO_, NO_, NO_, NO_, NO_, )
+#define CERIA_EACH24_(u, id, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, v, w, x, y, z, ...) \
+    CERIA_EACH6_(u, id, a, b, c, d, e, f) CERIA_EACH6_(u, id, g, h, i, j, k, l)                              \
+    CERIA_EACH6_(u, id, m, n, o, p, q, r) CERIA_EACH6_(u, id, s, t, v, w, x, y) CERIA_AT_MOST_24_WORDS_##z
+#define CERIA_AT_MOST_24_WORDS_NO_
+#define CERIA_EACH6_(u, id, a, b, c, d, e, f)                                                                \
+    CERIA_ONE_(u, id, CERIA_WORD_##a) CERIA_ONE_(u, id, CERIA_WORD_##b) CERIA_ONE_(u, id, CERIA_WORD_##c)    \
+    CERIA_ONE_(u, id, CERIA_WORD_##d) CERIA_ONE_(u, id, CERIA_WORD_##e) CERIA_ONE_(u, id, CERIA_WORD_##f)
+#define CERIA_ONE_(use, id, ...) CERIA_USE_(use, id, __VA_ARGS__)
+#define CERIA_USE_(use, id, kind, type, name, a, b, c, d, ...)                                               \
+    CERIA_ON_##kind(CERIA_##use)(id, type, name, (CERIA_FLAG_##a), (CERIA_FLAG_##b), (CERIA_FLAG_##c),       \
+                                 (CERIA_FLAG_##d))
+
+/* A use is a row of what to do for an input, an output, a parameter, helpers and a grain. */
+#define CERIA_ON_INPUT_(...) CERIA_FIRST_(__VA_ARGS__)
+#define CERIA_ON_OUTPUT_(...) CERIA_PICK_(2, __VA_ARGS__, )
+#define CERIA_ON_PARAM_(...) CERIA_PICK_(3, __VA_ARGS__, )
+#define CERIA_ON_USES_(...) CERIA_PICK_(4, __VA_ARGS__, )
+#define CERIA_ON_GRAIN_(...) CERIA_PICK_(5, __VA_ARGS__, )
+#define CERIA_ON_NO_(...) CERIA_SKIP_
+#define CERIA_PICK_(n, ...) CERIA_PICK##n##_(__VA_ARGS__)
+#define CERIA_PICK2_(a, b, ...) b
+#define CERIA_PICK3_(a, b, c, ...) c
+#define CERIA_PICK4_(a, b, c, d, ...) d
+#define CERIA_PICK5_(a, b, c, d, e, ...) e
+#define CERIA_SKIP_(...)
+
+/* A flag is (bits, halo, what it puts before the choice of `__restrict`). */
+#define CERIA_FLAG_NO_ 0, 0, CERIA_NOTHING_
+#define CERIA_FLAG_OVERWRITES CERIA_OVERWRITES, 0, CERIA_NOTHING_
+#define CERIA_FLAG_IN_PLACE CERIA_IN_PLACE, 0, CERIA_COMMA_
+#define CERIA_FLAG_OWN_ELEMENT CERIA_OWN_ELEMENT, 0, CERIA_NOTHING_
+#define CERIA_FLAG_OWN_ROWS CERIA_OWN_ROWS, 0, CERIA_NOTHING_
+#define CERIA_FLAG_HALO(rows) CERIA_OWN_ROWS, (rows), CERIA_NOTHING_
+#define CERIA_COMMA_() ,
+#define CERIA_BITS_(bits, halo, alias) (unsigned)bits
+#define CERIA_HALO_(bits, halo, alias) halo
+#define CERIA_ALIAS_(bits, halo, alias) alias()
+#define CERIA_FLAGS_(a, b, c, d) CERIA_BITS_ a | CERIA_BITS_ b | CERIA_BITS_ c | CERIA_BITS_ d,              \
+    CERIA_HALO_ a + CERIA_HALO_ b + CERIA_HALO_ c + CERIA_HALO_ d
+
+#define CERIA_MEMBERS_ CERIA_SKIP_, CERIA_SKIP_, CERIA_MEMBER_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_MEMBER_(id, type, name, ...) type name;
+
+/* The first of a list that ends with a default: `with` if there is any parameter, else `without`. */
+#define CERIA_IF_PARAMS_(words, with, without)                                                               \
+    CERIA_FIRST_(CERIA_EACH_(CHOICES_, with, words) without)
+#define CERIA_CHOICES_ CERIA_SKIP_, CERIA_SKIP_, CERIA_CHOICE_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_CHOICE_(choice, ...) choice,
+
+#define CERIA_FORMALS_ CERIA_FORMAL_IN_, CERIA_FORMAL_OUT_, CERIA_FORMAL_PARAM_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_PLAIN_ CERIA_FORMAL_IN_, CERIA_PLAIN_OUT_, CERIA_FORMAL_PARAM_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_PLAIN_OUT_(id, type, name, ...) , type *name CERIA_UNUSED_, size_t name##_pitch CERIA_UNUSED_
+#define CERIA_FORMAL_IN_(id, type, name, ...)                                                                \
+    , type const *name CERIA_UNUSED_, size_t name##_pitch CERIA_UNUSED_
+#define CERIA_FORMAL_OUT_(id, type, name, a, b, c, d)                                                        \
+    , type *CERIA_FIRST_(CERIA_ALIAS_ a CERIA_ALIAS_ b CERIA_ALIAS_ c CERIA_ALIAS_ d __restrict) name        \
+    CERIA_UNUSED_, size_t name##_pitch CERIA_UNUSED_
+#define CERIA_FORMAL_PARAM_(id, type, name, ...) , type name CERIA_UNUSED_
+
+#define CERIA_ACTUALS_ CERIA_ACTUAL_VIEW_, CERIA_ACTUAL_VIEW_, CERIA_ACTUAL_PARAM_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_ACTUAL_VIEW_(id, type, name, ...) , name, name##_pitch
+#define CERIA_ACTUAL_PARAM_(id, type, name, ...) , name
+
+#define CERIA_LOCALS_ CERIA_LOCAL_IN_, CERIA_LOCAL_OUT_, CERIA_LOCAL_PARAM_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_LOCAL_IN_(id, type, name, ...) type const *const name = (type const *)ceria_in_->data;         \
+    const size_t name##_pitch = ceria_in_++->pitch / sizeof(type);
+#define CERIA_LOCAL_OUT_(id, type, name, ...) type *const name = (type *)ceria_out_->data;                   \
+    const size_t name##_pitch = ceria_out_++->pitch / sizeof(type);
+#define CERIA_LOCAL_PARAM_(id, type, name, ...)                                                              \
+    type const name = ((const id##_params *)ceria_call_->params)->name;
+
+#define CERIA_ARGS_ CERIA_ARG_IN_, CERIA_ARG_OUT_, CERIA_ARG_PARAM_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_ARG_IN_(id, type, name, ...) {CERIA_INPUT, #name, #type, sizeof(type), 0, CERIA_FLAGS_(__VA_ARGS__)},
+#define CERIA_ARG_OUT_(id, type, name, ...) {CERIA_OUTPUT, #name, #type, sizeof(type), 0, CERIA_FLAGS_(__VA_ARGS__)},
+#define CERIA_ARG_PARAM_(id, type, name, ...)                                                                \
+    {CERIA_PARAM, #name, #type, sizeof(type), offsetof(id##_params, name), 0, 0},
+
+/* A hand-written params struct whose member has another type fails to compile here. */
+#define CERIA_CHECKS_ CERIA_SKIP_, CERIA_SKIP_, CERIA_CHECK_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_CHECK_(id, type, name, ...) (void)sizeof(&((const id##_params *)ceria_call_->params)->name - &name);
+
+#define CERIA_SOURCES_ CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_NAME_, CERIA_SKIP_
+#define CERIA_GRAINS_ CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_NAME_
+#define CERIA_NAME_(id, type, name, ...) name,
+
+#define CERIA_PARAMS_(id, words) CERIA_IF_PARAMS_(words, CERIA_STRUCT_, CERIA_SKIP_)(id, words)
+#define CERIA_STRUCT_(id, words) typedef struct id##_params { CERIA_EACH_(MEMBERS_, id, words) } id##_params;
+
+/* The loop is a function of its own, because compilers trust `__restrict` on parameters alone. */
+#define CERIA_DEFINE_(storage, id, name, words, text, ...)                                                   \
+    static inline __attribute__((always_inline)) void id##_index_(                                           \
+        size_t x CERIA_UNUSED_, size_t y CERIA_UNUSED_, size_t z CERIA_UNUSED_, size_t width CERIA_UNUSED_,  \
+        size_t height CERIA_UNUSED_, size_t depth CERIA_UNUSED_ CERIA_EACH_(PLAIN_, id, words)) {            \
+        __VA_ARGS__                                                                                          \
+    }                                                                                                        \
+    static __attribute__((noinline)) void id##_loop_(                                                        \
+        const ceria_call *ceria_call_ CERIA_EACH_(FORMALS_, id, words)) {                                    \
+        const size_t width = ceria_call_->range[0], height = ceria_call_->range[1],                          \
+                     depth = ceria_call_->range[2], ceria_x0_ = ceria_call_->begin[0],                       \
+                     ceria_x1_ = ceria_call_->end[0];                                                        \
+        const size_t ceria_y0_ = ceria_call_->begin[1], ceria_y1_ = ceria_call_->end[1];                     \
+        for (size_t z = ceria_call_->begin[2]; z < ceria_call_->end[2]; z++)                                 \
+            for (size_t y = ceria_y0_; y < ceria_y1_; y++)                                                   \
+                for (size_t x = ceria_x0_; x < ceria_x1_; x++)                                               \
+                    id##_index_(x, y, z, width, height, depth CERIA_EACH_(ACTUALS_, id, words));             \
+    }                                                                                                        \
+    static ceria_status id##_run_(const ceria_call *ceria_call_) {                                           \
+        const ceria_span *ceria_in_ CERIA_UNUSED_ = ceria_call_->in;                                         \
+        const ceria_span *ceria_out_ CERIA_UNUSED_ = ceria_call_->out;                                       \
+        CERIA_EACH_(LOCALS_, id, words)                                                                      \
+        CERIA_EACH_(CHECKS_, id, words)                                                                      \
+        id##_loop_(ceria_call_ CERIA_EACH_(ACTUALS_, id, words));                                            \
+        return CERIA_OK;                                                                                     \
+    }                                                                                                        \
+    static const ceria_arg id##_args_[] = {CERIA_EACH_(ARGS_, id, words)};                                   \
+    static const char *const id##_source_[] = {"\n#define CERIA_GLOBAL_() __global\n",                       \
+                                               CERIA_EACH_(SOURCES_, id, words) NULL};                       \
+    __extension__ storage const ceria_task id = {                                                            \
+        name, id##_args_, sizeof id##_args_ / sizeof(ceria_arg),                                             \
+        CERIA_IF_PARAMS_(words, sizeof(id##_params), 0), id##_run_,                                          \
+        CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 2048), id##_source_, text, NULL, NULL}
+
+/* NOLINTEND(bugprone-macro-parentheses) */
+/* clang-format on */
+#endif
