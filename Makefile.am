@@ -19,7 +19,7 @@ pkgconfig_DATA =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS)
-EXTRA_DIST = README.md docs
+EXTRA_DIST = README.md bootstrap docs scripts
 
 include scheduler/local.mk
 include scheduler/backends/local.mk

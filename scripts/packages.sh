@@ -1,0 +1,31 @@
+# shellcheck shell=sh
+# Sourced by ./bootstrap, .ci/run and bench/*/run.
+
+# install_packages PACKAGE...
+# Installs those of the Debian packages that are missing, and says which. Without apt it only lists them.
+install_packages() (
+    if ! command -v apt-get >/dev/null; then
+        echo "This system has no apt. Going on in the hope that it has its own form of: $*" >&2
+        return 0
+    fi
+    for package; do
+        shift
+        dpkg-query -W -f='${db:Status-Status}\n' "$package" 2>/dev/null | grep -qx installed ||
+            set -- "$@" "$package"
+    done
+    [ $# -gt 0 ] || return 0
+
+    echo "Installing: $*" >&2
+    as_root=
+    if [ "$(id -u)" -ne 0 ]; then
+        as_root=sudo
+        if ! command -v sudo >/dev/null; then
+            echo "That needs root, and there is no sudo. As root, run: apt-get install $*" >&2
+            return 1
+        fi
+    fi
+    # One unreachable source fails the update, though the others may have all that is needed.
+    $as_root apt-get -qq update >&2 || true
+    $as_root env DEBIAN_FRONTEND=noninteractive \
+        apt-get -qq -o DPkg::Lock::Timeout=120 install -y --no-install-recommends "$@" >&2
+)
