@@ -1,0 +1,119 @@
+/* Passes a job's arguments to its kernel, shapes the work-groups, and queues it. */
+#include "opencl.h"
+
+enum {
+    BODY_GROUP_SIZE = 256,
+    /* One launch stays within what GPUs count in 32 bits along x, and in 16 bits along y and z. */
+    MAX_GROUPS_X = 1 << 22,
+    MAX_GROUPS_YZ = 1 << 15,
+};
+
+static cl_int pass_number(cl_kernel kernel, cl_uint *slot, cl_ulong number) {
+    return clSetKernelArg(kernel, (*slot)++, sizeof number, &number);
+}
+
+/* Views go as offsets, since a sub-buffer may start only at the device's alignment. */
+static cl_int pass_view(cl_kernel kernel, cl_uint *slot, const ceria_device_view *view) {
+    cl_mem memory = view->memory;
+    cl_int code = clSetKernelArg(kernel, (*slot)++, sizeof memory, &memory);
+    if (code == CL_SUCCESS)
+        code = pass_number(kernel, slot, view->offset);
+    return code == CL_SUCCESS ? pass_number(kernel, slot, view->pitch) : code;
+}
+
+static cl_int pass_arguments(cl_kernel kernel, const ceria_launch *launch) {
+    const ceria_task *const task = launch->task;
+    const ceria_device_view *in = launch->in, *out = launch->out;
+    cl_uint slot = 0;
+    cl_int code = CL_SUCCESS;
+    for (size_t i = 0; i < task->arg_count && code == CL_SUCCESS; i++) {
+        const ceria_arg *const arg = &task->args[i];
+        if (arg->role == CERIA_PARAM)
+            code = clSetKernelArg(kernel, slot++, arg->size, (const char *)launch->params + arg->offset);
+        else
+            code = pass_view(kernel, &slot, arg->role == CERIA_INPUT ? in++ : out++);
+    }
+    for (size_t axis = 0; task->body && axis < 3 && code == CL_SUCCESS; axis++)
+        code = pass_number(kernel, &slot, launch->range[axis]);
+    return code;
+}
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+/* Gives x as much of the group as it can use, and the rest to y and z. Extents are powers of four, since
+ * PoCL compiles a kernel again for each new shape. */
+static void choose_group(const opencl_device *device, size_t limit, const size_t range[3], size_t local[3]) {
+    size_t room = smaller(limit, BODY_GROUP_SIZE);
+    for (size_t axis = 0; axis < 3; axis++) {
+        const bool is_last = (axis > 0 || range[1] == 1) && (axis > 1 || range[2] == 1);
+        const size_t most = smaller(room, device->max_group_extent[axis]);
+        local[axis] = 1;
+        while (local[axis] * 4 <= most && (is_last || local[axis] < range[axis]))
+            local[axis] *= 4;
+        room = is_last ? 1 : room / local[axis];
+    }
+}
+
+static cl_int queue_body(const opencl_device *device, const opencl_program *program, const size_t range[3]) {
+    size_t local[3], step[3], at[3], global[3];
+    choose_group(device, program->max_group_size, range, local);
+    for (size_t axis = 0; axis < 3; axis++)
+        step[axis] = local[axis] * (axis == 0 ? MAX_GROUPS_X : MAX_GROUPS_YZ);
+
+    cl_int code = CL_SUCCESS;
+    for (at[2] = 0; at[2] < range[2]; at[2] += step[2])
+        for (at[1] = 0; at[1] < range[1]; at[1] += step[1])
+            for (at[0] = 0; at[0] < range[0] && code == CL_SUCCESS; at[0] += step[0]) {
+                for (size_t axis = 0; axis < 3; axis++) {
+                    const size_t count = smaller(range[axis] - at[axis], step[axis]);
+                    global[axis] = (count + local[axis] - 1) / local[axis] * local[axis];
+                }
+                code = clEnqueueNDRangeKernel(device->queue, program->kernel, 3, at, global, local, 0, NULL,
+                                              NULL);
+            }
+    return code;
+}
+
+static cl_int queue_entry(const opencl_device *device, cl_kernel kernel, const ceria_launch_shape *shape) {
+    size_t local[3];
+    bool device_chooses = true;
+    for (size_t axis = 0; axis < 3; axis++) {
+        if (shape->global[axis] == 0)
+            return CL_SUCCESS;
+        local[axis] = shape->local[axis] ? shape->local[axis] : 1;
+        device_chooses &= shape->local[axis] == 0;
+    }
+    return clEnqueueNDRangeKernel(device->queue, kernel, 3, NULL, shape->global,
+                                  device_chooses ? NULL : local, 0, NULL, NULL);
+}
+
+static ceria_status queue_job(opencl_device *device, const ceria_launch *launch, ceria_error *error) {
+    const ceria_task *const task = launch->task;
+    if (!task->body && !task->entry)
+        return ceria_set_error(error, CERIA_INVALID, "it has no body for an OpenCL device");
+    ceria_launch_shape shape = {.global = {launch->range[0], launch->range[1], launch->range[2]}};
+    if (!task->body && task->shape)
+        task->shape(launch->params, &shape);
+
+    const opencl_program *const program = ceria__opencl_program(device, task, &shape, error);
+    if (!program)
+        return error->status;
+    cl_int code = pass_arguments(program->kernel, launch);
+    if (code != CL_SUCCESS)
+        return ceria__opencl_check(code, "pass the task's arguments to its kernel", error);
+    code = task->body ? queue_body(device, program, launch->range)
+                      : queue_entry(device, program->kernel, &shape);
+    if (code == CL_SUCCESS)
+        code = clFlush(device->queue); /* nothing need start before it */
+    return ceria__opencl_check(code, "launch the kernel", error);
+}
+
+ceria_status ceria__opencl_launch(void *opened, const ceria_launch *launch, ceria_error *error) {
+    ceria_error cause;
+    const ceria_status status = queue_job(opened, launch, &cause);
+    if (status == CERIA_OK)
+        return CERIA_OK;
+    return ceria_set_error(error, status, "task \"%s\": %s", launch->task->name, cause.message);
+}

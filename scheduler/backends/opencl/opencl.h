@@ -1,0 +1,61 @@
+/* What the parts of the OpenCL backend share. Of Ceria they see the backend header alone. */
+#ifndef CERIA_OPENCL_H
+#define CERIA_OPENCL_H
+
+#include <ceria/backend.h>
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+
+/* The name of the kernel that is generated around a task's `body`. */
+#define BODY_ENTRY "ceria_body"
+
+/* One task, built for one set of constants. */
+typedef struct opencl_program {
+    struct opencl_program *next;
+    const ceria_task *task;
+    char *constant_names[CERIA_MAX_CONSTANTS];
+    int64_t constant_values[CERIA_MAX_CONSTANTS];
+    cl_kernel kernel;
+    size_t max_group_size;
+    ceria_error failure; /* CERIA_OK, or why it cannot run */
+} opencl_program;
+
+/* Calls for a device never overlap, so its kernels' arguments need no lock. */
+typedef struct opencl_device {
+    cl_device_id id;
+    cl_context context;
+    cl_command_queue queue;
+    size_t max_buffer_bytes, max_group_extent[3];
+    bool rounds_division;     /* it can divide and take square roots as the host does */
+    opencl_program *programs; /* the most recently used first */
+} opencl_device;
+
+extern const ceria_backend ceria__opencl_backend;
+
+/* Turns an OpenCL result into a status. `action` completes "OpenCL could not ...". */
+ceria_status ceria__opencl_check(cl_int code, const char *action, ceria_error *error);
+
+/* Finds usable device number `index`, counting GPUs first. */
+ceria_status ceria__opencl_find(size_t index, cl_device_id *id, ceria_error *error);
+ceria_status ceria__opencl_describe(size_t index, ceria_device_info *info, ceria_error *error);
+
+/* The whole text of a task's program, for the caller to free. NULL when memory ran out. */
+char *ceria__opencl_source(const ceria_task *task, const ceria_launch_shape *shape);
+
+/* Finds or builds a task's program, which stays valid until the next call. Returns NULL on failure,
+ * and fills `error`, which is required. */
+const opencl_program *ceria__opencl_program(opencl_device *device, const ceria_task *task,
+                                            const ceria_launch_shape *shape, ceria_error *error);
+void ceria__opencl_free_programs(opencl_program *list);
+
+ceria_status ceria__opencl_launch(void *opened, const ceria_launch *launch, ceria_error *error);
+
+static inline size_t constant_count(const ceria_launch_shape *shape) {
+    size_t count = 0;
+    while (count < CERIA_MAX_CONSTANTS && shape->constants[count].name)
+        count++;
+    return count;
+}
+
+#endif

@@ -1,0 +1,156 @@
+/* Builds programs on first use, and keeps the most recently used. */
+#include "opencl.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Bounds the memory of a scheduler that meets ever new constants. */
+enum { MAX_PROGRAMS = 256 };
+
+void ceria__opencl_free_programs(opencl_program *list) {
+    while (list) {
+        opencl_program *const next = list->next;
+        if (list->kernel)
+            clReleaseKernel(list->kernel);
+        for (size_t i = 0; i < CERIA_MAX_CONSTANTS; i++)
+            free(list->constant_names[i]);
+        free(list);
+        list = next;
+    }
+}
+
+static bool matches(const opencl_program *program, const ceria_task *task, const ceria_launch_shape *shape) {
+    if (program->task != task)
+        return false;
+    const size_t count = constant_count(shape);
+    for (size_t i = 0; i < count; i++)
+        if (!program->constant_names[i] || program->constant_values[i] != shape->constants[i].value ||
+            strcmp(program->constant_names[i], shape->constants[i].name) != 0)
+            return false;
+    return count == CERIA_MAX_CONSTANTS || !program->constant_names[count];
+}
+
+static bool is_identifier(const char *name) {
+    static const char allowed[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+    return name[0] > '9' && name[strspn(name, allowed)] == '\0';
+}
+
+static ceria_status record_constants(opencl_program *program, const ceria_launch_shape *shape) {
+    for (size_t i = 0, count = constant_count(shape); i < count; i++) {
+        const char *const name = shape->constants[i].name;
+        if (!is_identifier(name))
+            return ceria_set_error(&program->failure, CERIA_INVALID,
+                                   "the name of the constant \"%s\" is not an identifier", name);
+        program->constant_values[i] = shape->constants[i].value;
+        program->constant_names[i] = strdup(name);
+        if (!program->constant_names[i])
+            return ceria_set_error(&program->failure, CERIA_NO_MEMORY, "no memory for the constants");
+    }
+    return CERIA_OK;
+}
+
+static ceria_status report_log(cl_program built, cl_device_id id, ceria_error *error) {
+    size_t size = 0;
+    clGetProgramBuildInfo(built, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
+    char *const log = calloc(size + 1, 1);
+    if (log)
+        clGetProgramBuildInfo(built, id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
+    ceria_set_error(error, CERIA_DEVICE_ERROR, "its OpenCL source does not build:\n%s", log ? log : "");
+    free(log);
+    return CERIA_DEVICE_ERROR;
+}
+
+/* A kernel that took other arguments than the task declares would run on stale or misplaced ones. */
+static ceria_status check_arguments(const ceria_task *task, cl_kernel kernel, ceria_error *error) {
+    cl_uint taken = 0, given = task->body ? 3 : 0;
+    for (size_t i = 0; i < task->arg_count; i++)
+        given += task->args[i].role == CERIA_PARAM ? 1 : 3;
+    const cl_int code = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof taken, &taken, NULL);
+    if (code != CL_SUCCESS || taken == given)
+        return ceria__opencl_check(code, "inspect the kernel", error);
+    return ceria_set_error(
+        error, CERIA_INVALID,
+        "its kernel takes %u arguments, but the task gives %u: one for each parameter, and "
+        "the three of CERIA_BUFFER for each buffer",
+        taken, given);
+}
+
+static ceria_status make_kernel(const opencl_device *device, opencl_program *program, cl_program built) {
+    const ceria_task *const task = program->task;
+    ceria_error *const error = &program->failure;
+    /* Without -w, some compilers count their warnings on stderr. */
+    const char *const options = task->body && device->rounds_division
+                                    ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
+                                    : "-cl-std=CL1.2 -w";
+    cl_int code = clBuildProgram(built, 1, &device->id, options, NULL, NULL);
+    if (code == CL_BUILD_PROGRAM_FAILURE)
+        return report_log(built, device->id, error);
+    if (code == CL_SUCCESS)
+        program->kernel = clCreateKernel(built, task->body ? BODY_ENTRY : task->entry, &code);
+    if (code == CL_INVALID_KERNEL_NAME)
+        return ceria_set_error(error, CERIA_INVALID, "its source has no kernel \"%s\"", task->entry);
+    if (code == CL_SUCCESS)
+        code = clGetKernelWorkGroupInfo(program->kernel, device->id, CL_KERNEL_WORK_GROUP_SIZE,
+                                        sizeof program->max_group_size, &program->max_group_size, NULL);
+    if (code != CL_SUCCESS)
+        return ceria__opencl_check(code, "build the kernel", error);
+    return check_arguments(task, program->kernel, error);
+}
+
+static ceria_status build(const opencl_device *device, opencl_program *program,
+                          const ceria_launch_shape *shape) {
+    char *const source = ceria__opencl_source(program->task, shape);
+    if (!source)
+        return ceria_set_error(&program->failure, CERIA_NO_MEMORY, "no memory for the OpenCL source");
+    cl_int code = CL_SUCCESS;
+    cl_program built = clCreateProgramWithSource(device->context, 1, (const char *[]){source}, NULL, &code);
+    free(source);
+    if (code != CL_SUCCESS)
+        return ceria__opencl_check(code, "take the source", &program->failure);
+    const ceria_status status = make_kernel(device, program, built);
+    clReleaseProgram(built); /* the kernel keeps it alive */
+    return status;
+}
+
+/* Takes a program out of the list. On a miss, makes room for one. */
+static opencl_program *take(opencl_device *device, const ceria_task *task, const ceria_launch_shape *shape) {
+    opencl_program **link = &device->programs;
+    for (size_t count = 1; *link; link = &(*link)->next, count++) {
+        opencl_program *const program = *link;
+        if (matches(program, task, shape)) {
+            *link = program->next;
+            return program;
+        }
+        if (count == MAX_PROGRAMS)
+            break;
+    }
+    ceria__opencl_free_programs(*link);
+    *link = NULL;
+    return NULL;
+}
+
+const opencl_program *ceria__opencl_program(opencl_device *device, const ceria_task *task,
+                                            const ceria_launch_shape *shape, ceria_error *error) {
+    opencl_program *program = take(device, task, shape);
+    if (!program) {
+        program = calloc(1, sizeof *program);
+        if (!program) {
+            ceria_set_error(error, CERIA_NO_MEMORY, "no memory for an OpenCL program");
+            return NULL;
+        }
+        program->task = task;
+        /* A faulty source is kept, to fail at once from now on. A shortage may pass. */
+        if (record_constants(program, shape) != CERIA_OK ||
+            build(device, program, shape) == CERIA_NO_MEMORY) {
+            *error = program->failure;
+            ceria__opencl_free_programs(program);
+            return NULL;
+        }
+    }
+    program->next = device->programs;
+    device->programs = program;
+    if (program->failure.status == CERIA_OK)
+        return program;
+    *error = program->failure;
+    return NULL;
+}
