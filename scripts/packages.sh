@@ -1,6 +1,12 @@
 # shellcheck shell=sh
 # Sourced by ./bootstrap, .ci/run and bench/*/run.
 
+# shellcheck disable=SC2034 # read by those scripts
+build_packages='gcc libc6-dev make autoconf autoconf-archive automake libtool pkgconf libuv1-dev check
+    ocl-icd-opencl-dev pocl-opencl-icd libgraphicsmagick1-dev'
+# shellcheck disable=SC2034
+test_packages='oclgrind locales'
+
 # install_packages PACKAGE...
 # Installs those of the Debian packages that are missing, and says which. Without apt it only lists them.
 install_packages() (
