@@ -24,6 +24,7 @@ EXTRA_DIST = README.md bootstrap docs scripts
 include scheduler/local.mk
 include scheduler/backends/local.mk
 include tasks/local.mk
+include tasks/classic/local.mk
 include examples/local.mk
 include tests/local.mk
 include bench/local.mk

@@ -20,6 +20,7 @@ PKG_CHECK_MODULES([LIBUV], [libuv >= 1.44])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15])
 CERIA_OPTIONAL([opencl], [OPENCL], [OpenCL], [the OpenCL backend])
 CERIA_OPTIONAL([graphicsmagick], [GRAPHICSMAGICK], [GraphicsMagick], [PNG, JPEG and TIFF files])
+AS_IF([test "$have_graphicsmagick" = yes], [CERIA_LIBRARY_NAME([GRAPHICSMAGICK], [GraphicsMagick], [InitializeMagickEx])])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla"

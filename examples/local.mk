@@ -1,0 +1,24 @@
+PROGRAM_CPPFLAGS = $(AM_CPPFLAGS) $(LIBUV_CFLAGS) -I$(srcdir)/examples
+
+# What the signal-processing programs share: their options and their files.
+noinst_LTLIBRARIES += examples/libcommand.la
+examples_libcommand_la_CPPFLAGS = $(PROGRAM_CPPFLAGS) $(GRAPHICSMAGICK_CFLAGS)
+examples_libcommand_la_LIBADD = libceria-tasks.la libceria.la $(LIBUV_LIBS) -lm
+examples_libcommand_la_SOURCES = \
+	examples/command/options.c examples/command/options.h \
+	examples/command/progress.c examples/command/progress.h \
+	examples/command/run.c examples/command/run.h \
+	examples/files/bytes.c examples/files/bytes.h \
+	examples/files/formats.c examples/files/formats.h \
+	examples/files/magick.h \
+	examples/files/npy.c examples/files/npy.h \
+	examples/files/npy_header.c examples/files/npy_header.h \
+	examples/files/output.c examples/files/output.h \
+	examples/files/picture.c examples/files/picture.h \
+	examples/files/pnm.c examples/files/pnm.h
+if HAVE_GRAPHICSMAGICK
+examples_libcommand_la_SOURCES += examples/files/magick.c
+else
+examples_libcommand_la_SOURCES += examples/files/magick_absent.c
+endif
+

@@ -1,0 +1,130 @@
+#include "command/options.h"
+
+#include "config.h"
+#include "files/output.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MAX_OPTIONS = 64, EXIT_USAGE = 2 };
+
+bool parse_count(const char *text, unsigned most, unsigned *count) {
+    char *end;
+    const unsigned long number = strtoul(text, &end, 10);
+    *count = (unsigned)number;
+    return isdigit((unsigned char)*text) && !*end && number >= 1 && number <= most;
+}
+
+static const char *set_workers(void *run, const char *value) {
+    return parse_count(value, 1024, &((run_options *)run)->workers) ? NULL : "a number from 1 to 1024";
+}
+
+static const char *set_device(void *run, const char *value) {
+    ((run_options *)run)->device = strcmp(value, "auto") == 0 ? NULL : value;
+    return *value ? NULL : "the name of a device";
+}
+
+static const char *set_repeats(void *run, const char *value) {
+    return parse_count(value, 1000000, &((run_options *)run)->repeats) ? NULL : "a number from 1 to 1000000";
+}
+
+static const command_option shared_options[] = {
+    {"cpu", "N", "worker threads; default: what the machine allows", .set = set_workers},
+    {"device", "NAME", "auto (default), cpu, opencl, opencl:1, ...", .set = set_device},
+    {"repeat", "N", "run the computation N times after a warm-up", .set = set_repeats},
+    {"time", NULL, "print compute_ms=MEDIAN on standard error", .flag = offsetof(run_options, print_time)},
+    {"help", NULL, "show this text", .set = NULL},
+    {"version", NULL, "show the version", .set = NULL},
+};
+
+static size_t count_options(const command *program) {
+    return program->option_count + sizeof shared_options / sizeof *shared_options;
+}
+
+static const command_option *option_at(const command *program, size_t index) {
+    return index < program->option_count ? &program->options[index]
+                                         : &shared_options[index - program->option_count];
+}
+
+static _Noreturn void exit_after_printing(const command *program) {
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        exit(EXIT_SUCCESS);
+    fprintf(stderr, "%s: standard output: %s\n", program->name, strerror(errno));
+    exit(EXIT_FAILURE);
+}
+
+static _Noreturn void exit_with_help(const command *program) {
+    printf("Usage: %s [OPTION]... %s\n%s\n\n", program->name, program->operands, program->summary);
+    for (size_t i = 0; i < count_options(program); i++) {
+        const command_option *const option = option_at(program, i);
+        printf("%s  --%s %-*s %s\n", i == program->option_count ? "\n" : "", option->name,
+               16 - (int)strlen(option->name), option->value ? option->value : "", option->help);
+    }
+    printf("\n%s\n", program->notes);
+    exit_after_printing(program);
+}
+
+static _Noreturn void exit_with_hint(const command *program) {
+    fprintf(stderr, "Try '%s --help'.\n", program->name);
+    exit(EXIT_USAGE);
+}
+
+void exit_with_usage(const command *program, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    fprintf(stderr, "%s: ", program->name);
+    vfprintf(stderr, format, arguments);
+    fputc('\n', stderr);
+    va_end(arguments);
+    exit_with_hint(program);
+}
+
+/* A file of ours must not take the number of a closed standard stream. Each is held the wrong way round,
+ * so that using it still fails. */
+static void hold_closed_streams(void) {
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+int start_command(const command *program, int argc, char **argv, void *settings, run_options *run) {
+    hold_closed_streams();
+    guard_outputs();
+
+    /* Distinct values make getopt refuse an ambiguous abbreviation. */
+    enum { FIRST_VALUE = 256 };
+    struct option table[MAX_OPTIONS + 1] = {{0}};
+    for (size_t i = 0; i < count_options(program) && i < MAX_OPTIONS; i++) {
+        const command_option *const option = option_at(program, i);
+        table[i] = (struct option){option->name, option->value ? required_argument : no_argument, NULL,
+                                   FIRST_VALUE + (int)i};
+    }
+
+    *run = (run_options){0};
+    argv[0] = (char *)program->name; /* for getopt's messages */
+    for (int found; (found = getopt_long(argc, argv, "h", table, NULL)) != -1;) {
+        if (found == '?')
+            exit_with_hint(program);
+        const size_t index = (size_t)(found - FIRST_VALUE);
+        const command_option *const option = found == 'h' ? NULL : option_at(program, index);
+        if (!option || strcmp(option->name, "help") == 0)
+            exit_with_help(program);
+        if (strcmp(option->name, "version") == 0) {
+            printf("%s (Ceria) %s\n", program->name, PACKAGE_VERSION);
+            exit_after_printing(program);
+        }
+        void *const target = index < program->option_count ? settings : run;
+        if (!option->value)
+            *(bool *)((char *)target + option->flag) = true;
+        const char *const expected = option->value ? option->set(target, optarg) : NULL;
+        if (expected)
+            exit_with_usage(program, "--%s needs %s, not '%s'", option->name, expected, optarg);
+    }
+    return optind;
+}

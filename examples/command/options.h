@@ -1,0 +1,43 @@
+/* The command line of every signal-processing program. */
+#ifndef EXAMPLES_COMMAND_OPTIONS_H
+#define EXAMPLES_COMMAND_OPTIONS_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* What the options that all programs share say. */
+typedef struct run_options {
+    unsigned workers;   /* 0: what the machine allows */
+    const char *device; /* NULL: auto */
+    unsigned repeats;   /* 0: one run, with no warm-up */
+    bool print_time;
+} run_options;
+
+typedef struct command_option {
+    const char *name;
+    const char *value; /* its name in --help, or NULL for a switch */
+    const char *help;
+    /* For an option with a value. Returns NULL, or what the value should have been. */
+    const char *(*set)(void *settings, const char *value);
+    size_t flag; /* for a switch: the offset in the settings of the bool that it sets */
+} command_option;
+
+typedef struct command {
+    const char *name, *operands;
+    const char *summary, *notes; /* before and after the options in --help */
+    const command_option *options;
+    size_t option_count;
+} command;
+
+/* The first call of a program. Sets the process up, gives `settings` to the command's own options, and
+ * returns the index of the first operand. Exits after --help, --version or wrong usage. */
+int start_command(const command *program, int argc, char **argv, void *settings, run_options *run);
+
+/* Says what is wrong with the command line, and exits with status 2. */
+_Noreturn void exit_with_usage(const command *program, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Reads a whole number from 1 to `most`. */
+bool parse_count(const char *text, unsigned most, unsigned *count);
+
+#endif

@@ -1,0 +1,29 @@
+/* Running a computation as the shared options ask. */
+#ifndef EXAMPLES_COMMAND_RUN_H
+#define EXAMPLES_COMMAND_RUN_H
+
+#include "command/options.h"
+
+#include <ceria.h>
+
+/* A rough size of one run, from which `--device auto` decides. */
+typedef struct workload {
+    double core_seconds; /* on one fast core */
+    size_t bytes;        /* in all buffers together */
+} workload;
+
+/* Opens a scheduler whose default device is the chosen one. Returns NULL on failure. */
+ceria_scheduler *open_scheduler(const run_options *run, workload work, ceria_error *error);
+
+/* Spawns one run's jobs. */
+typedef ceria_status computation(void *context, ceria_error *error);
+
+/* Spawns and waits as often as --repeat asks, and gives the median time of a run. */
+ceria_status run_computation(ceria_scheduler *scheduler, const run_options *run, computation *spawn,
+                             void *context, double *milliseconds, ceria_error *error);
+
+/* The last call of a program. Prints the error or the time, and returns the exit status. */
+int end_command(const command *program, const run_options *run, ceria_status status, double milliseconds,
+                const ceria_error *error);
+
+#endif

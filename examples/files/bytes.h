@@ -1,0 +1,33 @@
+/* Moving large blocks between streams and memory. Errors give the cause, and callers add the file's name. */
+#ifndef EXAMPLES_FILES_BYTES_H
+#define EXAMPLES_FILES_BYTES_H
+
+#include <ceria/status.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdio.h>
+
+enum { HOST_IS_LITTLE_ENDIAN = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ };
+
+/* Memory for free(), aligned to a cache line and not cleared. Returns NULL on failure. */
+void *allocate_bytes(size_t bytes, ceria_error *error);
+
+/* Fails if `stream` is known to end within `bytes`, so that a header's claim alone allocates nothing. */
+ceria_status expect_bytes(FILE *stream, size_t bytes, ceria_error *error);
+
+ceria_status read_bytes(FILE *stream, void *memory, size_t bytes, ceria_error *error);
+ceria_status write_bytes(FILE *stream, const void *memory, size_t bytes, ceria_error *error);
+
+/* Says why `stream` gave less than was asked for. */
+ceria_status report_short_read(FILE *stream, ceria_error *error);
+
+/* Gives errno as the cause. */
+ceria_status report_errno(ceria_error *error);
+
+/* Puts `name` before the message if `status` is a failure, and returns `status`. */
+ceria_status name_the_file(ceria_status status, const char *name, ceria_error *error);
+
+/* Reverses the bytes of each of `count` aligned items. */
+void swap_bytes(void *items, size_t count, size_t item_bytes);
+
+#endif

@@ -1,0 +1,14 @@
+#include <ceria/classic.h>
+#include <ceria/task_init.h>
+
+/* clang-format off */
+const ceria_task *const ceria_task_init[] = {
+    &ceria_spin_fact,
+    &ceria_bit_reverse,
+    &ceria_butterfly,
+    &ceria_normalization,
+    &ceria_transpose,
+    &ceria_high_pass_filter,
+    NULL,
+};
+/* clang-format on */
