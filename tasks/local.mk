@@ -9,3 +9,5 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/engine.h \
 	tasks/filter/gain.c \
 	tasks/filter/gain.h
+
+include tasks/device.mk

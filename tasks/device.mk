@@ -1,0 +1,3 @@
+libceria_tasks_la_SOURCES += \
+	tasks/fft/precise.c \
+	tasks/fft/precise.h

@@ -1,0 +1,42 @@
+/* Transforms in double precision, slow and plain, for the tables that a plan computes once. */
+#ifndef CERIA_FFT_PRECISE_H
+#define CERIA_FFT_PRECISE_H
+
+#include <complex.h>
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+enum { PRECISE_MAX_RADIX = 127 };
+
+/* exp(-2 pi i k / n) */
+static inline double complex root_of_unity(uint64_t k, uint64_t n) {
+    const double angle = -2 * M_PI * (double)(k % n) / (double)n;
+    return cos(angle) + I * sin(angle);
+}
+
+/* Rounds a value into a table of float pairs, and returns the next pair. */
+static inline float *put_complex(float *table, double complex value) {
+    table[0] = (float)creal(value);
+    table[1] = (float)cimag(value);
+    return table + 2;
+}
+
+/* Where bin `bin` of `length` lies after decimation in frequency by `count` radices, if the blocks that
+ * they leave are transformed into their natural order. */
+static inline size_t digit_reversed(size_t bin, size_t length, const size_t *radices, size_t count) {
+    size_t place = 0;
+    for (size_t stage = 0; stage < count; stage++) {
+        length /= radices[stage];
+        place += bin % radices[stage] * length;
+        bin /= radices[stage];
+    }
+    return place + bin;
+}
+
+/* Transforms `length` values, the product of the radices, in place and into digit-reversed order.
+ * Returns false when working memory runs out. */
+bool ceria__fft_precisely(double complex *values, size_t length, const size_t *radices, size_t count);
+
+#endif
