@@ -17,7 +17,7 @@ examples_libcommand_la_SOURCES = \
 	examples/files/picture.c examples/files/picture.h \
 	examples/files/pnm.c examples/files/pnm.h
 if HAVE_GRAPHICSMAGICK
-examples_libcommand_la_SOURCES += examples/files/magick.c
+examples_libcommand_la_SOURCES += examples/files/magick.c examples/files/peek.c examples/files/peek.h
 else
 examples_libcommand_la_SOURCES += examples/files/magick_absent.c
 endif

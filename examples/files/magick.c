@@ -2,6 +2,7 @@
 
 #include "config.h"
 #include "files/bytes.h"
+#include "files/peek.h"
 
 #include <magick/api.h>
 #include <string.h>
@@ -12,9 +13,12 @@
 #define MAGICK_FUNCTIONS(X)                                                                                  \
     X(AddDefinitions)                                                                                        \
     X(AutoOrientImage)                                                                                       \
-    X(BlobToImage) X(CloneImageInfo) X(ConstituteImage) X(DestroyExceptionInfo) X(DestroyImageInfo)          \
-        X(DestroyImageList) X(DispatchImage) X(GetExceptionInfo) X(ImageToBlob) X(InitializeMagickEx)        \
-            X(IsGrayImage) X(MagickFree) X(SetMagickResourceLimit) X(TransformColorspace)
+    X(BlobToImage)                                                                                           \
+    X(CloneImageInfo)                                                                                        \
+    X(ConstituteImage)                                                                                       \
+    X(DestroyExceptionInfo) X(DestroyImageInfo) X(DestroyImageList) X(DispatchImage) X(GetExceptionInfo)     \
+        X(ImageToBlob) X(InitializeMagickEx) X(IsGrayImage) X(MagickFree) X(SetMagickResourceLimit)          \
+            X(TransformColorspace)
 
 #define DECLARE(function) __typeof__(function) *(function);
 #define LOOK_UP(function) &&uv_dlsym(&library, #function, (void **)&magick.function) == 0
@@ -99,7 +103,20 @@ static bool warns_of_lost_pixels(const ExceptionInfo *exception) {
     return false;
 }
 
+/* libpng would call a size that is too large only "invalid", and signed samples would be clipped or wrapped.
+ */
+static ceria_status check_header(const char *format, const void *file, size_t bytes, ceria_error *error) {
+    if (strcmp(format, "TIFF") == 0 && tiff_has_signed_samples(file, bytes))
+        return ceria_set_error(error, CERIA_INVALID,
+                               "this TIFF has signed or floating-point samples; save them as .npy");
+    const png_facts png = strcmp(format, "PNG") == 0 ? peek_png(file, bytes) : (png_facts){0};
+    return png.height ? describe_picture(&(picture){0}, png.width, png.height, 1, CERIA_U8, error) : CERIA_OK;
+}
+
 static ceria_status decode(coder *work, const void *file, size_t bytes, ceria_error *error) {
+    const ceria_status status = check_header(work->format, file, bytes, error);
+    if (status != CERIA_OK)
+        return status;
     work->info->subrange = 1;
     work->image = magick.BlobToImage(work->info, file, bytes, &work->exception);
     if (!work->image || work->exception.severity >= ErrorException || warns_of_lost_pixels(&work->exception))
@@ -125,12 +142,11 @@ static ceria_status make_upright_rgb(coder *work, ceria_error *error) {
 }
 
 /* An RGB file stays RGB even if it shows no colour, so that the result's form does not hang on its pixels. */
-static bool is_gray(coder *work, const uint8_t *file) {
-    enum { PNG_COLOR_TYPE_OFFSET = 25, PNG_HAS_COLOR = 2 };
+static bool is_gray(coder *work, const void *file, size_t bytes) {
     if (work->image->storage_class == PseudoClass)
         return magick.IsGrayImage(work->image, &work->exception);
     if (strcmp(work->format, "PNG") == 0)
-        return !(file[PNG_COLOR_TYPE_OFFSET] & PNG_HAS_COLOR);
+        return !peek_png(file, bytes).has_color;
     return work->image->is_grayscale || IsGrayColorspace(work->image->colorspace);
 }
 
@@ -156,7 +172,7 @@ ceria_status decode_with_magick(const char *format, const void *file, size_t byt
     if (status != CERIA_OK)
         return status;
     status = decode(&work, file, bytes, error);
-    const size_t colors = status == CERIA_OK && is_gray(&work, file) ? 1 : 3;
+    const size_t colors = status == CERIA_OK && is_gray(&work, file, bytes) ? 1 : 3;
     if (status == CERIA_OK)
         status = make_upright_rgb(&work, error);
     if (status == CERIA_OK)

@@ -48,8 +48,10 @@ static bool take_type(const char **text, npy_header *header) {
         return false;
     header->is_swapped = code[0] == (HOST_IS_LITTLE_ENDIAN ? '>' : '<');
     const char *const type = strchr("<>|=", code[0]) ? code + 1 : code;
-    for (size_t i = 0; i <= strlen(type); i++)
-        header->type[i] = !type[i] || isalnum((unsigned char)type[i]) ? type[i] : (char)'?';
+    memcpy(header->type, type, strlen(type) + 1);
+    for (char *letter = header->type; *letter; letter++)
+        if (!isgraph((unsigned char)*letter))
+            *letter = '?'; /* it may be quoted in a message */
     return true;
 }
 

@@ -108,17 +108,27 @@ static ceria_status read_plain(pnm_reader *reader, bool is_bitmap, picture *imag
 
 /* ---- Raw: P4, P5 and P6 ---- */
 
+enum { MAX_LINE_END = 16 };
+
+/* How many bytes of a raster could be the rest of the header's last line. */
+static size_t measure_line_end(int separator, const uint8_t *raster, size_t bytes) {
+    for (size_t i = 0; separator != '\n' && i < bytes && i < MAX_LINE_END && isspace(raster[i]); i++)
+        if (raster[i] == '\n')
+            return i + 1;
+    return 0;
+}
+
+/* The format ends a header with one character, but some writers use CRLF or leave spaces. Since samples can
+ * look the same, only as many bytes to spare show that they did. */
 static ceria_status read_raster(pnm_reader *reader, uint8_t *raster, size_t bytes) {
     const ceria_status status = read_bytes(reader->stream, raster, bytes, reader->error);
-    if (status != CERIA_OK || reader->separator != '\r' || raster[0] != '\n')
+    const size_t shift = status == CERIA_OK ? measure_line_end(reader->separator, raster, bytes) : 0;
+    uint8_t spare[MAX_LINE_END];
+    if (shift == 0 || fread(spare, 1, shift, reader->stream) < shift)
         return status;
+    memmove(raster, raster + shift, bytes - shift);
+    memcpy(raster + bytes - shift, spare, shift);
 
-    /* The format ends a header with one character. Only a byte to spare shows that this writer used two. */
-    const int last = getc_unlocked(reader->stream);
-    if (last == EOF)
-        return CERIA_OK;
-    memmove(raster, raster + 1, bytes - 1);
-    raster[bytes - 1] = (uint8_t)last;
     const int next = next_after_spaces(reader);
     if (next != EOF && next != 'P')
         return ceria_set_error(reader->error, CERIA_INVALID,

@@ -7,10 +7,11 @@ enum { WIDTH = 24, HEIGHT = 16 };
 
 static double expected_sample(const picture *image, size_t index) {
     const size_t pixel = index / image->shape.channels, channel = index % image->shape.channels;
-    const size_t x = pixel % WIDTH, y = pixel / WIDTH, colors[] = {10 * x, 15 * y, 200 - 4 * x - 3 * y};
+    const size_t x = pixel % WIDTH, y = pixel / WIDTH;
+    const size_t color = channel == 0 ? 10 * x : channel == 1 ? 15 * y : 200 - 4 * x - 3 * y;
     const size_t value = channel == color_count(image) ? 255 - 5 * x
                          : color_count(image) == 1     ? 6 * x + 7 * y
-                                                       : colors[channel];
+                                                       : color;
     return (double)(image->maxval == UINT16_MAX ? 256 * value + x + y : value);
 }
 
@@ -133,9 +134,13 @@ START_TEST(the_content_decides_the_format) {
 }
 
 START_TEST(a_header_that_claims_a_huge_picture_is_refused) {
-    /* The PNG says 10^9 by 10^9 and the JPEG 65000 by 65000. */
-    assert_refused(PICTURES "huge.png", "cannot read this PNG");
-    assert_refused(PICTURES "huge.jpg", "cannot read this JPEG");
+    assert_refused(PICTURES "huge.png", "1000000000x1000000000 is too large");
+    assert_refused(PICTURES "huge.jpg", "cannot read this JPEG"); /* 65000x65000 */
+}
+
+START_TEST(a_tiff_whose_values_would_be_clipped_is_refused) {
+    assert_refused(PICTURES "float.tif", "floating-point samples");
+    assert_refused(PICTURES "signed.tif", "has signed");
 }
 
 #else
@@ -157,6 +162,7 @@ void add_tests(TCase *tests) {
     add_table_test(tests, a_file_name_is_only_a_name, odd_names);
     tcase_add_test(tests, the_content_decides_the_format);
     tcase_add_test(tests, a_header_that_claims_a_huge_picture_is_refused);
+    tcase_add_test(tests, a_tiff_whose_values_would_be_clipped_is_refused);
 #else
     tcase_add_test(tests, other_formats_say_what_they_need);
 #endif
