@@ -35,3 +35,16 @@ install_packages() (
     $as_root env DEBIAN_FRONTEND=noninteractive \
         apt-get -qq -o DPkg::Lock::Timeout=120 install -y --no-install-recommends "$@" >&2
 )
+
+# install_from_conda PREFIX PACKAGE...
+# Installs conda-forge's packages in a new folder, for peers that Debian lacks. Fails without a conda client.
+install_from_conda() (
+    prefix=$1
+    shift
+    if ! client=$(command -v micromamba || command -v mamba || command -v conda); then
+        echo "Installing $* from conda-forge needs micromamba, mamba or conda." >&2
+        return 1
+    fi
+    echo "Installing from conda-forge in $prefix: $*" >&2
+    "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+)
