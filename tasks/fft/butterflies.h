@@ -1,0 +1,134 @@
+/* Forward transforms of a few points in registers. Every size is a constant at the call, so that the loops
+ * unroll and the sines and cosines fold away. */
+#ifndef CERIA_FFT_BUTTERFLIES_H
+#define CERIA_FFT_BUTTERFLIES_H
+
+#include "vector.h"
+
+#include <math.h>
+
+enum { MAX_SIMPLE_RADIX = 13, MAX_FIXED_RADIX = 32 };
+
+INLINE float cosine_of_turn(size_t k, size_t n) {
+    return (float)cos(2 * M_PI * (double)(k % n) / (double)n);
+}
+
+INLINE float sine_of_turn(size_t k, size_t n) {
+    return (float)sin(2 * M_PI * (double)(k % n) / (double)n);
+}
+
+/* a * exp(-2 pi i k / n), for k below n. */
+INLINE point rotated(point a, size_t k, size_t n) {
+    if (k == 0)
+        return a;
+    if (4 * k == n)
+        return (point){a.im, -a.re};
+    /* With the cosine taken out, both steps are fused multiply-adds: the second joins the sums that follow.
+     */
+    const float cosine = cosine_of_turn(k, n);
+    const float tangent = (float)tan(2 * M_PI * (double)k / (double)n);
+    return scaled((point){a.re + a.im * tangent, a.im - a.re * tangent}, cosine);
+}
+
+/* Where a butterfly's points come from, and what multiplies them on the way in. */
+typedef enum weighting { IN_REGISTERS, UNWEIGHTED, BY_TWIDDLES, BY_GAINS } weighting;
+
+typedef struct inputs {
+    const point *x;
+    size_t stride;
+    weighting weights;
+    const float *twiddles; /* a real and an imaginary part for each point but the first */
+    const floats *gains;   /* these also swap real and imaginary parts */
+} inputs;
+
+INLINE point input(inputs in, size_t j) {
+    const point x = in.x[j * in.stride];
+    if (in.weights == IN_REGISTERS)
+        return x;
+    if (in.weights == BY_GAINS)
+        return swapped_and_scaled(x, in.gains[j]);
+    const point loaded = {in_register(x.re), in_register(x.im)};
+    return in.weights == BY_TWIDDLES && j ? multiply(loaded, in.twiddles[2 * j - 2], in.twiddles[2 * j - 1])
+                                          : loaded;
+}
+
+/* Every butterfly starts with these. */
+typedef struct pair {
+    point sum, difference;
+} pair;
+
+INLINE pair input_pair(inputs in, size_t j, size_t k) {
+    const point a = input(in, j), b = input(in, k);
+    return (pair){add(a, b), subtract(a, b)};
+}
+
+INLINE void finish_4(pair even, pair odd, point *bins) {
+    bins[0] = add(even.sum, odd.sum);
+    bins[1] = subtract_turned(even.difference, odd.difference);
+    bins[2] = subtract(even.sum, odd.sum);
+    bins[3] = add_turned(even.difference, odd.difference);
+}
+
+/* Bins k and n - k share their products: cosines meet the sums of mirrored points, sines the differences. */
+INLINE void finish_odd(point first, const pair *mirrored, size_t n, point *bins) {
+    bins[0] = first;
+    UNROLLED for (size_t j = 1; j <= n / 2; j++) {
+        bins[0] = add(bins[0], mirrored[j].sum);
+    }
+    UNROLLED for (size_t k = 1; k <= n / 2; k++) {
+        /* The first sine is taken out, and joins the last sums as the cosine does in rotated(). */
+        const float sine = sine_of_turn(k, n);
+        point even = add(first, scaled(mirrored[1].sum, cosine_of_turn(k, n)));
+        point odd = mirrored[1].difference;
+        UNROLLED for (size_t j = 2; j <= n / 2; j++) {
+            even = add(even, scaled(mirrored[j].sum, cosine_of_turn(j * k, n)));
+            odd = add(odd, scaled(mirrored[j].difference, sine_of_turn(j * k, n) / sine));
+        }
+        bins[k] = subtract_turned(even, scaled(odd, sine));
+        bins[n - k] = add_turned(even, scaled(odd, sine));
+    }
+}
+
+/* Transforms the `n` inputs `first`, `first + step`, ... modulo `total`, where `n` is 1, 4 or a prime. */
+INLINE void simple_butterfly(inputs in, size_t n, size_t first, size_t step, size_t total, point *bins) {
+#define INDEX(i) ((first + (i)*step) % total)
+    if (n == 2) {
+        const pair both = input_pair(in, INDEX(0), INDEX(1));
+        bins[0] = both.sum;
+        bins[1] = both.difference;
+    } else if (n == 4) {
+        finish_4(input_pair(in, INDEX(0), INDEX(2)), input_pair(in, INDEX(1), INDEX(3)), bins);
+    } else {
+        pair mirrored[MAX_SIMPLE_RADIX / 2 + 1];
+        UNROLLED for (size_t j = 1; j <= n / 2; j++) {
+            mirrored[j] = input_pair(in, INDEX(j), INDEX(n - j));
+        }
+        finish_odd(input(in, INDEX(0)), mirrored, n, bins);
+    }
+#undef INDEX
+}
+
+/* Transforms `outer * inner` points, as `inner` simple butterflies of `outer` points and then the other way
+ * round. The factors are equal, or one divides the other, or they are coprime, in which case the prime-factor
+ * index map needs no rotation between the two steps. Points are loaded as late and stored as early as they
+ * can be, since the larger butterflies fill the registers. `bins` may be the inputs. */
+INLINE void butterfly(inputs in, size_t outer, size_t inner, point *bins, size_t stride) {
+    const size_t n = outer * inner;
+    const _Bool coprime = inner == 1 || (outer % inner && inner % outer);
+    point middle[MAX_FIXED_RADIX], turned[MAX_SIMPLE_RADIX], part[MAX_SIMPLE_RADIX];
+    UNROLLED for (size_t i = 0; i < inner; i++) {
+        simple_butterfly(in, outer, i * (coprime ? outer : 1), inner, n, middle + i * outer);
+    }
+    UNROLLED for (size_t o = 0; o < outer; o++) {
+        UNROLLED for (size_t i = 0; i < inner; i++) {
+            turned[i] = rotated(middle[i * outer + o], coprime ? 0 : o * i, n);
+        }
+        simple_butterfly((inputs){turned, 1, .weights = IN_REGISTERS}, inner, 0, 1, inner, part);
+        UNROLLED for (size_t i = 0; i < inner; i++) {
+            const size_t k = o + i * outer;
+            bins[k * stride] = part[coprime ? k % inner : i];
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,134 @@
+/* Chooses a method and radices from a model of their cost, so that planning takes microseconds and a length
+ * gives the same bits on every run. Costs are in tenths of a cycle for each vector of points. */
+#include "plan.h"
+
+#include <math.h>
+
+enum {
+    BLOCK_BYTES = 16 << 10,
+    WIDEST_LANES = 16,
+    POINTWISE_COST = 30,
+    GENERAL_COST = 40,
+    GENERAL_COST_PER_POINT = 6
+};
+
+#define RADIX_AND_COST(radix, outer, inner, cost) {radix, cost},
+static const struct { unsigned radix, cost; } fixed[] = {FFT_FIXED_RADICES(RADIX_AND_COST)};
+enum { FIXED_COUNT = sizeof fixed / sizeof *fixed };
+
+bool ceria__fft_is_fixed_radix(size_t radix) {
+    for (size_t i = 0; i < FIXED_COUNT; i++)
+        if (fixed[i].radix == radix)
+            return true;
+    return false;
+}
+
+typedef struct factoring {
+    double cost; /* for each point; infinite when the length has too large a prime */
+    size_t count;
+    uint8_t radices[FFT_MAX_STAGES];
+} factoring;
+
+/* Tries each way to finish `so_far` with the first `choices` fixed radices, largest first. */
+static void search_radices(size_t rest, size_t choices, factoring so_far, factoring *best) {
+    if (rest == 1 && so_far.cost < best->cost)
+        *best = so_far;
+    for (size_t i = choices; i-- > 0;) {
+        if (rest % fixed[i].radix || so_far.cost + fixed[i].cost >= best->cost)
+            continue;
+        factoring longer = so_far;
+        longer.radices[longer.count++] = (uint8_t)fixed[i].radix;
+        longer.cost += fixed[i].cost;
+        search_radices(rest / fixed[i].radix, i + 1, longer, best);
+    }
+}
+
+static factoring cheapest_radices(size_t length, size_t largest_prime) {
+    factoring general = {0}, best = {.cost = INFINITY};
+    size_t unsplit = length, smooth = 1;
+    for (size_t prime = 2; prime <= largest_prime; prime++) {
+        for (; unsplit % prime == 0; unsplit /= prime) {
+            if (ceria__fft_is_fixed_radix(prime)) {
+                smooth *= prime;
+            } else {
+                general.radices[general.count++] = (uint8_t)prime;
+                general.cost += GENERAL_COST + GENERAL_COST_PER_POINT * (double)prime;
+            }
+        }
+    }
+    if (unsplit == 1)
+        search_radices(smooth, FIXED_COUNT, general, &best);
+    return best;
+}
+
+static bool is_prime(size_t n) {
+    for (size_t divisor = 2; divisor * divisor <= n; divisor++)
+        if (n % divisor == 0)
+            return false;
+    return n > 1;
+}
+
+/* The first radix found is the dearest, so it goes innermost, where a stage has no twiddles. */
+static fft_stages arrange(size_t length, const factoring *factors, size_t lanes) {
+    fft_stages stages = {
+        .length = length, .count = factors->count, .outer_stages = factors->count, .block = 1};
+    const size_t block_limit = BLOCK_BYTES / (2 * sizeof(float) * lanes);
+    size_t part = 1;
+    for (size_t i = 0; i < factors->count; i++) {
+        const size_t level = factors->count - 1 - i;
+        stages.stage[level] =
+            (fft_stage){factors->radices[i], part, .groups = length / (part * factors->radices[i])};
+        part *= factors->radices[i];
+        if (part <= block_limit) {
+            stages.block = part;
+            stages.outer_stages = level;
+        }
+    }
+    for (size_t level = stages.outer_stages; level < stages.count; level++)
+        stages.stage[level].groups_in_block = stages.stage[level].groups * stages.block / length;
+    /* Only these block sizes crowd a cache set, and they leave every aligned run of lanes unbroken. */
+    stages.block_pitch = stages.block + (stages.block % WIDEST_LANES == 0);
+    return stages;
+}
+
+typedef struct candidate {
+    fft_method method;
+    size_t length;
+    factoring factors;
+    double cost;
+} candidate;
+
+static void consider(candidate *best, fft_method method, size_t length, size_t largest_prime) {
+    const factoring factors = cheapest_radices(length, largest_prime);
+    const double pointwise_passes = method == FFT_RADER ? 2 : 3;
+    const double cost =
+        method == FFT_DIRECT ? factors.cost : 2 * factors.cost + pointwise_passes * POINTWISE_COST;
+    if (cost * (double)length < best->cost)
+        *best = (candidate){method, length, factors, cost * (double)length};
+}
+
+/* Any length from 2n - 1 on will do: tries the first power of two times each odd part. */
+static void consider_bluestein(candidate *best, size_t length) {
+    static const uint8_t odd_parts[] = {1,  3,  5,  7,  9,  15,  21,  25,  27,
+                                        35, 45, 63, 75, 81, 105, 125, 135, 225};
+    for (size_t i = 0; i < sizeof odd_parts; i++) {
+        size_t padded = odd_parts[i];
+        while (padded < 2 * length - 1)
+            padded *= 2;
+        consider(best, FFT_BLUESTEIN, padded, 7);
+    }
+}
+
+void ceria__fft_design(fft_plan *plan, size_t length, size_t lanes) {
+    candidate best = {.cost = INFINITY};
+    consider(&best, FFT_DIRECT, length, FFT_MAX_RADIX);
+    if (isinf(cheapest_radices(length, 13).cost)) {
+        if (is_prime(length))
+            consider(&best, FFT_RADER, length - 1, FFT_MAX_RADIX);
+        consider_bluestein(&best, length);
+    }
+    *plan = (fft_plan){
+        .length = length, .method = best.method, .stages = arrange(best.length, &best.factors, lanes)};
+    /* Rader's method keeps sample and bin 0 after the others. */
+    plan->slots = fft_slot(&plan->stages, best.length) + (best.method == FFT_RADER);
+}

@@ -1,0 +1,152 @@
+/* Fills a plan's tables. Everything is computed in double precision and rounded once. */
+#include "plan.h"
+#include "precise.h"
+
+#include <stdlib.h>
+
+_Static_assert((int)FFT_MAX_RADIX <= (int)PRECISE_MAX_RADIX, "kernels are transformed by the same radices");
+
+static float *put_twiddles(float *table, size_t radix, size_t power, size_t length) {
+    const double complex root = root_of_unity(power, length);
+    double complex twiddle = root;
+    for (size_t k = 1; k < radix; k++, twiddle *= root)
+        table = put_complex(table, twiddle);
+    return table;
+}
+
+/* A group's place in the line is the digit reversal of what its bins have in common: their value modulo the
+ * number of groups. */
+static size_t residue_of_group(const fft_stages *stages, size_t level, size_t group) {
+    size_t residue = 0;
+    while (level-- > 0) {
+        residue = residue * stages->stage[level].radix + group % stages->stage[level].radix;
+        group /= stages->stage[level].radix;
+    }
+    return residue;
+}
+
+static void tabulate_twiddles(fft_stages *stages, size_t level, arena *memory) {
+    fft_stage *const stage = &stages->stage[level];
+    const size_t radix = stage->radix, groups = stage->groups;
+    float *down = arena_take(memory, (radix - 1) * groups, 2 * sizeof *down);
+    float *up = arena_take(memory, (radix - 1) * stage->part, 2 * sizeof *up);
+    stage->down_twiddles = down;
+    stage->up_twiddles = up;
+    for (size_t group = 0; down && group < groups; group++)
+        down = put_twiddles(down, radix, residue_of_group(stages, level, group), radix * groups);
+    for (size_t j = 0; up && j < stage->part; j++)
+        up = put_twiddles(up, radix, j, radix * stage->part);
+}
+
+static const float *tabulate_rotations(size_t radix, arena *memory) {
+    const size_t half = radix / 2;
+    float *const table = arena_take(memory, half * (half + FFT_BINS_AT_ONCE), 2 * sizeof *table);
+    float *next = table;
+    for (size_t first = 1; table && first <= half; first += FFT_BINS_AT_ONCE)
+        for (size_t j = 1; j <= half; j++)
+            for (size_t k = first; k < first + FFT_BINS_AT_ONCE; k++)
+                next = put_complex(next, conj(root_of_unity(j * k, radix)));
+    return table;
+}
+
+/* Stores the spectrum of `values`, divided by the length, in the order that the stages leave it. */
+static bool store_spectrum(const fft_stages *stages, double complex *values, float *kernel) {
+    size_t radices[FFT_MAX_STAGES];
+    for (size_t level = 0; level < stages->count; level++)
+        radices[level] = stages->stage[level].radix;
+    if (!ceria__fft_precisely(values, stages->length, radices, stages->count))
+        return false;
+    for (size_t i = 0; i < stages->length; i++)
+        kernel = put_complex(kernel, values[i] / (double)stages->length);
+    return true;
+}
+
+static uint64_t power_modulo(uint64_t base, uint64_t exponent, uint64_t modulus) {
+    uint64_t result = 1;
+    for (; exponent; exponent /= 2, base = base * base % modulus)
+        if (exponent % 2)
+            result = result * base % modulus;
+    return result;
+}
+
+static bool generates_all(uint64_t generator, uint64_t prime) {
+    uint64_t rest = prime - 1;
+    for (uint64_t factor = 2; rest > 1; factor++) {
+        if (rest % factor == 0 && power_modulo(generator, (prime - 1) / factor, prime) == 1)
+            return false;
+        while (rest % factor == 0)
+            rest /= factor;
+    }
+    return true;
+}
+
+/* Transforming forward twice, with the spectrum of a sequence b as a factor in between, gives
+ *     c[m] = sum over j of a[j] b[-(j + m)].
+ * Both methods write the transform in that form, so samples and bins have the same slots.
+ *
+ * Rader: with sample and bin g^j in point j, the exponent is g^(j + m). */
+static void lay_out_rader(const fft_plan *plan, uint32_t *slot, double complex *sequence) {
+    const size_t prime = plan->length, period = plan->stages.length;
+    uint64_t generator = 2;
+    while (!generates_all(generator, prime))
+        generator++;
+    slot[0] = (uint32_t)(plan->slots - 1);
+    for (uint64_t j = 0, power = 1; j < period; j++, power = power * generator % prime) {
+        slot[power] = (uint32_t)fft_slot(&plan->stages, j);
+        sequence[j ? period - j : 0] = root_of_unity(power, prime);
+    }
+}
+
+/* Bluestein: 2 j m = (j + m)^2 - j^2 - m^2. */
+static void lay_out_bluestein(const fft_plan *plan, float *chirp, double complex *sequence) {
+    for (uint64_t j = 0; j < 2 * plan->length - 1; j++) {
+        const double complex root = root_of_unity(j * j, 2 * plan->length);
+        sequence[j ? plan->stages.length - j : 0] = root;
+        if (j < plan->length)
+            chirp = put_complex(chirp, conj(root));
+    }
+}
+
+static bool tabulate_convolution(fft_plan *plan, uint32_t *slot, arena *memory) {
+    float *const kernel = arena_take(memory, plan->stages.length, 2 * sizeof *kernel);
+    float *const chirp =
+        arena_take(memory, plan->method == FFT_BLUESTEIN ? plan->length : 0, 2 * sizeof *chirp);
+    plan->bin_slot = slot;
+    plan->kernel = kernel;
+    plan->chirp = chirp;
+    if (!memory->base)
+        return true;
+
+    double complex *const sequence = calloc(plan->stages.length, sizeof *sequence);
+    if (!sequence)
+        return false;
+    if (plan->method == FFT_RADER)
+        lay_out_rader(plan, slot, sequence);
+    else
+        lay_out_bluestein(plan, chirp, sequence);
+    const bool stored = store_spectrum(&plan->stages, sequence, kernel);
+    free(sequence);
+    return stored;
+}
+
+bool ceria__fft_tabulate(fft_plan *plan, arena *memory) {
+    fft_stages *const stages = &plan->stages;
+    for (fft_stage *stage = stages->stage; stage < stages->stage + stages->count; stage++) {
+        tabulate_twiddles(stages, (size_t)(stage - stages->stage), memory);
+        stage->rotations =
+            ceria__fft_is_fixed_radix(stage->radix) ? NULL : tabulate_rotations(stage->radix, memory);
+    }
+
+    uint32_t *const sample_slot = arena_take(memory, plan->length, sizeof *sample_slot);
+    for (size_t i = 0; sample_slot && i < plan->length; i++)
+        sample_slot[i] = (uint32_t)fft_slot(stages, i);
+    plan->sample_slot = sample_slot;
+    if (plan->method != FFT_DIRECT)
+        return tabulate_convolution(plan, sample_slot, memory);
+
+    uint32_t *const bin_slot = arena_take(memory, plan->length, sizeof *bin_slot);
+    for (size_t i = 0; bin_slot && i < plan->length; i++)
+        bin_slot[residue_of_group(stages, stages->count, i)] = sample_slot[i];
+    plan->bin_slot = bin_slot;
+    return true;
+}
