@@ -6,8 +6,22 @@ libceria_tasks_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tasks -Itasks
 libceria_tasks_la_LIBADD = libceria.la -lm
 libceria_tasks_la_LDFLAGS = -no-undefined -version-info 0:0:0
 libceria_tasks_la_SOURCES = \
+	tasks/fft/arena.h \
+	tasks/fft/design.c \
+	tasks/fft/isa.c \
+	tasks/fft/isa.h \
+	tasks/fft/plan.h \
+	tasks/fft/tables.c \
+	tasks/filter/check.c \
+	tasks/filter/check.h \
+	tasks/filter/cpu.c \
+	tasks/filter/cpu_plan.h \
 	tasks/filter/engine.h \
+	tasks/filter/filter.c \
+	tasks/filter/finish.c \
+	tasks/filter/finish.h \
 	tasks/filter/gain.c \
 	tasks/filter/gain.h
 
 include tasks/device.mk
+include tasks/vector.mk

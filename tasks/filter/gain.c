@@ -12,7 +12,7 @@ static float smooth_term(ceria_shape shape, double cutoff, size_t k, size_t n) {
     /* Both limits lie far beyond float accuracy, and keep products clear of denormals and overflow. */
     if (shape == CERIA_GAUSSIAN)
         return square < 55 ? (float)exp(-square / 2) : 0;
-    return square < 1e6 ? (float)square : 1e6F;
+    return square < 1e5 ? (float)square : 1e5F;
 }
 
 static bool is_below_cutoff(const ceria_picture *picture, double cutoff, size_t dx, size_t dy) {

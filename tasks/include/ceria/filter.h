@@ -56,7 +56,7 @@ CERIA_API ceria_status ceria_filter_spawn(const ceria_filter *filter, ceria_view
 CERIA_API void ceria_filter_free(ceria_filter *filter);
 
 /* Spawns CPU jobs that write the magnitude of every bin of one channel's transform to `magnitudes`:
- * `height` packed rows of `width` floats, with frequency zero at (width / 2, height / 2). */
+ * `height` rows of `width` floats, with frequency zero at (width / 2, height / 2). */
 CERIA_API ceria_status ceria_spectrum_spawn(ceria_scheduler *scheduler, const ceria_picture *picture,
                                             size_t channel, ceria_view in, ceria_view magnitudes,
                                             ceria_error *error);

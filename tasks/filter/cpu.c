@@ -1,0 +1,205 @@
+/* Plans the three passes for the CPU workers, and spawns them. */
+#include "cpu_plan.h"
+#include "engine.h"
+#include "gain.h"
+
+#include <stdlib.h>
+
+typedef struct cpu_filter {
+    ceria_scheduler *scheduler;
+    ceria_view tables; /* starts with the cpu_plan */
+    ceria_view spectrum;
+    size_t strips, blocks;
+} cpu_filter;
+
+/* ---- Tasks ---- */
+
+#define PASSES_ENTRY(isa, lanes) &ceria__filter_passes_##isa,
+
+static const cpu_passes *passes_for(const ceria_call *call) {
+    static const cpu_passes *const passes[] = {INSTRUCTION_SETS(PASSES_ENTRY)};
+    return passes[((const cpu_plan *)call->in[0].data)->isa.index];
+}
+
+#define BUFFER(ROLE, NAME, FLAGS)                                                                            \
+    { .role = (ROLE), .name = (NAME), .type = "uint8_t", .size = 1, .flags = (FLAGS) }
+#define DEFINE_PASS(pass, NAME, ...)                                                                         \
+    static ceria_status run_##pass(const ceria_call *call) {                                                 \
+        return passes_for(call)->pass(call);                                                                 \
+    }                                                                                                        \
+    static const ceria_arg pass##_args[] = {                                                                 \
+        BUFFER(CERIA_INPUT, "plan", 0),                                                                      \
+        __VA_ARGS__,                                                                                         \
+        {.role = CERIA_PARAM, .name = "channel", .type = "size_t", .size = sizeof(size_t)}};                 \
+    static const ceria_task pass##_task = {.name = (NAME),                                                   \
+                                           .args = pass##_args,                                              \
+                                           .arg_count = sizeof pass##_args / sizeof *pass##_args,            \
+                                           .params_size = sizeof(pass_params),                               \
+                                           .run = run_##pass}
+
+DEFINE_PASS(rows_forward, "FILTER_ROWS_FORWARD", BUFFER(CERIA_INPUT, "picture", 0),
+            BUFFER(CERIA_OUTPUT, "spectrum", 0));
+DEFINE_PASS(columns, "FILTER_COLUMNS", BUFFER(CERIA_OUTPUT, "spectrum", 0));
+DEFINE_PASS(rows_inverse, "FILTER_ROWS_INVERSE", BUFFER(CERIA_INPUT, "spectrum", 0),
+            BUFFER(CERIA_INPUT, "picture", 0), BUFFER(CERIA_OUTPUT, "result", CERIA_IN_PLACE));
+DEFINE_PASS(magnitudes, "SPECTRUM_MAGNITUDES", BUFFER(CERIA_OUTPUT, "spectrum", 0),
+            BUFFER(CERIA_OUTPUT, "magnitudes", 0));
+
+/* ---- Planning ---- */
+
+enum { PIXELS_TO_PREFETCH = 200000 };
+
+static size_t groups_of(size_t count, size_t group) {
+    return (count + group - 1) / group;
+}
+
+/* Under an ideal filter, the low-pass that is computed is 0 in all columns from some point on. */
+static size_t columns_needed(const ceria_filter_options *options) {
+    if (options->shape != CERIA_IDEAL)
+        return options->picture.width / 2 + 1;
+    const double cutoff = options->band == CERIA_BAND_PASS ? options->upper_cutoff : options->cutoff;
+    return (size_t)ceria__gain_line_term(options, cutoff, GAIN_ROWS, 0);
+}
+
+static ceria_status design(cpu_plan *plan, const ceria_filter_options *options, ceria_error *error) {
+    const size_t width = options->picture.width, height = options->picture.height;
+    const size_t lines = groups_of(height, 2) < width / 2 + 1 ? groups_of(height, 2) : width / 2 + 1;
+    *plan = (cpu_plan){.options = *options};
+    const ceria_status status = ceria__choose_instruction_set(lines, &plan->isa, error);
+    if (status != CERIA_OK)
+        return status;
+
+    const size_t lanes = plan->isa.lanes;
+    ceria__fft_design(&plan->rows, width, lanes);
+    ceria__fft_design(&plan->columns, height, lanes);
+    plan->strips = groups_of(height, 2 * lanes);
+    plan->blocks = groups_of(columns_needed(options), lanes);
+    plan->block_points = spectrum_slot(plan, plan->strips * 2 * lanes);
+    plan->by_difference = options->shape == CERIA_IDEAL && options->band == CERIA_HIGH_PASS;
+    plan->prefetches = width * height >= PIXELS_TO_PREFETCH;
+    /* The half is for pass 1, which leaves twice each row's spectrum. */
+    plan->scale = (float)((plan->by_difference ? -0.5 : 0.5) / (double)width / (double)height);
+    return CERIA_OK;
+}
+
+static size_t column_within_half(const cpu_plan *plan, size_t column) {
+    return column < plan->rows.length / 2 ? column : plan->rows.length / 2;
+}
+
+static gain_terms tabulate_gain(const cpu_plan *plan, double cutoff, arena *memory) {
+    const size_t columns = plan->blocks * plan->isa.lanes;
+    float *const of_column = arena_take(memory, columns, sizeof *of_column);
+    float *const of_slot = arena_take(memory, plan->columns.slots, sizeof *of_slot);
+    for (size_t k = 0; of_column && k < columns; k++)
+        of_column[k] =
+            ceria__gain_line_term(&plan->options, cutoff, GAIN_COLUMNS, column_within_half(plan, k));
+    for (size_t k = 0; of_slot && k < plan->columns.length; k++)
+        of_slot[plan->columns.bin_slot[k]] = ceria__gain_bin_term(&plan->options, cutoff, GAIN_COLUMNS, k);
+    return (gain_terms){of_column, of_slot};
+}
+
+static const bin_pair *tabulate_pairs(const cpu_plan *plan, arena *memory) {
+    const size_t width = plan->rows.length, count = width / 2 + plan->isa.lanes;
+    bin_pair *const pairs = arena_take(memory, count, sizeof *pairs);
+    for (size_t column = 0; pairs && column < count; column++) {
+        const size_t k = column_within_half(plan, column);
+        pairs[column] = (bin_pair){plan->rows.bin_slot[k], plan->rows.bin_slot[k ? width - k : 0]};
+    }
+    return pairs;
+}
+
+/* Lays out a copy of the plan, followed by its tables. */
+static bool tabulate(cpu_plan plan, arena *memory) {
+    cpu_plan *const copy = arena_take(memory, 1, sizeof *copy);
+    if (!ceria__fft_tabulate(&plan.rows, memory) || !ceria__fft_tabulate(&plan.columns, memory))
+        return false;
+    plan.pairs = tabulate_pairs(&plan, memory);
+    plan.upper = plan.lower = tabulate_gain(&plan, plan.options.cutoff, memory);
+    if (plan.options.band == CERIA_BAND_PASS)
+        plan.upper = tabulate_gain(&plan, plan.options.upper_cutoff, memory);
+    if (copy)
+        *copy = plan;
+    return true;
+}
+
+static void free_filter(void *opaque) {
+    cpu_filter *const filter = opaque;
+    ceria_free(filter->scheduler, filter->tables);
+    ceria_free(filter->scheduler, filter->spectrum);
+    free(filter);
+}
+
+static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options *options,
+                         const ceria_device_info *device, ceria_error *error) {
+    (void)device;
+    cpu_plan plan;
+    if (design(&plan, options, error) != CERIA_OK)
+        return NULL;
+    arena tables = {0};
+    tabulate(plan, &tables);
+    const size_t spectrum_bytes =
+        sizeof(spectrum_header) + plan.blocks * plan.block_points * plan.isa.lanes * 2 * sizeof(float);
+
+    cpu_filter *const filter = malloc(sizeof *filter);
+    if (filter) {
+        *filter = (cpu_filter){scheduler, ceria_alloc(scheduler, tables.used),
+                               ceria_alloc(scheduler, spectrum_bytes), plan.strips, plan.blocks};
+        tables = (arena){.base = ceria_acquire(scheduler, filter->tables, NULL)};
+        if (tables.base && filter->spectrum.buffer && tabulate(plan, &tables))
+            return filter;
+        free_filter(filter);
+    }
+    ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the spectrum of a %zux%zu picture (%zu MiB)",
+                    options->picture.width, options->picture.height, spectrum_bytes >> 20);
+    return NULL;
+}
+
+/* ---- Spawning ---- */
+
+static void spawn_pass(const cpu_filter *filter, ceria_job job, size_t channel) {
+    job.in[0] = filter->tables;
+    job.params = &(pass_params){channel};
+    job.device = "cpu";
+    ceria_spawn(filter->scheduler, &job);
+}
+
+static void spawn_rows_forward(const cpu_filter *filter, ceria_view in, size_t channel) {
+    spawn_pass(
+        filter,
+        (ceria_job){
+            .task = &rows_forward_task, .in[1] = in, .out = {filter->spectrum}, .range = {filter->strips}},
+        channel);
+}
+
+static void spawn_filter(const void *opaque, ceria_view in, ceria_view out, size_t channel) {
+    const cpu_filter *const filter = opaque;
+    spawn_rows_forward(filter, in, channel);
+    spawn_pass(filter,
+               (ceria_job){.task = &columns_task, .out = {filter->spectrum}, .range = {filter->blocks}},
+               channel);
+    spawn_pass(filter,
+               (ceria_job){.task = &rows_inverse_task,
+                           .in = {[1] = filter->spectrum, in},
+                           .out = {out},
+                           .range = {filter->strips}},
+               channel);
+}
+
+const filter_engine ceria__filter_on_cpu = {plan_filter, spawn_filter, free_filter};
+
+ceria_status ceria__spawn_magnitudes(ceria_scheduler *scheduler, const ceria_picture *picture, size_t channel,
+                                     ceria_view in, ceria_view magnitudes, ceria_error *error) {
+    /* Any smooth filter keeps every column. */
+    const ceria_filter_options options = {.picture = *picture, .shape = CERIA_BUTTERWORTH, .cutoff = 1};
+    cpu_filter *const filter = plan_filter(scheduler, &options, NULL, error);
+    if (!filter)
+        return error->status;
+    spawn_rows_forward(filter, in, channel);
+    spawn_pass(filter,
+               (ceria_job){.task = &magnitudes_task,
+                           .out = {filter->spectrum, magnitudes},
+                           .range = {filter->blocks}},
+               channel);
+    free_filter(filter);
+    return CERIA_OK;
+}

@@ -1,0 +1,142 @@
+/* Pass 2: the transform down each block of columns, and what is done with the bins. */
+#include "cpu_passes.h"
+#include "fft/transform.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct block_gain {
+    const cpu_plan *plan;
+    const float *lower_of_slot, *upper_of_slot;
+    floats lower, upper; /* the terms of the block's columns */
+} block_gain;
+
+/* A gain as a fraction, so that several can share one division. */
+typedef struct fraction {
+    floats above, below;
+} fraction;
+
+/* Multiplies by one edge of the filter. The forms are those of gain.h. */
+INLINE fraction with_edge(fraction gain, ceria_shape shape, bool is_high_pass, floats column, float bin) {
+    if (shape == CERIA_IDEAL)
+        return (fraction){select_where(is_high_pass ? bin >= column : bin < column, gain.above, broadcast(0)),
+                          gain.below};
+    if (shape == CERIA_GAUSSIAN)
+        return (fraction){is_high_pass ? gain.above - column * gain.above * bin : column * gain.above * bin,
+                          gain.below};
+    const floats square = column + bin;
+    return (fraction){is_high_pass ? gain.above * square * square : gain.above,
+                      gain.below * (1 + square * square)};
+}
+
+INLINE fraction gain_of_slot(block_gain block, size_t slot, floats scale, ceria_shape shape,
+                             ceria_band band) {
+    const fraction gain = with_edge((fraction){scale, broadcast(1)}, shape, band != CERIA_LOW_PASS,
+                                    block.lower, block.lower_of_slot[slot]);
+    return band == CERIA_BAND_PASS ? with_edge(gain, shape, false, block.upper, block.upper_of_slot[slot])
+                                   : gain;
+}
+
+INLINE void gains_of_band(block_gain block, size_t first, size_t count, floats *gains, ceria_shape shape,
+                          ceria_band band) {
+    const floats scale = broadcast(block.plan->scale);
+    size_t i = 0;
+    for (; shape == CERIA_BUTTERWORTH && band != CERIA_BAND_PASS && i + 2 <= count; i += 2) {
+        const fraction a = gain_of_slot(block, first + i, broadcast(1), shape, band);
+        const fraction b = gain_of_slot(block, first + i + 1, broadcast(1), shape, band);
+        const floats quotient = scale / (a.below * b.below);
+        gains[i] = quotient * (a.above * b.below);
+        gains[i + 1] = quotient * (b.above * a.below);
+    }
+    _Pragma("GCC unroll 4") for (; i < count; i++) {
+        const fraction gain = gain_of_slot(block, first + i, scale, shape, band);
+        gains[i] = shape == CERIA_BUTTERWORTH ? gain.above / gain.below : gain.above;
+    }
+}
+
+INLINE void gains_of_shape(const block_gain *block, size_t first, size_t count, floats *gains,
+                           ceria_shape shape) {
+    const ceria_band band = block->plan->options.band;
+    if (band == CERIA_BAND_PASS)
+        gains_of_band(*block, first, count, gains, shape, CERIA_BAND_PASS);
+    else if (band == CERIA_LOW_PASS || block->plan->by_difference)
+        gains_of_band(*block, first, count, gains, shape, CERIA_LOW_PASS);
+    else
+        gains_of_band(*block, first, count, gains, shape, CERIA_HIGH_PASS);
+}
+
+static void compute_gains(const void *context, size_t first, size_t count, floats *gains) {
+    const block_gain *const block = context;
+    if (block->plan->options.shape == CERIA_IDEAL)
+        gains_of_shape(block, first, count, gains, CERIA_IDEAL);
+    else if (block->plan->options.shape == CERIA_GAUSSIAN)
+        gains_of_shape(block, first, count, gains, CERIA_GAUSSIAN);
+    else
+        gains_of_shape(block, first, count, gains, CERIA_BUTTERWORTH);
+}
+
+/* The block as a line of slots: itself, or a copy when the transform needs more room or another order. */
+static point *as_line(const ceria_call *call, const fft_plan *columns, point *block) {
+    if (columns->method == FFT_DIRECT)
+        return block;
+    point *const line = ceria_scratch(call, columns->slots * sizeof *line);
+    for (size_t row = 0; line && row < columns->length; row++)
+        line[columns->sample_slot[row]] = block[row];
+    return line;
+}
+
+ceria_status filter_columns(const ceria_call *call) {
+    const cpu_plan *const plan = call->in[0].data;
+    const fft_plan *const columns = &plan->columns;
+    for (size_t index = call->begin[0]; index < call->end[0]; index++) {
+        point *const block = spectrum_block(plan, call->out[0].data, index);
+        point *const line = as_line(call, columns, block);
+        if (!line)
+            return no_memory_for_line(call, columns);
+        block_gain gain = {plan, plan->lower.of_slot, plan->upper.of_slot,
+                           ((const floats *)plan->lower.of_column)[index],
+                           ((const floats *)plan->upper.of_column)[index]};
+        const region next = {(const char *)(block + plan->block_points), plan->block_points * sizeof *block,
+                             0, index + 1 < plan->blocks};
+        prefetcher ahead = prefetch_over(2 * fft_points_visited(columns), &next, plan->prefetches);
+        filter_line(columns, line, compute_gains, &gain, &ahead);
+        for (size_t row = 0; line != block && row < columns->length; row++)
+            block[row] = line[columns->sample_slot[row]];
+        /* Rows that only fill the last strip share a transform with real ones in pass 3. */
+        for (size_t row = columns->length; row < plan->strips * STRIP_ROWS; row++)
+            block[spectrum_slot(plan, row)] = (point){0};
+    }
+    return CERIA_OK;
+}
+
+/* Frequency zero goes to the middle. `k` may be as large as `n`. */
+static size_t centred(size_t k, size_t n) {
+    return k + n / 2 < n ? k + n / 2 : k + n / 2 - n;
+}
+
+ceria_status measure_columns(const ceria_call *call) {
+    const cpu_plan *const plan = call->in[0].data;
+    const size_t width = plan->rows.length, height = plan->columns.length;
+    float *const magnitudes = call->out[1].data;
+    const size_t pitch = call->out[1].pitch / sizeof *magnitudes;
+    for (size_t index = call->begin[0]; index < call->end[0]; index++) {
+        point *const line = as_line(call, &plan->columns, spectrum_block(plan, call->out[0].data, index));
+        if (!line)
+            return no_memory_for_line(call, &plan->columns);
+        transform_samples(&plan->columns, line, &(prefetcher){0});
+        if (index == 0)
+            line[plan->columns.bin_slot[0]].re[0] +=
+                ((const spectrum_header *)call->out[0].data)->level / plan->scale;
+        for (size_t ky = 0; ky < height; ky++) {
+            const point *const bins = &line[plan->columns.bin_slot[ky]];
+            float *const row = magnitudes + centred(ky, height) * pitch;
+            float *const mirror_row = magnitudes + centred(height - ky, height) * pitch;
+            for (size_t lane = 0, kx = index * LANES; lane < LANES && kx <= width / 2; lane++, kx++) {
+                const double re = bins->re[lane], im = bins->im[lane];
+                row[centred(kx, width)] = mirror_row[centred(width - kx, width)] =
+                    (float)(sqrt(re * re + im * im) / 2);
+            }
+        }
+    }
+    return CERIA_OK;
+}

@@ -1,0 +1,184 @@
+/* Passes 1 and 3: between strips of the picture and the transposed half spectrum. */
+#include "cpu_passes.h"
+#include "cpu_pixels.h"
+#include "fft/transform.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+/* The mean of a grid of samples: near enough to the picture's, and exact when the picture is constant. */
+static float estimate_level(const ceria_filter_options *options, const ceria_span *span, size_t channel) {
+    const ceria_picture *const picture = &options->picture;
+    enum { GRID = 4 };
+    double sum = 0;
+    for (size_t i = 0; i < (size_t)GRID * GRID; i++) {
+        const size_t y = (2 * (i / GRID) + 1) * picture->height / (2 * (size_t)GRID);
+        const size_t x = (2 * (i % GRID) + 1) * picture->width / (2 * (size_t)GRID);
+        const void *const row = (const char *)span->data + y * span->pitch;
+        const size_t index = x * picture->channels + channel;
+        if (picture->sample == CERIA_F32)
+            sum += ((const float *)row)[index];
+        else
+            sum +=
+                picture->sample == CERIA_U16 ? ((const uint16_t *)row)[index] : ((const uint8_t *)row)[index];
+    }
+    const double mean = sum / (GRID * GRID);
+    return (float)(picture->sample == CERIA_F32 && options->output == CERIA_F32 ? mean : floor(mean));
+}
+
+/* Up to LANES rows from `row` on; the last row alone when there are none. */
+static pixel_rows rows_from(const ceria_call *call, const ceria_span *span, ceria_sample sample, size_t row) {
+    const cpu_plan *const plan = call->in[0].data;
+    const size_t first = smaller(row, span->rows - 1);
+    return (pixel_rows){.top = (char *)span->data + first * span->pitch,
+                        .rows = smaller(span->rows - first, LANES),
+                        .pitch = span->pitch,
+                        .sample = sample,
+                        .channels = plan->options.picture.channels,
+                        .channel = ((const pass_params *)call->params)->channel};
+}
+
+/* In the next two, `upper` and `lower` are a block's points for the rows in the real and imaginary parts.
+ * With z = a + i b for real rows a and b, twice A[k] is Z[k] + conj Z[-k] and twice B[k] is their difference
+ * over i. Each of the four real planes is transposed alone, to stay within the registers. */
+INLINE void separate_plane(const point *line, const bin_pair *pairs, size_t part, int sign, floats *plane) {
+    floats tile[LANES];
+    void *places[LANES];
+    UNROLLED for (size_t i = 0; i < LANES; i++) {
+        const floats bin = ((const floats *)&line[pairs[i].slot])[part];
+        const floats mirror = ((const floats *)&line[pairs[i].mirror])[part];
+        tile[i] = sign == 0 ? bin + mirror : sign > 0 ? bin - mirror : mirror - bin;
+        places[i] = &plane[2 * i];
+    }
+    store_transposed(tile, places);
+}
+
+static void separate_rows(const point *line, const bin_pair *pairs, point *upper, point *lower) {
+    separate_plane(line, pairs, 0, 0, &upper->re);
+    separate_plane(line, pairs, 1, 1, &upper->im);
+    separate_plane(line, pairs, 1, 0, &lower->re);
+    separate_plane(line, pairs, 0, -1, &lower->im);
+}
+
+/* Pass 2 leaves real and imaginary parts swapped, and so does this, which makes the next transform an
+ * inverse. */
+INLINE void join_plane(const point *upper, const point *lower, bool is_mirror, size_t part,
+                       const bin_pair *pairs, point *line) {
+    floats tile[LANES];
+    void *places[LANES];
+    UNROLLED for (size_t i = 0; i < LANES; i++) {
+        const point a = upper[i], b = lower[i];
+        const point joined = is_mirror ? (point){b.im - a.re, a.im + b.re} : subtract_turned(a, b);
+        tile[i] = part ? joined.im : joined.re;
+        places[i] = (floats *)&line[is_mirror ? pairs[i].mirror : pairs[i].slot] + part;
+    }
+    store_transposed(tile, places);
+}
+
+static void join_rows(const point *upper, const point *lower, const bin_pair *pairs, point *line) {
+    join_plane(upper, lower, true, 0, pairs, line);
+    join_plane(upper, lower, false, 0, pairs, line);
+    join_plane(upper, lower, true, 1, pairs, line);
+    join_plane(upper, lower, false, 1, pairs, line);
+}
+
+static region strip_of_picture(const ceria_span *span, size_t strip) {
+    const size_t top = strip * STRIP_ROWS;
+    if (top >= span->rows)
+        return (region){0};
+    return (region){.run = (const char *)span->data + top * span->pitch,
+                    .run_bytes = span->row_bytes,
+                    .pitch = span->pitch,
+                    .runs = smaller(span->rows - top, STRIP_ROWS)};
+}
+
+static region strip_of_spectrum(const cpu_plan *plan, void *spectrum, size_t strip) {
+    if (strip >= plan->strips)
+        return (region){0};
+    return (region){
+        .run = (const char *)(spectrum_block(plan, spectrum, 0) + spectrum_slot(plan, strip * STRIP_ROWS)),
+        .run_bytes = STRIP_ROWS * sizeof(point),
+        .pitch = plan->block_points * sizeof(point),
+        .runs = plan->blocks};
+}
+
+static ceria_status transform_rows(const ceria_call *call) {
+    const cpu_plan *const plan = call->in[0].data;
+    const ceria_picture *const picture = &plan->options.picture;
+    const ceria_span *const in = &call->in[1];
+    spectrum_header *const spectrum = call->out[0].data;
+    point *const line = ceria_scratch(call, plan->rows.slots * sizeof *line);
+    if (!line)
+        return no_memory_for_line(call, &plan->rows);
+    const float level = estimate_level(&plan->options, in, ((const pass_params *)call->params)->channel);
+    if (call->begin[0] == 0)
+        spectrum->level = level;
+
+    for (size_t strip = call->begin[0]; strip < call->end[0]; strip++) {
+        const size_t top = strip * STRIP_ROWS;
+        for (size_t half = 0; half < 2; half++) {
+            const pixel_rows rows = rows_from(call, in, picture->sample, top + half * LANES);
+            load_pixels(&rows, level,
+                        &(line_part){(floats *)line + half, plan->rows.sample_slot, 0, picture->width});
+        }
+        const region needed[] = {strip_of_spectrum(plan, spectrum, strip), strip_of_picture(in, strip + 1)};
+        prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 2 : 0);
+        transform_samples(&plan->rows, line, &ahead);
+        const size_t upper = spectrum_slot(plan, top), lower = spectrum_slot(plan, top + LANES);
+        for (size_t index = 0; index < plan->blocks; index++) {
+            point *const block = spectrum_block(plan, spectrum, index);
+            separate_rows(line, plan->pairs + index * LANES, block + upper, block + lower);
+        }
+    }
+    return CERIA_OK;
+}
+
+static void store_half_strip(const ceria_call *call, floats *values, size_t top) {
+    const cpu_plan *const plan = call->in[0].data;
+    const ceria_filter_options *const options = &plan->options;
+    const float level = ((const spectrum_header *)call->in[1].data)->level;
+    const bool is_low_pass = options->band == CERIA_LOW_PASS;
+    const pixel_rows in = rows_from(call, &call->in[2], options->picture.sample, top);
+    const pixel_rows out = rows_from(call, &call->out[0], options->output, top);
+    const pixel_rule rule = {.source = plan->by_difference ? &in : NULL,
+                             .source_level = level,
+                             .level = is_low_pass ? level : 0,
+                             .takes_magnitude = !is_low_pass,
+                             .maxval = (float)options->maxval};
+    store_pixels(&(line_part){values, plan->rows.sample_slot, 0, options->picture.width}, &rule, &out);
+}
+
+static ceria_status restore_rows(const ceria_call *call) {
+    const cpu_plan *const plan = call->in[0].data;
+    void *const spectrum = call->in[1].data;
+    point *const line = ceria_scratch(call, plan->rows.slots * sizeof *line);
+    if (!line)
+        return no_memory_for_line(call, &plan->rows);
+
+    for (size_t strip = call->begin[0]; strip < call->end[0]; strip++) {
+        const size_t top = strip * STRIP_ROWS;
+        const size_t upper = spectrum_slot(plan, top), lower = spectrum_slot(plan, top + LANES);
+        for (size_t index = 0; index < plan->blocks; index++) {
+            const point *const block = spectrum_block(plan, spectrum, index);
+            join_rows(block + upper, block + lower, plan->pairs + index * LANES, line);
+        }
+        for (size_t k = plan->blocks * LANES; k <= plan->rows.length / 2; k++)
+            line[plan->pairs[k].slot] = line[plan->pairs[k].mirror] = (point){0};
+        const region needed[] = {strip_of_picture(&call->out[0], strip),
+                                 plan->by_difference ? strip_of_picture(&call->in[2], strip) : (region){0},
+                                 strip_of_spectrum(plan, spectrum, strip + 1)};
+        prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 3 : 0);
+        transform_bins(&plan->rows, line, &ahead);
+        store_half_strip(call, &line->im, top);
+        if (top + LANES < plan->columns.length)
+            store_half_strip(call, &line->re, top + LANES);
+    }
+    return CERIA_OK;
+}
+
+const cpu_passes FOR_ISA(ceria__filter_passes) = {transform_rows, filter_columns, restore_rows,
+                                                  measure_columns};

@@ -1,0 +1,110 @@
+/* The public filter calls: they check the arguments, and hand each channel to the device's engine. */
+#include "check.h"
+#include "engine.h"
+#include "finish.h"
+
+#include <stdlib.h>
+
+struct ceria_filter {
+    ceria_scheduler *scheduler;
+    ceria_device_info device;
+    ceria_filter_options options;
+    const filter_engine *engine;
+    void *passes;
+    ceria_view stretch_work;
+};
+
+static bool plan_passes(ceria_filter *filter, ceria_error *error) {
+    ceria_filter_options options = filter->options;
+    if (options.stretch) {
+        const size_t bytes = ceria__stretch_bytes(&options.picture);
+        filter->stretch_work = ceria_alloc(filter->scheduler, bytes);
+        if (!filter->stretch_work.buffer) {
+            ceria_set_error(error, CERIA_NO_MEMORY, "no memory to stretch the picture (%zu MiB)",
+                            bytes >> 20);
+            return false;
+        }
+        options.output = CERIA_F32;
+    }
+    if (!filter->device.is_host) {
+        ceria_set_error(error, CERIA_INVALID, "the filter runs on the CPU only");
+        return false;
+    }
+    filter->engine = &ceria__filter_on_cpu;
+    filter->passes = filter->engine->plan(filter->scheduler, &options, &filter->device, error);
+    return filter->passes;
+}
+
+ceria_filter *ceria_filter_plan(ceria_scheduler *scheduler, const ceria_filter_options *options,
+                                ceria_error *error) {
+    if (!scheduler || !options) {
+        ceria_set_error(error, CERIA_INVALID, "a filter needs a scheduler and options");
+        return NULL;
+    }
+    ceria_filter *const filter = malloc(sizeof *filter);
+    if (!filter) {
+        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a filter");
+        return NULL;
+    }
+    *filter = (ceria_filter){.scheduler = scheduler, .options = *options};
+    filter->options.device = filter->device.name;
+    if (ceria__complete_filter_options(&filter->options, error) == CERIA_OK &&
+        ceria_find_device(scheduler, options->device, &filter->device, error) == CERIA_OK &&
+        plan_passes(filter, error))
+        return filter;
+    ceria_filter_free(filter);
+    return NULL;
+}
+
+static bool is_same_view(ceria_view a, ceria_view b) {
+    return a.buffer == b.buffer && a.offset == b.offset && a.pitch == b.pitch && a.row_bytes == b.row_bytes;
+}
+
+ceria_status ceria_filter_spawn(const ceria_filter *filter, ceria_view in, ceria_view out,
+                                ceria_error *error) {
+    if (!filter)
+        return ceria_set_error(error, CERIA_INVALID, "there is no filter: its plan failed");
+    const ceria_filter_options *const options = &filter->options;
+    const ceria_picture *const picture = &options->picture;
+    if (ceria__picture_matrix(picture, picture->sample, "filter's input", &in, error) != CERIA_OK ||
+        ceria__picture_matrix(picture, options->output, "filter's output", &out, error) != CERIA_OK)
+        return CERIA_INVALID;
+    if (in.buffer == out.buffer && in.offset == out.offset && !is_same_view(in, out))
+        return ceria_set_error(error, CERIA_INVALID,
+                               "a filter works in place only on samples and rows of the same size");
+
+    const ceria_view results = options->stretch ? ceria__stretch_results(picture, filter->stretch_work) : out;
+    for (size_t channel = 0; channel < picture->channels - picture->alpha; channel++)
+        filter->engine->spawn(filter->passes, in, results, channel);
+    if (options->stretch)
+        ceria__spawn_stretch(filter->scheduler, options, filter->stretch_work, in, out);
+    if (picture->alpha)
+        ceria__spawn_alpha_copy(filter->scheduler, options, in, out);
+    return CERIA_OK;
+}
+
+void ceria_filter_free(ceria_filter *filter) {
+    if (!filter)
+        return;
+    if (filter->passes)
+        filter->engine->free(filter->passes);
+    ceria_free(filter->scheduler, filter->stretch_work);
+    free(filter);
+}
+
+ceria_status ceria_spectrum_spawn(ceria_scheduler *scheduler, const ceria_picture *picture, size_t channel,
+                                  ceria_view in, ceria_view magnitudes, ceria_error *error) {
+    if (!scheduler || !picture)
+        return ceria_set_error(error, CERIA_INVALID, "a spectrum needs a scheduler and a picture");
+    ceria_picture source = *picture;
+    const ceria_picture plane = {.width = source.width, .height = source.height, .channels = 1};
+    if (ceria__complete_picture(&source, error) != CERIA_OK ||
+        ceria__picture_matrix(&source, source.sample, "spectrum's input", &in, error) != CERIA_OK ||
+        ceria__picture_matrix(&plane, CERIA_F32, "spectrum's output", &magnitudes, error) != CERIA_OK)
+        return CERIA_INVALID;
+    if (channel >= source.channels)
+        return ceria_set_error(error, CERIA_INVALID, "there is no channel %zu in a picture with %zu", channel,
+                               source.channels);
+    return ceria__spawn_magnitudes(scheduler, &source, channel, in, magnitudes,
+                                   error ? error : &(ceria_error){0});
+}
