@@ -8,7 +8,52 @@ ceriainclude_HEADERS += \
 	scheduler/include/ceria/status.h \
 	scheduler/include/ceria/task.h
 
-libceria_la_SOURCES = scheduler/status.c
+libceria_la_SOURCES = \
+	scheduler/area.c \
+	scheduler/area.h \
+	scheduler/backlog.c \
+	scheduler/body.c \
+	scheduler/buffer.c \
+	scheduler/buffer.h \
+	scheduler/callback.c \
+	scheduler/callback.h \
+	scheduler/coherence.c \
+	scheduler/coherence.h \
+	scheduler/cpu_count.c \
+	scheduler/cpu_count.h \
+	scheduler/device.c \
+	scheduler/device.h \
+	scheduler/draft.c \
+	scheduler/execute.c \
+	scheduler/failures.c \
+	scheduler/failures.h \
+	scheduler/gate.c \
+	scheduler/gate.h \
+	scheduler/job.c \
+	scheduler/job.h \
+	scheduler/memory.c \
+	scheduler/memory.h \
+	scheduler/ordering.c \
+	scheduler/parallel_for.c \
+	scheduler/queue.h \
+	scheduler/range.c \
+	scheduler/regions.c \
+	scheduler/regions.h \
+	scheduler/rest.c \
+	scheduler/scheduler.c \
+	scheduler/scheduler.h \
+	scheduler/scope.h \
+	scheduler/spawn.c \
+	scheduler/spawn.h \
+	scheduler/spin.h \
+	scheduler/status.c \
+	scheduler/threads.c \
+	scheduler/validity.c \
+	scheduler/validity.h \
+	scheduler/view.c \
+	scheduler/wait.c \
+	scheduler/work.c \
+	scheduler/work.h
 libceria_la_CFLAGS = $(AM_CFLAGS) $(LIBUV_CFLAGS)
 libceria_la_LIBADD = $(LIBUV_LIBS) $(PTHREAD_LIBS)
 libceria_la_LDFLAGS = -no-undefined -version-info 0:0:0

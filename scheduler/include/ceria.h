@@ -13,18 +13,34 @@ extern "C" {
 
 /* ---- Schedulers and devices ---- */
 
+/* Any thread may use a scheduler, and so may bodies and callbacks. A forked child gets errors from it. */
 typedef struct ceria_scheduler ceria_scheduler;
+
+enum {
+    CERIA_MAX_WORKERS = 1024,
+    CERIA_MAX_PENDING = 1 << 21,
+    CERIA_MAX_DEPTH = 1000,
+    CERIA_MAX_PRIORITY = 7
+};
 
 typedef struct ceria_options {
     const ceria_task *const *tasks; /* the task_init table, ending with NULL: tasks that jobs may name */
     unsigned workers;               /* threads that run jobs at once; default: what the machine allows */
     const char *device;             /* for jobs that name none: "cpu" (default), "opencl", "opencl:1", ... */
+    size_t max_pending;             /* jobs, after which a spawn helps or blocks; default 4096 */
+    bool no_fusion;                 /* run every job by itself, whatever its footprints allow */
+
+    /* A libuv loop that runs the `done` callbacks, and stays alive while any is due. Open and close the
+     * scheduler on the loop's thread, and run the loop once more after closing. */
+    struct uv_loop_s *loop;
+    const struct ceria_backend *const *backends; /* more kinds of device, ending with NULL */
 } ceria_options;
 
 /* Returns NULL on failure. `options` may be NULL. */
 CERIA_API ceria_scheduler *ceria_open(const ceria_options *options, ceria_error *error);
 
-/* Ends all jobs, and frees the scheduler with its buffers. Accepts NULL. */
+/* Runs the pending jobs and their callbacks, which may spawn no more, and frees the scheduler with its
+ * buffers and graphs. Must be the last call, and not from a worker. Accepts NULL. */
 CERIA_API void ceria_close(ceria_scheduler *scheduler);
 
 typedef struct ceria_device_info {
@@ -77,10 +93,16 @@ CERIA_API ceria_view ceria_tile(ceria_view matrix, size_t first_byte, size_t fir
 
 /* ---- Jobs ---- */
 
-/* Names a job for as long as its scheduler lives. The id of a refused spawn is 0. */
+/* Names a job, however long ago it ended. The id of a refused spawn is 0. Only those who spawned it may wait
+ * for it or depend on it: one call of a body, one recording, or else the whole program. */
 typedef struct ceria_handle {
-    uint64_t id;
+    uint64_t id, owner;
 } ceria_handle;
+
+/* Called once for a job, with CERIA_OK in `outcome->status` or the reason why it failed, was skipped or was
+ * cancelled. It may spawn, but wait only for jobs that have ended and its own. Without a loop it runs on a
+ * worker, before the jobs that depend on its own. */
+typedef void ceria_callback(ceria_handle job, const ceria_error *outcome, void *data);
 
 typedef struct ceria_job {
     const ceria_task *task; /* by address, */
@@ -92,17 +114,52 @@ typedef struct ceria_job {
      * range empty. A job with no range at all gets one CPU call, with no indices, if its task has no grain.
      */
     size_t range[3];
-    const char *device;
+    const char *device; /* a task with no device body runs on the CPU all the same */
+
+    const ceria_handle
+        *wait_for; /* jobs to follow besides those that the views imply; ids of 0 are ignored */
+    unsigned wait_count;
+    int priority; /* among ready jobs the highest starts first; at most CERIA_MAX_PRIORITY either way */
+    ceria_callback *done;
+    void *done_data;
 } ceria_job;
 
-/* Queues a job. A refused spawn also fails the next wait, which gives the reason. */
+/* Queues a job. A refused spawn also fails the next wait, which gives the reason. The caller may be made to
+ * run earlier jobs: when `max_pending` are pending, and when they are too short to be worth handing over.
+ *
+ * A job spawned by a body is its child. It takes the parent's place in the order, may use only the parent's
+ * views and buffers that this call made, and ends before the parent, which fails if it does unnoticed. */
 CERIA_API ceria_handle ceria_spawn(ceria_scheduler *scheduler, const ceria_job *job);
 
-/* Waits for one job, and writes its wrapped outputs back. */
+/* A spawn that never blocks or runs a job, and answers CERIA_BUSY when `max_pending` are pending. A refusal
+ * is reported here alone. `handle` may be NULL. */
+CERIA_API ceria_status ceria_try_spawn(ceria_scheduler *scheduler, const ceria_job *job, ceria_handle *handle,
+                                       ceria_error *error);
+
+/* Waits for one job, and writes its wrapped outputs back. Meanwhile the caller is a worker, and may run any
+ * job. A job that reads a failed job's outputs, or waits for it, is skipped until a wait has told of that. */
 CERIA_API ceria_status ceria_wait(ceria_scheduler *scheduler, ceria_handle job, ceria_error *error);
 
-/* Waits for all jobs, hands all wrapped memory back, and reports the first failure since the last wait. */
+/* The same, but gives up with CERIA_TIMEOUT. It runs no jobs, except that a body runs its children. */
+CERIA_API ceria_status ceria_wait_timeout(ceria_scheduler *scheduler, ceria_handle job, double seconds,
+                                          ceria_error *error);
+
+/* Waits for all jobs, hands all wrapped memory back, and reports the first failure since the last wait.
+ * In a body it waits for that call's children. */
 CERIA_API ceria_status ceria_wait_all(ceria_scheduler *scheduler, ceria_error *error);
+
+/* Keeps a job, with its children, from starting or from starting more of its range; it then counts as failed
+ * with CERIA_CANCELLED. A running body may ask ceria_is_cancelled. False if the job had ended. */
+CERIA_API bool ceria_cancel(ceria_scheduler *scheduler, ceria_handle job);
+
+/* Cancels every job that is pending. */
+CERIA_API void ceria_cancel_all(ceria_scheduler *scheduler);
+
+/* Calls `body` for parts of 0 to `count` on all workers, and returns when they have ended. It is not ordered
+ * with other jobs. The parts depend on `count` alone. */
+CERIA_API ceria_status ceria_for(ceria_scheduler *scheduler, size_t count,
+                                 void (*body)(size_t begin, size_t end, void *data), void *data,
+                                 ceria_error *error);
 
 #ifdef __cplusplus
 }

@@ -17,7 +17,9 @@ extern "C" {
     X(CERIA_SKIPPED, "skipped after an earlier failure")                                                     \
     X(CERIA_CANCELLED, "cancelled")                                                                          \
     X(CERIA_DEVICE_ERROR, "device error")                                                                    \
-    X(CERIA_SYSTEM_ERROR, "system error")
+    X(CERIA_SYSTEM_ERROR, "system error")                                                                    \
+    X(CERIA_BUSY, "too many jobs are pending")                                                               \
+    X(CERIA_TIMEOUT, "timed out")
 
 #define CERIA_STATUS_NAME_(name, text) name,
 typedef enum ceria_status { CERIA_STATUS_TABLE(CERIA_STATUS_NAME_) } ceria_status;

@@ -47,12 +47,16 @@ typedef struct ceria_call {
     const size_t *range; /* the whole job's x, y and z */
     const ceria_span *in, *out;
     const void *params;
-    ceria_error *error; /* a body fails by `return ceria_set_error(call->error, ...)` */
+    ceria_error *error;                /* a body fails by `return ceria_set_error(call->error, ...)` */
+    struct ceria_scheduler *scheduler; /* for spawning children */
 } ceria_call;
 
 /* Memory for this call alone, aligned to 64 bytes, with unspecified contents; NULL when there is none.
  * The worker keeps it for later calls. Asking again within a call gives up the earlier block. */
 CERIA_API void *ceria_scratch(const ceria_call *call, size_t bytes);
+
+/* True once this call's job, or one that it descends from, is cancelled. Return CERIA_CANCELLED to stop. */
+CERIA_API bool ceria_is_cancelled(const ceria_call *call);
 
 /* How device source is built and launched for one job. */
 typedef struct ceria_launch_shape {

@@ -1,0 +1,208 @@
+/* Moves jobs out of a scope's backlog, and ends them. scope.h has the invariant.
+ *
+ * `blockers` of a job holds CERIA__UNORDERED from its spawn until it has been ordered, and keeps it if the
+ * job is taken solo. So whoever brings it to 0 has the only claim to run the job. */
+#include "work.h"
+
+#include <stdlib.h>
+
+bool ceria__is_drained(ceria__scope *scope) {
+    ceria__take_lock(&scope->lock);
+    const bool is_drained = ceria__pending_count(scope) == 0;
+    ceria__unlock(&scope->lock);
+    return is_drained;
+}
+
+static bool is_known_brief(const ceria__scope *scope, const ceria__job *job) {
+    for (size_t i = 0; i < CERIA__BRIEF_TASKS; i++)
+        if (ceria__peek(&scope->brief_tasks[i]) == job->task)
+            return !job->traits || job->traits == CERIA__OWNS_PAYLOAD;
+    return false;
+}
+
+/* Under the lock, with nothing in flight. */
+static ceria__job *next_solo(ceria__scope *scope, bool only_brief) {
+    ceria__job *job = NULL;
+    if (scope->backlog.count && (!only_brief || is_known_brief(scope, scope->backlog.first))) {
+        job = ceria__shift_job(&scope->backlog);
+        ceria__poke(&scope->backlog_count, scope->backlog.count);
+        ceria__poke(&scope->started, ceria__peek(&scope->started) + 1);
+    }
+    ceria__poke(&scope->solo, job);
+    return job;
+}
+
+ceria__job *ceria__take_solo(ceria__scope *scope, bool only_brief) {
+    ceria__take_lock(&scope->lock);
+    const bool is_quiet = !ceria__peek(&scope->solo) && !atomic_load(&scope->in_flight);
+    ceria__job *const job = is_quiet ? next_solo(scope, only_brief) : NULL;
+    const bool has_more = job && scope->backlog.count;
+    ceria__unlock(&scope->lock);
+    if (has_more)
+        ceria__announce_work(scope, 1, CERIA__ASLEEP);
+    return job;
+}
+
+static void wake_if_awaited(ceria__scope *scope) {
+    const unsigned awaited = atomic_load(&scope->awaited);
+    if (!CERIA__RARELY(awaited))
+        return;
+    const size_t enough = awaited & CERIA__AWAITS_ROOM ? scope->scheduler->max_pending / 2 : 0;
+    ceria__take_lock(&scope->lock);
+    const bool is_due = ceria__pending_count(scope) <= enough;
+    ceria__unlock(&scope->lock);
+    if (is_due) {
+        atomic_store(&scope->awaited, 0);
+        ceria__wake_waiters(scope);
+    }
+}
+
+/* Takes jobs from the backlog. The solo job goes in flight before them, under the lock, where it cannot end.
+ */
+static ceria__job_list detach(ceria__scope *scope, size_t most) {
+    ceria__job_list batch = {0};
+    ceria__take_lock(&scope->lock);
+    ceria__job *const solo = ceria__peek(&scope->solo);
+    unsigned edges = 0;
+    if (scope->backlog.count && (!solo || ceria__order_job(scope, solo, &edges))) {
+        batch = ceria__shift_jobs(&scope->backlog, most);
+        atomic_fetch_add(&scope->in_flight, batch.count + (solo != NULL));
+        ceria__poke(&scope->solo, NULL);
+        ceria__poke(&scope->backlog_count, scope->backlog.count);
+    }
+    ceria__unlock(&scope->lock);
+    return batch;
+}
+
+static void put_back(ceria__scope *scope, ceria__job_list *batch) {
+    ceria__take_lock(&scope->lock);
+    atomic_fetch_sub(&scope->in_flight, batch->count);
+    ceria__append_jobs(batch, &scope->backlog);
+    scope->backlog = *batch;
+    ceria__poke(&scope->backlog_count, batch->count);
+    ceria__unlock(&scope->lock);
+}
+
+size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *ready) {
+    ceria__job_list batch = detach(scope, most);
+    size_t ordered = 0;
+    for (; batch.count; ordered++) {
+        ceria__job *const job = batch.first;
+        unsigned edges = 0;
+        if (CERIA__RARELY(!ceria__order_job(scope, job, &edges))) {
+            atomic_fetch_add(&job->blockers, edges);
+            put_back(scope, &batch);
+            break;
+        }
+        ceria__shift_job(&batch);
+        const unsigned surplus = CERIA__UNORDERED - edges;
+        if (!edges && atomic_load(&job->blockers) == CERIA__UNORDERED) {
+            ceria__poke(&job->blockers, 0);
+            ceria__append_job(ready, job);
+        } else if (atomic_fetch_sub(&job->blockers, surplus) == surplus) {
+            ceria__append_job(ready, job);
+        }
+    }
+    ceria__sweep_regions(scope);
+    if (ceria__peek(&scope->backlog_count))
+        ceria__announce_work(scope, 1, CERIA__ASLEEP);
+    return ordered;
+}
+
+void ceria__offer_jobs(ceria__scope *scope, ceria__seat *seat, ceria__job_list *ready) {
+    const size_t count = ready->count;
+    ceria__job_list usual = {0};
+    for (ceria__job *job; (job = ceria__shift_job(ready));) {
+        if (job->priority)
+            ceria__push_jobs(&scope->ready, &(ceria__job_list){job, job, 1});
+        else
+            ceria__append_job(&usual, job);
+    }
+    if (usual.count)
+        ceria__push_jobs(seat && scope->depth == 0 ? &seat->ready : &scope->ready, &usual);
+    if (count)
+        ceria__announce_work(scope, count, CERIA__NAPPING);
+}
+
+static void leave_flight(ceria__scope *scope, size_t count) {
+    atomic_fetch_sub(&scope->in_flight, count);
+    wake_if_awaited(scope);
+}
+
+void ceria__settle(ceria__seat *seat) {
+    if (seat->unsettled)
+        leave_flight(&seat->scheduler->root, seat->unsettled);
+    seat->unsettled = 0;
+}
+
+static ceria__job *release_successors(ceria__seat *seat, ceria__job *job, bool wants_next) {
+    ceria__job **const successors = ceria__successors(job), *next = NULL;
+    ceria__job_list ready = {0};
+    for (size_t i = 0; i < job->successor_count; i++) {
+        ceria__job *const later = successors[i];
+        if (atomic_fetch_sub(&later->blockers, 1) != 1)
+            continue;
+        if (wants_next && !next && later->priority == 0 && !ceria__has_jobs(&job->scope->ready, 1))
+            next = later;
+        else
+            ceria__append_job(&ready, later);
+    }
+    if (job->successor_count > CERIA__NEAR_SUCCESSORS)
+        free(successors);
+    if (ready.count)
+        ceria__offer_jobs(job->scope, seat, &ready);
+    return next;
+}
+
+static ceria__job *end_in_flight(ceria__seat *seat, ceria__job *job, bool wants_next) {
+    ceria__scope *const scope = job->scope;
+    uint64_t state = ceria__peek(&job->state);
+    for (unsigned turn = 0;; turn++) {
+        state &= ~(uint64_t)CERIA__LINKING;
+        if (atomic_compare_exchange_weak(&job->state, &state, state | CERIA__ENDED))
+            break;
+        ceria__back_off(turn);
+    }
+    if (CERIA__RARELY(state & CERIA__WATCHED))
+        ceria__wake_waiters(scope);
+    ceria__job *const next = release_successors(seat, job, wants_next);
+    ceria__give_record(&seat->scheduler->pool, &seat->cache, job);
+    if (scope->depth > 0)
+        leave_flight(scope, 1);
+    else if (++seat->unsettled >= seat->scheduler->settle_batch)
+        ceria__settle(seat);
+    return next;
+}
+
+/* A worker that took over short jobs gives them back when their spawner turns out to be still at it. */
+static bool is_spawner_back(ceria__seat *seat, const ceria__scope *scope) {
+    const uint64_t spawned = ceria__peek(&scope->spawned), seen = seat->seen_spawns;
+    seat->seen_spawns = spawned;
+    return spawned > seen && ceria__peek(&scope->is_brief);
+}
+
+ceria__job *ceria__end_job(ceria__seat *seat, ceria__job *job, bool wants_next, bool only_brief) {
+    ceria__scope *const scope = job->scope;
+    if (ceria__peek(&job->blockers) == 0)
+        return end_in_flight(seat, job, wants_next && !only_brief);
+    ceria__take_lock(&scope->lock);
+    if (CERIA__RARELY(ceria__peek(&scope->solo) != job)) {
+        ceria__unlock(&scope->lock);
+        return end_in_flight(seat, job, wants_next && !only_brief);
+    }
+
+    /* A cancellation may be lost here, when it is too late anyway. */
+    const uint64_t state = ceria__peek(&job->state);
+    atomic_store_explicit(&job->state, state | CERIA__ENDED, memory_order_release);
+    ceria__give_record(&scope->scheduler->pool, scope->depth ? &seat->cache : &scope->cache, job);
+    ceria__job *next = NULL;
+    if (wants_next && (seat == scope->seat || !is_spawner_back(seat, scope)))
+        next = next_solo(scope, only_brief);
+    else
+        ceria__poke(&scope->solo, NULL);
+    ceria__unlock(&scope->lock);
+    if (CERIA__RARELY(state & CERIA__WATCHED))
+        ceria__wake_waiters(scope);
+    wake_if_awaited(scope);
+    return next;
+}

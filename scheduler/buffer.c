@@ -1,0 +1,193 @@
+/* Making, acquiring and freeing buffers. The last two take their turn as jobs that write the whole buffer. */
+#include "buffer.h"
+
+#include "coherence.h"
+#include "memory.h"
+#include "spawn.h"
+
+#include <stdlib.h>
+
+static ceria_view whole(ceria_buffer *buffer) {
+    return (ceria_view){buffer, 0, buffer->bytes, 1, 0};
+}
+
+static ceria__area area_of(const ceria_buffer *buffer) {
+    return ceria__run_area((uintptr_t)buffer->data, buffer->bytes);
+}
+
+static bool stop(ceria__region *region, void *context) {
+    (void)region, (void)context;
+    return false;
+}
+
+/* Under the mutex. */
+static ceria_status claim_memory(ceria_buffer *buffer, ceria_error *error) {
+    ceria__regions *const claimed = &buffer->scheduler->claimed;
+    const ceria__area area = area_of(buffer);
+    if (!area.width)
+        return CERIA_OK;
+    if (!ceria__visit_overlaps(claimed, &area, stop, NULL))
+        return ceria_set_error(error, CERIA_INVALID, "the %zu bytes at %p overlap another buffer", area.width,
+                               (void *)buffer->data);
+    if (!ceria__make_region(claimed, &area))
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to track a buffer");
+    return CERIA_OK;
+}
+
+static void give_up_claim(ceria_buffer *buffer) {
+    ceria_scheduler *const scheduler = buffer->scheduler;
+    const ceria__area area = area_of(buffer);
+    pthread_mutex_lock(&scheduler->buffers_mutex);
+    ceria__region *const claim = area.width ? ceria__find_region(&scheduler->claimed, &area) : NULL;
+    if (claim)
+        ceria__remove_region(&scheduler->claimed, claim);
+    pthread_mutex_unlock(&scheduler->buffers_mutex);
+}
+
+static ceria_status track(ceria_buffer *buffer, ceria_error *error) {
+    ceria_scheduler *const scheduler = buffer->scheduler;
+    const ceria__scope *const scope = ceria__scope_of(scheduler, ceria__frame_in(scheduler), error);
+    if (!scope)
+        return error->status;
+    buffer->maker = scope->owner;
+    buffer->starts_zero_on_devices =
+        !buffer->is_wrapped && !scope->depth && atomic_load(&scheduler->has_devices);
+    pthread_mutex_lock(&scheduler->buffers_mutex);
+    const ceria_status status = claim_memory(buffer, error);
+    if (status == CERIA_OK) {
+        buffer->next = scheduler->buffers;
+        buffer->link = &scheduler->buffers;
+        if (buffer->next)
+            buffer->next->link = &buffer->next;
+        scheduler->buffers = buffer;
+    }
+    pthread_mutex_unlock(&scheduler->buffers_mutex);
+    return status;
+}
+
+static void release(ceria_buffer *buffer) {
+    if (buffer && !buffer->is_wrapped)
+        ceria__free_zeros(buffer->data, buffer->bytes);
+    free(buffer);
+}
+
+static ceria_view make(ceria_scheduler *scheduler, const void *memory, size_t bytes, bool is_wrapped,
+                       bool is_const) {
+    if (!ceria__is_usable(scheduler))
+        return (ceria_view){0};
+    ceria_error error;
+    ceria_buffer *const buffer = malloc(sizeof *buffer);
+    if (buffer)
+        *buffer = (ceria_buffer){.scheduler = scheduler,
+                                 .data = is_wrapped ? (char *)memory : ceria__zeros(bytes),
+                                 .bytes = bytes,
+                                 .is_wrapped = is_wrapped,
+                                 .is_const = is_const};
+    if (!buffer || (!is_wrapped && !buffer->data))
+        ceria_set_error(&error, CERIA_NO_MEMORY, "no memory for a buffer of %zu bytes", bytes);
+    else if (bytes && (!buffer->data || bytes > PTRDIFF_MAX || bytes > UINTPTR_MAX - (uintptr_t)buffer->data))
+        ceria_set_error(&error, CERIA_INVALID, "there cannot be %zu bytes to wrap at %p", bytes, memory);
+    else if (track(buffer, &error) == CERIA_OK)
+        return whole(buffer);
+    release(buffer);
+    ceria__refuse(scheduler, &error);
+    return (ceria_view){0};
+}
+
+ceria_view ceria_wrap(ceria_scheduler *scheduler, void *memory, size_t bytes) {
+    return make(scheduler, memory, bytes, true, false);
+}
+
+ceria_view ceria_wrap_const(ceria_scheduler *scheduler, const void *memory, size_t bytes) {
+    return make(scheduler, memory, bytes, true, true);
+}
+
+ceria_view ceria_alloc(ceria_scheduler *scheduler, size_t bytes) {
+    return make(scheduler, NULL, bytes, false, false);
+}
+
+static ceria_status destroy(ceria_buffer *buffer, ceria_error *error) {
+    const ceria_status status = ceria__drop_copies(buffer, error);
+    if (!buffer->is_wrapped)
+        give_up_claim(buffer);
+    pthread_mutex_lock(&buffer->scheduler->buffers_mutex);
+    *buffer->link = buffer->next;
+    if (buffer->next)
+        buffer->next->link = buffer->link;
+    pthread_mutex_unlock(&buffer->scheduler->buffers_mutex);
+    release(buffer);
+    return status;
+}
+
+void ceria__destroy_buffers(ceria_scheduler *scheduler) {
+    for (ceria_buffer *buffer = scheduler->buffers, *next; buffer; buffer = next) {
+        next = buffer->next;
+        destroy(buffer, NULL);
+    }
+    ceria__clear_regions(&scheduler->claimed);
+}
+
+static ceria_status run_free(const ceria_call *call) {
+    ceria_buffer *const buffer = *(ceria_buffer *const *)call->params;
+    const ceria__area area = area_of(buffer);
+    /* The next buffer at this address must not inherit its failures. */
+    ceria__lift_marks(ceria__innermost->job->scope, &area);
+    return destroy(buffer, call->error);
+}
+
+static ceria_status run_acquire(const ceria_call *call) {
+    /* Children leave no copies on devices, and may not touch what the rest of the buffer is doing. */
+    const bool is_child = ceria__innermost->job->scope->depth > 0;
+    return is_child ? CERIA_OK : ceria__hand_back(*(ceria_buffer *const *)call->params, call->error);
+}
+
+static ceria_status spawn_chore(const ceria_task *task, ceria_buffer *buffer, ceria_handle *handle,
+                                ceria_error *error) {
+    const ceria__draft draft = {.task = task,
+                                .out_count = 1,
+                                .traits = CERIA__IS_CHORE,
+                                .spans = {{buffer->data, buffer->bytes, 1, 0}},
+                                .params = &buffer};
+    return ceria__submit_here(buffer->scheduler, &draft, handle, error);
+}
+
+static ceria_status check_view(const ceria_scheduler *scheduler, const ceria_view *view, ceria_error *error) {
+    if (!ceria__is_usable(scheduler))
+        return ceria__explain_unusable(scheduler, error);
+    if (!view->buffer || view->buffer->scheduler != scheduler || !ceria__view_fits(view))
+        return ceria_set_error(error, CERIA_INVALID, "the view is not part of a buffer of this scheduler");
+    return CERIA_OK;
+}
+
+void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *error) {
+    static const ceria_task task = {.name = "acquire", .params_size = sizeof(void *), .run = run_acquire};
+    ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
+    if (!scope || ceria__report_job(scope, 0, error) != CERIA_OK || check_view(scheduler, &view, error))
+        return NULL;
+    ceria_handle handle;
+    const ceria_span span = {view.buffer->data + view.offset, view.row_bytes, view.rows, view.pitch};
+    const ceria__area area = ceria__span_area(&span);
+    if (spawn_chore(&task, view.buffer, &handle, error) != CERIA_OK ||
+        ceria__await_job(scope, handle.id, 0, error) != CERIA_OK ||
+        ceria__report_area(scope, &area, error) != CERIA_OK)
+        return NULL;
+    return span.data;
+}
+
+void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
+    static const ceria_task task = {.name = "free", .params_size = sizeof(void *), .run = run_free};
+    if (!view.buffer)
+        return;
+    ceria_error error;
+    ceria_status status = check_view(scheduler, &view, &error);
+    const ceria__frame *const frame = ceria__frame_in(scheduler);
+    const ceria__scope *const scope = frame ? frame->scope : NULL;
+    if (status == CERIA_OK && frame && (!scope || (scope->depth && scope->owner != view.buffer->maker)))
+        status = ceria_set_error(&error, CERIA_INVALID, "a body may free only the buffers that it made");
+    if (status == CERIA_OK && view.buffer->is_wrapped)
+        give_up_claim(view.buffer); /* it may be wrapped again at once: jobs are ordered by address */
+    if (status == CERIA_OK)
+        status = spawn_chore(&task, view.buffer, NULL, &error);
+    if (status != CERIA_OK)
+        ceria__refuse(scheduler, &error);
+}

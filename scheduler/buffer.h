@@ -1,0 +1,32 @@
+/* Bytes that the scheduler tracks. */
+#ifndef CERIA_BUFFER_H
+#define CERIA_BUFFER_H
+
+#include "scheduler.h"
+
+typedef struct ceria_buffer {
+    ceria_scheduler *scheduler;
+    char *data;
+    size_t bytes;
+    uint64_t maker; /* the owner of the scope where it was made */
+    bool is_wrapped, is_const;
+    bool starts_zero_on_devices;            /* no job can have written it without telling coherence.c */
+    _Atomic(struct ceria__copies *) copies; /* NULL until a device uses it */
+    struct ceria_buffer *next, **link;      /* under the scheduler's buffers_mutex */
+} ceria_buffer;
+
+/* For a scheduler that has no jobs left. */
+void ceria__destroy_buffers(ceria_scheduler *scheduler);
+
+/* True if the view lies within its buffer. */
+static inline bool ceria__view_fits(const ceria_view *view) {
+    size_t end = 0;
+    if (view->rows == 0)
+        return view->offset <= view->buffer->bytes;
+    return (view->rows == 1 || view->pitch >= view->row_bytes) &&
+           !__builtin_mul_overflow(view->rows - 1, view->pitch, &end) &&
+           !__builtin_add_overflow(end, view->offset, &end) &&
+           !__builtin_add_overflow(end, view->row_bytes, &end) && end <= view->buffer->bytes;
+}
+
+#endif

@@ -1,0 +1,139 @@
+#include "callback.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <uv.h>
+
+struct ceria__notice {
+    ceria__notice *next;
+    ceria_callback *done;
+    void *data;
+    ceria_handle job;
+    ceria_status status;
+    char *message; /* NULL after a success, or if there was no memory for it */
+};
+
+struct ceria__loop {
+    uv_async_t async; /* referenced while notices are due */
+    pthread_t thread;
+    atomic_size_t due;               /* made and not yet delivered */
+    _Atomic(ceria__notice *) posted; /* newest first; only ever taken whole */
+    ceria__notice *taken;            /* oldest first */
+};
+
+static ceria_handle handle_of(const ceria__job *job) {
+    return (ceria_handle){ceria__job_id(job), job->scope->owner};
+}
+
+void ceria__call_back(ceria__seat *seat, ceria__job *job, const ceria_error *outcome) {
+    const ceria__extras *const extras = ceria__job_extras(job);
+    ceria__frame frame = {.scheduler = seat->scheduler,
+                          .seat = seat,
+                          .job = job,
+                          .scope = job->scope,
+                          .is_callback = true,
+                          .outer = ceria__innermost};
+    ceria__innermost = &frame;
+    extras->done(handle_of(job), outcome, extras->done_data);
+    ceria__innermost = frame.outer;
+}
+
+static void keep_alive_if_due(ceria__loop *loop) {
+    if (atomic_load(&loop->due))
+        uv_ref((uv_handle_t *)&loop->async);
+    else
+        uv_unref((uv_handle_t *)&loop->async);
+}
+
+static ceria__notice *take_oldest(ceria__loop *loop) {
+    ceria__notice *const notice = loop->taken;
+    if (notice)
+        loop->taken = notice->next;
+    return notice;
+}
+
+/* A callback may close the scheduler, which delivers the rest from within it. */
+static void deliver(uv_async_t *async) {
+    ceria__loop *const loop = async->data;
+    ceria__notice **tail = &loop->taken;
+    while (*tail)
+        tail = &(*tail)->next;
+    for (ceria__notice *notice = atomic_exchange(&loop->posted, NULL), *older; notice; notice = older) {
+        older = notice->next;
+        notice->next = *tail;
+        *tail = notice;
+    }
+    for (ceria__notice *notice; (notice = take_oldest(loop));) {
+        ceria_error outcome;
+        const char *const fallback = notice->status ? ceria_status_text(notice->status) : "";
+        ceria_set_error(&outcome, notice->status, "%s", notice->message ? notice->message : fallback);
+        atomic_fetch_sub(&loop->due, 1);
+        notice->done(notice->job, &outcome, notice->data);
+        free(notice->message);
+        free(notice);
+    }
+    keep_alive_if_due(loop);
+}
+
+ceria__loop *ceria__open_loop(uv_loop_t *uv_loop, ceria_error *error) {
+    ceria__loop *const loop = calloc(1, sizeof *loop);
+    const int code = loop ? uv_async_init(uv_loop, &loop->async, deliver) : UV_ENOMEM;
+    if (code != 0) {
+        ceria_set_error(error, code == UV_ENOMEM ? CERIA_NO_MEMORY : CERIA_SYSTEM_ERROR,
+                        "could not join the libuv loop: %s", uv_strerror(code));
+        free(loop);
+        return NULL;
+    }
+    loop->async.data = loop;
+    loop->thread = pthread_self();
+    keep_alive_if_due(loop);
+    return loop;
+}
+
+static void free_loop(uv_handle_t *async) {
+    free(async->data);
+}
+
+void ceria__close_loop(ceria__loop *loop) {
+    deliver(&loop->async);
+    uv_close((uv_handle_t *)&loop->async, free_loop);
+}
+
+/* Only the loop's thread may reference the handle. */
+static void tell_loop(ceria__loop *loop) {
+    if (pthread_equal(pthread_self(), loop->thread))
+        keep_alive_if_due(loop);
+    else
+        uv_async_send(&loop->async);
+}
+
+ceria__notice *ceria__make_notice(ceria__loop *loop) {
+    ceria__notice *const notice = malloc(sizeof *notice);
+    if (notice && atomic_fetch_add(&loop->due, 1) == 0)
+        tell_loop(loop);
+    return notice;
+}
+
+void ceria__drop_notice(ceria__loop *loop, ceria__notice *notice) {
+    if (notice && atomic_fetch_sub(&loop->due, 1) == 1)
+        tell_loop(loop);
+    free(notice);
+}
+
+void ceria__fill_notice(ceria__notice *notice, const ceria__job *job, const ceria_error *outcome) {
+    const ceria__extras *const extras = ceria__job_extras(job);
+    *notice =
+        (ceria__notice){NULL,           extras->done,    extras->done_data,
+                        handle_of(job), outcome->status, outcome->status ? strdup(outcome->message) : NULL};
+}
+
+void ceria__post_notice(ceria__loop *loop, ceria__notice *notice) {
+    notice->next = atomic_load(&loop->posted);
+    while (!atomic_compare_exchange_weak(&loop->posted, &notice->next, notice))
+        ;
+    uv_async_send(&loop->async);
+}
+
+size_t ceria__notices_due(const ceria__loop *loop) {
+    return loop ? atomic_load(&loop->due) : 0;
+}

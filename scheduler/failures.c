@@ -1,0 +1,299 @@
+#include "failures.h"
+
+#include "memory.h"
+#include "scheduler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_FAILURES = 1 << 20,
+    KEPT_AFTER_TELLING = 1024, /* so that a second wait gives the same answer */
+};
+
+typedef struct ceria__failure {
+    uint64_t id, sequence;
+    uint64_t cause;         /* its own id, unless it was skipped */
+    uint64_t last_affected; /* for a cause: the last spawn before a wait told of it, or CERIA__NEVER */
+    ceria_status status;
+    bool is_needed;
+    char *text; /* the message of a cause, or the name of a skipped task */
+} failure;
+
+static ceria__region *entry_of(const ceria__failures *log, uint64_t id) {
+    const ceria__area key = ceria__run_area(id, 1);
+    return ceria__find_region(&log->by_id, &key);
+}
+
+static failure *find(const ceria__failures *log, uint64_t id) {
+    const ceria__region *const entry = entry_of(log, id);
+    return entry ? &log->list[entry->value] : NULL;
+}
+
+/* The cause behind job `id`, if that affects a job spawned as number `sequence`. */
+static failure *cause_for(const ceria__failures *log, uint64_t id, uint64_t sequence) {
+    const failure *const found = find(log, id);
+    failure *const cause = found ? find(log, found->cause) : NULL;
+    return cause && sequence <= cause->last_affected ? cause : NULL;
+}
+
+static ceria_status describe(const ceria__failures *log, const failure *job, ceria_error *error) {
+    if (job->cause == job->id)
+        return ceria_set_error(error, job->status, "%s", job->text);
+    const failure *const cause = find(log, job->cause);
+    return ceria_set_error(error, CERIA_SKIPPED, "task \"%s\" was skipped because of %s", job->text,
+                           cause ? cause->text : "an earlier failure");
+}
+
+static ceria_status describe_overflow(ceria_error *error) {
+    return ceria_set_error(
+        error, CERIA_SKIPPED,
+        "there are more failures than can be kept, so jobs are skipped until a wait for all");
+}
+
+static void update_taint(ceria__scope *scope) {
+    const ceria__failures *const log = &scope->failures;
+    const bool is_tainted =
+        log->has_overflowed || log->refusal.status || log->untold.status || log->has_marks;
+    atomic_store(&scope->is_tainted, is_tainted);
+    if (is_tainted)
+        atomic_store(&scope->has_history, true);
+}
+
+static bool keep_needed_marks(ceria__region *region, void *log) {
+    size_t kept = 0;
+    for (size_t i = 0; i < region->list_count; i++) {
+        const failure *const job = find(log, region->list[i]);
+        if (job && job->is_needed)
+            region->list[kept++] = job->id;
+    }
+    region->list_count = kept;
+    return kept > 0;
+}
+
+/* Drops what cannot affect a job spawned as number `oldest` or later. */
+static void tidy(ceria__failures *log, uint64_t oldest) {
+    size_t needed = 0, kept = 0;
+    for (size_t i = 0; i < log->count; i++)
+        needed += log->list[i].is_needed = cause_for(log, log->list[i].id, oldest) != NULL;
+    ceria__filter_regions(&log->marks, keep_needed_marks, log);
+    for (size_t i = 0; i < log->count; i++) {
+        const failure job = log->list[i];
+        ceria__region *const entry = entry_of(log, job.id);
+        if (job.is_needed || log->count - i <= KEPT_AFTER_TELLING) {
+            entry->value = kept;
+            log->list[kept++] = job;
+        } else {
+            ceria__remove_region(&log->by_id, entry);
+            free(job.text);
+        }
+    }
+    log->count = kept;
+    log->tidy_count = kept;
+    log->has_marks = needed > 0;
+}
+
+static bool keep(ceria__failures *log, const ceria__job *job, ceria_status status, uint64_t cause,
+                 const char *text) {
+    const uint64_t id = ceria__job_id(job);
+    failure *const list =
+        log->count < MAX_FAILURES ? ceria__grow(log->list, log->count, &log->capacity, sizeof *list) : NULL;
+    if (!list)
+        return false;
+    log->list = list;
+    const ceria__area key = ceria__run_area(id, 1);
+    char *const copy = strdup(text);
+    ceria__region *const entry = copy ? ceria__make_region(&log->by_id, &key) : NULL;
+    if (!entry) {
+        free(copy);
+        return false;
+    }
+    entry->value = log->count;
+    list[log->count++] = (failure){id, ceria__peek(&job->sequence), cause, CERIA__NEVER, status, true, copy};
+    log->open_branches += cause == id;
+
+    for (size_t i = 0; i < job->out_count; i++) {
+        const ceria__area area = ceria__span_area(&job->spans[job->in_count + i]);
+        ceria__region *const mark = area.width ? ceria__make_region(&log->marks, &area) : NULL;
+        if (area.width && !(mark && ceria__append_to_region(mark, id)))
+            return false;
+    }
+    return true;
+}
+
+/* May move the failures that are already kept. */
+static bool add(const ceria__job *job, ceria_status status, uint64_t cause, const char *text) {
+    ceria__failures *const log = &job->scope->failures;
+    if (log->count >= 2 * (log->tidy_count + KEPT_AFTER_TELLING) && job->scope->depth == 0)
+        tidy(log, ceria__oldest_sequence(&job->scope->scheduler->pool));
+    log->has_marks = true;
+    const bool is_kept = keep(log, job, status, cause, text);
+    log->has_overflowed |= !is_kept;
+    return is_kept;
+}
+
+void ceria__note_refusal(ceria__scope *scope, const ceria_error *reason) {
+    ceria__take_lock(&scope->failures.lock);
+    if (!scope->failures.refusal.status)
+        scope->failures.refusal = *reason;
+    update_taint(scope);
+    ceria__unlock(&scope->failures.lock);
+}
+
+void ceria__note_failure(const ceria__job *job, const ceria_error *reason) {
+    ceria__failures *const log = &job->scope->failures;
+    ceria__take_lock(&log->lock);
+    if (!add(job, reason->status, ceria__job_id(job), reason->message) && !log->untold.status)
+        log->untold = *reason;
+    update_taint(job->scope);
+    ceria__unlock(&log->lock);
+}
+
+typedef struct mark_search {
+    const ceria__failures *log;
+    uint64_t sequence;
+    failure *cause;
+} mark_search;
+
+static bool is_harmless(ceria__region *mark, void *context) {
+    mark_search *const search = context;
+    for (size_t i = mark->list_count; i-- > 0 && !search->cause;)
+        search->cause = cause_for(search->log, mark->list[i], search->sequence);
+    return !search->cause;
+}
+
+static failure *cause_in(const ceria__failures *log, const ceria__area *area, uint64_t sequence) {
+    mark_search search = {log, sequence, NULL};
+    ceria__visit_overlaps(&log->marks, area, is_harmless, &search);
+    return search.cause;
+}
+
+ceria_status ceria__check_inputs(const ceria__job *job, ceria_error *error) {
+    ceria__failures *const log = &job->scope->failures;
+    const uint64_t sequence = ceria__peek(&job->sequence);
+    const failure *cause = NULL;
+    ceria__take_lock(&log->lock);
+    for (size_t i = 0; i < job->wait_count && !cause; i++)
+        cause = cause_for(log, ceria__job_waits(job)[i], sequence);
+    for (size_t i = 0; i < (size_t)job->in_count + job->out_count && !cause; i++) {
+        const ceria__area area = ceria__span_area(&job->spans[i]);
+        cause = ceria__reads_span(job, i) ? cause_in(log, &area, sequence) : NULL;
+    }
+    ceria_status status = CERIA_OK;
+    if (cause && add(job, CERIA_SKIPPED, cause->id, job->task->name))
+        status = describe(log, find(log, ceria__job_id(job)), error);
+    else if (log->has_overflowed)
+        status = describe_overflow(error);
+    ceria__unlock(&log->lock);
+    return status;
+}
+
+static void close_branch(ceria__scope *scope, failure *cause) {
+    if (cause->last_affected == CERIA__NEVER) {
+        cause->last_affected = ceria__peek(&scope->spawned) | (scope->depth ? CERIA__CHILD_SEQUENCE : 0);
+        scope->failures.open_branches--;
+    }
+}
+
+static ceria_status hand_over(ceria_error *kept, ceria_error *error) {
+    const ceria_status status = ceria_set_error(error, kept->status, "%s", kept->message);
+    kept->status = CERIA_OK;
+    return status;
+}
+
+static ceria_status tell(ceria__scope *scope, const failure *job, ceria_error *error) {
+    ceria__failures *const log = &scope->failures;
+    if (log->refusal.status)
+        return hand_over(&log->refusal, error);
+    if (!job)
+        return log->has_overflowed ? describe_overflow(error) : CERIA_OK;
+    failure *const cause = cause_for(log, job->id, CERIA__NEVER);
+    if (cause && cause != job && !log->untold.status) {
+        describe(log, cause, &log->untold);
+        log->untold_id = cause->id;
+    } else if (log->untold_id == job->id) {
+        log->untold.status = CERIA_OK;
+    }
+    if (cause)
+        close_branch(scope, cause);
+    return describe(log, job, error);
+}
+
+static ceria_status finish_report(ceria__scope *scope, ceria_status status) {
+    ceria__failures *const log = &scope->failures;
+    if (log->has_marks && !log->open_branches && ceria__is_drained(scope))
+        tidy(log, CERIA__NEVER);
+    update_taint(scope);
+    ceria__unlock(&log->lock);
+    return status;
+}
+
+ceria_status ceria__report_job(ceria__scope *scope, uint64_t id, ceria_error *error) {
+    if (!atomic_load(&scope->has_history))
+        return CERIA_OK;
+    ceria__take_lock(&scope->failures.lock);
+    return finish_report(scope, tell(scope, find(&scope->failures, id), error));
+}
+
+ceria_status ceria__report_area(ceria__scope *scope, const ceria__area *area, ceria_error *error) {
+    if (!atomic_load(&scope->is_tainted))
+        return CERIA_OK;
+    ceria__take_lock(&scope->failures.lock);
+    return finish_report(scope, tell(scope, cause_in(&scope->failures, area, CERIA__NEVER), error));
+}
+
+/* A real failure says more than a cancellation, and an early one more than a late one. */
+static bool says_more(const failure *a, const failure *b) {
+    const bool is_cancelled = a->status == CERIA_CANCELLED;
+    return is_cancelled == (b->status == CERIA_CANCELLED) ? a->sequence < b->sequence : !is_cancelled;
+}
+
+ceria_status ceria__report_all(ceria__scope *scope, ceria_error *error) {
+    if (!atomic_load(&scope->is_tainted))
+        return CERIA_OK;
+    ceria__failures *const log = &scope->failures;
+    ceria__take_lock(&log->lock);
+    const failure *first = NULL;
+    for (size_t i = 0; i < log->count; i++) {
+        failure *const job = &log->list[i];
+        if (job->cause == job->id && job->last_affected == CERIA__NEVER) {
+            first = !first || says_more(job, first) ? job : first;
+            close_branch(scope, job);
+        }
+    }
+    ceria_status status = CERIA_OK;
+    if (log->refusal.status || log->untold.status)
+        status = hand_over(log->refusal.status ? &log->refusal : &log->untold, error);
+    else if (first || log->has_overflowed)
+        status = first ? describe(log, first, error) : describe_overflow(error);
+    log->untold.status = CERIA_OK;
+    log->untold_id = 0;
+    log->has_overflowed = false;
+    return finish_report(scope, status);
+}
+
+static bool lift(ceria__region *mark, void *context) {
+    (void)context;
+    mark->list_count = 0;
+    return true;
+}
+
+void ceria__lift_marks(ceria__scope *scope, const ceria__area *area) {
+    if (!atomic_load(&scope->is_tainted))
+        return;
+    ceria__take_lock(&scope->failures.lock);
+    ceria__visit_overlaps(&scope->failures.marks, area, lift, NULL);
+    ceria__unlock(&scope->failures.lock);
+}
+
+void ceria__forget_failures(ceria__scope *scope) {
+    ceria__failures *const log = &scope->failures;
+    for (size_t i = 0; i < log->count; i++)
+        free(log->list[i].text);
+    free(log->list);
+    ceria__clear_regions(&log->by_id);
+    ceria__clear_regions(&log->marks);
+    memset(log, 0, sizeof *log);
+    ceria__poke(&scope->is_tainted, false);
+    ceria__poke(&scope->has_history, false);
+}

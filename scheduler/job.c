@@ -1,0 +1,93 @@
+#include "job.h"
+
+#include "memory.h"
+
+#include <stdlib.h>
+
+enum { MAX_SLABS = (1 << CERIA__INDEX_BITS) / CERIA__SLAB_JOBS };
+static const size_t SLAB_BYTES = CERIA__SLAB_JOBS * sizeof(ceria__job);
+
+bool ceria__pool_init(ceria__pool *pool) {
+    pool->slabs = malloc(MAX_SLABS * sizeof *pool->slabs);
+    return pool->slabs != NULL;
+}
+
+void ceria__pool_destroy(ceria__pool *pool) {
+    for (size_t i = 0; i < ceria__peek(&pool->slab_count); i++)
+        ceria__free_zeros(pool->slabs[i], SLAB_BYTES);
+    free(pool->slabs);
+}
+
+static ceria__job *add_slab(ceria__pool *pool) {
+    const size_t number = ceria__peek(&pool->slab_count);
+    ceria__job *const slab = number < MAX_SLABS ? ceria__zeros(SLAB_BYTES) : NULL;
+    if (!slab)
+        return NULL;
+    for (size_t i = 0; i < CERIA__SLAB_JOBS; i++) {
+        atomic_init(&slab[i].state, (number * CERIA__SLAB_JOBS + i) << CERIA__FLAG_BITS | CERIA__ENDED);
+        slab[i].next = i + 1 < CERIA__SLAB_JOBS ? &slab[i + 1] : NULL;
+    }
+    pool->slabs[number] = slab;
+    atomic_store_explicit(&pool->slab_count, number + 1, memory_order_release);
+    return slab;
+}
+
+bool ceria__refill_cache(ceria__pool *pool, ceria__job_cache *cache) {
+    ceria__take_lock(&pool->lock);
+    ceria__job *batch = pool->batches;
+    if (batch)
+        pool->batches = batch->successors.near[0];
+    else
+        batch = add_slab(pool);
+    ceria__unlock(&pool->lock);
+    *cache = (ceria__job_cache){batch, batch ? CERIA__SLAB_JOBS : 0};
+    return batch != NULL;
+}
+
+void ceria__trim_cache(ceria__pool *pool, ceria__job_cache *cache) {
+    ceria__job *const batch = cache->first, *last = batch;
+    for (size_t i = 1; i < CERIA__SLAB_JOBS; i++)
+        last = last->next;
+    *cache = (ceria__job_cache){last->next, cache->count - CERIA__SLAB_JOBS};
+    last->next = NULL;
+    ceria__take_lock(&pool->lock);
+    batch->successors.near[0] = pool->batches;
+    pool->batches = batch;
+    ceria__unlock(&pool->lock);
+}
+
+uint64_t ceria__oldest_sequence(const ceria__pool *pool) {
+    uint64_t oldest = UINT64_MAX;
+    const size_t slab_count = atomic_load(&pool->slab_count);
+    for (size_t slab = 0; slab < slab_count; slab++)
+        for (const ceria__job *job = pool->slabs[slab]; job < pool->slabs[slab] + CERIA__SLAB_JOBS; job++) {
+            const uint64_t sequence =
+                atomic_load(&job->state) & CERIA__ENDED ? UINT64_MAX : ceria__peek(&job->sequence);
+            oldest = sequence < oldest ? sequence : oldest;
+        }
+    return oldest;
+}
+
+bool ceria__flag_job(const ceria__pool *pool, uint64_t id, unsigned flag) {
+    ceria__job *const job = ceria__record_of(pool, id);
+    uint64_t state = atomic_load(&job->state);
+    for (unsigned turn = 0; ceria__is_pending_state(state, id); turn++) {
+        state &= ~(uint64_t)CERIA__LINKING; /* whoever holds it restores the state with a plain store */
+        if (atomic_compare_exchange_weak(&job->state, &state, state | flag))
+            return true;
+        ceria__back_off(turn);
+    }
+    return false;
+}
+
+void ceria__free_payload(ceria__job *job) {
+    free(job->traits & CERIA__HAS_EXTRAS ? (void *)ceria__job_extras(job) : job->spans);
+}
+
+bool ceria__reads_span(const ceria__job *job, size_t index) {
+    size_t span = job->in_count;
+    for (size_t i = 0; index >= job->in_count && i < job->task->arg_count; i++)
+        if (job->task->args[i].role == CERIA_OUTPUT && span++ == index)
+            return !(job->task->args[i].flags & CERIA_OVERWRITES);
+    return true;
+}

@@ -1,0 +1,175 @@
+/* The record of a pending job, and the pool that records come from.
+ *
+ * Invariant: a record stays a record until its scheduler closes, and `state` holds the id of its present use.
+ * Ids are never used twice, so anyone may look an id up at any time: a record with another id, or with
+ * CERIA__ENDED, means that the job has ended. Only `state` and `sequence` may be read without knowing that
+ * the job is pending. */
+#ifndef CERIA_JOB_H
+#define CERIA_JOB_H
+
+#include "spin.h"
+
+#include <ceria.h>
+
+/* An id is a generation, the record's index, and zeros where `state` has these flags. */
+enum {
+    CERIA__ENDED = 1,
+    CERIA__LINKING = 2,   /* a successor is being added; the job may not end meanwhile */
+    CERIA__WATCHED = 4,   /* someone sleeps until it ends; set under its scope's lock */
+    CERIA__CANCELLED = 8, /* it should not start, or go on */
+    CERIA__FLAG_BITS = 4,
+    CERIA__INDEX_BITS = 22,
+    CERIA__SLAB_JOBS = 256,
+};
+#define CERIA__FLAGS (((uint64_t)1 << CERIA__FLAG_BITS) - 1)
+#define CERIA__CHILD_SEQUENCE ((uint64_t)1 << 63) /* puts children after all of the root's jobs */
+#define CERIA__GENERATION ((uint64_t)1 << (CERIA__FLAG_BITS + CERIA__INDEX_BITS))
+
+enum {
+    CERIA__UNORDERED = 1 << 30, /* in `blockers` until all of a job's predecessors are known */
+    CERIA__NEAR_SUCCESSORS = 3,
+    CERIA__JOB_BYTES = 240,
+};
+
+/* Bits of `traits`. A job with none takes the shortest path. */
+enum {
+    CERIA__IS_EMPTY = 1,      /* a range without indices: the body is not called */
+    CERIA__HAS_CHUNKS = 2,    /* more than one call */
+    CERIA__HAS_EXTRAS = 4,    /* the payload begins with a ceria__extras */
+    CERIA__IS_CHORE = 8,      /* the scheduler's own: never skipped or cancelled */
+    CERIA__OWNS_PAYLOAD = 16, /* it did not fit the record */
+};
+
+/* What few jobs need. */
+typedef struct ceria__extras {
+    _Alignas(16) ceria_callback *done;
+    void *done_data;
+    struct ceria__notice *notice; /* carries the callback to the loop, if there is one */
+    struct ceria__device *device; /* NULL for the CPU */
+    bool has_buffers;             /* set once a device is open: copies must then be kept coherent */
+    struct ceria_buffer *buffers[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
+} ceria__extras;
+
+typedef struct ceria__job {
+    _Alignas(16) _Atomic uint64_t state;
+    struct ceria__job *next; /* in a backlog, a ready queue or a free list */
+    atomic_uint blockers;    /* predecessors that have not ended */
+    uint32_t successor_count;
+    union {
+        struct ceria__job *near[CERIA__NEAR_SUCCESSORS];
+        struct {
+            struct ceria__job **jobs;
+            size_t capacity;
+        } far;
+    } successors; /* changed under CERIA__LINKING */
+
+    /* The rest is constant while the job is pending. */
+    const ceria_task *task;
+    struct ceria__scope *scope;
+    _Atomic uint64_t sequence; /* its place in its scope's order */
+    size_t range[3];
+    ceria_span *spans; /* in the payload: inputs, outputs, the ids to wait for, then the parameters */
+    uint32_t wait_count;
+    uint8_t in_count, out_count, traits;
+    int8_t priority;
+    _Alignas(16) unsigned char payload[CERIA__JOB_BYTES - 112];
+} ceria__job;
+
+_Static_assert(sizeof(ceria__job) <= CERIA__JOB_BYTES, "a pending job has a budget");
+
+static inline uint64_t ceria__job_id(const ceria__job *job) {
+    return ceria__peek(&job->state) & ~CERIA__FLAGS;
+}
+
+static inline ceria__job **ceria__successors(ceria__job *job) {
+    return job->successor_count > CERIA__NEAR_SUCCESSORS ? job->successors.far.jobs : job->successors.near;
+}
+
+static inline ceria__extras *ceria__job_extras(const ceria__job *job) {
+    return job->traits & CERIA__HAS_EXTRAS ? (ceria__extras *)job->spans - 1 : NULL;
+}
+
+static inline uint64_t *ceria__job_waits(const ceria__job *job) {
+    return (uint64_t *)(job->spans + job->in_count + job->out_count);
+}
+
+/* Aligned for any type. */
+static inline void *ceria__job_params(const ceria__job *job) {
+    return ceria__job_waits(job) + job->wait_count + job->wait_count % 2;
+}
+
+/* A body may read its outputs too, unless it has declared that it overwrites them. */
+bool ceria__reads_span(const ceria__job *job, size_t index);
+
+static inline bool ceria__is_pending_state(uint64_t state, uint64_t id) {
+    return (state & ~(CERIA__FLAGS & ~(uint64_t)CERIA__ENDED)) == id;
+}
+
+/* Free records that one thread, or the holder of one lock, takes and gives without atomics. */
+typedef struct ceria__job_cache {
+    ceria__job *first;
+    size_t count;
+} ceria__job_cache;
+
+typedef struct ceria__pool {
+    ceria__job **slabs;
+    atomic_size_t slab_count; /* released after the slab is in place */
+    _Alignas(CERIA__LINE) ceria__lock lock;
+    ceria__job *batches; /* lists of CERIA__SLAB_JOBS free records, linked by their first successor */
+} ceria__pool;
+
+bool ceria__pool_init(ceria__pool *pool);
+void ceria__pool_destroy(ceria__pool *pool);
+bool ceria__refill_cache(ceria__pool *pool, ceria__job_cache *cache);
+void ceria__trim_cache(ceria__pool *pool, ceria__job_cache *cache);
+
+/* The lowest `sequence` of the jobs that are pending, or UINT64_MAX. */
+uint64_t ceria__oldest_sequence(const ceria__pool *pool);
+
+static inline size_t ceria__index_of(uint64_t id) {
+    return (size_t)(id % CERIA__GENERATION >> CERIA__FLAG_BITS);
+}
+
+/* The record of an id that a spawn gave out. */
+static inline ceria__job *ceria__record_of(const ceria__pool *pool, uint64_t id) {
+    return &pool->slabs[ceria__index_of(id) / CERIA__SLAB_JOBS][ceria__index_of(id) % CERIA__SLAB_JOBS];
+}
+
+static inline bool ceria__was_spawned(const ceria__pool *pool, uint64_t id) {
+    return id >= CERIA__GENERATION && !(id & CERIA__FLAGS) &&
+           ceria__index_of(id) / CERIA__SLAB_JOBS <
+               atomic_load_explicit(&pool->slab_count, memory_order_acquire) &&
+           id <= ceria__job_id(ceria__record_of(pool, id));
+}
+
+static inline bool ceria__is_pending(const ceria__pool *pool, uint64_t id) {
+    return ceria__is_pending_state(atomic_load(&ceria__record_of(pool, id)->state), id);
+}
+
+/* Sets a flag if the job is pending, and says whether it was. */
+bool ceria__flag_job(const ceria__pool *pool, uint64_t id, unsigned flag);
+
+/* The record still has CERIA__ENDED, and the id of its last use. */
+static inline ceria__job *ceria__take_record(ceria__pool *pool, ceria__job_cache *cache) {
+    if (CERIA__RARELY(!cache->first) && !ceria__refill_cache(pool, cache))
+        return NULL;
+    ceria__job *const job = cache->first;
+    cache->first = job->next;
+    cache->count--;
+    return job;
+}
+
+void ceria__free_payload(ceria__job *job);
+
+static inline void ceria__give_record(ceria__pool *pool, ceria__job_cache *cache, ceria__job *job) {
+    if (CERIA__RARELY(job->traits & CERIA__OWNS_PAYLOAD))
+        ceria__free_payload(job);
+    if (CERIA__RARELY(ceria__peek(&job->state) >= -CERIA__GENERATION))
+        return; /* out of generations, so it retires */
+    job->next = cache->first;
+    cache->first = job;
+    if (CERIA__RARELY(++cache->count == (size_t)3 * CERIA__SLAB_JOBS))
+        ceria__trim_cache(pool, cache);
+}
+
+#endif

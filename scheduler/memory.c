@@ -1,0 +1,61 @@
+#include "memory.h"
+
+#include "spin.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum { MAPPED_FROM = 128 << 10, HUGE_PAGE = 2 << 20, HUGE_FROM = HUGE_PAGE / 2 };
+
+static size_t round_up(size_t bytes, size_t unit) {
+    return (bytes + unit - 1) / unit * unit;
+}
+
+static char *map(size_t bytes) {
+    void *const block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    return block == MAP_FAILED ? NULL : block;
+}
+
+static void *map_huge(size_t bytes) {
+    char *const wide = map(bytes + HUGE_PAGE);
+    if (!wide)
+        return NULL;
+    const size_t before = -(uintptr_t)wide % HUGE_PAGE;
+    if (before)
+        munmap(wide, before);
+    munmap(wide + before + bytes, HUGE_PAGE - before);
+#ifdef MADV_HUGEPAGE
+    madvise(wide + before, bytes, MADV_HUGEPAGE);
+#endif
+    return wide + before;
+}
+
+void *ceria__zeros(size_t bytes) {
+    if (bytes > PTRDIFF_MAX)
+        return NULL;
+    if (bytes >= HUGE_FROM)
+        return map_huge(round_up(bytes, HUGE_PAGE));
+    if (bytes >= MAPPED_FROM)
+        return map(bytes);
+    const size_t whole_lines = round_up(bytes ? bytes : 1, CERIA__LINE);
+    void *const block = aligned_alloc(CERIA__LINE, whole_lines);
+    return block ? memset(block, 0, whole_lines) : NULL;
+}
+
+void ceria__free_zeros(void *block, size_t bytes) {
+    if (bytes < MAPPED_FROM)
+        free(block);
+    else if (block)
+        munmap(block, bytes >= HUGE_FROM ? round_up(bytes, HUGE_PAGE) : bytes);
+}
+
+void *ceria__grow(void *array, size_t count, size_t *capacity, size_t item_bytes) {
+    if (count < *capacity)
+        return array;
+    const size_t wanted = count ? 2 * count : 4;
+    void *const grown = realloc(array, wanted * item_bytes);
+    if (grown)
+        *capacity = wanted;
+    return grown;
+}

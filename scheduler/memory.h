@@ -1,0 +1,17 @@
+/* Blocks of zeros for buffers, scratch memory and tables, and arrays that grow. */
+#ifndef CERIA_MEMORY_H
+#define CERIA_MEMORY_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Aligned to a cache line. Big blocks take no memory until touched, and ask for huge pages. */
+void *ceria__zeros(size_t bytes);
+
+/* `bytes` is as it was asked for. Accepts NULL. */
+void ceria__free_zeros(void *block, size_t bytes);
+
+/* Returns `array`, moved if need be, with room for one item more than `count`; or NULL, leaving it alone. */
+void *ceria__grow(void *array, size_t count, size_t *capacity, size_t item_bytes);
+
+#endif

@@ -1,0 +1,134 @@
+/* Finds the jobs that a job must follow: read after write, write after read, and write after write. */
+#include "scheduler.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { REGIONS_BETWEEN_SWEEPS = 8192 };
+
+typedef struct linker {
+    ceria__scope *scope;
+    const ceria__pool *pool;
+    ceria__job *job;
+    uint64_t id;
+    unsigned edges;
+    const ceria__region *written; /* by the view at hand, or NULL if it is read */
+} linker;
+
+static bool make_room(ceria__job *job) {
+    const size_t count = job->successor_count;
+    const bool is_near = count == CERIA__NEAR_SUCCESSORS;
+    if (count < CERIA__NEAR_SUCCESSORS || (!is_near && count < job->successors.far.capacity))
+        return true;
+    ceria__job **const jobs = realloc(is_near ? NULL : job->successors.far.jobs, 4 * count * sizeof *jobs);
+    if (!jobs)
+        return false;
+    if (is_near)
+        memcpy(jobs, job->successors.near, sizeof job->successors.near);
+    job->successors.far.jobs = jobs;
+    job->successors.far.capacity = 4 * count;
+    return true;
+}
+
+static bool add_successor(ceria__job *job, linker *link) {
+    const size_t count = job->successor_count;
+    if (count && ceria__successors(job)[count - 1] == link->job)
+        return true;
+    if (!make_room(job))
+        return false;
+    job->successor_count++;
+    ceria__successors(job)[count] = link->job;
+    link->edges++;
+    return true;
+}
+
+/* Only the holder of the order lock sets CERIA__LINKING, and the others wait for it to go. */
+static bool follow(linker *link, uint64_t id) {
+    if (!id || id == link->id)
+        return true;
+    ceria__job *const earlier = ceria__record_of(link->pool, id);
+    uint64_t state = atomic_load_explicit(&earlier->state, memory_order_acquire);
+    do {
+        if (!ceria__is_pending_state(state, id))
+            return true;
+    } while (!atomic_compare_exchange_weak(&earlier->state, &state, state | CERIA__LINKING));
+    const bool is_added = add_successor(earlier, link);
+    atomic_store_explicit(&earlier->state, state, memory_order_release);
+    return is_added;
+}
+
+static bool follow_users(ceria__region *region, void *context) {
+    linker *const link = context;
+    if (!region->value && !region->list_count) {
+        link->scope->sweep_debt += !region->is_alone;
+        return true;
+    }
+    if (!follow(link, region->value))
+        return false;
+    if (!link->written)
+        return true;
+    for (size_t i = 0; i < region->list_count; i++)
+        if (!follow(link, region->list[i]))
+            return false;
+    /* Whoever comes to these bytes later will follow this job, and so all of those. */
+    if (region == link->written || ceria__area_covers(&link->written->area, &region->area))
+        region->value = region->list_count = 0;
+    return true;
+}
+
+static bool drop_ended_users(ceria__region *region, void *pool) {
+    size_t kept = 0;
+    for (size_t i = 0; i < region->list_count; i++)
+        if (ceria__is_pending(pool, region->list[i]))
+            region->list[kept++] = region->list[i];
+    region->list_count = kept;
+    if (region->value && !ceria__is_pending(pool, region->value))
+        region->value = 0;
+    return kept || region->value;
+}
+
+static bool add_reader(ceria__scope *scope, ceria__region *region, uint64_t id) {
+    if (region->list_count == region->list_capacity) {
+        drop_ended_users(region, &scope->scheduler->pool);
+        if (2 * region->list_count > region->list_capacity)
+            region->list_capacity = region->list_count; /* grow now, so that dropping stays rare */
+    }
+    return ceria__append_to_region(region, id);
+}
+
+static bool order_view(linker *link, const ceria_span *span, bool is_written) {
+    ceria__regions *const regions = &link->scope->regions;
+    const ceria__area area = ceria__span_area(span);
+    if (!area.width)
+        return true;
+    const size_t count = regions->count;
+    ceria__region *const region = ceria__make_region(regions, &area);
+    if (!region)
+        return false;
+    link->scope->sweep_debt += regions->count - count;
+    link->written = is_written ? region : NULL;
+    if (!ceria__visit_around(regions, region, follow_users, link))
+        return false;
+    if (!is_written)
+        return add_reader(link->scope, region, link->id);
+    region->value = link->id;
+    return true;
+}
+
+bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges) {
+    linker link = {scope, &scope->scheduler->pool, job, ceria__job_id(job), 0, NULL};
+    bool is_ordered = true;
+    for (size_t i = 0; i < job->wait_count && is_ordered; i++)
+        is_ordered = follow(&link, ceria__job_waits(job)[i]);
+    for (size_t i = 0; i < (size_t)job->in_count + job->out_count && is_ordered; i++)
+        is_ordered = order_view(&link, &job->spans[i], i >= job->in_count);
+    *edges = link.edges;
+    return is_ordered;
+}
+
+void ceria__sweep_regions(ceria__scope *scope) {
+    if (scope->sweep_debt < REGIONS_BETWEEN_SWEEPS + scope->regions.count / 2)
+        return;
+    ceria__filter_regions(&scope->regions, drop_ended_users, &scope->scheduler->pool);
+    scope->sweep_debt = 0;
+}

@@ -1,0 +1,198 @@
+/* Shares the chunks of one job among seats.
+ *
+ * Each seat has a part of the chunks, the same one for the same range, and takes them from the front. When
+ * its own are gone it takes from the back of the others'. Nobody waits: whoever ends the last chunk ends the
+ * job.
+ *
+ * Invariant: a crew stays with its job for as long as a claimed chunk has not been taken off `unfinished`. So
+ * a seat may look at the parts of any crew, but at the rest only while it holds a claim. */
+#include "memory.h"
+#include "work.h"
+
+enum {
+    FEWEST_STEPS = 1024, /* a range has under twice as many chunks, so they count in 16 bits */
+    CLAIM_FRACTION = 8,
+};
+
+/* Chunks are cut along one axis. They span the axes below it, and one index of those above. */
+typedef struct cutting {
+    size_t axis, step, per_line, count;
+} cutting;
+
+typedef struct part {
+    _Alignas(
+        CERIA__LINE) _Atomic uint64_t word; /* the job's depth, the end and the front of the chunks left */
+} part;
+
+typedef struct ceria__crew {
+    _Alignas(CERIA__LINE) ceria__job *job;
+    cutting cuts;
+    atomic_uint part_count;
+    atomic_bool has_failed; /* whoever sets it owns `status` and `error` */
+    ceria_status status;
+    _Alignas(CERIA__LINE) atomic_size_t unfinished;
+    ceria_error error;
+    part parts[];
+} crew;
+
+typedef struct claim {
+    size_t first, count;
+} claim;
+
+crew *ceria__make_crew(unsigned seat_count) {
+    return ceria__zeros(sizeof(crew) + seat_count * sizeof(part));
+}
+
+static size_t divide_up(size_t a, size_t b) {
+    return (a - 1) / b + 1;
+}
+
+static cutting cut(const size_t range[3], size_t grain) {
+    const size_t total = range[0] * range[1] * range[2], unit = grain ? grain : 1;
+    const size_t wanted = divide_up(divide_up(total, FEWEST_STEPS), unit) * unit;
+    size_t axis = 0, below = 1;
+    for (; axis < 2 && below * range[axis] <= wanted; axis++)
+        below *= range[axis];
+    const size_t step = axis ? divide_up(wanted, below) : wanted, per_line = divide_up(range[axis], step);
+    return (cutting){axis, step, per_line, per_line * (axis < 1 ? range[1] : 1) * (axis < 2 ? range[2] : 1)};
+}
+
+static void place(ceria_call *call, const cutting *cuts, size_t chunk) {
+    size_t line = 0;
+    if (chunk >= cuts->per_line) {
+        line = chunk / cuts->per_line;
+        chunk %= cuts->per_line;
+    }
+    const size_t axis = cuts->axis, begin = chunk * cuts->step, left = call->range[axis] - begin;
+    call->begin[axis] = begin;
+    call->end[axis] = begin + (left < cuts->step ? left : cuts->step);
+    for (size_t above = axis + 1; above < 3; above++) {
+        call->begin[above] = line < call->range[above] ? line : line % call->range[above];
+        call->end[above] = call->begin[above] + 1;
+        line = line < call->range[above] ? 0 : line / call->range[above];
+    }
+}
+
+static ceria_status run_chunks(ceria__seat *seat, ceria__job *job, const cutting *cuts, claim chunks,
+                               const atomic_bool *has_failed, ceria_error *error) {
+    ceria_call call = ceria__whole_call(seat, job, error);
+    ceria_status status = CERIA_OK;
+    for (size_t i = 0; i < chunks.count && status == CERIA_OK && !ceria__peek(has_failed); i++) {
+        error->message[0] = '\0';
+        place(&call, cuts, chunks.first + i);
+        status = ceria__is_job_cancelled(job) ? CERIA_CANCELLED : ceria__call_body(seat, job, &call);
+    }
+    return status;
+}
+
+static size_t chunks_in(uint64_t word, unsigned least_depth) {
+    return word >> 32 >= least_depth ? (size_t)((word >> 16 & 0xffff) - (word & 0xffff)) : 0;
+}
+
+static claim claim_from(part *source, bool is_own, unsigned least_depth) {
+    uint64_t word = ceria__peek(&source->word);
+    for (size_t left; (left = chunks_in(word, least_depth));) {
+        const size_t count = divide_up(left, CLAIM_FRACTION), front = word & 0xffff;
+        if (atomic_compare_exchange_weak(&source->word, &word, is_own ? word + count : word - (count << 16)))
+            return (claim){is_own ? front : front + left - count, count};
+    }
+    return (claim){0, 0};
+}
+
+static claim claim_next(crew *team, const ceria__seat *seat, unsigned least_depth) {
+    const unsigned count = ceria__peek(&team->part_count);
+    claim chunks = {0, 0};
+    for (unsigned i = 0, at = seat->index < count ? seat->index : seat->index % count;
+         i < count && !chunks.count; i++, at = at + 1 < count ? at + 1 : 0)
+        chunks = claim_from(&team->parts[at], at == seat->index, least_depth);
+    return chunks;
+}
+
+static bool should_leave(const ceria__goal *goal, const ceria__job *job) {
+    if (goal->kind == CERIA__UNTIL_STOPPED || goal->kind == CERIA__WHILE_BRIEF)
+        return false;
+    const bool is_awaited = goal->kind == CERIA__UNTIL_FEWER && goal->count == 0 && goal->scope == job->scope;
+    return !is_awaited && ceria__is_reached(goal);
+}
+
+/* Returns false if there was no chunk to claim. */
+static bool take_part(ceria__seat *seat, ceria__seat *host, unsigned number, const ceria__goal *goal,
+                      ceria__job **next) {
+    crew *const team = host->crews[number];
+    claim chunks = claim_next(team, seat, goal->scope->depth);
+    if (!chunks.count)
+        return false;
+    ceria__job *const job = team->job;
+    ceria_error error;
+    size_t finished = 0;
+    for (; chunks.count; chunks = claim_next(team, seat, 0)) {
+        const ceria_status status = run_chunks(seat, job, &team->cuts, chunks, &team->has_failed, &error);
+        if (status != CERIA_OK && !atomic_exchange(&team->has_failed, true)) {
+            team->status = status;
+            team->error = error;
+        }
+        finished += chunks.count;
+        if (should_leave(goal, job)) {
+            ceria__announce_work(job->scope, 1, CERIA__NAPPING);
+            break;
+        }
+    }
+    if (atomic_fetch_sub(&team->unfinished, finished) == finished) {
+        const ceria_status status = team->status;
+        if (status != CERIA_OK)
+            error = team->error;
+        atomic_fetch_and(&host->open_crews, ~(1U << number));
+        *next = ceria__conclude(seat, job, status, &error, goal);
+    }
+    return true;
+}
+
+static void open_crew(ceria__seat *seat, unsigned number, ceria__job *job, const cutting *cuts) {
+    crew *const team = seat->crews[number];
+    ceria__scope *const scope = job->scope; /* once a part is stored, others may end the job */
+    const unsigned seats = seat->scheduler->seat_count, chunks = (unsigned)cuts->count;
+    const unsigned parts = chunks < seats ? chunks : seats;
+    team->job = job;
+    team->cuts = *cuts;
+    team->status = CERIA_OK;
+    ceria__poke(&team->has_failed, false);
+    ceria__poke(&team->unfinished, chunks);
+    ceria__poke(&team->part_count, parts);
+    atomic_fetch_or(&seat->open_crews, 1U << number);
+    for (unsigned i = 0; i < parts; i++)
+        atomic_store(&team->parts[i].word,
+                     (uint64_t)scope->depth << 32 | chunks * (i + 1) / parts << 16 | chunks * i / parts);
+    ceria__announce_work(scope, parts - 1, CERIA__NAPPING);
+}
+
+ceria__job *ceria__run_range(ceria__seat *seat, ceria__job *job, const ceria__goal *goal) {
+    const cutting cuts = cut(job->range, job->task->grain);
+    const unsigned number = (unsigned)__builtin_ctz(~atomic_load(&seat->open_crews));
+    if (number >= CERIA__CREWS || seat->scheduler->seat_count == 1) {
+        static const atomic_bool never = false;
+        ceria_error error;
+        const ceria_status status = run_chunks(seat, job, &cuts, (claim){0, cuts.count}, &never, &error);
+        return ceria__conclude(seat, job, status, &error, goal);
+    }
+    open_crew(seat, number, job, &cuts);
+    ceria__job *next = NULL;
+    take_part(seat, seat, number, goal, &next);
+    return next;
+}
+
+bool ceria__join_range(ceria__seat *seat, ceria__seat *host, const ceria__goal *goal, ceria__job **next) {
+    for (unsigned open = atomic_load(&host->open_crews); open; open &= open - 1)
+        if (take_part(seat, host, (unsigned)__builtin_ctz(open), goal, next))
+            return true;
+    return false;
+}
+
+bool ceria__has_chunks_left(ceria__seat *host, unsigned least_depth) {
+    for (unsigned open = atomic_load(&host->open_crews); open; open &= open - 1) {
+        crew *const team = host->crews[__builtin_ctz(open)];
+        for (unsigned i = 0; i < host->scheduler->seat_count; i++)
+            if (chunks_in(atomic_load(&team->parts[i].word), least_depth))
+                return true;
+    }
+    return false;
+}

@@ -1,0 +1,139 @@
+/* The scheduler, its seats, and what a thread is doing.
+ *
+ * A thread runs jobs only while it holds a seat, and there are as many seats as workers. Seat 0 is for
+ * guests: the program's own threads take it while they wait. The standby thread takes it when jobs go
+ * unattended. */
+#ifndef CERIA_SCHEDULER_H
+#define CERIA_SCHEDULER_H
+
+#include "gate.h"
+#include "scope.h"
+
+enum {
+    CERIA__CREWS = 4,
+    CERIA__OWNER_STEP = 2 * CERIA_MAX_WORKERS, /* so that no two seats give out the same owner */
+};
+
+typedef enum ceria__rest { CERIA__AWAKE, CERIA__NAPPING, CERIA__ASLEEP } ceria__rest;
+
+/* What a seat keeps for a running job of each depth. Depth only grows along a thread's stack. */
+typedef struct ceria__level {
+    _Atomic(ceria__scope *) children;
+    void *scratch;
+    size_t scratch_bytes;
+} ceria__level;
+
+typedef struct ceria__seat {
+    /* For the holder alone. */
+    _Alignas(CERIA__LINE) ceria__job_cache cache;
+    size_t unsettled;     /* ended jobs that the root still counts as in flight */
+    uint64_t last_owner;  /* of the scopes that it opened */
+    uint64_t seen_spawns; /* of the scope whose solo job it took */
+    unsigned until_sample, brief_votes;
+
+    /* Constant. */
+    _Alignas(CERIA__LINE) ceria_scheduler *scheduler;
+    unsigned index;
+    ceria__level *levels;
+    struct ceria__crew *crews[CERIA__CREWS];
+    pthread_t thread;
+
+    /* What other seats may take from it. */
+    _Alignas(CERIA__LINE) atomic_uint open_levels; /* no deeper level has children */
+    _Alignas(CERIA__LINE) atomic_uint open_crews;  /* a bit for each crew in use */
+    _Alignas(CERIA__LINE) ceria__queue ready;      /* the root's jobs of priority 0 */
+
+    _Alignas(CERIA__LINE) _Atomic ceria__rest rest; /* whoever resets it takes it off the count */
+    atomic_uint least_depth;                        /* of the jobs that it may be woken for */
+    ceria__gate gate;
+} ceria__seat;
+
+struct ceria_scheduler {
+    ceria__scope root;
+
+    /* Constant, or nearly. */
+    _Alignas(CERIA__LINE) ceria__seat *seats;
+    unsigned seat_count, thread_count;
+    unsigned forks; /* ceria__forks when it was opened */
+    size_t max_pending, settle_batch;
+    bool fuses, checks;
+    atomic_bool is_closing, is_stopping;
+    atomic_bool has_devices, has_cancelled; /* ever */
+    _Atomic uint64_t last_cancelled;        /* the root's jobs up to this one in sequence */
+    struct ceria__device *default_device;
+    struct ceria__devices *devices;
+    struct ceria__loop *loop;
+    const ceria_task **tasks; /* sorted by name */
+    size_t task_count;
+    ceria__pool pool;
+
+    _Alignas(CERIA__LINE) atomic_uint resting[3]; /* seats, by ceria__rest */
+    atomic_bool standby_sleeps;                   /* with no deadline */
+
+    _Alignas(CERIA__LINE) atomic_bool has_guest; /* seat 0 is held */
+    atomic_uint visits;                          /* by the program's threads to seat 0 */
+    atomic_uint guests_in_lobby;                 /* waiting threads that would take it */
+    atomic_uint absentees;                       /* waiting threads and event loops that never will */
+    ceria__gate lobby, standby;
+
+    pthread_mutex_t buffers_mutex;
+    struct ceria_buffer *buffers;
+    ceria__regions claimed; /* their memory */
+};
+
+/* How many forks lie between the first process and this one. */
+extern unsigned ceria__forks;
+
+/* What the thread is inside of: a body or a callback, each within the one before. */
+typedef struct ceria__frame {
+    ceria_scheduler *scheduler;
+    ceria__seat *seat;
+    ceria__job *job;
+    ceria__scope *scope; /* that its spawns go to; NULL until a body needs one */
+    bool is_callback;
+    bool is_drained;       /* it has waited for all its children, and spawned none since */
+    ceria_status doom;     /* why it could not have a scope */
+    unsigned outer_levels; /* the seat's open_levels before the scope was opened */
+    struct ceria__frame *outer;
+} ceria__frame;
+
+extern _Thread_local ceria__frame *ceria__innermost __attribute__((tls_model("initial-exec")));
+
+/* NULL in the program proper, and in the bodies of other schedulers. */
+static inline ceria__frame *ceria__frame_in(const ceria_scheduler *scheduler) {
+    ceria__frame *const frame = ceria__innermost;
+    return frame && frame->scheduler == scheduler ? frame : NULL;
+}
+
+/* scheduler.c */
+
+ceria_status ceria__explain_unusable(const ceria_scheduler *scheduler, ceria_error *error);
+
+static inline bool ceria__is_usable(const ceria_scheduler *scheduler) {
+    return scheduler && scheduler->forks == ceria__forks;
+}
+
+const ceria_task *ceria__find_task(const ceria_scheduler *scheduler, const char *name);
+
+/* body.c */
+
+/* Gives a body's frame its scope. On failure the body is doomed to fail with the same error. */
+ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error);
+void ceria__destroy_scope(ceria__scope *scope);
+
+/* The scope that the thread's spawns and waits refer to. */
+static inline ceria__scope *ceria__scope_of(ceria_scheduler *scheduler, ceria__frame *frame,
+                                            ceria_error *error) {
+    if (!frame)
+        return &scheduler->root;
+    return frame->scope ? frame->scope : ceria__open_scope(frame, error);
+}
+
+static inline bool ceria__is_handle_of(const ceria__scope *scope, ceria_handle job) {
+    return job.owner == scope->owner && ceria__was_spawned(&scope->scheduler->pool, job.id);
+}
+
+/* Makes the thread's next wait fail with this error. */
+void ceria__refuse(ceria_scheduler *scheduler, const ceria_error *reason);
+
+#endif

@@ -1,0 +1,60 @@
+/* The clock, and a lock for sections of a few instructions. */
+#ifndef CERIA_SPIN_H
+#define CERIA_SPIN_H
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <time.h>
+
+#define CERIA__LINE 64 /* bytes in a cache line */
+#define CERIA__NEVER UINT64_MAX
+#define CERIA__RARELY(condition) __builtin_expect(!!(condition), 0)
+
+/* Nanoseconds. */
+static inline uint64_t ceria__now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
+}
+
+static inline void ceria__pause(void) {
+#if defined(__x86_64__) || defined(__i386__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    __asm__ volatile("isb");
+#endif
+}
+
+/* One turn of waiting for another thread, which may need this thread's core to go on. */
+static inline void ceria__back_off(unsigned turn) {
+    if (turn < 256)
+        ceria__pause();
+    else
+        sched_yield();
+}
+
+typedef struct ceria__lock {
+    atomic_bool is_held;
+} ceria__lock;
+
+static inline bool ceria__try_lock(ceria__lock *lock) {
+    return !atomic_exchange(&lock->is_held, true);
+}
+
+static inline void ceria__take_lock(ceria__lock *lock) {
+    for (unsigned turn = 0; CERIA__RARELY(!ceria__try_lock(lock));)
+        while (atomic_load_explicit(&lock->is_held, memory_order_relaxed))
+            ceria__back_off(turn++);
+}
+
+static inline void ceria__unlock(ceria__lock *lock) {
+    atomic_store_explicit(&lock->is_held, false, memory_order_release);
+}
+
+/* For atomics that are written under a lock or by one thread, and read elsewhere only as hints. */
+#define ceria__peek(place) atomic_load_explicit(place, memory_order_relaxed)
+#define ceria__poke(place, value) atomic_store_explicit(place, value, memory_order_relaxed)
+
+#endif

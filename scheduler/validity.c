@@ -1,0 +1,114 @@
+#include "validity.h"
+
+#include <stdlib.h>
+
+bool ceria__init_validity(ceria__validity *validity, size_t bytes, uint32_t places) {
+    *validity = (ceria__validity){malloc(sizeof(ceria__stretch)), 1};
+    if (validity->stretches)
+        validity->stretches[0] = (ceria__stretch){bytes, places};
+    return validity->stretches != NULL;
+}
+
+/* Walks the pieces that the stretches and the rows of an area cut each other into, within the area. */
+typedef struct walk {
+    const ceria__stretch *stretch;
+    const ceria__area *area;
+    size_t row, begin, end;
+} walk;
+
+static walk start_walk(const ceria__validity *validity, const ceria__area *area) {
+    size_t low = 0;
+    for (size_t high = validity->count - 1; low < high;) {
+        const size_t middle = (low + high) / 2;
+        if (validity->stretches[middle].end <= area->begin)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (walk){&validity->stretches[low], area, 0, area->begin, area->begin};
+}
+
+static bool next_piece(walk *at) {
+    size_t row_end = at->area->begin + at->row * at->area->pitch + at->area->width;
+    at->begin = at->end;
+    if (at->begin == row_end) {
+        if (++at->row >= at->area->rows)
+            return false;
+        row_end += at->area->pitch;
+        at->begin = row_end - at->area->width;
+    }
+    while (at->stretch->end <= at->begin)
+        at->stretch++;
+    at->end = at->stretch->end < row_end ? at->stretch->end : row_end;
+    return true;
+}
+
+static void extend(ceria__validity *validity, size_t end, uint32_t places) {
+    ceria__stretch *const last = validity->count ? &validity->stretches[validity->count - 1] : NULL;
+    if (last && last->places == places)
+        last->end = end;
+    else if (end > (last ? last->end : 0))
+        validity->stretches[validity->count++] = (ceria__stretch){end, places};
+}
+
+bool ceria__change_validity(ceria__validity *validity, const ceria__area *area, uint32_t kept,
+                            uint32_t added) {
+    size_t changes = 0;
+    for (walk at = start_walk(validity, area); next_piece(&at);)
+        changes += ((at.stretch->places & kept) | added) != at.stretch->places;
+    if (!changes)
+        return true;
+    ceria__validity changed = {malloc((validity->count + 2 * changes) * sizeof(ceria__stretch)), 0};
+    if (!changed.stretches)
+        return false;
+    const ceria__stretch *old = validity->stretches;
+    for (walk at = start_walk(validity, area); next_piece(&at);) {
+        for (; old < at.stretch; old++)
+            extend(&changed, old->end, old->places);
+        extend(&changed, at.begin, old->places);
+        extend(&changed, at.end, (old->places & kept) | added);
+    }
+    for (; old < validity->stretches + validity->count; old++)
+        extend(&changed, old->end, old->places);
+    free(validity->stretches);
+    *validity = changed;
+    return true;
+}
+
+void ceria__change_all_validity(ceria__validity *validity, uint32_t kept, uint32_t added) {
+    const size_t count = validity->count;
+    validity->count = 0;
+    for (size_t i = 0; i < count; i++)
+        extend(validity, validity->stretches[i].end, (validity->stretches[i].places & kept) | added);
+}
+
+/* Adds a run to a tile if it could be the tile's next row, or carries on a single row. */
+static bool join(ceria__area *tile, size_t begin, size_t end) {
+    const size_t pitch = tile->rows == 1 ? begin - tile->begin : tile->pitch;
+    if (tile->rows == 1 && pitch == tile->width)
+        tile->width += end - begin;
+    else if (end - begin == tile->width && begin == tile->begin + tile->rows * pitch)
+        *tile = (ceria__area){tile->begin, tile->width, tile->rows + 1, pitch};
+    else
+        return false;
+    return true;
+}
+
+bool ceria__visit_stale(const ceria__validity *validity, const ceria__area *area, uint32_t place,
+                        ceria__stale_visitor *visit, void *context) {
+    ceria__area stale = {0};
+    uint32_t places = 0;
+    for (walk at = start_walk(validity, area); next_piece(&at);) {
+        if (at.stretch->places & place)
+            continue;
+        if (places & at.stretch->places && join(&stale, at.begin, at.end)) {
+            places &= at.stretch->places;
+            continue;
+        }
+        if (places && !visit(&stale, places, context))
+            return false;
+        stale = ceria__run_area(at.begin, at.end - at.begin);
+        places = at.stretch->places;
+    }
+    return !places || visit(&stale, places, context);
+}

@@ -1,0 +1,55 @@
+/* Views of views. */
+#include "buffer.h"
+
+static ceria_view refuse(const ceria_view *view, const ceria_error *reason) {
+    if (view->buffer) /* otherwise the call that lost the buffer has given its own reason */
+        ceria__refuse(view->buffer->scheduler, reason);
+    return (ceria_view){0};
+}
+
+static bool is_within(size_t first, size_t count, size_t limit) {
+    return first <= limit && count <= limit - first;
+}
+
+static bool is_byte_range(const ceria_view *view) {
+    return view->rows <= 1 || view->pitch == view->row_bytes;
+}
+
+ceria_view ceria_slice(ceria_view bytes_view, size_t offset, size_t bytes) {
+    const size_t size = bytes_view.rows * bytes_view.row_bytes;
+    if (bytes_view.buffer && is_byte_range(&bytes_view) && is_within(offset, bytes, size))
+        return (ceria_view){bytes_view.buffer, bytes_view.offset + offset, bytes, 1, 0};
+    ceria_error error;
+    if (is_byte_range(&bytes_view))
+        ceria_set_error(&error, CERIA_INVALID, "a slice of %zu bytes at %zu is outside a view of %zu", bytes,
+                        offset, size);
+    else
+        ceria_set_error(&error, CERIA_INVALID, "a tile has gaps, so it cannot be sliced");
+    return refuse(&bytes_view, &error);
+}
+
+ceria_view ceria_matrix(ceria_view bytes_view, size_t row_bytes) {
+    const size_t size = bytes_view.rows * bytes_view.row_bytes, rows = row_bytes ? size / row_bytes : 0;
+    if (bytes_view.buffer && is_byte_range(&bytes_view) && rows * row_bytes == size)
+        return (ceria_view){bytes_view.buffer, bytes_view.offset, row_bytes, rows, row_bytes};
+    ceria_error error;
+    if (is_byte_range(&bytes_view))
+        ceria_set_error(&error, CERIA_INVALID, "a view of %zu bytes is not whole rows of %zu", size,
+                        row_bytes);
+    else
+        ceria_set_error(&error, CERIA_INVALID, "a tile has gaps, so it cannot be made a matrix");
+    return refuse(&bytes_view, &error);
+}
+
+ceria_view ceria_tile(ceria_view matrix, size_t first_byte, size_t first_row, size_t row_bytes, size_t rows) {
+    if (matrix.buffer && is_within(first_byte, row_bytes, matrix.row_bytes) &&
+        is_within(first_row, rows, matrix.rows)) {
+        const size_t inset = rows ? first_row * matrix.pitch + first_byte : 0;
+        return (ceria_view){matrix.buffer, matrix.offset + inset, row_bytes, rows, matrix.pitch};
+    }
+    ceria_error error;
+    ceria_set_error(&error, CERIA_INVALID,
+                    "a tile of %zu rows of %zu bytes, at row %zu and byte %zu, is outside %zu rows of %zu",
+                    rows, row_bytes, first_row, first_byte, matrix.rows, matrix.row_bytes);
+    return refuse(&matrix, &error);
+}

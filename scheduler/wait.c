@@ -1,0 +1,98 @@
+/* Waiting for jobs, and cancelling them. */
+#include "coherence.h"
+#include "spawn.h"
+
+ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *error) {
+    if (!ceria__is_usable(scheduler)) {
+        ceria__explain_unusable(scheduler, error);
+        return NULL;
+    }
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    if (frame && frame->is_callback) {
+        ceria_set_error(error, CERIA_INVALID, "a callback on a worker may not wait");
+        return NULL;
+    }
+    return ceria__scope_of(scheduler, frame, error);
+}
+
+static ceria_status why_no_scope(const ceria_scheduler *scheduler) {
+    const ceria__frame *const frame = ceria__frame_in(scheduler);
+    return frame && frame->doom ? frame->doom : CERIA_INVALID;
+}
+
+ceria_status ceria__await_job(ceria__scope *scope, uint64_t id, uint64_t deadline, ceria_error *error) {
+    ceria__frame *const frame = ceria__frame_in(scope->scheduler);
+    const ceria__goal goal = {.kind = CERIA__UNTIL_ENDED, .scope = scope, .id = id, .deadline = deadline};
+    if (frame && frame->is_callback) {
+        if (id != ceria__job_id(frame->job) && !ceria__is_reached(&goal))
+            return ceria_set_error(error, CERIA_INVALID, "a callback on a worker may not wait");
+    } else if (!ceria__pursue(frame, &goal)) {
+        return ceria_set_error(error, CERIA_TIMEOUT, "the job is still pending");
+    }
+    return ceria__report_job(scope, id, error);
+}
+
+/* Writes back even after a failure, whose report matters more than a device's. */
+static ceria_status write_back(ceria__scope *scope, bool hands_back, ceria_status status,
+                               ceria_error *error) {
+    if (scope->depth || !atomic_load(&scope->scheduler->has_devices) || status == CERIA_TIMEOUT)
+        return status;
+    const ceria_status written = ceria__write_back(scope->scheduler, hands_back, status ? NULL : error);
+    return status ? status : written;
+}
+
+static ceria_status wait_until(ceria_scheduler *scheduler, ceria_handle job, uint64_t deadline,
+                               ceria_error *error) {
+    if (!ceria__is_usable(scheduler))
+        return ceria__explain_unusable(scheduler, error);
+    ceria__scope *const scope = ceria__scope_of(scheduler, ceria__frame_in(scheduler), error);
+    if (!scope)
+        return why_no_scope(scheduler);
+    if (!job.id) {
+        const ceria_status refusal = ceria__report_job(scope, 0, error);
+        return refusal ? refusal : ceria_set_error(error, CERIA_INVALID, "the job's spawn was refused");
+    }
+    if (!ceria__is_handle_of(scope, job))
+        return ceria_set_error(error, CERIA_INVALID, "%s",
+                               scope->depth ? "a body may wait only for its own children"
+                                            : "the handle is not of a job that the program spawned");
+    return write_back(scope, false, ceria__await_job(scope, job.id, deadline, error), error);
+}
+
+ceria_status ceria_wait(ceria_scheduler *scheduler, ceria_handle job, ceria_error *error) {
+    return wait_until(scheduler, job, 0, error);
+}
+
+ceria_status ceria_wait_timeout(ceria_scheduler *scheduler, ceria_handle job, double seconds,
+                                ceria_error *error) {
+    const double century = 3.2e9;
+    if (!(seconds >= 0))
+        return ceria_set_error(error, CERIA_INVALID, "a timeout must be 0 seconds or more");
+    return wait_until(scheduler, job,
+                      ceria__now() + (uint64_t)(1e9 * (seconds < century ? seconds : century)), error);
+}
+
+ceria_status ceria_wait_all(ceria_scheduler *scheduler, ceria_error *error) {
+    ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
+    if (!scope)
+        return why_no_scope(scheduler);
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    ceria__pursue(frame, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
+    if (frame)
+        frame->is_drained = true;
+    return write_back(scope, true, ceria__report_all(scope, error), error);
+}
+
+bool ceria_cancel(ceria_scheduler *scheduler, ceria_handle job) {
+    if (!ceria__is_usable(scheduler) || !ceria__was_spawned(&scheduler->pool, job.id))
+        return false;
+    atomic_store(&scheduler->has_cancelled, true);
+    return ceria__flag_job(&scheduler->pool, job.id, CERIA__CANCELLED);
+}
+
+void ceria_cancel_all(ceria_scheduler *scheduler) {
+    if (!ceria__is_usable(scheduler))
+        return;
+    atomic_store(&scheduler->has_cancelled, true);
+    atomic_store(&scheduler->last_cancelled, ceria__peek(&scheduler->root.spawned));
+}

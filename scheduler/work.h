@@ -1,0 +1,111 @@
+/* Finding jobs, running them, and resting when there are none. */
+#ifndef CERIA_WORK_H
+#define CERIA_WORK_H
+
+#include "scheduler.h"
+
+/* What a thread works towards. */
+typedef struct ceria__goal {
+    enum {
+        CERIA__UNTIL_STOPPED, /* a worker */
+        CERIA__UNTIL_IDLE,    /* the standby, which also makes way for a guest */
+        CERIA__UNTIL_ENDED,   /* job `id` of `scope` */
+        CERIA__UNTIL_FEWER,   /* no more than `count` jobs of `scope` are pending */
+        CERIA__WHILE_BRIEF,   /* a spawner, which takes only the jobs that are known to be short */
+    } kind;
+    ceria__scope *scope; /* jobs of a lesser depth are left alone: they could be waiting for this stack */
+    uint64_t id;
+    size_t count;
+    uint64_t deadline; /* 0 for none */
+} ceria__goal;
+
+/* work.c */
+
+bool ceria__is_reached(const ceria__goal *goal);
+
+/* Asks that the gates of the goal's scope be woken once it is reached. */
+void ceria__watch(const ceria__goal *goal);
+
+/* Runs jobs until the goal is reached or its deadline has passed. */
+void ceria__work(ceria__seat *seat, const ceria__goal *goal);
+
+/* The check before sleeping: are there jobs of that depth or more, perhaps counting the backlogs? */
+bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool counts_backlogs);
+
+/* execute.c */
+
+/* Runs a job, and then the jobs that it makes ready, for as long as the goal is not near. */
+void ceria__run_jobs(ceria__seat *seat, ceria__job *job, const ceria__goal *goal);
+
+/* Reports a job's outcome and ends it. Returns the job to run next. */
+ceria__job *ceria__conclude(ceria__seat *seat, ceria__job *job, ceria_status status, ceria_error *error,
+                            const ceria__goal *goal);
+
+/* body.c */
+
+/* One call of a job's body, whose indices `call` has; it returns when the call's children have ended. */
+ceria_status ceria__call_body(ceria__seat *seat, ceria__job *job, ceria_call *call);
+
+static inline ceria_call ceria__whole_call(const ceria__seat *seat, const ceria__job *job,
+                                           ceria_error *error) {
+    return (ceria_call){.end = {job->range[0], job->range[1], job->range[2]},
+                        .range = job->range,
+                        .in = job->spans,
+                        .out = job->spans + job->in_count,
+                        .params = ceria__job_params(job),
+                        .error = error,
+                        .scheduler = seat->scheduler};
+}
+
+/* True if the job or an ancestor is cancelled. Cancelling is rare, so ancestors are seldom looked at. */
+static inline bool ceria__is_job_cancelled(const ceria__job *job) {
+    if (!CERIA__RARELY(ceria__peek(&job->scope->scheduler->has_cancelled)))
+        return false;
+    const uint64_t last_cancelled = ceria__peek(&job->scope->scheduler->last_cancelled);
+    while (job && !(ceria__peek(&job->state) & CERIA__CANCELLED) &&
+           ceria__peek(&job->sequence) > last_cancelled)
+        job = job->scope->parent;
+    return job != NULL;
+}
+
+/* Makes `error` hold the status, and the task's name before its message. */
+void ceria__name_failure(const ceria_task *task, ceria_status status, ceria_error *error);
+
+/* range.c */
+
+struct ceria__crew *ceria__make_crew(unsigned seat_count);
+
+/* Runs a job that has chunks, with any seats that join. Whichever is last concludes it; the others, like a
+ * seat that reaches its goal meanwhile, get NULL instead of a next job. */
+ceria__job *ceria__run_range(ceria__seat *seat, ceria__job *job, const ceria__goal *goal);
+
+/* Helps with one of the ranges that `host` started. Returns false if there was nothing to do. */
+bool ceria__join_range(ceria__seat *seat, ceria__seat *host, const ceria__goal *goal, ceria__job **next);
+
+bool ceria__has_chunks_left(ceria__seat *host, unsigned least_depth);
+
+/* rest.c */
+
+/* Sleeps until there may be work or the goal may be reached. While there is a backlog it only naps. */
+void ceria__rest_seat(ceria__seat *seat, const ceria__goal *goal);
+
+void ceria__wake_seats(ceria_scheduler *scheduler, unsigned depth, size_t count, ceria__rest lightest);
+void ceria__wake_waiters(ceria__scope *scope);
+
+/* Call after queueing `count` jobs. Nappers are woken only if they are the `lightest` kind asked for. */
+static inline void ceria__announce_work(const ceria__scope *scope, size_t count, ceria__rest lightest) {
+    ceria_scheduler *const scheduler = scope->scheduler;
+    if (atomic_load(&scheduler->resting[CERIA__ASLEEP]) || atomic_load(&scheduler->resting[lightest]) ||
+        (atomic_load(&scheduler->standby_sleeps) && !atomic_load(&scheduler->has_guest)))
+        ceria__wake_seats(scheduler, scope->depth, count, lightest);
+}
+
+/* threads.c */
+
+bool ceria__start_threads(ceria_scheduler *scheduler);
+void ceria__stop_threads(ceria_scheduler *scheduler);
+
+/* Works towards a goal in the frame's seat, or as a guest. Returns false at the deadline. */
+bool ceria__pursue(ceria__frame *frame, const ceria__goal *goal);
+
+#endif
