@@ -22,3 +22,18 @@ else
 examples_libcommand_la_SOURCES += examples/files/magick_absent.c
 endif
 
+# Ceria's own libraries are linked in. Otherwise the program in the build folder would be libtool's
+# shell script, which takes longer to start than a small picture takes to filter.
+bin_PROGRAMS += ceria-fft
+ceria_fft_CPPFLAGS = $(PROGRAM_CPPFLAGS)
+ceria_fft_LDADD = examples/libcommand.la
+ceria_fft_LDFLAGS = -static
+ceria_fft_SOURCES = \
+	examples/fft/classic.c examples/fft/classic.h \
+	examples/fft/filtering.c examples/fft/filtering.h \
+	examples/fft/main.c \
+	examples/fft/settings.c examples/fft/settings.h \
+	examples/fft/spectrum.c examples/fft/spectrum.h \
+	examples/fft/to_pixels.c examples/fft/to_pixels.h
+
+EXTRA_DIST += examples/fft/pictures

@@ -1,0 +1,67 @@
+/* Read this as a sequential program, for that is what it means. Each job names the buffers that it reads and
+ * writes, and from those the scheduler finds the order, shares each range among its workers, or moves the
+ * data to a device and keeps it there. No call is checked here, since any failure also fails the next wait.
+ */
+#include "fft/classic.h"
+
+#include <ceria/classic.h>
+#include <complex.h>
+#include <math.h>
+
+typedef enum { FORWARD, INVERSE } direction;
+
+/* A tile of a slightly wider matrix, so that a column does not fall into one set of the cache. */
+static ceria_view make_matrix(ceria_scheduler *scheduler, size_t n) {
+    const size_t row_bytes = n * sizeof(float complex), pitch = row_bytes + 64;
+    return ceria_tile(ceria_matrix(ceria_alloc(scheduler, n * pitch), pitch), 0, 0, row_bytes, n);
+}
+
+classic_filter make_classic_filter(ceria_scheduler *scheduler, size_t n, double cutoff) {
+    const double radius = fmin(cutoff, 1) * (double)n;
+    return (classic_filter){
+        .scheduler = scheduler,
+        .n = n,
+        .radius_squared = (unsigned)ceil(radius * radius),
+        .values = make_matrix(scheduler, n),
+        .spare = make_matrix(scheduler, n),
+        .spin = ceria_alloc(scheduler, n / 2 * sizeof(float complex)),
+    };
+}
+
+/* Transforms every row of `from` into `to`. */
+static void spawn_pass(const classic_filter *filter, direction way, ceria_view from, ceria_view to) {
+    ceria_scheduler *const s = filter->scheduler;
+    const size_t n = filter->n;
+
+    ceria_spawn(s, &(ceria_job){.task = &ceria_bit_reverse, .in = {from}, .out = {to}, .range = {n, n}});
+    for (unsigned stage = 1; n >> stage > 0; stage++)
+        ceria_spawn(s, &(ceria_job){.task = &ceria_butterfly,
+                                    .in = {to, filter->spin},
+                                    .out = {to},
+                                    .params = &(ceria_butterfly_params){stage, way == INVERSE},
+                                    .range = {n / 2, n}});
+    if (way == INVERSE)
+        ceria_spawn(s, &(ceria_job){.task = &ceria_normalization, .in = {to}, .out = {to}, .range = {n, n}});
+}
+
+void spawn_classic_filter(const classic_filter *filter) {
+    ceria_scheduler *const s = filter->scheduler;
+    const size_t n = filter->n;
+    const ceria_view a = filter->values, b = filter->spare;
+
+    ceria_spawn(s, &(ceria_job){.task = &ceria_spin_fact, .out = {filter->spin}, .range = {n / 2}});
+
+    spawn_pass(filter, FORWARD, a, b);
+    ceria_spawn(s, &(ceria_job){.task = &ceria_transpose, .in = {b}, .out = {a}, .range = {n, n}});
+    spawn_pass(filter, FORWARD, a, b);
+
+    ceria_spawn(s, &(ceria_job){.task = &ceria_high_pass_filter,
+                                .in = {b},
+                                .out = {b},
+                                .params = &(ceria_high_pass_filter_params){filter->radius_squared},
+                                .range = {n, n}});
+
+    spawn_pass(filter, INVERSE, b, a);
+    ceria_spawn(s, &(ceria_job){.task = &ceria_transpose, .in = {a}, .out = {b}, .range = {n, n}});
+    spawn_pass(filter, INVERSE, b, a);
+}

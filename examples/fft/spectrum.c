@@ -1,0 +1,48 @@
+#include "fft/spectrum.h"
+
+#include "fft/to_pixels.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+CERIA_KERNEL(logarithm, (OUT(float, bins, OWN_ELEMENT)), { bins[x] = logf(1 + bins[x]); });
+
+static ceria_status draw(ceria_scheduler *scheduler, const picture *gray, const picture *drawing,
+                         ceria_error *error) {
+    const size_t count = sample_count(gray);
+    const bool wants_floats = drawing->shape.sample == CERIA_F32;
+    const ceria_view in = ceria_wrap_const(scheduler, gray->samples, picture_bytes(gray));
+    const ceria_view out = ceria_wrap(scheduler, drawing->samples, picture_bytes(drawing));
+    const ceria_view bins = wants_floats ? out : ceria_alloc(scheduler, count * sizeof(float));
+
+    const ceria_status status = ceria_spectrum_spawn(scheduler, &gray->shape, 0, in, bins, error);
+    if (status != CERIA_OK)
+        return status;
+    ceria_spawn(scheduler, &(ceria_job){.task = &logarithm, .out = {bins}, .range = {count}});
+    if (!wants_floats)
+        spawn_to_pixels(scheduler, bins, true, drawing, out);
+    return ceria_wait_all(scheduler, error);
+}
+
+ceria_status write_spectrum(const picture *image, unsigned workers, const output_file *output,
+                            const picture_format *format, ceria_error *error) {
+    picture gray = {0}, drawing;
+    ceria_status status = describe_picture(&drawing, image->shape.width, image->shape.height, 1,
+                                           holds_floats(format) ? CERIA_F32 : CERIA_U8, error);
+    if (status == CERIA_OK)
+        status = allocate_samples(&drawing, error);
+    if (status == CERIA_OK && image->shape.channels > 1) {
+        status = convert_channels(image, 1, &gray, error);
+        image = &gray;
+    }
+    if (status == CERIA_OK) {
+        ceria_scheduler *const scheduler = ceria_open(&(ceria_options){.workers = workers}, error);
+        status = scheduler ? draw(scheduler, image, &drawing, error) : error->status;
+        ceria_close(scheduler);
+    }
+    if (status == CERIA_OK)
+        status = write_picture(output, format, &drawing, error);
+    free(gray.samples);
+    free(drawing.samples);
+    return status;
+}

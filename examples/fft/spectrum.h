@@ -1,0 +1,12 @@
+/* The centred log spectrum of a picture. */
+#ifndef EXAMPLES_FFT_SPECTRUM_H
+#define EXAMPLES_FFT_SPECTRUM_H
+
+#include "files/formats.h"
+
+/* Writes log(1 + |bin|) for the picture in grey: as it is to a format for floats, and otherwise scaled so
+ * that the largest is 255. */
+ceria_status write_spectrum(const picture *image, unsigned workers, const output_file *output,
+                            const picture_format *format, ceria_error *error);
+
+#endif
