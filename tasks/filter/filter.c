@@ -26,11 +26,7 @@ static bool plan_passes(ceria_filter *filter, ceria_error *error) {
         }
         options.output = CERIA_F32;
     }
-    if (!filter->device.is_host) {
-        ceria_set_error(error, CERIA_INVALID, "the filter runs on the CPU only");
-        return false;
-    }
-    filter->engine = &ceria__filter_on_cpu;
+    filter->engine = filter->device.is_host ? &ceria__filter_on_cpu : &ceria__filter_on_device;
     filter->passes = filter->engine->plan(filter->scheduler, &options, &filter->device, error);
     return filter->passes;
 }

@@ -1,9 +1,25 @@
+EXTRA_DIST += tests/opencl/oclgrind.sh
+
 if HAVE_OPENCL
-check_PROGRAMS += tests/opencl/backend
-TESTS += tests/opencl/backend
-# Static, to reach the backend's table, which the shared library hides.
+check_PROGRAMS += tests/opencl/backend tests/opencl/jobs tests/opencl/filter tests/opencl/simulated
+TESTS += tests/opencl/backend tests/opencl/jobs tests/opencl/filter tests/opencl/oclgrind.sh
+
+tests_opencl_jobs_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_opencl_jobs_LDADD = $(TEST_LIBS)
+
+# Static, to reach the backend's table and the filter's engine, which the shared libraries hide.
 tests_opencl_backend_SOURCES = tests/opencl/backend.c
 tests_opencl_backend_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
 tests_opencl_backend_LDADD = $(TEST_LIBS)
 tests_opencl_backend_LDFLAGS = -static
+
+tests_opencl_filter_SOURCES = tests/opencl/filter.c tests/opencl/trial.c tests/opencl/trial.h
+tests_opencl_filter_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
+tests_opencl_filter_LDADD = $(TASK_TEST_LIBS)
+tests_opencl_filter_LDFLAGS = -static
+
+tests_opencl_simulated_SOURCES = tests/opencl/simulated.c tests/opencl/trial.c tests/opencl/trial.h
+tests_opencl_simulated_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
+tests_opencl_simulated_LDADD = $(TASK_TEST_LIBS)
+tests_opencl_simulated_LDFLAGS = -static
 endif

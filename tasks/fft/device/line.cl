@@ -1,0 +1,237 @@
+/* Transforms whole lines within one work-group. line_plan.h explains the constants.
+ *
+ * Each item of a line keeps SLOTS points in registers. A Stockham stage is twiddles and butterflies on
+ * those, and between stages the items exchange points through local memory. Going back runs the same
+ * network in reverse, so it starts from the very registers in which going forward ends.
+ *
+ * An "arrangement" says which point each slot of each item holds. Every item of a group must make the
+ * calls that take `cells`, since they have barriers. */
+
+#if SPLIT
+typedef float cell;
+#else
+typedef float2 cell;
+#endif
+
+#define LINE_KERNEL __kernel __attribute__((reqd_work_group_size(ITEMS, LINES, 1)))
+#define CELLS (LINES * LINE_PITCH)
+#define CHIRPED (SIZE != LENGTH)
+
+/* Arrangements are named by the stage that they enter or leave. */
+#define SIGNAL 0
+#define SPECTRUM (CHIRPED ? 0 : STAGES - 1)
+
+INLINE uint radix_of(int stage) {
+    return stage == 0   ? RADIX_0
+           : stage == 1 ? RADIX_1
+           : stage == 2 ? RADIX_2
+           : stage == 3 ? RADIX_3
+                        : RADIX_4;
+}
+
+/* The length of the transforms that earlier stages have finished. */
+INLINE uint span_of(int stage) {
+    return (stage > 0 ? RADIX_0 : 1) * (stage > 1 ? RADIX_1 : 1) * (stage > 2 ? RADIX_2 : 1) *
+           (stage > 3 ? RADIX_3 : 1);
+}
+
+INLINE uint butterflies_of(int stage) {
+    return SIZE / radix_of(stage);
+}
+
+INLINE int slots_of(int stage) {
+    return (butterflies_of(stage) + ITEMS - 1) / ITEMS * radix_of(stage);
+}
+
+INLINE uint this_item(void) {
+    return (uint)get_local_id(0);
+}
+
+INLINE uint this_line(void) {
+    return (uint)get_group_id(0) * LINES + (uint)get_local_id(1);
+}
+
+/* False where a stage's last round of butterflies has none left for this item. */
+INLINE bool is_busy(int stage, int slot) {
+    const uint first = slot / radix_of(stage) * ITEMS;
+    return first + ITEMS <= butterflies_of(stage) || first + this_item() < butterflies_of(stage);
+}
+
+/* An idle item repeats a busy one's butterfly, so that only its stores need a guard. */
+INLINE uint butterfly_at(int stage, int slot) {
+    return is_busy(stage, slot) ? slot / radix_of(stage) * ITEMS + this_item() : 0;
+}
+
+/* The place in the line of a slot's point, for the SIGNAL or the SPECTRUM. */
+INLINE uint place_at(int arrangement, int slot) {
+    return butterfly_at(arrangement, slot) + slot % radix_of(arrangement) * butterflies_of(arrangement);
+}
+
+/* The slots that can hold a point of the line, as opposed to the padding of a chirped one. */
+INLINE bool may_hold(int arrangement, int slot) {
+    return slot < slots_of(arrangement) &&
+           slot % radix_of(arrangement) * butterflies_of(arrangement) < LENGTH;
+}
+
+INLINE bool holds(int arrangement, int slot) {
+    return may_hold(arrangement, slot) && is_busy(arrangement, slot) &&
+           (CHIRPED ? place_at(arrangement, slot) < LENGTH : true);
+}
+
+/* After a stage, a line is many short transforms. This is where bin `bin` of transform `part` waits. */
+INLINE uint cell_after(int stage, uint bin, uint part) {
+    const int pitch = stage == 0 ? PITCH_0 : stage == 1 ? PITCH_1 : stage == 2 ? PITCH_2 : PITCH_3;
+    return (uint)get_local_id(1) * LINE_PITCH + (pitch > 0 ? part * pitch + bin : bin * -pitch + part);
+}
+
+/* The cell that a slot fills on leaving a stage, or takes on entering it. */
+INLINE uint cell_at(int stage, int slot, bool entering) {
+    const uint span = span_of(stage), j = butterfly_at(stage, slot), r = slot % radix_of(stage);
+    return entering ? cell_after(stage - 1, j % span, j / span + r * (butterflies_of(stage) / span))
+                    : cell_after(stage, j % span + r * span, j / span);
+}
+
+/* With SPLIT, the real parts pass through local memory in turn 0 and the imaginary parts in turn 1. */
+INLINE void put(__local cell *to, float2 point, int turn) {
+#if SPLIT
+    *to = turn == 0 ? point.x : point.y;
+#else
+    *to = point;
+#endif
+}
+
+INLINE void get(__local const cell *from, float2 *point, int turn) {
+#if SPLIT
+    *point = turn == 0 ? (float2)(*from, point->y) : (float2)(point->x, *from);
+#else
+    *point = *from;
+#endif
+}
+
+INLINE void exchange_turn(float2 *v, __local cell *cells, int from, int to, int turn) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (int slot = 0; slot < slots_of(from); slot++)
+        if (is_busy(from, slot))
+            put(cells + cell_at(from, slot, to < from), v[slot], turn);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (int slot = 0; slot < slots_of(to); slot++)
+        get(cells + cell_at(to, slot, from < to), v + slot, turn);
+}
+
+INLINE void exchange(float2 *v, __local cell *cells, int from, int to) {
+    exchange_turn(v, cells, from, to, 0);
+    if (SPLIT)
+        exchange_turn(v, cells, from, to, 1);
+}
+
+INLINE void run_stage(float2 *v, __global const float2 *tables, int stage, bool back) {
+    const uint radix = radix_of(stage), span = span_of(stage);
+    UNROLLED (int slot = 0; slot < slots_of(stage); slot += radix) {
+        if (back)
+            butterfly(v + slot, radix);
+        if (stage > 0)
+            twiddle(v + slot, radix, tables + TWIDDLES_AT + 8 * span + butterfly_at(stage, slot) % span,
+                    span);
+        if (!back)
+            butterfly(v + slot, radix);
+    }
+}
+
+INLINE void step_forward(float2 *v, __local cell *cells, __global const float2 *tables, int stage) {
+    exchange(v, cells, stage - 1, stage);
+    run_stage(v, tables, stage, false);
+}
+
+INLINE void step_back(float2 *v, __local cell *cells, __global const float2 *tables, int stage) {
+    run_stage(v, tables, stage, true);
+    exchange(v, cells, stage, stage - 1);
+}
+
+/* The stages are spelt out because a barrier in a loop is slow on CPU devices. */
+INLINE void network_forward(float2 *v, __local cell *cells, __global const float2 *tables) {
+    run_stage(v, tables, 0, false);
+    if (STAGES > 1)
+        step_forward(v, cells, tables, 1);
+    if (STAGES > 2)
+        step_forward(v, cells, tables, 2);
+    if (STAGES > 3)
+        step_forward(v, cells, tables, 3);
+    if (STAGES > 4)
+        step_forward(v, cells, tables, 4);
+}
+
+INLINE void network_back(float2 *v, __local cell *cells, __global const float2 *tables) {
+    if (STAGES > 4)
+        step_back(v, cells, tables, 4);
+    if (STAGES > 3)
+        step_back(v, cells, tables, 3);
+    if (STAGES > 2)
+        step_back(v, cells, tables, 2);
+    if (STAGES > 1)
+        step_back(v, cells, tables, 1);
+    run_stage(v, tables, 0, true);
+}
+
+INLINE void clear(float2 *v) {
+    UNROLLED (int slot = 0; slot < SLOTS; slot++)
+        v[slot] = 0;
+}
+
+INLINE void swap_parts(float2 *v) {
+    UNROLLED (int slot = 0; slot < SLOTS; slot++)
+        v[slot] = v[slot].yx;
+}
+
+/* Circular convolution of SIZE points with the line whose spectrum is `response`. */
+INLINE void convolve(float2 *v, __local cell *cells, __global const float2 *tables,
+                     __global const float2 *response) {
+    network_forward(v, cells, tables);
+    UNROLLED (int slot = 0; slot < slots_of(STAGES - 1); slot++)
+        v[slot] = times(v[slot], response[place_at(STAGES - 1, slot)]);
+    swap_parts(v);
+    network_back(v, cells, tables);
+    swap_parts(v);
+}
+
+/* The table is 0 from LENGTH on, which makes the padding. */
+INLINE void apply_chirp(float2 *v, __global const float2 *chirp) {
+    UNROLLED (int slot = 0; slot < slots_of(0); slot++)
+        v[slot] = may_hold(0, slot) ? times(v[slot], chirp[place_at(0, slot)]) : 0;
+}
+
+/* Bluestein's transform of any length, as a convolution. */
+INLINE void transform_chirped(float2 *v, __local cell *cells, __global const float2 *tables) {
+    apply_chirp(v, tables);
+    convolve(v, cells, tables, tables + SIZE);
+    apply_chirp(v, tables);
+}
+
+/* From the SIGNAL to the SPECTRUM. Slots that hold no point must be finite. */
+INLINE void transform_forward(float2 *v, __local cell *cells, __global const float2 *tables) {
+    if (CHIRPED)
+        transform_chirped(v, cells, tables);
+    else
+        network_forward(v, cells, tables);
+}
+
+/* From the SPECTRUM to LENGTH times the SIGNAL. */
+INLINE void transform_inverse(float2 *v, __local cell *cells, __global const float2 *tables) {
+    swap_parts(v);
+    if (CHIRPED)
+        transform_chirped(v, cells, tables);
+    else
+        network_back(v, cells, tables);
+    swap_parts(v);
+}
+
+INLINE void load_line(float2 *v, __global const float2 *line, int arrangement) {
+    UNROLLED (int slot = 0; slot < slots_of(arrangement); slot++)
+        if (holds(arrangement, slot))
+            v[slot] = line[place_at(arrangement, slot)];
+}
+
+INLINE void store_line(const float2 *v, __global float2 *line, int arrangement) {
+    UNROLLED (int slot = 0; slot < slots_of(arrangement); slot++)
+        if (holds(arrangement, slot))
+            line[place_at(arrangement, slot)] = v[slot];
+}

@@ -1,0 +1,182 @@
+#include "line_plan.h"
+
+#include <math.h>
+
+enum {
+    MAX_SIZE = 1 << 14,
+    /* With more slots, or in larger groups, a GPU runs out of registers. */
+    EASY_SLOTS = 20,
+    MAX_SLOTS = 32,
+    MAX_GROUP = 512,
+    GOOD_GROUP = 128,
+    /* More would leave a compute unit too few groups to hide their waits. */
+    MAX_LOCAL_BYTES = 48 << 10,
+    DRIVER_LOCAL_BYTES = 64, /* some drivers keep a little for themselves */
+    BANK_BYTES = 128,        /* local memory serves this much at once, if no two items share a bank */
+};
+
+static bool is_smooth(size_t length) {
+    for (size_t factor = 2; factor <= DEVICE_MAX_RADIX; factor++)
+        while (length % factor == 0)
+            length /= factor;
+    return length == 1;
+}
+
+/* The least size from `size` on that is a power of two times a small, cheap radix. */
+static size_t common_size(size_t size) {
+    size_t unit = 1;
+    while (size > 16 * unit)
+        unit *= 2;
+    const size_t count = divide_up(size, unit);
+    return (count + (count == 11 || count == 13)) * unit;
+}
+
+/* The convolution wraps around harmlessly in 2 length - 2 points, as the chirp is even. */
+size_t ceria__device_chirp_size(size_t length) {
+    return common_size(2 * length - 2);
+}
+
+/* ---- Radices and items ---- */
+
+typedef struct search {
+    size_t max_items;
+    device_line trial, best;
+    double best_cost;
+} search;
+
+/* Roughly the instructions for each point of a stage, with its twiddles and its exchange. */
+static double stage_cost(size_t radix) {
+    static const unsigned char butterfly[DEVICE_MAX_RADIX + 1] = {0,  0, 2,  4,  4,  7,  6,  9,  7,  10, 9,
+                                                                  13, 8, 15, 11, 11, 10, 19, 13, 21, 11};
+    return 16 + butterfly[radix];
+}
+
+static void try_items(search *state, size_t items) {
+    device_line *const line = &state->trial;
+    double cost = 0;
+    size_t slots = 0;
+    for (size_t stage = 0; stage < line->stages; stage++) {
+        const size_t radix = line->radix[stage], used = divide_up(line->size / radix, items) * radix;
+        cost += (double)(used * items) * stage_cost(radix);
+        slots = used > slots ? used : slots;
+    }
+    /* Fewer slots mean more items to hide latency with, and less code to compile. */
+    cost *= 1 + (double)slots * (slots > EASY_SLOTS ? 0.02 : 0.008);
+    if (items > state->max_items || slots > MAX_SLOTS || cost >= state->best_cost)
+        return;
+    line->items = (uint16_t)items;
+    line->slots = (uint16_t)slots;
+    state->best = *line;
+    state->best_cost = cost;
+}
+
+/* Tries every way to make `rest` of falling radices. The largest goes first, where it needs no twiddles. */
+static void try_radices(search *state, size_t stage, size_t rest, size_t largest) {
+    device_line *const line = &state->trial;
+    if (rest == 1 && stage > 0) {
+        line->stages = (uint16_t)stage;
+        for (size_t i = 0; i < stage; i++)
+            for (size_t rounds = 1; rounds * line->radix[i] <= MAX_SLOTS; rounds++)
+                try_items(state, divide_up(line->size / line->radix[i], rounds));
+    } else if (stage < DEVICE_MAX_STAGES) {
+        for (size_t radix = smaller(largest, rest); radix >= (rest > 1 ? 2 : 1); radix--)
+            if (rest % radix == 0) {
+                line->radix[stage] = (uint16_t)radix;
+                try_radices(state, stage + 1, rest / radix, radix);
+                line->radix[stage] = 0;
+            }
+    }
+}
+
+/* ---- Local memory ---- */
+
+static size_t cell_bytes(const device_line *line) {
+    return line->split ? sizeof(float) : 2 * sizeof(float);
+}
+
+/* Leaves room for padding. An odd multiple of banks / lines gives the same bin of each line its own bank. */
+static bool fit_cells(device_line *line, size_t local_bytes) {
+    const size_t unit = divide_up(BANK_BYTES / cell_bytes(line), line->lines);
+    const size_t pitch = (divide_up((size_t)line->size + line->size / 16, unit) | 1) * unit;
+    line->line_pitch = (uint16_t)pitch;
+    return line->lines * pitch * cell_bytes(line) + DRIVER_LOCAL_BYTES <= local_bytes;
+}
+
+static bool fit_group(device_line *line, size_t wanted_lines, size_t max_items, size_t local_bytes) {
+    size_t lines = 1;
+    while ((lines < wanted_lines || lines * line->items < GOOD_GROUP) && 2 * lines * line->items <= max_items)
+        lines *= 2;
+    for (; lines > 0; lines /= 2)
+        for (line->split = 0; line->split < 2; line->split++) {
+            line->lines = (uint16_t)lines;
+            if (fit_cells(line, local_bytes))
+                return true;
+        }
+    return false;
+}
+
+/* The turns that local memory takes when each item of a group touches its first point of `stage`, whose
+ * earlier stages have finished transforms of `span` points. This mirrors cell_at() of line.cl. */
+static size_t bank_turns(const device_line *line, size_t stage, size_t span, int pitch) {
+    const size_t banks = BANK_BYTES / cell_bytes(line), items = (size_t)line->items * line->lines;
+    const size_t bin_step = pitch > 0 ? 1 : (size_t)-pitch, part_step = pitch > 0 ? (size_t)pitch : 1;
+    size_t turns = 0;
+    for (size_t first = 0; first < smaller(items, GOOD_GROUP); first += banks) {
+        size_t users[BANK_BYTES / sizeof(float)] = {0}, most = 0;
+        for (size_t item = first; item < smaller(first + banks, items); item++) {
+            const size_t j = item % line->items;
+            const size_t cell =
+                item / line->items * line->line_pitch + j % span * bin_step + j / span * part_step;
+            if (j < line->size / line->radix[stage] && ++users[cell % banks] > most)
+                most++;
+        }
+        turns += most;
+    }
+    return turns;
+}
+
+/* Gives each exchange the orientation and padding with the fewest bank conflicts on its two sides. */
+static void choose_pitches(device_line *line) {
+    for (size_t stage = 0, span = 1; stage + 1 < line->stages; span *= line->radix[stage++]) {
+        const size_t bins = span * line->radix[stage], parts = line->size / bins;
+        size_t fewest = SIZE_MAX;
+        for (size_t trial = 0; trial < 2 * (BANK_BYTES / cell_bytes(line)); trial++) {
+            const bool by_bins = trial % 2;
+            const size_t run = (by_bins ? parts : bins) + trial / 2;
+            if (run * (by_bins ? bins : parts) > line->line_pitch)
+                continue;
+            const int pitch = by_bins ? -(int)run : (int)run;
+            const size_t turns =
+                bank_turns(line, stage, span, pitch) + bank_turns(line, stage + 1, bins, pitch);
+            if (turns < fewest) {
+                fewest = turns;
+                line->pitch[stage] = (int16_t)pitch;
+            }
+        }
+    }
+}
+
+bool ceria__device_plan_line(size_t length, size_t wanted_lines, const ceria_device_info *device,
+                             device_line *line) {
+    const size_t local_bytes = smaller(device->local_bytes, MAX_LOCAL_BYTES);
+    const size_t max_items = smaller(device->max_group_size, MAX_GROUP);
+    const bool is_direct = is_smooth(length);
+    const size_t least = is_direct ? length : ceria__device_chirp_size(length);
+    const size_t most = smaller(is_direct ? length : least + least / 4, MAX_SIZE);
+
+    double best_cost = INFINITY;
+    for (size_t size = least; size <= most; size = common_size(size + 1)) {
+        search state = {.max_items = max_items,
+                        .trial = {.length = (uint16_t)length, .size = (uint16_t)size},
+                        .best_cost = best_cost};
+        try_radices(&state, 0, size, DEVICE_MAX_RADIX);
+        if (state.best_cost < best_cost && fit_group(&state.best, wanted_lines, max_items, local_bytes)) {
+            best_cost = state.best_cost;
+            *line = state.best;
+        }
+    }
+    if (isinf(best_cost))
+        return false;
+    choose_pitches(line);
+    return true;
+}

@@ -1,0 +1,43 @@
+/* Plans how a work-group transforms lines with line.cl, which sees the members as constants in capitals. */
+#ifndef CERIA_FFT_DEVICE_LINE_PLAN_H
+#define CERIA_FFT_DEVICE_LINE_PLAN_H
+
+#include <ceria.h>
+
+enum { DEVICE_MAX_RADIX = 20, DEVICE_MAX_STAGES = 5 };
+
+typedef struct device_line {
+    uint16_t length; /* of the transform */
+    uint16_t size;   /* of the network: the length, or more when the line is chirped */
+    uint16_t stages, radix[DEVICE_MAX_STAGES];
+    uint16_t items, slots; /* work-items for one line, and the points that each can hold */
+    uint16_t lines;        /* in one group; a power of two */
+    uint16_t split;        /* cells of local memory are floats, which halves it, and not complex values */
+    uint16_t line_pitch;   /* cells for one line */
+    /* After each stage but the last: cells from one short transform to the next, or when negative, from
+     * one bin of them all to the next. */
+    int16_t pitch[DEVICE_MAX_STAGES - 1];
+} device_line;
+
+/* The size of the convolution that transforms a length with a large prime factor. */
+size_t ceria__device_chirp_size(size_t length);
+
+/* Returns false when no group of the device can hold such a line. A group gets
+ * at least `wanted_lines` lines if it has room for them. */
+bool ceria__device_plan_line(size_t length, size_t wanted_lines, const ceria_device_info *device,
+                             device_line *line);
+
+/* Where the twiddles start among a line's tables: after the chirp and its response, if it has them. */
+static inline size_t device_twiddles_at(const device_line *line) {
+    return line->size == line->length ? 0 : 2 * (size_t)line->size;
+}
+
+static inline size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
+
+static inline size_t divide_up(size_t a, size_t b) {
+    return (a + b - 1) / b;
+}
+
+#endif

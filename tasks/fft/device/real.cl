@@ -1,0 +1,106 @@
+/* Two real lines transformed as the real and imaginary parts of one complex line. Their half spectra
+ * follow from the complex line's bins k and length - k. */
+
+/* Twice bin k of the first line in .xy, and of the second in .zw. */
+INLINE float4 separated(float2 bin, float2 mirror) {
+    return (float4)(bin.x + mirror.x, bin.y - mirror.y, bin.y + mirror.y, mirror.x - bin.x);
+}
+
+/* The way back: the complex line's bin k in .xy, and its bin length - k in .zw. */
+INLINE float4 merged(float4 bins) {
+    return (float4)(bins.x - bins.w, bins.y + bins.z, bins.x + bins.w, bins.z - bins.y);
+}
+
+INLINE uint mirror_of(uint bin, uint length) {
+    return bin == 0 ? 0 : length - bin;
+}
+
+#ifdef LINE_KERNEL
+
+/* The "paired" arrangement: in each round an item has one bin and its mirror. Neighbouring items take the
+ * same bin of neighbouring lines, so that they touch whole sectors of a transposed spectrum. */
+#define HALF_BINS (LENGTH / 2 + 1)
+#define PAIR_ROUNDS ((HALF_BINS + ITEMS - 1) / ITEMS)
+
+INLINE uint item_in_group(void) {
+    return (uint)get_local_id(1) * ITEMS + this_item();
+}
+
+INLINE uint paired_line(void) {
+    return (uint)get_group_id(0) * LINES + item_in_group() % LINES;
+}
+
+INLINE uint paired_bin(int round) {
+    return round * ITEMS + item_in_group() / LINES;
+}
+
+INLINE bool holds_pair(int round) {
+    return (round + 1) * ITEMS <= HALF_BINS || paired_bin(round) < HALF_BINS;
+}
+
+INLINE uint paired_cell(int round, bool mirrored) {
+    const uint bin = paired_bin(round);
+    return item_in_group() % LINES * LINE_PITCH + (!mirrored   ? bin
+                                                   : round > 0 ? LENGTH - bin
+                                                               : mirror_of(bin, LENGTH));
+}
+
+INLINE uint spectrum_cell(int slot) {
+    return (uint)get_local_id(1) * LINE_PITCH + place_at(SPECTRUM, slot);
+}
+
+INLINE void pair_turn(const float2 *v, float2 *bins, float2 *mirrors, __local cell *cells, int turn) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
+        if (holds(SPECTRUM, slot))
+            put(cells + spectrum_cell(slot), v[slot], turn);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (int round = 0; round < PAIR_ROUNDS; round++)
+        if (holds_pair(round)) {
+            get(cells + paired_cell(round, false), bins + round, turn);
+            get(cells + paired_cell(round, true), mirrors + round, turn);
+        }
+}
+
+INLINE void unpair_turn(const float2 *bins, const float2 *mirrors, float2 *v, __local cell *cells, int turn) {
+    if (turn > 0)
+        barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (int round = 0; round < PAIR_ROUNDS; round++)
+        if (holds_pair(round)) {
+            put(cells + paired_cell(round, true), mirrors[round], turn);
+            put(cells + paired_cell(round, false), bins[round], turn);
+        }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
+        if (holds(SPECTRUM, slot))
+            get(cells + spectrum_cell(slot), v + slot, turn);
+}
+
+/* From the SIGNAL to the separated bins of each round. */
+INLINE void transform_real_forward(float2 *v, float4 *pairs, __local cell *cells,
+                                   __global const float2 *tables) {
+    float2 bins[PAIR_ROUNDS] = {0}, mirrors[PAIR_ROUNDS] = {0};
+    transform_forward(v, cells, tables);
+    pair_turn(v, bins, mirrors, cells, 0);
+    if (SPLIT)
+        pair_turn(v, bins, mirrors, cells, 1);
+    UNROLLED (int round = 0; round < PAIR_ROUNDS; round++)
+        pairs[round] = separated(bins[round], mirrors[round]);
+}
+
+/* The way back, which gives 2 LENGTH times the signal. It must be the first to use `cells`. */
+INLINE void transform_real_inverse(const float4 *pairs, float2 *v, __local cell *cells,
+                                   __global const float2 *tables) {
+    float2 bins[PAIR_ROUNDS], mirrors[PAIR_ROUNDS];
+    UNROLLED (int round = 0; round < PAIR_ROUNDS; round++) {
+        bins[round] = merged(pairs[round]).xy;
+        mirrors[round] = merged(pairs[round]).zw;
+    }
+    clear(v);
+    unpair_turn(bins, mirrors, v, cells, 0);
+    if (SPLIT)
+        unpair_turn(bins, mirrors, v, cells, 1);
+    transform_inverse(v, cells, tables);
+}
+
+#endif
