@@ -21,6 +21,7 @@ PKG_CHECK_MODULES([CHECK], [check >= 0.15])
 CERIA_OPTIONAL([opencl], [OPENCL], [OpenCL], [the OpenCL backend])
 CERIA_OPTIONAL([graphicsmagick], [GRAPHICSMAGICK], [GraphicsMagick], [PNG, JPEG and TIFF files])
 AS_IF([test "$have_graphicsmagick" = yes], [CERIA_LIBRARY_NAME([GRAPHICSMAGICK], [GraphicsMagick], [InitializeMagickEx])])
+CERIA_OPTIONAL([lapacke], [LAPACKE], [openblas lapacke], [the Cholesky example])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 WARNING_CFLAGS="-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wformat=2 -Wundef -Wvla"
@@ -36,4 +37,5 @@ AC_OUTPUT
 AC_MSG_NOTICE([Ceria $PACKAGE_VERSION will be built with
   compiler         $CC $CFLAGS
   OpenCL           $have_opencl
-  GraphicsMagick   $have_graphicsmagick (PNG, JPEG and TIFF files)])
+  GraphicsMagick   $have_graphicsmagick (PNG, JPEG and TIFF files)
+  LAPACKE          $have_lapacke (with OpenBLAS, for the Cholesky example)])

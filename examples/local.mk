@@ -37,3 +37,5 @@ ceria_fft_SOURCES = \
 	examples/fft/to_pixels.c examples/fft/to_pixels.h
 
 EXTRA_DIST += examples/fft/pictures
+
+include examples/scheduler/local.mk

@@ -25,7 +25,7 @@ static const struct {
     ceria_filter_options options;
 } cases[] = {
     {"", "in.pgm", "out.pgm", 101, 67, 1, 255, .options = {.band = CERIA_HIGH_PASS}},
-    {"--low-pass 0.2 --cpu 1", "in.ppm", "out.ppm", 90, 64, 3, 255, {.band = CERIA_LOW_PASS, .cutoff = 0.2}},
+    {"--low-pass 0.2 --cpu 1", "in.ppm", "out.ppm", 40, 27, 3, 255, {.band = CERIA_LOW_PASS, .cutoff = 0.2}},
     {"--band-pass .1,.3 --shape butterworth --cpu 5",
      "in.pgm",
      "out.pgm",
@@ -81,7 +81,7 @@ START_TEST(the_options_give_the_defined_result) {
 
 #ifdef HAVE_OPENCL
 /* Few, since each size has its kernels built anew. */
-static const size_t device_cases[] = {10};
+static const size_t device_cases[] = {1, 10};
 
 START_TEST(opencl_gives_the_defined_result) {
     assert_case(device_cases[_i], "opencl");

@@ -7,7 +7,8 @@ example_tests = \
 	tests/examples/classic_tasks \
 	tests/examples/formats \
 	tests/examples/npy \
-	tests/examples/pnm
+	tests/examples/pnm \
+	tests/examples/scheduler_examples
 check_PROGRAMS += $(example_tests)
 TESTS += $(example_tests)
 EXTRA_DIST += tests/examples/picture_checks.h tests/examples/pictures tests/fuzz tests/install tests/support/leaks.supp
@@ -29,3 +30,15 @@ tests_examples_npy_LDADD = $(EXAMPLE_TEST_LIBS)
 
 tests_examples_pnm_CPPFLAGS = $(EXAMPLE_TEST_CPPFLAGS)
 tests_examples_pnm_LDADD = $(EXAMPLE_TEST_LIBS)
+
+tests_examples_scheduler_examples_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_examples_scheduler_examples_LDADD = $(TEST_LIBS)
+
+TESTS += tests/examples/docs.sh
+EXTRA_DIST += tests/examples/docs.sh
+AM_TESTS_ENVIRONMENT = export \
+	DOCS_LINK='$(LIBTOOL) --quiet --tag=CC --mode=link $(CC) -no-install $(AM_CPPFLAGS) $(LIBUV_CFLAGS) -Wall -Werror $(CFLAGS) $(LDFLAGS)' \
+	DOCS_LIBS='libceria-tasks.la libceria.la $(LIBUV_LIBS) $(PTHREAD_CFLAGS) -lm';
+
+clean-local:
+	rm -rf tests/examples/docs.programs tests/scratch-*

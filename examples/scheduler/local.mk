@@ -1,0 +1,21 @@
+noinst_PROGRAMS += examples/bitonic-sort examples/event-loop examples/heat examples/word-count
+
+examples_bitonic_sort_SOURCES = examples/scheduler/bitonic_sort.c
+examples_bitonic_sort_LDADD = libceria.la
+
+examples_event_loop_SOURCES = examples/scheduler/event_loop.c examples/scheduler/arguments.h
+examples_event_loop_CPPFLAGS = $(AM_CPPFLAGS) $(LIBUV_CFLAGS)
+examples_event_loop_LDADD = libceria.la $(LIBUV_LIBS)
+
+examples_heat_SOURCES = examples/scheduler/heat.c examples/scheduler/arguments.h
+examples_heat_LDADD = libceria.la -lm
+
+examples_word_count_SOURCES = examples/scheduler/word_count.c
+examples_word_count_LDADD = libceria.la
+
+if HAVE_LAPACKE
+noinst_PROGRAMS += examples/cholesky
+examples_cholesky_SOURCES = examples/scheduler/cholesky.c examples/scheduler/arguments.h
+examples_cholesky_CPPFLAGS = $(AM_CPPFLAGS) $(LAPACKE_CFLAGS)
+examples_cholesky_LDADD = libceria.la $(LAPACKE_LIBS) -lm
+endif

@@ -1,0 +1,132 @@
+/* The small examples, against the system's own tools and against results known in closed form. */
+#include "config.h"
+#include "support/random.h"
+#include "support/shell.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Around the edge of a block, and several blocks. */
+static const size_t text_sizes[] = {0, 1, 65535, 65536, 65537, 1000003};
+
+START_TEST(word_count_agrees_with_wc) {
+    static const char alphabet[] = "abcdefg, \t\r\n\v\f";
+    static char text[1000003];
+    uint64_t seed = (uint64_t)_i;
+    for (size_t i = 0; i < text_sizes[_i]; i++)
+        text[i] = alphabet[random_below(&seed, sizeof alphabet - 1)];
+    write_file("text", text, text_sizes[_i]);
+    const shell_result expected = assert_shell("wc <text | xargs");
+    const shell_result counted = assert_shell("word-count text");
+    ck_assert_str_eq(counted.out, expected.out);
+}
+
+static const struct {
+    size_t count;
+    const char *device;
+} sorts[] = {
+    {0, ""},          {1, ""}, {2, ""}, {3, ""}, {1024, "cpu"}, {20001, "cpu"},
+#ifdef HAVE_OPENCL
+    {1009, "opencl"},
+#endif
+};
+
+START_TEST(bitonic_sort_agrees_with_sort) {
+    FILE *const file = fopen("numbers", "w");
+    ck_assert_ptr_nonnull(file);
+    uint64_t seed = 1;
+    for (size_t i = 0; i < sorts[_i].count; i++) {
+        const int64_t key = (int64_t)random_bits(&seed);
+        fprintf(file, "%" PRId64 "\n", i % 2 ? key : key % 50);
+    }
+    ck_assert_int_eq(fclose(file), 0);
+    assert_shell("bitonic-sort %s <numbers >sorted && sort -n numbers | cmp - sorted", sorts[_i].device);
+}
+
+static double number_after(const char *text, const char *label) {
+    const char *const found = strstr(text, label);
+    ck_assert_msg(found, "no \"%s\" in \"%s\"", label, text);
+    return strtod(found + strlen(label), NULL);
+}
+
+#ifdef HAVE_LAPACKE
+static const int factorings[][2] = {{1, 1}, {9, 1}, {50, 64}, {256, 32}, {301, 32}};
+
+START_TEST(cholesky_finds_the_known_determinant) {
+    const int n = factorings[_i][0];
+    const shell_result result = assert_shell("cholesky %d %d 95", n, factorings[_i][1]);
+    ck_assert_double_eq_tol(number_after(result.out, "log determinant "), (n - 1) * log(1 - 0.95 * 0.95),
+                            1e-8);
+}
+#endif
+
+/* The four turns of a plate with one hot edge add up to a plate that is hot all over, so the centre of each
+ * has a quarter of the heat. */
+START_TEST(heat_settles_at_a_quarter_in_the_centre) {
+    const shell_result result = assert_shell("heat 15");
+    ck_assert_double_eq_tol(number_after(result.out, "centre "), 25, 0.001);
+#ifdef HAVE_OPENCL
+    const shell_result on_device = assert_shell("heat 15 opencl");
+    ck_assert_str_eq(on_device.out, result.out);
+#endif
+}
+
+static size_t sieve_primes_below(size_t limit) {
+    bool *const is_composite = calloc(limit + 1, sizeof *is_composite);
+    ck_assert_ptr_nonnull(is_composite);
+    size_t primes = 0;
+    for (size_t number = 2; number < limit; number++) {
+        primes += !is_composite[number];
+        for (size_t multiple = number * number; multiple < limit; multiple += number)
+            is_composite[multiple] = true;
+    }
+    free(is_composite);
+    return primes;
+}
+
+/* Jobs never run out, so the program ends only if its timer ticks among them. */
+START_TEST(the_event_loop_ticks_while_primes_are_counted) {
+    const shell_result result = assert_shell("event-loop 3 >log && grep -c ^tick log && tail -n 1 log");
+    ck_assert_double_eq(number_after(result.out, ""), 3);
+    const double limit = number_after(result.out, "below ");
+    ck_assert_double_gt(limit, 0);
+    ck_assert_double_eq(number_after(result.out, "done: "), (double)sieve_primes_below((size_t)limit));
+}
+
+static const struct {
+    const char *command;
+    int status;
+    const char *message;
+} failures[] = {
+    {"word-count", 2, "Usage"},
+    {"word-count missing", 1, "missing: No such file"},
+    {"word-count .", 1, "regular file"},
+    {"echo 1 2.5 | bitonic-sort", 1, "'2.5' is not a whole number"},
+    {"echo 9223372036854775808 | bitonic-sort", 1, "64 bits"},
+    {"bitonic-sort abacus", 1, "abacus"},
+    {"heat 0", 2, "Usage"},
+    {"event-loop soon", 2, "Usage"},
+#ifdef HAVE_LAPACKE
+    {"cholesky 20 4 100", 1, "not positive definite"},
+#endif
+};
+
+START_TEST(a_failure_says_why) {
+    ck_assert_int_eq(
+        assert_exit(shell("%s", failures[_i].command), failures[_i].status, failures[_i].message).out[0], 0);
+}
+
+void add_tests(TCase *tests) {
+    use_scratch_folder(tests);
+    add_table_test(tests, word_count_agrees_with_wc, text_sizes);
+    add_table_test(tests, bitonic_sort_agrees_with_sort, sorts);
+#ifdef HAVE_LAPACKE
+    add_table_test(tests, cholesky_finds_the_known_determinant, factorings);
+#endif
+    tcase_add_test(tests, heat_settles_at_a_quarter_in_the_centre);
+    tcase_add_test(tests, the_event_loop_ticks_while_primes_are_counted);
+    add_table_test(tests, a_failure_says_why, failures);
+}
