@@ -29,5 +29,5 @@ tasks_libavx2_la_CPPFLAGS = $(libceria_tasks_la_CPPFLAGS) -DISA=avx2 -DLANES=8
 tasks_libavx2_la_CFLAGS = $(VECTOR_FLAGS) -mavx2 -mfma
 tasks_libavx512_la_SOURCES = $(VECTOR_FILES)
 tasks_libavx512_la_CPPFLAGS = $(libceria_tasks_la_CPPFLAGS) -DISA=avx512 -DLANES=16
-tasks_libavx512_la_CFLAGS = $(VECTOR_FLAGS) -mavx512f -mavx512dq
+tasks_libavx512_la_CFLAGS = $(VECTOR_FLAGS) -mavx512f -mavx512dq -mavx512bw
 endif

@@ -7,7 +7,7 @@
 
 #include <math.h>
 
-enum { MAX_SIMPLE_RADIX = 13, MAX_FIXED_RADIX = 32 };
+enum { MAX_SIMPLE_RADIX = 13, MAX_FIXED_RADIX = 20 };
 
 INLINE float cosine_of_turn(size_t k, size_t n) {
     return (float)cos(2 * M_PI * (double)(k % n) / (double)n);
@@ -23,6 +23,10 @@ INLINE point rotated(point a, size_t k, size_t n) {
         return a;
     if (4 * k == n)
         return (point){a.im, -a.re};
+    if (2 * k == n)
+        return (point){-a.re, -a.im};
+    if (4 * k == 3 * n)
+        return (point){-a.im, a.re};
     /* With the cosine taken out, both steps are fused multiply-adds: the second joins the sums that follow.
      */
     const float cosine = cosine_of_turn(k, n);
@@ -128,6 +132,16 @@ INLINE void butterfly(inputs in, size_t outer, size_t inner, point *bins, size_t
             const size_t k = o + i * outer;
             bins[k * stride] = part[coprime ? k % inner : i];
         }
+    }
+}
+
+/* The butterfly of `n` points of which all but the first and the last are 0. */
+INLINE void sparse_butterfly(point first, point last, size_t n, point *bins) {
+    UNROLLED for (size_t k = 0; k < n; k++) {
+        const size_t turn = (n - k) % n;
+        /* Opposite bins share a rotation. */
+        bins[k] = n % 2 == 0 && turn >= n / 2 ? subtract(first, rotated(last, turn - n / 2, n))
+                                              : add(first, rotated(last, turn, n));
     }
 }
 

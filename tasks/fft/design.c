@@ -1,18 +1,22 @@
 /* Chooses a method and radices from a model of their cost, so that planning takes microseconds and a length
- * gives the same bits on every run. Costs are in tenths of a cycle for each vector of points. */
+ * gives the same bits on every run. Costs are in tenths of a cycle for each vector of points, as
+ * measured with AVX2; the instruction counts of the other sets are in much the same proportions. */
 #include "plan.h"
 
 #include <math.h>
+#include <string.h>
 
 enum {
     BLOCK_BYTES = 16 << 10,
     WIDEST_LANES = 16,
-    POINTWISE_COST = 30,
-    GENERAL_COST = 40,
-    GENERAL_COST_PER_POINT = 6
+    STAGE_COST = 15,  /* what a stage adds when its points are not all in the first-level cache */
+    NARROW_COST = 60, /* of an innermost stage that is pruned, whatever its radix */
+    POINTWISE_COST = 70,
+    GENERAL_COST = 110,
+    GENERAL_COST_PER_POINT = 14
 };
 
-#define RADIX_AND_COST(radix, outer, inner, cost) {radix, cost},
+#define RADIX_AND_COST(radix, outer, inner, cost) {radix, (cost) + STAGE_COST},
 static const struct { unsigned radix, cost; } fixed[] = {FFT_FIXED_RADICES(RADIX_AND_COST)};
 enum { FIXED_COUNT = sizeof fixed / sizeof *fixed };
 
@@ -68,7 +72,7 @@ static bool is_prime(size_t n) {
     return n > 1;
 }
 
-/* The first radix found is the dearest, so it goes innermost, where a stage has no twiddles. */
+/* The first radix goes innermost. */
 static fft_stages arrange(size_t length, const factoring *factors, size_t lanes) {
     fft_stages stages = {
         .length = length, .count = factors->count, .outer_stages = factors->count, .block = 1};
@@ -96,6 +100,7 @@ typedef struct candidate {
     size_t length;
     factoring factors;
     double cost;
+    bool is_narrow;
 } candidate;
 
 static void consider(candidate *best, fft_method method, size_t length, size_t largest_prime) {
@@ -104,7 +109,7 @@ static void consider(candidate *best, fft_method method, size_t length, size_t l
     const double cost =
         method == FFT_DIRECT ? factors.cost : 2 * factors.cost + pointwise_passes * POINTWISE_COST;
     if (cost * (double)length < best->cost)
-        *best = (candidate){method, length, factors, cost * (double)length};
+        *best = (candidate){method, length, factors, cost * (double)length, false};
 }
 
 /* Any length from 2n - 1 on will do: tries the first power of two times each odd part. */
@@ -119,16 +124,34 @@ static void consider_bluestein(candidate *best, size_t length) {
     }
 }
 
-void ceria__fft_design(fft_plan *plan, size_t length, size_t lanes) {
+static void consider_narrow(candidate *best, size_t length, size_t band) {
+    for (size_t i = 0; i < FIXED_COUNT; i++) {
+        const size_t radix = fixed[i].radix;
+        if (radix < FFT_MIN_NARROW_RADIX || length % radix || length / radix < band)
+            continue;
+        factoring factors = cheapest_radices(length / radix, FFT_MAX_RADIX);
+        const double cost = (factors.cost + NARROW_COST) * (double)length;
+        if (cost >= best->cost)
+            continue;
+        memmove(factors.radices + 1, factors.radices, factors.count++);
+        factors.radices[0] = (uint8_t)radix;
+        *best = (candidate){FFT_DIRECT, length, factors, cost, true};
+    }
+}
+
+void ceria__fft_design(fft_plan *plan, size_t length, size_t band, size_t lanes) {
     candidate best = {.cost = INFINITY};
     consider(&best, FFT_DIRECT, length, FFT_MAX_RADIX);
+    consider_narrow(&best, length, band);
     if (isinf(cheapest_radices(length, 13).cost)) {
         if (is_prime(length))
             consider(&best, FFT_RADER, length - 1, FFT_MAX_RADIX);
         consider_bluestein(&best, length);
     }
-    *plan = (fft_plan){
-        .length = length, .method = best.method, .stages = arrange(best.length, &best.factors, lanes)};
+    *plan = (fft_plan){.length = length,
+                       .method = best.method,
+                       .is_narrow = best.is_narrow,
+                       .stages = arrange(best.length, &best.factors, lanes)};
     /* Rader's method keeps sample and bin 0 after the others. */
     plan->slots = fft_slot(&plan->stages, best.length) + (best.method == FFT_RADER);
 }

@@ -14,7 +14,10 @@ enum { SET_COUNT = sizeof sets / sizeof *sets };
 static size_t widest_supported(void) {
 #ifdef __x86_64__
     if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") ? 2 : 1;
+        return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+                       __builtin_cpu_supports("avx512bw")
+                   ? 2
+                   : 1;
 #endif
     return 0;
 }

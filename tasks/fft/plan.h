@@ -14,27 +14,15 @@
 
 /* The radices with code of their own: X(radix, its two factors, cost for each point). */
 #define FFT_FIXED_RADICES(X)                                                                                 \
-    X(2, 2, 1, 30)                                                                                           \
-    X(3, 3, 1, 31)                                                                                           \
-    X(4, 4, 1, 32)                                                                                           \
-    X(5, 5, 1, 34)                                                                                           \
-    X(6, 2, 3, 35)                                                                                           \
-    X(7, 7, 1, 42)                                                                                           \
-    X(8, 4, 2, 37)                                                                                           \
-    X(9, 3, 3, 42)                                                                                           \
-    X(10, 2, 5, 43)                                                                                          \
-    X(11, 11, 1, 62)                                                                                         \
-    X(12, 4, 3, 45)                                                                                          \
-    X(13, 13, 1, 72)                                                                                         \
-    X(14, 2, 7, 54)                                                                                          \
-    X(15, 3, 5, 53)                                                                                          \
-    X(16, 4, 4, 52)                                                                                          \
-    X(20, 4, 5, 64)                                                                                          \
-    X(25, 5, 5, 72)
+    X(2, 2, 1, 48)                                                                                           \
+    X(3, 3, 1, 80) X(4, 4, 1, 72) X(5, 5, 1, 110) X(6, 2, 3, 102) X(7, 7, 1, 150) X(8, 4, 2, 113)            \
+        X(9, 3, 3, 156) X(10, 2, 5, 143) X(11, 11, 1, 218) X(12, 4, 3, 129) X(13, 13, 1, 250)                \
+            X(15, 5, 3, 170) X(16, 4, 4, 143) X(20, 5, 4, 180)
 
 enum {
     FFT_MAX_RADIX = 127,  /* other primes up to here share one general butterfly */
     FFT_BINS_AT_ONCE = 4, /* which sums this many pairs of bins together */
+    FFT_MIN_NARROW_RADIX = 4,
     FFT_MAX_STAGES = 24,
     FFT_MAX_LENGTH = 1 << 24
 };
@@ -63,14 +51,20 @@ typedef enum fft_method { FFT_DIRECT, FFT_RADER, FFT_BLUESTEIN } fft_method;
 typedef struct fft_plan {
     size_t length, slots;
     fft_method method;
+
+    /* Only the bins within length / radix of zero are computed or read, with the innermost stage's radix:
+     * the first and the last of each of its butterflies. The others count as 0. */
+    bool is_narrow;
+
     fft_stages stages;
     const uint32_t *sample_slot, *bin_slot;
     const float *kernel; /* the convolution's complex spectrum, in the order that the stages leave it */
     const float *chirp;  /* Bluestein's complex factor for each sample and bin */
 } fft_plan;
 
-/* Chooses the method and the radices for a length from 1 to FFT_MAX_LENGTH. Makes no tables. */
-void ceria__fft_design(fft_plan *plan, size_t length, size_t lanes);
+/* Chooses the method and the radices for a length from 1 to FFT_MAX_LENGTH, of whose bins only those less
+ * than `band` from zero matter. Makes no tables. */
+void ceria__fft_design(fft_plan *plan, size_t length, size_t band, size_t lanes);
 
 /* Takes the tables of a designed plan from `memory`, and fills them unless it is only measuring.
  * Returns false when working memory runs out. */
@@ -79,6 +73,11 @@ bool ceria__fft_tabulate(fft_plan *plan, arena *memory);
 /* The slot of point `index` of the stages, in either order. */
 static inline size_t fft_slot(const fft_stages *stages, size_t index) {
     return index / stages->block * stages->block_pitch + index % stages->block;
+}
+
+/* The greatest distance from zero of a bin that the plan reads. */
+static inline size_t fft_reach(const fft_plan *plan) {
+    return plan->is_narrow ? plan->stages.stage[plan->stages.count - 1].groups : plan->length / 2;
 }
 
 /* How many points go through butterflies in one transform. */

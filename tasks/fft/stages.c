@@ -26,18 +26,42 @@ INLINE void each_butterfly(const fft_stage *stage, size_t radix, const sweep *wh
     }
 }
 
-INLINE void turn_fixed(const sweep *where, const floats *gains, size_t outer, size_t inner,
-                       prefetcher *ahead) {
-    const size_t radix = outer * inner;
-    const float *twiddles = where->twiddles;
+INLINE void each_trip(inner_trip trip, const sweep *where, const floats *gains, size_t outer, size_t inner,
+                      prefetcher *ahead) {
+    const size_t radix = outer * inner, last = radix - 1, groups = where->groups;
+    const float *const twiddles = where->twiddles;
     point *x = where->points;
-    for (const point *const end = x + where->groups * radix; x < end;
-         x += radix, gains += radix, twiddles += 2 * (radix - 1)) {
-        prefetch_some(ahead, 2 * radix);
+    for (size_t group = 0; group < groups; group++, x += radix) {
+        prefetch_some(ahead, trip == TURN || trip == NARROW_TURN ? 2 * radix : radix);
+        if (trip == NARROW_UP) {
+            sparse_butterfly(x[0], x[last], radix, x);
+            continue;
+        }
         point bins[MAX_FIXED_RADIX];
-        butterfly((inputs){x, 1, BY_TWIDDLES, .twiddles = twiddles}, outer, inner, bins, 1);
-        butterfly((inputs){bins, 1, BY_GAINS, .gains = gains}, outer, inner, x, 1);
+        butterfly((inputs){x, 1, BY_TWIDDLES, .twiddles = twiddles + 2 * last * group}, outer, inner, bins,
+                  1);
+        if (trip == NARROW_DOWN) {
+            x[0] = bins[0];
+            x[last] = bins[last];
+        } else if (trip == NARROW_TURN) {
+            sparse_butterfly(swapped_and_scaled(bins[0], gains[group * radix]),
+                             swapped_and_scaled(bins[last], gains[group * radix + last]), radix, x);
+        } else {
+            butterfly((inputs){bins, 1, BY_GAINS, .gains = gains + group * radix}, outer, inner, x, 1);
+        }
     }
+}
+
+INLINE void each_trip_of_any_kind(inner_trip trip, const sweep *where, const floats *gains, size_t outer,
+                                  size_t inner, prefetcher *ahead) {
+    if (trip == TURN || outer * inner < FFT_MIN_NARROW_RADIX)
+        each_trip(TURN, where, gains, outer, inner, ahead);
+    else if (trip == NARROW_TURN)
+        each_trip(NARROW_TURN, where, gains, outer, inner, ahead);
+    else if (trip == NARROW_DOWN)
+        each_trip(NARROW_DOWN, where, gains, outer, inner, ahead);
+    else
+        each_trip(NARROW_UP, where, gains, outer, inner, ahead);
 }
 
 #define DEFINE_STAGE(radix, outer, inner, cost)                                                              \
@@ -51,8 +75,9 @@ INLINE void turn_fixed(const sweep *where, const floats *gains, size_t outer, si
         else                                                                                                 \
             each_butterfly(NULL, radix, where, UNWEIGHTED, butterfly_of_##radix, ahead);                     \
     }                                                                                                        \
-    static void turn_of_##radix(const sweep *where, const floats *gains, prefetcher *ahead) {                \
-        turn_fixed(where, gains, outer, inner, ahead);                                                       \
+    static void trips_of_##radix(inner_trip trip, const sweep *where, const floats *gains,                   \
+                                 prefetcher *ahead) {                                                        \
+        each_trip_of_any_kind(trip, where, gains, outer, inner, ahead);                                      \
     }
 FFT_FIXED_RADICES(DEFINE_STAGE)
 
@@ -99,10 +124,10 @@ static void general_stage(const fft_stage *stage, const sweep *where, prefetcher
         each_butterfly(stage, stage->radix, where, UNWEIGHTED, general_butterfly, ahead);
 }
 
-#define STAGE_ENTRY(radix, outer, inner, cost) [radix] = {stage_of_##radix, turn_of_##radix},
+#define STAGE_ENTRY(radix, outer, inner, cost) [radix] = {stage_of_##radix, trips_of_##radix},
 static const struct {
     void (*stage)(const sweep *where, prefetcher *ahead);
-    void (*turn)(const sweep *where, const floats *gains, prefetcher *ahead);
+    void (*trips)(inner_trip trip, const sweep *where, const floats *gains, prefetcher *ahead);
 } fixed[] = {FFT_FIXED_RADICES(STAGE_ENTRY)};
 
 void run_stage(const fft_stage *stage, const sweep *where, prefetcher *ahead) {
@@ -117,9 +142,10 @@ void apply_gains(point *points, const floats *gains, size_t count) {
         points[i] = swapped_and_scaled(points[i], gains[i]);
 }
 
-void turn_round(const fft_stage *stage, const sweep *where, const floats *gains, prefetcher *ahead) {
+void run_innermost(const fft_stage *stage, inner_trip trip, const sweep *where, const floats *gains,
+                   prefetcher *ahead) {
     if (!stage->rotations) {
-        fixed[stage->radix].turn(where, gains, ahead);
+        fixed[stage->radix].trips(trip, where, gains, ahead);
         return;
     }
     sweep up = *where;

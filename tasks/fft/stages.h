@@ -23,8 +23,13 @@ void run_stage(const fft_stage *stage, const sweep *where, prefetcher *ahead);
 #define apply_gains FOR_ISA(ceria__fft_apply_gains)
 void apply_gains(point *points, const floats *gains, size_t count);
 
-/* The innermost stage down, the gains, and that stage up, in one trip through the registers. */
-#define turn_round FOR_ISA(ceria__fft_turn_round)
-void turn_round(const fft_stage *stage, const sweep *where, const floats *gains, prefetcher *ahead);
+/* What is done in one trip of the innermost stage's points through the registers. A turn is the stage down,
+ * the gains, and the stage up. The rest are for narrow plans. */
+typedef enum inner_trip { TURN, NARROW_TURN, NARROW_DOWN, NARROW_UP } inner_trip;
+
+/* `where` is a sweep down. A turn has a gain for each slot. */
+#define run_innermost FOR_ISA(ceria__fft_run_innermost)
+void run_innermost(const fft_stage *stage, inner_trip trip, const sweep *where, const floats *gains,
+                   prefetcher *ahead);
 
 #endif

@@ -45,18 +45,30 @@ static void run_in_block(const stage_walk *walk, size_t level, bool is_down, siz
     run_stage(stage, &where, walk->ahead);
 }
 
-static void turn_block(const stage_walk *walk, size_t block) {
+/* Takes `groups` butterflies of the innermost stage, from number `first` of the block on. */
+static void run_trips(const stage_walk *walk, inner_trip trip, size_t block, size_t first, size_t groups) {
     const fft_stages *const stages = &walk->plan->stages;
     const fft_stage *const stage = &stages->stage[stages->count - 1];
-    const size_t groups = stage->groups_in_block, at_once = GAINS_AT_ONCE / (unsigned)stage->radix;
-    for (size_t done = 0; done < groups; done += at_once) {
-        const size_t slot = block * stages->block_pitch + done * stage->radix;
-        const sweep where =
-            sweep_of(stage, true, walk->line + slot, block * groups + done, smaller(groups - done, at_once));
-        floats gains[GAINS_AT_ONCE];
-        walk->gain(walk->context, slot, where.groups * stage->radix, gains);
-        turn_round(stage, &where, gains, walk->ahead);
+    const size_t slot = block * stages->block_pitch + first * stage->radix;
+    const sweep where =
+        sweep_of(stage, true, walk->line + slot, block * stage->groups_in_block + first, groups);
+    floats gains[GAINS_AT_ONCE];
+    if (walk->gain)
+        walk->gain(walk->context, slot, groups * stage->radix, gains);
+    run_innermost(stage, trip, &where, gains, walk->ahead);
+}
+
+static void run_trips_in_block(const stage_walk *walk, size_t block) {
+    const fft_plan *const plan = walk->plan;
+    const fft_stage *const stage = &plan->stages.stage[plan->stages.count - 1];
+    const size_t groups = stage->groups_in_block;
+    if (!walk->gain) {
+        run_trips(walk, walk->down ? NARROW_DOWN : NARROW_UP, block, 0, groups);
+        return;
     }
+    const size_t at_once = GAINS_AT_ONCE / (unsigned)stage->radix;
+    for (size_t done = 0; done < groups; done += at_once)
+        run_trips(walk, plan->is_narrow ? NARROW_TURN : TURN, block, done, smaller(groups - done, at_once));
 }
 
 static void multiply_each(point *points, const float *factors, size_t count) {
@@ -79,11 +91,12 @@ static void apply_kernel(const fft_plan *plan, point *line, size_t block) {
 
 static void walk_block(const stage_walk *walk, size_t block) {
     const fft_stages *const stages = &walk->plan->stages;
-    const size_t end = stages->count - (walk->gain != NULL);
+    const bool has_trips = walk->gain || walk->plan->is_narrow;
+    const size_t end = stages->count - has_trips;
     for (size_t level = stages->outer_stages; walk->down && level < end; level++)
         run_in_block(walk, level, true, block);
-    if (walk->gain)
-        turn_block(walk, block);
+    if (has_trips)
+        run_trips_in_block(walk, block);
     else if (walk->down && walk->up)
         apply_kernel(walk->plan, walk->line, block);
     for (size_t level = end; walk->up && level-- > stages->outer_stages;)

@@ -34,7 +34,10 @@
 typedef float floats __attribute__((vector_size(4 * LANES)));
 typedef float unaligned_floats __attribute__((vector_size(4 * LANES), aligned(1), may_alias));
 typedef int32_t integers __attribute__((vector_size(4 * LANES)));
+typedef int16_t shorts __attribute__((vector_size(4 * LANES)));
 typedef uint32_t words __attribute__((vector_size(4 * LANES)));
+
+typedef long long x86_integers __attribute__((vector_size(4 * LANES)));
 
 /* One complex value of each of LANES lines. */
 typedef struct point {
@@ -89,6 +92,22 @@ INLINE floats greater(floats a, floats b) {
     return X86_INTRINSIC(max_ps)(a, b);
 #else
     return select_where(a > b, a, b);
+#endif
+}
+
+INLINE shorts lesser_shorts(shorts a, shorts b) {
+#ifdef __x86_64__
+    return (shorts)X86_INTRINSIC(min_epi16)((x86_integers)a, (x86_integers)b);
+#else
+    return ((a < b) & a) | (~(a < b) & b);
+#endif
+}
+
+INLINE shorts greater_shorts(shorts a, shorts b) {
+#ifdef __x86_64__
+    return (shorts)X86_INTRINSIC(max_epi16)((x86_integers)a, (x86_integers)b);
+#else
+    return ((a > b) & a) | (~(a > b) & b);
 #endif
 }
 

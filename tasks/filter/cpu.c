@@ -53,14 +53,6 @@ static size_t groups_of(size_t count, size_t group) {
     return (count + group - 1) / group;
 }
 
-/* Under an ideal filter, the low-pass that is computed is 0 in all columns from some point on. */
-static size_t columns_needed(const ceria_filter_options *options) {
-    if (options->shape != CERIA_IDEAL)
-        return options->picture.width / 2 + 1;
-    const double cutoff = options->band == CERIA_BAND_PASS ? options->upper_cutoff : options->cutoff;
-    return (size_t)ceria__gain_line_term(options, cutoff, GAIN_ROWS, 0);
-}
-
 static ceria_status design(cpu_plan *plan, const ceria_filter_options *options, ceria_error *error) {
     const size_t width = options->picture.width, height = options->picture.height;
     const size_t lines = groups_of(height, 2) < width / 2 + 1 ? groups_of(height, 2) : width / 2 + 1;
@@ -70,12 +62,16 @@ static ceria_status design(cpu_plan *plan, const ceria_filter_options *options, 
         return status;
 
     const size_t lanes = plan->isa.lanes;
-    ceria__fft_design(&plan->rows, width, lanes);
-    ceria__fft_design(&plan->columns, height, lanes);
+    const size_t across = ceria__gain_reach(options, GAIN_ROWS),
+                 down = ceria__gain_reach(options, GAIN_COLUMNS);
+    /* A difference costs about a tenth more, which the blocks that it leaves out must pay for. */
+    plan->by_difference = options->band == CERIA_HIGH_PASS && across < width * 4 / 10;
+    const bool keeps_all = options->band == CERIA_HIGH_PASS && !plan->by_difference;
+    ceria__fft_design(&plan->rows, width, keeps_all ? width : across, lanes);
+    ceria__fft_design(&plan->columns, height, keeps_all ? height : down, lanes);
     plan->strips = groups_of(height, 2 * lanes);
-    plan->blocks = groups_of(columns_needed(options), lanes);
+    plan->blocks = groups_of(keeps_all ? width / 2 + 1 : across, lanes);
     plan->block_points = spectrum_slot(plan, plan->strips * 2 * lanes);
-    plan->by_difference = options->shape == CERIA_IDEAL && options->band == CERIA_HIGH_PASS;
     plan->prefetches = width * height >= PIXELS_TO_PREFETCH;
     /* The half is for pass 1, which leaves twice each row's spectrum. */
     plan->scale = (float)((plan->by_difference ? -0.5 : 0.5) / (double)width / (double)height);

@@ -59,8 +59,7 @@ INLINE floats decode(const floats *tile, size_t byte, ceria_sample sample, float
     return (floats)(bits | (words)broadcast(WHOLE)) - (level + WHOLE);
 }
 
-/* Gives the sample's bits at its place in a word. Those of WHOLE are shifted out, except at the first place.
- */
+/* Gives the sample's bits at its place in a word. Beyond the first place, WHOLE's are shifted out. */
 INLINE words encode(floats value, size_t byte, ceria_sample sample, pixel_rule rule) {
     if (sample == CERIA_F32)
         return (words)(value + rule.level);
@@ -115,6 +114,32 @@ void load_pixels(const pixel_rows *from, float level, const line_part *to) {
     load_any_samples(from, level, to, false);
 }
 
+/* Adds two values to the samples in the low bytes of a word's halves, and gives their magnitudes there.
+ * Results from 8-bit samples fit 16 bits, so that one instruction limits both. */
+INLINE words encode_byte_pair(floats low, floats high, words source, pixel_rule rule) {
+    const float offset = 1.5F * WHOLE - rule.source_level;
+    const words both = ((words)(low + offset) & UINT16_MAX) | (words)(high + offset) << 16;
+    const shorts values = (shorts)both + (shorts)source, zero = {0};
+    return (words)lesser_shorts(greater_shorts(values, -values), zero + (int16_t)rule.maxval);
+}
+
+/* Encodes the pixels from `x` on into word number `word` of a tile, which holds the source if `adding`. */
+INLINE words encode_word(line_part from, size_t x, const floats *tile, size_t word, ceria_sample sample,
+                         pixel_rule rule, bool adding) {
+    if (sample == CERIA_U8 && adding) {
+        const words source = (words)tile[word];
+        return encode_byte_pair(get(&from, x), get(&from, x + 2), source & 0xFF00FF, rule) |
+               encode_byte_pair(get(&from, x + 1), get(&from, x + 3), source >> 8 & 0xFF00FF, rule) << 8;
+    }
+    words bits = {0};
+    UNROLLED for (size_t byte = 0; byte < 4; byte += ceria_sample_bytes(sample), x++) {
+        const floats value = get(&from, x);
+        bits |= encode(adding ? value + decode(tile + word, byte, sample, rule.source_level) : value, byte,
+                       sample, rule);
+    }
+    return bits;
+}
+
 /* Returns the first pixel that is left over. A source has the same kind of samples as `to`. */
 INLINE size_t store_plain_tiles(line_part from, pixel_rule rule, pixel_rows to, ceria_sample sample,
                                 bool adding, bool takes_magnitude) {
@@ -127,13 +152,7 @@ INLINE size_t store_plain_tiles(line_part from, pixel_rule rule, pixel_rows to, 
         if (adding)
             read_whole_tile(source.top + x * size, source.pitch, tile);
         UNROLLED for (size_t word = 0; word < LANES; word++) {
-            words bits = {0};
-            UNROLLED for (size_t byte = 4 * word; byte < 4 * word + 4; byte += size) {
-                const floats value = get(&from, x + byte / size);
-                bits |= encode(adding ? value + decode(tile, byte, sample, rule.source_level) : value, byte,
-                               sample, rule);
-            }
-            tile[word] = (floats)bits;
+            tile[word] = (floats)encode_word(from, x + word * 4 / size, tile, word, sample, rule, adding);
         }
         write_whole_tile(tile, to.top + x * size, to.pitch);
     }

@@ -26,7 +26,7 @@ typedef struct line_part {
 
 /* How a value becomes a sample. A pixel is also rounded, and limited to 0..maxval. */
 typedef struct pixel_rule {
-    const pixel_rows *source; /* optional: these samples, less `source_level`, are added first */
+    const pixel_rows *source; /* with a magnitude only: these, less `source_level`, are added first */
     float source_level;
     float level;          /* added next; whole if the result is a pixel */
     bool takes_magnitude; /* for pixels only; the level is then 0 */

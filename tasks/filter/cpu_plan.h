@@ -29,7 +29,7 @@ typedef struct cpu_plan {
     size_t blocks;       /* those in which the gain is anything but 0 */
     size_t block_points; /* from one block of the spectrum to the next */
 
-    /* The ideal high-pass is done as the input minus its low-pass, which leaves most blocks out. */
+    /* A high-pass is done as the input minus its low-pass where that leaves many blocks out. */
     bool by_difference;
     bool prefetches; /* pointless while everything stays in the second-level cache */
     float scale;

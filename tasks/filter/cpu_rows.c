@@ -166,7 +166,7 @@ static ceria_status restore_rows(const ceria_call *call) {
             const point *const block = spectrum_block(plan, spectrum, index);
             join_rows(block + upper, block + lower, plan->pairs + index * LANES, line);
         }
-        for (size_t k = plan->blocks * LANES; k <= plan->rows.length / 2; k++)
+        for (size_t k = plan->blocks * LANES; k <= fft_reach(&plan->rows); k++)
             line[plan->pairs[k].slot] = line[plan->pairs[k].mirror] = (point){0};
         const region needed[] = {strip_of_picture(&call->out[0], strip),
                                  plan->by_difference ? strip_of_picture(&call->in[2], strip) : (region){0},

@@ -11,7 +11,7 @@ static float smooth_term(ceria_shape shape, double cutoff, size_t k, size_t n) {
     const double square = ratio * ratio;
     /* Both limits lie far beyond float accuracy, and keep products clear of denormals and overflow. */
     if (shape == CERIA_GAUSSIAN)
-        return square < 55 ? (float)exp(-square / 2) : 0;
+        return square < 40 ? (float)exp(-square / 2) : 0;
     return square < 1e5 ? (float)square : 1e5F;
 }
 
@@ -51,4 +51,14 @@ float ceria__gain_bin_term(const ceria_filter_options *options, double cutoff, g
     if (options->shape != CERIA_IDEAL)
         return smooth_term(options->shape, cutoff, bin, length);
     return (float)distance_from_zero(bin, length);
+}
+
+size_t ceria__gain_reach(const ceria_filter_options *options, gain_lines lines) {
+    const double cutoff = options->band == CERIA_BAND_PASS ? options->upper_cutoff : options->cutoff;
+    if (options->shape == CERIA_IDEAL)
+        return (size_t)ceria__gain_line_term(options, cutoff, lines, 0);
+    size_t reach = (lines == GAIN_ROWS ? options->picture.width : options->picture.height) / 2 + 1;
+    while (options->shape == CERIA_GAUSSIAN && ceria__gain_bin_term(options, cutoff, lines, reach - 1) == 0)
+        reach--;
+    return reach;
 }

@@ -21,4 +21,8 @@ float ceria__gain_line_term(const ceria_filter_options *options, double cutoff, 
 /* The term of bin `bin` within any such line. */
 float ceria__gain_bin_term(const ceria_filter_options *options, double cutoff, gain_lines lines, size_t bin);
 
+/* Within any such line, the low-pass at the filter's highest cutoff is 0 from this distance on. At most n / 2
+ * + 1. */
+size_t ceria__gain_reach(const ceria_filter_options *options, gain_lines lines);
+
 #endif
