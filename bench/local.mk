@@ -1,1 +1,2 @@
 include bench/scheduler/local.mk
+EXTRA_DIST += bench/filter
