@@ -2,7 +2,8 @@
  *
  * `blockers` of a job holds CERIA__UNORDERED from its spawn until it has been ordered, and keeps it if the
  * job is taken solo. So whoever brings it to 0 has the only claim to run the job. */
-#include "work.h"
+#include "fusion.h"
+#include "graph.h"
 
 #include <stdlib.h>
 
@@ -24,7 +25,7 @@ static bool is_known_brief(const ceria__scope *scope, const ceria__job *job) {
 static ceria__job *next_solo(ceria__scope *scope, bool only_brief) {
     ceria__job *job = NULL;
     if (scope->backlog.count && (!only_brief || is_known_brief(scope, scope->backlog.first))) {
-        job = ceria__shift_job(&scope->backlog);
+        job = ceria__shift_fused(&scope->backlog);
         ceria__poke(&scope->backlog_count, scope->backlog.count);
         ceria__poke(&scope->started, ceria__peek(&scope->started) + 1);
     }
@@ -65,7 +66,8 @@ static ceria__job_list detach(ceria__scope *scope, size_t most) {
     ceria__job *const solo = ceria__peek(&scope->solo);
     unsigned edges = 0;
     if (scope->backlog.count && (!solo || ceria__order_job(scope, solo, &edges))) {
-        batch = ceria__shift_jobs(&scope->backlog, most);
+        while (batch.count < most && scope->backlog.count)
+            ceria__append_job(&batch, ceria__shift_fused(&scope->backlog));
         atomic_fetch_add(&scope->in_flight, batch.count + (solo != NULL));
         ceria__poke(&scope->solo, NULL);
         ceria__poke(&scope->backlog_count, scope->backlog.count);
@@ -109,17 +111,21 @@ size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *r
     return ordered;
 }
 
+static ceria__queue *shared_queue(ceria__scope *scope) {
+    return scope->depth ? &scope->ready : &scope->scheduler->root.ready;
+}
+
 void ceria__offer_jobs(ceria__scope *scope, ceria__seat *seat, ceria__job_list *ready) {
     const size_t count = ready->count;
     ceria__job_list usual = {0};
     for (ceria__job *job; (job = ceria__shift_job(ready));) {
         if (job->priority)
-            ceria__push_jobs(&scope->ready, &(ceria__job_list){job, job, 1});
+            ceria__push_jobs(shared_queue(scope), &(ceria__job_list){job, job, 1});
         else
             ceria__append_job(&usual, job);
     }
     if (usual.count)
-        ceria__push_jobs(seat && scope->depth == 0 ? &seat->ready : &scope->ready, &usual);
+        ceria__push_jobs(seat && scope->depth == 0 ? &seat->ready : shared_queue(scope), &usual);
     if (count)
         ceria__announce_work(scope, count, CERIA__NAPPING);
 }
@@ -135,27 +141,40 @@ void ceria__settle(ceria__seat *seat) {
     seat->unsettled = 0;
 }
 
+/* Once the last of them is released, a graph may end and be freed. */
 static ceria__job *release_successors(ceria__seat *seat, ceria__job *job, bool wants_next) {
+    ceria__scope *const scope = job->scope;
     ceria__job **const successors = ceria__successors(job), *next = NULL;
     ceria__job_list ready = {0};
-    for (size_t i = 0; i < job->successor_count; i++) {
+    for (size_t i = 0, count = ceria__successor_count(job); i < count; i++) {
         ceria__job *const later = successors[i];
         if (atomic_fetch_sub(&later->blockers, 1) != 1)
             continue;
-        if (wants_next && !next && later->priority == 0 && !ceria__has_jobs(&job->scope->ready, 1))
+        if (wants_next && !next && later->priority == 0 && !ceria__has_jobs(shared_queue(scope), 1))
             next = later;
         else
             ceria__append_job(&ready, later);
     }
-    if (job->successor_count > CERIA__NEAR_SUCCESSORS)
-        free(successors);
     if (ready.count)
-        ceria__offer_jobs(job->scope, seat, &ready);
+        ceria__offer_jobs(scope, seat, &ready);
     return next;
 }
 
-static ceria__job *end_in_flight(ceria__seat *seat, ceria__job *job, bool wants_next) {
-    ceria__scope *const scope = job->scope;
+void ceria__release_payload(ceria__job *job) {
+    if (job->traits & CERIA__MAY_FUSE)
+        free(ceria__job_fusion(job));
+    if (job->traits & CERIA__IS_REPLAY)
+        ceria__return_ticket(job);
+    else if (job->traits & CERIA__OWNS_PAYLOAD)
+        free(job->traits & CERIA__HAS_EXTRAS ? (void *)ceria__job_extras(job) : job->spans);
+}
+
+static void release_payload(ceria__job *job) {
+    if (CERIA__RARELY(job->traits & (CERIA__OWNS_PAYLOAD | CERIA__IS_REPLAY | CERIA__MAY_FUSE)))
+        ceria__release_payload(job);
+}
+
+static ceria__job *end_ordered(ceria__seat *seat, ceria__job *job, bool wants_next) {
     uint64_t state = ceria__peek(&job->state);
     for (unsigned turn = 0;; turn++) {
         state &= ~(uint64_t)CERIA__LINKING;
@@ -164,14 +183,46 @@ static ceria__job *end_in_flight(ceria__seat *seat, ceria__job *job, bool wants_
         ceria__back_off(turn);
     }
     if (CERIA__RARELY(state & CERIA__WATCHED))
-        ceria__wake_waiters(scope);
+        ceria__wake_waiters(job->scope);
+    release_payload(job);
     ceria__job *const next = release_successors(seat, job, wants_next);
-    ceria__give_record(&seat->scheduler->pool, &seat->cache, job);
+    if (ceria__has_far_successors(job))
+        free(job->successors.far.jobs);
+    ceria__give_record(job->scope->pool, &seat->cache, job);
+    return next;
+}
+
+static ceria__job *end_in_flight(ceria__seat *seat, ceria__job *job, bool wants_next) {
+    ceria__scope *const scope = job->scope;
+    ceria__job *const next = end_ordered(seat, job, wants_next);
     if (scope->depth > 0)
         leave_flight(scope, 1);
     else if (++seat->unsettled >= seat->scheduler->settle_batch)
         ceria__settle(seat);
     return next;
+}
+
+void ceria__end_followers(ceria__seat *seat, ceria__job *leader) {
+    ceria__fusion *const fusion = ceria__job_fusion(leader);
+    const size_t count = fusion->count;
+    if (!(leader->traits & CERIA__IS_NODE)) {
+        ceria__take_lock(&leader->scope->lock); /* under which a solo leader is ordered by their views */
+        fusion->count = 1;
+        ceria__unlock(&leader->scope->lock);
+    }
+    for (size_t i = 1; i < count; i++) {
+        if (leader->traits & CERIA__IS_NODE)
+            release_successors(seat, fusion->stages[i].job, false);
+        else
+            end_ordered(seat, fusion->stages[i].job, false);
+    }
+}
+
+static ceria__job *end_node(ceria__seat *seat, ceria__job *node, bool wants_next) {
+    ceria_graph *const graph = ceria__graph_of(node);
+    ceria__poke(&node->blockers, graph->blockers[ceria__index_of(ceria__job_id(node))]);
+    return node->near_count ? release_successors(seat, node, wants_next)
+                            : ceria__end_part(seat, graph, wants_next);
 }
 
 /* A worker that took over short jobs gives them back when their spawner turns out to be still at it. */
@@ -183,6 +234,8 @@ static bool is_spawner_back(ceria__seat *seat, const ceria__scope *scope) {
 
 ceria__job *ceria__end_job(ceria__seat *seat, ceria__job *job, bool wants_next, bool only_brief) {
     ceria__scope *const scope = job->scope;
+    if (CERIA__RARELY(job->traits & CERIA__IS_NODE))
+        return end_node(seat, job, wants_next);
     if (ceria__peek(&job->blockers) == 0)
         return end_in_flight(seat, job, wants_next && !only_brief);
     ceria__take_lock(&scope->lock);
@@ -194,7 +247,8 @@ ceria__job *ceria__end_job(ceria__seat *seat, ceria__job *job, bool wants_next, 
     /* A cancellation may be lost here, when it is too late anyway. */
     const uint64_t state = ceria__peek(&job->state);
     atomic_store_explicit(&job->state, state | CERIA__ENDED, memory_order_release);
-    ceria__give_record(&scope->scheduler->pool, scope->depth ? &seat->cache : &scope->cache, job);
+    release_payload(job);
+    ceria__give_record(scope->pool, scope->depth ? &seat->cache : &scope->cache, job);
     ceria__job *next = NULL;
     if (wants_next && (seat == scope->seat || !is_spawner_back(seat, scope)))
         next = next_solo(scope, only_brief);

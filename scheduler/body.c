@@ -29,6 +29,8 @@ ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error) {
         scope->depth = depth + 1;
         scope->scheduler = seat->scheduler;
         scope->seat = seat;
+        scope->pool = &seat->scheduler->pool;
+        atomic_init(&scope->spawned, CERIA__CHILD_SEQUENCE);
         atomic_store(&seat->levels[depth].children, scope);
     }
     scope->parent = frame->job;
@@ -80,8 +82,9 @@ void ceria__name_failure(const ceria_task *task, ceria_status status, ceria_erro
 }
 
 void ceria__refuse(ceria_scheduler *scheduler, const ceria_error *reason) {
-    ceria__scope *const scope =
-        ceria__is_usable(scheduler) ? ceria__scope_of(scheduler, ceria__frame_in(scheduler), NULL) : NULL;
+    ceria__scope *const scope = ceria__is_usable(scheduler)
+                                    ? ceria__scope_for_spawn(scheduler, ceria__frame_in(scheduler), NULL)
+                                    : NULL;
     if (scope)
         ceria__note_refusal(scope, reason);
 }

@@ -82,7 +82,8 @@ static ceria_view make(ceria_scheduler *scheduler, const void *memory, size_t by
                                  .data = is_wrapped ? (char *)memory : ceria__zeros(bytes),
                                  .bytes = bytes,
                                  .is_wrapped = is_wrapped,
-                                 .is_const = is_const};
+                                 .is_const = is_const,
+                                 .holders = 1};
     if (!buffer || (!is_wrapped && !buffer->data))
         ceria_set_error(&error, CERIA_NO_MEMORY, "no memory for a buffer of %zu bytes", bytes);
     else if (bytes && (!buffer->data || bytes > PTRDIFF_MAX || bytes > UINTPTR_MAX - (uintptr_t)buffer->data))
@@ -106,8 +107,8 @@ ceria_view ceria_alloc(ceria_scheduler *scheduler, size_t bytes) {
     return make(scheduler, NULL, bytes, false, false);
 }
 
-static ceria_status destroy(ceria_buffer *buffer, ceria_error *error) {
-    const ceria_status status = ceria__drop_copies(buffer, error);
+static void destroy(ceria_buffer *buffer) {
+    ceria__drop_copies(buffer, NULL);
     if (!buffer->is_wrapped)
         give_up_claim(buffer);
     pthread_mutex_lock(&buffer->scheduler->buffers_mutex);
@@ -116,13 +117,17 @@ static ceria_status destroy(ceria_buffer *buffer, ceria_error *error) {
         buffer->next->link = buffer->link;
     pthread_mutex_unlock(&buffer->scheduler->buffers_mutex);
     release(buffer);
-    return status;
+}
+
+void ceria__let_go(ceria_buffer *buffer) {
+    if (atomic_fetch_sub(&buffer->holders, 1) == 1)
+        destroy(buffer);
 }
 
 void ceria__destroy_buffers(ceria_scheduler *scheduler) {
     for (ceria_buffer *buffer = scheduler->buffers, *next; buffer; buffer = next) {
         next = buffer->next;
-        destroy(buffer, NULL);
+        destroy(buffer);
     }
     ceria__clear_regions(&scheduler->claimed);
 }
@@ -132,7 +137,9 @@ static ceria_status run_free(const ceria_call *call) {
     const ceria__area area = area_of(buffer);
     /* The next buffer at this address must not inherit its failures. */
     ceria__lift_marks(ceria__innermost->job->scope, &area);
-    return destroy(buffer, call->error);
+    const ceria_status status = buffer->is_wrapped ? ceria__drop_copies(buffer, call->error) : CERIA_OK;
+    ceria__let_go(buffer);
+    return status;
 }
 
 static ceria_status run_acquire(const ceria_call *call) {
@@ -141,14 +148,21 @@ static ceria_status run_acquire(const ceria_call *call) {
     return is_child ? CERIA_OK : ceria__hand_back(*(ceria_buffer *const *)call->params, call->error);
 }
 
+ceria_status ceria__spawn_chore(ceria_scheduler *scheduler, const ceria_task *task, void *owner,
+                                ceria_span bytes, ceria_handle *handle, ceria_error *error) {
+    const ceria__draft draft = {
+        .task = task, .out_count = 1, .traits = CERIA__IS_CHORE, .spans = {bytes}, .params = &owner};
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    ceria__scope *const scope = ceria__scope_of(scheduler, frame, NULL);
+    if (scope)
+        ceria__hold_back(scope, frame);
+    return ceria__submit_here(scheduler, &draft, handle, error);
+}
+
 static ceria_status spawn_chore(const ceria_task *task, ceria_buffer *buffer, ceria_handle *handle,
                                 ceria_error *error) {
-    const ceria__draft draft = {.task = task,
-                                .out_count = 1,
-                                .traits = CERIA__IS_CHORE,
-                                .spans = {{buffer->data, buffer->bytes, 1, 0}},
-                                .params = &buffer};
-    return ceria__submit_here(buffer->scheduler, &draft, handle, error);
+    return ceria__spawn_chore(buffer->scheduler, task, buffer,
+                              (ceria_span){buffer->data, buffer->bytes, 1, 0}, handle, error);
 }
 
 static ceria_status check_view(const ceria_scheduler *scheduler, const ceria_view *view, ceria_error *error) {
@@ -184,6 +198,8 @@ void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
     const ceria__scope *const scope = frame ? frame->scope : NULL;
     if (status == CERIA_OK && frame && (!scope || (scope->depth && scope->owner != view.buffer->maker)))
         status = ceria_set_error(&error, CERIA_INVALID, "a body may free only the buffers that it made");
+    if (status == CERIA_OK && atomic_exchange(&view.buffer->is_freed, true))
+        status = ceria_set_error(&error, CERIA_INVALID, "a buffer was freed twice");
     if (status == CERIA_OK && view.buffer->is_wrapped)
         give_up_claim(view.buffer); /* it may be wrapped again at once: jobs are ordered by address */
     if (status == CERIA_OK)

@@ -10,13 +10,26 @@ typedef struct ceria_buffer {
     size_t bytes;
     uint64_t maker; /* the owner of the scope where it was made */
     bool is_wrapped, is_const;
-    bool starts_zero_on_devices;            /* no job can have written it without telling coherence.c */
+    bool starts_zero_on_devices; /* no job can have written it without telling coherence.c */
+    atomic_bool is_freed;
+    atomic_size_t holders;                  /* the program until it frees it, and each graph that uses it */
     _Atomic(struct ceria__copies *) copies; /* NULL until a device uses it */
     struct ceria_buffer *next, **link;      /* under the scheduler's buffers_mutex */
 } ceria_buffer;
 
+/* The last holder to let go destroys it. */
+void ceria__let_go(ceria_buffer *buffer);
+
+/* Queues a job of the scheduler's own that writes these bytes, with their owner as its parameter. */
+ceria_status ceria__spawn_chore(ceria_scheduler *scheduler, const ceria_task *task, void *owner,
+                                ceria_span bytes, ceria_handle *handle, ceria_error *error);
+
 /* For a scheduler that has no jobs left. */
 void ceria__destroy_buffers(ceria_scheduler *scheduler);
+
+static inline bool ceria__is_byte_range(const ceria_view *view) {
+    return view->rows <= 1 || view->pitch == view->row_bytes;
+}
 
 /* True if the view lies within its buffer. */
 static inline bool ceria__view_fits(const ceria_view *view) {

@@ -27,12 +27,7 @@ static ceria_handle handle_of(const ceria__job *job) {
 
 void ceria__call_back(ceria__seat *seat, ceria__job *job, const ceria_error *outcome) {
     const ceria__extras *const extras = ceria__job_extras(job);
-    ceria__frame frame = {.scheduler = seat->scheduler,
-                          .seat = seat,
-                          .job = job,
-                          .scope = job->scope,
-                          .is_callback = true,
-                          .outer = ceria__innermost};
+    ceria__frame frame = ceria__callback_frame(seat, job);
     ceria__innermost = &frame;
     extras->done(handle_of(job), outcome, extras->done_data);
     ceria__innermost = frame.outer;

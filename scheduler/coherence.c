@@ -119,10 +119,6 @@ static use use_of(const ceria__job *job, size_t index) {
     return view;
 }
 
-static size_t view_count(const ceria__job *job) {
-    return (size_t)job->in_count + job->out_count;
-}
-
 /* Whether anything has to be done for a view on the host. */
 static bool is_shared(const use *view) {
     return view->area.width &&
@@ -142,7 +138,7 @@ static ceria_status prepare(const use *view, ceria__device *device, ceria_error 
 
 static ceria_status mark_written(const ceria__job *job, const ceria__device *device, ceria_error *error) {
     ceria_status status = CERIA_OK;
-    for (size_t i = job->in_count; i < view_count(job) && status == CERIA_OK; i++) {
+    for (size_t i = job->in_count; i < ceria__view_count(job) && status == CERIA_OK; i++) {
         const use view = use_of(job, i);
         if (is_shared(&view))
             status = change(atomic_load(&view.buffer->copies), &view.area, 0, place_of(device), error);
@@ -152,7 +148,7 @@ static ceria_status mark_written(const ceria__job *job, const ceria__device *dev
 
 ceria_status ceria__bring_to_host(const ceria__job *job, ceria_error *error) {
     bool has_shared = false;
-    for (size_t i = 0; i < view_count(job); i++) {
+    for (size_t i = 0; i < ceria__view_count(job); i++) {
         const use view = use_of(job, i);
         has_shared |= is_shared(&view);
     }
@@ -161,7 +157,7 @@ ceria_status ceria__bring_to_host(const ceria__job *job, ceria_error *error) {
     ceria__devices *const devices = job->scope->scheduler->devices;
     ceria_status status = CERIA_OK;
     pthread_mutex_lock(&devices->mutex);
-    for (size_t i = 0; i < view_count(job) && status == CERIA_OK; i++) {
+    for (size_t i = 0; i < ceria__view_count(job) && status == CERIA_OK; i++) {
         const use view = use_of(job, i);
         status = is_shared(&view) ? prepare(&view, NULL, error) : CERIA_OK;
     }
@@ -173,7 +169,7 @@ ceria_status ceria__bring_to_host(const ceria__job *job, ceria_error *error) {
 
 static ceria_status launch(const ceria__job *job, ceria__device *device, ceria_error *error) {
     ceria_device_view views[CERIA__MAX_VIEWS];
-    for (size_t i = 0; i < view_count(job); i++) {
+    for (size_t i = 0; i < ceria__view_count(job); i++) {
         const use view = use_of(job, i);
         const ceria_status status = view.buffer->bytes ? prepare(&view, device, error) : CERIA_OK;
         if (status != CERIA_OK)
@@ -199,7 +195,7 @@ static ceria_status launch(const ceria__job *job, ceria__device *device, ceria_e
 static ceria_status bring_home(const ceria__job *job, ceria__device *device, bool is_child,
                                ceria_error *error) {
     ceria_status status = finish(device, error);
-    for (size_t i = view_count(job); i-- > 0;) { /* outputs first: an input may be the same bytes */
+    for (size_t i = ceria__view_count(job); i-- > 0;) { /* outputs first: an input may be the same bytes */
         const use view = use_of(job, i);
         copies *const all = atomic_load(&view.buffer->copies);
         if (!all || !view.area.width || view.buffer->is_const)
@@ -280,6 +276,7 @@ ceria_status ceria__drop_copies(ceria_buffer *buffer, ceria_error *error) {
         if (all->memory[i])
             devices->open[i]->backend->release(devices->open[i]->handle, all->memory[i]);
     pthread_mutex_unlock(&devices->mutex);
+    atomic_store(&buffer->copies, NULL);
     free(all->validity.stretches);
     free(all);
     return status;

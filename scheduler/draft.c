@@ -1,10 +1,13 @@
 /* Checks a job's description against its task, and turns its views into what a body sees. */
 #include "buffer.h"
 #include "device.h"
+#include "fusion.h"
 #include "spawn.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+
+enum { MAX_PARAMS_BYTES = 1 << 20 };
 
 static __attribute__((cold, format(printf, 3, 4))) ceria_status
 refuse(const ceria_task *task, ceria_error *error, const char *format, ...) {
@@ -27,6 +30,8 @@ ceria_status ceria__check_task(const ceria_task *task, ceria_error *error) {
         return ceria_set_error(error, CERIA_INVALID, "a task has no name");
     if (CERIA__RARELY(!task->run) && !has_device_body(task))
         return refuse(task, error, "it has no body");
+    if (CERIA__RARELY(task->params_size > MAX_PARAMS_BYTES))
+        return refuse(task, error, "params may have only %d bytes", MAX_PARAMS_BYTES);
     if (CERIA__RARELY(task->arg_count && !task->args))
         return refuse(task, error, "it has an arg_count but no args");
     return CERIA_OK;
@@ -63,12 +68,6 @@ static ceria_status draft_device(ceria_scheduler *scheduler, const ceria_job *jo
     return CERIA_OK;
 }
 
-/* An element's alignment divides its size, and no type that a body can name needs more than this. */
-static bool is_aligned(size_t number, size_t element_bytes) {
-    const size_t alignment = element_bytes & -element_bytes;
-    return !(number & (alignment - 1) & 7);
-}
-
 static ceria_status check_footprint(const ceria__draft *draft, const ceria_arg *arg, const ceria_view *view,
                                     ceria_error *error) {
     const size_t width = draft->range[0], height = draft->range[1];
@@ -100,7 +99,7 @@ static ceria_status draft_view(const ceria_scheduler *scheduler, ceria__draft *d
     if (CERIA__RARELY(buffer->is_const && arg->role == CERIA_OUTPUT))
         return refuse(task, error, "the output \"%s\" is read-only memory", arg->name);
     const uintptr_t address = (uintptr_t)buffer->data + view->offset;
-    if (CERIA__RARELY(!is_aligned(address, arg->size) ||
+    if (CERIA__RARELY(address & (ceria__alignment_of(arg) - 1) ||
                       (view->pitch && arg->size > 1 && view->pitch % arg->size)) &&
         arg->size && view->row_bytes && view->rows)
         return refuse(task, error, "\"%s\" is not aligned to its elements of %zu bytes", arg->name,
@@ -179,13 +178,15 @@ static ceria_status draft_views(const ceria__scope *scope, const ceria_job *job,
     return status == CERIA_OK && scope->depth ? check_inheritance(scope, draft, args, error) : status;
 }
 
-static ceria_status check_waits(const ceria__scope *scope, const ceria_job *job, const ceria_task *task,
-                                ceria_error *error) {
-    if (!job->wait_for)
-        return refuse(task, error, "it has a wait_count but no wait_for");
-    for (size_t i = 0; i < job->wait_count; i++)
-        if (job->wait_for[i].id && CERIA__RARELY(!ceria__is_handle_of(scope, job->wait_for[i])))
-            return refuse(task, error, "wait_for[%zu] is not a job that the same program or body spawned", i);
+ceria_status ceria__check_waits(const ceria__scope *scope, const ceria__draft *draft, ceria_error *error) {
+    if (draft->wait_count > CERIA_MAX_PENDING)
+        return refuse(draft->task, error, "a job may wait for only %d others", CERIA_MAX_PENDING);
+    if (draft->wait_count && !draft->wait_for)
+        return refuse(draft->task, error, "it has a wait_count but no wait_for");
+    for (size_t i = 0; i < draft->wait_count; i++)
+        if (draft->wait_for[i].id && CERIA__RARELY(!ceria__is_handle_of(scope, draft->wait_for[i])))
+            return refuse(draft->task, error,
+                          "wait_for[%zu] was not spawned by the same program, body or recording", i);
     return CERIA_OK;
 }
 
@@ -212,6 +213,7 @@ ceria_status ceria__draft_job(const ceria__scope *scope, const ceria_job *job, c
     draft->done = job->done;
     draft->done_data = job->done_data;
     draft->in_count = draft->out_count = 0;
+    draft->payload = NULL;
     if (CERIA__RARELY(task->params_size && !job->params))
         return refuse(task, error, "its params are missing");
     if (CERIA__RARELY(job->priority < -CERIA_MAX_PRIORITY || job->priority > CERIA_MAX_PRIORITY))
@@ -227,6 +229,10 @@ ceria_status ceria__draft_job(const ceria__scope *scope, const ceria_job *job, c
         return refuse(task, error, "it takes only %u inputs and %u outputs", draft->in_count,
                       draft->out_count);
     if (status == CERIA_OK && job->wait_count)
-        status = check_waits(scope, job, task, error);
-    return status == CERIA_OK ? draft_device(scope->scheduler, job, draft, error) : status;
+        status = ceria__check_waits(scope, draft, error);
+    if (status == CERIA_OK)
+        status = draft_device(scope->scheduler, job, draft, error);
+    if (status == CERIA_OK && draft->traits & CERIA__HAS_CHUNKS && ceria__may_fuse(scope, draft))
+        draft->traits |= CERIA__MAY_FUSE;
+    return status;
 }

@@ -1,7 +1,8 @@
 /* Takes one job from ready to ended. */
 #include "callback.h"
 #include "coherence.h"
-#include "work.h"
+#include "fusion.h"
+#include "graph.h"
 
 enum {
     BRIEF_NANOSECONDS = 250, /* about what it costs to hand a job to another core */
@@ -45,14 +46,9 @@ static ceria_status call_once(ceria__seat *seat, ceria__job *job, ceria_error *e
     return status;
 }
 
-/* Whether the seat should not commit itself to another job. */
+/* Whether the seat should not commit itself to another job after this one. */
 static bool is_goal_near(const ceria__goal *goal, const ceria__job *ending) {
-    if (goal->kind == CERIA__UNTIL_STOPPED || goal->kind == CERIA__WHILE_BRIEF)
-        return false;
-    if (goal->kind == CERIA__UNTIL_FEWER && goal->count == 0 && goal->scope == ending->scope)
-        return false;
-    return goal->id == ceria__job_id(ending) || ceria__is_reached(goal) ||
-           (goal->deadline && ceria__now() >= goal->deadline);
+    return ceria__should_leave(goal) || (goal->id == ceria__job_id(ending) && goal->scope == ending->scope);
 }
 
 static ceria__job *end(ceria__seat *seat, ceria__job *job, const ceria__goal *goal) {
@@ -84,29 +80,47 @@ ceria__job *ceria__conclude(ceria__seat *seat, ceria__job *job, ceria_status sta
     return tell_and_end(seat, job, error, goal);
 }
 
+static ceria__job *run_special(ceria__seat *seat, ceria__job *job, const ceria__goal *goal,
+                               ceria_error *error) {
+    const ceria__extras *const extras = ceria__job_extras(job);
+    ceria_status status = CERIA_OK;
+    if (job->traits & CERIA__IS_REPLAY)
+        return ceria__start_replay(seat, job);
+    if (job->traits & CERIA__IS_EMPTY)
+        return ceria__conclude(seat, job, status, error, goal);
+    if (extras && extras->device)
+        return ceria__conclude(seat, job, ceria__run_on_device(job, error), error, goal);
+    if (extras && extras->has_buffers) {
+        status = ceria__bring_to_host(job, error);
+        if (status == CERIA_OK && seat->scheduler->checks)
+            return ceria__conclude(seat, job, ceria__call_checked(seat, job, error), error, goal);
+    }
+    if (status == CERIA_OK && job->traits & CERIA__HAS_CHUNKS)
+        return ceria__run_range(seat, job, goal);
+    return ceria__conclude(seat, job, status ? status : call_once(seat, job, error), error, goal);
+}
+
 static ceria__job *run_job(ceria__seat *seat, ceria__job *job, const ceria__goal *goal) {
+    const unsigned traits = job->traits;
+    if (CERIA__RARELY(traits & (CERIA__IS_LANE | CERIA__IS_REPLAY | CERIA__MAY_FUSE))) {
+        if (traits & CERIA__IS_LANE)
+            return ceria__run_lane(seat, job);
+        if (traits & CERIA__IS_REPLAY && ceria__is_replaying(job))
+            return ceria__continue_replay(seat, job, goal);
+        if (ceria__job_fusion(job))
+            return ceria__run_fused(seat, job, goal);
+    }
     ceria_error error;
     error.message[0] = '\0';
-    if (CERIA__RARELY(atomic_load(&job->scope->is_tainted)) && !(job->traits & CERIA__IS_CHORE) &&
+    if (CERIA__RARELY(atomic_load(&job->scope->is_tainted)) && !(traits & CERIA__IS_CHORE) &&
         ceria__check_inputs(job, &error) != CERIA_OK)
         return tell_and_end(seat, job, &error, goal);
-    if (CERIA__RARELY(ceria__is_job_cancelled(job)) && !(job->traits & CERIA__IS_CHORE))
+    if (CERIA__RARELY(ceria__is_job_cancelled(job)) && !(traits & CERIA__IS_CHORE))
         return ceria__conclude(seat, job, CERIA_CANCELLED, &error, goal);
-
-    ceria_status status = CERIA_OK;
-    if (!(job->traits & CERIA__IS_EMPTY)) {
-        const ceria__extras *const extras = ceria__job_extras(job);
-        if (CERIA__RARELY(extras && extras->has_buffers))
-            status = extras->device ? ceria__run_on_device(job, &error) : ceria__bring_to_host(job, &error);
-        if (status == CERIA_OK && !(extras && extras->device)) {
-            if (job->traits & CERIA__HAS_CHUNKS)
-                return ceria__run_range(seat, job, goal);
-            status = call_once(seat, job, &error);
-        }
-    }
-    if (CERIA__RARELY(status != CERIA_OK || job->traits & CERIA__HAS_EXTRAS))
-        return ceria__conclude(seat, job, status, &error, goal);
-    return end(seat, job, goal);
+    if (traits & ~(unsigned)(CERIA__OWNS_PAYLOAD | CERIA__IS_NODE))
+        return run_special(seat, job, goal, &error);
+    const ceria_status status = call_once(seat, job, &error);
+    return CERIA__RARELY(status) ? ceria__conclude(seat, job, status, &error, goal) : end(seat, job, goal);
 }
 
 void ceria__run_jobs(ceria__seat *seat, ceria__job *job, const ceria__goal *goal) {

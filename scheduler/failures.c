@@ -124,8 +124,9 @@ static bool keep(ceria__failures *log, const ceria__job *job, ceria_status statu
 /* May move the failures that are already kept. */
 static bool add(const ceria__job *job, ceria_status status, uint64_t cause, const char *text) {
     ceria__failures *const log = &job->scope->failures;
-    if (log->count >= 2 * (log->tidy_count + KEPT_AFTER_TELLING) && job->scope->depth == 0)
-        tidy(log, ceria__oldest_sequence(&job->scope->scheduler->pool));
+    if (log->count >= 2 * (log->tidy_count + KEPT_AFTER_TELLING) &&
+        job->scope == &job->scope->scheduler->root)
+        tidy(log, ceria__oldest_sequence(job->scope->pool));
     log->has_marks = true;
     const bool is_kept = keep(log, job, status, cause, text);
     log->has_overflowed |= !is_kept;
@@ -168,17 +169,30 @@ static failure *cause_in(const ceria__failures *log, const ceria__area *area, ui
     return search.cause;
 }
 
-ceria_status ceria__check_inputs(const ceria__job *job, ceria_error *error) {
-    ceria__failures *const log = &job->scope->failures;
+static const failure *cause_to_skip(const ceria__job *job) {
+    const ceria__failures *const log = &job->scope->failures;
     const uint64_t sequence = ceria__peek(&job->sequence);
     const failure *cause = NULL;
-    ceria__take_lock(&log->lock);
     for (size_t i = 0; i < job->wait_count && !cause; i++)
         cause = cause_for(log, ceria__job_waits(job)[i], sequence);
-    for (size_t i = 0; i < (size_t)job->in_count + job->out_count && !cause; i++) {
+    for (size_t i = 0; i < ceria__view_count(job) && !cause; i++) {
         const ceria__area area = ceria__span_area(&job->spans[i]);
         cause = ceria__reads_span(job, i) ? cause_in(log, &area, sequence) : NULL;
     }
+    return cause;
+}
+
+bool ceria__will_be_skipped(const ceria__job *job) {
+    ceria__take_lock(&job->scope->failures.lock);
+    const bool is_skipped = cause_to_skip(job) != NULL;
+    ceria__unlock(&job->scope->failures.lock);
+    return is_skipped;
+}
+
+ceria_status ceria__check_inputs(const ceria__job *job, ceria_error *error) {
+    ceria__failures *const log = &job->scope->failures;
+    ceria__take_lock(&log->lock);
+    const failure *const cause = cause_to_skip(job);
     ceria_status status = CERIA_OK;
     if (cause && add(job, CERIA_SKIPPED, cause->id, job->task->name))
         status = describe(log, find(log, ceria__job_id(job)), error);
@@ -190,7 +204,7 @@ ceria_status ceria__check_inputs(const ceria__job *job, ceria_error *error) {
 
 static void close_branch(ceria__scope *scope, failure *cause) {
     if (cause->last_affected == CERIA__NEVER) {
-        cause->last_affected = ceria__peek(&scope->spawned) | (scope->depth ? CERIA__CHILD_SEQUENCE : 0);
+        cause->last_affected = ceria__peek(&scope->spawned);
         scope->failures.open_branches--;
     }
 }

@@ -28,6 +28,7 @@ void ceria__note_failure(const ceria__job *job, const ceria_error *reason);
 
 /* Returns CERIA_SKIPPED, and notes that, if the job depends on a failure. */
 ceria_status ceria__check_inputs(const ceria__job *job, ceria_error *error);
+bool ceria__will_be_skipped(const ceria__job *job);
 
 /* What a wait says about an ended job, an area that no job is using, or a scope that has drained. */
 ceria_status ceria__report_job(struct ceria__scope *scope, uint64_t id, ceria_error *error);

@@ -80,14 +80,16 @@ bool ceria__flag_job(const ceria__pool *pool, uint64_t id, unsigned flag) {
     return false;
 }
 
-void ceria__free_payload(ceria__job *job) {
-    free(job->traits & CERIA__HAS_EXTRAS ? (void *)ceria__job_extras(job) : job->spans);
+const ceria_arg *ceria__span_arg(const ceria__job *job, size_t index) {
+    const ceria_role role = index < job->in_count ? CERIA_INPUT : CERIA_OUTPUT;
+    size_t span = role == CERIA_INPUT ? 0 : job->in_count;
+    for (size_t i = 0; i < job->task->arg_count; i++)
+        if (job->task->args[i].role == role && span++ == index)
+            return &job->task->args[i];
+    return NULL;
 }
 
 bool ceria__reads_span(const ceria__job *job, size_t index) {
-    size_t span = job->in_count;
-    for (size_t i = 0; index >= job->in_count && i < job->task->arg_count; i++)
-        if (job->task->args[i].role == CERIA_OUTPUT && span++ == index)
-            return !(job->task->args[i].flags & CERIA_OVERWRITES);
-    return true;
+    const ceria_arg *const arg = index < job->in_count ? NULL : ceria__span_arg(job, index);
+    return !arg || !(arg->flags & CERIA_OVERWRITES);
 }

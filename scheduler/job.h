@@ -38,6 +38,10 @@ enum {
     CERIA__HAS_EXTRAS = 4,    /* the payload begins with a ceria__extras */
     CERIA__IS_CHORE = 8,      /* the scheduler's own: never skipped or cancelled */
     CERIA__OWNS_PAYLOAD = 16, /* it did not fit the record */
+    CERIA__MAY_FUSE = 32,
+    CERIA__IS_NODE = 64,    /* part of a graph: its record is never freed, and it may run again */
+    CERIA__IS_REPLAY = 128, /* its payload is its graph's */
+    CERIA__IS_LANE = 256,   /* not a job, but a share of a graph's */
 };
 
 /* What few jobs need. */
@@ -46,32 +50,34 @@ typedef struct ceria__extras {
     void *done_data;
     struct ceria__notice *notice; /* carries the callback to the loop, if there is one */
     struct ceria__device *device; /* NULL for the CPU */
-    bool has_buffers;             /* set once a device is open: copies must then be kept coherent */
+    struct ceria__fusion *fusion; /* the jobs that it leads; set before it leaves the backlog */
+    bool has_buffers;             /* as all must once a device is open, to keep the copies coherent */
     struct ceria_buffer *buffers[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
 } ceria__extras;
 
 typedef struct ceria__job {
     _Alignas(16) _Atomic uint64_t state;
     struct ceria__job *next; /* in a backlog, a ready queue or a free list */
-    atomic_uint blockers;    /* predecessors that have not ended */
-    uint32_t successor_count;
     union {
         struct ceria__job *near[CERIA__NEAR_SUCCESSORS];
         struct {
             struct ceria__job **jobs;
-            size_t capacity;
+            size_t count, capacity;
         } far;
-    } successors; /* changed under CERIA__LINKING */
+    } successors;         /* changed under CERIA__LINKING */
+    atomic_uint blockers; /* predecessors that have not ended */
+    uint8_t near_count;   /* of the successors; one too many means that they are far */
 
     /* The rest is constant while the job is pending. */
+    int8_t priority;
+    uint16_t traits;
     const ceria_task *task;
     struct ceria__scope *scope;
     _Atomic uint64_t sequence; /* its place in its scope's order */
     size_t range[3];
     ceria_span *spans; /* in the payload: inputs, outputs, the ids to wait for, then the parameters */
     uint32_t wait_count;
-    uint8_t in_count, out_count, traits;
-    int8_t priority;
+    uint16_t in_count, out_count;
     _Alignas(16) unsigned char payload[CERIA__JOB_BYTES - 112];
 } ceria__job;
 
@@ -81,12 +87,28 @@ static inline uint64_t ceria__job_id(const ceria__job *job) {
     return ceria__peek(&job->state) & ~CERIA__FLAGS;
 }
 
+static inline bool ceria__has_far_successors(const ceria__job *job) {
+    return job->near_count > CERIA__NEAR_SUCCESSORS;
+}
+
 static inline ceria__job **ceria__successors(ceria__job *job) {
-    return job->successor_count > CERIA__NEAR_SUCCESSORS ? job->successors.far.jobs : job->successors.near;
+    return ceria__has_far_successors(job) ? job->successors.far.jobs : job->successors.near;
+}
+
+static inline size_t ceria__successor_count(const ceria__job *job) {
+    return ceria__has_far_successors(job) ? job->successors.far.count : job->near_count;
+}
+
+static inline size_t ceria__view_count(const ceria__job *job) {
+    return (size_t)job->in_count + job->out_count;
 }
 
 static inline ceria__extras *ceria__job_extras(const ceria__job *job) {
     return job->traits & CERIA__HAS_EXTRAS ? (ceria__extras *)job->spans - 1 : NULL;
+}
+
+static inline struct ceria__fusion *ceria__job_fusion(const ceria__job *job) {
+    return job->traits & CERIA__MAY_FUSE ? ceria__job_extras(job)->fusion : NULL;
 }
 
 static inline uint64_t *ceria__job_waits(const ceria__job *job) {
@@ -97,6 +119,9 @@ static inline uint64_t *ceria__job_waits(const ceria__job *job) {
 static inline void *ceria__job_params(const ceria__job *job) {
     return ceria__job_waits(job) + job->wait_count + job->wait_count % 2;
 }
+
+/* The argument that a span is for, or NULL if the scheduler made the job. */
+const ceria_arg *ceria__span_arg(const ceria__job *job, size_t index);
 
 /* A body may read its outputs too, unless it has declared that it overwrites them. */
 bool ceria__reads_span(const ceria__job *job, size_t index);
@@ -159,11 +184,7 @@ static inline ceria__job *ceria__take_record(ceria__pool *pool, ceria__job_cache
     return job;
 }
 
-void ceria__free_payload(ceria__job *job);
-
 static inline void ceria__give_record(ceria__pool *pool, ceria__job_cache *cache, ceria__job *job) {
-    if (CERIA__RARELY(job->traits & CERIA__OWNS_PAYLOAD))
-        ceria__free_payload(job);
     if (CERIA__RARELY(ceria__peek(&job->state) >= -CERIA__GENERATION))
         return; /* out of generations, so it retires */
     job->next = cache->first;

@@ -17,6 +17,7 @@ libceria_la_SOURCES = \
 	scheduler/buffer.h \
 	scheduler/callback.c \
 	scheduler/callback.h \
+	scheduler/check.c \
 	scheduler/coherence.c \
 	scheduler/coherence.h \
 	scheduler/cpu_count.c \
@@ -27,10 +28,15 @@ libceria_la_SOURCES = \
 	scheduler/execute.c \
 	scheduler/failures.c \
 	scheduler/failures.h \
+	scheduler/fusion.c \
+	scheduler/fusion.h \
 	scheduler/gate.c \
 	scheduler/gate.h \
+	scheduler/graph.c \
+	scheduler/graph.h \
 	scheduler/job.c \
 	scheduler/job.h \
+	scheduler/lanes.c \
 	scheduler/memory.c \
 	scheduler/memory.h \
 	scheduler/ordering.c \
@@ -39,7 +45,9 @@ libceria_la_SOURCES = \
 	scheduler/range.c \
 	scheduler/regions.c \
 	scheduler/regions.h \
+	scheduler/replay.c \
 	scheduler/rest.c \
+	scheduler/rounds.c \
 	scheduler/scheduler.c \
 	scheduler/scheduler.h \
 	scheduler/scope.h \
@@ -47,6 +55,7 @@ libceria_la_SOURCES = \
 	scheduler/spawn.h \
 	scheduler/spin.h \
 	scheduler/status.c \
+	scheduler/strips.c \
 	scheduler/threads.c \
 	scheduler/validity.c \
 	scheduler/validity.h \

@@ -1,5 +1,5 @@
 /* Finds the jobs that a job must follow: read after write, write after read, and write after write. */
-#include "scheduler.h"
+#include "fusion.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -15,29 +15,32 @@ typedef struct linker {
     const ceria__region *written; /* by the view at hand, or NULL if it is read */
 } linker;
 
-static bool make_room(ceria__job *job) {
-    const size_t count = job->successor_count;
-    const bool is_near = count == CERIA__NEAR_SUCCESSORS;
-    if (count < CERIA__NEAR_SUCCESSORS || (!is_near && count < job->successors.far.capacity))
+static bool make_room(ceria__job *job, size_t count) {
+    const bool is_far = ceria__has_far_successors(job);
+    if (count < (is_far ? job->successors.far.capacity : CERIA__NEAR_SUCCESSORS))
         return true;
-    ceria__job **const jobs = realloc(is_near ? NULL : job->successors.far.jobs, 4 * count * sizeof *jobs);
+    ceria__job **const jobs = realloc(is_far ? job->successors.far.jobs : NULL, 3 * count * sizeof *jobs);
     if (!jobs)
         return false;
-    if (is_near)
+    if (!is_far)
         memcpy(jobs, job->successors.near, sizeof job->successors.near);
+    job->near_count = CERIA__NEAR_SUCCESSORS + 1;
     job->successors.far.jobs = jobs;
-    job->successors.far.capacity = 4 * count;
+    job->successors.far.capacity = 3 * count;
     return true;
 }
 
 static bool add_successor(ceria__job *job, linker *link) {
-    const size_t count = job->successor_count;
+    const size_t count = ceria__successor_count(job);
     if (count && ceria__successors(job)[count - 1] == link->job)
         return true;
-    if (!make_room(job))
+    if (!make_room(job, count))
         return false;
-    job->successor_count++;
     ceria__successors(job)[count] = link->job;
+    if (ceria__has_far_successors(job))
+        job->successors.far.count = count + 1;
+    else
+        job->near_count++;
     link->edges++;
     return true;
 }
@@ -89,7 +92,7 @@ static bool drop_ended_users(ceria__region *region, void *pool) {
 
 static bool add_reader(ceria__scope *scope, ceria__region *region, uint64_t id) {
     if (region->list_count == region->list_capacity) {
-        drop_ended_users(region, &scope->scheduler->pool);
+        drop_ended_users(region, scope->pool);
         if (2 * region->list_count > region->list_capacity)
             region->list_capacity = region->list_count; /* grow now, so that dropping stays rare */
     }
@@ -116,12 +119,16 @@ static bool order_view(linker *link, const ceria_span *span, bool is_written) {
 }
 
 bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges) {
-    linker link = {scope, &scope->scheduler->pool, job, ceria__job_id(job), 0, NULL};
+    linker link = {scope, scope->pool, job, ceria__job_id(job), 0, NULL};
     bool is_ordered = true;
     for (size_t i = 0; i < job->wait_count && is_ordered; i++)
         is_ordered = follow(&link, ceria__job_waits(job)[i]);
-    for (size_t i = 0; i < (size_t)job->in_count + job->out_count && is_ordered; i++)
-        is_ordered = order_view(&link, &job->spans[i], i >= job->in_count);
+    const ceria__fusion *const fusion = ceria__job_fusion(job);
+    for (size_t stage = 0; stage < (fusion ? fusion->count : 1); stage++) {
+        const ceria__job *const member = fusion ? fusion->stages[stage].job : job;
+        for (size_t i = 0; i < ceria__view_count(member) && is_ordered; i++)
+            is_ordered = order_view(&link, &member->spans[i], i >= member->in_count);
+    }
     *edges = link.edges;
     return is_ordered;
 }
@@ -129,6 +136,6 @@ bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges) {
 void ceria__sweep_regions(ceria__scope *scope) {
     if (scope->sweep_debt < REGIONS_BETWEEN_SWEEPS + scope->regions.count / 2)
         return;
-    ceria__filter_regions(&scope->regions, drop_ended_users, &scope->scheduler->pool);
+    ceria__filter_regions(&scope->regions, drop_ended_users, scope->pool);
     scope->sweep_debt = 0;
 }

@@ -6,8 +6,8 @@
  *
  * Invariant: a crew stays with its job for as long as a claimed chunk has not been taken off `unfinished`. So
  * a seat may look at the parts of any crew, but at the rest only while it holds a claim. */
+#include "fusion.h"
 #include "memory.h"
-#include "work.h"
 
 enum {
     FEWEST_STEPS = 1024, /* a range has under twice as many chunks, so they count in 16 bits */
@@ -47,7 +47,11 @@ static size_t divide_up(size_t a, size_t b) {
     return (a - 1) / b + 1;
 }
 
-static cutting cut(const size_t range[3], size_t grain) {
+static cutting cut(const ceria__job *job) {
+    const ceria__fusion *const fusion = ceria__job_fusion(job);
+    if (fusion)
+        return (cutting){.count = fusion->block_count};
+    const size_t *const range = job->range, grain = job->task->grain;
     const size_t total = range[0] * range[1] * range[2], unit = grain ? grain : 1;
     const size_t wanted = divide_up(divide_up(total, FEWEST_STEPS), unit) * unit;
     size_t axis = 0, below = 1;
@@ -75,6 +79,11 @@ static void place(ceria_call *call, const cutting *cuts, size_t chunk) {
 
 static ceria_status run_chunks(ceria__seat *seat, ceria__job *job, const cutting *cuts, claim chunks,
                                const atomic_bool *has_failed, ceria_error *error) {
+    ceria__fusion *const fusion = ceria__job_fusion(job);
+    for (size_t i = 0; fusion && i < chunks.count; i++)
+        ceria__run_block(seat, fusion, chunks.first + i);
+    if (fusion)
+        return CERIA_OK;
     ceria_call call = ceria__whole_call(seat, job, error);
     ceria_status status = CERIA_OK;
     for (size_t i = 0; i < chunks.count && status == CERIA_OK && !ceria__peek(has_failed); i++) {
@@ -108,11 +117,10 @@ static claim claim_next(crew *team, const ceria__seat *seat, unsigned least_dept
     return chunks;
 }
 
-static bool should_leave(const ceria__goal *goal, const ceria__job *job) {
-    if (goal->kind == CERIA__UNTIL_STOPPED || goal->kind == CERIA__WHILE_BRIEF)
-        return false;
-    const bool is_awaited = goal->kind == CERIA__UNTIL_FEWER && goal->count == 0 && goal->scope == job->scope;
-    return !is_awaited && ceria__is_reached(goal);
+static ceria__job *conclude(ceria__seat *seat, ceria__job *job, ceria_status status, ceria_error *error,
+                            const ceria__goal *goal) {
+    return ceria__job_fusion(job) ? ceria__end_phase(seat, job, goal)
+                                  : ceria__conclude(seat, job, status, error, goal);
 }
 
 /* Returns false if there was no chunk to claim. */
@@ -132,7 +140,7 @@ static bool take_part(ceria__seat *seat, ceria__seat *host, unsigned number, con
             team->error = error;
         }
         finished += chunks.count;
-        if (should_leave(goal, job)) {
+        if (ceria__should_leave(goal)) {
             ceria__announce_work(job->scope, 1, CERIA__NAPPING);
             break;
         }
@@ -142,7 +150,7 @@ static bool take_part(ceria__seat *seat, ceria__seat *host, unsigned number, con
         if (status != CERIA_OK)
             error = team->error;
         atomic_fetch_and(&host->open_crews, ~(1U << number));
-        *next = ceria__conclude(seat, job, status, &error, goal);
+        *next = conclude(seat, job, status, &error, goal);
     }
     return true;
 }
@@ -165,15 +173,19 @@ static void open_crew(ceria__seat *seat, unsigned number, ceria__job *job, const
     ceria__announce_work(scope, parts - 1, CERIA__NAPPING);
 }
 
+ceria_status ceria__run_alone(ceria__seat *seat, ceria__job *job, ceria_error *error) {
+    static const atomic_bool never = false;
+    const cutting cuts = cut(job);
+    return run_chunks(seat, job, &cuts, (claim){0, cuts.count}, &never, error);
+}
+
 ceria__job *ceria__run_range(ceria__seat *seat, ceria__job *job, const ceria__goal *goal) {
-    const cutting cuts = cut(job->range, job->task->grain);
     const unsigned number = (unsigned)__builtin_ctz(~atomic_load(&seat->open_crews));
     if (number >= CERIA__CREWS || seat->scheduler->seat_count == 1) {
-        static const atomic_bool never = false;
         ceria_error error;
-        const ceria_status status = run_chunks(seat, job, &cuts, (claim){0, cuts.count}, &never, &error);
-        return ceria__conclude(seat, job, status, &error, goal);
+        return conclude(seat, job, ceria__run_alone(seat, job, &error), &error, goal);
     }
+    const cutting cuts = cut(job);
     open_crew(seat, number, job, &cuts);
     ceria__job *next = NULL;
     take_part(seat, seat, number, goal, &next);

@@ -3,6 +3,7 @@
 #include "callback.h"
 #include "cpu_count.h"
 #include "device.h"
+#include "graph.h"
 #include "memory.h"
 #include "spawn.h"
 
@@ -109,6 +110,7 @@ static void destroy(ceria_scheduler *scheduler) {
     ceria__stop_threads(scheduler);
     if (scheduler->loop)
         ceria__close_loop(scheduler->loop);
+    ceria__destroy_graphs(scheduler);
     ceria__destroy_buffers(scheduler);
     ceria__close_devices(scheduler);
     for (unsigned i = 0; scheduler->seats && i < scheduler->seat_count; i++)
@@ -124,14 +126,19 @@ static void destroy(ceria_scheduler *scheduler) {
 }
 
 static void configure(ceria_scheduler *scheduler, const ceria_options *options) {
-    const unsigned workers = options->workers ? options->workers : ceria__cpu_count("");
+    const char *const check = getenv("CERIA_CHECK");
+    scheduler->checks = check && *check && strcmp(check, "0") != 0;
+    const unsigned workers = scheduler->checks  ? 1
+                             : options->workers ? options->workers
+                                                : ceria__cpu_count("");
     scheduler->seat_count = workers < CERIA_MAX_WORKERS ? workers : CERIA_MAX_WORKERS;
     scheduler->max_pending = options->max_pending ? options->max_pending : DEFAULT_MAX_PENDING;
     const size_t share = scheduler->max_pending / 4 / scheduler->seat_count;
     scheduler->settle_batch = share < MAX_SETTLE_BATCH ? share : MAX_SETTLE_BATCH;
-    scheduler->fuses = !options->no_fusion;
+    scheduler->fuses = !options->no_fusion && !scheduler->checks;
     scheduler->forks = ceria__forks;
     scheduler->root.scheduler = scheduler;
+    scheduler->root.pool = &scheduler->pool;
     scheduler->buffers_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     atomic_init(&scheduler->absentees, options->loop != NULL);
     ceria__gate_init(&scheduler->lobby);

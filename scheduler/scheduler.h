@@ -11,6 +11,7 @@
 
 enum {
     CERIA__CREWS = 4,
+    CERIA__GRAPH_OWNER = CERIA_MAX_WORKERS,    /* where other owners have their seat's index */
     CERIA__OWNER_STEP = 2 * CERIA_MAX_WORKERS, /* so that no two seats give out the same owner */
 };
 
@@ -76,7 +77,9 @@ struct ceria_scheduler {
     atomic_uint absentees;                       /* waiting threads and event loops that never will */
     ceria__gate lobby, standby;
 
-    pthread_mutex_t buffers_mutex;
+    pthread_mutex_t buffers_mutex; /* for the rest */
+    struct ceria_graph *graphs;
+    uint64_t last_graph_owner;
     struct ceria_buffer *buffers;
     ceria__regions claimed; /* their memory */
 };
@@ -98,6 +101,18 @@ typedef struct ceria__frame {
 } ceria__frame;
 
 extern _Thread_local ceria__frame *ceria__innermost __attribute__((tls_model("initial-exec")));
+
+/* The scope of the graph that the thread is recording. */
+extern _Thread_local ceria__scope *ceria__recording __attribute__((tls_model("initial-exec")));
+
+static inline ceria__frame ceria__callback_frame(ceria__seat *seat, ceria__job *job) {
+    return (ceria__frame){.scheduler = seat->scheduler,
+                          .seat = seat,
+                          .job = job,
+                          .scope = job->scope,
+                          .is_callback = true,
+                          .outer = ceria__innermost};
+}
 
 /* NULL in the program proper, and in the bodies of other schedulers. */
 static inline ceria__frame *ceria__frame_in(const ceria_scheduler *scheduler) {
@@ -129,8 +144,21 @@ static inline ceria__scope *ceria__scope_of(ceria_scheduler *scheduler, ceria__f
     return frame->scope ? frame->scope : ceria__open_scope(frame, error);
 }
 
+/* The same, unless the thread is recording. */
+static inline ceria__scope *ceria__scope_for_spawn(ceria_scheduler *scheduler, ceria__frame *frame,
+                                                   ceria_error *error) {
+    ceria__scope *const recording = ceria__recording;
+    return CERIA__RARELY(recording) && !frame && recording->scheduler == scheduler
+               ? recording
+               : ceria__scope_of(scheduler, frame, error);
+}
+
+static inline bool ceria__is_graph_scope(const ceria__scope *scope) {
+    return scope->owner & CERIA__GRAPH_OWNER;
+}
+
 static inline bool ceria__is_handle_of(const ceria__scope *scope, ceria_handle job) {
-    return job.owner == scope->owner && ceria__was_spawned(&scope->scheduler->pool, job.id);
+    return job.owner == scope->owner && ceria__was_spawned(scope->pool, job.id);
 }
 
 /* Makes the thread's next wait fail with this error. */

@@ -1,4 +1,5 @@
-/* A scope is one sequence of jobs: the program's (the root), or the children of one call of a body.
+/* A scope is one sequence of jobs: the program's (the root), the children of one call of a body, or a
+ * graph's.
  *
  * A spawn only appends to the scope's backlog. Running the backlog from its head, one "solo" job at a time,
  * is always right and needs no look at the views. Only when a second worker wants a share does it order some
@@ -23,6 +24,7 @@ typedef struct ceria__scope {
     ceria__job_list backlog;
     _Atomic(ceria__job *) solo;
     atomic_size_t backlog_count;
+    atomic_bool may_fuse_more;         /* the last spawn could be fused with the next */
     _Atomic uint64_t spawned, started; /* ever, and as solo jobs */
     ceria__job_cache cache;            /* the root's; the others use the cache of the seat at hand */
 
@@ -33,8 +35,9 @@ typedef struct ceria__scope {
     atomic_bool is_brief;                      /* its jobs are too short to be worth another worker */
     atomic_bool is_tainted;                    /* `failures` has something to say */
     atomic_bool has_history;                   /* or once had */
-    unsigned depth;                            /* 0 for the root */
+    unsigned depth;                            /* 0 for the root and for graphs */
     ceria_scheduler *scheduler;
+    ceria__pool *pool;        /* a graph has its own */
     struct ceria__seat *seat; /* the one whose body it belongs to; for the root, the guests' */
     const ceria__job *parent; /* these two change only while the scope has no jobs */
     uint64_t owner;           /* as in its handles */
@@ -69,6 +72,11 @@ size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *r
 
 /* Ends a job, making its record free. Returns a job that this made ready, for the seat to run next. */
 ceria__job *ceria__end_job(struct ceria__seat *seat, ceria__job *job, bool wants_next, bool only_brief);
+
+/* Ends the jobs that were fused into this one, before it ends itself. */
+void ceria__end_followers(struct ceria__seat *seat, ceria__job *leader);
+
+void ceria__release_payload(ceria__job *job);
 
 /* Subtracts the root's jobs that the seat has ended from those in flight. */
 void ceria__settle(struct ceria__seat *seat);

@@ -2,6 +2,7 @@
 #include "spawn.h"
 
 #include "callback.h"
+#include "graph.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,12 +11,14 @@ enum { BRIEF_BACKLOG = 64 }; /* of short jobs, at which their spawner runs them 
 
 static bool place_payload(ceria__job *job, const ceria__draft *draft, unsigned *traits) {
     const size_t front = *traits & CERIA__HAS_EXTRAS ? sizeof(ceria__extras) : 0;
-    const size_t bytes = front + (draft->in_count + draft->out_count) * sizeof(ceria_span) +
-                         ((size_t)draft->wait_count + draft->wait_count % 2) * sizeof(uint64_t) +
+    const size_t bytes = front +
+                         ceria__bytes_before_params(draft->in_count + draft->out_count, draft->wait_count) +
                          draft->task->params_size;
     unsigned char *payload = job->payload;
-    if (CERIA__RARELY(bytes > sizeof job->payload)) {
-        payload = draft->task->params_size <= PTRDIFF_MAX ? malloc(bytes) : NULL;
+    if (CERIA__RARELY(draft->payload)) {
+        payload = draft->payload;
+    } else if (CERIA__RARELY(bytes > sizeof job->payload)) {
+        payload = malloc(bytes);
         *traits |= CERIA__OWNS_PAYLOAD;
     }
     job->spans = payload ? (ceria_span *)(payload + front) : NULL;
@@ -34,26 +37,35 @@ static void copy_params(void *to, const void *from, size_t bytes) {
     }
 }
 
+/* Under the scope's lock, so that it is true for every job after the first on a device. */
+static bool needs_buffers(const ceria__scope *scope, const ceria__draft *draft) {
+    const ceria_scheduler *const scheduler = scope->scheduler;
+    if (draft->in_count + draft->out_count == 0 || draft->traits & (CERIA__IS_CHORE | CERIA__IS_REPLAY))
+        return draft->device != NULL;
+    return draft->device || scheduler->checks || draft->traits & CERIA__IS_NODE ||
+           (ceria__peek(&scheduler->has_devices) && !scope->depth);
+}
+
 static bool fill(ceria__job *job, ceria__scope *scope, const ceria__draft *draft,
                  struct ceria__notice *notice) {
-    /* Read under the scope's lock, so that it is set for every job after the first on a device. */
-    const bool has_buffers = draft->device || (CERIA__RARELY(ceria__peek(&scope->scheduler->has_devices)) &&
-                                               !scope->depth && !(draft->traits & CERIA__IS_CHORE));
-    unsigned traits = draft->traits | (has_buffers || draft->done ? CERIA__HAS_EXTRAS : 0);
+    const bool has_buffers = needs_buffers(scope, draft);
+    unsigned traits = draft->traits;
+    if (CERIA__RARELY(has_buffers || draft->done || traits & (CERIA__MAY_FUSE | CERIA__IS_REPLAY)))
+        traits |= CERIA__HAS_EXTRAS;
     if (!place_payload(job, draft, &traits))
         return false;
     job->task = draft->task;
     job->scope = scope;
-    job->successor_count = 0;
+    job->near_count = 0;
     ceria__poke(&job->blockers, CERIA__UNORDERED);
     job->wait_count = draft->wait_count;
-    job->in_count = (uint8_t)draft->in_count;
-    job->out_count = (uint8_t)draft->out_count;
-    job->traits = (uint8_t)traits;
+    job->in_count = (uint16_t)draft->in_count;
+    job->out_count = (uint16_t)draft->out_count;
+    job->traits = (uint16_t)traits;
     job->priority = (int8_t)draft->priority;
     for (size_t axis = 0; axis < 3; axis++)
         job->range[axis] = draft->range[axis];
-    const size_t view_count = draft->in_count + draft->out_count;
+    const size_t view_count = draft->payload ? 0 : draft->in_count + draft->out_count;
     for (size_t i = 0; i < view_count; i++)
         job->spans[i] = draft->spans[i];
     uint64_t *const waits = ceria__job_waits(job);
@@ -62,7 +74,8 @@ static bool fill(ceria__job *job, ceria__scope *scope, const ceria__draft *draft
     copy_params(ceria__job_params(job), draft->params, draft->task->params_size);
     if (CERIA__RARELY(traits & CERIA__HAS_EXTRAS)) {
         ceria__extras *const extras = ceria__job_extras(job);
-        *extras = (ceria__extras){draft->done, draft->done_data, notice, draft->device, has_buffers, {NULL}};
+        *extras =
+            (ceria__extras){draft->done, draft->done_data, notice, draft->device, NULL, has_buffers, {NULL}};
         memcpy(extras->buffers, draft->buffers, view_count * sizeof *extras->buffers);
     }
     return true;
@@ -87,32 +100,33 @@ static inline __attribute__((always_inline)) ceria_status submit(ceria__scope *s
 
     ceria__job_cache *const cache = scope->depth ? &frame->seat->cache : &scope->cache;
     ceria__take_lock(&scope->lock);
-    ceria__job *const job = ceria__take_record(&scheduler->pool, cache);
+    ceria__job *const job = ceria__take_record(scope->pool, cache);
     if (CERIA__RARELY(!job || !fill(job, scope, draft, notice))) {
-        if (job) {
-            job->traits = 0;
-            ceria__give_record(&scheduler->pool, cache, job);
-        }
+        if (job)
+            ceria__give_record(scope->pool, cache, job);
         ceria__unlock(&scope->lock);
         ceria__drop_notice(scheduler->loop, notice);
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for another job");
     }
     const uint64_t id = ceria__job_id(job) + CERIA__GENERATION, sequence = ceria__peek(&scope->spawned) + 1;
     ceria__poke(&scope->spawned, sequence);
-    ceria__poke(&job->sequence, scope->depth ? sequence | CERIA__CHILD_SEQUENCE : sequence);
+    ceria__poke(&job->sequence, sequence);
     atomic_store_explicit(&job->state, id, memory_order_release);
     ceria__append_job(&scope->backlog, job);
     const size_t backlog_count = scope->backlog.count;
     ceria__poke(&scope->backlog_count, backlog_count);
+    ceria__poke(&scope->may_fuse_more, (draft->traits & CERIA__MAY_FUSE) != 0);
     ceria__unlock(&scope->lock);
 
+    *handle = (ceria_handle){id, scope->owner};
+    if (CERIA__RARELY(draft->traits & CERIA__IS_NODE))
+        return CERIA_OK;
     if (frame)
         frame->is_drained = false;
     if (CERIA__RARELY(draft->priority))
         order_all(scope);
     if (backlog_count == 1)
         ceria__announce_work(scope, 1, CERIA__ASLEEP);
-    *handle = (ceria_handle){id, scope->owner};
     return CERIA_OK;
 }
 
@@ -129,7 +143,7 @@ static bool is_full(const ceria__scope *scope) {
 }
 
 /* A callback is never held back: its own job, and all that follow it, are pending until it returns. */
-static void hold_back(ceria__scope *scope, ceria__frame *frame) {
+void ceria__hold_back(ceria__scope *scope, ceria__frame *frame) {
     if (frame && frame->is_callback)
         return;
     if (CERIA__RARELY(is_full(scope)))
@@ -147,7 +161,7 @@ static inline __attribute__((always_inline)) ceria_status spawn(ceria_scheduler 
     if (CERIA__RARELY(!ceria__is_usable(scheduler)))
         return ceria__explain_unusable(scheduler, error);
     ceria__frame *const frame = ceria__frame_in(scheduler);
-    ceria__scope *const scope = ceria__scope_of(scheduler, frame, error);
+    ceria__scope *const scope = ceria__scope_for_spawn(scheduler, frame, error);
     if (CERIA__RARELY(!scope))
         return frame->doom;
     if (CERIA__RARELY(ceria__peek(&scheduler->is_closing)) && !scope->depth)
@@ -156,8 +170,13 @@ static inline __attribute__((always_inline)) ceria_status spawn(ceria_scheduler 
     const ceria_status status = ceria__draft_job(scope, job, &draft, error);
     if (CERIA__RARELY(status != CERIA_OK))
         return status;
-    if (may_block)
-        hold_back(scope, frame);
+    if (CERIA__RARELY(ceria__is_graph_scope(scope))) {
+        draft.traits |= CERIA__IS_NODE;
+        const ceria_status admitted = ceria__admit_node(scope, &draft, error);
+        if (admitted != CERIA_OK)
+            return admitted;
+    } else if (may_block)
+        ceria__hold_back(scope, frame);
     else if (is_full(scope) || ceria__notices_due(scheduler->loop) >= scheduler->max_pending)
         return ceria_set_error(error, CERIA_BUSY, "%zu jobs are pending", scheduler->max_pending);
     return submit(scope, frame, &draft, handle, error);

@@ -101,10 +101,8 @@ bool ceria__visit_stale(const ceria__validity *validity, const ceria__area *area
     for (walk at = start_walk(validity, area); next_piece(&at);) {
         if (at.stretch->places & place)
             continue;
-        if (places & at.stretch->places && join(&stale, at.begin, at.end)) {
-            places &= at.stretch->places;
+        if (places == at.stretch->places && join(&stale, at.begin, at.end))
             continue;
-        }
         if (places && !visit(&stale, places, context))
             return false;
         stale = ceria__run_area(at.begin, at.end - at.begin);

@@ -11,16 +11,12 @@ static bool is_within(size_t first, size_t count, size_t limit) {
     return first <= limit && count <= limit - first;
 }
 
-static bool is_byte_range(const ceria_view *view) {
-    return view->rows <= 1 || view->pitch == view->row_bytes;
-}
-
 ceria_view ceria_slice(ceria_view bytes_view, size_t offset, size_t bytes) {
     const size_t size = bytes_view.rows * bytes_view.row_bytes;
-    if (bytes_view.buffer && is_byte_range(&bytes_view) && is_within(offset, bytes, size))
+    if (bytes_view.buffer && ceria__is_byte_range(&bytes_view) && is_within(offset, bytes, size))
         return (ceria_view){bytes_view.buffer, bytes_view.offset + offset, bytes, 1, 0};
     ceria_error error;
-    if (is_byte_range(&bytes_view))
+    if (ceria__is_byte_range(&bytes_view))
         ceria_set_error(&error, CERIA_INVALID, "a slice of %zu bytes at %zu is outside a view of %zu", bytes,
                         offset, size);
     else
@@ -30,10 +26,10 @@ ceria_view ceria_slice(ceria_view bytes_view, size_t offset, size_t bytes) {
 
 ceria_view ceria_matrix(ceria_view bytes_view, size_t row_bytes) {
     const size_t size = bytes_view.rows * bytes_view.row_bytes, rows = row_bytes ? size / row_bytes : 0;
-    if (bytes_view.buffer && is_byte_range(&bytes_view) && rows * row_bytes == size)
+    if (bytes_view.buffer && ceria__is_byte_range(&bytes_view) && rows * row_bytes == size)
         return (ceria_view){bytes_view.buffer, bytes_view.offset, row_bytes, rows, row_bytes};
     ceria_error error;
-    if (is_byte_range(&bytes_view))
+    if (ceria__is_byte_range(&bytes_view))
         ceria_set_error(&error, CERIA_INVALID, "a view of %zu bytes is not whole rows of %zu", size,
                         row_bytes);
     else

@@ -84,7 +84,8 @@ ceria_status ceria_wait_all(ceria_scheduler *scheduler, ceria_error *error) {
 }
 
 bool ceria_cancel(ceria_scheduler *scheduler, ceria_handle job) {
-    if (!ceria__is_usable(scheduler) || !ceria__was_spawned(&scheduler->pool, job.id))
+    if (!ceria__is_usable(scheduler) || job.owner & CERIA__GRAPH_OWNER ||
+        !ceria__was_spawned(&scheduler->pool, job.id))
         return false;
     atomic_store(&scheduler->has_cancelled, true);
     return ceria__flag_job(&scheduler->pool, job.id, CERIA__CANCELLED);

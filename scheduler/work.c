@@ -7,6 +7,7 @@ enum {
     WATCH_NANOSECONDS = 1500,   /* for which a backlog of short jobs is watched */
     STALL_NANOSECONDS = 500,    /* from one job to the next, above which they no longer count as short */
     IGNORE_NANOSECONDS = 10000, /* before watching again, since each look costs the spawner a cache miss */
+    LINGER_NANOSECONDS = 15000,
     ORDER_BATCH = 64,
     STEAL_BATCH = 32,
     POLLS_PER_CLOCK = 8,
@@ -55,6 +56,14 @@ static bool is_flowing(const ceria__scope *scope) {
            ceria__peek(&scope->in_flight) < in_flight;
 }
 
+/* True if a spawn, or another seat, comes within the time that a chain of jobs is given to be fused. */
+static bool is_growing(const ceria__scope *scope) {
+    const uint64_t end = ceria__now() + LINGER_NANOSECONDS, progress = progress_of(scope);
+    while (progress_of(scope) == progress && ceria__now() < end)
+        ceria__pause();
+    return progress_of(scope) != progress;
+}
+
 typedef struct search {
     ceria__seat *seat;
     const ceria__goal *goal;
@@ -80,6 +89,8 @@ static bool take_from_backlog(search *look, ceria__scope *scope) {
         if (!is_quiet)
             ceria__poke(&scope->is_brief, false);
     }
+    if (!is_at_home && ceria__peek(&scope->may_fuse_more) && is_growing(scope))
+        return false;
     if (is_quiet) {
         seat->seen_spawns = ceria__peek(&scope->spawned);
         look->job = ceria__take_solo(scope, false);

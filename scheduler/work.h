@@ -23,6 +23,15 @@ typedef struct ceria__goal {
 
 bool ceria__is_reached(const ceria__goal *goal);
 
+/* For a seat that holds a job. A wait for all of the root cannot be over then. */
+static inline bool ceria__should_leave(const ceria__goal *goal) {
+    if (goal->kind == CERIA__UNTIL_STOPPED || goal->kind == CERIA__WHILE_BRIEF)
+        return false;
+    if (goal->kind == CERIA__UNTIL_FEWER && !goal->count)
+        return goal->scope->depth && !ceria__pending_count(goal->scope);
+    return ceria__is_reached(goal) || (goal->deadline && ceria__now() >= goal->deadline);
+}
+
 /* Asks that the gates of the goal's scope be woken once it is reached. */
 void ceria__watch(const ceria__goal *goal);
 
@@ -71,7 +80,15 @@ static inline bool ceria__is_job_cancelled(const ceria__job *job) {
 /* Makes `error` hold the status, and the task's name before its message. */
 void ceria__name_failure(const ceria_task *task, ceria_status status, ceria_error *error);
 
+/* check.c */
+
+/* Runs all of a job, and fails it if it writes outside what it declared. */
+ceria_status ceria__call_checked(ceria__seat *seat, ceria__job *job, ceria_error *error);
+
 /* range.c */
+
+/* Runs all chunks of a job on this seat. */
+ceria_status ceria__run_alone(ceria__seat *seat, ceria__job *job, ceria_error *error);
 
 struct ceria__crew *ceria__make_crew(unsigned seat_count);
 

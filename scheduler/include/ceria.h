@@ -161,6 +161,55 @@ CERIA_API ceria_status ceria_for(ceria_scheduler *scheduler, size_t count,
                                  void (*body)(size_t begin, size_t end, void *data), void *data,
                                  ceria_error *error);
 
+/* ---- Graphs ---- */
+
+/* Jobs that are checked, ordered and fused once, and run many times. */
+typedef struct ceria_graph ceria_graph;
+
+/* From here on, this thread's spawns go into a graph instead of running; they may have no `done`. All other
+ * calls work as usual. Not for bodies and callbacks. */
+CERIA_API ceria_status ceria_record(ceria_scheduler *scheduler, ceria_error *error);
+
+/* Returns the graph, or NULL if anything was refused since ceria_record. The graph keeps the allocated
+ * buffers that it uses until it is freed itself, and finds in them what the last job left. */
+CERIA_API ceria_graph *ceria_end_recording(ceria_scheduler *scheduler, ceria_error *error);
+
+typedef struct ceria_swap {
+    ceria_view recorded; /* a whole buffer, */
+    ceria_view instead;  /* and a byte range of the same size */
+} ceria_swap;
+
+typedef struct ceria_change {
+    ceria_handle job;   /* as its recorded spawn gave it */
+    const void *params; /* copied by ceria_replay */
+} ceria_change;
+
+/* For one replay only. */
+typedef struct ceria_replay_options {
+    const ceria_swap *swaps;
+    const ceria_change *changes;
+    unsigned swap_count, change_count;
+
+    /* The graph runs again until it fails, has run `rounds` times, or `until` returns true; with neither it
+     * runs once. `until` is called after each round, on a worker, and may read the wrapped outputs. */
+    size_t rounds;
+    bool (*until)(size_t rounds_run, void *data);
+    void *until_data;
+
+    const ceria_handle *wait_for; /* these as in a job */
+    unsigned wait_count;
+    ceria_callback *done;
+    void *done_data;
+} ceria_replay_options;
+
+/* Spawns one job whose children are the graph's, and whose views are the bytes that they use. Replays of one
+ * graph run in turn. `options` may be NULL. Not for bodies. */
+CERIA_API ceria_handle ceria_replay(ceria_scheduler *scheduler, ceria_graph *graph,
+                                    const ceria_replay_options *options);
+
+/* Frees a graph after the replays already spawned. Accepts NULL. Not for bodies. */
+CERIA_API void ceria_free_graph(ceria_scheduler *scheduler, ceria_graph *graph);
+
 #ifdef __cplusplus
 }
 #endif

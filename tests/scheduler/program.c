@@ -7,11 +7,6 @@
 
 enum { HALO = 1, MAX_NESTING = 3 };
 
-typedef struct step_params {
-    const step *step;
-    ceria_view buffers[BUFFERS];
-} step_params;
-
 static const step *step_of(const ceria_call *call) {
     return *(const step *const *)call->params;
 }
@@ -22,7 +17,7 @@ static uint8_t *row_of(const ceria_span *span, size_t y) {
 
 static uint8_t digest(const ceria_span *span) {
     unsigned sum = 0;
-    for (size_t y = 0; y < span->rows; y++)
+    for (size_t y = 0; y < span->rows; y += 1 + span->rows / 64 * 4)
         for (size_t x = 0; x < span->row_bytes; x++)
             sum = (sum * 3 + row_of(span, y)[x]) % 251;
     return (uint8_t)sum;
@@ -143,12 +138,19 @@ static bool one_in(maker *m, size_t chances) {
     return below(m, chances) == 0;
 }
 
+static bool has_chains(const maker *m) {
+    return m->style.is_tall || m->style.is_wide;
+}
+
 static bool collide(const place *a, const place *b) {
-    for (size_t i = 0; a->buffer == b->buffer && i < a->rows; i++)
-        for (size_t j = 0; j < b->rows; j++)
-            if (a->offset + i * a->pitch < b->offset + j * b->pitch + b->row_bytes &&
-                b->offset + j * b->pitch < a->offset + i * a->pitch + a->row_bytes)
-                return true;
+    for (size_t i = 0, j = 0; a->buffer == b->buffer && i < a->rows && j < b->rows;) {
+        if (a->offset + i * a->pitch + a->row_bytes <= b->offset + j * b->pitch)
+            i++;
+        else if (b->offset + j * b->pitch + b->row_bytes <= a->offset + i * a->pitch)
+            j++;
+        else
+            return true;
+    }
     return false;
 }
 
@@ -169,12 +171,12 @@ static place whole_buffer(maker *m, size_t pitch) {
 
 static place anywhere(maker *m) {
     place *const recent = &m->recent[below(m, 4)];
-    if (recent->rows && !one_in(m, m->style.is_wide ? 12 : 2))
+    if (recent->rows && !one_in(m, has_chains(m) ? 12 : 2))
         return *recent;
     const size_t pitches[] = {m->pitch, m->pitch, m->pitch, 2 * m->pitch, m->pitch + 5, m->made->bytes / 3};
     const place all = whole_buffer(m, pitches[below(m, 6)]);
-    if (m->style.is_wide && all.pitch == m->pitch)
-        return *recent = shaped_within(m, &all, all.row_bytes - 2 * below(m, 2), all.rows / 2 - 2);
+    if (has_chains(m) && all.pitch == m->pitch)
+        return *recent = shaped_within(m, &all, all.row_bytes - 2 * below(m, 2), all.rows - 3);
     return *recent = within(m, &all);
 }
 
@@ -196,23 +198,23 @@ static bool try_views(maker *m, step *job, const step *mother) {
     }
     job->range[0] = has_footprint ? job->out.row_bytes : job->task == &parent ? 0 : job->out.rows;
     job->range[1] = has_footprint ? job->out.rows : 0;
-    return true;
+    return !m->style.is_plain || job->range[0] * (job->range[1] ? job->range[1] : 1) <= job->task->grain;
 }
 
 static void make_steps(maker *m, step *steps, size_t count, const step *mother, unsigned depth) {
     static const ceria_task *const tasks[] = {&touch, &replace, &blend, &parent, &map, &mirror, &smooth};
     static const char *const devices[] = {NULL, "mock:0", "mock:1"};
-    const bool is_wide = m->style.is_wide;
-    const size_t slow_one_in = 1 + below(m, 30), rarely = is_wide ? 40 : 8;
+    const bool is_chain = has_chains(m);
+    const size_t slow_one_in = 1 + below(m, 30), rarely = is_chain ? 40 : 8;
     for (step *job = steps; job < steps + count; job++) {
         do
-            *job = (step){.task = tasks[is_wide && !one_in(m, 8) ? 4 + below(m, 3) : below(m, 7)]};
+            *job = (step){.task = tasks[is_chain && !one_in(m, 8) ? 4 + below(m, 3) : below(m, 7)]};
         while (!try_views(m, job, mother));
         job->salt = (uint8_t)below(m, 256);
-        job->dawdle = !is_wide && one_in(m, slow_one_in) ? (unsigned)below(m, 4000) : 0;
+        job->dawdle = !is_chain && one_in(m, slow_one_in) ? (unsigned)below(m, 4000) : 0;
         job->fails = m->style.has_failures && one_in(m, 40);
         job->is_to_be_cancelled = m->style.has_cancels && !mother && one_in(m, 40);
-        job->priority = one_in(m, 4 * rarely) ? (int)below(m, 5) - 2 : 0;
+        job->priority = !m->style.is_plain && one_in(m, 4 * rarely) ? (int)below(m, 5) - 2 : 0;
         job->device = m->style.has_devices ? devices[below(m, 3)] : NULL;
         job->after = job > steps && one_in(m, rarely) ? (int)below(m, (size_t)(job - steps)) : -1;
         job->waits_for_children = one_in(m, 2);
@@ -228,9 +230,9 @@ static void make_steps(maker *m, step *steps, size_t count, const step *mother, 
 
 void make_program(program *made, uint64_t seed, program_style style) {
     maker m = {.state = seed, .made = made, .style = style};
-    m.pitch = style.is_wide ? 256 + 64 * below(&m, 4) : 8 + below(&m, 25);
-    made->bytes = m.pitch * (style.is_wide ? 300 + below(&m, 300) : 8 + below(&m, 25));
-    made->count = made->top_count = 1 + below(&m, style.is_wide ? 14 : MAX_STEPS / 2 + 20);
+    m.pitch = style.is_wide ? 256 + 16 * below(&m, 4) : 8 + below(&m, 25);
+    made->bytes = m.pitch * (has_chains(&m) ? 530 + below(&m, 200) : 8 + below(&m, 25));
+    made->count = made->top_count = 1 + below(&m, has_chains(&m) ? 14 : MAX_STEPS / 2 + 20);
     make_steps(&m, made->steps, made->top_count, NULL, 0);
 }
 

@@ -29,6 +29,12 @@ typedef struct step {
     ceria_status outcome;
 } step;
 
+/* Tasks without children take only the first member. */
+typedef struct step_params {
+    const step *step;
+    ceria_view buffers[BUFFERS];
+} step_params;
+
 typedef struct program {
     size_t bytes; /* of each buffer */
     step steps[MAX_STEPS];
@@ -37,7 +43,9 @@ typedef struct program {
 
 typedef struct program_style {
     bool has_devices, has_cancels, has_failures;
-    bool is_wide; /* buffers and ranges big enough for fusion */
+    bool is_plain; /* every job is one call, with no priority */
+    bool is_tall;  /* mostly chains with footprints, which a graph fuses */
+    bool is_wide;  /* the same, and big enough to be fused when spawned directly */
 } program_style;
 
 void make_program(program *made, uint64_t seed, program_style style);

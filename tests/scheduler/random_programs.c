@@ -69,6 +69,58 @@ static void try_spawning(trial *t) {
                          steps[i].outcome, expected[i]);
 }
 
+static ceria_status run_look(const ceria_call *call) {
+    (void)call;
+    return CERIA_OK;
+}
+
+/* A graph must use a buffer for it to be swapped. */
+static const ceria_arg look_args[] = {{.role = CERIA_INPUT, .name = "a"}, {.role = CERIA_INPUT, .name = "b"}};
+static const ceria_task look = {.name = "look", .args = look_args, .arg_count = 2, .run = run_look};
+
+static bool is_third(size_t rounds, void *data) {
+    (void)data;
+    return rounds == 3;
+}
+
+/* Records on stand-ins. Enough rounds are run for a graph of short jobs to try each pace. */
+static void try_replaying(trial *t) {
+    ceria_scheduler *const s = t->scheduler;
+    const ceria_view stand_ins[BUFFERS] = {ceria_alloc(s, t->program.bytes),
+                                           ceria_alloc(s, t->program.bytes)};
+    const ceria_swap swaps[] = {{stand_ins[0], t->views[0]}, {stand_ins[1], t->views[1]}};
+    ceria_error error;
+    assert_ok(ceria_record(s, &error), error);
+    ceria_spawn(s, &(ceria_job){.task = &look,
+                                .in = {ceria_slice(stand_ins[0], 0, 0), ceria_slice(stand_ins[1], 0, 0)}});
+    spawn_steps(s, stand_ins, t->program.steps, t->program.top_count);
+    ceria_graph *const graph = ceria_end_recording(s, &error);
+    ck_assert_msg(graph, "%s", error.message);
+    const bool warms_up = t->seed % 2; /* so that failures meet the other paces too */
+    for (size_t i = 0; warms_up && i < 1 + t->seed / 2 % 2; i++)
+        ceria_wait(s, ceria_replay(s, graph, NULL), NULL);
+    step_params params[MAX_STEPS];
+    ceria_change changes[MAX_STEPS];
+    ceria_replay_options options = {.swaps = swaps, .swap_count = BUFFERS, .changes = changes};
+    for (const step *job = t->program.steps; options.change_count < t->program.top_count; job++) {
+        params[options.change_count] = (step_params){job, {t->views[0], t->views[1]}};
+        changes[options.change_count] = (ceria_change){job->handle, &params[options.change_count]};
+        options.change_count++;
+    }
+    ceria_replay(s, graph, &options);
+    options.until = is_third;
+    ceria_replay(s, graph, &options);
+    for (size_t i = 0; i < BUFFERS; i++)
+        ceria_free(s, stand_ins[i]);
+    ceria_free_graph(s, graph);
+    bool is_good = true;
+    for (size_t round = 0; round < 4 && is_good; round++)
+        is_good = run_steps(t->expected, t->spoiled, t->program.bytes, t->program.steps, t->program.top_count,
+                            NULL);
+    if ((ceria_wait_all(s, NULL) == CERIA_OK) != is_good)
+        ck_abort_msg("seed %llu: the wait is wrong", (unsigned long long)t->seed);
+}
+
 static void try_programs(int round, uint64_t usual_count, program_style style, void (*attempt)(trial *)) {
     static trial t;
     const uint64_t count = setting("CERIA_TEST_PROGRAMS", usual_count);
@@ -103,7 +155,23 @@ START_TEST(jobs_on_several_devices_equal_a_sequential_run) {
 }
 END_TEST
 
+START_TEST(replays_equal_a_sequential_run) {
+    try_programs(_i, 50, (program_style){0}, try_replaying);
+    try_programs(_i, 50, (program_style){.is_plain = true}, try_replaying);
+    try_programs(_i, 15, (program_style){.has_devices = true}, try_replaying);
+}
+END_TEST
+
+START_TEST(fused_jobs_equal_a_sequential_run) {
+    try_programs(_i, 6, (program_style){.is_wide = true, .has_cancels = true}, try_spawning);
+    try_programs(_i, 2, (program_style){.is_wide = true, .has_devices = true}, try_spawning);
+    try_programs(_i, 30, (program_style){.is_tall = true}, try_replaying);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, spawned_jobs_equal_a_sequential_run, 0, COUNT(WORKERS));
     tcase_add_loop_test(tests, jobs_on_several_devices_equal_a_sequential_run, 0, COUNT(WORKERS));
+    tcase_add_loop_test(tests, replays_equal_a_sequential_run, 0, COUNT(WORKERS));
+    tcase_add_loop_test(tests, fused_jobs_equal_a_sequential_run, 0, COUNT(WORKERS));
 }

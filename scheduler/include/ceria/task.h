@@ -32,7 +32,7 @@ typedef struct ceria_arg {
     size_t size;      /* of one element, or of the parameter */
     size_t offset;    /* of a parameter within the job's params */
     unsigned flags;
-    size_t halo; /* for an input with CERIA_OWN_ROWS */
+    unsigned halo; /* for an input with CERIA_OWN_ROWS */
 } ceria_arg;
 
 /* A view as a body sees it. */
