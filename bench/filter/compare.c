@@ -7,11 +7,11 @@
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 enum { PEER, CERIA, CONTENDERS };
-enum { SHAPES = 2, ROUNDS = 5, MAX_RUNS = 64, SETTLE_US = 20000 };
+enum { SHAPES = 2, ROUNDS = 5, MAX_RUNS = 64, SETTLE_US = 10000 };
 static const double CUTOFF = 0.125, SECONDS_PER_TURN = 0.05;
 static const ceria_shape shapes[SHAPES] = {CERIA_IDEAL, CERIA_BUTTERWORTH};
 static const char *const shape_names[SHAPES] = {"ideal", "butterworth"};
@@ -41,13 +41,23 @@ static int by_value(const void *a, const void *b) {
     return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
 }
 
-/* Contenders take turns. Each starts once the last one's threads have stopped spinning, and warms up. */
+/* An OpenMP thread spins for milliseconds after its last loop, and would take a core from the next contender.
+ */
+static void wait_for_idle_threads(void) {
+    for (clock_t before = 0, after = CLOCKS_PER_SEC; (after - before) * 1000 > CLOCKS_PER_SEC;
+         after = clock()) {
+        before = clock();
+        usleep(SETTLE_US);
+    }
+}
+
+/* Contenders take turns, and each turn starts with a run that warms up. */
 static void take_medians(const contest *job, double *milliseconds) {
     double times[CONTENDERS][ROUNDS * MAX_RUNS];
     size_t counts[CONTENDERS] = {0};
     for (size_t turn = 0; turn < (size_t)ROUNDS * CONTENDERS; turn++) {
         const size_t contender = turn % CONTENDERS;
-        usleep(SETTLE_US);
+        wait_for_idle_threads();
         const size_t runs = (size_t)fmin(ceil(SECONDS_PER_TURN / run_once(job, contender)), MAX_RUNS);
         for (size_t run = 0; run < runs; run++)
             times[contender][counts[contender]++] = run_once(job, contender);
