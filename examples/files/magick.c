@@ -17,8 +17,9 @@
     X(CloneImageInfo)                                                                                        \
     X(ConstituteImage)                                                                                       \
     X(DestroyExceptionInfo)                                                                                  \
-    X(DestroyImageInfo) X(DestroyImageList) X(DispatchImage) X(GetExceptionInfo) X(ImageToBlob)              \
-        X(InitializeMagickEx) X(IsGrayImage) X(MagickFree) X(SetMagickResourceLimit) X(TransformColorspace)
+    X(DestroyImageInfo)                                                                                      \
+    X(DestroyImageList) X(DispatchImage) X(GetExceptionInfo) X(ImageToBlob) X(InitializeMagickEx)            \
+        X(IsGrayImage) X(MagickFree) X(SetMagickResourceLimit) X(TransformColorspace)
 
 #define DECLARE(function) __typeof__(function) *(function);
 #define LOOK_UP(function) &&uv_dlsym(&library, #function, (void **)&magick.function) == 0

@@ -1,11 +1,12 @@
-/* Lets heat spread over a square plate with one hot edge until it settles: a stencil with a halo. */
+/* Lets heat spread over a square plate with one hot edge until it settles. The steps of a stencil are
+ * recorded once, and the scheduler replays them for as long as a callback says. */
 #include "arguments.h"
 
 #include <ceria.h>
 #include <math.h>
 #include <stdio.h>
 
-enum { STEPS_PER_ROUND = 16 };
+enum { MAX_SIZE = 4096, STEPS_PER_ROUND = 16 };
 
 /* clang-format off */
 
@@ -36,45 +37,51 @@ static ceria_view make_plate(ceria_scheduler *s, size_t side) {
     return ceria_matrix(plate, side * sizeof(float));
 }
 
-static void spawn_round(ceria_scheduler *s, ceria_view a, ceria_view b, ceria_view unsettled) {
+static ceria_graph *record_round(ceria_scheduler *s, ceria_view a, ceria_view b, ceria_view unsettled,
+                                 ceria_error *error) {
+    if (ceria_record(s, error) != CERIA_OK)
+        return NULL;
     const size_t side = a.rows;
     for (int step = 0; step < STEPS_PER_ROUND; step += 2) {
         ceria_spawn(s, &(ceria_job){.task = &spread, .in = {a}, .out = {b}, .range = {side - 2, side}});
         ceria_spawn(s, &(ceria_job){.task = &spread, .in = {b}, .out = {a}, .range = {side - 2, side}});
     }
     ceria_spawn(s, &(ceria_job){.task = &compare_rows, .in = {a, b}, .out = {unsettled}, .range = {1, side}});
+    return ceria_end_recording(s, error);
 }
 
-static bool has_settled(ceria_scheduler *s, ceria_view unsettled) {
-    ceria_error error;
-    const int *const counts = ceria_acquire(s, unsettled, &error);
-    if (!counts)
-        errx(1, "%s", error.message);
-    for (size_t y = 0; y < unsettled.row_bytes / sizeof *counts; y++)
-        if (counts[y] > 0)
+typedef struct progress {
+    size_t side, steps;
+    int unsettled[MAX_SIZE + 2]; /* cells in each row */
+} progress;
+
+static bool has_settled(size_t rounds, void *data) {
+    progress *const now = data;
+    now->steps = rounds * STEPS_PER_ROUND;
+    for (size_t y = 0; y < now->side; y++)
+        if (now->unsettled[y] > 0)
             return false;
     return true;
 }
 
 int main(int argc, char **argv) {
-    const size_t side = 2 + count_argument(argc, argv, 1, 101, 10000, "heat [SIZE [DEVICE]]");
+    const size_t side = 2 + count_argument(argc, argv, 1, 101, MAX_SIZE, "heat [SIZE [DEVICE]]");
     ceria_error error;
     ceria_scheduler *const s = ceria_open(&(ceria_options){.device = argc > 2 ? argv[2] : NULL}, &error);
     if (!s)
         errx(1, "%s", error.message);
+
+    progress now = {.side = side};
     const ceria_view a = make_plate(s, side), b = make_plate(s, side);
-    const ceria_view unsettled = ceria_alloc(s, side * sizeof(int));
+    ceria_graph *const graph =
+        record_round(s, a, b, ceria_wrap(s, now.unsettled, side * sizeof(int)), &error);
+    if (!graph)
+        errx(1, "%s", error.message);
+    ceria_replay(s, graph, &(ceria_replay_options){.until = has_settled, .until_data = &now});
 
-    size_t rounds = 0;
-    do {
-        spawn_round(s, a, b, unsettled);
-        rounds++;
-    } while (!has_settled(s, unsettled));
-
-    const float *const plate = ceria_acquire(s, a, &error);
+    const float *const plate = ceria_acquire(s, a, &error); /* waits for the last round */
     if (!plate)
         errx(1, "%s", error.message);
-    printf("settled after %zu steps, centre %.4f\n", rounds * STEPS_PER_ROUND,
-           plate[side / 2 * side + side / 2]);
+    printf("settled after %zu steps, centre %.4f\n", now.steps, plate[side / 2 * side + side / 2]);
     ceria_close(s);
 }

@@ -79,6 +79,11 @@ START_TEST(the_options_give_the_defined_result) {
     assert_case((size_t)_i, "auto");
 }
 
+START_TEST(every_kernel_keeps_to_its_footprint) {
+    ck_assert_int_eq(setenv("CERIA_CHECK", "1", 1), 0);
+    assert_case((size_t)_i, "cpu");
+}
+
 #ifdef HAVE_OPENCL
 /* Few, since each size has its kernels built anew. */
 static const size_t device_cases[] = {1, 10};
@@ -146,6 +151,7 @@ START_TEST(the_spectrum_is_the_centred_logarithm_of_the_input) {
 void add_tests(TCase *tests) {
     use_scratch_folder(tests);
     add_table_test(tests, the_options_give_the_defined_result, cases);
+    add_table_test(tests, every_kernel_keeps_to_its_footprint, cases);
 #ifdef HAVE_OPENCL
     add_table_test(tests, opencl_gives_the_defined_result, device_cases);
 #endif

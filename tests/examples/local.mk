@@ -11,7 +11,8 @@ example_tests = \
 	tests/examples/scheduler_examples
 check_PROGRAMS += $(example_tests)
 TESTS += $(example_tests)
-EXTRA_DIST += tests/examples/picture_checks.h tests/examples/pictures tests/fuzz tests/install tests/support/leaks.supp
+EXTRA_DIST += tests/examples/picture_checks.h tests/examples/pictures tests/fuzz tests/install \
+	tests/support/leaks.supp tests/support/sanitizer_ignore.txt
 
 tests_examples_ceria_fft_manners_CPPFLAGS = $(EXAMPLE_TEST_CPPFLAGS)
 tests_examples_ceria_fft_manners_LDADD = $(EXAMPLE_TEST_LIBS)

@@ -66,7 +66,7 @@ START_TEST(cholesky_finds_the_known_determinant) {
 /* The four turns of a plate with one hot edge add up to a plate that is hot all over, so the centre of each
  * has a quarter of the heat. */
 START_TEST(heat_settles_at_a_quarter_in_the_centre) {
-    const shell_result result = assert_shell("heat 15");
+    const shell_result result = assert_shell("CERIA_CHECK=%d heat 15", _i);
     ck_assert_double_eq_tol(number_after(result.out, "centre "), 25, 0.001);
 #ifdef HAVE_OPENCL
     const shell_result on_device = assert_shell("heat 15 opencl");
@@ -126,7 +126,7 @@ void add_tests(TCase *tests) {
 #ifdef HAVE_LAPACKE
     add_table_test(tests, cholesky_finds_the_known_determinant, factorings);
 #endif
-    tcase_add_test(tests, heat_settles_at_a_quarter_in_the_centre);
+    tcase_add_loop_test(tests, heat_settles_at_a_quarter_in_the_centre, 0, 2);
     tcase_add_test(tests, the_event_loop_ticks_while_primes_are_counted);
     add_table_test(tests, a_failure_says_why, failures);
 }
