@@ -4,6 +4,7 @@ ceria_scheduler *scheduler;
 static const graph *running;
 static ceria_view data;
 static ceria_handle *handles;
+static ceria_graph *recorded;
 
 void open_scheduler(const ceria_options *options) {
     ceria_error error;
@@ -60,6 +61,21 @@ static void spawn_with_edges(const graph *tasks) {
 
 void run_with_edges(const graph *tasks) {
     spawn_with_edges(tasks);
+    wait_for_all();
+}
+
+void record_graph(const graph *tasks) {
+    ceria_error error;
+    if (ceria_record(scheduler, &error) != CERIA_OK)
+        give_up(error.message);
+    spawn_with_edges(tasks);
+    recorded = ceria_end_recording(scheduler, &error);
+    if (!recorded)
+        give_up(error.message);
+}
+
+void replay_graph(void) {
+    ceria_replay(scheduler, recorded, NULL);
     wait_for_all();
 }
 

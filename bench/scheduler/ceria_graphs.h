@@ -16,5 +16,7 @@ void start_ceria(int threads);
 void prepare_graph(const graph *tasks);
 void run_with_edges(const graph *tasks);
 void run_inferred(const graph *tasks);
+void record_graph(const graph *tasks);
+void replay_graph(void);
 
 #endif

@@ -66,13 +66,16 @@ static void count_run(int index) {
     counters[index].runs++;
 }
 
-/* Never inlined, so that the peak is measured on the very code that the nodes run. */
+/* Never inlined, so that the peak is measured on the very code that the nodes run. Each call goes on with its
+ * thread's last value, or else a processor would overlap short calls and pass the peak. */
 __attribute__((noinline)) void spin(long steps) {
-    uint64_t value = 3;
+    static _Thread_local uint64_t carried = 3;
+    uint64_t value = carried;
     for (long step = 0; step < steps; step++) {
         value *= value;
         __asm__ volatile("" : "+r"(value));
     }
+    carried = value;
 }
 
 static void check_and_spin(int index) {
