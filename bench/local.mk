@@ -1,2 +1,3 @@
 include bench/scheduler/local.mk
 EXTRA_DIST += bench/filter
+EXTRA_DIST += bench/command

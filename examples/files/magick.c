@@ -10,16 +10,13 @@
 
 /* ---- Loading. Linking instead would load some forty libraries into every run, PGM or not. ---- */
 
-#define MAGICK_FUNCTIONS(X)                                                                                  \
-    X(AddDefinitions)                                                                                        \
-    X(AutoOrientImage)                                                                                       \
-    X(BlobToImage)                                                                                           \
-    X(CloneImageInfo)                                                                                        \
-    X(ConstituteImage)                                                                                       \
-    X(DestroyExceptionInfo)                                                                                  \
-    X(DestroyImageInfo)                                                                                      \
-    X(DestroyImageList) X(DispatchImage) X(GetExceptionInfo) X(ImageToBlob) X(InitializeMagickEx)            \
-        X(IsGrayImage) X(MagickFree) X(SetMagickResourceLimit) X(TransformColorspace)
+/* clang-format off */
+#define MAGICK_FUNCTIONS(X) \
+    X(AddDefinitions) X(AutoOrientImage) X(BlobToImage) X(CloneImageInfo) \
+    X(ConstituteImage) X(DestroyExceptionInfo) X(DestroyImageInfo) X(DestroyImageList) \
+    X(DispatchImage) X(GetExceptionInfo) X(ImageToBlob) X(InitializeMagickEx) \
+    X(IsGrayImage) X(MagickFree) X(SetMagickResourceLimit) X(TransformColorspace)
+/* clang-format on */
 
 #define DECLARE(function) __typeof__(function) *(function);
 #define LOOK_UP(function) &&uv_dlsym(&library, #function, (void **)&magick.function) == 0
