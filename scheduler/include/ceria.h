@@ -48,6 +48,7 @@ typedef struct ceria_device_info {
     char description[128]; /* the maker's words */
     bool is_host;          /* true for the scheduler's own workers */
     bool is_gpu;
+    bool lacks_double;    /* its kernels cannot use the type `double` */
     size_t compute_units; /* workers, on the host */
     size_t memory_bytes, max_buffer_bytes, local_bytes, max_group_size;
 } ceria_device_info;

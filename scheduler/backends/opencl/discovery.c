@@ -101,6 +101,7 @@ ceria_status ceria__opencl_describe(size_t index, ceria_device_info *info, ceria
     snprintf(info->description, sizeof info->description, "%.*s", (int)sizeof info->description - 1, name);
     info->is_host = false;
     info->is_gpu = rank_of(id) < OTHER_DEVICE;
+    info->lacks_double = !number_of(id, CL_DEVICE_DOUBLE_FP_CONFIG);
     info->compute_units = word_of(id, CL_DEVICE_MAX_COMPUTE_UNITS);
     info->memory_bytes = bytes_of(id, CL_DEVICE_GLOBAL_MEM_SIZE);
     info->max_buffer_bytes = bytes_of(id, CL_DEVICE_MAX_MEM_ALLOC_SIZE);
