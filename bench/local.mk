@@ -1,3 +1,2 @@
 include bench/scheduler/local.mk
-EXTRA_DIST += bench/filter
-EXTRA_DIST += bench/command
+EXTRA_DIST += bench/command bench/fft bench/filter bench/peers

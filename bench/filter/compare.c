@@ -1,18 +1,16 @@
 /* Times the picture filter against the peer that it is linked with: 8-bit pixels in memory to the same.
- * Usage: compare THREADS WxH...   Prints the size, the shape, and ms for Ceria, the peer and Ceria's plan. */
+ * Usage: compare THREADS WxH...   Prints the shape, the size, and ms for Ceria, the peer and Ceria's plan. */
 #include "peer.h"
+#include "peers/contest.h"
 
 #include <err.h>
-#include <math.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
-#include <unistd.h>
 
 enum { PEER, CERIA, CONTENDERS };
-enum { SHAPES = 2, ROUNDS = 5, MAX_RUNS = 64, SETTLE_US = 10000 };
-static const double CUTOFF = 0.125, SECONDS_PER_TURN = 0.05;
+enum { SHAPES = 2 };
+static const double CUTOFF = 0.125;
 static const ceria_shape shapes[SHAPES] = {CERIA_IDEAL, CERIA_BUTTERWORTH};
 static const char *const shape_names[SHAPES] = {"ideal", "butterworth"};
 
@@ -26,46 +24,17 @@ typedef struct contest {
     ceria_shape shape;
 } contest;
 
-static double run_once(const contest *job, size_t contender) {
+static void run_peer(const void *context) {
+    const contest *const job = context;
+    peer_run(job->peer, job->shape, CUTOFF, job->in, job->out[PEER]);
+}
+
+static void run_ceria(const void *context) {
+    const contest *const job = context;
     ceria_error error;
-    const double start = omp_get_wtime();
-    if (contender != CERIA)
-        peer_run(job->peer, job->shape, CUTOFF, job->in, job->out[contender]);
-    else if (ceria_filter_spawn(job->filter, job->in_view, job->out_view, &error) != CERIA_OK ||
-             ceria_wait_all(job->scheduler, &error) != CERIA_OK)
+    if (ceria_filter_spawn(job->filter, job->in_view, job->out_view, &error) != CERIA_OK ||
+        ceria_wait_all(job->scheduler, &error) != CERIA_OK)
         errx(1, "%s", error.message);
-    return omp_get_wtime() - start;
-}
-
-static int by_value(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-/* An OpenMP thread spins for milliseconds after its last loop, and would take a core from the next contender.
- */
-static void wait_for_idle_threads(void) {
-    for (clock_t before = 0, after = CLOCKS_PER_SEC; (after - before) * 1000 > CLOCKS_PER_SEC;
-         after = clock()) {
-        before = clock();
-        usleep(SETTLE_US);
-    }
-}
-
-/* Contenders take turns, and each turn starts with a run that warms up. */
-static void take_medians(const contest *job, double *milliseconds) {
-    double times[CONTENDERS][ROUNDS * MAX_RUNS];
-    size_t counts[CONTENDERS] = {0};
-    for (size_t turn = 0; turn < (size_t)ROUNDS * CONTENDERS; turn++) {
-        const size_t contender = turn % CONTENDERS;
-        wait_for_idle_threads();
-        const size_t runs = (size_t)fmin(ceil(SECONDS_PER_TURN / run_once(job, contender)), MAX_RUNS);
-        for (size_t run = 0; run < runs; run++)
-            times[contender][counts[contender]++] = run_once(job, contender);
-    }
-    for (size_t contender = 0; contender < CONTENDERS; contender++) {
-        qsort(times[contender], counts[contender], sizeof(double), by_value);
-        milliseconds[contender] = 1e3 * times[contender][counts[contender] / 2];
-    }
 }
 
 static void require_agreement(const contest *job) {
@@ -84,13 +53,13 @@ static void compare_shape(contest *job, size_t shape) {
     const double planning = omp_get_wtime() - start;
     if (!job->filter)
         errx(1, "%s", error.message);
-    double ms[CONTENDERS];
-    take_medians(job, ms);
+    contender sides[CONTENDERS] = {[PEER] = {.run = run_peer, job}, [CERIA] = {.run = run_ceria, job}};
+    time_contenders(sides, CONTENDERS, THOROUGH);
     require_agreement(job);
     ceria_filter_free(job->filter);
 
-    printf("%zux%zu %s %.4f %.4f %.4f\n", job->width, job->height, shape_names[shape], ms[CERIA], ms[PEER],
-           1e3 * planning);
+    printf("%s %zux%zu %.4f %.4f %.4f\n", shape_names[shape], job->width, job->height,
+           sides[CERIA].milliseconds, sides[PEER].milliseconds, 1e3 * planning);
     fflush(stdout);
 }
 
@@ -103,8 +72,8 @@ static void compare_size(ceria_scheduler *scheduler, const char *size) {
         errx(2, "cannot make a picture of size %s", size);
     for (size_t i = 0; i < pixels; i++)
         job.in[i] = (uint8_t)random();
-    for (size_t contender = 0; contender < CONTENDERS; contender++)
-        job.out[contender] = job.in + (1 + contender) * pixels;
+    for (size_t side = 0; side < CONTENDERS; side++)
+        job.out[side] = job.in + (1 + side) * pixels;
     job.peer = peer_plan(job.width, job.height);
     job.in_view = ceria_wrap(scheduler, job.in, pixels);
     job.out_view = ceria_wrap(scheduler, job.out[CERIA], pixels);
@@ -123,10 +92,7 @@ int main(int argc, char **argv) {
     if (threads < 1)
         errx(2, "usage: compare THREADS WxH...");
     peer_start(threads);
-    ceria_error error;
-    ceria_scheduler *const scheduler = ceria_open(&(ceria_options){.workers = (unsigned)threads}, &error);
-    if (!scheduler)
-        errx(1, "%s", error.message);
+    ceria_scheduler *const scheduler = open_workers(threads);
     for (int size = 2; size < argc; size++)
         compare_size(scheduler, argv[size]);
     ceria_close(scheduler);

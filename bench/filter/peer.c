@@ -1,13 +1,12 @@
 #include "peer.h"
 
+#include "peers/contest.h"
+
 #include <err.h>
 #include <fftw3.h>
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
-#include <sys/mman.h>
-
-enum { PLANNING_SECONDS = 3, HUGE_PAGE = 2 << 20 };
 
 struct peer_filter {
     size_t width, height, columns;
@@ -19,17 +18,15 @@ void peer_start(int threads) {
     omp_set_num_threads(threads);
     fftwf_init_threads();
     fftwf_plan_with_nthreads(threads);
-    fftwf_set_timelimit(PLANNING_SECONDS);
+    fftwf_set_timelimit(planning_seconds());
 }
 
 peer_filter *peer_plan(size_t width, size_t height) {
     const size_t columns = width / 2 + 1;
-    const size_t bytes = (height * columns * sizeof(fftwf_complex) / HUGE_PAGE + 1) * HUGE_PAGE;
     peer_filter *const filter = malloc(sizeof *filter);
-    void *const values = aligned_alloc(HUGE_PAGE, bytes);
-    if (!filter || !values)
+    void *const values = allocate_huge(height * columns * sizeof(fftwf_complex));
+    if (!filter)
         errx(1, "no memory for a peer's plan");
-    madvise(values, bytes, MADV_HUGEPAGE);
     *filter = (peer_filter){width,
                             height,
                             columns,
