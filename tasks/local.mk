@@ -11,6 +11,8 @@ libceria_tasks_la_SOURCES = \
 	tasks/fft/isa.c \
 	tasks/fft/isa.h \
 	tasks/fft/plan.h \
+	tasks/fft/roots.c \
+	tasks/fft/roots.h \
 	tasks/fft/tables.c \
 	tasks/filter/check.c \
 	tasks/filter/check.h \
@@ -21,7 +23,8 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/finish.c \
 	tasks/filter/finish.h \
 	tasks/filter/gain.c \
-	tasks/filter/gain.h
+	tasks/filter/gain.h \
+	tasks/sizes.h
 
 include tasks/device.mk
 include tasks/vector.mk

@@ -9,12 +9,14 @@
 
 enum { MAX_SIMPLE_RADIX = 13, MAX_FIXED_RADIX = 20 };
 
-INLINE float cosine_of_turn(size_t k, size_t n) {
-    return (float)cos(2 * M_PI * (double)(k % n) / (double)n);
+/* Both keep the angle within a quarter turn of 0, where rounding it does least harm. */
+INLINE double cosine_of_turn(size_t k, size_t n) {
+    const size_t nearest = k % n < n - k % n ? k % n : n - k % n;
+    return sin(M_PI_2 * ((double)n - 4 * (double)nearest) / (double)n);
 }
 
-INLINE float sine_of_turn(size_t k, size_t n) {
-    return (float)sin(2 * M_PI * (double)(k % n) / (double)n);
+INLINE double sine_of_turn(size_t k, size_t n) {
+    return cosine_of_turn(4 * k + 3 * n, 4 * n);
 }
 
 /* a * exp(-2 pi i k / n), for k below n. */
@@ -29,8 +31,8 @@ INLINE point rotated(point a, size_t k, size_t n) {
         return (point){-a.im, a.re};
     /* With the cosine taken out, both steps are fused multiply-adds: the second joins the sums that follow.
      */
-    const float cosine = cosine_of_turn(k, n);
-    const float tangent = (float)tan(2 * M_PI * (double)k / (double)n);
+    const real cosine = (real)cosine_of_turn(k, n);
+    const real tangent = (real)(sine_of_turn(k, n) / cosine_of_turn(k, n));
     return scaled((point){a.re + a.im * tangent, a.im - a.re * tangent}, cosine);
 }
 
@@ -41,8 +43,8 @@ typedef struct inputs {
     const point *x;
     size_t stride;
     weighting weights;
-    const float *twiddles; /* a real and an imaginary part for each point but the first */
-    const floats *gains;   /* these also swap real and imaginary parts */
+    const real *twiddles; /* a real and an imaginary part for each point but the first */
+    const reals *gains;   /* these also swap real and imaginary parts */
 } inputs;
 
 INLINE point input(inputs in, size_t j) {
@@ -52,8 +54,7 @@ INLINE point input(inputs in, size_t j) {
     if (in.weights == BY_GAINS)
         return swapped_and_scaled(x, in.gains[j]);
     const point loaded = {in_register(x.re), in_register(x.im)};
-    return in.weights == BY_TWIDDLES && j ? multiply(loaded, in.twiddles[2 * j - 2], in.twiddles[2 * j - 1])
-                                          : loaded;
+    return in.weights == BY_TWIDDLES && j ? product(loaded, spread(in.twiddles + 2 * j - 2)) : loaded;
 }
 
 /* Every butterfly starts with these. */
@@ -76,21 +77,24 @@ INLINE void finish_4(pair even, pair odd, point *bins) {
 /* Bins k and n - k share their products: cosines meet the sums of mirrored points, sines the differences. */
 INLINE void finish_odd(point first, const pair *mirrored, size_t n, point *bins) {
     bins[0] = first;
-    UNROLLED for (size_t j = 1; j <= n / 2; j++) {
-        bins[0] = add(bins[0], mirrored[j].sum);
-    }
-    UNROLLED for (size_t k = 1; k <= n / 2; k++) {
-        /* The first sine is taken out, and joins the last sums as the cosine does in rotated(). */
-        const float sine = sine_of_turn(k, n);
-        point even = add(first, scaled(mirrored[1].sum, cosine_of_turn(k, n)));
-        point odd = mirrored[1].difference;
-        UNROLLED for (size_t j = 2; j <= n / 2; j++) {
-            even = add(even, scaled(mirrored[j].sum, cosine_of_turn(j * k, n)));
-            odd = add(odd, scaled(mirrored[j].difference, sine_of_turn(j * k, n) / sine));
+    UNROLLED
+        for (size_t j = 1; j <= n / 2; j++) {
+            bins[0] = add(bins[0], mirrored[j].sum);
         }
-        bins[k] = subtract_turned(even, scaled(odd, sine));
-        bins[n - k] = add_turned(even, scaled(odd, sine));
-    }
+    UNROLLED
+        for (size_t k = 1; k <= n / 2; k++) {
+            /* The first sine is taken out, and joins the last sums as the cosine does in rotated(). */
+            const double sine = sine_of_turn(k, n);
+            point even = add(first, scaled(mirrored[1].sum, (real)cosine_of_turn(k, n)));
+            point odd = mirrored[1].difference;
+            UNROLLED
+                for (size_t j = 2; j <= n / 2; j++) {
+                    even = add(even, scaled(mirrored[j].sum, (real)cosine_of_turn(j * k, n)));
+                    odd = add(odd, scaled(mirrored[j].difference, (real)(sine_of_turn(j * k, n) / sine)));
+                }
+            bins[k] = subtract_turned(even, scaled(odd, (real)sine));
+            bins[n - k] = add_turned(even, scaled(odd, (real)sine));
+        }
 }
 
 /* Transforms the `n` inputs `first`, `first + step`, ... modulo `total`, where `n` is 1, 4 or a prime. */
@@ -104,9 +108,10 @@ INLINE void simple_butterfly(inputs in, size_t n, size_t first, size_t step, siz
         finish_4(input_pair(in, INDEX(0), INDEX(2)), input_pair(in, INDEX(1), INDEX(3)), bins);
     } else {
         pair mirrored[MAX_SIMPLE_RADIX / 2 + 1];
-        UNROLLED for (size_t j = 1; j <= n / 2; j++) {
-            mirrored[j] = input_pair(in, INDEX(j), INDEX(n - j));
-        }
+        UNROLLED
+            for (size_t j = 1; j <= n / 2; j++) {
+                mirrored[j] = input_pair(in, INDEX(j), INDEX(n - j));
+            }
         finish_odd(input(in, INDEX(0)), mirrored, n, bins);
     }
 #undef INDEX
@@ -118,31 +123,36 @@ INLINE void simple_butterfly(inputs in, size_t n, size_t first, size_t step, siz
  * can be, since the larger butterflies fill the registers. `bins` may be the inputs. */
 INLINE void butterfly(inputs in, size_t outer, size_t inner, point *bins, size_t stride) {
     const size_t n = outer * inner;
-    const _Bool coprime = inner == 1 || (outer % inner && inner % outer);
+    const bool coprime = inner == 1 || (outer % inner && inner % outer);
     point middle[MAX_FIXED_RADIX], turned[MAX_SIMPLE_RADIX], part[MAX_SIMPLE_RADIX];
-    UNROLLED for (size_t i = 0; i < inner; i++) {
-        simple_butterfly(in, outer, i * (coprime ? outer : 1), inner, n, middle + i * outer);
-    }
-    UNROLLED for (size_t o = 0; o < outer; o++) {
-        UNROLLED for (size_t i = 0; i < inner; i++) {
-            turned[i] = rotated(middle[i * outer + o], coprime ? 0 : o * i, n);
+    UNROLLED
+        for (size_t i = 0; i < inner; i++) {
+            simple_butterfly(in, outer, i * (coprime ? outer : 1), inner, n, middle + i * outer);
         }
-        simple_butterfly((inputs){turned, 1, .weights = IN_REGISTERS}, inner, 0, 1, inner, part);
-        UNROLLED for (size_t i = 0; i < inner; i++) {
-            const size_t k = o + i * outer;
-            bins[k * stride] = part[coprime ? k % inner : i];
+    UNROLLED
+        for (size_t o = 0; o < outer; o++) {
+            UNROLLED
+                for (size_t i = 0; i < inner; i++) {
+                    turned[i] = rotated(middle[i * outer + o], coprime ? 0 : o * i, n);
+                }
+            simple_butterfly((inputs){turned, 1, .weights = IN_REGISTERS}, inner, 0, 1, inner, part);
+            UNROLLED
+                for (size_t i = 0; i < inner; i++) {
+                    const size_t k = o + i * outer;
+                    bins[k * stride] = part[coprime ? k % inner : i];
+                }
         }
-    }
 }
 
 /* The butterfly of `n` points of which all but the first and the last are 0. */
 INLINE void sparse_butterfly(point first, point last, size_t n, point *bins) {
-    UNROLLED for (size_t k = 0; k < n; k++) {
-        const size_t turn = (n - k) % n;
-        /* Opposite bins share a rotation. */
-        bins[k] = n % 2 == 0 && turn >= n / 2 ? subtract(first, rotated(last, turn - n / 2, n))
-                                              : add(first, rotated(last, turn, n));
-    }
+    UNROLLED
+        for (size_t k = 0; k < n; k++) {
+            const size_t turn = (n - k) % n;
+            /* Opposite bins share a rotation. */
+            bins[k] = n % 2 == 0 && turn >= n / 2 ? subtract(first, rotated(last, turn - n / 2, n))
+                                                  : add(first, rotated(last, turn, n));
+        }
 }
 
 #endif

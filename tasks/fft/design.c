@@ -73,10 +73,10 @@ static bool is_prime(size_t n) {
 }
 
 /* The first radix goes innermost. */
-static fft_stages arrange(size_t length, const factoring *factors, size_t lanes) {
+static fft_stages arrange(size_t length, const factoring *factors, size_t vector_bytes) {
     fft_stages stages = {
         .length = length, .count = factors->count, .outer_stages = factors->count, .block = 1};
-    const size_t block_limit = BLOCK_BYTES / (2 * sizeof(float) * lanes);
+    const size_t block_limit = BLOCK_BYTES / (2 * vector_bytes);
     size_t part = 1;
     for (size_t i = 0; i < factors->count; i++) {
         const size_t level = factors->count - 1 - i;
@@ -112,16 +112,18 @@ static void consider(candidate *best, fft_method method, size_t length, size_t l
         *best = (candidate){method, length, factors, cost * (double)length, false};
 }
 
-/* Any length from 2n - 1 on will do: tries the first power of two times each odd part. */
-static void consider_bluestein(candidate *best, size_t length) {
+/* Tries the first power of two times each odd part. */
+size_t ceria__fft_good_length(size_t least, size_t step) {
     static const uint8_t odd_parts[] = {1,  3,  5,  7,  9,  15,  21,  25,  27,
                                         35, 45, 63, 75, 81, 105, 125, 135, 225};
+    candidate best = {.cost = INFINITY};
     for (size_t i = 0; i < sizeof odd_parts; i++) {
-        size_t padded = odd_parts[i];
-        while (padded < 2 * length - 1)
-            padded *= 2;
-        consider(best, FFT_BLUESTEIN, padded, 7);
+        size_t length = odd_parts[i] * step;
+        while (length < least)
+            length *= 2;
+        consider(&best, FFT_BLUESTEIN, length, 7);
     }
+    return best.length;
 }
 
 static void consider_narrow(candidate *best, size_t length, size_t band) {
@@ -139,19 +141,21 @@ static void consider_narrow(candidate *best, size_t length, size_t band) {
     }
 }
 
-void ceria__fft_design(fft_plan *plan, size_t length, size_t band, size_t lanes) {
+void ceria__fft_design(fft_plan *plan, size_t length, size_t band, size_t lanes, size_t real_bytes) {
     candidate best = {.cost = INFINITY};
     consider(&best, FFT_DIRECT, length, FFT_MAX_RADIX);
     consider_narrow(&best, length, band);
     if (isinf(cheapest_radices(length, 13).cost)) {
         if (is_prime(length))
             consider(&best, FFT_RADER, length - 1, FFT_MAX_RADIX);
-        consider_bluestein(&best, length);
+        consider(&best, FFT_BLUESTEIN, ceria__fft_good_length(2 * length - 1, 1), 7);
     }
     *plan = (fft_plan){.length = length,
+                       .real_bytes = real_bytes,
+                       .cost = best.cost,
                        .method = best.method,
                        .is_narrow = best.is_narrow,
-                       .stages = arrange(best.length, &best.factors, lanes)};
+                       .stages = arrange(best.length, &best.factors, lanes * real_bytes)};
     /* Rader's method keeps sample and bin 0 after the others. */
     plan->slots = fft_slot(&plan->stages, best.length) + (best.method == FFT_RADER);
 }

@@ -7,17 +7,19 @@
 #define CERIA_FFT_PLAN_H
 
 #include "arena.h"
+#include "sizes.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
 /* The radices with code of their own: X(radix, its two factors, cost for each point). */
+/* clang-format off */
 #define FFT_FIXED_RADICES(X)                                                                                 \
-    X(2, 2, 1, 48)                                                                                           \
-    X(3, 3, 1, 80) X(4, 4, 1, 72) X(5, 5, 1, 110) X(6, 2, 3, 102) X(7, 7, 1, 150) X(8, 4, 2, 113)            \
-        X(9, 3, 3, 156) X(10, 2, 5, 143) X(11, 11, 1, 218) X(12, 4, 3, 129) X(13, 13, 1, 250)                \
-            X(15, 5, 3, 170) X(16, 4, 4, 143) X(20, 5, 4, 180)
+    X(2, 2, 1, 48)    X(3, 3, 1, 80)    X(4, 4, 1, 72)    X(5, 5, 1, 110)   X(6, 2, 3, 102)                  \
+    X(7, 7, 1, 150)   X(8, 4, 2, 113)   X(9, 3, 3, 156)   X(10, 2, 5, 143)  X(11, 11, 1, 218)                \
+    X(12, 4, 3, 129)  X(13, 13, 1, 250) X(15, 5, 3, 170)  X(16, 4, 4, 143)  X(20, 5, 4, 180)
+/* clang-format on */
 
 enum {
     FFT_MAX_RADIX = 127,  /* other primes up to here share one general butterfly */
@@ -32,9 +34,9 @@ enum {
  * sets of radix - 1 complex factors. */
 typedef struct fft_stage {
     size_t radix, part, groups, groups_in_block;
-    const float *down_twiddles; /* a set for each group of the line */
-    const float *up_twiddles;   /* a set for each butterfly of a group */
-    const float *rotations;     /* general radix only: cosines and sines, in the order they are used */
+    const void *down_twiddles; /* a set for each group of the line */
+    const void *up_twiddles;   /* a set for each butterfly of a group */
+    const void *rotations;     /* general radix only: cosines and sines, in the order they are used */
 } fft_stage;
 
 /* A mixed-radix transform of a length with small factors. The stages from `outer_stages` on work within a
@@ -50,6 +52,8 @@ typedef enum fft_method { FFT_DIRECT, FFT_RADER, FFT_BLUESTEIN } fft_method;
 
 typedef struct fft_plan {
     size_t length, slots;
+    size_t real_bytes; /* of the values, and of those in the tables */
+    double cost;       /* of one transform, in the units of design.c */
     fft_method method;
 
     /* Only the bins within length / radix of zero are computed or read, with the innermost stage's radix:
@@ -58,13 +62,16 @@ typedef struct fft_plan {
 
     fft_stages stages;
     const uint32_t *sample_slot, *bin_slot;
-    const float *kernel; /* the convolution's complex spectrum, in the order that the stages leave it */
-    const float *chirp;  /* Bluestein's complex factor for each sample and bin */
+    const void *kernel; /* the convolution's complex spectrum, in the order that the stages leave it */
+    const void *chirp;  /* Bluestein's complex factor for each sample and bin */
 } fft_plan;
 
 /* Chooses the method and the radices for a length from 1 to FFT_MAX_LENGTH, of whose bins only those less
  * than `band` from zero matter. Makes no tables. */
-void ceria__fft_design(fft_plan *plan, size_t length, size_t band, size_t lanes);
+void ceria__fft_design(fft_plan *plan, size_t length, size_t band, size_t lanes, size_t real_bytes);
+
+/* The cheapest length that is `least` or more, and a multiple of `step`, which is a power of two. */
+size_t ceria__fft_good_length(size_t least, size_t step);
 
 /* Takes the tables of a designed plan from `memory`, and fills them unless it is only measuring.
  * Returns false when working memory runs out. */

@@ -10,10 +10,12 @@
 
 enum { PRECISE_MAX_RADIX = 127 };
 
-/* exp(-2 pi i k / n) */
+/* exp(-2 pi i k / n). Whole quarter turns are taken out exactly, since a large angle is rounded coarsely. */
 static inline double complex root_of_unity(uint64_t k, uint64_t n) {
-    const double angle = -2 * M_PI * (double)(k % n) / (double)n;
-    return cos(angle) + I * sin(angle);
+    const uint64_t quarters = (8 * (k % n) + n) / (2 * n);
+    const double angle = M_PI_2 * (double)(int64_t)(4 * (k % n) - quarters * n) / (double)n;
+    const double parts[] = {cos(angle), -sin(angle), -cos(angle), sin(angle)};
+    return parts[quarters % 4] + I * parts[(quarters + 1) % 4];
 }
 
 /* Rounds a value into a table of float pairs, and returns the next pair. */

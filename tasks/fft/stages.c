@@ -18,50 +18,12 @@ INLINE void each_butterfly(const fft_stage *stage, size_t radix, const sweep *wh
     }
     for (size_t group = 0; group < groups; group++) {
         point *x = where->points + group * radix * stride;
-        const float *twiddles = where->twiddles + group * group_twiddles;
+        const real *twiddles = where->twiddles + group * group_twiddles;
         for (const point *const end = x + count * step; x < end; x += step, twiddles += butterfly_twiddles) {
             prefetch_some(ahead, radix);
             run(stage, (inputs){x, stride, weights, .twiddles = twiddles}, x);
         }
     }
-}
-
-INLINE void each_trip(inner_trip trip, const sweep *where, const floats *gains, size_t outer, size_t inner,
-                      prefetcher *ahead) {
-    const size_t radix = outer * inner, last = radix - 1, groups = where->groups;
-    const float *const twiddles = where->twiddles;
-    point *x = where->points;
-    for (size_t group = 0; group < groups; group++, x += radix) {
-        prefetch_some(ahead, trip == TURN || trip == NARROW_TURN ? 2 * radix : radix);
-        if (trip == NARROW_UP) {
-            sparse_butterfly(x[0], x[last], radix, x);
-            continue;
-        }
-        point bins[MAX_FIXED_RADIX];
-        butterfly((inputs){x, 1, BY_TWIDDLES, .twiddles = twiddles + 2 * last * group}, outer, inner, bins,
-                  1);
-        if (trip == NARROW_DOWN) {
-            x[0] = bins[0];
-            x[last] = bins[last];
-        } else if (trip == NARROW_TURN) {
-            sparse_butterfly(swapped_and_scaled(bins[0], gains[group * radix]),
-                             swapped_and_scaled(bins[last], gains[group * radix + last]), radix, x);
-        } else {
-            butterfly((inputs){bins, 1, BY_GAINS, .gains = gains + group * radix}, outer, inner, x, 1);
-        }
-    }
-}
-
-INLINE void each_trip_of_any_kind(inner_trip trip, const sweep *where, const floats *gains, size_t outer,
-                                  size_t inner, prefetcher *ahead) {
-    if (trip == TURN || outer * inner < FFT_MIN_NARROW_RADIX)
-        each_trip(TURN, where, gains, outer, inner, ahead);
-    else if (trip == NARROW_TURN)
-        each_trip(NARROW_TURN, where, gains, outer, inner, ahead);
-    else if (trip == NARROW_DOWN)
-        each_trip(NARROW_DOWN, where, gains, outer, inner, ahead);
-    else
-        each_trip(NARROW_UP, where, gains, outer, inner, ahead);
 }
 
 #define DEFINE_STAGE(radix, outer, inner, cost)                                                              \
@@ -74,10 +36,6 @@ INLINE void each_trip_of_any_kind(inner_trip trip, const sweep *where, const flo
             each_butterfly(NULL, radix, where, BY_TWIDDLES, butterfly_of_##radix, ahead);                    \
         else                                                                                                 \
             each_butterfly(NULL, radix, where, UNWEIGHTED, butterfly_of_##radix, ahead);                     \
-    }                                                                                                        \
-    static void trips_of_##radix(inner_trip trip, const sweep *where, const floats *gains,                   \
-                                 prefetcher *ahead) {                                                        \
-        each_trip_of_any_kind(trip, where, gains, outer, inner, ahead);                                      \
     }
 FFT_FIXED_RADICES(DEFINE_STAGE)
 
@@ -94,26 +52,29 @@ INLINE void general_butterfly(const fft_stage *stage, inputs in, point *bins) {
     }
     bins[0] = total;
 
-    const float *rotation = stage->rotations;
+    const real *rotation = stage->rotations;
     for (size_t first_bin = 1; first_bin <= half; first_bin += FFT_BINS_AT_ONCE) {
         point even[FFT_BINS_AT_ONCE], odd[FFT_BINS_AT_ONCE];
-        UNROLLED for (size_t i = 0; i < FFT_BINS_AT_ONCE; i++) {
-            even[i] = first;
-            odd[i] = (point){0};
-        }
-        for (size_t j = 1; j <= half; j++) {
-            UNROLLED for (size_t i = 0; i < FFT_BINS_AT_ONCE; i++, rotation += 2) {
-                even[i] = add(even[i], scaled(mirrored[j].sum, rotation[0]));
-                odd[i] = add(odd[i], scaled(mirrored[j].difference, rotation[1]));
+        UNROLLED
+            for (size_t i = 0; i < FFT_BINS_AT_ONCE; i++) {
+                even[i] = first;
+                odd[i] = (point){0};
             }
+        for (size_t j = 1; j <= half; j++) {
+            UNROLLED
+                for (size_t i = 0; i < FFT_BINS_AT_ONCE; i++, rotation += 2) {
+                    even[i] = add(even[i], scaled(mirrored[j].sum, rotation[0]));
+                    odd[i] = add(odd[i], scaled(mirrored[j].difference, rotation[1]));
+                }
         }
-        UNROLLED for (size_t i = 0; i < FFT_BINS_AT_ONCE; i++) {
-            const size_t k = first_bin + i;
-            if (k > half)
-                break;
-            bins[k * in.stride] = subtract_turned(even[i], odd[i]);
-            bins[(radix - k) * in.stride] = add_turned(even[i], odd[i]);
-        }
+        UNROLLED
+            for (size_t i = 0; i < FFT_BINS_AT_ONCE; i++) {
+                const size_t k = first_bin + i;
+                if (k > half)
+                    break;
+                bins[k * in.stride] = subtract_turned(even[i], odd[i]);
+                bins[(radix - k) * in.stride] = add_turned(even[i], odd[i]);
+            }
     }
 }
 
@@ -124,33 +85,12 @@ static void general_stage(const fft_stage *stage, const sweep *where, prefetcher
         each_butterfly(stage, stage->radix, where, UNWEIGHTED, general_butterfly, ahead);
 }
 
-#define STAGE_ENTRY(radix, outer, inner, cost) [radix] = {stage_of_##radix, trips_of_##radix},
-static const struct {
-    void (*stage)(const sweep *where, prefetcher *ahead);
-    void (*trips)(inner_trip trip, const sweep *where, const floats *gains, prefetcher *ahead);
-} fixed[] = {FFT_FIXED_RADICES(STAGE_ENTRY)};
+#define STAGE_ENTRY(radix, outer, inner, cost) [radix] = stage_of_##radix,
 
 void run_stage(const fft_stage *stage, const sweep *where, prefetcher *ahead) {
+    static void (*const fixed[])(const sweep *, prefetcher *) = {FFT_FIXED_RADICES(STAGE_ENTRY)};
     if (stage->rotations)
         general_stage(stage, where, ahead);
     else
-        fixed[stage->radix].stage(where, ahead);
-}
-
-void apply_gains(point *points, const floats *gains, size_t count) {
-    for (size_t i = 0; i < count; i++)
-        points[i] = swapped_and_scaled(points[i], gains[i]);
-}
-
-void run_innermost(const fft_stage *stage, inner_trip trip, const sweep *where, const floats *gains,
-                   prefetcher *ahead) {
-    if (!stage->rotations) {
-        fixed[stage->radix].trips(trip, where, gains, ahead);
-        return;
-    }
-    sweep up = *where;
-    up.is_twiddled = false;
-    general_stage(stage, where, ahead);
-    apply_gains(where->points, gains, where->groups * stage->radix);
-    general_stage(stage, &up, ahead);
+        fixed[stage->radix](where, ahead);
 }

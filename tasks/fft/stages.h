@@ -12,24 +12,25 @@ typedef struct sweep {
     size_t stride, count, groups;
 
     /* Going down, each group has the next set; going up, each butterfly of a group has. */
-    const float *twiddles;
+    const real *twiddles;
     bool is_down, is_twiddled;
 } sweep;
 
 #define run_stage FOR_ISA(ceria__fft_run_stage)
 void run_stage(const fft_stage *stage, const sweep *where, prefetcher *ahead);
 
-/* Swaps each point's real and imaginary parts, and multiplies it by its gain. */
-#define apply_gains FOR_ISA(ceria__fft_apply_gains)
-void apply_gains(point *points, const floats *gains, size_t count);
-
-/* What is done in one trip of the innermost stage's points through the registers. A turn is the stage down,
- * the gains, and the stage up. The rest are for narrow plans. */
-typedef enum inner_trip { TURN, NARROW_TURN, NARROW_DOWN, NARROW_UP } inner_trip;
-
-/* `where` is a sweep down. A turn has a gain for each slot. */
-#define run_innermost FOR_ISA(ceria__fft_run_innermost)
-void run_innermost(const fft_stage *stage, inner_trip trip, const sweep *where, const floats *gains,
-                   prefetcher *ahead);
+/* The sweep of one stage over `groups` whole groups, from `points` on. The first is group `first` of the
+ * line. */
+static inline sweep sweep_of(const fft_stage *stage, bool is_down, point *points, size_t first,
+                             size_t groups) {
+    const real *const down_twiddles = stage->down_twiddles;
+    return (sweep){.points = points,
+                   .stride = stage->part,
+                   .count = stage->part,
+                   .groups = groups,
+                   .twiddles = is_down ? down_twiddles + 2 * (stage->radix - 1) * first : stage->up_twiddles,
+                   .is_down = is_down,
+                   .is_twiddled = is_down ? stage->groups > 1 : stage->part > 1};
+}
 
 #endif

@@ -1,17 +1,13 @@
-/* Fills a plan's tables. Everything is computed in double precision and rounded once. */
+/* Fills a plan's tables. */
 #include "plan.h"
-#include "precise.h"
+#include "roots.h"
 
 #include <stdlib.h>
 
 _Static_assert((int)FFT_MAX_RADIX <= (int)PRECISE_MAX_RADIX, "kernels are transformed by the same radices");
 
-static float *put_twiddles(float *table, size_t radix, size_t power, size_t length) {
-    const double complex root = root_of_unity(power, length);
-    double complex twiddle = root;
-    for (size_t k = 1; k < radix; k++, twiddle *= root)
-        table = put_complex(table, twiddle);
-    return table;
+static complex_table take_table(const fft_plan *plan, arena *memory, size_t count) {
+    return (complex_table){arena_take(memory, count, 2 * plan->real_bytes), plan->real_bytes, 1};
 }
 
 /* A group's place in the line is the digit reversal of what its bins have in common: their value modulo the
@@ -25,39 +21,41 @@ static size_t residue_of_group(const fft_stages *stages, size_t level, size_t gr
     return residue;
 }
 
-static void tabulate_twiddles(fft_stages *stages, size_t level, arena *memory) {
-    fft_stage *const stage = &stages->stage[level];
-    const size_t radix = stage->radix, groups = stage->groups;
-    float *down = arena_take(memory, (radix - 1) * groups, 2 * sizeof *down);
-    float *up = arena_take(memory, (radix - 1) * stage->part, 2 * sizeof *up);
-    stage->down_twiddles = down;
-    stage->up_twiddles = up;
-    for (size_t group = 0; down && group < groups; group++)
-        down = put_twiddles(down, radix, residue_of_group(stages, level, group), radix * groups);
-    for (size_t j = 0; up && j < stage->part; j++)
-        up = put_twiddles(up, radix, j, radix * stage->part);
+static void tabulate_twiddles(fft_plan *plan, size_t level, arena *memory) {
+    fft_stage *const stage = &plan->stages.stage[level];
+    const size_t radix = stage->radix, set = radix - 1;
+    const complex_table down = take_table(plan, memory, set * stage->groups),
+                        up = take_table(plan, memory, set * stage->part);
+    stage->down_twiddles = down.values;
+    stage->up_twiddles = up.values;
+    for (size_t group = 0; down.values && group < stage->groups; group++) {
+        const size_t residue = residue_of_group(&plan->stages, level, group);
+        ceria__put_roots(down, group * set, 1, (root_series){radix * stage->groups, residue, residue, set});
+    }
+    for (size_t k = 1; up.values && k < radix; k++)
+        ceria__put_roots(up, k - 1, set, (root_series){radix * stage->part, 0, k, stage->part});
 }
 
-static const float *tabulate_rotations(size_t radix, arena *memory) {
+static const void *tabulate_rotations(const fft_plan *plan, size_t radix, arena *memory) {
     const size_t half = radix / 2;
-    float *const table = arena_take(memory, half * (half + FFT_BINS_AT_ONCE), 2 * sizeof *table);
-    float *next = table;
-    for (size_t first = 1; table && first <= half; first += FFT_BINS_AT_ONCE)
-        for (size_t j = 1; j <= half; j++)
-            for (size_t k = first; k < first + FFT_BINS_AT_ONCE; k++)
-                next = put_complex(next, conj(root_of_unity(j * k, radix)));
-    return table;
+    const complex_table table = take_table(plan, memory, half * (half + FFT_BINS_AT_ONCE));
+    for (size_t i = 0; table.values && i < divide_up(half, FFT_BINS_AT_ONCE) * FFT_BINS_AT_ONCE; i++) {
+        const size_t backwards = radix - (i + 1), lane = i % FFT_BINS_AT_ONCE;
+        ceria__put_roots(table, (i - lane) * half + lane, FFT_BINS_AT_ONCE,
+                         (root_series){radix, backwards, backwards, half});
+    }
+    return table.values;
 }
 
 /* Stores the spectrum of `values`, divided by the length, in the order that the stages leave it. */
-static bool store_spectrum(const fft_stages *stages, double complex *values, float *kernel) {
+static bool store_spectrum(const fft_stages *stages, double complex *values, complex_table kernel) {
     size_t radices[FFT_MAX_STAGES];
     for (size_t level = 0; level < stages->count; level++)
         radices[level] = stages->stage[level].radix;
     if (!ceria__fft_precisely(values, stages->length, radices, stages->count))
         return false;
     for (size_t i = 0; i < stages->length; i++)
-        kernel = put_complex(kernel, values[i] / (double)stages->length);
+        ceria__put_value(kernel, i, values[i] / (double)stages->length);
     return true;
 }
 
@@ -98,22 +96,21 @@ static void lay_out_rader(const fft_plan *plan, uint32_t *slot, double complex *
 }
 
 /* Bluestein: 2 j m = (j + m)^2 - j^2 - m^2. */
-static void lay_out_bluestein(const fft_plan *plan, float *chirp, double complex *sequence) {
+static void lay_out_bluestein(const fft_plan *plan, complex_table chirp, double complex *sequence) {
     for (uint64_t j = 0; j < 2 * plan->length - 1; j++) {
         const double complex root = root_of_unity(j * j, 2 * plan->length);
         sequence[j ? plan->stages.length - j : 0] = root;
         if (j < plan->length)
-            chirp = put_complex(chirp, conj(root));
+            ceria__put_value(chirp, j, conj(root));
     }
 }
 
 static bool tabulate_convolution(fft_plan *plan, uint32_t *slot, arena *memory) {
-    float *const kernel = arena_take(memory, plan->stages.length, 2 * sizeof *kernel);
-    float *const chirp =
-        arena_take(memory, plan->method == FFT_BLUESTEIN ? plan->length : 0, 2 * sizeof *chirp);
+    const complex_table kernel = take_table(plan, memory, plan->stages.length);
+    const complex_table chirp = take_table(plan, memory, plan->method == FFT_BLUESTEIN ? plan->length : 0);
     plan->bin_slot = slot;
-    plan->kernel = kernel;
-    plan->chirp = chirp;
+    plan->kernel = kernel.values;
+    plan->chirp = chirp.values;
     if (!memory->base)
         return true;
 
@@ -132,9 +129,9 @@ static bool tabulate_convolution(fft_plan *plan, uint32_t *slot, arena *memory) 
 bool ceria__fft_tabulate(fft_plan *plan, arena *memory) {
     fft_stages *const stages = &plan->stages;
     for (fft_stage *stage = stages->stage; stage < stages->stage + stages->count; stage++) {
-        tabulate_twiddles(stages, (size_t)(stage - stages->stage), memory);
+        tabulate_twiddles(plan, (size_t)(stage - stages->stage), memory);
         stage->rotations =
-            ceria__fft_is_fixed_radix(stage->radix) ? NULL : tabulate_rotations(stage->radix, memory);
+            ceria__fft_is_fixed_radix(stage->radix) ? NULL : tabulate_rotations(plan, stage->radix, memory);
     }
 
     uint32_t *const sample_slot = arena_take(memory, plan->length, sizeof *sample_slot);

@@ -1,4 +1,5 @@
-/* Forward transforms of LANES lines at once, in place in `plan->slots` points. */
+/* Forward transforms of LANES lines at once, in place in `plan->slots` points, by plans that are not narrow.
+ */
 #ifndef CERIA_FFT_TRANSFORM_H
 #define CERIA_FFT_TRANSFORM_H
 
@@ -13,13 +14,12 @@ void transform_samples(const fft_plan *plan, point *line, prefetcher *ahead);
 #define transform_bins FOR_ISA(ceria__fft_transform_bins)
 void transform_bins(const fft_plan *plan, point *line, prefetcher *ahead);
 
-/* Gives the gains of `count` bins, from slot `first` on. */
-typedef void gain_function(const void *context, size_t first, size_t count, floats *gains);
+/* Changes `count` bins in place, from slot `first` of `line` on. */
+typedef void bin_function(const void *context, point *line, size_t first, size_t count);
 
-/* The transform, a real gain for each bin, and the unscaled inverse, which is left with real and imaginary
- * parts swapped. */
-#define filter_line FOR_ISA(ceria__fft_filter_line)
-void filter_line(const fft_plan *plan, point *line, gain_function *gain, const void *context,
-                 prefetcher *ahead);
+/* Both transforms, with `change` applied to every bin in between. */
+#define transform_there_and_back FOR_ISA(ceria__fft_transform_there_and_back)
+void transform_there_and_back(const fft_plan *plan, point *line, bin_function *change, const void *context,
+                              prefetcher *ahead);
 
 #endif

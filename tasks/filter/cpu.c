@@ -14,7 +14,7 @@ typedef struct cpu_filter {
 
 /* ---- Tasks ---- */
 
-#define PASSES_ENTRY(isa, lanes) &ceria__filter_passes_##isa,
+#define PASSES_ENTRY(isa, lanes) &ceria__filter_passes_##isa##_4,
 
 static const cpu_passes *passes_for(const ceria_call *call) {
     static const cpu_passes *const passes[] = {INSTRUCTION_SETS(PASSES_ENTRY)};
@@ -49,13 +49,9 @@ DEFINE_PASS(magnitudes, "SPECTRUM_MAGNITUDES", BUFFER(CERIA_OUTPUT, "spectrum", 
 
 enum { PIXELS_TO_PREFETCH = 200000 };
 
-static size_t groups_of(size_t count, size_t group) {
-    return (count + group - 1) / group;
-}
-
 static ceria_status design(cpu_plan *plan, const ceria_filter_options *options, ceria_error *error) {
     const size_t width = options->picture.width, height = options->picture.height;
-    const size_t lines = groups_of(height, 2) < width / 2 + 1 ? groups_of(height, 2) : width / 2 + 1;
+    const size_t lines = divide_up(height, 2) < width / 2 + 1 ? divide_up(height, 2) : width / 2 + 1;
     *plan = (cpu_plan){.options = *options};
     const ceria_status status = ceria__choose_instruction_set(lines, &plan->isa, error);
     if (status != CERIA_OK)
@@ -67,10 +63,10 @@ static ceria_status design(cpu_plan *plan, const ceria_filter_options *options, 
     /* A difference costs about a tenth more, which the blocks that it leaves out must pay for. */
     plan->by_difference = options->band == CERIA_HIGH_PASS && across < width * 4 / 10;
     const bool keeps_all = options->band == CERIA_HIGH_PASS && !plan->by_difference;
-    ceria__fft_design(&plan->rows, width, keeps_all ? width : across, lanes);
-    ceria__fft_design(&plan->columns, height, keeps_all ? height : down, lanes);
-    plan->strips = groups_of(height, 2 * lanes);
-    plan->blocks = groups_of(keeps_all ? width / 2 + 1 : across, lanes);
+    ceria__fft_design(&plan->rows, width, keeps_all ? width : across, lanes, sizeof(float));
+    ceria__fft_design(&plan->columns, height, keeps_all ? height : down, lanes, sizeof(float));
+    plan->strips = divide_up(height, 2 * lanes);
+    plan->blocks = divide_up(keeps_all ? width / 2 + 1 : across, lanes);
     plan->block_points = spectrum_slot(plan, plan->strips * 2 * lanes);
     plan->prefetches = width * height >= PIXELS_TO_PREFETCH;
     /* The half is for pass 1, which leaves twice each row's spectrum. */

@@ -1,5 +1,7 @@
 /* Pass 2: the transform down each block of columns, and what is done with the bins. */
+#include "cpu_limits.h"
 #include "cpu_passes.h"
+#include "fft/gains.h"
 #include "fft/transform.h"
 
 #include <math.h>
@@ -8,51 +10,53 @@
 typedef struct block_gain {
     const cpu_plan *plan;
     const float *lower_of_slot, *upper_of_slot;
-    floats lower, upper; /* the terms of the block's columns */
+    reals lower, upper; /* the terms of the block's columns */
 } block_gain;
 
 /* A gain as a fraction, so that several can share one division. */
 typedef struct fraction {
-    floats above, below;
+    reals above, below;
 } fraction;
 
 /* Multiplies by one edge of the filter. The forms are those of gain.h. */
-INLINE fraction with_edge(fraction gain, ceria_shape shape, bool is_high_pass, floats column, float bin) {
+INLINE fraction with_edge(fraction gain, ceria_shape shape, bool is_high_pass, reals column, float bin) {
     if (shape == CERIA_IDEAL)
         return (fraction){select_where(is_high_pass ? bin >= column : bin < column, gain.above, broadcast(0)),
                           gain.below};
     if (shape == CERIA_GAUSSIAN)
         return (fraction){is_high_pass ? gain.above - column * gain.above * bin : column * gain.above * bin,
                           gain.below};
-    const floats square = column + bin;
+    const reals square = column + bin;
     return (fraction){is_high_pass ? gain.above * square * square : gain.above,
                       gain.below * (1 + square * square)};
 }
 
-INLINE fraction gain_of_slot(block_gain block, size_t slot, floats scale, ceria_shape shape,
-                             ceria_band band) {
+INLINE fraction gain_of_slot(block_gain block, size_t slot, reals scale, ceria_shape shape, ceria_band band) {
     const fraction gain = with_edge((fraction){scale, broadcast(1)}, shape, band != CERIA_LOW_PASS,
                                     block.lower, block.lower_of_slot[slot]);
     return band == CERIA_BAND_PASS ? with_edge(gain, shape, false, block.upper, block.upper_of_slot[slot])
                                    : gain;
 }
 
-INLINE void gains_of_band(block_gain block, size_t first, size_t count, floats *gains, ceria_shape shape,
+INLINE void gains_of_band(block_gain block, size_t first, size_t count, reals *gains, ceria_shape shape,
                           ceria_band band) {
-    const floats scale = broadcast(block.plan->scale);
+    const reals scale = broadcast(block.plan->scale);
     size_t i = 0;
     for (; shape == CERIA_BUTTERWORTH && band != CERIA_BAND_PASS && i + 4 <= count; i += 4) {
         fraction gain[4];
-        floats quotients[2];
-        UNROLLED for (size_t k = 0; k < 4; k++) {
-            gain[k] = gain_of_slot(block, first + i + k, broadcast(1), shape, band);
-        }
-        UNROLLED for (size_t k = 0; k < 2; k++) {
-            quotients[k] = scale / (gain[2 * k].below * gain[2 * k + 1].below);
-        }
-        UNROLLED for (size_t k = 0; k < 4; k++) {
-            gains[i + k] = quotients[k / 2] * (gain[k].above * gain[k ^ 1].below);
-        }
+        reals quotients[2];
+        UNROLLED
+            for (size_t k = 0; k < 4; k++) {
+                gain[k] = gain_of_slot(block, first + i + k, broadcast(1), shape, band);
+            }
+        UNROLLED
+            for (size_t k = 0; k < 2; k++) {
+                quotients[k] = scale / (gain[2 * k].below * gain[2 * k + 1].below);
+            }
+        UNROLLED
+            for (size_t k = 0; k < 4; k++) {
+                gains[i + k] = quotients[k / 2] * (gain[k].above * gain[k ^ 1].below);
+            }
     }
     _Pragma("GCC unroll 4") for (; i < count; i++) {
         const fraction gain = gain_of_slot(block, first + i, scale, shape, band);
@@ -60,7 +64,7 @@ INLINE void gains_of_band(block_gain block, size_t first, size_t count, floats *
     }
 }
 
-INLINE void gains_of_shape(const block_gain *block, size_t first, size_t count, floats *gains,
+INLINE void gains_of_shape(const block_gain *block, size_t first, size_t count, reals *gains,
                            ceria_shape shape) {
     const ceria_band band = block->plan->options.band;
     if (band == CERIA_BAND_PASS)
@@ -71,7 +75,7 @@ INLINE void gains_of_shape(const block_gain *block, size_t first, size_t count, 
         gains_of_band(*block, first, count, gains, shape, CERIA_HIGH_PASS);
 }
 
-static void compute_gains(const void *context, size_t first, size_t count, floats *gains) {
+static void compute_gains(const void *context, size_t first, size_t count, reals *gains) {
     const block_gain *const block = context;
     if (block->plan->options.shape == CERIA_IDEAL)
         gains_of_shape(block, first, count, gains, CERIA_IDEAL);
@@ -100,8 +104,8 @@ ceria_status filter_columns(const ceria_call *call) {
         if (!line)
             return no_memory_for_line(call, columns);
         block_gain gain = {plan, plan->lower.of_slot, plan->upper.of_slot,
-                           ((const floats *)plan->lower.of_column)[index],
-                           ((const floats *)plan->upper.of_column)[index]};
+                           ((const reals *)plan->lower.of_column)[index],
+                           ((const reals *)plan->upper.of_column)[index]};
         const region next = {(const char *)(block + plan->block_points), plan->block_points * sizeof *block,
                              0, index + 1 < plan->blocks};
         prefetcher ahead = prefetch_over(2 * fft_points_visited(columns), &next, plan->prefetches);

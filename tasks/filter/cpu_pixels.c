@@ -1,47 +1,53 @@
 #include "cpu_pixels.h"
 
+#include "cpu_limits.h"
+#include "fft/shuffles.h"
+
 #include <string.h>
 
-enum { TILE_BYTES = sizeof(floats), SEGMENT = 256 };
+enum { TILE_BYTES = sizeof(reals), SEGMENT = 256 };
 
 /* A tile is TILE_BYTES of each row. Transposed, its vector i holds word i of every row. */
-INLINE void read_whole_tile(const char *first, size_t pitch, floats *tile) {
+INLINE void read_whole_tile(const char *first, size_t pitch, reals *tile) {
     const void *rows[LANES];
-    UNROLLED for (size_t row = 0; row < LANES; row++) {
-        rows[row] = first + row * pitch;
-    }
+    UNROLLED
+        for (size_t row = 0; row < LANES; row++) {
+            rows[row] = first + row * pitch;
+        }
     load_transposed(rows, tile);
 }
 
-INLINE void write_whole_tile(floats *tile, char *first, size_t pitch) {
+INLINE void write_whole_tile(reals *tile, char *first, size_t pitch) {
     void *rows[LANES];
-    UNROLLED for (size_t row = 0; row < LANES; row++) {
-        rows[row] = first + row * pitch;
-    }
+    UNROLLED
+        for (size_t row = 0; row < LANES; row++) {
+            rows[row] = first + row * pitch;
+        }
     store_transposed(tile, rows);
 }
 
 /* These two take a tile that may be cut short by the last row, or by `bytes`. */
-static void read_tile(const pixel_rows *from, size_t at, size_t bytes, floats *restrict tile) {
+static void read_tile(const pixel_rows *from, size_t at, size_t bytes, reals *restrict tile) {
     if (from->rows == LANES && bytes >= TILE_BYTES) {
         read_whole_tile(from->top + at, from->pitch, tile);
         return;
     }
-    floats padded[LANES] = {0};
+    reals padded[LANES] = {0};
     for (size_t row = 0; row < LANES; row++)
         memcpy(&padded[row], from->top + (row < from->rows ? row : from->rows - 1) * from->pitch + at,
                bytes < TILE_BYTES ? bytes : TILE_BYTES);
     read_whole_tile((const char *)padded, TILE_BYTES, tile);
 }
 
-static void write_tile(floats *restrict tile, const pixel_rows *to, size_t at, size_t bytes) {
+static void write_tile(reals *restrict tile, const pixel_rows *to, size_t at, size_t bytes) {
     if (to->rows == LANES && bytes >= TILE_BYTES) {
         write_whole_tile(tile, to->top + at, to->pitch);
         return;
     }
-    transpose(tile);
+    reals padded[LANES];
+    write_whole_tile(tile, (char *)padded, TILE_BYTES);
     for (size_t row = 0; row < to->rows; row++)
-        memcpy(to->top + row * to->pitch + at, &tile[row], bytes < TILE_BYTES ? bytes : TILE_BYTES);
+        memcpy(to->top + row * to->pitch + at, &padded[row], bytes < TILE_BYTES ? bytes : TILE_BYTES);
 }
 
 INLINE uint32_t sample_mask(ceria_sample sample) {
@@ -52,29 +58,29 @@ INLINE uint32_t sample_mask(ceria_sample sample) {
  * conversions in both directions, and rounding. */
 static const float WHOLE = 0x1p23F;
 
-INLINE floats decode(const floats *tile, size_t byte, ceria_sample sample, float level) {
+INLINE reals decode(const reals *tile, size_t byte, ceria_sample sample, float level) {
     if (sample == CERIA_F32)
         return tile[byte / 4] - level;
     const words bits = (words)tile[byte / 4] >> byte % 4 * 8 & sample_mask(sample);
-    return (floats)(bits | (words)broadcast(WHOLE)) - (level + WHOLE);
+    return (reals)(bits | (words)broadcast(WHOLE)) - (level + WHOLE);
 }
 
 /* Gives the sample's bits at its place in a word. Beyond the first place, WHOLE's are shifted out. */
-INLINE words encode(floats value, size_t byte, ceria_sample sample, pixel_rule rule) {
+INLINE words encode(reals value, size_t byte, ceria_sample sample, pixel_rule rule) {
     if (sample == CERIA_F32)
         return (words)(value + rule.level);
-    const floats whole = rule.takes_magnitude ? (floats)((integers)value & INT32_MAX) + WHOLE
-                                              : greater(value + (rule.level + WHOLE), broadcast(WHOLE));
+    const reals whole = rule.takes_magnitude ? (reals)((integers)value & INT32_MAX) + WHOLE
+                                             : greater(value + (rule.level + WHOLE), broadcast(WHOLE));
     const words bits = (words)lesser(whole, broadcast(rule.maxval + WHOLE));
     return byte % 4 ? bits << byte % 4 * 8 : bits & sample_mask(sample);
 }
 
-INLINE void put(const line_part *part, size_t x, floats value, bool adding) {
-    floats *const place = &part->values[2 * (size_t)part->slot[x]];
+INLINE void put(const line_part *part, size_t x, reals value, bool adding) {
+    reals *const place = &part->values[2 * (size_t)part->slot[x]];
     *place = adding ? *place + value : value;
 }
 
-INLINE floats get(const line_part *part, size_t x) {
+INLINE reals get(const line_part *part, size_t x) {
     return part->values[2 * (size_t)part->slot[x]];
 }
 
@@ -87,14 +93,15 @@ INLINE void load_samples(pixel_rows from, float level, line_part to, ceria_sampl
     const size_t size = ceria_sample_bytes(sample), step = size * from.channels, end = to.end * step;
     size_t x = to.begin, at = x * step;
     for (; is_plain_tile(&from, end - at); at += TILE_BYTES, x += TILE_BYTES / size) {
-        floats tile[LANES];
+        reals tile[LANES];
         read_whole_tile(from.top + at, from.pitch, tile);
-        UNROLLED for (size_t i = 0; i < TILE_BYTES / size; i++) {
-            put(&to, x + i, decode(tile, i * size, sample, level), adding);
-        }
+        UNROLLED
+            for (size_t i = 0; i < TILE_BYTES / size; i++) {
+                put(&to, x + i, decode(tile, i * size, sample, level), adding);
+            }
     }
     for (size_t byte = from.channel * size; at < end; at += TILE_BYTES, byte -= TILE_BYTES) {
-        floats tile[LANES];
+        reals tile[LANES];
         read_tile(&from, at, end - at, tile);
         for (; byte < TILE_BYTES && x < to.end; byte += step, x++)
             put(&to, x, decode(tile, byte, sample, level), adding);
@@ -116,7 +123,7 @@ void load_pixels(const pixel_rows *from, float level, const line_part *to) {
 
 /* Adds two values to the samples in the low bytes of a word's halves, and gives their magnitudes there.
  * Results from 8-bit samples fit 16 bits, so that one instruction limits both. */
-INLINE words encode_byte_pair(floats low, floats high, words source, pixel_rule rule) {
+INLINE words encode_byte_pair(reals low, reals high, words source, pixel_rule rule) {
     const float offset = 1.5F * WHOLE - rule.source_level;
     const words both = ((words)(low + offset) & UINT16_MAX) | (words)(high + offset) << 16;
     const shorts values = (shorts)both + (shorts)source, zero = {0};
@@ -124,7 +131,7 @@ INLINE words encode_byte_pair(floats low, floats high, words source, pixel_rule 
 }
 
 /* Encodes the pixels from `x` on into word number `word` of a tile, which holds the source if `adding`. */
-INLINE words encode_word(line_part from, size_t x, const floats *tile, size_t word, ceria_sample sample,
+INLINE words encode_word(line_part from, size_t x, const reals *tile, size_t word, ceria_sample sample,
                          pixel_rule rule, bool adding) {
     if (sample == CERIA_U8 && adding) {
         const words source = (words)tile[word];
@@ -132,11 +139,12 @@ INLINE words encode_word(line_part from, size_t x, const floats *tile, size_t wo
                encode_byte_pair(get(&from, x + 1), get(&from, x + 3), source >> 8 & 0xFF00FF, rule) << 8;
     }
     words bits = {0};
-    UNROLLED for (size_t byte = 0; byte < 4; byte += ceria_sample_bytes(sample), x++) {
-        const floats value = get(&from, x);
-        bits |= encode(adding ? value + decode(tile + word, byte, sample, rule.source_level) : value, byte,
-                       sample, rule);
-    }
+    UNROLLED
+        for (size_t byte = 0; byte < 4; byte += ceria_sample_bytes(sample), x++) {
+            const reals value = get(&from, x);
+            bits |= encode(adding ? value + decode(tile + word, byte, sample, rule.source_level) : value,
+                           byte, sample, rule);
+        }
     return bits;
 }
 
@@ -148,12 +156,13 @@ INLINE size_t store_plain_tiles(line_part from, pixel_rule rule, pixel_rows to, 
     rule.takes_magnitude = takes_magnitude;
     size_t x = from.begin;
     for (; is_plain_tile(&to, (from.end - x) * size); x += TILE_BYTES / size) {
-        floats tile[LANES];
+        reals tile[LANES];
         if (adding)
             read_whole_tile(source.top + x * size, source.pitch, tile);
-        UNROLLED for (size_t word = 0; word < LANES; word++) {
-            tile[word] = (floats)encode_word(from, x + word * 4 / size, tile, word, sample, rule, adding);
-        }
+        UNROLLED
+            for (size_t word = 0; word < LANES; word++) {
+                tile[word] = (reals)encode_word(from, x + word * 4 / size, tile, word, sample, rule, adding);
+            }
         write_whole_tile(tile, to.top + x * size, to.pitch);
     }
     return x;
@@ -171,11 +180,11 @@ INLINE void store_mixed_samples(line_part from, pixel_rule rule, pixel_rows to, 
     const size_t size = ceria_sample_bytes(sample), step = size * to.channels, end = from.end * step;
     size_t x = from.begin;
     for (size_t at = x * step, byte = to.channel * size; at < end; at += TILE_BYTES, byte -= TILE_BYTES) {
-        floats tile[LANES];
+        reals tile[LANES];
         read_tile(&to, at, end - at, tile);
         for (; byte < TILE_BYTES && x < from.end; byte += step, x++) {
             const words others = (words)tile[byte / 4] & ~(sample_mask(sample) << byte % 4 * 8);
-            tile[byte / 4] = (floats)(others | encode(get(&from, x), byte, sample, rule));
+            tile[byte / 4] = (reals)(others | encode(get(&from, x), byte, sample, rule));
         }
         write_tile(tile, &to, at, end - at);
     }

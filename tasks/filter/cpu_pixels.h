@@ -19,7 +19,7 @@ typedef struct pixel_rows {
 
 /* The real or the imaginary parts of a line, from pixel `begin` up to `end`. */
 typedef struct line_part {
-    floats *values; /* pixel x is values[2 * slot[x]] */
+    reals *values; /* pixel x is values[2 * slot[x]] */
     const uint32_t *slot;
     size_t begin, end;
 } line_part;

@@ -62,7 +62,7 @@ typedef struct cpu_passes {
     ceria_status (*magnitudes)(const ceria_call *call);   /* out: spectrum, magnitudes */
 } cpu_passes;
 
-#define DECLARE_PASSES(isa, lanes) extern const cpu_passes ceria__filter_passes_##isa;
+#define DECLARE_PASSES(isa, lanes) extern const cpu_passes ceria__filter_passes_##isa##_4;
 INSTRUCTION_SETS(DECLARE_PASSES)
 
 #endif

@@ -1,14 +1,11 @@
 /* Passes 1 and 3: between strips of the picture and the transposed half spectrum. */
 #include "cpu_passes.h"
 #include "cpu_pixels.h"
-#include "fft/transform.h"
+#include "fft/gains.h"
+#include "fft/shuffles.h"
 
 #include <math.h>
 #include <stdlib.h>
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
 
 /* The mean of a grid of samples: near enough to the picture's, and exact when the picture is constant. */
 static float estimate_level(const ceria_filter_options *options, const ceria_span *span, size_t channel) {
@@ -45,15 +42,16 @@ static pixel_rows rows_from(const ceria_call *call, const ceria_span *span, ceri
 /* In the next two, `upper` and `lower` are a block's points for the rows in the real and imaginary parts.
  * With z = a + i b for real rows a and b, twice A[k] is Z[k] + conj Z[-k] and twice B[k] is their difference
  * over i. Each of the four real planes is transposed alone, to stay within the registers. */
-INLINE void separate_plane(const point *line, const bin_pair *pairs, size_t part, int sign, floats *plane) {
-    floats tile[LANES];
+INLINE void separate_plane(const point *line, const bin_pair *pairs, size_t part, int sign, reals *plane) {
+    reals tile[LANES];
     void *places[LANES];
-    UNROLLED for (size_t i = 0; i < LANES; i++) {
-        const floats bin = ((const floats *)&line[pairs[i].slot])[part];
-        const floats mirror = ((const floats *)&line[pairs[i].mirror])[part];
-        tile[i] = sign == 0 ? bin + mirror : sign > 0 ? bin - mirror : mirror - bin;
-        places[i] = &plane[2 * i];
-    }
+    UNROLLED
+        for (size_t i = 0; i < LANES; i++) {
+            const reals bin = ((const reals *)&line[pairs[i].slot])[part];
+            const reals mirror = ((const reals *)&line[pairs[i].mirror])[part];
+            tile[i] = sign == 0 ? bin + mirror : sign > 0 ? bin - mirror : mirror - bin;
+            places[i] = &plane[2 * i];
+        }
     store_transposed(tile, places);
 }
 
@@ -68,14 +66,15 @@ static void separate_rows(const point *line, const bin_pair *pairs, point *upper
  * inverse. */
 INLINE void join_plane(const point *upper, const point *lower, bool is_mirror, size_t part,
                        const bin_pair *pairs, point *line) {
-    floats tile[LANES];
+    reals tile[LANES];
     void *places[LANES];
-    UNROLLED for (size_t i = 0; i < LANES; i++) {
-        const point a = upper[i], b = lower[i];
-        const point joined = is_mirror ? (point){b.im - a.re, a.im + b.re} : subtract_turned(a, b);
-        tile[i] = part ? joined.im : joined.re;
-        places[i] = (floats *)&line[is_mirror ? pairs[i].mirror : pairs[i].slot] + part;
-    }
+    UNROLLED
+        for (size_t i = 0; i < LANES; i++) {
+            const point a = upper[i], b = lower[i];
+            const point joined = is_mirror ? (point){b.im - a.re, a.im + b.re} : subtract_turned(a, b);
+            tile[i] = part ? joined.im : joined.re;
+            places[i] = (reals *)&line[is_mirror ? pairs[i].mirror : pairs[i].slot] + part;
+        }
     store_transposed(tile, places);
 }
 
@@ -123,11 +122,11 @@ static ceria_status transform_rows(const ceria_call *call) {
         for (size_t half = 0; half < 2; half++) {
             const pixel_rows rows = rows_from(call, in, picture->sample, top + half * LANES);
             load_pixels(&rows, level,
-                        &(line_part){(floats *)line + half, plan->rows.sample_slot, 0, picture->width});
+                        &(line_part){(reals *)line + half, plan->rows.sample_slot, 0, picture->width});
         }
         const region needed[] = {strip_of_spectrum(plan, spectrum, strip), strip_of_picture(in, strip + 1)};
         prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 2 : 0);
-        transform_samples(&plan->rows, line, &ahead);
+        transform_samples_to_band(&plan->rows, line, &ahead);
         const size_t upper = spectrum_slot(plan, top), lower = spectrum_slot(plan, top + LANES);
         for (size_t index = 0; index < plan->blocks; index++) {
             point *const block = spectrum_block(plan, spectrum, index);
@@ -137,7 +136,7 @@ static ceria_status transform_rows(const ceria_call *call) {
     return CERIA_OK;
 }
 
-static void store_half_strip(const ceria_call *call, floats *values, size_t top) {
+static void store_half_strip(const ceria_call *call, reals *values, size_t top) {
     const cpu_plan *const plan = call->in[0].data;
     const ceria_filter_options *const options = &plan->options;
     const float level = ((const spectrum_header *)call->in[1].data)->level;
@@ -172,7 +171,7 @@ static ceria_status restore_rows(const ceria_call *call) {
                                  plan->by_difference ? strip_of_picture(&call->in[2], strip) : (region){0},
                                  strip_of_spectrum(plan, spectrum, strip + 1)};
         prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 3 : 0);
-        transform_bins(&plan->rows, line, &ahead);
+        transform_band_to_samples(&plan->rows, line, &ahead);
         store_half_strip(call, &line->im, top);
         if (top + LANES < plan->columns.length)
             store_half_strip(call, &line->re, top + LANES);

@@ -2,6 +2,8 @@
 #ifndef CERIA_FFT_DEVICE_LINE_PLAN_H
 #define CERIA_FFT_DEVICE_LINE_PLAN_H
 
+#include "sizes.h"
+
 #include <ceria.h>
 
 enum { DEVICE_MAX_RADIX = 20, DEVICE_MAX_STAGES = 5 };
@@ -30,14 +32,6 @@ bool ceria__device_plan_line(size_t length, size_t wanted_lines, const ceria_dev
 /* Where the twiddles start among a line's tables: after the chirp and its response, if it has them. */
 static inline size_t device_twiddles_at(const device_line *line) {
     return line->size == line->length ? 0 : 2 * (size_t)line->size;
-}
-
-static inline size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
-static inline size_t divide_up(size_t a, size_t b) {
-    return (a + b - 1) / b;
 }
 
 #endif
