@@ -2,6 +2,7 @@
  *
  * `blockers` of a job holds CERIA__UNORDERED from its spawn until it has been ordered, and keeps it if the
  * job is taken solo. So whoever brings it to 0 has the only claim to run the job. */
+#include "brevity.h"
 #include "fusion.h"
 #include "graph.h"
 
@@ -14,17 +15,10 @@ bool ceria__is_drained(ceria__scope *scope) {
     return is_drained;
 }
 
-static bool is_known_brief(const ceria__scope *scope, const ceria__job *job) {
-    for (size_t i = 0; i < CERIA__BRIEF_TASKS; i++)
-        if (ceria__peek(&scope->brief_tasks[i]) == job->task)
-            return !job->traits || job->traits == CERIA__OWNS_PAYLOAD;
-    return false;
-}
-
 /* Under the lock, with nothing in flight. */
-static ceria__job *next_solo(ceria__scope *scope, bool only_brief) {
+static CERIA__INLINE ceria__job *next_solo(ceria__scope *scope, bool only_brief) {
     ceria__job *job = NULL;
-    if (scope->backlog.count && (!only_brief || is_known_brief(scope, scope->backlog.first))) {
+    if (scope->backlog.count && (!only_brief || ceria__is_known_brief(scope, scope->backlog.first))) {
         job = ceria__shift_fused(&scope->backlog);
         ceria__poke(&scope->backlog_count, scope->backlog.count);
         ceria__poke(&scope->started, ceria__peek(&scope->started) + 1);
@@ -44,10 +38,7 @@ ceria__job *ceria__take_solo(ceria__scope *scope, bool only_brief) {
     return job;
 }
 
-static void wake_if_awaited(ceria__scope *scope) {
-    const unsigned awaited = atomic_load(&scope->awaited);
-    if (!CERIA__RARELY(awaited))
-        return;
+static __attribute__((noinline)) void wake_if_due(ceria__scope *scope, unsigned awaited) {
     const size_t enough = awaited & CERIA__AWAITS_ROOM ? scope->scheduler->max_pending / 2 : 0;
     ceria__take_lock(&scope->lock);
     const bool is_due = ceria__pending_count(scope) <= enough;
@@ -56,6 +47,12 @@ static void wake_if_awaited(ceria__scope *scope) {
         atomic_store(&scope->awaited, 0);
         ceria__wake_waiters(scope);
     }
+}
+
+static inline void wake_if_awaited(ceria__scope *scope) {
+    const unsigned awaited = atomic_load(&scope->awaited);
+    if (CERIA__RARELY(awaited))
+        wake_if_due(scope, awaited);
 }
 
 /* Takes jobs from the backlog. The solo job goes in flight before them, under the lock, where it cannot end.
@@ -76,7 +73,7 @@ static ceria__job_list detach(ceria__scope *scope, size_t most) {
     return batch;
 }
 
-static void put_back(ceria__scope *scope, ceria__job_list *batch) {
+void ceria__put_back(ceria__scope *scope, ceria__job_list *batch) {
     ceria__take_lock(&scope->lock);
     atomic_fetch_sub(&scope->in_flight, batch->count);
     ceria__append_jobs(batch, &scope->backlog);
@@ -93,7 +90,7 @@ size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *r
         unsigned edges = 0;
         if (CERIA__RARELY(!ceria__order_job(scope, job, &edges))) {
             atomic_fetch_add(&job->blockers, edges);
-            put_back(scope, &batch);
+            ceria__put_back(scope, &batch);
             break;
         }
         ceria__shift_job(&batch);
@@ -192,7 +189,7 @@ static ceria__job *end_ordered(ceria__seat *seat, ceria__job *job, bool wants_ne
     return next;
 }
 
-static ceria__job *end_in_flight(ceria__seat *seat, ceria__job *job, bool wants_next) {
+ceria__job *ceria__end_in_flight(ceria__seat *seat, ceria__job *job, bool wants_next) {
     ceria__scope *const scope = job->scope;
     ceria__job *const next = end_ordered(seat, job, wants_next);
     if (scope->depth > 0)
@@ -237,22 +234,25 @@ ceria__job *ceria__end_job(ceria__seat *seat, ceria__job *job, bool wants_next, 
     if (CERIA__RARELY(job->traits & CERIA__IS_NODE))
         return end_node(seat, job, wants_next);
     if (ceria__peek(&job->blockers) == 0)
-        return end_in_flight(seat, job, wants_next && !only_brief);
+        return ceria__end_in_flight(seat, job, wants_next && !only_brief);
     ceria__take_lock(&scope->lock);
     if (CERIA__RARELY(ceria__peek(&scope->solo) != job)) {
         ceria__unlock(&scope->lock);
-        return end_in_flight(seat, job, wants_next && !only_brief);
+        return ceria__end_in_flight(seat, job, wants_next && !only_brief);
     }
 
     /* A cancellation may be lost here, when it is too late anyway. */
     const uint64_t state = ceria__peek(&job->state);
     atomic_store_explicit(&job->state, state | CERIA__ENDED, memory_order_release);
     release_payload(job);
-    ceria__give_record(scope->pool, scope->depth ? &seat->cache : &scope->cache, job);
+    ceria__give_record(scope->pool, scope->depth ? &seat->cache : &scope->pool->cache, job);
     ceria__job *next = NULL;
-    if (wants_next && (seat == scope->seat || !is_spawner_back(seat, scope)))
+    if (!scope->backlog.count && !atomic_load(&scope->in_flight))
+        atomic_store_explicit(&scope->drained_at, ceria__peek(&scope->spawned), memory_order_release);
+    else if (wants_next && (seat == scope->seat || !is_spawner_back(seat, scope)) &&
+             !(CERIA__RARELY(ceria__wants_batch(scope)) && scope->backlog.count >= CERIA__MIN_BATCH))
         next = next_solo(scope, only_brief);
-    else
+    if (!next)
         ceria__poke(&scope->solo, NULL);
     ceria__unlock(&scope->lock);
     if (CERIA__RARELY(state & CERIA__WATCHED))

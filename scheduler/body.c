@@ -46,9 +46,14 @@ void ceria__destroy_scope(ceria__scope *scope) {
     ceria__clear_regions(&scope->regions);
 }
 
-static ceria_status close_scope(ceria__frame *frame, ceria_status status, ceria_error *error) {
+ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error) {
     ceria__scope *const scope = frame->scope;
-    if (!frame->is_drained)
+    if (CERIA__RARELY(!scope)) {
+        if (status == CERIA_OK)
+            doom(frame, frame->doom, error);
+        return status ? status : frame->doom;
+    }
+    if (!ceria__was_left_drained(scope) || atomic_load(&scope->in_flight))
         ceria__work(frame->seat, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
     if (CERIA__RARELY(ceria__peek(&scope->has_history))) {
         if (status == CERIA_OK)
@@ -56,21 +61,7 @@ static ceria_status close_scope(ceria__frame *frame, ceria_status status, ceria_
         ceria__forget_failures(scope);
     }
     atomic_store_explicit(&frame->seat->open_levels, frame->outer_levels, memory_order_release);
-    return status;
-}
-
-ceria_status ceria__call_body(ceria__seat *seat, ceria__job *job, ceria_call *call) {
-    ceria__frame frame = {.scheduler = call->scheduler, .seat = seat, .job = job, .outer = ceria__innermost};
-    ceria__innermost = &frame;
-    ceria_status status = job->task->run(call);
-    if (frame.scope)
-        status = close_scope(&frame, status, call->error);
-    if (CERIA__RARELY(frame.doom) && status == CERIA_OK) {
-        status = frame.doom;
-        doom(&frame, status, call->error);
-    }
-    ceria__innermost = frame.outer;
-    return status;
+    return status ? status : frame->doom;
 }
 
 void ceria__name_failure(const ceria_task *task, ceria_status status, ceria_error *error) {

@@ -76,6 +76,8 @@ static ceria_view make(ceria_scheduler *scheduler, const void *memory, size_t by
     if (!ceria__is_usable(scheduler))
         return (ceria_view){0};
     ceria_error error;
+    static max_align_t nothing; /* so that no buffer's data is NULL */
+    memory = memory || bytes ? memory : &nothing;
     ceria_buffer *const buffer = malloc(sizeof *buffer);
     if (buffer)
         *buffer = (ceria_buffer){.scheduler = scheduler,
@@ -150,13 +152,11 @@ static ceria_status run_acquire(const ceria_call *call) {
 
 ceria_status ceria__spawn_chore(ceria_scheduler *scheduler, const ceria_task *task, void *owner,
                                 ceria_span bytes, ceria_handle *handle, ceria_error *error) {
+    const ceria_job source = {.params = &owner};
     const ceria__draft draft = {
-        .task = task, .out_count = 1, .traits = CERIA__IS_CHORE, .spans = {bytes}, .params = &owner};
-    ceria__frame *const frame = ceria__frame_in(scheduler);
-    ceria__scope *const scope = ceria__scope_of(scheduler, frame, NULL);
-    if (scope)
-        ceria__hold_back(scope, frame);
-    return ceria__submit_here(scheduler, &draft, handle, error);
+        .source = &source, .task = task, .out_count = 1, .traits = CERIA__IS_CHORE, .spans = {bytes}};
+    ceria_handle unused;
+    return ceria__submit_here(scheduler, &draft, handle ? handle : &unused, error);
 }
 
 static ceria_status spawn_chore(const ceria_task *task, ceria_buffer *buffer, ceria_handle *handle,
@@ -168,7 +168,7 @@ static ceria_status spawn_chore(const ceria_task *task, ceria_buffer *buffer, ce
 static ceria_status check_view(const ceria_scheduler *scheduler, const ceria_view *view, ceria_error *error) {
     if (!ceria__is_usable(scheduler))
         return ceria__explain_unusable(scheduler, error);
-    if (!view->buffer || view->buffer->scheduler != scheduler || !ceria__view_fits(view))
+    if (!ceria__is_view_of(scheduler, view))
         return ceria_set_error(error, CERIA_INVALID, "the view is not part of a buffer of this scheduler");
     return CERIA_OK;
 }

@@ -31,15 +31,20 @@ static inline bool ceria__is_byte_range(const ceria_view *view) {
     return view->rows <= 1 || view->pitch == view->row_bytes;
 }
 
-/* True if the view lies within its buffer. */
-static inline bool ceria__view_fits(const ceria_view *view) {
+/* The offset after a view's last byte, or SIZE_MAX for nonsense. */
+static inline size_t ceria__view_end(const ceria_view *view) {
     size_t end = 0;
-    if (view->rows == 0)
-        return view->offset <= view->buffer->bytes;
-    return (view->rows == 1 || view->pitch >= view->row_bytes) &&
-           !__builtin_mul_overflow(view->rows - 1, view->pitch, &end) &&
-           !__builtin_add_overflow(end, view->offset, &end) &&
-           !__builtin_add_overflow(end, view->row_bytes, &end) && end <= view->buffer->bytes;
+    if (view->rows != 1 && (view->rows == 0 || view->pitch < view->row_bytes ||
+                            __builtin_mul_overflow(view->rows - 1, view->pitch, &end)))
+        return view->rows ? SIZE_MAX : view->offset;
+    const bool is_huge =
+        __builtin_add_overflow(end, view->offset, &end) || __builtin_add_overflow(end, view->row_bytes, &end);
+    return is_huge ? SIZE_MAX : end;
+}
+
+static inline bool ceria__is_view_of(const ceria_scheduler *scheduler, const ceria_view *view) {
+    return view->buffer && view->buffer->scheduler == scheduler &&
+           ceria__view_end(view) <= view->buffer->bytes;
 }
 
 #endif

@@ -1,57 +1,32 @@
 /* Takes one job from ready to ended. */
+#include "brevity.h"
 #include "callback.h"
 #include "coherence.h"
 #include "fusion.h"
 #include "graph.h"
+#include "lanes.h"
 
-enum {
-    BRIEF_NANOSECONDS = 250, /* about what it costs to hand a job to another core */
-    SAMPLE_EVERY = 8,
-    SAMPLE_BRIEF_EVERY = 61,
-    VOTES_FOR_BRIEF = 4,
-};
-
-static void note_brief_task(ceria__scope *scope, const ceria_task *task) {
-    for (size_t i = 0; i < CERIA__BRIEF_TASKS; i++)
-        if (ceria__peek(&scope->brief_tasks[i]) == task)
-            return;
-    for (size_t i = CERIA__BRIEF_TASKS - 1; i > 0; i--)
-        ceria__poke(&scope->brief_tasks[i], ceria__peek(&scope->brief_tasks[i - 1]));
-    ceria__poke(&scope->brief_tasks[0], task);
-}
-
-/* A single long sample may be a cache miss or an interrupt, so the verdict changes slowly. */
-static void vote(ceria__seat *seat, const ceria__job *job, uint64_t nanoseconds) {
-    ceria__scope *const scope = job->scope;
-    if (nanoseconds < BRIEF_NANOSECONDS) {
-        seat->brief_votes += seat->brief_votes < VOTES_FOR_BRIEF;
-        note_brief_task(scope, job->task);
-    } else {
-        seat->brief_votes -= seat->brief_votes < 2 ? seat->brief_votes : 2;
-    }
-    const bool was_brief = ceria__peek(&scope->is_brief);
-    if (seat->brief_votes == (was_brief ? 0 : VOTES_FOR_BRIEF))
-        ceria__poke(&scope->is_brief, !was_brief);
-    seat->until_sample = seat->brief_votes == VOTES_FOR_BRIEF ? SAMPLE_BRIEF_EVERY : SAMPLE_EVERY;
-}
-
-static ceria_status call_once(ceria__seat *seat, ceria__job *job, ceria_error *error) {
-    ceria_call call = ceria__whole_call(seat, job, error);
-    if (!CERIA__RARELY(seat->until_sample-- == 0))
-        return ceria__call_body(seat, job, &call);
-    seat->until_sample = SAMPLE_BRIEF_EVERY; /* for its children */
+static __attribute__((noinline)) ceria_status call_timed(ceria__seat *seat, ceria__job *job,
+                                                         ceria_call *call) {
+    seat->until_sample = UINT8_MAX; /* for its children */
     const uint64_t start = ceria__now();
-    const ceria_status status = ceria__call_body(seat, job, &call);
-    vote(seat, job, ceria__now() - start);
+    const ceria_status status = ceria__call_body(seat, job, call);
+    ceria__note_sample(seat, job, ceria__now() - start);
     return status;
+}
+
+static CERIA__INLINE ceria_status call_once(ceria__seat *seat, ceria__job *job, ceria_error *error) {
+    ceria_call call = ceria__whole_call(seat, job, error);
+    return CERIA__RARELY(seat->until_sample-- == 0) ? call_timed(seat, job, &call)
+                                                    : ceria__call_body(seat, job, &call);
 }
 
 /* Whether the seat should not commit itself to another job after this one. */
 static bool is_goal_near(const ceria__goal *goal, const ceria__job *ending) {
-    return ceria__should_leave(goal) || (goal->id == ceria__job_id(ending) && goal->scope == ending->scope);
+    return goal->record == ending || ceria__should_leave(goal);
 }
 
-static ceria__job *end(ceria__seat *seat, ceria__job *job, const ceria__goal *goal) {
+static CERIA__INLINE ceria__job *end(ceria__seat *seat, ceria__job *job, const ceria__goal *goal) {
     return ceria__end_job(seat, job, !is_goal_near(goal, job),
                           goal->kind == CERIA__WHILE_BRIEF && goal->scope->depth == 0);
 }
@@ -70,18 +45,22 @@ static ceria__job *tell_and_end(ceria__seat *seat, ceria__job *job, const ceria_
     return next;
 }
 
+void ceria__fail_job(const ceria__job *job, ceria_status status, ceria_error *error) {
+    ceria__name_failure(job->task, status, error);
+    ceria__note_failure(job, error);
+}
+
 ceria__job *ceria__conclude(ceria__seat *seat, ceria__job *job, ceria_status status, ceria_error *error,
                             const ceria__goal *goal) {
     static const ceria_error success = {CERIA_OK, ""};
     if (status == CERIA_OK)
         return tell_and_end(seat, job, &success, goal);
-    ceria__name_failure(job->task, status, error);
-    ceria__note_failure(job, error);
+    ceria__fail_job(job, status, error);
     return tell_and_end(seat, job, error, goal);
 }
 
-static ceria__job *run_special(ceria__seat *seat, ceria__job *job, const ceria__goal *goal,
-                               ceria_error *error) {
+static __attribute__((noinline)) ceria__job *run_special(ceria__seat *seat, ceria__job *job,
+                                                         const ceria__goal *goal, ceria_error *error) {
     const ceria__extras *const extras = ceria__job_extras(job);
     ceria_status status = CERIA_OK;
     if (job->traits & CERIA__IS_REPLAY)
@@ -121,6 +100,20 @@ static ceria__job *run_job(ceria__seat *seat, ceria__job *job, const ceria__goal
         return run_special(seat, job, goal, &error);
     const ceria_status status = call_once(seat, job, &error);
     return CERIA__RARELY(status) ? ceria__conclude(seat, job, status, &error, goal) : end(seat, job, goal);
+}
+
+void ceria__run_in_lane(ceria__seat *seat, ceria__job *job) {
+    ceria_error error;
+    error.message[0] = '\0';
+    if (!CERIA__RARELY(atomic_load(&job->scope->is_tainted)) ||
+        ceria__check_inputs(job, &error) == CERIA_OK) {
+        const ceria_status status =
+            ceria__is_job_cancelled(job) ? CERIA_CANCELLED : call_once(seat, job, &error);
+        if (CERIA__RARELY(status != CERIA_OK))
+            ceria__fail_job(job, status, &error);
+    }
+    if (!(job->traits & CERIA__IS_NODE))
+        ceria__end_in_flight(seat, job, false);
 }
 
 void ceria__run_jobs(ceria__seat *seat, ceria__job *job, const ceria__goal *goal) {

@@ -31,8 +31,8 @@ static bool has_footprint(const ceria_arg *arg, size_t axis) {
 
 /* Fusing moves the boundaries between calls, on which an output without a footprint might depend. */
 bool ceria__may_fuse(const ceria__scope *scope, const ceria__draft *draft) {
-    if (!scope->scheduler->fuses || draft->range[2] > 1 || draft->wait_count || draft->priority ||
-        draft->done || draft->device || !draft->out_count)
+    if (!scope->scheduler->fuses || draft->range[2] > 1 || draft->source->wait_count ||
+        draft->source->priority || draft->source->done || draft->device || !draft->out_count)
         return false;
     for (size_t i = 0; i < draft->task->arg_count; i++)
         if (draft->task->args[i].role == CERIA_OUTPUT &&

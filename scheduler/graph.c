@@ -109,9 +109,10 @@ static ceria__slot *add_slot(ceria_graph *graph, ceria_buffer *buffer) {
     return &slots[number->value];
 }
 
-ceria_status ceria__admit_node(ceria__scope *scope, const ceria__draft *draft, ceria_error *error) {
+ceria_status ceria__admit_node(ceria__scope *scope, ceria__draft *draft, ceria_error *error) {
     ceria_graph *const graph = (ceria_graph *)scope;
-    if (draft->done)
+    draft->traits |= CERIA__IS_NODE;
+    if (draft->source->done)
         return ceria_set_error(error, CERIA_INVALID,
                                "a recorded job may have no callback: give one to the replay");
     if (scope->backlog.count >= CERIA_MAX_PENDING)
@@ -182,6 +183,46 @@ static bool order_nodes(ceria_graph *graph) {
     return true;
 }
 
+static size_t number_of(const ceria__job *node) {
+    return ceria__index_of(ceria__job_id(node));
+}
+
+/* Lanes want each node's predecessors, so the edges are turned round first. */
+static bool feed_lanes(ceria_graph *graph, size_t *ends) {
+    size_t edge_count = 0;
+    for (size_t i = 0; i < graph->node_count; edge_count += graph->blockers[i++])
+        ends[i] = edge_count;
+    uint32_t *const predecessors = calloc(edge_count + 1, sizeof *predecessors);
+    bool is_fed = predecessors != NULL;
+    for (size_t i = 0; is_fed && i < graph->node_count; i++) {
+        ceria__job *const node = ceria__node_at(graph, i);
+        for (size_t edge = ends[i] - graph->blockers[i]; edge < ends[i]; edge++)
+            is_fed &= ceria__plan_edge(graph->lanes, predecessors[edge]);
+        ceria__plan_job(graph->lanes, node);
+        for (size_t edge = 0; edge < ceria__successor_count(node); edge++)
+            predecessors[ends[number_of(ceria__successors(node)[edge])]++] = (uint32_t)i;
+    }
+    free(predecessors);
+    return is_fed;
+}
+
+static bool plan_lanes(ceria_graph *graph) {
+    if (!graph->is_plain || graph->scope.scheduler->seat_count == 1 || graph->node_count < 2)
+        return true;
+    graph->lanes = ceria__make_lanes(&graph->scope, graph->node_count, ceria__end_lanes_round);
+    size_t *const ends = malloc(graph->node_count * sizeof *ends);
+    const bool is_planned =
+        graph->lanes && ends && feed_lanes(graph, ends) && ceria__deal_lanes(graph->lanes);
+    free(ends);
+    if (is_planned && graph->lanes->count > 1) {
+        ceria__seal_plan(graph->lanes);
+    } else {
+        ceria__free_lanes(graph->lanes);
+        graph->lanes = NULL;
+    }
+    return is_planned;
+}
+
 ceria_graph *ceria_end_recording(ceria_scheduler *scheduler, ceria_error *error) {
     if (!ceria__is_usable(scheduler) || !ceria__recording || ceria__recording->scheduler != scheduler ||
         ceria__frame_in(scheduler)) {
@@ -192,8 +233,8 @@ ceria_graph *ceria_end_recording(ceria_scheduler *scheduler, ceria_error *error)
     ceria__recording = NULL;
     graph->node_count = graph->scope.backlog.count;
     ceria_status status = ceria__report_job(&graph->scope, 0, error);
-    if (status == CERIA_OK && !(survey_views(graph) && order_nodes(graph) && ceria__plan_lanes(graph) &&
-                                ceria__stock_ticket(graph)))
+    if (status == CERIA_OK &&
+        !(survey_views(graph) && order_nodes(graph) && plan_lanes(graph) && ceria__stock_ticket(graph)))
         status = no_memory(error);
     if (status == CERIA_OK)
         return graph;

@@ -7,6 +7,7 @@
 #define CERIA_GRAPH_H
 
 #include "buffer.h"
+#include "lanes.h"
 #include "spawn.h"
 
 /* Ways to run a round. */
@@ -43,8 +44,8 @@ struct ceria_graph {
     size_t node_count, source_count, sink_count;
     uint32_t *blockers; /* of each node at the start of a round */
     ceria__job **sources;
-    bool is_plain; /* every node is one call on the CPU, with no priority */
-    struct ceria__lanes *lanes;
+    bool is_plain;       /* every node is one call on the CPU, with no priority */
+    ceria__lanes *lanes; /* NULL unless it is plain and there is a gain in them */
 
     ceria__lock tickets_lock;
     struct ceria__ticket *tickets; /* payloads of past replays */
@@ -55,7 +56,7 @@ struct ceria_graph {
     ceria__pace pace;
     uint64_t round_start;
     uint64_t last_time[CERIA__PACES], time_since[CERIA__PACES]; /* of a round, and in rounds since then */
-    _Alignas(CERIA__LINE) atomic_size_t unfinished;             /* sinks or lanes */
+    _Alignas(CERIA__LINE) atomic_size_t unfinished;             /* sinks */
 };
 
 static inline ceria_graph *ceria__graph_of(const ceria__job *node) {
@@ -74,7 +75,7 @@ static inline ceria_span ceria__graph_token(ceria_graph *graph) {
 /* graph.c */
 
 /* Notes the buffers of a job that is about to be recorded. */
-ceria_status ceria__admit_node(ceria__scope *scope, const ceria__draft *draft, ceria_error *error);
+ceria_status ceria__admit_node(ceria__scope *scope, ceria__draft *draft, ceria_error *error);
 
 ceria__slot *ceria__find_slot(const ceria_graph *graph, const ceria_buffer *buffer);
 
@@ -123,19 +124,9 @@ void ceria__return_ticket(ceria__job *replay);
 ceria__job *ceria__start_replay(ceria__seat *seat, ceria__job *replay);
 ceria__job *ceria__continue_replay(ceria__seat *seat, ceria__job *replay, const ceria__goal *goal);
 
-/* Counts a sink or a lane as done. The graph may be gone afterwards. */
+/* Counts a sink as done. The graph may be gone afterwards. */
 ceria__job *ceria__end_part(ceria__seat *seat, ceria_graph *graph, bool wants_next);
 
-/* Runs a node of a plain graph, whose predecessors have run, and releases nothing. */
-void ceria__run_node(ceria__seat *seat, ceria__job *node);
-
-/* lanes.c */
-
-/* Leaves `lanes` NULL if the graph is too narrow. Returns false when out of memory. */
-bool ceria__plan_lanes(ceria_graph *graph);
-size_t ceria__lane_count(const struct ceria__lanes *lanes);
-void ceria__free_lanes(struct ceria__lanes *lanes);
-ceria__job *ceria__start_lanes(ceria__seat *seat, ceria_graph *graph);
-ceria__job *ceria__run_lane(ceria__seat *seat, ceria__job *lane);
+ceria__lanes_end ceria__end_lanes_round;
 
 #endif

@@ -3,9 +3,11 @@
 #include "memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_SLABS = (1 << CERIA__INDEX_BITS) / CERIA__SLAB_JOBS };
 static const size_t SLAB_BYTES = CERIA__SLAB_JOBS * sizeof(ceria__job);
+static const size_t SLAB_LIST_BYTES = CERIA__SLAB_JOBS * sizeof(ceria__job *);
 
 bool ceria__pool_init(ceria__pool *pool) {
     pool->slabs = malloc(MAX_SLABS * sizeof *pool->slabs);
@@ -16,43 +18,41 @@ void ceria__pool_destroy(ceria__pool *pool) {
     for (size_t i = 0; i < ceria__peek(&pool->slab_count); i++)
         ceria__free_zeros(pool->slabs[i], SLAB_BYTES);
     free(pool->slabs);
+    free(pool->spare);
 }
 
-static ceria__job *add_slab(ceria__pool *pool) {
+static bool add_slab(ceria__pool *pool) {
     const size_t number = ceria__peek(&pool->slab_count);
-    ceria__job *const slab = number < MAX_SLABS ? ceria__zeros(SLAB_BYTES) : NULL;
+    ceria__job **const spare =
+        number < MAX_SLABS ? ceria__grow(pool->spare, number, &pool->spare_slabs, SLAB_LIST_BYTES) : NULL;
+    pool->spare = spare ? spare : pool->spare;
+    ceria__job *const slab = spare ? ceria__zeros(SLAB_BYTES) : NULL;
     if (!slab)
-        return NULL;
-    for (size_t i = 0; i < CERIA__SLAB_JOBS; i++) {
+        return false;
+    for (size_t i = CERIA__SLAB_JOBS; i-- > 0;) { /* so that they are taken in order */
         atomic_init(&slab[i].state, (number * CERIA__SLAB_JOBS + i) << CERIA__FLAG_BITS | CERIA__ENDED);
-        slab[i].next = i + 1 < CERIA__SLAB_JOBS ? &slab[i + 1] : NULL;
+        spare[pool->spare_count++] = &slab[i];
     }
     pool->slabs[number] = slab;
     atomic_store_explicit(&pool->slab_count, number + 1, memory_order_release);
-    return slab;
+    return true;
 }
 
 bool ceria__refill_cache(ceria__pool *pool, ceria__job_cache *cache) {
     ceria__take_lock(&pool->lock);
-    ceria__job *batch = pool->batches;
-    if (batch)
-        pool->batches = batch->successors.near[0];
-    else
-        batch = add_slab(pool);
+    if (pool->spare_count || add_slab(pool)) {
+        pool->spare_count -= cache->count = CERIA__SLAB_JOBS;
+        memcpy(cache->jobs, pool->spare + pool->spare_count, SLAB_LIST_BYTES);
+    }
     ceria__unlock(&pool->lock);
-    *cache = (ceria__job_cache){batch, batch ? CERIA__SLAB_JOBS : 0};
-    return batch != NULL;
+    return cache->count > 0;
 }
 
 void ceria__trim_cache(ceria__pool *pool, ceria__job_cache *cache) {
-    ceria__job *const batch = cache->first, *last = batch;
-    for (size_t i = 1; i < CERIA__SLAB_JOBS; i++)
-        last = last->next;
-    *cache = (ceria__job_cache){last->next, cache->count - CERIA__SLAB_JOBS};
-    last->next = NULL;
+    cache->count -= CERIA__SLAB_JOBS;
     ceria__take_lock(&pool->lock);
-    batch->successors.near[0] = pool->batches;
-    pool->batches = batch;
+    memcpy(pool->spare + pool->spare_count, cache->jobs + cache->count, SLAB_LIST_BYTES);
+    pool->spare_count += CERIA__SLAB_JOBS;
     ceria__unlock(&pool->lock);
 }
 

@@ -57,7 +57,7 @@ typedef struct ceria__extras {
 
 typedef struct ceria__job {
     _Alignas(16) _Atomic uint64_t state;
-    struct ceria__job *next; /* in a backlog, a ready queue or a free list */
+    struct ceria__job *next; /* in a backlog or a ready queue */
     union {
         struct ceria__job *near[CERIA__NEAR_SUCCESSORS];
         struct {
@@ -132,15 +132,19 @@ static inline bool ceria__is_pending_state(uint64_t state, uint64_t id) {
 
 /* Free records that one thread, or the holder of one lock, takes and gives without atomics. */
 typedef struct ceria__job_cache {
-    ceria__job *first;
     size_t count;
+    ceria__job *jobs[2 * CERIA__SLAB_JOBS];
 } ceria__job_cache;
 
 typedef struct ceria__pool {
     ceria__job **slabs;
     atomic_size_t slab_count; /* released after the slab is in place */
+
     _Alignas(CERIA__LINE) ceria__lock lock;
-    ceria__job *batches; /* lists of CERIA__SLAB_JOBS free records, linked by their first successor */
+    ceria__job **spare; /* has room for all records */
+    size_t spare_count, spare_slabs;
+
+    _Alignas(CERIA__LINE) ceria__job_cache cache; /* under the lock of the root, or of the pool's graph */
 } ceria__pool;
 
 bool ceria__pool_init(ceria__pool *pool);
@@ -174,23 +178,28 @@ static inline bool ceria__is_pending(const ceria__pool *pool, uint64_t id) {
 /* Sets a flag if the job is pending, and says whether it was. */
 bool ceria__flag_job(const ceria__pool *pool, uint64_t id, unsigned flag);
 
+/* A record that another core has used comes slowly. */
+static inline void ceria__prefetch_job(const ceria__job *job) {
+    for (size_t offset = 0; offset <= offsetof(ceria__job, payload) + 16; offset += CERIA__LINE)
+        ceria__prefetch_to_write((const char *)job + offset);
+}
+
 /* The record still has CERIA__ENDED, and the id of its last use. */
 static inline ceria__job *ceria__take_record(ceria__pool *pool, ceria__job_cache *cache) {
-    if (CERIA__RARELY(!cache->first) && !ceria__refill_cache(pool, cache))
+    enum { AHEAD = 6 };
+    if (cache->count > AHEAD)
+        ceria__prefetch_job(cache->jobs[cache->count - 1 - AHEAD]);
+    else if (CERIA__RARELY(!cache->count) && !ceria__refill_cache(pool, cache))
         return NULL;
-    ceria__job *const job = cache->first;
-    cache->first = job->next;
-    cache->count--;
-    return job;
+    return cache->jobs[--cache->count];
 }
 
 static inline void ceria__give_record(ceria__pool *pool, ceria__job_cache *cache, ceria__job *job) {
     if (CERIA__RARELY(ceria__peek(&job->state) >= -CERIA__GENERATION))
         return; /* out of generations, so it retires */
-    job->next = cache->first;
-    cache->first = job;
-    if (CERIA__RARELY(++cache->count == (size_t)3 * CERIA__SLAB_JOBS))
+    if (CERIA__RARELY(cache->count == (size_t)2 * CERIA__SLAB_JOBS))
         ceria__trim_cache(pool, cache);
+    cache->jobs[cache->count++] = job;
 }
 
 #endif

@@ -12,7 +12,10 @@ libceria_la_SOURCES = \
 	scheduler/area.c \
 	scheduler/area.h \
 	scheduler/backlog.c \
+	scheduler/batch.c \
 	scheduler/body.c \
+	scheduler/brevity.c \
+	scheduler/brevity.h \
 	scheduler/buffer.c \
 	scheduler/buffer.h \
 	scheduler/callback.c \
@@ -25,6 +28,8 @@ libceria_la_SOURCES = \
 	scheduler/device.c \
 	scheduler/device.h \
 	scheduler/draft.c \
+	scheduler/draft.h \
+	scheduler/draft_views.c \
 	scheduler/execute.c \
 	scheduler/failures.c \
 	scheduler/failures.h \
@@ -36,7 +41,9 @@ libceria_la_SOURCES = \
 	scheduler/graph.h \
 	scheduler/job.c \
 	scheduler/job.h \
+	scheduler/lane_plan.c \
 	scheduler/lanes.c \
+	scheduler/lanes.h \
 	scheduler/memory.c \
 	scheduler/memory.h \
 	scheduler/ordering.c \

@@ -50,9 +50,7 @@ void ceria__free_zeros(void *block, size_t bytes) {
         munmap(block, bytes >= HUGE_FROM ? round_up(bytes, HUGE_PAGE) : bytes);
 }
 
-void *ceria__grow(void *array, size_t count, size_t *capacity, size_t item_bytes) {
-    if (count < *capacity)
-        return array;
+void *ceria__enlarge(void *array, size_t count, size_t *capacity, size_t item_bytes) {
     const size_t wanted = count ? 2 * count : 4;
     void *const grown = realloc(array, wanted * item_bytes);
     if (grown)

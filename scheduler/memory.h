@@ -11,7 +11,11 @@ void *ceria__zeros(size_t bytes);
 /* `bytes` is as it was asked for. Accepts NULL. */
 void ceria__free_zeros(void *block, size_t bytes);
 
+void *ceria__enlarge(void *array, size_t count, size_t *capacity, size_t item_bytes);
+
 /* Returns `array`, moved if need be, with room for one item more than `count`; or NULL, leaving it alone. */
-void *ceria__grow(void *array, size_t count, size_t *capacity, size_t item_bytes);
+static inline void *ceria__grow(void *array, size_t count, size_t *capacity, size_t item_bytes) {
+    return count < *capacity ? array : ceria__enlarge(array, count, capacity, item_bytes);
+}
 
 #endif

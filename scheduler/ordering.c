@@ -1,5 +1,6 @@
 /* Finds the jobs that a job must follow: read after write, write after read, and write after write. */
 #include "fusion.h"
+#include "lanes.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,6 +13,8 @@ typedef struct linker {
     ceria__job *job;
     uint64_t id;
     unsigned edges;
+    ceria__lanes *lanes; /* that take the edges, in a batch */
+    uint64_t first_sequence;
     const ceria__region *written; /* by the view at hand, or NULL if it is read */
 } linker;
 
@@ -46,11 +49,14 @@ static bool add_successor(ceria__job *job, linker *link) {
 }
 
 /* Only the holder of the order lock sets CERIA__LINKING, and the others wait for it to go. */
-static bool follow(linker *link, uint64_t id) {
+static CERIA__INLINE bool follow(linker *link, uint64_t id) {
     if (!id || id == link->id)
         return true;
     ceria__job *const earlier = ceria__record_of(link->pool, id);
     uint64_t state = atomic_load_explicit(&earlier->state, memory_order_acquire);
+    if (link->lanes)
+        return !ceria__is_pending_state(state, id) ||
+               ceria__plan_edge(link->lanes, ceria__peek(&earlier->sequence) - link->first_sequence);
     do {
         if (!ceria__is_pending_state(state, id))
             return true;
@@ -118,19 +124,30 @@ static bool order_view(linker *link, const ceria_span *span, bool is_written) {
     return true;
 }
 
-bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges) {
-    linker link = {scope, scope->pool, job, ceria__job_id(job), 0, NULL};
-    bool is_ordered = true;
-    for (size_t i = 0; i < job->wait_count && is_ordered; i++)
-        is_ordered = follow(&link, ceria__job_waits(job)[i]);
+static CERIA__INLINE bool order(linker *link) {
+    const ceria__job *const job = link->job;
+    for (size_t i = 0; i < job->wait_count; i++)
+        if (!follow(link, ceria__job_waits(job)[i]))
+            return false;
     const ceria__fusion *const fusion = ceria__job_fusion(job);
     for (size_t stage = 0; stage < (fusion ? fusion->count : 1); stage++) {
         const ceria__job *const member = fusion ? fusion->stages[stage].job : job;
-        for (size_t i = 0; i < ceria__view_count(member) && is_ordered; i++)
-            is_ordered = order_view(&link, &member->spans[i], i >= member->in_count);
+        for (size_t i = 0; i < ceria__view_count(member); i++)
+            if (!order_view(link, &member->spans[i], i >= member->in_count))
+                return false;
     }
+    return true;
+}
+
+bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges) {
+    linker link = {.scope = scope, .pool = scope->pool, .job = job, .id = ceria__job_id(job)};
+    const bool is_ordered = order(&link);
     *edges = link.edges;
     return is_ordered;
+}
+
+bool ceria__order_in_batch(ceria__scope *scope, ceria__job *job, ceria__lanes *lanes, uint64_t first) {
+    return order(&(linker){scope, scope->pool, job, ceria__job_id(job), 0, lanes, first, NULL});
 }
 
 void ceria__sweep_regions(ceria__scope *scope) {

@@ -47,12 +47,13 @@ static inline ceria__job_list ceria__shift_jobs(ceria__job_list *list, size_t co
     return front;
 }
 
-enum { CERIA__LANES = 16 };
+enum { CERIA__PRIORITIES = 16 };
 
 typedef struct ceria__queue {
     ceria__lock lock;
-    atomic_uint filled; /* a bit for each lane with jobs, lowest priority first; written under the lock */
-    ceria__job_list lanes[CERIA__LANES]; /* by priority modulo their number: the usual one is by the lock */
+    atomic_uint filled; /* a bit for each list with jobs, lowest priority first; written under the lock */
+    ceria__job_list
+        by_priority[CERIA__PRIORITIES]; /* by priority modulo their number: the usual one is by the lock */
 } ceria__queue;
 
 static inline bool ceria__has_jobs(const ceria__queue *queue, int least_priority) {
@@ -63,12 +64,12 @@ static inline bool ceria__has_jobs(const ceria__queue *queue, int least_priority
 static inline void ceria__push_jobs(ceria__queue *queue, const ceria__job_list *jobs) {
     const int priority = (int)jobs->first->priority;
     ceria__take_lock(&queue->lock);
-    ceria__append_jobs(&queue->lanes[(unsigned)priority % CERIA__LANES], jobs);
+    ceria__append_jobs(&queue->by_priority[(unsigned)priority % CERIA__PRIORITIES], jobs);
     ceria__poke(&queue->filled, ceria__peek(&queue->filled) | 1U << (priority + CERIA_MAX_PRIORITY));
     ceria__unlock(&queue->lock);
 }
 
-/* Takes the older half of the highest lane, rounded up, but no more than `most`. */
+/* Takes the older half of the highest list, rounded up, but no more than `most`. */
 static inline ceria__job_list ceria__pop_jobs(ceria__queue *queue, int least_priority, size_t most) {
     ceria__job_list jobs = {0};
     if (!ceria__has_jobs(queue, least_priority))
@@ -76,10 +77,10 @@ static inline ceria__job_list ceria__pop_jobs(ceria__queue *queue, int least_pri
     ceria__take_lock(&queue->lock);
     if (ceria__has_jobs(queue, least_priority)) {
         const unsigned filled = ceria__peek(&queue->filled), bit = 31 - (unsigned)__builtin_clz(filled);
-        ceria__job_list *const lane = &queue->lanes[(bit - CERIA_MAX_PRIORITY) % CERIA__LANES];
-        const size_t half = (lane->count + 1) / 2;
-        jobs = ceria__shift_jobs(lane, half < most ? half : most);
-        if (!lane->count)
+        ceria__job_list *const list = &queue->by_priority[(bit - CERIA_MAX_PRIORITY) % CERIA__PRIORITIES];
+        const size_t half = (list->count + 1) / 2;
+        jobs = ceria__shift_jobs(list, half < most ? half : most);
+        if (!list->count)
             ceria__poke(&queue->filled, filled & ~(1U << bit));
     }
     ceria__unlock(&queue->lock);
@@ -88,6 +89,18 @@ static inline ceria__job_list ceria__pop_jobs(ceria__queue *queue, int least_pri
 
 static inline ceria__job *ceria__pop_job(ceria__queue *queue, int least_priority) {
     return ceria__pop_jobs(queue, least_priority, 1).first;
+}
+
+/* Takes the first job of a seat's queue only if it stands for a lane. */
+static inline ceria__job *ceria__pop_lane(ceria__queue *queue) {
+    ceria__job_list *const jobs = &queue->by_priority[0];
+    ceria__take_lock(&queue->lock);
+    ceria__job *const job =
+        jobs->count && jobs->first->traits & CERIA__IS_LANE ? ceria__shift_job(jobs) : NULL;
+    if (job && !jobs->count)
+        ceria__poke(&queue->filled, 0);
+    ceria__unlock(&queue->lock);
+    return job;
 }
 
 #endif

@@ -66,14 +66,13 @@ static ceria_status bind(ceria__ticket *ticket, const ceria_swap *swaps, size_t 
         return refuse_swap(index, "the graph does not use the recorded buffer", error);
     if (recorded->rows * recorded->row_bytes != slot->recorded->bytes)
         return refuse_swap(index, "the recorded view is not its whole buffer", error);
-    if (!instead->buffer || instead->buffer->scheduler != graph->scope.scheduler ||
-        !ceria__view_fits(instead))
+    if (!ceria__is_view_of(graph->scope.scheduler, instead))
         return refuse_swap(index, "the other view is not part of a buffer of this scheduler", error);
     if (instead->rows * instead->row_bytes != slot->recorded->bytes || !ceria__is_byte_range(instead))
         return refuse_swap(index, "the other view is not a byte range of the same size", error);
     if (slot->is_written && instead->buffer->is_const)
         return refuse_swap(index, "the graph would write read-only memory", error);
-    char *const data = instead->buffer->data ? instead->buffer->data + instead->offset : NULL;
+    char *const data = instead->buffer->data + instead->offset;
     if (((uintptr_t)data - (uintptr_t)slot->recorded->data) % slot->alignment)
         return refuse_swap(index, "the other view is not aligned to its elements", error);
     ticket->bindings[slot - graph->slots] = (struct ceria__binding){instead->buffer, data};
@@ -111,8 +110,7 @@ static ceria_status bind_all(ceria__ticket *ticket, const ceria_replay_options *
         if (bound->buffer->is_wrapped && atomic_load(&bound->buffer->is_freed))
             return ceria_set_error(error, CERIA_INVALID,
                                    "a wrapped buffer of the graph was freed, and not swapped");
-        spans[slot->span] =
-            (ceria_span){bound->data ? bound->data + slot->begin : NULL, slot->end - slot->begin, 1, 0};
+        spans[slot->span] = (ceria_span){bound->data + slot->begin, slot->end - slot->begin, 1, 0};
     }
     for (size_t i = 0; i < options->swap_count; i++)
         if (check_aliasing(graph, spans, options->swaps, i, error) != CERIA_OK)
@@ -154,19 +152,19 @@ static ceria_status spawn_replay(ceria_scheduler *scheduler, ceria_graph *graph,
         return ceria_set_error(error, CERIA_INVALID, "a replay cannot be recorded");
     if (atomic_load(&scheduler->is_closing))
         return ceria_set_error(error, CERIA_CANCELLED, "the scheduler is closing");
-    ceria__draft draft = {.task = &replay_task,
-                          .wait_for = options->wait_for,
-                          .wait_count = options->wait_count,
+    const ceria_job source = {.wait_for = options->wait_for,
+                              .wait_count = options->wait_count,
+                              .done = options->done,
+                              .done_data = options->done_data};
+    ceria__draft draft = {.source = &source,
+                          .task = &replay_task,
                           .in_count = (unsigned)graph->read_only_count,
                           .out_count = (unsigned)(graph->slot_count + 1 - graph->read_only_count),
-                          .traits = CERIA__IS_REPLAY,
-                          .done = options->done,
-                          .done_data = options->done_data};
+                          .traits = CERIA__IS_REPLAY};
     size_t params_bytes = 0;
     if (ceria__check_waits(&scheduler->root, &draft, error) ||
         measure_changes(graph, options, &params_bytes, error))
         return CERIA_INVALID;
-    ceria__hold_back(&scheduler->root, frame);
     ceria__ticket *const ticket =
         take_ticket(graph, options->wait_count, options->change_count, params_bytes);
     if (!ticket)

@@ -19,8 +19,7 @@ static void rebind(ceria_graph *graph, const ceria__ticket *ticket) {
         const ceria__job *const node = ceria__node_at(graph, i);
         for (size_t view = 0; view < ceria__view_count(node); view++, slot++) {
             const size_t offset = (uintptr_t)node->spans[view].data - (uintptr_t)graph->slots[*slot].data;
-            node->spans[view].data =
-                offset ? ticket->bindings[*slot].data + offset : ticket->bindings[*slot].data;
+            node->spans[view].data = ticket->bindings[*slot].data + offset;
             ceria__job_extras(node)->buffers[view] = ticket->bindings[*slot].buffer;
         }
     }
@@ -40,20 +39,6 @@ static void exchange_params(const struct ceria__change *change) {
     }
 }
 
-void ceria__run_node(ceria__seat *seat, ceria__job *node) {
-    ceria_error error;
-    if (CERIA__RARELY(atomic_load(&node->scope->is_tainted)) && ceria__check_inputs(node, &error) != CERIA_OK)
-        return;
-    error.message[0] = '\0';
-    ceria_call call = ceria__whole_call(seat, node, &error);
-    const ceria_status status =
-        ceria__is_job_cancelled(node) ? CERIA_CANCELLED : ceria__call_body(seat, node, &call);
-    if (CERIA__RARELY(status != CERIA_OK)) {
-        ceria__name_failure(node->task, status, &error);
-        ceria__note_failure(node, &error);
-    }
-}
-
 static ceria__pace choose_pace(const ceria_graph *graph) {
     const ceria_scheduler *const scheduler = graph->scope.scheduler;
     if (!graph->is_plain || atomic_load(&scheduler->has_devices))
@@ -64,7 +49,7 @@ static ceria__pace choose_pace(const ceria_graph *graph) {
     for (ceria__pace pace = best + 1; pace < CERIA__PACES; pace++)
         best = graph->last_time[pace] && graph->last_time[pace] < graph->last_time[best] ? pace : best;
     if (!graph->last_time[best] ||
-        graph->last_time[best] * ceria__lane_count(graph->lanes) > graph->node_count * LONG_NODE_NANOSECONDS)
+        graph->last_time[best] * graph->lanes->count > graph->node_count * LONG_NODE_NANOSECONDS)
         return CERIA__BY_EDGES;
     for (ceria__pace pace = 0; pace < CERIA__PACES; pace++)
         if (graph->time_since[pace] >= TRIAL_SHARE * graph->last_time[pace])
@@ -98,9 +83,9 @@ static ceria__job *start_round(ceria__seat *seat, ceria_graph *graph) {
     if (graph->pace == CERIA__BY_EDGES)
         return start_sources(seat, graph);
     if (graph->pace == CERIA__IN_LANES)
-        return ceria__start_lanes(seat, graph);
+        return ceria__start_lanes(seat, graph->lanes);
     for (size_t i = 0; i < graph->node_count; i++)
-        ceria__run_node(seat, ceria__node_at(graph, i));
+        ceria__run_in_lane(seat, ceria__node_at(graph, i));
     return graph->replay;
 }
 
@@ -113,6 +98,11 @@ static ceria__job *keep_or_offer(ceria__seat *seat, ceria__job *job, bool wants_
 ceria__job *ceria__end_part(ceria__seat *seat, ceria_graph *graph, bool wants_next) {
     return atomic_fetch_sub(&graph->unfinished, 1) == 1 ? keep_or_offer(seat, graph->replay, wants_next)
                                                         : NULL;
+}
+
+ceria__job *ceria__end_lanes_round(ceria__seat *seat, ceria__scope *scope) {
+    (void)seat;
+    return ((ceria_graph *)scope)->replay;
 }
 
 ceria__job *ceria__start_replay(ceria__seat *seat, ceria__job *replay) {

@@ -4,6 +4,7 @@
 #include "cpu_count.h"
 #include "device.h"
 #include "graph.h"
+#include "lanes.h"
 #include "memory.h"
 #include "spawn.h"
 
@@ -116,6 +117,7 @@ static void destroy(ceria_scheduler *scheduler) {
     for (unsigned i = 0; scheduler->seats && i < scheduler->seat_count; i++)
         clear_out(&scheduler->seats[i]);
     ceria__free_zeros(scheduler->seats, scheduler->seat_count * sizeof(ceria__seat));
+    ceria__free_lanes(scheduler->batch);
     ceria__destroy_scope(&scheduler->root);
     ceria__pool_destroy(&scheduler->pool);
     ceria__gate_destroy(&scheduler->lobby);

@@ -26,11 +26,12 @@ typedef struct ceria__level {
 
 typedef struct ceria__seat {
     /* For the holder alone. */
-    _Alignas(CERIA__LINE) ceria__job_cache cache;
-    size_t unsettled;     /* ended jobs that the root still counts as in flight */
-    uint64_t last_owner;  /* of the scopes that it opened */
-    uint64_t seen_spawns; /* of the scope whose solo job it took */
-    unsigned until_sample, brief_votes;
+    _Alignas(CERIA__LINE) size_t unsettled; /* ended jobs that the root still counts as in flight */
+    uint64_t last_owner;                    /* of the scopes that it opened */
+    uint64_t seen_spawns;                   /* of the scope whose solo job it took */
+    unsigned until_sample, brief_votes, typical_time;
+    void (*short_loop)(size_t, size_t, void *); /* the body of its last loop that was not worth sharing */
+    ceria__job_cache cache;
 
     /* Constant. */
     _Alignas(CERIA__LINE) ceria_scheduler *scheduler;
@@ -77,6 +78,10 @@ struct ceria_scheduler {
     atomic_uint absentees;                       /* waiting threads and event loops that never will */
     ceria__gate lobby, standby;
 
+    struct ceria__lanes
+        *batch; /* these two are changed under the root's order lock, with nothing in flight */
+    uint64_t batch_start;
+
     pthread_mutex_t buffers_mutex; /* for the rest */
     struct ceria_graph *graphs;
     uint64_t last_graph_owner;
@@ -94,7 +99,6 @@ typedef struct ceria__frame {
     ceria__job *job;
     ceria__scope *scope; /* that its spawns go to; NULL until a body needs one */
     bool is_callback;
-    bool is_drained;       /* it has waited for all its children, and spawned none since */
     ceria_status doom;     /* why it could not have a scope */
     unsigned outer_levels; /* the seat's open_levels before the scope was opened */
     struct ceria__frame *outer;

@@ -14,27 +14,38 @@
 #include "queue.h"
 #include "regions.h"
 
+struct ceria__lanes;
 struct ceria__seat;
 
 enum { CERIA__AWAITS_END = 1, CERIA__AWAITS_ROOM = 2, CERIA__BRIEF_TASKS = 8 };
 
+enum {
+    CERIA__MIN_BATCH = 32,
+    CERIA__MAX_BATCH = 512,
+    CERIA__MAX_IN_FLIGHT = 16384, /* ordering stops there, since edges and regions take memory */
+};
+
 typedef struct ceria__scope {
     /* Written under `lock`. */
     _Alignas(CERIA__LINE) ceria__lock lock;
+    atomic_bool may_fuse_more; /* the last spawn could be fused with the next */
     ceria__job_list backlog;
     _Atomic(ceria__job *) solo;
     atomic_size_t backlog_count;
-    atomic_bool may_fuse_more;         /* the last spawn could be fused with the next */
-    _Atomic uint64_t spawned, started; /* ever, and as solo jobs */
-    ceria__job_cache cache;            /* the root's; the others use the cache of the seat at hand */
+    _Atomic uint64_t spawned;    /* the last job's sequence */
+    _Atomic uint64_t started;    /* solo jobs, ever */
+    _Atomic uint64_t drained_at; /* `spawned` when a solo job last left nothing behind */
 
     _Alignas(CERIA__LINE) atomic_size_t in_flight; /* seats subtract the root's jobs in batches */
 
     /* Read for every job, and seldom written. */
     _Alignas(CERIA__LINE) atomic_uint awaited; /* what sleepers wait for; cleared by whoever wakes them */
     atomic_bool is_brief;                      /* its jobs are too short to be worth another worker */
+    atomic_bool is_worth_batches;              /* but long enough for a batch of them to be */
     atomic_bool is_tainted;                    /* `failures` has something to say */
     atomic_bool has_history;                   /* or once had */
+    atomic_uint typical_time;                  /* of its short jobs */
+    _Atomic uint64_t next_batch;               /* not before so many have started */
     unsigned depth;                            /* 0 for the root and for graphs */
     ceria_scheduler *scheduler;
     ceria__pool *pool;        /* a graph has its own */
@@ -42,6 +53,13 @@ typedef struct ceria__scope {
     const ceria__job *parent; /* these two change only while the scope has no jobs */
     uint64_t owner;           /* as in its handles */
     _Atomic(const ceria_task *) brief_tasks[CERIA__BRIEF_TASKS]; /* seen to be short lately */
+
+    /* What idle seats saw at their last look. */
+    _Alignas(CERIA__LINE) struct {
+        _Atomic uint64_t start, end, progress;
+        atomic_size_t in_flight;
+        atomic_int verdict;
+    } watch;
 
     _Alignas(CERIA__LINE) ceria__queue ready; /* ready jobs, unless they are in a seat's queue */
 
@@ -58,7 +76,17 @@ static inline size_t ceria__pending_count(const ceria__scope *scope) {
            atomic_load(&scope->in_flight);
 }
 
+static inline bool ceria__wants_batch(const ceria__scope *scope) {
+    return ceria__peek(&scope->is_worth_batches) && ceria__peek(&scope->is_brief) &&
+           ceria__peek(&scope->started) >= ceria__peek(&scope->next_batch);
+}
+
 /* backlog.c */
+
+/* For the owner of a scope of children: no more than a quick way to be sure of it. */
+static inline bool ceria__was_left_drained(const ceria__scope *scope) {
+    return atomic_load_explicit(&scope->drained_at, memory_order_acquire) == ceria__peek(&scope->spawned);
+}
 
 /* Exact; when it is true, all that the jobs did is visible. */
 bool ceria__is_drained(ceria__scope *scope);
@@ -70,8 +98,12 @@ ceria__job *ceria__take_solo(ceria__scope *scope, bool only_brief);
  * order lock. Returns how many were ordered: without memory the rest stay behind, and run solo in turn. */
 size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *ready);
 
+/* Returns jobs that were put in flight, but not started, to the head of the backlog. */
+void ceria__put_back(ceria__scope *scope, ceria__job_list *jobs);
+
 /* Ends a job, making its record free. Returns a job that this made ready, for the seat to run next. */
 ceria__job *ceria__end_job(struct ceria__seat *seat, ceria__job *job, bool wants_next, bool only_brief);
+ceria__job *ceria__end_in_flight(struct ceria__seat *seat, ceria__job *job, bool wants_next);
 
 /* Ends the jobs that were fused into this one, before it ends itself. */
 void ceria__end_followers(struct ceria__seat *seat, ceria__job *leader);
@@ -89,6 +121,10 @@ void ceria__offer_jobs(ceria__scope *scope, struct ceria__seat *seat, ceria__job
 /* Makes the job a successor of the pending jobs that it must follow, and counts them in `edges`.
  * After running out of memory it may be called again. */
 bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges);
+
+/* The same for a batch whose first job has that sequence, when no earlier job is pending: the edges are
+ * planned. */
+bool ceria__order_in_batch(ceria__scope *scope, ceria__job *job, struct ceria__lanes *lanes, uint64_t first);
 
 /* Forgets regions whose jobs have all ended, if there may be many. */
 void ceria__sweep_regions(ceria__scope *scope);

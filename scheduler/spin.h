@@ -10,6 +10,7 @@
 
 #define CERIA__LINE 64 /* bytes in a cache line */
 #define CERIA__NEVER UINT64_MAX
+#define CERIA__INLINE inline __attribute__((always_inline))
 #define CERIA__RARELY(condition) __builtin_expect(!!(condition), 0)
 
 /* Nanoseconds. */
@@ -24,6 +25,14 @@ static inline void ceria__pause(void) {
     __builtin_ia32_pause();
 #elif defined(__aarch64__)
     __asm__ volatile("isb");
+#endif
+}
+
+static inline void ceria__prefetch_to_write(const void *address) {
+#ifdef __x86_64__
+    __asm__("prefetchw %0" : : "m"(*(const char *)address)); /* does nothing on the few that lack it */
+#else
+    __builtin_prefetch(address, 1);
 #endif
 }
 

@@ -81,8 +81,7 @@ static void note_outcome(ceria__stage *stage) {
         atomic_load(&stage->job->scope->is_tainted) && ceria__check_inputs(stage->job, &error);
     if (!is_skipped && stage->status != CERIA_OK) {
         snprintf(error.message, sizeof error.message, "%s", stage->message ? stage->message : "");
-        ceria__name_failure(stage->job->task, stage->status, &error);
-        ceria__note_failure(stage->job, &error);
+        ceria__fail_job(stage->job, stage->status, &error);
     }
     free(stage->message);
     stage->message = NULL;

@@ -94,19 +94,30 @@ void ceria__stop_threads(ceria_scheduler *scheduler) {
 
 static void work_in(ceria__seat *seat, const ceria__goal *goal) {
     if (goal->kind == CERIA__WHILE_BRIEF)
-        ceria__run_jobs(seat, ceria__take_solo(goal->scope, goal->scope->depth == 0), goal);
+        ceria__work_while_brief(seat, goal);
     else
         ceria__work(seat, goal);
 }
 
-static bool visit(ceria_scheduler *scheduler, const ceria__goal *goal) {
+ceria__seat *ceria__arrive_as_guest(ceria_scheduler *scheduler) {
     if (!take_guest_seat(scheduler))
-        return false;
+        return NULL;
     ceria__poke(&scheduler->visits, ceria__peek(&scheduler->visits) + 1);
-    work_in(scheduler->seats, goal);
-    ceria__settle(scheduler->seats);
-    leave_guest_seat(scheduler);
-    return true;
+    return scheduler->seats;
+}
+
+void ceria__leave_as_guest(ceria__seat *seat) {
+    ceria__settle(seat);
+    leave_guest_seat(seat->scheduler);
+}
+
+static bool visit(ceria_scheduler *scheduler, const ceria__goal *goal) {
+    ceria__seat *const seat = ceria__arrive_as_guest(scheduler);
+    if (seat) {
+        work_in(seat, goal);
+        ceria__leave_as_guest(seat);
+    }
+    return seat != NULL;
 }
 
 /* A thread with a deadline runs no job, which might outlast it, and has the standby work in its stead. */

@@ -15,21 +15,28 @@ ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *err
     return ceria__scope_of(scheduler, frame, error);
 }
 
-static ceria_status why_no_scope(const ceria_scheduler *scheduler) {
+ceria_status ceria__why_no_scope(const ceria_scheduler *scheduler) {
     const ceria__frame *const frame = ceria__frame_in(scheduler);
     return frame && frame->doom ? frame->doom : CERIA_INVALID;
 }
 
-ceria_status ceria__await_job(ceria__scope *scope, uint64_t id, uint64_t deadline, ceria_error *error) {
-    ceria__frame *const frame = ceria__frame_in(scope->scheduler);
-    const ceria__goal goal = {.kind = CERIA__UNTIL_ENDED, .scope = scope, .id = id, .deadline = deadline};
-    if (frame && frame->is_callback) {
-        if (id != ceria__job_id(frame->job) && !ceria__is_reached(&goal))
+static CERIA__INLINE ceria_status await_job(ceria__scope *scope, ceria__frame *frame, uint64_t id,
+                                            uint64_t deadline, ceria_error *error) {
+    if (ceria__is_pending(scope->pool, id)) {
+        ceria__goal goal = ceria__goal_of_job(scope, id);
+        goal.deadline = deadline;
+        if (frame && !frame->is_callback) /* mostly, nobody has taken any of a body's children */
+            ceria__run_jobs(frame->seat, ceria__take_solo(scope, false), &goal);
+        else if (frame && frame->job != goal.record)
             return ceria_set_error(error, CERIA_INVALID, "a callback on a worker may not wait");
-    } else if (!ceria__pursue(frame, &goal)) {
-        return ceria_set_error(error, CERIA_TIMEOUT, "the job is still pending");
+        if (!ceria__has_ended(&goal) && !(frame && frame->is_callback) && !ceria__pursue(frame, &goal))
+            return ceria_set_error(error, CERIA_TIMEOUT, "the job is still pending");
     }
-    return ceria__report_job(scope, id, error);
+    return CERIA__RARELY(atomic_load(&scope->has_history)) ? ceria__report_job(scope, id, error) : CERIA_OK;
+}
+
+ceria_status ceria__await_job(ceria__scope *scope, uint64_t id, uint64_t deadline, ceria_error *error) {
+    return await_job(scope, ceria__frame_in(scope->scheduler), id, deadline, error);
 }
 
 /* Writes back even after a failure, whose report matters more than a device's. */
@@ -41,13 +48,13 @@ static ceria_status write_back(ceria__scope *scope, bool hands_back, ceria_statu
     return status ? status : written;
 }
 
-static ceria_status wait_until(ceria_scheduler *scheduler, ceria_handle job, uint64_t deadline,
-                               ceria_error *error) {
+static CERIA__INLINE ceria_status wait_until(ceria_scheduler *scheduler, ceria_handle job, uint64_t deadline,
+                                             ceria_error *error) {
     if (!ceria__is_usable(scheduler))
         return ceria__explain_unusable(scheduler, error);
     ceria__scope *const scope = ceria__scope_of(scheduler, ceria__frame_in(scheduler), error);
     if (!scope)
-        return why_no_scope(scheduler);
+        return ceria__why_no_scope(scheduler);
     if (!job.id) {
         const ceria_status refusal = ceria__report_job(scope, 0, error);
         return refusal ? refusal : ceria_set_error(error, CERIA_INVALID, "the job's spawn was refused");
@@ -56,7 +63,8 @@ static ceria_status wait_until(ceria_scheduler *scheduler, ceria_handle job, uin
         return ceria_set_error(error, CERIA_INVALID, "%s",
                                scope->depth ? "a body may wait only for its own children"
                                             : "the handle is not of a job that the program spawned");
-    return write_back(scope, false, ceria__await_job(scope, job.id, deadline, error), error);
+    return write_back(scope, false, await_job(scope, ceria__frame_in(scheduler), job.id, deadline, error),
+                      error);
 }
 
 ceria_status ceria_wait(ceria_scheduler *scheduler, ceria_handle job, ceria_error *error) {
@@ -75,11 +83,9 @@ ceria_status ceria_wait_timeout(ceria_scheduler *scheduler, ceria_handle job, do
 ceria_status ceria_wait_all(ceria_scheduler *scheduler, ceria_error *error) {
     ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
     if (!scope)
-        return why_no_scope(scheduler);
+        return ceria__why_no_scope(scheduler);
     ceria__frame *const frame = ceria__frame_in(scheduler);
     ceria__pursue(frame, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
-    if (frame)
-        frame->is_drained = true;
     return write_back(scope, true, ceria__report_all(scope, error), error);
 }
 

@@ -1,13 +1,10 @@
 /* Where a seat looks for jobs, nearest first. */
-#include "work.h"
+#include "brevity.h"
+#include "lanes.h"
 
 enum {
-    SPIN_NANOSECONDS = 150000,  /* before resting */
-    YIELD_NANOSECONDS = 20000,  /* before a worker offers its core to other threads */
-    WATCH_NANOSECONDS = 1500,   /* for which a backlog of short jobs is watched */
-    STALL_NANOSECONDS = 500,    /* from one job to the next, above which they no longer count as short */
-    IGNORE_NANOSECONDS = 10000, /* before watching again, since each look costs the spawner a cache miss */
-    LINGER_NANOSECONDS = 15000,
+    SPIN_NANOSECONDS = 150000, /* before resting */
+    YIELD_NANOSECONDS = 20000, /* before a worker offers its core to other threads */
     ORDER_BATCH = 64,
     STEAL_BATCH = 32,
     POLLS_PER_CLOCK = 8,
@@ -17,7 +14,7 @@ bool ceria__is_reached(const ceria__goal *goal) {
     const ceria_scheduler *const scheduler = goal->scope->scheduler;
     switch (goal->kind) {
     case CERIA__UNTIL_ENDED:
-        return !ceria__is_pending(&scheduler->pool, goal->id);
+        return ceria__has_ended(goal);
     case CERIA__UNTIL_FEWER:
         return ceria__pending_count(goal->scope) <= goal->count &&
                (goal->count || ceria__is_drained(goal->scope));
@@ -38,37 +35,11 @@ void ceria__watch(const ceria__goal *goal) {
     ceria__unlock(&scope->lock);
 }
 
-static void spin_until(uint64_t time) {
-    while (ceria__now() < time)
-        ceria__pause();
-}
-
-static uint64_t progress_of(const ceria__scope *scope) {
-    return ceria__peek(&scope->spawned) + ceria__peek(&scope->started);
-}
-
-/* True if short jobs are passing quickly through the scope without this seat. */
-static bool is_flowing(const ceria__scope *scope) {
-    const uint64_t start = ceria__now(), progress = progress_of(scope);
-    const size_t in_flight = ceria__peek(&scope->in_flight);
-    spin_until(start + WATCH_NANOSECONDS);
-    return progress_of(scope) - progress > WATCH_NANOSECONDS / STALL_NANOSECONDS ||
-           ceria__peek(&scope->in_flight) < in_flight;
-}
-
-/* True if a spawn, or another seat, comes within the time that a chain of jobs is given to be fused. */
-static bool is_growing(const ceria__scope *scope) {
-    const uint64_t end = ceria__now() + LINGER_NANOSECONDS, progress = progress_of(scope);
-    while (progress_of(scope) == progress && ceria__now() < end)
-        ceria__pause();
-    return progress_of(scope) != progress;
-}
-
 typedef struct search {
     ceria__seat *seat;
     const ceria__goal *goal;
-    ceria__job *job; /* the one to run; it may be NULL even though the search got something done */
-    bool saw_flow;
+    ceria__job *job;   /* the one to run; it may be NULL even though the search got something done */
+    bool is_undecided; /* about a backlog, so it should look again before resting */
 } search;
 
 static bool pop(search *look, ceria__queue *queue, int least_priority) {
@@ -76,26 +47,43 @@ static bool pop(search *look, ceria__queue *queue, int least_priority) {
     return look->job != NULL;
 }
 
+static bool is_quiet(const ceria__scope *scope) {
+    return !ceria__peek(&scope->solo) && !ceria__peek(&scope->in_flight);
+}
+
+/* Whoever makes room is a seat that goes on to look for work, or to announce it. */
+static bool has_room_in_flight(const ceria__scope *scope) {
+    return atomic_load(&scope->in_flight) < CERIA__MAX_IN_FLIGHT;
+}
+
+ceria__job *ceria__take_backlog(ceria__seat *seat, ceria__scope *scope, bool only_brief) {
+    ceria__job *const lane = ceria__wants_batch(scope) ? ceria__start_batch(seat) : NULL;
+    return lane ? lane : ceria__take_solo(scope, only_brief);
+}
+
 static bool take_from_backlog(search *look, ceria__scope *scope) {
-    if (!ceria__peek(&scope->backlog_count))
-        return false;
     ceria__seat *const seat = look->seat;
-    const bool is_quiet = !ceria__peek(&scope->solo) && !ceria__peek(&scope->in_flight);
     const bool is_at_home = seat == scope->seat && look->goal->kind != CERIA__UNTIL_IDLE;
-    if (ceria__peek(&scope->is_brief) && !(is_quiet && is_at_home) && seat->scheduler->seat_count > 1) {
-        look->saw_flow = look->saw_flow || is_flowing(scope);
-        if (look->saw_flow)
+    const bool is_watched =
+        ceria__peek(&scope->is_brief) && seat->scheduler->seat_count > 1 && !(is_at_home && is_quiet(scope));
+    if (is_watched) {
+        const ceria__flow flow = ceria__watch_flow(scope);
+        look->is_undecided |= flow == CERIA__UNDECIDED;
+        if (flow != CERIA__STALLED)
             return false;
-        if (!is_quiet)
-            ceria__poke(&scope->is_brief, false);
     }
-    if (!is_at_home && ceria__peek(&scope->may_fuse_more) && is_growing(scope))
+    if (!ceria__peek(&scope->backlog_count) ||
+        (!is_at_home && ceria__peek(&scope->may_fuse_more) && ceria__is_growing(scope)))
         return false;
-    if (is_quiet) {
+    if (is_quiet(scope)) {
         seat->seen_spawns = ceria__peek(&scope->spawned);
-        look->job = ceria__take_solo(scope, false);
+        look->job = ceria__take_backlog(seat, scope, false);
         return look->job != NULL;
     }
+    if (is_watched)
+        ceria__poke(&scope->is_brief, false); /* whatever is running is not */
+    if (!has_room_in_flight(scope))
+        return false;
     if (!ceria__try_lock(&scope->order_lock))
         return false;
     ceria__job_list ready = {0};
@@ -127,6 +115,8 @@ static bool steal_children(search *look, ceria__seat *victim) {
         ceria__scope *const scope = atomic_load(&victim->levels[level].children);
         if (scope && take_from_scope(look, scope))
             return true;
+        if (look->is_undecided)
+            break;
     }
     return false;
 }
@@ -173,18 +163,16 @@ void ceria__work(ceria__seat *seat, const ceria__goal *goal) {
             continue;
         }
         ceria__pause();
-        if (++polls % POLLS_PER_CLOCK && !look.saw_flow && !has_rested)
+        if (++polls % POLLS_PER_CLOCK)
             continue;
         const uint64_t now = ceria__now();
         idle_since = idle_since ? idle_since : now;
-        const bool is_tired = now - idle_since >= SPIN_NANOSECONDS;
+        const bool is_tired = now - idle_since >= SPIN_NANOSECONDS && !look.is_undecided;
         if ((goal->deadline && now >= goal->deadline) || (is_tired && goal->kind == CERIA__UNTIL_IDLE))
             break;
         if (is_tired) {
             ceria__rest_seat(seat, goal);
             has_rested = true;
-        } else if (look.saw_flow) {
-            spin_until(now + (goal->kind == CERIA__UNTIL_STOPPED ? IGNORE_NANOSECONDS : 0));
         } else if (now - idle_since >= YIELD_NANOSECONDS && goal->kind == CERIA__UNTIL_STOPPED) {
             sched_yield();
         }
@@ -196,6 +184,13 @@ void ceria__work(ceria__seat *seat, const ceria__goal *goal) {
         ceria__wake_seats(seat->scheduler, CERIA_MAX_DEPTH, seat->scheduler->seat_count, CERIA__NAPPING);
 }
 
+void ceria__work_while_brief(ceria__seat *seat, const ceria__goal *goal) {
+    ceria__scope *const scope = goal->scope;
+    ceria__job *job = is_quiet(scope) ? ceria__take_backlog(seat, scope, scope->depth == 0) : NULL;
+    for (; job; job = scope->depth ? NULL : ceria__pop_lane(&seat->ready))
+        ceria__run_jobs(seat, job, goal);
+}
+
 static bool has_jobs_locked(ceria__queue *queue) {
     ceria__take_lock(&queue->lock);
     const bool has_jobs = ceria__has_jobs(queue, -CERIA_MAX_PRIORITY);
@@ -205,7 +200,7 @@ static bool has_jobs_locked(ceria__queue *queue) {
 
 static bool has_work_in(ceria__scope *scope, bool counts_backlog) {
     ceria__take_lock(&scope->lock);
-    const bool has_backlog = scope->backlog.count > 0;
+    const bool has_backlog = scope->backlog.count > 0 && has_room_in_flight(scope);
     ceria__unlock(&scope->lock);
     return (counts_backlog && has_backlog) || has_jobs_locked(&scope->ready);
 }

@@ -15,6 +15,7 @@ typedef struct ceria__goal {
     } kind;
     ceria__scope *scope; /* jobs of a lesser depth are left alone: they could be waiting for this stack */
     uint64_t id;
+    const ceria__job *record; /* of that id */
     size_t count;
     uint64_t deadline; /* 0 for none */
 } ceria__goal;
@@ -23,20 +24,37 @@ typedef struct ceria__goal {
 
 bool ceria__is_reached(const ceria__goal *goal);
 
+static inline bool ceria__has_ended(const ceria__goal *goal) {
+    return !ceria__is_pending_state(atomic_load(&goal->record->state), goal->id);
+}
+
+static inline ceria__goal ceria__goal_of_job(ceria__scope *scope, uint64_t id) {
+    return (ceria__goal){
+        .kind = CERIA__UNTIL_ENDED, .scope = scope, .id = id, .record = ceria__record_of(scope->pool, id)};
+}
+
 /* For a seat that holds a job. A wait for all of the root cannot be over then. */
 static inline bool ceria__should_leave(const ceria__goal *goal) {
     if (goal->kind == CERIA__UNTIL_STOPPED || goal->kind == CERIA__WHILE_BRIEF)
         return false;
     if (goal->kind == CERIA__UNTIL_FEWER && !goal->count)
         return goal->scope->depth && !ceria__pending_count(goal->scope);
-    return ceria__is_reached(goal) || (goal->deadline && ceria__now() >= goal->deadline);
+    return (goal->record ? ceria__has_ended(goal) : ceria__is_reached(goal)) ||
+           (goal->deadline && ceria__now() >= goal->deadline);
 }
 
 /* Asks that the gates of the goal's scope be woken once it is reached. */
 void ceria__watch(const ceria__goal *goal);
 
+/* Starts a batch or a solo job, if nothing else of the scope's is running. Returns the job to run, or NULL.
+ */
+ceria__job *ceria__take_backlog(ceria__seat *seat, ceria__scope *scope, bool only_brief);
+
 /* Runs jobs until the goal is reached or its deadline has passed. */
 void ceria__work(ceria__seat *seat, const ceria__goal *goal);
+
+/* Runs the short jobs at the head of the backlog, if nothing else of the scope's is running. */
+void ceria__work_while_brief(ceria__seat *seat, const ceria__goal *goal);
 
 /* The check before sleeping: are there jobs of that depth or more, perhaps counting the backlogs? */
 bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool counts_backlogs);
@@ -46,14 +64,31 @@ bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool coun
 /* Runs a job, and then the jobs that it makes ready, for as long as the goal is not near. */
 void ceria__run_jobs(ceria__seat *seat, ceria__job *job, const ceria__goal *goal);
 
+/* Runs a plain job whose predecessors have run. One of a graph is not ended, and so releases nothing. */
+void ceria__run_in_lane(ceria__seat *seat, ceria__job *job);
+
+/* Notes a failure, whose message may be empty, under the task's name. */
+void ceria__fail_job(const ceria__job *job, ceria_status status, ceria_error *error);
+
 /* Reports a job's outcome and ends it. Returns the job to run next. */
 ceria__job *ceria__conclude(ceria__seat *seat, ceria__job *job, ceria_status status, ceria_error *error,
                             const ceria__goal *goal);
 
 /* body.c */
 
+/* Waits for a body's children, and returns the status that the call then has. */
+ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error);
+
 /* One call of a job's body, whose indices `call` has; it returns when the call's children have ended. */
-ceria_status ceria__call_body(ceria__seat *seat, ceria__job *job, ceria_call *call);
+static CERIA__INLINE ceria_status ceria__call_body(ceria__seat *seat, ceria__job *job, ceria_call *call) {
+    ceria__frame frame = {.scheduler = seat->scheduler, .seat = seat, .job = job, .outer = ceria__innermost};
+    ceria__innermost = &frame;
+    ceria_status status = job->task->run(call);
+    if (frame.scope || CERIA__RARELY(frame.doom))
+        status = ceria__close_frame(&frame, status, call->error);
+    ceria__innermost = frame.outer;
+    return status;
+}
 
 static inline ceria_call ceria__whole_call(const ceria__seat *seat, const ceria__job *job,
                                            ceria_error *error) {
@@ -121,6 +156,10 @@ static inline void ceria__announce_work(const ceria__scope *scope, size_t count,
 
 bool ceria__start_threads(ceria_scheduler *scheduler);
 void ceria__stop_threads(ceria_scheduler *scheduler);
+
+/* Seat 0, if it is free. */
+ceria__seat *ceria__arrive_as_guest(ceria_scheduler *scheduler);
+void ceria__leave_as_guest(ceria__seat *seat);
 
 /* Works towards a goal in the frame's seat, or as a guest. Returns false at the deadline. */
 bool ceria__pursue(ceria__frame *frame, const ceria__goal *goal);
