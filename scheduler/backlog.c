@@ -108,21 +108,18 @@ size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *r
     return ordered;
 }
 
-static ceria__queue *shared_queue(ceria__scope *scope) {
-    return scope->depth ? &scope->ready : &scope->scheduler->root.ready;
-}
-
 void ceria__offer_jobs(ceria__scope *scope, ceria__seat *seat, ceria__job_list *ready) {
+    scope = ceria__lasting_scope(scope);
     const size_t count = ready->count;
     ceria__job_list usual = {0};
     for (ceria__job *job; (job = ceria__shift_job(ready));) {
         if (job->priority)
-            ceria__push_jobs(shared_queue(scope), &(ceria__job_list){job, job, 1});
+            ceria__push_jobs(&scope->ready, &(ceria__job_list){job, job, 1});
         else
             ceria__append_job(&usual, job);
     }
     if (usual.count)
-        ceria__push_jobs(seat && scope->depth == 0 ? &seat->ready : shared_queue(scope), &usual);
+        ceria__push_jobs(seat && scope->depth == 0 ? &seat->ready : &scope->ready, &usual);
     if (count)
         ceria__announce_work(scope, count, CERIA__NAPPING);
 }
@@ -140,14 +137,14 @@ void ceria__settle(ceria__seat *seat) {
 
 /* Once the last of them is released, a graph may end and be freed. */
 static ceria__job *release_successors(ceria__seat *seat, ceria__job *job, bool wants_next) {
-    ceria__scope *const scope = job->scope;
+    ceria__scope *const scope = ceria__lasting_scope(job->scope);
     ceria__job **const successors = ceria__successors(job), *next = NULL;
     ceria__job_list ready = {0};
     for (size_t i = 0, count = ceria__successor_count(job); i < count; i++) {
         ceria__job *const later = successors[i];
         if (atomic_fetch_sub(&later->blockers, 1) != 1)
             continue;
-        if (wants_next && !next && later->priority == 0 && !ceria__has_jobs(shared_queue(scope), 1))
+        if (wants_next && !next && later->priority == 0 && !ceria__has_jobs(&scope->ready, 1))
             next = later;
         else
             ceria__append_job(&ready, later);

@@ -27,7 +27,7 @@ static void read_numbers(FILE *file, long long *first, long long *second) {
         fclose(file);
 }
 
-static unsigned lower_to_quota(unsigned count, const char *root, const char *group, bool is_version_2) {
+static unsigned lower_by_group(unsigned count, const char *root, const char *group, bool is_version_2) {
     long long quota = 0, period = 0;
     if (is_version_2) {
         read_numbers(open_file(root, "/sys/fs/cgroup", group, "cpu.max"), &quota, &period);
@@ -50,7 +50,7 @@ static bool lists_cpu(char *controllers) {
 }
 
 /* A line is "id:controllers:/path". The quota of every group on the path applies. */
-static unsigned lower_by_groups(unsigned count, const char *root, char *line) {
+static unsigned lower_by_line(unsigned count, const char *root, char *line) {
     char *const controllers = strchr(line, ':');
     char *const colon = controllers ? strchr(controllers + 1, ':') : NULL;
     if (!colon)
@@ -62,18 +62,21 @@ static unsigned lower_by_groups(unsigned count, const char *root, char *line) {
     char *const group = colon + 1;
     for (char *end = group + strcspn(group, "\n"); end; end = strrchr(group, '/')) {
         *end = '\0';
-        count = lower_to_quota(count, root, group, is_version_2);
+        count = lower_by_group(count, root, group, is_version_2);
     }
     return count;
 }
 
-unsigned ceria__cpu_count(const char *root) {
-    unsigned count = uv_available_parallelism();
+unsigned ceria__lower_to_quota(unsigned count, const char *root) {
     FILE *const groups = open_file(root, "/proc/self", "", "cgroup");
     if (!groups)
         return count;
     for (char line[MAX_PATH_BYTES]; fgets(line, sizeof line, groups);)
-        count = lower_by_groups(count, root, line);
+        count = lower_by_line(count, root, line);
     fclose(groups);
     return count;
+}
+
+unsigned ceria__cpu_count(void) {
+    return ceria__lower_to_quota(uv_available_parallelism(), "");
 }

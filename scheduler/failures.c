@@ -71,11 +71,24 @@ static bool keep_needed_marks(ceria__region *region, void *log) {
     return kept > 0;
 }
 
-/* Drops what cannot affect a job spawned as number `oldest` or later. */
-static void tidy(ceria__failures *log, uint64_t oldest) {
+static bool can_affect(const ceria__failures *log, const failure *job, const uint64_t *pending,
+                       size_t count) {
+    size_t first_later = 0;
+    for (size_t end = count; first_later < end;) {
+        const size_t middle = (first_later + end) / 2;
+        if (pending[middle] <= job->sequence)
+            first_later = middle + 1;
+        else
+            end = middle;
+    }
+    return cause_for(log, job->id, first_later < count ? pending[first_later] : CERIA__NEVER) != NULL;
+}
+
+/* Drops what can affect neither the jobs with these sorted sequences nor any that are yet to be spawned. */
+static void tidy(ceria__failures *log, const uint64_t *pending, size_t pending_count) {
     size_t needed = 0, kept = 0;
     for (size_t i = 0; i < log->count; i++)
-        needed += log->list[i].is_needed = cause_for(log, log->list[i].id, oldest) != NULL;
+        needed += log->list[i].is_needed = can_affect(log, &log->list[i], pending, pending_count);
     ceria__filter_regions(&log->marks, keep_needed_marks, log);
     for (size_t i = 0; i < log->count; i++) {
         const failure job = log->list[i];
@@ -125,8 +138,13 @@ static bool keep(ceria__failures *log, const ceria__job *job, ceria_status statu
 static bool add(const ceria__job *job, ceria_status status, uint64_t cause, const char *text) {
     ceria__failures *const log = &job->scope->failures;
     if (log->count >= 2 * (log->tidy_count + KEPT_AFTER_TELLING) &&
-        job->scope == &job->scope->scheduler->root)
-        tidy(log, ceria__oldest_sequence(job->scope->pool));
+        job->scope == &job->scope->scheduler->root) {
+        size_t count = 0;
+        uint64_t *const pending = ceria__pending_sequences(job->scope->pool, &count);
+        if (pending)
+            tidy(log, pending, count);
+        free(pending);
+    }
     log->has_marks = true;
     const bool is_kept = keep(log, job, status, cause, text);
     log->has_overflowed |= !is_kept;
@@ -184,7 +202,7 @@ static const failure *cause_to_skip(const ceria__job *job) {
 
 bool ceria__will_be_skipped(const ceria__job *job) {
     ceria__take_lock(&job->scope->failures.lock);
-    const bool is_skipped = cause_to_skip(job) != NULL;
+    const bool is_skipped = job->scope->failures.has_overflowed || cause_to_skip(job);
     ceria__unlock(&job->scope->failures.lock);
     return is_skipped;
 }
@@ -204,7 +222,9 @@ ceria_status ceria__check_inputs(const ceria__job *job, ceria_error *error) {
 
 static void close_branch(ceria__scope *scope, failure *cause) {
     if (cause->last_affected == CERIA__NEVER) {
+        ceria__take_lock(&scope->lock);
         cause->last_affected = ceria__peek(&scope->spawned);
+        ceria__unlock(&scope->lock);
         scope->failures.open_branches--;
     }
 }
@@ -236,7 +256,7 @@ static ceria_status tell(ceria__scope *scope, const failure *job, ceria_error *e
 static ceria_status finish_report(ceria__scope *scope, ceria_status status) {
     ceria__failures *const log = &scope->failures;
     if (log->has_marks && !log->open_branches && ceria__is_drained(scope))
-        tidy(log, CERIA__NEVER);
+        tidy(log, NULL, 0);
     update_taint(scope);
     ceria__unlock(&log->lock);
     return status;

@@ -56,16 +56,22 @@ void ceria__trim_cache(ceria__pool *pool, ceria__job_cache *cache) {
     ceria__unlock(&pool->lock);
 }
 
-uint64_t ceria__oldest_sequence(const ceria__pool *pool) {
-    uint64_t oldest = UINT64_MAX;
-    const size_t slab_count = atomic_load(&pool->slab_count);
-    for (size_t slab = 0; slab < slab_count; slab++)
-        for (const ceria__job *job = pool->slabs[slab]; job < pool->slabs[slab] + CERIA__SLAB_JOBS; job++) {
-            const uint64_t sequence =
-                atomic_load(&job->state) & CERIA__ENDED ? UINT64_MAX : ceria__peek(&job->sequence);
-            oldest = sequence < oldest ? sequence : oldest;
-        }
-    return oldest;
+static int compare_numbers(const void *a, const void *b) {
+    return (*(const uint64_t *)a > *(const uint64_t *)b) - (*(const uint64_t *)a < *(const uint64_t *)b);
+}
+
+uint64_t *ceria__pending_sequences(const ceria__pool *pool, size_t *count) {
+    const size_t record_count = atomic_load(&pool->slab_count) * CERIA__SLAB_JOBS;
+    uint64_t *const sequences = malloc((record_count + 1) * sizeof *sequences);
+    *count = 0;
+    for (size_t i = 0; sequences && i < record_count; i++) {
+        const ceria__job *const job = ceria__record_of(pool, i << CERIA__FLAG_BITS);
+        if (!(atomic_load(&job->state) & CERIA__ENDED))
+            sequences[(*count)++] = ceria__peek(&job->sequence);
+    }
+    if (sequences)
+        qsort(sequences, *count, sizeof *sequences, compare_numbers);
+    return sequences;
 }
 
 bool ceria__flag_job(const ceria__pool *pool, uint64_t id, unsigned flag) {

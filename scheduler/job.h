@@ -152,8 +152,8 @@ void ceria__pool_destroy(ceria__pool *pool);
 bool ceria__refill_cache(ceria__pool *pool, ceria__job_cache *cache);
 void ceria__trim_cache(ceria__pool *pool, ceria__job_cache *cache);
 
-/* The lowest `sequence` of the jobs that are pending, or UINT64_MAX. */
-uint64_t ceria__oldest_sequence(const ceria__pool *pool);
+/* The sorted `sequence` of every pending job, and perhaps a few more, to be freed; NULL without memory. */
+uint64_t *ceria__pending_sequences(const ceria__pool *pool, size_t *count);
 
 static inline size_t ceria__index_of(uint64_t id) {
     return (size_t)(id % CERIA__GENERATION >> CERIA__FLAG_BITS);

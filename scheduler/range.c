@@ -157,7 +157,8 @@ static bool take_part(ceria__seat *seat, ceria__seat *host, unsigned number, con
 
 static void open_crew(ceria__seat *seat, unsigned number, ceria__job *job, const cutting *cuts) {
     crew *const team = seat->crews[number];
-    ceria__scope *const scope = job->scope; /* once a part is stored, others may end the job */
+    ceria__scope *const scope =
+        ceria__lasting_scope(job->scope); /* once a part is stored, others may end the job */
     const unsigned seats = seat->scheduler->seat_count, chunks = (unsigned)cuts->count;
     const unsigned parts = chunks < seats ? chunks : seats;
     team->job = job;

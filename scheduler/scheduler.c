@@ -130,9 +130,7 @@ static void destroy(ceria_scheduler *scheduler) {
 static void configure(ceria_scheduler *scheduler, const ceria_options *options) {
     const char *const check = getenv("CERIA_CHECK");
     scheduler->checks = check && *check && strcmp(check, "0") != 0;
-    const unsigned workers = scheduler->checks  ? 1
-                             : options->workers ? options->workers
-                                                : ceria__cpu_count("");
+    const unsigned workers = scheduler->checks ? 1 : options->workers ? options->workers : ceria__cpu_count();
     scheduler->seat_count = workers < CERIA_MAX_WORKERS ? workers : CERIA_MAX_WORKERS;
     scheduler->max_pending = options->max_pending ? options->max_pending : DEFAULT_MAX_PENDING;
     const size_t share = scheduler->max_pending / 4 / scheduler->seat_count;

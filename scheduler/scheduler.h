@@ -161,6 +161,11 @@ static inline bool ceria__is_graph_scope(const ceria__scope *scope) {
     return scope->owner & CERIA__GRAPH_OWNER;
 }
 
+/* Where a scope's ready jobs are queued and announced: a graph's count as the root's. */
+static inline ceria__scope *ceria__lasting_scope(ceria__scope *scope) {
+    return scope->depth ? scope : &scope->scheduler->root;
+}
+
 static inline bool ceria__is_handle_of(const ceria__scope *scope, ceria_handle job) {
     return job.owner == scope->owner && ceria__was_spawned(scope->pool, job.id);
 }

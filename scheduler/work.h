@@ -144,7 +144,8 @@ void ceria__rest_seat(ceria__seat *seat, const ceria__goal *goal);
 void ceria__wake_seats(ceria_scheduler *scheduler, unsigned depth, size_t count, ceria__rest lightest);
 void ceria__wake_waiters(ceria__scope *scope);
 
-/* Call after queueing `count` jobs. Nappers are woken only if they are the `lightest` kind asked for. */
+/* Call after queueing `count` jobs. Nappers are woken only if they are the `lightest` kind asked for.
+ * A graph's scope may be gone by then, so give the lasting one. */
 static inline void ceria__announce_work(const ceria__scope *scope, size_t count, ceria__rest lightest) {
     ceria_scheduler *const scheduler = scope->scheduler;
     if (atomic_load(&scheduler->resting[CERIA__ASLEEP]) || atomic_load(&scheduler->resting[lightest]) ||

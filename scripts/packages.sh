@@ -5,7 +5,7 @@
 build_packages='gcc libc6-dev make autoconf autoconf-archive automake libtool pkgconf libuv1-dev check
     ocl-icd-opencl-dev pocl-opencl-icd libgraphicsmagick1-dev libopenblas-dev liblapacke-dev'
 # shellcheck disable=SC2034
-test_packages='oclgrind locales'
+test_packages='oclgrind spin locales'
 
 # install_packages PACKAGE...
 # Installs those of the Debian packages that are missing, and says which. Without apt it only lists them.

@@ -218,9 +218,9 @@ static void make_steps(maker *m, step *steps, size_t count, const step *mother, 
         job->device = m->style.has_devices ? devices[below(m, 3)] : NULL;
         job->after = job > steps && one_in(m, rarely) ? (int)below(m, (size_t)(job - steps)) : -1;
         job->waits_for_children = one_in(m, 2);
+        job->children = &m->made->steps[m->made->count];
         if (job->task == &parent && depth < MAX_NESTING) {
             const size_t wanted = below(m, 8), left = MAX_STEPS - m->made->count;
-            job->children = &m->made->steps[m->made->count];
             job->child_count = wanted < left ? wanted : left;
             m->made->count += job->child_count;
             make_steps(m, job->children, job->child_count, job, depth + 1);
