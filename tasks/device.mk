@@ -3,12 +3,17 @@ DEVICE_KERNELS = \
 	tasks/fft/device/butterfly.cl \
 	tasks/fft/device/inner.cl \
 	tasks/fft/device/line.cl \
+	tasks/fft/device/numbers.cl \
 	tasks/fft/device/outer.cl \
+	tasks/fft/device/places.cl \
 	tasks/fft/device/real.cl \
 	tasks/filter/device/columns.cl \
 	tasks/filter/device/long_rows.cl \
 	tasks/filter/device/pixels.cl \
-	tasks/filter/device/rows.cl
+	tasks/filter/device/rows.cl \
+	tasks/transform/device/axis_line.cl \
+	tasks/transform/device/axis_long.cl \
+	tasks/transform/device/axis_values.cl
 
 EXTRA_DIST += $(DEVICE_KERNELS)
 CLEANFILES += $(DEVICE_KERNELS:.cl=.c)
@@ -27,4 +32,7 @@ libceria_tasks_la_SOURCES += \
 	tasks/fft/precise.h \
 	tasks/filter/device/device_engine.c \
 	tasks/filter/device/kernels.c \
-	tasks/filter/device/kernels.h
+	tasks/filter/device/kernels.h \
+	tasks/transform/device/axis_engine.c \
+	tasks/transform/device/axis_kernels.c \
+	tasks/transform/device/axis_kernels.h

@@ -1,8 +1,8 @@
 EXTRA_DIST += tests/opencl/oclgrind.sh
 
 if HAVE_OPENCL
-check_PROGRAMS += tests/opencl/backend tests/opencl/jobs tests/opencl/filter tests/opencl/simulated
-TESTS += tests/opencl/backend tests/opencl/jobs tests/opencl/filter tests/opencl/oclgrind.sh
+check_PROGRAMS += tests/opencl/backend tests/opencl/jobs tests/opencl/axis tests/opencl/filter tests/opencl/simulated
+TESTS += tests/opencl/backend tests/opencl/jobs tests/opencl/axis tests/opencl/filter tests/opencl/oclgrind.sh
 
 tests_opencl_jobs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_opencl_jobs_LDADD = $(TEST_LIBS)
@@ -13,13 +13,21 @@ tests_opencl_backend_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
 tests_opencl_backend_LDADD = $(TEST_LIBS)
 tests_opencl_backend_LDFLAGS = -static
 
-tests_opencl_filter_SOURCES = tests/opencl/filter.c tests/opencl/trial.c tests/opencl/trial.h
+check_LTLIBRARIES += tests/opencl/libtrials.la
+tests_opencl_libtrials_la_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
+tests_opencl_libtrials_la_SOURCES = \
+	tests/opencl/axis_trial.c tests/opencl/axis_trial.h \
+	tests/opencl/trial.c tests/opencl/trial.h
+
+tests_opencl_axis_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
+tests_opencl_axis_LDADD = tests/opencl/libtrials.la $(TASK_TEST_LIBS)
+tests_opencl_axis_LDFLAGS = -static
+
 tests_opencl_filter_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
-tests_opencl_filter_LDADD = $(TASK_TEST_LIBS)
+tests_opencl_filter_LDADD = tests/opencl/libtrials.la $(TASK_TEST_LIBS)
 tests_opencl_filter_LDFLAGS = -static
 
-tests_opencl_simulated_SOURCES = tests/opencl/simulated.c tests/opencl/trial.c tests/opencl/trial.h
 tests_opencl_simulated_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
-tests_opencl_simulated_LDADD = $(TASK_TEST_LIBS)
+tests_opencl_simulated_LDADD = tests/opencl/libtrials.la $(TASK_TEST_LIBS)
 tests_opencl_simulated_LDFLAGS = -static
 endif

@@ -1,5 +1,7 @@
-/* The filter's kernels under Oclgrind, which finds the races and stray accesses that real devices hide.
- * It compiles quickly and runs slowly, so these are many small pictures. oclgrind.sh starts this program. */
+/* The filter's and the transforms' kernels under Oclgrind, which finds the races and stray accesses that real
+ * devices hide. It compiles quickly and runs slowly, so these are many small cases. oclgrind.sh starts this
+ * program. */
+#include "axis_trial.h"
 #include "trial.h"
 
 #include "fft/device/fft_plan.h"
@@ -76,7 +78,8 @@ START_TEST(the_cases_reach_every_kind_of_plan) {
                                           .max_group_size =
                                               small->max_group_size ? small->max_group_size : 1024};
         device_fft fft;
-        ck_assert(ceria__device_fft_design(&fft, i % 2 ? small->height : small->width, i % 2 ? 1 : 4, &device,
+        ck_assert(ceria__device_fft_design(&fft, i % 2 ? small->height : small->width,
+                                           (device_wishes){sizeof(float), i % 2 ? 1 : 4, false}, &device,
                                            NULL) == CERIA_OK);
         const bool is_chirped = fft.line.size > fft.line.length;
         seen |= (fft.line.split ? SPLIT : 0) | (fft.outer_stages > 1 ? DEEP : 0);
@@ -100,12 +103,58 @@ START_TEST(random_sizes_on_random_devices_are_right_and_free_of_races) {
                      _i);
 }
 
+static void check_small_axis(axis_trial trial) {
+    ceria_scheduler *const scheduler = open_simulator();
+    check_axis(scheduler, trial);
+    ck_assert_str_eq(close_for_findings(scheduler), "");
+}
+
+/* Each kind in a group and beyond one, and real ones of even and odd length. */
+static const axis_trial passes[] = {
+    {AXIS_FORWARD, 1, 3, 0, 0, 4},
+    {AXIS_FORWARD, 323, 3, COLUMNS | IN_PLACE | DOUBLE, 0, 64},
+    {AXIS_FORWARD, 67, 3, COLUMNS | RAGGED | DOUBLE, 400, 8},
+    {AXIS_INVERSE, 1001, 1, IN_PLACE | DOUBLE, 0, 0},
+    {AXIS_INVERSE, 180, 3, IN_PLACE, 200, 4},
+    {AXIS_REAL_FORWARD, 2, 3, IN_PLACE, 0, 4},
+    {AXIS_REAL_FORWARD, 46, 3, COLUMNS | RAGGED, 600, 16},
+    {AXIS_REAL_FORWARD, 45, 3, IN_PLACE | DOUBLE, 0, 16},
+    {AXIS_REAL_FORWARD, 288, 3, IN_PLACE | DOUBLE, 400, 8},
+    {AXIS_REAL_INVERSE, 60, 3, IN_PLACE | RAGGED, 0, 8},
+    {AXIS_REAL_INVERSE, 23, 3, COLUMNS, 0, 16},
+    {AXIS_REAL_INVERSE, 200, 3, RAGGED, 200, 4},
+    {AXIS_FILTER, 48, 3, IN_PLACE | RAGGED | DOUBLE, 0, 16},
+    {AXIS_FILTER, 100, 9, COLUMNS, 200, 4},
+    {AXIS_SEGMENTS, 35, 3, RAGGED | DOUBLE, 0, 16},
+    {AXIS_SEGMENTS, 128, 3, 0, 200, 4},
+};
+
+START_TEST(each_kind_of_pass_is_right_and_free_of_races) {
+    check_small_axis(passes[_i]);
+}
+
+START_TEST(random_passes_on_random_devices_are_right_and_free_of_races) {
+    uint64_t state = (uint64_t)_i;
+    axis_trial trial = {.kind = _i % 6, .length = 1 + random_below(&state, (size_t)8 << _i % 7)};
+    trial.lines = 1 + random_below(&state, 4);
+    trial.flags = (unsigned)random_below(&state, 16);
+    trial.local_bytes = (size_t)400 << random_below(&state, 6);
+    trial.max_group_size = 2 + random_below(&state, 31);
+    /* Real columns in place would overlap each other's input. */
+    if (trial.kind == AXIS_SEGMENTS ||
+        (trial.kind >= AXIS_REAL_FORWARD && trial.kind <= AXIS_REAL_INVERSE && trial.flags & COLUMNS))
+        trial.flags &= ~(unsigned)IN_PLACE;
+    check_small_axis(trial);
+}
+
 void add_tests(TCase *tests) {
     /* RANDOM_CASES asks for a longer search. */
-    const char *const count = getenv("RANDOM_CASES");
+    const char *const asked = getenv("RANDOM_CASES");
+    const int count = asked ? (int)strtol(asked, NULL, 10) : 2;
     tcase_add_test(tests, the_simulator_reports_a_race);
     tcase_add_test(tests, the_cases_reach_every_kind_of_plan);
-    tcase_add_loop_test(tests, each_kind_of_plan_is_right_and_free_of_races, 0, COUNT(cases));
-    tcase_add_loop_test(tests, random_sizes_on_random_devices_are_right_and_free_of_races, 0,
-                        count ? (int)strtol(count, NULL, 10) : 2);
+    add_table_test(tests, each_kind_of_plan_is_right_and_free_of_races, cases);
+    add_table_test(tests, each_kind_of_pass_is_right_and_free_of_races, passes);
+    tcase_add_loop_test(tests, random_sizes_on_random_devices_are_right_and_free_of_races, 0, count);
+    tcase_add_loop_test(tests, random_passes_on_random_devices_are_right_and_free_of_races, 0, count);
 }

@@ -17,7 +17,7 @@ typedef struct frame {
     ceria_view tile;
 } frame;
 
-static void *allocate(size_t bytes) {
+void *allocate(size_t bytes) {
     void *const memory = malloc(bytes);
     if (!memory)
         abort();
@@ -29,6 +29,15 @@ ceria_scheduler *open_opencl(void) {
     ceria_scheduler *const scheduler = ceria_open(&(ceria_options){.device = "opencl"}, &error);
     ck_assert_msg(scheduler, "%s", error.message);
     return scheduler;
+}
+
+ceria_device_info limited_device(ceria_scheduler *scheduler, size_t local_bytes, size_t max_group_size) {
+    ceria_device_info device;
+    ceria_error error;
+    assert_ok(ceria_find_device(scheduler, NULL, &device, &error), error);
+    device.local_bytes = local_bytes ? local_bytes : device.local_bytes;
+    device.max_group_size = max_group_size ? max_group_size : device.max_group_size;
+    return device;
 }
 
 static ceria_filter_options completed(ceria_filter_options options) {
@@ -69,28 +78,17 @@ static void *take_tile(const frame *picture) {
     return packed;
 }
 
-static void *make_plan(ceria_scheduler *scheduler, const filter_trial *trial, ceria_filter_options options) {
-    static ceria_device_info device; /* the plan keeps its name */
-    ceria_error error;
-    assert_ok(ceria_find_device(scheduler, NULL, &device, &error), error);
-    if (trial->local_bytes)
-        device.local_bytes = trial->local_bytes;
-    if (trial->max_group_size)
-        device.max_group_size = trial->max_group_size;
+void *run_trial(ceria_scheduler *scheduler, const filter_trial *trial) {
+    const ceria_device_info device = limited_device(scheduler, trial->local_bytes, trial->max_group_size);
+    ceria_filter_options options = completed(trial->options);
     options.device = device.name;
+    const ceria_picture *const picture = &options.picture;
+    ceria_error error;
     void *const plan = ceria__filter_on_device.plan(scheduler, &options, &device, &error);
     ck_assert_msg(plan, "%s", error.message);
-    return plan;
-}
-
-void *run_trial(ceria_scheduler *scheduler, const filter_trial *trial) {
-    const ceria_filter_options options = completed(trial->options);
-    const ceria_picture *const picture = &options.picture;
-    void *const plan = make_plan(scheduler, trial, options);
     const frame in = make_frame(scheduler, picture, picture->sample, trial->margin);
     const frame out = trial->in_place ? in : make_frame(scheduler, picture, options.output, trial->margin);
     const size_t row_bytes = in.tile.row_bytes;
-    ceria_error error;
     if (trial->after_nans) {
         for (size_t y = 0; y < picture->height; y++)
             memset(row_of(&in, y), 0xFF, row_bytes);

@@ -17,6 +17,12 @@ typedef struct filter_trial {
 /* Opens a scheduler whose default device is OpenCL's first. */
 ceria_scheduler *open_opencl(void);
 
+/* The default device, with the limits that are not 0 in the place of its own. */
+ceria_device_info limited_device(ceria_scheduler *scheduler, size_t local_bytes, size_t max_group_size);
+
+/* Never fails. */
+void *allocate(size_t bytes);
+
 /* Returns the packed result, which the caller frees. */
 void *run_trial(ceria_scheduler *scheduler, const filter_trial *trial);
 

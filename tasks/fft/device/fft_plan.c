@@ -3,7 +3,7 @@
 #include "fft/precise.h"
 
 /* Takes outer stages off `fft->size` until the rest fits a group. */
-static bool cut_into_blocks(device_fft *fft, const ceria_device_info *device) {
+static bool cut_into_blocks(device_fft *fft, uint16_t real_bytes, const ceria_device_info *device) {
     fft->outer_stages = 0;
     for (size_t rest = fft->size; fft->outer_stages < DEVICE_MAX_OUTER_STAGES;) {
         size_t radix = DEVICE_MAX_RADIX;
@@ -13,26 +13,43 @@ static bool cut_into_blocks(device_fft *fft, const ceria_device_info *device) {
             break;
         fft->outer_radix[fft->outer_stages++] = radix;
         rest /= radix;
-        if (ceria__device_plan_line(rest, 1, device, &fft->line))
+        if (ceria__device_plan_line(rest, (device_wishes){.real_bytes = real_bytes}, device, &fft->line))
             return true;
     }
     return false;
 }
 
-ceria_status ceria__device_fft_design(device_fft *fft, size_t length, size_t wanted_lines,
+ceria_status ceria__device_fft_design(device_fft *fft, size_t length, device_wishes wishes,
                                       const ceria_device_info *device, ceria_error *error) {
-    *fft = (device_fft){.length = length, .size = length, .max_group_size = device->max_group_size};
-    if (ceria__device_plan_line(length, wanted_lines, device, &fft->line) || cut_into_blocks(fft, device))
+    *fft = (device_fft){.length = length, .size = length};
+    if (wishes.real_bytes == sizeof(double) && device->lacks_double)
+        return ceria_set_error(error, CERIA_INVALID, "%s has no double precision", device->name);
+    if (length > DEVICE_MAX_LENGTH)
+        return ceria_set_error(error, CERIA_INVALID,
+                               "a device transforms at most %d points along an axis, not %zu",
+                               DEVICE_MAX_LENGTH, length);
+    if (ceria__device_plan_line(length, wishes, device, &fft->line))
         return CERIA_OK;
+    if (cut_into_blocks(fft, wishes.real_bytes, device)) {
+        for (size_t stage = fft->outer_stages; stage-- > 0;)
+            fft->order = 32 * fft->order + fft->outer_radix[stage];
+        return CERIA_OK;
+    }
     fft->size = ceria__device_chirp_size(length);
-    if (length > 1 && cut_into_blocks(fft, device))
+    if (length > 1 && cut_into_blocks(fft, wishes.real_bytes, device))
         return CERIA_OK;
     return ceria_set_error(error, CERIA_DEVICE_ERROR,
                            "%s has too little local memory (%zu bytes) for a transform of %zu points",
                            device->name, device->local_bytes, length);
 }
 
+/* Whole pairs of points. Longer lines start at multiples of 128 bytes, and never a large power of two apart,
+ * which would crowd a transposed access into one channel of the memory. */
+size_t ceria__device_fft_pitch(const device_fft *fft) {
+    const size_t points = fft->size < 256 ? 2 * divide_up(fft->size, 2) : 16 * (divide_up(fft->size, 16) | 1);
+    return 2 * points * fft->line.wishes.real_bytes;
+}
+
 size_t ceria__device_fft_place(const device_fft *fft, size_t bin) {
-    return fft->size > fft->length ? bin
-                                   : digit_reversed(bin, fft->size, fft->outer_radix, fft->outer_stages);
+    return fft->order ? digit_reversed(bin, fft->size, fft->outer_radix, fft->outer_stages) : bin;
 }

@@ -8,14 +8,14 @@
 
 #include "line_plan.h"
 
-enum { DEVICE_MAX_LENGTH = 1 << 26, DEVICE_MAX_OUTER_STAGES = 14 };
+enum { DEVICE_MAX_LENGTH = 1 << 30, DEVICE_MAX_OUTER_STAGES = 12 };
 
 typedef struct device_fft {
     size_t length;
     size_t size; /* complex values that a line needs in global memory: above the length for Bluestein */
     size_t outer_stages, outer_radix[DEVICE_MAX_OUTER_STAGES];
     device_line line; /* the whole line, or one block of a long one */
-    size_t max_group_size;
+    uint64_t order;   /* for place_of() of places.cl: the radices that scramble the bins, in 5 bits each */
 
     ceria_view tables; /* the buffer, which the owner frees; the rest are parts of it */
     ceria_view line_tables, outer_twiddles[DEVICE_MAX_OUTER_STAGES], chirp, response;
@@ -25,11 +25,14 @@ static inline bool device_fft_is_long(const device_fft *fft) {
     return fft->outer_stages > 0;
 }
 
-/* Chooses the method for a length from 1 to DEVICE_MAX_LENGTH. Makes no tables. */
-ceria_status ceria__device_fft_design(device_fft *fft, size_t length, size_t wanted_lines,
+/* Chooses the method for a length above 0, or says why the device has none. Makes no tables. */
+ceria_status ceria__device_fft_design(device_fft *fft, size_t length, device_wishes wishes,
                                       const ceria_device_info *device, ceria_error *error);
 
 ceria_status ceria__device_fft_tabulate(device_fft *fft, ceria_scheduler *scheduler, ceria_error *error);
+
+/* Bytes from one line to the next in global memory, for this transform. */
+size_t ceria__device_fft_pitch(const device_fft *fft);
 
 /* Where a forward transform leaves a bin, and the inverse expects it. */
 size_t ceria__device_fft_place(const device_fft *fft, size_t bin);

@@ -1,12 +1,11 @@
-/* Fills a device transform's tables. Everything is computed in double precision and rounded once. */
+/* Fills a device transform's tables. */
 #include "fft_plan.h"
 
-#include "fft/precise.h"
+#include "fft/roots.h"
 
 #include <stdlib.h>
 
 enum {
-    POINT_BYTES = 2 * sizeof(float),
     ALIGNED_POINTS = 16,   /* a GPU reads memory in aligned runs of 128 bytes */
     TWIDDLES_PER_SPAN = 8, /* as in run_stage() of line.cl */
 };
@@ -21,39 +20,45 @@ static size_t twiddle_rows(size_t radix) {
     return rows;
 }
 
-static void fill_twiddles(float *table, size_t radix, size_t span) {
+/* The table from value `index` on. */
+static complex_table from(complex_table table, size_t index) {
+    table.values = (char *)table.values + 2 * index * table.real_bytes;
+    return table;
+}
+
+static void fill_twiddles(complex_table table, size_t radix, size_t span) {
     for (size_t row = 0; row < twiddle_rows(radix); row++)
-        for (size_t j = 0; j < span; j++)
-            table = put_complex(table, root_of_unity(POWERS[row] * j, radix * span));
+        ceria__put_roots(table, row * span, 1, (root_series){radix * span, 0, POWERS[row], span});
 }
 
 /* Bluestein: 2 j k = j^2 + k^2 - (k - j)^2. The response is the spectrum of the last term, divided by the
  * size, in the order that the first `outer_stages` of `radices` and then whole blocks leave it in. */
-static bool fill_chirp(float *chirp, float *response, size_t length, size_t size, const size_t *radices,
-                       size_t count, size_t outer_stages) {
+static bool fill_chirp(complex_table chirp, complex_table response, size_t length, size_t size,
+                       const size_t *radices, size_t count, size_t outer_stages) {
     double complex *const values = calloc(size, sizeof *values);
     if (!values)
         return false;
     for (uint64_t j = 0; j < length; j++) {
         const double complex root = root_of_unity(j * j, 2 * length);
-        put_complex(chirp + 2 * j, root);
-        values[j] = values[j ? size - j : 0] = conj(root) / (double)size;
+        ceria__put_value(chirp, j, root);
+        values[j] = values[j ? size - j : 0] = conj(root);
     }
     const bool done = ceria__fft_precisely(values, size, radices, count);
     for (size_t bin = 0; done && bin < size; bin++)
-        put_complex(response + 2 * digit_reversed(bin, size, radices, outer_stages),
-                    values[digit_reversed(bin, size, radices, count)]);
+        ceria__put_value(response, digit_reversed(bin, size, radices, outer_stages),
+                         values[digit_reversed(bin, size, radices, count)] / (double)size);
     free(values);
     return done;
 }
 
+/* Counts in points, until attach(). */
 static ceria_view take_points(size_t *used, size_t points) {
-    const ceria_view part = {.offset = *used * POINT_BYTES, .row_bytes = points * POINT_BYTES};
+    const ceria_view part = {.offset = *used, .row_bytes = points};
     *used += divide_up(points, ALIGNED_POINTS) * ALIGNED_POINTS;
     return part;
 }
 
-/* Gives each part its offset and size, and returns the bytes of all. */
+/* Gives each part its offset and size, and returns the points of all. */
 static size_t lay_out(device_fft *fft) {
     const device_line *const line = &fft->line;
     const size_t last_radix = line->radix[line->stages - 1], last_span = line->size / last_radix;
@@ -67,17 +72,17 @@ static size_t lay_out(device_fft *fft) {
         span /= fft->outer_radix[stage];
         fft->outer_twiddles[stage] = take_points(&used, twiddle_rows(fft->outer_radix[stage]) * span);
     }
-    return used * POINT_BYTES;
+    return used;
 }
 
 /* Makes a laid-out part a view, and returns its memory. */
-static float *attach(ceria_view *part, ceria_view tables, float *memory) {
-    float *const first = memory + part->offset / sizeof *memory;
-    *part = ceria_slice(tables, part->offset, part->row_bytes);
-    return first;
+static complex_table attach(ceria_view *part, ceria_view tables, complex_table memory) {
+    const size_t first = part->offset, point_bytes = 2 * memory.real_bytes;
+    *part = ceria_slice(tables, first * point_bytes, part->row_bytes * point_bytes);
+    return from(memory, first);
 }
 
-static bool fill(device_fft *fft, float *memory) {
+static bool fill(device_fft *fft, complex_table memory) {
     size_t radices[DEVICE_MAX_OUTER_STAGES + DEVICE_MAX_STAGES], count = 0;
     for (size_t span = fft->size; count < fft->outer_stages; count++) {
         radices[count] = fft->outer_radix[count];
@@ -86,26 +91,27 @@ static bool fill(device_fft *fft, float *memory) {
     }
 
     const device_line *const line = &fft->line;
-    float *const tables = attach(&fft->line_tables, fft->tables, memory);
+    const complex_table tables = attach(&fft->line_tables, fft->tables, memory);
     for (size_t stage = 0, span = 1; stage < line->stages; span *= line->radix[stage++]) {
         radices[count++] = line->radix[stage];
         if (stage > 0)
-            fill_twiddles(tables + 2 * (device_twiddles_at(line) + TWIDDLES_PER_SPAN * span),
+            fill_twiddles(from(tables, device_twiddles_at(line) + TWIDDLES_PER_SPAN * span),
                           line->radix[stage], span);
     }
 
-    float *const chirp = attach(&fft->chirp, fft->tables, memory);
-    float *const response = attach(&fft->response, fft->tables, memory);
+    const complex_table chirp = attach(&fft->chirp, fft->tables, memory);
+    const complex_table response = attach(&fft->response, fft->tables, memory);
     if (fft->size > fft->length)
         return fill_chirp(chirp, response, fft->length, fft->size, radices, count, fft->outer_stages);
-    return line->size == line->length || fill_chirp(tables, tables + 2 * (size_t)line->size, line->length,
+    return line->size == line->length || fill_chirp(tables, from(tables, line->size), line->length,
                                                     line->size, radices + fft->outer_stages, line->stages, 0);
 }
 
 ceria_status ceria__device_fft_tabulate(device_fft *fft, ceria_scheduler *scheduler, ceria_error *error) {
-    fft->tables = ceria_alloc(scheduler, lay_out(fft));
-    float *const memory = fft->tables.buffer ? ceria_acquire(scheduler, fft->tables, NULL) : NULL;
-    if (memory && fill(fft, memory))
+    const size_t real_bytes = fft->line.wishes.real_bytes;
+    fft->tables = ceria_alloc(scheduler, 2 * real_bytes * lay_out(fft));
+    void *const memory = fft->tables.buffer ? ceria_acquire(scheduler, fft->tables, NULL) : NULL;
+    if (memory && fill(fft, (complex_table){memory, real_bytes, 1}))
         return CERIA_OK;
     return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the tables of a transform of %zu points",
                            fft->length);

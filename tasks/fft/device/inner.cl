@@ -3,12 +3,12 @@
 LINE_KERNEL void fft_inner_blocks(CERIA_BUFFER(line_tables), CERIA_BUFFER(responses), CERIA_BUFFER(lines),
                                   uint blocks, uint count) {
     __local cell cells[CELLS];
-    __global const float2 *const tables = CERIA_ROW(float2, line_tables, 0);
+    __global const real2 *const tables = CERIA_ROW(real2, line_tables, 0);
     const uint start = this_line() % blocks * LENGTH;
     const bool is_live = this_line() < count;
-    __global float2 *const block = CERIA_ROW(float2, lines, is_live ? this_line() / blocks : 0) + start;
+    __global real2 *const block = CERIA_ROW(real2, lines, is_live ? this_line() / blocks : 0) + start;
 
-    float2 v[SLOTS];
+    real2 v[SLOTS];
     clear(v);
     if (is_live)
         load_line(v, block, DIRECTION < 0 ? SPECTRUM : SIGNAL);
@@ -17,7 +17,7 @@ LINE_KERNEL void fft_inner_blocks(CERIA_BUFFER(line_tables), CERIA_BUFFER(respon
     else if (DIRECTION < 0)
         transform_inverse(v, cells, tables);
     else
-        convolve(v, cells, tables, CERIA_ROW(float2, responses, 0) + start);
+        convolve(v, cells, tables, CERIA_ROW(real2, responses, 0) + start);
     /* With two arrangements, an item stores where others have loaded. */
     if (DIRECTION != 0 && SPECTRUM != SIGNAL)
         barrier(CLK_GLOBAL_MEM_FENCE);

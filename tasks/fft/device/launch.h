@@ -4,12 +4,19 @@
 
 #include "line_plan.h"
 
-/* The text of the .cl files here. Each needs those before it, except that `real` can do without `line`. */
-extern const char ceria__cl_butterfly[], ceria__cl_line[], ceria__cl_real[];
+/* The text of the .cl files here, as the start of a task's source: for a LINE_KERNEL, and for a kernel with
+ * an item for each place. */
+extern const char ceria__cl_numbers[], ceria__cl_butterfly[], ceria__cl_line[], ceria__cl_real[],
+    ceria__cl_places[];
+#define LINE_SOURCE ceria__cl_numbers, ceria__cl_butterfly, ceria__cl_line, ceria__cl_real
+#define PLACES_SOURCE ceria__cl_numbers, ceria__cl_real, ceria__cl_places
 
 /* Entries of a task's arguments. The kernels find their own way through the bytes of a buffer. */
 #define DEVICE_BUFFER(role_, name_, flags_)                                                                  \
     { .role = (role_), .name = #name_, .type = "uchar", .size = 1, .flags = (flags_) }
+#define READS(name) DEVICE_BUFFER(CERIA_INPUT, name, 0)
+#define CHANGES(name) DEVICE_BUFFER(CERIA_OUTPUT, name, CERIA_IN_PLACE)
+#define FILLS(name) DEVICE_BUFFER(CERIA_OUTPUT, name, CERIA_OVERWRITES)
 #define DEVICE_PARAM(params, type_, name_)                                                                   \
     {                                                                                                        \
         .role = CERIA_PARAM, .name = #name_, .type = #type_, .size = sizeof(type_),                          \
@@ -29,7 +36,8 @@ void ceria__device_define(ceria_launch_shape *shape, const char *name, int64_t v
 /* Shapes a LINE_KERNEL for a job whose range counts lines. */
 void ceria__device_shape_lines(const device_line *line, ceria_launch_shape *shape);
 
-/* Shapes a kernel that uses place_and_line(), for a job whose range is places by lines. */
-void ceria__device_shape_places(size_t max_group_size, ceria_launch_shape *shape);
+/* Shapes a kernel that uses place_and_line(), for a job whose range is places by lines. `line` gives
+ * the precision and the device's limit. */
+void ceria__device_shape_places(const device_line *line, ceria_launch_shape *shape);
 
 #endif

@@ -8,12 +8,13 @@
  * calls that take `cells`, since they have barriers. */
 
 #if SPLIT
-typedef float cell;
+typedef real cell;
 #else
-typedef float2 cell;
+typedef real2 cell;
 #endif
 
-#define LINE_KERNEL __kernel __attribute__((reqd_work_group_size(ITEMS, LINES, 1)))
+#define LINE_KERNEL                                                                                          \
+    __kernel __attribute__((reqd_work_group_size(ACROSS ? LINES : ITEMS, ACROSS ? ITEMS : LINES, 1)))
 #define CELLS (LINES * LINE_PITCH)
 #define CHIRPED (SIZE != LENGTH)
 
@@ -44,11 +45,15 @@ INLINE int slots_of(int stage) {
 }
 
 INLINE uint this_item(void) {
-    return (uint)get_local_id(0);
+    return (uint)get_local_id(ACROSS ? 1 : 0);
+}
+
+INLINE uint line_in_group(void) {
+    return (uint)get_local_id(ACROSS ? 0 : 1);
 }
 
 INLINE uint this_line(void) {
-    return (uint)get_group_id(0) * LINES + (uint)get_local_id(1);
+    return (uint)get_group_id(0) * LINES + line_in_group();
 }
 
 /* False where a stage's last round of butterflies has none left for this item. */
@@ -81,7 +86,7 @@ INLINE bool holds(int arrangement, int slot) {
 /* After a stage, a line is many short transforms. This is where bin `bin` of transform `part` waits. */
 INLINE uint cell_after(int stage, uint bin, uint part) {
     const int pitch = stage == 0 ? PITCH_0 : stage == 1 ? PITCH_1 : stage == 2 ? PITCH_2 : PITCH_3;
-    return (uint)get_local_id(1) * LINE_PITCH + (pitch > 0 ? part * pitch + bin : bin * -pitch + part);
+    return line_in_group() * LINE_PITCH + (pitch > 0 ? part * pitch + bin : bin * -pitch + part);
 }
 
 /* The cell that a slot fills on leaving a stage, or takes on entering it. */
@@ -92,7 +97,7 @@ INLINE uint cell_at(int stage, int slot, bool entering) {
 }
 
 /* With SPLIT, the real parts pass through local memory in turn 0 and the imaginary parts in turn 1. */
-INLINE void put(__local cell *to, float2 point, int turn) {
+INLINE void put(__local cell *to, real2 point, int turn) {
 #if SPLIT
     *to = turn == 0 ? point.x : point.y;
 #else
@@ -100,15 +105,15 @@ INLINE void put(__local cell *to, float2 point, int turn) {
 #endif
 }
 
-INLINE void get(__local const cell *from, float2 *point, int turn) {
+INLINE void get(__local const cell *from, real2 *point, int turn) {
 #if SPLIT
-    *point = turn == 0 ? (float2)(*from, point->y) : (float2)(point->x, *from);
+    *point = turn == 0 ? (real2)(*from, point->y) : (real2)(point->x, *from);
 #else
     *point = *from;
 #endif
 }
 
-INLINE void exchange_turn(float2 *v, __local cell *cells, int from, int to, int turn) {
+INLINE void exchange_turn(real2 *v, __local cell *cells, int from, int to, int turn) {
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED (int slot = 0; slot < slots_of(from); slot++)
         if (is_busy(from, slot))
@@ -118,13 +123,13 @@ INLINE void exchange_turn(float2 *v, __local cell *cells, int from, int to, int 
         get(cells + cell_at(to, slot, from < to), v + slot, turn);
 }
 
-INLINE void exchange(float2 *v, __local cell *cells, int from, int to) {
+INLINE void exchange(real2 *v, __local cell *cells, int from, int to) {
     exchange_turn(v, cells, from, to, 0);
     if (SPLIT)
         exchange_turn(v, cells, from, to, 1);
 }
 
-INLINE void run_stage(float2 *v, __global const float2 *tables, int stage, bool back) {
+INLINE void run_stage(real2 *v, __global const real2 *tables, int stage, bool back) {
     const uint radix = radix_of(stage), span = span_of(stage);
     UNROLLED (int slot = 0; slot < slots_of(stage); slot += radix) {
         if (back)
@@ -137,18 +142,18 @@ INLINE void run_stage(float2 *v, __global const float2 *tables, int stage, bool 
     }
 }
 
-INLINE void step_forward(float2 *v, __local cell *cells, __global const float2 *tables, int stage) {
+INLINE void step_forward(real2 *v, __local cell *cells, __global const real2 *tables, int stage) {
     exchange(v, cells, stage - 1, stage);
     run_stage(v, tables, stage, false);
 }
 
-INLINE void step_back(float2 *v, __local cell *cells, __global const float2 *tables, int stage) {
+INLINE void step_back(real2 *v, __local cell *cells, __global const real2 *tables, int stage) {
     run_stage(v, tables, stage, true);
     exchange(v, cells, stage, stage - 1);
 }
 
 /* The stages are spelt out because a barrier in a loop is slow on CPU devices. */
-INLINE void network_forward(float2 *v, __local cell *cells, __global const float2 *tables) {
+INLINE void network_forward(real2 *v, __local cell *cells, __global const real2 *tables) {
     run_stage(v, tables, 0, false);
     if (STAGES > 1)
         step_forward(v, cells, tables, 1);
@@ -160,7 +165,7 @@ INLINE void network_forward(float2 *v, __local cell *cells, __global const float
         step_forward(v, cells, tables, 4);
 }
 
-INLINE void network_back(float2 *v, __local cell *cells, __global const float2 *tables) {
+INLINE void network_back(real2 *v, __local cell *cells, __global const real2 *tables) {
     if (STAGES > 4)
         step_back(v, cells, tables, 4);
     if (STAGES > 3)
@@ -172,19 +177,19 @@ INLINE void network_back(float2 *v, __local cell *cells, __global const float2 *
     run_stage(v, tables, 0, true);
 }
 
-INLINE void clear(float2 *v) {
+INLINE void clear(real2 *v) {
     UNROLLED (int slot = 0; slot < SLOTS; slot++)
         v[slot] = 0;
 }
 
-INLINE void swap_parts(float2 *v) {
+INLINE void swap_parts(real2 *v) {
     UNROLLED (int slot = 0; slot < SLOTS; slot++)
         v[slot] = v[slot].yx;
 }
 
 /* Circular convolution of SIZE points with the line whose spectrum is `response`. */
-INLINE void convolve(float2 *v, __local cell *cells, __global const float2 *tables,
-                     __global const float2 *response) {
+INLINE void convolve(real2 *v, __local cell *cells, __global const real2 *tables,
+                     __global const real2 *response) {
     network_forward(v, cells, tables);
     UNROLLED (int slot = 0; slot < slots_of(STAGES - 1); slot++)
         v[slot] = times(v[slot], response[place_at(STAGES - 1, slot)]);
@@ -194,20 +199,20 @@ INLINE void convolve(float2 *v, __local cell *cells, __global const float2 *tabl
 }
 
 /* The table is 0 from LENGTH on, which makes the padding. */
-INLINE void apply_chirp(float2 *v, __global const float2 *chirp) {
+INLINE void apply_chirp(real2 *v, __global const real2 *chirp) {
     UNROLLED (int slot = 0; slot < slots_of(0); slot++)
         v[slot] = may_hold(0, slot) ? times(v[slot], chirp[place_at(0, slot)]) : 0;
 }
 
 /* Bluestein's transform of any length, as a convolution. */
-INLINE void transform_chirped(float2 *v, __local cell *cells, __global const float2 *tables) {
+INLINE void transform_chirped(real2 *v, __local cell *cells, __global const real2 *tables) {
     apply_chirp(v, tables);
     convolve(v, cells, tables, tables + SIZE);
     apply_chirp(v, tables);
 }
 
 /* From the SIGNAL to the SPECTRUM. Slots that hold no point must be finite. */
-INLINE void transform_forward(float2 *v, __local cell *cells, __global const float2 *tables) {
+INLINE void transform_forward(real2 *v, __local cell *cells, __global const real2 *tables) {
     if (CHIRPED)
         transform_chirped(v, cells, tables);
     else
@@ -215,7 +220,7 @@ INLINE void transform_forward(float2 *v, __local cell *cells, __global const flo
 }
 
 /* From the SPECTRUM to LENGTH times the SIGNAL. */
-INLINE void transform_inverse(float2 *v, __local cell *cells, __global const float2 *tables) {
+INLINE void transform_inverse(real2 *v, __local cell *cells, __global const real2 *tables) {
     swap_parts(v);
     if (CHIRPED)
         transform_chirped(v, cells, tables);
@@ -224,13 +229,13 @@ INLINE void transform_inverse(float2 *v, __local cell *cells, __global const flo
     swap_parts(v);
 }
 
-INLINE void load_line(float2 *v, __global const float2 *line, int arrangement) {
+INLINE void load_line(real2 *v, __global const real2 *line, int arrangement) {
     UNROLLED (int slot = 0; slot < slots_of(arrangement); slot++)
         if (holds(arrangement, slot))
             v[slot] = line[place_at(arrangement, slot)];
 }
 
-INLINE void store_line(const float2 *v, __global float2 *line, int arrangement) {
+INLINE void store_line(const real2 *v, __global real2 *line, int arrangement) {
     UNROLLED (int slot = 0; slot < slots_of(arrangement); slot++)
         if (holds(arrangement, slot))
             line[place_at(arrangement, slot)] = v[slot];

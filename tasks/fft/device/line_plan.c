@@ -7,7 +7,7 @@ enum {
     /* With more slots, or in larger groups, a GPU runs out of registers. */
     EASY_SLOTS = 20,
     MAX_SLOTS = 32,
-    MAX_GROUP = 512,
+    MAX_GROUP = 512, /* for floats */
     GOOD_GROUP = 128,
     /* More would leave a compute unit too few groups to hide their waits. */
     MAX_LOCAL_BYTES = 48 << 10,
@@ -91,7 +91,7 @@ static void try_radices(search *state, size_t stage, size_t rest, size_t largest
 /* ---- Local memory ---- */
 
 static size_t cell_bytes(const device_line *line) {
-    return line->split ? sizeof(float) : 2 * sizeof(float);
+    return (size_t)line->wishes.real_bytes * (line->split ? 1 : 2);
 }
 
 /* Leaves room for padding. An odd multiple of banks / lines gives the same bin of each line its own bank. */
@@ -102,9 +102,10 @@ static bool fit_cells(device_line *line, size_t local_bytes) {
     return line->lines * pitch * cell_bytes(line) + DRIVER_LOCAL_BYTES <= local_bytes;
 }
 
-static bool fit_group(device_line *line, size_t wanted_lines, size_t max_items, size_t local_bytes) {
+static bool fit_group(device_line *line, size_t max_items, size_t local_bytes) {
     size_t lines = 1;
-    while ((lines < wanted_lines || lines * line->items < GOOD_GROUP) && 2 * lines * line->items <= max_items)
+    while ((lines < line->wishes.lines || lines * line->items < GOOD_GROUP) &&
+           2 * lines * line->items <= max_items)
         lines *= 2;
     for (; lines > 0; lines /= 2)
         for (line->split = 0; line->split < 2; line->split++) {
@@ -120,13 +121,15 @@ static bool fit_group(device_line *line, size_t wanted_lines, size_t max_items, 
 static size_t bank_turns(const device_line *line, size_t stage, size_t span, int pitch) {
     const size_t banks = BANK_BYTES / cell_bytes(line), items = (size_t)line->items * line->lines;
     const size_t bin_step = pitch > 0 ? 1 : (size_t)-pitch, part_step = pitch > 0 ? (size_t)pitch : 1;
+    const bool across = line->wishes.across;
+    const size_t width = greatest(1, across ? line->lines : line->items);
     size_t turns = 0;
     for (size_t first = 0; first < smaller(items, GOOD_GROUP); first += banks) {
         size_t users[BANK_BYTES / sizeof(float)] = {0}, most = 0;
         for (size_t item = first; item < smaller(first + banks, items); item++) {
-            const size_t j = item % line->items;
-            const size_t cell =
-                item / line->items * line->line_pitch + j % span * bin_step + j / span * part_step;
+            const size_t j = across ? item / width : item % width,
+                         which = across ? item % width : item / width;
+            const size_t cell = which * line->line_pitch + j % span * bin_step + j / span * part_step;
             if (j < line->size / line->radix[stage] && ++users[cell % banks] > most)
                 most++;
         }
@@ -156,10 +159,10 @@ static void choose_pitches(device_line *line) {
     }
 }
 
-bool ceria__device_plan_line(size_t length, size_t wanted_lines, const ceria_device_info *device,
+bool ceria__device_plan_line(size_t length, device_wishes wishes, const ceria_device_info *device,
                              device_line *line) {
     const size_t local_bytes = smaller(device->local_bytes, MAX_LOCAL_BYTES);
-    const size_t max_items = smaller(device->max_group_size, MAX_GROUP);
+    const size_t max_items = smaller(device->max_group_size, MAX_GROUP * sizeof(float) / wishes.real_bytes);
     const bool is_direct = is_smooth(length);
     const size_t least = is_direct ? length : ceria__device_chirp_size(length);
     const size_t most = smaller(is_direct ? length : least + least / 4, MAX_SIZE);
@@ -167,10 +170,13 @@ bool ceria__device_plan_line(size_t length, size_t wanted_lines, const ceria_dev
     double best_cost = INFINITY;
     for (size_t size = least; size <= most; size = common_size(size + 1)) {
         search state = {.max_items = max_items,
-                        .trial = {.length = (uint16_t)length, .size = (uint16_t)size},
+                        .trial = {.wishes = wishes,
+                                  .max_group_size = (uint16_t)max_items,
+                                  .length = (uint16_t)length,
+                                  .size = (uint16_t)size},
                         .best_cost = best_cost};
         try_radices(&state, 0, size, DEVICE_MAX_RADIX);
-        if (state.best_cost < best_cost && fit_group(&state.best, wanted_lines, max_items, local_bytes)) {
+        if (state.best_cost < best_cost && fit_group(&state.best, max_items, local_bytes)) {
             best_cost = state.best_cost;
             *line = state.best;
         }

@@ -8,13 +8,22 @@
 
 enum { DEVICE_MAX_RADIX = 20, DEVICE_MAX_STAGES = 5 };
 
+/* What the caller's kernel needs of a group. */
+typedef struct device_wishes {
+    uint16_t real_bytes;
+    uint16_t lines;  /* at least so many, if there is room for them */
+    uint16_t across; /* neighbouring items take neighbouring lines, and not neighbouring points */
+} device_wishes;
+
 typedef struct device_line {
+    device_wishes wishes;
+    uint16_t max_group_size;
     uint16_t length; /* of the transform */
     uint16_t size;   /* of the network: the length, or more when the line is chirped */
     uint16_t stages, radix[DEVICE_MAX_STAGES];
     uint16_t items, slots; /* work-items for one line, and the points that each can hold */
     uint16_t lines;        /* in one group; a power of two */
-    uint16_t split;        /* cells of local memory are floats, which halves it, and not complex values */
+    uint16_t split;        /* cells of local memory are real, which halves it, and not complex */
     uint16_t line_pitch;   /* cells for one line */
     /* After each stage but the last: cells from one short transform to the next, or when negative, from
      * one bin of them all to the next. */
@@ -24,9 +33,8 @@ typedef struct device_line {
 /* The size of the convolution that transforms a length with a large prime factor. */
 size_t ceria__device_chirp_size(size_t length);
 
-/* Returns false when no group of the device can hold such a line. A group gets
- * at least `wanted_lines` lines if it has room for them. */
-bool ceria__device_plan_line(size_t length, size_t wanted_lines, const ceria_device_info *device,
+/* Returns false when no group of the device can hold such a line. */
+bool ceria__device_plan_line(size_t length, device_wishes wishes, const ceria_device_info *device,
                              device_line *line);
 
 /* Where the twiddles start among a line's tables: after the chirp and its response, if it has them. */

@@ -6,7 +6,8 @@ extern const char ceria__cl_inner[], ceria__cl_outer[];
 
 typedef struct outer_params {
     uint32_t size, span, chirped, swapped;
-    size_t radix, max_group_size;
+    size_t radix;
+    device_line line;
     bool back;
 } outer_params;
 
@@ -14,16 +15,19 @@ static void shape_outer(const void *params, ceria_launch_shape *shape) {
     const outer_params *const stage = params;
     ceria__device_define(shape, "RADIX", (int64_t)stage->radix);
     ceria__device_define(shape, "BACK", stage->back);
-    ceria__device_shape_places(stage->max_group_size, shape);
+    ceria__device_shape_places(&stage->line, shape);
 }
 
 static const ceria_arg outer_args[] = {
-    DEVICE_BUFFER(CERIA_INPUT, twiddles, 0),       DEVICE_BUFFER(CERIA_INPUT, chirps, 0),
-    DEVICE_BUFFER(CERIA_OUTPUT, lines, 0),         DEVICE_PARAM(outer_params, uint32_t, size),
-    DEVICE_PARAM(outer_params, uint32_t, span),    DEVICE_PARAM(outer_params, uint32_t, chirped),
+    READS(twiddles),
+    READS(chirps),
+    CHANGES(lines),
+    DEVICE_PARAM(outer_params, uint32_t, size),
+    DEVICE_PARAM(outer_params, uint32_t, span),
+    DEVICE_PARAM(outer_params, uint32_t, chirped),
     DEVICE_PARAM(outer_params, uint32_t, swapped),
 };
-static const char *const outer_source[] = {ceria__cl_butterfly, ceria__cl_outer, NULL};
+static const char *const outer_source[] = {PLACES_SOURCE, ceria__cl_butterfly, ceria__cl_outer, NULL};
 static const ceria_task outer_task =
     DEVICE_TASK(fft_outer_stage, outer_args, outer_params, outer_source, shape_outer);
 
@@ -40,11 +44,13 @@ static void shape_inner(const void *params, ceria_launch_shape *shape) {
 }
 
 static const ceria_arg inner_args[] = {
-    DEVICE_BUFFER(CERIA_INPUT, line_tables, 0),  DEVICE_BUFFER(CERIA_INPUT, responses, 0),
-    DEVICE_BUFFER(CERIA_OUTPUT, lines, 0),       DEVICE_PARAM(inner_params, uint32_t, blocks),
+    READS(line_tables),
+    READS(responses),
+    CHANGES(lines),
+    DEVICE_PARAM(inner_params, uint32_t, blocks),
     DEVICE_PARAM(inner_params, uint32_t, count),
 };
-static const char *const inner_source[] = {ceria__cl_butterfly, ceria__cl_line, ceria__cl_inner, NULL};
+static const char *const inner_source[] = {LINE_SOURCE, ceria__cl_inner, NULL};
 static const ceria_task inner_task =
     DEVICE_TASK(fft_inner_blocks, inner_args, inner_params, inner_source, shape_inner);
 
@@ -57,7 +63,7 @@ static void spawn_outer_stages(const device_fft *fft, ceria_scheduler *scheduler
                                .chirped = stage == 0 && fft->size > fft->length ? (uint32_t)fft->length : 0,
                                .swapped = swapped,
                                .radix = fft->outer_radix[stage],
-                               .max_group_size = fft->max_group_size,
+                               .line = fft->line,
                                .back = back};
         for (size_t earlier = 0; earlier <= stage; earlier++)
             params.span /= (uint32_t)fft->outer_radix[earlier];

@@ -10,11 +10,11 @@ __kernel void fft_outer_stage(CERIA_BUFFER(twiddles), CERIA_BUFFER(chirps), CERI
     if (item.x >= size / RADIX)
         return;
     const uint offset = item.x % span, first = item.x / span * span * RADIX + offset;
-    __global const float2 *const table = CERIA_ROW(float2, twiddles, 0) + offset;
-    __global const float2 *const chirp = CERIA_ROW(float2, chirps, 0);
-    __global float2 *const line = CERIA_ROW(float2, lines, item.y);
+    __global const real2 *const table = CERIA_ROW(real2, twiddles, 0) + offset;
+    __global const real2 *const chirp = CERIA_ROW(real2, chirps, 0);
+    __global real2 *const line = CERIA_ROW(real2, lines, item.y);
 
-    float2 v[RADIX];
+    real2 v[RADIX];
     UNROLLED (int r = 0; r < RADIX; r++) {
         const uint place = first + r * span;
         if (BACK)
@@ -36,7 +36,7 @@ __kernel void fft_outer_stage(CERIA_BUFFER(twiddles), CERIA_BUFFER(chirps), CERI
         } else if (!chirped) {
             line[place] = v[r].yx;
         } else if (place < chirped) {
-            const float2 point = times(v[r].yx, chirp[place]);
+            const real2 point = times(v[r].yx, chirp[place]);
             line[place] = swapped ? point.yx : point;
         }
     }

@@ -2,13 +2,13 @@
  * follow from the complex line's bins k and length - k. */
 
 /* Twice bin k of the first line in .xy, and of the second in .zw. */
-INLINE float4 separated(float2 bin, float2 mirror) {
-    return (float4)(bin.x + mirror.x, bin.y - mirror.y, bin.y + mirror.y, mirror.x - bin.x);
+INLINE real4 separated(real2 bin, real2 mirror) {
+    return (real4)(bin.x + mirror.x, bin.y - mirror.y, bin.y + mirror.y, mirror.x - bin.x);
 }
 
 /* The way back: the complex line's bin k in .xy, and its bin length - k in .zw. */
-INLINE float4 merged(float4 bins) {
-    return (float4)(bins.x - bins.w, bins.y + bins.z, bins.x + bins.w, bins.z - bins.y);
+INLINE real4 merged(real4 bins) {
+    return (real4)(bins.x - bins.w, bins.y + bins.z, bins.x + bins.w, bins.z - bins.y);
 }
 
 INLINE uint mirror_of(uint bin, uint length) {
@@ -23,7 +23,7 @@ INLINE uint mirror_of(uint bin, uint length) {
 #define PAIR_ROUNDS ((HALF_BINS + ITEMS - 1) / ITEMS)
 
 INLINE uint item_in_group(void) {
-    return (uint)get_local_id(1) * ITEMS + this_item();
+    return line_in_group() * ITEMS + this_item();
 }
 
 INLINE uint paired_line(void) {
@@ -46,15 +46,34 @@ INLINE uint paired_cell(int round, bool mirrored) {
 }
 
 INLINE uint spectrum_cell(int slot) {
-    return (uint)get_local_id(1) * LINE_PITCH + place_at(SPECTRUM, slot);
+    return line_in_group() * LINE_PITCH + place_at(SPECTRUM, slot);
 }
 
-INLINE void pair_turn(const float2 *v, float2 *bins, float2 *mirrors, __local cell *cells, int turn) {
+INLINE void spread_spectrum(const real2 *v, __local cell *cells, int turn) {
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
         if (holds(SPECTRUM, slot))
             put(cells + spectrum_cell(slot), v[slot], turn);
     barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+INLINE void mirror_turn(const real2 *v, real2 *mirrors, __local cell *cells, int turn) {
+    spread_spectrum(v, cells, turn);
+    UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
+        if (holds(SPECTRUM, slot))
+            get(cells + line_in_group() * LINE_PITCH + mirror_of(place_at(SPECTRUM, slot), LENGTH),
+                mirrors + slot, turn);
+}
+
+/* Gives each slot of the SPECTRUM its bin's mirror. */
+INLINE void fetch_mirrors(const real2 *v, real2 *mirrors, __local cell *cells) {
+    mirror_turn(v, mirrors, cells, 0);
+    if (SPLIT)
+        mirror_turn(v, mirrors, cells, 1);
+}
+
+INLINE void pair_turn(const real2 *v, real2 *bins, real2 *mirrors, __local cell *cells, int turn) {
+    spread_spectrum(v, cells, turn);
     UNROLLED (int round = 0; round < PAIR_ROUNDS; round++)
         if (holds_pair(round)) {
             get(cells + paired_cell(round, false), bins + round, turn);
@@ -62,7 +81,7 @@ INLINE void pair_turn(const float2 *v, float2 *bins, float2 *mirrors, __local ce
         }
 }
 
-INLINE void unpair_turn(const float2 *bins, const float2 *mirrors, float2 *v, __local cell *cells, int turn) {
+INLINE void unpair_turn(const real2 *bins, const real2 *mirrors, real2 *v, __local cell *cells, int turn) {
     if (turn > 0)
         barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED (int round = 0; round < PAIR_ROUNDS; round++)
@@ -77,9 +96,9 @@ INLINE void unpair_turn(const float2 *bins, const float2 *mirrors, float2 *v, __
 }
 
 /* From the SIGNAL to the separated bins of each round. */
-INLINE void transform_real_forward(float2 *v, float4 *pairs, __local cell *cells,
-                                   __global const float2 *tables) {
-    float2 bins[PAIR_ROUNDS] = {0}, mirrors[PAIR_ROUNDS] = {0};
+INLINE void transform_real_forward(real2 *v, real4 *pairs, __local cell *cells,
+                                   __global const real2 *tables) {
+    real2 bins[PAIR_ROUNDS] = {0}, mirrors[PAIR_ROUNDS] = {0};
     transform_forward(v, cells, tables);
     pair_turn(v, bins, mirrors, cells, 0);
     if (SPLIT)
@@ -89,9 +108,9 @@ INLINE void transform_real_forward(float2 *v, float4 *pairs, __local cell *cells
 }
 
 /* The way back, which gives 2 LENGTH times the signal. It must be the first to use `cells`. */
-INLINE void transform_real_inverse(const float4 *pairs, float2 *v, __local cell *cells,
-                                   __global const float2 *tables) {
-    float2 bins[PAIR_ROUNDS], mirrors[PAIR_ROUNDS];
+INLINE void transform_real_inverse(const real4 *pairs, real2 *v, __local cell *cells,
+                                   __global const real2 *tables) {
+    real2 bins[PAIR_ROUNDS], mirrors[PAIR_ROUNDS];
     UNROLLED (int round = 0; round < PAIR_ROUNDS; round++) {
         bins[round] = merged(pairs[round]).xy;
         mirrors[round] = merged(pairs[round]).zw;

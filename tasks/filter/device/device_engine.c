@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 enum {
-    POINT_BYTES = 2 * sizeof(float),
     /* Four lines are eight rows, which fill two 32-byte sectors of each column of the spectrum. */
     LINES_OF_ROWS = 4,
 };
@@ -21,13 +20,13 @@ typedef struct device_filter {
     size_t in_bytes, out_bytes; /* of a sample */
     device_fft rows, columns;
     ceria_view spectrum, level, terms;
-    ceria_view lines, places; /* for long rows only */
+    ceria_view lines; /* for long rows only */
 } device_filter;
 
 static void free_filter(void *plan) {
     device_filter *const filter = plan;
-    const ceria_view views[] = {filter->rows.tables, filter->columns.tables, filter->spectrum, filter->level,
-                                filter->terms,       filter->lines,          filter->places};
+    const ceria_view views[] = {filter->rows.tables, filter->columns.tables, filter->spectrum,
+                                filter->level,       filter->terms,          filter->lines};
     for (size_t i = 0; i < sizeof views / sizeof *views; i++)
         ceria_free(filter->scheduler, views[i]);
     free(filter);
@@ -43,19 +42,13 @@ static size_t line_count(const device_filter *filter) {
     return divide_up(filter->pass.height, 2);
 }
 
-/* Whole pairs of points. Longer lines start at multiples of 128 bytes, and never a large power of two apart,
- * which would crowd a transposed access into one channel of the memory. */
-static size_t pitch_for(size_t points) {
-    return POINT_BYTES * (points < 256 ? 2 * divide_up(points, 2) : 16 * (divide_up(points, 16) | 1));
-}
-
 static ceria_status no_memory(ceria_error *error) {
     return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the filter's working buffers");
 }
 
-static ceria_status allocate_lines(const device_filter *filter, size_t count, size_t points,
+static ceria_status allocate_lines(const device_filter *filter, size_t count, const device_fft *fft,
                                    const ceria_device_info *device, ceria_view *lines, ceria_error *error) {
-    const size_t pitch = pitch_for(points);
+    const size_t pitch = ceria__device_fft_pitch(fft);
     if (count > device->max_buffer_bytes / pitch)
         return ceria_set_error(
             error, CERIA_NO_MEMORY, "a picture of %ux%u needs a buffer of %.0f MiB, and %s allows %zu MiB",
@@ -68,14 +61,11 @@ static ceria_status allocate_lines(const device_filter *filter, size_t count, si
     return CERIA_OK;
 }
 
-static void *allocate_table(const device_filter *filter, size_t bytes, ceria_view *table) {
-    *table = ceria_alloc(filter->scheduler, bytes);
-    return table->buffer ? ceria_acquire(filter->scheduler, *table, NULL) : NULL;
-}
-
 static bool tabulate_terms(device_filter *filter, const ceria_filter_options *options) {
     const size_t columns = column_count(filter), height = filter->pass.height;
-    float(*const terms)[2] = allocate_table(filter, (columns + height) * sizeof *terms, &filter->terms);
+    filter->terms = ceria_alloc(filter->scheduler, (columns + height) * sizeof(float[2]));
+    float(*const terms)[2] =
+        filter->terms.buffer ? ceria_acquire(filter->scheduler, filter->terms, NULL) : NULL;
     const double cutoffs[2] = {options->cutoff,
                                options->band == CERIA_BAND_PASS ? options->upper_cutoff : options->cutoff};
     for (size_t side = 0; terms && side < 2; side++) {
@@ -88,24 +78,18 @@ static bool tabulate_terms(device_filter *filter, const ceria_filter_options *op
     return terms;
 }
 
-static bool tabulate_places(device_filter *filter) {
-    uint32_t *const places = allocate_table(filter, filter->pass.width * sizeof *places, &filter->places);
-    for (size_t bin = 0; places && bin < filter->pass.width; bin++)
-        places[bin] = (uint32_t)ceria__device_fft_place(&filter->rows, bin);
-    return places;
-}
-
 static ceria_status prepare(device_filter *filter, const ceria_filter_options *options,
                             const ceria_device_info *device, ceria_error *error) {
     device_fft *const rows = &filter->rows, *const columns = &filter->columns;
-    ceria_status status = ceria__device_fft_design(rows, filter->pass.width, LINES_OF_ROWS, device, error);
+    ceria_status status = ceria__device_fft_design(
+        rows, filter->pass.width, (device_wishes){sizeof(float), LINES_OF_ROWS, false}, device, error);
     if (status == CERIA_OK)
-        status = ceria__device_fft_design(columns, filter->pass.height, 1, device, error);
+        status = ceria__device_fft_design(columns, filter->pass.height,
+                                          (device_wishes){sizeof(float), 1, false}, device, error);
     if (status == CERIA_OK)
-        status =
-            allocate_lines(filter, column_count(filter), columns->size, device, &filter->spectrum, error);
+        status = allocate_lines(filter, column_count(filter), columns, device, &filter->spectrum, error);
     if (status == CERIA_OK && device_fft_is_long(rows))
-        status = allocate_lines(filter, line_count(filter), rows->size, device, &filter->lines, error);
+        status = allocate_lines(filter, line_count(filter), rows, device, &filter->lines, error);
     if (status == CERIA_OK)
         status = ceria__device_fft_tabulate(rows, filter->scheduler, error);
     if (status == CERIA_OK)
@@ -114,9 +98,8 @@ static ceria_status prepare(device_filter *filter, const ceria_filter_options *o
         return status;
 
     filter->level = ceria_alloc(filter->scheduler, sizeof(float));
-    const bool is_ready = filter->level.buffer && tabulate_terms(filter, options) &&
-                          (!device_fft_is_long(rows) || tabulate_places(filter));
-    return is_ready ? CERIA_OK : no_memory(error);
+    filter->pass.row_order = rows->order;
+    return filter->level.buffer && tabulate_terms(filter, options) ? CERIA_OK : no_memory(error);
 }
 
 static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options *options,
@@ -175,7 +158,7 @@ static void spawn_rows_forward(const device_filter *filter, const pass_params *p
     ceria__device_fft_spawn(&filter->rows, filter->scheduler, filter->device, filter->lines, false);
     spawn(filter, params,
           &(ceria_job){.task = &kernels->separate_rows,
-                       .in = {filter->places, filter->lines},
+                       .in = {filter->lines},
                        .out = {filter->spectrum},
                        .range = {column_count(filter), lines}});
 }
@@ -213,7 +196,7 @@ static void spawn_rows_back(const device_filter *filter, const pass_params *para
     }
     spawn(filter, params,
           &(ceria_job){.task = &kernels->merge_rows,
-                       .in = {filter->places, filter->spectrum},
+                       .in = {filter->spectrum},
                        .out = {filter->lines},
                        .range = {column_count(filter), lines}});
     ceria__device_fft_spawn(&filter->rows, filter->scheduler, filter->device, filter->lines, true);
@@ -226,7 +209,7 @@ static void spawn_rows_back(const device_filter *filter, const pass_params *para
 
 static void spawn_passes(const void *plan, ceria_view in, ceria_view out, size_t channel) {
     const device_filter *const filter = plan;
-    pass_params params = {filter->pass, filter->rows.line, filter->in_bytes, filter->rows.max_group_size};
+    pass_params params = {filter->pass, filter->rows.line, filter->in_bytes};
     params.pass.channel = (uint32_t)channel;
     spawn_rows_forward(filter, &params, in);
     params.line = filter->columns.line;

@@ -7,6 +7,7 @@
 /* What the kernels learn when they run. `scale` undoes the growth of the transforms. */
 CERIA_HELPERS(
     filter_pass_source, typedef struct filter_pass {
+        uint64_t row_order;
         uint32_t width, height, channels, channel;
         uint32_t is_ideal, is_gaussian, stops_low, stops_high;
         float scale, maxval;
@@ -15,7 +16,7 @@ CERIA_HELPERS(
 typedef struct pass_params {
     filter_pass pass;
     device_line line;
-    size_t sample_bytes, max_group_size;
+    size_t sample_bytes;
 } pass_params;
 
 typedef struct filter_kernels {

@@ -1,5 +1,4 @@
-/* The steps of rows.cl as kernels of their own, on either side of a long transform of `lines`.
- * `places` says where that keeps each bin. */
+/* The steps of rows.cl as kernels of their own, on either side of a long transform of `lines`. */
 
 __kernel void filter_pack_rows(CERIA_BUFFER(in), CERIA_BUFFER(lines), CERIA_BUFFER(levels),
                                filter_pass pass) {
@@ -12,26 +11,25 @@ __kernel void filter_pack_rows(CERIA_BUFFER(in), CERIA_BUFFER(lines), CERIA_BUFF
         CERIA_ROW(float2, lines, item.y)[item.x] = load_pair(picture, item.x, item.y, level);
 }
 
-INLINE uint2 places_of_pair(__global const uint *places, uint bin, uint width) {
-    return (uint2)(places[bin], places[mirror_of(bin, width)]);
+INLINE uint2 places_of_pair(uint bin, filter_pass pass) {
+    return (uint2)(place_of(bin, pass.width, pass.row_order),
+                   place_of(mirror_of(bin, pass.width), pass.width, pass.row_order));
 }
 
-__kernel void filter_separate_rows(CERIA_BUFFER(places), CERIA_BUFFER(lines), CERIA_BUFFER(spectrum),
-                                   filter_pass pass) {
+__kernel void filter_separate_rows(CERIA_BUFFER(lines), CERIA_BUFFER(spectrum), filter_pass pass) {
     const uint2 item = place_and_line(pass.width / 2 + 1);
     if (item.x > pass.width / 2)
         return;
-    const uint2 at = places_of_pair(CERIA_ROW(uint, places, 0), item.x, pass.width);
+    const uint2 at = places_of_pair(item.x, pass);
     __global const float2 *const line = CERIA_ROW(float2, lines, item.y);
     CERIA_ROW(float4, spectrum, item.x)[item.y] = separated(line[at.x], line[at.y]);
 }
 
-__kernel void filter_merge_rows(CERIA_BUFFER(places), CERIA_BUFFER(spectrum), CERIA_BUFFER(lines),
-                                filter_pass pass) {
+__kernel void filter_merge_rows(CERIA_BUFFER(spectrum), CERIA_BUFFER(lines), filter_pass pass) {
     const uint2 item = place_and_line(pass.width / 2 + 1);
     if (item.x > pass.width / 2)
         return;
-    const uint2 at = places_of_pair(CERIA_ROW(uint, places, 0), item.x, pass.width);
+    const uint2 at = places_of_pair(item.x, pass);
     const float4 bins = merged(load_bins(CERIA_ROW(float4, spectrum, item.x), item.y, pass.height));
     CERIA_ROW(float2, lines, item.y)[at.y] = bins.zw;
     CERIA_ROW(float2, lines, item.y)[at.x] = bins.xy;
