@@ -122,7 +122,7 @@ static size_t bank_turns(const device_line *line, size_t stage, size_t span, int
     const size_t banks = BANK_BYTES / cell_bytes(line), items = (size_t)line->items * line->lines;
     const size_t bin_step = pitch > 0 ? 1 : (size_t)-pitch, part_step = pitch > 0 ? (size_t)pitch : 1;
     const bool across = line->wishes.across;
-    const size_t width = greatest(1, across ? line->lines : line->items);
+    const size_t width = across ? line->lines : line->items;
     size_t turns = 0;
     for (size_t first = 0; first < smaller(items, GOOD_GROUP); first += banks) {
         size_t users[BANK_BYTES / sizeof(float)] = {0}, most = 0;
@@ -130,7 +130,7 @@ static size_t bank_turns(const device_line *line, size_t stage, size_t span, int
             const size_t j = across ? item / width : item % width,
                          which = across ? item % width : item / width;
             const size_t cell = which * line->line_pitch + j % span * bin_step + j / span * part_step;
-            if (j < line->size / line->radix[stage] && ++users[cell % banks] > most)
+            if (j < line->size / line->radix[stage] && ++users[cell & (banks - 1)] > most)
                 most++;
         }
         turns += most;
