@@ -27,4 +27,5 @@ libceria_tasks_la_SOURCES = \
 	tasks/sizes.h
 
 include tasks/device.mk
+include tasks/transform/local.mk
 include tasks/vector.mk

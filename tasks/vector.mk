@@ -9,7 +9,14 @@ VECTOR_FILES = \
 	tasks/fft/transform.h \
 	tasks/fft/vector.h \
 	tasks/fft/walk.c \
-	tasks/fft/walk.h
+	tasks/fft/walk.h \
+	tasks/transform/cpu/lines.c \
+	tasks/transform/cpu/matrix.c \
+	tasks/transform/cpu/pointwise.c \
+	tasks/transform/cpu/ports.c \
+	tasks/transform/cpu/ports.h \
+	tasks/transform/cpu/segments.c \
+	tasks/transform/cpu/steps.h
 FLOAT_VECTOR_FILES = $(VECTOR_FILES) \
 	tasks/fft/gains.c \
 	tasks/fft/gains.h \

@@ -77,24 +77,21 @@ INLINE void finish_4(pair even, pair odd, point *bins) {
 /* Bins k and n - k share their products: cosines meet the sums of mirrored points, sines the differences. */
 INLINE void finish_odd(point first, const pair *mirrored, size_t n, point *bins) {
     bins[0] = first;
-    UNROLLED
-        for (size_t j = 1; j <= n / 2; j++) {
-            bins[0] = add(bins[0], mirrored[j].sum);
+    UNROLL for (size_t j = 1; j <= n / 2; j++) {
+        bins[0] = add(bins[0], mirrored[j].sum);
+    }
+    UNROLL for (size_t k = 1; k <= n / 2; k++) {
+        /* The first sine is taken out, and joins the last sums as the cosine does in rotated(). */
+        const double sine = sine_of_turn(k, n);
+        point even = add(first, scaled(mirrored[1].sum, (real)cosine_of_turn(k, n)));
+        point odd = mirrored[1].difference;
+        UNROLL for (size_t j = 2; j <= n / 2; j++) {
+            even = add(even, scaled(mirrored[j].sum, (real)cosine_of_turn(j * k, n)));
+            odd = add(odd, scaled(mirrored[j].difference, (real)(sine_of_turn(j * k, n) / sine)));
         }
-    UNROLLED
-        for (size_t k = 1; k <= n / 2; k++) {
-            /* The first sine is taken out, and joins the last sums as the cosine does in rotated(). */
-            const double sine = sine_of_turn(k, n);
-            point even = add(first, scaled(mirrored[1].sum, (real)cosine_of_turn(k, n)));
-            point odd = mirrored[1].difference;
-            UNROLLED
-                for (size_t j = 2; j <= n / 2; j++) {
-                    even = add(even, scaled(mirrored[j].sum, (real)cosine_of_turn(j * k, n)));
-                    odd = add(odd, scaled(mirrored[j].difference, (real)(sine_of_turn(j * k, n) / sine)));
-                }
-            bins[k] = subtract_turned(even, scaled(odd, (real)sine));
-            bins[n - k] = add_turned(even, scaled(odd, (real)sine));
-        }
+        bins[k] = subtract_turned(even, scaled(odd, (real)sine));
+        bins[n - k] = add_turned(even, scaled(odd, (real)sine));
+    }
 }
 
 /* Transforms the `n` inputs `first`, `first + step`, ... modulo `total`, where `n` is 1, 4 or a prime. */
@@ -108,10 +105,9 @@ INLINE void simple_butterfly(inputs in, size_t n, size_t first, size_t step, siz
         finish_4(input_pair(in, INDEX(0), INDEX(2)), input_pair(in, INDEX(1), INDEX(3)), bins);
     } else {
         pair mirrored[MAX_SIMPLE_RADIX / 2 + 1];
-        UNROLLED
-            for (size_t j = 1; j <= n / 2; j++) {
-                mirrored[j] = input_pair(in, INDEX(j), INDEX(n - j));
-            }
+        UNROLL for (size_t j = 1; j <= n / 2; j++) {
+            mirrored[j] = input_pair(in, INDEX(j), INDEX(n - j));
+        }
         finish_odd(input(in, INDEX(0)), mirrored, n, bins);
     }
 #undef INDEX
@@ -125,34 +121,29 @@ INLINE void butterfly(inputs in, size_t outer, size_t inner, point *bins, size_t
     const size_t n = outer * inner;
     const bool coprime = inner == 1 || (outer % inner && inner % outer);
     point middle[MAX_FIXED_RADIX], turned[MAX_SIMPLE_RADIX], part[MAX_SIMPLE_RADIX];
-    UNROLLED
-        for (size_t i = 0; i < inner; i++) {
-            simple_butterfly(in, outer, i * (coprime ? outer : 1), inner, n, middle + i * outer);
+    UNROLL for (size_t i = 0; i < inner; i++) {
+        simple_butterfly(in, outer, i * (coprime ? outer : 1), inner, n, middle + i * outer);
+    }
+    UNROLL for (size_t o = 0; o < outer; o++) {
+        UNROLL for (size_t i = 0; i < inner; i++) {
+            turned[i] = rotated(middle[i * outer + o], coprime ? 0 : o * i, n);
         }
-    UNROLLED
-        for (size_t o = 0; o < outer; o++) {
-            UNROLLED
-                for (size_t i = 0; i < inner; i++) {
-                    turned[i] = rotated(middle[i * outer + o], coprime ? 0 : o * i, n);
-                }
-            simple_butterfly((inputs){turned, 1, .weights = IN_REGISTERS}, inner, 0, 1, inner, part);
-            UNROLLED
-                for (size_t i = 0; i < inner; i++) {
-                    const size_t k = o + i * outer;
-                    bins[k * stride] = part[coprime ? k % inner : i];
-                }
+        simple_butterfly((inputs){turned, 1, .weights = IN_REGISTERS}, inner, 0, 1, inner, part);
+        UNROLL for (size_t i = 0; i < inner; i++) {
+            const size_t k = o + i * outer;
+            bins[k * stride] = part[coprime ? k % inner : i];
         }
+    }
 }
 
 /* The butterfly of `n` points of which all but the first and the last are 0. */
 INLINE void sparse_butterfly(point first, point last, size_t n, point *bins) {
-    UNROLLED
-        for (size_t k = 0; k < n; k++) {
-            const size_t turn = (n - k) % n;
-            /* Opposite bins share a rotation. */
-            bins[k] = n % 2 == 0 && turn >= n / 2 ? subtract(first, rotated(last, turn - n / 2, n))
-                                                  : add(first, rotated(last, turn, n));
-        }
+    UNROLL for (size_t k = 0; k < n; k++) {
+        const size_t turn = (n - k) % n;
+        /* Opposite bins share a rotation. */
+        bins[k] = n % 2 == 0 && turn >= n / 2 ? subtract(first, rotated(last, turn - n / 2, n))
+                                              : add(first, rotated(last, turn, n));
+    }
 }
 
 #endif

@@ -74,28 +74,25 @@ INLINE void zip(reals *a, reals *b) {
 }
 
 INLINE void exchange_sections(reals rows[LANES], size_t apart) {
-    UNROLLED
-        for (size_t pair = 0; pair < LANES / 2; pair++) {
-            reals *const row = rows + pair / apart * 2 * apart + pair % apart;
-            const reals a = row[0], b = row[apart];
-            row[0] = SHUFFLE(a, b, EVEN_SECTIONS);
-            row[apart] = SHUFFLE(a, b, ODD_SECTIONS);
-        }
+    UNROLL for (size_t pair = 0; pair < LANES / 2; pair++) {
+        reals *const row = rows + pair / apart * 2 * apart + pair % apart;
+        const reals a = row[0], b = row[apart];
+        row[0] = SHUFFLE(a, b, EVEN_SECTIONS);
+        row[apart] = SHUFFLE(a, b, ODD_SECTIONS);
+    }
 }
 
 /* Does all of a transposition that moving halves does not. */
 INLINE void transpose_in_registers(reals rows[LANES]) {
-    UNROLLED
-        for (size_t first = 0; first < LANES; first += SECTION) {
-            UNROLLED
-                for (size_t i = 0; i < (SECTION == 4 ? 2 : 0); i++) {
-                    zip(&rows[first + i], &rows[first + i + 2]);
-                }
-            UNROLLED
-                for (size_t i = 0; i < SECTION; i += 2) {
-                    zip(&rows[first + i], &rows[first + i + 1]);
-                }
+    UNROLL for (size_t first = 0; first < LANES; first += SECTION) {
+#if REAL_BYTES == 4
+        zip(&rows[first], &rows[first + 2]);
+        zip(&rows[first + 1], &rows[first + 3]);
+#endif
+        UNROLL for (size_t i = 0; i < SECTION; i += 2) {
+            zip(&rows[first + i], &rows[first + i + 1]);
         }
+    }
     if (VECTOR_BYTES == 64) {
         exchange_sections(rows, SECTION);
         exchange_sections(rows, 2 * (size_t)SECTION);
@@ -104,22 +101,20 @@ INLINE void transpose_in_registers(reals rows[LANES]) {
 
 /* These two take each row's place. */
 INLINE void load_transposed(const void *const places[LANES], reals rows[LANES]) {
-    UNROLLED
-        for (size_t i = 0; i < LANES; i++) {
-            const size_t row = MOVES_HALVES ? i % SECTION : i, lane = i - row;
-            rows[i] = load_vector((const real *)places[row] + lane,
-                                  (const real *)places[(row + SECTION) % LANES] + lane);
-        }
+    UNROLL for (size_t i = 0; i < LANES; i++) {
+        const size_t row = MOVES_HALVES ? i % SECTION : i, lane = i - row;
+        rows[i] = load_vector((const real *)places[row] + lane,
+                              (const real *)places[(row + SECTION) % LANES] + lane);
+    }
     transpose_in_registers(rows);
 }
 
 INLINE void store_transposed(reals rows[LANES], void *const places[LANES]) {
     transpose_in_registers(rows);
-    UNROLLED
-        for (size_t i = 0; i < LANES; i++) {
-            const size_t row = MOVES_HALVES ? i % SECTION : i, lane = i - row;
-            store_vector(rows[i], (real *)places[row] + lane, (real *)places[(row + SECTION) % LANES] + lane);
-        }
+    UNROLL for (size_t i = 0; i < LANES; i++) {
+        const size_t row = MOVES_HALVES ? i % SECTION : i, lane = i - row;
+        store_vector(rows[i], (real *)places[row] + lane, (real *)places[(row + SECTION) % LANES] + lane);
+    }
 }
 
 /* These two take LANES adjacent complex values. */

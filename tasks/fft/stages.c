@@ -55,26 +55,23 @@ INLINE void general_butterfly(const fft_stage *stage, inputs in, point *bins) {
     const real *rotation = stage->rotations;
     for (size_t first_bin = 1; first_bin <= half; first_bin += FFT_BINS_AT_ONCE) {
         point even[FFT_BINS_AT_ONCE], odd[FFT_BINS_AT_ONCE];
-        UNROLLED
-            for (size_t i = 0; i < FFT_BINS_AT_ONCE; i++) {
-                even[i] = first;
-                odd[i] = (point){0};
-            }
-        for (size_t j = 1; j <= half; j++) {
-            UNROLLED
-                for (size_t i = 0; i < FFT_BINS_AT_ONCE; i++, rotation += 2) {
-                    even[i] = add(even[i], scaled(mirrored[j].sum, rotation[0]));
-                    odd[i] = add(odd[i], scaled(mirrored[j].difference, rotation[1]));
-                }
+        UNROLL for (size_t i = 0; i < FFT_BINS_AT_ONCE; i++) {
+            even[i] = first;
+            odd[i] = (point){0};
         }
-        UNROLLED
-            for (size_t i = 0; i < FFT_BINS_AT_ONCE; i++) {
-                const size_t k = first_bin + i;
-                if (k > half)
-                    break;
-                bins[k * in.stride] = subtract_turned(even[i], odd[i]);
-                bins[(radix - k) * in.stride] = add_turned(even[i], odd[i]);
+        for (size_t j = 1; j <= half; j++) {
+            UNROLL for (size_t i = 0; i < FFT_BINS_AT_ONCE; i++, rotation += 2) {
+                even[i] = add(even[i], scaled(mirrored[j].sum, rotation[0]));
+                odd[i] = add(odd[i], scaled(mirrored[j].difference, rotation[1]));
             }
+        }
+        UNROLL for (size_t i = 0; i < FFT_BINS_AT_ONCE; i++) {
+            const size_t k = first_bin + i;
+            if (k > half)
+                break;
+            bins[k * in.stride] = subtract_turned(even[i], odd[i]);
+            bins[(radix - k) * in.stride] = add_turned(even[i], odd[i]);
+        }
     }
 }
 

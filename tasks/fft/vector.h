@@ -36,9 +36,9 @@ typedef real reals __attribute__((vector_size(VECTOR_BYTES)));
 /* For code that is only fast once its constant arguments have unrolled it into registers. */
 #define INLINE static inline __attribute__((always_inline))
 #ifdef __clang__
-#define UNROLLED _Pragma("clang loop unroll(full)")
+#define UNROLL _Pragma("clang loop unroll(full)")
 #else
-#define UNROLLED _Pragma("GCC unroll 64")
+#define UNROLL _Pragma("GCC unroll 64")
 #endif
 
 /* One complex value of each of LANES lines. */

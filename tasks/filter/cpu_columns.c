@@ -45,18 +45,15 @@ INLINE void gains_of_band(block_gain block, size_t first, size_t count, reals *g
     for (; shape == CERIA_BUTTERWORTH && band != CERIA_BAND_PASS && i + 4 <= count; i += 4) {
         fraction gain[4];
         reals quotients[2];
-        UNROLLED
-            for (size_t k = 0; k < 4; k++) {
-                gain[k] = gain_of_slot(block, first + i + k, broadcast(1), shape, band);
-            }
-        UNROLLED
-            for (size_t k = 0; k < 2; k++) {
-                quotients[k] = scale / (gain[2 * k].below * gain[2 * k + 1].below);
-            }
-        UNROLLED
-            for (size_t k = 0; k < 4; k++) {
-                gains[i + k] = quotients[k / 2] * (gain[k].above * gain[k ^ 1].below);
-            }
+        UNROLL for (size_t k = 0; k < 4; k++) {
+            gain[k] = gain_of_slot(block, first + i + k, broadcast(1), shape, band);
+        }
+        UNROLL for (size_t k = 0; k < 2; k++) {
+            quotients[k] = scale / (gain[2 * k].below * gain[2 * k + 1].below);
+        }
+        UNROLL for (size_t k = 0; k < 4; k++) {
+            gains[i + k] = quotients[k / 2] * (gain[k].above * gain[k ^ 1].below);
+        }
     }
     _Pragma("GCC unroll 4") for (; i < count; i++) {
         const fraction gain = gain_of_slot(block, first + i, scale, shape, band);

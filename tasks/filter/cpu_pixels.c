@@ -10,19 +10,17 @@ enum { TILE_BYTES = sizeof(reals), SEGMENT = 256 };
 /* A tile is TILE_BYTES of each row. Transposed, its vector i holds word i of every row. */
 INLINE void read_whole_tile(const char *first, size_t pitch, reals *tile) {
     const void *rows[LANES];
-    UNROLLED
-        for (size_t row = 0; row < LANES; row++) {
-            rows[row] = first + row * pitch;
-        }
+    UNROLL for (size_t row = 0; row < LANES; row++) {
+        rows[row] = first + row * pitch;
+    }
     load_transposed(rows, tile);
 }
 
 INLINE void write_whole_tile(reals *tile, char *first, size_t pitch) {
     void *rows[LANES];
-    UNROLLED
-        for (size_t row = 0; row < LANES; row++) {
-            rows[row] = first + row * pitch;
-        }
+    UNROLL for (size_t row = 0; row < LANES; row++) {
+        rows[row] = first + row * pitch;
+    }
     store_transposed(tile, rows);
 }
 
@@ -95,10 +93,9 @@ INLINE void load_samples(pixel_rows from, float level, line_part to, ceria_sampl
     for (; is_plain_tile(&from, end - at); at += TILE_BYTES, x += TILE_BYTES / size) {
         reals tile[LANES];
         read_whole_tile(from.top + at, from.pitch, tile);
-        UNROLLED
-            for (size_t i = 0; i < TILE_BYTES / size; i++) {
-                put(&to, x + i, decode(tile, i * size, sample, level), adding);
-            }
+        UNROLL for (size_t i = 0; i < TILE_BYTES / size; i++) {
+            put(&to, x + i, decode(tile, i * size, sample, level), adding);
+        }
     }
     for (size_t byte = from.channel * size; at < end; at += TILE_BYTES, byte -= TILE_BYTES) {
         reals tile[LANES];
@@ -139,12 +136,11 @@ INLINE words encode_word(line_part from, size_t x, const reals *tile, size_t wor
                encode_byte_pair(get(&from, x + 1), get(&from, x + 3), source >> 8 & 0xFF00FF, rule) << 8;
     }
     words bits = {0};
-    UNROLLED
-        for (size_t byte = 0; byte < 4; byte += ceria_sample_bytes(sample), x++) {
-            const reals value = get(&from, x);
-            bits |= encode(adding ? value + decode(tile + word, byte, sample, rule.source_level) : value,
-                           byte, sample, rule);
-        }
+    UNROLL for (size_t byte = 0; byte < 4; byte += ceria_sample_bytes(sample), x++) {
+        const reals value = get(&from, x);
+        bits |= encode(adding ? value + decode(tile + word, byte, sample, rule.source_level) : value, byte,
+                       sample, rule);
+    }
     return bits;
 }
 
@@ -159,10 +155,9 @@ INLINE size_t store_plain_tiles(line_part from, pixel_rule rule, pixel_rows to, 
         reals tile[LANES];
         if (adding)
             read_whole_tile(source.top + x * size, source.pitch, tile);
-        UNROLLED
-            for (size_t word = 0; word < LANES; word++) {
-                tile[word] = (reals)encode_word(from, x + word * 4 / size, tile, word, sample, rule, adding);
-            }
+        UNROLL for (size_t word = 0; word < LANES; word++) {
+            tile[word] = (reals)encode_word(from, x + word * 4 / size, tile, word, sample, rule, adding);
+        }
         write_whole_tile(tile, to.top + x * size, to.pitch);
     }
     return x;

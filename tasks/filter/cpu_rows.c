@@ -45,13 +45,12 @@ static pixel_rows rows_from(const ceria_call *call, const ceria_span *span, ceri
 INLINE void separate_plane(const point *line, const bin_pair *pairs, size_t part, int sign, reals *plane) {
     reals tile[LANES];
     void *places[LANES];
-    UNROLLED
-        for (size_t i = 0; i < LANES; i++) {
-            const reals bin = ((const reals *)&line[pairs[i].slot])[part];
-            const reals mirror = ((const reals *)&line[pairs[i].mirror])[part];
-            tile[i] = sign == 0 ? bin + mirror : sign > 0 ? bin - mirror : mirror - bin;
-            places[i] = &plane[2 * i];
-        }
+    UNROLL for (size_t i = 0; i < LANES; i++) {
+        const reals bin = ((const reals *)&line[pairs[i].slot])[part];
+        const reals mirror = ((const reals *)&line[pairs[i].mirror])[part];
+        tile[i] = sign == 0 ? bin + mirror : sign > 0 ? bin - mirror : mirror - bin;
+        places[i] = &plane[2 * i];
+    }
     store_transposed(tile, places);
 }
 
@@ -68,13 +67,12 @@ INLINE void join_plane(const point *upper, const point *lower, bool is_mirror, s
                        const bin_pair *pairs, point *line) {
     reals tile[LANES];
     void *places[LANES];
-    UNROLLED
-        for (size_t i = 0; i < LANES; i++) {
-            const point a = upper[i], b = lower[i];
-            const point joined = is_mirror ? (point){b.im - a.re, a.im + b.re} : subtract_turned(a, b);
-            tile[i] = part ? joined.im : joined.re;
-            places[i] = (reals *)&line[is_mirror ? pairs[i].mirror : pairs[i].slot] + part;
-        }
+    UNROLL for (size_t i = 0; i < LANES; i++) {
+        const point a = upper[i], b = lower[i];
+        const point joined = is_mirror ? (point){b.im - a.re, a.im + b.re} : subtract_turned(a, b);
+        tile[i] = part ? joined.im : joined.re;
+        places[i] = (reals *)&line[is_mirror ? pairs[i].mirror : pairs[i].slot] + part;
+    }
     store_transposed(tile, places);
 }
 

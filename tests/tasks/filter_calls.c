@@ -136,11 +136,6 @@ START_TEST(the_cutoff_decides_a_whole_cosine) {
     ceria_close(scheduler);
 }
 
-static void assert_names(const ceria_error *error, ceria_status status, const char *cause) {
-    ck_assert_msg(error->status == status && strstr(error->message, cause), "expected \"%s\" in: %s", cause,
-                  error->message);
-}
-
 START_TEST(bad_options_are_refused_with_their_cause) {
     static const struct {
         ceria_filter_options options;

@@ -3,14 +3,25 @@ tests_libreference_la_SOURCES = \
 	tests/tasks/pictures.c \
 	tests/tasks/pictures.h \
 	tests/tasks/reference.c \
-	tests/tasks/reference.h
+	tests/tasks/reference.h \
+	tests/tasks/transform_reference.c \
+	tests/tasks/transform_reference.h
 tests_libreference_la_CPPFLAGS = $(TEST_CPPFLAGS)
 
 TASK_TEST_LIBS = tests/libreference.la libceria-tasks.la $(TEST_LIBS)
 
-check_PROGRAMS += tests/tasks/filter_accuracy tests/tasks/filter_calls
-TESTS += tests/tasks/filter_accuracy tests/tasks/filter_calls
+TASK_TESTS = \
+	tests/tasks/filter_accuracy \
+	tests/tasks/filter_calls \
+	tests/tasks/transform_accuracy \
+	tests/tasks/transform_calls
+check_PROGRAMS += $(TASK_TESTS)
+TESTS += $(TASK_TESTS)
 tests_tasks_filter_accuracy_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tasks_filter_accuracy_LDADD = $(TASK_TEST_LIBS)
 tests_tasks_filter_calls_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tasks_filter_calls_LDADD = $(TASK_TEST_LIBS)
+tests_tasks_transform_accuracy_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_tasks_transform_accuracy_LDADD = $(TASK_TEST_LIBS)
+tests_tasks_transform_calls_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_tasks_transform_calls_LDADD = $(TASK_TEST_LIBS)

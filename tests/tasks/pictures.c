@@ -5,6 +5,7 @@
 #include "support/suite.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 size_t picture_bytes(const ceria_picture *picture, ceria_sample sample) {
     return picture->width * picture->height * (picture->channels ? picture->channels : 1) *
@@ -60,4 +61,9 @@ void check_filter(ceria_scheduler *scheduler, const ceria_filter_options *option
     assert_matches_reference(options, in, out);
     free(in);
     free(out);
+}
+
+void assert_names(const ceria_error *error, ceria_status status, const char *cause) {
+    ck_assert_msg(error->status == status && strstr(error->message, cause), "expected \"%s\" in: %s", cause,
+                  error->message);
 }

@@ -20,4 +20,7 @@ void *run_filter(ceria_scheduler *scheduler, const ceria_filter_options *options
 /* Filters noise, and holds the result against the reference. */
 void check_filter(ceria_scheduler *scheduler, const ceria_filter_options *options, uint64_t seed);
 
+/* Fails the test unless the error has that status, and those words in its message. */
+void assert_names(const ceria_error *error, ceria_status status, const char *cause);
+
 #endif

@@ -4,34 +4,48 @@
 #include <math.h>
 #include <stdlib.h>
 
-static void *allocate(size_t count, size_t size) {
+void *reference_allocate(size_t count, size_t size) {
     void *const memory = calloc(count, size);
     if (!memory)
         abort();
     return memory;
 }
 
+/* Spelt out, as the operator checks every product for infinities. */
+static precise_value times(precise_value a, precise_value b) {
+    precise_value product;
+    __real__ product = creall(a) * creall(b) - cimagl(a) * cimagl(b);
+    __imag__ product = creall(a) * cimagl(b) + cimagl(a) * creall(b);
+    return product;
+}
+
 /* Splits by the smallest factor, so a prime length is the plain O(n^2) sum. `roots[i * step]` is the
  * i-th power of this length's root of unity. */
-static void transform_line(const double complex *in, size_t stride, double complex *out, size_t n,
-                           const double complex *roots, size_t step, double complex *terms) {
-    if (n == 1) {
-        *out = *in;
-        return;
-    }
-    size_t factor = 2;
+static void transform_line(const precise_value *in, size_t stride, precise_value *out, size_t n,
+                           const precise_value *roots, size_t step, precise_value *terms) {
+    size_t factor = n > 1 ? 2 : 1;
     while (n % factor)
         factor++;
     const size_t part = n / factor;
-    for (size_t j = 0; j < factor; j++)
-        transform_line(in + j * stride, stride * factor, out + j * part, part, roots, step * factor, terms);
-    for (size_t k = 0; k < part; k++) {
+    for (size_t j = 0; j < factor; j++) {
+        if (part == 1)
+            out[j] = in[j * stride];
+        else
+            transform_line(in + j * stride, stride * factor, out + j * part, part, roots, step * factor,
+                           terms);
+    }
+    for (size_t k = 0; k < part && factor == 2; k++) {
+        const precise_value odd = times(out[part + k], roots[k * step]);
+        out[part + k] = out[k] - odd;
+        out[k] += odd;
+    }
+    for (size_t k = 0; k < part && factor > 2; k++) {
         for (size_t j = 0; j < factor; j++)
             terms[j] = out[j * part + k];
         for (size_t bin = k; bin < n; bin += part) {
-            double complex sum = 0;
-            for (size_t j = 0, power = 0; j < factor; j++) {
-                sum += terms[j] * roots[power * step];
+            precise_value sum = terms[0];
+            for (size_t j = 1, power = bin; j < factor; j++) {
+                sum += times(terms[j], roots[power * step]);
                 power += bin < n - power ? bin : bin - n;
             }
             out[bin] = sum;
@@ -39,13 +53,13 @@ static void transform_line(const double complex *in, size_t stride, double compl
     }
 }
 
-static void transform_axis(double complex *values, size_t n, size_t stride, size_t lines,
-                           size_t line_stride) {
-    double complex *const roots = allocate(3 * n, sizeof *roots), *const out = roots + n;
+void reference_transform_axis(precise_value *values, size_t count, size_t n, size_t stride) {
+    precise_value *const roots = reference_allocate(3 * n, sizeof *roots), *const out = roots + n;
     for (size_t i = 0; i < n; i++)
-        roots[i] = cexp(-2 * M_PI * I * (double)i / (double)n);
-    for (size_t line = 0; line < lines; line++) {
-        double complex *const first = values + line * line_stride;
+        roots[i] =
+            2 * i <= n ? cexpl(-2 * acosl(-1) * I * (long double)i / (long double)n) : conjl(roots[n - i]);
+    for (size_t line = 0; line < count / n; line++) {
+        precise_value *const first = values + line / stride * stride * n + line % stride;
         transform_line(first, stride, out, n, roots, 1, out + n);
         for (size_t i = 0; i < n; i++)
             first[i * stride] = out[i];
@@ -54,8 +68,15 @@ static void transform_axis(double complex *values, size_t n, size_t stride, size
 }
 
 void reference_transform(double complex *values, size_t width, size_t height) {
-    transform_axis(values, width, 1, height, width);
-    transform_axis(values, height, width, width, 1);
+    const size_t count = width * height;
+    precise_value *const precise = reference_allocate(count, sizeof *precise);
+    for (size_t i = 0; i < count; i++)
+        precise[i] = values[i];
+    reference_transform_axis(precise, count, width, 1);
+    reference_transform_axis(precise, count, height, width);
+    for (size_t i = 0; i < count; i++)
+        values[i] = (double complex)precise[i];
+    free(precise);
 }
 
 double reference_sample(const void *samples, ceria_sample sample, size_t index) {
@@ -95,7 +116,7 @@ static double maxval_of(const ceria_filter_options *options) {
 static void filter_channel(const ceria_filter_options *options, double *samples) {
     const size_t width = options->picture.width, height = options->picture.height;
     const size_t pixels = width * height, channels = channels_of(&options->picture);
-    double complex *const bins = allocate(pixels, sizeof *bins);
+    double complex *const bins = reference_allocate(pixels, sizeof *bins);
     for (size_t i = 0; i < pixels; i++)
         bins[i] = samples[i * channels];
     reference_transform(bins, width, height);
@@ -115,7 +136,7 @@ double *reference_filter(const ceria_filter_options *options, const void *in) {
     const ceria_picture *const picture = &options->picture;
     const size_t channels = channels_of(picture), filtered = channels - picture->alpha;
     const size_t count = picture->width * picture->height * channels;
-    double *const result = allocate(count, sizeof *result);
+    double *const result = reference_allocate(count, sizeof *result);
     for (size_t i = 0; i < count; i++)
         result[i] = reference_sample(in, picture->sample, i);
     for (size_t channel = 0; channel < filtered; channel++)

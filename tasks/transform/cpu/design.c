@@ -1,0 +1,253 @@
+/* Chooses a pass's route by the transforms' cost model, and lists its steps. */
+#include "plan.h"
+
+#include <math.h>
+
+enum {
+    MOVE_COST = 130,      /* of a point's way in and out of the lanes */
+    TWIDDLE_COST = 50,    /* of a point, on the long route */
+    POINTWISE_COST = 120, /* of a point's worth of values, in a step of its own */
+    SPILL_COST = 80,      /* of a point, when a line is larger than CACHED_BYTES */
+    STEP_COST = 2000,     /* of starting a step */
+    CACHED_BYTES = 384 << 10,
+    MAX_LINE_BYTES = 8 << 20, /* in lanes, unless the pass has no other route */
+    COLUMN_RUN_BYTES = 256,   /* what is best taken from a row at each visit */
+    FINE_TWIDDLE_BYTES = 128 << 10,
+    POINTS_IN_INDEX = 512
+};
+
+static size_t point_bytes(const cpu_axis *plan) {
+    return 2 * plan->isa.lanes * real_bytes(plan->pass.precision);
+}
+
+static void design_fft(const cpu_axis *plan, fft_plan *fft, size_t length) {
+    ceria__fft_design(fft, length, length, plan->isa.lanes, real_bytes(plan->pass.precision));
+}
+
+static double cost_of_lines(const cpu_axis *plan, const fft_plan *fft, size_t lines) {
+    const double spill = fft->slots * point_bytes(plan) > CACHED_BYTES ? SPILL_COST * (double)fft->slots : 0;
+    return STEP_COST +
+           (double)divide_up(lines, plan->isa.lanes) * (fft->cost + MOVE_COST * (double)fft->length + spill);
+}
+
+/* Sets the units of a sweep whose transform, ports and loops are set. */
+static void divide_sweep(const cpu_axis *plan, line_sweep *lines) {
+    const size_t lanes = plan->isa.lanes, bytes = point_bytes(plan),
+                 runs = lines->loops[1].count * lines->loops[2].count;
+    /* One more slot is for the last bin of a real line. An odd number keeps groups in different cache sets.
+     */
+    lines->group_points = (lines->fft.slots + 1) | 1;
+    lines->prefetches = lines_of(lines->loops) * lines->fft.length * bytes / lanes > CACHED_BYTES;
+    const bool is_across_rows = lines->in.stride > lines->in.width || lines->out.stride > lines->out.width;
+    const size_t wide =
+        smaller(COLUMN_RUN_BYTES / bytes, 4 * (size_t)CACHED_BYTES / (lines->group_points * bytes));
+    lines->groups = greatest(is_across_rows && lines->prefetches ? wide : 1, divide_up(64, lines->fft.slots));
+    lines->whole_groups = lines->loops[0].count / lanes;
+    lines->groups = greatest(smaller(lines->groups, lines->whole_groups), 1);
+    lines->units_in_run = divide_up(lines->whole_groups, lines->groups);
+    lines->whole_units = lines->units_in_run * runs;
+    /* A filter's groups each have their factors, so what is left of one run does not join that of the next.
+     */
+    const size_t left = lines->loops[0].count % lanes;
+    lines->units =
+        lines->whole_units + divide_up((left && plan->pass.kind == AXIS_FILTER ? lanes : left) * runs, lanes);
+}
+
+static void add_step(cpu_axis *plan, step_kind kind, area from, area to, size_t units,
+                     size_t points_in_unit) {
+    plan->steps[plan->step_count++] =
+        (step){kind, from, to, units, divide_up(POINTS_IN_INDEX, points_in_unit)};
+}
+
+static void add_sweep(cpu_axis *plan, step_kind kind, area from, area to, const line_sweep *lines) {
+    add_step(plan, kind, from, to, lines->units, lines->groups * lines->group_points);
+}
+
+static void add_pointwise(cpu_axis *plan, step_kind kind, area from, area to, size_t values) {
+    add_step(plan, kind, from, to, divide_up(values, VALUES_IN_UNIT), VALUES_IN_UNIT / plan->isa.lanes);
+}
+
+static void design_lanes(cpu_axis *plan) {
+    const axis_pass *const pass = &plan->pass;
+    line_sweep *const lines = &plan->first;
+    const size_t in = in_width(pass), out = out_width(pass);
+    design_fft(plan, &lines->fft, plan->complex_length);
+    lines->in = (port){pass->in_count * in, in, pass->in_stride * in, .scale = 1};
+    lines->out = (port){pass->out_count * out, out, pass->out_stride * out, .scale = pass->scale};
+    plan->factors = (port){2 * pass->length, 2, 2 * pass->factor_stride, .scale = 1};
+    size_t factor_runs = 1;
+    for (size_t i = 0; i < AXIS_LOOPS; i++) {
+        const axis_loop loop = pass->loops[i];
+        lines->loops[i] = (axis_loop){loop.count, loop.in * in, loop.out * out, 2 * loop.factors};
+        factor_runs *= i > 0 && loop.factors ? loop.count : 1;
+    }
+    divide_sweep(plan, lines);
+    plan->scratch_bytes = lines->groups * lines->group_points * point_bytes(plan);
+    plan->cost = cost_of_lines(plan, &lines->fft, lines_of(pass->loops));
+    if (pass->kind == AXIS_FORWARD || pass->kind == AXIS_INVERSE || is_real_kind(pass->kind)) {
+        add_sweep(plan, STEP_LINES, AREA_IN, AREA_OUT, lines);
+        return;
+    }
+    plan->cost *= 2;
+    if (pass->kind == AXIS_FILTER) {
+        plan->factor_bytes = factor_runs * divide_up(pass->loops[0].count, plan->isa.lanes) *
+                             lines->group_points * point_bytes(plan);
+        add_sweep(plan, STEP_FILTER, AREA_IN, AREA_OUT, lines);
+        return;
+    }
+    /* Segments at the ends of a signal are copied, so each of a group's has room after the line. */
+    const size_t pairs = divide_up(pass->loops[0].count, 2) * pass->loops[1].count * pass->loops[2].count;
+    plan->scratch_bytes = 2 * lines->group_points * point_bytes(plan);
+    plan->factor_bytes = 2 * lines->fft.slots * real_bytes(pass->precision);
+    add_step(plan, STEP_SEGMENTS, AREA_IN, AREA_OUT, divide_up(pairs, plan->isa.lanes), lines->group_points);
+}
+
+typedef struct matrix {
+    size_t rows, columns;
+    double cost;
+} matrix;
+
+static void consider_matrix(const cpu_axis *plan, size_t rows, size_t columns, matrix *best) {
+    if (greatest(rows, columns) > FFT_MAX_LENGTH)
+        return;
+    fft_plan down, across;
+    design_fft(plan, &down, rows);
+    design_fft(plan, &across, columns);
+    const double cost = cost_of_lines(plan, &down, columns) + cost_of_lines(plan, &across, rows) +
+                        TWIDDLE_COST * (double)(rows * divide_up(columns, plan->isa.lanes));
+    if (cost < best->cost)
+        *best = (matrix){rows, columns, cost};
+}
+
+/* Tries the few shapes that are nearest to square. */
+static matrix cheapest_matrix(const cpu_axis *plan, size_t length) {
+    matrix best = {.cost = INFINITY};
+    size_t tries = 8;
+    for (size_t side = (size_t)sqrt((double)length); side > 1 && tries > 0; side--) {
+        if (length % side)
+            continue;
+        consider_matrix(plan, side, length / side, &best);
+        consider_matrix(plan, length / side, side, &best);
+        tries--;
+    }
+    return best;
+}
+
+static void lay_out_matrix(cpu_axis *plan, matrix shape) {
+    const size_t lanes = plan->isa.lanes;
+    line_sweep *const columns = &plan->first, *const rows = &plan->second;
+    design_fft(plan, &columns->fft, shape.rows);
+    design_fft(plan, &rows->fft, shape.columns);
+    columns->in = (port){2 * shape.rows, 2, 2 * shape.columns, .scale = 1};
+    rows->out = (port){2 * shape.columns, 2, 2 * shape.rows, .scale = 1};
+    for (size_t i = 0; i < AXIS_LOOPS; i++) {
+        columns->loops[i] = (axis_loop){i ? 1 : shape.columns, 2, 2, 0};
+        rows->loops[i] = (axis_loop){i ? 1 : shape.rows, 2, 2, 0};
+    }
+    divide_sweep(plan, columns);
+    divide_sweep(plan, rows);
+    plan->scratch_bytes = columns->groups * columns->group_points * point_bytes(plan);
+    plan->fine_groups = divide_up(shape.columns, lanes);
+    if (plan->fine_groups * shape.rows * point_bytes(plan) > FINE_TWIDDLE_BYTES)
+        plan->fine_groups = 1;
+}
+
+static void add_matrix(cpu_axis *plan, area from, area to) {
+    add_sweep(plan, STEP_COLUMNS, from, AREA_BLOCKS, &plan->first);
+    add_sweep(plan, STEP_ROWS, AREA_BLOCKS, to, &plan->second);
+}
+
+static void add_complex_transform(cpu_axis *plan, area from, area to) {
+    const size_t padded = plan->first.fft.length * plan->second.fft.length;
+    if (padded == plan->complex_length) {
+        add_matrix(plan, from, to);
+        return;
+    }
+    add_pointwise(plan, STEP_CHIRP, from, AREA_PADDED, padded);
+    add_matrix(plan, AREA_PADDED, AREA_PADDED);
+    add_pointwise(plan, STEP_RESPONSE, AREA_PADDED, AREA_PADDED, padded);
+    add_matrix(plan, AREA_PADDED, AREA_PADDED);
+    add_pointwise(plan, STEP_UNCHIRP, AREA_PADDED, to, plan->complex_length);
+}
+
+static void list_long_steps(cpu_axis *plan) {
+    const axis_pass *const pass = &plan->pass;
+    const size_t length = pass->length, bins = length / 2 + 1;
+    const size_t whole_in = pass->kind == AXIS_REAL_INVERSE ? bins : length,
+                 whole_out = pass->kind == AXIS_REAL_FORWARD ? bins : length;
+    const bool is_odd_real = is_real_kind(pass->kind) && !is_halved(pass);
+    const bool packs = is_odd_real || pass->in_stride != 1 || pass->in_count != whole_in;
+    const bool unpacks = is_odd_real || pass->out_stride != 1 || pass->out_count != whole_out;
+    const size_t pairs_of_bins = plan->complex_length / 2;
+    area from = packs ? AREA_PACKED : AREA_IN;
+    const area to = unpacks ? AREA_PACKED : AREA_OUT;
+    if (packs)
+        add_pointwise(plan, STEP_PACK, AREA_IN, from, is_odd_real ? length : whole_in);
+    if (is_halved(pass) && pass->kind == AXIS_REAL_INVERSE) {
+        add_pointwise(plan, STEP_UNTANGLE, from, to, pairs_of_bins);
+        from = to;
+    }
+    add_complex_transform(plan, from, to);
+    if (is_halved(pass) && pass->kind == AXIS_REAL_FORWARD)
+        add_pointwise(plan, STEP_UNTANGLE, to, to, pairs_of_bins);
+    if (unpacks)
+        add_pointwise(plan, STEP_UNPACK, to, AREA_OUT, pass->out_count);
+
+    const size_t padded = plan->first.fft.length * plan->second.fft.length,
+                 value = 2 * real_bytes(pass->precision);
+    arena work = {0};
+    arena_take(&work, divide_up(plan->first.fft.length, plan->isa.lanes) * plan->second.group_points,
+               point_bytes(plan));
+    plan->area_at[AREA_PADDED] = work.used;
+    arena_take(&work, padded == plan->complex_length ? 0 : padded, value);
+    plan->area_at[AREA_PACKED] = work.used;
+    arena_take(&work, packs || unpacks ? plan->complex_length + 1 : 0, value);
+    plan->work_bytes = work.used;
+}
+
+static void design_long(cpu_axis *plan) {
+    const size_t length = plan->complex_length;
+    matrix shape = cheapest_matrix(plan, length);
+    const size_t padded = ceria__fft_good_length(2 * length - 1, plan->isa.lanes * plan->isa.lanes);
+    const double pointwise = 3 * (STEP_COST + POINTWISE_COST * (double)padded / (double)plan->isa.lanes);
+    if (shape.cost > 2 * pointwise) {
+        matrix chirped = cheapest_matrix(plan, padded);
+        chirped.cost = 2 * chirped.cost + pointwise;
+        shape = chirped.cost < shape.cost ? chirped : shape;
+    }
+    plan->is_long = true;
+    plan->cost = shape.cost * (double)lines_of(plan->pass.loops);
+    lay_out_matrix(plan, shape);
+    list_long_steps(plan);
+}
+
+static ceria_status start_design(cpu_axis *plan, const axis_pass *pass, size_t lines, ceria_error *error) {
+    *plan = (cpu_axis){.pass = *pass, .complex_length = is_halved(pass) ? pass->length / 2 : pass->length};
+    const size_t floats_in_real = real_bytes(pass->precision) / sizeof(float);
+    const ceria_status status = ceria__choose_instruction_set(lines * floats_in_real, &plan->isa, error);
+    plan->isa.lanes /= floats_in_real;
+    return status;
+}
+
+ceria_status ceria__axis_design(cpu_axis *plan, const axis_pass *pass, ceria_error *error) {
+    if (start_design(plan, pass, lines_of(pass->loops), error) != CERIA_OK)
+        return CERIA_INVALID;
+    const bool has_factors = pass->kind == AXIS_FILTER || pass->kind == AXIS_SEGMENTS;
+    const size_t length = plan->complex_length, line_bytes = length * point_bytes(plan);
+    plan->cost = INFINITY;
+    if (has_factors || line_bytes <= MAX_LINE_BYTES)
+        design_lanes(plan);
+    const bool fills_lanes = lines_of(pass->loops) >= 4 * plan->isa.lanes && line_bytes <= CACHED_BYTES;
+    if (has_factors || fills_lanes || length < 16)
+        return CERIA_OK;
+
+    cpu_axis other;
+    start_design(&other, pass, (size_t)sqrt((double)length), error);
+    design_long(&other);
+    /* Strided lines are copied one by one on the long route, which takes a cache line for each value. */
+    const double copies = (pass->in_stride > 1) + (pass->out_stride > 1);
+    other.cost += copies * POINTWISE_COST * (double)(length * lines_of(pass->loops));
+    if (other.cost < plan->cost)
+        *plan = other;
+    return CERIA_OK;
+}

@@ -1,0 +1,127 @@
+/* The long route's steps before, between and after its transforms. */
+#include "fft/shuffles.h"
+#include "steps.h"
+
+#include <string.h>
+
+static void multiply_values(const real *from, const real *factors, real *to, size_t begin, size_t end) {
+    size_t at = 2 * begin;
+    for (; at + 2 * (size_t)LANES <= 2 * end; at += 2 * (size_t)LANES)
+        store_complex(product(load_complex(from + at), load_complex(factors + at)), to + at);
+    for (; at < 2 * end; at += 2) {
+        const point value = product(spread(from + at), spread(factors + at));
+        to[at] = value.re[0];
+        to[at + 1] = value.im[0];
+    }
+}
+
+/* Copies `count` values of `width` reals. The strides are in reals. */
+INLINE void copy_values(const real *from, size_t from_stride, real *to, size_t to_stride, size_t width,
+                        size_t count) {
+    if (from_stride == width && to_stride == width)
+        memcpy(to, from, count * width * sizeof *to);
+    else
+        for (size_t i = 0; i < count; i++)
+            for (size_t part = 0; part < width; part++)
+                to[i * to_stride + part] = from[i * from_stride + part];
+}
+
+static void clear_values(real *to, size_t width, size_t begin, size_t end) {
+    if (begin < end)
+        memset(to + begin * width, 0, (end - begin) * width * sizeof *to);
+}
+
+/* Makes the whole spectrum of a real line of odd length. */
+static void pack_mirrored(const axis_pass *pass, const real *from, real *to, size_t begin, size_t end) {
+    for (size_t k = begin; k < end; k++) {
+        const size_t source = smaller(k, pass->length - k), at = 2 * source * pass->in_stride;
+        const bool is_given = source < pass->in_count;
+        to[2 * k] = is_given ? from[at] : 0;
+        to[2 * k + 1] = !is_given || k == 0 ? 0 : source == k ? from[at + 1] : -from[at + 1];
+    }
+}
+
+static void pack(const axis_pass *pass, const real *from, real *to, size_t begin, size_t end) {
+    const bool is_spectrum = pass->kind == AXIS_REAL_INVERSE;
+    end = smaller(end, is_spectrum && is_halved(pass) ? pass->length / 2 + 1 : pass->length);
+    if (is_spectrum && !is_halved(pass)) {
+        pack_mirrored(pass, from, to, begin, end);
+        return;
+    }
+    const size_t width = in_width(pass), room = is_halved(pass) ? width : 2, stride = pass->in_stride * width;
+    const size_t given = smaller(end, pass->in_count);
+    clear_values(to, room, room == width ? greatest(begin, given) : begin, end);
+    if (begin < given && width == 2)
+        copy_values(from + begin * stride, stride, to + 2 * begin, 2, 2, given - begin);
+    else if (begin < given)
+        copy_values(from + begin * stride, stride, to + room * begin, room, 1, given - begin);
+}
+
+static void unpack(const axis_pass *pass, const real *from, real *to, size_t begin, size_t end) {
+    const size_t width = out_width(pass), room = is_halved(pass) ? width : 2,
+                 stride = pass->out_stride * width;
+    const size_t count = smaller(end, pass->out_count) - begin;
+    from += (pass->out_first + begin) * room;
+    if (width == 2)
+        copy_values(from, 2, to + begin * stride, stride, 2, count);
+    else
+        copy_values(from, room, to + begin * stride, stride, 1, count);
+}
+
+/* Takes LANES bins from `low` up, and as many that end at `high` down. */
+INLINE void untangle_vector(const real *low, const real *high, point untangler, real *to_low, real *to_high) {
+    const bin_pair bins = untangled((bin_pair){load_complex(low), reversed(load_complex(high))}, untangler);
+    store_complex(bins.low, to_low);
+    store_complex(reversed(bins.high), to_high);
+}
+
+/* Pair i is bins i + 1 and length - 1 - i. */
+static void untangle_pairs(const cpu_axis *plan, const real *from, real *to, size_t begin, size_t end) {
+    const size_t length = plan->complex_length;
+    const bool is_inverse = plan->pass.kind == AXIS_REAL_INVERSE;
+    const real sign = is_inverse ? -1 : 1;
+    if (begin == 0 && is_inverse) {
+        to[1] = from[0] - from[2 * length];
+        to[0] = from[0] + from[2 * length];
+    } else if (begin == 0) {
+        to[2 * length] = 2 * (from[0] - from[1]);
+        to[0] = 2 * (from[0] + from[1]);
+        to[1] = to[2 * length + 1] = 0;
+    }
+    end = smaller(end, length / 2);
+    for (size_t i = begin; i < end; i += LANES) {
+        const point forward = ((const point *)plan->untanglers)[i / LANES],
+                    untangler = {forward.re, forward.im * sign};
+        const size_t count = smaller(end - i, LANES), low = 2 * (i + 1), high = 2 * (length - i - count);
+        if (count == LANES) {
+            untangle_vector(from + low, from + high, untangler, to + low, to + high);
+            continue;
+        }
+        real lows[2 * LANES] = {0}, highs[2 * LANES] = {0};
+        real *const last = highs + 2 * (LANES - count);
+        memcpy(lows, from + low, 2 * count * sizeof *from);
+        memcpy(last, from + high, 2 * count * sizeof *from);
+        untangle_vector(lows, highs, untangler, lows, highs);
+        memcpy(to + low, lows, 2 * count * sizeof *to);
+        memcpy(to + high, last, 2 * count * sizeof *to);
+    }
+}
+
+void run_pointwise_step(const cpu_axis *plan, step_kind kind, const step_memory *memory, size_t begin,
+                        size_t end) {
+    const size_t length = plan->complex_length, padded = plan->first.fft.length * plan->second.fft.length;
+    begin *= VALUES_IN_UNIT;
+    end *= VALUES_IN_UNIT;
+    if (kind == STEP_PACK)
+        pack(&plan->pass, memory->from, memory->to, begin, end);
+    else if (kind == STEP_UNPACK)
+        unpack(&plan->pass, memory->from, memory->to, begin, end);
+    else if (kind == STEP_UNTANGLE)
+        untangle_pairs(plan, memory->from, memory->to, begin, end);
+    else if (kind == STEP_RESPONSE)
+        multiply_values(memory->from, plan->response, memory->to, begin, smaller(end, padded));
+    else
+        multiply_values(memory->from, plan->chirp, memory->to, begin, smaller(end, length));
+    if (kind == STEP_CHIRP)
+        clear_values(memory->to, 2, greatest(begin, length), smaller(end, padded));
+}

@@ -1,0 +1,95 @@
+/* The CPU's transforms, convolutions and masks against the long-double reference, on every instruction set.
+ */
+#include "pictures.h"
+#include "support/random.h"
+#include "support/suite.h"
+#include "transform_reference.h"
+
+/* Kinds, precisions and routes take turns, differently for each instruction set. */
+START_TEST(every_length_up_to_1024_is_right) {
+    ceria_scheduler *const scheduler = open_with_isa(_i, 2);
+    for (uint64_t length = 1, seed = (uint64_t)_i; length <= 1024; length++) {
+        for (size_t round = 0; round < (length <= 64 ? 8 : 1); round++) {
+            const size_t variant = length <= 64 ? round : random_below(&seed, 8);
+            const ceria_fft_options options = {{length},
+                                               .batch = length <= 128 && random_below(&seed, 2) ? 19 : 1,
+                                               .kind = (ceria_fft_kind)(variant % 4),
+                                               .precision = (ceria_precision)(variant / 4)};
+            check_transform(scheduler, &options, random_bits(&seed));
+        }
+    }
+    ceria_close(scheduler);
+}
+
+START_TEST(long_lines_are_right_alone_and_in_batches) {
+    /* Matrices with fine twiddles only and with coarse ones, ragged ones, and chirped lengths. */
+    static const size_t cases[][2] = {{4096, 1},       {32768, 1},     {30030, 1}, {19683, 1}, {2053, 1},
+                                      {2 * 2053UL, 1}, {9 * 509UL, 1}, {12000, 3}, {719, 17},  {1009, 17}};
+    ceria_scheduler *const scheduler = open_with_isa(_i, 3);
+    for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; i++) {
+        const size_t variant = 3 * i + i / 8 + 3 * (size_t)_i;
+        const ceria_fft_options options = {{cases[i / 2][0]},
+                                           .batch = cases[i / 2][1],
+                                           .kind = (ceria_fft_kind)(variant % 4),
+                                           .precision = (ceria_precision)(variant / 4 % 2),
+                                           .in_place = i % 3 == 0};
+        check_transform(scheduler, &options, i + i / 2);
+    }
+    ceria_close(scheduler);
+}
+
+START_TEST(random_shapes_and_layouts_are_right) {
+    ceria_scheduler *const scheduler = open_with_isa(_i, 4);
+    for (uint64_t seed = 100 * (uint64_t)_i, left = 200; left > 0; left--) {
+        const ceria_fft_options options = random_transform(&seed, left % 25 ? 600 : 30000);
+        check_transform(scheduler, &options, random_bits(&seed));
+    }
+    ceria_close(scheduler);
+}
+
+START_TEST(awkward_planes_are_right_on_many_workers) {
+    static const size_t shapes[][2] = {{34, 17}, {8, 151}, {101, 6}, {1, 1},    {7, 1},
+                                       {1, 7},   {2, 2},   {5, 3},   {300, 260}};
+    ceria_scheduler *const scheduler = open_with_isa(_i, 8);
+    for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++)
+        for (size_t kind = shapes[i][0] < 300 ? 0 : 3 - (size_t)_i;
+             kind < (shapes[i][0] < 300 ? 4 : 4 - (size_t)_i); kind++)
+            check_transform(scheduler,
+                            &(ceria_fft_options){{shapes[i][0], shapes[i][1]}, .kind = (ceria_fft_kind)kind},
+                            i + kind);
+    ceria_close(scheduler);
+}
+
+START_TEST(random_convolutions_are_right) {
+    ceria_scheduler *const scheduler = open_with_isa(_i, 3);
+    for (uint64_t seed = 100 * (uint64_t)_i, left = 90; left > 0; left--) {
+        const ceria_convolution_options options =
+            random_convolution(&seed, left % 10 ? (left % 2 ? 30 : 1000) : 20000);
+        check_convolution(scheduler, &options, random_bits(&seed));
+    }
+    check_convolution(scheduler, &(ceria_convolution_options){{1500}, {1400}, .extent = CERIA_FULL}, 1);
+    check_convolution(scheduler, &(ceria_convolution_options){{150000}, {9}, .extent = CERIA_SAME}, 2);
+    ceria_close(scheduler);
+}
+
+START_TEST(random_masks_are_right) {
+    ceria_scheduler *const scheduler = open_with_isa(_i, 3);
+    for (uint64_t seed = 100 * (uint64_t)_i, left = 60; left > 0; left--) {
+        const ceria_convolution_options like = random_convolution(&seed, 1500);
+        const ceria_mask_options options = {
+            {like.shape[0], like.shape[1], like.shape[2]}, like.batch, like.correlate, like.precision, NULL};
+        check_mask(scheduler, &options, random_bits(&seed));
+    }
+    check_mask(scheduler, &(ceria_mask_options){{263, 40}, .is_complex = true}, 1);
+    check_mask(scheduler, &(ceria_mask_options){{257, 40}, .batch = 2}, 2);
+    ceria_close(scheduler);
+}
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, every_length_up_to_1024_is_right, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, long_lines_are_right_alone_and_in_batches, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, random_shapes_and_layouts_are_right, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, awkward_planes_are_right_on_many_workers, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, random_convolutions_are_right, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, random_masks_are_right, 0, ISA_COUNT);
+}
