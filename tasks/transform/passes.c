@@ -17,9 +17,7 @@ ceria_status ceria__start_passes(pass_list *list, ceria_scheduler *scheduler, co
     if ((unsigned)precision > CERIA_DOUBLE)
         return ceria_set_error(error, CERIA_INVALID, "%d is not a precision", (int)precision);
     const ceria_status status = ceria_find_device(scheduler, device, &list->device, error);
-    if (status == CERIA_OK && !list->device.is_host)
-        return ceria_set_error(error, CERIA_INVALID, "transforms run on the CPU only");
-    list->engine = &ceria__axis_on_cpu;
+    list->engine = list->device.is_host ? &ceria__axis_on_cpu : &ceria__axis_on_device;
     return status;
 }
 
