@@ -22,6 +22,7 @@ CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS)
 EXTRA_DIST = README.md bootstrap docs scripts
 
 include scheduler/local.mk
+include scheduler/devices/local.mk
 include scheduler/backends/local.mk
 include tasks/local.mk
 include tasks/classic/local.mk

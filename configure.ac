@@ -15,6 +15,7 @@ AM_PROG_AR
 LT_INIT
 PKG_INSTALLDIR
 
+AC_SEARCH_LIBS([dlopen], [dl])
 AX_PTHREAD([], [AC_MSG_ERROR([Ceria needs POSIX threads])])
 PKG_CHECK_MODULES([LIBUV], [libuv >= 1.44])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15])
@@ -29,7 +30,6 @@ AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"
 AC_SUBST([WARNING_CFLAGS])
 
 AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
-AS_IF([test "$have_opencl" = yes], [AC_SUBST([OPENCL_REQUIRES], [OpenCL])])
 
 AC_CONFIG_FILES([Makefile scheduler/ceria.pc tasks/ceria-tasks.pc])
 AC_OUTPUT

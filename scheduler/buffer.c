@@ -1,7 +1,7 @@
 /* Making, acquiring and freeing buffers. The last two take their turn as jobs that write the whole buffer. */
 #include "buffer.h"
 
-#include "coherence.h"
+#include "devices/coherence.h"
 #include "memory.h"
 #include "spawn.h"
 

@@ -1,6 +1,6 @@
 #include "draft.h"
 
-#include "device.h"
+#include "devices/device.h"
 #include "work.h"
 
 #include <stdarg.h>
@@ -42,8 +42,8 @@ static ceria_status draft_device(ceria_scheduler *scheduler, ceria__draft *draft
     if (status != CERIA_OK)
         return status;
     const bool is_one_cpu_call = !(job->range[0] | job->range[1] | job->range[2]) && !task->grain;
-    if (!has_device_body(task) || is_one_cpu_call)
-        draft->device = NULL;
+    if (draft->device)
+        draft->device = is_one_cpu_call ? NULL : ceria__device_for(scheduler->devices, draft->device, task);
     return task->run || draft->device ? CERIA_OK : ceria__reject(task, error, "it has no body for the CPU");
 }
 

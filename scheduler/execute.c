@@ -1,7 +1,7 @@
 /* Takes one job from ready to ended. */
 #include "brevity.h"
 #include "callback.h"
-#include "coherence.h"
+#include "devices/coherence.h"
 #include "fusion.h"
 #include "graph.h"
 #include "lanes.h"
@@ -67,8 +67,8 @@ static __attribute__((noinline)) ceria__job *run_special(ceria__seat *seat, ceri
         return ceria__start_replay(seat, job);
     if (job->traits & CERIA__IS_EMPTY)
         return ceria__conclude(seat, job, status, error, goal);
-    if (extras && extras->device)
-        return ceria__conclude(seat, job, ceria__run_on_device(job, error), error, goal);
+    if (extras && extras->device && ceria__run_on_device(seat, job, &status, error))
+        return ceria__conclude(seat, job, status, error, goal);
     if (extras && extras->has_buffers) {
         status = ceria__bring_to_host(job, error);
         if (status == CERIA_OK && seat->scheduler->checks)

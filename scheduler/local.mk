@@ -21,12 +21,8 @@ libceria_la_SOURCES = \
 	scheduler/callback.c \
 	scheduler/callback.h \
 	scheduler/check.c \
-	scheduler/coherence.c \
-	scheduler/coherence.h \
 	scheduler/cpu_count.c \
 	scheduler/cpu_count.h \
-	scheduler/device.c \
-	scheduler/device.h \
 	scheduler/draft.c \
 	scheduler/draft.h \
 	scheduler/draft_views.c \
@@ -64,8 +60,6 @@ libceria_la_SOURCES = \
 	scheduler/status.c \
 	scheduler/strips.c \
 	scheduler/threads.c \
-	scheduler/validity.c \
-	scheduler/validity.h \
 	scheduler/view.c \
 	scheduler/wait.c \
 	scheduler/work.c \

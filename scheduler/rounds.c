@@ -1,5 +1,5 @@
 /* Runs a replay round by round, each at the pace that has been quickest. */
-#include "coherence.h"
+#include "devices/coherence.h"
 #include "graph.h"
 
 enum {

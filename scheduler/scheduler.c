@@ -2,7 +2,7 @@
 #include "buffer.h"
 #include "callback.h"
 #include "cpu_count.h"
-#include "device.h"
+#include "devices/device.h"
 #include "graph.h"
 #include "lanes.h"
 #include "memory.h"

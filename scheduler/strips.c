@@ -3,7 +3,7 @@
  * Blocks of lines are the chunks that seats share. Within one, each stage follows the last at its lag, and
  * stays that far from the block's edges, so no block touches what another does. A second phase mends those
  * seams. */
-#include "coherence.h"
+#include "devices/coherence.h"
 #include "fusion.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Waiting for jobs, and cancelling them. */
-#include "coherence.h"
+#include "devices/coherence.h"
 #include "spawn.h"
 
 ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *error) {

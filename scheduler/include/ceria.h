@@ -26,7 +26,7 @@ enum {
 typedef struct ceria_options {
     const ceria_task *const *tasks; /* the task_init table, ending with NULL: tasks that jobs may name */
     unsigned workers;               /* threads that run jobs at once; default: what the machine allows */
-    const char *device;             /* for jobs that name none: "cpu" (default), "opencl", "opencl:1", ... */
+    const char *device;             /* for jobs that name none: "cpu" (default), "any", "opencl:1", ... */
     size_t max_pending;             /* jobs, after which a spawn helps or blocks; default 4096 */
     bool no_fusion;                 /* run every job by itself, whatever its footprints allow */
 
@@ -34,6 +34,7 @@ typedef struct ceria_options {
      * scheduler on the loop's thread, and run the loop once more after closing. */
     struct uv_loop_s *loop;
     const struct ceria_backend *const *backends; /* more kinds of device, ending with NULL */
+    size_t device_memory;                        /* the most bytes to use on each device; default: all */
 } ceria_options;
 
 /* Returns NULL on failure. `options` may be NULL. */
@@ -48,14 +49,24 @@ typedef struct ceria_device_info {
     char description[128]; /* the maker's words */
     bool is_host;          /* true for the scheduler's own workers */
     bool is_gpu;
+    bool shares_memory;   /* it can work on the host's bytes where they lie */
     bool lacks_double;    /* its kernels cannot use the type `double` */
     size_t compute_units; /* workers, on the host */
     size_t memory_bytes, max_buffer_bytes, local_bytes, max_group_size;
 } ceria_device_info;
 
-/* Describes the device of that name, or the scheduler's default for NULL. */
+/* Describes the device of that name, or the scheduler's default for NULL. "any" gives the host. */
 CERIA_API ceria_status ceria_find_device(ceria_scheduler *scheduler, const char *name,
                                          ceria_device_info *info, ceria_error *error);
+
+/* With a `problem`, `info` has only the name of a backend or folder that was passed over. */
+typedef void ceria_device_visitor(const ceria_device_info *info, const ceria_error *problem, void *data);
+
+/* Visits the host, then the devices of the program's backends and of all plug-ins, which this loads. */
+CERIA_API void ceria_list_devices(ceria_scheduler *scheduler, ceria_device_visitor *visit, void *data);
+
+/* True if the task has a body for the device of that name. */
+CERIA_API bool ceria_has_body(ceria_scheduler *scheduler, const char *device, const ceria_task *task);
 
 /* ---- Buffers and views ---- */
 
@@ -115,7 +126,7 @@ typedef struct ceria_job {
      * range empty. A job with no range at all gets one CPU call, with no indices, if its task has no grain.
      */
     size_t range[3];
-    const char *device; /* a task with no device body runs on the CPU all the same */
+    const char *device; /* a task with no body for it goes elsewhere */
 
     const ceria_handle
         *wait_for; /* jobs to follow besides those that the views imply; ids of 0 are ignored */

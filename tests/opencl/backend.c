@@ -1,7 +1,7 @@
 /* Drives the OpenCL backend's table as the scheduler would. */
-#include "backends/builtin.h"
 #include "support/suite.h"
 
+#include <ceria/backend.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,26 +12,43 @@ static const ceria_backend *backend;
 static void *device;
 static ceria_error error;
 
+static void load_backend(void) {
+    backend = ceria_load_backend("opencl", &error);
+    ck_assert_msg(backend, "%s", error.message);
+}
+
 static void open_device(void) {
-    backend = ceria__builtin_backends[0];
-    assert_ok(backend->open(0, &device, &error), error);
+    assert_ok(backend->open(0, &ceria_backend_services, &device, &error), error);
 }
 
 static ceria_device_view allocate(size_t bytes) {
     ceria_device_view view = {.row_bytes = bytes, .rows = 1};
     assert_ok(backend->allocate(device, bytes, &view.memory, &error), error);
+    assert_ok(backend->clear(device, 0, view.memory, 0, bytes, &error), error);
     return view;
 }
 
+static void download(ceria_device_view buffer, void *host) {
+    const ceria_copy all = {buffer.memory, 0, host, buffer.row_bytes, 1, 0};
+    assert_ok(backend->download(device, 0, &all, &error), error);
+    assert_ok(backend->finish(device, 0, &error), error);
+}
+
 static void close_device(ceria_device_view buffer) {
+    assert_ok(backend->finish(device, 0, &error), error);
     backend->release(device, buffer.memory);
     backend->close(device);
 }
 
 static ceria_status launch(const ceria_task *task, ceria_device_view out, const void *params, size_t width,
                            size_t height, size_t depth) {
-    const ceria_launch job = {.task = task, .out = &out, .params = params, .range = {width, height, depth}};
-    return backend->launch(device, &job, &error);
+    const ceria_launch job = {.task = task,
+                              .out = &out,
+                              .out_count = 1,
+                              .params = params,
+                              .range = {width, height, depth},
+                              .end = {width, height, depth}};
+    return backend->launch(device, 0, &job, &error);
 }
 
 static void assert_message_has(const char *part) {
@@ -43,17 +60,16 @@ START_TEST(an_empty_icd_folder_means_not_found) {
     ck_assert_ptr_nonnull(mkdtemp(folder));
     setenv("OCL_ICD_VENDORS", folder, 1);
     unsetenv("OCL_ICD_FILENAMES");
-    const ceria_status status = ceria__builtin_backends[0]->describe(0, &(ceria_device_info){0}, &error);
+    const ceria_status status = backend->describe(0, &(ceria_device_info){0}, &error);
     rmdir(folder);
     ck_assert_int_eq(status, CERIA_NOT_FOUND);
     assert_message_has("no OpenCL platform");
 }
 
 START_TEST(devices_are_listed_gpus_first_and_then_not_found) {
-    ceria_device_info info;
+    ceria_device_info info = {0};
     size_t count = 0;
-    for (bool gpus_ended = false; ceria__builtin_backends[0]->describe(count, &info, &error) == CERIA_OK;
-         count++) {
+    for (bool gpus_ended = false; backend->describe(count, &info, &error) == CERIA_OK; count++) {
         ck_assert(info.description[0] && !info.is_host && !(info.is_gpu && gpus_ended));
         ck_assert(info.compute_units && info.local_bytes && info.max_group_size);
         ck_assert(info.max_buffer_bytes && info.max_buffer_bytes <= info.memory_bytes);
@@ -61,29 +77,6 @@ START_TEST(devices_are_listed_gpus_first_and_then_not_found) {
     }
     ck_assert_msg(count > 0, "%s", error.message);
     ck_assert_int_eq(error.status, CERIA_NOT_FOUND);
-}
-
-START_TEST(memory_starts_as_zeros_and_tiles_copy_only_their_bytes) {
-    enum { BYTES = 99, PITCH = 10, ROW = 7, ROWS = 9, FIRST = 12 }; /* the last row ends the buffer */
-    unsigned char sent[BYTES], whole[BYTES], tile_only[BYTES] = {0}, expected[BYTES] = {0};
-    for (size_t i = 0; i < BYTES; i++)
-        sent[i] = (unsigned char)(i + 1);
-    for (size_t y = 0; y < ROWS; y++)
-        memcpy(expected + FIRST + y * PITCH, sent + FIRST + y * PITCH, ROW);
-
-    open_device();
-    const ceria_device_view buffer = allocate(BYTES), tile = {buffer.memory, FIRST, ROW, ROWS, PITCH};
-    assert_ok(backend->upload(device, &tile, sent + FIRST, &error), error);
-    assert_ok(backend->download(device, &buffer, whole, &error), error);
-    ck_assert_mem_eq(whole, expected, BYTES);
-    assert_ok(backend->upload(device, &buffer, sent, &error), error);
-    assert_ok(backend->download(device, &tile, tile_only + FIRST, &error), error);
-    ck_assert_mem_eq(tile_only, expected, BYTES);
-    assert_ok(backend->upload(device, &(ceria_device_view){0}, sent, &error), error);
-
-    void *too_large = NULL;
-    ck_assert_int_eq(backend->allocate(device, SIZE_MAX / 2, &too_large, &error), CERIA_NO_MEMORY);
-    close_device(buffer);
 }
 
 static const ceria_arg one_output[] = {
@@ -104,7 +97,7 @@ START_TEST(a_body_runs_once_for_each_index_of_any_range) {
                             view = {buffer.memory, 4, 4 * width, rows, 4 * pitch};
     assert_ok(launch(&count, view, NULL, width, height, depth), error);
     uint32_t *const result = malloc(4 * words);
-    assert_ok(backend->download(device, &buffer, result, &error), error);
+    download(buffer, result);
     size_t wrong = result[0];
     for (size_t i = 0; i + 1 < words; i++) {
         const size_t x = i % pitch;
@@ -151,7 +144,7 @@ START_TEST(an_entry_gets_its_shape_constants_and_arguments) {
         const int group = turn % 2 ? 4 : 2;
         int result[2][9];
         assert_ok(launch(&reversal, view, (int[]){group, 100 * turn}, 8, 2, 1), error);
-        assert_ok(backend->download(device, &buffer, result, &error), error);
+        download(buffer, result);
         for (int x = 0; x < 8; x++)
             ck_assert_int_eq(result[1][x + 1], (x ^ (group - 1)) + 100 * turn);
         ck_assert_int_eq(result[1][0], 0);
@@ -166,7 +159,7 @@ static void shape_with_bad_name(const void *params, ceria_launch_shape *shape) {
     shape->constants[0].name = "N 1\n#define M";
 }
 
-START_TEST(a_faulty_task_is_named_with_the_cause_every_time) {
+START_TEST(a_faulty_task_gives_the_cause_every_time) {
     static const char *const no_arguments[] = {"__kernel void bare(void) {}", NULL};
     static const ceria_arg wrong_size[] = {{.role = CERIA_OUTPUT, .name = "out", .type = "short", .size = 4}};
     static const struct {
@@ -186,18 +179,16 @@ START_TEST(a_faulty_task_is_named_with_the_cause_every_time) {
     const ceria_device_view buffer = allocate(4);
     for (size_t i = 0; i < 2 * COUNT(faults); i++) {
         ck_assert_int_ne(launch(&faults[i / 2].task, buffer, NULL, 1, 1, 1), CERIA_OK);
-        assert_message_has(faults[i / 2].task.name);
         assert_message_has(faults[i / 2].cause);
     }
-    assert_ok(backend->finish(device, &error), error);
     close_device(buffer);
 }
 
 void add_tests(TCase *tests) {
+    tcase_add_checked_fixture(tests, load_backend, NULL);
     tcase_add_test(tests, an_empty_icd_folder_means_not_found);
     tcase_add_test(tests, devices_are_listed_gpus_first_and_then_not_found);
-    tcase_add_test(tests, memory_starts_as_zeros_and_tiles_copy_only_their_bytes);
     tcase_add_loop_test(tests, a_body_runs_once_for_each_index_of_any_range, 0, 4);
     tcase_add_test(tests, an_entry_gets_its_shape_constants_and_arguments);
-    tcase_add_test(tests, a_faulty_task_is_named_with_the_cause_every_time);
+    tcase_add_test(tests, a_faulty_task_gives_the_cause_every_time);
 }

@@ -104,13 +104,14 @@ START_TEST(a_kernel_that_does_not_build_stops_its_own_branch_and_says_why) {
     ceria_close(scheduler);
 }
 
-START_TEST(a_buffer_beyond_the_device_is_a_clear_error) {
+START_TEST(a_job_beyond_the_device_runs_on_the_cpu) {
     ceria_scheduler *const scheduler = open_on("opencl");
     ceria_device_info device;
     assert_ok(ceria_find_device(scheduler, NULL, &device, &error), error);
-    const ceria_view huge = ceria_alloc(scheduler, device.max_buffer_bytes + 4);
-    spawn_halving(scheduler, huge, ceria_alloc(scheduler, 4), 1, 1, NULL);
-    assert_failure(ceria_wait_all(scheduler, &error), CERIA_NO_MEMORY, "bytes");
+    const ceria_view huge = ceria_alloc(scheduler, device.max_buffer_bytes + 4),
+                     small = ceria_alloc(scheduler, 4);
+    spawn_halving(scheduler, huge, small, 1, 1, NULL);
+    ck_assert_float_eq(*(float *)ceria_acquire(scheduler, small, &error), 0.25F);
     ck_assert_float_eq(halve_three(scheduler, NULL), 1.75F);
     ceria_close(scheduler);
 }
@@ -150,7 +151,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, odd_ranges_views_and_empty_buffers_act_as_on_the_cpu, 0, 2);
     tcase_add_test(tests, data_follows_jobs_between_host_and_device_and_sees_the_callers_changes);
     tcase_add_test(tests, a_kernel_that_does_not_build_stops_its_own_branch_and_says_why);
-    tcase_add_test(tests, a_buffer_beyond_the_device_is_a_clear_error);
+    tcase_add_test(tests, a_job_beyond_the_device_runs_on_the_cpu);
     tcase_add_test(tests, a_decimal_comma_changes_nothing);
     tcase_add_test(tests, threads_may_be_the_first_to_use_a_task_together);
 }

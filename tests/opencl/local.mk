@@ -7,11 +7,8 @@ TESTS += tests/opencl/backend tests/opencl/jobs tests/opencl/axis tests/opencl/f
 tests_opencl_jobs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_opencl_jobs_LDADD = $(TEST_LIBS)
 
-# Static, to reach the backend's table and the filter's engine, which the shared libraries hide.
-tests_opencl_backend_SOURCES = tests/opencl/backend.c
-tests_opencl_backend_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
+tests_opencl_backend_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_opencl_backend_LDADD = $(TEST_LIBS)
-tests_opencl_backend_LDFLAGS = -static
 
 check_LTLIBRARIES += tests/opencl/libtrials.la
 tests_opencl_libtrials_la_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
@@ -19,6 +16,7 @@ tests_opencl_libtrials_la_SOURCES = \
 	tests/opencl/axis_trial.c tests/opencl/axis_trial.h \
 	tests/opencl/trial.c tests/opencl/trial.h
 
+# These are static, to reach the engines, which the shared libraries hide.
 tests_opencl_axis_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
 tests_opencl_axis_LDADD = tests/opencl/libtrials.la $(TASK_TEST_LIBS)
 tests_opencl_axis_LDFLAGS = -static

@@ -1,4 +1,4 @@
-/* The backend's table, and a device's context, queue and memory. One in-order queue keeps calls in order. */
+/* The backend's table, and a device's context, in-order queues and memory. */
 #include "opencl.h"
 
 #include <stdlib.h>
@@ -29,16 +29,20 @@ ceria_status ceria__opencl_check(cl_int code, const char *action, ceria_error *e
         return CERIA_OK;
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (known[i].code == code)
-            return ceria_set_error(error, known[i].status, "OpenCL could not %s (%s)", action, known[i].name);
-    return ceria_set_error(error, CERIA_DEVICE_ERROR, "OpenCL could not %s (error %d)", action, code);
+            return CERIA_FAIL(error, known[i].status, "OpenCL could not %s (%s)", action, known[i].name);
+    return CERIA_FAIL(error, CERIA_DEVICE_ERROR, "OpenCL could not %s (error %d)", action, code);
 }
 
 static void close_device(void *opened) {
     opencl_device *const device = opened;
-    if (device->queue) {
-        clFinish(device->queue);
-        clReleaseCommandQueue(device->queue);
+    if (device->pinned_host)
+        clEnqueueUnmapMemObject(device->queues[0], device->pinned, device->pinned_host, 0, NULL, NULL);
+    for (size_t i = 0; i < CERIA_QUEUES && device->queues[i]; i++) {
+        clFinish(device->queues[i]);
+        clReleaseCommandQueue(device->queues[i]);
     }
+    if (device->pinned)
+        clReleaseMemObject(device->pinned);
     ceria__opencl_free_programs(device->programs);
     if (device->context)
         clReleaseContext(device->context);
@@ -47,6 +51,7 @@ static void close_device(void *opened) {
 
 static cl_int read_limits(opencl_device *device) {
     cl_ulong max_buffer = 0;
+    cl_uint alignment_bits = 0;
     cl_device_fp_config floats = 0;
     size_t extents[MAX_DIMENSIONS] = {0};
     cl_int code =
@@ -55,6 +60,10 @@ static cl_int read_limits(opencl_device *device) {
         code = clGetDeviceInfo(device->id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats, NULL);
     if (code == CL_SUCCESS)
         code = clGetDeviceInfo(device->id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetDeviceInfo(device->id, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits,
+                               &alignment_bits, NULL);
+    device->alignment = alignment_bits > 8 ? alignment_bits / 8 : 1;
     device->max_buffer_bytes = max_buffer < SIZE_MAX ? (size_t)max_buffer : SIZE_MAX;
     device->rounds_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     for (size_t axis = 0; axis < 3; axis++)
@@ -68,15 +77,17 @@ static cl_int start(opencl_device *device) {
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
     if (code == CL_SUCCESS)
         device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &code);
-    if (code == CL_SUCCESS)
-        device->queue = clCreateCommandQueue(device->context, device->id, 0, &code);
+    for (size_t i = 0; i < CERIA_QUEUES && code == CL_SUCCESS; i++)
+        device->queues[i] = clCreateCommandQueue(device->context, device->id, 0, &code);
     return code == CL_SUCCESS ? read_limits(device) : code;
 }
 
-static ceria_status open_device(size_t index, void **opened, ceria_error *error) {
+static ceria_status open_device(size_t index, const ceria_services *services, void **opened,
+                                ceria_error *error) {
     opencl_device *const device = calloc(1, sizeof *device);
     if (!device)
-        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to open an OpenCL device");
+        return CERIA_FAIL(error, CERIA_NO_MEMORY, "no memory to open an OpenCL device");
+    device->services = services;
     ceria_status status = ceria__opencl_find(index, &device->id, error);
     if (status == CERIA_OK)
         status = ceria__opencl_check(start(device), "start the device", error);
@@ -90,23 +101,36 @@ static ceria_status open_device(size_t index, void **opened, ceria_error *error)
 static ceria_status allocate(void *opened, size_t bytes, void **memory, ceria_error *error) {
     const opencl_device *const device = opened;
     if (bytes > device->max_buffer_bytes)
-        return ceria_set_error(error, CERIA_NO_MEMORY,
-                               "a buffer of %zu bytes is beyond the OpenCL device's limit of %zu", bytes,
-                               device->max_buffer_bytes);
+        return CERIA_FAIL(error, CERIA_NO_MEMORY,
+                          "a buffer of %zu bytes is beyond the OpenCL device's limit of %zu", bytes,
+                          device->max_buffer_bytes);
     cl_int code = CL_SUCCESS;
-    cl_mem buffer = clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
-    if (code == CL_SUCCESS) {
-        static const char zeros[WIDEST_FILL];
-        size_t pattern = WIDEST_FILL;
-        while (bytes % pattern)
-            pattern /= 2;
-        code = clEnqueueFillBuffer(device->queue, buffer, zeros, pattern, 0, bytes, 0, NULL, NULL);
-        if (code == CL_SUCCESS)
-            *memory = buffer;
-        else
-            clReleaseMemObject(buffer);
-    }
+    *memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
     return ceria__opencl_check(code, "allocate a buffer", error);
+}
+
+/* Drivers keep a hidden copy of memory that is not aligned, which would be no gain. */
+static ceria_status share(void *opened, void *host, size_t bytes, bool is_read_only, void **memory,
+                          ceria_error *error) {
+    const opencl_device *const device = opened;
+    if ((uintptr_t)host % device->alignment)
+        return CERIA_FAIL(error, CERIA_INVALID, "shared memory must be aligned to %zu bytes",
+                          device->alignment);
+    cl_int code = CL_SUCCESS;
+    const cl_mem_flags access = is_read_only ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
+    *memory = clCreateBuffer(device->context, access | CL_MEM_USE_HOST_PTR, bytes, host, &code);
+    return ceria__opencl_check(code, "share a buffer", error);
+}
+
+static ceria_status pin(void *opened, size_t bytes, void **host, ceria_error *error) {
+    opencl_device *const device = opened;
+    cl_int code = CL_SUCCESS;
+    device->pinned = clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &code);
+    if (code == CL_SUCCESS)
+        *host = device->pinned_host =
+            clEnqueueMapBuffer(device->queues[1], device->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                               bytes, 0, NULL, NULL, &code);
+    return ceria__opencl_check(code, "pin memory", error);
 }
 
 static void release(void *opened, void *memory) {
@@ -114,48 +138,75 @@ static void release(void *opened, void *memory) {
     clReleaseMemObject(memory);
 }
 
-/* Copies to the device from `source`, or else from the device to `target`. */
-static cl_int copy(cl_command_queue queue, const ceria_device_view *view, const void *source, void *target) {
-    if (view->rows == 0 || view->row_bytes == 0)
-        return CL_SUCCESS;
-    if (view->rows == 1 || view->pitch == view->row_bytes) {
-        const size_t at = view->offset, bytes = view->rows * view->row_bytes;
-        return source ? clEnqueueWriteBuffer(queue, view->memory, CL_TRUE, at, bytes, source, 0, NULL, NULL)
-                      : clEnqueueReadBuffer(queue, view->memory, CL_TRUE, at, bytes, target, 0, NULL, NULL);
+ceria_status ceria__opencl_submit(const opencl_device *device, unsigned queue, cl_int code,
+                                  const char *action, ceria_error *error) {
+    if (code == CL_SUCCESS)
+        clFlush(device->queues[queue]); /* finishing flushes too, and will tell of a failure */
+    return ceria__opencl_check(code, action, error);
+}
+
+static ceria_status clear(void *opened, unsigned queue, void *memory, size_t offset, size_t bytes,
+                          ceria_error *error) {
+    static const char zeros[WIDEST_FILL];
+    const opencl_device *const device = opened;
+    size_t pattern = WIDEST_FILL;
+    while ((offset | bytes) % pattern)
+        pattern /= 2;
+    const cl_int code =
+        clEnqueueFillBuffer(device->queues[queue], memory, zeros, pattern, offset, bytes, 0, NULL, NULL);
+    return ceria__opencl_submit(device, queue, code, "clear a buffer", error);
+}
+
+static cl_int queue_copy(cl_command_queue queue, const ceria_copy *copy, bool is_upload) {
+    cl_mem memory = copy->memory;
+    if (copy->rows == 1) {
+        const size_t at = copy->offset, bytes = copy->row_bytes;
+        return is_upload ? clEnqueueWriteBuffer(queue, memory, CL_FALSE, at, bytes, copy->host, 0, NULL, NULL)
+                         : clEnqueueReadBuffer(queue, memory, CL_FALSE, at, bytes, copy->host, 0, NULL, NULL);
     }
-    const size_t pitch = view->pitch, origin[3] = {view->offset % pitch, view->offset / pitch, 0};
-    const size_t host_origin[3] = {0}, region[3] = {view->row_bytes, view->rows, 1};
-    return source ? clEnqueueWriteBufferRect(queue, view->memory, CL_TRUE, origin, host_origin, region, pitch,
-                                             0, pitch, 0, source, 0, NULL, NULL)
-                  : clEnqueueReadBufferRect(queue, view->memory, CL_TRUE, origin, host_origin, region, pitch,
-                                            0, pitch, 0, target, 0, NULL, NULL);
+    const size_t pitch = copy->pitch, origin[3] = {copy->offset % pitch, copy->offset / pitch, 0};
+    const size_t host_origin[3] = {0}, region[3] = {copy->row_bytes, copy->rows, 1};
+    return is_upload ? clEnqueueWriteBufferRect(queue, memory, CL_FALSE, origin, host_origin, region, pitch,
+                                                0, pitch, 0, copy->host, 0, NULL, NULL)
+                     : clEnqueueReadBufferRect(queue, memory, CL_FALSE, origin, host_origin, region, pitch, 0,
+                                               pitch, 0, copy->host, 0, NULL, NULL);
 }
 
-static ceria_status upload(void *opened, const ceria_device_view *to, const void *host, ceria_error *error) {
+static ceria_status upload(void *opened, unsigned queue, const ceria_copy *copy, ceria_error *error) {
     const opencl_device *const device = opened;
-    return ceria__opencl_check(copy(device->queue, to, host, NULL), "copy to the device", error);
+    const cl_int code = queue_copy(device->queues[queue], copy, true);
+    return ceria__opencl_submit(device, queue, code, "copy to the device", error);
 }
 
-static ceria_status download(void *opened, const ceria_device_view *from, void *host, ceria_error *error) {
+static ceria_status download(void *opened, unsigned queue, const ceria_copy *copy, ceria_error *error) {
     const opencl_device *const device = opened;
-    return ceria__opencl_check(copy(device->queue, from, NULL, host), "copy from the device", error);
+    const cl_int code = queue_copy(device->queues[queue], copy, false);
+    return ceria__opencl_submit(device, queue, code, "copy from the device", error);
 }
 
-static ceria_status finish(void *opened, ceria_error *error) {
+static ceria_status finish(void *opened, unsigned queue, ceria_error *error) {
     const opencl_device *const device = opened;
-    return ceria__opencl_check(clFinish(device->queue), "finish its queued jobs", error);
+    const cl_int code = clFinish(device->queues[queue]);
+    return ceria__opencl_check(code ? code : device->half_queued, "finish its queued jobs", error);
 }
 
-const ceria_backend ceria__opencl_backend = {
-    .version = CERIA_BACKEND_VERSION,
-    .name = "opencl",
-    .describe = ceria__opencl_describe,
-    .open = open_device,
-    .close = close_device,
-    .allocate = allocate,
-    .release = release,
-    .upload = upload,
-    .download = download,
-    .launch = ceria__opencl_launch,
-    .finish = finish,
-};
+const ceria_backend *ceria_plugin(unsigned version) {
+    static const ceria_backend backend = {
+        .version = CERIA_BACKEND_VERSION,
+        .name = "opencl",
+        .describe = ceria__opencl_describe,
+        .open = open_device,
+        .close = close_device,
+        .allocate = allocate,
+        .release = release,
+        .upload = upload,
+        .download = download,
+        .launch = ceria__opencl_launch,
+        .finish = finish,
+        .clear = clear,
+        .share = share,
+        .pin = pin,
+    };
+    (void)version;
+    return &backend;
+}

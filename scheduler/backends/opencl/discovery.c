@@ -49,9 +49,9 @@ static ceria_status list_devices(cl_device_id ids[MAX_DEVICES], size_t *count, c
     cl_uint platform_count = 0;
     const cl_int code = clGetPlatformIDs(MAX_PLATFORMS, platforms, &platform_count);
     if (code == CL_PLATFORM_NOT_FOUND_KHR || (code == CL_SUCCESS && platform_count == 0))
-        return ceria_set_error(error, CERIA_NOT_FOUND,
-                               "no OpenCL platform was found: install a driver (pocl-opencl-icd runs on the "
-                               "CPU), or check OCL_ICD_VENDORS");
+        return CERIA_FAIL(error, CERIA_NOT_FOUND,
+                          "no OpenCL platform was found: install a driver (pocl-opencl-icd runs on the "
+                          "CPU), or check OCL_ICD_VENDORS");
     if (code != CL_SUCCESS)
         return ceria__opencl_check(code, "list its platforms", error);
 
@@ -83,11 +83,11 @@ ceria_status ceria__opencl_find(size_t index, cl_device_id *id, ceria_error *err
                 return CERIA_OK;
             }
     if (count == 0)
-        return ceria_set_error(error, CERIA_NOT_FOUND, "OpenCL is installed, but no platform has a device");
+        return CERIA_FAIL(error, CERIA_NOT_FOUND, "OpenCL is installed, but no platform has a device");
     if (usable == 0)
-        return ceria_set_error(error, CERIA_NOT_FOUND, "no OpenCL device can compile OpenCL C 1.2");
-    return ceria_set_error(error, CERIA_NOT_FOUND, "there is no OpenCL device %zu: the last is opencl:%zu",
-                           index, usable - 1);
+        return CERIA_FAIL(error, CERIA_NOT_FOUND, "no OpenCL device can compile OpenCL C 1.2");
+    return CERIA_FAIL(error, CERIA_NOT_FOUND, "there is no OpenCL device %zu: the last is opencl:%zu", index,
+                      usable - 1);
 }
 
 ceria_status ceria__opencl_describe(size_t index, ceria_device_info *info, ceria_error *error) {
@@ -99,7 +99,7 @@ ceria_status ceria__opencl_describe(size_t index, ceria_device_info *info, ceria
     char name[MAX_TEXT] = "";
     clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof name, name, NULL);
     snprintf(info->description, sizeof info->description, "%.*s", (int)sizeof info->description - 1, name);
-    info->is_host = false;
+    info->shares_memory = word_of(id, CL_DEVICE_HOST_UNIFIED_MEMORY);
     info->is_gpu = rank_of(id) < OTHER_DEVICE;
     info->lacks_double = !number_of(id, CL_DEVICE_DOUBLE_FP_CONFIG);
     info->compute_units = word_of(id, CL_DEVICE_MAX_COMPUTE_UNITS);

@@ -17,7 +17,7 @@ static cl_int pass_view(cl_kernel kernel, cl_uint *slot, const ceria_device_view
     cl_mem memory = view->memory;
     cl_int code = clSetKernelArg(kernel, (*slot)++, sizeof memory, &memory);
     if (code == CL_SUCCESS)
-        code = pass_number(kernel, slot, view->offset);
+        code = pass_number(kernel, slot, (cl_ulong)view->offset);
     return code == CL_SUCCESS ? pass_number(kernel, slot, view->pitch) : code;
 }
 
@@ -33,9 +33,9 @@ static cl_int pass_arguments(cl_kernel kernel, const ceria_launch *launch) {
         else
             code = pass_view(kernel, &slot, arg->role == CERIA_INPUT ? in++ : out++);
     }
-    for (size_t axis = 0; task->body && axis < 3 && code == CL_SUCCESS; axis++)
-        code = pass_number(kernel, &slot, launch->range[axis]);
-    return code;
+    const size_t *const range = launch->range, *const end = launch->end;
+    const cl_ulong8 bounds = {{range[0], range[1], range[2], end[0], end[1], end[2]}};
+    return task->body && code == CL_SUCCESS ? clSetKernelArg(kernel, slot, sizeof bounds, &bounds) : code;
 }
 
 static size_t smaller(size_t a, size_t b) {
@@ -56,27 +56,32 @@ static void choose_group(const opencl_device *device, size_t limit, const size_t
     }
 }
 
-static cl_int queue_body(const opencl_device *device, const opencl_program *program, const size_t range[3]) {
-    size_t local[3], step[3], at[3], global[3];
-    choose_group(device, program->max_group_size, range, local);
+static cl_int queue_body(opencl_device *device, unsigned queue, const opencl_program *program,
+                         const ceria_launch *launch) {
+    const size_t *const begin = launch->begin, *const end = launch->end;
+    size_t local[3], step[3], at[3], global[3], queued = 0;
+    choose_group(device, program->max_group_size, launch->range, local);
     for (size_t axis = 0; axis < 3; axis++)
         step[axis] = local[axis] * (axis == 0 ? MAX_GROUPS_X : MAX_GROUPS_YZ);
 
     cl_int code = CL_SUCCESS;
-    for (at[2] = 0; at[2] < range[2]; at[2] += step[2])
-        for (at[1] = 0; at[1] < range[1]; at[1] += step[1])
-            for (at[0] = 0; at[0] < range[0] && code == CL_SUCCESS; at[0] += step[0]) {
+    for (at[2] = begin[2]; at[2] < end[2]; at[2] += step[2])
+        for (at[1] = begin[1]; at[1] < end[1]; at[1] += step[1])
+            for (at[0] = begin[0]; at[0] < end[0] && code == CL_SUCCESS; at[0] += step[0]) {
                 for (size_t axis = 0; axis < 3; axis++) {
-                    const size_t count = smaller(range[axis] - at[axis], step[axis]);
+                    const size_t count = smaller(end[axis] - at[axis], step[axis]);
                     global[axis] = (count + local[axis] - 1) / local[axis] * local[axis];
                 }
-                code = clEnqueueNDRangeKernel(device->queue, program->kernel, 3, at, global, local, 0, NULL,
-                                              NULL);
+                code = clEnqueueNDRangeKernel(device->queues[queue], program->kernel, 3, at, global, local, 0,
+                                              NULL, NULL);
+                queued += code == CL_SUCCESS;
             }
-    return code;
+    if (queued && code != CL_SUCCESS)
+        device->half_queued = code;
+    return queued ? CL_SUCCESS : code;
 }
 
-static cl_int queue_entry(const opencl_device *device, cl_kernel kernel, const ceria_launch_shape *shape) {
+static cl_int queue_entry(cl_command_queue queue, cl_kernel kernel, const ceria_launch_shape *shape) {
     size_t local[3];
     bool device_chooses = true;
     for (size_t axis = 0; axis < 3; axis++) {
@@ -85,14 +90,16 @@ static cl_int queue_entry(const opencl_device *device, cl_kernel kernel, const c
         local[axis] = shape->local[axis] ? shape->local[axis] : 1;
         device_chooses &= shape->local[axis] == 0;
     }
-    return clEnqueueNDRangeKernel(device->queue, kernel, 3, NULL, shape->global,
-                                  device_chooses ? NULL : local, 0, NULL, NULL);
+    return clEnqueueNDRangeKernel(queue, kernel, 3, NULL, shape->global, device_chooses ? NULL : local, 0,
+                                  NULL, NULL);
 }
 
-static ceria_status queue_job(opencl_device *device, const ceria_launch *launch, ceria_error *error) {
+ceria_status ceria__opencl_launch(void *opened, unsigned queue, const ceria_launch *launch,
+                                  ceria_error *error) {
+    opencl_device *const device = opened;
     const ceria_task *const task = launch->task;
     if (!task->body && !task->entry)
-        return ceria_set_error(error, CERIA_INVALID, "it has no body for an OpenCL device");
+        return CERIA_FAIL(error, CERIA_INVALID, "it has no body for an OpenCL device");
     ceria_launch_shape shape = {.global = {launch->range[0], launch->range[1], launch->range[2]}};
     if (!task->body && task->shape)
         task->shape(launch->params, &shape);
@@ -103,17 +110,7 @@ static ceria_status queue_job(opencl_device *device, const ceria_launch *launch,
     cl_int code = pass_arguments(program->kernel, launch);
     if (code != CL_SUCCESS)
         return ceria__opencl_check(code, "pass the task's arguments to its kernel", error);
-    code = task->body ? queue_body(device, program, launch->range)
-                      : queue_entry(device, program->kernel, &shape);
-    if (code == CL_SUCCESS)
-        code = clFlush(device->queue); /* nothing need start before it */
-    return ceria__opencl_check(code, "launch the kernel", error);
-}
-
-ceria_status ceria__opencl_launch(void *opened, const ceria_launch *launch, ceria_error *error) {
-    ceria_error cause;
-    const ceria_status status = queue_job(opened, launch, &cause);
-    if (status == CERIA_OK)
-        return CERIA_OK;
-    return ceria_set_error(error, status, "task \"%s\": %s", launch->task->name, cause.message);
+    code = task->body ? queue_body(device, queue, program, launch)
+                      : queue_entry(device->queues[queue], program->kernel, &shape);
+    return ceria__opencl_submit(device, queue, code, "launch the kernel", error);
 }

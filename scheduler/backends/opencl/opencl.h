@@ -25,16 +25,23 @@ typedef struct opencl_program {
 typedef struct opencl_device {
     cl_device_id id;
     cl_context context;
-    cl_command_queue queue;
+    cl_command_queue queues[CERIA_QUEUES];
+    cl_int half_queued; /* why a job could be queued only in part, for `finish` to tell */
+    cl_mem pinned;
+    void *pinned_host;
+    const ceria_services *services;
+    size_t alignment;
     size_t max_buffer_bytes, max_group_extent[3];
     bool rounds_division;     /* it can divide and take square roots as the host does */
     opencl_program *programs; /* the most recently used first */
 } opencl_device;
 
-extern const ceria_backend ceria__opencl_backend;
-
 /* Turns an OpenCL result into a status. `action` completes "OpenCL could not ...". */
 ceria_status ceria__opencl_check(cl_int code, const char *action, ceria_error *error);
+
+/* The same for a command, which it then starts: nothing need start before a flush. */
+ceria_status ceria__opencl_submit(const opencl_device *device, unsigned queue, cl_int code,
+                                  const char *action, ceria_error *error);
 
 /* Finds usable device number `index`, counting GPUs first. */
 ceria_status ceria__opencl_find(size_t index, cl_device_id *id, ceria_error *error);
@@ -43,13 +50,19 @@ ceria_status ceria__opencl_describe(size_t index, ceria_device_info *info, ceria
 /* The whole text of a task's program, for the caller to free. NULL when memory ran out. */
 char *ceria__opencl_source(const ceria_task *task, const ceria_launch_shape *shape);
 
+/* Builds source, or takes what an earlier build left in the disk cache. The caller releases `*program` unless
+ * it is NULL, even after a failure. */
+cl_int ceria__opencl_build(const opencl_device *device, const char *source, const char *options,
+                           cl_program *program);
+
 /* Finds or builds a task's program, which stays valid until the next call. Returns NULL on failure,
  * and fills `error`, which is required. */
 const opencl_program *ceria__opencl_program(opencl_device *device, const ceria_task *task,
                                             const ceria_launch_shape *shape, ceria_error *error);
 void ceria__opencl_free_programs(opencl_program *list);
 
-ceria_status ceria__opencl_launch(void *opened, const ceria_launch *launch, ceria_error *error);
+ceria_status ceria__opencl_launch(void *opened, unsigned queue, const ceria_launch *launch,
+                                  ceria_error *error);
 
 static inline size_t constant_count(const ceria_launch_shape *shape) {
     size_t count = 0;

@@ -39,12 +39,12 @@ static ceria_status record_constants(opencl_program *program, const ceria_launch
     for (size_t i = 0, count = constant_count(shape); i < count; i++) {
         const char *const name = shape->constants[i].name;
         if (!is_identifier(name))
-            return ceria_set_error(&program->failure, CERIA_INVALID,
-                                   "the name of the constant \"%s\" is not an identifier", name);
+            return CERIA_FAIL(&program->failure, CERIA_INVALID,
+                              "the name of the constant \"%s\" is not an identifier", name);
         program->constant_values[i] = shape->constants[i].value;
         program->constant_names[i] = strdup(name);
         if (!program->constant_names[i])
-            return ceria_set_error(&program->failure, CERIA_NO_MEMORY, "no memory for the constants");
+            return CERIA_FAIL(&program->failure, CERIA_NO_MEMORY, "no memory for the constants");
     }
     return CERIA_OK;
 }
@@ -55,40 +55,40 @@ static ceria_status report_log(cl_program built, cl_device_id id, ceria_error *e
     char *const log = calloc(size + 1, 1);
     if (log)
         clGetProgramBuildInfo(built, id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    ceria_set_error(error, CERIA_DEVICE_ERROR, "its OpenCL source does not build:\n%s", log ? log : "");
+    CERIA_FAIL(error, CERIA_DEVICE_ERROR, "its OpenCL source does not build:\n%s", log ? log : "");
     free(log);
     return CERIA_DEVICE_ERROR;
 }
 
 /* A kernel that took other arguments than the task declares would run on stale or misplaced ones. */
 static ceria_status check_arguments(const ceria_task *task, cl_kernel kernel, ceria_error *error) {
-    cl_uint taken = 0, given = task->body ? 3 : 0;
+    cl_uint taken = 0, given = task->body ? 1 : 0;
     for (size_t i = 0; i < task->arg_count; i++)
         given += task->args[i].role == CERIA_PARAM ? 1 : 3;
     const cl_int code = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof taken, &taken, NULL);
     if (code != CL_SUCCESS || taken == given)
         return ceria__opencl_check(code, "inspect the kernel", error);
-    return ceria_set_error(
-        error, CERIA_INVALID,
-        "its kernel takes %u arguments, but the task gives %u: one for each parameter, and "
-        "the three of CERIA_BUFFER for each buffer",
-        taken, given);
+    return CERIA_FAIL(error, CERIA_INVALID,
+                      "its kernel takes %u arguments, but the task gives %u: one for each parameter, and "
+                      "the three of CERIA_BUFFER for each buffer",
+                      taken, given);
 }
 
-static ceria_status make_kernel(const opencl_device *device, opencl_program *program, cl_program built) {
+static ceria_status make_kernel(const opencl_device *device, opencl_program *program, const char *source,
+                                cl_program *built) {
     const ceria_task *const task = program->task;
     ceria_error *const error = &program->failure;
     /* Without -w, some compilers count their warnings on stderr. */
     const char *const options = task->body && device->rounds_division
                                     ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
                                     : "-cl-std=CL1.2 -w";
-    cl_int code = clBuildProgram(built, 1, &device->id, options, NULL, NULL);
+    cl_int code = ceria__opencl_build(device, source, options, built);
     if (code == CL_BUILD_PROGRAM_FAILURE)
-        return report_log(built, device->id, error);
+        return report_log(*built, device->id, error);
     if (code == CL_SUCCESS)
-        program->kernel = clCreateKernel(built, task->body ? BODY_ENTRY : task->entry, &code);
+        program->kernel = clCreateKernel(*built, task->body ? BODY_ENTRY : task->entry, &code);
     if (code == CL_INVALID_KERNEL_NAME)
-        return ceria_set_error(error, CERIA_INVALID, "its source has no kernel \"%s\"", task->entry);
+        return CERIA_FAIL(error, CERIA_INVALID, "its source has no kernel \"%s\"", task->entry);
     if (code == CL_SUCCESS)
         code = clGetKernelWorkGroupInfo(program->kernel, device->id, CL_KERNEL_WORK_GROUP_SIZE,
                                         sizeof program->max_group_size, &program->max_group_size, NULL);
@@ -101,14 +101,12 @@ static ceria_status build(const opencl_device *device, opencl_program *program,
                           const ceria_launch_shape *shape) {
     char *const source = ceria__opencl_source(program->task, shape);
     if (!source)
-        return ceria_set_error(&program->failure, CERIA_NO_MEMORY, "no memory for the OpenCL source");
-    cl_int code = CL_SUCCESS;
-    cl_program built = clCreateProgramWithSource(device->context, 1, (const char *[]){source}, NULL, &code);
+        return CERIA_FAIL(&program->failure, CERIA_NO_MEMORY, "no memory for the OpenCL source");
+    cl_program built = NULL;
+    const ceria_status status = make_kernel(device, program, source, &built);
     free(source);
-    if (code != CL_SUCCESS)
-        return ceria__opencl_check(code, "take the source", &program->failure);
-    const ceria_status status = make_kernel(device, program, built);
-    clReleaseProgram(built); /* the kernel keeps it alive */
+    if (built)
+        clReleaseProgram(built); /* the kernel keeps it alive */
     return status;
 }
 
@@ -135,7 +133,7 @@ const opencl_program *ceria__opencl_program(opencl_device *device, const ceria_t
     if (!program) {
         program = calloc(1, sizeof *program);
         if (!program) {
-            ceria_set_error(error, CERIA_NO_MEMORY, "no memory for an OpenCL program");
+            CERIA_FAIL(error, CERIA_NO_MEMORY, "no memory for an OpenCL program");
             return NULL;
         }
         program->task = task;

@@ -45,7 +45,8 @@ static void write_declaration(FILE *text, const ceria_arg *arg, size_t index) {
     }
 }
 
-/* The kernel takes what any `entry` takes, and then the range, since the launch is padded to whole groups. */
+/* The kernel takes what any `entry` takes, then the range and its end: the launch is padded to whole groups.
+ */
 static void write_body_kernel(FILE *text, const ceria_task *task) {
     fputs("#line 1 \"arguments\"\n", text);
     for (size_t i = 0; i < task->arg_count; i++)
@@ -57,10 +58,10 @@ static void write_body_kernel(FILE *text, const ceria_task *task) {
             fprintf(text, "ceria_carrier%zu ceria_arg%zu, ", i, i);
         else
             fprintf(text, "CERIA_BUFFER(ceria_arg%zu), ", i);
-    fputs("ulong ceria_width, ulong ceria_height, ulong ceria_depth) {\n"
+    fputs("ulong8 ceria_bounds) {\n"
           "const size_t x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);\n"
-          "const size_t width = ceria_width, height = ceria_height, depth = ceria_depth;\n"
-          "if (x >= width || y >= height || z >= depth) return;\n",
+          "const size_t width = ceria_bounds.s0, height = ceria_bounds.s1, depth = ceria_bounds.s2;\n"
+          "if (x >= ceria_bounds.s3 || y >= ceria_bounds.s4 || z >= ceria_bounds.s5) return;\n",
           text);
     for (size_t i = 0; i < task->arg_count; i++)
         write_declaration(text, &task->args[i], i);

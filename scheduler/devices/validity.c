@@ -43,6 +43,10 @@ static bool next_piece(walk *at) {
     return true;
 }
 
+static uint32_t amend(uint32_t places, ceria__amendment amendment) {
+    return places & amendment.having ? (places & amendment.kept) | amendment.added : places;
+}
+
 static void extend(ceria__validity *validity, size_t end, uint32_t places) {
     ceria__stretch *const last = validity->count ? &validity->stretches[validity->count - 1] : NULL;
     if (last && last->places == places)
@@ -51,11 +55,10 @@ static void extend(ceria__validity *validity, size_t end, uint32_t places) {
         validity->stretches[validity->count++] = (ceria__stretch){end, places};
 }
 
-bool ceria__change_validity(ceria__validity *validity, const ceria__area *area, uint32_t kept,
-                            uint32_t added) {
+bool ceria__change_validity(ceria__validity *validity, const ceria__area *area, ceria__amendment amendment) {
     size_t changes = 0;
     for (walk at = start_walk(validity, area); next_piece(&at);)
-        changes += ((at.stretch->places & kept) | added) != at.stretch->places;
+        changes += amend(at.stretch->places, amendment) != at.stretch->places;
     if (!changes)
         return true;
     ceria__validity changed = {malloc((validity->count + 2 * changes) * sizeof(ceria__stretch)), 0};
@@ -66,7 +69,7 @@ bool ceria__change_validity(ceria__validity *validity, const ceria__area *area, 
         for (; old < at.stretch; old++)
             extend(&changed, old->end, old->places);
         extend(&changed, at.begin, old->places);
-        extend(&changed, at.end, (old->places & kept) | added);
+        extend(&changed, at.end, amend(old->places, amendment));
     }
     for (; old < validity->stretches + validity->count; old++)
         extend(&changed, old->end, old->places);
@@ -75,11 +78,19 @@ bool ceria__change_validity(ceria__validity *validity, const ceria__area *area, 
     return true;
 }
 
-void ceria__change_all_validity(ceria__validity *validity, uint32_t kept, uint32_t added) {
+void ceria__change_all_validity(ceria__validity *validity, ceria__amendment amendment) {
     const size_t count = validity->count;
     validity->count = 0;
     for (size_t i = 0; i < count; i++)
-        extend(validity, validity->stretches[i].end, (validity->stretches[i].places & kept) | added);
+        extend(validity, validity->stretches[i].end, amend(validity->stretches[i].places, amendment));
+}
+
+ceria__lack ceria__find_lacking(const ceria__validity *validity, const ceria__area *area, uint32_t places) {
+    ceria__lack lack = {0, 0};
+    for (walk at = start_walk(validity, area); next_piece(&at);)
+        if (!(at.stretch->places & places))
+            lack = (ceria__lack){lack.bytes + at.end - at.begin, lack.places | at.stretch->places};
+    return lack;
 }
 
 /* Adds a run to a tile if it could be the tile's next row, or carries on a single row. */

@@ -3,7 +3,7 @@
 #ifndef CERIA_VALIDITY_H
 #define CERIA_VALIDITY_H
 
-#include "area.h"
+#include "../area.h"
 
 /* From the end of the stretch before, or 0. Neighbours differ in their places. */
 typedef struct ceria__stretch {
@@ -19,12 +19,24 @@ typedef struct ceria__validity {
 /* Areas here count from the buffer's first byte, and the buffer is not empty. */
 bool ceria__init_validity(ceria__validity *validity, size_t bytes, uint32_t places);
 
-/* Within the area, places become `places & kept | added`. Without memory, nothing changes. */
-bool ceria__change_validity(ceria__validity *validity, const ceria__area *area, uint32_t kept,
-                            uint32_t added);
+/* Places that include one of `having` become `places & kept | added`. */
+typedef struct ceria__amendment {
+    uint32_t having, kept, added;
+} ceria__amendment;
+
+/* Without memory, nothing changes. */
+bool ceria__change_validity(ceria__validity *validity, const ceria__area *area, ceria__amendment amendment);
 
 /* The same for the whole buffer, which needs no memory. */
-void ceria__change_all_validity(ceria__validity *validity, uint32_t kept, uint32_t added);
+void ceria__change_all_validity(ceria__validity *validity, ceria__amendment amendment);
+
+/* How many bytes of an area are in none of some places, and where they are instead. */
+typedef struct ceria__lack {
+    size_t bytes;
+    uint32_t places;
+} ceria__lack;
+
+ceria__lack ceria__find_lacking(const ceria__validity *validity, const ceria__area *area, uint32_t places);
 
 /* Gets an area that is stale in one place, and places where all of it is valid. Returns false to stop. */
 typedef bool ceria__stale_visitor(const ceria__area *stale, uint32_t places, void *context);

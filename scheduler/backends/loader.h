@@ -1,0 +1,18 @@
+/* Finds and checks backends. ceria_load_backend is here too. */
+#ifndef CERIA_LOADER_H
+#define CERIA_LOADER_H
+
+#include <ceria/backend.h>
+
+enum { CERIA__MAX_BACKEND_NAME = 24 };
+
+bool ceria__is_backend_name(const char *name);
+
+/* Refuses a table of another version, or one that lacks a required entry. `origin` names it in the error. */
+ceria_status ceria__check_backend(const ceria_backend *backend, const char *origin, ceria_error *error);
+
+/* Gets the NAME of each NAME.so once. With a `problem`, `name` is a folder that is not searched. */
+typedef void ceria__plugin_visitor(const char *name, const ceria_error *problem, void *context);
+void ceria__visit_plugins(ceria__plugin_visitor *visit, void *context);
+
+#endif

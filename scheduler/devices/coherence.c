@@ -1,0 +1,165 @@
+#include "coherence.h"
+
+#include "../spawn.h"
+#include "copies.h"
+#include "residence.h"
+#include "transfer.h"
+
+#include <stdlib.h>
+
+static void free_copies(ceria__copies *copies) {
+    pthread_mutex_destroy(&copies->mutex);
+    free(copies->validity.stretches);
+    free(copies);
+}
+
+static ceria_status make_copies(ceria_buffer *buffer, ceria_error *error) {
+    if (atomic_load(&buffer->copies))
+        return CERIA_OK;
+    ceria__copies *const copies = malloc(sizeof *copies), *none = NULL;
+    if (!copies)
+        return ceria__no_memory_for_copies(error);
+    *copies = (ceria__copies){.buffer = buffer, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    const bool is_whole = ceria__init_validity(
+        &copies->validity, buffer->bytes, CERIA__HOST | (buffer->starts_zero_on_devices ? CERIA__ZEROS : 0));
+    ceria__devices *const devices = buffer->scheduler->devices;
+    const bool is_listed = buffer->is_wrapped && !buffer->is_const;
+    if (is_listed)
+        pthread_mutex_lock(&devices->wrapped_mutex);
+    const bool is_first = is_whole && atomic_compare_exchange_strong(&buffer->copies, &none, copies);
+    if (is_listed && is_first) {
+        copies->link = &devices->wrapped;
+        copies->next = devices->wrapped;
+        if (copies->next)
+            copies->next->link = &copies->next;
+        devices->wrapped = copies;
+    }
+    if (is_listed)
+        pthread_mutex_unlock(&devices->wrapped_mutex);
+    if (!is_first)
+        free_copies(copies);
+    return is_whole ? CERIA_OK : ceria__no_memory_for_copies(error);
+}
+
+/* On the host, most buffers need nothing. */
+static bool is_tracked(const ceria_buffer *buffer, bool is_output) {
+    return atomic_load(&buffer->copies) || (is_output && buffer->starts_zero_on_devices);
+}
+
+static ceria_status prepare(const ceria__use *uses, size_t count, const ceria__device *target,
+                            ceria_error *error) {
+    ceria_status status = CERIA_OK;
+    for (size_t i = 0; i < count && status == CERIA_OK; i++)
+        if ((status = make_copies(uses[i].buffer, error)) == CERIA_OK)
+            status = ceria__gather(&uses[i], target, error);
+    for (size_t i = 0; i < count && status == CERIA_OK && !target; i++)
+        if (uses[i].is_output)
+            status = ceria__mark_written(&uses[i], NULL, error);
+    return status;
+}
+
+ceria_status ceria__prepare_part(const ceria__part *part, const ceria__device *target, ceria_error *error) {
+    const ceria__job *const job = part->job;
+    ceria__use uses[CERIA__MAX_VIEWS];
+    size_t count = 0;
+    for (size_t i = 0; i < ceria__view_count(job); i++)
+        if (target || is_tracked(ceria__job_extras(job)->buffers[i], i >= job->in_count)) {
+            uses[count] = ceria__use_of(part, i);
+            count += uses[count].area.width > 0;
+        }
+    return count ? prepare(uses, count, target, error) : CERIA_OK;
+}
+
+ceria_status ceria__bring_to_host(const ceria__job *job, ceria_error *error) {
+    const ceria__part whole = ceria__whole_part(job);
+    const ceria_status status = ceria__prepare_part(&whole, NULL, error);
+    return status ? (error->status = status) : CERIA_OK;
+}
+
+/* Keeps the first of several failures, for a caller whose `error` may be NULL. */
+typedef struct verdict {
+    ceria_status status;
+    ceria_error *error;
+    ceria_error cause; /* for each attempt to fill */
+} verdict;
+
+static void note(verdict *first, ceria_status status) {
+    if (status && !first->status)
+        first->status = ceria_set_error(first->error, status, "%s", first->cause.message);
+}
+
+static void start_verdict(verdict *first, ceria_error *error) {
+    first->status = CERIA_OK;
+    first->error = error;
+    first->cause.message[0] = '\0';
+}
+
+static void bring_home(ceria__copies *copies, bool withdraws, verdict *first) {
+    const ceria__area whole = ceria__run_area(0, copies->buffer->bytes);
+    for (uint32_t left = atomic_load(&copies->hosts); left; left &= left - 1) {
+        ceria__device *const device = ceria__device_at(copies, left);
+        pthread_mutex_lock(&device->mutex);
+        note(first, withdraws ? ceria__withdraw(copies, device, &first->cause)
+                              : ceria__download_newer(copies, &whole, device, &first->cause));
+        pthread_mutex_unlock(&device->mutex);
+    }
+}
+
+/* The downloads go first, so that a small one joins the queue and one wait serves both. */
+ceria_status ceria__write_back(ceria_scheduler *scheduler, bool hands_back, ceria_error *error) {
+    ceria__devices *const devices = scheduler->devices;
+    const unsigned count = atomic_load(&devices->count);
+    if (!count)
+        return CERIA_OK;
+    verdict first;
+    start_verdict(&first, error);
+    pthread_mutex_lock(&devices->wrapped_mutex);
+    for (ceria__copies *copies = devices->wrapped; copies; copies = copies->next)
+        bring_home(copies, hands_back, &first);
+    pthread_mutex_unlock(&devices->wrapped_mutex);
+    for (unsigned i = 0; i < count; i++) {
+        ceria__device *const device = devices->open[i];
+        pthread_mutex_lock(&device->mutex);
+        ceria__finish_jobs(device, NULL);
+        if (device->damage.status && !device->has_told_damage) {
+            device->has_told_damage = error != NULL;
+            note(&first, ceria__check_health(device, &first.cause));
+        }
+        pthread_mutex_unlock(&device->mutex);
+    }
+    return first.status;
+}
+
+ceria_status ceria__hand_back(ceria_buffer *buffer, ceria_error *error) {
+    if (buffer->is_const || !buffer->bytes || !is_tracked(buffer, true))
+        return CERIA_OK;
+    const ceria__use whole = {buffer, ceria__run_area(0, buffer->bytes), true, true};
+    return prepare(&whole, 1, NULL, error);
+}
+
+ceria_status ceria__drop_copies(ceria_buffer *buffer, ceria_error *error) {
+    ceria__copies *const copies = atomic_load(&buffer->copies);
+    if (!copies)
+        return CERIA_OK;
+    verdict first;
+    start_verdict(&first, error);
+    if (buffer->is_wrapped && !buffer->is_const) {
+        ceria__devices *const devices = buffer->scheduler->devices;
+        bring_home(copies, false, &first);
+        pthread_mutex_lock(&devices->wrapped_mutex);
+        *copies->link = copies->next;
+        if (copies->next)
+            copies->next->link = copies->link;
+        pthread_mutex_unlock(&devices->wrapped_mutex);
+    }
+    for (uint32_t left = atomic_load(&copies->hosts); left; left &= left - 1) {
+        ceria__device *const device = ceria__device_at(copies, left);
+        pthread_mutex_lock(&device->mutex);
+        if (copies->replicas[device->number])
+            ceria__remove_replica(device, copies->replicas[device->number]);
+        pthread_mutex_unlock(&device->mutex);
+    }
+    atomic_store(&buffer->copies, NULL);
+    free_copies(copies);
+    return first.status;
+}

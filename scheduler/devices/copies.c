@@ -1,0 +1,155 @@
+#include "copies.h"
+
+#include "residence.h"
+#include "transfer.h"
+
+static const uint32_t EVERYWHERE = UINT32_MAX;
+
+ceria_status ceria__no_memory_for_copies(ceria_error *error) {
+    return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to track a buffer's copies on devices");
+}
+
+/* Under the mutex. */
+static ceria_status change(ceria__copies *copies, const ceria__area *area, ceria__amendment amendment,
+                           ceria_error *error) {
+    if (area->width < copies->buffer->bytes)
+        return ceria__change_validity(&copies->validity, area, amendment)
+                   ? CERIA_OK
+                   : ceria__no_memory_for_copies(error);
+    ceria__change_all_validity(&copies->validity, amendment);
+    return CERIA_OK;
+}
+
+typedef struct move {
+    ceria__copies *copies;
+    ceria__device *device;
+    ceria__direction direction;
+    ceria_error *error;
+    ceria_status status;
+    bool has_copied;
+} move;
+
+static bool copy_stale(const ceria__area *stale, uint32_t places, void *context) {
+    move *const it = context;
+    ceria__device *const device = it->device;
+    if (it->direction == CERIA__DOWN && places != ceria__place_of(device))
+        return true;
+    ceria__replica *const replica = it->copies->replicas[device->number];
+    ceria__block *const block = &replica->block;
+    it->has_copied = true;
+    if (places & CERIA__ZEROS && stale->rows == 1 && device->backend->clear && !replica->is_shared) {
+        block->last_use = block->last_write = ++device->queued;
+        it->status =
+            device->backend->clear(device->handle, 0, block->memory, stale->begin, stale->width, it->error);
+    } else {
+        it->status =
+            ceria__transfer(device, block, it->copies->buffer->data, stale, it->direction, it->error);
+    }
+    return it->status == CERIA_OK;
+}
+
+/* Under the mutex. */
+static ceria_status refresh(ceria__copies *copies, const ceria__area *area, ceria__device *device,
+                            ceria__direction direction, ceria_error *error) {
+    const uint32_t from = direction == CERIA__UP ? CERIA__HOST : ceria__place_of(device);
+    const uint32_t to = direction == CERIA__UP ? ceria__place_of(device) : CERIA__HOST;
+    move it = {copies, device, direction, error, CERIA_OK, false};
+    ceria__visit_stale(&copies->validity, area, to, copy_stale, &it);
+    return it.status || !it.has_copied
+               ? it.status
+               : change(copies, area, (ceria__amendment){from, EVERYWHERE, to}, error);
+}
+
+static ceria_status lock_and_refresh(ceria__copies *copies, const ceria__area *area, ceria__device *device,
+                                     ceria__direction direction, ceria_error *error) {
+    pthread_mutex_lock(&copies->mutex);
+    const ceria_status status = refresh(copies, area, device, direction, error);
+    pthread_mutex_unlock(&copies->mutex);
+    return status;
+}
+
+ceria_status ceria__download_newer(ceria__copies *copies, const ceria__area *area, ceria__device *device,
+                                   ceria_error *error) {
+    return lock_and_refresh(copies, area, device, CERIA__DOWN, error);
+}
+
+ceria_status ceria__upload_stale(const ceria__use *use, ceria__device *device, ceria_error *error) {
+    return lock_and_refresh(atomic_load(&use->buffer->copies), &use->area, device, CERIA__UP, error);
+}
+
+/* Queued jobs use a shared replica's bytes where they lie. If they fail, the device keeps the news. */
+static void await_sharer(const ceria__copies *copies, ceria__device *device) {
+    const ceria__replica *const replica = copies->replicas[device->number];
+    if (replica && replica->is_shared)
+        ceria__await_command(device, replica->block.last_use, NULL);
+}
+
+ceria_status ceria__withdraw(ceria__copies *copies, ceria__device *device, ceria_error *error) {
+    const ceria__area whole = ceria__run_area(0, copies->buffer->bytes);
+    const uint32_t place = ceria__place_of(device);
+    await_sharer(copies, device);
+    pthread_mutex_lock(&copies->mutex);
+    const ceria_status status = refresh(copies, &whole, device, CERIA__DOWN, error);
+    if (status == CERIA_OK)
+        ceria__change_all_validity(&copies->validity, (ceria__amendment){place, ~place, 0});
+    pthread_mutex_unlock(&copies->mutex);
+    return status;
+}
+
+ceria_status ceria__gather(const ceria__use *use, const ceria__device *target, ceria_error *error) {
+    ceria__copies *const copies = atomic_load(&use->buffer->copies);
+    const uint32_t place = ceria__place_of(target);
+    uint32_t sharers = use->is_output ? atomic_load(&copies->sharers) & ~place : 0, sources = 0;
+    if (!(atomic_load(&copies->hosts) & ~place))
+        return CERIA_OK;
+    pthread_mutex_lock(&copies->mutex);
+    if (use->is_read)
+        sources = ceria__find_lacking(&copies->validity, &use->area, CERIA__HOST | place).places;
+    if (sharers)
+        sharers &= ceria__find_lacking(&copies->validity, &use->area, 0).places;
+    pthread_mutex_unlock(&copies->mutex);
+    ceria_status status = CERIA_OK;
+    for (uint32_t left = sources | sharers; left && status == CERIA_OK; left &= left - 1) {
+        ceria__device *const device = ceria__device_at(copies, left);
+        pthread_mutex_lock(&device->mutex);
+        if (sources & ceria__place_of(device))
+            status = ceria__download_newer(copies, &use->area, device, error);
+        if (use->is_output)
+            await_sharer(copies, device);
+        pthread_mutex_unlock(&device->mutex);
+    }
+    return status;
+}
+
+ceria_status ceria__mark_written(const ceria__use *use, const ceria__device *device, ceria_error *error) {
+    ceria__copies *const copies = atomic_load(&use->buffer->copies);
+    pthread_mutex_lock(&copies->mutex);
+    const ceria_status status =
+        change(copies, &use->area, (ceria__amendment){EVERYWHERE, 0, ceria__place_of(device)}, error);
+    pthread_mutex_unlock(&copies->mutex);
+    return status;
+}
+
+ceria__survey ceria__survey_use(const ceria__use *use, const ceria__device *target) {
+    ceria__copies *const copies = atomic_load(&use->buffer->copies);
+    const size_t bytes = use->area.width * use->area.rows;
+    const size_t written = target && use->is_output ? bytes : 0;
+    ceria__survey survey = {.up = target && use->is_read ? bytes : 0, .back = written};
+    /* A long copy may hold the mutex, and a guess is better than a wait. */
+    if (!copies || !bytes || pthread_mutex_trylock(&copies->mutex) != 0)
+        return survey;
+    const ceria__validity *const validity = &copies->validity;
+    const uint32_t place = ceria__place_of(target);
+    if (use->is_read) {
+        const ceria__lack lack = ceria__find_lacking(validity, &use->area, CERIA__HOST | place);
+        survey.down = lack.bytes;
+        survey.source = lack.bytes ? ceria__device_at(copies, lack.places) : NULL;
+    }
+    if (survey.up)
+        survey.up = ceria__find_lacking(validity, &use->area, place | CERIA__ZEROS).bytes;
+    if (written)
+        survey.back = ceria__find_lacking(validity, &use->area, CERIA__ZEROS).bytes -
+                      ceria__find_lacking(validity, &use->area, CERIA__HOST).bytes;
+    pthread_mutex_unlock(&copies->mutex);
+    return survey;
+}

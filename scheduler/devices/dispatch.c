@@ -1,0 +1,163 @@
+#include "dispatch.h"
+
+#include "../spawn.h"
+#include "coherence.h"
+#include "copies.h"
+#include "placement.h"
+#include "residence.h"
+#include "transfer.h"
+
+enum { MAX_QUEUED = 1024 };
+
+bool ceria__can_reside(const ceria__job *job, const ceria__device *device) {
+    /* A body reads and writes its views unannounced, so its children must leave nothing on a device. */
+    if (job->scope->depth)
+        return false;
+    ceria_buffer *const *const buffers = ceria__job_extras(job)->buffers;
+    size_t room = device->capacity;
+    for (size_t i = 0; i < ceria__view_count(job); i++) {
+        size_t first = 0;
+        while (buffers[first] != buffers[i])
+            first++;
+        const size_t bytes = first == i ? buffers[i]->bytes : 0;
+        /* Wrapped memory may start anywhere, but a replica starts aligned. */
+        if (bytes > device->max_block || bytes > room ||
+            ceria__view_offset(job, i) % ceria__alignment_of(ceria__span_arg(job, i)))
+            return false;
+        room -= bytes;
+    }
+    return true;
+}
+
+bool ceria__takes_parts(const ceria__device *device, const ceria_task *task) {
+    return task->body || ceria__own_body(device->backend, task);
+}
+
+ceria_status ceria__launch_part(ceria__attempt *attempt, unsigned queue, const ceria__part *part,
+                                const ceria_device_view *views) {
+    const ceria__job *const job = part->job;
+    const ceria__device *const device = attempt->device;
+    ceria_launch launch = {.task = job->task,
+                           .own_body = ceria__own_body(device->backend, job->task),
+                           .in = views,
+                           .out = views + job->in_count,
+                           .in_count = job->in_count,
+                           .out_count = job->out_count,
+                           .params = ceria__job_params(job),
+                           .range = {job->range[0], job->range[1], job->range[2]},
+                           .end = {job->range[0], job->range[1], job->range[2]}};
+    launch.begin[ceria__line_axis(job)] = part->begin;
+    launch.end[ceria__line_axis(job)] = part->end;
+    const ceria_status status = device->backend->launch(device->handle, queue, &launch, attempt->error);
+    attempt->has_begun |= status == CERIA_OK;
+    return status;
+}
+
+static ceria__replica *replica_for(const ceria__use *use, const ceria__device *device) {
+    return use->area.width ? atomic_load(&use->buffer->copies)->replicas[device->number] : NULL;
+}
+
+/* The device stays locked until the launch, so a job has all its buffers or holds none. */
+static ceria_status take_replicas(ceria__device *device, const ceria__use *uses, size_t count,
+                                  ceria_error *error) {
+    ceria__begin_turn(device);
+    for (size_t i = 0; i < count; i++)
+        if (replica_for(&uses[i], device))
+            ceria__keep_replica(device, replica_for(&uses[i], device));
+    ceria_status status = CERIA_OK;
+    for (size_t i = 0; i < count && status == CERIA_OK; i++)
+        if (uses[i].area.width && !replica_for(&uses[i], device))
+            status = ceria__add_replica(device, atomic_load(&uses[i].buffer->copies), error);
+    for (size_t i = 0; i < count && status == CERIA_OK; i++)
+        if (uses[i].area.width && uses[i].is_read)
+            status = ceria__upload_stale(&uses[i], device, error);
+    return status;
+}
+
+static ceria_status queue_resident(ceria__attempt *attempt) {
+    const ceria__job *const job = attempt->part.job;
+    ceria__device *const device = attempt->device;
+    ceria_error *const error = attempt->error;
+    const size_t count = ceria__view_count(job);
+    ceria__use uses[CERIA__MAX_VIEWS];
+    ceria_device_view views[CERIA__MAX_VIEWS];
+    for (size_t i = 0; i < count; i++)
+        uses[i] = ceria__use_of(&attempt->part, i);
+    ceria_status status = ceria__check_health(device, error);
+    if (status == CERIA_OK)
+        status = take_replicas(device, uses, count, error);
+    if (status == CERIA_OK && (attempt->waits || device->queued - device->finished >= MAX_QUEUED))
+        status = ceria__finish_jobs(device, error);
+    if (status != CERIA_OK)
+        return status;
+
+    device->queued++;
+    for (size_t i = 0; i < count && status == CERIA_OK; i++) {
+        ceria__replica *const replica = replica_for(&uses[i], device);
+        const ceria_span *const span = &job->spans[i];
+        views[i] = (ceria_device_view){replica ? replica->block.memory : NULL,
+                                       replica ? (ptrdiff_t)ceria__view_offset(job, i) : 0, span->row_bytes,
+                                       span->rows, span->pitch};
+        if (replica)
+            replica->block.last_use = device->queued;
+        if (replica && uses[i].is_output) {
+            replica->block.last_write = device->queued;
+            status = ceria__mark_written(&uses[i], device, error);
+        }
+    }
+    const uint64_t start = attempt->waits ? ceria__now() : 0;
+    if (status == CERIA_OK)
+        status = ceria__launch_part(attempt, 0, &attempt->part, views);
+    if (status == CERIA_OK && attempt->waits) {
+        status = ceria__finish_jobs(device, error);
+        attempt->work = ceria__now() - start;
+    }
+    return status;
+}
+
+ceria_status ceria__try_device(ceria__attempt *attempt) {
+    ceria__device *const device = attempt->device;
+    if (!ceria__can_reside(attempt->part.job, device))
+        return ceria__stream(attempt);
+    ceria_status status = ceria__prepare_part(&attempt->part, device, attempt->error);
+    if (status != CERIA_OK)
+        return status;
+    pthread_mutex_lock(&device->mutex);
+    status = queue_resident(attempt);
+    pthread_mutex_unlock(&device->mutex);
+    return status == CERIA_NO_MEMORY && !attempt->has_begun ? ceria__stream(attempt) : status;
+}
+
+/* A callback is promised the job's wrapped outputs. */
+static ceria_status bring_outputs_home(const ceria__job *job, ceria_error *error) {
+    const ceria__part whole = ceria__whole_part(job);
+    ceria_status status = CERIA_OK;
+    for (size_t i = job->in_count; i < ceria__view_count(job) && status == CERIA_OK; i++) {
+        ceria__use use = ceria__use_of(&whole, i);
+        use.is_read = true;
+        if (use.area.width && use.buffer->is_wrapped && atomic_load(&use.buffer->copies))
+            status = ceria__gather(&use, NULL, error);
+    }
+    return status;
+}
+
+bool ceria__run_on_device(ceria__seat *seat, const ceria__job *job, ceria_status *status,
+                          ceria_error *error) {
+    const ceria__extras *const extras = ceria__job_extras(job);
+    ceria__attempt attempt = {
+        .part = ceria__whole_part(job), .device = extras->device, .waits = extras->done, .error = error};
+    bool is_for_cpu = false;
+    if (extras->device->backend) {
+        *status = ceria__try_device(&attempt);
+        is_for_cpu = *status == CERIA_NO_MEMORY && !attempt.has_begun && job->task->run;
+    } else {
+        is_for_cpu = !ceria__run_anywhere(seat, &attempt, status);
+    }
+    if (is_for_cpu) {
+        *status = CERIA_OK;
+        error->message[0] = '\0';
+    } else if (*status == CERIA_OK && extras->done) {
+        *status = bring_outputs_home(job, error);
+    }
+    return !is_for_cpu;
+}

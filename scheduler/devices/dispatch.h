@@ -1,0 +1,56 @@
+/* Runs a part of a job in one place. The caller holds no lock. */
+#ifndef CERIA_DISPATCH_H
+#define CERIA_DISPATCH_H
+
+#include "device.h"
+#include "part.h"
+
+typedef struct ceria__attempt {
+    ceria__part part;
+    ceria__device *device; /* NULL for the host */
+    bool waits;            /* until the part has run, which also times it */
+
+    bool has_begun; /* it may have written something, so it cannot be tried elsewhere */
+    uint64_t work;  /* nanoseconds, without the copies that leave data in place */
+    ceria_error *error;
+} ceria__attempt;
+
+/* dispatch.c */
+
+/* True if the job's buffers can be on the device, whole and together. */
+bool ceria__can_reside(const ceria__job *job, const ceria__device *device);
+
+/* True if the backend takes the task in parts. */
+bool ceria__takes_parts(const ceria__device *device, const ceria_task *task);
+
+/* Answers CERIA_NO_MEMORY if the part fits the device in no way. */
+ceria_status ceria__try_device(ceria__attempt *attempt);
+
+/* With the device's mutex held. */
+ceria_status ceria__launch_part(ceria__attempt *attempt, unsigned queue, const ceria__part *part,
+                                const ceria_device_view *views);
+
+/* stream.c */
+
+/* Passes the part from the host through the device and back, in strips if it can be cut. */
+ceria_status ceria__stream(ceria__attempt *attempt);
+
+/* split.c */
+
+/* Runs a part that has been prepared for the host on all workers, and waits for it. */
+ceria_status ceria__run_on_workers(ceria__seat *seat, ceria__attempt *attempt);
+
+/* One share of a split job. */
+typedef struct ceria__share {
+    ceria__attempt attempt;
+    ceria_status status; /* in its own place */
+    uint64_t elapsed;    /* nanoseconds, with its uploads */
+    pthread_t thread;
+    bool has_thread;
+    ceria_error error;
+} ceria__share;
+
+/* Runs the shares at once. One that its device refuses is then run on the host. */
+ceria_status ceria__run_shares(ceria__seat *seat, ceria__share *shares, size_t count, ceria_error *error);
+
+#endif

@@ -1,0 +1,122 @@
+/* Runs the shares of one job at once: each device's from a thread of its own, and the host's on the workers.
+ */
+#include "../spawn.h"
+#include "coherence.h"
+#include "dispatch.h"
+
+#include <signal.h>
+
+static const ceria__part *part_of(const ceria_call *call) {
+    return *(const ceria__part *const *)call->params;
+}
+
+/* A call for some of the part's indices, as the job's own body must see it. */
+static ceria_status run_chunk(const ceria_call *call) {
+    const ceria__part *const part = part_of(call);
+    const size_t axis = ceria__line_axis(part->job);
+    ceria_call own = *call;
+    own.begin[axis] += part->begin;
+    own.end[axis] += part->begin;
+    own.range = part->job->range;
+    own.params = ceria__job_params(part->job);
+    return ceria__is_job_cancelled(part->job) ? CERIA_CANCELLED : part->job->task->run(&own);
+}
+
+/* The part becomes a child, which the workers share as they would any range. */
+static ceria_status run_as_parent(const ceria_call *call) {
+    const ceria__part *const part = part_of(call);
+    const ceria__job *const job = part->job;
+    const ceria_task chunks = {
+        .name = job->task->name, .params_size = sizeof part, .run = run_chunk, .grain = job->task->grain};
+    ceria__draft draft = {.task = &chunks,
+                          .source = &(ceria_job){.params = &part},
+                          .in_count = job->in_count,
+                          .out_count = job->out_count,
+                          .traits = CERIA__HAS_CHUNKS,
+                          .range = {job->range[0], job->range[1], job->range[2]}};
+    draft.range[ceria__line_axis(job)] = part->end - part->begin;
+    for (size_t i = 0; i < ceria__view_count(job); i++) {
+        draft.spans[i] = job->spans[i];
+        draft.buffers[i] = ceria__job_extras(job)->buffers[i];
+    }
+    ceria_handle unused;
+    const ceria_status status = ceria__submit_here(call->scheduler, &draft, &unused, call->error);
+    return status ? status : ceria_wait_all(call->scheduler, call->error);
+}
+
+ceria_status ceria__run_on_workers(ceria__seat *seat, ceria__attempt *attempt) {
+    static const ceria_task parent_task = {.name = "share", .run = run_as_parent};
+    const ceria__part *const part = &attempt->part;
+    const ceria__job *const job = part->job;
+    const bool is_one_call = !part->is_cut && !(job->traits & CERIA__HAS_CHUNKS);
+    ceria__job stand_in = {.task = is_one_call ? job->task : &parent_task,
+                           .scope = job->scope,
+                           .sequence = ceria__peek(&job->sequence),
+                           .spans = job->spans,
+                           .in_count = job->in_count,
+                           .out_count = job->out_count};
+    ceria_call call = ceria__whole_call(seat, job, attempt->error);
+    if (!is_one_call)
+        call.params = &part;
+    attempt->error->message[0] = '\0';
+    attempt->has_begun = true;
+    const uint64_t start = ceria__now();
+    const ceria_status status = ceria__call_body(seat, &stand_in, &call);
+    attempt->work = ceria__now() - start;
+    return status;
+}
+
+static void *drive(void *argument) {
+    ceria__share *const share = argument;
+    const uint64_t start = ceria__now();
+    share->status = ceria__try_device(&share->attempt);
+    share->elapsed = ceria__now() - start;
+    return NULL;
+}
+
+static void start_threads(ceria__share *shares, size_t count) {
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    for (ceria__share *share = shares; share < shares + count; share++)
+        share->has_thread = share->attempt.device && pthread_create(&share->thread, NULL, drive, share) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static ceria_status conclude(ceria__seat *seat, const ceria__share *share, ceria_error *error) {
+    ceria__attempt again = {.part = share->attempt.part, .error = error};
+    if (share->status == CERIA_OK)
+        return CERIA_OK;
+    if (share->attempt.has_begun || !again.part.job->task->run)
+        return ceria_set_error(error, share->status, "%s", share->error.message);
+    const ceria_status status = ceria__prepare_part(&again.part, NULL, error);
+    return status ? status : ceria__run_on_workers(seat, &again);
+}
+
+ceria_status ceria__run_shares(ceria__seat *seat, ceria__share *shares, size_t count, ceria_error *error) {
+    /* A share may need bytes from a neighbour, whose device will be locked once it is at work. */
+    ceria_status status = CERIA_OK;
+    for (ceria__share *share = shares; share < shares + count && status == CERIA_OK; share++) {
+        const ceria__attempt *const attempt = &share->attempt;
+        const bool resides = attempt->device && ceria__can_reside(attempt->part.job, attempt->device);
+        share->attempt.error = &share->error;
+        status = ceria__prepare_part(&attempt->part, resides ? attempt->device : NULL, error);
+    }
+    if (status != CERIA_OK)
+        return status;
+    start_threads(shares, count);
+    for (ceria__share *share = shares; share < shares + count; share++)
+        if (!share->attempt.device) {
+            share->status = ceria__run_on_workers(seat, &share->attempt);
+            share->elapsed = share->attempt.work;
+        } else if (!share->has_thread) {
+            drive(share);
+        }
+    for (ceria__share *share = shares; share < shares + count; share++)
+        if (share->has_thread)
+            pthread_join(share->thread, NULL);
+    for (size_t i = 0; i < count && status == CERIA_OK; i++)
+        status = conclude(seat, &shares[i], error);
+    return status;
+}
