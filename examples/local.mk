@@ -29,8 +29,10 @@ ceria_fft_CPPFLAGS = $(PROGRAM_CPPFLAGS)
 ceria_fft_LDADD = examples/libcommand.la
 ceria_fft_LDFLAGS = -static
 ceria_fft_SOURCES = \
+	examples/fft/by_channel.c examples/fft/by_channel.h \
 	examples/fft/classic.c examples/fft/classic.h \
 	examples/fft/filtering.c examples/fft/filtering.h \
+	examples/fft/kernel_file.c examples/fft/kernel_file.h \
 	examples/fft/main.c \
 	examples/fft/settings.c examples/fft/settings.h \
 	examples/fft/spectrum.c examples/fft/spectrum.h \

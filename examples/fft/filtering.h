@@ -1,4 +1,4 @@
-/* Filtering a whole picture, with the library's plan or with the classic tasks. */
+/* Filtering a whole picture, with the library's plan, with the classic tasks, or by convolution. */
 #ifndef EXAMPLES_FFT_FILTERING_H
 #define EXAMPLES_FFT_FILTERING_H
 
@@ -18,5 +18,7 @@ typedef struct filtering {
 /* Each runs as often as `run` asks, and gives the median time. */
 ceria_status filter_with_plan(const filtering *work, double *milliseconds, ceria_error *error);
 ceria_status filter_with_classic_tasks(const filtering *work, double *milliseconds, ceria_error *error);
+ceria_status filter_with_kernel(const filtering *work, const picture *kernel, double *milliseconds,
+                                ceria_error *error);
 
 #endif

@@ -2,6 +2,7 @@
 #include "command/progress.h"
 #include "command/run.h"
 #include "fft/filtering.h"
+#include "fft/kernel_file.h"
 #include "fft/settings.h"
 #include "fft/spectrum.h"
 
@@ -35,12 +36,14 @@ static ceria_status make_result(const fft_settings *settings, const picture *inp
 
 static workload estimate(const fft_settings *settings, const picture *input) {
     const size_t samples = sample_count(input);
-    return settings->classic ? (workload){50e-9 * (double)samples, 28 * samples}
-                             : (workload){2e-9 * (double)samples, 12 * samples};
+    if (settings->classic)
+        return (workload){50e-9 * (double)samples, 28 * samples};
+    return settings->kernel ? (workload){4e-9 * (double)samples, 24 * samples}
+                            : (workload){2e-9 * (double)samples, 12 * samples};
 }
 
-static ceria_status filter(const fft_settings *settings, const picture *input, const picture *result,
-                           double *milliseconds, ceria_error *error) {
+static ceria_status filter(const fft_settings *settings, const picture *input, const picture *kernel,
+                           const picture *result, double *milliseconds, ceria_error *error) {
     filtering work = {open_scheduler(&settings->run, estimate(settings, input), error), &settings->run,
                       settings->filter, .result = result};
     if (!work.scheduler)
@@ -52,14 +55,15 @@ static ceria_status filter(const fft_settings *settings, const picture *input, c
     if (result->samples != input->samples)
         work.out = ceria_wrap(work.scheduler, result->samples, picture_bytes(result));
 
-    const ceria_status status = settings->classic ? filter_with_classic_tasks(&work, milliseconds, error)
-                                                  : filter_with_plan(&work, milliseconds, error);
+    const ceria_status status = settings->classic  ? filter_with_classic_tasks(&work, milliseconds, error)
+                                : settings->kernel ? filter_with_kernel(&work, kernel, milliseconds, error)
+                                                   : filter_with_plan(&work, milliseconds, error);
     ceria_close(work.scheduler);
     return status;
 }
 
-static ceria_status process(const fft_settings *settings, const picture *input, output_file *outputs,
-                            double *milliseconds, ceria_error *error) {
+static ceria_status process(const fft_settings *settings, const picture *input, const picture *kernel,
+                            output_file *outputs, double *milliseconds, ceria_error *error) {
     ceria_status status =
         open_picture_output(&outputs[RESULT], settings->output, settings->output_format, error);
     if (status == CERIA_OK && settings->spectrum) {
@@ -75,7 +79,7 @@ static ceria_status process(const fft_settings *settings, const picture *input, 
     if (status == CERIA_OK)
         status = make_result(settings, input, &result, error);
     if (status == CERIA_OK)
-        status = filter(settings, input, &result, milliseconds, error);
+        status = filter(settings, input, kernel, &result, milliseconds, error);
     if (status == CERIA_OK) {
         show_progress("writing");
         status = write_picture(&outputs[RESULT], settings->output_format, &result, error);
@@ -88,14 +92,17 @@ static ceria_status process(const fft_settings *settings, const picture *input, 
 int main(int argc, char **argv) {
     const fft_settings settings = read_settings(argc, argv);
     output_file outputs[OUTPUT_COUNT] = {{0}};
-    picture input;
+    picture input, kernel = {0};
     double milliseconds = 0;
     ceria_error error;
 
     ceria_status status = read_input(&settings, &input, &error);
+    if (status == CERIA_OK && settings.kernel)
+        status = read_kernel(settings.kernel, &kernel, &error);
     if (status == CERIA_OK)
-        status = process(&settings, &input, outputs, &milliseconds, &error);
+        status = process(&settings, &input, &kernel, outputs, &milliseconds, &error);
     status = close_outputs(outputs, OUTPUT_COUNT, status, &error);
     free(input.samples);
+    free(kernel.samples);
     return end_command(&fft_command, &settings.run, status, milliseconds, &error);
 }

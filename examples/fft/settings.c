@@ -50,6 +50,11 @@ static const char *set_spectrum(void *settings, const char *value) {
     return NULL;
 }
 
+static const char *set_kernel(void *settings, const char *value) {
+    ((fft_settings *)settings)->kernel = value;
+    return NULL;
+}
+
 static const command_option options[] = {
     {"high-pass", "C", "keep frequencies from C cycles a pixel up; default: 0.125", .set = set_high_pass},
     {"low-pass", "C", "keep frequencies below C", .set = set_low_pass},
@@ -58,6 +63,7 @@ static const command_option options[] = {
     {"stretch", NULL, "scale the result to the full range", .flag = offsetof(fft_settings, filter.stretch)},
     {"gray", NULL, "convert colour to grey first", .flag = offsetof(fft_settings, gray)},
     {"spectrum", "FILE", "also draw the input's centred log spectrum", .set = set_spectrum},
+    {"kernel", "FILE", "convolve with this picture or .npy instead, without wrap-around", .set = set_kernel},
     {"classic", NULL, "use the six classic tasks (square, a power of two)",
      .flag = offsetof(fft_settings, classic)},
 };
@@ -90,6 +96,8 @@ fft_settings read_settings(int argc, char **argv) {
         exit_with_usage(&fft_command, "give only one of --high-pass, --low-pass and --band-pass");
     if (settings.classic && (settings.filter.band != CERIA_HIGH_PASS || settings.filter.shape != CERIA_IDEAL))
         exit_with_usage(&fft_command, "--classic has only the ideal high-pass");
+    if (settings.kernel && (settings.band_count || settings.filter.shape != CERIA_IDEAL || settings.classic))
+        exit_with_usage(&fft_command, "--kernel takes the place of a band, --shape and --classic");
 
     settings.input = argv[first];
     settings.output = argv[first + 1];

@@ -6,7 +6,7 @@
 #include "files/formats.h"
 
 typedef struct fft_settings {
-    const char *input, *output, *spectrum;
+    const char *input, *output, *spectrum, *kernel;
     const picture_format *output_format, *spectrum_format;
     ceria_filter_options filter; /* the band, shape, cutoffs and stretch */
     unsigned band_count;         /* of options that chose a band */

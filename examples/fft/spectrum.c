@@ -20,7 +20,8 @@ static ceria_status draw(ceria_scheduler *scheduler, const picture *gray, const 
         return status;
     ceria_spawn(scheduler, &(ceria_job){.task = &logarithm, .out = {bins}, .range = {count}});
     if (!wants_floats)
-        spawn_to_pixels(scheduler, bins, true, drawing, out);
+        spawn_to_pixels(scheduler, ceria_matrix(bins, gray->shape.width * sizeof(float)),
+                        (pixel_rule){.stretch = true}, drawing, out);
     return ceria_wait_all(scheduler, error);
 }
 

@@ -1,66 +1,73 @@
 #include "fft/to_pixels.h"
 
-#include <math.h>
-
 /* clang-format off */
+
+/* `mirror` is -1 for magnitudes and 0 for signed values. `alpha_mask` is 0 without alpha, and otherwise
+ * one less than the channels, which are then 2 or 4. Both keep branches out of the loops. */
+CERIA_HELPERS(shades,
+    static inline float larger(float a, float b) {
+        return a > b ? a : b;
+    }
+
+    static inline int is_color(unsigned index, unsigned alpha_mask) {
+        return (alpha_mask == 0) | ((index & alpha_mask) != alpha_mask);
+    }
+);
 
 /* Over {1, rows}. */
 CERIA_KERNEL(row_peak,
-    (IN(float, values, OWN_ROWS), OUT(float, peaks, OVERWRITES, OWN_ELEMENT), GRAIN(8),
-     PARAM(unsigned, length), PARAM(unsigned, channels), PARAM(unsigned, colors)), {
+    (USES(shades), IN(float, values, OWN_ROWS), OUT(float, peaks, OVERWRITES, OWN_ELEMENT), GRAIN(8),
+     PARAM(unsigned, length), PARAM(float, mirror), PARAM(unsigned, alpha_mask)), {
     float peak = 0;
-    for (size_t pixel = 0; pixel < length; pixel++)
-        for (size_t color = 0; color < colors; color++) {
-            const float magnitude = fabsf(values[y * values_pitch + pixel * channels + color]);
-            peak = magnitude > peak ? magnitude : peak;
-        }
+    for (unsigned i = 0; i < length; i++) {
+        const float value = values[y * values_pitch + i];
+        peak = is_color(i, alpha_mask) ? larger(larger(value, mirror * value), peak) : peak;
+    }
     peaks[y * peaks_pitch] = peak;
 });
 
-/* A peak of 0 leaves the values at their own scale. */
+/* Over {samples in a row, rows}. A peak of 0 leaves the values at their own scale. */
 CERIA_KERNEL(round_pixels,
-    (IN(float, values, OWN_ROWS), IN(float, peak), OUT(uint8_t, pixels, OVERWRITES, OWN_ROWS),
-     PARAM(float, maxval), PARAM(unsigned, channels), PARAM(unsigned, colors)), {
-    const float scale = *peak > 0 ? maxval / *peak : 1;
-    for (size_t channel = 0, i = x * channels; channel < channels; channel++, i++) {
-        const float value = values[y * values_pitch + i];
-        const float scaled = channel < colors ? fabsf(value) * scale : value;
-        const int pixel = (int)((scaled < 0 ? 0 : scaled < maxval ? scaled : maxval) + 0.5F);
-        if (maxval > UINT8_MAX)
-            ((CERIA_GLOBAL uint16_t *)(pixels + y * pixels_pitch))[i] = (uint16_t)pixel;
-        else
-            pixels[y * pixels_pitch + i] = (uint8_t)pixel;
-    }
+    (USES(shades), IN(float, values, OWN_ELEMENT), IN(float, peak), OUT(uint8_t, pixels, OVERWRITES, OWN_ROWS),
+     PARAM(float, maxval), PARAM(float, mirror), PARAM(unsigned, alpha_mask)), {
+    const float value = values[y * values_pitch + x], scale = maxval / (*peak > 0 ? *peak : maxval);
+    const float shade = larger(value, mirror * value) * (is_color((unsigned)x, alpha_mask) ? scale : 1);
+    const float rounded = larger(shade + 0.5F, 0);
+    const int pixel = (int)(rounded < maxval ? rounded : maxval);
+    if (maxval > UINT8_MAX)
+        ((CERIA_GLOBAL uint16_t *)(pixels + y * pixels_pitch))[x] = (uint16_t)pixel;
+    else
+        pixels[y * pixels_pitch + x] = (uint8_t)pixel;
 });
 
 /* clang-format on */
 
-void spawn_to_pixels(ceria_scheduler *scheduler, ceria_view values, bool stretch, const picture *form,
+void spawn_to_pixels(ceria_scheduler *scheduler, ceria_view values, pixel_rule rule, const picture *form,
                      ceria_view pixels) {
-    const unsigned width = form->shape.width, height = form->shape.height;
-    const unsigned channels = form->shape.channels, colors = color_count(form);
-    const ceria_view rows = ceria_matrix(values, sample_count(form) / height * sizeof(float));
+    const unsigned length = form->shape.width * form->shape.channels, height = form->shape.height;
+    const unsigned alpha_mask = form->shape.alpha ? form->shape.channels - 1 : 0;
+    const float mirror = rule.magnitudes ? -1 : 0;
     const ceria_view peak = ceria_alloc(scheduler, sizeof(float));
 
-    if (stretch) {
+    if (rule.stretch) {
         const ceria_view peaks = ceria_alloc(scheduler, height * sizeof(float));
         ceria_spawn(scheduler, &(ceria_job){.task = &row_peak,
-                                            .in = {rows},
+                                            .in = {values},
                                             .out = {peaks},
-                                            .params = &(row_peak_params){width, channels, colors},
+                                            .params = &(row_peak_params){length, mirror, alpha_mask},
                                             .range = {1, height}});
         ceria_spawn(scheduler, &(ceria_job){.task = &row_peak,
                                             .in = {ceria_matrix(peaks, height * sizeof(float))},
                                             .out = {peak},
-                                            .params = &(row_peak_params){height, 1, 1},
+                                            .params = &(row_peak_params){.length = height},
                                             .range = {1, 1}});
         ceria_free(scheduler, peaks);
     }
     ceria_spawn(scheduler,
                 &(ceria_job){.task = &round_pixels,
-                             .in = {rows, peak},
+                             .in = {values, peak},
                              .out = {ceria_matrix(pixels, picture_bytes(form) / height)},
-                             .params = &(round_pixels_params){(float)form->maxval, channels, colors},
-                             .range = {width, height}});
+                             .params = &(round_pixels_params){(float)form->maxval, mirror, alpha_mask},
+                             .range = {length, height}});
     ceria_free(scheduler, peak);
 }

@@ -1,0 +1,78 @@
+#include "fft/by_channel.h"
+
+#include "fft/to_pixels.h"
+
+/* clang-format off */
+
+/* A value is `parts` floats: 2 if it is complex. */
+CERIA_KERNEL(take_channel,
+    (IN(uint8_t, samples, OWN_ROWS), OUT(float, values, OVERWRITES, OWN_ROWS),
+     PARAM(unsigned, channel), PARAM(unsigned, channels), PARAM(unsigned, parts), PARAM(unsigned, bytes)), {
+    CERIA_GLOBAL const uint8_t *const row = samples + y * samples_pitch;
+    const size_t i = x * channels + channel;
+    values[y * values_pitch + x * parts] = bytes == 1   ? (float)row[i]
+                                           : bytes == 2 ? (float)((CERIA_GLOBAL const uint16_t *)row)[i]
+                                                        : ((CERIA_GLOBAL const float *)row)[i];
+    if (parts == 2)
+        values[y * values_pitch + 2 * x + 1] = 0;
+});
+
+CERIA_KERNEL(put_channel,
+    (IN(float, values, OWN_ROWS), OUT(float, samples, OWN_ROWS),
+     PARAM(unsigned, channel), PARAM(unsigned, channels), PARAM(unsigned, parts)), {
+    samples[y * samples_pitch + x * channels + channel] = values[y * values_pitch + x * parts];
+});
+
+/* clang-format on */
+
+typedef struct channel_run {
+    const filtering *work;
+    const channel_filter *filter;
+    ceria_view floats; /* the signed result of all channels */
+} channel_run;
+
+static ceria_status spawn_channels(void *context, ceria_error *error) {
+    const channel_run *const self = context;
+    const filtering *const work = self->work;
+    const channel_filter *const filter = self->filter;
+    const size_t width = work->options.picture.width, height = work->options.picture.height;
+    const unsigned channels = work->options.picture.channels, parts = filter->is_complex ? 2 : 1;
+    const unsigned bytes = ceria_sample_bytes(work->options.picture.sample);
+
+    for (unsigned channel = 0; channel < channels; channel++) {
+        ceria_spawn(work->scheduler,
+                    &(ceria_job){.task = &take_channel,
+                                 .in = {ceria_matrix(work->in, width * channels * bytes)},
+                                 .out = {filter->in},
+                                 .params = &(take_channel_params){channel, channels, parts, bytes},
+                                 .range = {width, height}});
+        const bool is_alpha = channel == color_count(work->result);
+        const ceria_status status = is_alpha ? CERIA_OK : filter->spawn(filter->context, error);
+        if (status != CERIA_OK)
+            return status;
+        if (self->floats.buffer != filter->out.buffer)
+            ceria_spawn(work->scheduler,
+                        &(ceria_job){.task = &put_channel,
+                                     .in = {is_alpha ? filter->in : filter->out},
+                                     .out = {self->floats},
+                                     .params = &(put_channel_params){channel, channels, parts},
+                                     .range = {width, height}});
+    }
+    if (work->options.output != CERIA_F32)
+        spawn_to_pixels(work->scheduler, self->floats,
+                        (pixel_rule){.stretch = work->options.stretch, .magnitudes = !filter->is_low_pass},
+                        work->result, work->out);
+    return CERIA_OK;
+}
+
+ceria_status filter_by_channel(const filtering *work, const channel_filter *filter, double *milliseconds,
+                               ceria_error *error) {
+    const ceria_picture *const shape = &work->options.picture;
+    const size_t row_bytes = shape->width * shape->channels * sizeof(float);
+    channel_run self = {work, filter, .floats = filter->out};
+    if (work->options.output == CERIA_F32)
+        self.floats = ceria_matrix(work->out, row_bytes);
+    else if (shape->channels > 1 || filter->is_complex)
+        self.floats = ceria_matrix(ceria_alloc(work->scheduler, shape->height * row_bytes), row_bytes);
+    return run_computation(work->scheduler, work->run, spawn_channels, &self, milliseconds, error);
+}
