@@ -33,7 +33,7 @@ static void prepare(const graph *tasks) {
 static starpu_task *make_task(starpu_codelet *codelet, int index) {
     starpu_task *const task = starpu_task_create();
     task->cl = codelet;
-    task->cl_arg = (void *)(intptr_t)index;
+    task->cl_arg = (void *)(intptr_t)index; // NOLINT(performance-no-int-to-ptr): it saves an allocation
     return task;
 }
 
