@@ -114,12 +114,52 @@ static double distance(const real *values, const long double *exact, const real 
     return (double)sqrtl(differences / squares) / EPSILON;
 }
 
-static void require_agreement(const problem *work, const entry *entries, size_t count) {
-    for (size_t i = 1; i < count; i++) {
-        const double epsilons = distance(entries[i].out, NULL, entries[0].out, work->out_count);
-        if (!(epsilons < 100))
-            errx(1, "%s: contender %zu differs from the peer by %g epsilon", work->name, i, epsilons);
+/* Ceria's entries come after the peer's. Exits unless the results agree or the peer is shown to be wrong. */
+static bool peer_is_right(const problem *work, const entry *entries, size_t count) {
+    enum { MOST_EPSILONS = 100 };
+    const real *const ours = entries[count - 1].out;
+    for (size_t i = count - 1; i-- > 0;) {
+        const double epsilons = distance(entries[i].out, NULL, ours, work->out_count);
+        if (epsilons < MOST_EPSILONS)
+            continue;
+        long double *const exact = entries[i].peer_transform ? exact_transform(work) : NULL;
+        if (!exact || !(distance(ours, exact, NULL, work->out_count) < MOST_EPSILONS))
+            errx(1, "%s: Ceria differs from contender %zu by %g epsilon", work->name, i, epsilons);
+        warnx("%s: this peer's result is wrong, so it is left out", work->name);
+        free(exact);
+        return false;
     }
+    return true;
+}
+
+/* First the peer on each team, and then Ceria. */
+typedef struct lineup {
+    const team *teams;
+    size_t team_count, count, ceria_of[MAX_TEAMS];
+    entry entries[MAX_CONTENDERS];
+    contender sides[MAX_CONTENDERS];
+} lineup;
+
+static void measure(const char *mode, const char *label, const problem *work, lineup *field) {
+    double errors[MAX_CONTENDERS] = {0};
+    long double *const exact =
+        strcmp(mode, "accuracy") == 0 && !work->is_convolution ? exact_transform(work) : NULL;
+    for (size_t i = 0; exact && i < field->count; i++)
+        errors[i] = distance(field->entries[i].out, exact, NULL, work->out_count);
+    time_contenders(field->sides, field->count, strcmp(mode, "quick") == 0 ? QUICK : THOROUGH);
+
+    double peer_ms = INFINITY;
+    for (size_t i = 0; i < field->team_count; i++) {
+        peer_ms = fmin(peer_ms, field->sides[i].milliseconds);
+        if (!field->teams[i].scheduler)
+            continue;
+        printf("%.*s,%dt %s %g %g %g", (int)strcspn(label, "/"), label, field->teams[i].threads, work->name,
+               field->sides[field->ceria_of[i]].milliseconds, peer_ms,
+               field->entries[field->ceria_of[i]].plan_ms);
+        printf(exact ? " %g %g\n" : "\n", errors[field->ceria_of[i]], errors[i]);
+    }
+    fflush(stdout);
+    free(exact);
 }
 
 static void compare(const char *mode, const char *label, const team *teams, size_t team_count) {
@@ -128,42 +168,22 @@ static void compare(const char *mode, const char *label, const team *teams, size
         errx(2, "'%s' is not GROUP/CASE", label);
     const problem work = make_problem(slash + 1);
 
-    /* First the peer on each team, and then Ceria. */
-    entry entries[MAX_CONTENDERS];
-    contender sides[MAX_CONTENDERS];
-    size_t count = 0, ceria_of[MAX_TEAMS] = {0};
-    for (; count < team_count; count++) {
-        entries[count] = plan_peer(&work, teams[count].threads);
-        sides[count] = (contender){run_peer, &entries[count], .openmp_threads = teams[count].threads};
+    lineup field = {teams, .team_count = team_count};
+    for (; field.count < team_count; field.count++) {
+        field.entries[field.count] = plan_peer(&work, teams[field.count].threads);
+        field.sides[field.count] =
+            (contender){run_peer, &field.entries[field.count], .openmp_threads = teams[field.count].threads};
     }
     for (size_t i = 0; i < team_count; i++)
         if (teams[i].scheduler) {
-            entries[count] = plan_ceria(&work, teams[i].scheduler);
-            sides[count] = (contender){run_ceria, .context = &entries[count]};
-            ceria_of[i] = count++;
+            field.entries[field.count] = plan_ceria(&work, teams[i].scheduler);
+            field.sides[field.count] = (contender){run_ceria, .context = &field.entries[field.count]};
+            field.ceria_of[i] = field.count++;
         }
-    require_agreement(&work, entries, count);
-
-    double errors[MAX_CONTENDERS] = {0};
-    long double *const exact =
-        strcmp(mode, "accuracy") == 0 && !work.is_convolution ? exact_transform(&work) : NULL;
-    for (size_t i = 0; exact && i < count; i++)
-        errors[i] = distance(entries[i].out, exact, NULL, work.out_count);
-    time_contenders(sides, count, strcmp(mode, "quick") == 0 ? QUICK : THOROUGH);
-
-    double peer_ms = INFINITY;
-    for (size_t i = 0; i < team_count; i++) {
-        peer_ms = fmin(peer_ms, sides[i].milliseconds);
-        if (!teams[i].scheduler)
-            continue;
-        printf("%.*s,%dt %s %g %g %g", (int)(slash - label), label, teams[i].threads, work.name,
-               sides[ceria_of[i]].milliseconds, peer_ms, entries[ceria_of[i]].plan_ms);
-        printf(exact ? " %g %g\n" : "\n", errors[ceria_of[i]], errors[i]);
-    }
-    fflush(stdout);
-    for (size_t i = 0; i < count; i++)
-        free_entry(&entries[i]);
-    free(exact);
+    if (peer_is_right(&work, field.entries, field.count))
+        measure(mode, label, &work, &field);
+    for (size_t i = 0; i < field.count; i++)
+        free_entry(&field.entries[i]);
     free_problem(&work);
 }
 

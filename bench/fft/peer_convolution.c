@@ -280,6 +280,25 @@ static double shortest_run(const peer_convolution *candidate) {
     return shortest;
 }
 
+/* Compares some outputs with the plain sum: see bench/peers/mkl_any_maker.c. */
+static bool is_right(const peer_convolution *self, const real *kernel) {
+    const axis down = self->axes[Y], across = self->axes[X];
+    const size_t count = down.samples * across.samples, taps = down.taps * across.taps;
+    for (size_t i = 0; i < count; i += count / 16 + 1) {
+        double sum = 0;
+        for (size_t tap = 0; tap < taps; tap++) {
+            const size_t y = i / across.samples + (down.taps - 1) / 2 - tap / across.taps;
+            const size_t x = i % across.samples + (across.taps - 1) / 2 - tap % across.taps;
+            sum += y < down.samples && x < across.samples
+                       ? (double)kernel[tap] * self->in[y * across.samples + x]
+                       : 0;
+        }
+        if (!(fabs(self->out[i] - sum) < 100 * EPSILON * sqrt((double)taps)))
+            return false;
+    }
+    return true;
+}
+
 static peer_convolution *keep_faster(peer_convolution *best, peer_convolution *candidate) {
     if (best && best->seconds <= candidate->seconds) {
         free_peer_convolution(candidate);
@@ -312,6 +331,11 @@ peer_convolution *plan_peer_convolution(const problem *work, int threads, const 
         for (size_t parts = 1; is_new && !is_hopeless && parts <= (is_whole ? 1 : 2); parts++) {
             peer_convolution *const candidate = plan_one(&job, work->kernel, lengths[choice], parts, threads);
             candidate->seconds = shortest_run(candidate);
+            if (!is_right(candidate, work->kernel)) {
+                warnx("%s: wrong with transforms of %zux%zu, which are left out", work->name,
+                      lengths[choice][Y], lengths[choice][X]);
+                candidate->seconds = INFINITY;
+            }
             best = keep_faster(best, candidate);
         }
     }
