@@ -40,4 +40,5 @@ ceria_fft_SOURCES = \
 
 EXTRA_DIST += examples/fft/pictures
 
+include examples/ceria/local.mk
 include examples/scheduler/local.mk

@@ -8,6 +8,7 @@ tests_libsupport_la_SOURCES = tests/support/main.c tests/support/random.h tests/
 tests_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS)
 
 include tests/scheduler/local.mk
+include tests/devices/local.mk
 include tests/opencl/local.mk
 include tests/tasks/local.mk
 include tests/examples/local.mk

@@ -49,6 +49,16 @@ double ceria__learn(ceria__record *record, unsigned way, double indices, double 
     return known->samples == 2 ? known->first_run - work : 0;
 }
 
+double ceria__learn_share(ceria__record *record, unsigned way, double indices, double work, double elapsed) {
+    ceria__way *const known = &record->ways[way];
+    const double pace = elapsed / indices, last_pace = known->pace;
+    /* A share competes for the memory and the cores, so its cost serves only as the first guess. */
+    const double start_up = known->samples < 2 ? ceria__learn(record, way, indices, work) : 0;
+    if (known->cost > 0)
+        known->pace = last_pace > 0 ? (last_pace + fmin(pace, 2 * last_pace)) / 2 : pace;
+    return start_up;
+}
+
 typedef struct weighing {
     ceria__record *record;
     const ceria__prospect *prospect;
@@ -119,6 +129,13 @@ static bool is_due(const weighing *all, unsigned way) {
     return known->neglected >= loss * (is_eager ? 1 << 2 * known->trials : PATIENCE);
 }
 
+static bool has_quickest_work(const weighing *all, unsigned way) {
+    for (unsigned other = 0; other < all->prospect->way_count; other++)
+        if (all->is_open[other] && all->record->ways[other].cost < all->record->ways[way].cost)
+            return false;
+    return true;
+}
+
 /* A split comes before the devices, so that a slow one first gets a small share and not all of a long job. */
 static void start_trial(weighing *all) {
     ceria__record *const record = all->record;
@@ -142,6 +159,8 @@ void ceria__choose(ceria__experience *all, ceria__record *record, const ceria__p
     weigh_split(&ways, choice->shares);
     if (record->trial_runs && (record->trial >= prospect->way_count || !ways.is_open[record->trial]))
         record->trial_runs = 0;
+    if (!record->trial_runs && has_quickest_work(&ways, ways.best))
+        record->ways[ways.best].trials = 0; /* so that data which a trial takes away soon comes back */
     if (record->ways[ways.best].samples >= 2)
         start_trial(&ways);
 

@@ -61,4 +61,7 @@ void ceria__choose(ceria__experience *all, ceria__record *record, const ceria__p
 /* Notes a run of some indices. Returns what the first use took beyond this one, once that is known. */
 double ceria__learn(ceria__record *record, unsigned way, double indices, double work);
 
+/* The same for a share of a split, which took `elapsed` with its copies. */
+double ceria__learn_share(ceria__record *record, unsigned way, double indices, double work, double elapsed);
+
 #endif

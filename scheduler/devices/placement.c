@@ -98,13 +98,9 @@ static void report(const placing *job, unsigned way, const ceria__attempt *attem
     ceria__device *const device = device_of(job, way);
     ceria__record *const record = lock_record(job);
     if (record && status == CERIA_OK) {
-        ceria__way *const known = &record->ways[way];
-        const double pace = (double)elapsed / indices, last_pace = known->pace;
-        /* A share competes for the memory and the cores, so it tells the cost only until a whole job has. */
-        const double start_up =
-            !elapsed || known->samples < 2 ? ceria__learn(record, way, indices, (double)attempt->work) : 0;
-        if (elapsed && known->cost > 0)
-            known->pace = last_pace > 0 ? (last_pace + fmin(pace, 2 * last_pace)) / 2 : pace;
+        const double work = (double)attempt->work;
+        const double start_up = elapsed ? ceria__learn_share(record, way, indices, work, (double)elapsed)
+                                        : ceria__learn(record, way, indices, work);
         if (device && start_up > ceria__peek(&device->start_up))
             ceria__poke(&device->start_up, start_up);
     } else if (record && device && status != CERIA_CANCELLED && job->attempt->part.job->task->run) {

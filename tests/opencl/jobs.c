@@ -1,6 +1,7 @@
 /* Jobs on the machine's OpenCL device, through the public interface alone. */
 #include "support/shell.h"
 
+#include <ceria/backend.h>
 #include <locale.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -42,15 +43,51 @@ static void assert_failure(ceria_status status, ceria_status expected, const cha
     ck_assert_msg(status == expected && strstr(error.message, words), "status %d: %s", status, error.message);
 }
 
-START_TEST(with_no_driver_only_those_who_ask_for_opencl_get_an_error) {
+START_TEST(with_no_driver_or_device_only_those_who_ask_for_opencl_get_an_error) {
     assert_shell("mkdir empty");
-    setenv("OCL_ICD_VENDORS", "./empty", 1);
+    setenv("OCL_ICD_VENDORS", _i ? "pocl.icd" : "./empty", 1);
+    setenv("POCL_DEVICES", "none", 1);
     unsetenv("OCL_ICD_FILENAMES");
     ck_assert_ptr_null(ceria_open(&(ceria_options){.device = "opencl"}, &error));
-    assert_failure(error.status, CERIA_NOT_FOUND, "no OpenCL platform");
+    assert_failure(error.status, CERIA_NOT_FOUND, _i ? "no platform has a device" : "no OpenCL platform");
     ceria_scheduler *const scheduler = open_on(NULL);
     ck_assert_float_eq(halve_three(scheduler, NULL), 1.75F);
+    ck_assert_float_eq(halve_three(scheduler, "any"), 1.75F);
     ck_assert_float_eq(halve_three(scheduler, "opencl"), -1);
+    ceria_close(scheduler);
+}
+
+static const ceria_backend *opencl;
+static int uploads, downloads;
+
+static ceria_status count_upload(void *device, unsigned queue, const ceria_copy *copy, ceria_error *cause) {
+    uploads++;
+    return opencl->upload(device, queue, copy, cause);
+}
+
+static ceria_status count_download(void *device, unsigned queue, const ceria_copy *copy, ceria_error *cause) {
+    downloads++;
+    return opencl->download(device, queue, copy, cause);
+}
+
+START_TEST(a_chain_of_100_jobs_makes_one_upload_and_one_download) {
+    opencl = ceria_load_backend("opencl", &error);
+    ck_assert_msg(opencl, "%s", error.message);
+    ceria_backend counted = *opencl;
+    counted.upload = count_upload;
+    counted.download = count_download;
+    const ceria_backend *const backends[] = {&counted, NULL};
+    ceria_scheduler *const scheduler =
+        ceria_open(&(ceria_options){.device = "opencl", .backends = backends}, &error);
+    float value = 0x1p110F, expected = value;
+    const ceria_view views[] = {ceria_wrap(scheduler, &value, sizeof value), ceria_alloc(scheduler, 4)};
+    for (int i = 0; i < 100; i++) {
+        spawn_halving(scheduler, views[i % 2], views[1 - i % 2], 1, 1, "opencl");
+        expected = expected / 2 + 0.25F;
+    }
+    assert_ok(ceria_wait_all(scheduler, &error), error);
+    ck_assert_float_eq(value, expected);
+    ck_assert(uploads == 1 && downloads == 1);
     ceria_close(scheduler);
 }
 
@@ -147,7 +184,8 @@ START_TEST(threads_may_be_the_first_to_use_a_task_together) {
 
 void add_tests(TCase *tests) {
     use_scratch_folder(tests);
-    tcase_add_test(tests, with_no_driver_only_those_who_ask_for_opencl_get_an_error);
+    tcase_add_loop_test(tests, with_no_driver_or_device_only_those_who_ask_for_opencl_get_an_error, 0, 2);
+    tcase_add_test(tests, a_chain_of_100_jobs_makes_one_upload_and_one_download);
     tcase_add_loop_test(tests, odd_ranges_views_and_empty_buffers_act_as_on_the_cpu, 0, 2);
     tcase_add_test(tests, data_follows_jobs_between_host_and_device_and_sees_the_callers_changes);
     tcase_add_test(tests, a_kernel_that_does_not_build_stops_its_own_branch_and_says_why);

@@ -1,5 +1,6 @@
 #include "helpers.h"
 
+#include <stdlib.h>
 #include <time.h>
 
 ceria_scheduler *open_with(ceria_options options) {
@@ -74,4 +75,9 @@ const ceria_task spoil = {.name = "spoil", .args = spoil_args, .arg_count = 1, .
 
 ceria_status watch(ceria_scheduler *scheduler, ceria_handle job, ceria_error *error) {
     return ceria_wait_timeout(scheduler, job, 1e6, error);
+}
+
+uint64_t setting(const char *name, uint64_t usual) {
+    const char *const text = getenv(name);
+    return text ? strtoull(text, NULL, 10) : usual;
 }

@@ -24,6 +24,9 @@ ceria_scheduler *open_workers(unsigned workers);
 /* Asserts that ceria_wait_all succeeds. */
 void finish(ceria_scheduler *scheduler);
 
+/* The number in an environment variable, if it is set. */
+uint64_t setting(const char *name, uint64_t usual);
+
 void sleep_ms(double milliseconds);
 void await_count(const atomic_int *count, int at_least);
 

@@ -2,117 +2,256 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 mock_state mock;
 
+typedef struct block {
+    char *data;
+    size_t bytes; /* 0 if it is shared */
+} block;
+
+typedef struct command {
+    struct command *next;
+    mock_call kind; /* MOCK_ALLOCATE clears */
+    ceria_copy copy;
+    ceria_launch launch;
+    ceria_device_view views[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
+    max_align_t params[];
+} command;
+
+typedef struct device {
+    size_t index, used, pinned_bytes;
+    mock_traits traits;
+    char *pinned;
+    double core_ends; /* nanoseconds */
+    struct queue {
+        command *first, *last;
+        size_t launches;
+        double ends;
+    } queues[CERIA_QUEUES];
+} device;
+
 static ceria_status count(mock_call call, ceria_error *error) {
-    mock.calls[call]++;
-    return mock.fails[call] ? ceria_set_error(error, CERIA_DEVICE_ERROR, "the mock broke") : CERIA_OK;
+    const bool fails = ++mock.calls[call] == mock.fails_at[call] || mock.fails[call];
+    return fails ? CERIA_FAIL(error, CERIA_DEVICE_ERROR, "the mock broke") : CERIA_OK;
+}
+
+static ceria_status full(ceria_error *error) {
+    return CERIA_FAIL(error, CERIA_NO_MEMORY, "the mock is full");
 }
 
 static ceria_status describe(size_t index, ceria_device_info *info, ceria_error *error) {
-    *info = (ceria_device_info){.description = "a mock", .compute_units = 1};
-    return index < 2 ? CERIA_OK : ceria_set_error(error, CERIA_NOT_FOUND, "there are only two mocks");
+    if (index >= 2)
+        return CERIA_FAIL(error, CERIA_NOT_FOUND, "there are only two mocks");
+    *info = (ceria_device_info){.description = "a mock",
+                                .compute_units = 1,
+                                .memory_bytes = mock.traits[index].memory_bytes,
+                                .shares_memory = mock.traits[index].shares};
+    return CERIA_OK;
 }
 
-static ceria_status open_device(size_t index, const ceria_services *services, void **device,
+static ceria_status open_device(size_t index, const ceria_services *services, void **opened,
                                 ceria_error *error) {
     (void)services;
-    *device = &mock;
-    const ceria_status status = describe(index, &(ceria_device_info){0}, error);
-    return status ? status : count(MOCK_OPEN, error);
+    if (count(MOCK_OPEN, error) != CERIA_OK)
+        return CERIA_DEVICE_ERROR;
+    device *const it = *opened = malloc(sizeof *it);
+    if (it)
+        *it = (device){.index = index, .traits = mock.traits[index]};
+    return it ? CERIA_OK : full(error);
 }
 
-static void close_device(void *device) {
-    (void)device;
+static void close_device(void *opened) {
+    device *const it = opened;
+    for (size_t i = 0; i < CERIA_QUEUES; i++)
+        if (it->queues[i].first)
+            abort();
+    free(it->pinned);
+    free(it);
 }
 
-static ceria_status allocate(void *device, size_t bytes, void **memory, ceria_error *error) {
-    (void)device;
+static ceria_status allocate(void *opened, size_t bytes, void **memory, ceria_error *error) {
+    device *const it = opened;
     if (count(MOCK_ALLOCATE, error) != CERIA_OK)
         return CERIA_DEVICE_ERROR;
-    *memory = malloc(bytes);
-    if (*memory)
-        memset(*memory, 0xa5, bytes);
-    mock.live_buffers += *memory != NULL;
-    return *memory ? CERIA_OK : ceria_set_error(error, CERIA_NO_MEMORY, "the mock is full");
+    const size_t limit = it->traits.real_bytes ? it->traits.real_bytes : it->traits.memory_bytes;
+    block *const made = *memory = limit && bytes > limit - it->used ? NULL : malloc(sizeof *made + bytes);
+    if (!made)
+        return full(error);
+    *made = (block){memset(made + 1, 0xa5, bytes), bytes};
+    it->used += bytes;
+    mock.live_buffers++;
+    return CERIA_OK;
 }
 
-static void release(void *device, void *memory) {
-    (void)device;
+static ceria_status share(void *opened, void *host, size_t bytes, bool is_read_only, void **memory,
+                          ceria_error *error) {
+    (void)opened, (void)bytes, (void)is_read_only;
+    block *const made = *memory = malloc(sizeof *made);
+    if (!made)
+        return full(error);
+    *made = (block){host, 0};
+    mock.live_buffers++;
+    return CERIA_OK;
+}
+
+static void release(void *opened, void *memory) {
+    block *const old = memory;
+    ((device *)opened)->used -= old->bytes;
     mock.live_buffers--;
-    free(memory);
+    free(old);
 }
 
-static char *start_of(const ceria_device_view *view) {
-    return view->memory ? (char *)view->memory + view->offset : NULL;
+static ceria_status pin(void *opened, size_t bytes, void **host, ceria_error *error) {
+    device *const it = opened;
+    *host = it->pinned = it->traits.pins ? malloc(bytes) : NULL;
+    it->pinned_bytes = it->pinned ? bytes : 0;
+    return it->pinned ? CERIA_OK : full(error);
 }
 
-static size_t copy_rows(char *to, const char *from, const ceria_copy *view) {
-    for (size_t row = 0; row < view->rows; row++)
-        memcpy(to + row * view->pitch, from + row * view->pitch, view->row_bytes);
-    return view->rows * view->row_bytes;
+static void move(const device *it, mock_call kind, const ceria_copy *copy) {
+    char *const own = ((block *)copy->memory)->data + copy->offset, *const host = copy->host;
+    if (kind == MOCK_ALLOCATE)
+        memset(own, 0, copy->row_bytes);
+    if (kind == MOCK_ALLOCATE || own == host)
+        return;
+    for (size_t at = 0, row = 0; row < copy->rows; row++, at += copy->pitch)
+        memcpy((kind == MOCK_UPLOAD ? own : host) + at, (kind == MOCK_UPLOAD ? host : own) + at,
+               copy->row_bytes);
+    *(kind == MOCK_UPLOAD ? &mock.bytes_up : &mock.bytes_down) += copy->rows * copy->row_bytes;
+    if ((uintptr_t)host - (uintptr_t)it->pinned < it->pinned_bytes)
+        mock.bytes_pinned += copy->row_bytes;
 }
 
-static ceria_status upload(void *device, unsigned queue, const ceria_copy *to, ceria_error *error) {
-    (void)device, (void)queue;
-    const ceria_status status = count(MOCK_UPLOAD, error);
-    mock.bytes_up += status ? 0 : copy_rows((char *)to->memory + to->offset, to->host, to);
-    return status;
-}
-
-static ceria_status download(void *device, unsigned queue, const ceria_copy *from, ceria_error *error) {
-    (void)device, (void)queue;
-    const ceria_status status = count(MOCK_DOWNLOAD, error);
-    mock.bytes_down += status ? 0 : copy_rows(from->host, (char *)from->memory + from->offset, from);
-    return status;
-}
-
-static ceria_status launch(void *device, unsigned queue, const ceria_launch *job, ceria_error *error) {
-    (void)device, (void)queue;
-    ceria_span in[CERIA_MAX_INPUTS], out[CERIA_MAX_OUTPUTS];
-    for (size_t i = 0, inputs = 0, outputs = 0; i < job->task->arg_count; i++) {
-        const bool is_input = job->task->args[i].role == CERIA_INPUT;
-        if (job->task->args[i].role == CERIA_PARAM)
-            continue;
-        const ceria_device_view *const view = is_input ? &job->in[inputs] : &job->out[outputs];
-        *(is_input ? &in[inputs++] : &out[outputs++]) =
-            (ceria_span){start_of(view), view->row_bytes, view->rows, view->pitch};
+static ceria_status run(const command *next, ceria_error *error) {
+    const ceria_launch *const job = &next->launch;
+    ceria_span spans[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
+    for (size_t i = 0; i < job->in_count + job->out_count; i++) {
+        const ceria_device_view *const view = &next->views[i];
+        spans[i] = (ceria_span){view->memory ? ((block *)view->memory)->data + view->offset : NULL,
+                                view->row_bytes, view->rows, view->pitch};
     }
     const ceria_call call = {.begin = {job->begin[0], job->begin[1], job->begin[2]},
                              .end = {job->end[0], job->end[1], job->end[2]},
                              .range = job->range,
-                             .in = in,
-                             .out = out,
-                             .params = job->params,
+                             .in = spans,
+                             .out = spans + job->in_count,
+                             .params = next->params,
                              .error = error};
-    const ceria_status status = count(MOCK_LAUNCH, error);
-    return status ? status : job->task->run(&call);
+    return (job->own_body ? mock.own_body : job->task->run)(&call);
 }
 
-static ceria_status finish(void *device, unsigned queue, ceria_error *error) {
-    (void)device, (void)queue;
-    return count(MOCK_FINISH, error);
+static ceria_status drain(device *it, struct queue *queue, ceria_error *error) {
+    ceria_status status = CERIA_OK;
+    for (command *next; (next = queue->first); free(next)) {
+        queue->first = next->next;
+        if (next->kind != MOCK_LAUNCH)
+            move(it, next->kind, &next->copy);
+        else if (status == CERIA_OK)
+            status = run(next, error);
+    }
+    queue->launches = 0;
+    return status;
 }
 
-static ceria_status clear(void *device, unsigned queue, void *memory, size_t offset, size_t bytes,
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+static double later(double a, double b) {
+    return a > b ? a : b;
+}
+
+static ceria_status post(device *it, struct queue *queue, command *next, ceria_error *error) {
+    *(queue->first ? &queue->last->next : &queue->first) = next;
+    queue->last = next;
+    return it->traits.is_lazy ? CERIA_OK : drain(it, queue, error);
+}
+
+static ceria_status post_copy(device *it, unsigned number, mock_call kind, const ceria_copy *copy,
+                              ceria_error *error) {
+    if (kind != MOCK_ALLOCATE && count(kind, error) != CERIA_OK)
+        return CERIA_DEVICE_ERROR;
+    command *const next = malloc(sizeof *next);
+    if (!next)
+        return full(error);
+    *next = (command){.kind = kind, .copy = *copy};
+    struct queue *const queue = &it->queues[number];
+    for (size_t i = 0; i < CERIA_QUEUES; i++)
+        mock.overlaps += i != number && it->queues[i].launches;
+    if (it->traits.per_byte > 0)
+        queue->ends =
+            later(queue->ends, now()) + it->traits.per_byte * (double)(copy->rows * copy->row_bytes);
+    return post(it, queue, next, error);
+}
+
+static ceria_status upload(void *opened, unsigned queue, const ceria_copy *copy, ceria_error *error) {
+    return post_copy(opened, queue, MOCK_UPLOAD, copy, error);
+}
+
+static ceria_status download(void *opened, unsigned queue, const ceria_copy *copy, ceria_error *error) {
+    return post_copy(opened, queue, MOCK_DOWNLOAD, copy, error);
+}
+
+static ceria_status clear(void *opened, unsigned queue, void *memory, size_t offset, size_t bytes,
                           ceria_error *error) {
-    (void)device, (void)queue, (void)error;
-    memset((char *)memory + offset, 0, bytes);
-    return CERIA_OK;
+    return post_copy(opened, queue, MOCK_ALLOCATE, &(ceria_copy){memory, offset, NULL, bytes, 0, 0}, error);
 }
 
-static const ceria_backend backend = {.version = CERIA_BACKEND_VERSION,
-                                      .name = "mock",
-                                      .describe = describe,
-                                      .open = open_device,
-                                      .close = close_device,
-                                      .allocate = allocate,
-                                      .release = release,
-                                      .upload = upload,
-                                      .download = download,
-                                      .launch = launch,
-                                      .finish = finish,
-                                      .clear = clear};
+static ceria_status launch(void *opened, unsigned number, const ceria_launch *job, ceria_error *error) {
+    device *const it = opened;
+    if (count(MOCK_LAUNCH, error) != CERIA_OK)
+        return CERIA_DEVICE_ERROR;
+    command *const next = malloc(sizeof *next + job->task->params_size);
+    if (!next)
+        return full(error);
+    *next = (command){.kind = MOCK_LAUNCH, .launch = *job};
+    for (size_t i = 0; i < job->in_count + job->out_count; i++)
+        next->views[i] = i < job->in_count ? job->in[i] : job->out[i - job->in_count];
+    if (job->task->params_size)
+        memcpy(next->params, job->params, job->task->params_size);
+    size_t indices = 1;
+    for (size_t axis = 0; axis < 3; axis++)
+        indices *= job->end[axis] - job->begin[axis];
+    mock.indices[it->index] += indices;
+    struct queue *const queue = &it->queues[number];
+    const double time = it->traits.per_launch + it->traits.per_index * (double)indices;
+    if (time > 0)
+        queue->ends = it->core_ends = later(later(queue->ends, it->core_ends), now()) + time;
+    queue->launches++;
+    return post(it, queue, next, error);
+}
 
-const ceria_backend *const mock_backends[] = {&backend, NULL};
+static ceria_status finish(void *opened, unsigned number, ceria_error *error) {
+    device *const it = opened;
+    struct queue *const queue = &it->queues[number];
+    const ceria_status status = drain(it, queue, error);
+    const long long ends = (long long)queue->ends, second = 1000000000;
+    if (ends && queue->ends > now())
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &(struct timespec){ends / second, ends % second},
+                        NULL);
+    return status ? status : count(MOCK_FINISH, error);
+}
+
+static const ceria_own_body bodies[] = {{"special", &mock}, {NULL, NULL}};
+
+const ceria_backend mock_backend = {.version = CERIA_BACKEND_VERSION,
+                                    .name = "mock",
+                                    .describe = describe,
+                                    .open = open_device,
+                                    .close = close_device,
+                                    .allocate = allocate,
+                                    .release = release,
+                                    .upload = upload,
+                                    .download = download,
+                                    .launch = launch,
+                                    .finish = finish,
+                                    .bodies = bodies,
+                                    .clear = clear,
+                                    .share = share,
+                                    .pin = pin};
+
+const ceria_backend *const mock_backends[] = {&mock_backend, NULL};

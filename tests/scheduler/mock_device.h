@@ -15,14 +15,29 @@ typedef enum mock_call {
     MOCK_CALLS
 } mock_call;
 
+/* Set before the device is opened. */
+typedef struct mock_traits {
+    size_t memory_bytes; /* that it claims */
+    size_t real_bytes;   /* after which it has no more, if not 0 */
+    bool is_lazy;        /* a command waits for `finish`, as late as a real device could leave it */
+    bool shares, pins;
+
+    /* Nanoseconds that `finish` sleeps for, so that speeds do not depend on free cores. */
+    double per_launch, per_index, per_byte;
+} mock_traits;
+
 typedef struct mock_state {
+    mock_traits traits[2];
+    ceria_status (*own_body)(const ceria_call *call); /* for tasks named "special" */
     atomic_int calls[MOCK_CALLS];
     atomic_bool fails[MOCK_CALLS];
-    atomic_size_t bytes_up, bytes_down;
+    atomic_int fails_at[MOCK_CALLS]; /* the one call that fails, counting from 1 */
+    atomic_size_t bytes_up, bytes_down, bytes_pinned, indices[2];
     atomic_int live_buffers;
+    atomic_int overlaps; /* copies given while another queue had a launch */
 } mock_state;
 
 extern mock_state mock;
-extern const ceria_backend *const mock_backends[];
+extern const ceria_backend mock_backend, *const mock_backends[];
 
 #endif

@@ -9,11 +9,6 @@
 
 static const unsigned WORKERS[] = {1, 2, 3, 4, 8, 16};
 
-static uint64_t setting(const char *name, uint64_t usual) {
-    const char *const text = getenv(name);
-    return text ? strtoull(text, NULL, 10) : usual;
-}
-
 typedef struct trial {
     ceria_scheduler *scheduler;
     uint64_t seed;

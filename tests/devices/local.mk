@@ -1,0 +1,43 @@
+DEVICE_TESTS = \
+	tests/devices/cache \
+	tests/devices/memory \
+	tests/devices/placement \
+	tests/devices/plugins \
+	tests/devices/random_programs \
+	tests/devices/streaming
+check_PROGRAMS += $(DEVICE_TESTS) tests/devices/flawed.so
+TESTS += $(DEVICE_TESTS)
+
+check_LTLIBRARIES += tests/devices/libkernels.la
+tests_devices_libkernels_la_SOURCES = tests/devices/kernels.c tests/devices/kernels.h
+tests_devices_libkernels_la_CPPFLAGS = $(TEST_CPPFLAGS)
+DEVICE_TEST_LIBS = tests/devices/libkernels.la $(SCHEDULER_TEST_LIBS)
+
+tests_devices_cache_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_devices_cache_LDADD = $(DEVICE_TEST_LIBS)
+tests_devices_memory_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_devices_memory_LDADD = $(DEVICE_TEST_LIBS)
+tests_devices_placement_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
+tests_devices_placement_LDFLAGS = -static
+tests_devices_placement_LDADD = $(DEVICE_TEST_LIBS)
+tests_devices_plugins_CPPFLAGS = $(TEST_CPPFLAGS) -DCOMPILER='"$(CC)"'
+tests_devices_plugins_LDADD = $(DEVICE_TEST_LIBS)
+tests_devices_random_programs_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_devices_random_programs_LDADD = $(DEVICE_TEST_LIBS)
+tests_devices_streaming_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_devices_streaming_LDADD = $(DEVICE_TEST_LIBS)
+
+tests_devices_flawed_so_SOURCES = tests/devices/flawed.c tests/scheduler/mock_device.c
+tests_devices_flawed_so_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_devices_flawed_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_devices_flawed_so_LINK = $(LINK_PLUGIN)
+
+# The example backend is built as a stranger would: against the installed headers, with no library.
+check_DATA = tests/devices/plugins.d/cell.so
+header_stage = $(abs_builddir)/tests/devices/plugins.d/stage
+tests/devices/plugins.d/cell.so: examples/backend/cell.c $(include_HEADERS) $(ceriainclude_HEADERS)
+	$(AM_V_at)$(MAKE) -s $(AM_MAKEFLAGS) DESTDIR='$(header_stage)' \
+		install-includeHEADERS install-ceriaincludeHEADERS >/dev/null
+	$(AM_V_CCLD)$(LINK_PLUGIN) -fPIC -I'$(header_stage)$(includedir)' $(srcdir)/examples/backend/cell.c
+	$(AM_V_at)rm -r '$(header_stage)'
+CLEANFILES += tests/devices/plugins.d/cell.so
