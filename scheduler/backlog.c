@@ -214,7 +214,7 @@ void ceria__end_followers(ceria__seat *seat, ceria__job *leader) {
 
 static ceria__job *end_node(ceria__seat *seat, ceria__job *node, bool wants_next) {
     ceria_graph *const graph = ceria__graph_of(node);
-    ceria__poke(&node->blockers, graph->blockers[ceria__index_of(ceria__job_id(node))]);
+    ceria__poke(&node->blockers, graph->blockers[ceria__node_number(node)]);
     return node->near_count ? release_successors(seat, node, wants_next)
                             : ceria__end_part(seat, graph, wants_next);
 }

@@ -23,13 +23,24 @@ static ceria__job *end_batch(ceria__seat *seat, ceria__scope *root) {
     return NULL;
 }
 
+static ceria__job_list shift_brief_jobs(ceria__scope *root) {
+    ceria__job_list *const backlog = &root->backlog, jobs = {.first = backlog->first};
+    const size_t most = backlog->count < CERIA__MAX_BATCH ? backlog->count : CERIA__MAX_BATCH;
+    ceria__job *job = jobs.first;
+    for (; jobs.count < most; jobs.count++, jobs.last = job, job = job->next)
+        if (!(jobs.last && job->task == jobs.last->task && job->traits == jobs.last->traits) &&
+            !ceria__is_known_brief(root, job))
+            break;
+    backlog->first = job;
+    backlog->count -= jobs.count;
+    return jobs;
+}
+
 static ceria__job_list detach(ceria__scope *root) {
     ceria__job_list jobs = {0};
     ceria__take_lock(&root->lock);
     if (!ceria__peek(&root->solo) && !atomic_load(&root->in_flight)) {
-        while (root->backlog.count && jobs.count < CERIA__MAX_BATCH &&
-               ceria__is_known_brief(root, root->backlog.first))
-            ceria__append_job(&jobs, ceria__shift_job(&root->backlog));
+        jobs = shift_brief_jobs(root);
         atomic_fetch_add(&root->in_flight, jobs.count);
         ceria__poke(&root->backlog_count, root->backlog.count);
     }

@@ -46,13 +46,9 @@ void ceria__destroy_scope(ceria__scope *scope) {
     ceria__clear_regions(&scope->regions);
 }
 
-ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error) {
+static CERIA__INLINE ceria_status close_scope(const ceria__frame *frame, ceria_status status,
+                                              ceria_error *error) {
     ceria__scope *const scope = frame->scope;
-    if (CERIA__RARELY(!scope)) {
-        if (status == CERIA_OK)
-            doom(frame, frame->doom, error);
-        return status ? status : frame->doom;
-    }
     if (!ceria__was_left_drained(scope) || atomic_load(&scope->in_flight))
         ceria__work(frame->seat, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
     if (CERIA__RARELY(ceria__peek(&scope->has_history))) {
@@ -61,7 +57,17 @@ ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_
         ceria__forget_failures(scope);
     }
     atomic_store_explicit(&frame->seat->open_levels, frame->outer_levels, memory_order_release);
-    return status ? status : frame->doom;
+    return status;
+}
+
+ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error) {
+    if (frame->scope)
+        status = close_scope(frame, status, error);
+    if (CERIA__RARELY(frame->doom) && status == CERIA_OK)
+        doom(frame, status = frame->doom, error);
+    frame->scope = NULL;
+    frame->doom = CERIA_OK;
+    return status;
 }
 
 void ceria__name_failure(const ceria_task *task, ceria_status status, ceria_error *error) {

@@ -9,9 +9,10 @@ enum {
     SAMPLE_BRIEF_EVERY = 61,
     VOTES_FOR_BRIEF = 4,
 
-    WATCH = 1500,  /* plus some jobs' time, from a first look to a verdict */
-    STALL = 500,   /* plus a job's time, from one job to the next */
-    IGNORE = 8000, /* at least, between looks at a flow: each costs the spawner a cache miss */
+    WATCH = 1500,        /* plus some jobs' time, from a first look to a verdict */
+    STALL = 500,         /* plus a job's time, from one job to the next */
+    IGNORE = 8000,       /* at least, between looks at a flow: each costs the spawner a cache miss */
+    IN_FLIGHT_JOBS = 64, /* that may run before any is seen to end */
     LINGER = 15000,
 };
 
@@ -60,8 +61,7 @@ static uint64_t progress_of(const ceria__scope *scope) {
 static ceria__flow start_watch(ceria__scope *scope, uint64_t now, uint64_t at_least, ceria__flow verdict) {
     const size_t in_flight = ceria__peek(&scope->in_flight);
     /* Jobs in flight are seen to end only in batches. */
-    const uint64_t time =
-        WATCH + (in_flight ? 2 * scope->scheduler->settle_batch + 4 : 4) * ceria__peek(&scope->typical_time);
+    const uint64_t time = WATCH + (in_flight ? IN_FLIGHT_JOBS : 4) * ceria__peek(&scope->typical_time);
     ceria__poke(&scope->watch.progress, progress_of(scope));
     ceria__poke(&scope->watch.in_flight, in_flight);
     ceria__poke(&scope->watch.start, now);

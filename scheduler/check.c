@@ -110,7 +110,8 @@ ceria_status ceria__call_checked(ceria__seat *seat, ceria__job *job, ceria_error
         has_footprint |=
             i >= job->in_count && ceria__span_arg(job, i)->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT);
     }
-    ceria_call call = ceria__whole_call(seat, job, error);
+    ceria_call call;
+    ceria__make_call(&call, seat, job, error);
     ceria_status status;
     if (!has_memory)
         status = ceria_set_error(error, CERIA_NO_MEMORY, "no memory to check what it writes");

@@ -16,7 +16,8 @@ static __attribute__((noinline)) ceria_status call_timed(ceria__seat *seat, ceri
 }
 
 static CERIA__INLINE ceria_status call_once(ceria__seat *seat, ceria__job *job, ceria_error *error) {
-    ceria_call call = ceria__whole_call(seat, job, error);
+    ceria_call call;
+    ceria__make_call(&call, seat, job, error);
     return CERIA__RARELY(seat->until_sample-- == 0) ? call_timed(seat, job, &call)
                                                     : ceria__call_body(seat, job, &call);
 }
@@ -102,7 +103,7 @@ static ceria__job *run_job(ceria__seat *seat, ceria__job *job, const ceria__goal
     return CERIA__RARELY(status) ? ceria__conclude(seat, job, status, &error, goal) : end(seat, job, goal);
 }
 
-void ceria__run_in_lane(ceria__seat *seat, ceria__job *job) {
+void ceria__run_unended(ceria__seat *seat, ceria__job *job) {
     ceria_error error;
     error.message[0] = '\0';
     if (!CERIA__RARELY(atomic_load(&job->scope->is_tainted)) ||
@@ -112,8 +113,6 @@ void ceria__run_in_lane(ceria__seat *seat, ceria__job *job) {
         if (CERIA__RARELY(status != CERIA_OK))
             ceria__fail_job(job, status, &error);
     }
-    if (!(job->traits & CERIA__IS_NODE))
-        ceria__end_in_flight(seat, job, false);
 }
 
 void ceria__run_jobs(ceria__seat *seat, ceria__job *job, const ceria__goal *goal) {

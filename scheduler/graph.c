@@ -36,6 +36,7 @@ static void destroy(ceria_graph *graph) {
     ceria__clear_regions(&graph->slot_numbers);
     ceria__destroy_scope(&graph->scope);
     ceria__pool_destroy(&graph->pool);
+    free(graph->cues);
     free(graph->slots);
     free(graph->view_slots);
     free(graph->blockers);
@@ -183,10 +184,6 @@ static bool order_nodes(ceria_graph *graph) {
     return true;
 }
 
-static size_t number_of(const ceria__job *node) {
-    return ceria__index_of(ceria__job_id(node));
-}
-
 /* Lanes want each node's predecessors, so the edges are turned round first. */
 static bool feed_lanes(ceria_graph *graph, size_t *ends) {
     size_t edge_count = 0;
@@ -200,7 +197,7 @@ static bool feed_lanes(ceria_graph *graph, size_t *ends) {
             is_fed &= ceria__plan_edge(graph->lanes, predecessors[edge]);
         ceria__plan_job(graph->lanes, node);
         for (size_t edge = 0; edge < ceria__successor_count(node); edge++)
-            predecessors[ends[number_of(ceria__successors(node)[edge])]++] = (uint32_t)i;
+            predecessors[ends[ceria__node_number(ceria__successors(node)[edge])]++] = (uint32_t)i;
     }
     free(predecessors);
     return is_fed;
@@ -233,8 +230,8 @@ ceria_graph *ceria_end_recording(ceria_scheduler *scheduler, ceria_error *error)
     ceria__recording = NULL;
     graph->node_count = graph->scope.backlog.count;
     ceria_status status = ceria__report_job(&graph->scope, 0, error);
-    if (status == CERIA_OK &&
-        !(survey_views(graph) && order_nodes(graph) && plan_lanes(graph) && ceria__stock_ticket(graph)))
+    if (status == CERIA_OK && !(survey_views(graph) && order_nodes(graph) && ceria__write_cues(graph) &&
+                                plan_lanes(graph) && ceria__stock_ticket(graph)))
         status = no_memory(error);
     if (status == CERIA_OK)
         return graph;

@@ -44,8 +44,9 @@ struct ceria_graph {
     size_t node_count, source_count, sink_count;
     uint32_t *blockers; /* of each node at the start of a round */
     ceria__job **sources;
-    bool is_plain;       /* every node is one call on the CPU, with no priority */
-    ceria__lanes *lanes; /* NULL unless it is plain and there is a gain in them */
+    bool is_plain;           /* every node is one call on the CPU, with no priority */
+    struct ceria__cue *cues; /* NULL unless it is plain */
+    ceria__lanes *lanes;     /* NULL unless it is plain and there is a gain in them */
 
     ceria__lock tickets_lock;
     struct ceria__ticket *tickets; /* payloads of past replays */
@@ -66,6 +67,10 @@ static inline ceria_graph *ceria__graph_of(const ceria__job *node) {
 /* Nodes are in the order recorded. */
 static inline ceria__job *ceria__node_at(const ceria_graph *graph, size_t index) {
     return ceria__record_of(&graph->pool, index << CERIA__FLAG_BITS);
+}
+
+static inline size_t ceria__node_number(const ceria__job *node) {
+    return ceria__index_of(ceria__job_id(node));
 }
 
 static inline ceria_span ceria__graph_token(ceria_graph *graph) {
@@ -118,6 +123,16 @@ static inline bool ceria__is_replaying(const ceria__job *replay) {
 /* Keeps a ticket ready for the first replay. */
 bool ceria__stock_ticket(ceria_graph *graph);
 void ceria__return_ticket(ceria__job *replay);
+
+/* cues.c */
+
+/* Returns false when out of memory. The cues are one block, for free(). */
+bool ceria__write_cues(ceria_graph *graph);
+
+/* Call after changing a node's parameters. */
+void ceria__refresh_cue(ceria_graph *graph, const ceria__job *node);
+
+void ceria__run_in_order(ceria__seat *seat, ceria_graph *graph);
 
 /* rounds.c: those that return a job return the one to run next */
 

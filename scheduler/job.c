@@ -45,6 +45,14 @@ bool ceria__refill_cache(ceria__pool *pool, ceria__job_cache *cache) {
         memcpy(cache->jobs, pool->spare + pool->spare_count, SLAB_LIST_BYTES);
     }
     ceria__unlock(&pool->lock);
+    /* Lines that another core has are fetched together by a run of stores, but one by one between locks. */
+    for (size_t i = 0; i < cache->count; i++) {
+        ceria__job *const job = cache->jobs[i];
+        job->next = NULL;
+        job->task = NULL;
+        job->spans = NULL;
+        job->payload[CERIA__LINE / 2] = 0;
+    }
     return cache->count > 0;
 }
 

@@ -126,6 +126,11 @@ const ceria_arg *ceria__span_arg(const ceria__job *job, size_t index);
 /* A body may read its outputs too, unless it has declared that it overwrites them. */
 bool ceria__reads_span(const ceria__job *job, size_t index);
 
+static inline void ceria__prefetch_job(const ceria__job *job) {
+    for (size_t offset = 0; offset <= offsetof(ceria__job, payload) + CERIA__LINE; offset += CERIA__LINE)
+        __builtin_prefetch((const char *)job + offset);
+}
+
 static inline bool ceria__is_pending_state(uint64_t state, uint64_t id) {
     return (state & ~(CERIA__FLAGS & ~(uint64_t)CERIA__ENDED)) == id;
 }
@@ -178,20 +183,10 @@ static inline bool ceria__is_pending(const ceria__pool *pool, uint64_t id) {
 /* Sets a flag if the job is pending, and says whether it was. */
 bool ceria__flag_job(const ceria__pool *pool, uint64_t id, unsigned flag);
 
-/* A record that another core has used comes slowly. */
-static inline void ceria__prefetch_job(const ceria__job *job) {
-    for (size_t offset = 0; offset <= offsetof(ceria__job, payload) + 16; offset += CERIA__LINE)
-        ceria__prefetch_to_write((const char *)job + offset);
-}
-
 /* The record still has CERIA__ENDED, and the id of its last use. */
 static inline ceria__job *ceria__take_record(ceria__pool *pool, ceria__job_cache *cache) {
-    enum { AHEAD = 6 };
-    if (cache->count > AHEAD)
-        ceria__prefetch_job(cache->jobs[cache->count - 1 - AHEAD]);
-    else if (CERIA__RARELY(!cache->count) && !ceria__refill_cache(pool, cache))
-        return NULL;
-    return cache->jobs[--cache->count];
+    return CERIA__RARELY(!cache->count) && !ceria__refill_cache(pool, cache) ? NULL
+                                                                             : cache->jobs[--cache->count];
 }
 
 static inline void ceria__give_record(ceria__pool *pool, ceria__job_cache *cache, ceria__job *job) {

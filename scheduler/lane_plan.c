@@ -128,7 +128,9 @@ bool ceria__deal_lanes(ceria__lanes *lanes) {
     const size_t widest = sort_by_level(lanes), count = widest < lanes->capacity ? widest : lanes->capacity;
     lanes->count = count;
     for (size_t i = 0; i < count; i++) {
-        lanes->all[i].count = 0;
+        for (ceria__lane *lane = &lanes->all[i];
+             lane->count;) /* fetches the lines from the core that ran it */
+            lane->steps[--lane->count].job = NULL;
         memset(lanes->all[i].seen, 0, count * sizeof *lanes->all[i].seen);
     }
     for (size_t level = 0, begin = 0; level < lanes->level_count; begin = lanes->level_ends[level++]) {

@@ -23,6 +23,7 @@ libceria_la_SOURCES = \
 	scheduler/check.c \
 	scheduler/cpu_count.c \
 	scheduler/cpu_count.h \
+	scheduler/cues.c \
 	scheduler/draft.c \
 	scheduler/draft.h \
 	scheduler/draft_views.c \

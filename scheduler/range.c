@@ -84,7 +84,8 @@ static ceria_status run_chunks(ceria__seat *seat, ceria__job *job, const cutting
         ceria__run_block(seat, fusion, chunks.first + i);
     if (fusion)
         return CERIA_OK;
-    ceria_call call = ceria__whole_call(seat, job, error);
+    ceria_call call;
+    ceria__make_call(&call, seat, job, error);
     ceria_status status = CERIA_OK;
     for (size_t i = 0; i < chunks.count && status == CERIA_OK && !ceria__peek(has_failed); i++) {
         error->message[0] = '\0';
@@ -109,11 +110,9 @@ static claim claim_from(part *source, bool is_own, unsigned least_depth) {
 }
 
 static claim claim_next(crew *team, const ceria__seat *seat, unsigned least_depth) {
-    const unsigned count = ceria__peek(&team->part_count);
-    claim chunks = {0, 0};
-    for (unsigned i = 0, at = seat->index < count ? seat->index : seat->index % count;
-         i < count && !chunks.count; i++, at = at + 1 < count ? at + 1 : 0)
-        chunks = claim_from(&team->parts[at], at == seat->index, least_depth);
+    claim chunks = claim_from(&team->parts[seat->index], true, least_depth);
+    for (unsigned i = 1, count = ceria__peek(&team->part_count); i <= count && !chunks.count; i++)
+        chunks = claim_from(&team->parts[(seat->index + i) % count], false, least_depth);
     return chunks;
 }
 
@@ -123,35 +122,41 @@ static ceria__job *conclude(ceria__seat *seat, ceria__job *job, ceria_status sta
                                   : ceria__conclude(seat, job, status, error, goal);
 }
 
-/* Returns false if there was no chunk to claim. */
-static bool take_part(ceria__seat *seat, ceria__seat *host, unsigned number, const ceria__goal *goal,
-                      ceria__job **next) {
-    crew *const team = host->crews[number];
-    claim chunks = claim_next(team, seat, goal->scope->depth);
-    if (!chunks.count)
-        return false;
-    ceria__job *const job = team->job;
+/* Runs chunks, starting with those claimed, until there are none or the seat must go. Returns their number.
+ */
+static size_t run_claims(ceria__seat *seat, crew *team, claim chunks, const ceria__goal *goal) {
     ceria_error error;
     size_t finished = 0;
     for (; chunks.count; chunks = claim_next(team, seat, 0)) {
-        const ceria_status status = run_chunks(seat, job, &team->cuts, chunks, &team->has_failed, &error);
+        const ceria_status status =
+            run_chunks(seat, team->job, &team->cuts, chunks, &team->has_failed, &error);
         if (status != CERIA_OK && !atomic_exchange(&team->has_failed, true)) {
             team->status = status;
             team->error = error;
         }
         finished += chunks.count;
         if (ceria__should_leave(goal)) {
-            ceria__announce_work(job->scope, 1, CERIA__NAPPING);
+            ceria__announce_work(team->job->scope, 1, CERIA__NAPPING);
             break;
         }
     }
-    if (atomic_fetch_sub(&team->unfinished, finished) == finished) {
-        const ceria_status status = team->status;
-        if (status != CERIA_OK)
-            error = team->error;
-        atomic_fetch_and(&host->open_crews, ~(1U << number));
-        *next = conclude(seat, job, status, &error, goal);
-    }
+    return finished;
+}
+
+/* Returns false if there was no chunk to claim. */
+static bool take_part(ceria__seat *seat, ceria__seat *host, unsigned number, const ceria__goal *goal,
+                      ceria__job **next) {
+    crew *const team = host->crews[number];
+    const claim chunks = claim_next(team, seat, goal->scope->depth);
+    if (!chunks.count)
+        return false;
+    ceria__job *const job = team->job;
+    ceria__prefetch_job(job);
+    const size_t finished = run_claims(seat, team, chunks, goal);
+    if (atomic_fetch_sub(&team->unfinished, finished) != finished)
+        return true;
+    *next = conclude(seat, job, team->status, &team->error, goal);
+    atomic_fetch_xor(&host->open_crews, 1U << number);
     return true;
 }
 
@@ -167,10 +172,12 @@ static void open_crew(ceria__seat *seat, unsigned number, ceria__job *job, const
     ceria__poke(&team->has_failed, false);
     ceria__poke(&team->unfinished, chunks);
     ceria__poke(&team->part_count, parts);
-    atomic_fetch_or(&seat->open_crews, 1U << number);
     for (unsigned i = 0; i < parts; i++)
-        atomic_store(&team->parts[i].word,
-                     (uint64_t)scope->depth << 32 | chunks * (i + 1) / parts << 16 | chunks * i / parts);
+        atomic_store_explicit(&team->parts[i].word,
+                              (uint64_t)scope->depth << 32 | chunks * (i + 1) / parts << 16 |
+                                  chunks * i / parts,
+                              memory_order_release);
+    atomic_fetch_xor(&seat->open_crews, 1U << number); /* the job may even have ended, and flipped it first */
     ceria__announce_work(scope, parts - 1, CERIA__NAPPING);
 }
 

@@ -37,6 +37,7 @@ static void exchange_params(const struct ceria__change *change) {
         params[i] = change->params[i];
         change->params[i] = byte;
     }
+    ceria__refresh_cue(ceria__graph_of(change->node), change->node);
 }
 
 static ceria__pace choose_pace(const ceria_graph *graph) {
@@ -84,8 +85,7 @@ static ceria__job *start_round(ceria__seat *seat, ceria_graph *graph) {
         return start_sources(seat, graph);
     if (graph->pace == CERIA__IN_LANES)
         return ceria__start_lanes(seat, graph->lanes);
-    for (size_t i = 0; i < graph->node_count; i++)
-        ceria__run_in_lane(seat, ceria__node_at(graph, i));
+    ceria__run_in_order(seat, graph);
     return graph->replay;
 }
 

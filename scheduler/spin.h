@@ -28,14 +28,6 @@ static inline void ceria__pause(void) {
 #endif
 }
 
-static inline void ceria__prefetch_to_write(const void *address) {
-#ifdef __x86_64__
-    __asm__("prefetchw %0" : : "m"(*(const char *)address)); /* does nothing on the few that lack it */
-#else
-    __builtin_prefetch(address, 1);
-#endif
-}
-
 /* One turn of waiting for another thread, which may need this thread's core to go on. */
 static inline void ceria__back_off(unsigned turn) {
     if (turn < 256)

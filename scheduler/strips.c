@@ -24,7 +24,8 @@ static void run_lines(ceria__seat *seat, ceria__fusion *fusion, ceria__stage *st
         return;
     ceria_error error;
     error.message[0] = '\0';
-    ceria_call call = ceria__whole_call(seat, stage->job, &error);
+    ceria_call call;
+    ceria__make_call(&call, seat, stage->job, &error);
     call.begin[fusion->axis] = begin;
     call.end[fusion->axis] = end;
     const ceria_status status =

@@ -20,9 +20,10 @@ ceria_status ceria__why_no_scope(const ceria_scheduler *scheduler) {
     return frame && frame->doom ? frame->doom : CERIA_INVALID;
 }
 
-static CERIA__INLINE ceria_status await_job(ceria__scope *scope, ceria__frame *frame, uint64_t id,
-                                            uint64_t deadline, ceria_error *error) {
-    if (ceria__is_pending(scope->pool, id)) {
+static CERIA__INLINE ceria_status await_job(ceria_scheduler *scheduler, ceria__scope *scope,
+                                            ceria__frame *frame, uint64_t id, uint64_t deadline,
+                                            ceria_error *error) {
+    if (ceria__is_pending(&scheduler->pool, id)) {
         ceria__goal goal = ceria__goal_of_job(scope, id);
         goal.deadline = deadline;
         if (frame && !frame->is_callback) /* mostly, nobody has taken any of a body's children */
@@ -36,7 +37,7 @@ static CERIA__INLINE ceria_status await_job(ceria__scope *scope, ceria__frame *f
 }
 
 ceria_status ceria__await_job(ceria__scope *scope, uint64_t id, uint64_t deadline, ceria_error *error) {
-    return await_job(scope, ceria__frame_in(scope->scheduler), id, deadline, error);
+    return await_job(scope->scheduler, scope, ceria__frame_in(scope->scheduler), id, deadline, error);
 }
 
 /* Writes back even after a failure, whose report matters more than a device's. */
@@ -52,19 +53,19 @@ static CERIA__INLINE ceria_status wait_until(ceria_scheduler *scheduler, ceria_h
                                              ceria_error *error) {
     if (!ceria__is_usable(scheduler))
         return ceria__explain_unusable(scheduler, error);
-    ceria__scope *const scope = ceria__scope_of(scheduler, ceria__frame_in(scheduler), error);
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    ceria__scope *const scope = ceria__scope_of(scheduler, frame, error);
     if (!scope)
         return ceria__why_no_scope(scheduler);
     if (!job.id) {
         const ceria_status refusal = ceria__report_job(scope, 0, error);
         return refusal ? refusal : ceria_set_error(error, CERIA_INVALID, "the job's spawn was refused");
     }
-    if (!ceria__is_handle_of(scope, job))
+    if (job.owner != scope->owner || !ceria__was_spawned(&scheduler->pool, job.id))
         return ceria_set_error(error, CERIA_INVALID, "%s",
                                scope->depth ? "a body may wait only for its own children"
                                             : "the handle is not of a job that the program spawned");
-    return write_back(scope, false, await_job(scope, ceria__frame_in(scheduler), job.id, deadline, error),
-                      error);
+    return write_back(scope, false, await_job(scheduler, scope, frame, job.id, deadline, error), error);
 }
 
 ceria_status ceria_wait(ceria_scheduler *scheduler, ceria_handle job, ceria_error *error) {

@@ -139,10 +139,15 @@ static bool find_work(search *look) {
     }
     for (unsigned i = 0; i < seat_count; i++) {
         ceria__seat *const victim = seat_after(seat, i);
-        if (ceria__join_range(seat, victim, look->goal, &look->job) || (is_top && steal_ready(look, victim)))
+        if (ceria__join_range(seat, victim, look->goal, &look->job))
             return true;
     }
-    if (is_top && take_from_scope(look, home))
+    if (is_top && take_from_backlog(look, home))
+        return true;
+    for (unsigned i = 1; is_top && i < seat_count; i++)
+        if (steal_ready(look, seat_after(seat, i)))
+            return true;
+    if (is_top && pop(look, &home->ready, -CERIA_MAX_PRIORITY))
         return true;
     for (unsigned i = 1; i < seat_count; i++)
         if (steal_children(look, seat_after(seat, i)))

@@ -64,8 +64,8 @@ bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool coun
 /* Runs a job, and then the jobs that it makes ready, for as long as the goal is not near. */
 void ceria__run_jobs(ceria__seat *seat, ceria__job *job, const ceria__goal *goal);
 
-/* Runs a plain job whose predecessors have run. One of a graph is not ended, and so releases nothing. */
-void ceria__run_in_lane(ceria__seat *seat, ceria__job *job);
+/* Runs a plain job whose predecessors have run. It is not ended. */
+void ceria__run_unended(ceria__seat *seat, ceria__job *job);
 
 /* Notes a failure, whose message may be empty, under the task's name. */
 void ceria__fail_job(const ceria__job *job, ceria_status status, ceria_error *error);
@@ -79,26 +79,46 @@ ceria__job *ceria__conclude(ceria__seat *seat, ceria__job *job, ceria_status sta
 /* Waits for a body's children, and returns the status that the call then has. */
 ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error);
 
-/* One call of a job's body, whose indices `call` has; it returns when the call's children have ended. */
+static CERIA__INLINE void ceria__enter_frame(ceria__frame *frame, ceria__seat *seat) {
+    *frame = (ceria__frame){.scheduler = seat->scheduler, .seat = seat, .outer = ceria__innermost};
+    ceria__innermost = frame;
+}
+
+/* One call of a job's body, whose indices `call` has; it returns when the call's children have ended.
+ * The frame may then serve another, which spares a run of short jobs most of their stores. */
+static CERIA__INLINE ceria_status ceria__call_in(ceria__frame *frame, ceria__job *job,
+                                                 ceria_status (*run)(const ceria_call *), ceria_call *call) {
+    frame->job = job;
+    call->error->message[0] = '\0';
+    const ceria_status status = run(call);
+    return frame->scope || CERIA__RARELY(frame->doom) ? ceria__close_frame(frame, status, call->error)
+                                                      : status;
+}
+
 static CERIA__INLINE ceria_status ceria__call_body(ceria__seat *seat, ceria__job *job, ceria_call *call) {
-    ceria__frame frame = {.scheduler = seat->scheduler, .seat = seat, .job = job, .outer = ceria__innermost};
-    ceria__innermost = &frame;
-    ceria_status status = job->task->run(call);
-    if (frame.scope || CERIA__RARELY(frame.doom))
-        status = ceria__close_frame(&frame, status, call->error);
+    ceria__frame frame;
+    ceria__enter_frame(&frame, seat);
+    const ceria_status status = ceria__call_in(&frame, job, job->task->run, call);
     ceria__innermost = frame.outer;
     return status;
 }
 
-static inline ceria_call ceria__whole_call(const ceria__seat *seat, const ceria__job *job,
+/* Points a call that begins at 0 to all of a job. */
+static CERIA__INLINE void ceria__aim_call(ceria_call *call, const ceria__job *job) {
+    for (size_t axis = 0; axis < 3; axis++)
+        call->end[axis] = job->range[axis];
+    call->range = job->range;
+    call->in = job->spans;
+    call->out = job->spans + job->in_count;
+    call->params = ceria__job_params(job);
+}
+
+static CERIA__INLINE void ceria__make_call(ceria_call *call, const ceria__seat *seat, const ceria__job *job,
                                            ceria_error *error) {
-    return (ceria_call){.end = {job->range[0], job->range[1], job->range[2]},
-                        .range = job->range,
-                        .in = job->spans,
-                        .out = job->spans + job->in_count,
-                        .params = ceria__job_params(job),
-                        .error = error,
-                        .scheduler = seat->scheduler};
+    call->begin[0] = call->begin[1] = call->begin[2] = 0;
+    call->error = error;
+    call->scheduler = seat->scheduler;
+    ceria__aim_call(call, job);
 }
 
 /* True if the job or an ancestor is cancelled. Cancelling is rare, so ancestors are seldom looked at. */

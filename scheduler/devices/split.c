@@ -55,7 +55,8 @@ ceria_status ceria__run_on_workers(ceria__seat *seat, ceria__attempt *attempt) {
                            .spans = job->spans,
                            .in_count = job->in_count,
                            .out_count = job->out_count};
-    ceria_call call = ceria__whole_call(seat, job, attempt->error);
+    ceria_call call;
+    ceria__make_call(&call, seat, job, attempt->error);
     if (!is_one_call)
         call.params = &part;
     attempt->error->message[0] = '\0';

@@ -140,6 +140,42 @@ START_TEST(scratch_memory_is_for_one_call_alone) {
 }
 END_TEST
 
+CERIA_TASK(sum_blocks, (IN(float, values), OUT(float, sums), PARAM(size_t, count), GRAIN(4)), {
+    for (size_t block = call->begin[0]; block < call->end[0]; block++)
+        for (size_t i = block * 100; i < (block + 1) * 100 && i < count; i++)
+            sums[call->begin[0]] += values[i];
+    return count ? CERIA_OK : ceria_set_error(call->error, CERIA_INVALID, "nothing to sum");
+});
+
+START_TEST(sums_made_call_by_call_are_the_same_bits_on_any_workers) {
+    enum { BLOCKS = 5000, VALUES = 100 * BLOCKS - 7 };
+    static float values[VALUES], sums[3][BLOCKS];
+    uint64_t state = 3;
+    double expected = 0, total = 0;
+    for (size_t i = 0; i < VALUES; i++)
+        expected += values[i] = (float)random_fraction(&state);
+    for (unsigned i = 0; i < 3; i++) {
+        ceria_scheduler *const s = open_workers(1 + 2 * i);
+        sum_blocks_params params = {VALUES};
+        const ceria_job job = {.task = &sum_blocks,
+                               .in = {ceria_wrap_const(s, values, sizeof values)},
+                               .out = {ceria_wrap(s, sums[i], sizeof *sums)},
+                               .params = &params,
+                               .range = {BLOCKS}};
+        ceria_spawn(s, &job);
+        params.count = 0;
+        ceria_spawn(s, &job);
+        ceria_error error;
+        assert_fails(ceria_wait_all(s, &error), error, CERIA_INVALID, "task \"sum_blocks\": nothing to sum");
+        ceria_close(s);
+        ck_assert_mem_eq(sums[i], sums[0], sizeof *sums);
+    }
+    for (size_t i = 0; i < BLOCKS; i++)
+        total += sums[0][i];
+    ck_assert_double_eq_tol(total, expected, 1e-6 * expected);
+}
+END_TEST
+
 static void note_parts(size_t begin, size_t end, void *data) {
     for (size_t i = begin; i < end; i++)
         ((size_t *)data)[i] += begin + 1;
@@ -205,6 +241,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, zeros_and_huge_numbers_in_a_range);
     tcase_add_test(tests, sleeping_workers_all_join_a_range_or_a_loop);
     tcase_add_loop_test(tests, scratch_memory_is_for_one_call_alone, 1, 4);
+    tcase_add_test(tests, sums_made_call_by_call_are_the_same_bits_on_any_workers);
     tcase_add_test(tests, a_loop_has_the_same_parts_every_time);
     tcase_add_loop_test(tests, loops_nest_and_pass_a_job_that_is_stuck, 2, 5);
 }

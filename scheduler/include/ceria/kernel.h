@@ -34,6 +34,13 @@
 #define CERIA_EXPORT_KERNEL(id, name, words, ...)                                                            \
     CERIA_DEFINE_(, id, name, words, CERIA_TEXT_(__VA_ARGS__), __VA_ARGS__)
 
+/* A task for the CPU alone, private to this file, whose body handles a whole part of the range. It sees the
+ * words' names as a kernel does, and its ceria_call as `call`, and returns a status. The grain defaults to 0.
+ */
+#define CERIA_TASK(id, words, ...)                                                                           \
+    CERIA_PARAMS_(id, words)                                                                                 \
+    CERIA_DEFINE_TASK_(id, words, __VA_ARGS__)
+
 /* Typedefs, enums and `static inline` functions for this file and for the kernels that say USES(id). */
 #define CERIA_HELPERS(id, ...)                                                                               \
     __VA_ARGS__ __extension__ static const char id[] CERIA_UNUSED_ = CERIA_TEXT_(__VA_ARGS__) "\n"

@@ -116,6 +116,12 @@
 #define CERIA_PARAMS_(id, words) CERIA_IF_PARAMS_(words, CERIA_STRUCT_, CERIA_SKIP_)(id, words)
 #define CERIA_STRUCT_(id, words) typedef struct id##_params { CERIA_EACH_(MEMBERS_, id, words) } id##_params;
 
+#define CERIA_UNPACK_(id, words)                                                                             \
+    const ceria_span *ceria_in_ CERIA_UNUSED_ = ceria_call_->in;                                             \
+    const ceria_span *ceria_out_ CERIA_UNUSED_ = ceria_call_->out;                                           \
+    CERIA_EACH_(LOCALS_, id, words)                                                                          \
+    CERIA_EACH_(CHECKS_, id, words)
+
 /* The loop is a function of its own, because compilers trust `__restrict` on parameters alone. */
 #define CERIA_DEFINE_(storage, id, name, words, text, ...)                                                   \
     static inline __attribute__((always_inline)) void id##_index_(                                           \
@@ -135,10 +141,7 @@
                     id##_index_(x, y, z, width, height, depth CERIA_EACH_(ACTUALS_, id, words));             \
     }                                                                                                        \
     static ceria_status id##_run_(const ceria_call *ceria_call_) {                                           \
-        const ceria_span *ceria_in_ CERIA_UNUSED_ = ceria_call_->in;                                         \
-        const ceria_span *ceria_out_ CERIA_UNUSED_ = ceria_call_->out;                                       \
-        CERIA_EACH_(LOCALS_, id, words)                                                                      \
-        CERIA_EACH_(CHECKS_, id, words)                                                                      \
+        CERIA_UNPACK_(id, words)                                                                             \
         id##_loop_(ceria_call_ CERIA_EACH_(ACTUALS_, id, words));                                            \
         return CERIA_OK;                                                                                     \
     }                                                                                                        \
@@ -149,6 +152,19 @@
         name, id##_args_, sizeof id##_args_ / sizeof(ceria_arg),                                             \
         CERIA_IF_PARAMS_(words, sizeof(id##_params), 0), id##_run_,                                          \
         CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 2048), id##_source_, text, NULL, NULL}
+
+#define CERIA_DEFINE_TASK_(id, words, ...)                                                                   \
+    static inline ceria_status id##_part_(const ceria_call *call CERIA_UNUSED_ CERIA_EACH_(PLAIN_, id, words)) { \
+        __VA_ARGS__                                                                                          \
+    }                                                                                                        \
+    static ceria_status id##_run_(const ceria_call *ceria_call_) {                                           \
+        CERIA_UNPACK_(id, words)                                                                             \
+        return id##_part_(ceria_call_ CERIA_EACH_(ACTUALS_, id, words));                                     \
+    }                                                                                                        \
+    static const ceria_arg id##_args_[] = {CERIA_EACH_(ARGS_, id, words)};                                   \
+    static const ceria_task id = {                                                                           \
+        #id, id##_args_, sizeof id##_args_ / sizeof(ceria_arg), CERIA_IF_PARAMS_(words, sizeof(id##_params), 0), \
+        id##_run_, CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 0), NULL, NULL, NULL, NULL}
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
