@@ -2,7 +2,6 @@
  * tests share theirs, and simulated.c covers the many ways to plan a length. */
 #include "trial.h"
 
-#include "filter/engine.h"
 #include "support/suite.h"
 
 #include <math.h>
@@ -40,6 +39,14 @@ START_TEST(tiles_are_filtered_apart_or_in_place_and_limited_to_maxval) {
             .cutoff = 0.45};
         check_trial(scheduler, &(filter_trial){options, .margin = 3, .in_place = kind / 6});
     }
+    ceria_close(scheduler);
+}
+
+START_TEST(alpha_is_kept_and_colours_are_stretched) {
+    const ceria_filter_options options = {
+        .picture = {WIDTH, HEIGHT, .channels = 4, .alpha = true}, .shape = CERIA_GAUSSIAN, .stretch = true};
+    ceria_scheduler *const scheduler = open_opencl();
+    check_trial(scheduler, &(filter_trial){options, .margin = 1, .in_place = true});
     ceria_close(scheduler);
 }
 
@@ -112,18 +119,12 @@ START_TEST(a_prime_line_beyond_local_memory_matches_along_either_axis) {
 
 START_TEST(a_picture_beyond_the_device_is_refused_with_the_cause) {
     ceria_scheduler *const scheduler = open_opencl();
-    ceria_device_info device;
     ceria_error error;
-    assert_ok(ceria_find_device(scheduler, NULL, &device, &error), error);
-    const ceria_filter_options options =
-        floats(CERIA_MAX_PICTURE_SIDE, CERIA_MAX_PICTURE_SIDE, CERIA_LOW_PASS);
-    ck_assert_ptr_null(ceria__filter_on_device.plan(scheduler, &options, &device, &error));
+    ceria_filter_options options = floats(CERIA_MAX_PICTURE_SIDE, CERIA_MAX_PICTURE_SIDE, CERIA_LOW_PASS);
+    options.cutoff = 0.125;
+    ck_assert_ptr_null(ceria_filter_plan(scheduler, &options, &error));
     ck_assert_int_eq(error.status, CERIA_NO_MEMORY);
     ck_assert_msg(strstr(error.message, "4194304x4194304 needs a buffer"), "%s", error.message);
-
-    device.local_bytes = 0;
-    ck_assert_ptr_null(ceria__filter_on_device.plan(scheduler, &options, &device, &error));
-    ck_assert_msg(strstr(error.message, "too little local memory"), "%s", error.message);
     assert_ok(ceria_wait_all(scheduler, &error), error);
     ceria_close(scheduler);
 }
@@ -131,6 +132,7 @@ START_TEST(a_picture_beyond_the_device_is_refused_with_the_cause) {
 void add_tests(TCase *tests) {
     tcase_add_test(tests, every_band_and_shape_matches_for_every_sample_type);
     tcase_add_test(tests, tiles_are_filtered_apart_or_in_place_and_limited_to_maxval);
+    tcase_add_test(tests, alpha_is_kept_and_colours_are_stretched);
     tcase_add_test(tests, a_constant_picture_gives_exact_results);
     tcase_add_test(tests, a_lone_bright_point_is_blurred_accurately_where_the_level_is_sampled);
     tcase_add_test(tests, one_cosine_period_in_five_pixels_is_kept_or_removed_whole);

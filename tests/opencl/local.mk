@@ -1,8 +1,8 @@
 EXTRA_DIST += tests/opencl/oclgrind.sh
 
 if HAVE_OPENCL
-check_PROGRAMS += tests/opencl/backend tests/opencl/jobs tests/opencl/axis tests/opencl/filter tests/opencl/simulated
-TESTS += tests/opencl/backend tests/opencl/jobs tests/opencl/axis tests/opencl/filter tests/opencl/oclgrind.sh
+check_PROGRAMS += tests/opencl/backend tests/opencl/jobs tests/opencl/transform tests/opencl/filter tests/opencl/simulated
+TESTS += tests/opencl/backend tests/opencl/jobs tests/opencl/transform tests/opencl/filter tests/opencl/oclgrind.sh
 
 tests_opencl_jobs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_opencl_jobs_LDADD = $(TEST_LIBS)
@@ -11,20 +11,17 @@ tests_opencl_backend_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_opencl_backend_LDADD = $(TEST_LIBS)
 
 check_LTLIBRARIES += tests/opencl/libtrials.la
-tests_opencl_libtrials_la_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
-tests_opencl_libtrials_la_SOURCES = \
-	tests/opencl/axis_trial.c tests/opencl/axis_trial.h \
-	tests/opencl/trial.c tests/opencl/trial.h
+tests_opencl_libtrials_la_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_opencl_libtrials_la_SOURCES = tests/opencl/trial.c tests/opencl/trial.h
 
 # These are static, to reach the engines, which the shared libraries hide.
-tests_opencl_axis_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
-tests_opencl_axis_LDADD = tests/opencl/libtrials.la $(TASK_TEST_LIBS)
-tests_opencl_axis_LDFLAGS = -static
+tests_opencl_transform_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_opencl_transform_LDADD = tests/opencl/libtrials.la $(TASK_TEST_LIBS)
 
-tests_opencl_filter_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
+tests_opencl_filter_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_opencl_filter_LDADD = tests/opencl/libtrials.la $(TASK_TEST_LIBS)
-tests_opencl_filter_LDFLAGS = -static
 
+# Static, to ask the planner which methods the cases reach.
 tests_opencl_simulated_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
 tests_opencl_simulated_LDADD = tests/opencl/libtrials.la $(TASK_TEST_LIBS)
 tests_opencl_simulated_LDFLAGS = -static

@@ -1,8 +1,7 @@
 #include "trial.h"
 
-#include "filter/engine.h"
-#include "support/random.h"
 #include "support/suite.h"
+#include "tasks/pictures.h"
 #include "tasks/reference.h"
 
 #include <stdlib.h>
@@ -17,7 +16,7 @@ typedef struct frame {
     ceria_view tile;
 } frame;
 
-void *allocate(size_t bytes) {
+static void *allocate(size_t bytes) {
     void *const memory = malloc(bytes);
     if (!memory)
         abort();
@@ -31,21 +30,10 @@ ceria_scheduler *open_opencl(void) {
     return scheduler;
 }
 
-ceria_device_info limited_device(ceria_scheduler *scheduler, size_t local_bytes, size_t max_group_size) {
-    ceria_device_info device;
-    ceria_error error;
-    assert_ok(ceria_find_device(scheduler, NULL, &device, &error), error);
-    device.local_bytes = local_bytes ? local_bytes : device.local_bytes;
-    device.max_group_size = max_group_size ? max_group_size : device.max_group_size;
-    return device;
-}
-
 static ceria_filter_options completed(ceria_filter_options options) {
     options.picture.channels += !options.picture.channels;
     options.cutoff = options.cutoff > 0 ? options.cutoff : 0.125;
     options.upper_cutoff = options.upper_cutoff > 0 ? options.upper_cutoff : 0.3;
-    if (!options.maxval)
-        options.maxval = options.output == CERIA_U16 ? UINT16_MAX : UINT8_MAX;
     return options;
 }
 
@@ -79,12 +67,10 @@ static void *take_tile(const frame *picture) {
 }
 
 void *run_trial(ceria_scheduler *scheduler, const filter_trial *trial) {
-    const ceria_device_info device = limited_device(scheduler, trial->local_bytes, trial->max_group_size);
-    ceria_filter_options options = completed(trial->options);
-    options.device = device.name;
+    const ceria_filter_options options = completed(trial->options);
     const ceria_picture *const picture = &options.picture;
     ceria_error error;
-    void *const plan = ceria__filter_on_device.plan(scheduler, &options, &device, &error);
+    ceria_filter *const plan = ceria_filter_plan(scheduler, &options, &error);
     ck_assert_msg(plan, "%s", error.message);
     const frame in = make_frame(scheduler, picture, picture->sample, trial->margin);
     const frame out = trial->in_place ? in : make_frame(scheduler, picture, options.output, trial->margin);
@@ -92,15 +78,14 @@ void *run_trial(ceria_scheduler *scheduler, const filter_trial *trial) {
     if (trial->after_nans) {
         for (size_t y = 0; y < picture->height; y++)
             memset(row_of(&in, y), 0xFF, row_bytes);
-        ceria__filter_on_device.spawn(plan, in.tile, out.tile, 0);
+        assert_ok(ceria_filter_spawn(plan, in.tile, out.tile, &error), error);
         assert_ok(ceria_wait_all(scheduler, &error), error);
     }
 
     for (size_t y = 0; y < picture->height; y++)
         memcpy(row_of(&in, y), (const char *)trial->picture + y * row_bytes, row_bytes);
-    for (size_t channel = 0; channel < picture->channels; channel++)
-        ceria__filter_on_device.spawn(plan, in.tile, out.tile, channel);
-    ceria__filter_on_device.free(plan);
+    assert_ok(ceria_filter_spawn(plan, in.tile, out.tile, &error), error);
+    ceria_filter_free(plan);
     assert_ok(ceria_wait_all(scheduler, &error), error);
 
     void *const result = take_tile(&out);
@@ -113,27 +98,10 @@ void *run_trial(ceria_scheduler *scheduler, const filter_trial *trial) {
     return result;
 }
 
-static void *make_noise(const ceria_filter_options *options) {
-    const ceria_picture *const picture = &options->picture;
-    const size_t count = picture->width * picture->height * picture->channels;
-    void *const noise = allocate(count * ceria_sample_bytes(picture->sample));
-    uint64_t state = count;
-    for (size_t i = 0; i < count; i++) {
-        const double value = random_fraction(&state) * (options->maxval + 1);
-        if (picture->sample == CERIA_F32)
-            ((float *)noise)[i] = (float)value;
-        else if (picture->sample == CERIA_U16)
-            ((uint16_t *)noise)[i] = (uint16_t)value;
-        else
-            ((uint8_t *)noise)[i] = (uint8_t)(unsigned)value;
-    }
-    return noise;
-}
-
 void check_trial(ceria_scheduler *scheduler, const filter_trial *given) {
     filter_trial trial = *given;
     trial.options = completed(trial.options);
-    void *const noise = trial.picture ? NULL : make_noise(&trial.options);
+    void *const noise = trial.picture ? NULL : noise_picture(&trial.options.picture, 1);
     trial.picture = noise ? noise : trial.picture;
     void *const result = run_trial(scheduler, &trial);
     assert_matches_reference(&trial.options, trial.picture, result);
