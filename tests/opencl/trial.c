@@ -101,8 +101,8 @@ void *run_trial(ceria_scheduler *scheduler, const filter_trial *trial) {
 void check_trial(ceria_scheduler *scheduler, const filter_trial *given) {
     filter_trial trial = *given;
     trial.options = completed(trial.options);
-    void *const noise = trial.picture ? NULL : noise_picture(&trial.options.picture, 1);
-    trial.picture = noise ? noise : trial.picture;
+    void *const noise = noise_picture(&trial.options.picture, 1);
+    trial.picture = trial.picture ? trial.picture : noise;
     void *const result = run_trial(scheduler, &trial);
     assert_matches_reference(&trial.options, trial.picture, result);
     free(result);
