@@ -9,42 +9,36 @@
 #include <stdio.h>
 
 /* LAPACK stores a matrix by columns, so the rows of a view are the columns of its tile. */
-#define ROWS(tile) (int)((tile).row_bytes / sizeof(double))
-#define COLUMNS(tile) (int)(tile).rows
-#define MATRIX(tile) (tile).data, (int)((tile).pitch / sizeof(double))
+static int rows_of(ceria_span tile) {
+    return (int)(tile.row_bytes / sizeof(double));
+}
 
-static ceria_status factor_tile(const ceria_call *call) {
-    const ceria_span a = call->out[0];
-    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', ROWS(a), MATRIX(a)) != 0)
+static int columns_of(ceria_span tile) {
+    return (int)tile.rows;
+}
+
+CERIA_TASK(factor, (OUT(double, a)), {
+    if (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'L', rows_of(call->out[0]), a, (int)a_pitch) != 0)
         return ceria_set_error(call->error, CERIA_FAILED, "the matrix is not positive definite");
     return CERIA_OK;
-}
+});
 
-static ceria_status solve_tile(const ceria_call *call) {
-    const ceria_span l = call->in[0], a = call->out[0];
-    cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, ROWS(a), COLUMNS(a), 1,
-                MATRIX(l), MATRIX(a));
+CERIA_TASK(solve, (IN(double, pivot), OUT(double, a)), {
+    cblas_dtrsm(CblasColMajor, CblasRight, CblasLower, CblasTrans, CblasNonUnit, rows_of(call->out[0]),
+                columns_of(call->out[0]), 1, pivot, (int)pivot_pitch, a, (int)a_pitch);
     return CERIA_OK;
-}
+});
 
-static ceria_status update_tile(const ceria_call *call) {
-    const ceria_span left = call->in[0], right = call->in[1], a = call->out[0];
-    if (left.data == right.data) /* on the diagonal, where half is enough */
-        cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, ROWS(a), COLUMNS(left), -1, MATRIX(left), 1,
-                    MATRIX(a));
+CERIA_TASK(update, (IN(double, left), IN(double, right), OUT(double, a)), {
+    const int m = rows_of(call->out[0]), n = columns_of(call->out[0]), k = columns_of(call->in[0]);
+    if (left == right) /* on the diagonal, where half is enough */
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, n, k, -1, left, (int)left_pitch, 1, a,
+                    (int)a_pitch);
     else
-        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, ROWS(a), COLUMNS(a), COLUMNS(left), -1,
-                    MATRIX(left), MATRIX(right), 1, MATRIX(a));
+        cblas_dgemm(CblasColMajor, CblasNoTrans, CblasTrans, m, n, k, -1, left, (int)left_pitch, right,
+                    (int)right_pitch, 1, a, (int)a_pitch);
     return CERIA_OK;
-}
-
-/* Each task takes as many of these as it needs. */
-static const ceria_arg tiles[] = {{CERIA_OUTPUT, "a", .size = sizeof(double)},
-                                  {CERIA_INPUT, "left", .size = sizeof(double)},
-                                  {CERIA_INPUT, "right", .size = sizeof(double)}};
-static const ceria_task factor = {"factor", tiles, 1, .run = factor_tile};
-static const ceria_task solve = {"solve", tiles, 2, .run = solve_tile};
-static const ceria_task update = {"update", tiles, 3, .run = update_tile};
+});
 
 static ceria_view tile_at(ceria_view matrix, size_t side, size_t row, size_t column) {
     const size_t n = matrix.rows, rows = side < n - row ? side : n - row;

@@ -18,11 +18,8 @@ static int is_space(uint8_t byte) {
 }
 
 /* One index is one block. A word counts in the block where it starts. */
-static ceria_status count_blocks(const ceria_call *call) {
-    const uint8_t *const text = call->in[0].data;
+CERIA_TASK(count_blocks, (IN(uint8_t, text), OUT(tally, tallies), GRAIN(1)), {
     const size_t bytes = call->in[0].row_bytes;
-    tally *const tallies = call->out[0].data;
-
     for (size_t block = call->begin[0]; block < call->end[0]; block++) {
         const size_t first = block * BLOCK, end = first + BLOCK < bytes ? first + BLOCK : bytes;
         tally sum = {text[first] == '\n',
@@ -34,11 +31,7 @@ static ceria_status count_blocks(const ceria_call *call) {
         tallies[block] = sum;
     }
     return CERIA_OK;
-}
-
-static const ceria_arg count_args[] = {{CERIA_INPUT, "text", .size = 1},
-                                       {CERIA_OUTPUT, "tallies", .size = sizeof(tally)}};
-static const ceria_task count = {"count", count_args, 2, .run = count_blocks, .grain = 1};
+});
 
 static const void *map_file(const char *path, size_t *bytes) {
     const int file = open(path, O_RDONLY);
@@ -66,9 +59,10 @@ int main(int argc, char **argv) {
     if (!s)
         errx(1, "%s", error.message);
     const ceria_view out = ceria_alloc(s, blocks * sizeof(tally));
-    ceria_spawn(
-        s, &(ceria_job){
-               .task = &count, .in = {ceria_wrap_const(s, text, bytes)}, .out = {out}, .range = {blocks}});
+    ceria_spawn(s, &(ceria_job){.task = &count_blocks,
+                                .in = {ceria_wrap_const(s, text, bytes)},
+                                .out = {out},
+                                .range = {blocks}});
 
     const tally *const tallies = ceria_acquire(s, out, &error); /* waits for the job */
     if (!tallies)
