@@ -10,6 +10,8 @@ VECTOR_FILES = \
 	tasks/fft/vector.h \
 	tasks/fft/walk.c \
 	tasks/fft/walk.h \
+	tasks/transform/cpu/edges.c \
+	tasks/transform/cpu/edges.h \
 	tasks/transform/cpu/lines.c \
 	tasks/transform/cpu/matrix.c \
 	tasks/transform/cpu/pointwise.c \

@@ -3,7 +3,7 @@
 #ifndef CERIA_FFT_BUTTERFLIES_H
 #define CERIA_FFT_BUTTERFLIES_H
 
-#include "vector.h"
+#include "shuffles.h"
 
 #include <math.h>
 
@@ -36,8 +36,19 @@ INLINE point rotated(point a, size_t k, size_t n) {
     return scaled((point){a.re + a.im * tangent, a.im - a.re * tangent}, cosine);
 }
 
+/* Points in memory, each as LANES adjacent complex values. Point 0 is at `first`, and point j at `rest + j *
+ * stride`, which lets an index run backwards round a circle. */
+typedef struct memory_points {
+    real *first, *rest;
+    ptrdiff_t stride;
+} memory_points;
+
+INLINE real *memory_point(memory_points memory, size_t j) {
+    return j ? memory.rest + (ptrdiff_t)j * memory.stride : memory.first;
+}
+
 /* Where a butterfly's points come from, and what multiplies them on the way in. */
-typedef enum weighting { IN_REGISTERS, UNWEIGHTED, BY_TWIDDLES, BY_GAINS } weighting;
+typedef enum weighting { IN_REGISTERS, IN_MEMORY, UNWEIGHTED, BY_TWIDDLES, BY_GAINS } weighting;
 
 typedef struct inputs {
     const point *x;
@@ -45,9 +56,21 @@ typedef struct inputs {
     weighting weights;
     const real *twiddles; /* a real and an imaginary part for each point but the first */
     const reals *gains;   /* these also swap real and imaginary parts */
+    memory_points memory;
 } inputs;
 
+/* Bins go to slots or, times `scale`, to memory. */
+typedef struct outputs {
+    point *bins;
+    size_t stride;
+    bool to_memory;
+    memory_points memory;
+    real scale;
+} outputs;
+
 INLINE point input(inputs in, size_t j) {
+    if (in.weights == IN_MEMORY)
+        return load_complex(memory_point(in.memory, j));
     const point x = in.x[j * in.stride];
     if (in.weights == IN_REGISTERS)
         return x;
@@ -116,8 +139,8 @@ INLINE void simple_butterfly(inputs in, size_t n, size_t first, size_t step, siz
 /* Transforms `outer * inner` points, as `inner` simple butterflies of `outer` points and then the other way
  * round. The factors are equal, or one divides the other, or they are coprime, in which case the prime-factor
  * index map needs no rotation between the two steps. Points are loaded as late and stored as early as they
- * can be, since the larger butterflies fill the registers. `bins` may be the inputs. */
-INLINE void butterfly(inputs in, size_t outer, size_t inner, point *bins, size_t stride) {
+ * can be, since the larger butterflies fill the registers. Bins may overwrite the inputs. */
+INLINE void butterfly_to(inputs in, size_t outer, size_t inner, outputs out) {
     const size_t n = outer * inner;
     const bool coprime = inner == 1 || (outer % inner && inner % outer);
     point middle[MAX_FIXED_RADIX], turned[MAX_SIMPLE_RADIX], part[MAX_SIMPLE_RADIX];
@@ -131,9 +154,17 @@ INLINE void butterfly(inputs in, size_t outer, size_t inner, point *bins, size_t
         simple_butterfly((inputs){turned, 1, .weights = IN_REGISTERS}, inner, 0, 1, inner, part);
         UNROLL for (size_t i = 0; i < inner; i++) {
             const size_t k = o + i * outer;
-            bins[k * stride] = part[coprime ? k % inner : i];
+            const point bin = part[coprime ? k % inner : i];
+            if (out.to_memory)
+                store_complex(scaled(bin, out.scale), memory_point(out.memory, k));
+            else
+                out.bins[k * out.stride] = bin;
         }
     }
+}
+
+INLINE void butterfly(inputs in, size_t outer, size_t inner, point *bins, size_t stride) {
+    butterfly_to(in, outer, inner, (outputs){bins, stride, .to_memory = false});
 }
 
 /* The butterfly of `n` points of which all but the first and the last are 0. */

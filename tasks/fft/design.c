@@ -11,6 +11,7 @@ enum {
     WIDEST_LANES = 16,
     STAGE_COST = 15,  /* what a stage adds when its points are not all in the first-level cache */
     NARROW_COST = 60, /* of an innermost stage that is pruned, whatever its radix */
+    EDGE_GAIN = 70,   /* from a radix that the caller wants at one end */
     POINTWISE_COST = 70,
     GENERAL_COST = 110,
     GENERAL_COST_PER_POINT = 14
@@ -112,10 +113,9 @@ static void consider(candidate *best, fft_method method, size_t length, size_t l
         *best = (candidate){method, length, factors, cost * (double)length, false};
 }
 
-/* Tries the first power of two times each odd part. */
+/* Tries the first power of two times each odd part. More threes would add up their constants' rounding. */
 size_t ceria__fft_good_length(size_t least, size_t step) {
-    static const uint8_t odd_parts[] = {1,  3,  5,  7,  9,  15,  21,  25,  27,
-                                        35, 45, 63, 75, 81, 105, 125, 135, 225};
+    static const uint8_t odd_parts[] = {1, 3, 5, 7, 9, 15, 21, 25, 35, 45, 63, 75, 105, 125, 175, 225};
     candidate best = {.cost = INFINITY};
     for (size_t i = 0; i < sizeof odd_parts; i++) {
         size_t length = odd_parts[i] * step;
@@ -124,6 +124,11 @@ size_t ceria__fft_good_length(size_t least, size_t step) {
         consider(&best, FFT_BLUESTEIN, length, 7);
     }
     return best.length;
+}
+
+static void put_innermost(factoring *factors, size_t radix) {
+    memmove(factors->radices + 1, factors->radices, factors->count++);
+    factors->radices[0] = (uint8_t)radix;
 }
 
 static void consider_narrow(candidate *best, size_t length, size_t band) {
@@ -135,16 +140,46 @@ static void consider_narrow(candidate *best, size_t length, size_t band) {
         const double cost = (factors.cost + NARROW_COST) * (double)length;
         if (cost >= best->cost)
             continue;
-        memmove(factors.radices + 1, factors.radices, factors.count++);
-        factors.radices[0] = (uint8_t)radix;
+        put_innermost(&factors, radix);
         *best = (candidate){FFT_DIRECT, length, factors, cost, true};
     }
 }
 
-void ceria__fft_design(fft_plan *plan, size_t length, size_t band, size_t lanes, size_t real_bytes) {
+/* Tries each pair of wanted radices round the cheapest rest. A first stage has no twiddles, which saves the
+ * more the larger it is. */
+static void consider_edges(candidate *best, fft_needs needs) {
+    const size_t length = needs.length;
+    const double plain_cost = best->cost;
+    double least = INFINITY;
+    for (size_t first = 0; first < FIXED_COUNT; first++) {
+        const size_t outer = fixed[first].radix;
+        for (size_t last = 0; length % outer == 0 && last < FIXED_COUNT; last++) {
+            const size_t inner = fixed[last].radix;
+            const unsigned wanted = (needs.first_radices >> outer & 1) + (needs.last_radices >> inner & 1);
+            if (!wanted || length / outer % inner)
+                continue;
+            factoring factors = cheapest_radices(length / outer / inner, FFT_MAX_RADIX);
+            const double cost = (factors.cost + fixed[first].cost + fixed[last].cost) * (double)length;
+            const double worth = cost - (wanted * EDGE_GAIN + (double)outer) * (double)length;
+            if (worth >= least || worth >= plain_cost)
+                continue;
+            put_innermost(&factors, inner);
+            factors.radices[factors.count++] = (uint8_t)outer;
+            *best = (candidate){FFT_DIRECT, length, factors, cost, false};
+            least = worth;
+        }
+    }
+}
+
+void ceria__fft_design(fft_plan *plan, fft_needs needs) {
+    const size_t length = needs.length, lanes = needs.lanes, real_bytes = needs.real_bytes;
     candidate best = {.cost = INFINITY};
     consider(&best, FFT_DIRECT, length, FFT_MAX_RADIX);
-    consider_narrow(&best, length, band);
+    if (needs.band)
+        consider_narrow(&best, length, needs.band);
+    if ((needs.first_radices || needs.last_radices) && isfinite(best.cost) &&
+        !(best.factors.count == 1 && needs.last_radices >> length % 32 & 1))
+        consider_edges(&best, needs);
     if (isinf(cheapest_radices(length, 13).cost)) {
         if (is_prime(length))
             consider(&best, FFT_RADER, length - 1, FFT_MAX_RADIX);

@@ -95,14 +95,14 @@ static void run_trips_in_block(const stage_walk *walk, size_t block) {
 
 void transform_samples_to_band(const fft_plan *plan, point *line, prefetcher *ahead) {
     if (plan->is_narrow)
-        walk_stages(&(stage_walk){plan, line, true, false, ahead, run_trips_in_block, NULL, true});
+        walk_stages(&(stage_walk){plan, line, true, false, ahead, run_trips_in_block, NULL, true, false});
     else
         transform_samples(plan, line, ahead);
 }
 
 void transform_band_to_samples(const fft_plan *plan, point *line, prefetcher *ahead) {
     if (plan->is_narrow)
-        walk_stages(&(stage_walk){plan, line, false, true, ahead, run_trips_in_block, NULL, true});
+        walk_stages(&(stage_walk){plan, line, false, true, ahead, run_trips_in_block, NULL, true, false});
     else
         transform_bins(plan, line, ahead);
 }
@@ -123,7 +123,7 @@ void filter_line(const fft_plan *plan, point *line, gain_function *gain, const v
     const fft_stages *const stages = &plan->stages;
     const gain_source source = {gain, context};
     if (plan->method == FFT_DIRECT && stages->count > 0 && !stages->stage[stages->count - 1].rotations)
-        walk_stages(&(stage_walk){plan, line, true, true, ahead, run_trips_in_block, &source, true});
+        walk_stages(&(stage_walk){plan, line, true, true, ahead, run_trips_in_block, &source, true, false});
     else
         transform_there_and_back(plan, line, apply_gains, &source, ahead);
 }

@@ -66,9 +66,17 @@ typedef struct fft_plan {
     const void *chirp;  /* Bluestein's complex factor for each sample and bin */
 } fft_plan;
 
-/* Chooses the method and the radices for a length from 1 to FFT_MAX_LENGTH, of whose bins only those less
- * than `band` from zero matter. Makes no tables. */
-void ceria__fft_design(fft_plan *plan, size_t length, size_t band, size_t lanes, size_t real_bytes);
+typedef struct fft_needs {
+    size_t length; /* from 1 to FFT_MAX_LENGTH */
+    size_t lanes, real_bytes;
+    size_t band; /* only bins less than this far from zero matter; 0 means all */
+
+    /* Bit r is set if the caller gains from the first or the last stage having radix r. */
+    uint32_t first_radices, last_radices;
+} fft_needs;
+
+/* Chooses the method and the radices. Makes no tables. */
+void ceria__fft_design(fft_plan *plan, fft_needs needs);
 
 /* The cheapest length that is `least` or more, and a multiple of `step`, which is a power of two. */
 size_t ceria__fft_good_length(size_t least, size_t step);

@@ -76,7 +76,7 @@ void transform_there_and_back(const fft_plan *plan, point *line, bin_function *c
     const fft_stages *const stages = &plan->stages;
     if (plan->method == FFT_DIRECT) {
         walk_stages(&(stage_walk){plan, line, true, true, ahead, change_block, &(bin_change){change, context},
-                                  false});
+                                  false, false});
         return;
     }
     transform_by_convolution(plan, line, ahead);

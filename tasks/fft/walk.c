@@ -11,8 +11,9 @@ static void run_in_block(const stage_walk *walk, size_t level, bool is_down, siz
 
 static void walk_block(const stage_walk *walk, size_t block) {
     const fft_stages *const stages = &walk->plan->stages;
-    const size_t end = stages->count - walk->turn_takes_innermost;
-    for (size_t level = stages->outer_stages; walk->down && level < end; level++)
+    const size_t end = stages->count - walk->skips_innermost;
+    for (size_t level = greatest(stages->outer_stages, walk->skips_outermost); walk->down && level < end;
+         level++)
         run_in_block(walk, level, true, block);
     if (walk->turn)
         walk->turn(walk, block);
@@ -41,7 +42,7 @@ static void walk_group(const stage_walk *walk, size_t level, size_t group) {
         return;
     }
     const size_t radix = stages->stage[level].radix, blocks = stages->stage[level].part / stages->block;
-    if (walk->down)
+    if (walk->down && level >= walk->skips_outermost)
         run_across_blocks(walk, level, true, group, blocks);
     for (size_t part = 0; part < radix; part++)
         walk_group(walk, level + 1, group * radix + part);

@@ -15,7 +15,7 @@ typedef struct stage_walk {
     /* Optional: runs on each block after the stages down and before those up. */
     void (*turn)(const struct stage_walk *walk, size_t block);
     const void *context;
-    bool turn_takes_innermost; /* that stage is left to it */
+    bool skips_innermost, skips_outermost; /* those stages are left to the turn, or to the caller */
 } stage_walk;
 
 #define walk_stages FOR_ISA(ceria__fft_walk_stages)

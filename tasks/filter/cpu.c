@@ -63,8 +63,9 @@ static ceria_status design(cpu_plan *plan, const ceria_filter_options *options, 
     /* A difference costs about a tenth more, which the blocks that it leaves out must pay for. */
     plan->by_difference = options->band == CERIA_HIGH_PASS && across < width * 4 / 10;
     const bool keeps_all = options->band == CERIA_HIGH_PASS && !plan->by_difference;
-    ceria__fft_design(&plan->rows, width, keeps_all ? width : across, lanes, sizeof(float));
-    ceria__fft_design(&plan->columns, height, keeps_all ? height : down, lanes, sizeof(float));
+    ceria__fft_design(&plan->rows, (fft_needs){width, lanes, sizeof(float), .band = keeps_all ? 0 : across});
+    ceria__fft_design(&plan->columns,
+                      (fft_needs){height, lanes, sizeof(float), .band = keeps_all ? 0 : down});
     plan->strips = divide_up(height, 2 * lanes);
     plan->blocks = divide_up(keeps_all ? width / 2 + 1 : across, lanes);
     plan->block_points = spectrum_slot(plan, plan->strips * 2 * lanes);

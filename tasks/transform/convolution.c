@@ -67,7 +67,7 @@ static ceria_status find_shapes(const ceria_convolution_options *options, cyclic
 static double cost_of_filtering(size_t length, size_t lines) {
     enum { LANES = 8, MOVE_COST = 200, GROUP_COST = 5000, CACHED_LENGTH = 4096, SPILL_COST = 120 };
     fft_plan plan;
-    ceria__fft_design(&plan, length, length, LANES, sizeof(float));
+    ceria__fft_design(&plan, (fft_needs){.length = length, .lanes = LANES, .real_bytes = sizeof(float)});
     const double moves = (double)length * (length > CACHED_LENGTH ? MOVE_COST + SPILL_COST : MOVE_COST);
     return (double)divide_up(lines, LANES) * (2 * plan.cost + moves + GROUP_COST);
 }

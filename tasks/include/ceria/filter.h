@@ -48,7 +48,8 @@ CERIA_API ceria_filter *ceria_filter_plan(ceria_scheduler *scheduler, const ceri
                                           ceria_error *error);
 
 /* Spawns the jobs that filter `in` into `out`, and returns without waiting. The two may be the same view
- * when their samples are the same size. Uses of one plan run in turn; spawn them from one thread at a time. */
+ * when their samples are the same size. Uses of one plan run in turn; spawn them from one thread at a time.
+ */
 CERIA_API ceria_status ceria_filter_spawn(const ceria_filter *filter, ceria_view in, ceria_view out,
                                           ceria_error *error);
 

@@ -4,11 +4,13 @@
 #include <math.h>
 
 enum {
-    MOVE_COST = 130,      /* of a point's way in and out of the lanes */
-    TWIDDLE_COST = 50,    /* of a point, on the long route */
+    MOVE_COST = 95,       /* of a point's way into or out of the lanes, */
+    EDGE_COST = 25,       /* or of the same within a fused stage */
+    TWIDDLE_COST = 30,    /* of a point, on the long route */
     POINTWISE_COST = 120, /* of a point's worth of values, in a step of its own */
     SPILL_COST = 80,      /* of a point, when a line is larger than CACHED_BYTES */
-    STEP_COST = 2000,     /* of starting a step */
+    STEP_COST = 600,      /* of starting a step */
+    GROUP_COST = 600,     /* and of starting a group of lines */
     CACHED_BYTES = 384 << 10,
     MAX_LINE_BYTES = 8 << 20, /* in lanes, unless the pass has no other route */
     COLUMN_RUN_BYTES = 256,   /* what is best taken from a row at each visit */
@@ -20,14 +22,46 @@ static size_t point_bytes(const cpu_axis *plan) {
     return 2 * plan->isa.lanes * real_bytes(plan->pass.precision);
 }
 
-static void design_fft(const cpu_axis *plan, fft_plan *fft, size_t length) {
-    ceria__fft_design(fft, length, length, plan->isa.lanes, real_bytes(plan->pass.precision));
+#define EDGE_BIT(radix, outer, inner) | 1U << (radix)
+
+/* The radices that can take columns whose values are `stride` complex values apart, or none for a stride of
+ * 0. When all of a butterfly's rows come from far into one cache set, there must be no more of them than it
+ * has ways. */
+static uint32_t edge_radices(const cpu_axis *plan, size_t length, size_t stride) {
+    enum { CACHE_WAY_BYTES = 4096, CACHE_WAYS = 8, FAR_BYTES = 1 << 20 };
+    const uint32_t all = stride ? 0 EDGE_RADICES(EDGE_BIT) : 0;
+    const size_t bytes = length * stride * 2 * real_bytes(plan->pass.precision);
+    return bytes < FAR_BYTES || bytes % (16 * (size_t)CACHE_WAY_BYTES) ? all : all & ((2U << CACHE_WAYS) - 1);
 }
 
-static double cost_of_lines(const cpu_axis *plan, const fft_plan *fft, size_t lines) {
+static void design_fft(const cpu_axis *plan, fft_plan *fft, size_t length, size_t in_stride,
+                       size_t out_stride) {
+    ceria__fft_design(fft, (fft_needs){length, plan->isa.lanes, real_bytes(plan->pass.precision), 0,
+                                       edge_radices(plan, length, in_stride),
+                                       edge_radices(plan, length, out_stride)});
+}
+
+static bool has_edge(const fft_plan *fft, size_t level) {
+    return fft->method == FFT_DIRECT && level < fft->stages.count && fft->stages.stage[level].radix < 32 &&
+           (0 EDGE_RADICES(EDGE_BIT)) >> fft->stages.stage[level].radix & 1;
+}
+
+static bool can_fuse_first(const fft_plan *fft) {
+    return fft->stages.count > 1 && has_edge(fft, 0);
+}
+
+static bool can_fuse_last(const fft_plan *fft) {
+    return has_edge(fft, fft->stages.count - 1);
+}
+
+static double cost_of_lines(const cpu_axis *plan, const fft_plan *fft, size_t lines, double moves) {
     const double spill = fft->slots * point_bytes(plan) > CACHED_BYTES ? SPILL_COST * (double)fft->slots : 0;
-    return STEP_COST +
-           (double)divide_up(lines, plan->isa.lanes) * (fft->cost + MOVE_COST * (double)fft->length + spill);
+    return STEP_COST + (double)divide_up(lines, plan->isa.lanes) *
+                           (GROUP_COST + fft->cost + moves * (double)fft->length + spill);
+}
+
+static double move_cost(bool is_fused) {
+    return is_fused ? EDGE_COST : MOVE_COST;
 }
 
 /* Sets the units of a sweep whose transform, ports and loops are set. */
@@ -37,11 +71,14 @@ static void divide_sweep(const cpu_axis *plan, line_sweep *lines) {
     /* One more slot is for the last bin of a real line. An odd number keeps groups in different cache sets.
      */
     lines->group_points = (lines->fft.slots + 1) | 1;
-    lines->prefetches = lines_of(lines->loops) * lines->fft.length * bytes / lanes > CACHED_BYTES;
+    lines->prefetches = (plan->is_long ? lines_of(plan->pass.loops) : 1) * lines_of(lines->loops) *
+                            lines->fft.length * bytes / lanes >
+                        CACHED_BYTES;
     const bool is_across_rows = lines->in.stride > lines->in.width || lines->out.stride > lines->out.width;
     const size_t wide =
         smaller(COLUMN_RUN_BYTES / bytes, 4 * (size_t)CACHED_BYTES / (lines->group_points * bytes));
-    lines->groups = greatest(is_across_rows && lines->prefetches ? wide : 1, divide_up(64, lines->fft.slots));
+    lines->groups = greatest(is_across_rows && lines->prefetches && !plan->is_flat ? wide : 1,
+                             divide_up(64, lines->fft.slots));
     lines->whole_groups = lines->loops[0].count / lanes;
     lines->groups = greatest(smaller(lines->groups, lines->whole_groups), 1);
     lines->units_in_run = divide_up(lines->whole_groups, lines->groups);
@@ -71,7 +108,11 @@ static void design_lanes(cpu_axis *plan) {
     const axis_pass *const pass = &plan->pass;
     line_sweep *const lines = &plan->first;
     const size_t in = in_width(pass), out = out_width(pass);
-    design_fft(plan, &lines->fft, plan->complex_length);
+    const bool is_plain = pass->kind == AXIS_FORWARD || pass->kind == AXIS_INVERSE;
+    const bool takes_columns = is_plain && pass->loops[0].in == 1 && pass->in_count == pass->length;
+    const bool gives_columns = is_plain && pass->loops[0].out == 1 && pass->out_count == pass->length;
+    design_fft(plan, &lines->fft, plan->complex_length, takes_columns * pass->in_stride,
+               gives_columns * pass->out_stride);
     lines->in = (port){pass->in_count * in, in, pass->in_stride * in, .scale = 1};
     lines->out = (port){pass->out_count * out, out, pass->out_stride * out, .scale = pass->scale};
     plan->factors = (port){2 * pass->length, 2, 2 * pass->factor_stride, .scale = 1};
@@ -83,8 +124,12 @@ static void design_lanes(cpu_axis *plan) {
     }
     divide_sweep(plan, lines);
     plan->scratch_bytes = lines->groups * lines->group_points * point_bytes(plan);
-    plan->cost = cost_of_lines(plan, &lines->fft, lines_of(pass->loops));
-    if (pass->kind == AXIS_FORWARD || pass->kind == AXIS_INVERSE || is_real_kind(pass->kind)) {
+    lines->in.is_fused = takes_columns && can_fuse_first(&lines->fft);
+    lines->out.is_fused = gives_columns && can_fuse_last(&lines->fft);
+    plan->cost = cost_of_lines(plan, &lines->fft, lines_of(pass->loops),
+                               move_cost(lines->in.is_fused) + move_cost(lines->out.is_fused) +
+                                   (is_halved(pass) ? MOVE_COST : 0));
+    if (is_plain || is_real_kind(pass->kind)) {
         add_sweep(plan, STEP_LINES, AREA_IN, AREA_OUT, lines);
         return;
     }
@@ -107,21 +152,37 @@ typedef struct matrix {
     double cost;
 } matrix;
 
+static bool is_flat(const cpu_axis *plan, size_t rows, size_t columns) {
+    const size_t lanes = plan->isa.lanes;
+    return (rows == 8 || rows == 16) && rows >= lanes && columns % lanes == 0 &&
+           rows * columns * point_bytes(plan) / lanes <= FINE_TWIDDLE_BYTES;
+}
+
+static void design_matrix(const cpu_axis *plan, size_t rows, size_t columns, fft_plan *down,
+                          fft_plan *across) {
+    design_fft(plan, down, rows, is_flat(plan, rows, columns) ? 0 : columns, 0);
+    design_fft(plan, across, columns, 0, rows);
+}
+
 static void consider_matrix(const cpu_axis *plan, size_t rows, size_t columns, matrix *best) {
     if (greatest(rows, columns) > FFT_MAX_LENGTH)
         return;
     fft_plan down, across;
-    design_fft(plan, &down, rows);
-    design_fft(plan, &across, columns);
-    const double cost = cost_of_lines(plan, &down, columns) + cost_of_lines(plan, &across, rows) +
-                        TWIDDLE_COST * (double)(rows * divide_up(columns, plan->isa.lanes));
+    design_matrix(plan, rows, columns, &down, &across);
+    const double middle =
+        is_flat(plan, rows, columns) ? EDGE_COST : move_cost(can_fuse_first(&down)) + MOVE_COST;
+    const double cost = cost_of_lines(plan, &down, columns, middle + TWIDDLE_COST) +
+                        cost_of_lines(plan, &across, rows, move_cost(can_fuse_last(&across)));
     if (cost < best->cost)
         *best = (matrix){rows, columns, cost};
 }
 
-/* Tries the few shapes that are nearest to square. */
+/* Tries the flat shapes, and the few that are nearest to square. */
 static matrix cheapest_matrix(const cpu_axis *plan, size_t length) {
     matrix best = {.cost = INFINITY};
+    for (size_t rows = 8; rows <= 16; rows *= 2)
+        if (length % rows == 0 && is_flat(plan, rows, length / rows))
+            consider_matrix(plan, rows, length / rows, &best);
     size_t tries = 8;
     for (size_t side = (size_t)sqrt((double)length); side > 1 && tries > 0; side--) {
         if (length % side)
@@ -136,14 +197,16 @@ static matrix cheapest_matrix(const cpu_axis *plan, size_t length) {
 static void lay_out_matrix(cpu_axis *plan, matrix shape) {
     const size_t lanes = plan->isa.lanes;
     line_sweep *const columns = &plan->first, *const rows = &plan->second;
-    design_fft(plan, &columns->fft, shape.rows);
-    design_fft(plan, &rows->fft, shape.columns);
+    design_matrix(plan, shape.rows, shape.columns, &columns->fft, &rows->fft);
     columns->in = (port){2 * shape.rows, 2, 2 * shape.columns, .scale = 1};
     rows->out = (port){2 * shape.columns, 2, 2 * shape.rows, .scale = 1};
     for (size_t i = 0; i < AXIS_LOOPS; i++) {
         columns->loops[i] = (axis_loop){i ? 1 : shape.columns, 2, 2, 0};
         rows->loops[i] = (axis_loop){i ? 1 : shape.rows, 2, 2, 0};
     }
+    columns->in.is_fused = can_fuse_first(&columns->fft);
+    rows->out.is_fused = can_fuse_last(&rows->fft);
+    plan->is_flat = is_flat(plan, shape.rows, shape.columns);
     divide_sweep(plan, columns);
     divide_sweep(plan, rows);
     plan->scratch_bytes = columns->groups * columns->group_points * point_bytes(plan);
@@ -153,7 +216,10 @@ static void lay_out_matrix(cpu_axis *plan, matrix shape) {
 }
 
 static void add_matrix(cpu_axis *plan, area from, area to) {
-    add_sweep(plan, STEP_COLUMNS, from, AREA_BLOCKS, &plan->first);
+    if (plan->is_flat)
+        add_step(plan, STEP_COLUMNS, from, AREA_BLOCKS, plan->first.whole_groups, plan->first.fft.length);
+    else
+        add_sweep(plan, STEP_COLUMNS, from, AREA_BLOCKS, &plan->first);
     add_sweep(plan, STEP_ROWS, AREA_BLOCKS, to, &plan->second);
 }
 
@@ -229,6 +295,13 @@ static ceria_status start_design(cpu_axis *plan, const axis_pass *pass, size_t l
     return status;
 }
 
+/* A short line is best as a flat matrix, which needs its side to be a multiple of the lanes. */
+static size_t lines_for_long(size_t length) {
+    return length < 256 || (length <= 8192 && length % 64 == 0 && length % 256)
+               ? smaller(8, (size_t)sqrt((double)length))
+               : 16;
+}
+
 ceria_status ceria__axis_design(cpu_axis *plan, const axis_pass *pass, ceria_error *error) {
     if (start_design(plan, pass, lines_of(pass->loops), error) != CERIA_OK)
         return CERIA_INVALID;
@@ -237,15 +310,16 @@ ceria_status ceria__axis_design(cpu_axis *plan, const axis_pass *pass, ceria_err
     plan->cost = INFINITY;
     if (has_factors || line_bytes <= MAX_LINE_BYTES)
         design_lanes(plan);
-    const bool fills_lanes = lines_of(pass->loops) >= 4 * plan->isa.lanes && line_bytes <= CACHED_BYTES;
-    if (has_factors || fills_lanes || length < 16)
+    if (has_factors || length < 16 || (plan->first.in.is_fused && lines_of(pass->loops) >= plan->isa.lanes))
         return CERIA_OK;
 
     cpu_axis other;
-    start_design(&other, pass, (size_t)sqrt((double)length), error);
+    start_design(&other, pass, lines_for_long(length), error);
     design_long(&other);
     /* Strided lines are copied one by one on the long route, which takes a cache line for each value. */
     const double copies = (pass->in_stride > 1) + (pass->out_stride > 1);
+    other.cost += (is_halved(pass) ? POINTWISE_COST : 0) * (double)(length * lines_of(pass->loops)) /
+                  (double)other.isa.lanes;
     other.cost += copies * POINTWISE_COST * (double)(length * lines_of(pass->loops));
     if (other.cost < plan->cost)
         *plan = other;

@@ -28,7 +28,7 @@ static step_function *steps_for(const cpu_axis *plan) {
 typedef struct pass_memory {
     const char *in;
     char *out, *work;
-    const void *factors;
+    const void *factors, *next;
 } pass_memory;
 
 static pass_memory memory_of_line(const cpu_axis *plan, pass_memory memory, size_t line) {
@@ -47,7 +47,7 @@ static char *start_of(const cpu_axis *plan, const pass_memory *memory, area part
 static void run_units(const cpu_axis *plan, const step *what, const pass_memory *memory, void *scratch,
                       size_t begin, size_t end) {
     const step_memory places = {start_of(plan, memory, what->from), start_of(plan, memory, what->to), scratch,
-                                memory->factors};
+                                memory->factors, memory->next};
     steps_for(plan)(plan, what->kind, &places, begin, end);
 }
 
@@ -55,7 +55,10 @@ static void run_units(const cpu_axis *plan, const step *what, const pass_memory 
 static void run_whole_lines(const cpu_axis *plan, pass_memory memory, char *own, size_t begin, size_t end) {
     memory.work = own + plan->scratch_bytes;
     for (size_t line = begin; line < end; line++) {
-        const pass_memory of_line = line ? memory_of_line(plan, memory, line) : memory;
+        pass_memory of_line = line ? memory_of_line(plan, memory, line) : memory;
+        if (plan->first.prefetches && line + 1 < lines_of(plan->pass.loops))
+            of_line.next = of_line.in +
+                           plan->pass.loops[0].in * in_width(&plan->pass) * real_bytes(plan->pass.precision);
         for (const step *what = plan->steps; what < plan->steps + plan->step_count; what++)
             run_units(plan, what, &of_line, own, 0, what->units);
     }
@@ -94,11 +97,13 @@ static ceria_status run_on_memory(const ceria_call *call) {
 }
 
 static ceria_status run_on_views(const ceria_call *call) {
-    return run_indices(call, (pass_memory){call->in[1].data, call->out[0].data, NULL, call->in[2].data});
+    return run_indices(call,
+                       (pass_memory){call->in[1].data, call->out[0].data, NULL, call->in[2].data, NULL});
 }
 
 static ceria_status run_with_work(const ceria_call *call) {
-    return run_indices(call, (pass_memory){call->in[1].data, call->out[0].data, call->out[1].data, NULL});
+    return run_indices(call,
+                       (pass_memory){call->in[1].data, call->out[0].data, call->out[1].data, NULL, NULL});
 }
 
 #define BYTES(ROLE, NAME, FLAGS)                                                                             \
@@ -178,7 +183,7 @@ static ceria_status run_as_jobs(const cpu_pass *pass, pass_memory memory, ceria_
 
 ceria_status ceria__axis_run(const void *plan, const void *in, void *out, void *memory, ceria_error *error) {
     const cpu_pass *const pass = plan;
-    const pass_memory places = {in, out, memory, NULL};
+    const pass_memory places = {in, out, memory, NULL, NULL};
     if (pass->is_shared)
         return run_as_jobs(pass, places, error);
     run_whole_lines(pass->plan, places, memory, 0,
@@ -193,10 +198,12 @@ static bool transform_response(const cpu_axis *plan) {
     if (!own)
         return false;
     const pass_memory memory = {.out = plan->response, .work = own + plan->scratch_bytes};
-    run_units(plan, &(step){.kind = STEP_COLUMNS, .from = AREA_OUT, .to = AREA_BLOCKS}, &memory, own, 0,
-              plan->first.units);
-    run_units(plan, &(step){.kind = STEP_ROWS, .from = AREA_BLOCKS, .to = AREA_OUT}, &memory, own, 0,
-              plan->second.units);
+    for (const step *what = plan->steps; what->kind != STEP_RESPONSE; what++) {
+        const step moved = {what->kind, what->from == AREA_PADDED ? AREA_OUT : what->from,
+                            what->to == AREA_PADDED ? AREA_OUT : what->to, what->units, 1};
+        if (what->kind == STEP_COLUMNS || what->kind == STEP_ROWS)
+            run_units(plan, &moved, &memory, own, 0, what->units);
+    }
     free(own);
     return true;
 }

@@ -1,4 +1,5 @@
 /* The lanes route: each lane transforms a line of its own. */
+#include "edges.h"
 #include "fft/transform.h"
 #include "steps.h"
 
@@ -68,7 +69,7 @@ static void mirror_bins(const fft_plan *fft, point *line) {
     }
 }
 
-static void transform_group(const cpu_axis *plan, point *line, prefetcher *ahead) {
+static void transform_real_group(const cpu_axis *plan, point *line, prefetcher *ahead) {
     const axis_pass *const pass = &plan->pass;
     if (pass->kind == AXIS_REAL_INVERSE && is_halved(pass))
         untangle(plan, line, true);
@@ -116,8 +117,6 @@ void run_line_step(const cpu_axis *plan, step_kind kind, const step_memory *memo
     for (size_t index = begin; index < end; index++) {
         unit_lines unit;
         find_lines(lines, memory, index, filters, &unit);
-        load_lines(&lines->in, &unit.in, memory->scratch, lines->group_points);
-
         const point *const factors =
             filters ? (const point *)memory->factors + first_factor(lines, &unit) : NULL;
         region needed[3];
@@ -130,12 +129,17 @@ void run_line_step(const cpu_axis *plan, step_kind kind, const step_memory *memo
             needed[2] = index + 1 < lines->whole_units ? region_of(&lines->in, &unit.in, 1) : (region){0};
             ahead = prefetch_over((1 + filters) * groups * fft_points_visited(&lines->fft), needed, 3);
         }
+        const bool has_entered = enter_lines(lines, &unit.in, memory->scratch, &ahead);
+        if (!filters && !is_real_kind(plan->pass.kind)) {
+            finish_lines(lines, has_entered, memory->scratch, unit.in.groups, &unit.out, &ahead);
+            continue;
+        }
         for (size_t at = 0; at < unit.in.groups * lines->group_points; at += lines->group_points) {
             point *const line = (point *)memory->scratch + at;
             if (filters)
                 transform_there_and_back(&lines->fft, line, apply_factors, factors + at, &ahead);
             else
-                transform_group(plan, line, &ahead);
+                transform_real_group(plan, line, &ahead);
         }
         store_lines(&lines->out, memory->scratch, lines->group_points, &unit.out);
     }

@@ -1,8 +1,8 @@
 /* The long route's transform. Sample `r * columns + c` is in row r and column c. Columns are transformed,
  * twiddled and transposed into blocks, one for each LANES rows. Transforming a block gives, for row k, the
  * bins k + rows * j, which are again adjacent across the lanes. */
-#include "fft/shuffles.h"
-#include "fft/transform.h"
+#include "edges.h"
+#include "fft/butterflies.h"
 #include "steps.h"
 
 /* Takes rows `first` to `first + rows` of one group of columns. */
@@ -52,7 +52,6 @@ static void transform_columns(const cpu_axis *plan, const step_memory *memory, s
     const line_sweep *const columns = &plan->first;
     unit_lines unit;
     find_lines(columns, memory, index, false, &unit);
-    load_lines(&columns->in, &unit.in, memory->scratch, columns->group_points);
     region needed[2];
     prefetcher ahead = {0};
     if (columns->prefetches && index + 1 < columns->whole_units) {
@@ -63,11 +62,52 @@ static void transform_columns(const cpu_axis *plan, const step_memory *memory, s
         needed[1] = region_of(&columns->in, &unit.in, 1);
         ahead = prefetch_over(unit.in.groups * fft_points_visited(&columns->fft), needed, 2);
     }
+    const bool has_entered = enter_lines(columns, &unit.in, memory->scratch, &ahead);
     for (size_t group = 0; group < unit.in.groups; group++) {
         point *const line = (point *)memory->scratch + group * columns->group_points;
-        transform_samples(&columns->fft, line, &ahead);
+        finish_lines(columns, has_entered, line, 1, NULL, &ahead);
         store_group(plan, line, unit.group + group, unit.in.lines, memory->to);
     }
+}
+
+INLINE void flat_columns(const cpu_axis *plan, const step_memory *memory, size_t outer, size_t inner,
+                         size_t begin, size_t end) {
+    const size_t rows = outer * inner, pitch = plan->second.group_points;
+    const port side = plan->first.in;
+    const uint32_t *const slot = plan->second.fft.sample_slot;
+    const point *const twiddles = plan->fine_twiddles;
+    real *const values = (real *)memory->from;
+    point *const blocks = memory->to;
+    for (size_t group = begin; group < end; group++) {
+        for (size_t at = 0; memory->next && at < rows * sizeof(point); at += CACHE_LINE)
+            __builtin_prefetch((const char *)memory->next + group * rows * sizeof(point) + at, 0, 2);
+        point bins[MAX_FIXED_RADIX];
+        butterfly((inputs){.weights = IN_MEMORY, .memory = rows_of(side, values + 2 * group * LANES, 0, 1)},
+                  outer, inner, bins, 1);
+        UNROLL for (size_t first = 0; first < rows; first += LANES) {
+            reals re[LANES], im[LANES];
+            void *re_places[LANES], *im_places[LANES];
+            point *const tile = blocks + first / LANES * pitch + slot[group * LANES];
+            UNROLL for (size_t i = 0; i < LANES; i++) {
+                const point value =
+                    first + i ? product(bins[first + i], twiddles[group * rows + first + i]) : bins[0];
+                re[i] = value.re;
+                im[i] = value.im;
+                re_places[i] = &tile[i].re;
+                im_places[i] = &tile[i].im;
+            }
+            store_transposed(re, re_places);
+            store_transposed(im, im_places);
+        }
+    }
+}
+
+static void transform_flat_columns(const cpu_axis *plan, const step_memory *memory, size_t begin,
+                                   size_t end) {
+    if (LANES <= 8 && plan->first.fft.length == 8)
+        flat_columns(plan, memory, 4, LANES <= 8 ? 2 : 4, begin, end);
+    else
+        flat_columns(plan, memory, 4, 4, begin, end);
 }
 
 static void transform_rows(const cpu_axis *plan, const step_memory *memory, size_t index) {
@@ -78,18 +118,24 @@ static void transform_rows(const cpu_axis *plan, const step_memory *memory, size
     const size_t points = unit.out.groups * rows->group_points;
     region needed[2];
     prefetcher ahead = {0};
-    if (rows->prefetches && index + 1 < rows->whole_units) {
+    if (rows->prefetches && plan->is_flat && index == 0) {
+        /* The other half of the line's memory, as the columns fetched the next input. */
+        needed[0] = (region){memory->to, plan->complex_length * 2 * sizeof(real), 0, 1};
+        ahead = prefetch_over(unit.out.groups * fft_points_visited(&rows->fft) / 2, needed, 1);
+    } else if (rows->prefetches && !plan->is_flat && index + 1 < rows->whole_units) {
         needed[0] = (region){(const char *)(blocks + rows->group_points), points * sizeof(point), 0, 1};
         needed[1] = region_of(&rows->out, &unit.out, 0);
         ahead = prefetch_over(unit.out.groups * fft_points_visited(&rows->fft), needed, 2);
     }
-    for (size_t at = 0; at < points; at += rows->group_points)
-        transform_samples(&rows->fft, blocks + at, &ahead);
-    store_lines(&rows->out, (reals *)blocks, rows->group_points, &unit.out);
+    finish_lines(rows, false, blocks, unit.out.groups, &unit.out, &ahead);
 }
 
 void run_matrix_step(const cpu_axis *plan, step_kind kind, const step_memory *memory, size_t begin,
                      size_t end) {
+    if (kind == STEP_COLUMNS && plan->is_flat) {
+        transform_flat_columns(plan, memory, begin, end);
+        return;
+    }
     for (size_t index = begin; index < end; index++)
         (kind == STEP_COLUMNS ? transform_columns : transform_rows)(plan, memory, index);
 }

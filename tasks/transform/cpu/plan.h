@@ -18,13 +18,19 @@ typedef struct port {
     size_t places;         /* a load zeroes those beyond `count` */
     const uint32_t *place; /* for each real of a line, the number of its vector */
     double scale;          /* for a store */
+    bool is_backwards;     /* value j stands for value -j, which makes a transform its inverse */
+    bool is_fused; /* whole groups are adjacent columns, which the stage at this end can reach itself */
 } port;
+
+/* The radices of such stages: X(radix, its two factors). */
+#define EDGE_RADICES(X) X(4, 4, 1) X(5, 5, 1) X(6, 2, 3) X(8, 4, 2) X(10, 2, 5) X(12, 4, 3) X(16, 4, 4)
 
 /* Lines are numbered along `loops`, whose distances are in reals here. A unit is up to `groups` groups of
  * one line a lane. Lines that are left over from loops[0] make the last units. */
 typedef struct line_sweep {
     fft_plan fft;
     port in, out;
+    const void *last_twiddles; /* for a fused last stage: its sets in the order of their bins */
     axis_loop loops[AXIS_LOOPS];
     size_t groups, group_points;
     size_t whole_groups, units_in_run, whole_units, units;
@@ -81,6 +87,8 @@ typedef struct cpu_axis {
     /* The twiddle of row k and column c is the product of two: a point for k and c modulo `fine_groups`
      * groups, and, past those first groups, a value for k and the rest of c. */
     size_t fine_groups;
+    bool
+        is_flat; /* a column is one butterfly, and all of a line's go from memory to the blocks in one loop */
     const void *fine_twiddles, *coarse_twiddles;
     const void *chirp;
     void *response;
@@ -91,6 +99,7 @@ typedef struct step_memory {
     const void *from;
     void *to, *scratch;
     const void *factors;
+    const void *next; /* optional: the input of the long line that comes next */
 } step_memory;
 
 typedef void step_function(const cpu_axis *plan, step_kind kind, const step_memory *memory, size_t begin,

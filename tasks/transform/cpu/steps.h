@@ -25,6 +25,8 @@ void find_lines(const line_sweep *lines, const step_memory *memory, size_t unit,
 static inline region region_of(const port *side, const line_set *set, size_t shift) {
     const size_t lines = set->groups * LANES, values = side->count / side->width;
     const char *const first = (const char *)(set->start[0] + shift * lines * set->distance);
+    if (side->is_fused) /* its stage fetches the rows itself */
+        return (region){0};
     if (set->distance == side->width)
         return (region){first, lines * side->width * sizeof(real), side->stride * sizeof(real), values};
     if (set->distance && side->stride == side->width)

@@ -1,5 +1,5 @@
-/* Fills the tables of a designed pass. An inverse is a forward transform whose ports swap real and imaginary
- * parts, except where a chirp's sign does that. */
+/* Fills the tables of a designed pass. An inverse is a forward transform with its input backwards, or with
+ * real and imaginary parts swapped, or with the opposite chirp. */
 #include "fft/roots.h"
 #include "plan.h"
 
@@ -26,7 +26,10 @@ static void tabulate_port(port *side, const fft_plan *fft, port_map map, arena *
     for (size_t i = 0; place && i < map.places; i++) {
         const size_t r = map.first + i, part = map.parts == BOTH_PARTS ? r % 2 : r >= map.length;
         const size_t value = map.parts == BOTH_PARTS ? r / 2 : r - part * map.length;
-        place[i] = (uint32_t)(2 * (value < map.length ? map.slot[value] : fft->slots) + (part ^ map.swaps));
+        place[i] = (uint32_t)(2 * (value < map.length
+                                       ? map.slot[side->is_backwards && value ? map.length - value : value]
+                                       : fft->slots) +
+                              (part ^ map.swaps));
     }
 }
 
@@ -39,11 +42,22 @@ static void tabulate_untanglers(cpu_axis *plan, size_t lanes, arena *memory) {
     plan->untanglers = table.values;
 }
 
+static void tabulate_last_twiddles(const cpu_axis *plan, line_sweep *lines, arena *memory) {
+    if (!lines->out.is_fused)
+        return;
+    const fft_stage *const stage = &lines->fft.stages.stage[lines->fft.stages.count - 1];
+    const complex_table table = take_table(plan, memory, (stage->radix - 1) * stage->groups, 1);
+    for (size_t i = 1; table.values && i < stage->radix; i++)
+        ceria__put_roots(table, i - 1, stage->radix - 1,
+                         (root_series){lines->fft.length, 0, i, stage->groups});
+    lines->last_twiddles = table.values;
+}
+
 static void tabulate_lanes(cpu_axis *plan, arena *memory) {
     const axis_pass *const pass = &plan->pass;
     line_sweep *const lines = &plan->first;
     const fft_plan *const fft = &lines->fft;
-    const bool is_inverse = is_inverse_kind(pass->kind),
+    const bool is_inverse = pass->kind == AXIS_REAL_INVERSE,
                goes_back = pass->kind == AXIS_FILTER || pass->kind == AXIS_SEGMENTS;
     port_map in = {fft->sample_slot, fft->length, BOTH_PARTS, is_inverse, 0, 2 * fft->length};
     port_map out = {
@@ -64,11 +78,18 @@ static void tabulate_lanes(cpu_axis *plan, arena *memory) {
         in.places = fft->length;
         out.swaps = false;
     }
+    lines->in.is_backwards = pass->kind == AXIS_INVERSE;
+    tabulate_last_twiddles(plan, lines, memory);
     tabulate_port(&lines->in, fft, in, memory);
     tabulate_port(&lines->out, fft, out, memory);
     if (pass->kind == AXIS_FILTER)
         tabulate_port(&plan->factors, fft, (port_map){fft->bin_slot, fft->length, .places = 2 * fft->length},
                       memory);
+}
+
+static root_series twiddle_series(const cpu_axis *plan, size_t column) {
+    const size_t rows = plan->first.fft.length, length = rows * plan->second.fft.length;
+    return (root_series){length, 0, plan->first.in.is_backwards ? length - column : column, rows};
 }
 
 static void tabulate_twiddles(cpu_axis *plan, arena *memory) {
@@ -81,10 +102,9 @@ static void tabulate_twiddles(cpu_axis *plan, arena *memory) {
     plan->coarse_twiddles = coarse.values;
     for (size_t column = 0; fine.values && column < fine_columns; column++)
         ceria__put_roots(fine, column / lanes * lanes * rows + column % lanes, lanes,
-                         (root_series){rows * columns, 0, column, rows});
+                         twiddle_series(plan, column));
     for (size_t group = 0; coarse.values && group < coarse_groups; group++)
-        ceria__put_roots(coarse, group * rows, 1,
-                         (root_series){rows * columns, 0, (group + 1) * fine_columns, rows});
+        ceria__put_roots(coarse, group * rows, 1, twiddle_series(plan, (group + 1) * fine_columns));
 }
 
 /* As Bluestein's method in fft/tables.c. The square is kept modulo 2n, where it cannot overflow. */
@@ -111,8 +131,9 @@ static void tabulate_long(cpu_axis *plan, arena *memory) {
     const fft_plan *const down = &plan->first.fft, *const across = &plan->second.fft;
     const size_t padded = down->length * across->length;
     const double scale = is_halved(pass) && pass->kind == AXIS_REAL_FORWARD ? pass->scale / 2 : pass->scale;
-    const bool is_chirped = padded != plan->complex_length,
-               swaps = is_inverse_kind(pass->kind) && !is_chirped;
+    const bool is_chirped = padded != plan->complex_length;
+    plan->first.in.is_backwards = plan->second.out.is_backwards = is_inverse_kind(pass->kind) && !is_chirped;
+    tabulate_last_twiddles(plan, &plan->second, memory);
     if (is_chirped)
         tabulate_chirp(plan, padded, scale, memory);
     else
@@ -121,11 +142,9 @@ static void tabulate_long(cpu_axis *plan, arena *memory) {
         tabulate_untanglers(plan, plan->isa.lanes, memory);
     tabulate_twiddles(plan, memory);
     tabulate_port(&plan->first.in, down,
-                  (port_map){down->sample_slot, down->length, .swaps = swaps, .places = 2 * down->length},
-                  memory);
+                  (port_map){down->sample_slot, down->length, .places = 2 * down->length}, memory);
     tabulate_port(&plan->second.out, across,
-                  (port_map){across->bin_slot, across->length, .swaps = swaps, .places = 2 * across->length},
-                  memory);
+                  (port_map){across->bin_slot, across->length, .places = 2 * across->length}, memory);
 }
 
 bool ceria__axis_tabulate(cpu_axis *plan, arena *memory) {
