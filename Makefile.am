@@ -1,6 +1,6 @@
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -D_GNU_SOURCE -I$(srcdir)/scheduler/include -I$(srcdir)/tasks/include
+AM_CPPFLAGS = -D_GNU_SOURCE -DISA_COUNT=$(ISA_COUNT) -I$(srcdir)/scheduler/include -I$(srcdir)/tasks/include
 AM_CFLAGS = -std=c11 -fvisibility=hidden $(WARNING_CFLAGS) $(PTHREAD_CFLAGS)
 
 ceriaincludedir = $(includedir)/ceria

@@ -29,13 +29,22 @@ WARNING_CFLAGS="-Wall -Wextra -Wpedantic -Wshadow -Wstrict-prototypes -Wmissing-
 AS_IF([test "x$enable_werror" = xyes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
-AM_CONDITIONAL([X86_64], [test "$host_cpu" = x86_64])
+AC_ARG_WITH([vectors],
+  [AS_HELP_STRING([--with-vectors=baseline|avx2|avx512], [the widest x86-64 vector code to build @<:@avx512@:>@])],
+  [], [with_vectors=avx512])
+AS_IF([test "$host_cpu" != x86_64], [with_vectors=baseline])
+AS_CASE([$with_vectors], [baseline], [ISA_COUNT=1], [avx2], [ISA_COUNT=2], [avx512], [ISA_COUNT=3],
+  [AC_MSG_ERROR([--with-vectors takes baseline, avx2 or avx512])])
+AC_SUBST([ISA_COUNT])
+AM_CONDITIONAL([AVX2], [test $ISA_COUNT -ge 2])
+AM_CONDITIONAL([AVX512], [test $ISA_COUNT -ge 3])
 
 AC_CONFIG_FILES([Makefile scheduler/ceria.pc tasks/ceria-tasks.pc])
 AC_OUTPUT
 
 AC_MSG_NOTICE([Ceria $PACKAGE_VERSION will be built with
   compiler         $CC $CFLAGS
+  vector code      up to $with_vectors
   OpenCL           $have_opencl
   GraphicsMagick   $have_graphicsmagick (PNG, JPEG and TIFF files)
   LAPACKE          $have_lapacke (with OpenBLAS, for the Cholesky example)])

@@ -34,8 +34,11 @@ AVX2_FLAGS = $(BASELINE_FLAGS) -DISA=avx2 -DVECTOR_BYTES=32 -mavx2 -mfma
 AVX512_FLAGS = $(BASELINE_FLAGS) -DISA=avx512 -DVECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512bw
 
 VECTOR_ARCHIVES = tasks/libbaseline.la tasks/libbaseline_double.la
-if X86_64
-VECTOR_ARCHIVES += tasks/libavx2.la tasks/libavx2_double.la tasks/libavx512.la tasks/libavx512_double.la
+if AVX2
+VECTOR_ARCHIVES += tasks/libavx2.la tasks/libavx2_double.la
+endif
+if AVX512
+VECTOR_ARCHIVES += tasks/libavx512.la tasks/libavx512_double.la
 endif
 noinst_LTLIBRARIES += $(VECTOR_ARCHIVES)
 libceria_tasks_la_LIBADD += $(VECTOR_ARCHIVES)

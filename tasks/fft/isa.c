@@ -4,12 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define NAME_AND_LANES(name, lanes) {#name, lanes},
 static const struct {
     const char *name;
     size_t lanes;
-} sets[] = {INSTRUCTION_SETS(NAME_AND_LANES)};
-enum { SET_COUNT = sizeof sets / sizeof *sets };
+} sets[] = {{"baseline", 4}, {"avx2", 8}, {"avx512", 16}};
 
 static size_t widest_supported(void) {
 #ifdef __x86_64__
@@ -24,14 +22,13 @@ static size_t widest_supported(void) {
 
 ceria_status ceria__choose_instruction_set(size_t lines, instruction_set *set, ceria_error *error) {
     const char *const limit = getenv("CERIA_ISA");
-    size_t index = SET_COUNT - 1;
+    size_t index = sizeof sets / sizeof *sets - 1;
     while (limit && *limit && strcmp(limit, sets[index].name) != 0) {
         if (index-- == 0)
             return ceria_set_error(error, CERIA_INVALID,
-                                   "CERIA_ISA is \"%s\", but must be baseline or, on x86-64, avx2 or avx512",
-                                   limit);
+                                   "CERIA_ISA is \"%s\", but must be baseline, avx2 or avx512", limit);
     }
-    while (index > 0 && (index > widest_supported() || sets[index - 1].lanes >= lines))
+    while (index > 0 && (index >= ISA_COUNT || index > widest_supported() || sets[index - 1].lanes >= lines))
         index--;
     *set = (instruction_set){index, sets[index].lanes};
     return CERIA_OK;

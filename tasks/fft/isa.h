@@ -5,9 +5,12 @@
 #include <ceria/status.h>
 #include <stddef.h>
 
-/* X(name, lanes), narrowest first. The build compiles the vector sources once for each. */
-#ifdef __x86_64__
+/* X(name, lanes of floats), narrowest first. The build sets ISA_COUNT, and compiles the vector sources for
+ * each. */
+#if ISA_COUNT == 3
 #define INSTRUCTION_SETS(X) X(baseline, 4) X(avx2, 8) X(avx512, 16)
+#elif ISA_COUNT == 2
+#define INSTRUCTION_SETS(X) X(baseline, 4) X(avx2, 8)
 #else
 #define INSTRUCTION_SETS(X) X(baseline, 4)
 #endif

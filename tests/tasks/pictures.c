@@ -27,12 +27,8 @@ void *noise_picture(const ceria_picture *picture, uint64_t seed) {
 }
 
 ceria_scheduler *open_with_isa(int isa, unsigned workers) {
-#ifdef __x86_64__
-    static const char *const names[ISA_COUNT] = {"baseline", "avx2", "avx512"};
+    static const char *const names[] = {"baseline", "avx2", "avx512"};
     setenv("CERIA_ISA", names[isa], 1);
-#else
-    (void)isa;
-#endif
     ceria_error error;
     ceria_scheduler *const scheduler = ceria_open(&(ceria_options){.workers = workers}, &error);
     ck_assert_msg(scheduler, "%s", error.message);

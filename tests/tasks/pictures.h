@@ -11,7 +11,7 @@ void *noise_picture(const ceria_picture *picture, uint64_t seed);
 
 /* A scheduler on the CPU whose plans use instruction set number `isa`, narrowest first, or the widest there
  * is. */
-enum { ISA_COUNT = 3, WIDEST_ISA = ISA_COUNT - 1 };
+enum { WIDEST_ISA = ISA_COUNT - 1 };
 ceria_scheduler *open_with_isa(int isa, unsigned workers);
 
 /* Returns the packed result, which the caller frees. */
