@@ -75,7 +75,7 @@ typedef struct small_case {
 
 static const small_case cases[] = {
     {1, 1, {0, 8}},    {1, 7, {0, 8}},      {2, 2, {0, 8}},     {19, 17, {0, 8}},    {143, 9, {0, 32}},
-    {23, 90, {0, 32}}, {280, 3, {1400, 0}}, {4, 47, {600, 16}}, {512, 1, {0, 0}},    {720, 2, {500, 8}},
+    {23, 90, {0, 32}}, {280, 3, {1400, 0}}, {4, 47, {600, 16}}, {512, 1, {0, 0}},    {600, 2, {500, 8}},
     {67, 5, {200, 4}}, {3, 71, {200, 4}},   {138, 3, {500, 4}}, {1, 1000, {200, 2}},
 };
 
@@ -105,11 +105,12 @@ START_TEST(the_cases_reach_every_kind_of_plan) {
                                            NULL) == CERIA_OK);
         const bool is_chirped = fft.line.size > fft.line.length;
         seen |= (fft.line.split ? SPLIT : 0) | (fft.outer_stages > 1 ? DEEP : 0);
+        /* Only with unequal radices do the items of a block store where others have loaded. */
         if (device_fft_is_long(&fft))
-            seen |= fft.size > fft.length ? LONG_CHIRPED
-                    : is_chirped          ? CHIRPED_BLOCKS
-                    : fft.line.stages > 1 ? LONG
-                                          : 0;
+            seen |= fft.size > fft.length                                      ? LONG_CHIRPED
+                    : is_chirped                                               ? CHIRPED_BLOCKS
+                    : fft.line.radix[0] != fft.line.radix[fft.line.stages - 1] ? LONG
+                                                                               : 0;
         else if (is_chirped)
             seen |= CHIRPED;
     }
