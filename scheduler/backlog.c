@@ -155,16 +155,19 @@ static ceria__job *release_successors(ceria__seat *seat, ceria__job *job, bool w
 }
 
 void ceria__release_payload(ceria__job *job) {
-    if (job->traits & CERIA__MAY_FUSE)
-        free(ceria__job_fusion(job));
+    ceria__extras *const extras = ceria__job_extras(job);
+    for (unsigned held = extras ? extras->held_buffers : 0; held; held &= held - 1)
+        ceria__let_go(extras->buffers[__builtin_ctz(held)]);
+    if (extras)
+        free(extras->fusion);
     if (job->traits & CERIA__IS_REPLAY)
         ceria__return_ticket(job);
     else if (job->traits & CERIA__OWNS_PAYLOAD)
-        free(job->traits & CERIA__HAS_EXTRAS ? (void *)ceria__job_extras(job) : job->spans);
+        free(extras ? (void *)extras : job->spans);
 }
 
 static void release_payload(ceria__job *job) {
-    if (CERIA__RARELY(job->traits & (CERIA__OWNS_PAYLOAD | CERIA__IS_REPLAY | CERIA__MAY_FUSE)))
+    if (CERIA__RARELY(job->traits & (CERIA__OWNS_PAYLOAD | CERIA__IS_REPLAY)))
         ceria__release_payload(job);
 }
 

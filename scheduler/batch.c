@@ -79,5 +79,7 @@ ceria__job *ceria__start_batch(ceria__seat *seat) {
     }
     ceria__sweep_regions(root);
     ceria__unlock(&root->order_lock);
+    if (is_planned && ceria__peek(&root->backlog_count))
+        ceria__announce_work(root, 1, CERIA__ASLEEP); /* in case it stalls */
     return is_planned ? ceria__start_lanes(seat, scheduler->batch) : NULL;
 }

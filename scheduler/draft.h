@@ -58,8 +58,10 @@ static inline bool ceria__is_usual_task(const ceria_task *task) {
 /* Checks a job that is meant for `scope`. */
 static CERIA__INLINE ceria_status ceria__draft_job(const ceria__scope *scope, const ceria_job *job,
                                                    ceria__draft *draft, ceria_error *error) {
-    if (CERIA__RARELY(!job))
-        return ceria_set_error(error, CERIA_INVALID, "there is no job to spawn");
+    if (CERIA__RARELY(!job)) {
+        ceria_set_error(error, CERIA_INVALID, "there is no job to spawn");
+        return CERIA_INVALID;
+    }
     draft->source = job;
     draft->task = job->task;
     draft->in_count = draft->out_count = 0;

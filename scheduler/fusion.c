@@ -116,9 +116,9 @@ static size_t round_up(size_t number, size_t unit) {
     return (number + unit - 1) / unit * unit;
 }
 
-static void choose_strips(ceria__fusion *fusion) {
+static void choose_strips(ceria__fusion *fusion, const ceria__stage *stages) {
     size_t line_bytes = 1, grain_lines = 1;
-    for (const ceria__stage *stage = fusion->stages; stage < fusion->stages + fusion->count; stage++) {
+    for (const ceria__stage *stage = stages; stage < stages + fusion->count; stage++) {
         const ceria__job *const job = stage->job;
         fusion->longest_lag = larger(fusion->longest_lag, stage->lag);
         grain_lines = larger(grain_lines, job->task->grain / (fusion->axis ? job->range[0] : 1));
@@ -143,7 +143,7 @@ void ceria__gather_followers(ceria__job *leader, ceria__job_list *backlog) {
     const size_t axis = axis_of(leader->range);
     *fusion = (ceria__fusion){.axis = axis, .lines = leader->range[axis], .count = count};
     memcpy(fusion->stages, stages, count * sizeof *stages);
-    choose_strips(fusion);
+    choose_strips(fusion, stages);
     ceria__shift_jobs(backlog, count - 1);
     ceria__job_extras(leader)->fusion = fusion;
 }

@@ -52,6 +52,7 @@ typedef struct ceria__extras {
     struct ceria__device *device; /* NULL for the CPU */
     struct ceria__fusion *fusion; /* the jobs that it leads; set before it leaves the backlog */
     bool has_buffers;             /* as all must once a device is open, to keep the copies coherent */
+    uint16_t held_buffers; /* a bit for each empty view, which would not keep its buffer from being freed */
     struct ceria_buffer *buffers[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
 } ceria__extras;
 

@@ -63,7 +63,7 @@ void ceria__seal_plan(ceria__lanes *lanes);
 /* lanes.c: these return the job to run next */
 
 ceria__job *ceria__start_lanes(ceria__seat *seat, ceria__lanes *lanes);
-ceria__job *ceria__run_lane(ceria__seat *seat, ceria__job *lane);
+ceria__job *ceria__run_lane(ceria__seat *seat, ceria__job *job);
 
 /* batch.c */
 

@@ -22,14 +22,15 @@ static bool make_room(ceria__job *job, size_t count) {
     const bool is_far = ceria__has_far_successors(job);
     if (count < (is_far ? job->successors.far.capacity : CERIA__NEAR_SUCCESSORS))
         return true;
-    ceria__job **const jobs = realloc(is_far ? job->successors.far.jobs : NULL, 3 * count * sizeof *jobs);
+    const size_t capacity = 2 * count + CERIA__NEAR_SUCCESSORS;
+    ceria__job **const jobs = realloc(is_far ? job->successors.far.jobs : NULL, capacity * sizeof *jobs);
     if (!jobs)
         return false;
     if (!is_far)
         memcpy(jobs, job->successors.near, sizeof job->successors.near);
     job->near_count = CERIA__NEAR_SUCCESSORS + 1;
     job->successors.far.jobs = jobs;
-    job->successors.far.capacity = 3 * count;
+    job->successors.far.capacity = capacity;
     return true;
 }
 

@@ -75,7 +75,8 @@ static ceria_status bind(ceria__ticket *ticket, const ceria_swap *swaps, size_t 
     char *const data = instead->buffer->data + instead->offset;
     if (((uintptr_t)data - (uintptr_t)slot->recorded->data) % slot->alignment)
         return refuse_swap(index, "the other view is not aligned to its elements", error);
-    ticket->bindings[slot - graph->slots] = (struct ceria__binding){instead->buffer, data};
+    if (slot->end > slot->begin) /* with no bytes in use, nothing would order its freeing after the replay */
+        ticket->bindings[slot - graph->slots] = (struct ceria__binding){instead->buffer, data};
     return CERIA_OK;
 }
 
@@ -107,7 +108,7 @@ static ceria_status bind_all(ceria__ticket *ticket, const ceria_replay_options *
     for (size_t i = 0; i < graph->slot_count; i++) {
         const ceria__slot *const slot = &graph->slots[i];
         const struct ceria__binding *const bound = &ticket->bindings[i];
-        if (bound->buffer->is_wrapped && atomic_load(&bound->buffer->is_freed))
+        if (slot->end > slot->begin && bound->buffer->is_wrapped && atomic_load(&bound->buffer->is_freed))
             return ceria_set_error(error, CERIA_INVALID,
                                    "a wrapped buffer of the graph was freed, and not swapped");
         spans[slot->span] = (ceria_span){bound->data + slot->begin, slot->end - slot->begin, 1, 0};
@@ -132,9 +133,10 @@ static ceria_status measure_changes(const ceria_graph *graph, const ceria_replay
     return CERIA_OK;
 }
 
-static void copy_changes(ceria__ticket *ticket, const ceria_change *changes) {
+static void copy_changes(ceria__ticket *ticket, const ceria_replay_options *options) {
+    const ceria_change *const changes = options->changes;
     char *params = (char *)(ticket->changes + ticket->change_count);
-    for (size_t i = 0; i < ticket->change_count; i++) {
+    for (size_t i = 0; i < options->change_count; i++) {
         ceria__job *const node = ceria__record_of(&ticket->graph->pool, changes[i].job.id);
         ticket->changes[i] =
             (struct ceria__change){node, memcpy(params, changes[i].params, node->task->params_size)};
@@ -172,7 +174,7 @@ static ceria_status spawn_replay(ceria_scheduler *scheduler, ceria_graph *graph,
     ticket->rounds = options->rounds ? options->rounds : options->until ? SIZE_MAX : 1;
     ticket->until = options->until;
     ticket->until_data = options->until_data;
-    copy_changes(ticket, options->changes);
+    copy_changes(ticket, options);
     draft.payload = ticket->payload;
     ceria_status status = bind_all(ticket, options, error);
     if (status == CERIA_OK)

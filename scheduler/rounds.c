@@ -67,12 +67,13 @@ static void time_round(ceria_graph *graph) {
 }
 
 static ceria__job *start_sources(ceria__seat *seat, ceria_graph *graph) {
+    ceria__job *const next = graph->is_plain ? graph->sources[0] : NULL; /* otherwise priorities may count */
     ceria__job_list ready = {0};
-    for (size_t i = 0; i < graph->source_count; i++)
+    for (size_t i = next != NULL; i < graph->source_count; i++)
         ceria__append_job(&ready, graph->sources[i]);
     atomic_store(&graph->unfinished, graph->sink_count);
-    ceria__job *const next =
-        ready.first->priority == 0 && (graph->is_plain || ready.count == 1) ? ceria__shift_job(&ready) : NULL;
+    if (!next && ready.count == 1)
+        return ready.first;
     ceria__offer_jobs(&graph->scope.scheduler->root, seat, &ready);
     return next;
 }

@@ -99,7 +99,7 @@ static bool make_seats(ceria_scheduler *scheduler) {
         ceria__gate_init(&seat->gate);
         seat->scheduler = scheduler;
         seat->index = i;
-        seat->last_owner = i;
+        seat->last_owner = scheduler->root.owner + i;
     }
     for (unsigned i = 0; i < scheduler->seat_count; i++)
         if (!furnish(&scheduler->seats[i]))
@@ -138,6 +138,9 @@ static void configure(ceria_scheduler *scheduler, const ceria_options *options) 
     scheduler->fuses = !options->no_fusion && !scheduler->checks;
     scheduler->forks = ceria__forks;
     scheduler->root.scheduler = scheduler;
+    /* So that the handles of one scheduler mean nothing to another. */
+    scheduler->root.owner = ((uintptr_t)scheduler ^ ceria__now()) * 0x9e3779b97f4a7c15U * CERIA__OWNER_STEP;
+    scheduler->last_graph_owner = scheduler->root.owner;
     scheduler->root.pool = &scheduler->pool;
     scheduler->buffers_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     atomic_init(&scheduler->absentees, options->loop != NULL);

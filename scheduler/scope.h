@@ -99,7 +99,7 @@ ceria__job *ceria__take_solo(ceria__scope *scope, bool only_brief);
 size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *ready);
 
 /* Returns jobs that were put in flight, but not started, to the head of the backlog. */
-void ceria__put_back(ceria__scope *scope, ceria__job_list *jobs);
+void ceria__put_back(ceria__scope *scope, ceria__job_list *batch);
 
 /* Ends a job, making its record free. Returns a job that this made ready, for the seat to run next. */
 ceria__job *ceria__end_job(struct ceria__seat *seat, ceria__job *job, bool wants_next, bool only_brief);

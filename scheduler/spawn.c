@@ -48,6 +48,13 @@ static __attribute__((noinline)) bool place_extras(ceria__job *job, const ceria_
     if (!is_replay)
         memcpy(extras->buffers, draft->buffers,
                (draft->in_count + draft->out_count) * sizeof *extras->buffers);
+    for (size_t i = 0;
+         extras->has_buffers && !(draft->traits & CERIA__IS_NODE) && i < draft->in_count + draft->out_count;
+         i++)
+        if (!ceria__span_area(&draft->spans[i]).width) {
+            extras->held_buffers |= 1U << i;
+            atomic_fetch_add(&draft->buffers[i]->holders, 1);
+        }
     job->spans = ceria__payload_spans(extras);
     job->traits |= CERIA__HAS_EXTRAS | (is_replay ? 0 : CERIA__OWNS_PAYLOAD);
     return true;

@@ -1,4 +1,5 @@
 #include "helpers.h"
+#include "mock_device.h"
 
 static void spawn_increase(ceria_scheduler *s, ceria_view view, const ceria_handle *after) {
     ceria_spawn(s, &(ceria_job){.task = &increase,
@@ -103,7 +104,33 @@ START_TEST(freeing_waits_for_pending_jobs_and_memory_may_be_wrapped_again) {
 }
 END_TEST
 
+CERIA_KERNEL(ignore_input, (IN(uint32_t, in), OUT(uint32_t, out)), { out[x] = 7; });
+
+START_TEST(an_empty_view_keeps_its_buffer_too) {
+    uint32_t cell = 0;
+    ceria_scheduler *const s =
+        open_with((ceria_options){.workers = 2, .device = "mock", .backends = mock_backends});
+    barrier line = {0};
+    const ceria_handle first = ceria_spawn(s, &(ceria_job){ACT(stand_at_barrier, &line)});
+    const ceria_view input = ceria_alloc(s, 4 * (size_t)_i);
+    ceria_spawn(s, &(ceria_job){.task = &ignore_input,
+                                .in = {ceria_slice(input, 0, 0)},
+                                .out = {ceria_wrap(s, &cell, sizeof cell)},
+                                .range = {1},
+                                .wait_for = &first,
+                                .wait_count = 1});
+    ceria_free(s, input);
+    sleep_ms(20);
+    line.is_open = 1;
+    finish(s);
+    ck_assert_uint_eq(cell, 7);
+    ceria_close(s);
+    ck_assert_int_eq(mock.live_buffers, 0);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, an_empty_view_keeps_its_buffer_too, 0, 2);
     tcase_add_test(tests, allocated_buffers_are_aligned_zeros);
     tcase_add_test(tests, views_address_the_right_bytes);
     tcase_add_test(tests, a_bad_view_fails_the_next_wait);

@@ -52,6 +52,9 @@ START_TEST(a_refused_spawn_fails_the_next_wait) {
     const ceria_view front = ceria_slice(a, 0, 16), middle = ceria_slice(a, 8, 16),
                      odd = ceria_slice(a, 1, 16);
     const ceria_task on_device = {.name = "on device", .entry = "f"};
+    atomic_int count = 0;
+    const ceria_handle own = ceria_spawn(s, &(ceria_job){ACT(count_up, &count)});
+    const ceria_handle stranger = ceria_spawn(other, &(ceria_job){ACT(count_up, &count)});
     const void *const one = &(add_params){1};
     const struct {
         ceria_job job;
@@ -79,8 +82,12 @@ START_TEST(a_refused_spawn_fails_the_next_wait) {
         {{.task = &spoil, .out = {{a.buffer, 0, 8, SIZE_MAX / 8 + 2, 8}}}, "outside its buffer"},
         {{.task = &spoil, .out = {a}, .priority = CERIA_MAX_PRIORITY + 1}, "priority"},
         {{.task = &spoil, .out = {a}, .wait_count = 1}, "wait_for"},
-        {{.task = &spoil, .out = {a}, .wait_for = &(ceria_handle){UINT64_MAX << 4, 0}, .wait_count = 1},
+        {{.task = &spoil,
+          .out = {a},
+          .wait_for = &(ceria_handle){UINT64_MAX << 4, own.owner},
+          .wait_count = 1},
          "wait_for[0]"},
+        {{.task = &spoil, .out = {a}, .wait_for = &stranger, .wait_count = 1}, "wait_for[0]"},
         {{.task = &on_device, .range = {1}}, "no body for the CPU"},
     };
     ceria_error error;
@@ -94,7 +101,6 @@ START_TEST(a_refused_spawn_fails_the_next_wait) {
     assert_fails(ceria_wait(s, refused, &error), error, CERIA_NOT_FOUND, "\"nobody\"");
     assert_fails(ceria_wait(s, refused, &error), error, CERIA_INVALID, "refused");
     ceria_spawn(s, NULL);
-    atomic_int count = 0;
     assert_fails(ceria_wait(s, ceria_spawn(s, &(ceria_job){ACT(count_up, &count)}), &error), error,
                  CERIA_INVALID, "no job");
     ceria_close(other);

@@ -1,5 +1,5 @@
-/* Seeded random programs must give what a sequential run gives. To run more or others, set
- * CERIA_TEST_PROGRAMS to the number for each loop test, and CERIA_TEST_SEED to the first seed. */
+/* Seeded random programs must give what a sequential run gives. CERIA_TEST_SCALE multiplies their number, and
+ * CERIA_TEST_SEED is added to their seeds. */
 #include "helpers.h"
 #include "mock_device.h"
 #include "program.h"
@@ -118,7 +118,7 @@ static void try_replaying(trial *t) {
 
 static void try_programs(int round, uint64_t usual_count, program_style style, void (*attempt)(trial *)) {
     static trial t;
-    const uint64_t count = setting("CERIA_TEST_PROGRAMS", usual_count);
+    const uint64_t count = usual_count * setting("CERIA_TEST_SCALE", 1);
     const uint64_t first = setting("CERIA_TEST_SEED", 0) + (uint64_t)round * count;
     for (uint64_t i = 0; i < count; i++) {
         if (i % 32 == 0) {
@@ -141,7 +141,8 @@ static void try_programs(int round, uint64_t usual_count, program_style style, v
 }
 
 START_TEST(spawned_jobs_equal_a_sequential_run) {
-    try_programs(_i, 250, (program_style){.has_cancels = true}, try_spawning);
+    try_programs(_i, 180, (program_style){.has_cancels = true}, try_spawning);
+    try_programs(_i, 100, (program_style){.has_cancels = true, .is_plain = true}, try_spawning);
 }
 END_TEST
 
