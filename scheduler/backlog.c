@@ -102,7 +102,6 @@ size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *r
             ceria__append_job(ready, job);
         }
     }
-    ceria__sweep_regions(scope);
     if (ceria__peek(&scope->backlog_count))
         ceria__announce_work(scope, 1, CERIA__ASLEEP);
     return ordered;

@@ -77,7 +77,6 @@ ceria__job *ceria__start_batch(ceria__seat *seat) {
         ceria__put_back(root, &jobs);
         pause_batches(root, CERIA__MIN_BATCH);
     }
-    ceria__sweep_regions(root);
     ceria__unlock(&root->order_lock);
     if (is_planned && ceria__peek(&root->backlog_count))
         ceria__announce_work(root, 1, CERIA__ASLEEP); /* in case it stalls */

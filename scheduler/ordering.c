@@ -125,8 +125,17 @@ static bool order_view(linker *link, const ceria_span *span, bool is_written) {
     return true;
 }
 
+/* Forgets the regions whose jobs have all ended, once there may be many. */
+static void sweep(ceria__scope *scope) {
+    if (scope->sweep_debt < REGIONS_BETWEEN_SWEEPS + scope->regions.count / 2)
+        return;
+    ceria__filter_regions(&scope->regions, drop_ended_users, scope->pool);
+    scope->sweep_debt = 0;
+}
+
 static CERIA__INLINE bool order(linker *link) {
     const ceria__job *const job = link->job;
+    sweep(link->scope);
     for (size_t i = 0; i < job->wait_count; i++)
         if (!follow(link, ceria__job_waits(job)[i]))
             return false;
@@ -149,11 +158,4 @@ bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges) {
 
 bool ceria__order_in_batch(ceria__scope *scope, ceria__job *job, ceria__lanes *lanes, uint64_t first) {
     return order(&(linker){scope, scope->pool, job, ceria__job_id(job), 0, lanes, first, NULL});
-}
-
-void ceria__sweep_regions(ceria__scope *scope) {
-    if (scope->sweep_debt < REGIONS_BETWEEN_SWEEPS + scope->regions.count / 2)
-        return;
-    ceria__filter_regions(&scope->regions, drop_ended_users, scope->pool);
-    scope->sweep_debt = 0;
 }

@@ -126,7 +126,4 @@ bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges);
  * planned. */
 bool ceria__order_in_batch(ceria__scope *scope, ceria__job *job, struct ceria__lanes *lanes, uint64_t first);
 
-/* Forgets regions whose jobs have all ended, if there may be many. */
-void ceria__sweep_regions(ceria__scope *scope);
-
 #endif

@@ -128,8 +128,7 @@ typedef struct ceria_job {
     size_t range[3];
     const char *device; /* a task with no body for it goes elsewhere */
 
-    const ceria_handle
-        *wait_for; /* jobs to follow besides those that the views imply; ids of 0 are ignored */
+    const ceria_handle *wait_for; /* jobs to follow, besides what the views imply; an id of 0 is ignored */
     unsigned wait_count;
     int priority; /* among ready jobs the highest starts first; at most CERIA_MAX_PRIORITY either way */
     ceria_callback *done;

@@ -16,7 +16,7 @@ START_TEST(a_failure_stops_its_own_branch) {
     const ceria_view all = ceria_wrap(s, cells, sizeof cells);
     atomic_int count = 0;
     const ceria_handle a = ceria_spawn(s, &(ceria_job){.task = &spoil, .out = {cell_of(all, 0)}});
-    sleep_ms(_i / 2 * 10); /* it makes no difference whether it has failed already */
+    sleep_ms(_i < 2 ? 0 : 10); /* it makes no difference whether it has failed already */
     const ceria_handle b = spawn_add(s, cell_of(all, 0), cell_of(all, 1));
     const ceria_handle after_b =
         ceria_spawn(s, &(ceria_job){ACT(count_up, &count), .wait_for = &b, .wait_count = 1});
@@ -29,7 +29,8 @@ START_TEST(a_failure_stops_its_own_branch) {
     assert_fails(ceria_wait_all(s, &error), error, CERIA_FAILED, "task \"spoil\": on purpose");
     assert_fails(ceria_wait(s, after_b, &error), error, CERIA_SKIPPED, "spoil");
     assert_fails(ceria_wait(s, a, &error), error, CERIA_FAILED, "on purpose");
-    ck_assert_mem_eq(cells, ((uint32_t[]){0, 0, 0, 1, 2}), sizeof cells);
+    static const uint32_t expected[5] = {0, 0, 0, 1, 2};
+    ck_assert_mem_eq(cells, expected, sizeof cells);
     ck_assert_int_eq(count, 0);
 
     spawn_add(s, cell_of(all, 0), cell_of(all, 1));
