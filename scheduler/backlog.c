@@ -124,7 +124,9 @@ void ceria__offer_jobs(ceria__scope *scope, ceria__seat *seat, ceria__job_list *
 }
 
 static void leave_flight(ceria__scope *scope, size_t count) {
-    atomic_fetch_sub(&scope->in_flight, count);
+    const size_t before = atomic_fetch_sub(&scope->in_flight, count);
+    if (CERIA__RARELY(before >= CERIA__MAX_IN_FLIGHT) && before - count < CERIA__MAX_IN_FLIGHT)
+        ceria__announce_work(scope, 1, CERIA__ASLEEP); /* the backlog counts as work again */
     wake_if_awaited(scope);
 }
 
@@ -171,6 +173,7 @@ static void release_payload(ceria__job *job) {
 }
 
 static ceria__job *end_ordered(ceria__seat *seat, ceria__job *job, bool wants_next) {
+    release_payload(job); /* first, for a replay's graph may be freed as soon as it is seen to end */
     uint64_t state = ceria__peek(&job->state);
     for (unsigned turn = 0;; turn++) {
         state &= ~(uint64_t)CERIA__LINKING;
@@ -180,7 +183,6 @@ static ceria__job *end_ordered(ceria__seat *seat, ceria__job *job, bool wants_ne
     }
     if (CERIA__RARELY(state & CERIA__WATCHED))
         ceria__wake_waiters(job->scope);
-    release_payload(job);
     ceria__job *const next = release_successors(seat, job, wants_next);
     if (ceria__has_far_successors(job))
         free(job->successors.far.jobs);

@@ -94,9 +94,13 @@ void ceria__close_loop(ceria__loop *loop) {
     uv_close((uv_handle_t *)&loop->async, free_loop);
 }
 
+static bool is_on_loop(const ceria__loop *loop) {
+    return pthread_equal(pthread_self(), loop->thread);
+}
+
 /* Only the loop's thread may reference the handle. */
 static void tell_loop(ceria__loop *loop) {
-    if (pthread_equal(pthread_self(), loop->thread))
+    if (is_on_loop(loop))
         keep_alive_if_due(loop);
     else
         uv_async_send(&loop->async);
@@ -104,7 +108,7 @@ static void tell_loop(ceria__loop *loop) {
 
 ceria__notice *ceria__make_notice(ceria__loop *loop) {
     ceria__notice *const notice = malloc(sizeof *notice);
-    if (notice && atomic_fetch_add(&loop->due, 1) == 0)
+    if (notice && (atomic_fetch_add(&loop->due, 1) == 0 || is_on_loop(loop)))
         tell_loop(loop);
     return notice;
 }

@@ -8,7 +8,7 @@
 
 enum {
     MAX_FAILURES = 1 << 20,
-    KEPT_AFTER_TELLING = 1024, /* so that a second wait gives the same answer */
+    KEPT_AFTER_TELLING = 4096, /* for waits on the other jobs of a branch, and second waits */
 };
 
 typedef struct ceria__failure {
@@ -52,12 +52,8 @@ static ceria_status describe_overflow(ceria_error *error) {
 }
 
 static void update_taint(ceria__scope *scope) {
-    const ceria__failures *const log = &scope->failures;
-    const bool is_tainted =
-        log->has_overflowed || log->refusal.status || log->untold.status || log->has_marks;
-    atomic_store(&scope->is_tainted, is_tainted);
-    if (is_tainted)
-        atomic_store(&scope->has_history, true);
+    atomic_store(&scope->has_history, true);
+    atomic_store(&scope->is_tainted, scope->failures.has_overflowed || scope->failures.has_marks);
 }
 
 static bool keep_needed_marks(ceria__region *region, void *log) {
@@ -84,16 +80,26 @@ static bool can_affect(const ceria__failures *log, const failure *job, const uin
     return cause_for(log, job->id, first_later < count ? pending[first_later] : CERIA__NEVER) != NULL;
 }
 
-/* Drops what can affect neither the jobs with these sorted sequences nor any that are yet to be spawned. */
-static void tidy(ceria__failures *log, const uint64_t *pending, size_t pending_count) {
-    size_t needed = 0, kept = 0;
-    for (size_t i = 0; i < log->count; i++)
-        needed += log->list[i].is_needed = can_affect(log, &log->list[i], pending, pending_count);
-    ceria__filter_regions(&log->marks, keep_needed_marks, log);
+static bool note_forgotten(ceria__failures *log, uint64_t id) {
+    const size_t index = ceria__index_of(id);
+    while (index >= log->forgotten_count) {
+        const size_t count = log->forgotten_count;
+        uint64_t *const grown = ceria__grow(log->forgotten, count, &log->forgotten_count, sizeof *grown);
+        if (!grown)
+            return false;
+        log->forgotten = grown;
+        memset(grown + count, 0, (log->forgotten_count - count) * sizeof *grown);
+    }
+    log->forgotten[index] = id > log->forgotten[index] ? id : log->forgotten[index];
+    return true;
+}
+
+static void drop_old(ceria__failures *log) {
+    size_t kept = 0;
     for (size_t i = 0; i < log->count; i++) {
         const failure job = log->list[i];
         ceria__region *const entry = entry_of(log, job.id);
-        if (job.is_needed || log->count - i <= KEPT_AFTER_TELLING) {
+        if (job.is_needed || log->count - i <= KEPT_AFTER_TELLING || !note_forgotten(log, job.id)) {
             entry->value = kept;
             log->list[kept++] = job;
         } else {
@@ -102,8 +108,20 @@ static void tidy(ceria__failures *log, const uint64_t *pending, size_t pending_c
         }
     }
     log->count = kept;
-    log->tidy_count = kept;
-    log->has_marks = needed > 0;
+    log->first_needed = 0;
+}
+
+/* Lifts the marks that can affect neither the jobs with these sorted sequences nor any yet to be spawned. */
+static void tidy(ceria__failures *log, const uint64_t *pending, size_t pending_count) {
+    for (size_t i = log->first_needed; i < log->count; i++)
+        log->list[i].is_needed = can_affect(log, &log->list[i], pending, pending_count);
+    ceria__filter_regions(&log->marks, keep_needed_marks, log);
+    if (log->count >= (size_t)2 * KEPT_AFTER_TELLING)
+        drop_old(log);
+    while (log->first_needed < log->count && !log->list[log->first_needed].is_needed)
+        log->first_needed++;
+    log->tidy_count = log->count;
+    log->has_marks = log->first_needed < log->count;
 }
 
 static bool keep(ceria__failures *log, const ceria__job *job, ceria_status status, uint64_t cause,
@@ -137,7 +155,7 @@ static bool keep(ceria__failures *log, const ceria__job *job, ceria_status statu
 /* May move the failures that are already kept. */
 static bool add(const ceria__job *job, ceria_status status, uint64_t cause, const char *text) {
     ceria__failures *const log = &job->scope->failures;
-    if (log->count >= 2 * (log->tidy_count + KEPT_AFTER_TELLING) &&
+    if (log->count >= 2 * log->tidy_count + KEPT_AFTER_TELLING &&
         job->scope == &job->scope->scheduler->root) {
         size_t count = 0;
         uint64_t *const pending = ceria__pending_sequences(job->scope->pool, &count);
@@ -153,8 +171,7 @@ static bool add(const ceria__job *job, ceria_status status, uint64_t cause, cons
 
 void ceria__note_refusal(ceria__scope *scope, const ceria_error *reason) {
     ceria__take_lock(&scope->failures.lock);
-    if (!scope->failures.refusal.status)
-        scope->failures.refusal = *reason;
+    ceria__add_refusal(&scope->failures.refusals, reason);
     update_taint(scope);
     ceria__unlock(&scope->failures.lock);
 }
@@ -229,18 +246,19 @@ static void close_branch(ceria__scope *scope, failure *cause) {
     }
 }
 
-static ceria_status hand_over(ceria_error *kept, ceria_error *error) {
-    const ceria_status status = ceria_set_error(error, kept->status, "%s", kept->message);
-    kept->status = CERIA_OK;
-    return status;
+/* For a job that is not in the list, or for an id of 0. */
+static ceria_status describe_absence(const ceria__failures *log, uint64_t id, ceria_error *error) {
+    if (id && ceria__index_of(id) < log->forgotten_count && id <= log->forgotten[ceria__index_of(id)])
+        return ceria_set_error(error, CERIA_NOT_FOUND,
+                               "the job ended so many failures ago that its outcome is no longer known");
+    return log->has_overflowed ? describe_overflow(error) : CERIA_OK;
 }
 
-static ceria_status tell(ceria__scope *scope, const failure *job, ceria_error *error) {
+static ceria_status tell(ceria__scope *scope, const failure *job, uint64_t id, ceria_error *error) {
     ceria__failures *const log = &scope->failures;
-    if (log->refusal.status)
-        return hand_over(&log->refusal, error);
-    if (!job)
-        return log->has_overflowed ? describe_overflow(error) : CERIA_OK;
+    const ceria_status refusal = ceria__take_refusal(&log->refusals, false, error);
+    if (refusal || !job)
+        return refusal ? refusal : describe_absence(log, id, error);
     failure *const cause = cause_for(log, job->id, CERIA__NEVER);
     if (cause && cause != job && !log->untold.status) {
         describe(log, cause, &log->untold);
@@ -266,14 +284,14 @@ ceria_status ceria__report_job(ceria__scope *scope, uint64_t id, ceria_error *er
     if (!atomic_load(&scope->has_history))
         return CERIA_OK;
     ceria__take_lock(&scope->failures.lock);
-    return finish_report(scope, tell(scope, find(&scope->failures, id), error));
+    return finish_report(scope, tell(scope, find(&scope->failures, id), id, error));
 }
 
 ceria_status ceria__report_area(ceria__scope *scope, const ceria__area *area, ceria_error *error) {
     if (!atomic_load(&scope->is_tainted))
         return CERIA_OK;
     ceria__take_lock(&scope->failures.lock);
-    return finish_report(scope, tell(scope, cause_in(&scope->failures, area, CERIA__NEVER), error));
+    return finish_report(scope, tell(scope, cause_in(&scope->failures, area, CERIA__NEVER), 0, error));
 }
 
 /* A real failure says more than a cancellation, and an early one more than a late one. */
@@ -283,23 +301,23 @@ static bool says_more(const failure *a, const failure *b) {
 }
 
 ceria_status ceria__report_all(ceria__scope *scope, ceria_error *error) {
-    if (!atomic_load(&scope->is_tainted))
+    if (!atomic_load(&scope->has_history))
         return CERIA_OK;
     ceria__failures *const log = &scope->failures;
     ceria__take_lock(&log->lock);
     const failure *first = NULL;
-    for (size_t i = 0; i < log->count; i++) {
+    for (size_t i = log->first_needed; i < log->count; i++) {
         failure *const job = &log->list[i];
         if (job->cause == job->id && job->last_affected == CERIA__NEVER) {
             first = !first || says_more(job, first) ? job : first;
             close_branch(scope, job);
         }
     }
-    ceria_status status = CERIA_OK;
-    if (log->refusal.status || log->untold.status)
-        status = hand_over(log->refusal.status ? &log->refusal : &log->untold, error);
-    else if (first || log->has_overflowed)
-        status = first ? describe(log, first, error) : describe_overflow(error);
+    ceria_status status = ceria__take_refusal(&log->refusals, true, error);
+    if (!status && log->untold.status)
+        status = ceria_set_error(error, log->untold.status, "%s", log->untold.message);
+    else if (!status)
+        status = first ? describe(log, first, error) : describe_absence(log, 0, error);
     log->untold.status = CERIA_OK;
     log->untold_id = 0;
     log->has_overflowed = false;
@@ -325,6 +343,8 @@ void ceria__forget_failures(ceria__scope *scope) {
     for (size_t i = 0; i < log->count; i++)
         free(log->list[i].text);
     free(log->list);
+    free(log->forgotten);
+    ceria__free_refusals(&log->refusals);
     ceria__clear_regions(&log->by_id);
     ceria__clear_regions(&log->marks);
     memset(log, 0, sizeof *log);

@@ -6,20 +6,24 @@
 #define CERIA_FAILURES_H
 
 #include "job.h"
+#include "refusals.h"
 #include "regions.h"
 
 typedef struct ceria__failures {
     ceria__lock lock;
     struct ceria__failure *list;
     size_t count, capacity;
+    size_t first_needed; /* those before it can skip no job any more */
+    uint64_t *forgotten; /* for each record of the pool, the last id that was dropped from `list` */
+    size_t forgotten_count;
     size_t tidy_count;    /* `count` after the last tidying */
     size_t open_branches; /* that no wait has told of */
     bool has_marks;       /* some failure may still cause a skip */
     ceria__regions by_id; /* one byte at each job's id; value: its place in `list` */
     ceria__regions marks; /* the jobs' outputs; list: their ids */
     bool has_overflowed;  /* a failure could not be kept, so all jobs are skipped until a wait for all */
-    ceria_error refusal;  /* for the next wait */
-    ceria_error untold;   /* a cause that has no open branch, for the next wait for all */
+    ceria__refusal refusals;
+    ceria_error untold; /* a cause that has no open branch, for the next wait for all */
     uint64_t untold_id;
 } ceria__failures;
 

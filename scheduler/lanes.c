@@ -21,7 +21,8 @@ static void queue_lanes(ceria__seat *seat, ceria__lanes *lanes, uint64_t which) 
 
 ceria__job *ceria__start_lanes(ceria__seat *seat, ceria__lanes *lanes) {
     const size_t own = seat->index % lanes->count; /* so that it finds its bytes in its cache */
-    lanes->base += (uint64_t)1 << 32;
+    lanes->base = lanes->next_base;
+    lanes->next_base += lanes->job_count;
     atomic_store(&lanes->unfinished, lanes->count);
     queue_lanes(seat, lanes, UINT64_MAX >> (CERIA__MAX_LANES - lanes->count) & ~((uint64_t)1 << own));
     return &lanes->all[own].job;

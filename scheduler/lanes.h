@@ -34,7 +34,7 @@ typedef struct ceria__lanes {
     ceria__lanes_end *end;
     size_t capacity, count; /* of lanes */
     size_t job_count, level_count;
-    uint64_t base;
+    uint64_t base, next_base; /* jobs of earlier runs, so that progress never needs resetting */
 
     /* For planning. */
     struct ceria__placing *placings;

@@ -47,6 +47,8 @@ libceria_la_SOURCES = \
 	scheduler/parallel_for.c \
 	scheduler/queue.h \
 	scheduler/range.c \
+	scheduler/refusals.c \
+	scheduler/refusals.h \
 	scheduler/regions.c \
 	scheduler/regions.h \
 	scheduler/replay.c \

@@ -5,7 +5,9 @@
  * without costing them a wake-up. */
 #include "work.h"
 
-enum { NAP_NANOSECONDS = 250000 };
+#include <limits.h>
+
+enum { NAP_NANOSECONDS = 250000, TIMED_NAP_NANOSECONDS = 4000000 };
 
 static bool rouse(ceria__seat *seat, ceria__rest rest) {
     if (!atomic_compare_exchange_strong(&seat->rest, &rest, CERIA__AWAKE))
@@ -17,20 +19,24 @@ static bool rouse(ceria__seat *seat, ceria__rest rest) {
 void ceria__rest_seat(ceria__seat *seat, const ceria__goal *goal) {
     ceria_scheduler *const scheduler = seat->scheduler;
     const unsigned depth = goal->scope->depth;
-    const bool naps = ceria__has_work(scheduler, depth, true);
+    const bool naps = goal->deadline || ceria__has_work(scheduler, depth, true);
     const ceria__rest rest = naps ? CERIA__NAPPING : CERIA__ASLEEP;
-    uint64_t deadline = naps ? ceria__now() + NAP_NANOSECONDS : CERIA__NEVER;
+    uint64_t deadline =
+        naps ? ceria__now() + (goal->deadline ? TIMED_NAP_NANOSECONDS : NAP_NANOSECONDS) : CERIA__NEVER;
     if (goal->deadline && goal->deadline < deadline)
         deadline = goal->deadline;
 
     const uint64_t ticket = ceria__gate_announce(&seat->gate);
-    ceria__poke(&seat->least_depth, depth);
+    ceria__poke(&seat->least_depth, goal->deadline ? UINT_MAX : depth); /* with one, it takes only its own */
     atomic_fetch_add(&scheduler->resting[rest], 1);
     atomic_store(&seat->rest, rest);
     ceria__watch(goal);
-    if (!ceria__is_reached(goal) && !ceria__has_work(scheduler, depth, !naps))
+    if (!ceria__is_reached(goal) && (goal->deadline || !ceria__has_work(scheduler, depth, !naps)))
         ceria__gate_sleep(&seat->gate, ticket, deadline);
     rouse(seat, rest);
+    /* If other work is about to take a napper away, a sleeper must see to the backlog. */
+    if (naps && atomic_load(&scheduler->resting[CERIA__ASLEEP]) && ceria__has_work(scheduler, depth, false))
+        ceria__wake_seats(scheduler, CERIA_MAX_DEPTH, 1, CERIA__ASLEEP);
 }
 
 void ceria__wake_seats(ceria_scheduler *scheduler, unsigned depth, size_t count, ceria__rest lightest) {

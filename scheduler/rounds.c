@@ -67,13 +67,13 @@ static void time_round(ceria_graph *graph) {
 }
 
 static ceria__job *start_sources(ceria__seat *seat, ceria_graph *graph) {
-    ceria__job *const next = graph->is_plain ? graph->sources[0] : NULL; /* otherwise priorities may count */
+    /* Of several with priorities, the queue must pick. */
+    const bool keeps_first = graph->is_plain || graph->source_count == 1;
+    ceria__job *const next = keeps_first ? graph->sources[0] : NULL;
     ceria__job_list ready = {0};
-    for (size_t i = next != NULL; i < graph->source_count; i++)
+    for (size_t i = keeps_first; i < graph->source_count; i++)
         ceria__append_job(&ready, graph->sources[i]);
     atomic_store(&graph->unfinished, graph->sink_count);
-    if (!next && ready.count == 1)
-        return ready.first;
     ceria__offer_jobs(&graph->scope.scheduler->root, seat, &ready);
     return next;
 }

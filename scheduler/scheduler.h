@@ -73,7 +73,7 @@ struct ceria_scheduler {
     atomic_bool standby_sleeps;                   /* with no deadline */
 
     _Alignas(CERIA__LINE) atomic_bool has_guest; /* seat 0 is held */
-    atomic_uint visits;                          /* by the program's threads to seat 0 */
+    atomic_uint visits;                          /* to seat 0, by threads that see to the pending jobs */
     atomic_uint guests_in_lobby;                 /* waiting threads that would take it */
     atomic_uint absentees;                       /* waiting threads and event loops that never will */
     ceria__gate lobby, standby;

@@ -42,8 +42,8 @@ typedef struct ceria__scope {
     _Alignas(CERIA__LINE) atomic_uint awaited; /* what sleepers wait for; cleared by whoever wakes them */
     atomic_bool is_brief;                      /* its jobs are too short to be worth another worker */
     atomic_bool is_worth_batches;              /* but long enough for a batch of them to be */
-    atomic_bool is_tainted;                    /* `failures` has something to say */
-    atomic_bool has_history;                   /* or once had */
+    atomic_bool is_tainted;                    /* `failures` may skip a job */
+    atomic_bool has_history;                   /* it may have something to tell a wait */
     atomic_uint typical_time;                  /* of its short jobs */
     _Atomic uint64_t next_batch;               /* not before so many have started */
     unsigned depth;                            /* 0 for the root and for graphs */

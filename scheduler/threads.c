@@ -100,10 +100,7 @@ static void work_in(ceria__seat *seat, const ceria__goal *goal) {
 }
 
 ceria__seat *ceria__arrive_as_guest(ceria_scheduler *scheduler) {
-    if (!take_guest_seat(scheduler))
-        return NULL;
-    ceria__poke(&scheduler->visits, ceria__peek(&scheduler->visits) + 1);
-    return scheduler->seats;
+    return take_guest_seat(scheduler) ? scheduler->seats : NULL;
 }
 
 void ceria__leave_as_guest(ceria__seat *seat) {
@@ -114,6 +111,7 @@ void ceria__leave_as_guest(ceria__seat *seat) {
 static bool visit(ceria_scheduler *scheduler, const ceria__goal *goal) {
     ceria__seat *const seat = ceria__arrive_as_guest(scheduler);
     if (seat) {
+        ceria__poke(&scheduler->visits, ceria__peek(&scheduler->visits) + 1);
         work_in(seat, goal);
         ceria__leave_as_guest(seat);
     }

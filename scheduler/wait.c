@@ -102,5 +102,7 @@ void ceria_cancel_all(ceria_scheduler *scheduler) {
     if (!ceria__is_usable(scheduler))
         return;
     atomic_store(&scheduler->has_cancelled, true);
+    ceria__take_lock(&scheduler->root.lock); /* so that it never goes back */
     atomic_store(&scheduler->last_cancelled, ceria__peek(&scheduler->root.spawned));
+    ceria__unlock(&scheduler->root.lock);
 }

@@ -51,7 +51,6 @@ static bool is_quiet(const ceria__scope *scope) {
     return !ceria__peek(&scope->solo) && !ceria__peek(&scope->in_flight);
 }
 
-/* Whoever makes room is a seat that goes on to look for work, or to announce it. */
 static bool has_room_in_flight(const ceria__scope *scope) {
     return atomic_load(&scope->in_flight) < CERIA__MAX_IN_FLIGHT;
 }
@@ -133,6 +132,8 @@ static bool find_work(search *look) {
     const unsigned seat_count = seat->scheduler->seat_count;
     if (is_top ? pop(look, &home->ready, 0) || pop(look, &seat->ready, 0) : take_from_scope(look, home))
         return true;
+    if (CERIA__RARELY(look->goal->deadline)) /* a stranger's job might outlast it */
+        return ceria__join_range(seat, seat, look->goal, &look->job);
     if (is_top && seat->unsettled) {
         ceria__settle(seat);
         return true; /* that may have been the goal */

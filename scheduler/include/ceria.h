@@ -30,8 +30,9 @@ typedef struct ceria_options {
     size_t max_pending;             /* jobs, after which a spawn helps or blocks; default 4096 */
     bool no_fusion;                 /* run every job by itself, whatever its footprints allow */
 
-    /* A libuv loop that runs the `done` callbacks, and stays alive while any is due. Open and close the
-     * scheduler on the loop's thread, and run the loop once more after closing. */
+    /* A libuv loop that runs the `done` callbacks. It stays alive while any is due that was spawned on its
+     * thread or while it ran. Open and close the scheduler on that thread, and run the loop once more after
+     * closing. */
     struct uv_loop_s *loop;
     const struct ceria_backend *const *backends; /* more kinds of device, ending with NULL */
     size_t device_memory;                        /* the most bytes to use on each device; default: all */
@@ -135,7 +136,7 @@ typedef struct ceria_job {
     void *done_data;
 } ceria_job;
 
-/* Queues a job. A refused spawn also fails the next wait, which gives the reason. The caller may be made to
+/* Queues a job. A refused spawn also fails the thread's next wait, with the reason. The caller may be made to
  * run earlier jobs: when `max_pending` are pending, and when they are too short to be worth handing over.
  *
  * A job spawned by a body is its child. It takes the parent's place in the order, may use only the parent's
@@ -155,8 +156,8 @@ CERIA_API ceria_status ceria_wait(ceria_scheduler *scheduler, ceria_handle job, 
 CERIA_API ceria_status ceria_wait_timeout(ceria_scheduler *scheduler, ceria_handle job, double seconds,
                                           ceria_error *error);
 
-/* Waits for all jobs, hands all wrapped memory back, and reports the first failure since the last wait.
- * In a body it waits for that call's children. */
+/* Waits for all jobs, hands all wrapped memory back, and reports the first failure that no wait on any thread
+ * has. In a body it waits for that call's children. */
 CERIA_API ceria_status ceria_wait_all(ceria_scheduler *scheduler, ceria_error *error);
 
 /* Keeps a job, with its children, from starting or from starting more of its range; it then counts as failed

@@ -186,7 +186,28 @@ START_TEST(a_callback_on_the_loop_may_close) {
 }
 END_TEST
 
+static void *spawn_elsewhere(void *data) {
+    diary *const seen = data;
+    ceria_spawn(seen->scheduler,
+                &(ceria_job){ACT(count_up, &seen->ran), .done = note_outcome, .done_data = seen});
+    return NULL;
+}
+
+START_TEST(a_spawn_on_the_loop_keeps_it_alive_after_one_elsewhere) {
+    diary seen;
+    uv_loop_t loop;
+    ceria_scheduler *const s = open_logged(&seen, &loop, 2);
+    pthread_t thread;
+    ck_assert(pthread_create(&thread, NULL, spawn_elsewhere, &seen) == 0 && pthread_join(thread, NULL) == 0);
+    spawn_elsewhere(&seen);
+    uv_run(&loop, UV_RUN_DEFAULT);
+    ck_assert_int_eq(seen.by_status[CERIA_OK], 2);
+    close_with_loop(s, &loop);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_spawn_on_the_loop_keeps_it_alive_after_one_elsewhere);
     tcase_add_loop_test(tests, callbacks_tell_each_outcome_and_may_spawn, 0, 4);
     tcase_add_loop_test(tests, a_callback_on_a_worker_sees_its_outputs_and_cannot_hang, 0, 2);
     tcase_add_test(tests, callbacks_that_the_loop_has_not_run_count_as_pending);

@@ -124,13 +124,14 @@ START_TEST(failures_that_are_told_do_not_pile_up_behind_a_long_job) {
     await_count(&line.arrivals, 1);
     const ceria_handle first = ceria_spawn(s, &(ceria_job){.task = &spoil, .out = {a}});
     bool is_right = watch(s, first, NULL) == CERIA_FAILED;
-    for (int i = 0; i < 3000; i++) {
+    for (int i = 0; i < 6500; i++) {
         ceria_spawn(s, &(ceria_job){.task = &spoil, .out = {a}});
         is_right &= ceria_wait(s, spawn_add(s, a, b), NULL) == CERIA_SKIPPED;
         is_right &= ceria_wait(s, spawn_add(s, a, b), NULL) == CERIA_OK;
     }
     ck_assert(is_right);
-    ck_assert_int_eq(ceria_wait(s, first, NULL), CERIA_OK); /* forgotten */
+    ceria_error error;
+    assert_fails(ceria_wait(s, first, &error), error, CERIA_NOT_FOUND, "no longer known");
     ck_assert_int_eq(ceria_wait(s, spawn_add(s, kept, b), NULL), CERIA_SKIPPED);
     line.is_open = 1;
     ceria_close(s);
@@ -185,7 +186,28 @@ START_TEST(cancelling_reaches_running_children_and_the_rest_of_their_range) {
 }
 END_TEST
 
+START_TEST(no_skipped_job_is_ever_said_to_have_run) {
+    enum { MOST = 12000 };
+    static ceria_handle jobs[MOST];
+    const size_t count = _i ? MOST : 4000;
+    ceria_scheduler *const s = open_workers(1);
+    const ceria_handle failed = ceria_spawn(s, &(ceria_job){ACT(fail_on_purpose, NULL)});
+    for (size_t i = 0; i < count; i++)
+        jobs[i] = ceria_spawn(s, &(ceria_job){ACT(count_up, NULL), .wait_for = &failed, .wait_count = 1});
+    ck_assert_int_eq(ceria_wait_all(s, NULL), CERIA_FAILED);
+    size_t skipped = 0, unknown = 0;
+    for (size_t i = 0; i < count; i++) {
+        const ceria_status status = ceria_wait(s, jobs[i], NULL);
+        skipped += status == CERIA_SKIPPED;
+        unknown += status == CERIA_NOT_FOUND;
+    }
+    ck_assert(skipped >= 4000 && skipped + unknown == count);
+    ceria_close(s);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, no_skipped_job_is_ever_said_to_have_run, 0, 2);
     tcase_add_loop_test(tests, a_failure_stops_its_own_branch, 0, 4);
     tcase_add_test(tests, a_wait_lifts_the_marks_only_for_later_spawns);
     tcase_add_test(tests, spoiled_bytes_cannot_be_acquired_or_added_to_but_can_be_overwritten);

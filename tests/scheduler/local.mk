@@ -11,6 +11,7 @@ SCHEDULER_TEST_LIBS = tests/scheduler/libhelpers.la $(TEST_LIBS) $(LIBUV_LIBS)
 
 SCHEDULER_TESTS = \
 	tests/scheduler/jobs \
+	tests/scheduler/refusals \
 	tests/scheduler/buffers \
 	tests/scheduler/ranges \
 	tests/scheduler/failures \
@@ -28,6 +29,8 @@ TESTS += $(SCHEDULER_TESTS)
 
 tests_scheduler_jobs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_jobs_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_refusals_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_refusals_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_buffers_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_buffers_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_ranges_CPPFLAGS = $(TEST_CPPFLAGS)

@@ -206,7 +206,42 @@ START_TEST(a_body_is_a_program_to_another_scheduler) {
 }
 END_TEST
 
+typedef struct rivals {
+    barrier own_child, strangers;
+    ceria_status timed_wait;
+} rivals;
+
+static ceria_status have_two_stuck_children(const ceria_call *call, void *line) {
+    for (int i = 0; i < 2; i++)
+        ceria_spawn(call->scheduler, &(ceria_job){ACT(stand_at_barrier, line)});
+    return CERIA_OK;
+}
+
+static ceria_status wait_briefly(const ceria_call *call, void *data) {
+    rivals *const all = data;
+    const ceria_handle child =
+        ceria_spawn(call->scheduler, &(ceria_job){ACT(stand_at_barrier, &all->own_child)});
+    await_count(&all->own_child.arrivals, 1);
+    await_count(&all->strangers.arrivals, 1);
+    all->timed_wait = ceria_wait_timeout(call->scheduler, child, 0.01, NULL);
+    all->own_child.is_open = all->strangers.is_open = 1;
+    return CERIA_OK;
+}
+
+START_TEST(a_timed_wait_in_a_body_leaves_other_bodies_children_alone) {
+    ceria_scheduler *const s = open_workers(3);
+    rivals all = {0};
+    ceria_spawn(s, &(ceria_job){ACT(wait_briefly, &all)});
+    await_count(&all.own_child.arrivals, 1);
+    ceria_spawn(s, &(ceria_job){ACT(have_two_stuck_children, &all.strangers)});
+    finish(s);
+    ck_assert_int_eq(all.timed_wait, CERIA_TIMEOUT);
+    ceria_close(s);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_timed_wait_in_a_body_leaves_other_bodies_children_alone);
     tcase_add_loop_test(tests, one_worker_gets_through_nested_waits_down_to_the_limit, 1, 3);
     tcase_add_loop_test(tests, recursion_gives_the_right_number, 0, 5);
     tcase_add_test(tests, a_body_may_wait_for_its_child_but_not_for_its_successor);

@@ -236,7 +236,19 @@ START_TEST(loops_nest_and_pass_a_job_that_is_stuck) {
 }
 END_TEST
 
+START_TEST(a_stream_of_loops_does_not_starve_a_job) {
+    ceria_scheduler *const s = open_workers(1);
+    atomic_int count = 0;
+    ceria_spawn(s, &(ceria_job){ACT(count_up, &count)});
+    for (size_t part = 0; !count; sleep_ms(0.02))
+        ceria_for(s, 1, note_parts, &part, NULL);
+    ceria_close(s);
+    ck_assert_int_eq(count, 1);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_stream_of_loops_does_not_starve_a_job);
     tcase_add_test(tests, every_index_runs_once_in_the_same_calls_on_any_workers);
     tcase_add_test(tests, zeros_and_huge_numbers_in_a_range);
     tcase_add_test(tests, sleeping_workers_all_join_a_range_or_a_loop);

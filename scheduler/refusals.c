@@ -1,0 +1,53 @@
+#include "refusals.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+enum { MAX_REFUSALS = 256 };
+
+/* Unlike a pthread_t, it is never given to a later thread. */
+static uint64_t thread_number(void) {
+    static _Atomic uint64_t last;
+    static _Thread_local uint64_t own;
+    return own ? own : (own = ++last);
+}
+
+void ceria__add_refusal(ceria__refusal *first, const ceria_error *reason) {
+    ceria__refusal *spare = NULL, *shared = NULL;
+    size_t count = 0;
+    for (ceria__refusal *entry = first; entry; entry = entry->next, count++) {
+        if (entry->thread == thread_number() && !entry->is_shared)
+            return;
+        if (!entry->thread || entry->thread == thread_number())
+            spare = spare && spare->thread ? spare : entry;
+        shared = entry->is_shared ? entry : shared;
+    }
+    if (!spare && count < MAX_REFUSALS && (spare = malloc(sizeof *spare))) {
+        spare->next = first->next;
+        first->next = spare;
+    }
+    spare = spare ? spare : shared;
+    if (spare) /* otherwise the others still fail the next wait for all */
+        *spare = (ceria__refusal){spare->next, thread_number(), false, *reason};
+}
+
+ceria_status ceria__take_refusal(ceria__refusal *first, bool is_for_all, ceria_error *error) {
+    const ceria__refusal *found = NULL;
+    for (ceria__refusal *entry = first; entry; entry = entry->next) {
+        if (entry->thread == thread_number()) {
+            entry->thread = 0;
+            found = entry;
+        } else if (entry->thread && is_for_all && !entry->is_shared) {
+            entry->is_shared = true;
+            found = found ? found : entry;
+        }
+    }
+    return found ? ceria_set_error(error, found->reason.status, "%s", found->reason.message) : CERIA_OK;
+}
+
+void ceria__free_refusals(ceria__refusal *first) {
+    for (ceria__refusal *entry = first->next, *next; entry; entry = next) {
+        next = entry->next;
+        free(entry);
+    }
+}

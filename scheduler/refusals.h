@@ -1,0 +1,23 @@
+/* Calls that were refused, and have yet to fail a wait: the first for each thread. All zeros is none. */
+#ifndef CERIA_REFUSALS_H
+#define CERIA_REFUSALS_H
+
+#include <ceria/task.h>
+
+typedef struct ceria__refusal {
+    struct ceria__refusal *next; /* the first is part of its scope, so one always fits */
+    uint64_t thread;             /* 0 if the entry is free */
+    bool is_shared;              /* another thread's wait for all has told of it */
+    ceria_error reason;
+} ceria__refusal;
+
+void ceria__add_refusal(ceria__refusal *first, const ceria_error *reason);
+
+/* Returns this thread's refusal, and forgets it. A wait for all also tells, once, of those of other threads,
+ * which may never wait themselves. */
+ceria_status ceria__take_refusal(ceria__refusal *first, bool is_for_all, ceria_error *error);
+
+/* Frees all but the first. */
+void ceria__free_refusals(ceria__refusal *first);
+
+#endif
