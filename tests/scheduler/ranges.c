@@ -240,7 +240,7 @@ START_TEST(a_stream_of_loops_does_not_starve_a_job) {
     ceria_scheduler *const s = open_workers(1);
     atomic_int count = 0;
     ceria_spawn(s, &(ceria_job){ACT(count_up, &count)});
-    for (size_t part = 0; !count; sleep_ms(0.02))
+    for (size_t part = 0; atomic_load(&count) == 0; sleep_ms(0.02))
         ceria_for(s, 1, note_parts, &part, NULL);
     ceria_close(s);
     ck_assert_int_eq(count, 1);
