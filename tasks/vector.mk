@@ -12,6 +12,7 @@ VECTOR_FILES = \
 	tasks/fft/walk.h \
 	tasks/transform/cpu/edges.c \
 	tasks/transform/cpu/edges.h \
+	tasks/transform/cpu/flat.c \
 	tasks/transform/cpu/lines.c \
 	tasks/transform/cpu/matrix.c \
 	tasks/transform/cpu/pointwise.c \

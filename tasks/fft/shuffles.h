@@ -35,7 +35,6 @@ enum { SECTION = 16 / REAL_BYTES, MOVES_HALVES = VECTOR_BYTES == 32 };
 #define ZIP_HIGH(i) (ZIP_LOW(i) + SECTION / 2)
 #define EVEN_SECTIONS(i) (SECTION_OF(i) + (i))
 #define ODD_SECTIONS(i) (EVEN_SECTIONS(i) + SECTION)
-#define BACKWARDS(i) (LANES - 1 - (i))
 
 #if VECTOR_BYTES == 32
 #define EVEN_LANES(i) (SECTION_OF(i) + 2 * (i) % SECTION + (i) % SECTION / (SECTION / 2) * LANES)
@@ -47,6 +46,13 @@ enum { SECTION = 16 / REAL_BYTES, MOVES_HALVES = VECTOR_BYTES == 32 };
 #define WEAVE_HIGH(i) (WEAVE_LOW(i) + LANES / 2)
 #endif
 #define ODD_LANES(i) (EVEN_LANES(i) + 1)
+
+/* The same backwards. Where halves are moved, they change places on the way. */
+#define FROM_END(i) (MOVES_HALVES ? (i) ^ (SECTION - 1) : LANES - 1 - (i))
+#define EVEN_LANES_BACK(i) EVEN_LANES(FROM_END(i))
+#define ODD_LANES_BACK(i) ODD_LANES(FROM_END(i))
+#define WEAVE_LOW_BACK(i) (FROM_END(WEAVE_LOW(i) % LANES) + (i) % 2 * LANES)
+#define WEAVE_HIGH_BACK(i) (FROM_END(WEAVE_HIGH(i) % LANES) + (i) % 2 * LANES)
 
 /* These two take a vector at `first`, or where halves are moved, half of it there and half at `second`. */
 INLINE reals load_vector(const void *first, const void *second) {
@@ -130,8 +136,20 @@ INLINE void store_complex(point value, real *values) {
     store_vector(SHUFFLE(value.re, value.im, WEAVE_HIGH), rest, rest + LANES);
 }
 
-INLINE point reversed(point value) {
-    return (point){SHUFFLE(value.re, value.re, BACKWARDS), SHUFFLE(value.im, value.im, BACKWARDS)};
+/* These two have the last value in the first lane. */
+INLINE point load_complex_backwards(const real *values) {
+    const real *const first = values + (MOVES_HALVES ? LANES : 0), *const rest =
+                                                                       first +
+                                                                       (MOVES_HALVES ? SECTION : LANES);
+    const reals a = load_vector(first, values), b = load_vector(rest, values + SECTION);
+    return (point){SHUFFLE(a, b, EVEN_LANES_BACK), SHUFFLE(a, b, ODD_LANES_BACK)};
+}
+
+INLINE void store_complex_backwards(point value, real *values) {
+    real *const first = values + (MOVES_HALVES ? LANES : 0), *const rest =
+                                                                 first + (MOVES_HALVES ? SECTION : LANES);
+    store_vector(SHUFFLE(value.re, value.im, WEAVE_LOW_BACK), first, values);
+    store_vector(SHUFFLE(value.re, value.im, WEAVE_HIGH_BACK), rest, values + SECTION);
 }
 
 #endif

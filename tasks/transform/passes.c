@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20 };
+enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20, STACK_BYTES = 5 << 10 };
 
 ceria_status ceria__start_passes(pass_list *list, ceria_scheduler *scheduler, const char *device,
                                  ceria_precision precision, ceria_error *error) {
@@ -150,6 +150,17 @@ static void *make_block(size_t bytes) {
     return block;
 }
 
+static ceria_status run_in_block(const pass_list *list, const void *in, void *out, char *block,
+                                 ceria_error *error) {
+    void *const arrays[] = {(void *)in, out, block};
+    ceria_status status = CERIA_OK;
+    for (const planned_pass *pass = list->passes; pass < list->passes + list->count && status == CERIA_OK;
+         pass++)
+        status = ceria__axis_run(pass->plan, arrays[pass->from], arrays[pass->to],
+                                 block + after_work_array(list), error);
+    return status;
+}
+
 ceria_status ceria__run_passes(const pass_list *list, const void *in, void *out, bool has_factors,
                                ceria_error *error) {
     if (!in || !out || ((uintptr_t)in | (uintptr_t)out) & (real_bytes(list->precision) - 1))
@@ -161,17 +172,15 @@ ceria_status ceria__run_passes(const pass_list *list, const void *in, void *out,
         return run_wrapped(list, in, out, error);
 
     const size_t bytes = after_work_array(list) + list->run_bytes;
+    if (bytes <= STACK_BYTES) {
+        _Alignas(ALIGNMENT) char local[STACK_BYTES];
+        return run_in_block(list, in, out, local, error);
+    }
     char *block = atomic_exchange(&list->spare->block, NULL);
     if (!block && !(block = make_block(bytes)))
         return no_working_memory(bytes, error);
-    void *const arrays[] = {(void *)in, out, block};
-    ceria_status status = CERIA_OK;
-    for (const planned_pass *pass = list->passes; pass < list->passes + list->count && status == CERIA_OK;
-         pass++)
-        status = ceria__axis_run(pass->plan, arrays[pass->from], arrays[pass->to],
-                                 block + after_work_array(list), error);
-    if ((block = atomic_exchange(&list->spare->block, block)))
-        free(block);
+    const ceria_status status = run_in_block(list, in, out, block, error);
+    free(atomic_exchange(&list->spare->block, block));
     return status;
 }
 

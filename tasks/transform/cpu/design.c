@@ -8,6 +8,7 @@ enum {
     EDGE_COST = 25,       /* or of the same within a fused stage */
     TWIDDLE_COST = 30,    /* of a point, on the long route */
     POINTWISE_COST = 120, /* of a point's worth of values, in a step of its own */
+    UNTANGLE_COST = 220,  /* the same, for bins that are not aligned */
     SPILL_COST = 80,      /* of a point, when a line is larger than CACHED_BYTES */
     STEP_COST = 600,      /* of starting a step */
     GROUP_COST = 600,     /* and of starting a group of lines */
@@ -77,8 +78,7 @@ static void divide_sweep(const cpu_axis *plan, line_sweep *lines) {
     const bool is_across_rows = lines->in.stride > lines->in.width || lines->out.stride > lines->out.width;
     const size_t wide =
         smaller(COLUMN_RUN_BYTES / bytes, 4 * (size_t)CACHED_BYTES / (lines->group_points * bytes));
-    lines->groups = greatest(is_across_rows && lines->prefetches && !plan->is_flat ? wide : 1,
-                             divide_up(64, lines->fft.slots));
+    lines->groups = greatest(is_across_rows && lines->prefetches ? wide : 1, divide_up(64, lines->fft.slots));
     lines->whole_groups = lines->loops[0].count / lanes;
     lines->groups = greatest(smaller(lines->groups, lines->whole_groups), 1);
     lines->units_in_run = divide_up(lines->whole_groups, lines->groups);
@@ -158,6 +158,10 @@ static bool is_flat(const cpu_axis *plan, size_t rows, size_t columns) {
            rows * columns * point_bytes(plan) / lanes <= FINE_TWIDDLE_BYTES;
 }
 
+static bool has_flat_matrix(const cpu_axis *plan) {
+    return is_flat(plan, plan->first.fft.length, plan->second.fft.length);
+}
+
 static void design_matrix(const cpu_axis *plan, size_t rows, size_t columns, fft_plan *down,
                           fft_plan *across) {
     design_fft(plan, down, rows, is_flat(plan, rows, columns) ? 0 : columns, 0);
@@ -169,10 +173,14 @@ static void consider_matrix(const cpu_axis *plan, size_t rows, size_t columns, m
         return;
     fft_plan down, across;
     design_matrix(plan, rows, columns, &down, &across);
-    const double middle =
-        is_flat(plan, rows, columns) ? EDGE_COST : move_cost(can_fuse_first(&down)) + MOVE_COST;
-    const double cost = cost_of_lines(plan, &down, columns, middle + TWIDDLE_COST) +
-                        cost_of_lines(plan, &across, rows, move_cost(can_fuse_last(&across)));
+    double cost = cost_of_lines(plan, &across, rows, move_cost(can_fuse_last(&across)));
+    if (is_flat(plan, rows, columns))
+        cost += (double)columns / (double)plan->isa.lanes *
+                    (down.cost + (EDGE_COST + TWIDDLE_COST) * (double)rows) -
+                STEP_COST - GROUP_COST;
+    else
+        cost +=
+            cost_of_lines(plan, &down, columns, move_cost(can_fuse_first(&down)) + MOVE_COST + TWIDDLE_COST);
     if (cost < best->cost)
         *best = (matrix){rows, columns, cost};
 }
@@ -206,20 +214,24 @@ static void lay_out_matrix(cpu_axis *plan, matrix shape) {
     }
     columns->in.is_fused = can_fuse_first(&columns->fft);
     rows->out.is_fused = can_fuse_last(&rows->fft);
-    plan->is_flat = is_flat(plan, shape.rows, shape.columns);
     divide_sweep(plan, columns);
     divide_sweep(plan, rows);
     plan->scratch_bytes = columns->groups * columns->group_points * point_bytes(plan);
+    if (has_flat_matrix(plan)) {
+        plan->scratch_bytes = rows->whole_groups * rows->group_points * point_bytes(plan);
+        rows->prefetches = false; /* its step fetches whole lines */
+    }
     plan->fine_groups = divide_up(shape.columns, lanes);
     if (plan->fine_groups * shape.rows * point_bytes(plan) > FINE_TWIDDLE_BYTES)
         plan->fine_groups = 1;
 }
 
 static void add_matrix(cpu_axis *plan, area from, area to) {
-    if (plan->is_flat)
-        add_step(plan, STEP_COLUMNS, from, AREA_BLOCKS, plan->first.whole_groups, plan->first.fft.length);
-    else
-        add_sweep(plan, STEP_COLUMNS, from, AREA_BLOCKS, &plan->first);
+    if (has_flat_matrix(plan)) {
+        add_step(plan, STEP_FLAT, from, to, 1, plan->first.fft.length * plan->first.whole_groups);
+        return;
+    }
+    add_sweep(plan, STEP_COLUMNS, from, AREA_BLOCKS, &plan->first);
     add_sweep(plan, STEP_ROWS, AREA_BLOCKS, to, &plan->second);
 }
 
@@ -262,7 +274,10 @@ static void list_long_steps(cpu_axis *plan) {
     const size_t padded = plan->first.fft.length * plan->second.fft.length,
                  value = 2 * real_bytes(pass->precision);
     arena work = {0};
-    arena_take(&work, divide_up(plan->first.fft.length, plan->isa.lanes) * plan->second.group_points,
+    arena_take(&work,
+               has_flat_matrix(plan)
+                   ? 0
+                   : divide_up(plan->first.fft.length, plan->isa.lanes) * plan->second.group_points,
                point_bytes(plan));
     plan->area_at[AREA_PADDED] = work.used;
     arena_take(&work, padded == plan->complex_length ? 0 : padded, value);
@@ -285,6 +300,9 @@ static void design_long(cpu_axis *plan) {
     plan->cost = shape.cost * (double)lines_of(plan->pass.loops);
     lay_out_matrix(plan, shape);
     list_long_steps(plan);
+    plan->steps_take_one_line = plan->step_count > 1;
+    if (!plan->steps_take_one_line)
+        plan->steps[0].units = lines_of(plan->pass.loops);
 }
 
 static ceria_status start_design(cpu_axis *plan, const axis_pass *pass, size_t lines, ceria_error *error) {
@@ -318,8 +336,9 @@ ceria_status ceria__axis_design(cpu_axis *plan, const axis_pass *pass, ceria_err
     design_long(&other);
     /* Strided lines are copied one by one on the long route, which takes a cache line for each value. */
     const double copies = (pass->in_stride > 1) + (pass->out_stride > 1);
-    other.cost += (is_halved(pass) ? POINTWISE_COST : 0) * (double)(length * lines_of(pass->loops)) /
-                  (double)other.isa.lanes;
+    const double lines = (double)lines_of(pass->loops);
+    if (is_halved(pass))
+        other.cost += lines * (2 * STEP_COST + UNTANGLE_COST * (double)length / (double)other.isa.lanes);
     other.cost += copies * POINTWISE_COST * (double)(length * lines_of(pass->loops));
     if (other.cost < plan->cost)
         *plan = other;

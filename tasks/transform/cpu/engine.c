@@ -137,7 +137,7 @@ static void describe_job(const cpu_pass *pass, size_t number, step_params *param
     params->plan = plan;
     params->what = plan->steps[number % plan->step_count];
     params->line = number / plan->step_count;
-    params->takes_whole_lines = plan->is_long && !pass->shares_a_line;
+    params->takes_whole_lines = plan->steps_take_one_line && !pass->shares_a_line;
     if (!pass->is_shared)
         params->what.batch = params->what.units;
     job->params = params;
@@ -183,11 +183,14 @@ static ceria_status run_as_jobs(const cpu_pass *pass, pass_memory memory, ceria_
 
 ceria_status ceria__axis_run(const void *plan, const void *in, void *out, void *memory, ceria_error *error) {
     const cpu_pass *const pass = plan;
-    const pass_memory places = {in, out, memory, NULL, NULL};
     if (pass->is_shared)
-        return run_as_jobs(pass, places, error);
-    run_whole_lines(pass->plan, places, memory, 0,
-                    pass->plan->is_long ? lines_of(pass->plan->pass.loops) : 1);
+        return run_as_jobs(pass, (pass_memory){.in = in, .out = out, .work = memory}, error);
+    const cpu_axis *const axis = pass->plan;
+    if (axis->steps_take_one_line)
+        run_whole_lines(axis, (pass_memory){.in = in, .out = out}, memory, 0, lines_of(axis->pass.loops));
+    else
+        steps_for(axis)(axis, axis->steps[0].kind, &(step_memory){.from = in, .to = out, .scratch = memory},
+                        0, axis->steps[0].units);
     return CERIA_OK;
 }
 
@@ -201,7 +204,7 @@ static bool transform_response(const cpu_axis *plan) {
     for (const step *what = plan->steps; what->kind != STEP_RESPONSE; what++) {
         const step moved = {what->kind, what->from == AREA_PADDED ? AREA_OUT : what->from,
                             what->to == AREA_PADDED ? AREA_OUT : what->to, what->units, 1};
-        if (what->kind == STEP_COLUMNS || what->kind == STEP_ROWS)
+        if (what->kind == STEP_COLUMNS || what->kind == STEP_ROWS || what->kind == STEP_FLAT)
             run_units(plan, &moved, &memory, own, 0, what->units);
     }
     free(own);
@@ -241,7 +244,7 @@ static void choose_sharing(cpu_pass *pass, const cpu_axis *plan, size_t workers)
     const bool has_lines_for_all = lines >= 4 * workers || lines % workers == 0;
     pass->is_shared = workers > 1 && (lines > 1 ? plan->cost : cost_of_step) > SHARED_COST;
     pass->shares_a_line =
-        plan->is_long &&
+        plan->steps_take_one_line &&
         (plan->work_bytes > PRIVATE_WORK_BYTES ||
          (pass->is_shared && !has_lines_for_all && cost_of_step > SHARED_COST * (double)lines));
 }

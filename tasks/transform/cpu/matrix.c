@@ -70,46 +70,6 @@ static void transform_columns(const cpu_axis *plan, const step_memory *memory, s
     }
 }
 
-INLINE void flat_columns(const cpu_axis *plan, const step_memory *memory, size_t outer, size_t inner,
-                         size_t begin, size_t end) {
-    const size_t rows = outer * inner, pitch = plan->second.group_points;
-    const port side = plan->first.in;
-    const uint32_t *const slot = plan->second.fft.sample_slot;
-    const point *const twiddles = plan->fine_twiddles;
-    real *const values = (real *)memory->from;
-    point *const blocks = memory->to;
-    for (size_t group = begin; group < end; group++) {
-        for (size_t at = 0; memory->next && at < rows * sizeof(point); at += CACHE_LINE)
-            __builtin_prefetch((const char *)memory->next + group * rows * sizeof(point) + at, 0, 2);
-        point bins[MAX_FIXED_RADIX];
-        butterfly((inputs){.weights = IN_MEMORY, .memory = rows_of(side, values + 2 * group * LANES, 0, 1)},
-                  outer, inner, bins, 1);
-        UNROLL for (size_t first = 0; first < rows; first += LANES) {
-            reals re[LANES], im[LANES];
-            void *re_places[LANES], *im_places[LANES];
-            point *const tile = blocks + first / LANES * pitch + slot[group * LANES];
-            UNROLL for (size_t i = 0; i < LANES; i++) {
-                const point value =
-                    first + i ? product(bins[first + i], twiddles[group * rows + first + i]) : bins[0];
-                re[i] = value.re;
-                im[i] = value.im;
-                re_places[i] = &tile[i].re;
-                im_places[i] = &tile[i].im;
-            }
-            store_transposed(re, re_places);
-            store_transposed(im, im_places);
-        }
-    }
-}
-
-static void transform_flat_columns(const cpu_axis *plan, const step_memory *memory, size_t begin,
-                                   size_t end) {
-    if (LANES <= 8 && plan->first.fft.length == 8)
-        flat_columns(plan, memory, 4, LANES <= 8 ? 2 : 4, begin, end);
-    else
-        flat_columns(plan, memory, 4, 4, begin, end);
-}
-
 static void transform_rows(const cpu_axis *plan, const step_memory *memory, size_t index) {
     const line_sweep *const rows = &plan->second;
     unit_lines unit;
@@ -118,11 +78,7 @@ static void transform_rows(const cpu_axis *plan, const step_memory *memory, size
     const size_t points = unit.out.groups * rows->group_points;
     region needed[2];
     prefetcher ahead = {0};
-    if (rows->prefetches && plan->is_flat && index == 0) {
-        /* The other half of the line's memory, as the columns fetched the next input. */
-        needed[0] = (region){memory->to, plan->complex_length * 2 * sizeof(real), 0, 1};
-        ahead = prefetch_over(unit.out.groups * fft_points_visited(&rows->fft) / 2, needed, 1);
-    } else if (rows->prefetches && !plan->is_flat && index + 1 < rows->whole_units) {
+    if (rows->prefetches && index + 1 < rows->whole_units) {
         needed[0] = (region){(const char *)(blocks + rows->group_points), points * sizeof(point), 0, 1};
         needed[1] = region_of(&rows->out, &unit.out, 0);
         ahead = prefetch_over(unit.out.groups * fft_points_visited(&rows->fft), needed, 2);
@@ -132,10 +88,6 @@ static void transform_rows(const cpu_axis *plan, const step_memory *memory, size
 
 void run_matrix_step(const cpu_axis *plan, step_kind kind, const step_memory *memory, size_t begin,
                      size_t end) {
-    if (kind == STEP_COLUMNS && plan->is_flat) {
-        transform_flat_columns(plan, memory, begin, end);
-        return;
-    }
     for (size_t index = begin; index < end; index++)
         (kind == STEP_COLUMNS ? transform_columns : transform_rows)(plan, memory, index);
 }

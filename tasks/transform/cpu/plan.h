@@ -2,8 +2,7 @@
  *
  * Lanes: each vector lane has a line of its own. One step.
  * Segments: the same, with two real segments of a signal as one complex line.
- * Long: a line of `rows * columns` values is a matrix, whose columns and then rows fill the lanes. The steps
- * are those of one line. */
+ * Long: a line of `rows * columns` values is a matrix, whose columns and then rows fill the lanes. */
 #ifndef CERIA_TRANSFORM_CPU_PLAN_H
 #define CERIA_TRANSFORM_CPU_PLAN_H
 
@@ -43,6 +42,7 @@ typedef enum step_kind {
     STEP_SEGMENTS,
     STEP_COLUMNS, /* of the matrix, with the twiddles, into blocks in the working memory */
     STEP_ROWS,    /* from there */
+    STEP_FLAT,    /* both, for a short line */
     STEP_PACK,    /* into adjacent complex values, with padding */
     STEP_UNPACK,
     STEP_UNTANGLE, /* between the bins of a real line and those of its pairs taken as complex values */
@@ -80,15 +80,14 @@ typedef struct cpu_axis {
     size_t factor_bytes;
 
     bool is_long;
-    size_t complex_length; /* half the length of a real line, if that is even */
-    line_sweep second;     /* the matrix's rows */
+    bool steps_take_one_line; /* and run again for each; otherwise there is one step, with all lines */
+    size_t complex_length;    /* half the length of a real line, if that is even */
+    line_sweep second;        /* the matrix's rows */
     size_t area_at[AREA_COUNT], work_bytes;
 
     /* The twiddle of row k and column c is the product of two: a point for k and c modulo `fine_groups`
      * groups, and, past those first groups, a value for k and the rest of c. */
     size_t fine_groups;
-    bool
-        is_flat; /* a column is one butterfly, and all of a line's go from memory to the blocks in one loop */
     const void *fine_twiddles, *coarse_twiddles;
     const void *chirp;
     void *response;

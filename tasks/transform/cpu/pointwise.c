@@ -70,9 +70,9 @@ static void unpack(const axis_pass *pass, const real *from, real *to, size_t beg
 
 /* Takes LANES bins from `low` up, and as many that end at `high` down. */
 INLINE void untangle_vector(const real *low, const real *high, point untangler, real *to_low, real *to_high) {
-    const bin_pair bins = untangled((bin_pair){load_complex(low), reversed(load_complex(high))}, untangler);
+    const bin_pair bins = untangled((bin_pair){load_complex(low), load_complex_backwards(high)}, untangler);
     store_complex(bins.low, to_low);
-    store_complex(reversed(bins.high), to_high);
+    store_complex_backwards(bins.high, to_high);
 }
 
 /* Pair i is bins i + 1 and length - 1 - i. */
