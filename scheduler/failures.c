@@ -7,6 +7,7 @@
 #include <string.h>
 
 enum {
+    FAILURES_PER_TIDYING = 512, /* at least; until then, jobs search through marks that are harmless */
     MAX_FAILURES = 1 << 20,
     KEPT_AFTER_TELLING = 4096, /* for waits on the other jobs of a branch, and second waits */
 };
@@ -113,14 +114,15 @@ static void drop_old(ceria__failures *log) {
 
 /* Lifts the marks that can affect neither the jobs with these sorted sequences nor any yet to be spawned. */
 static void tidy(ceria__failures *log, const uint64_t *pending, size_t pending_count) {
+    size_t needed = 0;
     for (size_t i = log->first_needed; i < log->count; i++)
-        log->list[i].is_needed = can_affect(log, &log->list[i], pending, pending_count);
+        needed += log->list[i].is_needed = can_affect(log, &log->list[i], pending, pending_count);
     ceria__filter_regions(&log->marks, keep_needed_marks, log);
     if (log->count >= (size_t)2 * KEPT_AFTER_TELLING)
         drop_old(log);
     while (log->first_needed < log->count && !log->list[log->first_needed].is_needed)
         log->first_needed++;
-    log->tidy_count = log->count;
+    log->tidy_count = log->count + needed + pending_count;
     log->has_marks = log->first_needed < log->count;
 }
 
@@ -155,8 +157,7 @@ static bool keep(ceria__failures *log, const ceria__job *job, ceria_status statu
 /* May move the failures that are already kept. */
 static bool add(const ceria__job *job, ceria_status status, uint64_t cause, const char *text) {
     ceria__failures *const log = &job->scope->failures;
-    if (log->count >= 2 * log->tidy_count + KEPT_AFTER_TELLING &&
-        job->scope == &job->scope->scheduler->root) {
+    if (log->count >= log->tidy_count + FAILURES_PER_TIDYING && job->scope == &job->scope->scheduler->root) {
         size_t count = 0;
         uint64_t *const pending = ceria__pending_sequences(job->scope->pool, &count);
         if (pending)

@@ -16,7 +16,7 @@ typedef struct ceria__failures {
     size_t first_needed; /* those before it can skip no job any more */
     uint64_t *forgotten; /* for each record of the pool, the last id that was dropped from `list` */
     size_t forgotten_count;
-    size_t tidy_count;    /* `count` after the last tidying */
+    size_t tidy_count;    /* `count` after the last tidying, plus what that had to keep or pass over */
     size_t open_branches; /* that no wait has told of */
     bool has_marks;       /* some failure may still cause a skip */
     ceria__regions by_id; /* one byte at each job's id; value: its place in `list` */
