@@ -19,6 +19,7 @@ VECTOR_FILES = \
 	tasks/transform/cpu/ports.c \
 	tasks/transform/cpu/ports.h \
 	tasks/transform/cpu/segments.c \
+	tasks/transform/cpu/steps.c \
 	tasks/transform/cpu/steps.h
 FLOAT_VECTOR_FILES = $(VECTOR_FILES) \
 	tasks/fft/gains.c \

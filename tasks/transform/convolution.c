@@ -65,11 +65,21 @@ static ceria_status find_shapes(const ceria_convolution_options *options, cyclic
 
 /* In the units of fft/design.c, for lines that share a vector among LANES. */
 static double cost_of_filtering(size_t length, size_t lines) {
-    enum { LANES = 8, MOVE_COST = 200, GROUP_COST = 5000, CACHED_LENGTH = 4096, SPILL_COST = 120 };
+    enum {
+        LANES = 8,
+        MOVE_COST = 200,
+        GROUP_COST = 5000,
+        CACHED_LENGTH = 4096,
+        SPILL_COST = 120,
+        SHARED_COST = 300000
+    };
     fft_plan plan;
     ceria__fft_design(&plan, (fft_needs){.length = length, .lanes = LANES, .real_bytes = sizeof(float)});
     const double moves = (double)length * (length > CACHED_LENGTH ? MOVE_COST + SPILL_COST : MOVE_COST);
-    return (double)divide_up(lines, LANES) * (2 * plan.cost + moves + GROUP_COST);
+    const double cost = 2 * plan.cost + moves + GROUP_COST;
+    const size_t groups = divide_up(lines, LANES);
+    /* The choice may not depend on the workers, so it assumes that large groups run two at a time. */
+    return (double)(groups + (cost > SHARED_COST ? groups % 2 : 0)) * cost;
 }
 
 /* Returns 0 if one period for the whole signal is cheaper. */
