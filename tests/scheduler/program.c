@@ -24,7 +24,7 @@ static uint8_t digest(const ceria_span *span) {
 }
 
 static ceria_status conclude(const ceria_call *call) {
-    for (volatile unsigned turn = 0; turn < step_of(call)->dawdle; turn++)
+    for (volatile unsigned turn = 0; call->scheduler && turn < step_of(call)->dawdle; turn++)
         ;
     return step_of(call)->fails ? ceria_set_error(call->error, CERIA_FAILED, "on purpose") : CERIA_OK;
 }
