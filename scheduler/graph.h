@@ -55,7 +55,7 @@ struct ceria_graph {
     ceria__job *replay;
     size_t rounds_run;
     ceria__pace pace;
-    uint64_t round_start;
+    uint64_t round_start, previous_time;
     uint64_t last_time[CERIA__PACES], time_since[CERIA__PACES]; /* of a round, and in rounds since then */
     _Alignas(CERIA__LINE) atomic_size_t unfinished;             /* sinks */
 };

@@ -58,12 +58,15 @@ static ceria__pace choose_pace(const ceria_graph *graph) {
     return best;
 }
 
+/* One slow round may be an interruption, so it takes two in a row to count against a pace. */
 static void time_round(ceria_graph *graph) {
     const uint64_t time = ceria__now() - graph->round_start + 1;
+    const bool is_repeat = graph->time_since[graph->pace] == 0 && graph->previous_time;
     for (size_t pace = 0; pace < CERIA__PACES; pace++)
         graph->time_since[pace] += time;
-    graph->last_time[graph->pace] = time;
+    graph->last_time[graph->pace] = is_repeat && graph->previous_time < time ? graph->previous_time : time;
     graph->time_since[graph->pace] = 0;
+    graph->previous_time = time;
 }
 
 static ceria__job *start_sources(ceria__seat *seat, ceria_graph *graph) {

@@ -122,6 +122,13 @@
     CERIA_EACH_(LOCALS_, id, words)                                                                          \
     CERIA_EACH_(CHECKS_, id, words)
 
+/* Clang unrolls vector loops by itself. Left tight, one runs at half speed if it straddles a cache line. */
+#ifdef __clang__
+#define CERIA_UNROLL_
+#else
+#define CERIA_UNROLL_ _Pragma("GCC unroll 4")
+#endif
+
 /* The loop is a function of its own, because compilers trust `__restrict` on parameters alone. */
 #define CERIA_DEFINE_(storage, id, name, words, text, ...)                                                   \
     static inline __attribute__((always_inline)) void id##_index_(                                           \
@@ -137,6 +144,7 @@
         const size_t ceria_y0_ = ceria_call_->begin[1], ceria_y1_ = ceria_call_->end[1];                     \
         for (size_t z = ceria_call_->begin[2]; z < ceria_call_->end[2]; z++)                                 \
             for (size_t y = ceria_y0_; y < ceria_y1_; y++)                                                   \
+                CERIA_UNROLL_                                                                                \
                 for (size_t x = ceria_x0_; x < ceria_x1_; x++)                                               \
                     id##_index_(x, y, z, width, height, depth CERIA_EACH_(ACTUALS_, id, words));             \
     }                                                                                                        \
