@@ -14,6 +14,7 @@ static uint64_t thread_number(void) {
 
 void ceria__add_refusal(ceria__refusal *first, const ceria_error *reason) {
     ceria__refusal *spare = NULL, *shared = NULL;
+    ceria__refusal *const rest = first->next;
     size_t count = 0;
     for (ceria__refusal *entry = first; entry; entry = entry->next, count++) {
         if (entry->thread == thread_number() && !entry->is_shared)
@@ -23,7 +24,7 @@ void ceria__add_refusal(ceria__refusal *first, const ceria_error *reason) {
         shared = entry->is_shared ? entry : shared;
     }
     if (!spare && count < MAX_REFUSALS && (spare = malloc(sizeof *spare))) {
-        spare->next = first->next;
+        spare->next = rest;
         first->next = spare;
     }
     spare = spare ? spare : shared;

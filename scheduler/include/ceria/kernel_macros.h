@@ -122,7 +122,7 @@
     CERIA_EACH_(LOCALS_, id, words)                                                                          \
     CERIA_EACH_(CHECKS_, id, words)
 
-/* Clang unrolls vector loops by itself. Left tight, one runs at half speed if it straddles a cache line. */
+/* Clang unrolls vector loops by itself. Left tight, their speed varies from one build to the next. */
 #ifdef __clang__
 #define CERIA_UNROLL_
 #else
