@@ -137,10 +137,12 @@ static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options 
     if (filter) {
         *filter = (cpu_filter){scheduler, ceria_alloc(scheduler, tables.used),
                                ceria_alloc(scheduler, spectrum_bytes), plan.strips, plan.blocks};
-        tables = (arena){.base = ceria_acquire(scheduler, filter->tables, NULL)};
+        tables = (arena){.base = ceria_acquire(scheduler, filter->tables, error)};
         if (tables.base && filter->spectrum.buffer && tabulate(plan, &tables))
             return filter;
         free_filter(filter);
+        if (!tables.base) /* which may be the news of an earlier call that was refused */
+            return NULL;
     }
     ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the spectrum of a %zux%zu picture (%zu MiB)",
                     options->picture.width, options->picture.height, spectrum_bytes >> 20);

@@ -170,6 +170,19 @@ START_TEST(bad_options_are_refused_with_their_cause) {
     ceria_close(scheduler);
 }
 
+START_TEST(a_plan_passes_on_an_earlier_refusal_with_its_own_cause) {
+    ceria_scheduler *const scheduler = open_with_isa(WIDEST_ISA, 1);
+    ceria_error error;
+    ceria_device_info device;
+    const char *const name =
+        _i && ceria_find_device(scheduler, "opencl", &device, NULL) == CERIA_OK ? "opencl" : "cpu";
+    ceria_spawn(scheduler, &(ceria_job){.name = "UNHEARD_OF"});
+    ck_assert_ptr_null(ceria_filter_plan(
+        scheduler, &(ceria_filter_options){.picture = {4, 4}, .cutoff = 0.1, .device = name}, &error));
+    assert_names(&error, CERIA_NOT_FOUND, "UNHEARD_OF");
+    ceria_close(scheduler);
+}
+
 START_TEST(bad_views_are_refused_with_their_cause) {
     ceria_scheduler *const scheduler = open_with_isa(WIDEST_ISA, 1);
     const ceria_filter_options options = {.picture = {4, 4}, .output = CERIA_U16, .cutoff = 0.1};
@@ -203,5 +216,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_stretched_high_pass_that_leaves_nothing_is_black, 0, ISA_COUNT);
     tcase_add_test(tests, the_cutoff_decides_a_whole_cosine);
     tcase_add_test(tests, bad_options_are_refused_with_their_cause);
+    tcase_add_loop_test(tests, a_plan_passes_on_an_earlier_refusal_with_its_own_cause, 0, 2);
     tcase_add_test(tests, bad_views_are_refused_with_their_cause);
 }

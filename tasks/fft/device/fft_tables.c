@@ -110,8 +110,12 @@ static bool fill(device_fft *fft, complex_table memory) {
 ceria_status ceria__device_fft_tabulate(device_fft *fft, ceria_scheduler *scheduler, ceria_error *error) {
     const size_t real_bytes = fft->line.wishes.real_bytes;
     fft->tables = ceria_alloc(scheduler, 2 * real_bytes * lay_out(fft));
-    void *const memory = fft->tables.buffer ? ceria_acquire(scheduler, fft->tables, NULL) : NULL;
-    if (memory && fill(fft, (complex_table){memory, real_bytes, 1}))
+    /* A plan's first wait, which may bring the news of an earlier call that was refused. */
+    ceria_error cause;
+    void *const memory = ceria_acquire(scheduler, fft->tables, &cause);
+    if (!memory)
+        return ceria_set_error(error, cause.status, "%s", cause.message);
+    if (fill(fft, (complex_table){memory, real_bytes, 1}))
         return CERIA_OK;
     return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the tables of a transform of %zu points",
                            fft->length);
