@@ -11,12 +11,16 @@
 enum {
     PROBES = 8,
     SURE_SAMPLES = 3,
-    SAMPLE_EVERY = 16,
-    TRIAL_RUNS = 2, /* the first also moves the data */
+    CPU_UNTIMED = 500000, /* between timed jobs, which cost the CPU a microsecond and a device two waits */
+    DEVICE_UNTIMED = 10000000,
+    FEWEST_UNTIMED = 8, /* jobs on a device, since a timed one holds a worker */
+    TRIAL_RUNS = 2,     /* the first also moves the data */
     SPLIT_TRIAL_RUNS = 4,
-    PATIENCE = 256,     /* times the loss of one run of a trial */
+    SHORT_TRIAL_RUNS = 16, /* on a device, of jobs under SHORT_JOB */
+    SHORT_JOB = 200000,
+    PATIENCE = 128,     /* times the loss of a trial */
     EAGER_TRIALS = 4,   /* that a way with quicker work gets sooner */
-    LONG_JOB = 1000000, /* from which a split can repay its threads, and timing costs nothing */
+    LONG_JOB = 1000000, /* from which a split can repay its threads */
     WORTH_A_TRIAL = 1000000,
     PROBE_SHARE = 16, /* a device of unknown speed gets one part in so many */
     SMALLEST_SHARE = 32,
@@ -47,6 +51,15 @@ double ceria__learn(ceria__record *record, unsigned way, double indices, double 
     }
     known->cost = ceria__blend(known->cost, (work + 1) / indices);
     return known->samples == 2 ? known->first_run - work : 0;
+}
+
+double ceria__end_streak(ceria__record *record, unsigned way, double indices, double work, double now) {
+    if (way >= CERIA__ON_DEVICE && way == record->streak_way && record->streak_indices > indices)
+        work = fmin(work, (now - record->streak_start) * indices / record->streak_indices);
+    record->streak_way = way;
+    record->streak_start = now;
+    record->streak_indices = 0;
+    return work;
 }
 
 double ceria__learn_share(ceria__record *record, unsigned way, double indices, double work, double elapsed) {
@@ -120,13 +133,20 @@ static void weigh_split(weighing *all, double *shares) {
     weigh(all, CERIA__SPLIT, back);
 }
 
+static unsigned trial_runs(const weighing *all, unsigned way) {
+    const bool is_short = all->record->ways[all->best].cost * all->prospect->indices < SHORT_JOB;
+    return way == CERIA__SPLIT                   ? SPLIT_TRIAL_RUNS
+           : way >= CERIA__ON_DEVICE && is_short ? SHORT_TRIAL_RUNS
+                                                 : TRIAL_RUNS;
+}
+
 static bool is_due(const weighing *all, unsigned way) {
     const ceria__way *const known = &all->record->ways[way];
     if (known->cost == 0)
         return true;
     const double best = all->finish[all->best], loss = all->finish[way] - best + best / 8;
     const bool is_eager = known->cost < all->record->ways[all->best].cost && known->trials < EAGER_TRIALS;
-    return known->neglected >= loss * (is_eager ? 1 << 2 * known->trials : PATIENCE);
+    return known->neglected >= loss * (is_eager ? 1U << 2 * known->trials : PATIENCE * trial_runs(all, way));
 }
 
 static bool has_quickest_work(const weighing *all, unsigned way) {
@@ -142,7 +162,7 @@ static void start_trial(weighing *all) {
     for (unsigned way = 0; way < all->prospect->way_count && !record->trial_runs; way++)
         if (all->is_open[way] && way != all->best && is_due(all, way)) {
             record->trial = way;
-            record->trial_runs = way == CERIA__SPLIT ? SPLIT_TRIAL_RUNS : TRIAL_RUNS;
+            record->trial_runs = trial_runs(all, way);
             record->ways[way].trials++;
         }
 }
@@ -167,9 +187,16 @@ void ceria__choose(ceria__experience *all, ceria__record *record, const ceria__p
     choice->way = record->trial_runs ? record->trial : ways.best;
     ceria__way *const chosen = &record->ways[choice->way];
     choice->work = chosen->cost * prospect->indices;
-    choice->is_timed = record->trial_runs || chosen->samples < SURE_SAMPLES ||
-                       ++record->jobs % SAMPLE_EVERY == 0 ||
-                       (choice->way == CERIA__ON_CPU && choice->work >= LONG_JOB);
+    const double interval =
+        choice->way == CERIA__ON_CPU ? CPU_UNTIMED : fmax(DEVICE_UNTIMED, FEWEST_UNTIMED * choice->work);
+    const bool bounds_trial =
+        record->trial_runs == 1 || (record->trial_runs && record->streak_way != choice->way);
+    choice->is_timed =
+        bounds_trial || chosen->samples < SURE_SAMPLES || record->untimed + choice->work >= interval;
+    record->untimed = choice->is_timed ? 0 : record->untimed + choice->work;
+    record->streak_indices += prospect->indices;
+    if (record->streak_way != choice->way)
+        record->streak_way = CERIA__WAYS;
     record->trial_runs -= record->trial_runs > 0;
     const double time = record->ways[ways.best].cost * prospect->indices;
     for (unsigned way = 0; way < prospect->way_count; way++)

@@ -20,8 +20,13 @@ typedef struct ceria__way {
 typedef struct ceria__record {
     const ceria_task *task;
     unsigned magnitude; /* of the number of indices */
-    double spent;
-    unsigned jobs, trial, trial_runs;
+    double spent, untimed;
+    unsigned trial, trial_runs;
+
+    /* The jobs that have gone one way since the last timed one ended. */
+    unsigned streak_way;
+    double streak_start, streak_indices;
+
     ceria__way ways[CERIA__WAYS];
 } ceria__record;
 
@@ -61,7 +66,11 @@ void ceria__choose(ceria__experience *all, ceria__record *record, const ceria__p
 /* Notes a run of some indices. Returns what the first use took beyond this one, once that is known. */
 double ceria__learn(ceria__record *record, unsigned way, double indices, double work);
 
-/* The same for a share of a split, which took `elapsed` with its copies. */
+/* What a timed job that ended `now` would have taken at the rate of its streak, if that is less. A device's
+ * latency, which is most of a short job's time, passes only once in a queue of them. */
+double ceria__end_streak(ceria__record *record, unsigned way, double indices, double work, double now);
+
+/* As ceria__learn, for a share of a split, which took `elapsed` with its copies. */
 double ceria__learn_share(ceria__record *record, unsigned way, double indices, double work, double elapsed);
 
 #endif

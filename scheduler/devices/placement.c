@@ -98,7 +98,9 @@ static void report(const placing *job, unsigned way, const ceria__attempt *attem
     ceria__device *const device = device_of(job, way);
     ceria__record *const record = lock_record(job);
     if (record && status == CERIA_OK) {
-        const double work = (double)attempt->work;
+        double work = (double)attempt->work;
+        if (!elapsed)
+            work = ceria__end_streak(record, way, indices, work, (double)ceria__now());
         const double start_up = elapsed ? ceria__learn_share(record, way, indices, work, (double)elapsed)
                                         : ceria__learn(record, way, indices, work);
         if (device && start_up > ceria__peek(&device->start_up))

@@ -14,6 +14,7 @@ typedef struct world {
     double start_up;
     bool goes_home; /* after every job */
     bool splits;
+    double latency; /* of a wait for a device */
     double ideal;
 } world;
 
@@ -34,7 +35,7 @@ static double simulate(const world *w, int warm_up, int jobs) {
     static ceria__experience all;
     ceria__record record = {0};
     bool is_built[WAYS] = {true};
-    double total = 0;
+    double total = 0, now = 0;
     for (unsigned place = CERIA__ON_CPU; warm_up + jobs > 0; warm_up--) {
         ceria__prospect prospect = {.indices = INDICES, .way_count = WAYS};
         for (unsigned way = 0; way < WAYS; way++) {
@@ -49,12 +50,15 @@ static double simulate(const world *w, int warm_up, int jobs) {
         double time = way == CERIA__SPLIT ? run_split(w, &record, &choice)
                                           : w->work[way] + (is_built[way] ? 0 : w->start_up);
         if (way != CERIA__SPLIT) {
+            time += choice.is_timed && way >= FIRST ? w->latency : 0;
+            const double end = now + prospect.ways[way].delay + time;
             if (choice.is_timed)
-                ceria__learn(&record, way, INDICES, time);
+                ceria__learn(&record, way, INDICES, ceria__end_streak(&record, way, INDICES, time, end));
             time += prospect.ways[way].delay;
             is_built[way] = true;
             place = w->goes_home ? CERIA__ON_CPU : way;
         }
+        now += time;
         total += warm_up <= 0 ? time : 0;
     }
     return total / jobs;
@@ -66,6 +70,7 @@ static const world worlds[] = {
     {{1e5, 0, 2e4, 3e4}, .move = 1e6, .ideal = 2e4},                    /* no one job repays the move */
     {{1e5, 0, 2e4, 3e4}, .move = 1e5, .goes_home = true, .ideal = 1e5}, /* copies eat the gain */
     {{1e5, 0, 2e5, 1.5e5}, .move = 5e5, .ideal = 1e5},                  /* a trial must not strand the data */
+    {{3e4, 0, 1e4, 1e5}, .move = 1e5, .latency = 6e4, .ideal = 1e4},
     {{1e9, 0, 2e7, 6e7}, .splits = true, .ideal = 1.5e7},
     {{3e7, 0, 3e7, 3e10}, .splits = true, .ideal = 1.5e7},
 };

@@ -1,6 +1,8 @@
 /* Passes a job's arguments to its kernel, shapes the work-groups, and queues it. */
 #include "opencl.h"
 
+#include <string.h>
+
 enum {
     BODY_GROUP_SIZE = 256,
     /* One launch stays within what GPUs count in 32 bits along x, and in 16 bits along y and z. */
@@ -33,9 +35,32 @@ static cl_int pass_arguments(cl_kernel kernel, const ceria_launch *launch) {
         else
             code = pass_view(kernel, &slot, arg->role == CERIA_INPUT ? in++ : out++);
     }
-    const size_t *const range = launch->range, *const end = launch->end;
-    const cl_ulong8 bounds = {{range[0], range[1], range[2], end[0], end[1], end[2]}};
-    return task->body && code == CL_SUCCESS ? clSetKernelArg(kernel, slot, sizeof bounds, &bounds) : code;
+    return code;
+}
+
+static cl_int pass_words(cl_kernel kernel, const ceria_launch *launch) {
+    const ceria_task *const task = launch->task;
+    const ceria_device_view *in = launch->in, *out = launch->out;
+    cl_ulong words[MAX_BODY_WORDS], *word = words + BOUNDS_WORDS;
+    for (size_t axis = 0; axis < 3; axis++) {
+        words[axis] = launch->range[axis];
+        words[3 + axis] = launch->end[axis];
+    }
+    cl_uint slot = 0;
+    cl_int code = CL_SUCCESS;
+    for (size_t i = 0; i < task->arg_count && code == CL_SUCCESS; word += words_of(&task->args[i++])) {
+        const ceria_arg *const arg = &task->args[i];
+        if (arg->role == CERIA_PARAM) {
+            memset(word, 0, words_of(arg) * sizeof *word);
+            memcpy(word, (const char *)launch->params + arg->offset, arg->size);
+            continue;
+        }
+        const ceria_device_view *const view = arg->role == CERIA_INPUT ? in++ : out++;
+        word[0] = (cl_ulong)view->offset;
+        word[1] = view->pitch;
+        code = clSetKernelArg(kernel, slot++, sizeof(cl_mem), &view->memory);
+    }
+    return code ? code : clSetKernelArg(kernel, slot, (size_t)(word - words) * sizeof *word, words);
 }
 
 static size_t smaller(size_t a, size_t b) {
@@ -100,6 +125,10 @@ ceria_status ceria__opencl_launch(void *opened, unsigned queue, const ceria_laun
     const ceria_task *const task = launch->task;
     if (!task->body && !task->entry)
         return CERIA_FAIL(error, CERIA_INVALID, "it has no body for an OpenCL device");
+    if (task->body && body_words(task) > MAX_BODY_WORDS)
+        return CERIA_FAIL(error, CERIA_INVALID,
+                          "its parameters are beyond the %zu bytes that a kernel may take",
+                          MAX_BODY_WORDS * sizeof(cl_ulong));
     ceria_launch_shape shape = {.global = {launch->range[0], launch->range[1], launch->range[2]}};
     if (!task->body && task->shape)
         task->shape(launch->params, &shape);
@@ -107,7 +136,7 @@ ceria_status ceria__opencl_launch(void *opened, unsigned queue, const ceria_laun
     const opencl_program *const program = ceria__opencl_program(device, task, &shape, error);
     if (!program)
         return error->status;
-    cl_int code = pass_arguments(program->kernel, launch);
+    cl_int code = (task->body ? pass_words : pass_arguments)(program->kernel, launch);
     if (code != CL_SUCCESS)
         return ceria__opencl_check(code, "pass the task's arguments to its kernel", error);
     code = task->body ? queue_body(device, queue, program, launch)

@@ -10,6 +10,21 @@
 /* The name of the kernel that is generated around a task's `body`. */
 #define BODY_ENTRY "ceria_body"
 
+/* That kernel takes the buffers' memory, and all else as one struct of words, since drivers charge for each
+ * argument: the range, the end, and then for each of the task's args an offset and a pitch, or its bytes. */
+enum { BOUNDS_WORDS = 6, MAX_BODY_WORDS = 512 };
+
+static inline size_t words_of(const ceria_arg *arg) {
+    return arg->role == CERIA_PARAM ? (arg->size + sizeof(cl_ulong) - 1) / sizeof(cl_ulong) : 2;
+}
+
+static inline size_t body_words(const ceria_task *task) {
+    size_t count = BOUNDS_WORDS;
+    for (size_t i = 0; i < task->arg_count; i++)
+        count += words_of(&task->args[i]);
+    return count;
+}
+
 /* One task, built for one set of constants. */
 typedef struct opencl_program {
     struct opencl_program *next;

@@ -62,7 +62,7 @@ static ceria_status report_log(cl_program built, cl_device_id id, ceria_error *e
 
 /* A kernel that took other arguments than the task declares would run on stale or misplaced ones. */
 static ceria_status check_arguments(const ceria_task *task, cl_kernel kernel, ceria_error *error) {
-    cl_uint taken = 0, given = task->body ? 1 : 0;
+    cl_uint taken = 0, given = 0;
     for (size_t i = 0; i < task->arg_count; i++)
         given += task->args[i].role == CERIA_PARAM ? 1 : 3;
     const cl_int code = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof taken, &taken, NULL);
@@ -94,7 +94,7 @@ static ceria_status make_kernel(const opencl_device *device, opencl_program *pro
                                         sizeof program->max_group_size, &program->max_group_size, NULL);
     if (code != CL_SUCCESS)
         return ceria__opencl_check(code, "build the kernel", error);
-    return check_arguments(task, program->kernel, error);
+    return task->body ? CERIA_OK : check_arguments(task, program->kernel, error);
 }
 
 static ceria_status build(const opencl_device *device, opencl_program *program,

@@ -19,52 +19,40 @@ static void write_constants(FILE *text, const ceria_launch_shape *shape) {
     }
 }
 
-/* OpenCL forbids size_t and bool among a kernel's arguments, even within structs, so every parameter of
- * a body travels as plain words. */
-static void write_carrier(FILE *text, const ceria_arg *arg, size_t index) {
-    static const char *const words[] = {"uchar", "ushort", "uint", "ulong"};
-    size_t shift = 3;
-    while (arg->size % ((size_t)1 << shift))
-        shift--;
-    fprintf(text, "typedef struct { %s words[%zu]; } ceria_carrier%zu;\n", words[shift], arg->size >> shift,
-            index);
-}
-
-static void write_declaration(FILE *text, const ceria_arg *arg, size_t index) {
+static void write_declaration(FILE *text, const ceria_arg *arg, size_t index, size_t word) {
     fprintf(text, "typedef char %s_has_another_size_on_the_host[sizeof(%s) == %zu ? 1 : -1];\n", arg->name,
             arg->type, arg->size);
     if (arg->role == CERIA_PARAM) {
-        fprintf(text, "union { ceria_carrier%zu carrier; %s value; } ceria_param%zu = {ceria_arg%zu};\n",
-                index, arg->type, index, index);
-        fprintf(text, "%s %s = ceria_param%zu.value;\n", arg->type, arg->name, index);
+        /* OpenCL forbids size_t and bool among a kernel's arguments, even within structs. */
+        fprintf(text, "union { ulong words[%zu]; %s value; } ceria_param%zu = {{", words_of(arg), arg->type,
+                index);
+        for (size_t i = 0; i < words_of(arg); i++)
+            fprintf(text, "ceria_job.words[%zu], ", word + i);
+        fprintf(text, "}};\n%s %s = ceria_param%zu.value;\n", arg->type, arg->name, index);
     } else {
-        fprintf(text, "__global %s %s *%s = CERIA_ROW(%s, ceria_arg%zu, 0);\n", arg->type,
-                arg->role == CERIA_INPUT ? "const" : "", arg->name, arg->type, index);
-        fprintf(text, "const size_t %s_pitch = ceria_arg%zu_pitch_bytes / %zu;\n", arg->name, index,
+        fprintf(text, "__global %s %s *%s = (__global %s *)(ceria_memory%zu + ceria_job.words[%zu]);\n",
+                arg->type, arg->role == CERIA_INPUT ? "const" : "", arg->name, arg->type, index, word);
+        fprintf(text, "const size_t %s_pitch = ceria_job.words[%zu] / %zu;\n", arg->name, word + 1,
                 arg->size);
     }
 }
 
-/* The kernel takes what any `entry` takes, then the range and its end: the launch is padded to whole groups.
- */
+/* A launch is padded to whole groups, so the kernel looks for the end. */
 static void write_body_kernel(FILE *text, const ceria_task *task) {
     fputs("#line 1 \"arguments\"\n", text);
-    for (size_t i = 0; i < task->arg_count; i++)
-        if (task->args[i].role == CERIA_PARAM)
-            write_carrier(text, &task->args[i], i);
+    fprintf(text, "typedef struct { ulong words[%zu]; } ceria_words;\n", body_words(task));
     fputs("__kernel void " BODY_ENTRY "(", text);
     for (size_t i = 0; i < task->arg_count; i++)
-        if (task->args[i].role == CERIA_PARAM)
-            fprintf(text, "ceria_carrier%zu ceria_arg%zu, ", i, i);
-        else
-            fprintf(text, "CERIA_BUFFER(ceria_arg%zu), ", i);
-    fputs("ulong8 ceria_bounds) {\n"
-          "const size_t x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);\n"
-          "const size_t width = ceria_bounds.s0, height = ceria_bounds.s1, depth = ceria_bounds.s2;\n"
-          "if (x >= ceria_bounds.s3 || y >= ceria_bounds.s4 || z >= ceria_bounds.s5) return;\n",
-          text);
-    for (size_t i = 0; i < task->arg_count; i++)
-        write_declaration(text, &task->args[i], i);
+        if (task->args[i].role != CERIA_PARAM)
+            fprintf(text, "__global uchar *ceria_memory%zu, ", i);
+    fputs(
+        "const ceria_words ceria_job) {\n"
+        "const size_t x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);\n"
+        "const size_t width = ceria_job.words[0], height = ceria_job.words[1], depth = ceria_job.words[2];\n"
+        "if (x >= ceria_job.words[3] || y >= ceria_job.words[4] || z >= ceria_job.words[5]) return;\n",
+        text);
+    for (size_t i = 0, word = BOUNDS_WORDS; i < task->arg_count; word += words_of(&task->args[i++]))
+        write_declaration(text, &task->args[i], i, word);
     fprintf(text, "#line 1 \"body\"\n{ %s\n}\n}\n", task->body);
 }
 
