@@ -129,7 +129,7 @@ CERIA_KERNEL(blur, (IN(float, src, HALO(1)), OUT(float, dst, OWN_ELEMENT, OVERWR
         src[(y - (y > 0)) * width + x] + src[y * width + x] + src[(y + (y + 1 < height)) * width + x];
 });
 
-enum { SIDE = 4096, PICTURE_BYTES = SIDE * SIDE * sizeof(float) };
+enum { SIDE = 4096, PICTURE_BYTES = sizeof(float) * SIDE * SIDE };
 
 typedef struct blurring {
     ceria_scheduler *scheduler;

@@ -76,12 +76,14 @@ typedef struct weighing {
     ceria__record *record;
     const ceria__prospect *prospect;
     bool is_open[CERIA__WAYS];
+    double delay[CERIA__WAYS];
     double finish[CERIA__WAYS]; /* infinite if it is not known */
     unsigned best;
 } weighing;
 
 static void weigh(weighing *all, unsigned way, double delay) {
     const double cost = all->record->ways[way].cost;
+    all->delay[way] = delay;
     all->finish[way] = all->is_open[way] && cost > 0 ? delay + cost * all->prospect->indices : INFINITY;
     if (all->is_open[way] && (all->best == CERIA__WAYS || all->finish[way] < all->finish[all->best]))
         all->best = way;
@@ -167,6 +169,14 @@ static void start_trial(weighing *all) {
         }
 }
 
+/* A way that still loses at the end of its trial would not gain from having the data moved either. */
+static void judge_trial(const weighing *all) {
+    const unsigned way = all->record->trial;
+    ceria__way *const known = &all->record->ways[way];
+    if (way != all->best && all->delay[way] + known->cost * all->prospect->indices > all->finish[all->best])
+        known->trials = EAGER_TRIALS;
+}
+
 void ceria__choose(ceria__experience *all, ceria__record *record, const ceria__prospect *prospect,
                    ceria__choice *choice) {
     weighing ways;
@@ -179,6 +189,8 @@ void ceria__choose(ceria__experience *all, ceria__record *record, const ceria__p
     weigh_split(&ways, choice->shares);
     if (record->trial_runs && (record->trial >= prospect->way_count || !ways.is_open[record->trial]))
         record->trial_runs = 0;
+    if (record->trial_runs == 1)
+        judge_trial(&ways);
     if (!record->trial_runs && has_quickest_work(&ways, ways.best))
         record->ways[ways.best].trials = 0; /* so that data which a trial takes away soon comes back */
     if (record->ways[ways.best].samples >= 2)

@@ -19,13 +19,14 @@ static ceria_status run_chunk(const ceria_call *call) {
     own.end[axis] += part->begin;
     own.range = part->job->range;
     own.params = ceria__job_params(part->job);
-    return ceria__is_job_cancelled(part->job) ? CERIA_CANCELLED : part->job->task->run(&own);
+    return part->job->task->run(&own);
 }
 
 /* The part becomes a child, which the workers share as they would any range. */
 static ceria_status run_as_parent(const ceria_call *call) {
     const ceria__part *const part = part_of(call);
     const ceria__job *const job = part->job;
+    ceria__innermost->job = (ceria__job *)job; /* the stand-in only brought this body */
     const ceria_task chunks = {
         .name = job->task->name, .params_size = sizeof part, .run = run_chunk, .grain = job->task->grain};
     ceria__draft draft = {.task = &chunks,
@@ -49,12 +50,7 @@ ceria_status ceria__run_on_workers(ceria__seat *seat, ceria__attempt *attempt) {
     const ceria__part *const part = &attempt->part;
     const ceria__job *const job = part->job;
     const bool is_one_call = !part->is_cut && !(job->traits & CERIA__HAS_CHUNKS);
-    ceria__job stand_in = {.task = is_one_call ? job->task : &parent_task,
-                           .scope = job->scope,
-                           .sequence = ceria__peek(&job->sequence),
-                           .spans = job->spans,
-                           .in_count = job->in_count,
-                           .out_count = job->out_count};
+    ceria__job stand_in = {.task = &parent_task, .scope = job->scope};
     ceria_call call;
     ceria__make_call(&call, seat, job, attempt->error);
     if (!is_one_call)
@@ -62,7 +58,7 @@ ceria_status ceria__run_on_workers(ceria__seat *seat, ceria__attempt *attempt) {
     attempt->error->message[0] = '\0';
     attempt->has_begun = true;
     const uint64_t start = ceria__now();
-    const ceria_status status = ceria__call_body(seat, &stand_in, &call);
+    const ceria_status status = ceria__call_body(seat, is_one_call ? (ceria__job *)job : &stand_in, &call);
     attempt->work = ceria__now() - start;
     return status;
 }

@@ -169,14 +169,15 @@ static ceria_status pass_strips(const stream *flow) {
     if (status == CERIA_OK && flow->queues > 1)
         status = ceria__finish_queue(device, 0, error);
     ceria__part strip = flow->part;
-    for (size_t number = 0; strip.begin < flow->part.end && status == CERIA_OK; number++) {
-        const unsigned queue = (unsigned)(number % flow->queues);
+    for (unsigned round = 1, queue = 0; strip.begin < flow->part.end && status == CERIA_OK;
+         round += queue == 0) {
         strip.end = smaller(strip.begin + flow->strip_lines, flow->part.end);
-        if (number / flow->queues % STRIPS_AHEAD == STRIPS_AHEAD - 1)
+        if (round % STRIPS_AHEAD == 0)
             status = ceria__finish_queue(device, queue, error);
         if (status == CERIA_OK)
             status = ceria__is_job_cancelled(strip.job) ? CERIA_CANCELLED : queue_strip(flow, &strip, queue);
         strip.begin = strip.end;
+        queue = queue + 1 < flow->queues ? queue + 1 : 0;
     }
     for (unsigned queue = 0; queue < flow->queues; queue++) {
         const ceria_status ended = ceria__finish_queue(device, queue, status ? NULL : error);

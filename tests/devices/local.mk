@@ -20,7 +20,7 @@ tests_devices_memory_LDADD = $(DEVICE_TEST_LIBS)
 tests_devices_placement_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
 tests_devices_placement_LDFLAGS = -static
 tests_devices_placement_LDADD = $(DEVICE_TEST_LIBS)
-tests_devices_plugins_CPPFLAGS = $(TEST_CPPFLAGS) -DCOMPILER='"$(CC)"'
+tests_devices_plugins_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_devices_plugins_LDADD = $(DEVICE_TEST_LIBS)
 tests_devices_random_programs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_devices_random_programs_LDADD = $(DEVICE_TEST_LIBS)

@@ -80,6 +80,12 @@ START_TEST(after_a_warm_up_jobs_take_the_best_way) {
 }
 END_TEST
 
+START_TEST(trials_soon_stop_when_the_data_keeps_going_home) {
+    ck_assert_double_le(simulate(&(world){{7e7, 0, 5e6, 5e6}, .move = 9e7, .goes_home = true}, 10, 100),
+                        1.01 * 7e7);
+}
+END_TEST
+
 START_TEST(a_short_run_does_not_pay_for_starting_a_device) {
     ck_assert_double_eq(simulate(&(world){{1e6, 0, 1e3, 1e3}, .start_up = 1e8}, 0, 90), 1e6);
 }
@@ -190,6 +196,26 @@ START_TEST(graphs_and_callbacks_see_the_results_wherever_jobs_ran) {
 }
 END_TEST
 
+static ceria_status run_until_cancelled(const ceria_call *call) {
+    for (parts++; !ceria_is_cancelled(call);)
+        sleep_ms(1);
+    return CERIA_CANCELLED;
+}
+
+START_TEST(a_body_that_is_being_timed_sees_its_cancellation) {
+    ceria_task endless = mix;
+    endless.run = run_until_cancelled;
+    ceria_scheduler *const s = open_with((ceria_options){.workers = 2, .device = "any"});
+    const ceria_view view = ceria_alloc(s, WORDS * sizeof(uint32_t));
+    const ceria_handle job = spawn_kernel(s, &endless, view, view, WIDTH, _i ? HEIGHT : 1, NULL);
+    await_count(&parts, 1);
+    ceria_cancel(s, job);
+    ceria_error error;
+    assert_fails(ceria_wait(s, job, &error), error, CERIA_CANCELLED, "task \"mix\": cancelled");
+    ceria_close(s);
+}
+END_TEST
+
 static bool takes_nothing(const ceria_task *task) {
     (void)task;
     return false;
@@ -226,9 +252,11 @@ END_TEST
 
 void add_tests(TCase *tests) {
     add_table_test(tests, after_a_warm_up_jobs_take_the_best_way, worlds);
+    tcase_add_test(tests, trials_soon_stop_when_the_data_keeps_going_home);
     tcase_add_test(tests, a_short_run_does_not_pay_for_starting_a_device);
     tcase_add_test(tests, a_slow_device_first_gets_a_small_share);
     add_table_test(tests, a_split_stencil_equals_a_sequential_run_even_if_devices_refuse, crews);
     tcase_add_test(tests, graphs_and_callbacks_see_the_results_wherever_jobs_ran);
+    tcase_add_loop_test(tests, a_body_that_is_being_timed_sees_its_cancellation, 0, 2);
     tcase_add_loop_test(tests, a_task_with_no_body_for_its_device_goes_elsewhere, 0, 2);
 }

@@ -66,7 +66,7 @@ enum { WIDTH = 50, HEIGHT = 41, ROW = WIDTH * sizeof(uint32_t), ALL = ROW * HEIG
 
 static const struct {
     const ceria_task *task;
-    size_t height, memory, real;
+    unsigned height, memory, real;
     bool is_on_device, overlaps;
 } shortages[] = {
     {&stencil, HEIGHT, 30 * ROW, 0, true, true},
@@ -84,7 +84,7 @@ START_TEST(a_job_that_does_not_fit_is_streamed_or_runs_on_the_cpu) {
     const mock_traits traits = {
         .memory_bytes = shortages[_i].memory, .real_bytes = shortages[_i].real, .is_lazy = true};
     assert_kernel_is_right(open_on_mock(traits), shortages[_i].task, WIDTH, shortages[_i].height);
-    ck_assert_uint_eq(mock.indices[0], shortages[_i].is_on_device ? WIDTH * shortages[_i].height : 0);
+    ck_assert_uint_eq(mock.indices[0], shortages[_i].is_on_device ? (size_t)WIDTH * shortages[_i].height : 0);
     ck_assert_int_eq(mock.overlaps > 0, shortages[_i].overlaps);
     ck_assert_int_eq(mock.live_buffers, 0);
 }
