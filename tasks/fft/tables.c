@@ -32,7 +32,7 @@ static void tabulate_twiddles(fft_plan *plan, size_t level, arena *memory) {
         const size_t residue = residue_of_group(&plan->stages, level, group);
         ceria__put_roots(down, group * set, 1, (root_series){radix * stage->groups, residue, residue, set});
     }
-    for (size_t k = 1; up.values && k < radix; k++)
+    for (size_t k = 1; up.values && k <= set; k++)
         ceria__put_roots(up, k - 1, set, (root_series){radix * stage->part, 0, k, stage->part});
 }
 
@@ -97,7 +97,7 @@ static void lay_out_rader(const fft_plan *plan, uint32_t *slot, double complex *
 
 /* Bluestein: 2 j m = (j + m)^2 - j^2 - m^2. */
 static void lay_out_bluestein(const fft_plan *plan, complex_table chirp, double complex *sequence) {
-    for (uint64_t j = 0; j < 2 * plan->length - 1; j++) {
+    for (uint64_t j = 0; j + 1 < 2 * plan->length; j++) {
         const double complex root = root_of_unity(j * j, 2 * plan->length);
         sequence[j ? plan->stages.length - j : 0] = root;
         if (j < plan->length)
@@ -111,7 +111,7 @@ static bool tabulate_convolution(fft_plan *plan, uint32_t *slot, arena *memory) 
     plan->bin_slot = slot;
     plan->kernel = kernel.values;
     plan->chirp = chirp.values;
-    if (!memory->base)
+    if (!slot)
         return true;
 
     double complex *const sequence = calloc(plan->stages.length, sizeof *sequence);
@@ -142,7 +142,7 @@ bool ceria__fft_tabulate(fft_plan *plan, arena *memory) {
         return tabulate_convolution(plan, sample_slot, memory);
 
     uint32_t *const bin_slot = arena_take(memory, plan->length, sizeof *bin_slot);
-    for (size_t i = 0; bin_slot && i < plan->length; i++)
+    for (size_t i = 0; sample_slot && bin_slot && i < plan->length; i++)
         bin_slot[residue_of_group(stages, stages->count, i)] = sample_slot[i];
     plan->bin_slot = bin_slot;
     return true;

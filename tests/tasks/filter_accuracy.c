@@ -44,8 +44,9 @@ START_TEST(every_short_length_is_right) {
 
 START_TEST(long_lengths_of_every_method_are_right) {
     /* Beyond one block: powers, mixed and general radices, then Rader's primes and Bluestein's lengths. */
-    static const size_t lengths[] = {512,  1024, 4096,        8192,    625, 729,  1080, 1331, 2197,   2401,
-                                     3000, 4000, 17 * 19 * 4, 61 * 32, 257, 1009, 1013, 719,  2 * 617};
+    static const size_t lengths[] = {512,  1024, 4096, 8192, 625,      729,           1080,
+                                     1331, 2197, 2401, 3000, 4000,     17UL * 19 * 4, 61UL * 32,
+                                     257,  1009, 1013, 719,  2UL * 617};
     ceria_scheduler *const scheduler = open_with_isa(_i, 2);
     for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++)
         check_length_both_ways(scheduler, lengths[i]);

@@ -19,6 +19,10 @@ static float *noise(size_t count, uint64_t seed) {
     return noise_picture(&(ceria_picture){count, 1, .sample = CERIA_F32}, seed);
 }
 
+static bool has_same_bits(const void *a, const void *b, size_t bytes) {
+    return memcmp(a, b, bytes) == 0;
+}
+
 START_TEST(an_impulse_gives_every_bin_its_phase) {
     static const size_t shapes[][2] = {{606, 1208}, {1, 1 << 20}, {1, 100003}};
     const size_t height = shapes[_i][0], width = shapes[_i][1], row = height > 1;
@@ -53,7 +57,7 @@ START_TEST(any_number_of_workers_gives_the_same_bits) {
         ceria_scheduler *const scheduler = open_with_isa(WIDEST_ISA, workers);
         assert_ok(ceria_transform(scheduler, &cases[_i], in, workers == 1 ? first : out, &error), error);
         ceria_close(scheduler);
-        ck_assert(workers == 1 || memcmp((void *)first, out, REALS * sizeof *out) == 0);
+        ck_assert(workers == 1 || has_same_bits(first, out, REALS * sizeof *out));
     }
     free(in);
     free(first);
@@ -92,7 +96,7 @@ static void *use_shared_plan(void *argument) {
         const ceria_status status = use % 2 ? ceria_fft_run(self->fft, self->in, self->out, NULL)
                                             : ceria_fft_spawn(self->fft, in, out, NULL);
         const void *const result = use % 2 ? self->out : ceria_acquire(self->scheduler, out, NULL);
-        self->wrong += status != CERIA_OK || !result || memcmp(result, self->want, sizeof self->want) != 0;
+        self->wrong += status != CERIA_OK || !result || !has_same_bits(result, self->want, sizeof self->want);
     }
     return NULL;
 }
