@@ -12,7 +12,7 @@ static uint64_t thread_number(void) {
     return own ? own : (own = ++last);
 }
 
-__attribute__((nonnull)) void ceria__add_refusal(ceria__refusal *first, const ceria_error *reason) {
+void ceria__add_refusal(ceria__refusal *first, const ceria_error *reason) {
     ceria__refusal *spare = NULL, *shared = NULL;
     ceria__refusal *const rest = first->next;
     size_t count = 0;

@@ -104,7 +104,7 @@ START_TEST(a_photograph_is_right_under_every_filter) {
     for (int kind = 0; kind < 9; kind++) {
         if ((kind + kind / 3) % ISA_COUNT != _i) /* the instruction sets share the filters */
             continue;
-        const ceria_filter_options options = {.picture = {SIDE, SIDE},
+        const ceria_filter_options options = {.picture = {.width = SIDE, .height = SIDE},
                                               .output = (kind + _i) % 2 ? CERIA_F32 : CERIA_U8,
                                               .band = (ceria_band)(kind / 3),
                                               .shape = (ceria_shape)(kind % 3),
@@ -121,7 +121,7 @@ START_TEST(cutoffs_at_the_extremes_are_right) {
     static const double cutoffs[] = {1e-100, 1e-4, 0.5, 0.7, 0.75, 1e100};
     ceria_scheduler *const scheduler = open_with_isa(_i, 2);
     for (size_t i = 0; i < 6 * sizeof cutoffs / sizeof *cutoffs; i++) {
-        const ceria_filter_options options = {.picture = {67, 45},
+        const ceria_filter_options options = {.picture = {.width = 67, .height = 45},
                                               .band = (ceria_band)(i % 2),
                                               .shape = (ceria_shape)(i / 2 % 3),
                                               .cutoff = cutoffs[i / 6]};

@@ -73,7 +73,8 @@ START_TEST(any_number_of_workers_gives_the_same_bits) {
 
 START_TEST(one_plan_serves_many_pictures_without_a_wait_between) {
     enum { PICTURES = 4 };
-    const ceria_filter_options options = {.picture = {90, 70, 3}, .cutoff = 0.2, .stretch = true};
+    const ceria_filter_options options = {
+        .picture = {.width = 90, .height = 70, .channels = 3}, .cutoff = 0.2, .stretch = true};
     const size_t bytes = picture_bytes(&options.picture, CERIA_U8);
     ceria_scheduler *const scheduler = open_with_isa(WIDEST_ISA, 4);
     ceria_filter *const filter = plan(scheduler, &options);
@@ -141,18 +142,19 @@ START_TEST(bad_options_are_refused_with_their_cause) {
         ceria_filter_options options;
         const char *cause;
     } cases[] = {
-        {{.picture = {0, 4}, .cutoff = 0.1}, "0x4"},
-        {{.picture = {4, CERIA_MAX_PICTURE_SIDE + 1}, .cutoff = 0.1}, "each side"},
-        {{.picture = {4, 4, 5}, .cutoff = 0.1}, "5 channels"},
-        {{.picture = {4, 4, 1, true}, .cutoff = 0.1}, "alpha"},
+        {{.picture = {.width = 0, .height = 4}, .cutoff = 0.1}, "0x4"},
+        {{.picture = {.width = 4, .height = CERIA_MAX_PICTURE_SIDE + 1}, .cutoff = 0.1}, "each side"},
+        {{.picture = {.width = 4, .height = 4, .channels = 5}, .cutoff = 0.1}, "5 channels"},
+        {{.picture = {.width = 4, .height = 4, .channels = 1, .alpha = true}, .cutoff = 0.1}, "alpha"},
         {{.picture = {4, 4, .sample = (ceria_sample)3}, .cutoff = 0.1}, "type of sample"},
-        {{.picture = {4, 4}, .output = (ceria_sample)3, .cutoff = 0.1}, "output sample"},
-        {{.picture = {4, 4}, .band = (ceria_band)3, .cutoff = 0.1}, "band"},
-        {{.picture = {4, 4}, .shape = (ceria_shape)3, .cutoff = 0.1}, "shape"},
-        {{.picture = {4, 4}, .maxval = 256, .cutoff = 0.1}, "maxval"},
-        {{.picture = {4, 4}}, "cutoff"},
-        {{.picture = {4, 4}, .cutoff = NAN}, "cutoff"},
-        {{.picture = {4, 4}, .band = CERIA_BAND_PASS, .cutoff = 0.2, .upper_cutoff = 0.1}, "upper cutoff"},
+        {{.picture = {.width = 4, .height = 4}, .output = (ceria_sample)3, .cutoff = 0.1}, "output sample"},
+        {{.picture = {.width = 4, .height = 4}, .band = (ceria_band)3, .cutoff = 0.1}, "band"},
+        {{.picture = {.width = 4, .height = 4}, .shape = (ceria_shape)3, .cutoff = 0.1}, "shape"},
+        {{.picture = {.width = 4, .height = 4}, .maxval = 256, .cutoff = 0.1}, "maxval"},
+        {{.picture = {.width = 4, .height = 4}}, "cutoff"},
+        {{.picture = {.width = 4, .height = 4}, .cutoff = NAN}, "cutoff"},
+        {{.picture = {.width = 4, .height = 4}, .band = CERIA_BAND_PASS, .cutoff = 0.2, .upper_cutoff = 0.1},
+         "upper cutoff"},
     };
     ceria_scheduler *const scheduler = open_with_isa(WIDEST_ISA, 1);
     ceria_error error;
@@ -160,7 +162,7 @@ START_TEST(bad_options_are_refused_with_their_cause) {
         ck_assert_ptr_null(ceria_filter_plan(scheduler, &cases[i].options, &error));
         assert_names(&error, CERIA_INVALID, cases[i].cause);
     }
-    ceria_filter_options options = {.picture = {4, 4}, .cutoff = 0.1, .device = "abacus"};
+    ceria_filter_options options = {.picture = {.width = 4, .height = 4}, .cutoff = 0.1, .device = "abacus"};
     ck_assert_ptr_null(ceria_filter_plan(scheduler, &options, &error));
     assert_names(&error, CERIA_NOT_FOUND, "abacus");
     options.device = NULL;
@@ -178,14 +180,17 @@ START_TEST(a_plan_passes_on_an_earlier_refusal_with_its_own_cause) {
         _i && ceria_find_device(scheduler, "opencl", &device, NULL) == CERIA_OK ? "opencl" : "cpu";
     ceria_spawn(scheduler, &(ceria_job){.name = "UNHEARD_OF"});
     ck_assert_ptr_null(ceria_filter_plan(
-        scheduler, &(ceria_filter_options){.picture = {4, 4}, .cutoff = 0.1, .device = name}, &error));
+        scheduler,
+        &(ceria_filter_options){.picture = {.width = 4, .height = 4}, .cutoff = 0.1, .device = name},
+        &error));
     assert_names(&error, CERIA_NOT_FOUND, "UNHEARD_OF");
     ceria_close(scheduler);
 }
 
 START_TEST(bad_views_are_refused_with_their_cause) {
     ceria_scheduler *const scheduler = open_with_isa(WIDEST_ISA, 1);
-    const ceria_filter_options options = {.picture = {4, 4}, .output = CERIA_U16, .cutoff = 0.1};
+    const ceria_filter_options options = {
+        .picture = {.width = 4, .height = 4}, .output = CERIA_U16, .cutoff = 0.1};
     ceria_filter *const filter = plan(scheduler, &options);
     const ceria_view a = ceria_alloc(scheduler, 64), b = ceria_alloc(scheduler, 64);
     const struct {
