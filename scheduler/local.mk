@@ -21,6 +21,7 @@ libceria_la_SOURCES = \
 	scheduler/callback.c \
 	scheduler/callback.h \
 	scheduler/check.c \
+	scheduler/counts.h \
 	scheduler/cpu_count.c \
 	scheduler/cpu_count.h \
 	scheduler/cues.c \

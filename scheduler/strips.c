@@ -3,6 +3,7 @@
  * Blocks of lines are the chunks that seats share. Within one, each stage follows the last at its lag, and
  * stays that far from the block's edges, so no block touches what another does. A second phase mends those
  * seams. */
+#include "counts.h"
 #include "devices/coherence.h"
 #include "fusion.h"
 
@@ -34,26 +35,22 @@ static void run_lines(ceria__seat *seat, ceria__fusion *fusion, ceria__stage *st
         stop(fusion, stage, status, error.message);
 }
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 void ceria__run_block(ceria__seat *seat, ceria__fusion *fusion, size_t block) {
     ceria__stage *const stages = fusion->stages, *const last = stages + fusion->count - 1;
     const size_t lines = fusion->lines, begin = block * fusion->block_lines;
     if (fusion->is_mending) {
         for (ceria__stage *stage = stages; stage <= last && begin; stage++)
-            run_lines(seat, fusion, stage, begin - stage->lag, smaller(begin + stage->lag, lines));
+            run_lines(seat, fusion, stage, begin - stage->lag, ceria__smaller(begin + stage->lag, lines));
         return;
     }
-    const size_t end = smaller(begin + fusion->block_lines, lines);
+    const size_t end = ceria__smaller(begin + fusion->block_lines, lines);
     const size_t stop_at = end < lines ? end : end + fusion->longest_lag;
     for (size_t front = begin; front < stop_at; front += fusion->strip_lines)
         for (ceria__stage *stage = stages; stage <= last; stage++) {
             /* Counted a lag ahead, so that nothing is negative. */
             const size_t lag = stage->lag, first = begin ? begin + 2 * lag : lag;
             const size_t from = front > first ? front : first;
-            const size_t to = smaller(front + fusion->strip_lines, end < lines ? end : end + lag);
+            const size_t to = ceria__smaller(front + fusion->strip_lines, end < lines ? end : end + lag);
             if (from < to)
                 run_lines(seat, fusion, stage, from - lag, to - lag);
         }

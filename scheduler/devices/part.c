@@ -1,8 +1,5 @@
 #include "part.h"
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
+#include "../counts.h"
 
 ceria__stride ceria__stride_of(const ceria__job *job, size_t view) {
     const ceria_arg *const arg = ceria__span_arg(job, view);
@@ -15,7 +12,7 @@ ceria__stride ceria__stride_of(const ceria__job *job, size_t view) {
     if (!owns_rows)
         return (ceria__stride){job->range[0] * arg->size, span->pitch, 0};
     return arg->halo < job->range[1]
-               ? (ceria__stride){smaller(span->row_bytes, span->pitch), span->pitch, arg->halo}
+               ? (ceria__stride){ceria__smaller(span->row_bytes, span->pitch), span->pitch, arg->halo}
                : (ceria__stride){0};
 }
 
@@ -25,11 +22,13 @@ static ceria_span narrow(const ceria__part *part, size_t view) {
     const ceria__stride stride = ceria__stride_of(part->job, view);
     if (!stride.pitch)
         return span;
-    const size_t first = part->begin - smaller(part->begin, stride.halo), end = part->end + stride.halo;
+    const size_t first = part->begin - ceria__smaller(part->begin, stride.halo),
+                 end = part->end + stride.halo;
     char *const data = (char *)span.data + first * stride.pitch;
     if (span.rows == 1 || ceria__line_axis(part->job) == 0)
-        return (ceria_span){data, smaller(end * stride.pitch, span.row_bytes) - first * stride.pitch, 1, 0};
-    return (ceria_span){data, stride.bytes, smaller(end, span.rows) - first, stride.pitch};
+        return (ceria_span){data, ceria__smaller(end * stride.pitch, span.row_bytes) - first * stride.pitch,
+                            1, 0};
+    return (ceria_span){data, stride.bytes, ceria__smaller(end, span.rows) - first, stride.pitch};
 }
 
 ceria__use ceria__use_of(const ceria__part *part, size_t view) {

@@ -2,6 +2,7 @@
  *
  * Each queue has its own windows, and loads, runs and stores one strip. The queues take turns, so the load of
  * the next strip and the store of the last overlap the work. */
+#include "../counts.h"
 #include "../spawn.h"
 #include "coherence.h"
 #include "dispatch.h"
@@ -29,15 +30,11 @@ typedef struct stream {
     window windows[CERIA__MAX_VIEWS];
 } stream;
 
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
-}
-
 static size_t window_bytes(const window *view, size_t lines) {
     const ceria__stride *const stride = &view->stride;
-    return stride->pitch
-               ? smaller((lines + 2 * stride->halo - 1) * stride->pitch + stride->bytes, view->whole_bytes)
-               : view->whole_bytes;
+    return stride->pitch ? ceria__smaller((lines + 2 * stride->halo - 1) * stride->pitch + stride->bytes,
+                                          view->whole_bytes)
+                         : view->whole_bytes;
 }
 
 static bool fits(const stream *flow, size_t lines, size_t room) {
@@ -171,7 +168,7 @@ static ceria_status pass_strips(const stream *flow) {
     ceria__part strip = flow->part;
     for (unsigned round = 1, queue = 0; strip.begin < flow->part.end && status == CERIA_OK;
          round += queue == 0) {
-        strip.end = smaller(strip.begin + flow->strip_lines, flow->part.end);
+        strip.end = ceria__smaller(strip.begin + flow->strip_lines, flow->part.end);
         if (round % STRIPS_AHEAD == 0)
             status = ceria__finish_queue(device, queue, error);
         if (status == CERIA_OK)

@@ -1,4 +1,5 @@
 /* Plans the three passes for the CPU workers, and spawns them. */
+#include "arguments.h"
 #include "cpu_plan.h"
 #include "engine.h"
 #include "gain.h"
@@ -21,14 +22,12 @@ static const cpu_passes *passes_for(const ceria_call *call) {
     return passes[((const cpu_plan *)call->in[0].data)->isa.index];
 }
 
-#define BUFFER(ROLE, NAME, FLAGS)                                                                            \
-    { .role = (ROLE), .name = (NAME), .type = "uint8_t", .size = 1, .flags = (FLAGS) }
 #define DEFINE_PASS(pass, NAME, ...)                                                                         \
     static ceria_status run_##pass(const ceria_call *call) {                                                 \
         return passes_for(call)->pass(call);                                                                 \
     }                                                                                                        \
     static const ceria_arg pass##_args[] = {                                                                 \
-        BUFFER(CERIA_INPUT, "plan", 0),                                                                      \
+        BYTES(CERIA_INPUT, "plan", 0),                                                                       \
         __VA_ARGS__,                                                                                         \
         {.role = CERIA_PARAM, .name = "channel", .type = "size_t", .size = sizeof(size_t)}};                 \
     static const ceria_task pass##_task = {.name = (NAME),                                                   \
@@ -37,13 +36,13 @@ static const cpu_passes *passes_for(const ceria_call *call) {
                                            .params_size = sizeof(pass_params),                               \
                                            .run = run_##pass}
 
-DEFINE_PASS(rows_forward, "FILTER_ROWS_FORWARD", BUFFER(CERIA_INPUT, "picture", 0),
-            BUFFER(CERIA_OUTPUT, "spectrum", 0));
-DEFINE_PASS(columns, "FILTER_COLUMNS", BUFFER(CERIA_OUTPUT, "spectrum", 0));
-DEFINE_PASS(rows_inverse, "FILTER_ROWS_INVERSE", BUFFER(CERIA_INPUT, "spectrum", 0),
-            BUFFER(CERIA_INPUT, "picture", 0), BUFFER(CERIA_OUTPUT, "result", CERIA_IN_PLACE));
-DEFINE_PASS(magnitudes, "SPECTRUM_MAGNITUDES", BUFFER(CERIA_OUTPUT, "spectrum", 0),
-            BUFFER(CERIA_OUTPUT, "magnitudes", 0));
+DEFINE_PASS(rows_forward, "FILTER_ROWS_FORWARD", BYTES(CERIA_INPUT, "picture", 0),
+            BYTES(CERIA_OUTPUT, "spectrum", 0));
+DEFINE_PASS(columns, "FILTER_COLUMNS", BYTES(CERIA_OUTPUT, "spectrum", 0));
+DEFINE_PASS(rows_inverse, "FILTER_ROWS_INVERSE", BYTES(CERIA_INPUT, "spectrum", 0),
+            BYTES(CERIA_INPUT, "picture", 0), BYTES(CERIA_OUTPUT, "result", CERIA_IN_PLACE));
+DEFINE_PASS(magnitudes, "SPECTRUM_MAGNITUDES", BYTES(CERIA_OUTPUT, "spectrum", 0),
+            BYTES(CERIA_OUTPUT, "magnitudes", 0));
 
 /* ---- Planning ---- */
 

@@ -24,13 +24,14 @@ static size_t point_bytes(const cpu_axis *plan) {
 }
 
 #define EDGE_BIT(radix, outer, inner) | 1U << (radix)
+static const uint32_t EDGE_BITS = 0 EDGE_RADICES(EDGE_BIT);
 
 /* The radices that can take columns whose values are `stride` complex values apart, or none for a stride of
  * 0. When all of a butterfly's rows come from far into one cache set, there must be no more of them than it
  * has ways. */
 static uint32_t edge_radices(const cpu_axis *plan, size_t length, size_t stride) {
     enum { CACHE_WAY_BYTES = 4096, CACHE_WAYS = 8, FAR_BYTES = 1 << 20 };
-    const uint32_t all = stride ? 0 EDGE_RADICES(EDGE_BIT) : 0;
+    const uint32_t all = stride ? EDGE_BITS : 0;
     const size_t bytes = length * stride * 2 * real_bytes(plan->pass.precision);
     return bytes < FAR_BYTES || bytes % (16 * (size_t)CACHE_WAY_BYTES) ? all : all & ((2U << CACHE_WAYS) - 1);
 }
@@ -44,7 +45,7 @@ static void design_fft(const cpu_axis *plan, fft_plan *fft, size_t length, size_
 
 static bool has_edge(const fft_plan *fft, size_t level) {
     return fft->method == FFT_DIRECT && level < fft->stages.count && fft->stages.stage[level].radix < 32 &&
-           (0 EDGE_RADICES(EDGE_BIT)) >> fft->stages.stage[level].radix & 1;
+           EDGE_BITS >> fft->stages.stage[level].radix & 1;
 }
 
 static bool can_fuse_first(const fft_plan *fft) {

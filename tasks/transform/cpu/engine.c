@@ -1,6 +1,7 @@
 /* Turns a pass's steps into jobs, or runs them directly. */
 #include "engine.h"
 
+#include "arguments.h"
 #include "plan.h"
 
 #include <stdlib.h>
@@ -106,8 +107,6 @@ static ceria_status run_with_work(const ceria_call *call) {
                        (pass_memory){call->in[1].data, call->out[0].data, call->out[1].data, NULL, NULL});
 }
 
-#define BYTES(ROLE, NAME, FLAGS)                                                                             \
-    { .role = (ROLE), .name = (NAME), .type = "uint8_t", .size = 1, .flags = (FLAGS) }
 #define PASS_TASK(NAME, ARGS, RUN)                                                                           \
     {                                                                                                        \
         .name = (NAME), .args = (ARGS), .arg_count = sizeof(ARGS) / sizeof *(ARGS),                          \
