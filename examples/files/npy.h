@@ -1,15 +1,34 @@
-/* NumPy's .npy files as pictures: arrays of [width], [height][width] or [height][width][channel]. */
+/* NumPy's .npy files, as pictures or as arrays of any shape. */
 #ifndef EXAMPLES_FILES_NPY_H
 #define EXAMPLES_FILES_NPY_H
 
+#include "files/npy_header.h"
 #include "files/picture.h"
 
 #include <stdio.h>
 
-/* uint8 and uint16 stay as they are, and other real numbers become floats, which must be finite. Even after
- * a failure, the caller frees the samples. */
+/* A picture is [width], [height][width] or [height][width][channel]. uint8 and uint16 stay as they are, and
+ * other real numbers become floats, which must be finite. Even after a failure, the caller frees the samples.
+ */
 ceria_status read_npy(FILE *stream, picture *image, ceria_error *error);
 
 ceria_status write_npy(FILE *stream, const picture *image, ceria_error *error);
+
+#define MAX_ARRAY_ITEMS ((uint64_t)1 << 40)
+
+/* float32 or complex64 in C order. It may be empty. */
+typedef struct npy_array {
+    size_t axes, shape[NPY_MAX_AXES];
+    bool is_complex; /* each value is two floats */
+    float *values;   /* for free() */
+} npy_array;
+
+size_t float_count(const npy_array *array);
+
+/* Takes any real or complex type, byte order and axis order. The values must be finite. Even after a failure,
+ * the caller frees them. */
+ceria_status read_npy_array(FILE *stream, npy_array *array, ceria_error *error);
+
+ceria_status write_npy_array(FILE *stream, const npy_array *array, ceria_error *error);
 
 #endif

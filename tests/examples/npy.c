@@ -1,4 +1,5 @@
 /* The .npy reader and writer, against bytes spelled out by hand and a file of NumPy's. */
+#include "files/npy.h"
 #include "examples/picture_checks.h"
 
 #define HEADER(type, shape) "{'descr': '" type "', 'fortran_order': False, 'shape': " shape ", }\n"
@@ -96,10 +97,67 @@ START_TEST(an_array_keeps_its_axes) {
     free(image.samples);
 }
 
+static ceria_status load_array(const char *path, npy_array *array, ceria_error *error) {
+    FILE *const file = fopen(path, "rb");
+    ck_assert_ptr_nonnull(file);
+    const ceria_status status = read_npy_array(file, array, error);
+    fclose(file);
+    return status;
+}
+
+START_TEST(every_real_type_is_read_as_an_array_of_floats) {
+    npy_array array;
+    ceria_error error;
+    write_array(1, pairs[_i].header, pairs[_i].items, pairs[_i].bytes);
+    ck_assert_int_eq(load_array("in.npy", &array, &error), CERIA_OK);
+    ck_assert_uint_eq(float_count(&array), 2);
+    ck_assert_double_eq(array.values[0], pairs[_i].first);
+    ck_assert_double_eq(array.values[1], pairs[_i].second);
+    free(array.values);
+}
+
+START_TEST(complex128_in_fortran_order_is_written_as_complex64_in_c_order) {
+    double items[2 * 3 * 2 * 5][2];
+    for (int i = 0; i < 60; i++) {
+        const int place = ((i % 2 * 3 + i / 2 % 3) * 2 + i / 6 % 2) * 5 + i / 12;
+        items[i][0] = place;
+        items[i][1] = -place;
+    }
+    write_array(1, "{'descr': '=c16', 'fortran_order': True, 'shape': (2, 3, 2, 5)}", items, sizeof items);
+    npy_array array;
+    ceria_error error;
+    ck_assert_int_eq(load_array("in.npy", &array, &error), CERIA_OK);
+    FILE *const file = fopen("out.npy", "wb");
+    ck_assert_int_eq(write_npy_array(file, &array, &error), CERIA_OK);
+    fclose(file);
+    free(array.values);
+    assert_shell("grep -qaF \"c8', 'fortran_order': False, 'shape': (2, 3, 2, 5)\" out.npy");
+    ck_assert_int_eq(load_array("out.npy", &array, &error), CERIA_OK);
+    for (size_t i = 0; i < 60; i++)
+        ck_assert(array.values[2 * i] == (float)i && array.values[2 * i + 1] == -(float)i);
+    free(array.values);
+}
+
+START_TEST(an_array_may_be_empty_but_not_huge) {
+    npy_array array;
+    ceria_error error;
+    write_array(1, HEADER("<f4", "(0, 13)"), "", 0);
+    ck_assert_int_eq(load_array("in.npy", &array, &error), CERIA_OK);
+    ck_assert(array.axes == 2 && array.shape[1] == 13 && float_count(&array) == 0);
+    free(array.values);
+    write_array(1, HEADER("<f4", "(4294967296, 4294967296)"), "", 0);
+    ck_assert_int_eq(load_array("in.npy", &array, &error), CERIA_INVALID);
+    ck_assert_ptr_nonnull(strstr(error.message, "too large"));
+    free(array.values);
+}
+
 void add_tests(TCase *tests) {
     use_scratch_folder(tests);
     add_table_test(tests, every_real_type_is_read_in_every_version, pairs);
     add_table_test(tests, a_bad_array_is_refused_with_the_cause, bad_arrays);
     tcase_add_test(tests, the_writer_gives_the_bytes_that_numpy_does);
     add_table_test(tests, an_array_keeps_its_axes, shapes);
+    add_table_test(tests, every_real_type_is_read_as_an_array_of_floats, pairs);
+    tcase_add_test(tests, complex128_in_fortran_order_is_written_as_complex64_in_c_order);
+    tcase_add_test(tests, an_array_may_be_empty_but_not_huge);
 }
