@@ -11,4 +11,5 @@ include tests/scheduler/local.mk
 include tests/devices/local.mk
 include tests/opencl/local.mk
 include tests/tasks/local.mk
+include tests/cases/local.mk
 include tests/examples/local.mk
