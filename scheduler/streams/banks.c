@@ -1,0 +1,284 @@
+/* Banks and their generations.
+ *
+ * Sealing an item spawns a fence: a chore that writes all of its bank, and so follows every job that uses it.
+ * The stream itself lies in a buffer, of which each fence writes its bank's record, so that freeing the
+ * stream takes its turn after them. */
+#include "banks.h"
+
+#include "../buffer.h"
+#include "../devices/coherence.h"
+#include "../spawn.h"
+
+#include <inttypes.h>
+
+enum { DEFAULT_BANKS = 4 };
+
+/* CLAIMED while one thread moves it from one of the others to the next. */
+typedef enum bank_state { FREE, TAKEN, SEALED, CLAIMED } bank_state;
+
+typedef struct bank_record {
+    ceria_stream *stream;
+    ceria_buffer *buffers[CERIA_BANK_BUFFERS];
+
+    /* Under the stream's lock. */
+    uint64_t generation; /* that is taken, or is the next to be */
+    bank_state state;
+    uint64_t fence; /* of the last sealed item, until its outcome has been told */
+
+    bool is_spoiled; /* written by the fence */
+} bank_record;
+
+struct ceria_stream {
+    ceria_scheduler *scheduler;
+    ceria_view own_bytes;
+    ceria_stream_options options;
+    ceria__lock lock;
+    ceria__gate changed;
+    bank_record banks[];
+};
+
+ceria_status ceria__check_stream_caller(ceria_scheduler *scheduler, ceria_error *error) {
+    if (!ceria__is_usable(scheduler))
+        return ceria__explain_unusable(scheduler, error);
+    const ceria__frame *const frame = ceria__frame_in(scheduler);
+    return frame && (!frame->is_callback || frame->scope->depth)
+               ? ceria_set_error(error, CERIA_INVALID, "a body may not use a stream")
+               : CERIA_OK;
+}
+
+static ceria_status check_stream(const ceria_stream *stream, ceria_error *error) {
+    return stream ? ceria__check_stream_caller(stream->scheduler, error)
+                  : ceria_set_error(error, CERIA_INVALID, "there is no stream");
+}
+
+static bank_record *bank_of(ceria_stream *stream, uint64_t item) {
+    return &stream->banks[item % stream->options.banks];
+}
+
+static ceria_span span_of(const ceria_buffer *buffer) {
+    return (ceria_span){buffer->data, buffer->bytes, 1, 0};
+}
+
+static ceria_status hand_back(const bank_record *bank, ceria_error *error) {
+    ceria_status status = CERIA_OK;
+    for (size_t i = 0; i < CERIA_BANK_BUFFERS && status == CERIA_OK; i++)
+        if (!bank->stream->options.is_for_jobs[i])
+            status = ceria__hand_back(bank->buffers[i], error);
+    return status;
+}
+
+/* ---- Opening and freeing ---- */
+
+static bool furnish(ceria_stream *stream, bank_record *bank, ceria_error *error) {
+    bank->stream = stream;
+    for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
+        if (!(bank->buffers[i] = ceria_alloc(stream->scheduler, stream->options.bytes[i]).buffer)) {
+            ceria__report_job(&stream->scheduler->root, 0, error);
+            return false;
+        }
+    return hand_back(bank, error) == CERIA_OK;
+}
+
+ceria_stream *ceria_open_stream(ceria_scheduler *scheduler, const ceria_stream_options *options,
+                                ceria_error *error) {
+    if (ceria__check_stream_caller(scheduler, error) != CERIA_OK)
+        return NULL;
+    if (!options || options->banks > CERIA_MAX_BANKS) {
+        ceria_set_error(error, CERIA_INVALID, "a stream needs options, and at most %d banks",
+                        CERIA_MAX_BANKS);
+        return NULL;
+    }
+    const unsigned count = options->banks ? options->banks : DEFAULT_BANKS;
+    const ceria_view own_bytes = ceria_alloc(scheduler, sizeof(ceria_stream) + count * sizeof(bank_record));
+    if (!own_bytes.buffer) {
+        ceria__report_job(&scheduler->root, 0, error);
+        return NULL;
+    }
+    ceria_stream *const stream = (ceria_stream *)own_bytes.buffer->data;
+    stream->scheduler = scheduler;
+    stream->own_bytes = own_bytes;
+    stream->options = *options;
+    stream->options.banks = count;
+    ceria__gate_init(&stream->changed);
+    for (unsigned i = 0; i < count; i++)
+        if (!furnish(stream, &stream->banks[i], error)) {
+            ceria_free_stream(stream);
+            return NULL;
+        }
+    return stream;
+}
+
+void ceria_free_stream(ceria_stream *stream) {
+    if (!stream || !ceria__is_usable(stream->scheduler))
+        return;
+    for (unsigned i = 0; i < stream->options.banks; i++)
+        for (size_t j = 0; j < CERIA_BANK_BUFFERS; j++)
+            ceria_free(stream->scheduler, (ceria_view){.buffer = stream->banks[i].buffers[j]});
+    ceria__gate_destroy(&stream->changed);
+    ceria_free(stream->scheduler, stream->own_bytes);
+}
+
+/* ---- Fences ---- */
+
+static ceria_status run_fence(const ceria_call *call) {
+    bank_record *const bank = *(bank_record *const *)call->params;
+    const ceria__job *const job = ceria__innermost->job;
+    bank->is_spoiled = atomic_load(&job->scope->is_tainted) && ceria__will_be_skipped(job);
+    return hand_back(bank, call->error);
+}
+
+static ceria_status spawn_fence(bank_record *bank, ceria_handle *handle, ceria_error *error) {
+    static const ceria_task task = {.name = "bank", .params_size = sizeof(void *), .run = run_fence};
+    const ceria_job source = {.params = &bank};
+    ceria__draft draft = {.source = &source, .task = &task, .traits = CERIA__IS_CHORE};
+    for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
+        if (bank->buffers[i]->bytes)
+            draft.spans[draft.out_count++] = span_of(bank->buffers[i]);
+    draft.spans[draft.out_count++] = (ceria_span){bank, sizeof *bank, 1, 0};
+    return ceria__submit_here(bank->stream->scheduler, &draft, handle, error);
+}
+
+/* Tells the first failure in a bank whose fence has ended, so that no later job is skipped for any of them.
+ */
+static ceria_status tell_outcome(const bank_record *bank, uint64_t fence, ceria_error *error) {
+    ceria__scope *const root = &bank->stream->scheduler->root;
+    ceria_status status = fence ? ceria__report_job(root, fence, error) : CERIA_OK;
+    for (size_t i = 0; fence && bank->is_spoiled && i < CERIA_BANK_BUFFERS; i++) {
+        const ceria_span span = span_of(bank->buffers[i]);
+        const ceria__area area = ceria__span_area(&span);
+        ceria_status told = area.width ? ceria__report_area(root, &area, status ? NULL : error) : CERIA_OK;
+        status = status ? status : told;
+        /* CERIA_SKIPPED stands for more failures than were kept, and would come for ever. */
+        while (told != CERIA_OK && told != CERIA_SKIPPED)
+            told = ceria__report_area(root, &area, NULL);
+    }
+    if (status == CERIA_OK && fence && bank->is_spoiled)
+        status =
+            ceria_set_error(error, CERIA_SKIPPED, "a bank was spoiled by a failure that a wait has told");
+    return status;
+}
+
+static void await_fence(ceria_scheduler *scheduler, uint64_t fence, uint64_t deadline) {
+    ceria__goal goal = ceria__goal_of_job(&scheduler->root, fence);
+    goal.deadline = deadline;
+    ceria__pursue(NULL, &goal);
+}
+
+/* ---- Taking and releasing ---- */
+
+/* For the thread that has claimed the bank. */
+static void change_state(bank_record *bank, bank_state state, unsigned generations, uint64_t fence) {
+    ceria_stream *const stream = bank->stream;
+    ceria__take_lock(&stream->lock);
+    bank->state = state;
+    bank->generation += generations;
+    bank->fence = fence;
+    ceria__unlock(&stream->lock);
+    ceria__gate_wake(&stream->changed);
+}
+
+static ceria_status refuse_stale(uint64_t item, const char *past, ceria_error *error) {
+    return ceria_set_error(error, CERIA_INVALID, "item %" PRIu64 " is stale: it has been %s already", item,
+                           past);
+}
+
+/* With CERIA_BUSY, `fence` is the job to wait for, or 0 if it is a release that is missing. */
+static ceria_status try_take(ceria_stream *stream, uint64_t item, ceria_bank *taken, uint64_t *fence,
+                             ceria_error *error) {
+    bank_record *const bank = bank_of(stream, item);
+    const uint64_t generation = item / stream->options.banks;
+    ceria__take_lock(&stream->lock);
+    const bool is_next = generation == bank->generation && bank->state == FREE,
+               is_stale = !is_next && generation <= bank->generation;
+    *fence = is_next ? bank->fence : 0;
+    const bool is_ready = is_next && !(*fence && ceria__is_pending(&stream->scheduler->pool, *fence));
+    if (is_ready)
+        bank->state = CLAIMED;
+    ceria__unlock(&stream->lock);
+    if (is_stale)
+        return refuse_stale(item, "taken", error);
+    if (!is_ready)
+        return ceria_set_error(error, CERIA_BUSY, "not yet: item %" PRIu64 " %s",
+                               item - stream->options.banks,
+                               is_next ? "has jobs pending" : "has not been released");
+
+    const ceria_status status = tell_outcome(bank, *fence, error);
+    if (status == CERIA_OK) {
+        *taken = (ceria_bank){.generation = generation};
+        for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++) {
+            taken->views[i] = (ceria_view){bank->buffers[i], 0, bank->buffers[i]->bytes, 1, 0};
+            taken->data[i] = stream->options.is_for_jobs[i] ? NULL : bank->buffers[i]->data;
+        }
+    }
+    change_state(bank, status == CERIA_OK ? TAKEN : FREE, 0, 0);
+    *fence = 0;
+    /* A job's own status must not pass for "not yet". */
+    if (status != CERIA_BUSY)
+        return status;
+    return error ? (error->status = CERIA_FAILED) : CERIA_FAILED;
+}
+
+ceria_status ceria_try_take_bank(ceria_stream *stream, uint64_t item, ceria_bank *bank, ceria_error *error) {
+    uint64_t fence;
+    const ceria_status status = check_stream(stream, error);
+    return status ? status : try_take(stream, item, bank, &fence, error);
+}
+
+ceria_status ceria_take_bank(ceria_stream *stream, uint64_t item, ceria_bank *bank, ceria_error *error) {
+    if (check_stream(stream, error) != CERIA_OK || !ceria__scope_for_wait(stream->scheduler, error))
+        return CERIA_INVALID;
+    for (;;) {
+        const uint64_t ticket = stream->options.is_shared ? ceria__gate_announce(&stream->changed) : 0;
+        uint64_t fence;
+        ceria_error reason;
+        const ceria_status status = try_take(stream, item, bank, &fence, &reason);
+        if (status != CERIA_BUSY)
+            return status ? ceria_set_error(error, status, "%s", reason.message) : CERIA_OK;
+        if (fence)
+            await_fence(stream->scheduler, fence, 0);
+        else if (stream->options.is_shared)
+            ceria__gate_sleep(&stream->changed, ticket, CERIA__NEVER);
+        else
+            return ceria_set_error(error, CERIA_INVALID,
+                                   "item %" PRIu64 " would wait for ever: release item %" PRIu64 " first",
+                                   item, item - stream->options.banks);
+    }
+}
+
+static ceria_status seal(ceria_stream *stream, uint64_t item, bool releases, ceria_error *error) {
+    bank_record *const bank = bank_of(stream, item);
+    const uint64_t generation = item / stream->options.banks;
+    ceria__take_lock(&stream->lock);
+    const bool is_held = generation == bank->generation && (bank->state == TAKEN || bank->state == SEALED),
+               is_sealed = bank->state == SEALED,
+               is_stale = generation < bank->generation ||
+                          (generation == bank->generation && bank->state == CLAIMED);
+    ceria_handle fence = {.id = bank->fence};
+    if (is_held)
+        bank->state = CLAIMED;
+    ceria__unlock(&stream->lock);
+    if (!is_held)
+        return is_stale ? refuse_stale(item, "released", error)
+                        : ceria_set_error(error, CERIA_INVALID, "item %" PRIu64 " has not been taken", item);
+    const ceria_status status = is_sealed ? CERIA_OK : spawn_fence(bank, &fence, error);
+    change_state(bank, status ? TAKEN : releases ? FREE : SEALED, !status && releases, fence.id);
+    return status;
+}
+
+ceria_status ceria_release_bank(ceria_stream *stream, uint64_t item, ceria_error *error) {
+    const ceria_status status = check_stream(stream, error);
+    return status ? status : seal(stream, item, true, error);
+}
+
+ceria_status ceria__seal_bank(ceria_stream *stream, uint64_t item, ceria_error *error) {
+    return seal(stream, item, false, error);
+}
+
+ceria_status ceria__await_bank(ceria_stream *stream, uint64_t item, ceria_error *error) {
+    bank_record *const bank = bank_of(stream, item);
+    const uint64_t fence = bank->fence;
+    await_fence(stream->scheduler, fence, CERIA__NEVER); /* any deadline keeps a thread from running jobs */
+    const ceria_status status = tell_outcome(bank, fence, error);
+    change_state(bank, SEALED, 0, 0);
+    return status;
+}

@@ -1,0 +1,333 @@
+/* Two threads around a stream. The reader takes each bank, fills it, has its jobs spawned and seals it. The
+ * writer waits for those jobs, writes, and releases it. Whatever goes wrong, the writer sees to every sealed
+ * item, so the reader is never left waiting for a bank. */
+#include "../buffer.h"
+#include "../spawn.h"
+#include "banks.h"
+#include "endpoint.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { IN, OUT, WORK, DEFAULT_ITEM_BYTES = 1 << 16, SPARE_BANKS = 3 };
+
+typedef struct slot {
+    ceria_item item;
+    const char *out_data;
+    bool has_failed; /* in the reader: its jobs are awaited, but nothing is written */
+} slot;
+
+struct ceria_pipeline {
+    ceria_scheduler *scheduler;
+    ceria_pipeline_options options;
+    ceria_stream *stream;
+    ceria__endpoint source, sink;
+    pthread_t reader, writer;
+
+    _Atomic uint64_t sealed; /* items */
+    atomic_bool has_read_all;
+    ceria__gate news; /* of those two */
+
+    /* The reader's. The start of a record waits here for the next item. */
+    char *remainder;
+    size_t remainder_bytes;
+    ceria_error read_failure;
+
+    ceria_error outcome; /* the writer's */
+    slot slots[];
+};
+
+static _Thread_local const ceria_pipeline *own_pipeline;
+
+/* Makes `error` hold what one of the program's functions returned, with or without a message. */
+static ceria_status complete(ceria_status status, ceria_error *error) {
+    error->status = status;
+    if (status != CERIA_OK && !error->message[0])
+        ceria_set_error(error, status, "%s", ceria_status_text(status));
+    return status;
+}
+
+/* ---- The reader ---- */
+
+static ceria_status read_more(ceria_pipeline *pipeline, char *bytes, size_t room, size_t *count,
+                              ceria_error *error) {
+    const ceria_source *const source = &pipeline->options.source;
+    if (!source->read)
+        return ceria__read_some(&pipeline->source, bytes, room, count, error);
+    const ceria_status status =
+        complete(source->read(bytes, room, count, pipeline->options.data, error), error);
+    if (status == CERIA_OK && *count > room)
+        return ceria_set_error(error, CERIA_INVALID, "%.500s: %zu bytes were read into %zu", source->name,
+                               *count, room);
+    return status ? status : ceria__check_endpoint(&pipeline->source, error);
+}
+
+/* Even after a failure, the item has the whole records that came before it. */
+static ceria_status fill(ceria_pipeline *pipeline, ceria_item *item, ceria_error *error) {
+    const ceria_source *const source = &pipeline->options.source;
+    if (!source->read && source->descriptor == CERIA_NO_DESCRIPTOR)
+        return CERIA_OK;
+    char *const bytes = item->in_data;
+    size_t filled = pipeline->remainder_bytes;
+    memcpy(bytes, pipeline->remainder, filled);
+    ceria_status status = CERIA_OK;
+    while (!status && !item->is_last && filled < (source->is_live ? source->record_bytes : source->bytes)) {
+        size_t count = 0;
+        status = read_more(pipeline, bytes + filled, source->bytes - filled, &count, error);
+        filled += status ? 0 : count;
+        item->is_last = !status && count == 0;
+    }
+    pipeline->remainder_bytes = filled % source->record_bytes;
+    item->in.row_bytes = item->in_bytes = filled - pipeline->remainder_bytes;
+    memcpy(pipeline->remainder, bytes + item->in_bytes, pipeline->remainder_bytes);
+    if (item->is_last && pipeline->remainder_bytes)
+        return ceria_set_error(error, CERIA_INVALID, "%.500s: it ends after %zu bytes of a record of %zu",
+                               source->name, pipeline->remainder_bytes, source->record_bytes);
+    return status;
+}
+
+static ceria_status compute(ceria_pipeline *pipeline, ceria_item *item, ceria_error *error) {
+    const ceria_pipeline_options *const options = &pipeline->options;
+    error->message[0] = '\0';
+    const ceria_status status =
+        complete(options->compute(pipeline->scheduler, item, options->data, error), error);
+    const ceria_status refusal = ceria__report_job(&pipeline->scheduler->root, 0, status ? NULL : error);
+    return status ? status : refusal;
+}
+
+/* Returns whether there is more to read. */
+static bool read_item(ceria_pipeline *pipeline, uint64_t number) {
+    ceria_error *const failure = &pipeline->read_failure, error;
+    ceria_bank bank;
+    if (ceria_take_bank(pipeline->stream, number, &bank, failure) != CERIA_OK ||
+        ceria__check_endpoint(&pipeline->source, failure) != CERIA_OK)
+        return false;
+    slot *const place = &pipeline->slots[number % pipeline->options.banks];
+    ceria_item *const item = &place->item;
+    *place = (slot){.item = {.number = number,
+                             .in = bank.views[IN],
+                             .in_bytes = bank.views[IN].row_bytes,
+                             .in_data = bank.data[IN],
+                             .out = bank.views[OUT],
+                             .work = bank.views[WORK]},
+                    .out_data = bank.data[OUT]};
+    const ceria_status filled = fill(pipeline, item, failure);
+    if (filled == CERIA_CANCELLED || (filled != CERIA_OK && !item->in_bytes && !item->is_last))
+        return false;
+    if ((place->has_failed = compute(pipeline, item, &error) != CERIA_OK))
+        *failure = error;
+    const bool has_more = !failure->status && !item->is_last;
+    if (ceria__seal_bank(pipeline->stream, number, failure) != CERIA_OK) {
+        ceria__pursue(NULL, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = &pipeline->scheduler->root});
+        return false;
+    }
+    atomic_store(&pipeline->sealed, number + 1);
+    ceria__gate_wake(&pipeline->news);
+    return has_more;
+}
+
+static void end_reading(ceria_pipeline *pipeline) {
+    atomic_store(&pipeline->has_read_all, true);
+    ceria__gate_wake(&pipeline->news);
+}
+
+static void *run_reader(void *pipeline) {
+    own_pipeline = pipeline;
+    for (uint64_t number = 0; read_item(pipeline, number); number++)
+        ;
+    end_reading(pipeline);
+    return NULL;
+}
+
+/* ---- The writer ---- */
+
+/* Returns false if there will be no such item. */
+static bool await_item(ceria_pipeline *pipeline, uint64_t number) {
+    while (atomic_load(&pipeline->sealed) <= number) {
+        const uint64_t ticket = ceria__gate_announce(&pipeline->news);
+        const bool has_read_all = atomic_load(&pipeline->has_read_all);
+        if (atomic_load(&pipeline->sealed) > number)
+            break;
+        if (has_read_all)
+            return false;
+        ceria__gate_sleep(&pipeline->news, ticket, CERIA__NEVER);
+    }
+    return true;
+}
+
+static ceria_status write_item(ceria_pipeline *pipeline, const slot *place, ceria_error *error) {
+    const ceria_sink *const sink = &pipeline->options.sink;
+    const size_t count = place->item.out_bytes;
+    if (ceria__check_endpoint(&pipeline->sink, error) != CERIA_OK)
+        return CERIA_CANCELLED;
+    if (count > sink->bytes)
+        return ceria_set_error(error, CERIA_INVALID, "item %" PRIu64 " gives %zu bytes from a buffer of %zu",
+                               place->item.number, count, sink->bytes);
+    error->message[0] = '\0';
+    if (sink->write)
+        return complete(sink->write(place->out_data, count, pipeline->options.data, error), error);
+    return sink->descriptor == CERIA_NO_DESCRIPTOR
+               ? CERIA_OK
+               : ceria__write_all(&pipeline->sink, place->out_data, count, error);
+}
+
+static void *run_writer(void *argument) {
+    ceria_pipeline *const pipeline = argument;
+    own_pipeline = pipeline;
+    ceria_error *const outcome = &pipeline->outcome;
+    for (uint64_t number = 0; await_item(pipeline, number); number++) {
+        const slot *const place = &pipeline->slots[number % pipeline->options.banks];
+        const bool is_wanted = !outcome->status && !place->has_failed;
+        if (ceria__await_bank(pipeline->stream, number, is_wanted ? outcome : NULL) == CERIA_OK && is_wanted)
+            write_item(pipeline, place, outcome);
+        if (outcome->status)
+            ceria__interrupt_endpoint(&pipeline->source);
+        ceria_release_bank(pipeline->stream, number, NULL); /* which cannot fail once it is sealed */
+    }
+    if (!outcome->status)
+        *outcome = pipeline->read_failure;
+    if (pipeline->options.done)
+        pipeline->options.done(outcome, pipeline->options.data);
+    return NULL;
+}
+
+/* ---- Starting and finishing ---- */
+
+static ceria_status fill_in_defaults(const ceria_scheduler *scheduler, ceria_pipeline_options *options,
+                                     ceria_error *error) {
+    ceria_source *const source = &options->source;
+    if (!options->compute)
+        return ceria_set_error(error, CERIA_INVALID, "a pipeline needs a `compute` function");
+    source->record_bytes += !source->record_bytes;
+    if (!source->bytes)
+        source->bytes = source->record_bytes > DEFAULT_ITEM_BYTES ? source->record_bytes : DEFAULT_ITEM_BYTES;
+    if (source->bytes < source->record_bytes)
+        return ceria_set_error(error, CERIA_INVALID, "an item of %zu bytes cannot hold a record of %zu",
+                               source->bytes, source->record_bytes);
+    source->bytes -= source->bytes % source->record_bytes;
+    source->name = source->name ? source->name : "the pipeline's input";
+    options->sink.name = options->sink.name ? options->sink.name : "the pipeline's output";
+    options->sink.bytes = options->sink.bytes ? options->sink.bytes : source->bytes;
+    const unsigned usual = scheduler->seat_count + SPARE_BANKS;
+    options->banks = options->banks ? options->banks : usual < CERIA_MAX_BANKS ? usual : CERIA_MAX_BANKS;
+    if (options->banks > CERIA_MAX_BANKS)
+        return ceria_set_error(error, CERIA_INVALID, "a pipeline may have at most %d banks", CERIA_MAX_BANKS);
+    return CERIA_OK;
+}
+
+static ceria_status furnish(ceria_pipeline *pipeline, ceria_error *error) {
+    const ceria_pipeline_options *const options = &pipeline->options;
+    const ceria_source *const source = &options->source;
+    const ceria_sink *const sink = &options->sink;
+    if (!(pipeline->remainder = malloc(source->record_bytes)))
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a pipeline");
+    if (!source->read && source->descriptor != CERIA_NO_DESCRIPTOR &&
+        ceria__open_endpoint(&pipeline->source, source->descriptor, source->name, false, error) != CERIA_OK)
+        return CERIA_SYSTEM_ERROR;
+    if (!sink->write && sink->descriptor != CERIA_NO_DESCRIPTOR &&
+        ceria__open_endpoint(&pipeline->sink, sink->descriptor, sink->name, true, error) != CERIA_OK)
+        return CERIA_SYSTEM_ERROR;
+    const ceria_stream_options banks = {
+        .banks = options->banks,
+        .bytes = {[IN] = source->bytes, [OUT] = sink->bytes, [WORK] = options->work_bytes},
+        .is_for_jobs[WORK] = true,
+        .is_shared = true};
+    pipeline->stream = ceria_open_stream(pipeline->scheduler, &banks, error);
+    return pipeline->stream ? CERIA_OK : error->status;
+}
+
+static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+    sigset_t blocked, before;
+    sigfillset(&blocked);
+    pthread_sigmask(SIG_BLOCK, &blocked, &before);
+    const bool is_started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return is_started;
+}
+
+static ceria_status start_threads(ceria_pipeline *pipeline, ceria_error *error) {
+    if (!start_thread(&pipeline->writer, run_writer, pipeline))
+        return ceria_set_error(error, CERIA_SYSTEM_ERROR, "a pipeline's threads could not be started");
+    if (start_thread(&pipeline->reader, run_reader, pipeline))
+        return CERIA_OK;
+    pipeline->options.done = NULL;
+    end_reading(pipeline);
+    pthread_join(pipeline->writer, NULL);
+    return ceria_set_error(error, CERIA_SYSTEM_ERROR, "a pipeline's threads could not be started");
+}
+
+static void destroy(ceria_pipeline *pipeline) {
+    ceria__close_endpoint(&pipeline->source);
+    ceria__close_endpoint(&pipeline->sink);
+    ceria_free_stream(pipeline->stream);
+    ceria__gate_destroy(&pipeline->news);
+    atomic_fetch_sub(&pipeline->scheduler->absentees, 1);
+    free(pipeline->remainder);
+    free(pipeline);
+}
+
+static ceria_status check_caller(ceria_scheduler *scheduler, ceria_error *error) {
+    return ceria__check_stream_caller(scheduler, error) == CERIA_OK && ceria__scope_for_wait(scheduler, error)
+               ? CERIA_OK
+               : CERIA_INVALID;
+}
+
+static ceria_status start(ceria_scheduler *scheduler, const ceria_pipeline_options *given,
+                          ceria_pipeline **started, ceria_error *error) {
+    ceria_pipeline_options options = given ? *given : (ceria_pipeline_options){0};
+    if (check_caller(scheduler, error) || fill_in_defaults(scheduler, &options, error))
+        return CERIA_INVALID;
+    ceria_pipeline *const pipeline = calloc(1, sizeof *pipeline + options.banks * sizeof(slot));
+    if (!pipeline)
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a pipeline");
+    pipeline->scheduler = scheduler;
+    pipeline->options = options;
+    ceria__gate_init(&pipeline->news);
+    atomic_fetch_add(&scheduler->absentees, 1); /* so the standby does not wait for a guest to come */
+    if (furnish(pipeline, error) != CERIA_OK || start_threads(pipeline, error) != CERIA_OK) {
+        destroy(pipeline);
+        return error->status;
+    }
+    *started = pipeline;
+    return CERIA_OK;
+}
+
+ceria_pipeline *ceria_start_pipeline(ceria_scheduler *scheduler, const ceria_pipeline_options *options,
+                                     ceria_error *error) {
+    ceria_error unwanted;
+    ceria_pipeline *pipeline = NULL;
+    start(scheduler, options, &pipeline, error ? error : &unwanted);
+    return pipeline;
+}
+
+void ceria_cancel_pipeline(ceria_pipeline *pipeline) {
+    if (pipeline && ceria__is_usable(pipeline->scheduler)) {
+        ceria__interrupt_endpoint(&pipeline->sink);
+        ceria__interrupt_endpoint(&pipeline->source);
+    }
+}
+
+ceria_status ceria_finish_pipeline(ceria_pipeline *pipeline, ceria_error *error) {
+    if (!pipeline || pipeline == own_pipeline)
+        return ceria_set_error(error, CERIA_INVALID, "%s",
+                               pipeline ? "a pipeline may not finish itself" : "there is no pipeline");
+    if (check_caller(pipeline->scheduler, error) != CERIA_OK)
+        return CERIA_INVALID;
+    pthread_join(pipeline->reader, NULL);
+    pthread_join(pipeline->writer, NULL);
+    const ceria_status status = pipeline->outcome.status;
+    if (status != CERIA_OK && error)
+        *error = pipeline->outcome;
+    destroy(pipeline);
+    return status;
+}
+
+ceria_status ceria_run_pipeline(ceria_scheduler *scheduler, const ceria_pipeline_options *options,
+                                ceria_error *error) {
+    ceria_error unwanted;
+    ceria_pipeline *pipeline = NULL;
+    const ceria_status status = start(scheduler, options, &pipeline, error ? error : &unwanted);
+    return status ? status : ceria_finish_pipeline(pipeline, error);
+}
