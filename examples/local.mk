@@ -5,6 +5,8 @@ noinst_LTLIBRARIES += examples/libcommand.la
 examples_libcommand_la_CPPFLAGS = $(PROGRAM_CPPFLAGS) $(GRAPHICSMAGICK_CFLAGS)
 examples_libcommand_la_LIBADD = libceria-tasks.la libceria.la $(LIBUV_LIBS) -lm
 examples_libcommand_la_SOURCES = \
+	examples/command/batch.c examples/command/batch.h \
+	examples/command/batch_names.c examples/command/batch_names.h \
 	examples/command/options.c examples/command/options.h \
 	examples/command/progress.c examples/command/progress.h \
 	examples/command/run.c examples/command/run.h \
@@ -34,8 +36,10 @@ ceria_fft_SOURCES = \
 	examples/fft/filtering.c examples/fft/filtering.h \
 	examples/fft/kernel_file.c examples/fft/kernel_file.h \
 	examples/fft/main.c \
+	examples/fft/many.c examples/fft/many.h \
 	examples/fft/settings.c examples/fft/settings.h \
 	examples/fft/spectrum.c examples/fft/spectrum.h \
+	examples/fft/stages.c examples/fft/stages.h \
 	examples/fft/to_pixels.c examples/fft/to_pixels.h
 
 EXTRA_DIST += examples/fft/pictures

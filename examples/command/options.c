@@ -34,7 +34,21 @@ static const char *set_repeats(void *run, const char *value) {
     return parse_count(value, 1000000, &((run_options *)run)->repeats) ? NULL : "a number from 1 to 1000000";
 }
 
+static const char *set_output_dir(void *run, const char *value) {
+    ((run_options *)run)->output_dir = value;
+    return *value ? NULL : "the name of a folder";
+}
+
+static const char *set_format(void *run, const char *value) {
+    ((run_options *)run)->format = value;
+    return *value && !strchr(value, '/') ? NULL : "an extension";
+}
+
+enum { BATCH_OPTIONS = 2 }; /* the first of these */
+
 static const command_option shared_options[] = {
+    {"output-dir", "DIR", "write each of several inputs there, under its own name", .set = set_output_dir},
+    {"format", "EXT", "the extension of the files in DIR", .set = set_format},
     {"cpu", "N", "worker threads; default: what the machine allows", .set = set_workers},
     {"device", "NAME", "auto (default), cpu, opencl, opencl:1, ...", .set = set_device},
     {"repeat", "N", "run the computation N times after a warm-up", .set = set_repeats},
@@ -43,13 +57,18 @@ static const command_option shared_options[] = {
     {"version", NULL, "show the version", .set = NULL},
 };
 
+static size_t first_shared(const command *program) {
+    return program->batch_operands ? 0 : BATCH_OPTIONS;
+}
+
 static size_t count_options(const command *program) {
-    return program->option_count + sizeof shared_options / sizeof *shared_options;
+    return program->option_count + sizeof shared_options / sizeof *shared_options - first_shared(program);
 }
 
 static const command_option *option_at(const command *program, size_t index) {
-    return index < program->option_count ? &program->options[index]
-                                         : &shared_options[index - program->option_count];
+    return index < program->option_count
+               ? &program->options[index]
+               : &shared_options[first_shared(program) + index - program->option_count];
 }
 
 static _Noreturn void exit_after_printing(const command *program) {
@@ -60,7 +79,10 @@ static _Noreturn void exit_after_printing(const command *program) {
 }
 
 static _Noreturn void exit_with_help(const command *program) {
-    printf("Usage: %s [OPTION]... %s\n%s\n\n", program->name, program->operands, program->summary);
+    printf("Usage: %s [OPTION]... %s\n", program->name, program->operands);
+    if (program->batch_operands)
+        printf("  or:  %s [OPTION]... --output-dir DIR %s\n", program->name, program->batch_operands);
+    printf("%s\n\n", program->summary);
     for (size_t i = 0; i < count_options(program); i++) {
         const command_option *const option = option_at(program, i);
         printf("%s  --%s %-*s %s\n", i == program->option_count ? "\n" : "", option->name,
@@ -126,5 +148,10 @@ int start_command(const command *program, int argc, char **argv, void *settings,
         if (expected)
             exit_with_usage(program, "--%s needs %s, not '%s'", option->name, expected, optarg);
     }
+    if (run->format && !run->output_dir)
+        exit_with_usage(program,
+                        "--format goes with --output-dir; otherwise OUTPUT's extension is the format");
+    if (run->output_dir && (run->repeats || run->print_time))
+        exit_with_usage(program, "--repeat and --time are for one input, not for --output-dir");
     return optind;
 }

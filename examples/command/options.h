@@ -11,6 +11,7 @@ typedef struct run_options {
     const char *device; /* NULL: auto */
     unsigned repeats;   /* 0: one run, with no warm-up */
     bool print_time;
+    const char *output_dir, *format; /* for batch.h */
 } run_options;
 
 typedef struct command_option {
@@ -27,6 +28,7 @@ typedef struct command {
     const char *summary, *notes; /* before and after the options in --help */
     const command_option *options;
     size_t option_count;
+    const char *batch_operands; /* those that go with --output-dir, or NULL if it has no such option */
 } command;
 
 /* The first call of a program. Sets the process up, gives `settings` to the command's own options, and

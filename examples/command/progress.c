@@ -52,6 +52,17 @@ void show_progress(const char *format, ...) {
     va_end(arguments);
 }
 
+void print_beside_progress(const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    flockfile(stderr);
+    if (line.state == SHOWING)
+        fputs("\r\033[K", stderr);
+    vfprintf(stderr, format, arguments);
+    funlockfile(stderr);
+    va_end(arguments);
+}
+
 void end_progress(void) {
     if (line.state != SHOWING)
         return;

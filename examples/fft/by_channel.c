@@ -25,16 +25,22 @@ CERIA_KERNEL(put_channel,
 
 /* clang-format on */
 
-typedef struct channel_run {
-    const filtering *work;
-    const channel_filter *filter;
-    ceria_view floats; /* the signed result of all channels */
-} channel_run;
+static size_t float_row_bytes(const filtering *work) {
+    return work->options.picture.width * work->options.picture.channels * sizeof(float);
+}
 
-static ceria_status spawn_channels(void *context, ceria_error *error) {
-    const channel_run *const self = context;
-    const filtering *const work = self->work;
-    const channel_filter *const filter = self->filter;
+void plan_channels(const filtering *work, channel_filter *filter) {
+    const ceria_picture *const shape = &work->options.picture;
+    if (work->options.output != CERIA_F32 && (shape->channels > 1 || filter->is_complex))
+        filter->floats = ceria_matrix(ceria_alloc(work->scheduler, shape->height * float_row_bytes(work)),
+                                      float_row_bytes(work));
+}
+
+ceria_status spawn_channels(const filtering *work, const channel_filter *filter, ceria_error *error) {
+    const ceria_view floats = work->options.output == CERIA_F32
+                                  ? ceria_matrix(work->out, float_row_bytes(work))
+                              : filter->floats.buffer ? filter->floats
+                                                      : filter->out;
     const size_t width = work->options.picture.width, height = work->options.picture.height;
     const unsigned channels = work->options.picture.channels, parts = filter->is_complex ? 2 : 1;
     const unsigned bytes = ceria_sample_bytes(work->options.picture.sample);
@@ -50,29 +56,17 @@ static ceria_status spawn_channels(void *context, ceria_error *error) {
         const ceria_status status = is_alpha ? CERIA_OK : filter->spawn(filter->context, error);
         if (status != CERIA_OK)
             return status;
-        if (self->floats.buffer != filter->out.buffer)
+        if (floats.buffer != filter->out.buffer)
             ceria_spawn(work->scheduler,
                         &(ceria_job){.task = &put_channel,
                                      .in = {is_alpha ? filter->in : filter->out},
-                                     .out = {self->floats},
+                                     .out = {floats},
                                      .params = &(put_channel_params){channel, channels, parts},
                                      .range = {width, height}});
     }
     if (work->options.output != CERIA_F32)
-        spawn_to_pixels(work->scheduler, self->floats,
+        spawn_to_pixels(work->scheduler, floats,
                         (pixel_rule){.stretch = work->options.stretch, .magnitudes = !filter->is_low_pass},
                         work->result, work->out);
     return CERIA_OK;
-}
-
-ceria_status filter_by_channel(const filtering *work, const channel_filter *filter, double *milliseconds,
-                               ceria_error *error) {
-    const ceria_picture *const shape = &work->options.picture;
-    const size_t row_bytes = shape->width * shape->channels * sizeof(float);
-    channel_run self = {work, filter, .floats = filter->out};
-    if (work->options.output == CERIA_F32)
-        self.floats = ceria_matrix(work->out, row_bytes);
-    else if (shape->channels > 1 || filter->is_complex)
-        self.floats = ceria_matrix(ceria_alloc(work->scheduler, shape->height * row_bytes), row_bytes);
-    return run_computation(work->scheduler, work->run, spawn_channels, &self, milliseconds, error);
 }

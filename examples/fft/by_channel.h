@@ -11,9 +11,12 @@ typedef struct channel_filter {
     bool is_low_pass;   /* a result below zero is black; otherwise its magnitude is shown */
     computation *spawn;
     void *context;
+    ceria_view floats; /* the signed result of all channels, where no other buffer can hold it */
 } channel_filter;
 
-ceria_status filter_by_channel(const filtering *work, const channel_filter *filter, double *milliseconds,
-                               ceria_error *error);
+/* Allocates `floats` if it is needed. */
+void plan_channels(const filtering *work, channel_filter *filter);
+
+ceria_status spawn_channels(const filtering *work, const channel_filter *filter, ceria_error *error);
 
 #endif

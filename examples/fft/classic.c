@@ -28,6 +28,12 @@ classic_filter make_classic_filter(ceria_scheduler *scheduler, size_t n, double 
     };
 }
 
+void free_classic_filter(const classic_filter *filter) {
+    ceria_free(filter->scheduler, filter->values);
+    ceria_free(filter->scheduler, filter->spare);
+    ceria_free(filter->scheduler, filter->spin);
+}
+
 /* Transforms every row of `from` into `to`. */
 static void spawn_pass(const classic_filter *filter, direction way, ceria_view from, ceria_view to) {
     ceria_scheduler *const s = filter->scheduler;

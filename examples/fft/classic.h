@@ -12,8 +12,9 @@ typedef struct classic_filter {
     ceria_view spare, spin;
 } classic_filter;
 
-/* Makes the buffers, which last until the scheduler closes. `cutoff` is in cycles a pixel. */
+/* Makes the buffers. `cutoff` is in cycles a pixel. */
 classic_filter make_classic_filter(ceria_scheduler *scheduler, size_t n, double cutoff);
+void free_classic_filter(const classic_filter *filter);
 
 /* Spawns the 4 log2(n) + 10 jobs that filter `values`. */
 void spawn_classic_filter(const classic_filter *filter);

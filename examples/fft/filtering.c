@@ -4,28 +4,15 @@
 #include "fft/classic.h"
 
 #include <ceria/convolution.h>
+#include <stdlib.h>
 
-/* ---- With the library's plan ---- */
-
-typedef struct planned {
-    const filtering *work;
-    ceria_filter *plan;
-} planned;
-
-static ceria_status spawn_planned(void *context, ceria_error *error) {
-    const planned *const self = context;
-    return ceria_filter_spawn(self->plan, self->work->in, self->work->out, error);
-}
-
-ceria_status filter_with_plan(const filtering *work, double *milliseconds, ceria_error *error) {
-    planned self = {work, ceria_filter_plan(work->scheduler, &work->options, error)};
-    if (!self.plan)
-        return error->status;
-    const ceria_status status =
-        run_computation(work->scheduler, work->run, spawn_planned, &self, milliseconds, error);
-    ceria_filter_free(self.plan);
-    return status;
-}
+struct filtering_plan {
+    ceria_scheduler *scheduler;
+    ceria_filter *filter; /* or else `channels`, with one of the two after it */
+    channel_filter channels;
+    classic_filter classic;
+    ceria_convolution *convolution;
+};
 
 /* ---- With the classic tasks ---- */
 
@@ -37,49 +24,109 @@ static ceria_status spawn_classic(void *filter, ceria_error *error) {
     return CERIA_OK;
 }
 
-ceria_status filter_with_classic_tasks(const filtering *work, double *milliseconds, ceria_error *error) {
+static ceria_status plan_classic(filtering_plan *plan, const filtering *work, ceria_error *error) {
     const size_t n = work->options.picture.width, height = work->options.picture.height;
     if (n != height || (n & (n - 1)) != 0 || n > MAX_CLASSIC_SIDE)
         return ceria_set_error(
             error, CERIA_INVALID,
             "--classic needs a square picture whose side is a power of two up to %d, not %zux%zu",
             MAX_CLASSIC_SIDE, n, height);
-    classic_filter classic = make_classic_filter(work->scheduler, n, work->options.cutoff);
-    const channel_filter filter = {classic.values, classic.values, .is_complex = true, .spawn = spawn_classic,
-                                   &classic};
-    return filter_by_channel(work, &filter, milliseconds, error);
+    plan->classic = make_classic_filter(work->scheduler, n, work->options.cutoff);
+    plan->channels = (channel_filter){.in = plan->classic.values,
+                                      .out = plan->classic.values,
+                                      .is_complex = true,
+                                      .spawn = spawn_classic,
+                                      .context = &plan->classic};
+    return CERIA_OK;
 }
 
 /* ---- By convolution ---- */
 
-typedef struct convolving {
-    ceria_convolution *plan;
-    ceria_view in, out;
-} convolving;
-
 static ceria_status spawn_convolution(void *context, ceria_error *error) {
-    const convolving *const self = context;
-    return ceria_convolution_spawn(self->plan, self->in, self->out, error);
+    const filtering_plan *const plan = context;
+    const size_t bytes = plan->channels.in.rows * plan->channels.in.row_bytes;
+    return ceria_convolution_spawn(plan->convolution, ceria_slice(plan->channels.in, 0, bytes),
+                                   ceria_slice(plan->channels.out, 0, bytes), error);
 }
 
-ceria_status filter_with_kernel(const filtering *work, const picture *kernel, double *milliseconds,
-                                ceria_error *error) {
+static ceria_status plan_convolution(filtering_plan *plan, const filtering *work, ceria_error *error) {
     ceria_scheduler *const s = work->scheduler;
+    const picture *const kernel = work->kernel;
     const size_t height = work->options.picture.height,
                  row_bytes = work->options.picture.width * sizeof(float);
     const ceria_convolution_options options = {.shape = {height, work->options.picture.width},
                                                .kernel_shape = {kernel->shape.height, kernel->shape.width}};
     const ceria_view weights = ceria_wrap_const(s, kernel->samples, picture_bytes(kernel));
-    convolving self = {ceria_convolution_plan(s, &options, weights, error),
-                       ceria_alloc(s, height * row_bytes), ceria_alloc(s, height * row_bytes)};
+    plan->convolution = ceria_convolution_plan(s, &options, weights, error);
+    ceria_free(s, weights);
+    if (!plan->convolution)
+        return error->status;
+    plan->channels = (channel_filter){.in = ceria_matrix(ceria_alloc(s, height * row_bytes), row_bytes),
+                                      .out = ceria_matrix(ceria_alloc(s, height * row_bytes), row_bytes),
+                                      .is_low_pass = true,
+                                      .spawn = spawn_convolution,
+                                      .context = plan};
+    return CERIA_OK;
+}
+
+/* ---- Any of the three ---- */
+
+filtering_plan *plan_filtering(const filtering *work, ceria_error *error) {
+    filtering_plan *const plan = calloc(1, sizeof *plan);
+    if (!plan) {
+        ceria_set_error(error, CERIA_NO_MEMORY, "not enough memory");
+        return NULL;
+    }
+    plan->scheduler = work->scheduler;
+    if (!work->is_classic && !work->kernel) {
+        if ((plan->filter = ceria_filter_plan(work->scheduler, &work->options, error)))
+            return plan;
+    } else if ((work->is_classic ? plan_classic : plan_convolution)(plan, work, error) == CERIA_OK) {
+        plan_channels(work, &plan->channels);
+        return plan;
+    }
+    free_filtering(plan);
+    return NULL;
+}
+
+ceria_status spawn_filtering(filtering_plan *plan, const filtering *work, ceria_error *error) {
+    return plan->filter ? ceria_filter_spawn(plan->filter, work->in, work->out, error)
+                        : spawn_channels(work, &plan->channels, error);
+}
+
+void free_filtering(filtering_plan *plan) {
+    if (!plan)
+        return;
+    ceria_filter_free(plan->filter);
+    ceria_convolution_free(plan->convolution);
+    ceria_free(plan->scheduler, plan->channels.floats);
+    if (plan->classic.scheduler) {
+        free_classic_filter(&plan->classic);
+    } else {
+        ceria_free(plan->scheduler, plan->channels.in);
+        ceria_free(plan->scheduler, plan->channels.out);
+    }
+    free(plan);
+}
+
+typedef struct planned {
+    const filtering *work;
+    filtering_plan *plan;
+} planned;
+
+static ceria_status spawn_planned(void *context, ceria_error *error) {
+    const planned *const self = context;
+    return spawn_filtering(self->plan, self->work, error);
+}
+
+ceria_status filter_picture(const filtering *work, double *milliseconds, ceria_error *error) {
+    planned self = {work, plan_filtering(work, error)};
     if (!self.plan)
         return error->status;
-
-    const channel_filter filter = {ceria_matrix(self.in, row_bytes), ceria_matrix(self.out, row_bytes),
-                                   .is_low_pass = true, spawn_convolution, &self};
-    ceria_status status = ceria_wait_all(s, error); /* the kernel's spectrum is part of the plan */
+    /* A kernel's spectrum is part of the plan. */
+    ceria_status status = work->kernel ? ceria_wait_all(work->scheduler, error) : CERIA_OK;
     if (status == CERIA_OK)
-        status = filter_by_channel(work, &filter, milliseconds, error);
-    ceria_convolution_free(self.plan);
+        status = run_computation(work->scheduler, work->run, spawn_planned, &self, milliseconds, error);
+    free_filtering(self.plan);
     return status;
 }

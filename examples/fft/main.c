@@ -1,38 +1,14 @@
 /* ceria-fft: filters a picture by its frequencies. docs/ceria-fft.md is its manual. */
 #include "command/progress.h"
 #include "command/run.h"
-#include "fft/filtering.h"
 #include "fft/kernel_file.h"
-#include "fft/settings.h"
+#include "fft/many.h"
 #include "fft/spectrum.h"
+#include "fft/stages.h"
 
 #include <stdlib.h>
 
 enum { RESULT, SPECTRUM, OUTPUT_COUNT };
-
-static ceria_status read_input(const fft_settings *settings, picture *input, ceria_error *error) {
-    show_progress("reading");
-    ceria_status status = read_picture(settings->input, input, error);
-    if (status == CERIA_OK && color_count(input) > 1 &&
-        (settings->gray || settings->output_format->max_colors == 1)) {
-        const picture color = *input;
-        status = convert_channels(&color, 1 + color.shape.alpha, input, error);
-        free(color.samples);
-    }
-    return status;
-}
-
-/* The result takes the input's place where it fits, unless a later run needs the input again. */
-static ceria_status make_result(const fft_settings *settings, const picture *input, picture *result,
-                                ceria_error *error) {
-    *result = *input;
-    if (holds_floats(settings->output_format))
-        result->shape.sample = CERIA_F32;
-    else if (input->shape.sample == CERIA_F32)
-        result->shape.sample = CERIA_U8;
-    const bool in_place = result->shape.sample == input->shape.sample && settings->run.repeats == 0;
-    return in_place ? CERIA_OK : allocate_samples(result, error);
-}
 
 static workload estimate(const fft_settings *settings, const picture *input) {
     const size_t samples = sample_count(input);
@@ -44,21 +20,13 @@ static workload estimate(const fft_settings *settings, const picture *input) {
 
 static ceria_status filter(const fft_settings *settings, const picture *input, const picture *kernel,
                            const picture *result, double *milliseconds, ceria_error *error) {
-    filtering work = {open_scheduler(&settings->run, estimate(settings, input), error), &settings->run,
-                      settings->filter, .result = result};
-    if (!work.scheduler)
+    ceria_scheduler *const scheduler = open_scheduler(&settings->run, estimate(settings, input), error);
+    if (!scheduler)
         return error->status;
-    work.options.picture = input->shape;
-    work.options.output = result->shape.sample;
-    work.options.maxval = result->shape.sample == CERIA_F32 ? 0 : result->maxval;
-    work.in = work.out = ceria_wrap(work.scheduler, input->samples, picture_bytes(input));
-    if (result->samples != input->samples)
-        work.out = ceria_wrap(work.scheduler, result->samples, picture_bytes(result));
-
-    const ceria_status status = settings->classic  ? filter_with_classic_tasks(&work, milliseconds, error)
-                                : settings->kernel ? filter_with_kernel(&work, kernel, milliseconds, error)
-                                                   : filter_with_plan(&work, milliseconds, error);
-    ceria_close(work.scheduler);
+    filtering work = describe_filtering(scheduler, settings, input, kernel, result);
+    wrap_pictures(&work, input);
+    const ceria_status status = filter_picture(&work, milliseconds, error);
+    ceria_close(scheduler);
     return status;
 }
 
@@ -77,7 +45,7 @@ static ceria_status process(const fft_settings *settings, const picture *input, 
 
     picture result = {0};
     if (status == CERIA_OK)
-        status = make_result(settings, input, &result, error);
+        status = make_result(settings, settings->output_format, input, &result, error);
     if (status == CERIA_OK)
         status = filter(settings, input, kernel, &result, milliseconds, error);
     if (status == CERIA_OK) {
@@ -91,12 +59,15 @@ static ceria_status process(const fft_settings *settings, const picture *input, 
 
 int main(int argc, char **argv) {
     const fft_settings settings = read_settings(argc, argv);
+    if (settings.run.output_dir)
+        return filter_many(&settings);
     output_file outputs[OUTPUT_COUNT] = {{0}};
     picture input, kernel = {0};
     double milliseconds = 0;
     ceria_error error;
 
-    ceria_status status = read_input(&settings, &input, &error);
+    show_progress("reading");
+    ceria_status status = read_input(&settings, settings.input, settings.output_format, &input, &error);
     if (status == CERIA_OK && settings.kernel)
         status = read_kernel(settings.kernel, &kernel, &error);
     if (status == CERIA_OK)

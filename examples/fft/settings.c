@@ -71,6 +71,7 @@ static const command_option options[] = {
 const command fft_command = {
     .name = "ceria-fft",
     .operands = "INPUT OUTPUT",
+    .batch_operands = "INPUT...",
     .summary = "Filters a picture by its frequencies, of which the finest stripes have 0.5.",
     .notes = "INPUT is PNM, .npy, PNG, JPEG or TIFF, whatever its name. The extension of OUTPUT\n"
              "chooses its format: " PICTURE_EXTENSIONS ".\n"
@@ -90,7 +91,7 @@ static const picture_format *format_of(const char *path) {
 fft_settings read_settings(int argc, char **argv) {
     fft_settings settings = {.filter.cutoff = 0.125};
     const int first = start_command(&fft_command, argc, argv, &settings, &settings.run);
-    if (argc - first != 2)
+    if (argc - first != 2 && !settings.run.output_dir)
         exit_with_usage(&fft_command, "needs two file names, INPUT and OUTPUT, and got %d", argc - first);
     if (settings.band_count > 1)
         exit_with_usage(&fft_command, "give only one of --high-pass, --low-pass and --band-pass");
@@ -98,6 +99,13 @@ fft_settings read_settings(int argc, char **argv) {
         exit_with_usage(&fft_command, "--classic has only the ideal high-pass");
     if (settings.kernel && (settings.band_count || settings.filter.shape != CERIA_IDEAL || settings.classic))
         exit_with_usage(&fft_command, "--kernel takes the place of a band, --shape and --classic");
+    if (settings.run.output_dir) {
+        if (settings.spectrum)
+            exit_with_usage(&fft_command, "--spectrum names one file, so it cannot go with --output-dir");
+        settings.inputs = argv + first;
+        settings.input_count = (size_t)(argc - first);
+        return settings;
+    }
 
     settings.input = argv[first];
     settings.output = argv[first + 1];

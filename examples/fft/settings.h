@@ -7,6 +7,8 @@
 
 typedef struct fft_settings {
     const char *input, *output, *spectrum, *kernel;
+    char *const *inputs; /* instead, with --output-dir */
+    size_t input_count;
     const picture_format *output_format, *spectrum_format;
     ceria_filter_options filter; /* the band, shape, cutoffs and stretch */
     unsigned band_count;         /* of options that chose a band */

@@ -138,3 +138,12 @@ ceria_status write_picture(const output_file *output, const picture_format *form
     free(rescaled.samples);
     return name_the_file(status, output->name, error);
 }
+
+ceria_status save_picture(const char *path, const picture *image, ceria_error *error) {
+    const picture_format *const format = find_output_format(path);
+    output_file output;
+    ceria_status status = open_picture_output(&output, path, format, error);
+    if (status == CERIA_OK)
+        status = write_picture(&output, format, image, error);
+    return close_outputs(&output, 1, status, error);
+}

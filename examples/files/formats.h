@@ -27,6 +27,10 @@ ceria_status read_picture(const char *path, picture *image, ceria_error *error);
 /* Returns NULL for an unknown extension. With none, as for "-" and devices, the format is PNM. */
 const picture_format *find_output_format(const char *path);
 
+static inline bool has_picture_extension(const char *path) {
+    return find_output_format(path);
+}
+
 /* Like open_output(), and also finds out now whether a picture of that format can be written there. */
 ceria_status open_picture_output(output_file *output, const char *path, const picture_format *format,
                                  ceria_error *error);
@@ -34,5 +38,8 @@ ceria_status open_picture_output(output_file *output, const char *path, const pi
 /* Converts the channels and depth to the nearest that the format has. Floats need a format for floats. */
 ceria_status write_picture(const output_file *output, const picture_format *format, const picture *image,
                            ceria_error *error);
+
+/* Opens, writes and closes a file whose extension is known. */
+ceria_status save_picture(const char *path, const picture *image, ceria_error *error);
 
 #endif

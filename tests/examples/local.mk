@@ -2,6 +2,7 @@ EXAMPLE_TEST_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/examples
 EXAMPLE_TEST_LIBS = examples/libcommand.la $(TASK_TEST_LIBS)
 
 example_tests = \
+	tests/examples/ceria_fft_batch \
 	tests/examples/ceria_fft_kernel \
 	tests/examples/ceria_fft_manners \
 	tests/examples/ceria_fft_results \
@@ -14,6 +15,9 @@ check_PROGRAMS += $(example_tests)
 TESTS += $(example_tests)
 EXTRA_DIST += tests/examples/picture_checks.h tests/examples/pictures tests/fuzz tests/install \
 	tests/support/leaks.supp tests/support/sanitizer_ignore.txt
+
+tests_examples_ceria_fft_batch_CPPFLAGS = $(EXAMPLE_TEST_CPPFLAGS)
+tests_examples_ceria_fft_batch_LDADD = $(EXAMPLE_TEST_LIBS)
 
 tests_examples_ceria_fft_kernel_CPPFLAGS = $(EXAMPLE_TEST_CPPFLAGS)
 tests_examples_ceria_fft_kernel_LDADD = $(EXAMPLE_TEST_LIBS)

@@ -1,0 +1,154 @@
+/* Each file is an item of a stream. Its bank holds its record, and orders its steps. Reading runs a few files
+ * ahead of computing, and a bank that comes round again tells how its last file fared. */
+#include "command/batch.h"
+
+#include "command/batch_names.h"
+#include "command/progress.h"
+#include "command/run.h"
+#include "files/bytes.h"
+
+#include <ceria/stream.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RECORD, STATE, MAX_READ_AHEAD = 16, MAX_BANKS = 2 * MAX_READ_AHEAD + 2 };
+
+typedef struct file_record {
+    batch_file file;
+    const batch *work;
+    ceria_view own_view;
+    ceria_handle reading;
+    ceria_error outcome; /* kept from the scheduler, where it would fail whichever wait came next */
+} file_record;
+
+static ceria_status run_step(file_record *record, batch_step *step) {
+    if (step && record->outcome.status == CERIA_OK)
+        record->outcome.status = step(&record->file, record->work->settings, &record->outcome);
+    return CERIA_OK;
+}
+
+CERIA_TASK(read_file, (OUT(file_record, record)), { return run_step(record, record->work->steps->read); });
+
+CERIA_TASK(write_file, (OUT(file_record, record), OUT(char, first), OUT(char, second), OUT(char, third)), {
+    (void)first, (void)second, (void)third;
+    return run_step(record, record->work->steps->write);
+});
+
+typedef struct batch_run {
+    const batch *work;
+    char *const *outputs;
+    ceria_scheduler *scheduler;
+    ceria_stream *stream;
+    size_t read_ahead, banks, failures;
+    file_record *records[MAX_BANKS];
+} batch_run;
+
+static void start_file(batch_run *run, size_t index, const ceria_bank *bank) {
+    const batch *const work = run->work;
+    file_record *const record = run->records[index % run->banks] = bank->data[RECORD];
+    *record = (file_record){.file = {.input = work->inputs[index],
+                                     .output = run->outputs[index],
+                                     .state = memset(bank->data[STATE], 0, work->steps->state_bytes)},
+                            .work = work,
+                            .own_view = bank->views[RECORD]};
+    if (work->can_write && !work->can_write(record->file.output))
+        name_the_file(ceria_set_error(&record->outcome, CERIA_INVALID,
+                                      "no output format has this extension; choose one with --format"),
+                      record->file.input, &record->outcome);
+    record->reading = ceria_spawn(run->scheduler, &(ceria_job){&read_file, .out = {record->own_view}});
+}
+
+static ceria_status compute_file(batch_run *run, size_t index, ceria_error *error) {
+    ceria_scheduler *const s = run->scheduler;
+    const batch *const work = run->work;
+    file_record *const record = run->records[index % run->banks];
+    ceria_error *const outcome = &record->outcome;
+    if (ceria_wait(s, record->reading, error) != CERIA_OK)
+        return error->status;
+    if (outcome->status == CERIA_OK) {
+        ceria_status status = work->steps->spawn(s, &record->file, work->settings, work->plans, outcome);
+        const ceria_status refusal = ceria_wait(s, record->reading, status ? NULL : outcome);
+        status = status ? status : refusal;
+        outcome->status = status && !strstr(outcome->message, record->file.input)
+                              ? name_the_file(status, record->file.input, outcome)
+                              : status;
+    }
+    ceria_job writing = {&write_file, .out = {record->own_view}};
+    for (size_t i = 0; i < BATCH_VIEWS; i++)
+        writing.out[1 + i] =
+            record->file.views[i].buffer ? record->file.views[i] : ceria_slice(record->own_view, 0, 0);
+    ceria_spawn(s, &writing);
+    return ceria_release_bank(run->stream, index, error);
+}
+
+/* A skipped write_file may have left the bytes on a device, which must not come back once they are freed. */
+static void end_file(batch_run *run, file_record *record, const ceria_error *job_failure) {
+    for (size_t i = 0; i < BATCH_VIEWS; i++) {
+        if (job_failure && record->file.views[i].buffer)
+            ceria_acquire(run->scheduler, record->file.views[i], NULL);
+        ceria_free(run->scheduler, record->file.views[i]);
+    }
+    if (job_failure && record->outcome.status == CERIA_OK) {
+        record->outcome = *job_failure;
+        name_the_file(job_failure->status, record->file.input, &record->outcome);
+    }
+    if (record->outcome.status != CERIA_OK) {
+        print_beside_progress("%s: %s\n", run->work->program->name, record->outcome.message);
+        run->failures++;
+    }
+    if (run->work->steps->clear)
+        run->work->steps->clear(&record->file);
+}
+
+/* Turn i ends file i - banks, starts file i in its bank, and computes file i - read_ahead. */
+static ceria_status run_turns(batch_run *run, ceria_error *error) {
+    const size_t count = run->work->count;
+    for (size_t i = 0; i < count + run->banks; i++) {
+        ceria_bank bank;
+        ceria_error failure;
+        const bool is_spoiled = ceria_take_bank(run->stream, i, &bank, &failure) != CERIA_OK;
+        if (is_spoiled && ceria_take_bank(run->stream, i, &bank, error) != CERIA_OK)
+            return error->status;
+        if (i >= run->banks)
+            end_file(run, bank.data[RECORD], is_spoiled ? &failure : NULL);
+        show_progress("%zu of %zu files done", i < run->banks ? 0 : i - run->banks + 1, count);
+        if (i < count)
+            start_file(run, i, &bank);
+        else if (ceria_release_bank(run->stream, i, error) != CERIA_OK)
+            return error->status;
+        if (i >= run->read_ahead && i - run->read_ahead < count &&
+            compute_file(run, i - run->read_ahead, error) != CERIA_OK)
+            return error->status;
+    }
+    return CERIA_OK;
+}
+
+static ceria_status run_files(batch_run *run, ceria_error *error) {
+    ceria_device_info cpu;
+    if (!(run->scheduler = open_scheduler(run->work->run, (workload){0}, error)) ||
+        ceria_find_device(run->scheduler, "cpu", &cpu, error) != CERIA_OK ||
+        make_folders(run->work->run->output_dir, error) != CERIA_OK)
+        return error->status;
+    run->read_ahead = cpu.compute_units < MAX_READ_AHEAD ? cpu.compute_units : MAX_READ_AHEAD;
+    run->banks = 2 * run->read_ahead + 2;
+    const ceria_stream_options options = {
+        .banks = (unsigned)run->banks,
+        .bytes = {[RECORD] = sizeof(file_record), [STATE] = run->work->steps->state_bytes}};
+    run->stream = ceria_open_stream(run->scheduler, &options, error);
+    return run->stream ? run_turns(run, error) : error->status;
+}
+
+int run_batch(const batch *work) {
+    char **const outputs = name_outputs(work);
+    batch_run run = {.work = work, .outputs = outputs};
+    ceria_error error;
+    ceria_status status =
+        outputs ? run_files(&run, &error) : ceria_set_error(&error, CERIA_NO_MEMORY, "not enough memory");
+    if (work->steps->free_plans)
+        work->steps->free_plans(work->plans);
+    ceria_close(run.scheduler);
+    free(outputs);
+    if (status == CERIA_OK && run.failures)
+        status = ceria_set_error(&error, CERIA_FAILED, "%zu of %zu files failed", run.failures, work->count);
+    return end_command(work->program, work->run, status, 0, &error);
+}

@@ -1,0 +1,53 @@
+/* --output-dir: many files, read, computed and written in overlap. */
+#ifndef EXAMPLES_COMMAND_BATCH_H
+#define EXAMPLES_COMMAND_BATCH_H
+
+#include "command/options.h"
+
+#include <ceria.h>
+
+enum { BATCH_VIEWS = 3 };
+
+typedef struct batch_file {
+    const char *input, *output;
+    void *state; /* the program's: `state_bytes`, zeroed */
+
+    /* Buffers that `spawn` made for this file. `write` follows all jobs on them, and they are then freed. */
+    ceria_view views[BATCH_VIEWS];
+} batch_file;
+
+typedef ceria_status batch_step(batch_file *file, const void *settings, ceria_error *error);
+
+/* A step that fails ends its file, but for `clear`. Errors name the file, except for those of `spawn`. */
+typedef struct batch_steps {
+    size_t state_bytes;
+    batch_step *read; /* optional; in a job, beside those of other files */
+
+    /* On the main thread, in the order of the files. It may keep plans in `plans`. It may also wait, and so
+     * do all the work on a file too long for memory. */
+    ceria_status (*spawn)(ceria_scheduler *scheduler, batch_file *file, const void *settings, void *plans,
+                          ceria_error *error);
+    batch_step *write;               /* optional; in a job */
+    void (*clear)(batch_file *file); /* optional; on the main thread */
+    void (*free_plans)(void *plans); /* optional; before the scheduler is closed */
+} batch_steps;
+
+typedef struct batch {
+    const command *program;
+    const run_options *run;
+    char *const *inputs;
+    size_t count;
+
+    /* With its dot: what outputs get unless --format is given. NULL keeps each input's. */
+    const char *extension;
+    bool (*can_write)(const char *output); /* optional: whether a name has a known extension */
+    const batch_steps *steps;
+    const void *settings;
+    void *plans;
+} batch;
+
+/* The last call of a program. Exits after wrong usage, such as two inputs that give one output, before any
+ * work. Otherwise reports each bad file, finishes the others, and returns the exit status. */
+int run_batch(const batch *work);
+
+#endif

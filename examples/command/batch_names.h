@@ -1,0 +1,13 @@
+/* The outputs of a batch. */
+#ifndef EXAMPLES_COMMAND_BATCH_NAMES_H
+#define EXAMPLES_COMMAND_BATCH_NAMES_H
+
+#include "command/batch.h"
+
+/* The path for each input, in one block for free(), or NULL without memory. Exits after wrong usage. */
+char **name_outputs(const batch *work);
+
+/* Makes a folder, and those above it, where they are missing. */
+ceria_status make_folders(const char *path, ceria_error *error);
+
+#endif
