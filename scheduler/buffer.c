@@ -2,6 +2,7 @@
 #include "buffer.h"
 
 #include "devices/coherence.h"
+#include "layered.h"
 #include "memory.h"
 #include "spawn.h"
 
@@ -66,26 +67,47 @@ static ceria_status track(ceria_buffer *buffer, ceria_error *error) {
 }
 
 static void release(ceria_buffer *buffer) {
-    if (buffer && !buffer->is_wrapped)
+    if (buffer && buffer->block_bytes)
+        ceria__free_reserved(buffer->data, buffer->bytes);
+    else if (buffer && !buffer->is_wrapped)
         ceria__free_zeros(buffer->data, buffer->bytes);
     free(buffer);
 }
 
-static ceria_view make(ceria_scheduler *scheduler, const void *memory, size_t bytes, bool is_wrapped,
-                       bool is_const) {
+/* Huge pages are for the rank's own blocks alone, or a halo would cost megabytes. */
+static char *reserve_placed(const ceria_buffer *buffer) {
+    char *const data = ceria__reserve(buffer->bytes);
+    const size_t block = buffer->block_bytes;
+    for (size_t at = ceria__own_block(buffer, 0) * block; data && at < buffer->bytes;
+         at += block * buffer->scheduler->layer->rank_count)
+        if (!ceria__prefer_huge_pages(data + at, block < buffer->bytes - at ? block : buffer->bytes - at))
+            break;
+    return data;
+}
+
+/* `form` has the members that say what kind of buffer it is. */
+static ceria_view make(ceria_scheduler *scheduler, const void *memory, size_t bytes,
+                       const ceria_buffer *form) {
     if (!ceria__is_usable(scheduler))
         return (ceria_view){0};
+    const bool is_wrapped = form->is_wrapped;
     ceria_error error;
     static max_align_t nothing; /* so that no buffer's data is NULL */
     memory = memory || bytes ? memory : &nothing;
     ceria_buffer *const buffer = malloc(sizeof *buffer);
-    if (buffer)
+    if (buffer) {
         *buffer = (ceria_buffer){.scheduler = scheduler,
-                                 .data = is_wrapped ? (char *)memory : ceria__zeros(bytes),
                                  .bytes = bytes,
+                                 .block_bytes = form->block_bytes,
+                                 .first_rank = form->first_rank,
+                                 .placed_number = form->placed_number,
                                  .is_wrapped = is_wrapped,
-                                 .is_const = is_const,
+                                 .is_const = form->is_const,
                                  .holders = 1};
+        buffer->data = is_wrapped          ? (char *)memory
+                       : form->block_bytes ? reserve_placed(buffer)
+                                           : ceria__zeros(bytes);
+    }
     if (!buffer || (!is_wrapped && !buffer->data))
         ceria_set_error(&error, CERIA_NO_MEMORY, "no memory for a buffer of %zu bytes", bytes);
     else if (bytes && (!buffer->data || bytes > PTRDIFF_MAX || bytes > UINTPTR_MAX - (uintptr_t)buffer->data))
@@ -98,15 +120,45 @@ static ceria_view make(ceria_scheduler *scheduler, const void *memory, size_t by
 }
 
 ceria_view ceria_wrap(ceria_scheduler *scheduler, void *memory, size_t bytes) {
-    return make(scheduler, memory, bytes, true, false);
+    return make(scheduler, memory, bytes, &(ceria_buffer){.is_wrapped = true});
 }
 
 ceria_view ceria_wrap_const(ceria_scheduler *scheduler, const void *memory, size_t bytes) {
-    return make(scheduler, memory, bytes, true, true);
+    return make(scheduler, memory, bytes, &(ceria_buffer){.is_wrapped = true, .is_const = true});
 }
 
 ceria_view ceria_alloc(ceria_scheduler *scheduler, size_t bytes) {
-    return make(scheduler, NULL, bytes, false, false);
+    return make(scheduler, NULL, bytes, &(ceria_buffer){.is_wrapped = false});
+}
+
+static ceria_view make_placed(ceria_scheduler *scheduler, size_t bytes, size_t block_bytes,
+                              size_t first_rank) {
+    ceria_layer *const layer = bytes ? ceria__enter_layer(scheduler) : NULL;
+    if (!layer)
+        return ceria_alloc(scheduler, bytes);
+    const ceria_buffer form = {.block_bytes = block_bytes,
+                               .first_rank = first_rank % layer->rank_count,
+                               .placed_number = ++scheduler->placed_count};
+    const ceria_view view = make(scheduler, NULL, bytes, &form);
+    if (view.buffer)
+        layer->renew(layer, view);
+    ceria_leave_layer();
+    return view;
+}
+
+ceria_view ceria_alloc_on(ceria_scheduler *scheduler, size_t owner, size_t bytes) {
+    return make_placed(scheduler, bytes, bytes, owner);
+}
+
+ceria_view ceria_alloc_spread(ceria_scheduler *scheduler, size_t rows, size_t row_bytes, size_t block_rows) {
+    size_t bytes;
+    if (__builtin_mul_overflow(rows, row_bytes, &bytes))
+        bytes = SIZE_MAX;
+    if (!block_rows)
+        block_rows = ceria_even_share(rows, 0, ceria_rank_count(scheduler)).count;
+    const ceria_view all =
+        make_placed(scheduler, bytes, block_rows < rows ? block_rows * row_bytes : bytes, 0);
+    return all.buffer ? (ceria_view){all.buffer, 0, row_bytes, rows, row_bytes} : all;
 }
 
 static void destroy(ceria_buffer *buffer) {
@@ -175,6 +227,12 @@ static ceria_status check_view(const ceria_scheduler *scheduler, const ceria_vie
 
 void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *error) {
     static const ceria_task task = {.name = "acquire", .params_size = sizeof(void *), .run = run_acquire};
+    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    if (layer) {
+        void *const share = layer->acquire(layer, view, error);
+        ceria_leave_layer();
+        return share;
+    }
     ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
     if (!scope || ceria__report_job(scope, 0, error) != CERIA_OK || check_view(scheduler, &view, error))
         return NULL;
@@ -202,6 +260,12 @@ void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
         status = ceria_set_error(&error, CERIA_INVALID, "a buffer was freed twice");
     if (status == CERIA_OK && view.buffer->is_wrapped)
         give_up_claim(view.buffer); /* it may be wrapped again at once: jobs are ordered by address */
+    ceria_layer *const layer =
+        status == CERIA_OK && view.buffer->block_bytes ? ceria__enter_layer(scheduler) : NULL;
+    if (layer) {
+        layer->renew(layer, whole(view.buffer));
+        ceria_leave_layer();
+    }
     if (status == CERIA_OK)
         status = spawn_chore(&task, view.buffer, NULL, &error);
     if (status != CERIA_OK)

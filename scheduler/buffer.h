@@ -8,7 +8,9 @@ typedef struct ceria_buffer {
     ceria_scheduler *scheduler;
     char *data;
     size_t bytes;
-    uint64_t maker; /* the owner of the scope where it was made */
+    uint64_t maker;                 /* the owner of the scope where it was made */
+    size_t block_bytes, first_rank; /* as in ceria_placing */
+    uint64_t placed_number;
     bool is_wrapped, is_const;
     bool starts_zero_on_devices; /* no job can have written it without telling coherence.c */
     atomic_bool is_freed;
@@ -16,6 +18,9 @@ typedef struct ceria_buffer {
     _Atomic(struct ceria__copies *) copies; /* NULL until a device uses it */
     struct ceria_buffer *next, **link;      /* under the scheduler's buffers_mutex */
 } ceria_buffer;
+
+/* The first block of a placed buffer, from that byte's on, that this rank stores. It may be past the end. */
+size_t ceria__own_block(const ceria_buffer *buffer, size_t offset);
 
 /* The last holder to let go destroys it. */
 void ceria__let_go(ceria_buffer *buffer);

@@ -12,6 +12,7 @@ typedef struct ceria__draft {
     const ceria_task *task;
     unsigned in_count, out_count, traits;
     size_t range[3];
+    size_t first_line, end_line; /* set only for a strip */
     struct ceria__device *device;
     void *payload; /* of a replay, which already holds its spans */
     ceria_span spans[CERIA__MAX_VIEWS];

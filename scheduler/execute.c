@@ -5,6 +5,7 @@
 #include "fusion.h"
 #include "graph.h"
 #include "lanes.h"
+#include "layered.h"
 
 static __attribute__((noinline)) ceria_status call_timed(ceria__seat *seat, ceria__job *job,
                                                          ceria_call *call) {
@@ -72,7 +73,7 @@ static __attribute__((noinline)) ceria__job *run_special(ceria__seat *seat, ceri
         return ceria__conclude(seat, job, status, error, goal);
     if (extras && extras->has_buffers) {
         status = ceria__bring_to_host(job, error);
-        if (status == CERIA_OK && seat->scheduler->checks)
+        if (status == CERIA_OK && seat->scheduler->checks && !(job->traits & CERIA__IS_STRIP))
             return ceria__conclude(seat, job, ceria__call_checked(seat, job, error), error, goal);
     }
     if (status == CERIA_OK && job->traits & CERIA__HAS_CHUNKS)
@@ -80,9 +81,18 @@ static __attribute__((noinline)) ceria__job *run_special(ceria__seat *seat, ceri
     return ceria__conclude(seat, job, status ? status : call_once(seat, job, error), error, goal);
 }
 
+static __attribute__((noinline)) ceria__job *run_errand(ceria__seat *seat, ceria__job *job,
+                                                        const ceria__goal *goal) {
+    ceria_error outcome;
+    return ceria__run_errand(seat, job, &outcome.status, &outcome) ? tell_and_end(seat, job, &outcome, goal)
+                                                                   : NULL;
+}
+
 static ceria__job *run_job(ceria__seat *seat, ceria__job *job, const ceria__goal *goal) {
     const unsigned traits = job->traits;
-    if (CERIA__RARELY(traits & (CERIA__IS_LANE | CERIA__IS_REPLAY | CERIA__MAY_FUSE))) {
+    if (CERIA__RARELY(traits & (CERIA__IS_LANE | CERIA__IS_REPLAY | CERIA__MAY_FUSE | CERIA__IS_ERRAND))) {
+        if (traits & CERIA__IS_ERRAND)
+            return run_errand(seat, job, goal);
         if (traits & CERIA__IS_LANE)
             return ceria__run_lane(seat, job);
         if (traits & CERIA__IS_REPLAY && ceria__is_replaying(job))

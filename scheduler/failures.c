@@ -1,7 +1,7 @@
 #include "failures.h"
 
+#include "layered.h"
 #include "memory.h"
-#include "scheduler.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +18,8 @@ typedef struct ceria__failure {
     uint64_t last_affected; /* for a cause: the last spawn before a wait told of it, or CERIA__NEVER */
     ceria_status status;
     bool is_needed;
-    char *text; /* the message of a cause, or the name of a skipped task */
+    bool is_echo; /* of a failure on another rank, or of another job: a wait for all passes over it */
+    char *text;   /* the message of a cause, or the name of a skipped task */
 } failure;
 
 static ceria__region *entry_of(const ceria__failures *log, uint64_t id) {
@@ -126,6 +127,12 @@ static void tidy(ceria__failures *log, const uint64_t *pending, size_t pending_c
     log->has_marks = log->first_needed < log->count;
 }
 
+static bool mark(ceria__failures *log, ceria_span span, uint64_t id) {
+    const ceria__area area = ceria__span_area(&span);
+    ceria__region *const region = area.width ? ceria__make_region(&log->marks, &area) : NULL;
+    return !area.width || (region && ceria__append_to_region(region, id));
+}
+
 static bool keep(ceria__failures *log, const ceria__job *job, ceria_status status, uint64_t cause,
                  const char *text) {
     const uint64_t id = ceria__job_id(job);
@@ -142,15 +149,14 @@ static bool keep(ceria__failures *log, const ceria__job *job, ceria_status statu
         return false;
     }
     entry->value = log->count;
-    list[log->count++] = (failure){id, ceria__peek(&job->sequence), cause, CERIA__NEVER, status, true, copy};
+    const bool is_echo = job->traits & CERIA__IS_ERRAND;
+    list[log->count++] =
+        (failure){id, ceria__peek(&job->sequence), cause, CERIA__NEVER, status, true, is_echo, copy};
     log->open_branches += cause == id;
 
-    for (size_t i = 0; i < job->out_count; i++) {
-        const ceria__area area = ceria__span_area(&job->spans[job->in_count + i]);
-        ceria__region *const mark = area.width ? ceria__make_region(&log->marks, &area) : NULL;
-        if (area.width && !(mark && ceria__append_to_region(mark, id)))
+    for (size_t i = job->in_count; i < ceria__view_count(job) && !is_echo; i++)
+        if (!mark(log, ceria__used_span(job, i), id))
             return false;
-    }
     return true;
 }
 
@@ -212,7 +218,8 @@ static const failure *cause_to_skip(const ceria__job *job) {
     for (size_t i = 0; i < job->wait_count && !cause; i++)
         cause = cause_for(log, ceria__job_waits(job)[i], sequence);
     for (size_t i = 0; i < ceria__view_count(job) && !cause; i++) {
-        const ceria__area area = ceria__span_area(&job->spans[i]);
+        const ceria_span span = ceria__used_span(job, i);
+        const ceria__area area = ceria__span_area(&span);
         cause = ceria__reads_span(job, i) ? cause_in(log, &area, sequence) : NULL;
     }
     return cause;
@@ -238,6 +245,65 @@ ceria_status ceria__check_inputs(const ceria__job *job, ceria_error *error) {
     return status;
 }
 
+ceria_status ceria_awaited_outcome(const ceria_call *call, ceria_error *outcome) {
+    const ceria__job *const job = (const ceria__job *)ceria_errand_of(call);
+    ceria__failures *const log = &job->scope->failures;
+    if (!atomic_load(&job->scope->is_tainted))
+        return CERIA_OK;
+    ceria__take_lock(&log->lock);
+    ceria_status status = CERIA_OK;
+    for (size_t i = 0; i < job->wait_count && (!status || status == CERIA_SKIPPED); i++)
+        if (cause_for(log, ceria__job_waits(job)[i], ceria__peek(&job->sequence)))
+            status = describe(log, find(log, ceria__job_waits(job)[i]), outcome);
+    ceria__unlock(&log->lock);
+    return status;
+}
+
+typedef struct spoiled_search {
+    mark_search marks;
+    void (*visit)(const ceria_span *spoiled, void *data);
+    void *data;
+} spoiled_search;
+
+static bool tell_if_spoiled(ceria__region *region, void *context) {
+    spoiled_search *const search = context;
+    const ceria__area *const area = &region->area;
+    search->marks.cause = NULL;
+    if (!is_harmless(region, &search->marks)) /* NOLINTNEXTLINE(performance-no-int-to-ptr): it was one */
+        search->visit(&(ceria_span){(void *)area->begin, area->width, area->rows, area->pitch}, search->data);
+    return true;
+}
+
+ceria_status ceria_find_spoiled(const ceria_call *call, ceria_error *cause,
+                                void (*visit)(const ceria_span *, void *), void *data) {
+    const ceria__job *const job = (const ceria__job *)ceria_errand_of(call);
+    ceria__failures *const log = &job->scope->failures;
+    if (!atomic_load(&job->scope->is_tainted))
+        return CERIA_OK;
+    ceria__take_lock(&log->lock);
+    const failure *const found = cause_to_skip(job);
+    const ceria_status status = found ? describe(log, found, cause) : CERIA_OK;
+    spoiled_search search = {{log, ceria__peek(&job->sequence), NULL}, visit, data};
+    for (size_t i = 0; visit && i < job->in_count; i++) {
+        const ceria__area area = ceria__span_area(&job->spans[i]);
+        ceria__visit_overlaps(&log->marks, &area, tell_if_spoiled, &search);
+    }
+    ceria__unlock(&log->lock);
+    return status;
+}
+
+ceria_status ceria_spoil(const ceria_call *call, const ceria_span *spans, size_t count) {
+    const ceria__job *const job = (const ceria__job *)ceria_errand_of(call);
+    ceria__failures *const log = &job->scope->failures;
+    ceria__take_lock(&log->lock);
+    add(job, call->error->status, ceria__job_id(job), call->error->message);
+    for (size_t i = 0; i < count && !log->has_overflowed; i++)
+        log->has_overflowed = !mark(log, spans[i], ceria__job_id(job));
+    update_taint(job->scope);
+    ceria__unlock(&log->lock);
+    return call->error->status == CERIA_BUSY ? CERIA_FAILED : call->error->status;
+}
+
 static void close_branch(ceria__scope *scope, failure *cause) {
     if (cause->last_affected == CERIA__NEVER) {
         ceria__take_lock(&scope->lock);
@@ -261,7 +327,7 @@ static ceria_status tell(ceria__scope *scope, const failure *job, uint64_t id, c
     if (refusal || !job)
         return refusal ? refusal : describe_absence(log, id, error);
     failure *const cause = cause_for(log, job->id, CERIA__NEVER);
-    if (cause && cause != job && !log->untold.status) {
+    if (cause && cause != job && !cause->is_echo && !log->untold.status) {
         describe(log, cause, &log->untold);
         log->untold_id = cause->id;
     } else if (log->untold_id == job->id) {
@@ -310,7 +376,7 @@ ceria_status ceria__report_all(ceria__scope *scope, ceria_error *error) {
     for (size_t i = log->first_needed; i < log->count; i++) {
         failure *const job = &log->list[i];
         if (job->cause == job->id && job->last_affected == CERIA__NEVER) {
-            first = !first || says_more(job, first) ? job : first;
+            first = !job->is_echo && (!first || says_more(job, first)) ? job : first;
             close_branch(scope, job);
         }
     }

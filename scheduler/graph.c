@@ -1,6 +1,7 @@
 /* Recording and freeing graphs. */
 #include "graph.h"
 
+#include "layered.h"
 #include "memory.h"
 
 #include <stdlib.h>
@@ -260,6 +261,12 @@ static ceria_status run_free(const ceria_call *call) {
 
 void ceria_free_graph(ceria_scheduler *scheduler, ceria_graph *graph) {
     static const ceria_task task = {.name = "free graph", .params_size = sizeof(void *), .run = run_free};
+    ceria_layer *const layer = graph ? ceria__enter_layer(scheduler) : NULL;
+    if (layer) {
+        layer->free_graph(layer, graph);
+        ceria_leave_layer();
+        return;
+    }
     ceria_error error;
     if (graph &&
         (ceria__check_graph_use(scheduler, graph, &error) != CERIA_OK ||

@@ -39,9 +39,11 @@ enum {
     CERIA__IS_CHORE = 8,      /* the scheduler's own: never skipped or cancelled */
     CERIA__OWNS_PAYLOAD = 16, /* it did not fit the record */
     CERIA__MAY_FUSE = 32,
-    CERIA__IS_NODE = 64,    /* part of a graph: its record is never freed, and it may run again */
-    CERIA__IS_REPLAY = 128, /* its payload is its graph's */
-    CERIA__IS_LANE = 256,   /* not a job, but a share of a graph's */
+    CERIA__IS_NODE = 64,     /* part of a graph: its record is never freed, and it may run again */
+    CERIA__IS_REPLAY = 128,  /* its payload is its graph's */
+    CERIA__IS_LANE = 256,    /* not a job, but a share of a graph's */
+    CERIA__IS_STRIP = 512,   /* only some of its lines run on this rank */
+    CERIA__IS_ERRAND = 1024, /* a layer's: never skipped or cancelled, and it may pause */
 };
 
 /* What few jobs need. */
@@ -51,6 +53,8 @@ typedef struct ceria__extras {
     struct ceria__notice *notice; /* carries the callback to the loop, if there is one */
     struct ceria__device *device; /* NULL for the CPU */
     struct ceria__fusion *fusion; /* the jobs that it leads; set before it leaves the backlog */
+    size_t first_line, end_line;  /* of a strip */
+    atomic_uint arrivals;         /* of an errand: its pauses and resumptions */
     bool has_buffers;             /* as all must once a device is open, to keep the copies coherent */
     uint16_t held_buffers; /* a bit for each empty view, which would not keep its buffer from being freed */
     struct ceria_buffer *buffers[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
@@ -123,6 +127,13 @@ static inline void *ceria__job_params(const ceria__job *job) {
 
 /* The argument that a span is for, or NULL if the scheduler made the job. */
 const ceria_arg *ceria__span_arg(const ceria__job *job, size_t index);
+
+ceria_span ceria__strip_span(const ceria__job *job, size_t index);
+
+/* The bytes of a view by which the job is ordered, and which its failure spoils. */
+static inline ceria_span ceria__used_span(const ceria__job *job, size_t index) {
+    return CERIA__RARELY(job->traits & CERIA__IS_STRIP) ? ceria__strip_span(job, index) : job->spans[index];
+}
 
 /* A body may read its outputs too, unless it has declared that it overwrites them. */
 bool ceria__reads_span(const ceria__job *job, size_t index);

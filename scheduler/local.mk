@@ -5,6 +5,8 @@ ceriainclude_HEADERS += \
 	scheduler/include/ceria/backend.h \
 	scheduler/include/ceria/kernel.h \
 	scheduler/include/ceria/kernel_macros.h \
+	scheduler/include/ceria/layer.h \
+	scheduler/include/ceria/ranks.h \
 	scheduler/include/ceria/status.h \
 	scheduler/include/ceria/task.h
 
@@ -42,12 +44,15 @@ libceria_la_SOURCES = \
 	scheduler/lane_plan.c \
 	scheduler/lanes.c \
 	scheduler/lanes.h \
+	scheduler/layer.c \
+	scheduler/layered.h \
 	scheduler/memory.c \
 	scheduler/memory.h \
 	scheduler/ordering.c \
 	scheduler/parallel_for.c \
 	scheduler/queue.h \
 	scheduler/range.c \
+	scheduler/ranks.c \
 	scheduler/refusals.c \
 	scheduler/refusals.h \
 	scheduler/regions.c \

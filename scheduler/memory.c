@@ -50,6 +50,30 @@ void ceria__free_zeros(void *block, size_t bytes) {
         munmap(block, bytes >= HUGE_FROM ? round_up(bytes, HUGE_PAGE) : bytes);
 }
 
+void *ceria__reserve(size_t bytes) {
+    void *const block =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+#ifdef MADV_NOHUGEPAGE
+    if (block != MAP_FAILED)
+        madvise(block, bytes, MADV_NOHUGEPAGE);
+#endif
+    return block == MAP_FAILED ? NULL : block;
+}
+
+bool ceria__prefer_huge_pages(char *part, size_t bytes) {
+    const size_t before = -(uintptr_t)part % HUGE_PAGE;
+#ifdef MADV_HUGEPAGE
+    if (bytes >= before + HUGE_PAGE)
+        madvise(part + before, (bytes - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#endif
+    return bytes >= HUGE_PAGE;
+}
+
+void ceria__free_reserved(void *block, size_t bytes) {
+    if (block)
+        munmap(block, bytes);
+}
+
 void *ceria__enlarge(void *array, size_t count, size_t *capacity, size_t item_bytes) {
     const size_t wanted = count ? 2 * count : 4;
     void *const grown = realloc(array, wanted * item_bytes);

@@ -106,9 +106,9 @@ static bool add_reader(ceria__scope *scope, ceria__region *region, uint64_t id) 
     return ceria__append_to_region(region, id);
 }
 
-static bool order_view(linker *link, const ceria_span *span, bool is_written) {
+static bool order_view(linker *link, ceria_span span, bool is_written) {
     ceria__regions *const regions = &link->scope->regions;
-    const ceria__area area = ceria__span_area(span);
+    const ceria__area area = ceria__span_area(&span);
     if (!area.width)
         return true;
     const size_t count = regions->count;
@@ -143,7 +143,7 @@ static CERIA__INLINE bool order(linker *link) {
     for (size_t stage = 0; stage < (fusion ? fusion->count : 1); stage++) {
         const ceria__job *const member = fusion ? fusion->stages[stage].job : job;
         for (size_t i = 0; i < ceria__view_count(member); i++)
-            if (!order_view(link, &member->spans[i], i >= member->in_count))
+            if (!order_view(link, ceria__used_span(member, i), i >= member->in_count))
                 return false;
     }
     return true;

@@ -6,6 +6,7 @@
  *
  * Invariant: a crew stays with its job for as long as a claimed chunk has not been taken off `unfinished`. So
  * a seat may look at the parts of any crew, but at the rest only while it holds a claim. */
+#include "devices/part.h"
 #include "fusion.h"
 #include "memory.h"
 
@@ -17,6 +18,7 @@ enum {
 /* Chunks are cut along one axis. They span the axes below it, and one index of those above. */
 typedef struct cutting {
     size_t axis, step, per_line, count;
+    size_t first[3], extent[3]; /* of the indices that run: the whole range, except for a strip */
 } cutting;
 
 typedef struct part {
@@ -51,14 +53,21 @@ static cutting cut(const ceria__job *job) {
     const ceria__fusion *const fusion = ceria__job_fusion(job);
     if (fusion)
         return (cutting){.count = fusion->block_count};
-    const size_t *const range = job->range, grain = job->task->grain;
+    const ceria__part lines = ceria__whole_part(job);
+    cutting cuts = {.extent = {job->range[0], job->range[1], job->range[2]}};
+    cuts.first[ceria__line_axis(job)] = lines.begin;
+    cuts.extent[ceria__line_axis(job)] = lines.end - lines.begin;
+    const size_t *const range = cuts.extent, grain = job->task->grain;
     const size_t total = range[0] * range[1] * range[2], unit = grain ? grain : 1;
     const size_t wanted = divide_up(divide_up(total, FEWEST_STEPS), unit) * unit;
     size_t axis = 0, below = 1;
     for (; axis < 2 && below * range[axis] <= wanted; axis++)
         below *= range[axis];
-    const size_t step = axis ? divide_up(wanted, below) : wanted, per_line = divide_up(range[axis], step);
-    return (cutting){axis, step, per_line, per_line * (axis < 1 ? range[1] : 1) * (axis < 2 ? range[2] : 1)};
+    cuts.axis = axis;
+    cuts.step = axis ? divide_up(wanted, below) : wanted;
+    cuts.per_line = divide_up(range[axis], cuts.step);
+    cuts.count = cuts.per_line * (axis < 1 ? range[1] : 1) * (axis < 2 ? range[2] : 1);
+    return cuts;
 }
 
 static void place(ceria_call *call, const cutting *cuts, size_t chunk) {
@@ -67,13 +76,14 @@ static void place(ceria_call *call, const cutting *cuts, size_t chunk) {
         line = chunk / cuts->per_line;
         chunk %= cuts->per_line;
     }
-    const size_t axis = cuts->axis, begin = chunk * cuts->step, left = call->range[axis] - begin;
-    call->begin[axis] = begin;
-    call->end[axis] = begin + (left < cuts->step ? left : cuts->step);
+    const size_t axis = cuts->axis, begin = chunk * cuts->step, left = cuts->extent[axis] - begin;
+    call->begin[axis] = cuts->first[axis] + begin;
+    call->end[axis] = call->begin[axis] + (left < cuts->step ? left : cuts->step);
     for (size_t above = axis + 1; above < 3; above++) {
-        call->begin[above] = line < call->range[above] ? line : line % call->range[above];
+        const size_t extent = cuts->extent[above];
+        call->begin[above] = cuts->first[above] + (line < extent ? line : line % extent);
         call->end[above] = call->begin[above] + 1;
-        line = line < call->range[above] ? 0 : line / call->range[above];
+        line = line < extent ? 0 : line / extent;
     }
 }
 
@@ -86,6 +96,8 @@ static ceria_status run_chunks(ceria__seat *seat, ceria__job *job, const cutting
         return CERIA_OK;
     ceria_call call;
     ceria__make_call(&call, seat, job, error);
+    for (size_t axis = 0; axis < cuts->axis; axis++)
+        call.end[axis] = (call.begin[axis] = cuts->first[axis]) + cuts->extent[axis];
     ceria_status status = CERIA_OK;
     for (size_t i = 0; i < chunks.count && status == CERIA_OK && !ceria__peek(has_failed); i++) {
         error->message[0] = '\0';

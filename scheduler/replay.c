@@ -1,5 +1,6 @@
 /* Checks a request for a replay, and spawns it as a job. */
 #include "graph.h"
+#include "layered.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -144,6 +145,17 @@ static void copy_changes(ceria__ticket *ticket, const ceria_replay_options *opti
     }
 }
 
+/* The layer spawns the graph's jobs one by one. */
+static ceria_status rerun(ceria_scheduler *scheduler, const ceria__ticket *ticket,
+                          const ceria_replay_options *options, ceria_handle *handle, ceria_error *error) {
+    ceria_layer *const layer = ceria_enter_layer(scheduler);
+    if (!layer)
+        return ceria_set_error(error, CERIA_INVALID, "on several ranks, a callback may not replay");
+    const ceria_status status = layer->replay(layer, (const ceria_rerun *)ticket, options, handle, error);
+    ceria_leave_layer();
+    return status;
+}
+
 static ceria_status spawn_replay(ceria_scheduler *scheduler, ceria_graph *graph,
                                  const ceria_replay_options *options, ceria_handle *handle,
                                  ceria_error *error) {
@@ -178,8 +190,9 @@ static ceria_status spawn_replay(ceria_scheduler *scheduler, ceria_graph *graph,
     draft.payload = ticket->payload;
     ceria_status status = bind_all(ticket, options, error);
     if (status == CERIA_OK)
-        status = ceria__submit_here(scheduler, &draft, handle, error);
-    if (status != CERIA_OK)
+        status = scheduler->layer ? rerun(scheduler, ticket, options, handle, error)
+                                  : ceria__submit_here(scheduler, &draft, handle, error);
+    if (status != CERIA_OK || scheduler->layer)
         shelve(ticket);
     return status;
 }

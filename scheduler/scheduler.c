@@ -5,6 +5,7 @@
 #include "devices/device.h"
 #include "graph.h"
 #include "lanes.h"
+#include "layered.h"
 #include "memory.h"
 #include "spawn.h"
 
@@ -127,10 +128,17 @@ static void destroy(ceria_scheduler *scheduler) {
     ceria__free_zeros(scheduler, sizeof *scheduler);
 }
 
+static unsigned default_workers(const ceria_layer *layer) {
+    const unsigned share = ceria__cpu_count() / (layer ? layer->neighbours + 1 : 1);
+    return share ? share : 1;
+}
+
 static void configure(ceria_scheduler *scheduler, const ceria_options *options) {
     const char *const check = getenv("CERIA_CHECK");
     scheduler->checks = check && *check && strcmp(check, "0") != 0;
-    const unsigned workers = scheduler->checks ? 1 : options->workers ? options->workers : ceria__cpu_count();
+    const unsigned workers = scheduler->checks  ? 1
+                             : options->workers ? options->workers
+                                                : default_workers(scheduler->layer);
     scheduler->seat_count = workers < CERIA_MAX_WORKERS ? workers : CERIA_MAX_WORKERS;
     scheduler->max_pending = options->max_pending ? options->max_pending : DEFAULT_MAX_PENDING;
     const size_t share = scheduler->max_pending / 4 / scheduler->seat_count;
@@ -148,7 +156,9 @@ static void configure(ceria_scheduler *scheduler, const ceria_options *options) 
     ceria__gate_init(&scheduler->standby);
 }
 
-static ceria_status start(ceria_scheduler *scheduler, const ceria_options *options, ceria_error *error) {
+static ceria_status start(ceria_scheduler *scheduler, const ceria_options *options, ceria_layer *layer,
+                          ceria_error *error) {
+    scheduler->layer = layer;
     configure(scheduler, options);
     if (!watch_for_forks() || !ceria__pool_init(&scheduler->pool) || !make_seats(scheduler))
         return no_memory(error);
@@ -164,6 +174,10 @@ static ceria_status start(ceria_scheduler *scheduler, const ceria_options *optio
 }
 
 ceria_scheduler *ceria_open(const ceria_options *options, ceria_error *error) {
+    return ceria_open_layered(options, NULL, error);
+}
+
+ceria_scheduler *ceria_open_layered(const ceria_options *options, ceria_layer *layer, ceria_error *error) {
     static const ceria_options defaults = {0};
     options = options ? options : &defaults;
     if (options->workers > CERIA_MAX_WORKERS || options->max_pending > CERIA_MAX_PENDING) {
@@ -174,7 +188,7 @@ ceria_scheduler *ceria_open(const ceria_options *options, ceria_error *error) {
     ceria_scheduler *const scheduler = ceria__zeros(sizeof *scheduler);
     if (!scheduler)
         no_memory(error);
-    else if (start(scheduler, options, error) == CERIA_OK)
+    else if (start(scheduler, options, layer, error) == CERIA_OK)
         return scheduler;
     else
         destroy(scheduler);
@@ -188,6 +202,12 @@ void ceria_close(ceria_scheduler *scheduler) {
         ceria_error error;
         ceria_set_error(&error, CERIA_INVALID, "a worker may not close its own scheduler");
         ceria__refuse(scheduler, &error);
+        return;
+    }
+    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    if (layer) {
+        layer->close(layer);
+        ceria_leave_layer();
         return;
     }
     if (atomic_exchange(&scheduler->is_closing, true))

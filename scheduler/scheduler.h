@@ -65,7 +65,8 @@ struct ceria_scheduler {
     struct ceria__device *default_device;
     struct ceria__devices *devices;
     struct ceria__loop *loop;
-    const ceria_task **tasks; /* sorted by name */
+    struct ceria_layer *layer; /* NULL unless it spans several processes */
+    const ceria_task **tasks;  /* sorted by name */
     size_t task_count;
     ceria__pool pool;
 
@@ -86,6 +87,7 @@ struct ceria_scheduler {
     struct ceria_graph *graphs;
     uint64_t last_graph_owner;
     struct ceria_buffer *buffers;
+    uint64_t placed_count;
     ceria__regions claimed; /* their memory */
 };
 

@@ -3,6 +3,7 @@
 
 #include "callback.h"
 #include "graph.h"
+#include "layered.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -45,6 +46,10 @@ static __attribute__((noinline)) bool place_extras(ceria__job *job, const ceria_
                               .done_data = draft->source->done_data,
                               .device = draft->device,
                               .has_buffers = draft->device || needs_buffers(scope, draft)};
+    if (draft->traits & CERIA__IS_STRIP) {
+        extras->first_line = draft->first_line;
+        extras->end_line = draft->end_line;
+    }
     if (!is_replay)
         memcpy(extras->buffers, draft->buffers,
                (draft->in_count + draft->out_count) * sizeof *extras->buffers);
@@ -67,7 +72,9 @@ static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria
     size_t view_count = draft->in_count + draft->out_count;
     job->traits = (uint16_t)draft->traits;
     job->spans = (ceria_span *)job->payload;
-    if (CERIA__RARELY(source->done || draft->device || draft->traits & (CERIA__MAY_FUSE | CERIA__IS_REPLAY) ||
+    if (CERIA__RARELY(source->done || draft->device ||
+                      draft->traits &
+                          (CERIA__MAY_FUSE | CERIA__IS_REPLAY | CERIA__IS_STRIP | CERIA__IS_ERRAND) ||
                       needs_buffers(scope, draft))) {
         if (!place_extras(job, scope, draft))
             return false;
@@ -188,9 +195,14 @@ ceria_status ceria__submit_here(ceria_scheduler *scheduler, const ceria__draft *
     ceria__scope *const scope = ceria__scope_of(scheduler, frame, error);
     if (!scope)
         return ceria__why_no_scope(scheduler);
-    if (is_full(scope))
+    if (is_full(scope) && (scope->depth || !scheduler->layer)) /* a layer knows when it may block */
         help(scope, frame);
     return submit(scope, frame, draft, handle, error);
+}
+
+ceria_status ceria__submit_at_once(ceria_scheduler *scheduler, const ceria__draft *draft,
+                                   ceria_handle *handle, ceria_error *error) {
+    return submit(&scheduler->root, NULL, draft, handle, error);
 }
 
 static CERIA__INLINE ceria_status spawn(ceria_scheduler *scheduler, const ceria_job *job, bool may_block,
@@ -203,6 +215,8 @@ static CERIA__INLINE ceria_status spawn(ceria_scheduler *scheduler, const ceria_
         return ceria__why_no_scope(scheduler);
     if (CERIA__RARELY(ceria__peek(&scheduler->is_closing)) && !scope->depth)
         return ceria_set_error(error, CERIA_CANCELLED, "the scheduler is closing");
+    if (CERIA__RARELY(scheduler->layer) && scope == &scheduler->root)
+        return ceria__spawn_in_layer(scheduler, job, may_block, handle, error);
     ceria__draft draft;
     ceria_status status = ceria__draft_job(scope, job, &draft, error);
     if (CERIA__RARELY(status != CERIA_OK))

@@ -20,10 +20,16 @@ static inline size_t ceria__bytes_before_params(size_t view_count, size_t wait_c
 ceria_status ceria__submit_here(ceria_scheduler *scheduler, const ceria__draft *draft, ceria_handle *handle,
                                 ceria_error *error);
 
+/* The same at the root, however many jobs are pending. */
+ceria_status ceria__submit_at_once(ceria_scheduler *scheduler, const ceria__draft *draft,
+                                   ceria_handle *handle, ceria_error *error);
+
 /* Makes a record for a job that needs no place in the order, and counts it as in flight. */
 ceria__job *ceria__make_loose_job(ceria__scope *scope, ceria__seat *seat, const ceria__draft *draft);
 
 /* wait.c */
+
+uint64_t ceria__deadline_after(double seconds);
 
 /* The thread's scope, or NULL if it may not wait now. */
 ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *error);

@@ -1,5 +1,6 @@
 /* Waiting for jobs, and cancelling them. */
 #include "devices/coherence.h"
+#include "layered.h"
 #include "spawn.h"
 
 ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *error) {
@@ -68,20 +69,38 @@ static CERIA__INLINE ceria_status wait_until(ceria_scheduler *scheduler, ceria_h
     return write_back(scope, false, await_job(scheduler, scope, frame, job.id, deadline, error), error);
 }
 
+/* For a layer that was entered. */
+static ceria_status wait_in_layer(ceria_layer *layer, const ceria_handle *job, double seconds,
+                                  ceria_error *error) {
+    const ceria_status status = layer->wait(layer, job, seconds, error);
+    ceria_leave_layer();
+    return status;
+}
+
 ceria_status ceria_wait(ceria_scheduler *scheduler, ceria_handle job, ceria_error *error) {
-    return wait_until(scheduler, job, 0, error);
+    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    return layer ? wait_in_layer(layer, &(ceria_handle){job.id, job.owner}, -1, error)
+                 : wait_until(scheduler, job, 0, error);
+}
+
+uint64_t ceria__deadline_after(double seconds) {
+    const double century = 3.2e9;
+    return ceria__now() + (uint64_t)(1e9 * (seconds < century ? seconds : century));
 }
 
 ceria_status ceria_wait_timeout(ceria_scheduler *scheduler, ceria_handle job, double seconds,
                                 ceria_error *error) {
-    const double century = 3.2e9;
     if (!(seconds >= 0))
         return ceria_set_error(error, CERIA_INVALID, "a timeout must be 0 seconds or more");
-    return wait_until(scheduler, job,
-                      ceria__now() + (uint64_t)(1e9 * (seconds < century ? seconds : century)), error);
+    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    return layer ? wait_in_layer(layer, &job, seconds, error)
+                 : wait_until(scheduler, job, ceria__deadline_after(seconds), error);
 }
 
 ceria_status ceria_wait_all(ceria_scheduler *scheduler, ceria_error *error) {
+    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    if (layer)
+        return wait_in_layer(layer, NULL, -1, error);
     ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
     if (!scope)
         return ceria__why_no_scope(scheduler);
@@ -94,6 +113,12 @@ bool ceria_cancel(ceria_scheduler *scheduler, ceria_handle job) {
     if (!ceria__is_usable(scheduler) || job.owner & CERIA__GRAPH_OWNER ||
         !ceria__was_spawned(&scheduler->pool, job.id))
         return false;
+    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    if (layer) {
+        const bool was_pending = layer->cancel(layer, job);
+        ceria_leave_layer();
+        return was_pending;
+    }
     atomic_store(&scheduler->has_cancelled, true);
     return ceria__flag_job(&scheduler->pool, job.id, CERIA__CANCELLED);
 }

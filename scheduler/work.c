@@ -1,6 +1,7 @@
 /* Where a seat looks for jobs, nearest first. */
 #include "brevity.h"
 #include "lanes.h"
+#include "layered.h"
 
 enum {
     SPIN_NANOSECONDS = 150000, /* before resting */
@@ -157,6 +158,7 @@ static bool find_work(search *look) {
 }
 
 void ceria__work(ceria__seat *seat, const ceria__goal *goal) {
+    ceria_layer *const layer = seat->scheduler->layer;
     uint64_t idle_since = 0;
     bool has_rested = false;
     for (unsigned polls = 0; !ceria__is_reached(goal);) {
@@ -169,11 +171,15 @@ void ceria__work(ceria__seat *seat, const ceria__goal *goal) {
             continue;
         }
         ceria__pause();
+        if (CERIA__RARELY(layer))
+            layer->idle(layer, false);
         if (++polls % POLLS_PER_CLOCK)
             continue;
         const uint64_t now = ceria__now();
         idle_since = idle_since ? idle_since : now;
         const bool is_tired = now - idle_since >= SPIN_NANOSECONDS && !look.is_undecided;
+        if (CERIA__RARELY(layer) && is_tired)
+            layer->idle(layer, true);
         if ((goal->deadline && now >= goal->deadline) || (is_tired && goal->kind == CERIA__UNTIL_IDLE))
             break;
         if (is_tired) {

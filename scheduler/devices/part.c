@@ -16,19 +16,26 @@ ceria__stride ceria__stride_of(const ceria__job *job, size_t view) {
                : (ceria__stride){0};
 }
 
-/* A halo may reach beyond the range, but not beyond the view. */
-static ceria_span narrow(const ceria__part *part, size_t view) {
-    const ceria_span span = part->job->spans[view];
-    const ceria__stride stride = ceria__stride_of(part->job, view);
+ceria_span ceria__narrow_span(ceria_span span, ceria__stride stride, size_t begin, size_t end) {
     if (!stride.pitch)
         return span;
-    const size_t first = part->begin - ceria__smaller(part->begin, stride.halo),
-                 end = part->end + stride.halo;
+    const size_t first = begin - ceria__smaller(begin, stride.halo);
+    end += stride.halo;
     char *const data = (char *)span.data + first * stride.pitch;
-    if (span.rows == 1 || ceria__line_axis(part->job) == 0)
+    if (span.rows == 1 || span.pitch != stride.pitch) /* the lines lie in the view's first row */
         return (ceria_span){data, ceria__smaller(end * stride.pitch, span.row_bytes) - first * stride.pitch,
                             1, 0};
     return (ceria_span){data, stride.bytes, ceria__smaller(end, span.rows) - first, stride.pitch};
+}
+
+static ceria_span narrow(const ceria__part *part, size_t view) {
+    return ceria__narrow_span(part->job->spans[view], ceria__stride_of(part->job, view), part->begin,
+                              part->end);
+}
+
+ceria_span ceria__strip_span(const ceria__job *job, size_t index) {
+    const ceria__part strip = ceria__whole_part(job);
+    return narrow(&strip, index);
 }
 
 ceria__use ceria__use_of(const ceria__part *part, size_t view) {

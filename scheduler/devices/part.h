@@ -27,7 +27,10 @@ static inline size_t ceria__line_axis(const ceria__job *job) {
     return job->range[1] > 1;
 }
 
+/* All that runs on this rank. */
 static inline ceria__part ceria__whole_part(const ceria__job *job) {
+    if (CERIA__RARELY(job->traits & CERIA__IS_STRIP))
+        return (ceria__part){job, ceria__job_extras(job)->first_line, ceria__job_extras(job)->end_line, true};
     return (ceria__part){job, 0, job->range[ceria__line_axis(job)], false};
 }
 
@@ -36,6 +39,10 @@ static inline size_t ceria__view_offset(const ceria__job *job, size_t view) {
 }
 
 ceria__stride ceria__stride_of(const ceria__job *job, size_t view);
+
+/* What lines `begin` to `end` touch of a view. A halo may reach beyond the range, but not beyond the view. */
+ceria_span ceria__narrow_span(ceria_span span, ceria__stride stride, size_t begin, size_t end);
+
 ceria__use ceria__use_of(const ceria__part *part, size_t view);
 
 /* The output that is the same bytes as this input, or else the view itself. */

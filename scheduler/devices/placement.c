@@ -73,12 +73,13 @@ static void size_up(placing *job) {
     const ceria__part *const whole = &job->attempt->part;
     const size_t *const range = whole->job->range;
     ceria__prospect *const prospect = &job->prospect;
-    prospect->indices = (double)(range[0] * range[1] * range[2]);
+    const size_t lines = whole->end - whole->begin;
+    prospect->indices = (double)(lines * range[!ceria__line_axis(whole->job)] * range[2]);
     prospect->way_count = CERIA__ON_DEVICE + atomic_load(&job->devices->count);
     size_up_place(job, CERIA__ON_CPU);
     prospect->ways[CERIA__SPLIT] = prospect->ways[CERIA__ON_CPU];
     prospect->ways[CERIA__SPLIT].is_possible =
-        prospect->way_count > CERIA__ON_DEVICE && whole->end > 1 && ceria__can_cut(whole->job);
+        prospect->way_count > CERIA__ON_DEVICE && lines > 1 && ceria__can_cut(whole->job);
     for (unsigned way = CERIA__ON_DEVICE; way < prospect->way_count; way++)
         size_up_place(job, way);
 }
@@ -93,8 +94,8 @@ static ceria__record *lock_record(const placing *job) {
 static void report(const placing *job, unsigned way, const ceria__attempt *attempt, ceria_status status,
                    uint64_t elapsed) {
     const ceria__part *const part = &attempt->part;
-    const double indices =
-        job->prospect.indices * (double)(part->end - part->begin) / (double)job->attempt->part.end;
+    const double indices = job->prospect.indices * (double)(part->end - part->begin) /
+                           (double)(job->attempt->part.end - job->attempt->part.begin);
     ceria__device *const device = device_of(job, way);
     ceria__record *const record = lock_record(job);
     if (record && status == CERIA_OK) {
@@ -118,11 +119,12 @@ static bool split(const placing *job, ceria_status *status) {
         return false;
     ceria__attempt *const whole = job->attempt;
     unsigned ways[CERIA__WAYS];
-    size_t count = 0, begin = 0;
+    const size_t first = whole->part.begin, lines = whole->part.end - first;
+    size_t count = 0, begin = first;
     double sum = 0;
     for (unsigned way = 0; way < job->prospect.way_count; way++) {
         sum += job->choice.shares[way];
-        const size_t end = sum > 1 - 1e-9 ? whole->part.end : (size_t)(sum * (double)whole->part.end + 0.5);
+        const size_t end = first + (sum > 1 - 1e-9 ? lines : (size_t)(sum * (double)lines + 0.5));
         if (end <= begin)
             continue;
         shares[count].attempt = (ceria__attempt){

@@ -12,8 +12,8 @@
  *     USES(helpers)              source from CERIA_HELPERS
  *     GRAIN(indices)             the fewest indices worth sharing out; default 2048
  *
- * A buffer takes up to four flags, which ceria/task.h explains: OVERWRITES, IN_PLACE, OWN_ELEMENT, OWN_ROWS
- * and HALO(rows).
+ * A buffer takes up to four flags, which ceria/task.h explains: OVERWRITES, IN_PLACE, OWN_ELEMENT, OWN_ROWS,
+ * HALO(rows) and OWN_SHARE.
  *
  * The body is in the subset common to C and OpenCL C, and macros in it are expanded first. It sees its index
  * as `x`, `y` and `z`, the range as `width`, `height` and `depth`, and each buffer's `name_pitch` in

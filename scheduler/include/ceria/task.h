@@ -20,8 +20,12 @@ enum {
     CERIA_IN_PLACE = 2,   /* this output may be the same view as an input */
 
     /* Footprints, which let jobs be fused. Without one, any index may touch all of the view. */
-    CERIA_OWN_ROWS = 4,   /* index (x, y) touches only row y, and `halo` rows on either side of it */
-    CERIA_OWN_ELEMENT = 8 /* index (x, y) touches only element x of row y */
+    CERIA_OWN_ROWS = 4,    /* index (x, y) touches only row y, and `halo` rows on either side of it */
+    CERIA_OWN_ELEMENT = 8, /* index (x, y) touches only element x of row y */
+
+    /* On several ranks, each runs the job with a range and params of its own, and sees only its even share of
+     * this view's rows. Its other outputs must be buffers that every rank has, and may then differ. */
+    CERIA_OWN_SHARE = 16
 };
 
 /* A buffer or a parameter. The n-th input of a task takes a job's in[n]; outputs likewise. */
