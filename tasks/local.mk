@@ -7,6 +7,7 @@ libceria_tasks_la_LIBADD = libceria.la -lm
 libceria_tasks_la_LDFLAGS = -no-undefined -version-info 0:0:0
 libceria_tasks_la_SOURCES = \
 	tasks/arguments.h \
+	tasks/fft/arena.c \
 	tasks/fft/arena.h \
 	tasks/fft/design.c \
 	tasks/fft/isa.c \

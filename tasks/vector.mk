@@ -18,9 +18,12 @@ VECTOR_FILES = \
 	tasks/transform/cpu/pointwise.c \
 	tasks/transform/cpu/ports.c \
 	tasks/transform/cpu/ports.h \
-	tasks/transform/cpu/segments.c \
 	tasks/transform/cpu/steps.c \
-	tasks/transform/cpu/steps.h
+	tasks/transform/cpu/steps.h \
+	tasks/transform/tiles/spectra.c \
+	tasks/transform/tiles/sums.c \
+	tasks/transform/tiles/windows.c \
+	tasks/transform/tiles/windows.h
 FLOAT_VECTOR_FILES = $(VECTOR_FILES) \
 	tasks/fft/gains.c \
 	tasks/fft/gains.h \

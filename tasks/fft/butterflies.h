@@ -48,14 +48,15 @@ INLINE real *memory_point(memory_points memory, size_t j) {
 }
 
 /* Where a butterfly's points come from, and what multiplies them on the way in. */
-typedef enum weighting { IN_REGISTERS, IN_MEMORY, UNWEIGHTED, BY_TWIDDLES, BY_GAINS } weighting;
+typedef enum weighting { IN_REGISTERS, IN_MEMORY, UNWEIGHTED, BY_TWIDDLES, BY_GAINS, BY_FACTORS } weighting;
 
 typedef struct inputs {
     const point *x;
     size_t stride;
     weighting weights;
     const real *twiddles; /* a real and an imaginary part for each point but the first */
-    const reals *gains;   /* these also swap real and imaginary parts */
+    const reals *gains;   /* these two also swap real and imaginary parts */
+    const point *factors;
     memory_points memory;
 } inputs;
 
@@ -76,6 +77,8 @@ INLINE point input(inputs in, size_t j) {
         return x;
     if (in.weights == BY_GAINS)
         return swapped_and_scaled(x, in.gains[j]);
+    if (in.weights == BY_FACTORS)
+        return swapped(product(x, in.factors[j]));
     const point loaded = {in_register(x.re), in_register(x.im)};
     return in.weights == BY_TWIDDLES && j ? product(loaded, spread(in.twiddles + 2 * j - 2)) : loaded;
 }

@@ -1,5 +1,6 @@
 #include "transform.h"
 
+#include "butterflies.h"
 #include "walk.h"
 
 #include <string.h>
@@ -86,4 +87,47 @@ void transform_there_and_back(const fft_plan *plan, point *line, bin_function *c
     if (plan->method == FFT_RADER)
         change(context, line, plan->slots - 1, 1);
     transform_by_convolution(plan, line, ahead);
+}
+
+static void apply_factors(const void *context, point *line, size_t first, size_t count) {
+    const point *const factors = context;
+    for (size_t slot = first; slot < first + count; slot++)
+        line[slot] = swapped(product(line[slot], factors[slot]));
+}
+
+/* The innermost stage down, the factors and the same stage up, in one trip through the registers. */
+INLINE void turn_block(const stage_walk *walk, size_t block, size_t outer, size_t inner) {
+    const fft_stages *const stages = &walk->plan->stages;
+    const fft_stage *const stage = &stages->stage[stages->count - 1];
+    const size_t radix = outer * inner;
+    const real *twiddles =
+        (const real *)stage->down_twiddles + 2 * (radix - 1) * block * stage->groups_in_block;
+    const point *factors = (const point *)walk->context + block * stages->block_pitch;
+    point *x = block_at(walk, block);
+    for (const point *const end = x + stages->block; x < end;
+         x += radix, factors += radix, twiddles += 2 * (radix - 1)) {
+        prefetch_some(walk->ahead, 2 * radix);
+        point bins[MAX_FIXED_RADIX];
+        butterfly((inputs){x, 1, BY_TWIDDLES, .twiddles = twiddles}, outer, inner, bins, 1);
+        butterfly((inputs){bins, 1, BY_FACTORS, .factors = factors}, outer, inner, x, 1);
+    }
+}
+
+#define TURN_RADICES(X) X(8, 4, 2) X(12, 4, 3) X(16, 4, 4)
+#define DEFINE_TURN(radix, outer, inner)                                                                     \
+    static void turn_of_##radix(const stage_walk *walk, size_t block) {                                      \
+        turn_block(walk, block, outer, inner);                                                               \
+    }
+TURN_RADICES(DEFINE_TURN)
+#define TURN_ENTRY(radix, outer, inner) [radix] = turn_of_##radix,
+
+void transform_with_factors(const fft_plan *plan, point *line, const point *factors, prefetcher *ahead) {
+    static void (*const turns[FFT_MAX_RADIX + 1])(const stage_walk *, size_t) = {TURN_RADICES(TURN_ENTRY)};
+    const fft_stages *const stages = &plan->stages;
+    const size_t radix =
+        plan->method == FFT_DIRECT && stages->count > 1 ? stages->stage[stages->count - 1].radix : 0;
+    if (turns[radix])
+        walk_stages(&(stage_walk){plan, line, true, true, ahead, turns[radix], factors, true, false});
+    else
+        transform_there_and_back(plan, line, apply_factors, factors, ahead);
 }

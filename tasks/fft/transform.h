@@ -22,4 +22,9 @@ typedef void bin_function(const void *context, point *line, size_t first, size_t
 void transform_there_and_back(const fft_plan *plan, point *line, bin_function *change, const void *context,
                               prefetcher *ahead);
 
+/* The same with a factor for each bin, in its slot. The inverse is left unscaled, with real and imaginary
+ * parts swapped. */
+#define transform_with_factors FOR_ISA(ceria__fft_transform_with_factors)
+void transform_with_factors(const fft_plan *plan, point *line, const point *factors, prefetcher *ahead);
+
 #endif

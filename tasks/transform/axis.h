@@ -11,7 +11,7 @@ typedef enum axis_kind {
     AXIS_REAL_FORWARD,
     AXIS_REAL_INVERSE, /* ignores the imaginary parts of bin 0 and, for an even length, of the last bin */
     AXIS_FILTER,       /* forward, each bin of each line times a complex factor, inverse */
-    AXIS_SEGMENTS      /* the same for real lines that all have the same length / 2 + 1 factors */
+    AXIS_SEGMENTS      /* on devices: the same for real lines that all have the same length / 2 + 1 factors */
 } axis_kind;
 
 enum { AXIS_LOOPS = CERIA_MAX_RANK, AXIS_MAX_FILTER_LENGTH = 1 << 22, AXIS_MAX_SEGMENT_LENGTH = 1 << 15 };

@@ -1,10 +1,11 @@
-/* The public convolutions and masks: chooses periods or segments, and takes the kernel's spectrum. */
+/* The public convolutions and masks: chooses tiles, segments or periods, and takes the kernel's spectrum. */
 #include "cyclic.h"
 #include "elements.h"
 #include "fft/plan.h"
+#include "tiles/tiles.h"
 
 #include <ceria/convolution.h>
-#include <math.h>
+
 #include <stdlib.h>
 
 static size_t bytes_of(const pass_list *list, const array_shape *shape) {
@@ -63,43 +64,14 @@ static ceria_status find_shapes(const ceria_convolution_options *options, cyclic
     return CERIA_OK;
 }
 
-/* In the units of fft/design.c, for lines that share a vector among LANES. */
-static double cost_of_filtering(size_t length, size_t lines) {
-    enum {
-        LANES = 8,
-        MOVE_COST = 200,
-        GROUP_COST = 5000,
-        CACHED_LENGTH = 4096,
-        SPILL_COST = 120,
-        SHARED_COST = 300000
-    };
-    fft_plan plan;
-    ceria__fft_design(&plan, (fft_needs){.length = length, .lanes = LANES, .real_bytes = sizeof(float)});
-    const double moves = (double)length * (length > CACHED_LENGTH ? MOVE_COST + SPILL_COST : MOVE_COST);
-    const double cost = 2 * plan.cost + moves + GROUP_COST;
-    const size_t groups = divide_up(lines, LANES);
-    /* The choice may not depend on the workers, so it assumes that large groups run two at a time. */
-    return (double)(groups + (cost > SHARED_COST ? groups % 2 : 0)) * cost;
-}
-
-/* Returns 0 if one period for the whole signal is cheaper. */
-static size_t choose_segment(const cyclic_shapes *shapes, size_t taps) {
-    enum { SHORTEST = 32, WHOLE_COST_PER_BIT = 7 };
-    const size_t batch = shapes->in.extent[BATCH_AXIS], period = shapes->period.extent[0];
-    double least = (double)(batch * period) * (WHOLE_COST_PER_BIT * log2((double)period));
-    size_t best = 0;
-    for (size_t length = SHORTEST; length <= AXIS_MAX_SEGMENT_LENGTH;
-         length += length & (length - 1) ? length / 3 : length / 2) {
-        if (length <= taps)
-            continue;
-        const size_t segments = divide_up(shapes->out.extent[0], length - taps + 1);
-        const double cost = cost_of_filtering(length, batch * divide_up(segments, 2));
-        if (cost < least) {
-            least = cost;
-            best = length;
-        }
-    }
-    return best;
+/* For a device. A line that fits its local memory is much the quickest, so past that length a segment only
+ * grows as far as it must. Returns 0 if one period for the whole signal is better. */
+static size_t choose_segment(size_t period, size_t taps) {
+    enum { SHORTEST = 256, LOCAL_LENGTH = 4096 };
+    size_t length = SHORTEST;
+    while (length < 2 * taps || (length < 8 * taps && length < LOCAL_LENGTH))
+        length *= 2;
+    return length <= AXIS_MAX_SEGMENT_LENGTH && length < period ? length : 0;
 }
 
 static ceria_status add_segments(pass_list *list, const cyclic_shapes *shapes, size_t taps,
@@ -127,18 +99,51 @@ static ceria_status add_segments(pass_list *list, const cyclic_shapes *shapes, s
     return status;
 }
 
-static ceria_status spawn_factors(const pass_list *list, const array_shape *shape, const array_shape *period,
-                                  bool is_reversed, ceria_view kernel, ceria_view factors,
-                                  ceria_error *error) {
-    if (!is_reversed)
-        return ceria__spawn_kernel_spectrum(list, shape, period, kernel, factors, error);
-    ceria_view reversed;
-    if (allocate(list, kernel.row_bytes, &reversed, error) != CERIA_OK)
+static ceria_status try_tiles(pass_list *list, const cyclic_shapes *shapes, const array_shape *kernel_shape,
+                              ceria_view kernel, ceria_error *error) {
+    tile_problem problem = {{{1, 1, 1, 0}, {1, 1, 1, 0}}, shapes->in.extent[BATCH_AXIS], list->precision};
+    size_t used = 0;
+    for (size_t axis = kernel_shape->rank; axis-- > 0;) {
+        const tile_axis along = {shapes->in.extent[axis], kernel_shape->extent[axis],
+                                 shapes->out.extent[axis], shapes->out_first[axis]};
+        if (along.in == 1 && along.taps == 1)
+            continue;
+        if (used < TILE_AXES)
+            problem.axis[TILE_X - used++] = along;
+        else if (along.taps == 1)
+            problem.batch *= along.in;
+        else
+            return CERIA_OK;
+    }
+    return ceria__try_tiles(list, &problem,
+                            ceria__points_in(&shapes->period) * shapes->in.extent[BATCH_AXIS] / problem.batch,
+                            kernel, error);
+}
+
+static ceria_status add_convolution(ceria_convolution *plan, cyclic_shapes shapes,
+                                    const array_shape *kernel_shape, ceria_view kernel, ceria_error *error) {
+    pass_list *const list = &plan->list;
+    if (list->device.is_host && try_tiles(list, &shapes, kernel_shape, kernel, error) != CERIA_OK)
         return error->status;
-    ceria__spawn_copy(list, COPY_BACKWARDS, kernel, reversed);
-    const ceria_status status = ceria__spawn_kernel_spectrum(list, shape, period, reversed, factors, error);
-    ceria_free(list->scheduler, reversed);
-    return status;
+    if (list->count)
+        return CERIA_OK;
+    const size_t taps = kernel_shape->extent[0];
+    const size_t segment =
+        kernel_shape->rank == 1 && !list->device.is_host ? choose_segment(shapes.period.extent[0], taps) : 0;
+    if (segment)
+        shapes.period.extent[0] = segment;
+
+    ceria_view factors;
+    if (check_period(&shapes.period, error) != CERIA_OK ||
+        allocate(list, spectrum_bytes(list, &shapes.period), &factors, error) != CERIA_OK)
+        return error->status;
+    if (ceria__spawn_kernel_spectrum(list, kernel_shape, &shapes.period, kernel, factors, error) !=
+        CERIA_OK) {
+        ceria_free(list->scheduler, factors);
+        return error->status;
+    }
+    return segment ? add_segments(list, &shapes, taps, factors, error)
+                   : ceria__add_cyclic_passes(plan, &shapes, factors, error);
 }
 
 static ceria_status plan_linear(ceria_convolution *plan, const ceria_convolution_options *options,
@@ -151,21 +156,16 @@ static ceria_status plan_linear(ceria_convolution *plan, const ceria_convolution
         return error->status;
     list->in_bytes = bytes_of(list, &shapes.in);
     list->out_bytes = bytes_of(list, &shapes.out);
-    const size_t segment = kernel_shape.rank == 1 ? choose_segment(&shapes, kernel_shape.extent[0]) : 0;
-    if (segment)
-        shapes.period.extent[0] = segment;
+    if (!options->correlate)
+        return add_convolution(plan, shapes, &kernel_shape, kernel, error);
 
-    ceria_view factors;
-    if (check_period(&shapes.period, error) != CERIA_OK ||
-        allocate(list, spectrum_bytes(list, &shapes.period), &factors, error) != CERIA_OK)
+    ceria_view reversed;
+    if (allocate(list, kernel.row_bytes, &reversed, error) != CERIA_OK)
         return error->status;
-    if (spawn_factors(list, &kernel_shape, &shapes.period, options->correlate, kernel, factors, error) !=
-        CERIA_OK) {
-        ceria_free(list->scheduler, factors);
-        return error->status;
-    }
-    return segment ? add_segments(list, &shapes, kernel_shape.extent[0], factors, error)
-                   : ceria__add_cyclic_passes(plan, &shapes, factors, error);
+    ceria__spawn_copy(list, COPY_BACKWARDS, kernel, reversed);
+    const ceria_status status = add_convolution(plan, shapes, &kernel_shape, reversed, error);
+    ceria_free(list->scheduler, reversed);
+    return status;
 }
 
 static ceria_status plan_mask(ceria_convolution *plan, const ceria_mask_options *options, ceria_view mask,

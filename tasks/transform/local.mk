@@ -15,4 +15,8 @@ libceria_tasks_la_SOURCES += \
 	tasks/transform/passes.c \
 	tasks/transform/passes.h \
 	tasks/transform/shapes.c \
-	tasks/transform/shapes.h
+	tasks/transform/shapes.h \
+	tasks/transform/tiles/tile_design.c \
+	tasks/transform/tiles/tile_plan.h \
+	tasks/transform/tiles/tiles.c \
+	tasks/transform/tiles/tiles.h

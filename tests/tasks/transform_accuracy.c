@@ -72,6 +72,28 @@ START_TEST(random_convolutions_are_right) {
     ceria_close(scheduler);
 }
 
+/* Sizes at which sums and spectra each take many tiles, with partial ones at every edge. */
+START_TEST(tiles_join_without_seams) {
+    static const ceria_convolution_options cases[] = {
+        {.shape = {70, 601}, .kernel_shape = {3, 6}, .batch = 2},
+        {.shape = {131, 197}, .kernel_shape = {12, 11}},
+        {.shape = {5, 2100}, .kernel_shape = {1, 70}},
+        {.shape = {300, 1, 5}, .kernel_shape = {45, 1, 1}},
+        {.shape = {9001}, .kernel_shape = {150}},
+        {.shape = {2, 30, 40}, .kernel_shape = {1, 23, 31}}};
+    ceria_scheduler *const scheduler = open_with_isa(_i, 3);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        for (unsigned turn = 0; turn < 3; turn++) {
+            ceria_convolution_options options = cases[i];
+            options.extent = (ceria_extent)turn;
+            options.correlate = (i + turn) % 2;
+            options.precision = (i + turn) % 3 ? CERIA_FLOAT : CERIA_DOUBLE;
+            check_convolution(scheduler, &options, i);
+        }
+    }
+    ceria_close(scheduler);
+}
+
 START_TEST(random_masks_are_right) {
     ceria_scheduler *const scheduler = open_with_isa(_i, 3);
     for (uint64_t seed = 100 * (uint64_t)_i, left = 60; left > 0; left--) {
@@ -91,5 +113,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, random_shapes_and_layouts_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, awkward_planes_are_right_on_many_workers, 0, ISA_COUNT);
     tcase_add_loop_test(tests, random_convolutions_are_right, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, tiles_join_without_seams, 0, ISA_COUNT);
     tcase_add_loop_test(tests, random_masks_are_right, 0, ISA_COUNT);
 }

@@ -79,6 +79,35 @@ START_TEST(a_line_of_nans_spoils_no_other) {
     free(in);
 }
 
+START_TEST(a_convolution_has_the_same_bits_on_any_workers_and_keeps_nans_in_their_array) {
+    static const ceria_convolution_options cases[] = {
+        {.shape = {40000}, .kernel_shape = {9}, .batch = 3},
+        {.shape = {40000}, .kernel_shape = {300}, .batch = 3},
+        {.shape = {200, 200}, .kernel_shape = {20, 15}, .batch = 3}};
+    const size_t each = 40000, reals = 3 * each;
+    float *const in = noise(reals, 1), *const first = noise(reals, 2), *const out = noise(reals, 2),
+                 *const kernel = noise(300, 3);
+    in[each] = in[2 * each - 1] = NAN;
+    for (unsigned workers = 1; workers <= 3; workers++) {
+        ceria_error error;
+        ceria_scheduler *const scheduler = open_with_isa(WIDEST_ISA, workers);
+        ceria_convolution *const convolution = ceria_convolution_plan(
+            scheduler, &cases[_i], ceria_wrap_const(scheduler, kernel, 300 * sizeof *kernel), &error);
+        assert_ok(ceria_convolution_run(convolution, in, workers == 1 ? first : out, &error), error);
+        ceria_convolution_free(convolution);
+        ceria_close(scheduler);
+        ck_assert(workers == 1 || has_same_bits(first, out, reals * sizeof *out));
+    }
+    size_t spoilt = 0;
+    for (size_t i = 0; i < each; i++)
+        spoilt += isnan(out[i]) || isnan(out[2 * each + i]);
+    ck_assert(spoilt == 0 && isnan(out[each]));
+    free(in);
+    free(first);
+    free(out);
+    free(kernel);
+}
+
 enum { SIDE = 96, SHARED_REALS = SIDE * (SIDE + 2), USERS = 4, USES = 20 };
 
 typedef struct user {
@@ -240,7 +269,7 @@ START_TEST(bad_convolutions_are_refused_with_their_cause) {
         {{.shape = {8}, .kernel_shape = {9}, .extent = CERIA_VALID}, "no output is valid"},
         {{.shape = {8}, .kernel_shape = {3}, .extent = (ceria_extent)3}, "extent"},
         {{.shape = {80}, .kernel_shape = {17}}, "kernel has 64 bytes"},
-        {{.shape = {5000000, 4}, .kernel_shape = {3, 3}}, "first of several axes"},
+        {{.shape = {5000000, 2, 2}, .kernel_shape = {3, 2, 2}}, "first of several axes"},
     };
     ceria_scheduler *const scheduler = open_with_isa(WIDEST_ISA, 1);
     const ceria_view values = ceria_alloc(scheduler, 64);
@@ -259,6 +288,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, an_impulse_gives_every_bin_its_phase, 0, 3);
     tcase_add_loop_test(tests, any_number_of_workers_gives_the_same_bits, 0, 3);
     tcase_add_loop_test(tests, a_line_of_nans_spoils_no_other, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, a_convolution_has_the_same_bits_on_any_workers_and_keeps_nans_in_their_array,
+                        0, 3);
     tcase_add_test(tests, threads_share_a_plan_that_needs_working_memory);
     tcase_add_test(tests, transforms_are_jobs_among_others_and_can_be_replayed);
     tcase_add_test(tests, a_body_can_run_a_transform);

@@ -135,17 +135,9 @@ static void design_lanes(cpu_axis *plan) {
         return;
     }
     plan->cost *= 2;
-    if (pass->kind == AXIS_FILTER) {
-        plan->factor_bytes = factor_runs * divide_up(pass->loops[0].count, plan->isa.lanes) *
-                             lines->group_points * point_bytes(plan);
-        add_sweep(plan, STEP_FILTER, AREA_IN, AREA_OUT, lines);
-        return;
-    }
-    /* Segments at the ends of a signal are copied, so each of a group's has room after the line. */
-    const size_t pairs = divide_up(pass->loops[0].count, 2) * pass->loops[1].count * pass->loops[2].count;
-    plan->scratch_bytes = 2 * lines->group_points * point_bytes(plan);
-    plan->factor_bytes = 2 * lines->fft.slots * real_bytes(pass->precision);
-    add_step(plan, STEP_SEGMENTS, AREA_IN, AREA_OUT, divide_up(pairs, plan->isa.lanes), lines->group_points);
+    plan->factor_bytes = factor_runs * divide_up(pass->loops[0].count, plan->isa.lanes) *
+                         lines->group_points * point_bytes(plan);
+    add_sweep(plan, STEP_FILTER, AREA_IN, AREA_OUT, lines);
 }
 
 typedef struct matrix {
@@ -324,7 +316,7 @@ static size_t lines_for_long(size_t length) {
 ceria_status ceria__axis_design(cpu_axis *plan, const axis_pass *pass, ceria_error *error) {
     if (start_design(plan, pass, lines_of(pass->loops), error) != CERIA_OK)
         return CERIA_INVALID;
-    const bool has_factors = pass->kind == AXIS_FILTER || pass->kind == AXIS_SEGMENTS;
+    const bool has_factors = pass->kind == AXIS_FILTER;
     const size_t length = plan->complex_length, line_bytes = length * point_bytes(plan);
     plan->cost = INFINITY;
     if (has_factors || line_bytes <= MAX_LINE_BYTES)

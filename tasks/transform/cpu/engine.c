@@ -210,19 +210,14 @@ static bool transform_response(const cpu_axis *plan) {
     return true;
 }
 
-/* Lays out a copy of the plan, followed by its tables. */
-static bool tabulate(const cpu_axis *designed, arena *memory) {
-    cpu_axis measured;
-    cpu_axis *const copy = arena_take(memory, 1, sizeof *copy), *const plan = copy ? copy : &measured;
-    *plan = *designed;
+static bool tabulate(void *opaque, arena *memory) {
+    cpu_axis *const plan = opaque;
     return ceria__axis_tabulate(plan, memory) && (!plan->response || transform_response(plan));
 }
 
 static void spawn_factor_copy(const cpu_pass *pass, ceria_view factors) {
     const cpu_axis *const plan = pass->plan;
-    const step copy = plan->pass.kind == AXIS_FILTER
-                          ? (step){STEP_COPY_LINE_FACTORS, AREA_IN, AREA_OUT, plan->first.units, 1}
-                          : (step){STEP_COPY_SEGMENT_FACTORS, AREA_IN, AREA_OUT, 1, 1};
+    const step copy = {STEP_COPY_FACTORS, AREA_IN, AREA_OUT, plan->first.units, 1};
     ceria_spawn(pass->scheduler,
                 &(ceria_job){&view_task, .in = {pass->tables, factors, pass->tables}, .out = {pass->factors},
                              .params = &(step_params){.plan = plan, .what = copy}, .range = {copy.units},
@@ -253,30 +248,23 @@ static void *plan_pass(ceria_scheduler *scheduler, const axis_pass *axis, ceria_
     cpu_axis plan;
     if (ceria__axis_design(&plan, axis, error) != CERIA_OK)
         return NULL;
-    arena tables = {0};
-    tabulate(&plan, &tables);
-    const size_t bytes = tables.used + plan.factor_bytes;
-
-    cpu_pass *const pass = malloc(sizeof *pass);
-    if (pass) {
-        *pass = (cpu_pass){scheduler, .tables = ceria_alloc(scheduler, tables.used)};
-        if (plan.factor_bytes)
-            pass->factors = ceria_alloc(scheduler, plan.factor_bytes);
-        tables = (arena){.base = ceria_acquire(scheduler, pass->tables, error)};
-        if (tables.base && tabulate(&plan, &tables)) {
-            pass->plan = (const cpu_axis *)tables.base;
-            choose_sharing(pass, &plan, device->compute_units);
-            if (plan.factor_bytes)
-                spawn_factor_copy(pass, factors);
-            return pass;
-        }
-        free_pass(pass);
-        if (!tables.base)
-            return NULL;
+    cpu_pass *const pass = calloc(1, sizeof *pass);
+    if (!pass) {
+        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a plan");
+        return NULL;
     }
-    ceria_set_error(error, CERIA_NO_MEMORY, "no memory to plan lines of %zu points (%zu MiB)", axis->length,
-                    bytes >> 20);
-    return NULL;
+    pass->scheduler = scheduler;
+    if (plan.factor_bytes)
+        pass->factors = ceria_alloc(scheduler, plan.factor_bytes);
+    pass->plan = ceria__keep_plan(scheduler, &plan, sizeof plan, tabulate, &pass->tables, error);
+    if (!pass->plan) {
+        free_pass(pass);
+        return NULL;
+    }
+    choose_sharing(pass, &plan, device->compute_units);
+    if (plan.factor_bytes)
+        spawn_factor_copy(pass, factors);
+    return pass;
 }
 
 const axis_engine ceria__axis_on_cpu = {plan_pass, work_bytes, spawn_pass, free_pass};

@@ -80,12 +80,6 @@ static void transform_real_group(const cpu_axis *plan, point *line, prefetcher *
         untangle(plan, line, false);
 }
 
-static void apply_factors(const void *context, point *line, size_t first, size_t count) {
-    const point *const factors = context;
-    for (size_t slot = first; slot < first + count; slot++)
-        line[slot] = swapped(product(line[slot], factors[slot]));
-}
-
 /* The factors lie as the groups of a sweep without the batch would. Only loops[1] can be another axis. */
 static size_t first_factor(const line_sweep *lines, const unit_lines *unit) {
     const size_t run = lines->loops[1].factors ? unit->run % lines->loops[1].count : 0;
@@ -108,7 +102,7 @@ static void copy_factors(const cpu_axis *plan, const step_memory *memory, size_t
 
 void run_line_step(const cpu_axis *plan, step_kind kind, const step_memory *memory, size_t begin,
                    size_t end) {
-    if (kind == STEP_COPY_LINE_FACTORS) {
+    if (kind == STEP_COPY_FACTORS) {
         copy_factors(plan, memory, begin, end);
         return;
     }
@@ -137,7 +131,7 @@ void run_line_step(const cpu_axis *plan, step_kind kind, const step_memory *memo
         for (size_t at = 0; at < unit.in.groups * lines->group_points; at += lines->group_points) {
             point *const line = (point *)memory->scratch + at;
             if (filters)
-                transform_there_and_back(&lines->fft, line, apply_factors, factors + at, &ahead);
+                transform_with_factors(&lines->fft, line, factors + at, &ahead);
             else
                 transform_real_group(plan, line, &ahead);
         }

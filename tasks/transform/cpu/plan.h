@@ -1,7 +1,6 @@
-/* How the CPU does one axis pass: as a few steps, each a range of independent units. There are three routes.
+/* How the CPU does one axis pass: as a few steps, each a range of independent units. There are two routes.
  *
  * Lanes: each vector lane has a line of its own. One step.
- * Segments: the same, with two real segments of a signal as one complex line.
  * Long: a line of `rows * columns` values is a matrix, whose columns and then rows fill the lanes. */
 #ifndef CERIA_TRANSFORM_CPU_PLAN_H
 #define CERIA_TRANSFORM_CPU_PLAN_H
@@ -39,7 +38,6 @@ typedef struct line_sweep {
 typedef enum step_kind {
     STEP_LINES,
     STEP_FILTER,
-    STEP_SEGMENTS,
     STEP_COLUMNS, /* of the matrix, with the twiddles, into blocks in the working memory */
     STEP_ROWS,    /* from there */
     STEP_FLAT,    /* both, for a short line */
@@ -49,8 +47,7 @@ typedef enum step_kind {
     STEP_CHIRP,    /* Bluestein's three products */
     STEP_RESPONSE,
     STEP_UNCHIRP,
-    STEP_COPY_LINE_FACTORS, /* these two run once, for the plan */
-    STEP_COPY_SEGMENT_FACTORS
+    STEP_COPY_FACTORS /* runs once, for the plan */
 } step_kind;
 
 /* The last three are parts of the working memory. */
@@ -73,7 +70,7 @@ typedef struct cpu_axis {
     step steps[MAX_STEPS];
     size_t scratch_bytes;
 
-    line_sweep first;       /* the lines, the segments, or the matrix's columns */
+    line_sweep first;       /* the lines, or the matrix's columns */
     const void *untanglers; /* for a real line of even length: one value a pair of bins, as points on the long
                                route */
     port factors;           /* loads the caller's factors into the bins' slots */
@@ -128,11 +125,11 @@ static inline bool is_halved(const axis_pass *pass) {
 
 /* Reals in one value of each side. */
 static inline size_t in_width(const axis_pass *pass) {
-    return pass->kind == AXIS_REAL_FORWARD || pass->kind == AXIS_SEGMENTS ? 1 : 2;
+    return pass->kind == AXIS_REAL_FORWARD ? 1 : 2;
 }
 
 static inline size_t out_width(const axis_pass *pass) {
-    return pass->kind == AXIS_REAL_INVERSE || pass->kind == AXIS_SEGMENTS ? 1 : 2;
+    return pass->kind == AXIS_REAL_INVERSE ? 1 : 2;
 }
 
 static inline size_t lines_of(const axis_loop *loops) {

@@ -6,11 +6,10 @@
 #include "ports.h"
 
 #define run_line_step FOR_ISA(ceria__run_line_step)
-#define run_segment_step FOR_ISA(ceria__run_segment_step)
 #define run_matrix_step FOR_ISA(ceria__run_matrix_step)
 #define run_flat_step FOR_ISA(ceria__run_flat_step)
 #define run_pointwise_step FOR_ISA(ceria__run_pointwise_step)
-step_function run_line_step, run_segment_step, run_matrix_step, run_flat_step, run_pointwise_step;
+step_function run_line_step, run_matrix_step, run_flat_step, run_pointwise_step;
 
 /* The lines of one unit of a sweep. */
 typedef struct unit_lines {

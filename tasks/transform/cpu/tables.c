@@ -57,15 +57,14 @@ static void tabulate_lanes(cpu_axis *plan, arena *memory) {
     const axis_pass *const pass = &plan->pass;
     line_sweep *const lines = &plan->first;
     const fft_plan *const fft = &lines->fft;
-    const bool is_inverse = pass->kind == AXIS_REAL_INVERSE,
-               goes_back = pass->kind == AXIS_FILTER || pass->kind == AXIS_SEGMENTS;
+    const bool is_inverse = pass->kind == AXIS_REAL_INVERSE, goes_back = pass->kind == AXIS_FILTER;
     port_map in = {fft->sample_slot, fft->length, BOTH_PARTS, is_inverse, 0, 2 * fft->length};
     port_map out = {
         goes_back ? fft->sample_slot : fft->bin_slot, fft->length,     BOTH_PARTS, is_inverse || goes_back,
         pass->out_first * lines->out.width,           lines->out.count};
     if (is_halved(pass)) {
         tabulate_untanglers(plan, 1, memory);
-        lines->out.scale *= is_inverse ? 1 : 0.5;
+        lines->out.scale = is_inverse ? pass->scale : pass->scale / 2;
         in.swaps = false;
     } else {
         in.parts = lines->in.width == 1 ? ONE_PART : BOTH_PARTS;
@@ -73,11 +72,6 @@ static void tabulate_lanes(cpu_axis *plan, arena *memory) {
     }
     if (pass->kind == AXIS_REAL_INVERSE)
         in.places = 2 * (pass->length / 2 + 1);
-    if (pass->kind == AXIS_SEGMENTS) {
-        /* Each segment is the real parts of a line that starts at its own vector. */
-        in.places = fft->length;
-        out.swaps = false;
-    }
     lines->in.is_backwards = pass->kind == AXIS_INVERSE;
     tabulate_last_twiddles(plan, lines, memory);
     tabulate_port(&lines->in, fft, in, memory);
