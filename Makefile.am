@@ -27,6 +27,7 @@ include scheduler/streams/local.mk
 include scheduler/backends/local.mk
 include tasks/local.mk
 include tasks/classic/local.mk
+include tasks/speech/local.mk
 include examples/local.mk
 include tests/local.mk
 include bench/local.mk

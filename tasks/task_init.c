@@ -1,4 +1,5 @@
 #include <ceria/classic.h>
+#include <ceria/fixed_point.h>
 #include <ceria/task_init.h>
 
 /* clang-format off */
@@ -9,6 +10,9 @@ const ceria_task *const ceria_task_init[] = {
     &ceria_normalization,
     &ceria_transpose,
     &ceria_high_pass_filter,
+    &ceria_mel_log_lookup,
+    &ceria_linear_transform,
+    &ceria_inverse_transform,
     NULL,
 };
 /* clang-format on */

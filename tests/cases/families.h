@@ -6,6 +6,7 @@
 
 /* clang-format off */
 #define CASE_FAMILIES(X) \
+    X(speech_ops) \
     /* end of the list */
 /* clang-format on */
 

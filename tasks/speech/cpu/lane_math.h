@@ -1,0 +1,72 @@
+/* Arithmetic and moves on vectors with a frame in each lane. */
+#ifndef CERIA_SPEECH_LANE_MATH_H
+#define CERIA_SPEECH_LANE_MATH_H
+
+#include "fft/shuffles.h"
+#include "sizes.h"
+#include "speech/speech_steps.h"
+
+#ifdef __SSE2__
+#include <immintrin.h>
+#endif
+
+/* Gives `b` where either is not a number. */
+INLINE reals larger_lanes(reals a, reals b) {
+#if defined(__AVX512F__) && VECTOR_BYTES == 64
+    return _mm512_max_ps(a, b);
+#elif defined(__AVX__) && VECTOR_BYTES == 32
+    return _mm256_max_ps(a, b);
+#elif defined(__SSE2__) && VECTOR_BYTES == 16
+    return _mm_max_ps(a, b);
+#else
+    return (reals)(((a > b) & (integers)a) | (~(a > b) & (integers)b));
+#endif
+}
+
+INLINE reals lesser_lanes(reals a, reals b) {
+#if defined(__AVX512F__) && VECTOR_BYTES == 64
+    return _mm512_min_ps(a, b);
+#elif defined(__AVX__) && VECTOR_BYTES == 32
+    return _mm256_min_ps(a, b);
+#elif defined(__SSE2__) && VECTOR_BYTES == 16
+    return _mm_min_ps(a, b);
+#else
+    return (reals)(((a < b) & (integers)a) | (~(a < b) & (integers)b));
+#endif
+}
+
+/* Splits off the power of two that leaves 1 + f within a factor of the root of 2 from 1. The polynomial is
+ * within 3e-7 of log2(1 + f). */
+INLINE reals logarithm(reals value, speech_log log) {
+    enum { ROOT_OF_HALF = 0x3f3504f3, FRACTION_BITS = 23 };
+    const integers moved = (integers)larger_lanes(value, broadcast(log.least)) - ROOT_OF_HALF;
+    const reals exponent = __builtin_convertvector(moved >> FRACTION_BITS, reals);
+    const reals f = (reals)((moved & ((1 << FRACTION_BITS) - 1)) + ROOT_OF_HALF) - 1, square = f * f;
+    const reals low = (1.44269973F - 0.721375879F * f) + square * (0.480464962F - 0.358961519F * f);
+    const reals high = (0.297263307F - 0.272701164F * f) + square * 0.170636039F;
+    const reals kept_nan = value * 0 + log.offset;
+    return ((low + square * square * high) * f + exponent) * log.scale + kept_nan;
+}
+
+/* Lanes beyond the last frame repeat it, so they may use its row too. */
+INLINE void aim_lanes(const float *first, size_t pitch, size_t frames, const float *rows[LANES]) {
+    for (size_t lane = 0; lane < LANES; lane++)
+        rows[lane] = first + smaller(lane, frames - 1) * pitch;
+}
+
+INLINE void load_tile(const float *const rows[LANES], size_t at, reals tile[LANES]) {
+    const void *places[LANES];
+    UNROLL for (size_t lane = 0; lane < LANES; lane++) {
+        places[lane] = rows[lane] + at;
+    }
+    load_transposed(places, tile);
+}
+
+INLINE reals load_column(const float *const rows[LANES], size_t at) {
+    reals column = {0};
+    for (size_t lane = 0; lane < LANES; lane++)
+        column[lane] = rows[lane][at];
+    return column;
+}
+
+#endif

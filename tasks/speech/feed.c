@@ -1,0 +1,245 @@
+/* A clip in pieces. Every count follows from the number of samples, so no step waits for another's result. */
+#include "byte_queue.h"
+#include "deltas.h"
+#include "speech_plan.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A file's header may claim any length. */
+static const size_t MOST_EXPECTED_BYTES = (size_t)1 << 30;
+
+struct ceria_feed {
+    const ceria_speech *plan;
+    size_t received;        /* samples */
+    size_t computed, given; /* frames */
+
+    byte_queue samples;
+    byte_queue rows;            /* that wait for the clip's end or for their deltas, and those before them */
+    byte_queue bands, extremes; /* that wait for the clip's peak */
+    byte_queue results;         /* of a push */
+};
+
+static size_t row_bytes(const ceria_feed *feed) {
+    return ceria_speech_width(feed->plan) * sizeof(float);
+}
+
+static size_t band_bytes(const ceria_feed *feed) {
+    return front_width(&feed->plan->recipe.front) * sizeof(float);
+}
+
+static bool holds_all(const ceria_feed *feed) {
+    return feed->plan->recipe.back.has_floor || is_normalized(feed->plan);
+}
+
+static size_t reach_of(const ceria_feed *feed) {
+    return ceria__delta_reach(&feed->plan->recipe.options.deltas);
+}
+
+ceria_feed *ceria_feed_open(const ceria_speech *plan, size_t expected, ceria_error *error) {
+    ceria_feed *const feed = plan ? calloc(1, sizeof *feed) : NULL;
+    if (!feed) {
+        ceria_set_error(error, plan ? CERIA_NO_MEMORY : CERIA_INVALID,
+                        plan ? "no memory for a feed" : "there is no plan: making it failed");
+        return NULL;
+    }
+    feed->plan = plan;
+    if (holds_all(feed)) {
+        const size_t frames = smaller(ceria__recipe_frames(&plan->recipe, expected),
+                                      MOST_EXPECTED_BYTES / greatest(row_bytes(feed), band_bytes(feed)));
+        feed->rows.expected = frames * row_bytes(feed);
+        feed->bands.expected = frames * band_bytes(feed);
+        feed->extremes.expected = frames * sizeof(speech_extremes);
+    }
+    return feed;
+}
+
+void ceria_feed_close(ceria_feed *feed) {
+    if (!feed)
+        return;
+    byte_queue *const queues[] = {&feed->samples, &feed->rows, &feed->bands, &feed->extremes, &feed->results};
+    for (size_t i = 0; i < sizeof queues / sizeof *queues; i++)
+        ceria__free_queue(&feed->plan->site, queues[i]);
+    free(feed);
+}
+
+/* ---- Counting ---- */
+
+/* The frames that no later sample can change. */
+static size_t frames_within(const ceria_feed *feed, size_t samples) {
+    const speech_recipe *const recipe = &feed->plan->recipe;
+    const int64_t beyond_first = (int64_t)samples - recipe->start - recipe->front.length;
+    if (beyond_first < 0 || (recipe->front.edge == EDGE_REFLECTION && (int64_t)samples <= -recipe->start))
+        return 0;
+    return smaller((size_t)beyond_first / recipe->front.hop + 1, ceria__recipe_frames(recipe, samples));
+}
+
+static size_t frames_settled(const ceria_feed *feed, size_t samples) {
+    const size_t frames = frames_within(feed, samples);
+    return holds_all(feed) || ceria__check_delta_frames(&feed->plan->recipe.options.deltas, frames, NULL)
+               ? 0
+               : frames - smaller(frames, reach_of(feed));
+}
+
+size_t ceria_feed_room(const ceria_feed *feed, size_t samples) {
+    return !feed || holds_all(feed) ? 0 : samples / feed->plan->recipe.front.hop + 2 + reach_of(feed);
+}
+
+/* ---- Spawning ---- */
+
+static ceria_view more_rows(const ceria_feed *feed, byte_queue *queue, size_t count, size_t bytes) {
+    return ceria_matrix(ceria__extend_queue(&feed->plan->site, queue, count * bytes), bytes);
+}
+
+/* Computes the frames up to `end`: into `out` if it has a buffer, and otherwise into the queues. */
+static void compute_frames(ceria_feed *feed, size_t end, ceria_view out) {
+    const ceria_speech *const plan = feed->plan;
+    const speech_front *const front = &plan->recipe.front;
+    const size_t count = end - feed->computed, at_hand = queued_bytes(&feed->samples) / sample_bytes_of(plan);
+    const int64_t start =
+        plan->recipe.start + (int64_t)(feed->computed * front->hop) - (int64_t)(feed->received - at_hand);
+    const clip_list clip = {rows_of_one((speech_clip){.length = at_hand, .frames = count, .start = start}),
+                            plan->tables};
+    const sample_source samples = {queue_view(&feed->samples), NULL, at_hand};
+    if (!count)
+        return;
+    if (!plan->recipe.back.has_floor)
+        ceria__spawn_plain(plan, &clip, samples,
+                           out.buffer ? ceria_matrix(out, row_bytes(feed))
+                                      : more_rows(feed, &feed->rows, count, row_bytes(feed)));
+    else
+        ceria__spawn_front(plan, &clip, samples,
+                           has_rows_apart(plan) ? more_rows(feed, &feed->bands, count, band_bytes(feed))
+                                                : more_rows(feed, &feed->rows, count, row_bytes(feed)),
+                           more_rows(feed, &feed->extremes, count, sizeof(speech_extremes)));
+    feed->computed = end;
+}
+
+/* Keeps what the next frame needs, and what the clip's end may reflect. */
+static void drop_samples(ceria_feed *feed) {
+    const speech_recipe *const recipe = &feed->plan->recipe;
+    const int64_t ahead =
+        (int64_t)feed->received - recipe->start - (int64_t)(feed->computed * recipe->front.hop);
+    keep_last(&feed->samples,
+              ((ahead > 0 ? (size_t)ahead : 0) + recipe->front.size) * sample_bytes_of(feed->plan));
+}
+
+/* Adds the deltas of the queued rows from the last given up to `end`, and returns those rows' bytes. */
+static ceria_view give_rows(ceria_feed *feed, size_t end) {
+    const ceria_speech *const plan = feed->plan;
+    const ceria_view bytes = queue_view(&feed->rows), rows = ceria_matrix(bytes, row_bytes(feed));
+    const size_t count = end - feed->given, first = rows.rows - (feed->computed - feed->given);
+    ceria__spawn_deltas(&plan->site, &plan->recipe.options.deltas, plain_width(plan), rows, first, count);
+    feed->given = end;
+    keep_last(&feed->rows, (feed->computed - end + reach_of(feed) + 1) * row_bytes(feed));
+    return ceria_slice(bytes, first * row_bytes(feed), count * row_bytes(feed));
+}
+
+/* `count` more samples are in their queue, and `out` is as large as the rows that they settle. */
+static void take_piece(ceria_feed *feed, size_t count, ceria_view out) {
+    const bool is_direct = !holds_all(feed) && !reach_of(feed);
+    feed->received += count;
+    compute_frames(feed, frames_within(feed, feed->received), is_direct ? out : (ceria_view){0});
+    drop_samples(feed);
+    const size_t settled = frames_settled(feed, feed->received);
+    if (!is_direct && settled > feed->given)
+        ceria__spawn_copy(&feed->plan->site, give_rows(feed, settled), out);
+    feed->given = settled;
+}
+
+static ceria_status check_piece(const ceria_feed *feed, size_t samples, size_t *frames, ceria_error *error) {
+    if (!feed)
+        return ceria_set_error(error, CERIA_INVALID, "there is no feed: opening it failed");
+    const size_t kept_from = holds_all(feed) ? 0 : feed->computed;
+    if (samples > MOST_SAMPLES ||
+        ceria__recipe_frames(&feed->plan->recipe, feed->received + samples) - kept_from > MOST_FRAMES)
+        return ceria_set_error(error, CERIA_INVALID,
+                               "a feed takes at most 2^40 samples at once, and holds 2^31 frames");
+    *frames = frames_settled(feed, feed->received + samples) - feed->given;
+    return CERIA_OK;
+}
+
+ceria_status ceria_feed_spawn(ceria_feed *feed, ceria_view in, ceria_view out, size_t *frames,
+                              ceria_error *error) {
+    const size_t count = feed ? samples_in(feed->plan, in) : 0,
+                 bytes = feed ? sample_bytes_of(feed->plan) : 0;
+    if (check_piece(feed, count, frames, error) ||
+        ceria__take_bytes("samples", count * bytes, bytes, &in, error) ||
+        ceria__take_bytes("features", *frames * row_bytes(feed), sizeof(float), &out, error))
+        return CERIA_INVALID;
+    ceria__spawn_copy(&feed->plan->site, in,
+                      ceria__extend_queue(&feed->plan->site, &feed->samples, in.row_bytes));
+    take_piece(feed, count, out);
+    return CERIA_OK;
+}
+
+static ceria_status await_rows(const ceria_feed *feed, ceria_view bytes, ceria_frames *ready,
+                               ceria_error *error) {
+    const float *const rows = ceria_acquire(feed->plan->site.scheduler, bytes, error);
+    *ready = (ceria_frames){rows, rows ? bytes.row_bytes / row_bytes(feed) : 0};
+    return rows ? CERIA_OK : error->status;
+}
+
+ceria_status ceria_feed_push(ceria_feed *feed, const void *samples, size_t count, ceria_frames *ready,
+                             ceria_error *error) {
+    ceria_error unread;
+    error = error ? error : &unread;
+    size_t frames = 0;
+    *ready = (ceria_frames){0};
+    if (check_piece(feed, count, &frames, error) != CERIA_OK)
+        return CERIA_INVALID;
+    if (count && !samples)
+        return ceria_set_error(error, CERIA_INVALID, "there cannot be %zu samples at a null pointer", count);
+    const step_site *const site = &feed->plan->site;
+    const size_t bytes = count * sample_bytes_of(feed->plan);
+    void *const room =
+        ceria_acquire(site->scheduler, ceria__extend_queue(site, &feed->samples, bytes), error);
+    if (!room)
+        return error->status;
+    if (count)
+        memcpy(room, samples, bytes);
+    feed->results.begin = feed->results.end = 0;
+    const ceria_view out = ceria__extend_queue(site, &feed->results, frames * row_bytes(feed));
+    take_piece(feed, count, out);
+    return await_rows(feed, out, ready, error);
+}
+
+/* The steps that need all frames. */
+static void finish_clip(ceria_feed *feed) {
+    const ceria_speech *const plan = feed->plan;
+    const size_t frames = feed->computed;
+    const bool is_apart = plan->recipe.back.has_floor && has_rows_apart(plan);
+    const ceria_view rows = is_apart ? more_rows(feed, &feed->rows, frames, row_bytes(feed))
+                                     : ceria_matrix(queue_view(&feed->rows), row_bytes(feed));
+    if (plan->recipe.back.has_floor)
+        ceria__spawn_back(&plan->site, &plan->recipe.back, plan->tables,
+                          &(clip_list){rows_of_one((speech_clip){.frames = frames}), plan->tables},
+                          queue_view(&feed->extremes),
+                          is_apart ? ceria_matrix(queue_view(&feed->bands), band_bytes(feed)) : rows, rows);
+    if (is_normalized(plan))
+        ceria__spawn_normalize(&plan->site, plan->recipe.options.norm_vars, plain_width(plan), rows, rows);
+}
+
+static ceria_status end_clip(ceria_feed *feed, ceria_frames *ready, ceria_error *error) {
+    if (ceria__check_clip(&feed->plan->recipe, feed->received, error) != CERIA_OK)
+        return CERIA_INVALID;
+    const size_t frames = ceria__recipe_frames(&feed->plan->recipe, feed->received);
+    size_t unused;
+    if (frames == feed->given || check_piece(feed, 0, &unused, error) != CERIA_OK)
+        return frames == feed->given ? CERIA_OK : CERIA_INVALID;
+    compute_frames(feed, frames, (ceria_view){0});
+    finish_clip(feed);
+    return await_rows(feed, give_rows(feed, frames), ready, error);
+}
+
+ceria_status ceria_feed_end(ceria_feed *feed, ceria_frames *ready, ceria_error *error) {
+    *ready = (ceria_frames){0};
+    if (!feed)
+        return check_piece(feed, 0, NULL, error);
+    const ceria_status status = end_clip(feed, ready, error ? error : &(ceria_error){.status = CERIA_OK});
+    byte_queue *const queues[] = {&feed->samples, &feed->rows, &feed->bands, &feed->extremes};
+    for (size_t i = 0; i < sizeof queues / sizeof *queues; i++)
+        queues[i]->begin = queues[i]->end = 0;
+    feed->received = feed->computed = feed->given = 0;
+    return status;
+}

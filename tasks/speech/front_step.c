@@ -1,0 +1,142 @@
+#include "front_step.h"
+
+#include "fft/roots.h"
+#include "speech_tables.h"
+
+enum {
+    LEAST_FOLDED = 32,  /* from here on, a line's cells have room for one more bin */
+    PARTS_BYTES = 2048, /* of local memory, besides the cells */
+};
+
+typedef struct front_params {
+    speech_front front;
+    speech_rows where;
+    speech_back back;
+    bool does_back;
+    const frame_plan *plan;
+    const void *memory; /* the samples, if they are not in a buffer */
+    device_line line;
+} front_params;
+
+static ceria_status transform_rows(const ceria_call *call) {
+    const front_params *const params = call->params;
+    const speech_front *const front = &params->front;
+    const frame_plan *const plan = params->plan;
+    const char *const samples = params->memory ? params->memory : call->in[3].data;
+    const size_t vectors = places_size(plan) + 1 + 2 * values_size(front_width(front)) + front->length;
+    const size_t bytes = vectors * plan->isa.lanes * sizeof(float);
+    frame_run run = {.tables = call->in[0].data,
+                     .out_pitch = params->where.out_pitch,
+                     .scratch = ceria_scratch(call, bytes)};
+    if (!run.scratch)
+        return ceria__no_scratch(call, bytes);
+    for (size_t row = call->begin[0], number; row < call->end[0]; row += run.frames) {
+        const speech_clip *const clip = find_clip(&params->where, call->in[2].data, row, &number);
+        const run_samples from = {
+            samples + clip->first_sample * (front->is_short ? sizeof(int16_t) : sizeof(float)), clip->length,
+            clip->start + (int64_t)((row - clip->first_row) * front->hop)};
+        run.frames = smaller(call->end[0], clip->first_row + clip->frames) - row;
+        run.out = (float *)call->out[0].data + row * run.out_pitch;
+        run.extremes = front->notes_extremes ? (speech_extremes *)call->out[1].data + row : NULL;
+        ceria__cpu_steps(plan->isa)->front(plan, front, params->does_back ? &params->back : NULL, from, &run);
+    }
+    return CERIA_OK;
+}
+
+static void shape_front(const void *opaque, ceria_launch_shape *shape) {
+    const front_params *const params = opaque;
+    ceria__device_define(shape, "FOLDED", params->line.length < params->front.size);
+    ceria__device_shape_lines(&params->line, shape);
+}
+
+extern const char ceria__cl_speech_front[];
+static const char *const front_source[] = {ceria__cl_speech_prelude, speech_steps_source, LINE_SOURCE,
+                                           ceria__cl_speech_front, NULL};
+
+/* Whatever else a row holds is filled by later steps. */
+static const ceria_arg front_args[] = {READS(tables),
+                                       READS(line_tables),
+                                       READS(clips),
+                                       READS(samples),
+                                       FILLS(rows),
+                                       FILLS(extremes),
+                                       DEVICE_PARAM(front_params, speech_front, front),
+                                       DEVICE_PARAM(front_params, speech_rows, where)};
+static const ceria_task front_task = {.name = "SPEECH_FRONT",
+                                      .args = front_args,
+                                      .arg_count = sizeof front_args / sizeof *front_args,
+                                      .params_size = sizeof(front_params),
+                                      .run = transform_rows,
+                                      .grain = FRAME_GRAIN,
+                                      .source = front_source,
+                                      .entry = "speech_front_step",
+                                      .shape = shape_front};
+
+void ceria__spawn_front(const ceria_speech *plan, const clip_list *clips, sample_source samples,
+                        ceria_view rows, ceria_view extremes) {
+    ceria_scheduler *const scheduler = plan->site.scheduler;
+    const bool on_device = plan->on_device.tables.buffer,
+               wraps = on_device && samples.memory && samples.count;
+    front_params params = {plan->recipe.front,  clips->rows,  plan->recipe.back,
+                           !has_back_job(plan), plan->on_cpu, wraps ? NULL : samples.memory,
+                           plan->on_device.line};
+    params.where.out_pitch = pitch_of(rows);
+    const ceria_view in =
+        wraps ? ceria_wrap_const(scheduler, samples.memory, samples.count * sample_bytes_of(plan))
+        : samples.memory || !samples.count ? plan->tables
+                                           : samples.view;
+    ceria_spawn(scheduler,
+                &(ceria_job){&front_task,
+                             .in = {plan->tables, on_device ? plan->on_device.line_tables : plan->tables,
+                                    clips->table, in},
+                             .out = {rows, extremes}, .params = &params, .range = {clips->rows.frames},
+                             .device = on_device ? plan->site.device.name : "cpu"});
+    if (wraps)
+        ceria_free(scheduler, in);
+}
+
+/* A frame that no work-group can hold is left to the CPU. */
+static ceria_status plan_on_device(ceria_speech *plan, ceria_error *error) {
+    const size_t size = plan->recipe.front.size;
+    ceria_device_info device = plan->site.device;
+    device.local_bytes -= smaller(device.local_bytes, PARTS_BYTES);
+    device_fft *const fft = &plan->on_device;
+    if (ceria__device_fft_design(fft, size % 2 || size < LEAST_FOLDED ? size : size / 2,
+                                 (device_wishes){.real_bytes = sizeof(float)}, &device, NULL) != CERIA_OK ||
+        device_fft_is_long(fft) || fft->line.split)
+        return CERIA_OK;
+    return ceria__device_fft_tabulate(fft, plan->site.scheduler, error);
+}
+
+/* The CPU's tables are always there, for a job that does not fit the device's memory. */
+static bool tabulate(ceria_speech *plan, arena *memory) {
+    speech_front *const front = &plan->recipe.front;
+    const size_t turn_count = plan->on_device.tables.buffer ? front->size / 4 + 1 : 0;
+    ceria__speech_tabulate(&plan->recipe, memory);
+    front->turns_at = (uint32_t)memory->used;
+    float *const turns = arena_take(memory, turn_count, 2 * sizeof *turns);
+    if (turns)
+        ceria__put_roots((complex_table){turns, sizeof *turns, 1}, 0, 1,
+                         (root_series){front->size, 0, 1, turn_count});
+    return ceria__plan_frames(front, plan->site.isa, memory, &plan->on_cpu);
+}
+
+ceria_status ceria__plan_front(ceria_speech *plan, ceria_error *error) {
+    if (!plan->site.device.is_host && plan_on_device(plan, error) != CERIA_OK)
+        return error->status;
+    arena memory = {0};
+    tabulate(plan, &memory);
+    plan->tables = ceria_alloc(plan->site.scheduler, memory.used);
+    memory = (arena){.base = ceria_acquire(plan->site.scheduler, plan->tables, error)};
+    if (!memory.base)
+        return error->status;
+    if (!tabulate(plan, &memory))
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to plan frames of %u points",
+                               plan->recipe.front.size);
+    return CERIA_OK;
+}
+
+void ceria__free_front(ceria_speech *plan) {
+    ceria_free(plan->site.scheduler, plan->tables);
+    ceria_free(plan->site.scheduler, plan->on_device.tables);
+}
