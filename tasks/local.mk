@@ -31,3 +31,4 @@ libceria_tasks_la_SOURCES = \
 include tasks/device.mk
 include tasks/transform/local.mk
 include tasks/vector.mk
+include tasks/wavelet/local.mk

@@ -1,6 +1,7 @@
 #include <ceria/classic.h>
 #include <ceria/fixed_point.h>
 #include <ceria/task_init.h>
+#include <ceria/wavelet.h>
 
 /* clang-format off */
 const ceria_task *const ceria_task_init[] = {
@@ -13,6 +14,9 @@ const ceria_task *const ceria_task_init[] = {
     &ceria_mel_log_lookup,
     &ceria_linear_transform,
     &ceria_inverse_transform,
+    &ceria_colfilter,
+    &ceria_coldfilt,
+    &ceria_colifilt,
     NULL,
 };
 /* clang-format on */

@@ -7,6 +7,7 @@
 /* clang-format off */
 #define CASE_FAMILIES(X) \
     X(speech_ops) \
+    X(dtcwt_ops) \
     /* end of the list */
 /* clang-format on */
 

@@ -11,4 +11,5 @@ tests_reference_SOURCES = \
 	tests/cases/case_fields.c \
 	tests/cases/driver.c \
 	tests/cases/speech_ops.c \
+	tests/cases/dtcwt_ops.c \
 	tests/cases/families.h

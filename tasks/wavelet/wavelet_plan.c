@@ -1,0 +1,163 @@
+/* Plans a transform: the shapes of the levels, and where they lie in the pyramid and the working memory. */
+#include "wavelet_plan.h"
+
+#include "sizes.h"
+#include "transform/shapes.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_LEVELS = 3, ALIGNMENT = 64, LINE_FLOATS = ALIGNMENT / sizeof(float), ALIASING_FLOATS = 256 };
+
+static size_t round_up(size_t count, size_t unit) {
+    return divide_up(count, unit) * unit;
+}
+
+/* Keeps the rows that a filter reads together in different cache sets. */
+static size_t spaced(size_t floats) {
+    if (floats < ALIASING_FLOATS)
+        return floats;
+    return round_up(floats, LINE_FLOATS) +
+           (round_up(floats, LINE_FLOATS) % ALIASING_FLOATS ? 0 : LINE_FLOATS);
+}
+
+static ceria_pyramid_part add_part(ceria_wavelet *plan, const size_t extent[AXES], size_t subbands) {
+    ceria_pyramid_part result = {.offset = round_up(plan->pyramid_bytes, ALIGNMENT), .subbands = subbands};
+    result.bytes =
+        extent[PLANES] * extent[ROWS] * extent[COLUMNS] * greatest(2 * subbands, 1) * sizeof(float);
+    memcpy(result.shape, extent + AXES - plan->rank, plan->rank * sizeof *extent);
+    plan->pyramid_bytes = result.offset + result.bytes;
+    return result;
+}
+
+/* Turns `extent` and `pitch` from those of the level's input into those of its lowpass. */
+static void plan_level(ceria_wavelet *plan, size_t index, size_t multiple, size_t extent[AXES],
+                       size_t pitch[2]) {
+    planned_level *const level = &plan->levels[index];
+    size_t positions[AXES] = {1, 1, 1};
+    for (size_t axis = 0; axis < AXES; axis++) {
+        const bool is_filtered = axis + plan->rank >= AXES;
+        const size_t length = extent[axis],
+                     padded = is_filtered ? round_up(length, index ? multiple : multiple / 2) : 1;
+        level->shape.fine[axis] =
+            (padded_line){(int64_t)length, index ? (int64_t)(padded - length) / 2 : 0, (int64_t)padded};
+        if (is_filtered) {
+            positions[axis] = padded / (index ? 4 : 2);
+            extent[axis] = 2 * positions[axis];
+        }
+        level->shape.positions[axis] = (int64_t)positions[axis];
+    }
+    level->part = add_part(plan, positions, subbands_in(plan->rank));
+
+    const bool is_last = index + 1 == plan->level_count;
+    const size_t row = is_last || plan->rank == 1 ? extent[COLUMNS] : spaced(extent[COLUMNS]);
+    const size_t plane = is_last || plan->rank < 3 ? row * extent[ROWS] : spaced(row * extent[ROWS]);
+    for (size_t axis = PLANES; axis <= ROWS; axis++) {
+        level->shape.fine_pitch[axis] = (int64_t)pitch[axis];
+        pitch[axis] = axis == ROWS ? row : plane;
+        level->shape.low_pitch[axis] = (int64_t)pitch[axis];
+    }
+    /* No lowpass is larger than the one before, so the first two make room for all, in turns. */
+    level->low_bytes = is_last ? 0 : plane * extent[PLANES] * sizeof(float);
+    level->low_offset = index % 2 ? round_up(plan->levels[0].low_bytes, ALIGNMENT) : 0;
+    if (!is_last)
+        plan->work_bytes = greatest(plan->work_bytes, level->low_offset + level->low_bytes);
+}
+
+static ceria_status plan_shapes(ceria_wavelet *plan, const ceria_wavelet_options *options,
+                                ceria_error *error) {
+    array_shape shape;
+    if (ceria__read_shape("shape", options->shape, 1, &shape, error) != CERIA_OK)
+        return CERIA_INVALID;
+    const size_t multiple = options->ext_mode ? options->ext_mode : 4;
+    if (multiple != 4 && (multiple != 8 || shape.rank != 3))
+        return ceria_set_error(error, CERIA_INVALID, "ext_mode is %zu, but must be 4, or in 3-D 4 or 8",
+                               multiple);
+
+    plan->rank = shape.rank;
+    plan->signal_bytes = ceria__points_in(&shape) * sizeof(float);
+    size_t extent[AXES] = {1, 1, 1};
+    for (size_t axis = 0; axis < shape.rank; axis++) {
+        const size_t length = extent[AXES - shape.rank + axis] = shape.extent[axis];
+        if (length > CERIA_MAX_WAVELET_LENGTH)
+            return ceria_set_error(error, CERIA_INVALID, "axis %zu has %zu samples, but the limit is 2^30",
+                                   axis, length);
+        if (length % (multiple / 2) && shape.rank != 2 && !options->extend)
+            return ceria_set_error(
+                error, CERIA_INVALID,
+                "axis %zu has %zu samples, but a %zu-D transform needs %s, or the option to extend it", axis,
+                length, shape.rank, multiple == 4 ? "an even number" : "a multiple of 4 with ext_mode 8");
+    }
+    memcpy(plan->extent, extent, sizeof extent);
+
+    size_t pitch[2] = {extent[ROWS] * extent[COLUMNS], extent[COLUMNS]};
+    for (size_t index = 0; index < plan->level_count; index++)
+        plan_level(plan, index, multiple, extent, pitch);
+    for (size_t axis = AXES - shape.rank; axis < AXES && !plan->level_count; axis++)
+        extent[axis] = round_up(extent[axis], multiple / 2);
+    plan->lowpass = add_part(plan, extent, 0);
+    return CERIA_OK;
+}
+
+static ceria_status make_tables(ceria_wavelet *plan, ceria_error *error) {
+    plan->tables = ceria_alloc(plan->scheduler, (size_t)2 * DIRECTIONS * STEP_TABLE_BYTES);
+    for (size_t direction = 0; direction < DIRECTIONS; direction++)
+        for (size_t kind = 0; kind < 2; kind++) {
+            float *const table = ceria_acquire(plan->scheduler, table_of(plan, direction, kind), error);
+            if (!table)
+                return error->status;
+            ceria__fill_step_table(&plan->steps[direction][kind], direction, table);
+        }
+    return CERIA_OK;
+}
+
+ceria_wavelet *ceria_wavelet_plan(ceria_scheduler *scheduler, const ceria_wavelet_options *options,
+                                  ceria_error *error) {
+    ceria_error unread;
+    error = error ? error : &unread;
+    if (!scheduler || !options) {
+        ceria_set_error(error, CERIA_INVALID, "a transform needs a scheduler and options");
+        return NULL;
+    }
+    if (options->levels < CERIA_NO_LEVELS || options->levels > CERIA_MAX_LEVELS) {
+        ceria_set_error(error, CERIA_INVALID,
+                        "%d levels are asked for, but there may be 1 to %d, or CERIA_NO_LEVELS",
+                        options->levels, CERIA_MAX_LEVELS);
+        return NULL;
+    }
+    const size_t count = options->levels < 0 ? 0 : options->levels ? (size_t)options->levels : DEFAULT_LEVELS;
+    ceria_wavelet *const plan = calloc(1, sizeof *plan + count * sizeof *plan->levels);
+    if (!plan || !(plan->spare = calloc(1, sizeof *plan->spare))) {
+        free(plan);
+        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a plan");
+        return NULL;
+    }
+    plan->scheduler = scheduler;
+    plan->level_count = count;
+    if (plan_shapes(plan, options, error) == CERIA_OK &&
+        ceria__make_wavelet_steps(options, plan->steps, error) == CERIA_OK &&
+        ceria_find_device(scheduler, options->device, &plan->device, error) == CERIA_OK &&
+        (plan->device.is_host || make_tables(plan, error) == CERIA_OK))
+        return plan;
+    ceria_wavelet_free(plan);
+    return NULL;
+}
+
+void ceria_wavelet_free(ceria_wavelet *plan) {
+    if (!plan)
+        return;
+    ceria_free(plan->scheduler, plan->tables);
+    ceria_free(plan->scheduler, whole_work(plan, atomic_load(&plan->spare->buffer)));
+    free(plan->spare);
+    free(plan);
+}
+
+size_t ceria_pyramid_bytes(const ceria_wavelet *plan) {
+    return plan ? plan->pyramid_bytes : 0;
+}
+
+ceria_pyramid_part ceria_pyramid_level(const ceria_wavelet *plan, size_t level) {
+    if (!plan || level > plan->level_count)
+        return (ceria_pyramid_part){0};
+    return level ? plan->levels[level - 1].part : plan->lowpass;
+}
