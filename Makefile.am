@@ -31,3 +31,4 @@ include tasks/speech/local.mk
 include examples/local.mk
 include tests/local.mk
 include bench/local.mk
+include docs/local.mk

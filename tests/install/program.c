@@ -1,12 +1,14 @@
-/* Uses both installed libraries: a kernel of its own, and a task of the library by name. */
+/* Uses both installed libraries: a kernel of its own, and a task of the library by name. The argument is
+ * the device. */
 #include <ceria/task_init.h>
 #include <stdio.h>
 
 CERIA_KERNEL(count, (OUT(float, numbers)), { numbers[x] = (float)x; });
 
-int main(void) {
+int main(int argc, char **argv) {
     ceria_error error;
-    ceria_scheduler *const scheduler = ceria_open(&(ceria_options){.tasks = ceria_task_init}, &error);
+    ceria_scheduler *const scheduler =
+        ceria_open(&(ceria_options){.tasks = ceria_task_init, .device = argv[argc - 1]}, &error);
     if (!scheduler) {
         fprintf(stderr, "%s\n", error.message);
         return 1;

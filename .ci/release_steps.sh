@@ -1,0 +1,76 @@
+# shellcheck shell=sh
+# Sourced by .ci/run: the steps that take too long for every change. They need root or sudo.
+# shellcheck disable=SC2154 # $work, $jobs and the lists of packages are its own
+
+# install_and_use SOURCE: builds it, installs it, removes it, and uses what is left.
+install_and_use() {
+    (
+        cd "$1" || exit
+        ./configure --quiet --prefix="$1.prefix"
+        make -s -j"$jobs"
+        make -s install >/dev/null
+    )
+    rm -rf "$1"
+    tests/install/run "$1.prefix"
+}
+
+step_distcheck() {
+    configure_in distcheck
+    make -s -j"$jobs" distcheck
+}
+
+step_tarball() {
+    (configure_in tarball && make -s dist && mkdir source && tar -xzf ceria-*.tar.gz -C source --strip-components=1)
+    install_and_use "$work/tarball/source"
+}
+
+step_clone() {
+    git clone --quiet "file://$PWD" "$work/clone/source"
+    autoreconf --install "$work/clone/source"
+    install_and_use "$work/clone/source"
+}
+
+# emulate NAME COMPILER EMULATOR OPTION...
+emulate() {
+    install_packages qemu-user
+    name=$1
+    export COMPILER="$2" EMULATOR="$3" CK_TIMEOUT_MULTIPLIER=10
+    shift 3
+    # shellcheck disable=SC2046 # one option for each part
+    configure_in "$name" --disable-shared CC="$PWD/.ci/emulated_cc" $(without_optional_parts) "$@"
+    make -s -j"$jobs" check VERBOSE=1
+}
+
+# All instruction sets are built, and the processor has none but the baseline.
+step_no_avx() {
+    emulate no_avx gcc 'qemu-x86_64 -cpu Nehalem'
+}
+
+# The other processor's libraries are unpacked in a folder, so the system stays as it is.
+step_aarch64() {
+    install_packages gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+    root=$work/aarch64/root
+    mkdir -p "$root/lists/partial"
+    for action in update 'download libuv1 libuv1-dev check libsubunit0 libsubunit-dev'; do
+        # shellcheck disable=SC2086 # several words
+        (cd "$root" && apt-get -qq -o APT::Architecture=arm64 -o APT::Architectures=arm64 -o APT::Sandbox::User=root \
+            -o Dir::State::Lists="$root/lists" -o Dir::State::Status=/dev/null -o Dir::Cache="$root" $action)
+    done
+    for package in "$root"/*.deb; do dpkg-deb -x "$package" "$root"; done
+    libraries=$root/usr/lib/aarch64-linux-gnu
+    export PKG_CONFIG_SYSROOT_DIR="$root" PKG_CONFIG_LIBDIR="$libraries/pkgconfig"
+    emulate aarch64 aarch64-linux-gnu-gcc "qemu-aarch64 -L /usr/aarch64-linux-gnu -E LD_LIBRARY_PATH=$libraries" \
+        --host=aarch64-linux-gnu --build="$(gcc -dumpmachine)" AR=aarch64-linux-gnu-ar
+}
+
+# Both commands of the README, in a root that has only Debian's essential packages. MIRROR may name an archive.
+step_bare() {
+    install_packages debootstrap
+    root=$work/bare/root
+    # shellcheck disable=SC2086 # empty for the default
+    debootstrap --variant=minbase bookworm "$root" ${MIRROR-} >"$work/bare/debootstrap.log"
+    git clone --quiet "file://$PWD" "$root/ceria"
+    # shellcheck disable=SC2016 # for the inner shell
+    unshare --mount sh -ec 'for tree in dev proc sys; do mount --rbind "/$tree" "$1/$tree"; done
+        chroot "$1" sh -ec "cd /ceria; ./bootstrap run; ./bootstrap check"' sh "$root"
+}
