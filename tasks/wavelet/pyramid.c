@@ -59,7 +59,7 @@ static ceria_status spawn_level(const ceria_wavelet *plan, size_t direction, siz
     for (size_t subband = 0; subband < part->subbands; subband++)
         level.shape.gains[subband] = gains ? gains[subband * plan->level_count + index] : 1;
     if (plan->device.is_host)
-        return ceria__spawn_level_on_cpu(plan->scheduler, &level, error);
+        return ceria__spawn_level_on_cpu(plan->scheduler, plan->device.compute_units, &level, error);
     ceria__spawn_level_on_device(plan->scheduler, &plan->device, &level,
                                  table_of(plan, direction, index > 0));
     return CERIA_OK;

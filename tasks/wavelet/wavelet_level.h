@@ -44,7 +44,7 @@ static inline void place_views(const wavelet_level *level, ceria_view *in, ceria
     coarse[1] = level->subbands.view;
 }
 
-ceria_status ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, const wavelet_level *level,
+ceria_status ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, size_t workers, const wavelet_level *level,
                                        ceria_error *error);
 
 /* A device takes each step as a table, which ceria__fill_step_table() makes. */

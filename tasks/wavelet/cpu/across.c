@@ -43,7 +43,7 @@ INLINE void mix_vectors(mixture mix, size_t results, size_t vectors, size_t x, f
         UNROLL for (size_t v = 0; v < vectors; v++) {
             const reals value = results > 1 ? in_register(load(row + v * LANES)) : load(row + v * LANES);
             UNROLL for (size_t result = 0; result < results; result++) {
-                sums[v][result] += value * mix.weights[k * results + result];
+                sums[v][result] = made_here(sums[v][result] + value * mix.weights[k * results + result]);
             }
         }
     }
@@ -71,8 +71,10 @@ static void weigh_rows(const float *const *rows, const float *weights, size_t ro
     mix_rows((mixture){rows, 1, row_count, weights}, 1, floats, &out);
 }
 
-static __attribute__((noinline)) void mix_two(mixture mix, size_t floats, float *first, float *second) {
-    mix_rows(mix, 2, floats, (float *[]){first, second});
+static __attribute__((noinline)) void mix_two(const mixture *mix, size_t floats, float *first,
+                                              float *second) {
+
+    mix_rows(*mix, 2, floats, (float *[]){first, second});
 }
 
 /* ---- Level 1 ---- */
@@ -80,25 +82,52 @@ static __attribute__((noinline)) void mix_two(mixture mix, size_t floats, float 
 INLINE void split_first_across(step_form form, const stencil *filters, const float *const *rows,
                                size_t floats, float *out, size_t pitch) {
     const first_filters held = hold_filters(form, filters);
-    for (size_t next = 0; next < floats; next += LANES) {
-        const size_t x = whole_vector_at(next, floats);
-        reals bands[2][BANDS];
-        split_first(&held, rows_at(rows + held.reach, x), 2, bands);
-        UNROLL for (size_t row = 0; row < 4; row++) {
-            store(out + row * pitch + x, bands[row % 2][row / 2]);
+    for (size_t next = 0; next < floats; next += 2 * (size_t)LANES) {
+        const size_t x[2] = {whole_vector_at(next, floats), whole_vector_at(next + LANES, floats)};
+        reals bands[4][BANDS];
+        split_first(&held, rows_at(rows + held.reach, x), 4, bands);
+        UNROLL for (size_t i = 0; i < 8; i++) {
+            store(out + i / 2 * pitch + x[i % 2], bands[i % 2 * 2 + i / 2 % 2][i / 4]);
         }
+    }
+}
+
+/* Adding the symmetric samples first would save nothing here, and load each row twice. */
+INLINE void merge_short(const first_filters *held, const float *const *const rows[BANDS], const size_t x[2],
+                        reals merged[4]) {
+    reals sums[4][BANDS];
+    UNROLL for (ptrdiff_t i = 0; i < 4 * (SHORT_REACH + 1) * BANDS; i++) {
+        const ptrdiff_t row = i / 4 - SHORT_REACH, band = i / 2 % BANDS, reach = SHORT_REACH - (band == HIGH);
+        if (row < -reach || row > reach + 1)
+            continue;
+        const reals value = made_here(load(rows[band][row + SHORT_REACH] + x[i % 2]));
+        UNROLL for (ptrdiff_t line = 0; line < 2; line++) {
+            const ptrdiff_t k = row - line;
+            reals *const sum = &sums[i % 2 * 2 + line][band];
+            if (k == -reach)
+                *sum = made_here(value * held->held[band][reach]);
+            else if (k > -reach && k <= reach)
+                *sum += value * held->held[band][k < 0 ? -k : k];
+        }
+    }
+    UNROLL for (size_t line = 0; line < 4; line++) {
+        merged[line] = sums[line][LOW] + sums[line][HIGH];
     }
 }
 
 INLINE void merge_first_across(step_form form, const stencil *filters, const float *const *low,
                                const float *const *high, size_t floats, float *const *out) {
     const first_filters held = hold_filters(form, filters);
-    for (size_t next = 0; next < floats; next += LANES) {
-        const size_t x = whole_vector_at(next, floats);
-        reals merged[2];
-        merge_first(&held, rows_at(low + held.reach, x), rows_at(high + held.reach, x), 2, merged);
-        store(out[0] + x, merged[0]);
-        store(out[1] + x, merged[1]);
+    for (size_t next = 0; next < floats; next += 2 * (size_t)LANES) {
+        const size_t x[2] = {whole_vector_at(next, floats), whole_vector_at(next + LANES, floats)};
+        reals merged[4];
+        if (form == STEP_SHORT)
+            merge_short(&held, (const float *const *[]){low, high}, x, merged);
+        else
+            merge_first(&held, rows_at(low + held.reach, x), rows_at(high + held.reach, x), 4, merged);
+        UNROLL for (size_t line = 0; line < 4; line++) {
+            store(out[line % 2] + x[line / 2], merged[line]);
+        }
     }
 }
 
@@ -145,7 +174,7 @@ void split_across(const stencil *filters, const float *const *rows, size_t float
         WITH_FIRST_FORM(step->form, split_first_across, filters, rows, floats, out, pitch);
     else
         for (size_t tree = 0; tree < 2; tree++)
-            mix_two((mixture){rows + tree, 2, step->window / 2, filters->across[tree][0]}, floats,
+            mix_two(&(mixture){rows + tree, 2, step->window / 2, filters->across[tree][0]}, floats,
                     out + (tree ^ step->swaps[LOW]) * pitch, out + (2 + (tree ^ step->swaps[HIGH])) * pitch);
 }
 
@@ -163,7 +192,8 @@ void merge_across(const stencil *filters, const float *const *low, const float *
                 rows[j] = low[2 * j + (tree ^ step->swaps[LOW])];
                 rows[span + j] = high[2 * j + (tree ^ step->swaps[HIGH])];
             }
-            mix_two((mixture){rows, 1, 2 * span, filters->across[tree][0]}, floats, out[tree], out[tree + 2]);
+            mix_two(&(mixture){rows, 1, 2 * span, filters->across[tree][0]}, floats, out[tree],
+                    out[tree + 2]);
         }
 }
 

@@ -7,28 +7,27 @@ enum { SUBBANDS_2D = 6, LINE_FLOATS = 16 };
 
 /* ---- Along rows ---- */
 
-/* Gives PAIRS positions of `count` rows, woven. Each section sums four samples' terms, of which two belong to
+/* Gives PAIRS positions of two rows, woven. Each section sums four samples' terms, of which two belong to
  * each tree. */
-INLINE void split_qshift(const stencil *filters, const float *start, size_t pitch, size_t count,
-                         reals bands[][BANDS]) {
+INLINE void split_qshift(const stencil *filters, const float *start, size_t pitch, reals bands[2][BANDS]) {
     const wavelet_step *const step = filters->step;
     const float *samples = start - step->margin;
     reals sums[2][2][BANDS];
-    UNROLL for (size_t i = 0; i < 4 * count; i++) {
+    UNROLL for (size_t i = 0; i < 8; i++) {
         sums[i / 4][i / 2 % 2][i % 2] =
             load(samples + i / 4 * pitch + i / 2 % 2 * LANES) * filters->along[i % 2][0];
     }
     for (size_t j = 1; j <= 2 * step->reach; j++) {
-        samples += 4;
+        samples = hidden(samples + 4);
         const reals low = in_register(filters->along[LOW][j]), high = in_register(filters->along[HIGH][j]);
-        UNROLL for (size_t i = 0; i < 2 * count; i++) {
+        UNROLL for (size_t i = 0; i < 4; i++) {
             const reals value = in_register(load(samples + i / 2 * pitch + i % 2 * LANES));
             sums[i / 2][i % 2][LOW] += value * low;
             sums[i / 2][i % 2][HIGH] += value * high;
         }
     }
     UNROLL for (size_t band = 0; band < BANDS; band++) {
-        UNROLL for (size_t row = 0; row < count; row++) {
+        UNROLL for (size_t row = 0; row < 2; row++) {
             const reals early = sums[row][0][band], late = sums[row][1][band];
             const reals sum = first_pairs(early, late) + second_pairs(early, late);
             bands[row][band] = step->swaps[band] ? exchanged(sum) : sum;
@@ -39,7 +38,7 @@ INLINE void split_qshift(const stencil *filters, const float *start, size_t pitc
 INLINE void split_two(const first_filters *held, const stencil *filters, const float *start, size_t pitch,
                       reals bands[2][BANDS]) {
     if (held->form == STEP_QSHIFT)
-        split_qshift(filters, start, pitch, 2, bands);
+        split_qshift(filters, start, pitch, bands);
     else
         split_first(held, pieces_at(start, pitch), 2, bands);
 }
@@ -91,13 +90,17 @@ INLINE void pack_blocks(step_form form, const stencil *filters, const float *row
             if (vectors_read(form) * LANES > LINE_FLOATS)
                 __builtin_prefetch(to.coming.rows[i] + from + LINE_FLOATS, 0, 2);
         }
-        reals low[2][BANDS], high[2][BANDS];
-        split_two(&held, filters, rows + from, pitch, low);
-        store(to.low[0] + x, in_order(form, low[0][LOW]));
-        store(to.low[1] + x, in_order(form, low[1][LOW]));
-        split_two(&held, filters, rows + 2 * pitch + from, pitch, high);
-        reals subbands[SUBBANDS_2D] = {high[0][LOW], high[0][HIGH], low[0][HIGH],
-                                       low[1][HIGH], high[1][HIGH], high[1][LOW]};
+        reals bands[4][BANDS];
+        if (form == STEP_QSHIFT) {
+            split_qshift(filters, rows + from, pitch, bands);
+            split_qshift(filters, rows + 2 * pitch + from, pitch, bands + 2);
+        } else {
+            split_first(&held, pieces_at(rows + from, pitch), 4, bands);
+        }
+        store(to.low[0] + x, in_order(form, bands[0][LOW]));
+        store(to.low[1] + x, in_order(form, bands[1][LOW]));
+        reals subbands[SUBBANDS_2D] = {bands[2][LOW],  bands[2][HIGH], bands[0][HIGH],
+                                       bands[1][HIGH], bands[3][HIGH], bands[3][LOW]};
         UNROLL for (size_t i = 0; i < SUBBANDS_2D / 2; i++) {
             fold(&subbands[i], &subbands[SUBBANDS_2D - 1 - i], ROOT_HALF);
         }

@@ -22,6 +22,21 @@ INLINE void store(float *to, reals value) {
     *(loose_vector *)to = value;
 }
 
+/* Has a value made here and as written. GCC would otherwise merge it with later shuffles into slower ones,
+ * and finish one sum before it starts the next, which leaves the processor too little to overlap. */
+INLINE reals made_here(reals value) {
+#ifdef __AVX__
+    __asm__ volatile("" : "+v"(value));
+#endif
+    return value;
+}
+
+/* Keeps GCC from holding overlapping loads for a loop's later turns, in registers that the sums need. */
+INLINE const float *hidden(const float *pointer) {
+    __asm__("" : "+r"(pointer));
+    return pointer;
+}
+
 #define EXCHANGED(i) ((i) ^ 1)
 #define FIRST_PAIRS(i) (SECTION_OF(i) + (i) % 2 + (i) % 4 / 2 * LANES)
 #define SECOND_PAIRS(i) (FIRST_PAIRS(i) + 2)
@@ -34,11 +49,11 @@ INLINE reals exchanged(reals value) {
 
 /* In each section, a's first pair and b's first. */
 INLINE reals first_pairs(reals a, reals b) {
-    return SHUFFLE(a, b, FIRST_PAIRS);
+    return in_register(SHUFFLE(a, b, FIRST_PAIRS));
 }
 
 INLINE reals second_pairs(reals a, reals b) {
-    return SHUFFLE(a, b, SECOND_PAIRS);
+    return in_register(SHUFFLE(a, b, SECOND_PAIRS));
 }
 
 /* All first pairs, and then all second ones. */
@@ -50,22 +65,35 @@ INLINE reals unwoven(reals value) {
 
 /* From real rows to subbands: a and b become (a + ib) * scale and (a - ib) * scale. */
 INLINE void fold(reals *a, reals *b, float scale) {
-    const reals scaled_a = *a * scale, turned = exchanged(*b),
+    const reals scaled_a = in_register(*a * scale), turned = exchanged(*b),
                 signs = (reals){EACH_LANE(SIGN_OF_TURN)} * scale;
     *a = scaled_a + turned * signs;
-    *b = scaled_a - turned * signs;
+    *b = scaled_a - in_register(turned) * signs;
 }
 
-/* The reverse, with a factor for each subband. */
-INLINE void unfold(reals *a, reals *b, reals a_gain, reals b_gain) {
-    const reals first = in_register(*a * a_gain), second = *b;
-    *a = first + second * b_gain;
-    *b = (reals)((integers)exchanged(second * b_gain - first) ^
-                 (integers)((reals){EACH_LANE(SIGN_OF_TURN)} * 0.0F));
+/* The reverse, for the first and the last of `count` subbands, the second and the last but one, and so on. */
+INLINE void unfold(reals *values, const reals *gains, size_t count, bool has_gains) {
+    UNROLL for (size_t i = 0; i < count / 2; i++) {
+        if (has_gains)
+            values[i] = made_here(values[i] * gains[i]);
+    }
+    UNROLL for (size_t i = 0, j = count - 1; i < j; i++, j--) {
+        const reals first = values[i], second = values[j];
+        values[j] = made_here(has_gains ? second * gains[j] - first : second - first);
+        values[i] = made_here(has_gains ? second * gains[j] + first : second + first);
+    }
+    UNROLL for (size_t j = count; j-- > count / 2;) {
+        values[j] = made_here(
+            (reals)((integers)exchanged(values[j]) ^ (integers)((reals){EACH_LANE(SIGN_OF_TURN)} * 0.0F)));
+    }
 }
 
 INLINE section section_of(reals value, size_t index) {
+#if VECTOR_BYTES == 32
+    return index ? _mm256_extractf128_ps(value, 1) : _mm256_castps256_ps128(value);
+#else
     return (section){value[4 * index], value[4 * index + 1], value[4 * index + 2], value[4 * index + 3]};
+#endif
 }
 
 /* With `bypass`, which needs `to` aligned to 16 bytes, the caches are neither read nor filled. */
@@ -105,8 +133,8 @@ INLINE reals load_sections(const float *from, size_t step) {
 /* Takes two subbands that are neighbours in memory, at PAIRS positions of `floats` each. */
 INLINE void load_two_subbands(const float *from, size_t floats, reals *a, reals *b) {
     const reals even = load_sections(from, 2 * floats), odd = load_sections(from + floats, 2 * floats);
-    *a = first_pairs(even, odd);
-    *b = second_pairs(even, odd);
+    *a = made_here(first_pairs(even, odd));
+    *b = made_here(second_pairs(even, odd));
 }
 
 /* Stores `count` subbands in the order of memory. If they are woven, their first pairs are the early

@@ -60,18 +60,18 @@ INLINE first_filters hold_filters(step_form form, const stencil *filters) {
     return result;
 }
 
-/* Several lines that are filtered together: neighbouring `rows` at `x`, or pieces of rows `apart` floats from
- * each other. */
+/* Several lines that are filtered together: two neighbouring `rows` at each `x`, or pieces of rows `apart`
+ * floats from each other. */
 typedef struct line_group {
     bool is_across;
     const float *const *rows;
-    size_t x;
+    size_t x[2];
     const float *start;
     size_t apart;
 } line_group;
 
-INLINE line_group rows_at(const float *const *rows, size_t x) {
-    return (line_group){.is_across = true, .rows = rows, .x = x};
+INLINE line_group rows_at(const float *const *rows, const size_t x[2]) {
+    return (line_group){.is_across = true, .rows = rows, .x = {x[0], x[1]}};
 }
 
 INLINE line_group pieces_at(const float *start, size_t apart) {
@@ -79,60 +79,61 @@ INLINE line_group pieces_at(const float *start, size_t apart) {
 }
 
 INLINE reals sample_of(line_group lines, size_t line, ptrdiff_t k) {
-    return load(lines.is_across ? lines.rows[(ptrdiff_t)line + k] + lines.x
-                                : lines.start + line * lines.apart + k);
+    if (lines.is_across)
+        return load(lines.rows[(ptrdiff_t)(line % 2) + k] + lines.x[line / 2]);
+    const float *const start = lines.start + line * lines.apart;
+    return load((__builtin_constant_p(lines.apart) ? start : hidden(start)) + k);
 }
 
 INLINE reals weight_of(const first_filters *filters, size_t band, ptrdiff_t k) {
     return filters->form == STEP_SHORT ? filters->held[band][k] : filters->centre[band][k];
 }
 
-/* What the samples k > 0 places to either side add to `sum`. */
-INLINE reals add_taps(reals sum, const first_filters *filters, size_t band, line_group lines, size_t line,
-                      ptrdiff_t k) {
-    const reals before = sample_of(lines, line, -k), after = sample_of(lines, line, k);
-    if (filters->form == STEP_LOPSIDED)
-        return sum + before * weight_of(filters, band, -k) + after * weight_of(filters, band, k);
-    return sum + (before + after) * weight_of(filters, band, k);
+enum { MAX_GROUP = 4 };
+
+/* Adds the samples k > 0 places to either side. */
+INLINE void add_taps(const first_filters *filters, size_t direction, const line_group sources[BANDS],
+                     size_t count, ptrdiff_t k, reals sums[][BANDS]) {
+    UNROLL for (size_t i = 0; i < count * BANDS; i++) {
+        const size_t line = i / BANDS, band = i % BANDS;
+        const reals before = sample_of(sources[band], line, -k), after = sample_of(sources[band], line, k);
+        reals *const sum = &sums[line][band];
+        if (filters->form == STEP_LOPSIDED)
+            *sum = *sum + before * weight_of(filters, band, -k) + after * weight_of(filters, band, k);
+        else if (filters->form != STEP_SHORT || k < SHORT_REACH || band != narrow_band(direction))
+            *sum = made_here(*sum + (before + after) * weight_of(filters, band, k));
+    }
 }
 
 /* Filters `count` lines of each of `sources` by its band. */
 INLINE void filter_first(const first_filters *filters, size_t direction, const line_group sources[BANDS],
                          size_t count, reals sums[][BANDS]) {
-    UNROLL for (size_t line = 0; line < count; line++) {
-        UNROLL for (size_t band = 0; band < BANDS; band++) {
-            reals sum = sample_of(sources[band], line, 0) * weight_of(filters, band, 0);
-            if (direction == INVERSE && band == HIGH && filters->form == STEP_SHORT)
-                sum += sums[line][LOW];
-            UNROLL for (ptrdiff_t k = 1; k <= SHORT_REACH; k++) {
-                if (filters->form == STEP_SHORT && k + (band == narrow_band(direction)) <= SHORT_REACH)
-                    sum = add_taps(sum, filters, band, sources[band], line, k);
-            }
-            sums[line][band] = sum;
-        }
+    UNROLL for (size_t i = 0; i < count * BANDS; i++) {
+        const size_t line = i / BANDS, band = i % BANDS;
+        const reals centre = direction == FORWARD ? in_register(sample_of(sources[band], line, 0))
+                                                  : sample_of(sources[band], line, 0);
+        sums[line][band] = made_here(centre * weight_of(filters, band, 0));
     }
-    if (filters->form == STEP_SHORT)
+    if (filters->form == STEP_SHORT) {
+        UNROLL for (ptrdiff_t k = 1; k <= SHORT_REACH; k++) {
+            add_taps(filters, direction, sources, count, k, sums);
+        }
         return;
-    for (ptrdiff_t k = 1; k <= filters->reach; k++) {
-        UNROLL for (size_t i = 0; i < count * BANDS; i++) {
-            const size_t line = i / BANDS, band = i % BANDS;
-            sums[line][band] = add_taps(sums[line][band], filters, band, sources[band], line, k);
-        }
     }
+    for (ptrdiff_t k = 1; k <= filters->reach; k++)
+        add_taps(filters, direction, sources, count, k, sums);
 }
 
 INLINE void split_first(const first_filters *filters, line_group lines, size_t count, reals bands[][BANDS]) {
     filter_first(filters, FORWARD, (line_group[]){lines, lines}, count, bands);
 }
 
-enum { MAX_GROUP = 4 };
-
 INLINE void merge_first(const first_filters *filters, line_group low, line_group high, size_t count,
                         reals *merged) {
     reals sums[MAX_GROUP][BANDS];
     filter_first(filters, INVERSE, (line_group[]){low, high}, count, sums);
     UNROLL for (size_t line = 0; line < count; line++) {
-        merged[line] = filters->form == STEP_SHORT ? sums[line][HIGH] : sums[line][LOW] + sums[line][HIGH];
+        merged[line] = sums[line][LOW] + sums[line][HIGH];
     }
 }
 

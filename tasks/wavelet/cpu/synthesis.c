@@ -20,7 +20,7 @@ INLINE size_t block_floats(step_form form) {
 /* A pair gives to the first two samples and to the last two of each position nearby. */
 INLINE void add_qshift_band(const stencil *filters, size_t band, const float *start, reals sums[4][2]) {
     const float *samples = start - filters->step->margin;
-    for (size_t j = 0; j < filters->step->window; j += 2, samples += 2) {
+    for (size_t j = 0; j < filters->step->window; j += 2, samples = hidden(samples + 2)) {
         const reals early = in_register(filters->along[band][j]),
                     late = in_register(filters->along[band][j + 1]);
         UNROLL for (size_t v = 0; v < 4; v++) {
@@ -60,6 +60,7 @@ INLINE void merge_blocks(step_form form, const stencil *filters, const float *lo
             for (size_t line = 0; line < coming[run].rate; line++, ahead[run] += LINE_FLOATS)
                 __builtin_prefetch(ahead[run], 0, 2);
         }
+
         if (form == STEP_QSHIFT) {
             merge_qshift(filters, low + x / 2, high + x / 2, out + x);
             continue;
@@ -93,27 +94,24 @@ INLINE void unpack_picture_block(const float *from, const reals *gains, float *t
     UNROLL for (size_t i = 0; i < SUBBANDS_2D; i += 2) {
         load_two_subbands(from + 2 * i, 2 * (size_t)SUBBANDS_2D, &subbands[i], &subbands[i + 1]);
     }
+    unfold(subbands, gains, SUBBANDS_2D, true);
     UNROLL for (size_t i = 0; i < SUBBANDS_2D / 2; i++) {
-        const size_t partner = SUBBANDS_2D - 1 - i;
-        unfold(&subbands[i], &subbands[partner], gains[i], gains[partner]);
         store(to + (2 * arrays[i] - 2) * pitch, subbands[i]);
-        store(to + (2 * arrays[i] - 1) * pitch, subbands[partner]);
+        store(to + (2 * arrays[i] - 1) * pitch, subbands[SUBBANDS_2D - 1 - i]);
     }
 }
 
 INLINE void unpack_volume_block(const float *from, const reals *gains, float *to, size_t pitch) {
     for (size_t i = 0; i < MAX_SUBBANDS; i += 4) {
-        reals a, b, c, d;
-        load_two_subbands(from + 2 * i, 2 * (size_t)MAX_SUBBANDS, &a, &b);
-        load_two_subbands(from + 2 * i + 4, 2 * (size_t)MAX_SUBBANDS, &c, &d);
-        unfold(&a, &b, gains[i], gains[i + 1]);
-        unfold(&c, &d, gains[i + 2], gains[i + 3]);
-        unfold(&a, &c, broadcast(1), broadcast(1));
-        unfold(&b, &d, broadcast(1), broadcast(1));
-        store(to + i * pitch, a);
-        store(to + (i + 1) * pitch, b);
-        store(to + (i + 2) * pitch, c);
-        store(to + (i + 3) * pitch, d);
+        reals four[4];
+        load_two_subbands(from + 2 * i, 2 * (size_t)MAX_SUBBANDS, &four[0], &four[3]);
+        load_two_subbands(from + 2 * i + 4, 2 * (size_t)MAX_SUBBANDS, &four[1], &four[2]);
+        unfold(four, (reals[]){gains[i], gains[i + 2], gains[i + 3], gains[i + 1]}, 4, true);
+        reals rows[4] = {four[0], four[3], four[2], four[1]};
+        unfold(rows, NULL, 4, false);
+        UNROLL for (size_t row = 0; row < 4; row++) {
+            store(to + (i + row) * pitch, rows[row ^ row >> 1]);
+        }
     }
 }
 

@@ -41,12 +41,13 @@ static const ceria_task tasks_in_memory[DIRECTIONS] = {
     {"wavelet_inverse", .params_size = sizeof(tiled_level), .run = run_in_memory},
 };
 
-enum { LARGE_BYTES = 8 << 20, COLUMN_UNIT = 32, FEWEST_TILES = 16, FEWEST_SAMPLES = 1 << 13 };
+enum { LARGE_BYTES = 8 << 20, COLUMN_UNIT = 32, FEWEST_SAMPLES = 1 << 13 };
 
-/* The finer samples in a tile, by direction and rank. */
-static const size_t tile_samples[DIRECTIONS][AXES][AXES] = {
-    {{1, 1, 4096}, {1, 64, 512}, {8, 64, 256}},
-    {{1, 1, 4096}, {1, 128, 512}, {64, 32, 128}},
+/* The most positions in a tile, by direction and rank, for the shortest filters. Long rows keep memory
+ * streaming. */
+static const size_t tile_positions[DIRECTIONS][AXES][AXES] = {
+    {{1, 1, 2048}, {1, 32, 1024}, {4, 32, 128}},
+    {{1, 1, 2048}, {1, MAX_TILE_ROWS, 1024}, {32, 16, 64}},
 };
 
 static size_t count_tiles(const tiled_level *level) {
@@ -60,23 +61,26 @@ static void cut_axis(tiled_level *level, size_t axis, size_t most) {
     level->tiles[axis] = divide_up(all, level->tile[axis]);
 }
 
-static void choose_tiles(tiled_level *level) {
-    for (size_t axis = 0; axis < AXES; axis++)
-        cut_axis(level, axis,
-                 divide_up(tile_samples[level->direction][level->rank - 1][axis], level->step.hop));
+static void choose_tiles(tiled_level *level, size_t workers) {
+    const size_t *const most = tile_positions[level->direction][level->rank - 1];
+    cut_axis(level, PLANES, most[PLANES]);
+    cut_axis(level, ROWS, level->rank == 3 ? most[ROWS] * 2 / level->step.hop : most[ROWS]);
+    cut_axis(level, COLUMNS, most[COLUMNS] * 2 / level->step.hop / divide_up(level->step.margin, 8));
 
-    /* A small level still needs a share for each worker. */
+    /* A small level still needs shares for each worker, but each of the inverse's unpacks its neighbours'
+     * edges again. The results do not depend on the tiles. */
+    const size_t wanted = workers == 1 ? 1 : workers * (level->direction == FORWARD ? 8 : 2);
     const size_t axis = AXES - level->rank;
     size_t samples = 1;
     for (size_t other = axis; other < AXES; other++)
         samples *= smaller(level->tile[other], (size_t)level->shape.positions[other]) * level->step.hop;
-    for (; axis != COLUMNS && count_tiles(level) < FEWEST_TILES && samples >= 2 * (size_t)FEWEST_SAMPLES &&
+    for (; axis != COLUMNS && count_tiles(level) < wanted && samples >= 2 * (size_t)FEWEST_SAMPLES &&
            level->tile[axis] >= 16;
          samples /= 2)
         cut_axis(level, axis, divide_up(level->tile[axis], 2));
 }
 
-ceria_status ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, const wavelet_level *level,
+ceria_status ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, size_t workers, const wavelet_level *level,
                                        ceria_error *error) {
     instruction_set isa;
     if (ceria__choose_instruction_set(2 * (size_t)level->shape.positions[COLUMNS], &isa, error) != CERIA_OK)
@@ -91,7 +95,7 @@ ceria_status ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, const wavelet
                           .is_large = values * sizeof(float[2]) >= LARGE_BYTES,
                           .arrays = {level->fine.memory, level->low.memory, level->subbands.memory},
                           .step = *level->step};
-    choose_tiles(&params);
+    choose_tiles(&params, workers);
     ceria_job job = {.task =
                          level->fine.memory ? &tasks_in_memory[level->direction] : &tasks[level->direction],
                      .params = &params,
