@@ -74,3 +74,12 @@ step_bare() {
     unshare --mount sh -ec 'for tree in dev proc sys; do mount --rbind "/$tree" "$1/$tree"; done
         chroot "$1" sh -ec "cd /ceria; ./bootstrap run; ./bootstrap check"' sh "$root"
 }
+
+# The source for 16 lanes on a processor without AVX-512: the compiler splits each vector. It needs AVX2.
+step_wide_vectors() {
+    # shellcheck disable=SC2046 # one option for each part
+    configure_in wide_vectors --disable-shared CFLAGS=-O1 $(without_optional_parts)
+    # shellcheck disable=SC2016 # for make
+    make -s -j"$jobs" check VERBOSE=1 CPPFLAGS='"-D__builtin_cpu_supports(x)=1"' \
+        AVX512_FLAGS='$(BASELINE_FLAGS) -DISA=avx512 -DVECTOR_BYTES=64 -Wno-psabi'
+}
