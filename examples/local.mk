@@ -46,3 +46,4 @@ EXTRA_DIST += examples/fft/pictures
 
 include examples/ceria/local.mk
 include examples/scheduler/local.mk
+include examples/wavelet/local.mk

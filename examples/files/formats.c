@@ -50,7 +50,7 @@ static ceria_status read_other_format(FILE *stream, picture *image, ceria_error 
     return status;
 }
 
-static ceria_status read_any_format(FILE *stream, picture *image, ceria_error *error) {
+ceria_status read_any_picture(FILE *stream, void *image, ceria_error *error) {
     const int first = ungetc(getc(stream), stream);
     if (first == EOF)
         return ferror(stream) ? report_errno(error)
@@ -60,16 +60,20 @@ static ceria_status read_any_format(FILE *stream, picture *image, ceria_error *e
     return first == 0x93 ? read_npy(stream, image, error) : read_other_format(stream, image, error);
 }
 
-ceria_status read_picture(const char *path, picture *image, ceria_error *error) {
-    *image = (picture){0};
+ceria_status read_path(const char *path, stream_reader *read, void *result, ceria_error *error) {
     if (strcmp(path, "-") == 0)
-        return name_the_file(read_any_format(stdin, image, error), "standard input", error);
+        return name_the_file(read(stdin, result, error), "standard input", error);
     FILE *const stream = fopen(path, "rbe");
     if (!stream)
         return name_the_file(report_errno(error), path, error);
-    const ceria_status status = read_any_format(stream, image, error);
+    const ceria_status status = read(stream, result, error);
     fclose(stream);
     return name_the_file(status, path, error);
+}
+
+ceria_status read_picture(const char *path, picture *image, ceria_error *error) {
+    *image = (picture){0};
+    return read_path(path, read_any_picture, image, error);
 }
 
 /* ---- Writing ---- */

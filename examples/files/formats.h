@@ -21,6 +21,13 @@ static inline bool holds_floats(const picture_format *format) {
 
 #define PICTURE_EXTENSIONS ".pgm, .ppm, .pnm, .pbm, .npy, .png, .jpg or .tif"
 
+/* Opens a file, or standard input for "-", for `read`, and adds the name to its errors. */
+typedef ceria_status stream_reader(FILE *stream, void *result, ceria_error *error);
+ceria_status read_path(const char *path, stream_reader *read, void *result, ceria_error *error);
+
+/* Fills a zeroed `picture`. */
+stream_reader read_any_picture;
+
 /* "-" is standard input. Even after a failure, the caller frees the samples. */
 ceria_status read_picture(const char *path, picture *image, ceria_error *error);
 

@@ -1,0 +1,21 @@
+/* Bivariate shrinkage of a pyramid, after Sendur and Selesnick. */
+#ifndef EXAMPLES_WAVELET_SHRINKAGE_H
+#define EXAMPLES_WAVELET_SHRINKAGE_H
+
+#include <ceria/wavelet.h>
+
+/* For the pyramids of one plan, whose level-1 filters must be nearly orthogonal, as near_sym_a's are. */
+typedef struct shrinkage {
+    ceria_scheduler *scheduler;
+    const ceria_wavelet *plan;
+    size_t axes;
+    ceria_view samples, noise, sums, parents;
+} shrinkage;
+
+shrinkage make_shrinkage(ceria_scheduler *scheduler, const ceria_wavelet *plan, size_t axes);
+void free_shrinkage(const shrinkage *work);
+
+/* `sigma` is the deviation of the white noise in the signal, or NULL to estimate that. */
+void spawn_shrinkage(const shrinkage *work, ceria_view pyramid, const float *sigma);
+
+#endif
