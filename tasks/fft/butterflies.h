@@ -60,13 +60,14 @@ typedef struct inputs {
     memory_points memory;
 } inputs;
 
-/* Bins go to slots or, times `scale`, to memory. */
+/* Bins go to slots or, times `scale`, to memory. With `squares`, a slot gets only a squared magnitude. */
 typedef struct outputs {
     point *bins;
     size_t stride;
     bool to_memory;
     memory_points memory;
     real scale;
+    bool squares;
 } outputs;
 
 INLINE point input(inputs in, size_t j) {
@@ -160,6 +161,8 @@ INLINE void butterfly_to(inputs in, size_t outer, size_t inner, outputs out) {
             const point bin = part[coprime ? k % inner : i];
             if (out.to_memory)
                 store_complex(scaled(bin, out.scale), memory_point(out.memory, k));
+            else if (out.squares)
+                out.bins[k * out.stride].re = bin.re * bin.re + bin.im * bin.im;
             else
                 out.bins[k * out.stride] = bin;
         }

@@ -2,12 +2,16 @@
  * it too. */
 #include "row_steps.h"
 
+/* For so few frames, the calls of one job find the peak sooner than a job of its own would. */
+enum { FEW_FRAMES = 512, BLOCKS_IN_CALL = 4 };
+
 typedef struct back_params {
     row_launch launch;
     speech_back back;
     speech_rows where;
     speech_log log;
     uint32_t width;
+    bool has_peaks; /* from a job of their own */
 } back_params;
 
 static ceria_status start_run(const ceria_call *call, size_t width, frame_run *run) {
@@ -37,22 +41,23 @@ static ceria_status take_decibels(const ceria_call *call) {
     return CERIA_OK;
 }
 
-static ceria_status find_peaks(const ceria_call *call) {
+static float peak_of(const speech_clip *clip, const speech_extremes *all) {
     enum { AT_ONCE = 4 };
+    const speech_extremes *const extremes = all + clip->first_row;
+    float most[AT_ONCE] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
+    for (size_t first = 0; first < clip->frames; first += AT_ONCE)
+        for (size_t i = 0; i < AT_ONCE; i++) {
+            const float value = extremes[smaller(first + i, clip->frames - 1)].most;
+            most[i] = most[i] > value ? most[i] : value;
+        }
+    return fmaxf(fmaxf(most[0], most[1]), fmaxf(most[2], most[3]));
+}
+
+static ceria_status find_peaks(const ceria_call *call) {
     const speech_rows *const where = &((const back_params *)call->params)->where;
     const speech_clip *const clips = where->clips > 1 ? call->in[0].data : &where->only;
-    for (size_t number = call->begin[0]; number < call->end[0]; number++) {
-        const speech_extremes *const extremes =
-            (const speech_extremes *)call->in[1].data + clips[number].first_row;
-        const size_t frames = clips[number].frames;
-        float most[AT_ONCE] = {-INFINITY, -INFINITY, -INFINITY, -INFINITY};
-        for (size_t first = 0; first < frames; first += AT_ONCE)
-            for (size_t i = 0; i < AT_ONCE; i++) {
-                const float value = extremes[smaller(first + i, frames - 1)].most;
-                most[i] = most[i] > value ? most[i] : value;
-            }
-        ((float *)call->out[0].data)[number] = fmaxf(fmaxf(most[0], most[1]), fmaxf(most[2], most[3]));
-    }
+    for (size_t number = call->begin[0]; number < call->end[0]; number++)
+        ((float *)call->out[0].data)[number] = peak_of(&clips[number], call->in[1].data);
     return CERIA_OK;
 }
 
@@ -62,12 +67,15 @@ static ceria_status finish_rows(const ceria_call *call) {
     frame_run run = {.tables = call->in[0].data};
     if (start_run(call, back->bands + back->has_energy, &run) != CERIA_OK)
         return CERIA_NO_MEMORY;
-    for (size_t row = call->begin[0], number; row < call->end[0]; row += run.frames) {
+    const size_t end = end_row(call, params->launch.isa, &params->where);
+    for (size_t row = call->begin[0] * params->launch.isa.lanes, number; row < end; row += run.frames) {
         const speech_clip *const clip = find_clip(&params->where, call->in[1].data, row, &number);
         aim_run(&run, &call->in[4], &call->out[0], back->has_floor ? &call->in[2] : NULL, row,
-                smaller(call->end[0], clip->first_row + clip->frames));
-        ceria__cpu_steps(params->launch.isa)
-            ->back(back, back->has_floor ? ((const float *)call->in[3].data)[number] : 0, &run);
+                smaller(end, clip->first_row + clip->frames));
+        const float peak = params->has_peaks ? ((const float *)call->in[3].data)[number]
+                           : back->has_floor ? peak_of(clip, call->in[2].data)
+                                             : 0;
+        ceria__cpu_steps(params->launch.isa)->back(back, peak, &run);
     }
     return CERIA_OK;
 }
@@ -91,28 +99,31 @@ static const ceria_task logs_task =
     ROW_TASK("DECIBELS", logs_args, back_params, take_decibels, 2 * (size_t)FRAME_GRAIN, "speech_logs_step");
 static const ceria_task peak_task =
     ROW_TASK("CLIP_PEAK", peak_args, back_params, find_peaks, 1, "speech_peak_step");
-static const ceria_task floor_task = ROW_TASK("CLIP_FLOOR", floor_args, back_params, finish_rows,
-                                              32 * (size_t)FRAME_GRAIN, "speech_back_step");
+static const ceria_task floor_task =
+    ROW_TASK("CLIP_FLOOR", floor_args, back_params, finish_rows, BLOCKS_IN_CALL, "speech_back_step");
 static const ceria_task back_task =
-    ROW_TASK("CEPSTRA", back_args, back_params, finish_rows, FRAME_GRAIN, "speech_back_step");
+    ROW_TASK("CEPSTRA", back_args, back_params, finish_rows, BLOCKS_IN_CALL, "speech_back_step");
 
 void ceria__spawn_back(const step_site *site, const speech_back *back, ceria_view tables,
                        const clip_list *clips, ceria_view extremes, ceria_view in, ceria_view out) {
     back_params params = {ceria__row_launch(site, 0), *back, .where = clips->rows};
+    params.has_peaks = back->has_floor && (!site->device.is_host || clips->rows.frames > FEW_FRAMES);
     const ceria_view peaks =
-        back->has_floor ? ceria_alloc(site->scheduler, clips->rows.clips * sizeof(float)) : tables;
-    if (back->has_floor)
+        params.has_peaks ? ceria_alloc(site->scheduler, clips->rows.clips * sizeof(float)) : tables;
+    if (params.has_peaks)
         ceria_spawn(site->scheduler, &(ceria_job){&peak_task, .in = {clips->table, extremes}, .out = {peaks},
                                                   .params = &params, .range = {clips->rows.clips},
                                                   .device = site->device.name});
-    params.launch.items_per_index = back->cepstra ? back->cepstra : back->bands + back->has_energy;
+    params.launch.items_per_index =
+        site->isa.lanes * (back->cepstra ? back->cepstra : back->bands + back->has_energy);
     params.where.in_pitch = pitch_of(in);
     params.where.out_pitch = pitch_of(out);
     ceria_spawn(site->scheduler,
                 &(ceria_job){back->cepstra || back->rotates ? &back_task : &floor_task,
                              .in = {tables, clips->table, extremes, peaks, in}, .out = {out},
-                             .params = &params, .range = {clips->rows.frames}, .device = site->device.name});
-    if (back->has_floor)
+                             .params = &params, .range = {block_count(site, clips->rows.frames)},
+                             .device = site->device.name});
+    if (params.has_peaks)
         ceria_free(site->scheduler, peaks);
 }
 

@@ -30,12 +30,13 @@ static ceria_status transform_rows(const ceria_call *call) {
                      .scratch = ceria_scratch(call, bytes)};
     if (!run.scratch)
         return ceria__no_scratch(call, bytes);
-    for (size_t row = call->begin[0], number; row < call->end[0]; row += run.frames) {
+    const size_t end = end_row(call, plan->isa, &params->where);
+    for (size_t row = call->begin[0] * plan->isa.lanes, number; row < end; row += run.frames) {
         const speech_clip *const clip = find_clip(&params->where, call->in[2].data, row, &number);
         const run_samples from = {
             samples + clip->first_sample * (front->is_short ? sizeof(int16_t) : sizeof(float)), clip->length,
             clip->start + (int64_t)((row - clip->first_row) * front->hop)};
-        run.frames = smaller(call->end[0], clip->first_row + clip->frames) - row;
+        run.frames = smaller(end, clip->first_row + clip->frames) - row;
         run.out = (float *)call->out[0].data + row * run.out_pitch;
         run.extremes = front->notes_extremes ? (speech_extremes *)call->out[1].data + row : NULL;
         ceria__cpu_steps(plan->isa)->front(plan, front, params->does_back ? &params->back : NULL, from, &run);
@@ -46,6 +47,7 @@ static ceria_status transform_rows(const ceria_call *call) {
 static void shape_front(const void *opaque, ceria_launch_shape *shape) {
     const front_params *const params = opaque;
     ceria__device_define(shape, "FOLDED", params->line.length < params->front.size);
+    shape->global[0] = params->where.frames;
     ceria__device_shape_lines(&params->line, shape);
 }
 
@@ -67,7 +69,7 @@ static const ceria_task front_task = {.name = "SPEECH_FRONT",
                                       .arg_count = sizeof front_args / sizeof *front_args,
                                       .params_size = sizeof(front_params),
                                       .run = transform_rows,
-                                      .grain = FRAME_GRAIN,
+                                      .grain = 1,
                                       .source = front_source,
                                       .entry = "speech_front_step",
                                       .shape = shape_front};
@@ -89,7 +91,8 @@ void ceria__spawn_front(const ceria_speech *plan, const clip_list *clips, sample
                 &(ceria_job){&front_task,
                              .in = {plan->tables, on_device ? plan->on_device.line_tables : plan->tables,
                                     clips->table, in},
-                             .out = {rows, extremes}, .params = &params, .range = {clips->rows.frames},
+                             .out = {rows, extremes}, .params = &params,
+                             .range = {block_count(&plan->site, clips->rows.frames)},
                              .device = on_device ? plan->site.device.name : "cpu"});
     if (wraps)
         ceria_free(scheduler, in);

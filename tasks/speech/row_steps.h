@@ -60,6 +60,15 @@ static inline speech_rows rows_of_one(speech_clip clip) {
     return (speech_rows){.only = clip, .clips = 1, .frames = clip.frames};
 }
 
+/* The range of the front and back steps counts blocks, of a frame for each lane. */
+static inline size_t block_count(const step_site *site, size_t frames) {
+    return divide_up(frames, site->isa.lanes);
+}
+
+static inline size_t end_row(const ceria_call *call, instruction_set isa, const speech_rows *where) {
+    return smaller(call->end[0] * isa.lanes, where->frames);
+}
+
 /* The clip that holds `row`, and its number. */
 static inline const speech_clip *find_clip(const speech_rows *where, const void *table, size_t row,
                                            size_t *number) {

@@ -104,16 +104,16 @@ void ceria__spawn_plain(const ceria_speech *plan, const clip_list *clips, sample
     ceria_scheduler *const scheduler = plan->site.scheduler;
     const speech_recipe *const recipe = &plan->recipe;
     const size_t frames = clips->rows.frames, front_bytes = front_width(&recipe->front) * sizeof(float);
-    const ceria_view rows =
-        has_rows_apart(plan) ? ceria_matrix(ceria_alloc(scheduler, frames * front_bytes), front_bytes) : out;
-    const ceria_view extremes =
-        ceria_alloc(scheduler, (recipe->back.has_floor ? frames : 1) * sizeof(speech_extremes));
+    const size_t rows_bytes = has_rows_apart(plan) ? frames * front_bytes : 0,
+                 rows_end = divide_up(rows_bytes, 64) * 64;
+    const size_t extremes_bytes = (recipe->back.has_floor ? frames : 1) * sizeof(speech_extremes);
+    const ceria_view work = ceria_alloc(scheduler, rows_end + extremes_bytes);
+    const ceria_view rows = rows_bytes ? ceria_matrix(ceria_slice(work, 0, rows_bytes), front_bytes) : out;
+    const ceria_view extremes = ceria_slice(work, rows_end, extremes_bytes);
     ceria__spawn_front(plan, clips, samples, rows, extremes);
     if (has_back_job(plan))
         ceria__spawn_back(&plan->site, &recipe->back, plan->tables, clips, extremes, rows, out);
-    ceria_free(scheduler, extremes);
-    if (has_rows_apart(plan))
-        ceria_free(scheduler, rows);
+    ceria_free(scheduler, work);
 }
 
 static ceria_status spawn_clips(const ceria_speech *plan, const batch *clips, sample_source samples,

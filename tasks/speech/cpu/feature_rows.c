@@ -1,18 +1,17 @@
 #include "feature_rows.h"
 
 void take_logs(speech_log log, reals *values, size_t count, const frame_run *run, size_t first) {
-    if (!run->extremes) {
-        for (size_t i = 0; i < count; i++)
-            values[i] = logarithm(values[i], log);
-        return;
-    }
+    for (size_t i = count; i % LOGS_AT_ONCE; i++)
+        values[i] = values[0];
     reals most = broadcast(-INFINITY), least = -most;
-    for (size_t i = 0; i < count; i++) {
-        values[i] = logarithm(values[i], log);
-        most = larger_lanes(values[i], most);
-        least = lesser_lanes(values[i], least);
+    for (reals *v = values; v < values + count; v += LOGS_AT_ONCE) {
+        logarithms(v, LOGS_AT_ONCE, log);
+        UNROLL for (size_t i = 0; i < LOGS_AT_ONCE; i++) {
+            most = larger_lanes(v[i], most);
+            least = lesser_lanes(v[i], least);
+        }
     }
-    for (size_t lane = 0; lane < smaller(LANES, run->frames - first); lane++)
+    for (size_t lane = 0; run->extremes && lane < smaller(LANES, run->frames - first); lane++)
         run->extremes[first + lane] = (speech_extremes){most[lane], least[lane]};
 }
 

@@ -94,14 +94,9 @@ INLINE void square(point *to, point bin) {
 
 #define DEFINE_SQUARING(radix, outer, inner)                                                                 \
     static void squaring_stage_of_##radix(point *x, size_t groups, const real *twiddles) {                   \
-        for (const point *const end = x + groups * (radix); x < end;                                         \
-             x += (radix), twiddles += 2 * (radix)-2) {                                                      \
-            point bins[radix];                                                                               \
-            butterfly((inputs){x, 1, BY_TWIDDLES, .twiddles = twiddles}, outer, inner, bins, 1);             \
-            UNROLL for (size_t k = 0; k < (radix); k++) {                                                    \
-                square(x + k, bins[k]);                                                                      \
-            }                                                                                                \
-        }                                                                                                    \
+        for (; groups > 0; groups--, x += (radix), twiddles += 2 * (radix)-2)                                \
+            butterfly_to((inputs){x, 1, BY_TWIDDLES, .twiddles = twiddles}, outer, inner,                    \
+                         (outputs){x, 1, .squares = true});                                                  \
     }
 SQUARING_RADICES(DEFINE_SQUARING)
 

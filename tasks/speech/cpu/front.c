@@ -218,8 +218,10 @@ void run_front(const frame_plan *plan, const speech_front *front, const speech_b
             sort_bins(plan, front, places, values);
         if (front->band_log.scale != 0)
             take_logs(front->band_log, values + has_energy, front->bands, run, first);
-        if (has_energy)
-            values[0] = logarithm(energy, front->energy_log);
+        if (has_energy) {
+            values[0] = energy;
+            logarithms(values, 1, front->energy_log);
+        }
         if (back && front->bands)
             store_features(back, values, run, first);
         else

@@ -35,17 +35,31 @@ INLINE reals lesser_lanes(reals a, reals b) {
 #endif
 }
 
+enum { LOGS_AT_ONCE = 4 };
+
 /* Splits off the power of two that leaves 1 + f within a factor of the root of 2 from 1. The polynomial is
- * within 3e-7 of log2(1 + f). */
-INLINE reals logarithm(reals value, speech_log log) {
-    enum { ROOT_OF_HALF = 0x3f3504f3, FRACTION_BITS = 23 };
-    const integers moved = (integers)larger_lanes(value, broadcast(log.least)) - ROOT_OF_HALF;
-    const reals exponent = __builtin_convertvector(moved >> FRACTION_BITS, reals);
-    const reals f = (reals)((moved & ((1 << FRACTION_BITS) - 1)) + ROOT_OF_HALF) - 1, square = f * f;
-    const reals low = (1.44269973F - 0.721375879F * f) + square * (0.480464962F - 0.358961519F * f);
-    const reals high = (0.297263307F - 0.272701164F * f) + square * 0.170636039F;
-    const reals kept_nan = value * 0 + log.offset;
-    return ((low + square * square * high) * f + exponent) * log.scale + kept_nan;
+ * within 3e-7 of log2(1 + f). Several values take each step together, since a step waits for the last. */
+INLINE void logarithms(reals *values, size_t count, speech_log log) {
+    enum { ROOT_OF_HALF = 0x3f3504f3, FRACTION_BITS = 23, TERMS = 7 };
+    static const float terms[TERMS] = {0.170636039F, -0.272701164F, 0.297263307F, -0.358961519F,
+                                       0.480464962F, -0.721375879F, 1.44269973F};
+    integers moved[LOGS_AT_ONCE];
+    reals f[LOGS_AT_ONCE], sum[LOGS_AT_ONCE];
+    UNROLL for (size_t i = 0; i < count; i++) {
+        moved[i] = (integers)larger_lanes(values[i], broadcast(log.least)) - ROOT_OF_HALF;
+        f[i] = in_register((reals)((moved[i] & ((1 << FRACTION_BITS) - 1)) + ROOT_OF_HALF) - 1);
+        sum[i] = broadcast(terms[0]);
+    }
+    UNROLL for (size_t term = 1; term < TERMS; term++) {
+        UNROLL for (size_t i = 0; i < count; i++) {
+            sum[i] = in_register(sum[i] * f[i] + terms[term]);
+        }
+    }
+    UNROLL for (size_t i = 0; i < count; i++) {
+        const reals exponent = __builtin_convertvector(moved[i] >> FRACTION_BITS, reals);
+        const reals offset_or_nan = values[i] - values[i] + log.offset;
+        values[i] = (sum[i] * f[i] + exponent) * log.scale + offset_or_nan;
+    }
 }
 
 /* Lanes beyond the last frame repeat it, so they may use its row too. */
