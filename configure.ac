@@ -23,6 +23,8 @@ PKG_CHECK_MODULES([CHECK], [check >= 0.15])
 CERIA_OPTIONAL([opencl], [OPENCL], [OpenCL], [the OpenCL backend])
 CERIA_OPTIONAL([graphicsmagick], [GRAPHICSMAGICK], [GraphicsMagick], [PNG, JPEG and TIFF files])
 AS_IF([test "$have_graphicsmagick" = yes], [CERIA_LIBRARY_NAME([GRAPHICSMAGICK], [GraphicsMagick], [InitializeMagickEx])])
+CERIA_OPTIONAL([sndfile], [SNDFILE], [sndfile], [ceria-speech])
+CERIA_OPTIONAL([soxr], [SOXR], [soxr], [resampling in ceria-speech])
 CERIA_OPTIONAL([lapacke], [LAPACKE], [openblas lapacke], [the Cholesky example])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
@@ -48,4 +50,6 @@ AC_MSG_NOTICE([Ceria $PACKAGE_VERSION will be built with
   vector code      up to $with_vectors
   OpenCL           $have_opencl
   GraphicsMagick   $have_graphicsmagick (PNG, JPEG and TIFF files)
+  libsndfile       $have_sndfile (ceria-speech)
+  libsoxr          $have_soxr (resampling in ceria-speech)
   LAPACKE          $have_lapacke (with OpenBLAS, for the Cholesky example)])

@@ -47,3 +47,4 @@ EXTRA_DIST += examples/fft/pictures
 include examples/ceria/local.mk
 include examples/scheduler/local.mk
 include examples/wavelet/local.mk
+include examples/speech/local.mk

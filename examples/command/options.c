@@ -148,7 +148,7 @@ int start_command(const command *program, int argc, char **argv, void *settings,
         if (expected)
             exit_with_usage(program, "--%s needs %s, not '%s'", option->name, expected, optarg);
     }
-    if (run->format && !run->output_dir)
+    if (run->format && !run->output_dir && !program->formats_one_output)
         exit_with_usage(program,
                         "--format goes with --output-dir; otherwise OUTPUT's extension is the format");
     if (run->output_dir && (run->repeats || run->print_time))

@@ -29,6 +29,7 @@ typedef struct command {
     const command_option *options;
     size_t option_count;
     const char *batch_operands; /* those that go with --output-dir, or NULL if it has no such option */
+    bool formats_one_output;    /* --format is for OUTPUT too */
 } command;
 
 /* The first call of a program. Sets the process up, gives `settings` to the command's own options, and

@@ -5,7 +5,7 @@ enum { LEAST_STORE = 32 << 10 };
 CERIA_KERNEL(copy_pairs, (IN(uint16_t, from), OUT(uint16_t, to, OVERWRITES), GRAIN(65536)),
              { to[x] = from[x]; });
 
-void ceria__spawn_copy(const step_site *site, ceria_view from, ceria_view to) {
+void ceria__copy_bytes(const step_site *site, ceria_view from, ceria_view to) {
     if (from.row_bytes || !from.buffer)
         ceria_spawn(site->scheduler,
                     &(ceria_job){&copy_pairs, .in = {from}, .out = {to}, .range = {from.row_bytes / 2},
@@ -23,7 +23,7 @@ static bool move_to_spare(const step_site *site, byte_queue *queue, size_t bytes
             return false;
     }
     if (queued)
-        ceria__spawn_copy(site, queue_view(queue), ceria_slice(queue->spare, 0, queued));
+        ceria__copy_bytes(site, queue_view(queue), ceria_slice(queue->spare, 0, queued));
     const ceria_view former = queue->store;
     *queue = (byte_queue){queue->spare, former, 0, queued, queue->expected};
     if (former.row_bytes < least) {

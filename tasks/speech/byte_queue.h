@@ -30,6 +30,6 @@ static inline void keep_last(byte_queue *queue, size_t bytes) {
 }
 
 /* Both are byte ranges of the same even size. */
-void ceria__spawn_copy(const step_site *site, ceria_view from, ceria_view to);
+void ceria__copy_bytes(const step_site *site, ceria_view from, ceria_view to);
 
 #endif

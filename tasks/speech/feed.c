@@ -143,7 +143,7 @@ static void take_piece(ceria_feed *feed, size_t count, ceria_view out) {
     drop_samples(feed);
     const size_t settled = frames_settled(feed, feed->received);
     if (!is_direct && settled > feed->given)
-        ceria__spawn_copy(&feed->plan->site, give_rows(feed, settled), out);
+        ceria__copy_bytes(&feed->plan->site, give_rows(feed, settled), out);
     feed->given = settled;
 }
 
@@ -167,7 +167,7 @@ ceria_status ceria_feed_spawn(ceria_feed *feed, ceria_view in, ceria_view out, s
         ceria__take_bytes("samples", count * bytes, bytes, &in, error) ||
         ceria__take_bytes("features", *frames * row_bytes(feed), sizeof(float), &out, error))
         return CERIA_INVALID;
-    ceria__spawn_copy(&feed->plan->site, in,
+    ceria__copy_bytes(&feed->plan->site, in,
                       ceria__extend_queue(&feed->plan->site, &feed->samples, in.row_bytes));
     take_piece(feed, count, out);
     return CERIA_OK;

@@ -208,6 +208,11 @@ ceria_status ceria__speech_recipe(const ceria_speech_options *options, speech_re
     return CERIA_OK;
 }
 
+ceria_status ceria_speech_check(const ceria_speech_options *options, ceria_error *error) {
+    speech_recipe recipe;
+    return ceria__speech_recipe(options, &recipe, error);
+}
+
 size_t ceria__recipe_frames(const speech_recipe *recipe, size_t samples) {
     const size_t whole = samples + recipe->front.padding;
     return whole < recipe->spare ? 0 : (whole - recipe->spare) / recipe->front.hop + 1;

@@ -81,6 +81,14 @@ static void fill_filters(const speech_recipe *recipe, uint32_t *segments, mel_sl
     segments[bands + 1] = bin;
 }
 
+double ceria_mel_frequency(const ceria_speech_options *options, size_t band) {
+    speech_recipe recipe;
+    if (ceria__speech_recipe(options, &recipe, NULL) != CERIA_OK || band >= recipe.front.bands)
+        return NAN;
+    const double corner = corner_at(&recipe, band + 1);
+    return recipe.is_kaldi ? hertz_of(recipe.scale, corner) : corner;
+}
+
 ceria_status ceria_mel_filters(const ceria_speech_options *options, float *weights, size_t count,
                                ceria_error *error) {
     speech_recipe recipe;

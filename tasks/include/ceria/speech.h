@@ -125,6 +125,12 @@ typedef struct ceria_speech_option {
 CERIA_API bool ceria_speech_describe(const ceria_speech_options *options, size_t index,
                                      ceria_speech_option *option);
 
+/* Says what is wrong with the options, as making a plan would. */
+CERIA_API ceria_status ceria_speech_check(const ceria_speech_options *options, ceria_error *error);
+
+/* Where a band's filter peaks, in Hz. NaN if there is no such band. */
+CERIA_API double ceria_mel_frequency(const ceria_speech_options *options, size_t band);
+
 /* Fills `weights`, as [band][bin], with the mel filters of a feature that has them. A frame of N points has
  * N / 2 + 1 bins. `count` is the floats that there is room for. */
 CERIA_API ceria_status ceria_mel_filters(const ceria_speech_options *options, float *weights, size_t count,

@@ -12,9 +12,7 @@
 
 /* Gives `b` where either is not a number. */
 INLINE reals larger_lanes(reals a, reals b) {
-#if defined(__AVX512F__) && VECTOR_BYTES == 64
-    return _mm512_max_ps(a, b);
-#elif defined(__AVX__) && VECTOR_BYTES == 32
+#if VECTOR_BYTES == 32
     return _mm256_max_ps(a, b);
 #elif defined(__SSE2__) && VECTOR_BYTES == 16
     return _mm_max_ps(a, b);
@@ -24,9 +22,7 @@ INLINE reals larger_lanes(reals a, reals b) {
 }
 
 INLINE reals lesser_lanes(reals a, reals b) {
-#if defined(__AVX512F__) && VECTOR_BYTES == 64
-    return _mm512_min_ps(a, b);
-#elif defined(__AVX__) && VECTOR_BYTES == 32
+#if VECTOR_BYTES == 32
     return _mm256_min_ps(a, b);
 #elif defined(__SSE2__) && VECTOR_BYTES == 16
     return _mm_min_ps(a, b);

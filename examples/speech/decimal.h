@@ -1,0 +1,11 @@
+/* Floats as text, several times as fast as printf. */
+#ifndef EXAMPLES_SPEECH_DECIMAL_H
+#define EXAMPLES_SPEECH_DECIMAL_H
+
+enum { MOST_DECIMAL_BYTES = 24 };
+
+/* Writes up to nine digits, which read back as the same float, and returns the end. There is no final zero.
+ */
+char *put_decimal(char *text, float value);
+
+#endif

@@ -1,0 +1,41 @@
+/* A file or a pipe, as bytes that a decoder may move about in. A pipe keeps its start until it is told that
+ * the header has been read. */
+#ifndef EXAMPLES_SPEECH_INPUT_BYTES_H
+#define EXAMPLES_SPEECH_INPUT_BYTES_H
+
+#include <ceria/status.h>
+#include <sndfile.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct input_bytes {
+    int descriptor;
+    int failure; /* the errno of a read, after which there are no more bytes */
+    bool is_pipe, keeps_all;
+
+    /* From the start of the file. Positions that are given or asked for count from `origin`. */
+    int64_t origin, position, end;
+
+    /* A pipe's bytes from `held_from` on. */
+    char *held;
+    size_t held_bytes, capacity;
+    int64_t held_from;
+} input_bytes;
+
+/* "-" is standard input. It must be closed even after a failure. */
+ceria_status open_input(input_bytes *input, const char *path, ceria_error *error);
+void close_input(input_bytes *input);
+
+/* Gives fewer only at the end. */
+size_t take_input(input_bytes *input, void *bytes, size_t count);
+
+/* Waits for `least` bytes or the end, and says how many can be taken without waiting. */
+size_t await_input(input_bytes *input, size_t least);
+
+bool seek_input(input_bytes *input, int64_t position);
+
+/* For sf_open_virtual, with an input_bytes as its data. */
+extern SF_VIRTUAL_IO input_functions;
+
+#endif

@@ -1,0 +1,68 @@
+/* ceria-speech: features of sound. docs/ceria-speech.md is its manual. */
+#include "command/progress.h"
+#include "command/run.h"
+#include "files/bytes.h"
+#include "speech/many_sounds.h"
+#include "speech/whole_clip.h"
+
+typedef struct timed_clip {
+    const ceria_speech *plan;
+    const whole_clip *clip;
+} timed_clip;
+
+static ceria_status spawn_clip(void *context, ceria_error *error) {
+    const timed_clip *const work = context;
+    return ceria_speech_spawn(work->plan, work->clip->in, work->clip->out, error);
+}
+
+/* Timing needs the computation apart from the reading and writing. */
+static ceria_status time_features(ceria_scheduler *scheduler, const ceria_speech *plan,
+                                  const speech_settings *settings, whole_clip *clip, double *milliseconds,
+                                  ceria_error *error) {
+    show_progress("reading");
+    if (read_whole_sound(&clip->input, &clip->samples, &clip->count, error) != CERIA_OK)
+        return error->status;
+    if (wrap_clip(clip, scheduler, plan, error) != CERIA_OK ||
+        run_computation(scheduler, &settings->run, spawn_clip, &(timed_clip){plan, clip}, milliseconds,
+                        error))
+        return name_the_file(error->status, clip->input.name, error);
+    end_progress();
+    return save_clip(clip, settings, settings->output, error);
+}
+
+/* A live pipe is never worth waiting for a device. */
+static workload estimate(const sound *input) {
+    const size_t samples = is_live(input) ? 0 : input->expected;
+    return (workload){2e-9 * (double)samples, samples * sizeof(float)};
+}
+
+static ceria_status extract(const speech_settings *settings, whole_clip *clip, double *milliseconds,
+                            ceria_error *error) {
+    ceria_scheduler *const scheduler = open_scheduler(&settings->run, estimate(&clip->input), error);
+    if (!scheduler)
+        return error->status;
+    const ceria_speech_options options = options_for(settings, &clip->input);
+    ceria_speech *const plan = ceria_speech_plan(scheduler, &options, error);
+    const ceria_status status =
+        !plan ? name_the_file(error->status, clip->input.name, error)
+        : settings->run.print_time || settings->run.repeats
+            ? time_features(scheduler, plan, settings, clip, milliseconds, error)
+            : stream_features(scheduler, plan, settings, &clip->input, settings->output, error);
+    ceria_speech_free(plan);
+    ceria_close(scheduler);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    const speech_settings settings = read_speech_settings(argc, argv);
+    if (settings.run.output_dir)
+        return extract_many(&settings);
+    whole_clip clip = {.count = 0};
+    double milliseconds = 0;
+    ceria_error error;
+    ceria_status status = open_sound(&clip.input, settings.inputs[0], &settings.wishes, &error);
+    if (status == CERIA_OK)
+        status = extract(&settings, &clip, &milliseconds, &error);
+    clear_clip(&clip);
+    return end_command(&speech_command, &settings.run, status, milliseconds, &error);
+}

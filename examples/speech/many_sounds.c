@@ -1,0 +1,87 @@
+/* Short sounds are read, computed and written whole, beside each other. A long one is a pipeline of its own.
+ */
+#include "speech/many_sounds.h"
+
+#include "command/batch.h"
+#include "speech/whole_clip.h"
+
+enum { MOST_WHOLE_SAMPLES = 1 << 22, KEPT_PLANS = 4 };
+
+typedef struct plan_store {
+    struct kept_plan {
+        double rate;
+        ceria_sound_sample sample;
+        ceria_speech *plan;
+    } kept[KEPT_PLANS];
+    size_t made;
+} plan_store;
+
+static ceria_status read_one(batch_file *file, const void *settings, ceria_error *error) {
+    whole_clip *const clip = file->state;
+    if (open_sound(&clip->input, file->input, &((const speech_settings *)settings)->wishes, error) !=
+        CERIA_OK)
+        return error->status;
+    if (!clip->input.expected || clip->input.expected > MOST_WHOLE_SAMPLES)
+        return CERIA_OK;
+    const ceria_status status = read_whole_sound(&clip->input, &clip->samples, &clip->count, error);
+    close_sound(&clip->input);
+    return status;
+}
+
+static const ceria_speech *find_plan(plan_store *store, ceria_scheduler *scheduler,
+                                     ceria_speech_options options, ceria_error *error) {
+    for (const struct kept_plan *kept = store->kept; kept < store->kept + KEPT_PLANS; kept++)
+        if (kept->plan && kept->rate == options.sr && kept->sample == options.sample)
+            return kept->plan;
+    struct kept_plan *const oldest = &store->kept[store->made++ % KEPT_PLANS];
+    ceria_speech_free(oldest->plan);
+    *oldest = (struct kept_plan){options.sr, options.sample, ceria_speech_plan(scheduler, &options, error)};
+    return oldest->plan;
+}
+
+static ceria_status spawn_one(ceria_scheduler *scheduler, batch_file *file, const void *settings, void *plans,
+                              ceria_error *error) {
+    whole_clip *const clip = file->state;
+    const ceria_speech *const plan = find_plan(plans, scheduler, options_for(settings, &clip->input), error);
+    if (!plan)
+        return error->status;
+    if (!clip->samples)
+        return stream_features(scheduler, plan, settings, &clip->input, file->output, error);
+    if (wrap_clip(clip, scheduler, plan, error) != CERIA_OK)
+        return error->status;
+    file->views[0] = clip->in;
+    file->views[1] = clip->out;
+    return ceria_speech_spawn(plan, clip->in, clip->out, error);
+}
+
+static ceria_status write_one(batch_file *file, const void *settings, ceria_error *error) {
+    const whole_clip *const clip = file->state;
+    return clip->samples ? save_clip(clip, settings, file->output, error) : CERIA_OK;
+}
+
+static void clear_one(batch_file *file) {
+    clear_clip(file->state);
+}
+
+static void free_plans(void *plans) {
+    for (size_t i = 0; i < KEPT_PLANS; i++)
+        ceria_speech_free(((plan_store *)plans)->kept[i].plan);
+}
+
+int extract_many(const speech_settings *settings) {
+    static const batch_steps steps = {.state_bytes = sizeof(whole_clip),
+                                      .read = read_one,
+                                      .spawn = spawn_one,
+                                      .write = write_one,
+                                      .clear = clear_one,
+                                      .free_plans = free_plans};
+    plan_store store = {.made = 0};
+    return run_batch(&(batch){.program = &speech_command,
+                              .run = &settings->run,
+                              .inputs = settings->inputs,
+                              .count = settings->input_count,
+                              .extension = ".npy",
+                              .steps = &steps,
+                              .settings = settings,
+                              .plans = &store});
+}

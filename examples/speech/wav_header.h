@@ -1,0 +1,19 @@
+/* The header of a WAV file of plain samples. libsndfile would look past the samples for more of it, and would
+ * stop at the length that it claims: neither suits a recording that is still going on. */
+#ifndef EXAMPLES_SPEECH_WAV_HEADER_H
+#define EXAMPLES_SPEECH_WAV_HEADER_H
+
+#include "speech/input_bytes.h"
+
+/* Interleaved samples of a fixed size. */
+typedef struct raw_layout {
+    int encoding; /* libsndfile's subtype and byte order */
+    unsigned sample_bytes, channels, rate;
+} raw_layout;
+
+#define UNKNOWN_LENGTH UINT64_MAX
+
+/* Leaves `input` at the first sample. False if it is anything else, and is then for libsndfile to judge. */
+bool read_wav_header(input_bytes *input, raw_layout *layout, uint64_t *bytes);
+
+#endif
