@@ -27,8 +27,8 @@ VECTOR_FILES = \
 FLOAT_VECTOR_FILES = $(VECTOR_FILES) \
 	tasks/fft/gains.c \
 	tasks/fft/gains.h \
+	tasks/fft/lane_limits.h \
 	tasks/filter/cpu_columns.c \
-	tasks/filter/cpu_limits.h \
 	tasks/filter/cpu_passes.h \
 	tasks/filter/cpu_pixels.c \
 	tasks/filter/cpu_pixels.h \

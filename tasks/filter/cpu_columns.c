@@ -1,7 +1,7 @@
 /* Pass 2: the transform down each block of columns, and what is done with the bins. */
-#include "cpu_limits.h"
 #include "cpu_passes.h"
 #include "fft/gains.h"
+#include "fft/lane_limits.h"
 #include "fft/transform.h"
 
 #include <math.h>

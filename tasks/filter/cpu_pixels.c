@@ -1,6 +1,6 @@
 #include "cpu_pixels.h"
 
-#include "cpu_limits.h"
+#include "fft/lane_limits.h"
 #include "fft/shuffles.h"
 
 #include <string.h>

@@ -1,18 +1,19 @@
 /* Choosing and limiting in each lane. */
-#ifndef CERIA_FILTER_CPU_LIMITS_H
-#define CERIA_FILTER_CPU_LIMITS_H
+#ifndef CERIA_FFT_LANE_LIMITS_H
+#define CERIA_FFT_LANE_LIMITS_H
 
-#include "fft/vector.h"
+#include "vector.h"
 
 #ifdef __x86_64__
 #include <immintrin.h>
 #endif
 
-#if VECTOR_BYTES == 64
+/* Defined where the processor has instructions for whole vectors. */
+#if VECTOR_BYTES == 64 && defined(__AVX512F__)
 #define X86_INTRINSIC(name) _mm512_##name
 #elif VECTOR_BYTES == 32
 #define X86_INTRINSIC(name) _mm256_##name
-#else
+#elif VECTOR_BYTES == 16 && defined(__x86_64__)
 #define X86_INTRINSIC(name) _mm_##name
 #endif
 
@@ -26,7 +27,7 @@ INLINE reals select_where(integers mask, reals yes, reals no) {
 
 /* Both give `b` where `a` is not a number. */
 INLINE reals lesser(reals a, reals b) {
-#ifdef __x86_64__
+#ifdef X86_INTRINSIC
     return X86_INTRINSIC(min_ps)(a, b);
 #else
     return select_where(a < b, a, b);
@@ -34,7 +35,7 @@ INLINE reals lesser(reals a, reals b) {
 }
 
 INLINE reals greater(reals a, reals b) {
-#ifdef __x86_64__
+#ifdef X86_INTRINSIC
     return X86_INTRINSIC(max_ps)(a, b);
 #else
     return select_where(a > b, a, b);
@@ -42,7 +43,7 @@ INLINE reals greater(reals a, reals b) {
 }
 
 INLINE shorts lesser_shorts(shorts a, shorts b) {
-#ifdef __x86_64__
+#ifdef X86_INTRINSIC
     return (shorts)X86_INTRINSIC(min_epi16)((x86_integers)a, (x86_integers)b);
 #else
     return ((a < b) & a) | (~(a < b) & b);
@@ -50,7 +51,7 @@ INLINE shorts lesser_shorts(shorts a, shorts b) {
 }
 
 INLINE shorts greater_shorts(shorts a, shorts b) {
-#ifdef __x86_64__
+#ifdef X86_INTRINSIC
     return (shorts)X86_INTRINSIC(max_epi16)((x86_integers)a, (x86_integers)b);
 #else
     return ((a > b) & a) | (~(a > b) & b);
