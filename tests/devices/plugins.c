@@ -48,8 +48,8 @@ static const struct {
     {": >x.so", "not a shared library"},
     {"mkfifo x.so", "not a shared library"},
     {"head -c 5000 '" CELL "' >x.so", "cut short"},
-    {"echo 'int other;' >x.c && cc -shared -o x.so x.c", "exports no ceria_plugin"},
-    {"echo 'void *absent(void); void *ceria_plugin(void) { return absent(); }' >x.c && cc"
+    {"echo 'int other;' >x.c && ${CC:-cc} -shared -o x.so x.c", "exports no ceria_plugin"},
+    {"echo 'void *absent(void); void *ceria_plugin(void) { return absent(); }' >x.c && ${CC:-cc}"
      " -shared -fPIC -o x.so x.c",
      "undefined symbol: absent"},
     {"cp '" FLAWED "' x.so && export FLAW=version",

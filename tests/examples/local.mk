@@ -45,7 +45,7 @@ tests_examples_scheduler_examples_LDADD = $(TEST_LIBS)
 
 TESTS += tests/examples/docs.sh
 EXTRA_DIST += tests/examples/docs.sh
-AM_TESTS_ENVIRONMENT = export \
+AM_TESTS_ENVIRONMENT = export CC='$(CC)' \
 	DOCS_LINK='$(LIBTOOL) --quiet --tag=CC --mode=link $(CC) -no-install $(AM_CPPFLAGS) $(LIBUV_CFLAGS) -Wall -Werror $(CFLAGS) $(LDFLAGS)' \
 	DOCS_LIBS='libceria-tasks.la libceria.la $(LIBUV_LIBS) $(PTHREAD_CFLAGS) -lm';
 

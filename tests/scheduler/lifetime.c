@@ -4,6 +4,7 @@
 #include <dirent.h>
 #include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -100,7 +101,7 @@ START_TEST(signals_are_left_to_the_programs_threads) {
 }
 END_TEST
 
-/* ThreadSanitizer cannot start threads in the child of a process that has some. */
+/* ThreadSanitizer cannot start threads in the child of a process that has some, nor can QEMU 7. */
 #if defined(__SANITIZE_THREAD__)
 #define CAN_START_THREADS_AFTER_FORK false
 #elif defined(__has_feature)
@@ -117,7 +118,7 @@ static bool behaves_after_fork(ceria_scheduler *inherited, ceria_handle pending)
                          ceria_wait(inherited, pending, NULL) == CERIA_INVALID &&
                          ceria_wait_all(inherited, &error) == CERIA_INVALID && strstr(error.message, "fork");
     ceria_close(inherited);
-    if (!CAN_START_THREADS_AFTER_FORK)
+    if (!CAN_START_THREADS_AFTER_FORK || getenv("EMULATOR"))
         return refuses;
     ceria_scheduler *const fresh = ceria_open(NULL, NULL);
     return refuses && watch(fresh, ceria_spawn(fresh, &job), NULL) == CERIA_OK && count == 1;
