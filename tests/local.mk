@@ -14,3 +14,4 @@ include tests/opencl/local.mk
 include tests/tasks/local.mk
 include tests/cases/local.mk
 include tests/examples/local.mk
+include tests/wavelet/local.mk

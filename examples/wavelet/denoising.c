@@ -58,16 +58,19 @@ static ceria_status prepare(ceria_scheduler *scheduler, const wavelet_settings *
     const signal_data *const input = &file->input;
     if (!tools->plan || memcmp(tools->shape, input->shape, sizeof tools->shape) != 0) {
         free_denoiser(tools);
-        ceria_wavelet_options options = {.levels = settings->transform.levels
-                                                       ? settings->transform.levels
-                                                       : default_levels[input->axes - 1],
-                                         .extend = true};
-        memcpy(options.shape, input->shape, sizeof options.shape);
+        /* An axis of one sample has no high band to find the noise in. */
+        ceria_wavelet_options options = {.shape = {1}, .extend = true};
+        size_t axes = 0;
+        for (size_t axis = 0; axis < input->axes; axis++)
+            if (input->shape[axis] > 1)
+                options.shape[axes++] = input->shape[axis];
+        axes = axes ? axes : 1;
+        options.levels = settings->transform.levels ? settings->transform.levels : default_levels[axes - 1];
         memcpy(tools->shape, input->shape, sizeof tools->shape);
         if (!(tools->plan = ceria_wavelet_plan(scheduler, &options, error)))
             return error->status;
         tools->pyramid = ceria_alloc(scheduler, ceria_pyramid_bytes(tools->plan));
-        tools->shrinker = make_shrinkage(scheduler, tools->plan, input->axes);
+        tools->shrinker = make_shrinkage(scheduler, tools->plan, axes);
     }
     *work = (denoising){settings, tools, .from = make_planes(scheduler, &input->image, true, NULL)};
     work->to = make_planes(scheduler, &file->result.image, true, &work->from);

@@ -8,8 +8,8 @@
 typedef struct shrinkage {
     ceria_scheduler *scheduler;
     const ceria_wavelet *plan;
-    size_t axes;
-    ceria_view samples, noise, sums, parents;
+    size_t axes, levels;
+    ceria_view samples, noise, room, parents, shares;
 } shrinkage;
 
 shrinkage make_shrinkage(ceria_scheduler *scheduler, const ceria_wavelet *plan, size_t axes);

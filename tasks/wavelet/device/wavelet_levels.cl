@@ -135,7 +135,7 @@ __kernel void wavelet_forward(CERIA_BUFFER(fine), CERIA_BUFFER(table), CERIA_BUF
     place at = group_place(shape, step);
     const int count = min((long)step.run, shape.positions[2] - at.column);
     const long top = HOP * at.row - MARGIN, first_row = top - shape.fine[1].before;
-    const bool is_inside = RANK == 1 || (first_row >= 0 && first_row + SPAN <= shape.fine[1].length);
+    const bool is_inside = first_row >= 0 && first_row + SPAN <= shape.fine[1].length;
 
     for (int x = item; x < HOP * (count - 1) + SPAN; x += GROUP) {
         __global const float *const column = samples + source_of(shape.fine[2], HOP * at.column - MARGIN + x);
@@ -149,8 +149,9 @@ __kernel void wavelet_forward(CERIA_BUFFER(fine), CERIA_BUFFER(table), CERIA_BUF
             if (RANK > 1 && is_inside)
                 for (int j = 0; j < SPAN; j++)
                     sum += weights[j] * sheet[(first_row + j) * shape.fine_pitch[1]];
-            for (int j = 0; j < SPAN && !is_inside; j++)
-                sum += weights[j] * sheet[source_of(shape.fine[1], top + j) * shape.fine_pitch[1]];
+            if (RANK > 1 && !is_inside)
+                for (int j = 0; j < SPAN; j++)
+                    sum += weights[j] * sheet[source_of(shape.fine[1], top + j) * shape.fine_pitch[1]];
             EACH(q, PLANE_VALUES) sums[q] += RANK > 2 ? element(weights[k], q) * sum : sum;
         }
         EACH(line, LINES) {
@@ -233,7 +234,7 @@ __kernel void wavelet_inverse(CERIA_BUFFER(low), CERIA_BUFFER(subbands), CERIA_B
                     float4 sum = RANK > 1 ? 0 : values[0];
                     if (RANK > 1)
                         EACH(q, ROW_VALUES)
-                        sum += element(weights[4 * j + (q ^ rows_exchanged)], y) * values[4 * p + q];
+                    sum += element(weights[4 * j + (q ^ rows_exchanged)], y) * values[4 * p + q];
                     EACH(z, PLANE_SAMPLES)
                     sums[z][y] += RANK > 2 ? element(weights[4 * k + (p ^ planes_exchanged)], z) * sum : sum;
                 }
@@ -263,7 +264,7 @@ __kernel void wavelet_inverse(CERIA_BUFFER(low), CERIA_BUFFER(subbands), CERIA_B
             if (i / ROW_SAMPLES < HOP && i % ROW_SAMPLES < HOP && plane < shape.fine[0].length &&
                 row < shape.fine[1].length && column < shape.fine[2].length)
                 CERIA_ROW(float, fine, 0)
-                [plane * shape.fine_pitch[0] + row * shape.fine_pitch[1] + column] = sums[i];
+            [plane * shape.fine_pitch[0] + row * shape.fine_pitch[1] + column] = sums[i];
         }
     }
 }
