@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <uv.h>
+#include <unistd.h>
 
 enum { MAX_LISTED = 256 }; /* devices of one backend */
 
@@ -272,13 +272,14 @@ ceria__device *ceria__device_for(ceria__devices *devices, ceria__device *wanted,
 }
 
 static void describe_host(const ceria_scheduler *scheduler, ceria_device_info *info) {
-    *info = (ceria_device_info){.name = "cpu",
-                                .description = "the scheduler's workers",
-                                .is_host = true,
-                                .shares_memory = true,
-                                .compute_units = scheduler->seat_count,
-                                .memory_bytes = (size_t)uv_get_total_memory(),
-                                .max_buffer_bytes = PTRDIFF_MAX};
+    *info =
+        (ceria_device_info){.name = "cpu",
+                            .description = "the scheduler's workers",
+                            .is_host = true,
+                            .shares_memory = true,
+                            .compute_units = scheduler->seat_count,
+                            .memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE),
+                            .max_buffer_bytes = PTRDIFF_MAX};
 }
 
 /* Gives no backend for the host, which also stands for "any". */
