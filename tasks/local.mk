@@ -26,9 +26,13 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/finish.h \
 	tasks/filter/gain.c \
 	tasks/filter/gain.h \
+	tasks/wraps.c \
+	tasks/wraps.h \
 	tasks/sizes.h
 
 include tasks/device.mk
 include tasks/transform/local.mk
 include tasks/vector.mk
+include tasks/reduce/local.mk
+include tasks/reshape/local.mk
 include tasks/wavelet/local.mk

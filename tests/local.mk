@@ -12,6 +12,7 @@ include tests/devices/local.mk
 include tests/streams/local.mk
 include tests/opencl/local.mk
 include tests/tasks/local.mk
+include tests/arrays/local.mk
 include tests/cases/local.mk
 include tests/examples/local.mk
 include tests/wavelet/local.mk

@@ -6,6 +6,7 @@
 
 /* clang-format off */
 #define CASE_FAMILIES(X) \
+    X(reshape_ops) \
     X(speech_ops) \
     X(dtcwt_ops) \
     /* end of the list */

@@ -10,6 +10,7 @@ tests_reference_SOURCES = \
 	tests/cases/case_arrays.c \
 	tests/cases/case_fields.c \
 	tests/cases/driver.c \
+	tests/cases/reshape_ops.c \
 	tests/cases/speech_ops.c \
 	tests/cases/dtcwt_ops.c \
 	tests/cases/families.h

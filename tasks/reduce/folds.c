@@ -1,0 +1,257 @@
+#include "folds.h"
+
+#include "sizes.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    BLOCK = 4096,         /* indices: 32 steps of 4 values in each of 32 lanes */
+    IN_ORDER_BLOCK = 512, /* which has one lane */
+    BLOCK_ROWS = 32,
+    MAX_PARTS = 256,
+    ALIGNMENT = 64,
+    NEAR_BYTES = 4096 /* of values on the stack */
+};
+
+static size_t block_size(const ceria_folding *folding) {
+    const bool has_one_lane = !(folding->flags & (CERIA_COMMUTES | CERIA_IN_SECTIONS_));
+    return greatest(1, smaller(folding->grain, has_one_lane ? IN_ORDER_BLOCK : BLOCK));
+}
+
+static void cut_blocks(reducing *job) {
+    const uint64_t *const extent = job->range.extent;
+    const size_t size = block_size(job->folding);
+    job->block_width = smaller(extent[0], size);
+    job->block_rows = extent[1] == 1 ? 1 : smaller(size / job->block_width, BLOCK_ROWS);
+    job->across = extent[0] <= size ? 1 : divide_up(extent[0], size);
+    job->down = job->block_rows == 1 ? extent[1] : divide_up(extent[1], job->block_rows);
+    job->blocks = job->across * job->down * extent[2];
+}
+
+ceria_status ceria__read_reduce_range(reducing *job, ceria_error *error) {
+    ceria_reduce_range *const range = &job->range;
+    uint64_t *const extent = range->extent;
+    extent[1] += !extent[1] && !extent[2];
+    extent[2] += !extent[2];
+    size_t end[3];
+    bool overflows = false;
+    job->count = extent[0] && extent[1];
+    for (size_t axis = 0; axis < 3; axis++)
+        overflows |= __builtin_mul_overflow(job->count, extent[axis], &job->count) |
+                         __builtin_add_overflow(range->origin[axis], extent[axis], &end[axis]) ||
+                     end[axis] > PTRDIFF_MAX;
+    if (overflows || job->count > PTRDIFF_MAX || range->width > PTRDIFF_MAX)
+        return ceria_set_error(error, CERIA_INVALID,
+                               "a reduction's indices, and their number, must be below 2^63");
+    range->width = range->width ? range->width : end[0];
+    range->height = range->height ? range->height : end[1];
+    if (end[0] > range->width || end[1] > range->height)
+        return ceria_set_error(error, CERIA_INVALID,
+                               "the range ends at %zu x %zu, outside an array of %zu x %zu", end[0], end[1],
+                               (size_t)range->width, (size_t)range->height);
+    if (!job->count && !range->has_initial && !(job->folding->flags & CERIA_ZERO_IF_EMPTY_))
+        return ceria_set_error(error, CERIA_INVALID, "the range is empty, and there is no initial value");
+    if (job->count)
+        cut_blocks(job);
+    return CERIA_OK;
+}
+
+static size_t end_of(const reducing *job, size_t axis) {
+    return job->range.origin[axis] + job->range.extent[axis];
+}
+
+size_t ceria__reach_of(const reducing *job, size_t element_bytes, size_t pitch) {
+    size_t row, before, within;
+    if (!job->count)
+        return 0;
+    const bool overflows = __builtin_mul_overflow(end_of(job, 2) - 1, job->range.height, &row) ||
+                           __builtin_add_overflow(row, end_of(job, 1) - 1, &row) ||
+                           __builtin_mul_overflow(row, pitch, &before) ||
+                           __builtin_mul_overflow(end_of(job, 0), element_bytes, &within) ||
+                           __builtin_add_overflow(before, within, &before);
+    return overflows ? SIZE_MAX : before;
+}
+
+ceria_status ceria__check_reduce_inputs(const reducing *job, ceria_error *error) {
+    const ceria_span *view = job->in;
+    for (const ceria_arg *input = job->folding->inputs; input->role && job->count; input++, view++) {
+        const size_t bytes = view->rows ? (view->rows - 1) * view->pitch + view->row_bytes : 0;
+        if (input->flags & CERIA_OWN_ELEMENT &&
+            (ceria__reach_of(job, input->size, view->pitch) > bytes ||
+             end_of(job, 0) * input->size > smaller(view->row_bytes, view->pitch)))
+            return ceria_set_error(
+                error, CERIA_INVALID,
+                "\"%s\" has %zu rows of %zu bytes, too small for a range that ends at %zu x %zu x %zu",
+                input->name, view->rows, view->row_bytes, end_of(job, 0), end_of(job, 1), end_of(job, 2));
+    }
+    return CERIA_OK;
+}
+
+/* Room for values, which is on the stack unless they are large. */
+typedef struct values {
+    char *first;
+    _Alignas(ALIGNMENT) char near[NEAR_BYTES];
+} values;
+
+static bool make_room(values *room, size_t bytes) {
+    room->first =
+        bytes <= NEAR_BYTES ? room->near : aligned_alloc(ALIGNMENT, divide_up(bytes, ALIGNMENT) * ALIGNMENT);
+    return room->first != NULL;
+}
+
+static void free_room(const values *room) {
+    if (room->first != room->near)
+        free(room->first);
+}
+
+/* The first of `total` things that part number `part` takes. */
+static size_t first_of(size_t part, size_t parts, size_t total) {
+    return parts == 1 ? part * total : total / parts * part + smaller(total % parts, part);
+}
+
+static void start_block(const reducing *job, size_t number, ceria_reduce_block *block) {
+    const uint64_t *const origin = job->range.origin;
+    *block = (ceria_reduce_block){origin[0],         0,       origin[1],  0, origin[2], job->range.width,
+                                  job->range.height, job->in, job->params};
+    if (number) {
+        block->x += number % job->across * job->block_width;
+        block->y += number / job->across % job->down * job->block_rows;
+        block->z += number / job->across / job->down;
+    }
+}
+
+static void fold_and_advance(const reducing *job, ceria_reduce_block *block, void *value) {
+    block->x_end = smaller(block->x + job->block_width, end_of(job, 0));
+    block->y_end = smaller(block->y + job->block_rows, end_of(job, 1));
+    job->folding->fold(block, value);
+    if ((block->x = block->x_end) < end_of(job, 0))
+        return;
+    block->x = job->range.origin[0];
+    if ((block->y = block->y_end) < end_of(job, 1))
+        return;
+    block->y = job->range.origin[1];
+    block->z++;
+}
+
+/* Values wait on a stack like the bits of a counter, each for another of as many blocks. */
+static bool fold_part(const reducing *job, size_t part, size_t parts, void *value) {
+    const size_t first = first_of(part, parts, job->blocks),
+                 count = first_of(part + 1, parts, job->blocks) - first;
+    const size_t size = job->folding->value_bytes;
+    values stack;
+    if (!make_room(&stack, (size_t)(64 - __builtin_clzll(count)) * size))
+        return false;
+    ceria_reduce_block block;
+    start_block(job, first, &block);
+    char *top = stack.first;
+    for (size_t done = 1; done <= count; done++, top += size) {
+        fold_and_advance(job, &block, top);
+        for (size_t carry = done; top > stack.first && (carry % 2 == 0 || done == count);
+             carry /= 2, top -= size)
+            job->folding->combine(top - size, top);
+    }
+    memcpy(value, stack.first, size);
+    free_room(&stack);
+    return true;
+}
+
+typedef struct sharing {
+    const reducing *job;
+    size_t parts;
+    char *values;
+    atomic_bool lacks_memory;
+} sharing;
+
+static void fold_share(size_t begin, size_t end, void *data) {
+    sharing *const all = data;
+    for (size_t part = begin; part < end; part++)
+        if (!fold_part(all->job, part, all->parts, all->values + part * all->job->folding->value_bytes))
+            atomic_store(&all->lacks_memory, true);
+}
+
+static ceria_status no_memory(ceria_error *error) {
+    return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a reduction's partial values");
+}
+
+static ceria_status fold_parts(ceria_scheduler *scheduler, const reducing *job, size_t parts, char *partials,
+                               ceria_error *error) {
+    sharing all = {job, parts, partials, false};
+    ceria_status status = CERIA_OK;
+    if (parts > 1)
+        status = ceria_for(scheduler, parts, fold_share, &all, error);
+    else
+        fold_share(0, parts, &all);
+    return status == CERIA_OK && atomic_load(&all.lacks_memory) ? no_memory(error) : status;
+}
+
+/* `slots` has room for the initial value, and then the parts' values. */
+static void conclude(const reducing *job, char *slots, size_t parts, void *result) {
+    const ceria_folding *const folding = job->folding;
+    const size_t size = folding->value_bytes;
+    char *const partials = slots + size;
+    for (size_t apart = 1; apart < parts; apart *= 2)
+        for (size_t i = 0; i + apart < parts; i += 2 * apart)
+            folding->combine(partials + i * size, partials + (i + apart) * size);
+    if (job->initial)
+        memcpy(slots, job->initial, size);
+    else if (!parts)
+        memset(slots, 0, size);
+    if (job->initial && parts)
+        folding->combine(slots, partials);
+    memcpy(result, job->initial || !parts ? slots : partials, size);
+}
+
+/* A power of two is shared evenly by most machines. */
+static size_t count_parts(const reducing *job) {
+    const size_t grain = greatest(1, job->folding->grain);
+    if (job->count / 2 < grain)
+        return job->count > 0;
+    return (size_t)1 << (63 - __builtin_clzll(smaller(smaller(job->count / grain, job->blocks), MAX_PARTS)));
+}
+
+ceria_status ceria__reduce_on_cpu(ceria_scheduler *scheduler, const reducing *job, void *result,
+                                  ceria_error *error) {
+    const size_t parts = count_parts(job), size = job->folding->value_bytes;
+    values slots;
+    if (!make_room(&slots, (parts + 1) * size))
+        return no_memory(error);
+    const ceria_status status = fold_parts(scheduler, job, parts, slots.first + size, error);
+    if (status == CERIA_OK)
+        conclude(job, slots.first, parts, result);
+    free_room(&slots);
+    return status;
+}
+
+static ceria_status finish_parts(const reducing *job, const ceria_call *call) {
+    const size_t parts = job->range.parts_, size = job->folding->value_bytes;
+    values slots;
+    if (!make_room(&slots, (parts + 1) * size))
+        return no_memory(call->error);
+    memcpy(slots.first + size, call->in[0].data, parts * size);
+    conclude(job, slots.first, parts, call->out[0].data);
+    free_room(&slots);
+    return CERIA_OK;
+}
+
+/* A device's two jobs come here too, when their buffers do not fit it. */
+ceria_status ceria_reduce_body(const ceria_folding *folding, bool finishes, const ceria_call *call) {
+    const char *const params = call->params;
+    reducing job = {.folding = folding,
+                    .range = *(const ceria_reduce_range *)call->params,
+                    .in = call->in,
+                    .params = params + folding->params_offset};
+    job.initial = job.range.has_initial ? params + folding->value_offset : NULL;
+    if (finishes)
+        return finish_parts(&job, call);
+    if (ceria__read_reduce_range(&job, call->error) != CERIA_OK ||
+        ceria__check_reduce_inputs(&job, call->error) != CERIA_OK)
+        return CERIA_INVALID;
+    const size_t parts = greatest(1, job.range.parts_);
+    if (!call->out[0].rows || call->out[0].row_bytes < parts * folding->value_bytes)
+        return ceria_set_error(call->error, CERIA_INVALID, "the result needs %zu bytes",
+                               parts * folding->value_bytes);
+    return parts > 1 ? fold_parts(call->scheduler, &job, parts, call->out[0].data, call->error)
+                     : ceria__reduce_on_cpu(call->scheduler, &job, call->out[0].data, call->error);
+}

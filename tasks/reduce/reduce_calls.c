@@ -1,0 +1,231 @@
+/* The public calls, and the shape of a device's launches. */
+#include "folds.h"
+#include "sizes.h"
+#include "wraps.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_GROUP = 256,
+    SAFE_GROUP = 64, /* for a job by name, whose device is not known */
+    USUAL_LOCAL_BYTES = 16 << 10,
+    GROUP_INDICES = 16 << 10, /* the fewest that are worth another group, and with it a second launch */
+    GROUPS_PER_UNIT = 32,
+    MAX_GROUPS = 4096,
+    NEAR_PARAMS = 512
+};
+
+void ceria_reduce_shape(const ceria_folding *folding, bool finishes, const void *params,
+                        ceria_launch_shape *shape) {
+    reducing job = {.folding = folding, .range = *(const ceria_reduce_range *)params};
+    const size_t most = smaller(job.range.group_limit_ ? job.range.group_limit_ : SAFE_GROUP, MAX_GROUP);
+    const size_t local_bytes =
+        smaller(job.range.local_limit_ ? job.range.local_limit_ : USUAL_LOCAL_BYTES, USUAL_LOCAL_BYTES);
+    size_t group = 1;
+    while (2 * group <= most && 2 * group * (folding->value_bytes + 1) <= local_bytes)
+        group *= 2;
+    *shape = (ceria_launch_shape){
+        .global = {finishes ? group : group * greatest(1, job.range.parts_), 1, 1},
+        .local = {group, 1, 1},
+        .constants = {{"CERIA_GROUP", (int64_t)group},
+                      {"CERIA_VALUE_BYTES", (int64_t)folding->value_bytes},
+                      {"CERIA_JOB_BYTES", (int64_t)folding->job_bytes},
+                      {"CERIA_HAS_PARAMS", folding->params_bytes > 0},
+                      {"CERIA_MAY_COMMUTE", (folding->flags & CERIA_COMMUTES) != 0},
+                      {"CERIA_SECTIONS", (folding->flags & CERIA_IN_SECTIONS_) != 0},
+                      {"CERIA_IS_REFUSED", ceria__read_reduce_range(&job, NULL) != CERIA_OK}}};
+}
+
+static ceria_status read_options(const ceria_reduce_options *options, bool has_inputs, reducing *job,
+                                 ceria_error *error) {
+    const char *const missing = !options || !options->reduction ? "options that name it"
+                                : options->reduction->folding->params_bytes && !options->params ? "its params"
+                                : options->reduction->folding->inputs->role && !has_inputs      ? "its inputs"
+                                                                                                : NULL;
+    if (missing) {
+        ceria_set_error(error, CERIA_INVALID, "a reduction needs %s", missing);
+        return CERIA_INVALID;
+    }
+    const size_t *const extent = options->extent, *const origin = options->origin;
+    job->folding = options->reduction->folding;
+    job->range = (ceria_reduce_range){.extent = {extent[0], extent[1], extent[2]},
+                                      .origin = {origin[0], origin[1], origin[2]},
+                                      .width = options->width,
+                                      .height = options->height,
+                                      .has_initial = options->initial != NULL};
+    job->params = options->params;
+    job->initial = options->initial;
+    return ceria__read_reduce_range(job, error);
+}
+
+static ceria_status run_nothing(const ceria_call *call) {
+    (void)call;
+    return CERIA_OK;
+}
+
+/* Describing the device would take longer than a short reduction does. */
+static bool is_host(ceria_scheduler *scheduler, const char *device) {
+    static const ceria_task for_cpu_alone = {.name = "nothing", .run = run_nothing};
+    return ceria_has_body(scheduler, device, &for_cpu_alone);
+}
+
+static size_t packed_pitch(const reducing *job, const ceria_arg *input) {
+    size_t pitch;
+    return __builtin_mul_overflow(job->range.width, input->size, &pitch) ? SIZE_MAX : pitch;
+}
+
+static bool uses_double(const ceria_reduction *reduction) {
+    for (const ceria_arg *arg = reduction->task.args; arg < reduction->task.args + reduction->task.arg_count;
+         arg++)
+        if (strcmp(arg->type, "double") == 0 || strcmp(arg->type, "ceria_moments") == 0)
+            return true;
+    return false;
+}
+
+static ceria_status fit_to_device(ceria_scheduler *scheduler, const ceria_reduce_options *options,
+                                  reducing *job, ceria_device_info *device, ceria_error *error) {
+    const ceria_status status = ceria_find_device(scheduler, options->device, device, error);
+    if (status != CERIA_OK)
+        return status;
+    if (device->lacks_double && uses_double(options->reduction))
+        return ceria_set_error(error, CERIA_INVALID, "%s has no double precision, which \"%s\" needs",
+                               device->name, options->reduction->task.name);
+    /* Every group must have an index, and so must every part if the CPU takes the job. */
+    const size_t indices = greatest(smaller(job->folding->grain * 2, GROUP_INDICES), MAX_GROUP);
+    const size_t most = smaller(MAX_GROUPS, GROUPS_PER_UNIT * device->compute_units);
+    job->range.parts_ = job->count ? (uint32_t)smaller(smaller(job->count / indices, job->blocks), most) : 0;
+    job->range.group_limit_ = (uint32_t)smaller(device->max_group_size, MAX_GROUP);
+    job->range.local_limit_ = (uint32_t)smaller(device->local_bytes, USUAL_LOCAL_BYTES);
+    return CERIA_OK;
+}
+
+static ceria_status spawn_jobs(ceria_scheduler *scheduler, const ceria_reduction *reduction,
+                               const reducing *job, ceria_job *first, ceria_error *error) {
+    if (job->range.parts_ <= 1) {
+        ceria_spawn(scheduler, first);
+        return CERIA_OK;
+    }
+    const ceria_view result = first->out[0];
+    const ceria_view partials = first->out[0] =
+        ceria_alloc(scheduler, job->range.parts_ * job->folding->value_bytes);
+    if (!partials.buffer)
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a reduction's partial values");
+    ceria_spawn(scheduler, first);
+    ceria_spawn(scheduler, &(ceria_job){.task = &reduction->finish,
+                                        .in = {partials},
+                                        .out = {result},
+                                        .params = first->params,
+                                        .range = {1},
+                                        .device = first->device});
+    ceria_free(scheduler, partials);
+    return CERIA_OK;
+}
+
+static ceria_status spawn_with_params(ceria_scheduler *scheduler, const ceria_reduction *reduction,
+                                      const reducing *job, ceria_job *first, ceria_error *error) {
+    const ceria_folding *const folding = job->folding;
+    _Alignas(max_align_t) char near[NEAR_PARAMS];
+    char *const params = folding->job_bytes <= sizeof near ? near : malloc(folding->job_bytes);
+    if (!params)
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a reduction's params");
+    memset(params, 0, folding->job_bytes);
+    memcpy(params, &job->range, sizeof job->range);
+    if (job->initial)
+        memcpy(params + folding->value_offset, job->initial, folding->value_bytes);
+    if (folding->params_bytes)
+        memcpy(params + folding->params_offset, job->params, folding->params_bytes);
+    first->params = params;
+    const ceria_status status = spawn_jobs(scheduler, reduction, job, first, error);
+    first->params = NULL;
+    if (params != near)
+        free(params);
+    return status;
+}
+
+ceria_status ceria_reduce_spawn(ceria_scheduler *scheduler, const ceria_reduce_options *options,
+                                const ceria_view *in, ceria_view result, ceria_error *error) {
+    reducing job;
+    if (read_options(options, in != NULL, &job, error) != CERIA_OK)
+        return CERIA_INVALID;
+    const ceria_folding *const folding = job.folding;
+    if (!result.buffer || !result.rows || result.row_bytes < folding->value_bytes)
+        return ceria_set_error(error, CERIA_INVALID, "the result needs a view of %zu bytes",
+                               folding->value_bytes);
+
+    /* The job's range gives a plain byte range its pitch. */
+    ceria_job first = {.task = &options->reduction->task,
+                       .out = {{result.buffer, result.offset, folding->value_bytes, 1, 0}},
+                       .range = {greatest(1, job.range.width)},
+                       .device = "cpu"};
+    ceria_span spans[CERIA_MAX_INPUTS];
+    for (size_t i = 0; folding->inputs[i].role; i++) {
+        if (!in[i].buffer)
+            return ceria_set_error(error, CERIA_INVALID, "\"%s\" has no buffer", folding->inputs[i].name);
+        first.in[i] = in[i];
+        spans[i] = (ceria_span){NULL, in[i].row_bytes, in[i].rows,
+                                in[i].pitch ? in[i].pitch : packed_pitch(&job, &folding->inputs[i])};
+    }
+    job.in = spans;
+    ceria_status status = ceria__check_reduce_inputs(&job, error);
+    ceria_device_info device;
+    if (status == CERIA_OK && !is_host(scheduler, options->device)) {
+        status = fit_to_device(scheduler, options, &job, &device, error);
+        first.device = device.name;
+    }
+    return status == CERIA_OK ? spawn_with_params(scheduler, options->reduction, &job, &first, error)
+                              : status;
+}
+
+static ceria_status run_on_device(ceria_scheduler *scheduler, const ceria_reduce_options *options,
+                                  const reducing *job, void *result, ceria_error *error) {
+    ceria_device_info device;
+    if (ceria_find_device(scheduler, options->device, &device, error) != CERIA_OK)
+        return error->status;
+    wrapped_array inputs[CERIA_MAX_INPUTS];
+    size_t count = 0;
+    for (const ceria_arg *input = job->folding->inputs; input->role; input++, count++) {
+        if (!(input->flags & CERIA_OWN_ELEMENT))
+            return ceria_set_error(
+                error, CERIA_INVALID,
+                "the size of \"%s\" is unknown, so %s cannot have it: mark it OWN_ELEMENT, or give "
+                "ceria_reduce_spawn a view",
+                input->name, device.name);
+        inputs[count] = (wrapped_array){.start = job->in[count].data,
+                                        .bytes = ceria__reach_of(job, input->size, job->in[count].pitch)};
+    }
+    const ceria_view value = ceria_alloc(scheduler, job->folding->value_bytes);
+    const bool has_views = ceria__wrap_arrays(scheduler, inputs, count) && value.buffer;
+    ceria_view views[CERIA_MAX_INPUTS] = {{0}};
+    for (size_t i = 0; i < count; i++)
+        views[i] = inputs[i].view;
+    /* A view that is missing is reported by the acquire. */
+    ceria_status status = has_views ? ceria_reduce_spawn(scheduler, options, views, value, error) : CERIA_OK;
+    const void *const bytes = status == CERIA_OK ? ceria_acquire(scheduler, value, error) : NULL;
+    if (bytes)
+        memcpy(result, bytes, job->folding->value_bytes);
+    ceria__unwrap_arrays(scheduler, inputs, count);
+    ceria_free(scheduler, value);
+    return bytes ? CERIA_OK : error->status;
+}
+
+ceria_status ceria_reduce(ceria_scheduler *scheduler, const ceria_reduce_options *options,
+                          const void *const *in, void *result, ceria_error *error) {
+    reducing job;
+    if (read_options(options, in != NULL, &job, error) != CERIA_OK)
+        return CERIA_INVALID;
+    if (!result)
+        return ceria_set_error(error, CERIA_INVALID, "the result is NULL");
+    ceria_span spans[CERIA_MAX_INPUTS];
+    const ceria_arg *input = job.folding->inputs;
+    for (size_t i = 0; input->role; i++, input++) {
+        if (!in[i] && job.count)
+            return ceria_set_error(error, CERIA_INVALID, "\"%s\" is NULL", input->name);
+        spans[i] = (ceria_span){.data = (void *)in[i], .pitch = packed_pitch(&job, input)};
+    }
+    job.in = spans;
+    if (is_host(scheduler, options->device))
+        return ceria__reduce_on_cpu(scheduler, &job, result, error);
+    ceria_error unread;
+    return run_on_device(scheduler, options, &job, result, error ? error : &unread);
+}

@@ -1,0 +1,24 @@
+/* The job that copies one box, on the CPU or on a device. */
+#ifndef CERIA_RESHAPE_BOX_JOBS_H
+#define CERIA_RESHAPE_BOX_JOBS_H
+
+#include "box.h"
+
+typedef struct box_place {
+    ceria_scheduler *scheduler;
+    ceria_device_info device;
+    size_t isa;
+} box_place;
+
+ceria_status ceria__find_box_place(ceria_scheduler *scheduler, const char *device, box_place *place,
+                                   ceria_error *error);
+
+/* `overwrites` promises that this job and those after it write all of `to`. */
+void ceria__spawn_box(const box_place *place, const box *copy, ceria_view from, ceria_view to,
+                      bool overwrites);
+
+/* Copies between memory that no job is using, on the CPU, and waits. */
+ceria_status ceria__run_box(const box_place *place, const box *copy, const char *from, char *to,
+                            ceria_error *error);
+
+#endif

@@ -1,0 +1,267 @@
+/* Compiled for each instruction set. Transposition uses 16 bytes at a time on all of them: memory sets the
+ * pace, and wider blocks would fit fewer arrays. */
+#include "movers.h"
+
+#include "fft/lane_limits.h"
+#include "sizes.h"
+
+#include <string.h>
+
+enum { BLOCK = 16 };
+typedef uint8_t block __attribute__((vector_size(BLOCK)));
+typedef uint32_t quarters __attribute__((vector_size(BLOCK)));
+typedef uint64_t halves __attribute__((vector_size(BLOCK)));
+
+#define ZIPPED(i, size, half)                                                                                \
+    ((i) / (size) % 2 * BLOCK + (half)*8 + (i) / (2 * (size)) * (size) + (i) % (size))
+#define FOUR(i, size, half)                                                                                  \
+    ZIPPED(i, size, half), ZIPPED((i) + 1, size, half), ZIPPED((i) + 2, size, half),                         \
+        ZIPPED((i) + 3, size, half)
+#define SIXTEEN(size, half)                                                                                  \
+    FOUR(0, size, half), FOUR(4, size, half), FOUR(8, size, half), FOUR(12, size, half)
+#ifdef __clang__
+#define ZIP(a, b, size, half) __builtin_shufflevector(a, b, SIXTEEN(size, half))
+#else
+#define ZIP(a, b, size, half) __builtin_shuffle(a, b, (block){SIXTEEN(size, half)})
+#endif
+#define ZIP_ANY(a, b, size, half)                                                                            \
+    ((size) == 1   ? ZIP(a, b, 1, half)                                                                      \
+     : (size) == 2 ? ZIP(a, b, 2, half)                                                                      \
+     : (size) == 4 ? ZIP(a, b, 4, half)                                                                      \
+                   : ZIP(a, b, 8, half))
+
+INLINE block load_start(const char *from, size_t bytes) {
+    if (bytes == 4) {
+        uint32_t quarter;
+        memcpy(&quarter, from, sizeof quarter);
+        return (block)(quarters){quarter};
+    }
+    if (bytes == 8) {
+        uint64_t half;
+        memcpy(&half, from, sizeof half);
+        return (block)(halves){half};
+    }
+    block whole;
+    memcpy(&whole, from, sizeof whole);
+    return whole;
+}
+
+INLINE void store_piece(char *to, block value, size_t piece, size_t bytes) {
+    if (bytes == 4)
+        memcpy(to, &(uint32_t){((quarters)value)[piece]}, bytes);
+    else if (bytes == 8)
+        memcpy(to, &(uint64_t){((halves)value)[piece]}, bytes);
+    else
+        memcpy(to, &value, bytes);
+}
+
+/* Each round zips the first half of the rows with the second. What narrow blocks do not need is left out by
+ * the compiler. */
+INLINE void transpose_block(char *to, const char *from, const shift *columns, const shift *rows, size_t size,
+                            size_t width, size_t height) {
+    block values[BLOCK], zipped[BLOCK];
+    UNROLL for (size_t row = 0; row < height; row++) {
+        values[row] = load_start(from + rows[row].from, width * size);
+    }
+    UNROLL for (int round = 0; round < __builtin_ctzl(height); round++) {
+        UNROLL for (size_t i = 0; i < height / 2; i++) {
+            zipped[2 * i] = ZIP_ANY(values[i], values[i + height / 2], size, 0);
+            zipped[2 * i + 1] = ZIP_ANY(values[i], values[i + height / 2], size, 1);
+        }
+        UNROLL for (size_t i = 0; i < height; i++) {
+            values[i] = zipped[i];
+        }
+    }
+    const size_t pieces = BLOCK / (height * size);
+    UNROLL for (size_t column = 0; column < width; column++) {
+        store_piece(to + columns[column].to, values[column / pieces], column % pieces, height * size);
+    }
+}
+
+/* The last block of each direction is moved back until it fits. */
+INLINE void transpose(char *restrict to, const char *restrict from, const sheet *all, const patch *part,
+                      size_t size, size_t width, size_t height) {
+    const shift *const columns = all->columns.at, *const rows = all->rows.at;
+    const size_t last_column = all->columns.count - width, last_row = all->rows.count - height;
+    const patch own = *part;
+    for (size_t j = own.first_row; j < own.end_row; j += height)
+        for (size_t i = own.first_column; i < own.end_column; i += width) {
+            const size_t column = smaller(i, last_column), row = smaller(j, last_row);
+            transpose_block(to + row * size, from + column * size, columns + column, rows + row, size, width,
+                            height);
+        }
+}
+
+/* X(element bytes, columns, rows), larger blocks before smaller. */
+#define TRANSPOSERS(X)                                                                                       \
+    X(1, 16, 16)                                                                                             \
+    X(1, 16, 8) X(1, 8, 16) X(1, 8, 8) X(1, 16, 4) X(1, 4, 16) X(1, 4, 4) X(2, 8, 8) X(2, 8, 4) X(2, 4, 8)   \
+        X(2, 4, 4) X(2, 8, 2) X(2, 2, 8) X(4, 4, 4) X(4, 4, 2) X(4, 2, 4) X(8, 2, 2)
+
+#define MOVER(name, call)                                                                                    \
+    static void name(char *to, const char *from, const sheet *all, const patch *part) {                      \
+        call;                                                                                                \
+    }
+#define DEFINE_TRANSPOSER(size, width, height)                                                               \
+    MOVER(transpose_##size##_##width##_##height, transpose(to, from, all, part, size, width, height))
+TRANSPOSERS(DEFINE_TRANSPOSER)
+
+static mover *transposer(size_t element_bytes, size_t columns, size_t rows) {
+#define LIST_TRANSPOSER(size, width, height) {size, width, height, transpose_##size##_##width##_##height},
+    static const struct {
+        uint8_t size, width, height;
+        mover *move;
+    } all[] = {TRANSPOSERS(LIST_TRANSPOSER)};
+    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
+        if (all[i].size == element_bytes && all[i].width <= columns && all[i].height <= rows)
+            return all[i].move;
+    return NULL;
+}
+
+/* These two are loops of the kind that compilers turn into shuffles. */
+#define CHANNEL_LOOPS(bits)                                                                                  \
+    typedef uint##bits##_t item##bits __attribute__((aligned(1), may_alias));                                \
+    INLINE void split##bits(item##bits *restrict a, item##bits *restrict b, item##bits *restrict c,          \
+                            const item##bits *restrict woven, size_t count, size_t channels) {               \
+        for (size_t i = 0; i < count; i++) {                                                                 \
+            a[i] = woven[channels * i];                                                                      \
+            b[i] = woven[channels * i + 1];                                                                  \
+            if (channels == 3)                                                                               \
+                c[i] = woven[channels * i + 2];                                                              \
+        }                                                                                                    \
+    }                                                                                                        \
+    INLINE void weave##bits(const item##bits *a, const item##bits *b, const item##bits *c,                   \
+                            item##bits *restrict woven, size_t count, size_t channels) {                     \
+        for (size_t i = 0; i < count; i++) {                                                                 \
+            woven[channels * i] = a[i];                                                                      \
+            woven[channels * i + 1] = b[i];                                                                  \
+            if (channels == 3)                                                                               \
+                woven[channels * i + 2] = c[i];                                                              \
+        }                                                                                                    \
+    }
+CHANNEL_LOOPS(8)
+CHANNEL_LOOPS(16)
+
+#define PLANE_TO(i, size) (void *)(to + all->columns.at[i].to + part->first_row * (size))
+#define PLANE_FROM(i, size) (const void *)(from + all->rows.at[i].from + part->first_column * (size))
+#define CHANNEL_MOVERS(bits, channels)                                                                       \
+    MOVER(split_##bits##_##channels, split##bits(PLANE_TO(0, (bits) / 8), PLANE_TO(1, (bits) / 8),           \
+                                                 (channels) == 3 ? PLANE_TO(2, (bits) / 8) : NULL,           \
+                                                 (const void *)(from + all->rows.at[part->first_row].from),  \
+                                                 part->end_row - part->first_row, channels))                 \
+    MOVER(weave_##bits##_##channels, weave##bits(PLANE_FROM(0, (bits) / 8), PLANE_FROM(1, (bits) / 8),       \
+                                                 PLANE_FROM((channels)-1, (bits) / 8),                       \
+                                                 (void *)(to + all->columns.at[part->first_column].to),      \
+                                                 part->end_column - part->first_column, channels))
+CHANNEL_MOVERS(8, 2)
+CHANNEL_MOVERS(8, 3)
+CHANNEL_MOVERS(16, 2)
+CHANNEL_MOVERS(16, 3)
+
+static mover *splitter(size_t element_bytes, size_t columns) {
+    static mover *const all[2][2] = {{split_8_2, split_8_3}, {split_16_2, split_16_3}};
+    return element_bytes <= 2 && columns - 2 < 2 ? all[element_bytes - 1][columns - 2] : NULL;
+}
+
+static mover *weaver(size_t element_bytes, size_t rows) {
+    static mover *const all[2][2] = {{weave_8_2, weave_8_3}, {weave_16_2, weave_16_3}};
+    return element_bytes <= 2 && rows - 2 < 2 ? all[element_bytes - 1][rows - 2] : NULL;
+}
+
+/* Moves of `step` bytes, the last of which may overlap the one before. Below 32 there are at most two. */
+INLINE void copy_element(char *restrict to, const char *restrict from, size_t bytes, size_t step,
+                         bool is_exact) {
+    memcpy(to, from, step);
+    for (size_t done = step; step == 32 && done + step < bytes; done += step) {
+        memcpy(to + done, from + done, step);
+        __asm__(""); /* or the loop would become a call */
+    }
+    if (!is_exact)
+        memcpy(to + bytes - step, from + bytes - step, step);
+}
+
+INLINE void move_elements(char *restrict to, const char *restrict from, const sheet *all, const patch *part,
+                          size_t step, bool is_exact) {
+    const shift *const first = all->rows.at + part->first_row, *const end = all->rows.at + part->end_row;
+    const shift *const end_column = all->columns.at + part->end_column;
+    const size_t bytes = all->element_bytes;
+    for (const shift *column = all->columns.at + part->first_column; column < end_column; column++) {
+        char *const column_to = to + column->to;
+        const char *const column_from = from + column->from;
+        _Pragma("GCC unroll 2") for (const shift *row = first; row < end; row++)
+            copy_element(column_to + row->to, column_from + row->from, bytes, step, is_exact);
+    }
+}
+
+INLINE void move_line(char *restrict to, const char *restrict from, ptrdiff_t count, ptrdiff_t from_stride,
+                      ptrdiff_t to_stride, size_t bytes, size_t step, bool is_exact) {
+    for (ptrdiff_t i = 0; i < count; i++)
+        copy_element(to + i * to_stride, from + i * from_stride, bytes, step, is_exact);
+}
+
+/* With constant strides, the compiler makes vector loops of reversing, repeating and taking every other. */
+INLINE void move_lines(char *restrict to, const char *restrict from, const sheet *all, const patch *part,
+                       size_t step, bool is_exact) {
+    const box_axis line = all->line;
+    const size_t bytes = all->element_bytes;
+    const ptrdiff_t first = (ptrdiff_t)part->first_row, count = (ptrdiff_t)part->end_row - first;
+    const ptrdiff_t size = (ptrdiff_t)step;
+    const bool fills_vectors = is_exact && step < BLOCK && line.to == size;
+    for (size_t i = part->first_column; i < part->end_column; i++) {
+        char *const line_to = to + all->columns.at[i].to + first * line.to;
+        const char *const line_from = from + all->columns.at[i].from + first * line.from;
+        if (fills_vectors && line.from == -size)
+            move_line(line_to, line_from, count, -size, size, step, step, true);
+        else if (fills_vectors && line.from == 0)
+            move_line(line_to, line_from, count, 0, size, step, step, true);
+        else if (fills_vectors && line.from == 2 * size)
+            move_line(line_to, line_from, count, 2 * size, size, step, step, true);
+        else
+            move_line(line_to, line_from, count, line.from, line.to, bytes, step, is_exact);
+    }
+}
+
+/* X(step, is_exact), in the order that size_class counts. */
+#define SIZE_CLASSES(X) X(1, 1) X(2, 1) X(2, 0) X(4, 1) X(4, 0) X(8, 1) X(8, 0) X(16, 1) X(16, 0) X(32, 0)
+
+static size_t size_class(size_t bytes) {
+    const size_t power = 63 - (size_t)__builtin_clzll(bytes);
+    return power == 0 ? 0 : power >= 5 ? 9 : 2 * power - (bytes == (size_t)1 << power);
+}
+
+#define DEFINE_SIZE_CLASS(step, is_exact)                                                                    \
+    MOVER(elements_##step##_##is_exact, move_elements(to, from, all, part, step, is_exact))                  \
+    MOVER(lines_##step##_##is_exact, move_lines(to, from, all, part, step, is_exact))
+SIZE_CLASSES(DEFINE_SIZE_CLASS)
+
+static mover *of_elements(size_t element_bytes) {
+#define LIST_ELEMENTS(step, is_exact) elements_##step##_##is_exact,
+    static mover *const all[] = {SIZE_CLASSES(LIST_ELEMENTS)};
+    return all[size_class(element_bytes)];
+}
+
+static mover *of_lines(size_t element_bytes) {
+#define LIST_LINES(step, is_exact) lines_##step##_##is_exact,
+    static mover *const all[] = {SIZE_CLASSES(LIST_LINES)};
+    return all[size_class(element_bytes)];
+}
+
+static void stream(char *to, const char *from, size_t lines) {
+#ifdef X86_INTRINSIC
+    for (; lines > 0; lines--, to += LINE_BYTES, from += LINE_BYTES)
+        UNROLL for (size_t i = 0; i < LINE_BYTES; i += VECTOR_BYTES) {
+            X86_INTRINSIC(stream_ps)((void *)(to + i), X86_INTRINSIC(loadu_ps)((const void *)(from + i)));
+        }
+#else
+    memcpy(to, from, lines * LINE_BYTES);
+#endif
+}
+
+static void end_stream(void) {
+#ifdef X86_INTRINSIC
+    _mm_sfence();
+#endif
+}
+
+const mover_set FOR_ISA(ceria__movers) = {transposer, splitter, weaver,    of_elements,
+                                          of_lines,   stream,   end_stream};

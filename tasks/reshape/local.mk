@@ -1,0 +1,21 @@
+ceriainclude_HEADERS += tasks/include/ceria/reshape.h
+DEVICE_KERNELS += tasks/reshape/device/copy_tiles.cl tasks/reshape/device/named_copies.cl
+FLOAT_VECTOR_FILES += tasks/reshape/cpu/movers.c tasks/reshape/cpu/movers.h
+libceria_tasks_la_SOURCES += \
+	tasks/reshape/array_checks.c \
+	tasks/reshape/array_checks.h \
+	tasks/reshape/box.c \
+	tasks/reshape/box.h \
+	tasks/reshape/box_jobs.c \
+	tasks/reshape/box_jobs.h \
+	tasks/reshape/cpu/box_copy.c \
+	tasks/reshape/cpu/box_copy.h \
+	tasks/reshape/cpu/route.c \
+	tasks/reshape/cpu/route.h \
+	tasks/reshape/device/device_tiles.c \
+	tasks/reshape/device/device_tiles.h \
+	tasks/reshape/named_tasks.c \
+	tasks/reshape/reshaper.c \
+	tasks/reshape/reshaper.h \
+	tasks/reshape/copy_steps.c \
+	tasks/reshape/copy_steps.h
