@@ -25,6 +25,7 @@ include scheduler/local.mk
 include scheduler/devices/local.mk
 include scheduler/streams/local.mk
 include scheduler/backends/local.mk
+include mpi/local.mk
 include tasks/local.mk
 include tasks/classic/local.mk
 include tasks/speech/local.mk

@@ -25,6 +25,7 @@ CERIA_OPTIONAL([graphicsmagick], [GRAPHICSMAGICK], [GraphicsMagick], [PNG, JPEG 
 AS_IF([test "$have_graphicsmagick" = yes], [CERIA_LIBRARY_NAME([GRAPHICSMAGICK], [GraphicsMagick], [InitializeMagickEx])])
 CERIA_OPTIONAL([sndfile], [SNDFILE], [sndfile], [ceria-speech])
 CERIA_OPTIONAL([soxr], [SOXR], [soxr], [resampling in ceria-speech])
+CERIA_OPTIONAL([mpi], [MPI], [mpi-c], [libceria-mpi and its programs])
 CERIA_OPTIONAL([lapacke], [LAPACKE], [openblas lapacke], [the Cholesky example])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
@@ -42,13 +43,14 @@ AC_SUBST([ISA_COUNT])
 AM_CONDITIONAL([AVX2], [test $ISA_COUNT -ge 2])
 AM_CONDITIONAL([AVX512], [test $ISA_COUNT -ge 3])
 
-AC_CONFIG_FILES([Makefile scheduler/ceria.pc tasks/ceria-tasks.pc])
+AC_CONFIG_FILES([Makefile mpi/ceria-mpi.pc scheduler/ceria.pc tasks/ceria-tasks.pc])
 AC_OUTPUT
 
 AC_MSG_NOTICE([Ceria $PACKAGE_VERSION will be built with
   compiler         $CC $CFLAGS
   vector code      up to $with_vectors
   OpenCL           $have_opencl
+  MPI              $have_mpi
   GraphicsMagick   $have_graphicsmagick (PNG, JPEG and TIFF files)
   libsndfile       $have_sndfile (ceria-speech)
   libsoxr          $have_soxr (resampling in ceria-speech)

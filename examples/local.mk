@@ -28,15 +28,19 @@ endif
 # shell script, which takes longer to start than a small picture takes to filter.
 bin_PROGRAMS += ceria-fft
 ceria_fft_CPPFLAGS = $(PROGRAM_CPPFLAGS)
-ceria_fft_LDADD = examples/libcommand.la
+ceria_fft_LDADD = examples/libfft.la examples/libcommand.la
 ceria_fft_LDFLAGS = -static
-ceria_fft_SOURCES = \
+ceria_fft_SOURCES = examples/fft/main.c examples/fft/many.c examples/fft/many.h
+
+# What it shares with ceria-fft-mpi.
+noinst_LTLIBRARIES += examples/libfft.la
+examples_libfft_la_CPPFLAGS = $(PROGRAM_CPPFLAGS)
+examples_libfft_la_SOURCES = \
+	examples/fft/bands.c examples/fft/bands.h \
 	examples/fft/by_channel.c examples/fft/by_channel.h \
 	examples/fft/classic.c examples/fft/classic.h \
 	examples/fft/filtering.c examples/fft/filtering.h \
 	examples/fft/kernel_file.c examples/fft/kernel_file.h \
-	examples/fft/main.c \
-	examples/fft/many.c examples/fft/many.h \
 	examples/fft/settings.c examples/fft/settings.h \
 	examples/fft/spectrum.c examples/fft/spectrum.h \
 	examples/fft/stages.c examples/fft/stages.h \
@@ -45,6 +49,7 @@ ceria_fft_SOURCES = \
 EXTRA_DIST += examples/fft/pictures
 
 include examples/ceria/local.mk
+include examples/fft_mpi/local.mk
 include examples/scheduler/local.mk
 include examples/wavelet/local.mk
 include examples/speech/local.mk

@@ -1,7 +1,6 @@
 #include "area.h"
 
-/* The first row that ends after `address`; it may be past the last. */
-static size_t first_row_after(const ceria__area *area, size_t address) {
+size_t ceria__first_row_after(const ceria__area *area, size_t address) {
     const size_t first_end = area->begin + area->width;
     if (address < first_end)
         return 0;
@@ -9,7 +8,7 @@ static size_t first_row_after(const ceria__area *area, size_t address) {
 }
 
 static bool overlaps_run(const ceria__area *area, size_t begin, size_t bytes) {
-    const size_t row = first_row_after(area, begin);
+    const size_t row = ceria__first_row_after(area, begin);
     return row < area->rows && area->begin + row * area->pitch < begin + bytes;
 }
 
@@ -24,7 +23,8 @@ bool ceria__areas_overlap(const ceria__area *a, const ceria__area *b) {
         const ceria__area stretched = {b->begin, b->width, a->rows + b->rows - 1, b->pitch};
         return overlaps_run(&stretched, ceria__area_end(a) - a->width, a->width);
     }
-    for (size_t row = first_row_after(a, b->begin); row < a->rows && a->begin + row * a->pitch < b_end; row++)
+    for (size_t row = ceria__first_row_after(a, b->begin); row < a->rows && a->begin + row * a->pitch < b_end;
+         row++)
         if (overlaps_run(b, a->begin + row * a->pitch, a->width))
             return true;
     return false;

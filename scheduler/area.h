@@ -27,6 +27,9 @@ static inline bool ceria__same_area(const ceria__area *a, const ceria__area *b) 
     return a->begin == b->begin && a->width == b->width && a->rows == b->rows && a->pitch == b->pitch;
 }
 
+/* The first row that ends after `address`; it may be past the last. */
+size_t ceria__first_row_after(const ceria__area *area, size_t address);
+
 /* Exact: true only if some byte is in both. */
 bool ceria__areas_overlap(const ceria__area *a, const ceria__area *b);
 

@@ -141,7 +141,7 @@ static ceria_view make_placed(ceria_scheduler *scheduler, size_t bytes, size_t b
                                .placed_number = ++scheduler->placed_count};
     const ceria_view view = make(scheduler, NULL, bytes, &form);
     if (view.buffer)
-        layer->renew(layer, view);
+        layer->renew(layer, view, true);
     ceria_leave_layer();
     return view;
 }
@@ -263,7 +263,7 @@ void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
     ceria_layer *const layer =
         status == CERIA_OK && view.buffer->block_bytes ? ceria__enter_layer(scheduler) : NULL;
     if (layer) {
-        layer->renew(layer, whole(view.buffer));
+        layer->renew(layer, whole(view.buffer), false);
         ceria_leave_layer();
     }
     if (status == CERIA_OK)

@@ -44,13 +44,15 @@ ceria_status ceria_outline_job(ceria_scheduler *scheduler, const ceria_job *job,
     outline->view_count = draft.in_count + (sketch.out_count = (uint16_t)draft.out_count);
     for (size_t axis = 0; axis < 3; axis++)
         sketch.range[axis] = draft.range[axis];
-    outline->lines = draft.traits & CERIA__IS_EMPTY ? 0 : draft.range[ceria__line_axis(&sketch)];
+    outline->is_empty = draft.traits & CERIA__IS_EMPTY;
+    outline->lines = outline->is_empty ? 0 : draft.range[ceria__line_axis(&sketch)];
     outline->can_cut = outline->lines && (task->run || task->body) && ceria__can_cut(&sketch);
     for (size_t i = 0; i < outline->view_count; i++) {
+        const ceria_arg *const arg = ceria__span_arg(&sketch, i);
         const ceria__stride stride = outline->can_cut ? ceria__stride_of(&sketch, i) : (ceria__stride){0};
         outline->views[i] = (struct ceria_outlined_view){
-            i < draft.in_count ? job->in[i] : job->out[i - draft.in_count],
-            ceria__span_arg(&sketch, i)->flags, stride.bytes, stride.pitch, stride.halo};
+            i < draft.in_count ? job->in[i] : job->out[i - draft.in_count], arg->flags, stride.bytes,
+            stride.pitch, arg->flags & CERIA_OWN_SHARE ? arg->halo : stride.halo};
     }
     return CERIA_OK;
 }

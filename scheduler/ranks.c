@@ -10,6 +10,10 @@ size_t ceria_rank_count(const ceria_scheduler *scheduler) {
     return scheduler && scheduler->layer ? scheduler->layer->rank_count : 1;
 }
 
+bool ceria_is_placed(ceria_view view) {
+    return view.buffer && view.buffer->block_bytes && ceria_rank_count(view.buffer->scheduler) > 1;
+}
+
 ceria_placing ceria_placing_of(ceria_view view) {
     const ceria_buffer *const buffer = view.buffer;
     return (ceria_placing){buffer->data, buffer->block_bytes, buffer->first_rank, buffer->placed_number};

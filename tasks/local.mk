@@ -19,7 +19,9 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/check.c \
 	tasks/filter/check.h \
 	tasks/filter/cpu.c \
+	tasks/filter/cpu_engine.h \
 	tasks/filter/cpu_plan.h \
+	tasks/filter/cpu_shares.c \
 	tasks/filter/engine.h \
 	tasks/filter/filter.c \
 	tasks/filter/finish.c \
@@ -28,6 +30,7 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/gain.h \
 	tasks/wraps.c \
 	tasks/wraps.h \
+	tasks/filter/level.h \
 	tasks/sizes.h
 
 include tasks/device.mk

@@ -16,3 +16,4 @@ include tests/arrays/local.mk
 include tests/cases/local.mk
 include tests/examples/local.mk
 include tests/wavelet/local.mk
+include tests/mpi/local.mk

@@ -2,6 +2,8 @@
 
 #include "fft/to_pixels.h"
 
+#include <ceria/ranks.h>
+
 /* clang-format off */
 
 /* A value is `parts` floats: 2 if it is complex. */
@@ -32,8 +34,7 @@ static size_t float_row_bytes(const filtering *work) {
 void plan_channels(const filtering *work, channel_filter *filter) {
     const ceria_picture *const shape = &work->options.picture;
     if (work->options.output != CERIA_F32 && (shape->channels > 1 || filter->is_complex))
-        filter->floats = ceria_matrix(ceria_alloc(work->scheduler, shape->height * float_row_bytes(work)),
-                                      float_row_bytes(work));
+        filter->floats = ceria_alloc_spread(work->scheduler, shape->height, float_row_bytes(work), 0);
 }
 
 ceria_status spawn_channels(const filtering *work, const channel_filter *filter, ceria_error *error) {

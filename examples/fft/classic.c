@@ -5,6 +5,7 @@
 #include "fft/classic.h"
 
 #include <ceria/classic.h>
+#include <ceria/ranks.h>
 #include <complex.h>
 #include <math.h>
 
@@ -13,7 +14,7 @@ typedef enum { FORWARD, INVERSE } direction;
 /* A tile of a slightly wider matrix, so that a column does not fall into one set of the cache. */
 static ceria_view make_matrix(ceria_scheduler *scheduler, size_t n) {
     const size_t row_bytes = n * sizeof(float complex), pitch = row_bytes + 64;
-    return ceria_tile(ceria_matrix(ceria_alloc(scheduler, n * pitch), pitch), 0, 0, row_bytes, n);
+    return ceria_tile(ceria_alloc_spread(scheduler, n, pitch, 0), 0, 0, row_bytes, n);
 }
 
 classic_filter make_classic_filter(ceria_scheduler *scheduler, size_t n, double cutoff) {

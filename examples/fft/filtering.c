@@ -1,5 +1,6 @@
 #include "fft/filtering.h"
 
+#include "fft/bands.h"
 #include "fft/by_channel.h"
 #include "fft/classic.h"
 
@@ -12,6 +13,7 @@ struct filtering_plan {
     channel_filter channels;
     classic_filter classic;
     ceria_convolution *convolution;
+    bands bands; /* for that, on several ranks */
 };
 
 /* ---- With the classic tasks ---- */
@@ -45,8 +47,14 @@ static ceria_status plan_classic(filtering_plan *plan, const filtering *work, ce
 static ceria_status spawn_convolution(void *context, ceria_error *error) {
     const filtering_plan *const plan = context;
     const size_t bytes = plan->channels.in.rows * plan->channels.in.row_bytes;
-    return ceria_convolution_spawn(plan->convolution, ceria_slice(plan->channels.in, 0, bytes),
-                                   ceria_slice(plan->channels.out, 0, bytes), error);
+    if (!plan->bands.rows)
+        return ceria_convolution_spawn(plan->convolution, ceria_slice(plan->channels.in, 0, bytes),
+                                       ceria_slice(plan->channels.out, 0, bytes), error);
+    spawn_to_band(&plan->bands, plan->channels.in);
+    const ceria_status status =
+        ceria_convolution_spawn(plan->convolution, plan->bands.in, plan->bands.out, error);
+    spawn_from_band(&plan->bands, plan->channels.out);
+    return status;
 }
 
 static ceria_status plan_convolution(filtering_plan *plan, const filtering *work, ceria_error *error) {
@@ -54,19 +62,20 @@ static ceria_status plan_convolution(filtering_plan *plan, const filtering *work
     const picture *const kernel = work->kernel;
     const size_t height = work->options.picture.height,
                  row_bytes = work->options.picture.width * sizeof(float);
-    const ceria_convolution_options options = {.shape = {height, work->options.picture.width},
-                                               .kernel_shape = {kernel->shape.height, kernel->shape.width}};
-    const ceria_view weights = ceria_wrap_const(s, kernel->samples, picture_bytes(kernel));
-    plan->convolution = ceria_convolution_plan(s, &options, weights, error);
-    ceria_free(s, weights);
-    if (!plan->convolution)
-        return error->status;
-    plan->channels = (channel_filter){.in = ceria_matrix(ceria_alloc(s, height * row_bytes), row_bytes),
-                                      .out = ceria_matrix(ceria_alloc(s, height * row_bytes), row_bytes),
+    plan->channels = (channel_filter){.in = ceria_alloc_spread(s, height, row_bytes, 0),
+                                      .out = ceria_alloc_spread(s, height, row_bytes, 0),
                                       .is_low_pass = true,
                                       .spawn = spawn_convolution,
                                       .context = plan};
-    return CERIA_OK;
+    if (ceria_is_placed(plan->channels.in))
+        make_bands(&plan->bands, s, plan->channels.in, kernel->shape.height / 2);
+    const ceria_convolution_options options = {
+        .shape = {plan->bands.rows ? plan->bands.rows : height, work->options.picture.width},
+        .kernel_shape = {kernel->shape.height, kernel->shape.width}};
+    const ceria_view weights = ceria_wrap_const(s, kernel->samples, picture_bytes(kernel));
+    plan->convolution = ceria_convolution_plan(s, &options, weights, error);
+    ceria_free(s, weights);
+    return plan->convolution ? CERIA_OK : error->status;
 }
 
 /* ---- Any of the three ---- */
@@ -99,6 +108,7 @@ void free_filtering(filtering_plan *plan) {
         return;
     ceria_filter_free(plan->filter);
     ceria_convolution_free(plan->convolution);
+    free_bands(&plan->bands);
     ceria_free(plan->scheduler, plan->channels.floats);
     if (plan->classic.scheduler) {
         free_classic_filter(&plan->classic);

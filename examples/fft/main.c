@@ -58,7 +58,7 @@ static ceria_status process(const fft_settings *settings, const picture *input, 
 }
 
 int main(int argc, char **argv) {
-    const fft_settings settings = read_settings(argc, argv);
+    const fft_settings settings = read_settings(&fft_command, argc, argv);
     if (settings.run.output_dir)
         return filter_many(&settings);
     output_file outputs[OUTPUT_COUNT] = {{0}};

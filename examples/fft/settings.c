@@ -81,27 +81,27 @@ const command fft_command = {
     .option_count = sizeof options / sizeof *options,
 };
 
-static const picture_format *format_of(const char *path) {
+static const picture_format *format_of(const command *program, const char *path) {
     const picture_format *const format = find_output_format(path);
     if (!format)
-        exit_with_usage(&fft_command, "%s: unknown extension; use " PICTURE_EXTENSIONS, path);
+        exit_with_usage(program, "%s: unknown extension; use " PICTURE_EXTENSIONS, path);
     return format;
 }
 
-fft_settings read_settings(int argc, char **argv) {
+fft_settings read_settings(const command *program, int argc, char **argv) {
     fft_settings settings = {.filter.cutoff = 0.125};
-    const int first = start_command(&fft_command, argc, argv, &settings, &settings.run);
+    const int first = start_command(program, argc, argv, &settings, &settings.run);
     if (argc - first != 2 && !settings.run.output_dir)
-        exit_with_usage(&fft_command, "needs two file names, INPUT and OUTPUT, and got %d", argc - first);
+        exit_with_usage(program, "needs two file names, INPUT and OUTPUT, and got %d", argc - first);
     if (settings.band_count > 1)
-        exit_with_usage(&fft_command, "give only one of --high-pass, --low-pass and --band-pass");
+        exit_with_usage(program, "give only one of --high-pass, --low-pass and --band-pass");
     if (settings.classic && (settings.filter.band != CERIA_HIGH_PASS || settings.filter.shape != CERIA_IDEAL))
-        exit_with_usage(&fft_command, "--classic has only the ideal high-pass");
+        exit_with_usage(program, "--classic has only the ideal high-pass");
     if (settings.kernel && (settings.band_count || settings.filter.shape != CERIA_IDEAL || settings.classic))
-        exit_with_usage(&fft_command, "--kernel takes the place of a band, --shape and --classic");
+        exit_with_usage(program, "--kernel takes the place of a band, --shape and --classic");
     if (settings.run.output_dir) {
         if (settings.spectrum)
-            exit_with_usage(&fft_command, "--spectrum names one file, so it cannot go with --output-dir");
+            exit_with_usage(program, "--spectrum names one file, so it cannot go with --output-dir");
         settings.inputs = argv + first;
         settings.input_count = (size_t)(argc - first);
         return settings;
@@ -109,11 +109,11 @@ fft_settings read_settings(int argc, char **argv) {
 
     settings.input = argv[first];
     settings.output = argv[first + 1];
-    settings.output_format = format_of(settings.output);
+    settings.output_format = format_of(program, settings.output);
     if (settings.spectrum) {
-        settings.spectrum_format = format_of(settings.spectrum);
+        settings.spectrum_format = format_of(program, settings.spectrum);
         if (strcmp(settings.spectrum, settings.output) == 0)
-            exit_with_usage(&fft_command, "--spectrum and OUTPUT are both %s", settings.output);
+            exit_with_usage(program, "--spectrum and OUTPUT are both %s", settings.output);
     }
     return settings;
 }

@@ -18,7 +18,7 @@ typedef struct fft_settings {
 
 extern const command fft_command;
 
-/* Exits after --help, --version or wrong usage. */
-fft_settings read_settings(int argc, char **argv);
+/* `program` has the options of fft_command. Exits after --help, --version or wrong usage. */
+fft_settings read_settings(const command *program, int argc, char **argv);
 
 #endif

@@ -9,4 +9,10 @@
 ceria_status write_spectrum(const picture *image, unsigned workers, const output_file *output,
                             const picture_format *format, ceria_error *error);
 
+/* Its two parts, for samples that are in buffers already. */
+ceria_status describe_spectrum(const picture *image, const picture_format *format, picture *drawing,
+                               ceria_error *error);
+ceria_status spawn_spectrum(ceria_scheduler *scheduler, const picture *gray, ceria_view in,
+                            const picture *drawing, ceria_view out, ceria_error *error);
+
 #endif

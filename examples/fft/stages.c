@@ -2,10 +2,14 @@
 
 #include <stdlib.h>
 
+bool needs_gray(const fft_settings *settings, const picture_format *output_format, const picture *input) {
+    return color_count(input) > 1 && (settings->gray || output_format->max_colors == 1);
+}
+
 ceria_status read_input(const fft_settings *settings, const char *path, const picture_format *output_format,
                         picture *input, ceria_error *error) {
     ceria_status status = read_picture(path, input, error);
-    if (status == CERIA_OK && color_count(input) > 1 && (settings->gray || output_format->max_colors == 1)) {
+    if (status == CERIA_OK && needs_gray(settings, output_format, input)) {
         const picture color = *input;
         status = convert_channels(&color, 1 + color.shape.alpha, input, error);
         free(color.samples);
@@ -13,15 +17,20 @@ ceria_status read_input(const fft_settings *settings, const char *path, const pi
     return status;
 }
 
-ceria_status make_result(const fft_settings *settings, const picture_format *output_format,
-                         const picture *input, picture *result, ceria_error *error) {
+bool describe_result(const fft_settings *settings, const picture_format *output_format, const picture *input,
+                     picture *result) {
     *result = *input;
     if (holds_floats(output_format))
         result->shape.sample = CERIA_F32;
     else if (input->shape.sample == CERIA_F32)
         result->shape.sample = CERIA_U8;
-    const bool in_place = result->shape.sample == input->shape.sample && settings->run.repeats == 0;
-    return in_place ? CERIA_OK : allocate_samples(result, error);
+    return result->shape.sample == input->shape.sample && settings->run.repeats == 0;
+}
+
+ceria_status make_result(const fft_settings *settings, const picture_format *output_format,
+                         const picture *input, picture *result, ceria_error *error) {
+    return describe_result(settings, output_format, input, result) ? CERIA_OK
+                                                                   : allocate_samples(result, error);
 }
 
 filtering describe_filtering(ceria_scheduler *scheduler, const fft_settings *settings, const picture *input,

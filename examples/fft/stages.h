@@ -5,11 +5,17 @@
 #include "fft/filtering.h"
 #include "fft/settings.h"
 
+bool needs_gray(const fft_settings *settings, const picture_format *output_format, const picture *input);
+
 /* In grey, if the settings or the output's format ask for it. Even after a failure, the caller frees it. */
 ceria_status read_input(const fft_settings *settings, const char *path, const picture_format *output_format,
                         picture *input, ceria_error *error);
 
-/* The result takes the input's samples where it fits, unless a later run needs the input again. */
+/* True if the result can take the input's samples: it fits, and no later run needs the input again. */
+bool describe_result(const fft_settings *settings, const picture_format *output_format, const picture *input,
+                     picture *result);
+
+/* Also gives it samples. */
 ceria_status make_result(const fft_settings *settings, const picture_format *output_format,
                          const picture *input, picture *result, ceria_error *error);
 

@@ -57,7 +57,7 @@ ceria_status read_any_picture(FILE *stream, void *image, ceria_error *error) {
                               : ceria_set_error(error, CERIA_INVALID, "the file is empty");
     if (first == 'P')
         return read_pnm(stream, image, error);
-    return first == 0x93 ? read_npy(stream, image, error) : read_other_format(stream, image, error);
+    return first == NPY_FIRST_BYTE ? read_npy(stream, image, error) : read_other_format(stream, image, error);
 }
 
 ceria_status read_path(const char *path, stream_reader *read, void *result, ceria_error *error) {
@@ -112,7 +112,7 @@ ceria_status open_picture_output(output_file *output, const char *path, const pi
     return name_the_file(status, output->name, error);
 }
 
-static size_t channels_in(const picture_format *format, const picture *image) {
+size_t channels_in_format(const picture_format *format, const picture *image) {
     const size_t colors = color_count(image) == 1 ? format->min_colors : format->max_colors;
     return colors + (image->shape.alpha && format->has_alpha);
 }
@@ -127,8 +127,8 @@ ceria_status write_picture(const output_file *output, const picture_format *form
                            ceria_error *error) {
     picture recolored = {0}, rescaled = {0};
     ceria_status status = CERIA_OK;
-    if (channels_in(format, image) != image->shape.channels) {
-        status = convert_channels(image, channels_in(format, image), &recolored, error);
+    if (channels_in_format(format, image) != image->shape.channels) {
+        status = convert_channels(image, channels_in_format(format, image), &recolored, error);
         image = &recolored;
     }
     if (status == CERIA_OK && maxval_in(format, image) != image->maxval) {

@@ -42,6 +42,8 @@ static inline bool has_picture_extension(const char *path) {
 ceria_status open_picture_output(output_file *output, const char *path, const picture_format *format,
                                  ceria_error *error);
 
+size_t channels_in_format(const picture_format *format, const picture *image);
+
 /* Converts the channels and depth to the nearest that the format has. Floats need a format for floats. */
 ceria_status write_picture(const output_file *output, const picture_format *format, const picture *image,
                            ceria_error *error);

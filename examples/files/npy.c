@@ -149,32 +149,42 @@ static ceria_status undo_fortran_order(const npy_header *header, void **items, s
 
 /* ---- Pictures ---- */
 
-ceria_status read_npy(FILE *stream, picture *image, ceria_error *error) {
+ceria_status find_npy_rows(FILE *stream, npy_header *header, picture *image, size_t *row_bytes,
+                           ceria_error *error) {
     *image = (picture){0};
-    npy_header header;
-    ceria_status status = read_npy_header(stream, &header, error);
+    ceria_status status = read_npy_header(stream, header, error);
     if (status != CERIA_OK)
         return status;
-    const item_type *const type = find_item_type(header.type);
+    const item_type *const type = find_item_type(header->type);
     if (!type)
         return ceria_set_error(error, CERIA_INVALID,
                                "the array's type is '%s', and a picture needs real numbers of up to 64 bits",
-                               header.type);
+                               header->type);
+    status = describe_array(header, type->sample, image, error);
+    *row_bytes = header->is_fortran ? 0 : image->shape.width * image->shape.channels * type->bytes;
+    return status == CERIA_OK ? expect_bytes(stream, sample_count(image) * type->bytes, error) : status;
+}
 
-    status = describe_array(&header, type->sample, image, error);
-    if (status == CERIA_OK)
-        status = expect_bytes(stream, sample_count(image) * type->bytes, error);
+ceria_status read_npy_rows(FILE *stream, const npy_header *header, const picture *rows, ceria_error *error) {
+    return read_items(stream, find_item_type(header->type), header->is_swapped, rows->samples,
+                      sample_count(rows), error);
+}
+
+ceria_status read_npy(FILE *stream, picture *image, ceria_error *error) {
+    npy_header header;
+    size_t row_bytes;
+    ceria_status status = find_npy_rows(stream, &header, image, &row_bytes, error);
     if (status == CERIA_OK)
         status = allocate_samples(image, error);
     if (status == CERIA_OK)
-        status = read_items(stream, type, header.is_swapped, image->samples, sample_count(image), error);
+        status = read_npy_rows(stream, &header, image, error);
     if (status == CERIA_OK)
         status = undo_fortran_order(&header, &image->samples, sample_count(image),
-                                    ceria_sample_bytes(type->sample), error);
+                                    ceria_sample_bytes(image->shape.sample), error);
     return status;
 }
 
-ceria_status write_npy(FILE *stream, const picture *image, ceria_error *error) {
+ceria_status write_npy_start(FILE *stream, const picture *image, ceria_error *error) {
     const ceria_picture *const shape = &image->shape;
     npy_header header = {
         .axes = image->axes           ? image->axes
@@ -182,7 +192,11 @@ ceria_status write_npy(FILE *stream, const picture *image, ceria_error *error) {
                                       : 2,
         .shape = {image->axes == 1 ? shape->width : shape->height, shape->width, shape->channels}};
     snprintf(header.type, sizeof header.type, "%s", item_types[shape->sample].code);
-    const ceria_status status = write_npy_header(stream, &header, error);
+    return write_npy_header(stream, &header, error);
+}
+
+ceria_status write_npy(FILE *stream, const picture *image, ceria_error *error) {
+    const ceria_status status = write_npy_start(stream, image, error);
     return status == CERIA_OK ? write_bytes(stream, image->samples, picture_bytes(image), error) : status;
 }
 

@@ -14,6 +14,15 @@ ceria_status read_npy(FILE *stream, picture *image, ceria_error *error);
 
 ceria_status write_npy(FILE *stream, const picture *image, ceria_error *error);
 
+enum { NPY_FIRST_BYTE = 0x93 };
+
+/* For reading and writing some of the rows. The first describes the picture, and leaves the stream at its
+ * first row; `row_bytes` is 0 in Fortran's order. The second fills a picture from the rows that follow. */
+ceria_status find_npy_rows(FILE *stream, npy_header *header, picture *image, size_t *row_bytes,
+                           ceria_error *error);
+ceria_status read_npy_rows(FILE *stream, const npy_header *header, const picture *rows, ceria_error *error);
+ceria_status write_npy_start(FILE *stream, const picture *image, ceria_error *error);
+
 #define MAX_ARRAY_ITEMS ((uint64_t)1 << 40)
 
 /* float32 or complex64 in C order. It may be empty. */

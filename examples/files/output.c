@@ -123,6 +123,18 @@ ceria_status open_output(output_file *output, const char *path, ceria_error *err
     return name_the_file(report_errno(error), output->name, error);
 }
 
+ceria_status join_output(output_file *output, const char *path, const char *draft, ceria_error *error) {
+    *output = (output_file){.name = path, .target = strdup(path), .draft = strdup(draft)};
+    if (!output->target || !output->draft || !exchange_draft(NULL, output->draft)) {
+        free(output->draft);
+        output->draft = NULL;
+        errno = ENOMEM;
+    } else if ((output->stream = fopen(draft, "r+be"))) {
+        return CERIA_OK;
+    }
+    return name_the_file(report_errno(error), path, error);
+}
+
 static const char *last_part(const char *path) {
     const char *const slash = strrchr(path, '/');
     return slash ? slash + 1 : path;

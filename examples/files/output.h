@@ -19,6 +19,10 @@ void guard_outputs(void);
 /* "-" is standard output. */
 ceria_status open_output(output_file *output, const char *path, ceria_error *error);
 
+/* Opens the draft that another process made for `path`, to write part of it. An interruption removes it, and
+ * so does close_outputs(), which must be given a failure. */
+ceria_status join_output(output_file *output, const char *path, const char *draft, ceria_error *error);
+
 /* Ends a set of outputs, of which some may be zeroed or have failed to open. If `status` is CERIA_OK and all
  * were written in full, they replace their targets. Returns the first failure. */
 ceria_status close_outputs(output_file *outputs, size_t count, ceria_status status, ceria_error *error);

@@ -55,11 +55,15 @@ INLINE void fill_channel(ceria_sample sample, bool mix, const void *restrict fro
     }
 }
 
+picture with_channels(const picture *image, size_t channels) {
+    picture form = {.shape = image->shape, .maxval = image->maxval};
+    form.shape.channels = channels;
+    form.shape.alpha = channels % 2 == 0;
+    return form;
+}
+
 ceria_status convert_channels(const picture *from, size_t channels, picture *to, ceria_error *error) {
-    *to = *from;
-    to->shape.channels = channels;
-    to->shape.alpha = channels % 2 == 0;
-    to->axes = 0;
+    *to = with_channels(from, channels);
     if (allocate_samples(to, error) != CERIA_OK)
         return CERIA_NO_MEMORY;
 

@@ -32,6 +32,9 @@ static inline size_t color_count(const picture *image) {
     return image->shape.channels - image->shape.alpha;
 }
 
+/* Describes the result of convert_channels(). */
+picture with_channels(const picture *image, size_t channels);
+
 /* Makes a copy with another number of channels. Colour becomes grey by the Rec. 601 weights. Alpha can be
  * kept or dropped, but not added. */
 ceria_status convert_channels(const picture *from, size_t channels, picture *to, ceria_error *error);

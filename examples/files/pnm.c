@@ -9,6 +9,7 @@
 typedef struct pnm_reader {
     FILE *stream;
     ceria_error *error;
+    bool is_plain, is_bitmap;
     int separator; /* what ended the last number */
 } pnm_reader;
 
@@ -118,6 +119,15 @@ static size_t measure_line_end(int separator, const uint8_t *raster, size_t byte
     return 0;
 }
 
+/* For a raster that seemed to begin after more of the header's last line. */
+static ceria_status expect_end(pnm_reader *reader) {
+    const int next = next_after_spaces(reader);
+    if (next != EOF && next != 'P')
+        return ceria_set_error(reader->error, CERIA_INVALID,
+                               "there are more bytes than the header calls for; was it copied as text?");
+    return CERIA_OK;
+}
+
 /* The format ends a header with one character, but some writers use CRLF or leave spaces. Since samples can
  * look the same, only as many bytes to spare show that they did. */
 static ceria_status read_raster(pnm_reader *reader, uint8_t *raster, size_t bytes) {
@@ -128,12 +138,7 @@ static ceria_status read_raster(pnm_reader *reader, uint8_t *raster, size_t byte
         return status;
     memmove(raster, raster + shift, bytes - shift);
     memcpy(raster + bytes - shift, spare, shift);
-
-    const int next = next_after_spaces(reader);
-    if (next != EOF && next != 'P')
-        return ceria_set_error(reader->error, CERIA_INVALID,
-                               "there are more bytes than the header calls for; was it copied as text?");
-    return CERIA_OK;
+    return expect_end(reader);
 }
 
 static size_t bitmap_row_bytes(const picture *image) {
@@ -164,37 +169,71 @@ static size_t largest_sample(const picture *image) {
     return largest;
 }
 
-static ceria_status read_raw_samples(pnm_reader *reader, picture *image) {
-    const ceria_status status = read_raster(reader, image->samples, picture_bytes(image));
-    if (status != CERIA_OK)
-        return status;
+static ceria_status take_raw_samples(const picture *image, ceria_error *error) {
     if (HOST_IS_LITTLE_ENDIAN)
         swap_bytes(image->samples, sample_count(image), ceria_sample_bytes(image->shape.sample));
     if (image->maxval == UINT8_MAX || image->maxval == UINT16_MAX)
         return CERIA_OK;
-    return check_sample(largest_sample(image), image, reader->error);
+    return check_sample(largest_sample(image), image, error);
+}
+
+/* Reads up to the raster, and makes sure that there is one. */
+static ceria_status read_start(pnm_reader *reader, picture *image) {
+    *image = (picture){0};
+    const int letter = getc_unlocked(reader->stream), kind = getc_unlocked(reader->stream) - '0';
+    if (letter != 'P' || kind < 1 || kind > 6)
+        return ceria_set_error(reader->error, CERIA_INVALID,
+                               "not a PBM, PGM or PPM file, which begin with P1 to P6");
+    reader->is_plain = kind <= 3;
+    reader->is_bitmap = kind % 3 == 1;
+    const ceria_status status = read_header(reader, kind % 3 == 0 ? 3 : 1, reader->is_bitmap, image);
+    if (status != CERIA_OK)
+        return status;
+    const size_t raw_bytes =
+        reader->is_bitmap ? bitmap_row_bytes(image) * image->shape.height : picture_bytes(image);
+    return expect_bytes(reader->stream, reader->is_plain ? sample_count(image) : raw_bytes, reader->error);
 }
 
 ceria_status read_pnm(FILE *stream, picture *image, ceria_error *error) {
-    *image = (picture){0};
-    const int letter = getc_unlocked(stream), kind = getc_unlocked(stream) - '0';
-    if (letter != 'P' || kind < 1 || kind > 6)
-        return ceria_set_error(error, CERIA_INVALID, "not a PBM, PGM or PPM file, which begin with P1 to P6");
-    const bool is_plain = kind <= 3, is_bitmap = kind % 3 == 1;
-
     pnm_reader reader = {.stream = stream, .error = error};
-    ceria_status status = read_header(&reader, kind % 3 == 0 ? 3 : 1, is_bitmap, image);
-    if (status != CERIA_OK)
-        return status;
-    const size_t raw_bytes = is_bitmap ? bitmap_row_bytes(image) * image->shape.height : picture_bytes(image);
-    status = expect_bytes(stream, is_plain ? sample_count(image) : raw_bytes, error);
+    ceria_status status = read_start(&reader, image);
     if (status == CERIA_OK)
         status = allocate_samples(image, error);
     if (status != CERIA_OK)
         return status;
-    if (is_plain)
-        return read_plain(&reader, is_bitmap, image);
-    return is_bitmap ? read_raw_bits(&reader, image) : read_raw_samples(&reader, image);
+    if (reader.is_plain)
+        return read_plain(&reader, reader.is_bitmap, image);
+    if (reader.is_bitmap)
+        return read_raw_bits(&reader, image);
+    status = read_raster(&reader, image->samples, picture_bytes(image));
+    return status == CERIA_OK ? take_raw_samples(image, error) : status;
+}
+
+ceria_status find_pnm_rows(FILE *stream, picture *image, size_t *row_bytes, ceria_error *error) {
+    pnm_reader reader = {.stream = stream, .error = error};
+    ceria_status status = read_start(&reader, image);
+    *row_bytes = 0;
+    if (status != CERIA_OK || reader.is_plain || reader.is_bitmap)
+        return status;
+    const size_t bytes = picture_bytes(image);
+    *row_bytes = bytes / image->shape.height;
+
+    /* As read_raster() does, but by seeking. */
+    off_t start = ftello(stream);
+    uint8_t head[MAX_LINE_END];
+    const size_t shift = measure_line_end(reader.separator, head,
+                                          fread(head, 1, bytes < sizeof head ? bytes : sizeof head, stream));
+    if (shift && fseeko(stream, start + (off_t)(bytes + shift - 1), SEEK_SET) == 0 &&
+        getc_unlocked(stream) != EOF) {
+        status = expect_end(&reader);
+        start += (off_t)shift;
+    }
+    return status != CERIA_OK || fseeko(stream, start, SEEK_SET) == 0 ? status : report_errno(error);
+}
+
+ceria_status read_pnm_rows(FILE *stream, const picture *rows, ceria_error *error) {
+    const ceria_status status = read_bytes(stream, rows->samples, picture_bytes(rows), error);
+    return status == CERIA_OK ? take_raw_samples(rows, error) : status;
 }
 
 /* ---- Writing ---- */
@@ -213,14 +252,23 @@ static ceria_status write_swapped(FILE *stream, const uint16_t *samples, size_t 
     return status;
 }
 
-ceria_status write_pnm(FILE *stream, const picture *image, ceria_error *error) {
+ceria_status write_pnm_start(FILE *stream, const picture *image, ceria_error *error) {
     const ceria_picture *const shape = &image->shape;
     if (fprintf(stream, "P%d\n%zu %zu\n%u\n", shape->channels == 1 ? 5 : 6, shape->width, shape->height,
                 image->maxval) < 0)
         return report_errno(error);
-    if (shape->sample == CERIA_U16 && HOST_IS_LITTLE_ENDIAN)
-        return write_swapped(stream, image->samples, sample_count(image), error);
-    return write_bytes(stream, image->samples, picture_bytes(image), error);
+    return CERIA_OK;
+}
+
+ceria_status write_pnm_rows(FILE *stream, const picture *rows, ceria_error *error) {
+    if (rows->shape.sample == CERIA_U16 && HOST_IS_LITTLE_ENDIAN)
+        return write_swapped(stream, rows->samples, sample_count(rows), error);
+    return write_bytes(stream, rows->samples, picture_bytes(rows), error);
+}
+
+ceria_status write_pnm(FILE *stream, const picture *image, ceria_error *error) {
+    const ceria_status status = write_pnm_start(stream, image, error);
+    return status == CERIA_OK ? write_pnm_rows(stream, image, error) : status;
 }
 
 ceria_status write_pbm(FILE *stream, const picture *image, ceria_error *error) {

@@ -16,4 +16,12 @@ ceria_status write_pnm(FILE *stream, const picture *image, ceria_error *error);
 /* Writes one channel of bytes as P4, where the darker half of the range is black. */
 ceria_status write_pbm(FILE *stream, const picture *image, ceria_error *error);
 
+/* For reading and writing some of the rows. The first describes the picture in a file, and leaves the stream
+ * at its first row; `row_bytes` is 0 unless it is P5 or P6. The second fills a picture from the rows that
+ * follow. */
+ceria_status find_pnm_rows(FILE *stream, picture *image, size_t *row_bytes, ceria_error *error);
+ceria_status read_pnm_rows(FILE *stream, const picture *rows, ceria_error *error);
+ceria_status write_pnm_start(FILE *stream, const picture *image, ceria_error *error);
+ceria_status write_pnm_rows(FILE *stream, const picture *rows, ceria_error *error);
+
 #endif

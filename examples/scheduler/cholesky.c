@@ -1,9 +1,9 @@
 /* Factors a symmetric matrix as L L' by tiles, with one BLAS or LAPACK call a job. The loops are those of
  * the sequential algorithm, and the scheduler finds the graph from the tiles that each job names. */
 #include "arguments.h"
+#include "opening.h"
 
 #include <cblas.h>
-#include <ceria.h>
 #include <lapacke.h>
 #include <math.h>
 #include <stdio.h>
@@ -63,34 +63,53 @@ static void spawn_cholesky(ceria_scheduler *s, ceria_view a, size_t side) {
     }
 }
 
+/* The covariance of a signal in which each sample has that correlation with the last. Over {1, columns}. */
+CERIA_TASK(fill, (OUT(double, a, OWN_ROWS), PARAM(double, correlation)), {
+    for (size_t j = call->begin[1]; j < call->end[1]; j++) {
+        double power = 1;
+        for (size_t i = j; i < call->range[1]; i++, power *= correlation)
+            a[j * a_pitch + i] = power;
+    }
+    return CERIA_OK;
+});
+
+CERIA_KERNEL(take_diagonal, (IN(double, a, OWN_ROWS), OUT(double, diagonal, OWN_ELEMENT)),
+             { diagonal[y] = a[y * a_pitch + y]; });
+
 int main(int argc, char **argv) {
     static const char usage[] = "cholesky [SIZE [TILE [PERCENT]]]";
     const size_t n = count_argument(argc, argv, 1, 2000, 40000, usage);
     const size_t side = count_argument(argc, argv, 2, 256, 40000, usage);
     const double correlation = (double)count_argument(argc, argv, 3, 99, 100, usage) / 100;
 
-    /* The covariance of a signal in which each sample has that correlation with the last. */
-    double *const a = calloc(n * n, sizeof *a);
-    if (!a)
-        err(1, "the matrix");
-    for (size_t j = 0; j < n; j++)
-        for (size_t i = j; i < n; i++)
-            a[j * n + i] = j == 0 ? pow(correlation, (double)i) : a[i - j];
-
+    double *const diagonal = calloc(n, sizeof *diagonal);
+    if (!diagonal)
+        err(1, "the diagonal");
     openblas_set_num_threads(1); /* the jobs are the parallelism */
     ceria_error error;
-    ceria_scheduler *const s = ceria_open(NULL, &error);
+    ceria_scheduler *const s = open_scheduler(NULL, &error);
     if (!s)
         errx(1, "%s", error.message);
-    spawn_cholesky(s, ceria_matrix(ceria_wrap(s, a, n * n * sizeof *a), n * sizeof *a), side);
+    const bool speaks = ceria_rank(s) == 0;
+
+    /* Ranks take the columns of tiles in turn, so that all have work until the end. */
+    const ceria_view a = ceria_alloc_spread(s, n, n * sizeof(double), side);
+    ceria_spawn(
+        s, &(ceria_job){.task = &fill, .out = {a}, .params = &(fill_params){correlation}, .range = {1, n}});
+    spawn_cholesky(s, a, side);
+    ceria_spawn(s, &(ceria_job){.task = &take_diagonal,
+                                .in = {a},
+                                .out = {ceria_wrap(s, diagonal, n * sizeof *diagonal)},
+                                .range = {1, n}});
     const ceria_status status = ceria_wait_all(s, &error);
     ceria_close(s);
 
     double log_determinant = 0;
     for (size_t i = 0; i < n; i++)
-        log_determinant += 2 * log(a[i * n + i]);
-    free(a);
+        log_determinant += 2 * log(diagonal[i]);
+    free(diagonal);
     if (status != CERIA_OK)
         errx(1, "%s", error.message);
-    printf("log determinant %.9f\n", log_determinant);
+    if (speaks)
+        printf("log determinant %.9f\n", log_determinant);
 }

@@ -1,8 +1,8 @@
 /* Lets heat spread over a square plate with one hot edge until it settles. The steps of a stencil are
  * recorded once, and the scheduler replays them for as long as a callback says. */
 #include "arguments.h"
+#include "opening.h"
 
-#include <ceria.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -30,11 +30,11 @@ CERIA_KERNEL(compare_rows,
 
 /* `side` counts the edges too, which keep their temperature: 100 at the top and 0 elsewhere. */
 static ceria_view make_plate(ceria_scheduler *s, size_t side) {
-    const ceria_view plate = ceria_alloc(s, side * side * sizeof(float));
+    const ceria_view plate = ceria_alloc_spread(s, side, side * sizeof(float), 0);
     float *const top = ceria_acquire(s, plate, NULL);
-    for (size_t x = 0; top && x < side; x++)
+    for (size_t x = 0; top && ceria_rank(s) == 0 && x < side; x++)
         top[x] = 100;
-    return ceria_matrix(plate, side * sizeof(float));
+    return plate;
 }
 
 static ceria_graph *record_round(ceria_scheduler *s, ceria_view a, ceria_view b, ceria_view unsettled,
@@ -67,7 +67,7 @@ static bool has_settled(size_t rounds, void *data) {
 int main(int argc, char **argv) {
     const size_t side = 2 + count_argument(argc, argv, 1, 101, MAX_SIZE, "heat [SIZE [DEVICE]]");
     ceria_error error;
-    ceria_scheduler *const s = ceria_open(&(ceria_options){.device = argc > 2 ? argv[2] : NULL}, &error);
+    ceria_scheduler *const s = open_scheduler(&(ceria_options){.device = argc > 2 ? argv[2] : NULL}, &error);
     if (!s)
         errx(1, "%s", error.message);
 
@@ -79,9 +79,11 @@ int main(int argc, char **argv) {
         errx(1, "%s", error.message);
     ceria_replay(s, graph, &(ceria_replay_options){.until = has_settled, .until_data = &now});
 
-    const float *const plate = ceria_acquire(s, a, &error); /* waits for the last round */
-    if (!plate)
+    const ceria_view middle = ceria_tile(a, side / 2 * sizeof(float), side / 2, sizeof(float), 1);
+    const float *const centre = ceria_acquire(s, middle, &error); /* waits for the last round */
+    if (!centre)
         errx(1, "%s", error.message);
-    printf("settled after %zu steps, centre %.4f\n", now.steps, plate[side / 2 * side + side / 2]);
+    if (ceria_own_rows(middle, 0).count)
+        printf("settled after %zu steps, centre %.4f\n", now.steps, *centre);
     ceria_close(s);
 }

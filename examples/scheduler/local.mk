@@ -7,7 +7,7 @@ examples_event_loop_SOURCES = examples/scheduler/event_loop.c examples/scheduler
 examples_event_loop_CPPFLAGS = $(AM_CPPFLAGS) $(LIBUV_CFLAGS)
 examples_event_loop_LDADD = libceria.la $(LIBUV_LIBS)
 
-examples_heat_SOURCES = examples/scheduler/heat.c examples/scheduler/arguments.h
+examples_heat_SOURCES = examples/scheduler/heat.c examples/scheduler/arguments.h examples/scheduler/opening.h
 examples_heat_LDADD = libceria.la -lm
 
 examples_word_count_SOURCES = examples/scheduler/word_count.c
@@ -18,4 +18,19 @@ noinst_PROGRAMS += examples/cholesky
 examples_cholesky_SOURCES = examples/scheduler/cholesky.c examples/scheduler/arguments.h
 examples_cholesky_CPPFLAGS = $(AM_CPPFLAGS) $(LAPACKE_CFLAGS)
 examples_cholesky_LDADD = libceria.la $(LAPACKE_LIBS) -lm
+endif
+
+# The same two sources, opened on MPI.
+if HAVE_MPI
+noinst_PROGRAMS += examples/heat-mpi
+examples_heat_mpi_SOURCES = examples/scheduler/heat.c
+examples_heat_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(WITH_MPI_CPPFLAGS) -DON_MPI
+examples_heat_mpi_LDADD = $(WITH_MPI_LIBS) -lm
+
+if HAVE_LAPACKE
+noinst_PROGRAMS += examples/cholesky-mpi
+examples_cholesky_mpi_SOURCES = examples/scheduler/cholesky.c
+examples_cholesky_mpi_CPPFLAGS = $(examples_cholesky_CPPFLAGS) $(WITH_MPI_CPPFLAGS) -DON_MPI
+examples_cholesky_mpi_LDADD = $(WITH_MPI_LIBS) $(LAPACKE_LIBS) -lm
+endif
 endif

@@ -1,57 +1,37 @@
 /* Plans the three passes for the CPU workers, and spawns them. */
-#include "arguments.h"
-#include "cpu_plan.h"
+#include "cpu_engine.h"
 #include "engine.h"
 #include "gain.h"
 
 #include <stdlib.h>
 
-typedef struct cpu_filter {
-    ceria_scheduler *scheduler;
-    ceria_view tables; /* starts with the cpu_plan */
-    ceria_view spectrum;
-    size_t strips, blocks;
-} cpu_filter;
-
 /* ---- Tasks ---- */
 
 #define PASSES_ENTRY(isa, lanes) &ceria__filter_passes_##isa##_4,
 
-static const cpu_passes *passes_for(const ceria_call *call) {
+const cpu_passes *ceria__passes_for(const ceria_call *call) {
     static const cpu_passes *const passes[] = {INSTRUCTION_SETS(PASSES_ENTRY)};
     return passes[((const cpu_plan *)call->in[0].data)->isa.index];
 }
 
-#define DEFINE_PASS(pass, NAME, ...)                                                                         \
-    static ceria_status run_##pass(const ceria_call *call) {                                                 \
-        return passes_for(call)->pass(call);                                                                 \
-    }                                                                                                        \
-    static const ceria_arg pass##_args[] = {                                                                 \
-        BYTES(CERIA_INPUT, "plan", 0),                                                                       \
-        __VA_ARGS__,                                                                                         \
-        {.role = CERIA_PARAM, .name = "channel", .type = "size_t", .size = sizeof(size_t)}};                 \
-    static const ceria_task pass##_task = {.name = (NAME),                                                   \
-                                           .args = pass##_args,                                              \
-                                           .arg_count = sizeof pass##_args / sizeof *pass##_args,            \
-                                           .params_size = sizeof(pass_params),                               \
-                                           .run = run_##pass}
-
-DEFINE_PASS(rows_forward, "FILTER_ROWS_FORWARD", BYTES(CERIA_INPUT, "picture", 0),
+DEFINE_PASS(rows_forward, rows_forward, "FILTER_ROWS_FORWARD", BYTES(CERIA_INPUT, "picture", 0),
             BYTES(CERIA_OUTPUT, "spectrum", 0));
-DEFINE_PASS(columns, "FILTER_COLUMNS", BYTES(CERIA_OUTPUT, "spectrum", 0));
-DEFINE_PASS(rows_inverse, "FILTER_ROWS_INVERSE", BYTES(CERIA_INPUT, "spectrum", 0),
+DEFINE_PASS(columns, columns, "FILTER_COLUMNS", BYTES(CERIA_OUTPUT, "spectrum", 0));
+DEFINE_PASS(rows_inverse, rows_inverse, "FILTER_ROWS_INVERSE", BYTES(CERIA_INPUT, "spectrum", 0),
             BYTES(CERIA_INPUT, "picture", 0), BYTES(CERIA_OUTPUT, "result", CERIA_IN_PLACE));
-DEFINE_PASS(magnitudes, "SPECTRUM_MAGNITUDES", BYTES(CERIA_OUTPUT, "spectrum", 0),
+DEFINE_PASS(magnitudes, magnitudes, "SPECTRUM_MAGNITUDES", BYTES(CERIA_OUTPUT, "spectrum", 0),
             BYTES(CERIA_OUTPUT, "magnitudes", 0));
 
 /* ---- Planning ---- */
 
 enum { PIXELS_TO_PREFETCH = 200000 };
 
-static ceria_status design(cpu_plan *plan, const ceria_filter_options *options, ceria_error *error) {
+static ceria_status design(cpu_plan *plan, const ceria_scheduler *scheduler,
+                           const ceria_filter_options *options, ceria_error *error) {
     const size_t width = options->picture.width, height = options->picture.height;
     const size_t lines = divide_up(height, 2) < width / 2 + 1 ? divide_up(height, 2) : width / 2 + 1;
-    *plan = (cpu_plan){.options = *options};
+    *plan = (cpu_plan){
+        .options = *options, .rank = ceria_rank(scheduler), .rank_count = ceria_rank_count(scheduler)};
     const ceria_status status = ceria__choose_instruction_set(lines, &plan->isa, error);
     if (status != CERIA_OK)
         return status;
@@ -65,9 +45,11 @@ static ceria_status design(cpu_plan *plan, const ceria_filter_options *options, 
     ceria__fft_design(&plan->rows, (fft_needs){width, lanes, sizeof(float), .band = keeps_all ? 0 : across});
     ceria__fft_design(&plan->columns,
                       (fft_needs){height, lanes, sizeof(float), .band = keeps_all ? 0 : down});
-    plan->strips = divide_up(height, 2 * lanes);
+    plan->strips = divide_up(ceria_even_share(height, plan->rank, plan->rank_count).count, 2 * lanes);
     plan->blocks = divide_up(keeps_all ? width / 2 + 1 : across, lanes);
-    plan->block_points = spectrum_slot(plan, plan->strips * 2 * lanes);
+    const size_t most_strips = divide_up(divide_up(height, plan->rank_count), 2 * lanes);
+    /* The spare point keeps a share's blocks out of each other's cache sets, as slots do whole ones. */
+    plan->block_points = spectrum_slot(plan, most_strips * 2 * lanes) + (plan->rank_count > 1);
     plan->prefetches = width * height >= PIXELS_TO_PREFETCH;
     /* The half is for pass 1, which leaves twice each row's spectrum. */
     plan->scale = (float)((plan->by_difference ? -0.5 : 0.5) / (double)width / (double)height);
@@ -118,6 +100,8 @@ static void free_filter(void *opaque) {
     cpu_filter *const filter = opaque;
     ceria_free(filter->scheduler, filter->tables);
     ceria_free(filter->scheduler, filter->spectrum);
+    for (size_t i = 0; i < 2; i++)
+        ceria_free(filter->scheduler, filter->inboxes[i]);
     free(filter);
 }
 
@@ -125,19 +109,26 @@ static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options 
                          const ceria_device_info *device, ceria_error *error) {
     (void)device;
     cpu_plan plan;
-    if (design(&plan, options, error) != CERIA_OK)
+    if (design(&plan, scheduler, options, error) != CERIA_OK)
         return NULL;
     arena tables = {0};
     tabulate(plan, &tables);
+    const size_t block_bytes = plan.block_points * plan.isa.lanes * 2 * sizeof(float);
     const size_t spectrum_bytes =
-        sizeof(spectrum_header) + plan.blocks * plan.block_points * plan.isa.lanes * 2 * sizeof(float);
+        sizeof(spectrum_header) + divide_up(plan.blocks, plan.rank_count) * plan.rank_count * block_bytes;
 
     cpu_filter *const filter = malloc(sizeof *filter);
     if (filter) {
-        *filter = (cpu_filter){scheduler, ceria_alloc(scheduler, tables.used),
-                               ceria_alloc(scheduler, spectrum_bytes), plan.strips, plan.blocks};
+        *filter = (cpu_filter){.scheduler = scheduler,
+                               .tables = ceria_alloc(scheduler, tables.used),
+                               .spectrum = ceria_alloc(scheduler, spectrum_bytes),
+                               .strips = plan.strips,
+                               .blocks = plan.blocks,
+                               .rank_count = plan.rank_count,
+                               .block_bytes = block_bytes};
+        const bool has_inboxes = plan.rank_count == 1 || ceria__plan_shares(filter);
         tables = (arena){.base = ceria_acquire(scheduler, filter->tables, error)};
-        if (tables.base && filter->spectrum.buffer && tabulate(plan, &tables))
+        if (tables.base && filter->spectrum.buffer && has_inboxes && tabulate(plan, &tables))
             return filter;
         free_filter(filter);
         if (!tables.base) /* which may be the news of an earlier call that was refused */
@@ -150,11 +141,15 @@ static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options 
 
 /* ---- Spawning ---- */
 
-static void spawn_pass(const cpu_filter *filter, ceria_job job, size_t channel) {
+void ceria__spawn_pass(const cpu_filter *filter, ceria_job job, pass_params params) {
     job.in[0] = filter->tables;
-    job.params = &(pass_params){channel};
+    job.params = &params;
     job.device = "cpu";
     ceria_spawn(filter->scheduler, &job);
+}
+
+static void spawn_pass(const cpu_filter *filter, ceria_job job, size_t channel) {
+    ceria__spawn_pass(filter, job, (pass_params){.channel = channel});
 }
 
 static void spawn_rows_forward(const cpu_filter *filter, ceria_view in, size_t channel) {
@@ -167,6 +162,10 @@ static void spawn_rows_forward(const cpu_filter *filter, ceria_view in, size_t c
 
 static void spawn_filter(const void *opaque, ceria_view in, ceria_view out, size_t channel) {
     const cpu_filter *const filter = opaque;
+    if (filter->rank_count > 1) {
+        ceria__spawn_shared_filter(filter, in, out, channel);
+        return;
+    }
     spawn_rows_forward(filter, in, channel);
     spawn_pass(filter,
                (ceria_job){.task = &columns_task, .out = {filter->spectrum}, .range = {filter->blocks}},
@@ -188,12 +187,16 @@ ceria_status ceria__spawn_magnitudes(ceria_scheduler *scheduler, const ceria_pic
     cpu_filter *const filter = plan_filter(scheduler, &options, NULL, error);
     if (!filter)
         return error->status;
-    spawn_rows_forward(filter, in, channel);
-    spawn_pass(filter,
-               (ceria_job){.task = &magnitudes_task,
-                           .out = {filter->spectrum, magnitudes},
-                           .range = {filter->blocks}},
-               channel);
+    if (filter->rank_count > 1) {
+        ceria__spawn_shared_magnitudes(filter, in, magnitudes, channel);
+    } else {
+        spawn_rows_forward(filter, in, channel);
+        spawn_pass(filter,
+                   (ceria_job){.task = &magnitudes_task,
+                               .out = {filter->spectrum, magnitudes},
+                               .range = {filter->blocks}},
+                   channel);
+    }
     free_filter(filter);
     return CERIA_OK;
 }

@@ -92,6 +92,17 @@ static point *as_line(const ceria_call *call, const fft_plan *columns, point *bl
     return line;
 }
 
+/* `next` is what to fetch meanwhile. */
+static void filter_block(const cpu_plan *plan, size_t index, point *line, const region *next,
+                         size_t region_count) {
+    block_gain gain = {plan, plan->lower.of_slot, plan->upper.of_slot,
+                       ((const reals *)plan->lower.of_column)[index],
+                       ((const reals *)plan->upper.of_column)[index]};
+    prefetcher ahead =
+        prefetch_over(2 * fft_points_visited(&plan->columns), next, plan->prefetches ? region_count : 0);
+    filter_line(&plan->columns, line, compute_gains, &gain, &ahead);
+}
+
 ceria_status filter_columns(const ceria_call *call) {
     const cpu_plan *const plan = call->in[0].data;
     const fft_plan *const columns = &plan->columns;
@@ -100,13 +111,9 @@ ceria_status filter_columns(const ceria_call *call) {
         point *const line = as_line(call, columns, block);
         if (!line)
             return no_memory_for_line(call, columns);
-        block_gain gain = {plan, plan->lower.of_slot, plan->upper.of_slot,
-                           ((const reals *)plan->lower.of_column)[index],
-                           ((const reals *)plan->upper.of_column)[index]};
         const region next = {(const char *)(block + plan->block_points), plan->block_points * sizeof *block,
                              0, index + 1 < plan->blocks};
-        prefetcher ahead = prefetch_over(2 * fft_points_visited(columns), &next, plan->prefetches);
-        filter_line(columns, line, compute_gains, &gain, &ahead);
+        filter_block(plan, index, line, &next, 1);
         for (size_t row = 0; line != block && row < columns->length; row++)
             block[row] = line[columns->sample_slot[row]];
         /* Rows that only fill the last strip share a transform with real ones in pass 3. */
@@ -121,6 +128,17 @@ static size_t centred(size_t k, size_t n) {
     return k + n / 2 < n ? k + n / 2 : k + n / 2 - n;
 }
 
+static void transform_block(const cpu_plan *plan, size_t index, point *line, const spectrum_header *header) {
+    transform_samples(&plan->columns, line, &(prefetcher){0});
+    if (index == 0)
+        line[plan->columns.bin_slot[0]].re[0] += header->level / plan->scale;
+}
+
+static float magnitude_of(const point *bins, size_t lane) {
+    const double re = bins->re[lane], im = bins->im[lane];
+    return (float)(sqrt(re * re + im * im) / 2);
+}
+
 ceria_status measure_columns(const ceria_call *call) {
     const cpu_plan *const plan = call->in[0].data;
     const size_t width = plan->rows.length, height = plan->columns.length;
@@ -130,19 +148,104 @@ ceria_status measure_columns(const ceria_call *call) {
         point *const line = as_line(call, &plan->columns, spectrum_block(plan, call->out[0].data, index));
         if (!line)
             return no_memory_for_line(call, &plan->columns);
-        transform_samples(&plan->columns, line, &(prefetcher){0});
-        if (index == 0)
-            line[plan->columns.bin_slot[0]].re[0] +=
-                ((const spectrum_header *)call->out[0].data)->level / plan->scale;
+        transform_block(plan, index, line, call->out[0].data);
         for (size_t ky = 0; ky < height; ky++) {
             const point *const bins = &line[plan->columns.bin_slot[ky]];
             float *const row = magnitudes + centred(ky, height) * pitch;
             float *const mirror_row = magnitudes + centred(height - ky, height) * pitch;
-            for (size_t lane = 0, kx = index * LANES; lane < LANES && kx <= width / 2; lane++, kx++) {
-                const double re = bins->re[lane], im = bins->im[lane];
-                row[centred(kx, width)] = mirror_row[centred(width - kx, width)] =
-                    (float)(sqrt(re * re + im * im) / 2);
-            }
+            for (size_t lane = 0, kx = index * LANES; lane < LANES && kx <= width / 2; lane++, kx++)
+                row[centred(kx, width)] = mirror_row[centred(width - kx, width)] = magnitude_of(bins, lane);
+        }
+    }
+    return CERIA_OK;
+}
+
+/* ---- On several ranks, where a block comes in one piece from each ---- */
+
+/* The piece of a round's block `index` that has the rows of rank `source`. */
+static point *piece_of(const ceria_call *call, size_t source, size_t index) {
+    const cpu_plan *const plan = call->in[0].data;
+    return (point *)call->out[source != plan->rank].data +
+           (source * call->range[0] + index) * plan->block_points;
+}
+
+static ceria_rows rows_of(const cpu_plan *plan, size_t source) {
+    return ceria_even_share(plan->columns.length, source, plan->rank_count);
+}
+
+static size_t block_number(const ceria_call *call, size_t index) {
+    const cpu_plan *const plan = call->in[0].data;
+    return ((const pass_params *)call->params)->first_block + plan->rank * call->range[0] + index;
+}
+
+static point *gather_line(const ceria_call *call, size_t index) {
+    const cpu_plan *const plan = call->in[0].data;
+    point *const line = ceria_scratch(call, plan->columns.slots * sizeof *line);
+    for (size_t source = 0; line && source < plan->rank_count; source++) {
+        const point *const piece = piece_of(call, source, index);
+        const ceria_rows rows = rows_of(plan, source);
+        const uint32_t *const slots = plan->columns.sample_slot + rows.first;
+        for (size_t row = 0; row < rows.count; row++)
+            line[slots[row]] = piece[row];
+    }
+    return line;
+}
+
+ceria_status filter_shared_columns(const ceria_call *call) {
+    const cpu_plan *const plan = call->in[0].data;
+    for (size_t index = call->begin[0]; index < call->end[0] && block_number(call, index) < plan->blocks;
+         index++) {
+        point *const line = gather_line(call, index);
+        if (!line)
+            return no_memory_for_line(call, &plan->columns);
+        const size_t piece_bytes = plan->block_points * sizeof *line;
+        const region next[] = {{(const char *)piece_of(call, plan->rank, index + 1), piece_bytes, 0, 1}};
+        filter_block(plan, block_number(call, index), line, next, index + 1 < call->range[0]);
+        for (size_t source = 0; source < plan->rank_count; source++) {
+            point *const piece = piece_of(call, source, index);
+            const ceria_rows rows = rows_of(plan, source);
+            const uint32_t *const slots = plan->columns.sample_slot + rows.first;
+            for (size_t row = 0; row < rows.count; row++)
+                piece[row] = line[slots[row]];
+            for (size_t row = rows.count; row % STRIP_ROWS; row++) /* as in filter_columns */
+                piece[row] = (point){0};
+        }
+    }
+    return CERIA_OK;
+}
+
+/* A row of the drawing has one row of bins on its right, and the mirror image of the opposite row on its
+ * left. Their magnitudes go back in the real and the imaginary parts. */
+ceria_status measure_shared_columns(const ceria_call *call) {
+    const cpu_plan *const plan = call->in[0].data;
+    const size_t height = plan->columns.length;
+    for (size_t index = call->begin[0]; index < call->end[0] && block_number(call, index) < plan->blocks;
+         index++) {
+        point *const line = gather_line(call, index);
+        if (!line)
+            return no_memory_for_line(call, &plan->columns);
+        transform_block(plan, block_number(call, index), line, call->in[1].data);
+        const size_t share = rows_of(plan, 0).count;
+        for (size_t ky = 0; ky < height; ky++) {
+            const size_t right = centred(ky, height), left = centred(height - ky, height);
+            point *const own = piece_of(call, right / share, index) + right % share;
+            point *const opposite = piece_of(call, left / share, index) + left % share;
+            for (size_t lane = 0; lane < LANES; lane++)
+                own->re[lane] = opposite->im[lane] = magnitude_of(&line[plan->columns.bin_slot[ky]], lane);
+        }
+    }
+    return CERIA_OK;
+}
+
+ceria_status draw_magnitudes(const ceria_call *call) {
+    const cpu_plan *const plan = call->in[0].data;
+    const size_t width = plan->rows.length, end = smaller(call->end[0] * STRIP_ROWS, call->out[0].rows);
+    for (size_t y = call->begin[0] * STRIP_ROWS; y < end; y++) {
+        float *const row = (float *)((char *)call->out[0].data + y * call->out[0].pitch);
+        for (size_t kx = 0; kx <= width / 2; kx++) {
+            const point *const pair = spectrum_block(plan, call->in[1].data, kx / LANES) + y;
+            row[centred(width - kx, width)] = pair->im[kx % LANES];
+            row[centred(kx, width)] = pair->re[kx % LANES];
         }
     }
     return CERIA_OK;

@@ -13,6 +13,15 @@ ceria_status filter_columns(const ceria_call *call);
 #define measure_columns FOR_ISA(ceria__measure_columns)
 ceria_status measure_columns(const ceria_call *call);
 
+#define filter_shared_columns FOR_ISA(ceria__filter_shared_columns)
+ceria_status filter_shared_columns(const ceria_call *call);
+
+#define measure_shared_columns FOR_ISA(ceria__measure_shared_columns)
+ceria_status measure_shared_columns(const ceria_call *call);
+
+#define draw_magnitudes FOR_ISA(ceria__draw_magnitudes)
+ceria_status draw_magnitudes(const ceria_call *call);
+
 static inline point *spectrum_block(const cpu_plan *plan, void *spectrum, size_t block) {
     return (point *)((spectrum_header *)spectrum + 1) + block * plan->block_points;
 }

@@ -10,6 +10,7 @@
 #include "fft/plan.h"
 
 #include <ceria/filter.h>
+#include <ceria/ranks.h>
 
 /* The terms of gain.h at one cutoff. */
 typedef struct gain_terms {
@@ -25,6 +26,7 @@ typedef struct cpu_plan {
     ceria_filter_options options;
     instruction_set isa;
     fft_plan rows, columns;
+    size_t rank, rank_count; /* on several, the spectrum has only this rank's share of the rows */
     size_t strips;
     size_t blocks;       /* those in which the gain is anything but 0 */
     size_t block_points; /* from one block of the spectrum to the next */
@@ -45,13 +47,15 @@ typedef struct spectrum_header {
     _Alignas(64) float level;
 } spectrum_header;
 
-/* Where a row lies within a block. A block of a direct transform is that transform's array of slots. */
+/* Where a row lies within a block. A whole block of a direct transform is that transform's array of slots. */
 static inline size_t spectrum_slot(const cpu_plan *plan, size_t row) {
-    return plan->columns.method == FFT_DIRECT ? fft_slot(&plan->columns.stages, row) : row;
+    return plan->columns.method == FFT_DIRECT && plan->rank_count == 1 ? fft_slot(&plan->columns.stages, row)
+                                                                       : row;
 }
 
 typedef struct pass_params {
     size_t channel;
+    size_t first_block; /* of a round, on several ranks */
 } pass_params;
 
 /* Range functions. Each has the plan as its first input. */
@@ -60,6 +64,11 @@ typedef struct cpu_passes {
     ceria_status (*columns)(const ceria_call *call);      /* out: spectrum */
     ceria_status (*rows_inverse)(const ceria_call *call); /* in: spectrum, picture; out: result */
     ceria_status (*magnitudes)(const ceria_call *call);   /* out: spectrum, magnitudes */
+
+    /* On several ranks. A round's blocks and inbox are as the exchange leaves them. */
+    ceria_status (*shared_columns)(const ceria_call *call);     /* out: blocks, inbox */
+    ceria_status (*shared_magnitudes)(const ceria_call *call);  /* in: header; out: blocks, inbox */
+    ceria_status (*rows_of_magnitudes)(const ceria_call *call); /* in: spectrum; out: magnitudes */
 } cpu_passes;
 
 #define DECLARE_PASSES(isa, lanes) extern const cpu_passes ceria__filter_passes_##isa##_4;

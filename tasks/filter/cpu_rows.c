@@ -3,28 +3,15 @@
 #include "cpu_pixels.h"
 #include "fft/gains.h"
 #include "fft/shuffles.h"
+#include "level.h"
 
-#include <math.h>
 #include <stdlib.h>
 
-/* The mean of a grid of samples: near enough to the picture's, and exact when the picture is constant. */
-static float estimate_level(const ceria_filter_options *options, const ceria_span *span, size_t channel) {
-    const ceria_picture *const picture = &options->picture;
-    enum { GRID = 4 };
-    double sum = 0;
-    for (size_t i = 0; i < (size_t)GRID * GRID; i++) {
-        const size_t y = (2 * (i / GRID) + 1) * picture->height / (2 * (size_t)GRID);
-        const size_t x = (2 * (i % GRID) + 1) * picture->width / (2 * (size_t)GRID);
-        const void *const row = (const char *)span->data + y * span->pitch;
-        const size_t index = x * picture->channels + channel;
-        if (picture->sample == CERIA_F32)
-            sum += ((const float *)row)[index];
-        else
-            sum +=
-                picture->sample == CERIA_U16 ? ((const uint16_t *)row)[index] : ((const uint8_t *)row)[index];
-    }
-    const double mean = sum / (GRID * GRID);
-    return (float)(picture->sample == CERIA_F32 && options->output == CERIA_F32 ? mean : floor(mean));
+static float level_of(const cpu_plan *plan, const ceria_span *span, size_t channel) {
+    const void *rows[LEVEL_GRID];
+    for (size_t i = 0; i < LEVEL_GRID; i++)
+        rows[i] = (const char *)span->data + level_line(i, span->rows) * span->pitch;
+    return estimate_level(&plan->options, rows, channel);
 }
 
 /* Up to LANES rows from `row` on; the last row alone when there are none. */
@@ -111,8 +98,10 @@ static ceria_status transform_rows(const ceria_call *call) {
     point *const line = ceria_scratch(call, plan->rows.slots * sizeof *line);
     if (!line)
         return no_memory_for_line(call, &plan->rows);
-    const float level = estimate_level(&plan->options, in, ((const pass_params *)call->params)->channel);
-    if (call->begin[0] == 0)
+    const bool has_level = plan->rank_count > 1; /* from a job that fetched the rows for it */
+    const float level =
+        has_level ? spectrum->level : level_of(plan, in, ((const pass_params *)call->params)->channel);
+    if (call->begin[0] == 0 && !has_level)
         spectrum->level = level;
 
     for (size_t strip = call->begin[0]; strip < call->end[0]; strip++) {
@@ -171,11 +160,12 @@ static ceria_status restore_rows(const ceria_call *call) {
         prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 3 : 0);
         transform_band_to_samples(&plan->rows, line, &ahead);
         store_half_strip(call, &line->im, top);
-        if (top + LANES < plan->columns.length)
+        if (top + LANES < call->out[0].rows)
             store_half_strip(call, &line->re, top + LANES);
     }
     return CERIA_OK;
 }
 
-const cpu_passes FOR_ISA(ceria__filter_passes) = {transform_rows, filter_columns, restore_rows,
-                                                  measure_columns};
+const cpu_passes FOR_ISA(ceria__filter_passes) = {
+    transform_rows,        filter_columns,         restore_rows,   measure_columns,
+    filter_shared_columns, measure_shared_columns, draw_magnitudes};

@@ -3,6 +3,7 @@
 #include "engine.h"
 #include "finish.h"
 
+#include <ceria/ranks.h>
 #include <stdlib.h>
 
 struct ceria_filter {
@@ -11,22 +12,20 @@ struct ceria_filter {
     ceria_filter_options options;
     const filter_engine *engine;
     void *passes;
-    ceria_view stretch_work;
+    stretching stretch;
 };
 
 static bool plan_passes(ceria_filter *filter, ceria_error *error) {
     ceria_filter_options options = filter->options;
     if (options.stretch) {
-        const size_t bytes = ceria__stretch_bytes(&options.picture);
-        filter->stretch_work = ceria_alloc(filter->scheduler, bytes);
-        if (!filter->stretch_work.buffer) {
-            ceria_set_error(error, CERIA_NO_MEMORY, "no memory to stretch the picture (%zu MiB)",
-                            bytes >> 20);
+        if (ceria__plan_stretch(filter->scheduler, &options.picture, &filter->stretch, error) != CERIA_OK)
             return false;
-        }
         options.output = CERIA_F32;
     }
-    filter->engine = filter->device.is_host ? &ceria__filter_on_cpu : &ceria__filter_on_device;
+    /* Only the CPU's passes can be shared among ranks. */
+    filter->engine = filter->device.is_host || ceria_rank_count(filter->scheduler) > 1
+                         ? &ceria__filter_on_cpu
+                         : &ceria__filter_on_device;
     filter->passes = filter->engine->plan(filter->scheduler, &options, &filter->device, error);
     return filter->passes;
 }
@@ -69,11 +68,11 @@ ceria_status ceria_filter_spawn(const ceria_filter *filter, ceria_view in, ceria
         return ceria_set_error(error, CERIA_INVALID,
                                "a filter works in place only on samples and rows of the same size");
 
-    const ceria_view results = options->stretch ? ceria__stretch_results(picture, filter->stretch_work) : out;
+    const ceria_view results = options->stretch ? filter->stretch.results : out;
     for (size_t channel = 0; channel < picture->channels - picture->alpha; channel++)
         filter->engine->spawn(filter->passes, in, results, channel);
     if (options->stretch)
-        ceria__spawn_stretch(filter->scheduler, options, filter->stretch_work, in, out);
+        ceria__spawn_stretch(filter->scheduler, options, &filter->stretch, in, out);
     if (picture->alpha)
         ceria__spawn_alpha_copy(filter->scheduler, options, in, out);
     return CERIA_OK;
@@ -84,7 +83,7 @@ void ceria_filter_free(ceria_filter *filter) {
         return;
     if (filter->passes)
         filter->engine->free(filter->passes);
-    ceria_free(filter->scheduler, filter->stretch_work);
+    ceria__free_stretch(filter->scheduler, &filter->stretch);
     free(filter);
 }
 

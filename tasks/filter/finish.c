@@ -1,8 +1,15 @@
 #include "finish.h"
 
+#include <ceria/ranks.h>
+
 /* clang-format off */
 CERIA_HELPERS(sample_helpers,
-    enum { BYTE_SAMPLES, WORD_SAMPLES, FLOAT_SAMPLES, FOLD = 16, PROBES = 256 };
+    enum { BYTE_SAMPLES, WORD_SAMPLES, FLOAT_SAMPLES, FOLD = 16, PROBES = 256, ACROSS = 0, DOWN = 1 };
+
+    /* Where probe `index` lies along one side. The probes cover a picture evenly, in no pattern of its own. */
+    static inline size_t scatter(uint64_t index, int side, uint32_t count) {
+        return (size_t)((index * (side == DOWN ? 0x91E10DA5U : 0xC13FA9A9U) & 0xFFFFFFFFU) * count >> 32);
+    }
 
     static inline float larger(float a, float b) {
         return a > b ? a : b;
@@ -31,6 +38,29 @@ CERIA_KERNEL(fold_peaks, (IN(float, values), OUT(float, peaks), PARAM(float, sig
     peaks[x] = peak;
 });
 
+/* Over {1, rows}, where the rows are. What it leaves is small enough for every rank to have. */
+CERIA_KERNEL(summarize_rows,
+             (IN(float, results, OWN_ROWS), IN(uint8_t, picture, OWN_ROWS),
+              OUT(float, peaks, OWN_ELEMENT, OVERWRITES), OUT(float, probes, OWN_ROWS, OVERWRITES),
+              PARAM(uint32_t, columns), PARAM(uint32_t, channels), PARAM(int32_t, sample), PARAM(float, sign),
+              USES(sample_helpers), GRAIN(8)),
+             {
+                 CERIA_GLOBAL const float *const row = results + y * results_pitch;
+                 const size_t length = (size_t)columns * channels, whole = length / FOLD * FOLD;
+                 float lanes[FOLD] = {0}, peak = 0;
+                 for (size_t first = 0; first < whole; first += FOLD)
+                     for (size_t i = 0; i < FOLD; i++)
+                         lanes[i] = larger(larger(row[first + i], sign * row[first + i]), lanes[i]);
+                 for (size_t i = 0; i < FOLD; i++)
+                     peak = larger(lanes[i], peak);
+                 for (size_t i = whole; i < length; i++)
+                     peak = larger(larger(row[i], sign * row[i]), peak);
+                 peaks[y * peaks_pitch] = peak;
+                 for (size_t i = 0; i < channels; i++)
+                     probes[y * probes_pitch + i] = sample_at(
+                         picture + y * picture_pitch, scatter(y, ACROSS, columns) * channels + i, sample);
+             });
+
 /* Rounding errors scale with the picture's contrast, which scattered probes estimate. A peak as small as they
  * are means that the filter left nothing, and stretching it would show noise. */
 CERIA_KERNEL(choose_factor,
@@ -40,8 +70,8 @@ CERIA_KERNEL(choose_factor,
              {
                  float contrast = 0;
                  for (uint64_t i = 0; i < PROBES; i++) {
-                     const size_t column = (i * 0xC13FA9A9U & 0xFFFFFFFFU) * columns >> 32;
-                     const size_t row = (i * 0x91E10DA5U & 0xFFFFFFFFU) * rows >> 32, channel = i % filtered;
+                     const size_t column = scatter(i, ACROSS, columns);
+                     const size_t row = scatter(i, DOWN, rows), channel = i % filtered;
                      const float step =
                          sample_at(picture + row * picture_pitch, column * channels + channel, sample) -
                          sample_at(picture, channel, sample);
@@ -53,8 +83,9 @@ CERIA_KERNEL(choose_factor,
 /* Handles every `step`-th sample from `first` on. */
 #define STRETCH_KERNEL(id, pixel)                                                                            \
     CERIA_KERNEL(id,                                                                                         \
-                 (IN(float, results), IN(float, factor), OUT(pixel, pixels), PARAM(uint32_t, first),         \
-                  PARAM(uint32_t, step), PARAM(float, sign), PARAM(float, maxval), USES(sample_helpers)),    \
+                 (IN(float, results, OWN_ROWS), IN(float, factor), OUT(pixel, pixels, OWN_ROWS),             \
+                  PARAM(uint32_t, first), PARAM(uint32_t, step), PARAM(float, sign), PARAM(float, maxval),   \
+                  USES(sample_helpers)),                                                                     \
                  {                                                                                           \
                      const float value = results[y * results_pitch + x * step + first] * factor[0];          \
                      pixels[y * pixels_pitch + x * step + first] =                                           \
@@ -64,7 +95,7 @@ STRETCH_KERNEL(stretch_bytes, uint8_t);
 STRETCH_KERNEL(stretch_words, uint16_t);
 
 CERIA_KERNEL(copy_alpha,
-             (IN(uint8_t, from), OUT(uint8_t, to, IN_PLACE), PARAM(uint32_t, channels),
+             (IN(uint8_t, from, OWN_ROWS), OUT(uint8_t, to, IN_PLACE, OWN_ROWS), PARAM(uint32_t, channels),
               PARAM(int32_t, from_sample), PARAM(int32_t, to_sample), PARAM(float, maxval),
               USES(sample_helpers)),
              {
@@ -91,27 +122,60 @@ static ceria_view floats_of(ceria_view work, size_t first, size_t count) {
     return ceria_slice(work, first * sizeof(float), count * sizeof(float));
 }
 
-/* The working buffer holds the results, each round of peaks, the last peak and the factor. */
-size_t ceria__stretch_bytes(const ceria_picture *picture) {
-    size_t total = 2, count = samples_in(picture);
+ceria_status ceria__plan_stretch(ceria_scheduler *scheduler, const ceria_picture *picture,
+                                 stretching *stretch, ceria_error *error) {
+    const bool is_shared = ceria_rank_count(scheduler) > 1;
+    const size_t pixel_bytes = picture->channels * sizeof(float), row_bytes = picture->width * pixel_bytes;
+    size_t total = 2, count = stretch->count = is_shared ? picture->height : samples_in(picture);
     do {
         count = folded(count);
         total += count * FOLD;
     } while (count > 1);
-    return total * sizeof(float);
+    stretch->work = ceria_alloc(scheduler, total * sizeof(float));
+    if (is_shared) {
+        stretch->results = ceria_alloc_spread(scheduler, picture->height, row_bytes, 0);
+        stretch->probes = ceria_matrix(ceria_alloc(scheduler, picture->height * pixel_bytes), pixel_bytes);
+    } else {
+        stretch->results = ceria_matrix(floats_of(stretch->work, 0, stretch->count), row_bytes);
+    }
+    if (stretch->work.buffer && stretch->results.buffer && (stretch->probes.buffer || !is_shared))
+        return CERIA_OK;
+    return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to stretch the picture (%zu MiB)",
+                           picture->height * row_bytes >> 20);
 }
 
-ceria_view ceria__stretch_results(const ceria_picture *picture, ceria_view work) {
-    return ceria_matrix(floats_of(work, 0, samples_in(picture)),
-                        picture->width * picture->channels * sizeof(float));
+void ceria__free_stretch(ceria_scheduler *scheduler, const stretching *stretch) {
+    if (stretch->results.buffer != stretch->work.buffer)
+        ceria_free(scheduler, stretch->results);
+    ceria_free(scheduler, stretch->work);
+    ceria_free(scheduler, stretch->probes);
 }
 
-void ceria__spawn_stretch(ceria_scheduler *scheduler, const ceria_filter_options *options, ceria_view work,
-                          ceria_view in, ceria_view out) {
+void ceria__spawn_stretch(ceria_scheduler *scheduler, const ceria_filter_options *options,
+                          const stretching *stretch, ceria_view in, ceria_view out) {
+    const ceria_view work = stretch->work;
     const ceria_picture *const picture = &options->picture;
     const uint32_t channels = (uint32_t)picture->channels, filtered = channels - picture->alpha;
     const float sign = options->band == CERIA_LOW_PASS ? 1 : -1, maxval = (float)options->maxval;
-    size_t first = 0, count = samples_in(picture);
+    choose_factor_params probed = {(uint32_t)picture->width,
+                                   (uint32_t)picture->height,
+                                   channels,
+                                   filtered,
+                                   (int32_t)picture->sample,
+                                   maxval};
+    if (stretch->probes.buffer) {
+        ceria_spawn(scheduler, &(ceria_job){.task = &summarize_rows,
+                                            .in = {stretch->results, in},
+                                            .out = {floats_of(work, 0, stretch->count), stretch->probes},
+                                            .params = &(summarize_rows_params){probed.columns, channels,
+                                                                               probed.sample, sign},
+                                            .range = {1, picture->height},
+                                            .device = "cpu"});
+        in = stretch->probes;
+        probed.columns = 1;
+        probed.sample = FLOAT_SAMPLES;
+    }
+    size_t first = 0, count = stretch->count;
     do {
         count = folded(count);
         ceria_spawn(scheduler, &(ceria_job){.task = &fold_peaks,
@@ -124,12 +188,6 @@ void ceria__spawn_stretch(ceria_scheduler *scheduler, const ceria_filter_options
     } while (count > 1);
 
     const ceria_view factor = floats_of(work, first + 1, 1);
-    const choose_factor_params probed = {(uint32_t)picture->width,
-                                         (uint32_t)picture->height,
-                                         channels,
-                                         filtered,
-                                         (int32_t)picture->sample,
-                                         maxval};
     ceria_spawn(scheduler, &(ceria_job){.task = &choose_factor,
                                         .in = {floats_of(work, first, 1), in},
                                         .out = {factor},
@@ -142,7 +200,7 @@ void ceria__spawn_stretch(ceria_scheduler *scheduler, const ceria_filter_options
     for (uint32_t channel = 0; channel < step - picture->alpha; channel++)
         ceria_spawn(scheduler,
                     &(ceria_job){.task = options->output == CERIA_U8 ? &stretch_bytes : &stretch_words,
-                                 .in = {ceria__stretch_results(picture, work), factor},
+                                 .in = {stretch->results, factor},
                                  .out = {out},
                                  .params = &(stretch_bytes_params){channel, step, sign, maxval},
                                  .range = {picture->width * channels / step, picture->height},

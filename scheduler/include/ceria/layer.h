@@ -34,7 +34,7 @@ struct ceria_layer {
     void (*close)(ceria_layer *layer);
 
     /* Told of a placed buffer that was just made, or is about to be freed. */
-    void (*renew)(ceria_layer *layer, ceria_view buffer);
+    void (*renew)(ceria_layer *layer, ceria_view buffer, bool is_new);
 
     /* Called on workers that find no job: often while they spin, and once more before they sleep. */
     void (*idle)(ceria_layer *layer, bool is_last);
@@ -64,6 +64,7 @@ CERIA_API ceria_placing ceria_placing_of(ceria_view view);
 typedef struct ceria_outline {
     const ceria_task *task;
     size_t lines;
+    bool is_empty;               /* its body is not called */
     bool can_cut;                /* its footprints let strips of lines run apart */
     size_t in_count, view_count; /* the inputs come first */
     struct ceria_outlined_view {

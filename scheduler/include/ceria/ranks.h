@@ -22,6 +22,9 @@ CERIA_API ceria_view ceria_alloc_on(ceria_scheduler *scheduler, size_t owner, si
 CERIA_API ceria_view ceria_alloc_spread(ceria_scheduler *scheduler, size_t rows, size_t row_bytes,
                                         size_t block_rows);
 
+/* True if the view's buffer is one of those two, and there are several ranks. */
+CERIA_API bool ceria_is_placed(ceria_view view);
+
 typedef struct ceria_rows {
     size_t first, count;
 } ceria_rows;

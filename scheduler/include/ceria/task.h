@@ -24,7 +24,8 @@ enum {
     CERIA_OWN_ELEMENT = 8, /* index (x, y) touches only element x of row y */
 
     /* On several ranks, each runs the job with a range and params of its own, and sees only its even share of
-     * this view's rows. Its other outputs must be buffers that every rank has, and may then differ. */
+     * this view's rows, with `halo` more on either side. Its other outputs must be buffers that every rank
+     * has, and may then differ. */
     CERIA_OWN_SHARE = 16
 };
 
@@ -36,7 +37,7 @@ typedef struct ceria_arg {
     size_t size;      /* of one element, or of the parameter */
     size_t offset;    /* of a parameter within the job's params */
     unsigned flags;
-    unsigned halo; /* for an input with CERIA_OWN_ROWS */
+    unsigned halo; /* for an input with CERIA_OWN_ROWS or CERIA_OWN_SHARE */
 } ceria_arg;
 
 /* A view as a body sees it. */

@@ -1,0 +1,18 @@
+/* Plain C on every rank, as jobs, so that a failure on one rank is known to all. Both calls are collective.
+ */
+#ifndef EXAMPLES_FFT_MPI_STEPS_H
+#define EXAMPLES_FFT_MPI_STEPS_H
+
+#include <ceria/ranks.h>
+
+typedef ceria_status rank_step(void *context, ceria_error *error);
+
+/* Runs it on every rank. `name` is that of its task, and must be a constant. */
+ceria_status on_each_rank(ceria_scheduler *scheduler, const char *name, rank_step *step, void *context,
+                          ceria_error *error);
+
+/* Runs it on rank 0, and then gives every rank that rank's `bytes` at `news`. */
+ceria_status on_first_rank(ceria_scheduler *scheduler, const char *name, rank_step *step, void *context,
+                           void *news, size_t bytes, ceria_error *error);
+
+#endif

@@ -1,0 +1,137 @@
+/* The collectives by which the ranks compare their programs, and agree on what a wait returns. */
+#include "group.h"
+
+#include <stddef.h>
+#include <stdlib.h>
+
+/* ---- Checkpoints ----
+ *
+ * They go one at a time, so that none is left over once one has failed, and need no free worker. An errand
+ * stands for each among the jobs. */
+
+enum { HASH, COMPLEMENT, AYE, WORDS };
+
+typedef struct ceria__checkpoint {
+    ceria__group *group;
+    uint64_t calls;
+    atomic_bool *verdict;
+    uint64_t words[WORDS]; /* or-ed over the ranks, a hash and its complement still fit only if all agree */
+
+    /* Under the progress's mutex. */
+    struct ceria__checkpoint *next;
+    ceria_errand *errand;
+    bool has_ended;
+} checkpoint;
+
+static void start_first(ceria__group *group) {
+    ceria__mpi_succeeded(&group->progress,
+                         MPI_Iallreduce(MPI_IN_PLACE, group->first_checkpoint->words, WORDS, MPI_UINT64_T,
+                                        MPI_BOR, group->checks, group->checking.requests));
+    group->traffic.checks++;
+}
+
+static bool can_compare(const ceria__group *group) {
+    return !atomic_load(&group->progress.has_parted) && !atomic_load(&group->progress.is_lost);
+}
+
+static void judge(ceria__group *group, const checkpoint *point) {
+    if (point->words[HASH] != ~point->words[COMPLEMENT]) {
+        atomic_store(&group->compared_calls, point->calls);
+        ceria__part_ways(&group->progress);
+        return;
+    }
+    if (point->verdict)
+        atomic_store(point->verdict, point->words[AYE] != 0);
+    atomic_store(&group->agreed_calls, point->calls);
+}
+
+static void end_first(ceria__operation *checking) {
+    ceria__group *const group = (ceria__group *)((char *)checking - offsetof(ceria__group, checking));
+    for (checkpoint *point; (point = group->first_checkpoint);) {
+        if (can_compare(group))
+            judge(group, point);
+        group->first_checkpoint = point->next;
+        point->has_ended = true;
+        if (point->errand)
+            ceria_resume(point->errand);
+        if (group->first_checkpoint && can_compare(group))
+            start_first(group);
+        if (can_compare(group))
+            break;
+    }
+}
+
+static ceria_status watch_checkpoint(const ceria_call *call) {
+    checkpoint *const point = ceria__state_of(call);
+    pthread_mutex_t *const mutex = &point->group->progress.mutex;
+    pthread_mutex_lock(mutex);
+    const bool has_ended = point->has_ended;
+    point->errand = ceria_errand_of(call);
+    pthread_mutex_unlock(mutex);
+    if (has_ended)
+        free(point);
+    return has_ended ? CERIA_OK : CERIA_BUSY;
+}
+
+static void enqueue(ceria__group *group, checkpoint *point) {
+    pthread_mutex_lock(&group->progress.mutex);
+    const bool is_first = !group->first_checkpoint;
+    *(is_first ? &group->first_checkpoint : &group->last_checkpoint->next) = point;
+    group->last_checkpoint = point;
+    if (!is_first) {
+        pthread_mutex_unlock(&group->progress.mutex);
+        return;
+    }
+    group->checking =
+        (ceria__operation){.requests = {MPI_REQUEST_NULL, MPI_REQUEST_NULL}, .go_on = end_first};
+    if (can_compare(group))
+        start_first(group);
+    ceria__launch_operation(&group->progress, &group->checking);
+}
+
+ceria_handle ceria__spawn_checkpoint(ceria__group *group, bool aye, atomic_bool *verdict) {
+    static const ceria_task watch = {
+        .name = "checkpoint", .params_size = sizeof(void *), .run = watch_checkpoint};
+    ceria_handle handle = {0, 0};
+    checkpoint *const point = malloc(sizeof *point);
+    if (point) /* a rank that has derailed fits no other, not even one that has too */
+        *point =
+            (checkpoint){.group = group,
+                         .calls = group->calls,
+                         .verdict = verdict,
+                         .words = {group->hash | group->is_derailed, ~group->hash | group->is_derailed, aye}};
+    if (point && ceria__spawn_errand(group, &watch, &(ceria_job){0}, point, &handle)) {
+        enqueue(group, point);
+    } else {
+        free(point);
+        ceria__lose_mpi(&group->progress, MPI_ERR_NO_MEM);
+    }
+    return handle;
+}
+
+/* ---- Agreeing on what a wait returns ---- */
+
+static bool finish_check(ceria__group *group, ceria__operation *operation, int code) {
+    ceria__mpi_succeeded(&group->progress, code);
+    group->traffic.checks++;
+    ceria__launch_operation(&group->progress, operation);
+    return ceria__await_operation(&group->progress, operation);
+}
+
+bool ceria__agree(ceria__group *group, int *key, int no_news, ceria_error *news, size_t *rank) {
+    ceria__operation operation = {0};
+    int least[2] = {*key, (int)group->layer.rank};
+    if (!ceria__begin_operation(&group->progress, &operation) ||
+        !finish_check(
+            group, &operation,
+            MPI_Iallreduce(MPI_IN_PLACE, least, 1, MPI_2INT, MPI_MINLOC, group->checks, operation.requests)))
+        return false;
+    *key = least[0];
+    if (*key == no_news || !news)
+        return true;
+    *rank = (size_t)least[1];
+    return ceria__begin_operation(&group->progress, &operation) &&
+           finish_check(
+               group, &operation,
+               MPI_Ibcast(news, sizeof *news, MPI_BYTE, least[1], group->checks, operation.requests));
+}

@@ -1,0 +1,240 @@
+/* One rank's side of a scheduler that spans a communicator.
+ *
+ * Every rank sees every call, works out which ranks run a job and what they lack, and spawns its own part
+ * with errands that send and receive. So no rank asks for anything, and all rests on the programs being the
+ * same: each call goes into a hash, which messages carry and checkpoints compare. */
+#ifndef CERIA_MPI_GROUP_H
+#define CERIA_MPI_GROUP_H
+
+#include "holdings.h"
+#include "progress.h"
+
+#include <ceria/mpi.h>
+
+enum { CERIA__RECENT_JOBS = 1024 };
+
+/* So many ranks from `first` on, going round. */
+typedef struct ceria__crowd {
+    size_t first, count;
+} ceria__crowd;
+
+typedef struct ceria__handles {
+    ceria_handle *list;
+    size_t count, capacity;
+} ceria__handles;
+
+typedef struct ceria__recent_job {
+    uint64_t id;
+    ceria__crowd runners;
+    bool is_repeated;     /* each rank runs all of it */
+    ceria__handles parts; /* if it only joins them */
+} ceria__recent_job;
+
+/* Lines of a job, and the rank that runs them. */
+typedef struct ceria__strip {
+    size_t first, end, rank;
+} ceria__strip;
+
+typedef struct ceria__peer {
+    unsigned sent, received; /* the next tags */
+} ceria__peer;
+
+typedef struct ceria__eviction {
+    ceria_view *buffers; /* the placed ones */
+    size_t count, capacity;
+    size_t share_bytes; /* of those, on one rank */
+    size_t bytes_taken,
+        bytes_in_use;  /* as copies: since the last eviction, and until the first vote after it */
+    size_t votes_cast; /* since the last eviction */
+} ceria__eviction;
+
+/* A checkpoint that also asks whether any rank wants an eviction. */
+typedef struct ceria__vote {
+    ceria_handle checkpoint;
+    atomic_bool *is_carried; /* NULL if there is none, or an eviction has come since */
+} ceria__vote;
+
+typedef struct ceria__group {
+    ceria_layer layer;
+    ceria_scheduler *scheduler;
+    ceria__progress progress;
+    MPI_Comm checks, collectives; /* the third is the progress's */
+    unsigned last_tag;
+    bool ends_mpi;
+
+    /* The spawning thread's. */
+    pthread_t spawner;
+    uint64_t hash, calls;
+    size_t jobs_per_checkpoint, jobs_since_checkpoint;
+    ceria__vote last_vote;
+    size_t vote_count;
+    ceria__eviction eviction;
+    ceria_view turn; /* a byte that all exchanges and gathers write */
+    bool is_derailed, has_explained;
+    ceria_error parting; /* why this rank derailed; once explained, what all ranks report */
+    ceria_error untold;  /* a failure whose marks went with another's, for the next wait for all */
+    ceria__peer *peers;
+    ceria__holdings holdings;
+    ceria__areas missing;
+    ceria__handles waits, parts;
+    ceria__strip *strips;
+    size_t strip_count, strip_capacity;
+    size_t recent_count;
+    ceria__recent_job recent[CERIA__RECENT_JOBS];
+
+    /* Under the progress's mutex. */
+    ceria_mpi_traffic traffic;
+    struct ceria__checkpoint *first_checkpoint, *last_checkpoint;
+    ceria__operation checking; /* goes on until there are none */
+
+    /* Written by errands. */
+    _Atomic uint64_t agreed_calls, compared_calls; /* at the last checkpoint that passed, and that failed */
+    atomic_bool verdicts[2];                       /* of alternate votes */
+    atomic_bool has_dropped_bytes;                 /* a message found no memory */
+} ceria__group;
+
+static inline ceria__group *ceria__group_of(ceria_layer *layer) {
+    return (ceria__group *)layer;
+}
+
+static inline void ceria__mix(ceria__group *group, uint64_t word) {
+    const uint64_t hash = (group->hash ^ word) * 0x9e3779b97f4a7c15U;
+    group->hash = hash ^ hash >> 29;
+}
+
+typedef enum ceria__call_kind {
+    CERIA__SPAWN_CALL = 1,
+    CERIA__BUFFER_CALL,
+    CERIA__WAIT_CALL,
+    CERIA__WAIT_ALL_CALL,
+    CERIA__ACQUIRE_CALL,
+    CERIA__ROUND_CALL,
+    CERIA__FREE_GRAPH_CALL,
+    CERIA__CLOSE_CALL,
+} ceria__call_kind;
+
+static inline void ceria__count_call(ceria__group *group, ceria__call_kind kind) {
+    group->calls++;
+    ceria__mix(group, kind);
+}
+
+/* True once no more jobs can be spawned: the ranks have parted, or are about to. */
+static inline bool ceria__is_broken(const ceria__group *group) {
+    return group->is_derailed || atomic_load(&group->progress.has_parted) ||
+           atomic_load(&group->progress.is_lost);
+}
+
+static inline ceria__area ceria__view_area(ceria_view view) {
+    return ceria__span_area(
+        &(ceria_span){ceria_placing_of(view).data + view.offset, view.row_bytes, view.rows, view.pitch});
+}
+
+/* Functions here that return false have run out of memory, after which the caller must derail. */
+
+/* errands.c */
+
+bool ceria__append_handle(ceria__handles *handles, ceria_handle handle);
+
+/* Spawns an errand whose parameter is `state`. The job needs only its views, waits and callback. */
+bool ceria__spawn_errand(ceria__group *group, const ceria_task *task, ceria_job *job, void *state,
+                         ceria_handle *handle);
+
+static inline void *ceria__state_of(const ceria_call *call) {
+    return *(void *const *)call->params;
+}
+
+/* Spawns a job that ends with `parts`, and takes on their outcome, which it also leaves in `status` unless
+ * that is NULL. `like` may give it a callback. */
+bool ceria__spawn_join(ceria__group *group, const ceria__handles *parts, const ceria_job *like,
+                       ceria_status *status, ceria_handle *handle);
+
+/* Fails an errand that cannot go on since the ranks have parted, and spoils its outputs. */
+ceria_status ceria__abandon(const ceria_call *call, size_t out_count);
+
+/* messages.c */
+
+typedef struct ceria__parcel {
+    size_t from, to; /* one is this rank */
+    ceria_view buffer;
+    const ceria__area *pieces; /* by which it is ordered */
+    size_t piece_count;
+    const ceria__areas *contents; /* the bytes of those that travel */
+    const ceria_handle *after;    /* a job of the sender's that it follows, and whose failure it passes on */
+} ceria__parcel;
+
+bool ceria__spawn_message(ceria__group *group, const ceria__parcel *parcel, ceria_handle *handle);
+
+/* checks.c */
+
+/* Has the ranks compare their programs so far, and leave in `verdict`, unless it is NULL, whether any says
+ * `aye`. Without memory, MPI is lost. */
+ceria_handle ceria__spawn_checkpoint(ceria__group *group, bool aye, atomic_bool *verdict);
+
+/* For the spawning thread, with no checkpoint pending. Gives the least key of all ranks, and unless that is
+ * `no_news`, the `news` of the first rank that has it. False if MPI is lost. */
+bool ceria__agree(ceria__group *group, int *key, int no_news, ceria_error *news, size_t *rank);
+
+/* collectives.c */
+
+/* For a job of ceria_exchange. */
+bool ceria__spawn_exchange(ceria__group *group, const ceria_job *job, ceria_handle *handle);
+
+/* Gives all ranks the lines of an output that each has written: the group's strips, one at most for a rank.
+ */
+bool ceria__spawn_gather(ceria__group *group, ceria_view lines, size_t line_bytes, size_t line_pitch);
+
+/* distribution.c */
+
+/* Spawns this rank's part of a job, after `gate` here if that is not NULL. */
+ceria_status ceria__distribute(ceria__group *group, const ceria_job *job, const ceria_handle *gate,
+                               ceria_handle *handle, ceria_error *error);
+
+void ceria__mix_view(ceria__group *group, const ceria_view *view);
+
+/* eviction.c */
+
+bool ceria__list_buffer(ceria__group *group, ceria_view buffer, bool is_new);
+
+/* This rank's vote. */
+bool ceria__is_crowded(ceria__group *group);
+
+/* All ranks call it at one place in the program. */
+bool ceria__evict_copies(ceria__group *group);
+
+/* recent_jobs.c */
+
+/* Takes over the parts, if there are any. */
+void ceria__remember_job(ceria__group *group, ceria_handle job, ceria__crowd runners, bool is_repeated,
+                         ceria__handles *parts);
+
+/* Mixes in which job it is. One that is too old counts as spread over all ranks. */
+ceria__recent_job ceria__recall_job(ceria__group *group, ceria_handle job);
+
+bool ceria__cancel_parts(ceria_layer *layer, ceria_handle job);
+
+/* replays.c */
+
+ceria_status ceria__replay_in_group(ceria_layer *layer, const ceria_rerun *rerun,
+                                    const ceria_replay_options *options, ceria_handle *handle,
+                                    ceria_error *error);
+
+/* waits.c */
+
+/* For a rank that cannot keep up its side of the program: makes the next checkpoint fail on all. */
+ceria_status ceria__derail(ceria__group *group, ceria_error *error);
+
+/* Refuses a call from another thread, or once the group is broken. */
+ceria_status ceria__check_caller(const ceria__group *group, ceria_error *error);
+
+/* Counts a job. Every so many, spawns a checkpoint, and with `may_block` holds a rank back that is ahead. */
+void ceria__pace(ceria__group *group, bool may_block);
+
+/* Compares the programs, and ends this rank's jobs. Fails if the ranks have parted, or with CERIA_TIMEOUT. */
+ceria_status ceria__settle_group(ceria__group *group, ceria__call_kind kind, double seconds,
+                                 ceria_error *error);
+
+ceria_status ceria__wait_in_group(ceria_layer *layer, const ceria_handle *job, double seconds,
+                                  ceria_error *error);
+void *ceria__acquire_in_group(ceria_layer *layer, ceria_view view, ceria_error *error);
+
+#endif

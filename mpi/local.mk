@@ -1,0 +1,32 @@
+if HAVE_MPI
+lib_LTLIBRARIES += libceria-mpi.la
+pkgconfig_DATA += mpi/ceria-mpi.pc
+ceriainclude_HEADERS += mpi/include/ceria/mpi.h
+
+WITH_MPI_CPPFLAGS = -I$(srcdir)/mpi/include $(MPI_CFLAGS)
+WITH_MPI_LIBS = libceria-mpi.la libceria.la $(MPI_LIBS)
+
+# The scheduler's map of areas is hidden in libceria, so this library has a copy of the object code.
+libceria_mpi_la_SOURCES = \
+	mpi/checks.c \
+	mpi/collectives.c \
+	mpi/distribution.c \
+	mpi/errands.c \
+	mpi/eviction.c \
+	mpi/group.h \
+	mpi/holdings.c \
+	mpi/holdings.h \
+	mpi/messages.c \
+	mpi/opening.c \
+	mpi/progress.c \
+	mpi/progress.h \
+	mpi/recent_jobs.c \
+	mpi/replays.c \
+	mpi/waits.c \
+	scheduler/area.c \
+	scheduler/memory.c \
+	scheduler/regions.c
+libceria_mpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(WITH_MPI_CPPFLAGS) -iquote $(srcdir)/scheduler
+libceria_mpi_la_LIBADD = libceria.la $(MPI_LIBS) $(PTHREAD_LIBS)
+libceria_mpi_la_LDFLAGS = -no-undefined -version-info 0:0:0
+endif

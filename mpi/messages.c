@@ -1,0 +1,251 @@
+/* Errands that take bytes from one rank to another.
+ *
+ * A message is a header and a body: the bytes, and then a note if any are spoiled. A short body travels with
+ * the header, and a longer one follows under the same tag. It goes straight from buffer to buffer if it is
+ * one run with no note. The receiver looks at the header first, so what was meant for another program's job
+ * never reaches a buffer. */
+#include "group.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { SHORT_BODY = 3968 }; /* with the header, under the size that MPI libraries send without asking */
+
+typedef struct header {
+    uint64_t hash;
+    uint64_t note_bytes; /* the cause, and then the spoiled areas from the start of the buffer */
+    uint64_t is_dropped; /* the sender had no memory for the body */
+} header;
+
+typedef struct message {
+    ceria__operation operation;
+    ceria__group *group;
+    bool is_wanted; /* its header has come, and fits */
+    int peer, tag;
+    uint64_t hash;
+    char *base; /* of the buffer */
+    size_t piece_count, area_count, bytes;
+    struct {
+        header head;
+        char body[SHORT_BODY];
+    } first;
+    ceria__area areas[];
+} message;
+
+static char *address_of(const message *self, size_t address) {
+    return self->base + (address - (uintptr_t)self->base);
+}
+
+static void copy_contents(const message *self, char *body, bool is_packing) {
+    for (const ceria__area *area = self->areas; area < self->areas + self->area_count; area++)
+        for (size_t row = 0; row < area->rows; row++, body += area->width) {
+            char *const place = address_of(self, area->begin + row * area->pitch);
+            memcpy(is_packing ? body : place, is_packing ? place : body, area->width);
+        }
+}
+
+static size_t body_bytes(const message *self) {
+    return self->first.head.is_dropped ? 0 : self->bytes + self->first.head.note_bytes;
+}
+
+static bool is_direct(const message *self) {
+    return body_bytes(self) > SHORT_BODY && !self->first.head.note_bytes && self->area_count == 1 &&
+           self->areas->rows == 1;
+}
+
+/* NULL without memory. */
+static char *make_body(message *self) {
+    if (is_direct(self))
+        return address_of(self, self->areas->begin);
+    return body_bytes(self) <= SHORT_BODY ? self->first.body
+                                          : (self->operation.staging = malloc(body_bytes(self)));
+}
+
+static ceria_status finish(message *self, ceria_status status) {
+    free(self->operation.staging);
+    free(self);
+    return status;
+}
+
+/* ---- Sending ---- */
+
+typedef struct note {
+    const ceria_call *call;
+    size_t piece_count;
+    ceria__areas spoiled;
+    bool is_whole;
+} note;
+
+static void add_to_note(const ceria_span *spoiled, void *data) {
+    note *const failure = data;
+    const ceria__area area = ceria__span_area(spoiled);
+    for (size_t i = 0; i < failure->piece_count; i++) {
+        const ceria__area piece = ceria__span_area(&failure->call->in[i]);
+        failure->is_whole &= ceria__append_overlap(&failure->spoiled, &piece, &area);
+    }
+}
+
+static char *pack(message *self, const ceria_call *call) {
+    note failure = {.call = call, .piece_count = self->piece_count, .is_whole = true};
+    const bool has_note = ceria_find_spoiled(call, call->error, add_to_note, &failure) != CERIA_OK;
+    const size_t text_bytes = has_note ? strlen(call->error->message) + 1 : 0;
+    const size_t list_bytes = failure.spoiled.count * sizeof(ceria__area);
+    self->first.head = (header){.hash = self->hash, .note_bytes = text_bytes + list_bytes};
+    char *const body = failure.is_whole ? make_body(self) : NULL;
+    if (!body) {
+        self->first.head.is_dropped = true;
+        atomic_store(&self->group->has_dropped_bytes, true);
+    } else if (!is_direct(self)) {
+        copy_contents(self, body, true);
+        memcpy(body + self->bytes, call->error->message, text_bytes);
+        for (size_t i = 0; i < failure.spoiled.count; i++) {
+            failure.spoiled.list[i].begin -= (uintptr_t)self->base;
+            memcpy(body + self->bytes + text_bytes + i * sizeof(ceria__area), &failure.spoiled.list[i],
+                   sizeof(ceria__area));
+        }
+    }
+    free(failure.spoiled.list);
+    return body;
+}
+
+static ceria_status run_send(const ceria_call *call) {
+    message *const self = ceria__state_of(call);
+    ceria__group *const group = self->group;
+    ceria__progress *const progress = &group->progress;
+    if (self->operation.errand || atomic_load(&progress->has_parted))
+        return finish(self, CERIA_OK);
+    char *const body = pack(self, call);
+    if (!ceria__begin_operation(progress, &self->operation))
+        return finish(self, CERIA_OK);
+    const bool is_short = body_bytes(self) <= SHORT_BODY, holds_buffer = is_direct(self);
+    ceria__start_transfer(progress, true, &self->first, sizeof(header) + (is_short ? body_bytes(self) : 0),
+                          self->peer, self->tag, &self->operation.requests[0]);
+    if (!is_short)
+        ceria__start_transfer(progress, true, body, body_bytes(self), self->peer, self->tag,
+                              &self->operation.requests[1]);
+    group->traffic.messages++;
+    group->traffic.message_bytes += self->bytes;
+    self->operation.errand = holds_buffer ? ceria_errand_of(call) : NULL;
+    self->operation.is_detached = true;
+    ceria__launch_operation(progress, &self->operation);
+    return holds_buffer ? CERIA_BUSY : CERIA_OK;
+}
+
+/* ---- Receiving ---- */
+
+static ceria_status drop(const message *self, const ceria_call *call) {
+    atomic_store(&self->group->has_dropped_bytes, true);
+    ceria_set_error(call->error, CERIA_SKIPPED, "a message that found no memory");
+    return ceria_spoil(call, call->out, self->piece_count);
+}
+
+static ceria_status take_note(const message *self, const char *text, const ceria_call *call) {
+    const size_t text_bytes = strlen(text) + 1;
+    const size_t count = (self->first.head.note_bytes - text_bytes) / sizeof(ceria__area);
+    ceria_span *const spans = malloc((count + 1) * sizeof *spans);
+    if (!spans)
+        return drop(self, call);
+    for (size_t i = 0; i < count; i++) {
+        ceria__area area;
+        memcpy(&area, text + text_bytes + i * sizeof area, sizeof area);
+        spans[i] = (ceria_span){self->base + area.begin, area.width, area.rows, area.pitch};
+    }
+    ceria_set_error(call->error, CERIA_SKIPPED, "%s", text);
+    const ceria_status status = ceria_spoil(call, spans, count);
+    free(spans);
+    return status;
+}
+
+static ceria_status unpack(message *self, const ceria_call *call) {
+    if (self->first.head.is_dropped)
+        return drop(self, call);
+    if (is_direct(self))
+        return CERIA_OK;
+    char *const body = self->operation.staging ? self->operation.staging : self->first.body;
+    copy_contents(self, body, false);
+    return self->first.head.note_bytes ? take_note(self, body + self->bytes, call) : CERIA_OK;
+}
+
+/* A long body is asked for as soon as its header is in, so that it travels while the workers are busy. */
+static void receive_body(ceria__operation *operation) {
+    message *const self = (message *)operation;
+    ceria__progress *const progress = &self->group->progress;
+    operation->go_on = NULL;
+    operation->may_cancel = false;
+    /* Once the ranks have parted, the header may be missing, or the body thrown away. */
+    self->is_wanted = !atomic_load(&progress->has_parted) && !atomic_load(&progress->is_lost) &&
+                      self->first.head.hash == self->hash;
+    if (!self->is_wanted || body_bytes(self) <= SHORT_BODY)
+        return;
+    char *const body =
+        make_body(self); /* without it the sender would wait for ever, unless this rank leaves */
+    if (ceria__mpi_succeeded(progress, body ? MPI_SUCCESS : MPI_ERR_NO_MEM))
+        ceria__start_transfer(progress, false, body, body_bytes(self), self->peer, self->tag,
+                              operation->requests);
+}
+
+static ceria_status run_receive(const ceria_call *call) {
+    message *const self = ceria__state_of(call);
+    ceria__progress *const progress = &self->group->progress;
+    if (self->operation.errand || !ceria__begin_operation(progress, &self->operation))
+        return finish(self, self->is_wanted && !atomic_load(&progress->is_lost)
+                                ? unpack(self, call)
+                                : ceria__abandon(call, self->piece_count));
+    if (!atomic_load(&progress->has_parted))
+        ceria__start_transfer(progress, false, &self->first, sizeof self->first, self->peer, self->tag,
+                              self->operation.requests);
+    self->operation.go_on = receive_body;
+    self->operation.errand = ceria_errand_of(call);
+    self->operation.may_cancel = true;
+    ceria__launch_operation(progress, &self->operation);
+    return CERIA_BUSY;
+}
+
+/* ---- Spawning ---- */
+
+#define PIECE(role_)                                                                                         \
+    { .role = (role_), .name = "piece", .size = 1 }
+#define TASK(id, count)                                                                                      \
+    { .name = #id, .args = id##_args, .arg_count = (count), .params_size = sizeof(void *), .run = run_##id }
+
+static const ceria_arg send_args[] = {PIECE(CERIA_INPUT), PIECE(CERIA_INPUT), PIECE(CERIA_INPUT)};
+static const ceria_arg receive_args[] = {PIECE(CERIA_OUTPUT), PIECE(CERIA_OUTPUT), PIECE(CERIA_OUTPUT)};
+static const ceria_task sends[] = {TASK(send, 0), TASK(send, 1), TASK(send, 2), TASK(send, 3)};
+static const ceria_task receives[] = {TASK(receive, 0), TASK(receive, 1), TASK(receive, 2), TASK(receive, 3)};
+
+bool ceria__spawn_message(ceria__group *group, const ceria__parcel *parcel, ceria_handle *handle) {
+    const size_t area_count = parcel->contents ? parcel->contents->count : 0;
+    message *const self = malloc(sizeof *self + area_count * sizeof *self->areas);
+    if (!self)
+        return false;
+    const bool is_send = parcel->from == group->layer.rank;
+    const size_t peer = is_send ? parcel->to : parcel->from;
+    unsigned *const tag = is_send ? &group->peers[peer].sent : &group->peers[peer].received;
+    self->operation = (ceria__operation){0};
+    self->group = group;
+    self->is_wanted = false;
+    self->peer = (int)peer;
+    self->tag = (int)*tag;
+    *tag = *tag < group->last_tag ? *tag + 1 : 0;
+    self->hash = group->hash;
+    self->base = parcel->piece_count ? ceria_placing_of(parcel->buffer).data : NULL;
+    self->piece_count = parcel->piece_count;
+    self->area_count = area_count;
+    self->bytes = 0;
+    for (size_t i = 0; i < area_count; i++) {
+        self->areas[i] = parcel->contents->list[i];
+        self->bytes += self->areas[i].width * self->areas[i].rows;
+    }
+
+    ceria_job job = {.wait_for = parcel->after, .wait_count = is_send && parcel->after};
+    for (size_t i = 0; i < parcel->piece_count; i++) {
+        const ceria__area *const piece = &parcel->pieces[i];
+        (is_send ? job.in : job.out)[i] =
+            (ceria_view){parcel->buffer.buffer, piece->begin - (uintptr_t)self->base, piece->width,
+                         piece->rows, piece->pitch};
+    }
+    if (ceria__spawn_errand(group, &(is_send ? sends : receives)[parcel->piece_count], &job, self, handle))
+        return true;
+    free(self);
+    return false;
+}

@@ -1,0 +1,246 @@
+/* Opening and closing a group, and the layer's table of functions. */
+#include "group.h"
+
+#include <sched.h>
+#include <stdlib.h>
+
+enum {
+    JOBS_PER_CHECKPOINT = 1024,
+    TAGS_PER_JOB =
+        256, /* a rank is at most a few checkpoints ahead, and a job has few messages for one peer */
+};
+
+static ceria_status spawn_in_group(ceria_layer *layer, const ceria_job *job, bool may_block,
+                                   ceria_handle *handle, ceria_error *error) {
+    ceria__group *const group = ceria__group_of(layer);
+    const ceria_status status = ceria__distribute(group, job, NULL, handle, error);
+    if (status == CERIA_OK)
+        ceria__pace(group, may_block);
+    else
+        *handle = (ceria_handle){0, 0};
+    return status;
+}
+
+static void renew_buffer(ceria_layer *layer, ceria_view buffer, bool is_new) {
+    ceria__group *const group = ceria__group_of(layer);
+    const ceria_placing placing = ceria_placing_of(buffer);
+    ceria__count_call(group, CERIA__BUFFER_CALL);
+    ceria__mix_view(group, &buffer);
+    ceria__mix(group, placing.block_bytes);
+    ceria__mix(group, placing.first_rank);
+    const ceria__area area = ceria__view_area(buffer);
+    if (!ceria__outdate(&group->holdings, &area) || !ceria__list_buffer(group, buffer, is_new))
+        ceria__derail(group, NULL);
+}
+
+/* A replay's jobs are ordinary ones, which do not keep the graph's buffers alive. */
+static void free_graph_in_group(ceria_layer *layer, ceria_graph *graph) {
+    ceria__group *const group = ceria__group_of(layer);
+    ceria__settle_group(group, CERIA__FREE_GRAPH_CALL, -1, NULL);
+    ceria_free_graph(group->scheduler, graph);
+}
+
+static void poll_group(ceria_layer *layer, bool is_last) {
+    ceria__poll_when_idle(&ceria__group_of(layer)->progress, is_last);
+}
+
+static void destroy(ceria__group *group) {
+    for (size_t i = 0; i < CERIA__RECENT_JOBS; i++)
+        free(group->recent[i].parts.list);
+    ceria__clear_holdings(&group->holdings);
+    free(group->missing.list);
+    free(group->waits.list);
+    free(group->parts.list);
+    free(group->strips);
+    free(group->peers);
+    free(group->eviction.buffers);
+    free(group);
+}
+
+static void close_group(ceria_layer *layer) {
+    ceria__group *const group = ceria__group_of(layer);
+    ceria__progress *const progress = &group->progress;
+    group->spawner = pthread_self();
+    ceria__settle_group(group, CERIA__CLOSE_CALL, -1, NULL);
+    ceria__await_operation(progress, NULL);
+    const bool has_parted = atomic_load(&progress->has_parted);
+    if (has_parted) { /* the others may need this rank to throw their messages away until they are done */
+        ceria__agree(group, &(int){0}, 0, NULL, NULL);
+        ceria__await_operation(progress, NULL);
+    }
+    ceria_close(group->scheduler);
+    ceria__stop_progress(progress);
+    /* After a loss, ending MPI would wait for the others. Leaving without it has the launcher end them. */
+    if (!atomic_load(&progress->is_lost)) {
+        if (!has_parted) /* or a stray message could reach the next communicator to get its number */
+            MPI_Comm_free(&progress->messages);
+        MPI_Comm_free(&group->checks);
+        MPI_Comm_free(&group->collectives);
+        if (group->ends_mpi)
+            MPI_Finalize();
+    }
+    destroy(group);
+}
+
+/* The most other ranks that may use any one of this rank's cores. */
+static unsigned count_neighbours(MPI_Comm communicator) {
+    int users[CPU_SETSIZE] = {0}, most = 1;
+    cpu_set_t cores;
+    if (sched_getaffinity(0, sizeof cores, &cores) != 0)
+        CPU_ZERO(&cores);
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        users[core] = CPU_ISSET(core, &cores) != 0;
+    MPI_Comm machine;
+    if (MPI_Comm_split_type(communicator, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine) != MPI_SUCCESS)
+        return 0;
+    MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, machine);
+    MPI_Comm_free(&machine);
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        most = CPU_ISSET(core, &cores) && users[core] > most ? users[core] : most;
+    return (unsigned)most - 1;
+}
+
+static ceria_status start_mpi(MPI_Comm communicator, bool *has_started, ceria_error *error) {
+    int is_running = 0, has_ended = 0, level, is_inter = 0;
+    MPI_Initialized(&is_running);
+    MPI_Finalized(&has_ended);
+    if (has_ended)
+        return ceria_set_error(error, CERIA_INVALID, "MPI has been finalized, and cannot start again");
+    if (!is_running && MPI_Init_thread(NULL, NULL, MPI_THREAD_MULTIPLE, &level) != MPI_SUCCESS)
+        return ceria_set_error(error, CERIA_SYSTEM_ERROR, "MPI could not be started");
+    *has_started = !is_running;
+    if (communicator == MPI_COMM_NULL || MPI_Comm_test_inter(communicator, &is_inter) != MPI_SUCCESS ||
+        is_inter)
+        return ceria_set_error(error, CERIA_INVALID,
+                               "a scheduler needs an intracommunicator that this rank is part of");
+    return CERIA_OK;
+}
+
+static ceria_status check_thread_level(ceria_error *error) {
+    int level = MPI_THREAD_SINGLE;
+    MPI_Query_thread(&level);
+    if (level >= MPI_THREAD_MULTIPLE)
+        return CERIA_OK;
+    return ceria_set_error(error, CERIA_INVALID,
+                           "workers call MPI, so it must be started with MPI_THREAD_MULTIPLE, not %s",
+                           level == MPI_THREAD_SERIALIZED ? "MPI_THREAD_SERIALIZED"
+                           : level == MPI_THREAD_FUNNELED ? "MPI_THREAD_FUNNELED"
+                                                          : "MPI_THREAD_SINGLE");
+}
+
+enum { MESSAGES, CHECKS, COLLECTIVES, COMMUNICATORS };
+
+/* Calls nothing collective, so it may fail on one rank alone. */
+static ceria__group *make_group(const MPI_Comm copies[COMMUNICATORS], unsigned neighbours,
+                                const ceria_options *options, ceria_error *error) {
+    int rank = 0, rank_count = 1;
+    MPI_Comm_rank(copies[MESSAGES], &rank);
+    MPI_Comm_size(copies[MESSAGES], &rank_count);
+    if (check_thread_level(error) != CERIA_OK)
+        return NULL;
+    ceria__group *const group = calloc(1, sizeof *group);
+    if (!group || !(group->peers = calloc((size_t)rank_count, sizeof *group->peers)) ||
+        !ceria__start_progress(&group->progress, copies[MESSAGES])) {
+        ceria_set_error(error, CERIA_NO_MEMORY, "no memory or thread for a scheduler");
+        if (group)
+            destroy(group);
+        return NULL;
+    }
+    group->layer = (ceria_layer){.rank = (size_t)rank,
+                                 .rank_count = (size_t)rank_count,
+                                 .neighbours = neighbours,
+                                 .spawn = spawn_in_group,
+                                 .replay = ceria__replay_in_group,
+                                 .wait = ceria__wait_in_group,
+                                 .acquire = ceria__acquire_in_group,
+                                 .cancel = ceria__cancel_parts,
+                                 .free_graph = free_graph_in_group,
+                                 .close = close_group,
+                                 .renew = renew_buffer,
+                                 .idle = poll_group};
+    group->checks = copies[CHECKS];
+    group->collectives = copies[COLLECTIVES];
+    group->spawner = pthread_self();
+    if ((group->scheduler = ceria_open_layered(options, &group->layer, error)) &&
+        !(group->turn = ceria_alloc(group->scheduler, 1)).buffer)
+        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a scheduler");
+    return group;
+}
+
+static void discard(ceria__group *group) {
+    if (ceria_enter_layer(group->scheduler)) {
+        ceria_close(group->scheduler);
+        ceria_leave_layer();
+    }
+    ceria__stop_progress(&group->progress);
+    destroy(group);
+}
+
+static int last_tag(void) {
+    int *bound = NULL, is_set = 0;
+    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &is_set);
+    return is_set ? *bound : 32767;
+}
+
+static int jobs_per_checkpoint(const ceria_options *options) {
+    const size_t wanted =
+        options && options->max_pending ? options->max_pending / 4 + 1 : JOBS_PER_CHECKPOINT;
+    const int most = last_tag() / TAGS_PER_JOB;
+    return wanted < (size_t)most ? (int)wanted : most;
+}
+
+static ceria__group *open_group(MPI_Comm communicator, const ceria_options *options, ceria_error *error) {
+    MPI_Comm copies[COMMUNICATORS];
+    for (size_t i = 0; i < COMMUNICATORS; i++)
+        if (MPI_Comm_dup(communicator, &copies[i]) != MPI_SUCCESS ||
+            MPI_Comm_set_errhandler(copies[i], MPI_ERRORS_RETURN) != MPI_SUCCESS) {
+            ceria_set_error(error, CERIA_SYSTEM_ERROR, "the communicator could not be copied");
+            return NULL;
+        }
+    ceria_error cause = {CERIA_OK, ""};
+    ceria__group *const group = make_group(copies, count_neighbours(copies[CHECKS]), options, &cause);
+    int rank = 0, rank_count = 1;
+    MPI_Comm_rank(communicator, &rank);
+    MPI_Comm_size(communicator, &rank_count);
+    int least[] = {cause.status ? rank : rank_count, last_tag(), jobs_per_checkpoint(options)};
+    if (MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_INT, MPI_MIN, copies[CHECKS]) == MPI_SUCCESS && group &&
+        least[0] == rank_count) {
+        group->last_tag = (unsigned)least[1];
+        group->jobs_per_checkpoint = (size_t)least[2];
+        return group;
+    }
+    if (least[0] == rank_count ||
+        MPI_Bcast(&cause, sizeof cause, MPI_BYTE, least[0], copies[CHECKS]) != MPI_SUCCESS)
+        ceria_set_error(error, CERIA_SYSTEM_ERROR, "the ranks could not reach each other");
+    else
+        ceria_set_error(error, cause.status, "%.1000s (rank %d)", cause.message, least[0]);
+    if (group)
+        discard(group);
+    for (size_t i = 0; i < COMMUNICATORS; i++)
+        MPI_Comm_free(&copies[i]);
+    return NULL;
+}
+
+ceria_scheduler *ceria_mpi_open(MPI_Comm communicator, const ceria_options *options, ceria_error *error) {
+    bool has_started = false;
+    ceria__group *const group = start_mpi(communicator, &has_started, error) == CERIA_OK
+                                    ? open_group(communicator, options, error)
+                                    : NULL;
+    if (group)
+        group->ends_mpi = has_started;
+    else if (has_started)
+        MPI_Finalize();
+    return group ? group->scheduler : NULL;
+}
+
+ceria_mpi_traffic ceria_mpi_count_traffic(ceria_scheduler *scheduler) {
+    ceria_layer *const layer = ceria_enter_layer(scheduler);
+    if (!layer)
+        return (ceria_mpi_traffic){0};
+    ceria__group *const group = ceria__group_of(layer);
+    pthread_mutex_lock(&group->progress.mutex);
+    const ceria_mpi_traffic traffic = group->traffic;
+    pthread_mutex_unlock(&group->progress.mutex);
+    ceria_leave_layer();
+    return traffic;
+}

@@ -1,0 +1,86 @@
+/* Sees MPI's requests through, with no thread that only spins.
+ *
+ * Idle workers poll. A thread of its own polls too, between sleeps that grow while nothing happens, and
+ * sleeps for good once nothing has been in flight for a while.
+ *
+ * Invariant: MPI is called only under the mutex, and never again once it has reported an error. */
+#ifndef CERIA_MPI_PROGRESS_H
+#define CERIA_MPI_PROGRESS_H
+
+#include <ceria/layer.h>
+#include <mpi.h>
+#include <pthread.h>
+#include <stdatomic.h>
+
+enum { CERIA__REQUESTS = 2 };
+
+/* Requests that are waited for together. When they end, the errand is resumed; with none, an operation that
+ * is detached is freed, and any other wakes ceria__await_operation. */
+typedef struct ceria__operation {
+    struct ceria__operation *next;
+    MPI_Request requests[CERIA__REQUESTS];
+    /* Optional, and called first, under the mutex: it may start more requests, which then need no free
+     * worker. */
+    void (*go_on)(struct ceria__operation *operation);
+    ceria_errand *errand;
+    bool is_detached;
+    bool may_cancel; /* a receive that gives up when the ranks part */
+    bool has_ended;
+    void *staging; /* freed with a detached one */
+} ceria__operation;
+
+typedef struct ceria__progress {
+    pthread_mutex_t mutex;
+    pthread_cond_t has_news, has_ended;
+    pthread_t thread;
+    MPI_Comm messages;
+    ceria__operation *first, **end;
+    uint64_t last_activity;
+    bool is_asleep, is_stopping;
+    atomic_bool has_operations;
+    atomic_bool is_unattended; /* the workers have gone to sleep, so the thread must be prompt */
+    atomic_bool has_parted;    /* the ranks' programs differ: whatever arrives is thrown away */
+    atomic_bool is_lost;       /* MPI has failed */
+    int mpi_error;
+} ceria__progress;
+
+bool ceria__start_progress(ceria__progress *progress, MPI_Comm messages);
+void ceria__stop_progress(ceria__progress *progress);
+
+/* Takes the mutex and clears the requests, for the caller to start some. False, and unlocked, if MPI is lost.
+ */
+bool ceria__begin_operation(ceria__progress *progress, ceria__operation *operation);
+
+/* Takes what an MPI call returned, under the mutex. False once MPI is lost. */
+bool ceria__mpi_succeeded(ceria__progress *progress, int code);
+
+/* Gives up the mutex. The operation ends even if MPI is lost, perhaps before this returns. */
+void ceria__launch_operation(ceria__progress *progress, ceria__operation *operation);
+
+/* Blocks until the operation has ended, or all have if it is NULL. False if MPI is lost. */
+bool ceria__await_operation(ceria__progress *progress, const ceria__operation *operation);
+
+void ceria__poll_when_idle(ceria__progress *progress, bool is_last);
+
+/* Under the mutex. Cancels the receives that may be, and takes all further messages only to let their senders
+ * finish. */
+void ceria__part_ways(ceria__progress *progress);
+
+/* For an MPI error, or a rank that cannot even tell the others of its trouble. */
+void ceria__lose_mpi(ceria__progress *progress, int code);
+
+/* A count and a type for any number of bytes, as MPI's counts end at 2^31. */
+typedef struct ceria__run {
+    int count;
+    MPI_Datatype type;
+} ceria__run;
+
+/* Under the mutex. With `is_one_item` the count is 1. A run may be freed as soon as its request has begun. */
+bool ceria__describe_run(ceria__progress *progress, size_t bytes, bool is_one_item, ceria__run *run);
+void ceria__free_run(ceria__run *run);
+
+/* Under the mutex: starts a send or a receive of any size on `messages`. */
+void ceria__start_transfer(ceria__progress *progress, bool is_send, void *data, size_t bytes, int peer,
+                           int tag, MPI_Request *request);
+
+#endif

@@ -1,0 +1,193 @@
+/* Keeps the ranks in step, and makes a wait return the same on all.
+ *
+ * Invariant: a rank blocks only right after it has spawned a checkpoint. If the programs agree up to there,
+ * all that it waits for will come; if not, the checkpoint fails, and that ends every errand. */
+#include "group.h"
+
+#include <stdio.h>
+#include <string.h>
+
+static const char OUT_OF_STEP[] = "the ranks are no longer in step";
+
+ceria_status ceria__derail(ceria__group *group, ceria_error *error) {
+    ceria_set_error(&group->parting, CERIA_NO_MEMORY, "no memory to plan a job's messages");
+    group->is_derailed = true;
+    ceria__spawn_checkpoint(group, false, NULL);
+    return ceria_set_error(error, CERIA_NO_MEMORY, "%s", group->parting.message);
+}
+
+static ceria_status check_thread(const ceria__group *group, ceria_error *error) {
+    if (pthread_equal(pthread_self(), group->spawner))
+        return CERIA_OK;
+    return ceria_set_error(error, CERIA_INVALID,
+                           "on several ranks, only the thread that opened a scheduler may spawn and wait");
+}
+
+ceria_status ceria__check_caller(const ceria__group *group, ceria_error *error) {
+    if (check_thread(group, error) != CERIA_OK)
+        return CERIA_INVALID;
+    return ceria__is_broken(group) ? ceria_set_error(error, CERIA_INVALID, OUT_OF_STEP) : CERIA_OK;
+}
+
+static void call_vote(ceria__group *group) {
+    atomic_bool *const verdict = &group->verdicts[group->vote_count++ % 2];
+    group->jobs_since_checkpoint = 0;
+    group->last_vote =
+        (ceria__vote){ceria__spawn_checkpoint(group, ceria__is_crowded(group), verdict), verdict};
+}
+
+/* For a vote whose checkpoint has ended. */
+static void obey(ceria__group *group, ceria__vote vote) {
+    if (!vote.is_carried || !atomic_load(vote.is_carried) || ceria__is_broken(group))
+        return;
+    group->last_vote.is_carried = NULL;
+    if (!ceria__evict_copies(group))
+        ceria__derail(group, NULL);
+}
+
+void ceria__pace(ceria__group *group, bool may_block) {
+    if (++group->jobs_since_checkpoint < group->jobs_per_checkpoint)
+        return;
+    const ceria__vote before = group->last_vote;
+    ceria__mix(group, may_block);
+    call_vote(group);
+    if (!may_block)
+        return;
+    ceria_await_job(group->scheduler, before.checkpoint,
+                    -1); /* or its messages would pile up at a slower rank */
+    ceria_await_room(group->scheduler);
+    obey(group, before);
+}
+
+static ceria_status explain_loss(const ceria__group *group, ceria_error *error) {
+    char text[MPI_MAX_ERROR_STRING] = "";
+    int length;
+    MPI_Error_string(group->progress.mpi_error, text, &length);
+    return ceria_set_error(error, CERIA_SYSTEM_ERROR, "rank %zu has lost touch with the others: %s",
+                           group->layer.rank, text);
+}
+
+/* A rank that was refused something, or failed, may have gone another way for that reason. */
+static void explain_parting(ceria__group *group) {
+    enum { KNOWS_WHY, KNOWS_WHERE };
+    ceria_error cause = group->parting;
+    if (!cause.status &&
+        (ceria_wait_all(group->scheduler, &cause) == CERIA_OK || !strcmp(cause.message, OUT_OF_STEP)))
+        cause.status = CERIA_OK;
+    int key = cause.status ? KNOWS_WHY : KNOWS_WHERE;
+    if (!cause.status)
+        ceria_set_error(&cause, CERIA_INVALID, "its calls %ju to %ju are not those of all other ranks",
+                        (uintmax_t)atomic_load(&group->agreed_calls) + 1,
+                        (uintmax_t)atomic_load(&group->compared_calls));
+    size_t rank = 0;
+    ceria__agree(group, &key, -1, &cause, &rank);
+    ceria_set_error(&group->parting, cause.status, "the ranks ran different programs; rank %zu: %s", rank,
+                    cause.message);
+    group->has_explained = true;
+}
+
+ceria_status ceria__settle_group(ceria__group *group, ceria__call_kind kind, double seconds,
+                                 ceria_error *error) {
+    ceria__count_call(group, kind);
+    call_vote(group);
+    const bool has_ended = ceria_await_all(group->scheduler, seconds);
+    if (!has_ended)
+        ceria__await_operation(&group->progress, &group->checking);
+    if (atomic_load(&group->progress.has_parted) && !group->has_explained) {
+        ceria_await_all(group->scheduler, -1);
+        explain_parting(group);
+    }
+    if (atomic_load(&group->progress.is_lost))
+        return explain_loss(group, error);
+    if (group->has_explained)
+        return ceria_set_error(error, group->parting.status, "%s", group->parting.message);
+    if (seconds < 0 && kind != CERIA__CLOSE_CALL) {
+        obey(group, group->last_vote);
+        ceria_await_all(group->scheduler, -1);
+    }
+    return has_ended ? CERIA_OK : ceria_set_error(error, CERIA_TIMEOUT, "jobs are still pending");
+}
+
+/* The marks of one failure lie on many ranks, so a wait that tells of any lifts them all. Another failure
+ * that it thereby passes over is kept for the next wait for all. */
+static void lift_marks(ceria__group *group, const ceria_error *told) {
+    ceria_error other;
+    if (ceria_wait_all(group->scheduler, &other) != CERIA_OK && !group->untold.status &&
+        strcmp(other.message, told->message) != 0)
+        group->untold = other;
+}
+
+/* Turns this rank's outcome into that of the first rank whose own says most. */
+static ceria_status share_outcome(ceria__group *group, ceria_error *outcome, ceria_error *error) {
+    enum { DROPPED, FAILED, CANCELLED, SKIPPED, FINE };
+    const ceria_status status = outcome->status;
+    int key = status == CERIA_OK          ? FINE
+              : status == CERIA_SKIPPED   ? SKIPPED
+              : status == CERIA_CANCELLED ? CANCELLED
+                                          : FAILED;
+    if (atomic_load(&group->has_dropped_bytes)) {
+        key = DROPPED;
+        ceria_set_error(outcome, CERIA_NO_MEMORY, "no memory for a message");
+    }
+    size_t rank = 0;
+    if (!ceria__agree(group, &key, FINE, outcome, &rank))
+        return explain_loss(group, error);
+    if (key == FINE)
+        return CERIA_OK;
+    if (key == DROPPED) {
+        atomic_store(&group->has_dropped_bytes, false);
+        ceria__clear_holdings(&group->holdings);
+    }
+    lift_marks(group, outcome);
+    return ceria_set_error(error, outcome->status, "%.1000s (rank %zu)", outcome->message, rank);
+}
+
+/* No rank may report a failure, and so lift its marks, unless the wait ends on all. */
+static ceria_status agree_on_timeout(ceria__group *group, ceria_status status, ceria_error *error) {
+    int has_ended = status == CERIA_OK;
+    if (!ceria__agree(group, &has_ended, true, NULL, NULL))
+        return explain_loss(group, error);
+    return has_ended ? CERIA_OK : ceria_set_error(error, CERIA_TIMEOUT, "jobs are still pending");
+}
+
+ceria_status ceria__wait_in_group(ceria_layer *layer, const ceria_handle *job, double seconds,
+                                  ceria_error *error) {
+    ceria__group *const group = ceria__group_of(layer);
+    if (check_thread(group, error) != CERIA_OK)
+        return CERIA_INVALID;
+    ceria__mix(group, seconds >= 0);
+    ceria_status status =
+        ceria__settle_group(group, job ? CERIA__WAIT_CALL : CERIA__WAIT_ALL_CALL, seconds, error);
+    if (seconds >= 0 && (status == CERIA_OK || status == CERIA_TIMEOUT))
+        status = agree_on_timeout(group, status, error);
+    if (status != CERIA_OK)
+        return status;
+    ceria_error outcome = {CERIA_OK, ""};
+    outcome.status =
+        job ? ceria_wait(group->scheduler, *job, &outcome) : ceria_wait_all(group->scheduler, &outcome);
+    if (!job && group->untold.status) {
+        outcome = group->untold;
+        group->untold.status = CERIA_OK;
+    }
+    return share_outcome(group, &outcome, error);
+}
+
+void *ceria__acquire_in_group(ceria_layer *layer, ceria_view view, ceria_error *error) {
+    ceria__group *const group = ceria__group_of(layer);
+    if (check_thread(group, error) != CERIA_OK)
+        return NULL;
+    if (view.buffer) {
+        ceria__mix_view(group, &view);
+        const ceria__area area = ceria__view_area(view);
+        if (!ceria__outdate(&group->holdings, &area)) /* the program may change its share */
+            ceria__derail(group, NULL);
+    }
+    if (ceria__settle_group(group, CERIA__ACQUIRE_CALL, -1, error) != CERIA_OK)
+        return NULL;
+    ceria_error outcome = {CERIA_OK, ""};
+    char *const first_byte = ceria_acquire(group->scheduler, view, &outcome);
+    if (share_outcome(group, &outcome, error) != CERIA_OK)
+        return NULL;
+    const ceria_rows own = ceria_own_rows(view, 0);
+    return first_byte + (own.count ? own.first * view.pitch : 0);
+}

@@ -1,0 +1,129 @@
+/* Starts the scenarios and the real programs under mpirun. Each start takes half a second, so there are few.
+ */
+#include "examples/picture_checks.h"
+
+#include <math.h>
+
+#define MPIRUN "$SOURCE/scripts/mpirun.sh "
+#define SCENARIOS BUILD_DIR "/tests/mpi/scenarios"
+
+/* Open MPI may have things to say about the machine, so standard error need not be empty. */
+#define assert_ranks(...) assert_exit(shell(MPIRUN __VA_ARGS__), 0, "")
+
+static const char *const scenario_runs[] = {"shm 4 " SCENARIOS, "tcp 4 " SCENARIOS,
+                                            "shm 2 " SCENARIOS " large", "shm 2 " SCENARIOS " funneled"};
+
+START_TEST(the_scenarios_pass) {
+    ck_assert_ptr_nonnull(strstr(assert_ranks("%s", scenario_runs[_i]).out, " scenarios"));
+}
+END_TEST
+
+/* ---- ceria-fft-mpi ---- */
+
+static void assert_close(const char *expected_path, const char *actual_path) {
+    const picture expected = load(expected_path), actual = load(actual_path);
+    assert_form(&actual, expected.shape.width, expected.shape.height, expected.shape.channels,
+                expected.maxval);
+    ck_assert(actual.shape.sample == expected.shape.sample && actual.axes == expected.axes);
+    const double limit = expected.shape.sample == CERIA_F32 ? 1e-3 : 1;
+    for (size_t i = 0; i < sample_count(&expected); i++)
+        if (fabs(sample_at(&actual, i) - sample_at(&expected, i)) > limit)
+            ck_abort_msg("%s: sample %zu is %g, not %g", actual_path, i, sample_at(&actual, i),
+                         sample_at(&expected, i));
+    free(expected.samples);
+    free(actual.samples);
+}
+
+static const struct {
+    const char *ranks, *options, *input, *output;
+    size_t width, height, channels;
+    unsigned maxval;
+} filterings[] = {
+    {"shm 1", "", "in.pgm", "pgm", 101, 67, 1, 255},
+    {"shm 2", "--shape butterworth --repeat 1", "in.pgm", "pgm", 1500, 1401, 1, 255}, /* in several rounds */
+    {"shm 3", "--low-pass 0.2 --stretch --spectrum $NAME-spectrum.pgm", "in.ppm", "ppm", 64, 50, 3, 1023},
+    {"shm 4", "--band-pass 0.1,0.4", "in.pgm", "pgm", 50, 3, 1, 255},
+    {"tcp 1", "--gray", "in.ppm", "ppm", 31, 20, 3, 255},
+    {"tcp 2", "--classic --stretch", "in.npy", "ppm", 32, 32, 4, 0},
+    {"tcp 3", "--kernel kernel.pgm", "in.npy", "npy", 45, 7, 1, 0},
+    {"tcp 4", "--shape gaussian", "in.pgm", "npy", 127, 131, 1, 255},
+    {"tcp 4", "", "- <in.pgm", "pbm", 16, 2, 1, 255},
+};
+
+START_TEST(the_filter_is_within_one_level_of_ceria_fft) {
+    const picture input = make_noise(filterings[_i].width, filterings[_i].height, filterings[_i].channels,
+                                     filterings[_i].maxval);
+    const picture kernel = make_noise(3, 8, 1, 255); /* which reaches past the next rank */
+    save(strstr(filterings[_i].input, "in."), &input);
+    save("kernel.pgm", &kernel);
+    assert_shell("NAME=one; ceria-fft %s %s one.%s", filterings[_i].options, filterings[_i].input,
+                 filterings[_i].output);
+    assert_exit(shell("NAME=many; " MPIRUN "%s ceria-fft-mpi %s %s many.%s", filterings[_i].ranks,
+                      filterings[_i].options, filterings[_i].input, filterings[_i].output),
+                0, "");
+    char one[16], many[16];
+    snprintf(one, sizeof one, "one.%s", filterings[_i].output);
+    snprintf(many, sizeof many, "many.%s", filterings[_i].output);
+    assert_close(one, many);
+    if (strstr(filterings[_i].options, "--spectrum"))
+        assert_close("one-spectrum.pgm", "many-spectrum.pgm");
+    assert_shell("! ls -A | grep '^\\.'");
+    free(input.samples);
+    free(kernel.samples);
+}
+END_TEST
+
+/* The header's line ends are CRLF, and the bad sample is in the last rank's row. */
+START_TEST(a_bad_row_is_told_once_and_the_old_output_stays) {
+    write_file("in.pgm", BYTES("P5\r\n2 3\r\n9\r\n\1\2\3\4\5\77"));
+    const shell_result result =
+        assert_exit(shell("echo old >out.pgm; " MPIRUN "shm 3 ceria-fft-mpi in.pgm out.pgm"), 1,
+                    "in.pgm: a sample is 63, above the maxval of 9 (rank 2)");
+    ck_assert_ptr_null(strstr(strstr(result.err, "a sample") + 1, "a sample"));
+    assert_shell("[ \"$(ls -A | xargs) $(cat out.pgm)\" = 'in.pgm out.pgm old' ]");
+}
+END_TEST
+
+/* The victim is killed once all ranks have the draft open. */
+START_TEST(a_rank_that_dies_leaves_no_output) {
+    const picture input = make_noise(256, 256, 1, 255);
+    save("in.pgm", &input);
+    free(input.samples);
+    const shell_result result = shell(
+        MPIRUN
+        "%s 2 sh -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; exec ceria-fft-mpi --repeat 1000000 in.pgm out.pgm' &"
+        "until ls -l /proc/$(cat pid1)/fd 2>&1 | grep -q '/[.]ceria-'; do kill -0 $! || exit 0; sleep 0.05; "
+        "done 2>/dev/null;"
+        "kill -KILL $(cat pid%d); wait $!",
+        _i ? "tcp" : "shm", _i);
+    ck_assert_msg(result.status != 0, "%s", result.err);
+    assert_shell("[ \"$(ls -A | xargs)\" = 'in.pgm pid0 pid1' ]");
+}
+END_TEST
+
+/* ---- The examples ---- */
+
+START_TEST(heat_gives_the_same_on_several_ranks) {
+    ck_assert_str_eq(assert_ranks("tcp 3 heat-mpi 12").out, assert_shell("heat 12").out);
+}
+END_TEST
+
+#ifdef HAVE_LAPACKE
+START_TEST(cholesky_gives_the_same_on_several_ranks) {
+    ck_assert_str_eq(assert_ranks("shm 3 cholesky-mpi 300 32 95").out,
+                     assert_shell("cholesky 300 32 95").out);
+}
+END_TEST
+#endif
+
+void add_tests(TCase *tests) {
+    use_scratch_folder(tests);
+    add_table_test(tests, the_scenarios_pass, scenario_runs);
+    add_table_test(tests, the_filter_is_within_one_level_of_ceria_fft, filterings);
+    tcase_add_test(tests, a_bad_row_is_told_once_and_the_old_output_stays);
+    tcase_add_loop_test(tests, a_rank_that_dies_leaves_no_output, 0, 2);
+    tcase_add_test(tests, heat_gives_the_same_on_several_ranks);
+#ifdef HAVE_LAPACKE
+    tcase_add_test(tests, cholesky_gives_the_same_on_several_ranks);
+#endif
+}
