@@ -11,11 +11,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-static char log_path[] = "/tmp/ceria-oclgrind-XXXXXX", findings[1000];
+static FILE *log_file; /* it has no name, so not even a failed test leaves it behind */
+static char findings[1000];
 
 /* A small device makes a short line take the paths of a long one. 0 means Oclgrind's default. */
 typedef struct limits {
@@ -41,18 +41,17 @@ static void set_number(const char *name, size_t number) {
 static ceria_scheduler *open_simulator(limits small) {
     set_number("OCLGRIND_LOCAL_MEM_SIZE", device_with(small).local_bytes);
     set_number("OCLGRIND_MAX_WGSIZE", device_with(small).max_group_size);
-    ck_assert_int_eq(close(mkstemp(log_path)), 0);
+    ck_assert_ptr_nonnull(log_file = tmpfile());
+    char log_path[32];
+    snprintf(log_path, sizeof log_path, "/dev/fd/%d", fileno(log_file));
     setenv("OCLGRIND_LOG", log_path, 1);
     return open_opencl();
 }
 
 static const char *close_for_findings(ceria_scheduler *scheduler) {
     ceria_close(scheduler);
-    FILE *const log = fopen(log_path, "r");
-    ck_assert_ptr_nonnull(log);
-    findings[fread(findings, 1, sizeof findings - 1, log)] = '\0';
-    fclose(log);
-    unlink(log_path);
+    findings[fread(findings, 1, sizeof findings - 1, log_file)] = '\0';
+    fclose(log_file);
     return findings;
 }
 
