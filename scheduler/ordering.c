@@ -1,11 +1,14 @@
-/* Finds the jobs that a job must follow: read after write, write after read, and write after write. */
+/* Finds the jobs that a job must follow: read after write, write after read, and write after write.
+ *
+ * Many jobs that each follow the same crowd would make an edge for every pair. So once enough of them have
+ * done that to keep all seats busy, one stands in for the crowd, and the rest follow it alone. */
 #include "fusion.h"
 #include "lanes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { REGIONS_BETWEEN_SWEEPS = 8192 };
+enum { REGIONS_BETWEEN_SWEEPS = 8192, CROWD = 64, FEWEST_FOLLOWERS = 32, FOLLOWERS_PER_SEAT = 4 };
 
 typedef struct linker {
     ceria__scope *scope;
@@ -16,6 +19,7 @@ typedef struct linker {
     ceria__lanes *lanes; /* that take the edges, in a batch */
     uint64_t first_sequence;
     const ceria__region *written; /* by the view at hand, or NULL if it is read */
+    size_t writers;               /* that the view at hand has met */
 } linker;
 
 static bool make_room(ceria__job *job, size_t count) {
@@ -67,6 +71,13 @@ static CERIA__INLINE bool follow(linker *link, uint64_t id) {
     return is_added;
 }
 
+static bool is_time_to_stand_in(const linker *link, uint16_t *followers) {
+    if (++*followers < FEWEST_FOLLOWERS + FOLLOWERS_PER_SEAT * link->scope->scheduler->seat_count)
+        return false;
+    *followers = 0;
+    return true;
+}
+
 static bool follow_users(ceria__region *region, void *context) {
     linker *const link = context;
     if (!region->value && !region->list_count) {
@@ -75,14 +86,26 @@ static bool follow_users(ceria__region *region, void *context) {
     }
     if (!follow(link, region->value))
         return false;
+    link->writers += region->value != 0;
     if (!link->written)
         return true;
+    region->wide_reads = 0;
     for (size_t i = 0; i < region->list_count; i++)
         if (!follow(link, region->list[i]))
             return false;
     /* Whoever comes to these bytes later will follow this job, and so all of those. */
     if (region == link->written || ceria__area_covers(&link->written->area, &region->area))
         region->value = region->list_count = 0;
+    if (CERIA__RARELY(region->list_count > CROWD) && is_time_to_stand_in(link, &region->wide_writes)) {
+        region->list[0] = link->id;
+        region->list_count = 1;
+    }
+    return true;
+}
+
+static bool forget_covered_writer(ceria__region *region, void *area) {
+    if (ceria__area_covers(area, &region->area))
+        region->value = 0;
     return true;
 }
 
@@ -117,12 +140,19 @@ static bool order_view(linker *link, ceria_span span, bool is_written) {
         return false;
     link->scope->sweep_debt += regions->count - count;
     link->written = is_written ? region : NULL;
+    link->writers = 0;
     if (!ceria__visit_around(regions, region, follow_users, link))
         return false;
-    if (!is_written)
-        return add_reader(link->scope, region, link->id);
-    region->value = link->id;
-    return true;
+    if (is_written) {
+        region->value = link->id;
+        return true;
+    }
+    if (CERIA__RARELY(link->writers > CROWD) && is_time_to_stand_in(link, &region->wide_reads)) {
+        ceria__visit_around(regions, region, forget_covered_writer, &region->area);
+        region->value = link->id;
+    }
+    region->wide_writes = 0;
+    return add_reader(link->scope, region, link->id);
 }
 
 /* Forgets the regions whose jobs have all ended, once there may be many. */
@@ -157,5 +187,5 @@ bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges) {
 }
 
 bool ceria__order_in_batch(ceria__scope *scope, ceria__job *job, ceria__lanes *lanes, uint64_t first) {
-    return order(&(linker){scope, scope->pool, job, ceria__job_id(job), 0, lanes, first, NULL});
+    return order(&(linker){scope, scope->pool, job, ceria__job_id(job), 0, lanes, first, NULL, 0});
 }

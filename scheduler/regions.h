@@ -11,6 +11,7 @@ typedef struct ceria__region {
     bool is_alone; /* known to overlap no other region */
 
     /* The user's. They start as 0 and empty. */
+    uint16_t wide_reads, wide_writes;
     uint64_t value;
     uint64_t *list;
     size_t list_count, list_capacity;

@@ -13,6 +13,7 @@ SCHEDULER_TESTS = \
 	tests/scheduler/jobs \
 	tests/scheduler/refusals \
 	tests/scheduler/buffers \
+	tests/scheduler/crowds \
 	tests/scheduler/ranges \
 	tests/scheduler/failures \
 	tests/scheduler/nesting \
@@ -52,7 +53,10 @@ tests_scheduler_devices_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_random_programs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_random_programs_LDADD = $(SCHEDULER_TEST_LIBS)
 
-# These two are static, to reach what the shared library hides.
+# These three are static, to reach what the shared library hides.
+tests_scheduler_crowds_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
+tests_scheduler_crowds_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_crowds_LDFLAGS = -static
 tests_scheduler_internals_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
 tests_scheduler_internals_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_internals_LDFLAGS = -static
