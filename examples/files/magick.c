@@ -5,6 +5,7 @@
 #include "files/peek.h"
 
 #include <magick/api.h>
+#include <math.h>
 #include <string.h>
 #include <uv.h>
 
@@ -181,12 +182,36 @@ ceria_status decode_with_magick(const char *format, const void *file, size_t byt
 
 /* ---- Writing ---- */
 
+static double bits_to_code(const size_t counts[UINT8_MAX + 1], size_t total) {
+    double bits = 0;
+    for (size_t byte = 0; byte <= UINT8_MAX; byte++)
+        bits += counts[byte] ? (double)counts[byte] * log2((double)total / (double)counts[byte]) : 0;
+    return bits;
+}
+
+/* GraphicsMagick tries all of PNG's predictors on each row, or none. Trying takes as long as compressing, and
+ * edges and flat pictures gain nothing by it, which a few rows show. */
+static bool gains_by_prediction(const picture *image) {
+    enum { ROW_STEP = 32 };
+    const size_t row_bytes = picture_bytes(image) / image->shape.height;
+    size_t plain[UINT8_MAX + 1] = {0}, predicted[UINT8_MAX + 1] = {0}, total = 0;
+    for (size_t y = 1; y < image->shape.height; y += ROW_STEP, total += row_bytes) {
+        const uint8_t *const row = (const uint8_t *)image->samples + y * row_bytes, *const above =
+                                                                                        row - row_bytes;
+        for (size_t i = 0; i < row_bytes; i++) {
+            plain[row[i]]++;
+            predicted[(uint8_t)(row[i] - above[i])]++;
+        }
+    }
+    return bits_to_code(plain, total) - bits_to_code(predicted, total) >= 0.5 * (double)total;
+}
+
 static ceria_status encode(coder *work, FILE *stream, const picture *image, ceria_error *error) {
     static const char *const maps[] = {NULL, "I", "IA", "RGB", "RGBA"};
     static const ImageType types[] = {UndefinedType, GrayscaleType, GrayscaleMatteType, TrueColorType,
                                       TrueColorMatteType};
-    /* For PNG, the tens are zlib's level and the 5 chooses a filter for each row. */
-    enum { JPEG_QUALITY = 92, PNG_QUALITY = 15 };
+    /* For PNG, the tens are zlib's level, and a 5 after them chooses a predictor for each row. */
+    enum { JPEG_QUALITY = 92, PREDICTED_PNG = 15, PLAIN_PNG = 11 };
 
     const ceria_picture *const shape = &image->shape;
     work->image = magick.ConstituteImage(shape->width, shape->height, maps[shape->channels],
@@ -196,7 +221,9 @@ static ceria_status encode(coder *work, FILE *stream, const picture *image, ceri
     snprintf(work->image->magick, sizeof work->image->magick, "%s", work->format);
     work->info->depth = work->image->depth = 8 * (unsigned)ceria_sample_bytes(shape->sample);
     work->info->type = types[shape->channels];
-    work->info->quality = strcmp(work->format, "PNG") == 0 ? PNG_QUALITY : JPEG_QUALITY;
+    work->info->quality = strcmp(work->format, "PNG") != 0 ? JPEG_QUALITY
+                          : gains_by_prediction(image)     ? PREDICTED_PNG
+                                                           : PLAIN_PNG;
     magick.AddDefinitions(work->info, "tiff:alpha=unassociated", &work->exception);
 
     size_t bytes = 0;
