@@ -23,6 +23,7 @@ EXTRA_DIST = README.md bootstrap docs scripts
 
 include scheduler/local.mk
 include scheduler/devices/local.mk
+include scheduler/observe/local.mk
 include scheduler/streams/local.mk
 include scheduler/backends/local.mk
 include mpi/local.mk

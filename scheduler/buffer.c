@@ -4,6 +4,7 @@
 #include "devices/coherence.h"
 #include "layered.h"
 #include "memory.h"
+#include "observe/log.h"
 #include "spawn.h"
 
 #include <stdlib.h>
@@ -63,6 +64,8 @@ static ceria_status track(ceria_buffer *buffer, ceria_error *error) {
         scheduler->buffers = buffer;
     }
     pthread_mutex_unlock(&scheduler->buffers_mutex);
+    if (status == CERIA_OK && scheduler->observer)
+        ceria__log_buffer(scheduler->observer, buffer);
     return status;
 }
 
@@ -220,6 +223,8 @@ static ceria_status spawn_chore(const ceria_task *task, ceria_buffer *buffer, ce
 static ceria_status check_view(const ceria_scheduler *scheduler, const ceria_view *view, ceria_error *error) {
     if (!ceria__is_usable(scheduler))
         return ceria__explain_unusable(scheduler, error);
+    if (ceria__is_stale(view))
+        return ceria_set_error(error, CERIA_INVALID, "the view is stale: its bank has been released");
     if (!ceria__is_view_of(scheduler, view))
         return ceria_set_error(error, CERIA_INVALID, "the view is not part of a buffer of this scheduler");
     return CERIA_OK;
@@ -237,7 +242,8 @@ void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *er
     if (!scope || ceria__report_job(scope, 0, error) != CERIA_OK || check_view(scheduler, &view, error))
         return NULL;
     ceria_handle handle;
-    const ceria_span span = {view.buffer->data + view.offset, view.row_bytes, view.rows, view.pitch};
+    const ceria_span span = {view.buffer->data + ceria__rebased(&view).offset, view.row_bytes, view.rows,
+                             view.pitch};
     const ceria__area area = ceria__span_area(&span);
     if (spawn_chore(&task, view.buffer, &handle, error) != CERIA_OK ||
         ceria__await_job(scope, handle.id, 0, error) != CERIA_OK ||

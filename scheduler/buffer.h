@@ -8,6 +8,9 @@ typedef struct ceria_buffer {
     ceria_scheduler *scheduler;
     char *data;
     size_t bytes;
+    /* What its views have as the offset of its first byte. A bank's moves on with each generation, which
+     * leaves the views of all earlier ones outside it. */
+    atomic_size_t origin;
     uint64_t maker;                 /* the owner of the scope where it was made */
     size_t block_bytes, first_rank; /* as in ceria_placing */
     uint64_t placed_number;
@@ -16,6 +19,7 @@ typedef struct ceria_buffer {
     atomic_bool is_freed;
     atomic_size_t holders;                  /* the program until it frees it, and each graph that uses it */
     _Atomic(struct ceria__copies *) copies; /* NULL until a device uses it */
+    struct ceria__buffer_note *note;        /* NULL unless it is in a log */
     struct ceria_buffer *next, **link;      /* under the scheduler's buffers_mutex */
 } ceria_buffer;
 
@@ -47,9 +51,21 @@ static inline size_t ceria__view_end(const ceria_view *view) {
     return is_huge ? SIZE_MAX : end;
 }
 
+/* The view of a buffer, with an offset that counts from the buffer's data. */
+static inline ceria_view ceria__rebased(const ceria_view *view) {
+    return (ceria_view){view->buffer, view->offset - ceria__peek(&view->buffer->origin), view->row_bytes,
+                        view->rows, view->pitch};
+}
+
+static inline bool ceria__is_stale(const ceria_view *view) {
+    return view->buffer && view->offset < ceria__peek(&view->buffer->origin);
+}
+
 static inline bool ceria__is_view_of(const ceria_scheduler *scheduler, const ceria_view *view) {
-    return view->buffer && view->buffer->scheduler == scheduler &&
-           ceria__view_end(view) <= view->buffer->bytes;
+    if (!view->buffer || view->buffer->scheduler != scheduler)
+        return false;
+    const ceria_view rebased = ceria__rebased(view);
+    return ceria__view_end(&rebased) <= view->buffer->bytes;
 }
 
 #endif

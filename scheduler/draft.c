@@ -76,3 +76,33 @@ ceria_status ceria__draft_range(ceria__draft *draft, ceria_error *error) {
                                                               : 0;
     return CERIA_OK;
 }
+
+/* Gives it the views' shapes alone, since their bytes may be in use. */
+static ceria_status ask_task(const ceria_task *task, ceria_call call, const ceria_span *spans,
+                             size_t in_count, size_t view_count, ceria_error *error) {
+    ceria_span shapes[CERIA__MAX_VIEWS];
+    for (size_t i = 0; i < view_count; i++)
+        shapes[i] = (ceria_span){NULL, spans[i].row_bytes, spans[i].rows, spans[i].pitch};
+    for (size_t axis = 0; axis < 3; axis++)
+        call.end[axis] = call.range[axis];
+    ceria_error reason;
+    reason.message[0] = '\0';
+    call.in = shapes;
+    call.out = shapes + in_count;
+    call.error = &reason;
+    return task->check(&call) == CERIA_OK ? CERIA_OK : ceria__reject(task, error, "%s", reason.message);
+}
+
+ceria_status ceria__check_draft(const ceria__draft *draft, ceria_error *error) {
+    const ceria_call call = {.range = draft->range, .params = draft->source->params};
+    return draft->traits & CERIA__IS_EMPTY ? CERIA_OK
+                                           : ask_task(draft->task, call, draft->spans, draft->in_count,
+                                                      draft->in_count + draft->out_count, error);
+}
+
+ceria_status ceria__check_change(const ceria__job *node, const void *params, ceria_error *error) {
+    const ceria_call call = {.range = node->range, .params = params};
+    return node->traits & CERIA__IS_EMPTY
+               ? CERIA_OK
+               : ask_task(node->task, call, node->spans, node->in_count, ceria__view_count(node), error);
+}

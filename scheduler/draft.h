@@ -35,6 +35,11 @@ ceria_status ceria__check_task(const ceria_task *task, ceria_error *error);
 ceria_status ceria__draft_unusual(ceria_scheduler *scheduler, ceria__draft *draft, ceria_error *error);
 
 ceria_status ceria__draft_range(ceria__draft *draft, ceria_error *error);
+
+/* These two ask the task's own `check`: about a new job, and about other parameters for a recorded one. */
+ceria_status ceria__check_draft(const ceria__draft *draft, ceria_error *error);
+ceria_status ceria__check_change(const ceria__job *node, const void *params, ceria_error *error);
+
 ceria_status ceria__draft_views(const ceria__scope *scope, ceria__draft *draft, ceria_error *error);
 
 static inline ceria_status ceria__check_waits(const ceria__scope *scope, const ceria__draft *draft,
@@ -73,8 +78,10 @@ static CERIA__INLINE ceria_status ceria__draft_job(const ceria__scope *scope, co
         (status = ceria__draft_unusual(scope->scheduler, draft, error)) != CERIA_OK)
         return status;
     const ceria_task *const task = draft->task;
-    if (CERIA__RARELY(!job->params && task->params_size))
-        return ceria__reject(task, error, "its params are missing");
+    if (CERIA__RARELY(!job->params && task->params_size)) {
+        ceria__reject(task, error, "its params are missing");
+        return CERIA_INVALID;
+    }
 
     if (job->range[0] | job->range[1] | job->range[2]) {
         status = ceria__draft_range(draft, error);
@@ -85,6 +92,8 @@ static CERIA__INLINE ceria_status ceria__draft_job(const ceria__scope *scope, co
     }
     if (status == CERIA_OK && (task->arg_count || job->in[0].buffer || job->out[0].buffer))
         status = ceria__draft_views(scope, draft, error);
+    if (CERIA__RARELY(task->check) && status == CERIA_OK)
+        status = ceria__check_draft(draft, error);
     return status == CERIA_OK && job->wait_count ? ceria__check_waits(scope, draft, error) : status;
 }
 

@@ -35,13 +35,17 @@ static CERIA__INLINE ceria_status draft_view(const ceria_scheduler *scheduler, c
         return ceria__reject(draft->task, error, "\"%s\" has no buffer", arg->name);
     if (CERIA__RARELY(buffer->scheduler != scheduler))
         return ceria__reject(draft->task, error, "\"%s\" is a buffer of another scheduler", arg->name);
-    const size_t end = ceria__view_end(view);
+    const ceria_view rebased = ceria__rebased(view);
+    const size_t end = ceria__view_end(&rebased);
     if (CERIA__RARELY(end > buffer->bytes))
-        return ceria__reject(draft->task, error, "\"%s\" lies outside its buffer of %zu bytes", arg->name,
-                             buffer->bytes);
+        return ceria__is_stale(view)
+                   ? ceria__reject(draft->task, error, "\"%s\" is stale: its bank has been released",
+                                   arg->name)
+                   : ceria__reject(draft->task, error, "\"%s\" lies outside its buffer of %zu bytes",
+                                   arg->name, buffer->bytes);
     if (CERIA__RARELY(buffer->is_const) && arg->role == CERIA_OUTPUT)
         return ceria__reject(draft->task, error, "the output \"%s\" is read-only memory", arg->name);
-    check->begin = (uintptr_t)buffer->data + view->offset;
+    check->begin = (uintptr_t)buffer->data + rebased.offset;
     check->end = (uintptr_t)buffer->data + end;
     if (arg->size > 1 &&
         CERIA__RARELY(check->begin & (ceria__alignment_of(arg) - 1) ||
@@ -50,7 +54,7 @@ static CERIA__INLINE ceria_status draft_view(const ceria_scheduler *scheduler, c
         return ceria__reject(draft->task, error, "\"%s\" is not aligned to its elements of %zu bytes",
                              arg->name, arg->size);
     draft->buffers[slot] = buffer;
-    draft->spans[slot] = (ceria_span){buffer->data + view->offset, view->row_bytes, view->rows,
+    draft->spans[slot] = (ceria_span){buffer->data + rebased.offset, view->row_bytes, view->rows,
                                       view->pitch ? view->pitch : draft->range[0] * arg->size};
     return arg->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT) ? check_footprint(draft, arg, view, error)
                                                              : CERIA_OK;

@@ -6,9 +6,12 @@
 #include "graph.h"
 #include "lanes.h"
 #include "layered.h"
+#include "observe/log.h"
 
-static __attribute__((noinline)) ceria_status call_timed(ceria__seat *seat, ceria__job *job,
-                                                         ceria_call *call) {
+static __attribute__((noinline)) ceria_status call_timed(ceria__seat *seat, ceria__job *job, ceria_call *call,
+                                                         bool is_described) {
+    if (seat->log)
+        return ceria__call_observed(seat, job, call, is_described);
     seat->until_sample = UINT8_MAX; /* for its children */
     const uint64_t start = ceria__now();
     const ceria_status status = ceria__call_body(seat, job, call);
@@ -16,10 +19,11 @@ static __attribute__((noinline)) ceria_status call_timed(ceria__seat *seat, ceri
     return status;
 }
 
-static CERIA__INLINE ceria_status call_once(ceria__seat *seat, ceria__job *job, ceria_error *error) {
+static CERIA__INLINE ceria_status call_once(ceria__seat *seat, ceria__job *job, bool is_described,
+                                            ceria_error *error) {
     ceria_call call;
     ceria__make_call(&call, seat, job, error);
-    return CERIA__RARELY(seat->until_sample-- == 0) ? call_timed(seat, job, &call)
+    return CERIA__RARELY(seat->until_sample-- == 0) ? call_timed(seat, job, &call, is_described)
                                                     : ceria__call_body(seat, job, &call);
 }
 
@@ -61,24 +65,49 @@ ceria__job *ceria__conclude(ceria__seat *seat, ceria__job *job, ceria_status sta
     return tell_and_end(seat, job, error, goal);
 }
 
+static ceria__job *start_replay(ceria__seat *seat, ceria__job *job) {
+    ceria__slice slice;
+    ceria__begin_slice(seat->log, &slice, job);
+    ceria__job *const next = ceria__start_replay(seat, job);
+    ceria__end_slice(seat->log, &slice);
+    return next;
+}
+
+static bool run_on_device(ceria__seat *seat, ceria__job *job, ceria_status *status, ceria_error *error) {
+    ceria__slice slice;
+    ceria__begin_slice(seat->log, &slice, job);
+    const bool has_run = ceria__run_on_device(seat, job, status, error);
+    ceria__end_slice(seat->log, &slice);
+    return has_run;
+}
+
+static ceria_status call_checked(ceria__seat *seat, ceria__job *job, ceria_error *error) {
+    ceria__slice slice;
+    ceria__begin_slice(seat->log, &slice, job);
+    const ceria_status status = ceria__call_checked(seat, job, error);
+    ceria__end_slice(seat->log, &slice);
+    return status;
+}
+
 static __attribute__((noinline)) ceria__job *run_special(ceria__seat *seat, ceria__job *job,
                                                          const ceria__goal *goal, ceria_error *error) {
     const ceria__extras *const extras = ceria__job_extras(job);
     ceria_status status = CERIA_OK;
+    ceria__describe_job(seat->log, job, job->traits & CERIA__IS_REPLAY ? CERIA__REPLAY : CERIA__JOB);
     if (job->traits & CERIA__IS_REPLAY)
-        return ceria__start_replay(seat, job);
+        return start_replay(seat, job);
     if (job->traits & CERIA__IS_EMPTY)
         return ceria__conclude(seat, job, status, error, goal);
-    if (extras && extras->device && ceria__run_on_device(seat, job, &status, error))
+    if (extras && extras->device && run_on_device(seat, job, &status, error))
         return ceria__conclude(seat, job, status, error, goal);
     if (extras && extras->has_buffers) {
         status = ceria__bring_to_host(job, error);
         if (status == CERIA_OK && seat->scheduler->checks && !(job->traits & CERIA__IS_STRIP))
-            return ceria__conclude(seat, job, ceria__call_checked(seat, job, error), error, goal);
+            return ceria__conclude(seat, job, call_checked(seat, job, error), error, goal);
     }
     if (status == CERIA_OK && job->traits & CERIA__HAS_CHUNKS)
         return ceria__run_range(seat, job, goal);
-    return ceria__conclude(seat, job, status ? status : call_once(seat, job, error), error, goal);
+    return ceria__conclude(seat, job, status ? status : call_once(seat, job, true, error), error, goal);
 }
 
 static __attribute__((noinline)) ceria__job *run_errand(ceria__seat *seat, ceria__job *job,
@@ -109,7 +138,7 @@ static ceria__job *run_job(ceria__seat *seat, ceria__job *job, const ceria__goal
         return ceria__conclude(seat, job, CERIA_CANCELLED, &error, goal);
     if (traits & ~(unsigned)(CERIA__OWNS_PAYLOAD | CERIA__IS_NODE))
         return run_special(seat, job, goal, &error);
-    const ceria_status status = call_once(seat, job, &error);
+    const ceria_status status = call_once(seat, job, false, &error);
     return CERIA__RARELY(status) ? ceria__conclude(seat, job, status, &error, goal) : end(seat, job, goal);
 }
 
@@ -119,7 +148,7 @@ void ceria__run_unended(ceria__seat *seat, ceria__job *job) {
     if (!CERIA__RARELY(atomic_load(&job->scope->is_tainted)) ||
         ceria__check_inputs(job, &error) == CERIA_OK) {
         const ceria_status status =
-            ceria__is_job_cancelled(job) ? CERIA_CANCELLED : call_once(seat, job, &error);
+            ceria__is_job_cancelled(job) ? CERIA_CANCELLED : call_once(seat, job, false, &error);
         if (CERIA__RARELY(status != CERIA_OK))
             ceria__fail_job(job, status, &error);
     }

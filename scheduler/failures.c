@@ -2,6 +2,7 @@
 
 #include "layered.h"
 #include "memory.h"
+#include "observe/log.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -170,6 +171,8 @@ static bool add(const ceria__job *job, ceria_status status, uint64_t cause, cons
             tidy(log, pending, count);
         free(pending);
     }
+    if (job->scope->scheduler->observer)
+        ceria__log_outcome(job->scope->scheduler->observer, job, status);
     log->has_marks = true;
     const bool is_kept = keep(log, job, status, cause, text);
     log->has_overflowed |= !is_kept;

@@ -3,6 +3,7 @@
 #include "devices/device.h"
 #include "graph.h"
 #include "layered.h"
+#include "observe/log.h"
 
 static _Thread_local const ceria_scheduler *entered;
 
@@ -190,10 +191,15 @@ bool ceria__run_errand(ceria__seat *seat, ceria__job *job, ceria_status *status,
     if (extras_of(job)->has_buffers && !ceria__peek(&extras_of(job)->arrivals) &&
         ceria__bring_to_host(job, error) != CERIA_OK)
         ceria__refuse(seat->scheduler, error);
+    if (!ceria__peek(&extras_of(job)->arrivals))
+        ceria__describe_job(seat->log, job, CERIA__JOB);
     ceria_call call;
     ceria__make_call(&call, seat, job, error);
+    ceria__slice slice;
+    ceria__begin_slice(seat->log, &slice, job);
     do
         *status = ceria__call_body(seat, job, &call);
     while (*status == CERIA_BUSY && is_second(job));
+    ceria__end_slice(seat->log, &slice);
     return *status != CERIA_BUSY;
 }

@@ -9,6 +9,7 @@
 #include "devices/part.h"
 #include "fusion.h"
 #include "memory.h"
+#include "observe/log.h"
 
 enum {
     FEWEST_STEPS = 1024, /* a range has under twice as many chunks, so they count in 16 bits */
@@ -134,11 +135,19 @@ static ceria__job *conclude(ceria__seat *seat, ceria__job *job, ceria_status sta
                                   : ceria__conclude(seat, job, status, error, goal);
 }
 
+/* Fused jobs make a slice of each strip instead. */
+static ceria__log *log_for(const ceria__seat *seat, const ceria__job *job) {
+    return CERIA__RARELY(seat->log) && !ceria__job_fusion(job) ? seat->log : NULL;
+}
+
 /* Runs chunks, starting with those claimed, until there are none or the seat must go. Returns their number.
  */
 static size_t run_claims(ceria__seat *seat, crew *team, claim chunks, const ceria__goal *goal) {
     ceria_error error;
     size_t finished = 0;
+    ceria__log *const log = log_for(seat, team->job);
+    ceria__slice slice;
+    ceria__begin_slice(log, &slice, team->job);
     for (; chunks.count; chunks = claim_next(team, seat, 0)) {
         const ceria_status status =
             run_chunks(seat, team->job, &team->cuts, chunks, &team->has_failed, &error);
@@ -152,6 +161,7 @@ static size_t run_claims(ceria__seat *seat, crew *team, claim chunks, const ceri
             break;
         }
     }
+    ceria__end_slice(log, &slice);
     return finished;
 }
 
@@ -196,7 +206,12 @@ static void open_crew(ceria__seat *seat, unsigned number, ceria__job *job, const
 ceria_status ceria__run_alone(ceria__seat *seat, ceria__job *job, ceria_error *error) {
     static const atomic_bool never = false;
     const cutting cuts = cut(job);
-    return run_chunks(seat, job, &cuts, (claim){0, cuts.count}, &never, error);
+    ceria__log *const log = log_for(seat, job);
+    ceria__slice slice;
+    ceria__begin_slice(log, &slice, job);
+    const ceria_status status = run_chunks(seat, job, &cuts, (claim){0, cuts.count}, &never, error);
+    ceria__end_slice(log, &slice);
+    return status;
 }
 
 ceria__job *ceria__run_range(ceria__seat *seat, ceria__job *job, const ceria__goal *goal) {

@@ -73,7 +73,7 @@ static ceria_status bind(ceria__ticket *ticket, const ceria_swap *swaps, size_t 
         return refuse_swap(index, "the other view is not a byte range of the same size", error);
     if (slot->is_written && instead->buffer->is_const)
         return refuse_swap(index, "the graph would write read-only memory", error);
-    char *const data = instead->buffer->data + instead->offset;
+    char *const data = instead->buffer->data + ceria__rebased(instead).offset;
     if (((uintptr_t)data - (uintptr_t)slot->recorded->data) % slot->alignment)
         return refuse_swap(index, "the other view is not aligned to its elements", error);
     if (slot->end > slot->begin) /* with no bytes in use, nothing would order its freeing after the replay */
@@ -129,7 +129,10 @@ static ceria_status measure_changes(const ceria_graph *graph, const ceria_replay
         if (!ceria__is_handle_of(&graph->scope, change->job) || !change->params)
             return ceria_set_error(error, CERIA_INVALID,
                                    "changes[%zu] of a replay needs a job of its graph, and params", i);
-        *bytes += ceria__record_of(&graph->pool, change->job.id)->task->params_size;
+        const ceria__job *const node = ceria__record_of(&graph->pool, change->job.id);
+        if (node->task->check && ceria__check_change(node, change->params, error) != CERIA_OK)
+            return CERIA_INVALID;
+        *bytes += node->task->params_size;
     }
     return CERIA_OK;
 }

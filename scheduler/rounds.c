@@ -83,6 +83,8 @@ static ceria__job *start_sources(ceria__seat *seat, ceria_graph *graph) {
 
 /* Returns the replay itself if the round is already over. */
 static ceria__job *start_round(ceria__seat *seat, ceria_graph *graph) {
+    if (CERIA__RARELY(seat->log))
+        graph->scope.round++;
     graph->pace = graph->node_count ? choose_pace(graph) : CERIA__IN_ORDER;
     graph->round_start = graph->lanes ? ceria__now() : 0;
     if (graph->pace == CERIA__BY_EDGES)

@@ -7,7 +7,9 @@
 #include "lanes.h"
 #include "layered.h"
 #include "memory.h"
+#include "observe/observer.h"
 #include "spawn.h"
+#include "streams/pipeline.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -115,6 +117,9 @@ static void destroy(ceria_scheduler *scheduler) {
     ceria__destroy_graphs(scheduler);
     ceria__destroy_buffers(scheduler);
     ceria__close_devices(scheduler);
+    if (atomic_load(&scheduler->is_closing)) /* and not a failure to open */
+        ceria__write_reports(scheduler->observer);
+    ceria__free_observer(scheduler->observer);
     for (unsigned i = 0; scheduler->seats && i < scheduler->seat_count; i++)
         clear_out(&scheduler->seats[i]);
     ceria__free_zeros(scheduler->seats, scheduler->seat_count * sizeof(ceria__seat));
@@ -164,6 +169,8 @@ static ceria_status start(ceria_scheduler *scheduler, const ceria_options *optio
         return no_memory(error);
     ceria_status status = list_tasks(scheduler, options->tasks, error);
     if (status == CERIA_OK)
+        status = ceria__start_observing(scheduler, options, error);
+    if (status == CERIA_OK)
         status = ceria__init_devices(scheduler, options, error);
     if (status == CERIA_OK && !ceria__start_threads(scheduler))
         status = ceria_set_error(error, CERIA_SYSTEM_ERROR, "only %u of %u worker threads could be started",
@@ -210,6 +217,8 @@ void ceria_close(ceria_scheduler *scheduler) {
         ceria_leave_layer();
         return;
     }
+    if (!ceria__end_pipelines(scheduler))
+        return;
     if (atomic_exchange(&scheduler->is_closing, true))
         return; /* a callback that closing delivers */
     ceria__pursue(NULL, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = &scheduler->root});

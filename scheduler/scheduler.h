@@ -29,6 +29,7 @@ typedef struct ceria__seat {
     _Alignas(CERIA__LINE) size_t unsettled; /* ended jobs that the root still counts as in flight */
     uint64_t last_owner;                    /* of the scopes that it opened */
     uint64_t seen_spawns;                   /* of the scope whose solo job it took */
+    struct ceria__log *log;                 /* NULL unless the scheduler is observed */
     unsigned until_sample, brief_votes, typical_time;
     void (*short_loop)(size_t, size_t, void *); /* the body of its last loop that was not worth sharing */
     ceria__job_cache cache;
@@ -65,6 +66,7 @@ struct ceria_scheduler {
     struct ceria__device *default_device;
     struct ceria__devices *devices;
     struct ceria__loop *loop;
+    struct ceria__observer *observer;
     struct ceria_layer *layer; /* NULL unless it spans several processes */
     const ceria_task **tasks;  /* sorted by name */
     size_t task_count;
@@ -85,6 +87,7 @@ struct ceria_scheduler {
 
     pthread_mutex_t buffers_mutex; /* for the rest */
     struct ceria_graph *graphs;
+    struct ceria_pipeline *pipelines;
     uint64_t last_graph_owner;
     struct ceria_buffer *buffers;
     uint64_t placed_count;

@@ -52,6 +52,7 @@ typedef struct ceria__scope {
     struct ceria__seat *seat; /* the one whose body it belongs to; for the root, the guests' */
     const ceria__job *parent; /* these two change only while the scope has no jobs */
     uint64_t owner;           /* as in its handles */
+    uint64_t round;           /* of a graph, counting those of all its replays */
     _Atomic(const ceria_task *) brief_tasks[CERIA__BRIEF_TASKS]; /* seen to be short lately */
 
     /* What idle seats saw at their last look. */

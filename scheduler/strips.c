@@ -6,6 +6,7 @@
 #include "counts.h"
 #include "devices/coherence.h"
 #include "fusion.h"
+#include "observe/log.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -29,8 +30,11 @@ static void run_lines(ceria__seat *seat, ceria__fusion *fusion, ceria__stage *st
     ceria__make_call(&call, seat, stage->job, &error);
     call.begin[fusion->axis] = begin;
     call.end[fusion->axis] = end;
+    ceria__slice slice;
+    ceria__begin_slice(seat->log, &slice, stage->job);
     const ceria_status status =
         ceria__is_job_cancelled(stage->job) ? CERIA_CANCELLED : ceria__call_body(seat, stage->job, &call);
+    ceria__end_slice(seat->log, &slice);
     if (status != CERIA_OK)
         stop(fusion, stage, status, error.message);
 }
@@ -64,6 +68,7 @@ ceria__job *ceria__run_fused(ceria__seat *seat, ceria__job *leader, const ceria_
         const ceria__job *const job = stage->job;
         ceria_error error;
         stage->status = CERIA_OK;
+        ceria__describe_job(seat->log, job, job == leader ? CERIA__LEADER : CERIA__FOLLOWER);
         if (atomic_load(&job->scope->is_tainted) && ceria__will_be_skipped(job))
             stop(fusion, stage, CERIA_SKIPPED, "");
         else if (ceria__job_extras(job)->has_buffers && ceria__bring_to_host(job, &error) != CERIA_OK)

@@ -2,6 +2,7 @@
 #include "brevity.h"
 #include "lanes.h"
 #include "layered.h"
+#include "observe/log.h"
 
 enum {
     SPIN_NANOSECONDS = 150000, /* before resting */
@@ -161,6 +162,8 @@ void ceria__work(ceria__seat *seat, const ceria__goal *goal) {
     ceria_layer *const layer = seat->scheduler->layer;
     uint64_t idle_since = 0;
     bool has_rested = false;
+    ceria__slice wait; /* is no part of the time of a body that waits */
+    ceria__begin_slice(seat->log, &wait, NULL);
     for (unsigned polls = 0; !ceria__is_reached(goal);) {
         search look = {seat, goal, NULL, false};
         if (find_work(&look)) {
@@ -189,6 +192,7 @@ void ceria__work(ceria__seat *seat, const ceria__goal *goal) {
             sched_yield();
         }
     }
+    ceria__end_slice(seat->log, &wait);
     if (goal->scope->depth == 0)
         ceria__settle(seat);
     /* It may have been woken for work that it now leaves. */

@@ -6,7 +6,7 @@ build_packages='gcc libc6-dev make autoconf autoconf-archive automake libtool pk
     ocl-icd-opencl-dev pocl-opencl-icd libgraphicsmagick1-dev libsndfile1-dev libsoxr-dev libopenblas-dev liblapacke-dev
     libopenmpi-dev openmpi-bin'
 # shellcheck disable=SC2034
-test_packages='oclgrind spin locales'
+test_packages='graphviz jq oclgrind spin locales'
 
 # install_packages PACKAGE...
 # Installs those of the Debian packages that are missing, and says which. Without apt it only lists them.

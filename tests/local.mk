@@ -9,6 +9,7 @@ tests_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS)
 
 include tests/scheduler/local.mk
 include tests/devices/local.mk
+include tests/observe/local.mk
 include tests/streams/local.mk
 include tests/opencl/local.mk
 include tests/tasks/local.mk

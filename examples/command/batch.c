@@ -8,10 +8,17 @@
 #include "files/bytes.h"
 
 #include <ceria/stream.h>
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { RECORD, STATE, MAX_READ_AHEAD = 16, MAX_BANKS = 2 * MAX_READ_AHEAD + 2 };
+enum {
+    RECORD,
+    STATE,
+    MAX_READ_AHEAD = 16,
+    MAX_BANKS = 2 * MAX_READ_AHEAD + 2,
+    LARGE_BLOCK_BYTES = 128 << 10
+};
 
 typedef struct file_record {
     batch_file file;
@@ -139,6 +146,11 @@ static ceria_status run_files(batch_run *run, ceria_error *error) {
 }
 
 int run_batch(const batch *work) {
+#ifdef M_MMAP_THRESHOLD
+    /* Left to itself glibc moves large blocks into its heap, where aligned ones leave holes that it never
+     * fills. */
+    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+#endif
     char **const outputs = name_outputs(work);
     batch_run run = {.work = work, .outputs = outputs};
     ceria_error error;

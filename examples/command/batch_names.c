@@ -42,7 +42,7 @@ static int compare_places(const void *left, const void *right) {
 }
 
 static bool refuse_clashes(const batch *work, char *const *outputs) {
-    place *const places = calloc(work->count, sizeof *places);
+    place *const places = calloc(work->count + 1, sizeof *places);
     if (!places)
         return false;
     for (size_t i = 0; i < work->count; i++)

@@ -44,6 +44,16 @@ static const char *set_format(void *run, const char *value) {
     return *value && !strchr(value, '/') ? NULL : "an extension";
 }
 
+static const char *set_trace(void *run, const char *value) {
+    ((run_options *)run)->trace = value;
+    return *value ? NULL : "the name of a file";
+}
+
+static const char *set_dot(void *run, const char *value) {
+    ((run_options *)run)->dot = value;
+    return *value ? NULL : "the name of a file";
+}
+
 enum { BATCH_OPTIONS = 2 }; /* the first of these */
 
 static const command_option shared_options[] = {
@@ -53,6 +63,8 @@ static const command_option shared_options[] = {
     {"device", "NAME", "auto (default), cpu, opencl, opencl:1, ...", .set = set_device},
     {"repeat", "N", "run the computation N times after a warm-up", .set = set_repeats},
     {"time", NULL, "print compute_ms=MEDIAN on standard error", .flag = offsetof(run_options, print_time)},
+    {"trace", "FILE", "write a timeline that Perfetto opens", .set = set_trace},
+    {"dot", "FILE", "write the job graph for Graphviz", .set = set_dot},
     {"help", NULL, "show this text", .set = NULL},
     {"version", NULL, "show the version", .set = NULL},
 };

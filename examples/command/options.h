@@ -11,6 +11,7 @@ typedef struct run_options {
     const char *device; /* NULL: auto */
     unsigned repeats;   /* 0: one run, with no warm-up */
     bool print_time;
+    const char *trace, *dot;
     const char *output_dir, *format; /* for batch.h */
 } run_options;
 

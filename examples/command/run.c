@@ -9,9 +9,19 @@
 /* Starting a device and building its kernels can take a second. */
 static const double SECONDS_WORTH_A_GPU = 3;
 
-static ceria_scheduler *open_gpu(unsigned workers, size_t bytes) {
-    ceria_scheduler *const scheduler =
-        ceria_open(&(ceria_options){.workers = workers, .device = "opencl"}, NULL);
+static ceria_error report_error;
+
+ceria_options scheduler_options(const run_options *run) {
+    return (ceria_options){.workers = run->workers,
+                           .device = run->device,
+                           .trace = run->trace,
+                           .dot = run->dot,
+                           .report_error = &report_error};
+}
+
+static ceria_scheduler *open_gpu(ceria_options options, size_t bytes) {
+    options.device = "opencl";
+    ceria_scheduler *const scheduler = ceria_open(&options, NULL);
     ceria_device_info device;
     if (scheduler && ceria_find_device(scheduler, NULL, &device, NULL) == CERIA_OK && device.is_gpu &&
         bytes <= device.max_buffer_bytes)
@@ -21,14 +31,14 @@ static ceria_scheduler *open_gpu(unsigned workers, size_t bytes) {
 }
 
 ceria_scheduler *open_scheduler(const run_options *run, workload work, ceria_error *error) {
-    ceria_scheduler *const scheduler =
-        ceria_open(&(ceria_options){.workers = run->workers, .device = run->device}, error);
+    const ceria_options options = scheduler_options(run);
+    ceria_scheduler *const scheduler = ceria_open(&options, error);
     ceria_device_info cpu;
     if (!scheduler || run->device || ceria_find_device(scheduler, "cpu", &cpu, NULL) != CERIA_OK ||
         work.core_seconds * (run->repeats + 1) < SECONDS_WORTH_A_GPU * (double)cpu.compute_units)
         return scheduler;
 
-    ceria_scheduler *const gpu = open_gpu(run->workers, work.bytes);
+    ceria_scheduler *const gpu = open_gpu(options, work.bytes);
     if (!gpu)
         return scheduler;
     ceria_close(scheduler);
@@ -67,8 +77,8 @@ ceria_status run_computation(ceria_scheduler *scheduler, const run_options *run,
 int end_command(const command *program, const run_options *run, ceria_status status, double milliseconds,
                 const ceria_error *error) {
     end_progress();
-    if (status != CERIA_OK) {
-        fprintf(stderr, "%s: %s\n", program->name, error->message);
+    if (status != CERIA_OK || report_error.status != CERIA_OK) {
+        fprintf(stderr, "%s: %s\n", program->name, status ? error->message : report_error.message);
         return EXIT_FAILURE;
     }
     if (run->print_time)

@@ -12,6 +12,9 @@ typedef struct workload {
     size_t bytes;        /* in all buffers together */
 } workload;
 
+/* What the shared options say. A report that cannot be written at the close makes end_command fail. */
+ceria_options scheduler_options(const run_options *run);
+
 /* Opens a scheduler whose default device is the chosen one. Returns NULL on failure. */
 ceria_scheduler *open_scheduler(const run_options *run, workload work, ceria_error *error);
 

@@ -3,8 +3,8 @@
 #include "command/run.h"
 #include "fft/kernel_file.h"
 #include "fft/many.h"
+#include "fft/preparing.h"
 #include "fft/spectrum.h"
-#include "fft/stages.h"
 
 #include <stdlib.h>
 

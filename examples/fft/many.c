@@ -3,12 +3,15 @@
 #include "command/batch.h"
 #include "command/run.h"
 #include "fft/kernel_file.h"
-#include "fft/stages.h"
+#include "fft/preparing.h"
+#include "files/bytes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-enum { KEPT_PLANS = 3 }; /* a folder of photographs has few sizes, and a plan is larger than its picture */
+/* A folder of photographs has few sizes. Uses of one plan run in turn, so pictures take turns at two, and a
+ * worker has other work while the last chunk of a pass ends. That is not worth the memory for large ones. */
+enum { KEPT_PLANS = 4, LARGE_SAMPLES = 8 << 20 };
 
 typedef struct pictures {
     picture input, result;
@@ -16,8 +19,10 @@ typedef struct pictures {
 
 typedef struct plan_store {
     picture kernel;
+    size_t uses;
     struct kept_plan {
         ceria_filter_options options;
+        size_t turn;
         filtering_plan *plan;
     } kept[KEPT_PLANS]; /* the last used first */
 } plan_store;
@@ -29,21 +34,22 @@ static ceria_status read_one(batch_file *file, const void *settings, ceria_error
     return status ? status : make_result(settings, format, &own->input, &own->result, error);
 }
 
-static bool fits(const struct kept_plan *kept, const ceria_filter_options *wanted) {
+static bool fits(const struct kept_plan *kept, const ceria_filter_options *wanted, size_t turn) {
     const ceria_picture *const a = &kept->options.picture, *const b = &wanted->picture;
-    return kept->plan && a->width == b->width && a->height == b->height && a->channels == b->channels &&
-           a->alpha == b->alpha && a->sample == b->sample && kept->options.output == wanted->output &&
-           kept->options.maxval == wanted->maxval;
+    return kept->plan && kept->turn == turn && a->width == b->width && a->height == b->height &&
+           a->channels == b->channels && a->alpha == b->alpha && a->sample == b->sample &&
+           kept->options.output == wanted->output && kept->options.maxval == wanted->maxval;
 }
 
 static filtering_plan *find_plan(plan_store *store, const filtering *work, ceria_error *error) {
+    const size_t turn = sample_count(work->result) < LARGE_SAMPLES ? store->uses++ % 2 : 0;
     size_t place = 0;
-    while (place < KEPT_PLANS - 1 && !fits(&store->kept[place], &work->options))
+    while (place < KEPT_PLANS - 1 && !fits(&store->kept[place], &work->options, turn))
         place++;
     struct kept_plan found = store->kept[place];
-    if (!fits(&found, &work->options)) {
+    if (!fits(&found, &work->options, turn)) {
         free_filtering(found.plan);
-        found = (struct kept_plan){work->options, plan_filtering(work, error)};
+        found = (struct kept_plan){work->options, turn, plan_filtering(work, error)};
     }
     memmove(store->kept + 1, store->kept, place * sizeof found);
     store->kept[0] = found;
@@ -73,8 +79,8 @@ static ceria_status write_one(batch_file *file, const void *settings, ceria_erro
 static void clear_one(batch_file *file) {
     const pictures *const own = file->state;
     if (own->result.samples != own->input.samples)
-        free(own->result.samples);
-    free(own->input.samples);
+        recycle_bytes(own->result.samples);
+    recycle_bytes(own->input.samples);
 }
 
 static void free_plans(void *plans) {

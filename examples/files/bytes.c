@@ -1,16 +1,39 @@
 #include "files/bytes.h"
 
 #include <errno.h>
+#include <malloc.h>
+#include <stdatomic.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
-enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20 };
+enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, SPARE_BLOCKS = 2 };
+
+static void *_Atomic spare_blocks[SPARE_BLOCKS];
+
+void recycle_bytes(void *memory) {
+    for (size_t i = 0; i < SPARE_BLOCKS && memory; i++)
+        memory = atomic_exchange(&spare_blocks[i], memory);
+    free(memory);
+}
+
+static void *take_spare_block(size_t bytes) {
+    for (size_t i = 0; i < SPARE_BLOCKS; i++) {
+        void *const block = atomic_exchange(&spare_blocks[i], NULL);
+        const size_t room = malloc_usable_size(block);
+        if (block && room >= bytes && room / 2 <= bytes + HUGE_PAGE)
+            return block;
+        free(block);
+    }
+    return NULL;
+}
 
 void *allocate_bytes(size_t bytes, ceria_error *error) {
     const bool is_large = bytes >= HUGE_PAGE;
-    void *memory = NULL;
+    void *memory = take_spare_block(bytes);
+    if (memory)
+        return memory;
     if (posix_memalign(&memory, is_large ? HUGE_PAGE : CACHE_LINE, bytes ? bytes : 1) != 0) {
         ceria_set_error(error, CERIA_NO_MEMORY, "not enough memory for %zu bytes", bytes);
         return NULL;

@@ -12,6 +12,9 @@ enum { HOST_IS_LITTLE_ENDIAN = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ };
 /* Memory for free(), aligned to a cache line and not cleared. Returns NULL on failure. */
 void *allocate_bytes(size_t bytes, ceria_error *error);
 
+/* As free(), but keeps the last few blocks for allocate_bytes(), whose pages then need no faults. */
+void recycle_bytes(void *memory);
+
 /* Fails if `stream` is known to end within `bytes`, so that a header's claim alone allocates nothing. */
 ceria_status expect_bytes(FILE *stream, size_t bytes, ceria_error *error);
 

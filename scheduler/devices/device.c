@@ -1,6 +1,7 @@
 #include "device.h"
 
 #include "../backends/loader.h"
+#include "../observe/observer.h"
 #include "placement.h"
 #include "residence.h"
 
@@ -20,6 +21,7 @@ ceria_status ceria__init_devices(ceria_scheduler *scheduler, const ceria_options
         devices->mutex = devices->wrapped_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         devices->given = calloc(count + 1, sizeof *devices->given);
         devices->memory_limit = options->device_memory;
+        devices->observer = scheduler->observer;
     }
     if (!devices || !devices->given)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a scheduler");
@@ -143,6 +145,7 @@ static ceria__device *add_device(ceria__devices *devices, const ceria_backend *b
         free(device);
         return NULL;
     }
+    device->log = ceria__log_for_device(devices->observer, device->number, device->info.name);
     devices->open[device->number] = device;
     atomic_store(&devices->count, device->number + 1);
     return device;

@@ -27,6 +27,8 @@ typedef struct ceria__device {
 
     pthread_mutex_t mutex; /* for every call of the backend, and for what follows */
 
+    struct ceria__log *log; /* NULL unless the scheduler is observed */
+
     /* transfer.c */
     uint64_t queued, finished; /* commands of the first queue, ever */
     ceria_error damage;        /* once queued work has failed, nothing on the device is trusted */
@@ -49,6 +51,7 @@ typedef struct ceria__devices {
     pthread_mutex_t mutex;       /* for opening */
     const ceria_backend **given; /* by the program */
     size_t memory_limit;
+    struct ceria__observer *observer;
     ceria__device *open[CERIA__MAX_DEVICES];
     atomic_uint count;        /* `open` may be read up to it without the mutex */
     atomic_bool has_searched; /* for all the devices that "any" may use */

@@ -29,10 +29,23 @@ ceria_status ceria__finish_queue(ceria__device *device, unsigned queue, ceria_er
     return ceria__check_health(device, error);
 }
 
+void ceria__end_command(ceria__device *device, unsigned queue, const ceria__slice *slice) {
+    if (!device->log)
+        return;
+    ceria__finish_queue(device, queue, NULL); /* the device keeps a failure for the next to ask */
+    ceria__end_slice(device->log, slice);
+}
+
 ceria_status ceria__start_copy(ceria__device *device, unsigned queue, const ceria_copy *copy,
                                ceria__direction direction, ceria_error *error) {
     const ceria_backend *const backend = device->backend;
-    return (direction == CERIA__UP ? backend->upload : backend->download)(device->handle, queue, copy, error);
+    ceria__slice slice;
+    if (device->log)
+        ceria__open_copy(device->log, &slice, direction == CERIA__UP, copy->rows * copy->row_bytes);
+    const ceria_status status =
+        (direction == CERIA__UP ? backend->upload : backend->download)(device->handle, queue, copy, error);
+    ceria__end_command(device, queue, &slice);
+    return status;
 }
 
 static bool has_staging(ceria__device *device) {

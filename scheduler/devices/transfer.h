@@ -5,6 +5,7 @@
 #ifndef CERIA_TRANSFER_H
 #define CERIA_TRANSFER_H
 
+#include "../observe/log.h"
 #include "device.h"
 
 typedef enum ceria__direction { CERIA__UP, CERIA__DOWN } ceria__direction;
@@ -20,6 +21,9 @@ static inline ceria_status ceria__await_command(ceria__device *device, uint64_t 
 static inline ceria_status ceria__finish_jobs(ceria__device *device, ceria_error *error) {
     return ceria__await_command(device, device->queued, error);
 }
+
+/* Backends tell no times, so in a slice of the device's log each command is waited for. */
+void ceria__end_command(ceria__device *device, unsigned queue, const ceria__slice *slice);
 
 /* Only queues the copy. */
 ceria_status ceria__start_copy(ceria__device *device, unsigned queue, const ceria_copy *copy,

@@ -36,13 +36,21 @@ typedef struct ceria_options {
     struct uv_loop_s *loop;
     const struct ceria_backend *const *backends; /* more kinds of device, ending with NULL */
     size_t device_memory;                        /* the most bytes to use on each device; default: all */
+
+    /* Reports that ceria_close writes. Each defaults to its environment variable. "-" is standard output. */
+    const char *trace; /* CERIA_TRACE: a file for the timeline, which Perfetto opens */
+    const char *dot;   /* CERIA_DOT: a file for the job graph, which Graphviz draws */
+    bool stats;        /* CERIA_STATS: a summary, on standard error */
+    size_t log_bytes;  /* CERIA_LOG_MIB: after which jobs are only counted and timed; default 16 MiB */
+    ceria_error *report_error; /* filled if a report cannot be written; by default that is printed */
 } ceria_options;
 
 /* Returns NULL on failure. `options` may be NULL. */
 CERIA_API ceria_scheduler *ceria_open(const ceria_options *options, ceria_error *error);
 
 /* Runs the pending jobs and their callbacks, which may spawn no more, and frees the scheduler with its
- * buffers and graphs. Must be the last call, and not from a worker. Accepts NULL. */
+ * buffers, graphs and streams, cancelling its pipelines. Must be the last call, and not from a worker.
+ * Accepts NULL. */
 CERIA_API void ceria_close(ceria_scheduler *scheduler);
 
 typedef struct ceria_device_info {
@@ -93,6 +101,9 @@ CERIA_API void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria
 
 /* Frees the view's buffer after the jobs already spawned. Accepts a view with no buffer. */
 CERIA_API void ceria_free(ceria_scheduler *scheduler, ceria_view view);
+
+/* Gives the view's buffer a name for the job graph, of which 127 bytes are copied. Returns the view. */
+CERIA_API ceria_view ceria_name_buffer(ceria_view view, const char *name);
 
 /* Bytes `offset` to `offset + bytes` of a byte range. */
 CERIA_API ceria_view ceria_slice(ceria_view bytes_view, size_t offset, size_t bytes);

@@ -11,7 +11,7 @@
 
 #include <inttypes.h>
 
-enum { DEFAULT_BANKS = 4 };
+enum { DEFAULT_BANKS = 4, ORIGIN_ALIGNMENT = 4096 };
 
 /* CLAIMED while one thread moves it from one of the others to the next. */
 typedef enum bank_state { FREE, TAKEN, SEALED, CLAIMED } bank_state;
@@ -40,6 +40,8 @@ struct ceria_stream {
 ceria_status ceria__check_stream_caller(ceria_scheduler *scheduler, ceria_error *error) {
     if (!ceria__is_usable(scheduler))
         return ceria__explain_unusable(scheduler, error);
+    if (scheduler->layer)
+        return ceria_set_error(error, CERIA_INVALID, "a scheduler on several ranks has no streams");
     const ceria__frame *const frame = ceria__frame_in(scheduler);
     return frame && (!frame->is_callback || frame->scope->depth)
                ? ceria_set_error(error, CERIA_INVALID, "a body may not use a stream")
@@ -53,6 +55,10 @@ static ceria_status check_stream(const ceria_stream *stream, ceria_error *error)
 
 static bank_record *bank_of(ceria_stream *stream, uint64_t item) {
     return &stream->banks[item % stream->options.banks];
+}
+
+static ceria_view view_of(ceria_buffer *buffer) {
+    return buffer ? (ceria_view){buffer, ceria__peek(&buffer->origin), buffer->bytes, 1, 0} : (ceria_view){0};
 }
 
 static ceria_span span_of(const ceria_buffer *buffer) {
@@ -113,7 +119,7 @@ void ceria_free_stream(ceria_stream *stream) {
         return;
     for (unsigned i = 0; i < stream->options.banks; i++)
         for (size_t j = 0; j < CERIA_BANK_BUFFERS; j++)
-            ceria_free(stream->scheduler, (ceria_view){.buffer = stream->banks[i].buffers[j]});
+            ceria_free(stream->scheduler, view_of(stream->banks[i].buffers[j]));
     ceria__gate_destroy(&stream->changed);
     ceria_free(stream->scheduler, stream->own_bytes);
 }
@@ -206,7 +212,7 @@ static ceria_status try_take(ceria_stream *stream, uint64_t item, ceria_bank *ta
     if (status == CERIA_OK) {
         *taken = (ceria_bank){.generation = generation};
         for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++) {
-            taken->views[i] = (ceria_view){bank->buffers[i], 0, bank->buffers[i]->bytes, 1, 0};
+            taken->views[i] = view_of(bank->buffers[i]);
             taken->data[i] = stream->options.is_for_jobs[i] ? NULL : bank->buffers[i]->data;
         }
     }
@@ -245,6 +251,12 @@ ceria_status ceria_take_bank(ceria_stream *stream, uint64_t item, ceria_bank *ba
     }
 }
 
+static void make_views_stale(const bank_record *bank) {
+    for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
+        atomic_fetch_add(&bank->buffers[i]->origin,
+                         (bank->buffers[i]->bytes / ORIGIN_ALIGNMENT + 1) * ORIGIN_ALIGNMENT);
+}
+
 static ceria_status seal(ceria_stream *stream, uint64_t item, bool releases, ceria_error *error) {
     bank_record *const bank = bank_of(stream, item);
     const uint64_t generation = item / stream->options.banks;
@@ -261,6 +273,8 @@ static ceria_status seal(ceria_stream *stream, uint64_t item, bool releases, cer
         return is_stale ? refuse_stale(item, "released", error)
                         : ceria_set_error(error, CERIA_INVALID, "item %" PRIu64 " has not been taken", item);
     const ceria_status status = is_sealed ? CERIA_OK : spawn_fence(bank, &fence, error);
+    if (status == CERIA_OK && !is_sealed)
+        make_views_stale(bank);
     change_state(bank, status ? TAKEN : releases ? FREE : SEALED, !status && releases, fence.id);
     return status;
 }

@@ -1,6 +1,8 @@
 /* Two threads around a stream. The reader takes each bank, fills it, has its jobs spawned and seals it. The
  * writer waits for those jobs, writes, and releases it. Whatever goes wrong, the writer sees to every sealed
  * item, so the reader is never left waiting for a bank. */
+#include "pipeline.h"
+
 #include "../buffer.h"
 #include "../spawn.h"
 #include "banks.h"
@@ -25,6 +27,7 @@ struct ceria_pipeline {
     ceria_stream *stream;
     ceria__endpoint source, sink;
     pthread_t reader, writer;
+    ceria_pipeline *next; /* under the scheduler's buffers_mutex */
 
     _Atomic uint64_t sealed; /* items */
     atomic_bool has_read_all;
@@ -259,6 +262,12 @@ static ceria_status start_threads(ceria_pipeline *pipeline, ceria_error *error) 
 }
 
 static void destroy(ceria_pipeline *pipeline) {
+    pthread_mutex_lock(&pipeline->scheduler->buffers_mutex);
+    ceria_pipeline **link = &pipeline->scheduler->pipelines;
+    while (*link != pipeline)
+        link = &(*link)->next;
+    *link = pipeline->next;
+    pthread_mutex_unlock(&pipeline->scheduler->buffers_mutex);
     ceria__close_endpoint(&pipeline->source);
     ceria__close_endpoint(&pipeline->sink);
     ceria_free_stream(pipeline->stream);
@@ -285,6 +294,10 @@ static ceria_status start(ceria_scheduler *scheduler, const ceria_pipeline_optio
     pipeline->scheduler = scheduler;
     pipeline->options = options;
     ceria__gate_init(&pipeline->news);
+    pthread_mutex_lock(&scheduler->buffers_mutex);
+    pipeline->next = scheduler->pipelines;
+    scheduler->pipelines = pipeline;
+    pthread_mutex_unlock(&scheduler->buffers_mutex);
     atomic_fetch_add(&scheduler->absentees, 1); /* so the standby does not wait for a guest to come */
     if (furnish(pipeline, error) != CERIA_OK || start_threads(pipeline, error) != CERIA_OK) {
         destroy(pipeline);
@@ -330,4 +343,21 @@ ceria_status ceria_run_pipeline(ceria_scheduler *scheduler, const ceria_pipeline
     ceria_pipeline *pipeline = NULL;
     const ceria_status status = start(scheduler, options, &pipeline, error ? error : &unwanted);
     return status ? status : ceria_finish_pipeline(pipeline, error);
+}
+
+/* All are cancelled first, since one may be waiting for another. */
+bool ceria__end_pipelines(ceria_scheduler *scheduler) {
+    if (own_pipeline && own_pipeline->scheduler == scheduler) {
+        ceria_error error;
+        ceria_set_error(&error, CERIA_INVALID, "a pipeline may not close its own scheduler");
+        ceria__refuse(scheduler, &error);
+        return false;
+    }
+    for (ceria_pipeline *pipeline = scheduler->pipelines; pipeline; pipeline = pipeline->next)
+        ceria_cancel_pipeline(pipeline);
+    for (ceria_pipeline *pipeline = scheduler->pipelines, *next; pipeline; pipeline = next) {
+        next = pipeline->next;
+        ceria_finish_pipeline(pipeline, NULL);
+    }
+    return true;
 }

@@ -3,6 +3,56 @@
 #include <ceria/classic.h>
 #include <math.h>
 
+/* ---- What the footprints cannot say, and a spawn therefore asks ---- */
+
+static bool is_power_of_two(size_t n) {
+    return n > 0 && (n & (n - 1)) == 0 && n <= UINT32_MAX;
+}
+
+/* A byte range is one row, with a pitch of the range's width. */
+static bool holds(const ceria_span *matrix, size_t rows, size_t columns) {
+    const size_t value_bytes = 2 * sizeof(float);
+    if (columns > matrix->row_bytes / value_bytes || (rows > 1 && columns > matrix->pitch / value_bytes))
+        return false;
+    return rows <= matrix->rows ||
+           (matrix->rows == 1 && rows - 1 <= (matrix->row_bytes - columns * value_bytes) / matrix->pitch);
+}
+
+static ceria_status check_matrix(const ceria_call *call, const ceria_span *matrix, const char *name,
+                                 size_t rows, size_t columns) {
+    return holds(matrix, rows, columns)
+               ? CERIA_OK
+               : ceria_set_error(call->error, CERIA_INVALID,
+                                 "\"%s\" must be a matrix of %zu rows of %zu values", name, rows, columns);
+}
+
+static ceria_status check_bit_reverse(const ceria_call *call) {
+    if (!is_power_of_two(call->range[0]))
+        return ceria_set_error(call->error, CERIA_INVALID, "%zu is not a power of two", call->range[0]);
+    return check_matrix(call, call->in, "src", call->range[1], call->range[0]);
+}
+
+static ceria_status check_butterfly(const ceria_call *call) {
+    const size_t half = call->range[0], rows = call->range[1];
+    const unsigned stage = ((const ceria_butterfly_params *)call->params)->stage;
+    if (!is_power_of_two(half))
+        return ceria_set_error(call->error, CERIA_INVALID, "%zu is not a power of two", half);
+    const unsigned stages = 1 + (unsigned)__builtin_ctzll(half);
+    if (stage < 1 || stage > stages)
+        return ceria_set_error(call->error, CERIA_INVALID, "the stage must be from 1 to %u, not %u", stages,
+                               stage);
+    return check_matrix(call, &call->in[0], "src", rows, 2 * half) ||
+                   check_matrix(call, &call->in[1], "spin", 1, half)
+               ? CERIA_INVALID
+               : check_matrix(call, call->out, "dst", rows, 2 * half);
+}
+
+static ceria_status check_transpose(const ceria_call *call) {
+    return check_matrix(call, call->in, "src", call->range[0], call->range[1]);
+}
+
+/* ---- The tasks ---- */
+
 /* clang-format off */
 
 CERIA_HELPERS(complex_math,
@@ -39,14 +89,14 @@ CERIA_EXPORT_KERNEL(ceria_spin_fact, "SPIN_FACT",
 });
 
 CERIA_EXPORT_KERNEL(ceria_bit_reverse, "BIT_REVERSE",
-    (USES(complex_math), USES(bit_reversal),
+    (USES(complex_math), USES(bit_reversal), CHECK(check_bit_reverse),
      IN(cfloat, src, OWN_ROWS),
      OUT(cfloat, dst, OVERWRITES, OWN_ELEMENT)), {
     dst[y * dst_pitch + x] = src[y * src_pitch + reverse_bits(x, width)];
 });
 
 CERIA_EXPORT_KERNEL(ceria_butterfly, "BUTTERFLY",
-    (USES(complex_math),
+    (USES(complex_math), CHECK(check_butterfly),
      IN(cfloat, src, OWN_ROWS),
      IN(cfloat, spin),
      OUT(cfloat, dst, OVERWRITES, IN_PLACE, OWN_ROWS),
@@ -72,7 +122,7 @@ CERIA_EXPORT_KERNEL(ceria_normalization, "NORMALIZATION",
 });
 
 CERIA_EXPORT_KERNEL(ceria_transpose, "TRANSPOSE",
-    (USES(complex_math),
+    (USES(complex_math), CHECK(check_transpose),
      IN(cfloat, src),
      OUT(cfloat, dst, OVERWRITES, OWN_ELEMENT)), {
     dst[y * dst_pitch + x] = src[x * src_pitch + y];

@@ -7,6 +7,7 @@
 #include <ceria/task_init.h>
 #include <complex.h>
 #include <math.h>
+#include <string.h>
 
 enum { BITS = 6, N = 1 << BITS };
 
@@ -119,7 +120,51 @@ START_TEST(spin_fact_feeds_every_butterfly_stage) {
     ceria_close(scheduler);
 }
 
+static const struct {
+    const ceria_task *task;
+    unsigned stage;
+    size_t width, height, spin_values;
+    const char *words;
+} misfits[] = {
+    {&ceria_butterfly, 0, 4, 8, 4, "from 1 to 3, not 0"},
+    {&ceria_butterfly, 4, 4, 8, 4, "from 1 to 3, not 4"},
+    {&ceria_butterfly, 1, 3, 8, 4, "3 is not a power of two"},
+    {&ceria_butterfly, 1, 8, 8, 8, "\"src\" must be a matrix of 8 rows of 16"},
+    {&ceria_butterfly, 1, 4, 8, 3, "\"spin\" must be"},
+    {&ceria_bit_reverse, 0, 6, 8, 0, "6 is not a power of two"},
+    {&ceria_transpose, 0, 4, 9, 0, "\"src\" must be a matrix of 4 rows of 9"},
+};
+
+START_TEST(a_job_that_would_leave_its_views_is_refused) {
+    ceria_scheduler *const s = open_on("cpu");
+    const size_t value = 2 * sizeof(float), row = 8 * value;
+    ceria_job job = {.task = misfits[_i].task,
+                     .in = {ceria_matrix(ceria_alloc(s, 8 * row), row)},
+                     .out = {ceria_matrix(ceria_alloc(s, 9 * row), row)},
+                     .params = &(ceria_butterfly_params){misfits[_i].stage, 0},
+                     .range = {misfits[_i].width, misfits[_i].height}};
+    if (misfits[_i].spin_values)
+        job.in[1] = ceria_alloc(s, misfits[_i].spin_values * value);
+    ceria_error error;
+    ck_assert_int_eq(ceria_try_spawn(s, &job, NULL, &error), CERIA_INVALID);
+    ck_assert_msg(strstr(error.message, misfits[_i].words), "%s", error.message);
+
+    if (_i == 0) { /* the same stage, as a change to a graph */
+        const void *const wrong = job.params;
+        job.params = &(ceria_butterfly_params){3, 0};
+        assert_ok(ceria_record(s, &error), error);
+        const ceria_change change = {ceria_spawn(s, &job), wrong};
+        ceria_graph *const graph = ceria_end_recording(s, &error);
+        ceria_replay(s, graph, &(ceria_replay_options){.changes = &change, .change_count = 1});
+        ck_assert_int_eq(ceria_wait_all(s, &error), CERIA_INVALID);
+        ck_assert_msg(strstr(error.message, misfits[_i].words), "%s", error.message);
+    }
+    ceria_close(s);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    add_table_test(tests, a_job_that_would_leave_its_views_is_refused, misfits);
     add_table_test(tests, bit_reverse_and_transpose_move_values, devices);
     add_table_test(tests, normalization_and_high_pass_keep_fractions, devices);
     add_table_test(tests, spin_fact_feeds_every_butterfly_stage, devices);

@@ -116,6 +116,8 @@ static void try_replaying(trial *t) {
         ck_abort_msg("seed %llu: the wait is wrong", (unsigned long long)t->seed);
 }
 
+static bool is_observed;
+
 static void try_programs(int round, uint64_t usual_count, program_style style, void (*attempt)(trial *)) {
     static trial t;
     const uint64_t count = usual_count * setting("CERIA_TEST_SCALE", 1);
@@ -126,7 +128,10 @@ static void try_programs(int round, uint64_t usual_count, program_style style, v
             ceria_close(t.scheduler);
             t.scheduler = open_with((ceria_options){.workers = WORKERS[round],
                                                     .max_pending = limits[(i / 32 + round) % COUNT(limits)],
-                                                    .backends = mock_backends});
+                                                    .backends = mock_backends,
+                                                    .trace = is_observed ? "/dev/null" : NULL,
+                                                    .dot = is_observed ? "/dev/null" : NULL,
+                                                    .log_bytes = 1 << 20});
         }
         t.seed = first + i;
         program_style chosen = style;
@@ -165,7 +170,16 @@ START_TEST(fused_jobs_equal_a_sequential_run) {
 }
 END_TEST
 
+START_TEST(observed_jobs_equal_a_sequential_run) {
+    is_observed = true;
+    try_programs(_i, 20, (program_style){.has_cancels = true, .has_devices = true}, try_spawning);
+    try_programs(_i, 10, (program_style){.is_plain = true}, try_replaying);
+    try_programs(_i, 4, (program_style){.is_tall = true}, try_replaying);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, observed_jobs_equal_a_sequential_run, 0, 4);
     tcase_add_loop_test(tests, spawned_jobs_equal_a_sequential_run, 0, COUNT(WORKERS));
     tcase_add_loop_test(tests, jobs_on_several_devices_equal_a_sequential_run, 0, COUNT(WORKERS));
     tcase_add_loop_test(tests, replays_equal_a_sequential_run, 0, COUNT(WORKERS));

@@ -95,7 +95,15 @@ START_TEST(a_stale_item_is_refused) {
     assert_fails(ceria_release_bank(stream, 2, &error), error, CERIA_INVALID, "has not been taken");
     release(stream, 1);
     assert_fails(ceria_release_bank(stream, 1, &error), error, CERIA_INVALID, "stale");
-    take(stream, 1 + BANKS);
+    const ceria_view old = bank.views[0];
+    for (int is_reused = 0; is_reused < 2; is_reused++) {
+        if (is_reused)
+            take(stream, 1 + BANKS);
+        spawn_add(s, old, old, 1);
+        assert_fails(ceria_wait_all(s, &error), error, CERIA_INVALID, "\"in\" is stale");
+        ck_assert_ptr_null(ceria_acquire(s, ceria_slice(old, 4, 4), &error));
+        ck_assert_ptr_nonnull(strstr(error.message, "stale"));
+    }
     assert_fails(ceria_try_take_bank(stream, 1, &bank, &error), error, CERIA_INVALID, "stale");
     assert_fails(ceria_release_bank(stream, 1, &error), error, CERIA_INVALID, "stale");
     assert_fails(ceria_try_take_bank(stream, UINT64_MAX, &bank, &error), error, CERIA_BUSY, "not yet");

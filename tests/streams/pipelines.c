@@ -23,7 +23,7 @@ static struct {
 
 static ceria_status add_one(ceria_scheduler *s, ceria_item *item, void *data, ceria_error *failure) {
     (void)data;
-    const int fault = item->number == BAD_ITEM ? seen.fault : SOUND;
+    const unsigned fault = item->number == BAD_ITEM ? seen.fault : SOUND;
     ceria_spawn(s, &(ceria_job){&add, .in = {item->in}, .out = {item->out}, .params = &(add_params){1},
                                 .range = {item->in_bytes / WORD, 1}});
     if (fault == JOB_FAILS || fault == SPAWN_REFUSED)
@@ -228,6 +228,26 @@ START_TEST(cancelling_ends_a_read_of_an_empty_pipe_and_a_write_to_a_full_one) {
 }
 END_TEST
 
+static void count_outcome(ceria_handle job, const ceria_error *outcome, void *counts) {
+    (void)job;
+    ((atomic_int *)counts)[outcome->status == CERIA_CANCELLED]++;
+}
+
+START_TEST(closing_returns_with_jobs_queued_and_a_read_pending) {
+    ceria_scheduler *const s = open_workers(1 + _i);
+    int ends[2];
+    ck_assert(pipe(ends) == 0);
+    start(s, between(ends[0], -1));
+    atomic_int ran = 0, outcomes[2] = {0};
+    for (int i = 0; i < 100; i++)
+        ceria_spawn(s, &(ceria_job){ACT(count_up, &ran), .done = count_outcome, .done_data = outcomes});
+    if (_i)
+        ceria_cancel_all(s);
+    ceria_close(s);
+    ck_assert(ran == outcomes[0] && ran + outcomes[1] == 100 && (_i || ran == 100) && seen.dones == 1);
+}
+END_TEST
+
 static ceria_status make_words(ceria_scheduler *s, ceria_item *item, void *total, ceria_error *failure) {
     (void)failure;
     ceria_spawn(s, &(ceria_job){&fill, .out = {item->work}, .params = &(fill_params){9}, .range = {1}});
@@ -260,5 +280,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_failure_ends_the_output_after_the_items_before_it, JOB_FAILS, COUNT(faults));
     tcase_add_test(tests, bad_descriptors_and_cut_records_are_named);
     tcase_add_loop_test(tests, cancelling_ends_a_read_of_an_empty_pipe_and_a_write_to_a_full_one, 0, 2);
+    tcase_add_loop_test(tests, closing_returns_with_jobs_queued_and_a_read_pending, 0, 2);
     tcase_add_test(tests, a_pipeline_needs_neither_source_nor_sink);
 }

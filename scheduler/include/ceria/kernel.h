@@ -11,6 +11,7 @@
  *     PARAM(type, name)          the next member of the params
  *     USES(helpers)              source from CERIA_HELPERS
  *     GRAIN(indices)             the fewest indices worth sharing out; default 2048
+ *     CHECK(function)            the task's `check`, which may refuse a job at its spawn
  *
  * A buffer takes up to four flags, which ceria/task.h explains: OVERWRITES, IN_PLACE, OWN_ELEMENT, OWN_ROWS,
  * HALO(rows) and OWN_SHARE.

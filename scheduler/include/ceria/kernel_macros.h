@@ -23,6 +23,7 @@
 #define CERIA_WORD_PARAM(type, name) PARAM_, type, name, NO_, NO_, NO_, NO_,
 #define CERIA_WORD_USES(helpers) USES_, , helpers, NO_, NO_, NO_, NO_,
 #define CERIA_WORD_GRAIN(indices) GRAIN_, , indices, NO_, NO_, NO_, NO_,
+#define CERIA_WORD_CHECK(function) CHECK_, , function, NO_, NO_, NO_, NO_,
 #define CERIA_WORD_NO_ NO_, , , NO_, NO_, NO_, NO_,
 
 #define CERIA_EACH_(use, id, words) CERIA_PAD_(use, id, CERIA_OPEN_ words)
@@ -40,18 +41,21 @@
     CERIA_ON_##kind(CERIA_##use)(id, type, name, (CERIA_FLAG_##a), (CERIA_FLAG_##b), (CERIA_FLAG_##c),       \
                                  (CERIA_FLAG_##d))
 
-/* A use is a row of what to do for an input, an output, a parameter, helpers and a grain. */
+/* A use is a row of what to do for an input, an output, a parameter, helpers, a grain and a check. The
+ * last may be left out. */
 #define CERIA_ON_INPUT_(...) CERIA_FIRST_(__VA_ARGS__)
 #define CERIA_ON_OUTPUT_(...) CERIA_PICK_(2, __VA_ARGS__, )
 #define CERIA_ON_PARAM_(...) CERIA_PICK_(3, __VA_ARGS__, )
 #define CERIA_ON_USES_(...) CERIA_PICK_(4, __VA_ARGS__, )
 #define CERIA_ON_GRAIN_(...) CERIA_PICK_(5, __VA_ARGS__, )
+#define CERIA_ON_CHECK_(...) CERIA_PICK_(6, __VA_ARGS__, CERIA_SKIP_, )
 #define CERIA_ON_NO_(...) CERIA_SKIP_
 #define CERIA_PICK_(n, ...) CERIA_PICK##n##_(__VA_ARGS__)
 #define CERIA_PICK2_(a, b, ...) b
 #define CERIA_PICK3_(a, b, c, ...) c
 #define CERIA_PICK4_(a, b, c, d, ...) d
 #define CERIA_PICK5_(a, b, c, d, e, ...) e
+#define CERIA_PICK6_(a, b, c, d, e, f, ...) f
 #define CERIA_SKIP_(...)
 
 /* A flag is (bits, halo, what it puts before the choice of `__restrict`). */
@@ -112,6 +116,7 @@
 
 #define CERIA_SOURCES_ CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_NAME_, CERIA_SKIP_
 #define CERIA_GRAINS_ CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_NAME_
+#define CERIA_VETOES_ CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_NAME_
 #define CERIA_NAME_(id, type, name, ...) name,
 
 #define CERIA_PARAMS_(id, words) CERIA_IF_PARAMS_(words, CERIA_STRUCT_, CERIA_SKIP_)(id, words)
@@ -160,7 +165,8 @@
     __extension__ storage const ceria_task id = {                                                            \
         name, id##_args_, sizeof id##_args_ / sizeof(ceria_arg),                                             \
         CERIA_IF_PARAMS_(words, sizeof(id##_params), 0), id##_run_,                                          \
-        CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 2048), id##_source_, text, NULL, NULL}
+        CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 2048), id##_source_, text, NULL, NULL,                  \
+        CERIA_FIRST_(CERIA_EACH_(VETOES_, id, words) NULL)}
 
 #define CERIA_DEFINE_TASK_(id, words, ...)                                                                   \
     static inline ceria_status id##_part_(const ceria_call *call CERIA_UNUSED_ CERIA_EACH_(PLAIN_, id, words)) { \
@@ -173,7 +179,8 @@
     static const ceria_arg id##_args_[] = {CERIA_EACH_(ARGS_, id, words)};                                   \
     static const ceria_task id = {                                                                           \
         #id, id##_args_, sizeof id##_args_ / sizeof(ceria_arg), CERIA_IF_PARAMS_(words, sizeof(id##_params), 0), \
-        id##_run_, CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 0), NULL, NULL, NULL, NULL}
+        id##_run_, CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 0), NULL, NULL, NULL, NULL,                  \
+        CERIA_FIRST_(CERIA_EACH_(VETOES_, id, words) NULL)}
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */

@@ -88,6 +88,11 @@ typedef struct ceria_task {
     const char *body;  /* statements run once for each index, as CERIA_KERNEL makes them */
     const char *entry; /* or the name of a __kernel function in `source` */
     void (*shape)(const void *params, ceria_launch_shape *shape); /* optional, for `entry` */
+
+    /* Optional: refuses a job at its spawn, or a replay's change, by failing as a body does. It sees the
+     * whole range, the params and the shapes of the views, but no data and no scheduler. Empty jobs are not
+     * asked. */
+    ceria_status (*check)(const ceria_call *call);
 } ceria_task;
 
 #ifdef __cplusplus

@@ -1,6 +1,6 @@
 /* What ceria-fft does to each picture before it filters it. */
-#ifndef EXAMPLES_FFT_STAGES_H
-#define EXAMPLES_FFT_STAGES_H
+#ifndef EXAMPLES_FFT_PREPARING_H
+#define EXAMPLES_FFT_PREPARING_H
 
 #include "fft/filtering.h"
 #include "fft/settings.h"

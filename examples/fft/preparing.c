@@ -1,4 +1,4 @@
-#include "fft/stages.h"
+#include "fft/preparing.h"
 
 #include <stdlib.h>
 
@@ -51,4 +51,6 @@ void wrap_pictures(filtering *work, const picture *input) {
     work->in = work->out = ceria_wrap(work->scheduler, input->samples, picture_bytes(input));
     if (work->result->samples != input->samples)
         work->out = ceria_wrap(work->scheduler, work->result->samples, picture_bytes(work->result));
+    ceria_name_buffer(work->out, "result");
+    ceria_name_buffer(work->in, "picture");
 }
