@@ -94,14 +94,19 @@ bool is_short_sound(const sound_decoder *decoder) {
     return decoder->info.channels == 1 && (decoder->info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16;
 }
 
+/* What follows such a length may be a tag. */
+static bool has_exact_length(const sound_decoder *decoder) {
+    return (decoder->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC && decoder->length != UNKNOWN_LENGTH;
+}
+
 static size_t frames_to_ask(sound_decoder *decoder, size_t room) {
     const size_t most = decoder->block ? BLOCK_VALUES / (size_t)decoder->info.channels : room;
     room = room < most ? room : most;
-    if (!decoder->frame_bytes)
-        return decoder->input.is_pipe && room > CODED_PIECE ? CODED_PIECE : room;
     const uint64_t left = decoder->length - decoder->frames;
-    const size_t ready = left ? await_input(&decoder->input, decoder->frame_bytes) / decoder->frame_bytes : 0;
-    room = room < left ? room : (size_t)left;
+    room = room > left && (decoder->frame_bytes || has_exact_length(decoder)) ? (size_t)left : room;
+    if (!decoder->frame_bytes || !room)
+        return decoder->input.is_pipe && room > CODED_PIECE ? CODED_PIECE : room;
+    const size_t ready = await_input(&decoder->input, decoder->frame_bytes) / decoder->frame_bytes;
     return room < ready ? room : ready;
 }
 
@@ -131,11 +136,11 @@ static ceria_status check_finite(const sound_decoder *decoder, const float *samp
 }
 
 static ceria_status check_end(sound_decoder *decoder, ceria_error *error) {
-    const bool claim_is_exact = (decoder->info.format & SF_FORMAT_TYPEMASK) == SF_FORMAT_FLAC;
+    
     if (decoder->is_raw && await_input(&decoder->input, 1))
         return ceria_set_error(error, CERIA_INVALID,
                                "it ends within a sample; are its format and channels right?");
-    if (claim_is_exact && decoder->length != UNKNOWN_LENGTH && decoder->frames < decoder->length)
+    if (has_exact_length(decoder) && decoder->frames < decoder->length)
         return ceria_set_error(error, CERIA_INVALID,
                                "the sound is cut off after %" PRIu64 " of %" PRIu64 " samples",
                                decoder->frames, decoder->length);

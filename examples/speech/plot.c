@@ -212,7 +212,7 @@ static void draw_color_bar(const plot *p) {
         fill_box(p->canvas, (box){BAR_LEFT, TOP + y, BAR_WIDTH, 1}, color_of(1 - (double)y / (HEIGHT - 1)));
     for (int i = 0; (lowest + i) * step <= p->most; i++) {
         const int y = TOP + (int)lround((p->most - (lowest + i) * step) / range * (HEIGHT - 1));
-        fill_box(p->canvas, (box){BAR_LEFT + BAR_WIDTH, y, TICK, 1}, INK);
+        fill_box(p->canvas, (box){BAR_LEFT + BAR_WIDTH - TICK, y, TICK, 1}, INK);
         draw_text(p->canvas, BAR_LEFT + BAR_WIDTH + GAP, y, FROM_START, false,
                   number_text((lowest + i) * step, text));
     }

@@ -9,6 +9,8 @@
 /* A file's header may claim any length. */
 static const size_t MOST_EXPECTED_BYTES = (size_t)1 << 30;
 
+enum { LONG_PIECE_FRAMES = 32 };
+
 struct ceria_feed {
     const ceria_speech *plan;
     size_t received;        /* samples */
@@ -65,6 +67,10 @@ void ceria_feed_close(ceria_feed *feed) {
 
 /* ---- Counting ---- */
 
+static int64_t next_start(const ceria_feed *feed) {
+    return feed->plan->recipe.start + (int64_t)(feed->computed * feed->plan->recipe.front.hop);
+}
+
 /* The frames that no later sample can change. */
 static size_t frames_within(const ceria_feed *feed, size_t samples) {
     const speech_recipe *const recipe = &feed->plan->recipe;
@@ -91,21 +97,20 @@ static ceria_view more_rows(const ceria_feed *feed, byte_queue *queue, size_t co
     return ceria_matrix(ceria__extend_queue(&feed->plan->site, queue, count * bytes), bytes);
 }
 
-/* Computes the frames up to `end`: into `out` if it has a buffer, and otherwise into the queues. */
-static void compute_frames(ceria_feed *feed, size_t end, ceria_view out) {
+/* Computes the frames up to `end` from the last samples received: into `out` if it has a buffer, whose first
+ * row is the next to be given, and otherwise into the queues. */
+static void compute_frames(ceria_feed *feed, ceria_view latest, size_t end, ceria_view out) {
     const ceria_speech *const plan = feed->plan;
-    const speech_front *const front = &plan->recipe.front;
-    const size_t count = end - feed->computed, at_hand = queued_bytes(&feed->samples) / sample_bytes_of(plan);
-    const int64_t start =
-        plan->recipe.start + (int64_t)(feed->computed * front->hop) - (int64_t)(feed->received - at_hand);
+    const size_t count = end - feed->computed, at_hand = samples_in(plan, latest);
+    const int64_t start = next_start(feed) - (int64_t)(feed->received - at_hand);
     const clip_list clip = {rows_of_one((speech_clip){.length = at_hand, .frames = count, .start = start}),
                             plan->tables};
-    const sample_source samples = {queue_view(&feed->samples), NULL, at_hand};
+    const sample_source samples = {latest, NULL, at_hand};
     if (!count)
         return;
     if (!plan->recipe.back.has_floor)
         ceria__spawn_plain(plan, &clip, samples,
-                           out.buffer ? ceria_matrix(out, row_bytes(feed))
+                           out.buffer ? some_rows(ceria_matrix(out, row_bytes(feed)), feed->computed - feed->given, count)
                                       : more_rows(feed, &feed->rows, count, row_bytes(feed)));
     else
         ceria__spawn_front(plan, &clip, samples,
@@ -115,13 +120,10 @@ static void compute_frames(ceria_feed *feed, size_t end, ceria_view out) {
     feed->computed = end;
 }
 
-/* Keeps what the next frame needs, and what the clip's end may reflect. */
-static void drop_samples(ceria_feed *feed) {
-    const speech_recipe *const recipe = &feed->plan->recipe;
-    const int64_t ahead =
-        (int64_t)feed->received - recipe->start - (int64_t)(feed->computed * recipe->front.hop);
-    keep_last(&feed->samples,
-              ((ahead > 0 ? (size_t)ahead : 0) + recipe->front.size) * sample_bytes_of(feed->plan));
+/* What the next frame needs, and what the clip's end may reflect. */
+static size_t bytes_to_keep(const ceria_feed *feed) {
+    const int64_t ahead = (int64_t)feed->received - next_start(feed);
+    return ((ahead > 0 ? (size_t)ahead : 0) + feed->plan->recipe.front.size) * sample_bytes_of(feed->plan);
 }
 
 /* Adds the deltas of the queued rows from the last given up to `end`, and returns those rows' bytes. */
@@ -135,16 +137,41 @@ static ceria_view give_rows(ceria_feed *feed, size_t end) {
     return ceria_slice(bytes, first * row_bytes(feed), count * row_bytes(feed));
 }
 
-/* `count` more samples are in their queue, and `out` is as large as the rows that they settle. */
-static void take_piece(ceria_feed *feed, size_t count, ceria_view out) {
-    const bool is_direct = !holds_all(feed) && !reach_of(feed);
+static bool writes_directly(const ceria_feed *feed) {
+    return !holds_all(feed) && !reach_of(feed);
+}
+
+/* `latest` ends with `count` new samples. `out` is as large as the rows that the whole piece settles. */
+static void take_samples(ceria_feed *feed, ceria_view latest, size_t count, ceria_view out) {
     feed->received += count;
-    compute_frames(feed, frames_within(feed, feed->received), is_direct ? out : (ceria_view){0});
-    drop_samples(feed);
+    compute_frames(feed, latest, frames_within(feed, feed->received), writes_directly(feed) ? out : (ceria_view){0});
+}
+
+static void end_piece(ceria_feed *feed, ceria_view out) {
     const size_t settled = frames_settled(feed, feed->received);
-    if (!is_direct && settled > feed->given)
+    keep_last(&feed->samples, bytes_to_keep(feed));
+    if (!writes_directly(feed) && settled > feed->given)
         ceria__copy_bytes(&feed->plan->site, give_rows(feed, settled), out);
     feed->given = settled;
+}
+
+static void queue_samples(ceria_feed *feed, ceria_view samples) {
+    const step_site *const site = &feed->plan->site;
+    ceria__copy_bytes(site, samples, ceria__extend_queue(site, &feed->samples, samples.row_bytes));
+}
+
+/* Of a long piece only the ends are copied: the frames between them are read where they lie. */
+static void take_piece(ceria_feed *feed, ceria_view in, ceria_view out) {
+    const size_t count = samples_in(feed->plan, in), size = feed->plan->recipe.front.size;
+    const size_t head = count < LONG_PIECE_FRAMES * size ? count : size;
+    queue_samples(feed, ceria_slice(in, 0, head * sample_bytes_of(feed->plan)));
+    take_samples(feed, queue_view(&feed->samples), head, out);
+    if (head < count) {
+        take_samples(feed, in, count - head, out);
+        keep_last(&feed->samples, 0);
+        queue_samples(feed, ceria_slice(in, in.row_bytes - bytes_to_keep(feed), bytes_to_keep(feed)));
+    }
+    end_piece(feed, out);
 }
 
 static ceria_status check_piece(const ceria_feed *feed, size_t samples, size_t *frames, ceria_error *error) {
@@ -167,9 +194,7 @@ ceria_status ceria_feed_spawn(ceria_feed *feed, ceria_view in, ceria_view out, s
         ceria__take_bytes("samples", count * bytes, bytes, &in, error) ||
         ceria__take_bytes("features", *frames * row_bytes(feed), sizeof(float), &out, error))
         return CERIA_INVALID;
-    ceria__copy_bytes(&feed->plan->site, in,
-                      ceria__extend_queue(&feed->plan->site, &feed->samples, in.row_bytes));
-    take_piece(feed, count, out);
+    take_piece(feed, in, out);
     return CERIA_OK;
 }
 
@@ -200,7 +225,8 @@ ceria_status ceria_feed_push(ceria_feed *feed, const void *samples, size_t count
         memcpy(room, samples, bytes);
     feed->results.begin = feed->results.end = 0;
     const ceria_view out = ceria__extend_queue(site, &feed->results, frames * row_bytes(feed));
-    take_piece(feed, count, out);
+    take_samples(feed, queue_view(&feed->samples), count, out);
+end_piece(feed, out);
     return await_rows(feed, out, ready, error);
 }
 
@@ -227,7 +253,7 @@ static ceria_status end_clip(ceria_feed *feed, ceria_frames *ready, ceria_error 
     size_t unused;
     if (frames == feed->given || check_piece(feed, 0, &unused, error) != CERIA_OK)
         return frames == feed->given ? CERIA_OK : CERIA_INVALID;
-    compute_frames(feed, frames, (ceria_view){0});
+    compute_frames(feed, queue_view(&feed->samples), frames, (ceria_view){0});
     finish_clip(feed);
     return await_rows(feed, give_rows(feed, frames), ready, error);
 }
