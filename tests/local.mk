@@ -16,5 +16,6 @@ include tests/tasks/local.mk
 include tests/arrays/local.mk
 include tests/cases/local.mk
 include tests/examples/local.mk
+include tests/speech/local.mk
 include tests/wavelet/local.mk
 include tests/mpi/local.mk

@@ -136,7 +136,7 @@ static ceria_status check_finite(const sound_decoder *decoder, const float *samp
 }
 
 static ceria_status check_end(sound_decoder *decoder, ceria_error *error) {
-    
+
     if (decoder->is_raw && await_input(&decoder->input, 1))
         return ceria_set_error(error, CERIA_INVALID,
                                "it ends within a sample; are its format and channels right?");

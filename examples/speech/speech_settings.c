@@ -136,7 +136,8 @@ static void list_group(FILE *text, unsigned features) {
     const ceria_speech_options preset = ceria_speech_preset((ceria_feature)__builtin_ctz(features));
     bool has_heading = false;
     ceria_speech_option option;
-    for (size_t i = 0; ceria_speech_describe(&preset, i, &option); i++) { if (features_with(&option) != features)
+    for (size_t i = 0; ceria_speech_describe(&preset, i, &option); i++) {
+        if (features_with(&option) != features)
             continue;
         for (ceria_feature feature = 0; !has_heading && ceria_feature_name(feature); feature++)
             if (features >> feature & 1)

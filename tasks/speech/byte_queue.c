@@ -15,7 +15,7 @@ void ceria__copy_bytes(const step_site *site, ceria_view from, ceria_view to) {
 /* A full store changes places with the spare one, which jobs on earlier bytes have had time to leave. */
 static bool move_to_spare(const step_site *site, byte_queue *queue, size_t bytes) {
     const size_t queued = queued_bytes(queue), least = 2 * queued + bytes;
-    if (queue->spare.row_bytes < least) {
+    if (!queue->spare.buffer || queue->spare.row_bytes < least) {
         ceria_free(site->scheduler, queue->spare);
         queue->spare =
             ceria_alloc(site->scheduler, greatest(least + least / 4, greatest(queue->expected, LEAST_STORE)));

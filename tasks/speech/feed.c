@@ -109,9 +109,10 @@ static void compute_frames(ceria_feed *feed, ceria_view latest, size_t end, ceri
     if (!count)
         return;
     if (!plan->recipe.back.has_floor)
-        ceria__spawn_plain(plan, &clip, samples,
-                           out.buffer ? some_rows(ceria_matrix(out, row_bytes(feed)), feed->computed - feed->given, count)
-                                      : more_rows(feed, &feed->rows, count, row_bytes(feed)));
+        ceria__spawn_plain(
+            plan, &clip, samples,
+            out.buffer ? some_rows(ceria_matrix(out, row_bytes(feed)), feed->computed - feed->given, count)
+                       : more_rows(feed, &feed->rows, count, row_bytes(feed)));
     else
         ceria__spawn_front(plan, &clip, samples,
                            has_rows_apart(plan) ? more_rows(feed, &feed->bands, count, band_bytes(feed))
@@ -144,7 +145,8 @@ static bool writes_directly(const ceria_feed *feed) {
 /* `latest` ends with `count` new samples. `out` is as large as the rows that the whole piece settles. */
 static void take_samples(ceria_feed *feed, ceria_view latest, size_t count, ceria_view out) {
     feed->received += count;
-    compute_frames(feed, latest, frames_within(feed, feed->received), writes_directly(feed) ? out : (ceria_view){0});
+    compute_frames(feed, latest, frames_within(feed, feed->received),
+                   writes_directly(feed) ? out : (ceria_view){0});
 }
 
 static void end_piece(ceria_feed *feed, ceria_view out) {
@@ -226,7 +228,7 @@ ceria_status ceria_feed_push(ceria_feed *feed, const void *samples, size_t count
     feed->results.begin = feed->results.end = 0;
     const ceria_view out = ceria__extend_queue(site, &feed->results, frames * row_bytes(feed));
     take_samples(feed, queue_view(&feed->samples), count, out);
-end_piece(feed, out);
+    end_piece(feed, out);
     return await_rows(feed, out, ready, error);
 }
 

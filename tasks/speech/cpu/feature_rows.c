@@ -7,8 +7,8 @@ void take_logs(speech_log log, reals *values, size_t count, const frame_run *run
     for (reals *v = values; v < values + count; v += LOGS_AT_ONCE) {
         logarithms(v, LOGS_AT_ONCE, log);
         UNROLL for (size_t i = 0; i < LOGS_AT_ONCE; i++) {
-            most = larger_lanes(v[i], most);
-            least = lesser_lanes(v[i], least);
+            most = greater(v[i], most);
+            least = lesser(v[i], least);
         }
     }
     for (size_t lane = 0; run->extremes && lane < smaller(LANES, run->frames - first); lane++)
@@ -88,8 +88,7 @@ static void raise_in_place(size_t width, float floor, float zero, const frame_ru
         float *const row = run->out + frame * run->out_pitch;
         size_t i = 0;
         for (; i + LANES <= width; i += LANES)
-            *(unaligned_reals *)(row + i) =
-                larger_lanes(broadcast(floor), *(unaligned_reals *)(row + i)) - zero;
+            *(unaligned_reals *)(row + i) = greater(broadcast(floor), *(unaligned_reals *)(row + i)) - zero;
         for (; i < width; i++)
             row[i] = (floor > row[i] ? floor : row[i]) - zero;
     }
@@ -107,7 +106,7 @@ static void run_back(const speech_back *back, float peak, const frame_run *run) 
     for (size_t first = 0; first < run->frames; first += LANES) {
         load_rows(values, width, run, first);
         for (size_t i = 0; i < width; i++)
-            values[i] = larger_lanes(broadcast(floor), values[i]) - zero;
+            values[i] = greater(broadcast(floor), values[i]) - zero;
         store_features(back, values, run, first);
     }
 }

@@ -2,34 +2,10 @@
 #ifndef CERIA_SPEECH_LANE_MATH_H
 #define CERIA_SPEECH_LANE_MATH_H
 
+#include "fft/lane_limits.h"
 #include "fft/shuffles.h"
 #include "sizes.h"
 #include "speech/speech_steps.h"
-
-#ifdef __SSE2__
-#include <immintrin.h>
-#endif
-
-/* Gives `b` where either is not a number. */
-INLINE reals larger_lanes(reals a, reals b) {
-#if VECTOR_BYTES == 32
-    return _mm256_max_ps(a, b);
-#elif defined(__SSE2__) && VECTOR_BYTES == 16
-    return _mm_max_ps(a, b);
-#else
-    return (reals)(((a > b) & (integers)a) | (~(a > b) & (integers)b));
-#endif
-}
-
-INLINE reals lesser_lanes(reals a, reals b) {
-#if VECTOR_BYTES == 32
-    return _mm256_min_ps(a, b);
-#elif defined(__SSE2__) && VECTOR_BYTES == 16
-    return _mm_min_ps(a, b);
-#else
-    return (reals)(((a < b) & (integers)a) | (~(a < b) & (integers)b));
-#endif
-}
 
 enum { LOGS_AT_ONCE = 4 };
 
@@ -42,7 +18,7 @@ INLINE void logarithms(reals *values, size_t count, speech_log log) {
     integers moved[LOGS_AT_ONCE];
     reals f[LOGS_AT_ONCE], sum[LOGS_AT_ONCE];
     UNROLL for (size_t i = 0; i < count; i++) {
-        moved[i] = (integers)larger_lanes(values[i], broadcast(log.least)) - ROOT_OF_HALF;
+        moved[i] = (integers)greater(values[i], broadcast(log.least)) - ROOT_OF_HALF;
         f[i] = in_register((reals)((moved[i] & ((1 << FRACTION_BITS) - 1)) + ROOT_OF_HALF) - 1);
         sum[i] = broadcast(terms[0]);
     }

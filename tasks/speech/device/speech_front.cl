@@ -33,14 +33,14 @@ INLINE float load_frame(__local float *frame, __global const uchar *samples, spe
     return sum;
 }
 
-INLINE float shaped(__local const float *frame, uint i, float mean, __global const float *window,
+INLINE float shaped(__local const float *frame, uint place, float mean, __global const float *window,
                     const speech_front *front, float *energy) {
-    if (i >= front->length)
-        return 0;
-    const float level = frame[i] - mean, before = frame[i > 0 ? i - 1 : 0] - mean;
+    const uint i = min(place, front->length - 1);
+    const float level = frame[i] - mean, before = frame[max(i, 1U) - 1] - mean;
     const float result = fma(-front->preemphasis, before, level) * window[i];
-    *energy += front->energy == ENERGY_RAW ? level * level : result * result;
-    return result;
+    const float counted = front->energy == ENERGY_RAW ? level : result;
+    *energy += i == place ? counted * counted : 0;
+    return i == place ? result : 0;
 }
 
 /* With a power, that of the bin's magnitude goes in the real part. */
@@ -49,7 +49,7 @@ INLINE float2 raised(float2 bin, float power) {
     return power == 0 ? bin
                       : (float2)(power == 2   ? square
                                  : power == 1 ? sqrt(square)
-                                              : pow(square, power / 2),
+                                              : exp2(power / 2 * log2(square)),
                                  0);
 }
 
