@@ -1,2 +1,2 @@
 include bench/scheduler/local.mk
-EXTRA_DIST += bench/command bench/devices bench/fft bench/filter bench/gpu bench/mpi bench/peers
+EXTRA_DIST += bench/command bench/devices bench/fft bench/filter bench/gpu bench/mpi bench/observe bench/peers

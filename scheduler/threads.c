@@ -59,7 +59,7 @@ static void *run_standby(void *argument) {
     }
 }
 
-bool ceria__start_threads(ceria_scheduler *scheduler) {
+bool ceria__start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
         return false;
@@ -74,14 +74,19 @@ bool ceria__start_threads(ceria_scheduler *scheduler) {
     for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
         sigdelset(&blocked, faults[i]);
     pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    for (; scheduler->thread_count < scheduler->seat_count; scheduler->thread_count++) {
-        ceria__seat *const seat = &scheduler->seats[scheduler->thread_count];
-        if (pthread_create(&seat->thread, &attributes, seat->index ? run_worker : run_standby, seat) != 0)
-            break;
-    }
+    const bool is_started = pthread_create(thread, &attributes, run, argument) == 0;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
-    return scheduler->thread_count == scheduler->seat_count;
+    return is_started;
+}
+
+bool ceria__start_threads(ceria_scheduler *scheduler) {
+    for (; scheduler->thread_count < scheduler->seat_count; scheduler->thread_count++) {
+        ceria__seat *const seat = &scheduler->seats[scheduler->thread_count];
+        if (!ceria__start_thread(&seat->thread, seat->index ? run_worker : run_standby, seat))
+            return false;
+    }
+    return true;
 }
 
 void ceria__stop_threads(ceria_scheduler *scheduler) {

@@ -175,6 +175,9 @@ static inline void ceria__announce_work(const ceria__scope *scope, size_t count,
 
 /* threads.c */
 
+/* For every thread that the library starts. */
+bool ceria__start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
 bool ceria__start_threads(ceria_scheduler *scheduler);
 void ceria__stop_threads(ceria_scheduler *scheduler);
 

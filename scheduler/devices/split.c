@@ -4,8 +4,6 @@
 #include "coherence.h"
 #include "dispatch.h"
 
-#include <signal.h>
-
 static const ceria__part *part_of(const ceria_call *call) {
     return *(const ceria__part *const *)call->params;
 }
@@ -72,13 +70,8 @@ static void *drive(void *argument) {
 }
 
 static void start_threads(ceria__share *shares, size_t count) {
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
     for (ceria__share *share = shares; share < shares + count; share++)
-        share->has_thread = share->attempt.device && pthread_create(&share->thread, NULL, drive, share) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+        share->has_thread = share->attempt.device && ceria__start_thread(&share->thread, drive, share);
 }
 
 static ceria_status conclude(ceria__seat *seat, const ceria__share *share, ceria_error *error) {

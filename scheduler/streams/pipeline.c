@@ -9,7 +9,6 @@
 #include "endpoint.h"
 
 #include <inttypes.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -241,19 +240,10 @@ static ceria_status furnish(ceria_pipeline *pipeline, ceria_error *error) {
     return pipeline->stream ? CERIA_OK : error->status;
 }
 
-static bool start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    const bool is_started = pthread_create(thread, NULL, run, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return is_started;
-}
-
 static ceria_status start_threads(ceria_pipeline *pipeline, ceria_error *error) {
-    if (!start_thread(&pipeline->writer, run_writer, pipeline))
+    if (!ceria__start_thread(&pipeline->writer, run_writer, pipeline))
         return ceria_set_error(error, CERIA_SYSTEM_ERROR, "a pipeline's threads could not be started");
-    if (start_thread(&pipeline->reader, run_reader, pipeline))
+    if (ceria__start_thread(&pipeline->reader, run_reader, pipeline))
         return CERIA_OK;
     pipeline->options.done = NULL;
     end_reading(pipeline);

@@ -2,6 +2,7 @@
 #include "helpers.h"
 #include "mock_device.h"
 
+#include <ceria/stream.h>
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
@@ -158,14 +159,42 @@ static bool use_failures(ceria_scheduler *s, ceria_view matrix, const uint32_t *
     return status == CERIA_FAILED;
 }
 
+static ceria_status count_item(ceria_scheduler *s, ceria_item *item, void *matrix, ceria_error *error) {
+    (void)error;
+    spawn_increase(s, item->out, (ceria_job){0});
+    spawn_increase(s, ceria_tile(*(ceria_view *)matrix, 0, 0, 4, 1), (ceria_job){0});
+    item->is_last = item->number == 4;
+    return CERIA_OK;
+}
+
+static bool use_pipeline(ceria_scheduler *s, ceria_view matrix, const uint32_t *cells) {
+    const ceria_pipeline_options options = {.source = {CERIA_NO_DESCRIPTOR, .bytes = 4},
+                                            .sink.descriptor = CERIA_NO_DESCRIPTOR,
+                                            .compute = count_item,
+                                            .data = &matrix,
+                                            .banks = 2};
+    if (ceria_run_pipeline(s, &options, NULL) != CERIA_OK || ceria_wait_all(s, NULL) != CERIA_OK)
+        return false;
+    if (cells[0] != 5)
+        abort();
+    return true;
+}
+
 typedef bool scenario(ceria_scheduler *s, ceria_view matrix, const uint32_t *cells);
 
 static bool run_scenario(scenario *use, unsigned workers, uv_loop_t *loop) {
     static uint32_t cells[CELLS];
     memset(cells, 0, sizeof cells);
     ceria_error error = {0};
-    ceria_scheduler *const s =
-        ceria_open(&(ceria_options){.workers = workers, .loop = loop, .backends = mock_backends}, &error);
+    const char *const report = use == use_pipeline ? "/dev/null" : NULL;
+    ceria_scheduler *const s = ceria_open(&(ceria_options){.workers = workers,
+                                                           .loop = loop,
+                                                           .backends = mock_backends,
+                                                           .trace = report,
+                                                           .dot = report,
+                                                           .log_bytes = 1 << 17,
+                                                           .report_error = &error},
+                                          &error);
     if (!s && error.status != CERIA_NO_MEMORY && error.status != CERIA_SYSTEM_ERROR)
         abort();
     const bool is_good =
@@ -177,8 +206,8 @@ static bool run_scenario(scenario *use, unsigned workers, uv_loop_t *loop) {
 }
 
 START_TEST(a_shortage_gives_an_error_or_the_right_result_and_leaks_nothing) {
-    static scenario *const scenarios[] = {use_jobs, use_graphs, use_failures};
-    const bool lasts = _i / 3 % 2;
+    static scenario *const scenarios[] = {use_jobs, use_graphs, use_failures, use_pipeline};
+    const bool lasts = _i / 4 % 2;
     uv_loop_t loop;
     ck_assert_int_eq(uv_loop_init(&loop), 0);
     long refusals = 0;
@@ -187,7 +216,7 @@ START_TEST(a_shortage_gives_an_error_or_the_right_result_and_leaks_nothing) {
         calls = live_blocks = 0;
         mapped_bytes = 0;
         is_counting = true;
-        const bool is_good = run_scenario(scenarios[_i % 3], _i < 6 ? 1 : 3, _i % 3 == 2 ? &loop : NULL);
+        const bool is_good = run_scenario(scenarios[_i % 4], _i < 8 ? 1 : 3, _i % 4 == 2 ? &loop : NULL);
         is_counting = false;
         ck_assert_msg(!live_blocks && !mapped_bytes, "failure %ld leaks %ld blocks and %zu bytes",
                       first_failure, live_blocks, mapped_bytes);
@@ -262,7 +291,7 @@ START_TEST(memory_stays_flat_under_a_flood_of_jobs) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, a_shortage_gives_an_error_or_the_right_result_and_leaks_nothing, 0, 12);
+    tcase_add_loop_test(tests, a_shortage_gives_an_error_or_the_right_result_and_leaks_nothing, 0, 16);
     tcase_add_loop_test(tests, a_replay_allocates_nothing, 0, 4);
     tcase_add_test(tests, memory_stays_flat_under_a_flood_of_jobs);
 }

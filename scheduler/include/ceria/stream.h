@@ -57,7 +57,7 @@ CERIA_API void ceria_free_stream(ceria_stream *stream);
 /* ---- Pipelines ---- */
 
 /* One thread reads items and spawns their jobs, and another writes the results in order. Reading stops while
- * all banks are in use. Neither thread runs signal handlers, and a closed pipe is an error, not a signal. */
+ * all banks are in use. Neither thread takes the program's signals, and a closed pipe is only an error. */
 typedef struct ceria_pipeline ceria_pipeline;
 
 enum { CERIA_NO_DESCRIPTOR = -1 };
