@@ -15,4 +15,4 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl="self,$transport" OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
 # Open MPI keeps memory to the end in plug-ins that it has unloaded, which no suppression can name.
 export ASAN_OPTIONS="${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0"
-exec timeout --kill-after=10 $((seconds + 10)) mpirun --timeout "$seconds" -n "$ranks" "$@"
+exec timeout --foreground --kill-after=10 $((seconds + 10)) mpirun --timeout "$seconds" -n "$ranks" "$@"
