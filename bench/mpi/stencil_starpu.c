@@ -1,12 +1,17 @@
-/* As StarPU's manual advises, a rank inserts only the tasks that touch its own cells. */
+/* A rank inserts only the tasks that touch its own cells, which spares it the others.
+ *
+ * StarPU's worker and its thread for MPI both poll. On one core they would take turns by whole time slices,
+ * so the main thread drives the worker, and yields whenever that has nothing to do. */
 #include "stencil_race.h"
 
 #include <err.h>
+#include <sched.h>
 #include <starpu_mpi.h>
 #include <stdlib.h>
 
 static starpu_data_handle_t *handles;
 static uint64_t *spare;
+static struct starpu_driver worker = {.type = STARPU_CPU_WORKER, .id.cpu_id = 0};
 
 static void update(void *buffers[], void *unused) {
     (void)unused;
@@ -20,7 +25,14 @@ static struct starpu_codelet codelet = {
     .cpu_funcs = {update}, .nbuffers = 4, .modes = {STARPU_R, STARPU_R, STARPU_R, STARPU_W}};
 
 void start_runtime(void) {
-    if (starpu_mpi_init_conf(NULL, NULL, 0, MPI_COMM_WORLD, NULL) != 0)
+    struct starpu_conf settings;
+    starpu_conf_init(&settings);
+    settings.ncpus = 1;
+    settings.ncuda = settings.nopencl = 0;
+    settings.not_launched_drivers = &worker;
+    settings.n_not_launched_drivers = 1;
+    if (starpu_init(&settings) != 0 || starpu_driver_init(&worker) != 0 ||
+        starpu_mpi_init(NULL, NULL, 0) != 0)
         errx(1, "StarPU does not start");
 }
 
@@ -49,6 +61,11 @@ void run_steps(void *problem) {
             starpu_mpi_task_insert(MPI_COMM_WORLD, &codelet, STARPU_R, old[left_of(x)], STARPU_R, old[x],
                                    STARPU_R, old[right_of(x, width)], STARPU_W, next[x], 0);
     }
+    while (starpu_task_nsubmitted() > 0)
+        if (starpu_task_nready() > 0)
+            starpu_driver_run_once(&worker);
+        else
+            sched_yield();
     starpu_mpi_wait_for_all(MPI_COMM_WORLD);
 }
 
@@ -61,4 +78,6 @@ void take_down_cells(const stencil *problem) {
 
 void stop_runtime(void) {
     starpu_mpi_shutdown();
+    starpu_driver_deinit(&worker);
+    starpu_shutdown();
 }

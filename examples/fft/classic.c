@@ -51,6 +51,20 @@ static void spawn_pass(const classic_filter *filter, direction way, ceria_view f
         ceria_spawn(s, &(ceria_job){.task = &ceria_normalization, .in = {to}, .out = {to}, .range = {n, n}});
 }
 
+/* A job for each rank, which then fetches only the columns that become its rows. */
+static void spawn_transpose(const classic_filter *filter, ceria_view from, ceria_view to) {
+    const size_t rank_count = ceria_rank_count(filter->scheduler), n = filter->n,
+                 size = sizeof(float complex);
+    for (size_t rank = 0; rank < rank_count; rank++) {
+        const ceria_rows rows = ceria_even_share(n, rank, rank_count);
+        ceria_spawn(filter->scheduler,
+                    &(ceria_job){.task = &ceria_transpose,
+                                 .in = {ceria_tile(from, rows.first * size, 0, rows.count * size, n)},
+                                 .out = {ceria_tile(to, 0, rows.first, n * size, rows.count)},
+                                 .range = {n, rows.count, 1}});
+    }
+}
+
 void spawn_classic_filter(const classic_filter *filter) {
     ceria_scheduler *const s = filter->scheduler;
     const size_t n = filter->n;
@@ -59,7 +73,7 @@ void spawn_classic_filter(const classic_filter *filter) {
     ceria_spawn(s, &(ceria_job){.task = &ceria_spin_fact, .out = {filter->spin}, .range = {n / 2}});
 
     spawn_pass(filter, FORWARD, a, b);
-    ceria_spawn(s, &(ceria_job){.task = &ceria_transpose, .in = {b}, .out = {a}, .range = {n, n}});
+    spawn_transpose(filter, b, a);
     spawn_pass(filter, FORWARD, a, b);
 
     ceria_spawn(s, &(ceria_job){.task = &ceria_high_pass_filter,
@@ -69,6 +83,6 @@ void spawn_classic_filter(const classic_filter *filter) {
                                 .range = {n, n}});
 
     spawn_pass(filter, INVERSE, b, a);
-    ceria_spawn(s, &(ceria_job){.task = &ceria_transpose, .in = {a}, .out = {b}, .range = {n, n}});
+    spawn_transpose(filter, a, b);
     spawn_pass(filter, INVERSE, b, a);
 }

@@ -106,7 +106,7 @@ int main(int argc, char **argv) {
                         "only INPUT may be '-', since mpirun stands between the ranks and the streams");
 
     ceria_error error;
-    const ceria_options options = {.workers = settings.run.workers, .device = settings.run.device};
+    const ceria_options options = scheduler_options(&settings.run);
     run self = {.settings = &settings, .scheduler = ceria_mpi_open(MPI_COMM_WORLD, &options, &error)};
     const ceria_status status = self.scheduler ? process(&self, &error) : error.status;
 

@@ -3,6 +3,8 @@ FLOAT_VECTOR_FILES += tasks/reduce/row_loops.c tasks/reduce/row_loops.h
 libceria_tasks_la_SOURCES += \
 	tasks/reduce/folds.c \
 	tasks/reduce/folds.h \
+	tasks/reduce/spread_reduction.c \
+	tasks/reduce/spread_reduction.h \
 	tasks/reduce/ready_made.c \
 	tasks/reduce/reduce_calls.c
 

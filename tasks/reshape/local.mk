@@ -17,5 +17,6 @@ libceria_tasks_la_SOURCES += \
 	tasks/reshape/named_tasks.c \
 	tasks/reshape/reshaper.c \
 	tasks/reshape/reshaper.h \
+	tasks/reshape/spread_transpose.c \
 	tasks/reshape/copy_steps.c \
 	tasks/reshape/copy_steps.h

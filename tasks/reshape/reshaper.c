@@ -141,6 +141,8 @@ ceria_status ceria_reshape_spawn(const ceria_reshaper *plan, ceria_view source, 
             return CERIA_INVALID;
         spans[part] = (ceria_view){view.buffer, view.offset + (size_t)span.lowest, span.bytes, 1, 0};
     }
+    if (ceria__is_spread_transposition(plan, spans[PART_SOURCE], spans[PART_RESULT]))
+        return ceria__spawn_spread_transposition(plan, spans[PART_SOURCE], spans[PART_RESULT], error);
     return plan->list.count ? spawn_steps(plan, spans, error) : CERIA_OK;
 }
 

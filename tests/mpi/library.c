@@ -3,6 +3,8 @@
 #include "support/random.h"
 
 #include <ceria/filter.h>
+#include <ceria/reduce.h>
+#include <ceria/reshape.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -131,4 +133,108 @@ static void the_filter_is_that_of_one_process(void) {
     ceria_close(s);
 }
 
-const scenario library_scenarios[] = {SCENARIO(the_filter_is_that_of_one_process, 1), {0}};
+static void a_transposition_is_one_exchange(void) {
+    static const size_t shapes[][3] = {
+        {64, 64, 4}, {37, 101, 1}, {2, 50, 8}, {70, 3, 3}, {301, 200, 2}}; /* rows, columns, bytes */
+    ceria_scheduler *const s = open_team((ceria_options){0});
+    uint64_t state = rank_count;
+    for (size_t i = 0; i < COUNT(shapes); i++) {
+        const size_t rows = shapes[i][0], columns = shapes[i][1], size = shapes[i][2],
+                     bytes = rows * columns * size;
+        uint8_t *const source = malloc(3 * bytes), *const expected = source + bytes,
+                       *const actual = expected + bytes;
+        expect(source);
+        for (size_t at = 0; at < bytes; at++)
+            expected[(at / size % columns * rows + at / size / columns) * size + at % size] = source[at] =
+                (uint8_t)random_bits(&state);
+        const ceria_view from = ceria_alloc_spread(s, rows, columns * size, 0),
+                         to = ceria_alloc_spread(s, columns, rows * size, 0);
+        fill_share(s, from, source);
+        const ceria_permute_options options = {
+            .source = {.rank = 2, .extent = {(int64_t)rows, (int64_t)columns}, .element_bytes = size},
+            .row_major = true};
+        ceria_reshaper *const plan = ceria_permute_plan(s, &options, &error);
+        const ceria_mpi_traffic before = ceria_mpi_count_traffic(s);
+        expect_ok(ceria_reshape_spawn(plan, from, (ceria_view){0}, to, &error));
+        ceria_reshape_free(plan);
+        fetch_share(s, to, memcpy(actual, expected, bytes));
+        expect(memcmp(actual, expected, bytes) == 0);
+        const ceria_mpi_traffic after = ceria_mpi_count_traffic(s);
+        const size_t piece = ceria_even_share(rows, 0, rank_count).count *
+                             ceria_even_share(columns, 0, rank_count).count * size;
+        expect_count(after.messages, 0);
+        expect_count(after.collectives - before.collectives, rank_count > 1);
+        expect_count(after.collective_bytes - before.collective_bytes, (rank_count - 1) * piece);
+        free(source);
+    }
+    ceria_close(s);
+}
+
+/* Appends digits, so the order of the operands shows. */
+CERIA_HELPERS(
+    numerals, typedef struct { uint64_t value, scale; } numeral;
+    static inline numeral append(numeral a, numeral b) {
+        const numeral both = {a.value * b.scale + b.value, a.scale * b.scale};
+        return both;
+    });
+CERIA_REDUCTION(
+    read_digits, numeral, append, CERIA_IN_ORDER,
+    (USES(numerals), IN(int32_t, digits, OWN_ELEMENT), PARAM(uint64_t, base)), {
+        const numeral digit = {(uint64_t)digits[(z * height + y) * digits_pitch + x] + x + y + z, base};
+        return digit;
+    });
+
+static void a_reduction_is_one_gather(void) {
+    enum { WIDTH = 50, HEIGHT = 12, DEPTH = 3 };
+    static const size_t ranges[][2][3] = {{{WIDTH, HEIGHT, DEPTH}, {0, 0, 0}},
+                                          {{40, 9, 1}, {3, 2, 1}},
+                                          {{47, 1, 1}, {1, 11, 2}},
+                                          {{2, 1, 1}, {0, 0, 0}},
+                                          {{5, 3, 2}, {45, 9, 1}}};
+    static int32_t digits[DEPTH][HEIGHT][WIDTH];
+    uint64_t state = 7;
+    for (size_t i = 0; i < sizeof digits / sizeof(int32_t); i++)
+        digits[i / WIDTH / HEIGHT][i / WIDTH % HEIGHT][i % WIDTH] = (int32_t)random_below(&state, 10);
+    ceria_scheduler *const s = open_team((ceria_options){0});
+    const ceria_view in = ceria_alloc_spread(s, (size_t)DEPTH * HEIGHT, sizeof **digits, 0);
+    fill_share(s, in, digits);
+    for (size_t i = 0; i < COUNT(ranges); i++) {
+        const size_t *const extent = ranges[i][0], *const origin = ranges[i][1];
+        numeral actual = {0, 0}, expected = {42, 1};
+        const ceria_reduce_options options = {.reduction = &read_digits,
+                                              .extent = {extent[0], extent[1], extent[2]},
+                                              .origin = {origin[0], origin[1], origin[2]},
+                                              .width = WIDTH,
+                                              .height = HEIGHT,
+                                              .initial = &expected,
+                                              .params = &(read_digits_params){101}};
+        const ceria_view result = ceria_wrap(s, &actual, sizeof actual);
+        expect_ok(ceria_reduce_spawn(s, &options, &in, result, &error));
+        ceria_free(s, result);
+        expect_ok(ceria_wait_all(s, &error));
+        for (size_t z = origin[2]; z < origin[2] + extent[2]; z++)
+            for (size_t y = origin[1]; y < origin[1] + extent[1]; y++)
+                for (size_t x = origin[0]; x < origin[0] + extent[0]; x++)
+                    expected.value = expected.value * 101 + (uint64_t)digits[z][y][x] + x + y + z;
+        expect_count(actual.value, expected.value);
+    }
+    ceria_close(s);
+
+    ceria_scheduler *const counted = open_team((ceria_options){0});
+    const ceria_view numbers = ceria_alloc_spread(counted, 1000, sizeof(int32_t), 0),
+                     sum = ceria_alloc(counted, sizeof(int64_t));
+    const ceria_view line = ceria_slice(numbers, 0, 1000 * sizeof(int32_t));
+    expect_ok(ceria_reduce_spawn(
+        counted, &(ceria_reduce_options){.reduction = &ceria_sum_i32, .extent = {1000}}, &line, sum, &error));
+    expect_ok(ceria_wait_all(counted, &error));
+    const ceria_mpi_traffic traffic = ceria_mpi_count_traffic(counted);
+    expect_count(traffic.messages, 0);
+    expect_count(traffic.collectives, rank_count > 1);
+    expect_count(traffic.collective_bytes, (rank_count - 1) * sizeof(int64_t));
+    ceria_close(counted);
+}
+
+const scenario library_scenarios[] = {SCENARIO(the_filter_is_that_of_one_process, 1),
+                                      SCENARIO(a_transposition_is_one_exchange, 1),
+                                      SCENARIO(a_reduction_is_one_gather, 1),
+                                      {0}};
