@@ -16,6 +16,8 @@ typedef struct plan {
     const ceria_job *job;
     ceria_outline outline;
     ceria_placing placings[CERIA_MAX_VIEWS];
+    size_t sole_homes[CERIA_MAX_VIEWS]; /* of placed views that lie within one block, as most do; else
+                                           SIZE_MAX */
     enum {
         BY_STRIPS,   /* perhaps only one, which is the whole job */
         BY_SHARES,   /* every rank has its own job */
@@ -25,13 +27,14 @@ typedef struct plan {
     ceria__crowd runners;
 } plan;
 
-void ceria__mix_view(ceria__group *group, const ceria_view *view) {
-    ceria__mix(group, ceria_placing_of(*view).number << 40 ^ view->offset);
+void ceria__mix_view(ceria__group *group, const ceria_view *view, const ceria_placing *placing) {
+    ceria__mix(group, placing->number << 40 ^ view->offset);
     ceria__mix(group, view->row_bytes ^ view->rows << 24 ^ view->pitch << 40);
 }
 
 static size_t home_of(const plan *self, size_t view, size_t block) {
-    return (self->placings[view].first_rank + block) % self->group->layer.rank_count;
+    const size_t turn = self->placings[view].first_rank + block, rank_count = self->group->layer.rank_count;
+    return turn < rank_count ? turn : turn % rank_count;
 }
 
 static bool is_placed(const plan *self, size_t view) {
@@ -71,6 +74,10 @@ static bool cut_into_strips(plan *self, size_t leader) {
     const size_t offset = self->outline.views[leader].view.offset,
                  pitch = self->outline.views[leader].line_pitch;
     const size_t block_bytes = self->placings[leader].block_bytes, lines = self->outline.lines;
+    if (self->sole_homes[leader] != SIZE_MAX) {
+        self->runners = (ceria__crowd){self->sole_homes[leader], 1};
+        return add_strip(self->group, (ceria__strip){0, lines, self->runners.first});
+    }
     const size_t first_block = offset / block_bytes;
     size_t first = 0, block;
     do {
@@ -146,6 +153,9 @@ static bool move_block(plan *self, size_t view, const ceria__area *area, size_t 
 static bool move_view(plan *self, size_t view, bool is_fetch) {
     const ceria__group *const group = self->group;
     const size_t rank = group->layer.rank, rank_count = group->layer.rank_count;
+    const size_t home = self->sole_homes[view];
+    if (home != SIZE_MAX && group->strip_count == 1 && (home == rank) == (group->strips->rank == rank))
+        return true; /* this rank is at both ends, or at neither */
     const size_t base = (uintptr_t)self->placings[view].data, block_bytes = self->placings[view].block_bytes;
     for (const ceria__strip *strip = group->strips; strip < group->strips + group->strip_count; strip++) {
         const ceria__area area = ceria__view_area(view_for(self, view, strip));
@@ -218,8 +228,8 @@ static bool return_outputs(plan *self) {
 }
 
 static bool is_among(const ceria__group *group, ceria__crowd crowd) {
-    return (group->layer.rank + group->layer.rank_count - crowd.first) % group->layer.rank_count <
-           crowd.count;
+    const size_t rank = group->layer.rank;
+    return rank + (rank < crowd.first ? group->layer.rank_count : 0) - crowd.first < crowd.count;
 }
 
 /* An empty message from each rank that has part of the earlier job to each that has part of this one. */
@@ -249,7 +259,7 @@ static bool spawn_lines(ceria__group *group, const ceria_job *job, size_t first,
     ceria_handle part;
     return first == end ||
            (ceria_spawn_here(group->scheduler, job, (ceria_manner){.first_line = first, .end_line = end},
-                             &part, NULL) == CERIA_OK &&
+                             &part, &group->parting) == CERIA_OK &&
             ceria__append_handle(&group->parts, part));
 }
 
@@ -284,7 +294,8 @@ static bool spawn_own_part(const plan *self, ceria_handle *handle) {
         *(view < self->outline.in_count ? &job.in[view] : &job.out[view - self->outline.in_count]) =
             view_for(self, view, &group->strips[rank]);
     if (self->way != BY_STRIPS || group->strip_count == 1)
-        return ceria_spawn_here(group->scheduler, &job, (ceria_manner){0}, handle, NULL) == CERIA_OK;
+        return ceria_spawn_here(group->scheduler, &job, (ceria_manner){0}, handle, &group->parting) ==
+               CERIA_OK;
 
     job.done = NULL;
     for (const ceria__strip *strip = group->strips; strip < group->strips + group->strip_count; strip++)
@@ -306,12 +317,20 @@ static bool is_byte_range(const ceria_view *view) {
     return view->rows <= 1 || view->pitch == view->row_bytes;
 }
 
+static size_t find_sole_home(const plan *self, size_t view) {
+    const ceria_view *const bytes = &self->outline.views[view].view;
+    const size_t block_bytes = self->placings[view].block_bytes, block = bytes->offset / block_bytes;
+    const size_t end = bytes->offset + (bytes->rows - 1) * bytes->pitch + bytes->row_bytes;
+    return end <= (block + 1) * block_bytes ? home_of(self, view, block) : SIZE_MAX;
+}
+
 static ceria_status survey(plan *self, ceria_error *error) {
     const ceria_outline *const outline = &self->outline;
     bool has_whole_placed_output = false;
     for (size_t view = 0; view < outline->view_count; view++) {
         self->placings[view] = ceria_placing_of(outline->views[view].view);
         self->has_placed_views |= is_placed(self, view);
+        self->sole_homes[view] = is_placed(self, view) ? find_sole_home(self, view) : SIZE_MAX;
         self->way = is_shared_out(self, view) ? BY_SHARES : self->way;
         has_whole_placed_output |=
             view >= outline->in_count && is_placed(self, view) && !is_shared_out(self, view);
@@ -340,7 +359,7 @@ static void mix_job(const plan *self) {
     for (size_t axis = 0; axis < 3 && self->way != BY_SHARES; axis++)
         ceria__mix(group, self->job->range[axis]);
     for (size_t view = 0; view < self->outline.view_count; view++)
-        ceria__mix_view(group, &self->outline.views[view].view);
+        ceria__mix_view(group, &self->outline.views[view].view, &self->placings[view]);
 }
 
 static bool carry_out(plan *self, const ceria_handle *gate, ceria_handle *handle) {

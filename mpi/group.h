@@ -189,7 +189,7 @@ bool ceria__spawn_gather(ceria__group *group, ceria_view lines, size_t line_byte
 ceria_status ceria__distribute(ceria__group *group, const ceria_job *job, const ceria_handle *gate,
                                ceria_handle *handle, ceria_error *error);
 
-void ceria__mix_view(ceria__group *group, const ceria_view *view);
+void ceria__mix_view(ceria__group *group, const ceria_view *view, const ceria_placing *placing);
 
 /* eviction.c */
 

@@ -25,7 +25,7 @@ static void renew_buffer(ceria_layer *layer, ceria_view buffer, bool is_new) {
     ceria__group *const group = ceria__group_of(layer);
     const ceria_placing placing = ceria_placing_of(buffer);
     ceria__count_call(group, CERIA__BUFFER_CALL);
-    ceria__mix_view(group, &buffer);
+    ceria__mix_view(group, &buffer, &placing);
     ceria__mix(group, placing.block_bytes);
     ceria__mix(group, placing.first_rank);
     const ceria__area area = ceria__view_area(buffer);

@@ -10,10 +10,11 @@
 static const char OUT_OF_STEP[] = "the ranks are no longer in step";
 
 ceria_status ceria__derail(ceria__group *group, ceria_error *error) {
-    ceria_set_error(&group->parting, CERIA_NO_MEMORY, "no memory to plan a job's messages");
+    if (!group->parting.status) /* which a refusal of this rank's own part has set */
+        ceria_set_error(&group->parting, CERIA_NO_MEMORY, "no memory to plan a job's messages");
     group->is_derailed = true;
     ceria__spawn_checkpoint(group, false, NULL);
-    return ceria_set_error(error, CERIA_NO_MEMORY, "%s", group->parting.message);
+    return ceria_set_error(error, group->parting.status, "%s", group->parting.message);
 }
 
 static ceria_status check_thread(const ceria__group *group, ceria_error *error) {
@@ -177,7 +178,8 @@ void *ceria__acquire_in_group(ceria_layer *layer, ceria_view view, ceria_error *
     if (check_thread(group, error) != CERIA_OK)
         return NULL;
     if (view.buffer) {
-        ceria__mix_view(group, &view);
+        const ceria_placing placing = ceria_placing_of(view);
+        ceria__mix_view(group, &view, &placing);
         const ceria__area area = ceria__view_area(view);
         if (!ceria__outdate(&group->holdings, &area)) /* the program may change its share */
             ceria__derail(group, NULL);

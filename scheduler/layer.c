@@ -60,6 +60,8 @@ ceria_status ceria_outline_job(ceria_scheduler *scheduler, const ceria_job *job,
 
 ceria_view ceria_strip_view(const ceria_outline *outline, size_t view, size_t first, size_t end) {
     const struct ceria_outlined_view *const all = &outline->views[view];
+    if (!all->line_pitch)
+        return all->view;
     char *const data = all->view.buffer->data;
     const ceria_span whole = {data + all->view.offset, all->view.row_bytes, all->view.rows, all->view.pitch};
     const ceria_span strip =

@@ -1,8 +1,8 @@
 /* ceria-fft-mpi: ceria-fft on the ranks that mpirun starts. docs/mpi.md is its manual. */
 #include "command/run.h"
 #include "fft/kernel_file.h"
+#include "fft/preparing.h"
 #include "fft/spectrum.h"
-#include "fft/stages.h"
 #include "fft_mpi/spread_picture.h"
 #include "fft_mpi/steps.h"
 
