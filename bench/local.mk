@@ -1,2 +1,3 @@
 include bench/scheduler/local.mk
 EXTRA_DIST += bench/command bench/devices bench/fft bench/filter bench/gpu bench/mpi bench/observe bench/peers
+include bench/speech/local.mk

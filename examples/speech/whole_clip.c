@@ -14,6 +14,8 @@ ceria_status wrap_clip(whole_clip *clip, ceria_scheduler *scheduler, const ceria
         return error->status;
     clip->in = ceria_wrap(scheduler, clip->samples, clip->count * bytes_per_sample(&clip->input));
     clip->out = ceria_wrap(scheduler, clip->features, bytes);
+    ceria_name_buffer(clip->in, "samples");
+    ceria_name_buffer(clip->out, "features");
     return CERIA_OK;
 }
 
@@ -27,6 +29,6 @@ ceria_status save_clip(const whole_clip *clip, const speech_settings *settings, 
 
 void clear_clip(whole_clip *clip) {
     close_sound(&clip->input);
-    free(clip->samples);
-    free(clip->features);
+    recycle_bytes(clip->samples);
+    recycle_bytes(clip->features);
 }

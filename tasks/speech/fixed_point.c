@@ -48,8 +48,40 @@ CERIA_HELPERS(fixed_arithmetic,
     }
 );
 
+/* clang-format on */
+
+enum { TABLE_ENTRIES = (1 << TABLE_BITS) + 1 };
+
+static ceria_status check_run(const ceria_call *call, size_t input, const char *name, size_t bytes) {
+    return call->in[input].rows > 0 && call->in[input].row_bytes >= bytes
+               ? CERIA_OK
+               : ceria_set_error(call->error, CERIA_INVALID, "\"%s\" needs %zu bytes in a row", name, bytes);
+}
+
+static ceria_status check_lookup(const ceria_call *call) {
+    return check_run(call, 1, "offsets", call->range[0] * sizeof(int32_t)) ||
+                   check_run(call, 2, "shifts", call->range[1] * sizeof(int32_t)) ||
+                   check_run(call, 3, "table", TABLE_ENTRIES * sizeof(int16_t))
+               ? CERIA_INVALID
+               : CERIA_OK;
+}
+
+/* The factors are a byte range, a matrix or a tile. */
+static ceria_status check_transform(const ceria_call *call) {
+    const ceria_span *const factors = &call->in[1];
+    const size_t size = call->range[0], row = size * sizeof(int32_t);
+    if (factors->rows > 1
+            ? factors->rows < size || factors->row_bytes < row
+            : factors->pitch < row || factors->rows * factors->row_bytes / factors->pitch < size)
+        return ceria_set_error(call->error, CERIA_INVALID, "\"factors\" needs %zu rows of %zu bytes", size,
+                               row);
+    return check_run(call, 2, "offsets", row);
+}
+
+/* clang-format off */
+
 CERIA_EXPORT_KERNEL(ceria_mel_log_lookup, "MEL_LOG_LOOKUP",
-    (USES(fixed_arithmetic),
+    (USES(fixed_arithmetic), CHECK(check_lookup),
      IN(int32_t, energies, OWN_ELEMENT), IN(int32_t, offsets), IN(int32_t, shifts), IN(int16_t, table),
      OUT(int32_t, logs, OVERWRITES, IN_PLACE, OWN_ELEMENT)), {
     const int64_t shift = shifts[y];
@@ -62,7 +94,7 @@ CERIA_EXPORT_KERNEL(ceria_mel_log_lookup, "MEL_LOG_LOOKUP",
 });
 
 CERIA_EXPORT_KERNEL(ceria_linear_transform, "LINEAR_TRANSFORM",
-    (USES(fixed_arithmetic), GRAIN(256),
+    (USES(fixed_arithmetic), GRAIN(256), CHECK(check_transform),
      IN(int32_t, frames, OWN_ROWS), IN(int32_t, factors), IN(int32_t, offsets),
      OUT(int32_t, results, OVERWRITES, OWN_ELEMENT),
      PARAM(unsigned, shift), PARAM(int, do_shift)), {
@@ -72,7 +104,7 @@ CERIA_EXPORT_KERNEL(ceria_linear_transform, "LINEAR_TRANSFORM",
 });
 
 CERIA_EXPORT_KERNEL(ceria_inverse_transform, "INVERSE_TRANSFORM",
-    (USES(fixed_arithmetic), GRAIN(256),
+    (USES(fixed_arithmetic), GRAIN(256), CHECK(check_transform),
      IN(int32_t, frames, OWN_ROWS), IN(int32_t, factors), IN(int32_t, offsets),
      OUT(int32_t, results, OVERWRITES, OWN_ELEMENT),
      PARAM(unsigned, shift), PARAM(int, do_shift)), {
@@ -84,14 +116,13 @@ CERIA_EXPORT_KERNEL(ceria_inverse_transform, "INVERSE_TRANSFORM",
 /* clang-format on */
 
 ceria_view ceria_log_table(ceria_scheduler *scheduler) {
-    enum { LAST = 1 << TABLE_BITS };
-    const ceria_view view = ceria_alloc(scheduler, (LAST + 1) * sizeof(int16_t));
+    const ceria_view view = ceria_alloc(scheduler, TABLE_ENTRIES * sizeof(int16_t));
     int16_t *const table = view.buffer ? ceria_acquire(scheduler, view, NULL) : NULL;
     if (!table) {
         ceria_free(scheduler, view);
         return (ceria_view){0};
     }
-    for (int i = 1; i <= LAST; i++)
+    for (int i = 1; i < TABLE_ENTRIES; i++)
         table[i] = (int16_t)floor(1024 * log(i) + 0.5);
     return view;
 }

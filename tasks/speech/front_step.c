@@ -129,7 +129,7 @@ ceria_status ceria__plan_front(ceria_speech *plan, ceria_error *error) {
         return error->status;
     arena memory = {0};
     tabulate(plan, &memory);
-    plan->tables = ceria_alloc(plan->site.scheduler, memory.used);
+    plan->tables = ceria_name_buffer(ceria_alloc(plan->site.scheduler, memory.used), "speech tables");
     memory = (arena){.base = ceria_acquire(plan->site.scheduler, plan->tables, error)};
     if (!memory.base)
         return error->status;

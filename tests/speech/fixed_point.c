@@ -115,6 +115,25 @@ START_TEST(results_are_exact_or_saturate) {
 }
 END_TEST
 
+START_TEST(a_table_too_small_for_the_range_is_refused) {
+    static const char *const names[] = {"offsets", "shifts", "table", "factors", "offsets"};
+    ceria_scheduler *const s = open_on("cpu");
+    const size_t sizes[] = {12, 8, 8194, 36, 12};
+    ceria_view views[5];
+    for (int i = 0; i < 5; i++)
+        views[i] = ceria_alloc(s, sizes[i] - (i == _i ? 2 : 0));
+    const ceria_view in = ceria_alloc(s, 24), out = ceria_alloc(s, 24);
+    ceria_spawn(s, &(ceria_job){&ceria_mel_log_lookup, .in = {in, views[0], views[1], views[2]}, .out = {out},
+                                .range = {3, 2}});
+    ceria_spawn(s, &(ceria_job){&ceria_inverse_transform, .in = {in, views[3], views[4]}, .out = {out},
+                                .params = &(ceria_inverse_transform_params){.shift = 1}, .range = {3, 2}});
+    ceria_error error;
+    ck_assert_int_eq(ceria_wait_all(s, &error), CERIA_INVALID);
+    ck_assert_msg(strstr(error.message, names[_i]), "%s", error.message);
+    ceria_close(s);
+}
+END_TEST
+
 START_TEST(a_real_matrix_gets_the_most_bits_that_fit) {
     int32_t factors[4];
     unsigned shift;
@@ -139,6 +158,7 @@ END_TEST
 void add_tests(TCase *tests) {
     use_scratch_folder(tests);
     add_table_test(tests, results_are_exact_or_saturate, devices);
+    tcase_add_loop_test(tests, a_table_too_small_for_the_range_is_refused, 0, 5);
     tcase_add_test(tests, a_real_matrix_gets_the_most_bits_that_fit);
     tcase_add_test(tests, the_examples_features_hold_its_bands);
 }

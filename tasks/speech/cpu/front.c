@@ -134,15 +134,13 @@ static reals place_frames(const frame_plan *plan, const speech_front *front, con
 /* ---- Bins ---- */
 
 static void raise_squares(const frame_plan *plan, const speech_front *front, reals *places) {
-    const float exponent = front->power / 2;
     for (size_t bin = 0; bin < bins_of(front); bin++) {
-        float *const lanes = (float *)(places + plan->bin_place[bin]);
-        if (exponent == 0.5F)
-            for (size_t lane = 0; lane < LANES; lane++)
-                lanes[lane] = sqrtf(lanes[lane]);
+        reals *const squares = places + plan->bin_place[bin];
+        if (front->power == 1)
+            *squares = square_roots(*squares);
         else
             for (size_t lane = 0; lane < LANES; lane++)
-                lanes[lane] = powf(lanes[lane], exponent);
+                (*squares)[lane] = powf((*squares)[lane], front->power / 2);
     }
 }
 

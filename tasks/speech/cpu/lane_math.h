@@ -7,6 +7,17 @@
 #include "sizes.h"
 #include "speech/speech_steps.h"
 
+INLINE reals square_roots(reals values) {
+#ifdef X86_INTRINSIC
+    return X86_INTRINSIC(sqrt_ps)(values);
+#else
+    UNROLL for (size_t lane = 0; lane < LANES; lane++) {
+        values[lane] = sqrtf(values[lane]);
+    }
+    return values;
+#endif
+}
+
 enum { LOGS_AT_ONCE = 4 };
 
 /* Splits off the power of two that leaves 1 + f within a factor of the root of 2 from 1. The polynomial is
