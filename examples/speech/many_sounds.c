@@ -5,7 +5,7 @@
 #include "command/batch.h"
 #include "speech/whole_clip.h"
 
-enum { MOST_WHOLE_SAMPLES = 1 << 22, KEPT_PLANS = 4 };
+enum { MOST_WHOLE_VALUES = 1 << 22, KEPT_PLANS = 4 };
 
 typedef struct plan_store {
     struct kept_plan {
@@ -16,12 +16,20 @@ typedef struct plan_store {
     size_t made;
 } plan_store;
 
-static ceria_status read_one(batch_file *file, const void *settings, ceria_error *error) {
+/* Frames that overlap much may make far more features than there are samples. */
+static bool is_short(const sound *input, const ceria_speech_options *options) {
+    const bool is_kaldi = options->feature == CERIA_KALDI_FBANK || options->feature == CERIA_KALDI_MFCC;
+    const double hop = is_kaldi ? input->rate * options->frame_shift / 1000 : (double)options->hop_length;
+    const double width = (double)(options->feature == CERIA_STFT ? options->n_fft : options->n_mels);
+    return input->expected > 0 && (double)input->expected * (1 + width / hop) <= MOST_WHOLE_VALUES;
+}
+
+static ceria_status read_one(batch_file *file, const void *opaque, ceria_error *error) {
+    const speech_settings *const settings = opaque;
     whole_clip *const clip = file->state;
-    if (open_sound(&clip->input, file->input, &((const speech_settings *)settings)->wishes, error) !=
-        CERIA_OK)
+    if (open_sound(&clip->input, file->input, &settings->wishes, error) != CERIA_OK)
         return error->status;
-    if (!clip->input.expected || clip->input.expected > MOST_WHOLE_SAMPLES)
+    if (!is_short(&clip->input, &settings->features))
         return CERIA_OK;
     const ceria_status status = read_whole_sound(&clip->input, &clip->samples, &clip->count, error);
     close_sound(&clip->input);

@@ -17,6 +17,12 @@ INLINE void put_bin(column to, size_t k, size_t n, point bin) {
     to.points[(2 * k <= n ? k : n - k) * (to.radix / n) * to.pitch] = 2 * k <= n ? bin : conjugate(bin);
 }
 
+/* Samples are loaded as late as they can be, since they would more than fill the registers. */
+INLINE reals value_at(const reals *x, size_t n, column from, size_t row) {
+    const point *const both = from.points + row / 2 * from.pitch;
+    return n < from.radix ? x[row] : in_register(row % 2 ? both->im : both->re);
+}
+
 /* Finishes the odd bins of `n` real points, and leaves the n / 2 whose transform is the even bins. The odd
  * ones are the bins first, first + 4, ... and their mirrors. With `first` a quarter of n, its rotations are
  * free. */
@@ -24,10 +30,11 @@ INLINE void fold(reals *x, size_t n, column to) {
     const size_t quarter = n / 4, first = quarter % 2 ? quarter : 1;
     point odd[MAX_REAL_RADIX / 4], bins[MAX_REAL_RADIX / 4];
     UNROLL for (size_t j = 0; j < quarter; j++) {
-        const reals a = x[j], b = x[j + quarter], c = x[j + 2 * quarter], d = x[j + 3 * quarter];
-        odd[j] = rotated((point){a - c, d - b}, j * first % n, n);
+        const reals a = value_at(x, n, to, j), c = value_at(x, n, to, j + 2 * quarter);
         x[j] = a + c;
+        const reals b = value_at(x, n, to, j + quarter), d = value_at(x, n, to, j + 3 * quarter);
         x[j + quarter] = b + d;
+        odd[j] = rotated((point){a - c, d - b}, j * first % n, n);
     }
     const size_t outer = quarter == 8 ? 4 : quarter;
     butterfly((inputs){odd, 1, .weights = IN_REGISTERS}, outer, quarter / outer, bins, 1);
@@ -56,13 +63,10 @@ INLINE void finish_real(const reals *x, size_t odd, size_t first, column to) {
 
 INLINE void real_butterfly(column to) {
     const size_t radix = to.radix, odd = radix % 5 ? 1 : 5;
-    reals x[MAX_REAL_RADIX], sums[5], differences[5];
+    reals x[MAX_REAL_RADIX / 2], sums[5], differences[5];
     if (radix == 1) {
         to.points->im = (reals){0};
         return;
-    }
-    UNROLL for (size_t row = 0; row < radix; row++) {
-        x[row] = row % 2 ? to.points[row / 2 * to.pitch].im : to.points[row / 2 * to.pitch].re;
     }
     fold(x, radix, to);
     if (radix == 32) {

@@ -23,12 +23,15 @@ static void copy_inside(const speech_front *front, const void *clip, size_t firs
 static void copy_samples(const speech_front *front, run_samples from, size_t count, float *to) {
     for (size_t done = 0, step; done < count; done += step) {
         const int64_t at = from.start + (int64_t)done;
-        const bool is_inside = at >= 0 && at < (int64_t)from.length;
-        if (is_inside) {
-            step = smaller(count - done, from.length - (size_t)at);
+        const int64_t length = (int64_t)from.length;
+        const int64_t zeros_end = front->edge != EDGE_ZEROS ? length + (int64_t)front->padding
+                                  : at < 0                  ? 0
+                                                            : INT64_MAX;
+        if (at >= 0 && at < length) {
+            step = smaller(count - done, (size_t)(length - at));
             copy_inside(front, from.clip, (size_t)at, step, to + done);
-        } else if (front->edge == EDGE_ZEROS) {
-            step = at < 0 ? smaller(count - done, (size_t)-at) : count - done;
+        } else if (front->edge == EDGE_ZEROS || (at >= length && at < zeros_end)) {
+            step = smaller(count - done, (size_t)(zeros_end - at));
             memset(to + done, 0, step * sizeof *to);
         } else {
             const int64_t index = sample_index(at, from.length, front->padding, front->edge);
