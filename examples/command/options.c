@@ -10,6 +10,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_OPTIONS = 64, EXIT_USAGE = 2 };
@@ -44,14 +45,25 @@ static const char *set_format(void *run, const char *value) {
     return *value && !strchr(value, '/') ? NULL : "an extension";
 }
 
+/* With its FILE forgotten, the option would take an input for it. */
+static const char *check_report(const char *path, int first_byte) {
+    struct stat status;
+    FILE *const file = strncmp(path, "/dev/", 5) != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode)
+                           ? fopen(path, "re")
+                           : NULL;
+    const int found = file ? getc(file) : EOF;
+    if (file)
+        fclose(file);
+    return *path && (found == EOF || found == first_byte) ? NULL
+                                                          : "a new file, or an earlier report of its kind";
+}
+
 static const char *set_trace(void *run, const char *value) {
-    ((run_options *)run)->trace = value;
-    return *value ? NULL : "the name of a file";
+    return check_report(((run_options *)run)->trace = value, '{');
 }
 
 static const char *set_dot(void *run, const char *value) {
-    ((run_options *)run)->dot = value;
-    return *value ? NULL : "the name of a file";
+    return check_report(((run_options *)run)->dot = value, 'd');
 }
 
 enum { BATCH_OPTIONS = 2 }; /* the first of these */
@@ -165,5 +177,8 @@ int start_command(const command *program, int argc, char **argv, void *settings,
                         "--format goes with --output-dir; otherwise OUTPUT's extension is the format");
     if (run->output_dir && (run->repeats || run->print_time))
         exit_with_usage(program, "--repeat and --time are for one input, not for --output-dir");
+    const char *const last = optind < argc ? argv[argc - 1] : "";
+    if ((run->trace && strcmp(run->trace, last) == 0) || (run->dot && strcmp(run->dot, last) == 0))
+        exit_with_usage(program, "%s cannot hold a report as well", last);
     return optind;
 }

@@ -18,36 +18,31 @@ static workload estimate(const fft_settings *settings, const picture *input) {
                             : (workload){2e-9 * (double)samples, 12 * samples};
 }
 
-static ceria_status filter(const fft_settings *settings, const picture *input, const picture *kernel,
-                           const picture *result, double *milliseconds, ceria_error *error) {
-    ceria_scheduler *const scheduler = open_scheduler(&settings->run, estimate(settings, input), error);
-    if (!scheduler)
-        return error->status;
-    filtering work = describe_filtering(scheduler, settings, input, kernel, result);
-    wrap_pictures(&work, input);
-    const ceria_status status = filter_picture(&work, milliseconds, error);
-    ceria_close(scheduler);
-    return status;
-}
-
 static ceria_status process(const fft_settings *settings, const picture *input, const picture *kernel,
                             output_file *outputs, double *milliseconds, ceria_error *error) {
     ceria_status status =
         open_picture_output(&outputs[RESULT], settings->output, settings->output_format, error);
-    if (status == CERIA_OK && settings->spectrum) {
+    ceria_scheduler *const scheduler =
+        status ? NULL : open_scheduler(&settings->run, estimate(settings, input), error);
+    if (!scheduler)
+        return error->status;
+    if (settings->spectrum) {
         show_progress("drawing the spectrum");
         status =
             open_picture_output(&outputs[SPECTRUM], settings->spectrum, settings->spectrum_format, error);
         if (status == CERIA_OK)
-            status = write_spectrum(input, settings->run.workers, &outputs[SPECTRUM],
-                                    settings->spectrum_format, error);
+            status = write_spectrum(scheduler, input, &outputs[SPECTRUM], settings->spectrum_format, error);
     }
 
     picture result = {0};
     if (status == CERIA_OK)
         status = make_result(settings, settings->output_format, input, &result, error);
-    if (status == CERIA_OK)
-        status = filter(settings, input, kernel, &result, milliseconds, error);
+    if (status == CERIA_OK) {
+        filtering work = describe_filtering(scheduler, settings, input, kernel, &result);
+        wrap_pictures(&work, input);
+        status = filter_picture(&work, milliseconds, error);
+    }
+    ceria_close(scheduler);
     if (status == CERIA_OK) {
         show_progress("writing");
         status = write_picture(&outputs[RESULT], settings->output_format, &result, error);

@@ -35,13 +35,16 @@ ceria_status spawn_spectrum(ceria_scheduler *scheduler, const picture *gray, cer
 
 static ceria_status draw(ceria_scheduler *scheduler, const picture *gray, const picture *drawing,
                          ceria_error *error) {
-    const ceria_status status =
-        spawn_spectrum(scheduler, gray, ceria_wrap_const(scheduler, gray->samples, picture_bytes(gray)),
-                       drawing, ceria_wrap(scheduler, drawing->samples, picture_bytes(drawing)), error);
-    return status == CERIA_OK ? ceria_wait_all(scheduler, error) : status;
+    const ceria_view in = ceria_wrap_const(scheduler, gray->samples, picture_bytes(gray)),
+                     out = ceria_wrap(scheduler, drawing->samples, picture_bytes(drawing));
+    const ceria_status status = spawn_spectrum(scheduler, gray, in, drawing, out, error);
+    ceria_free(scheduler, in);
+    ceria_free(scheduler, out);
+    const ceria_status waited = ceria_wait_all(scheduler, status ? NULL : error);
+    return status ? status : waited;
 }
 
-ceria_status write_spectrum(const picture *image, unsigned workers, const output_file *output,
+ceria_status write_spectrum(ceria_scheduler *scheduler, const picture *image, const output_file *output,
                             const picture_format *format, ceria_error *error) {
     picture gray = {0}, drawing;
     ceria_status status = describe_spectrum(image, format, &drawing, error);
@@ -51,11 +54,8 @@ ceria_status write_spectrum(const picture *image, unsigned workers, const output
         status = convert_channels(image, 1, &gray, error);
         image = &gray;
     }
-    if (status == CERIA_OK) {
-        ceria_scheduler *const scheduler = ceria_open(&(ceria_options){.workers = workers}, error);
-        status = scheduler ? draw(scheduler, image, &drawing, error) : error->status;
-        ceria_close(scheduler);
-    }
+    if (status == CERIA_OK)
+        status = draw(scheduler, image, &drawing, error);
     if (status == CERIA_OK)
         status = write_picture(output, format, &drawing, error);
     free(gray.samples);

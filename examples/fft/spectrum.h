@@ -6,7 +6,7 @@
 
 /* Writes log(1 + |bin|) for the picture in grey: as it is to a format for floats, and otherwise scaled so
  * that the largest is 255. */
-ceria_status write_spectrum(const picture *image, unsigned workers, const output_file *output,
+ceria_status write_spectrum(ceria_scheduler *scheduler, const picture *image, const output_file *output,
                             const picture_format *format, ceria_error *error);
 
 /* Its two parts, for samples that are in buffers already. */

@@ -67,6 +67,8 @@ static const struct {
     {"--output-dir out -", 2, "standard input has no name"},
     {"--output-dir out --format gif a.pgm", 2, "cannot write 'gif'"},
     {"--output-dir out --spectrum s.pgm a.pgm", 2, "--spectrum"},
+    {"--output-dir out --trace a.pgm a.ppm", 2, "an earlier report"},
+    {"--dot out a.pgm out", 2, "cannot hold a report"},
     {"--output-dir out --time a.pgm", 2, "for one input"},
     {"--format npy a.pgm out", 2, "goes with --output-dir"},
     {"--output-dir a.pgm b/a.pgm", 1, "a.pgm: Not a directory"},
