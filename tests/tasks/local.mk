@@ -2,6 +2,7 @@ check_LTLIBRARIES += tests/libreference.la
 tests_libreference_la_SOURCES = \
 	tests/tasks/pictures.c \
 	tests/tasks/pictures.h \
+	tests/tasks/plain_transform.h \
 	tests/tasks/reference.c \
 	tests/tasks/reference.h \
 	tests/tasks/transform_reference.c \

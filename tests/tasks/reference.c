@@ -1,5 +1,8 @@
 #include "reference.h"
 
+#define PLAIN_REAL double
+#include "plain_transform.h"
+
 #include <check.h>
 #include <math.h>
 #include <stdlib.h>
@@ -11,72 +14,9 @@ void *reference_allocate(size_t count, size_t size) {
     return memory;
 }
 
-/* Spelt out, as the operator checks every product for infinities. */
-static precise_value times(precise_value a, precise_value b) {
-    precise_value product;
-    __real__ product = creall(a) * creall(b) - cimagl(a) * cimagl(b);
-    __imag__ product = creall(a) * cimagl(b) + cimagl(a) * creall(b);
-    return product;
-}
-
-/* Splits by the smallest factor, so a prime length is the plain O(n^2) sum. `roots[i * step]` is the
- * i-th power of this length's root of unity. */
-static void transform_line(const precise_value *in, size_t stride, precise_value *out, size_t n,
-                           const precise_value *roots, size_t step, precise_value *terms) {
-    size_t factor = n > 1 ? 2 : 1;
-    while (n % factor)
-        factor++;
-    const size_t part = n / factor;
-    for (size_t j = 0; j < factor; j++) {
-        if (part == 1)
-            out[j] = in[j * stride];
-        else
-            transform_line(in + j * stride, stride * factor, out + j * part, part, roots, step * factor,
-                           terms);
-    }
-    for (size_t k = 0; k < part && factor == 2; k++) {
-        const precise_value odd = times(out[part + k], roots[k * step]);
-        out[part + k] = out[k] - odd;
-        out[k] += odd;
-    }
-    for (size_t k = 0; k < part && factor > 2; k++) {
-        for (size_t j = 0; j < factor; j++)
-            terms[j] = out[j * part + k];
-        for (size_t bin = k; bin < n; bin += part) {
-            precise_value sum = terms[0];
-            for (size_t j = 1, power = bin; j < factor; j++) {
-                sum += times(terms[j], roots[power * step]);
-                power += bin < n - power ? bin : bin - n;
-            }
-            out[bin] = sum;
-        }
-    }
-}
-
-void reference_transform_axis(precise_value *values, size_t count, size_t n, size_t stride) {
-    precise_value *const roots = reference_allocate(3 * n, sizeof *roots), *const out = roots + n;
-    for (size_t i = 0; i < n; i++)
-        roots[i] =
-            2 * i <= n ? cexpl(-2 * acosl(-1) * I * (long double)i / (long double)n) : conjl(roots[n - i]);
-    for (size_t line = 0; line < count / n; line++) {
-        precise_value *const first = values + line / stride * stride * n + line % stride;
-        transform_line(first, stride, out, n, roots, 1, out + n);
-        for (size_t i = 0; i < n; i++)
-            first[i * stride] = out[i];
-    }
-    free(roots);
-}
-
 void reference_transform(double complex *values, size_t width, size_t height) {
-    const size_t count = width * height;
-    precise_value *const precise = reference_allocate(count, sizeof *precise);
-    for (size_t i = 0; i < count; i++)
-        precise[i] = values[i];
-    reference_transform_axis(precise, count, width, 1);
-    reference_transform_axis(precise, count, height, width);
-    for (size_t i = 0; i < count; i++)
-        values[i] = (double complex)precise[i];
-    free(precise);
+    reference_transform_axis(values, width * height, width, 1);
+    reference_transform_axis(values, width * height, height, width);
 }
 
 double reference_sample(const void *samples, ceria_sample sample, size_t index) {

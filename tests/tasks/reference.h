@@ -5,13 +5,8 @@
 #include <ceria/filter.h>
 #include <complex.h>
 
-typedef long double complex precise_value;
-
 /* Zeros, or the end of the test. */
 void *reference_allocate(size_t count, size_t size);
-
-/* Transforms `count` packed values forward along the axis that has `n` points, `stride` apart. */
-void reference_transform_axis(precise_value *values, size_t count, size_t n, size_t stride);
 
 /* Replaces `height` rows of `width` values by their forward transform. */
 void reference_transform(double complex *values, size_t width, size_t height);

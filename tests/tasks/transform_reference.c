@@ -1,6 +1,7 @@
 #include "transform_reference.h"
 
-#include "reference.h"
+#define PLAIN_REAL long double
+#include "plain_transform.h"
 #include "support/random.h"
 #include "support/suite.h"
 
