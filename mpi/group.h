@@ -60,6 +60,7 @@ typedef struct ceria__group {
     ceria__progress progress;
     MPI_Comm checks, collectives; /* the third is the progress's */
     unsigned last_tag;
+    int finalize_key; /* of an attribute that MPI_Finalize deletes before all else */
     bool ends_mpi;
 
     /* The spawning thread's. */
@@ -70,7 +71,7 @@ typedef struct ceria__group {
     size_t vote_count;
     ceria__eviction eviction;
     ceria_view turn; /* a byte that all exchanges and gathers write */
-    bool is_derailed, has_explained;
+    bool is_derailed, has_explained, has_left;
     ceria_error parting; /* why this rank derailed; once explained, what all ranks report */
     ceria_error untold;  /* a failure whose marks went with another's, for the next wait for all */
     ceria__peer *peers;

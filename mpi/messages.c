@@ -6,6 +6,8 @@
  * never reaches a buffer. */
 #include "group.h"
 
+#include "memory.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -179,6 +181,9 @@ static void receive_body(ceria__operation *operation) {
         return;
     char *const body =
         make_body(self); /* without it the sender would wait for ever, unless this rank leaves */
+    if (is_direct(
+            self)) /* a long copy fills whole huge pages, and small ones would take longer than it does */
+        ceria__prefer_huge_pages(body, body_bytes(self));
     if (ceria__mpi_succeeded(progress, body ? MPI_SUCCESS : MPI_ERR_NO_MEM))
         ceria__start_transfer(progress, false, body, body_bytes(self), self->peer, self->tag,
                               operation->requests);

@@ -57,8 +57,8 @@ static void destroy(ceria__group *group) {
     free(group);
 }
 
-static void close_group(ceria_layer *layer) {
-    ceria__group *const group = ceria__group_of(layer);
+/* The last collective call. Returns false if MPI was lost before. */
+static bool leave(ceria__group *group) {
     ceria__progress *const progress = &group->progress;
     group->spawner = pthread_self();
     ceria__settle_group(group, CERIA__CLOSE_CALL, -1, NULL);
@@ -68,18 +68,43 @@ static void close_group(ceria_layer *layer) {
         ceria__agree(group, &(int){0}, 0, NULL, NULL);
         ceria__await_operation(progress, NULL);
     }
-    ceria_close(group->scheduler);
-    ceria__stop_progress(progress);
-    /* After a loss, ending MPI would wait for the others. Leaving without it has the launcher end them. */
-    if (!atomic_load(&progress->is_lost)) {
-        if (!has_parted) /* or a stray message could reach the next communicator to get its number */
-            MPI_Comm_free(&progress->messages);
-        MPI_Comm_free(&group->checks);
-        MPI_Comm_free(&group->collectives);
-        if (group->ends_mpi)
-            MPI_Finalize();
+    group->has_left = true;
+    if (atomic_load(&progress->is_lost))
+        return false;
+    ceria__lose_mpi(progress, MPI_ERR_OTHER);
+    if (!has_parted) /* or a stray message could reach the next communicator to get its number */
+        MPI_Comm_free(&progress->messages);
+    MPI_Comm_free(&group->checks);
+    MPI_Comm_free(&group->collectives);
+    return true;
+}
+
+/* Otherwise the other ranks could wait for this one for ever, and its threads would call MPI after the end.
+ */
+static int leave_before_finalizing(MPI_Comm self, int key, void *value, void *unused) {
+    (void)self, (void)key, (void)unused;
+    ceria__group *const group = value;
+    if (!group->has_left && ceria_enter_layer(group->scheduler)) {
+        leave(group);
+        ceria_leave_layer();
     }
+    return MPI_SUCCESS;
+}
+
+static void close_group(ceria_layer *layer) {
+    ceria__group *const group = ceria__group_of(layer);
+    const bool has_mpi = !group->has_left;
+    /* After a loss, ending MPI would wait for the others. Exiting without it has the launcher end them. */
+    const bool ends_mpi = has_mpi && leave(group) && group->ends_mpi;
+    if (has_mpi) {
+        MPI_Comm_delete_attr(MPI_COMM_SELF, group->finalize_key);
+        MPI_Comm_free_keyval(&group->finalize_key);
+    }
+    ceria_close(group->scheduler);
+    ceria__stop_progress(&group->progress);
     destroy(group);
+    if (ends_mpi)
+        MPI_Finalize();
 }
 
 /* The most other ranks that may use any one of this rank's cores. */
@@ -207,6 +232,8 @@ static ceria__group *open_group(MPI_Comm communicator, const ceria_options *opti
         least[0] == rank_count) {
         group->last_tag = (unsigned)least[1];
         group->jobs_per_checkpoint = (size_t)least[2];
+        MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, leave_before_finalizing, &group->finalize_key, NULL);
+        MPI_Comm_set_attr(MPI_COMM_SELF, group->finalize_key, group);
         return group;
     }
     if (least[0] == rank_count ||

@@ -20,7 +20,7 @@ enum {
 
 bool ceria__mpi_succeeded(ceria__progress *progress, int code) {
     if (code != MPI_SUCCESS && !atomic_load(&progress->is_lost)) {
-        progress->mpi_error = code;
+        MPI_Error_string(code, progress->loss, &(int){0});
         atomic_store(&progress->is_lost, true);
     }
     return !atomic_load(&progress->is_lost);

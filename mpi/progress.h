@@ -38,10 +38,10 @@ typedef struct ceria__progress {
     uint64_t last_activity;
     bool is_asleep, is_stopping;
     atomic_bool has_operations;
-    atomic_bool is_unattended; /* the workers have gone to sleep, so the thread must be prompt */
-    atomic_bool has_parted;    /* the ranks' programs differ: whatever arrives is thrown away */
-    atomic_bool is_lost;       /* MPI has failed */
-    int mpi_error;
+    atomic_bool is_unattended;       /* the workers have gone to sleep, so the thread must be prompt */
+    atomic_bool has_parted;          /* the ranks' programs differ: whatever arrives is thrown away */
+    atomic_bool is_lost;             /* MPI has failed, or the group has left it */
+    char loss[MPI_MAX_ERROR_STRING]; /* why */
 } ceria__progress;
 
 bool ceria__start_progress(ceria__progress *progress, MPI_Comm messages);

@@ -61,11 +61,10 @@ void ceria__pace(ceria__group *group, bool may_block) {
 }
 
 static ceria_status explain_loss(const ceria__group *group, ceria_error *error) {
-    char text[MPI_MAX_ERROR_STRING] = "";
-    int length;
-    MPI_Error_string(group->progress.mpi_error, text, &length);
+    if (group->has_left)
+        return ceria_set_error(error, CERIA_INVALID, "MPI has been finalized");
     return ceria_set_error(error, CERIA_SYSTEM_ERROR, "rank %zu has lost touch with the others: %s",
-                           group->layer.rank, text);
+                           group->layer.rank, group->progress.loss);
 }
 
 /* A rank that was refused something, or failed, may have gone another way for that reason. */

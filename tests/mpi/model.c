@@ -133,8 +133,6 @@ static size_t resident_bytes(void *start, size_t bytes) {
 
 static void a_rank_stores_its_share_and_few_copies(void) {
     enum { ROW = 1 << 20, ROWS = 192 };
-    if (rank_count != 2)
-        return;
     ceria_scheduler *const s = open_team((ceria_options){.max_pending = 16});
     const ceria_view rows = ceria_alloc_spread(s, ROWS, ROW, 0), sum = ceria_alloc_on(s, 0, sizeof(size_t));
     ceria_spawn(s, &(ceria_job){.task = &sign_rows, .out = {rows}, .range = {1, ROWS}});
@@ -268,10 +266,14 @@ const scenario model_scenarios[] = {SCENARIO(strips_run_where_their_rows_live, 1
                                     SCENARIO(a_change_after_acquiring_reaches_the_others, 1),
                                     SCENARIO(a_replay_takes_swaps_changes_and_a_callback, 1),
                                     SCENARIO(work_goes_on_while_a_halo_travels, 2),
-                                    SCENARIO(a_rank_stores_its_share_and_few_copies, 2),
+
                                     SCENARIO(a_buffer_may_be_larger_than_any_rank, 2),
                                     SCENARIO(the_program_keeps_its_communicator, 1),
                                     SCENARIO(only_one_thread_speaks_for_a_rank, 1),
                                     {0}};
-const scenario large_scenarios[] = {
-    SCENARIO(a_message_may_exceed_two_gibibytes, 2), SCENARIO(an_exchange_may_exceed_two_gibibytes, 2), {0}};
+
+/* For two ranks. */
+const scenario large_scenarios[] = {SCENARIO(a_rank_stores_its_share_and_few_copies, 2),
+                                    SCENARIO(a_message_may_exceed_two_gibibytes, 2),
+                                    SCENARIO(an_exchange_may_exceed_two_gibibytes, 2),
+                                    {0}};

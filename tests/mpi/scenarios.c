@@ -108,7 +108,15 @@ int main(int argc, char **argv) {
     size_t count = is_funneled;
     for (int size = 1; size <= world_size && !is_funneled; size++)
         count += run_on_first(size, argv[1]);
+    /* Rank 0 ends MPI with a scheduler open, on which the others wait. */
+    team = MPI_COMM_WORLD;
+    ceria_scheduler *const last = is_funneled ? NULL : open_team((ceria_options){0});
+    if (last && rank > 0)
+        expect_failure(ceria_wait_all(last, &error), CERIA_INVALID, "different programs");
     MPI_Finalize();
+    if (last)
+        expect_failure(ceria_wait_all(last, &error), CERIA_INVALID, "MPI has been finalized");
+    ceria_close(last);
     if (rank == 0)
         printf("%zu scenarios\n", count);
     return rank == 0 && !count;
