@@ -7,27 +7,33 @@ enum { SUBBANDS_2D = 6, LINE_FLOATS = 16 };
 
 /* ---- Along rows ---- */
 
-/* Floats that are fetched meanwhile, `rate` lines for each block. */
-typedef struct coming_run {
-    const float *start;
-    size_t rate;
-} coming_run;
+/* What is fetched meanwhile for the next position: as much as a finer row is made from in 2-D. */
+typedef struct coming_runs {
+    const float *low, *subbands;
+} coming_runs;
 
 INLINE size_t block_floats(step_form form) {
     return (form == STEP_QSHIFT ? 8 : MAX_GROUP) * (size_t)LANES;
 }
 
 /* A pair gives to the first two samples and to the last two of each position nearby. */
-INLINE void add_qshift_band(const stencil *filters, size_t band, const float *start, reals sums[4][2]) {
+INLINE void add_qshift_pairs(const reals weights[2], const float *samples, bool is_first, reals sums[4][2]) {
+    const reals early = in_register(weights[0]), late = in_register(weights[1]);
+    UNROLL for (size_t v = 0; v < 4; v++) {
+        const reals value = in_register(load(samples + v * LANES));
+        sums[v][0] = is_first ? value * early : sums[v][0] + value * early;
+        sums[v][1] = is_first ? value * late : sums[v][1] + value * late;
+    }
+}
+
+INLINE void add_qshift_band(const stencil *filters, size_t band, const float *start, bool is_first,
+                            reals sums[4][2]) {
     const float *samples = start - filters->step->margin;
-    for (size_t j = 0; j < filters->step->window; j += 2, samples = hidden(samples + 2)) {
-        const reals early = in_register(filters->along[band][j]),
-                    late = in_register(filters->along[band][j + 1]);
-        UNROLL for (size_t v = 0; v < 4; v++) {
-            const reals value = in_register(load(samples + v * LANES));
-            sums[v][0] += value * early;
-            sums[v][1] += value * late;
-        }
+    add_qshift_pairs(filters->along[band], samples, is_first, sums);
+    for (size_t j = 2; j < filters->step->window; j += 4) {
+        samples = hidden(samples + 4);
+        add_qshift_pairs(filters->along[band] + j, samples - 2, false, sums);
+        add_qshift_pairs(filters->along[band] + j + 2, samples, false, sums);
     }
 }
 
@@ -41,10 +47,10 @@ INLINE void exchange_sums(bool is_wanted, reals sums[4][2]) {
 
 INLINE void merge_qshift(const stencil *filters, const float *low, const float *high, float *out) {
     const bool *const swaps = filters->step->swaps;
-    reals sums[4][2] = {{{0}}};
-    add_qshift_band(filters, HIGH, high, sums);
+    reals sums[4][2];
+    add_qshift_band(filters, HIGH, high, true, sums);
     exchange_sums(swaps[HIGH] != swaps[LOW], sums);
-    add_qshift_band(filters, LOW, low, sums);
+    add_qshift_band(filters, LOW, low, false, sums);
     exchange_sums(swaps[LOW], sums);
     UNROLL for (size_t v = 0; v < 4; v++) {
         store_subbands(out + 2 * v * LANES, sums[v], 2, false, false);
@@ -52,15 +58,17 @@ INLINE void merge_qshift(const stencil *filters, const float *low, const float *
 }
 
 INLINE void merge_blocks(step_form form, const stencil *filters, const float *low, const float *high,
-                         size_t floats, float *out, const coming_run coming[2]) {
+                         size_t floats, float *out, coming_runs coming) {
     const first_filters held = hold_filters(form, filters);
-    const float *ahead[2] = {coming[0].start, coming[1].start};
-    for (size_t x = 0; x < floats; x += block_floats(form)) {
-        UNROLL for (size_t run = 0; run < 2; run++) {
-            for (size_t line = 0; line < coming[run].rate; line++, ahead[run] += LINE_FLOATS)
-                __builtin_prefetch(ahead[run], 0, 2);
+    const size_t low_floats = block_floats(form) / (form == STEP_QSHIFT ? 4 : 1);
+    for (size_t x = 0; x < floats;
+         x += block_floats(form), coming.low += low_floats, coming.subbands += 3 * low_floats) {
+        UNROLL for (size_t i = 0; i < low_floats; i += LINE_FLOATS) {
+            __builtin_prefetch(coming.low + i, 0, 2);
         }
-
+        UNROLL for (size_t i = 0; i < 3 * low_floats; i += LINE_FLOATS) {
+            __builtin_prefetch(coming.subbands + i, 0, 2);
+        }
         if (form == STEP_QSHIFT) {
             merge_qshift(filters, low + x / 2, high + x / 2, out + x);
             continue;
@@ -75,7 +83,7 @@ INLINE void merge_blocks(step_form form, const stencil *filters, const float *lo
 
 /* Gives `floats`, rounded up to whole blocks. */
 static __attribute__((noinline)) void merge_along(const stencil *filters, const float *low, const float *high,
-                                                  size_t floats, float *out, const coming_run coming[2]) {
+                                                  size_t floats, float *out, coming_runs coming) {
     if (filters->step->form == STEP_QSHIFT)
         merge_blocks(STEP_QSHIFT, filters, low, high, floats, out, coming);
     else
@@ -182,7 +190,7 @@ static const float *subband_row(const synthesis *work, size_t plane, size_t row)
 
 /* Merges two rows of the scratch memory into the samples of the tile that are kept. */
 static void merge_row(const synthesis *work, const float *low, const float *high, float *out,
-                      const coming_run coming[2]) {
+                      coming_runs coming) {
     const size_t block = block_floats(work->filters.step->form), end = work->skipped + work->floats;
     for (size_t x = 0, count; x < end; x += count) {
         const size_t from = work->part.origin + (work->filters.step->hop == 2 ? x : x / 2);
@@ -194,7 +202,7 @@ static void merge_row(const synthesis *work, const float *low, const float *high
         float edge[8 * LANES];
         const size_t first = greatest(x, work->skipped);
         count = smaller(block, end - x);
-        merge_along(&work->filters, low + from, high + from, count, edge, (coming_run[2]){{0}});
+        merge_along(&work->filters, low + from, high + from, count, edge, (coming_runs){low, low});
         memcpy(out + (first - work->skipped), edge + (first - x), (x + count - first) * sizeof(float));
     }
 }
@@ -207,7 +215,8 @@ static void synthesise_line(const synthesis *work) {
     for (size_t x = 0; x < part->floats; x++)
         high[x] = gain * from[x];
     mirror_margins(part, work->merged, 2, work->pitch);
-    merge_row(work, work->merged, work->merged + work->pitch, fine_row(work, 0, 0), (coming_run[2]){{0}});
+    merge_row(work, work->merged, work->merged + work->pitch, fine_row(work, 0, 0),
+              (coming_runs){work->low + part->first + part->floats, work->merged});
 }
 
 static void unpack_row(const synthesis *work, size_t plane, size_t row) {
@@ -260,17 +269,12 @@ static void synthesise_sheets(const synthesis *work, size_t plane) {
     const float *rows[4][4][TABLE_ROWS];
     find_rows(work, plane, sheets, rows);
 
-    const size_t blocks = divide_up(work->floats, block_floats(work->filters.step->form));
     const size_t share = subbands_in(work->level->rank) * work->part.floats / (sheets * hop);
-    coming_run coming[2] = {
-        {.rate = divide_up(share, blocks * LINE_FLOATS)},
-        {.rate = sheets == 1 ? divide_up(work->part.floats * 2 / hop, blocks * LINE_FLOATS) : 0}};
-
     for (size_t row = first, unpacked = first - smaller(first, work->around); row < work->at.end[ROWS];
          row++) {
         for (; unpacked < smaller(row + work->around + 1, all); unpacked++)
             unpack_row(work, plane, unpacked);
-        coming[0].start = subband_row(work, plane, smaller(unpacked, all - 1));
+        coming_runs coming = {.subbands = subband_row(work, plane, smaller(unpacked, all - 1))};
         const size_t k = 2 * (row - first);
         for (size_t sheet = 0; sheet < sheets; sheet++) {
             for (size_t band = 0; band < BANDS; band++) {
@@ -280,10 +284,10 @@ static void synthesise_sheets(const synthesis *work, size_t plane) {
             }
             for (size_t four = 0; four < 2 * hop; four += 4)
                 mirror_margins(&work->part, work->merged + four * pitch, 4, pitch);
-            for (size_t i = 0; i < hop; i++, coming[0].start += share) {
+            for (size_t i = 0; i < hop; i++, coming.subbands += share) {
                 const size_t kept = after_crop(work, ROWS, row, i);
-                coming[1].start =
-                    rows[0][0][k + work->filters.step->window + i % 2] + i / 2 * (work->part.floats / 2);
+                coming.low = rows[sheet % 2][0][k + work->filters.step->window + i % 2] +
+                             i / 2 * (work->part.floats / 2);
                 if (is_kept(work, ROWS, kept))
                     merge_row(work, work->merged + i * pitch, work->merged + (hop + i) * pitch,
                               sheets == 1 ? fine_row(work, 0, kept)

@@ -83,7 +83,8 @@ static void choose_tiles(tiled_level *level, size_t workers) {
 ceria_status ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, size_t workers, const wavelet_level *level,
                                        ceria_error *error) {
     instruction_set isa;
-    if (ceria__choose_instruction_set(2 * (size_t)level->shape.positions[COLUMNS], &isa, error) != CERIA_OK)
+    /* Rows of less than two vectors are quicker with narrower ones. */
+    if (ceria__choose_instruction_set((size_t)level->shape.positions[COLUMNS], &isa, error) != CERIA_OK)
         return CERIA_INVALID;
     const int64_t *const positions = level->shape.positions;
     const size_t values =
