@@ -39,8 +39,8 @@ CERIA_KERNEL(spread_parents, (IN(float, energies), OUT(float, parents), OUT(floa
 CERIA_KERNEL(sum_across_rows, (IN(float, energies), OUT(float, sums), GRAIN(8192), PARAM(uint64_t, count)), {
     float sum = 0;
     for (size_t k = 0; k < 7; k++) {
-        const size_t row = (y + k > 3) * (y + k - 3), last = height - 1;
-        sum += energies[(z * height + (row < last ? row : last)) * width + x];
+        const int64_t near = (int64_t)(y + k) - 3, row = near > 0 ? near : 0, last = (int64_t)height - 1;
+        sum += energies[(z * height + (size_t)(row < last ? row : last)) * width + x];
     }
     sums[(z * height + y) * (width + 3 * count) + 3 * count + x] = sum;
 });

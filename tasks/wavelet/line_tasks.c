@@ -53,8 +53,6 @@ static ceria_status check_lines(const ceria_lines *lines, int64_t period, line_s
     return CERIA_OK;
 }
 
-/* ---- On the CPU ---- */
-
 static ceria_status check_span(const char *role, const ceria_span *span, size_t bytes, ceria_error *error) {
     const size_t held =
         span->rows > 1 && span->pitch != span->row_bytes ? span->row_bytes : span->rows * span->row_bytes;
@@ -64,11 +62,7 @@ static ceria_status check_span(const char *role, const ceria_span *span, size_t 
     return CERIA_OK;
 }
 
-static size_t place_in_range(const size_t index[3], const size_t range[3], size_t less) {
-    return ((index[2] - less) * range[1] + index[1] - less) * range[0] + index[0];
-}
-
-static ceria_status run_lines(const ceria_call *call, int64_t period) {
+static ceria_status check_job(const ceria_call *call, int64_t period) {
     const ceria_lines *const lines = call->params;
     line_sizes sizes;
     if (check_lines(lines, period, &sizes, call->error) != CERIA_OK ||
@@ -78,6 +72,16 @@ static ceria_status run_lines(const ceria_call *call, int64_t period) {
             CERIA_OK ||
         check_span("output", &call->out[0], sizes.out_bytes, call->error) != CERIA_OK)
         return CERIA_INVALID;
+    return CERIA_OK;
+}
+
+/* ---- On the CPU ---- */
+
+static size_t place_in_range(const size_t index[3], const size_t range[3], size_t less) {
+    return ((index[2] - less) * range[1] + index[1] - less) * range[0] + index[0];
+}
+
+static ceria_status run_lines(const ceria_call *call, int64_t period) {
     const size_t shares = call->range[0] * call->range[1] * call->range[2];
     const line_share share = {place_in_range(call->begin, call->range, 0),
                               place_in_range(call->end, call->range, 1), shares};
@@ -86,10 +90,9 @@ static ceria_status run_lines(const ceria_call *call, int64_t period) {
 
 /* ---- On devices ---- */
 
-/* Wrong parameters become a constant that stops the kernel's build, which fails the job. */
 static void shape_lines(const ceria_lines *lines, int64_t period, ceria_launch_shape *shape) {
     line_sizes sizes = {0};
-    ceria__device_define(shape, "IS_VALID", check_lines(lines, period, &sizes, NULL) == CERIA_OK);
+    check_lines(lines, period, &sizes, NULL);
     ceria__device_define(shape, "PERIOD", period);
     shape->local[0] = DEVICE_GROUP;
     shape->global[0] = smaller(divide_up(sizes.values, DEVICE_GROUP), MOST_DEVICE_GROUPS) * DEVICE_GROUP;
@@ -110,6 +113,9 @@ static const char *const source[] = {
     static ceria_status run_##id(const ceria_call *call) {                                                   \
         return run_lines(call, period);                                                                      \
     }                                                                                                        \
+    static ceria_status check_##id(const ceria_call *call) {                                                 \
+        return check_job(call, period);                                                                      \
+    }                                                                                                        \
     static void shape_##id(const void *params, ceria_launch_shape *shape) {                                  \
         shape_lines(params, period, shape);                                                                  \
     }                                                                                                        \
@@ -125,7 +131,8 @@ static const char *const source[] = {
                                    .run = run_##id,                                                          \
                                    .source = source,                                                         \
                                    .entry = "filter_lines",                                                  \
-                                   .shape = shape_##id}
+                                   .shape = shape_##id,                                                      \
+                                   .check = check_##id}
 
 LINE_TASK(colfilter, "COLFILTER", 1, FLOATS(CERIA_INPUT, "h"));
 LINE_TASK(coldfilt, "COLDFILT", 2, FLOATS(CERIA_INPUT, "ha"), FLOATS(CERIA_INPUT, "hb"));

@@ -7,8 +7,8 @@
 
 #include <ceria/wavelet.h>
 
-/* A sample of block i is the sum over k < count of h[first_tap + k * tap_step] * X(hop * i + last - k *
- * step). */
+/* A sample of block i is the sum, over k < count, of
+ * h[first_tap + k * tap_step] * X(hop * i + last - k * step). */
 CERIA_HELPERS(
     line_terms_source,
 
@@ -48,11 +48,12 @@ CERIA_HELPERS(
         }
     });
 
-/* Runs share `begin` up to `end` of the `shares` into which the work is cut. The arguments have been checked.
- */
+/* Shares `begin` up to `end` of the `shares` into which the work is cut. */
 typedef struct line_share {
     size_t begin, end, shares;
 } line_share;
+
+/* The arguments have been checked. */
 ceria_status ceria__filter_lines_on_cpu(const ceria_call *call, int64_t period, line_share share);
 
 #endif

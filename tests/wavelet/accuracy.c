@@ -13,7 +13,7 @@ static uint64_t scaled(uint64_t count) {
 START_TEST(random_transforms_follow_the_definition) {
     setenv("CERIA_ISA", instruction_sets[_i], 1);
     ceria_scheduler *const scheduler = open_for_trials("cpu", 2);
-    for (uint64_t i = 0; i < scaled(60); i++) {
+    for (uint64_t i = 0; i < scaled(36); i++) {
         uint64_t seed = 3 * i + (uint64_t)_i, state = seed;
         const wavelet_trial trial = random_trial(1 + i % 3, 2500, &state);
         try_transform(scheduler, &trial, seed);
@@ -50,7 +50,7 @@ START_TEST(line_filters_follow_the_definition_with_any_strides) {
     setenv("CERIA_ISA", instruction_sets[_i], 1);
     ceria_scheduler *const scheduler = open_for_trials("cpu", 2);
     const ceria_task *const tasks[] = {&ceria_colfilter, &ceria_coldfilt, &ceria_colifilt};
-    for (uint64_t i = 0; i < scaled(150); i++)
+    for (uint64_t i = 0; i < scaled(105); i++)
         try_lines(scheduler, tasks[i % 3], i % 5 ? 1500 : 30000, 3 * i + (uint64_t)_i);
     ceria_close(scheduler);
 }

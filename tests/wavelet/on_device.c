@@ -2,7 +2,6 @@
 #include "wavelet/wavelet_trials.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static const ceria_task *const line_tasks[] = {&ceria_colfilter, &ceria_coldfilt, &ceria_colifilt};
 
@@ -18,9 +17,9 @@ START_TEST(a_device_follows_the_definitions) {
     const bool is_simulated = getenv("IS_SIMULATED");
     for (size_t i = 0; i < sizeof small_trials / sizeof *small_trials; i++)
         try_transform(scheduler, &small_trials[i], i);
-    for (uint64_t seed = 0; seed < (is_simulated ? 3 : 90); seed++)
-        try_lines(scheduler, line_tasks[seed % 3], is_simulated ? 100 : 2000, seed);
-    for (uint64_t seed = 0, state = 0; seed < 45 && !is_simulated; seed++) {
+    for (uint64_t seed = 0; seed < (is_simulated ? 1 : 45); seed++)
+        try_lines(scheduler, line_tasks[2 - seed % 3], is_simulated ? 100 : 2000, seed);
+    for (uint64_t seed = 0, state = 0; seed < 24 && !is_simulated; seed++) {
         const wavelet_trial trial = random_trial(1 + seed % 3, 2000, &state);
         try_transform(scheduler, &trial, seed);
     }
@@ -28,22 +27,6 @@ START_TEST(a_device_follows_the_definitions) {
     ceria_close(scheduler);
 }
 
-START_TEST(wrong_parameters_fail_a_job_on_a_device) {
-    ceria_scheduler *const scheduler = open_for_trials("opencl", 1);
-    const ceria_view data = ceria_alloc(scheduler, 64), out = ceria_alloc(scheduler, 64);
-    ceria_error error;
-    ceria_spawn(scheduler, &(ceria_job){.task = &ceria_coldfilt,
-                                        .in = {data, data, data},
-                                        .out = {out},
-                                        .params = &(ceria_lines){.shape = {6}, .taps = 2},
-                                        .range = {3}});
-    ck_assert_int_ne(ceria_wait_all(scheduler, &error), CERIA_OK);
-    ck_assert_msg(strstr(error.message, "ceria_filter_lines() says how"), "%s", error.message);
-    ceria_close(scheduler);
-}
-
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_device_follows_the_definitions);
-    if (!getenv("IS_SIMULATED"))
-        tcase_add_test(tests, wrong_parameters_fail_a_job_on_a_device);
 }

@@ -36,8 +36,8 @@ typedef struct ceria_lines {
     uint64_t in_stride[CERIA_MAX_RANK], out_stride[CERIA_MAX_RANK]; /* in floats; 0 as in ceria_layout */
 } ceria_lines;
 
-/* Spawns a job of one of the three, on the scheduler's default device, after checking the parameters against
- * the views. COLFILTER ignores `hb`. */
+/* Spawns a job of one of the three, on the scheduler's default device, with a suitable range. COLFILTER
+ * ignores `hb`. */
 CERIA_API ceria_status ceria_filter_lines(ceria_scheduler *scheduler, const ceria_task *task,
                                           const ceria_lines *lines, ceria_view in, ceria_view ha,
                                           ceria_view hb, ceria_view out, ceria_error *error);

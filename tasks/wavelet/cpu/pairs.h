@@ -77,12 +77,14 @@ INLINE void unfold(reals *values, const reals *gains, size_t count, bool has_gai
         if (has_gains)
             values[i] = made_here(values[i] * gains[i]);
     }
-    UNROLL for (size_t i = 0, j = count - 1; i < j; i++, j--) {
+    UNROLL for (size_t i = 0; i < count / 2; i++) {
+        const size_t j = count - 1 - i;
         const reals first = values[i], second = values[j];
         values[j] = made_here(has_gains ? second * gains[j] - first : second - first);
         values[i] = made_here(has_gains ? second * gains[j] + first : second + first);
     }
-    UNROLL for (size_t j = count; j-- > count / 2;) {
+    UNROLL for (size_t i = 0; i < count / 2; i++) {
+        const size_t j = count - 1 - i;
         values[j] = made_here(
             (reals)((integers)exchanged(values[j]) ^ (integers)((reals){EACH_LANE(SIGN_OF_TURN)} * 0.0F)));
     }

@@ -91,37 +91,42 @@ INLINE reals weight_of(const first_filters *filters, size_t band, ptrdiff_t k) {
 
 enum { MAX_GROUP = 4 };
 
-/* Adds the samples k > 0 places to either side. */
+/* Adds the samples k places to either side, or for 0 starts the sums. Forward, both bands share their
+ * samples. */
 INLINE void add_taps(const first_filters *filters, size_t direction, const line_group sources[BANDS],
-                     size_t count, ptrdiff_t k, reals sums[][BANDS]) {
+                     size_t count, ptrdiff_t k, bool is_centre, reals sums[][BANDS]) {
+    reals before = {0}, after = {0}, both = {0};
     UNROLL for (size_t i = 0; i < count * BANDS; i++) {
         const size_t line = i / BANDS, band = i % BANDS;
-        const reals before = sample_of(sources[band], line, -k), after = sample_of(sources[band], line, k);
+        if (direction == INVERSE || band == LOW) {
+            before = sample_of(sources[band], line, -k);
+            after = sample_of(sources[band], line, k);
+            both = is_centre ? after : before + after;
+            if (is_centre && direction == FORWARD)
+                both = in_register(both);
+        }
         reals *const sum = &sums[line][band];
-        if (filters->form == STEP_LOPSIDED)
+        if (is_centre)
+            *sum = made_here(both * weight_of(filters, band, 0));
+        else if (filters->form == STEP_LOPSIDED)
             *sum = *sum + before * weight_of(filters, band, -k) + after * weight_of(filters, band, k);
         else if (filters->form != STEP_SHORT || k < SHORT_REACH || band != narrow_band(direction))
-            *sum = made_here(*sum + (before + after) * weight_of(filters, band, k));
+            *sum = made_here(*sum + both * weight_of(filters, band, k));
     }
 }
 
 /* Filters `count` lines of each of `sources` by its band. */
 INLINE void filter_first(const first_filters *filters, size_t direction, const line_group sources[BANDS],
                          size_t count, reals sums[][BANDS]) {
-    UNROLL for (size_t i = 0; i < count * BANDS; i++) {
-        const size_t line = i / BANDS, band = i % BANDS;
-        const reals centre = direction == FORWARD ? in_register(sample_of(sources[band], line, 0))
-                                                  : sample_of(sources[band], line, 0);
-        sums[line][band] = made_here(centre * weight_of(filters, band, 0));
-    }
+    add_taps(filters, direction, sources, count, 0, true, sums);
     if (filters->form == STEP_SHORT) {
         UNROLL for (ptrdiff_t k = 1; k <= SHORT_REACH; k++) {
-            add_taps(filters, direction, sources, count, k, sums);
+            add_taps(filters, direction, sources, count, k, false, sums);
         }
         return;
     }
     for (ptrdiff_t k = 1; k <= filters->reach; k++)
-        add_taps(filters, direction, sources, count, k, sums);
+        add_taps(filters, direction, sources, count, k, false, sums);
 }
 
 INLINE void split_first(const first_filters *filters, line_group lines, size_t count, reals bands[][BANDS]) {

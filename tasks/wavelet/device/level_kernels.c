@@ -37,8 +37,8 @@ static void shape_level(const void *params, ceria_launch_shape *shape) {
 }
 
 extern const char ceria__cl_wavelet_levels[];
-static const char *const source[] = {mirror_source, level_source, step_source, ceria__cl_wavelet_levels,
-                                     NULL};
+static const char *const source[] = {ceria__cl_numbers,        mirror_source, level_source, step_source,
+                                     ceria__cl_wavelet_levels, NULL};
 
 #define ARGS(...)                                                                                            \
     ((const ceria_arg[]){__VA_ARGS__, DEVICE_PARAM(level_params, level_shape, shape),                        \

@@ -17,7 +17,7 @@
 #endif
 
 #define SUBBANDS (RANK == 1 ? 1 : RANK == 2 ? 6 : 28)
-#define EACH(index, count) _Pragma("unroll") for (int index = 0; index < (count); index++)
+#define EACH(index, count) UNROLLED (int index = 0; index < (count); index++)
 
 /* How many values an axis has at a position, and how far its filter reads. */
 #define PLANE_VALUES (RANK > 2 ? 4 : 1)

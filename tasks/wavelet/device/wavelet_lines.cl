@@ -1,8 +1,4 @@
 /* COLFILTER, COLDFILT and COLIFILT. Neighbouring work-items make samples that are neighbours in memory. */
-#if !IS_VALID
-#error "the shape, axis, taps or strides are wrong: ceria_filter_lines() says how"
-#endif
-
 __kernel void filter_lines(CERIA_BUFFER(in), CERIA_BUFFER(ha),
 #if PERIOD > 1
                            CERIA_BUFFER(hb),
