@@ -100,6 +100,9 @@ void ceria__choose_tiles(const box *copy, const tile_limits *limits, tiling *til
         tiles->extent[i] = 1;
     for (bool has_grown = true; has_grown;) {
         const run read = run_along(copy, tiles, tiles->read_order), written = run_along(copy, tiles, NULL);
+        if (tiles->elements >= limits->enough && read.elements >= limits->long_run * limits->read_weight &&
+            written.elements >= limits->long_run * limits->write_weight)
+            break;
         const bool reads_lag = read.elements * limits->write_weight < written.elements * limits->read_weight;
         has_grown = grow(copy, limits, tiles, reads_lag ? read.axis : written.axis) ||
                     grow(copy, limits, tiles, reads_lag ? written.axis : read.axis);

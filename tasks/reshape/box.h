@@ -32,9 +32,10 @@ size_t ceria__box_bytes(const box *copy);
 void ceria__simplify_box(box *copy);
 
 typedef struct tile_limits {
-    size_t elements;                  /* in a tile */
-    size_t first_extent, extent;      /* along the first axis, and along the others */
-    size_t unit;                      /* cuts are at multiples of this, where that is no great loss */
+    size_t enough, long_run;     /* a tile stops growing at so many elements, once both runs have so many */
+    size_t elements;             /* in a tile */
+    size_t first_extent, extent; /* along the first axis, and along the others */
+    size_t unit;                 /* cuts are at multiples of this, where that is no great loss */
     size_t read_weight, write_weight; /* the ratio to aim at between the runs that are read and written */
 } tile_limits;
 

@@ -214,7 +214,7 @@ START_TEST(random_large_calls_match_the_definitions) {
     for (uint64_t i = 0, count = case_count(450) / 50; i < count; i++)
         check_random_call(scheduler, &(reshape_trial){.call = (trial_call)(i % TRIAL_CALLS),
                                                       .seed = 3 * i + (uint64_t)_i,
-                                                      .bytes = 3300000});
+                                                      .bytes = 5300000});
     ceria_close(scheduler);
 }
 
@@ -223,7 +223,7 @@ START_TEST(every_width_and_height_of_block_is_transposed) {
     enum { SIDES = sizeof sides / sizeof *sides };
     setenv("CERIA_ISA", instruction_sets[_i], 1);
     ceria_scheduler *const scheduler = open_for_arrays("cpu", 2);
-    for (uint64_t size = 1; size <= 16; size *= 2)
+    for (uint64_t size = 1; size <= 16; size += size < 4 ? 1 : size)
         for (size_t i = 0; i < SIDES * SIDES - 1; i++)
             check_permutation(scheduler,
                               (ceria_permute_options){
@@ -235,12 +235,12 @@ START_TEST(every_width_and_height_of_block_is_transposed) {
 }
 
 static const ceria_permute_options large_permutations[] = {
-    {.source = {.rank = 2, .extent = {1024, 1024}, .element_bytes = 4}, .axes = {1, 0}},
-    {.source = {.rank = 2, .extent = {1801, 1795}, .element_bytes = 1}, .axes = {1, 0}},
-    {.source = {.rank = 3, .extent = {3, 1031, 523}, .element_bytes = 2}, .axes = {1, 2, 0}},
-    {.source = {.rank = 3, .extent = {701, 23, 25}, .element_bytes = 8}, .axes = {0, 2, 1}},
-    {.source = {.rank = 1, .extent = {400001}, .element_bytes = 8}},
-    {.source = {.rank = 1, .extent = {800001}, .stride = {-4}, .has_strides = true, .element_bytes = 4}},
+    {.source = {.rank = 2, .extent = {1024, 2048}, .element_bytes = 4}, .axes = {1, 0}},
+    {.source = {.rank = 2, .extent = {2401, 2295}, .element_bytes = 1}, .axes = {1, 0}},
+    {.source = {.rank = 3, .extent = {3, 1031, 923}, .element_bytes = 2}, .axes = {1, 2, 0}},
+    {.source = {.rank = 3, .extent = {701, 43, 25}, .element_bytes = 8}, .axes = {0, 2, 1}},
+    {.source = {.rank = 1, .extent = {700001}, .element_bytes = 8}},
+    {.source = {.rank = 1, .extent = {1400001}, .stride = {-4}, .has_strides = true, .element_bytes = 4}},
 };
 
 START_TEST(each_way_past_the_cache_is_right) {

@@ -9,13 +9,14 @@
 #include <string.h>
 
 enum {
-    LARGE_BYTES = 3 << 20, /* from here on, source and result hardly stay in the cache together */
+    LARGE_BYTES = 5 << 20, /* from here on, source and result hardly stay in the cache together */
     PART_BYTES = 32 << 10,
     LARGE_PART_BYTES = 2 << 20, /* a pipeline takes a tile to fill and another to drain */
     PARTS_PER_WORKER = 16,
     LONG_ELEMENT = 2048,
     PIECE_BYTES = 16 << 10, /* of a long element */
     TURN_BYTES = 512,       /* read or written at a time */
+    HUGE_SCRATCH = 1 << 20, /* so much comes on huge pages, which makes a copy 7% faster */
     TINY_ELEMENTS = 48,
     SIZES_OF_TILE = 4
 };
@@ -84,8 +85,8 @@ typedef struct runs {
 } runs;
 
 typedef struct reader {
-    runs runs;
-    const char *from;
+    runs runs, later; /* of this tile until they end, and then of the next */
+    const char *from, *later_from;
 } reader;
 
 typedef struct writer {
@@ -113,6 +114,11 @@ static inline bool is_due(const runs *all) {
     return all->credit > 0 && all->next < all->end;
 }
 
+static inline void take_later(reader *ahead) {
+    ahead->later.credit = ahead->runs.credit;
+    *ahead = (reader){.runs = ahead->later, .from = ahead->later_from};
+}
+
 static inline void prefetch_turn(reader *ahead) {
     const size_t bytes = next_turn(&ahead->runs);
     const char *const from = ahead->from + ahead->runs.next->from + ahead->runs.done;
@@ -120,6 +126,8 @@ static inline void prefetch_turn(reader *ahead) {
         __builtin_prefetch(from + i, 0, 2);
     __builtin_prefetch(from + bytes - 1, 0, 2);
     end_turn(&ahead->runs, bytes);
+    if (ahead->runs.next == ahead->runs.end && ahead->later.next)
+        take_later(ahead);
 }
 
 /* A line that is written in two parts has to be read, so a run leaves its last part to its continuation. */
@@ -145,16 +153,20 @@ static inline __attribute__((always_inline)) void write_turn(writer *behind, con
     end_turn(all, bytes);
 }
 
-static ptrdiff_t share_of_patch(const runs *all, size_t patches) {
-    return (ptrdiff_t)divide_up(all->next < all->end ? (size_t)(all->end - all->next) * all->bytes : 0,
-                                patches);
+static size_t bytes_left(const runs *all) {
+    return all->next < all->end ? (size_t)(all->end - all->next) * all->bytes - all->done : 0;
 }
 
-static void move_tile(const route *way, const mover_set *movers, const tile_tables *tables, char *to,
-                      const char *from, reader ahead, writer behind) {
+/* Returns how far the next tile is read. */
+static reader move_tile(const route *way, const mover_set *movers, const tile_tables *tables, char *to,
+                        const char *from, reader ahead, writer behind) {
     const sheet *const all = &tables->sheet;
-    const ptrdiff_t read_share = share_of_patch(&ahead.runs, tables->patches);
-    const ptrdiff_t written_share = share_of_patch(&behind.runs, tables->patches);
+    const size_t to_read = bytes_left(&ahead.runs) + smaller(bytes_left(&ahead.later), way->lead);
+    const ptrdiff_t read_share = (ptrdiff_t)divide_up(to_read, tables->patches);
+    const ptrdiff_t written_share = (ptrdiff_t)divide_up(bytes_left(&behind.runs), tables->patches);
+    ahead.runs.credit = 0;
+    if (!bytes_left(&ahead.runs))
+        take_later(&ahead);
     for (const shift *layer = tables->layers.at; layer < tables->layers.at + tables->layers.count; layer++)
         for (size_t row = 0; row < all->rows.count; row += way->patch_rows)
             for (size_t column = 0; column < all->columns.count; column += way->patch_columns) {
@@ -170,6 +182,7 @@ static void move_tile(const route *way, const mover_set *movers, const tile_tabl
                                     smaller(row + way->patch_rows, all->rows.count)};
                 way->move(to + layer->to, from + layer->from, all, &part);
             }
+    return ahead;
 }
 
 typedef struct table_store {
@@ -211,7 +224,8 @@ static ceria_status copy_tiles(const ceria_call *call, const box *copy, const mo
     const size_t first = share_of(call, call->begin, way.tiles.tiles),
                  end = share_of(call, call->end, way.tiles.tiles);
     const size_t table_bytes = SIZES_OF_TILE * ceria__table_room(&way) * sizeof(shift);
-    char *const scratch = ceria_scratch(call, 2 * way.stage_bytes + table_bytes);
+    char *const scratch =
+        ceria_scratch(call, greatest(way.stage_bytes ? HUGE_SCRATCH : 0, 2 * way.stage_bytes + table_bytes));
     if (!scratch)
         return CERIA_NO_MEMORY;
     table_store store = {.room = (shift *)(scratch + 2 * way.stage_bytes)};
@@ -220,15 +234,16 @@ static ceria_status copy_tiles(const ceria_call *call, const box *copy, const mo
     start_odometer(&walk, copy, &way.tiles, first);
     const tile_tables *next = tables_at(&way, &walk, &store);
     writer behind = {0};
+    reader ahead = {0};
     for (size_t tile = first; tile < end; tile++) {
         const tile_tables *const tables = next;
         const shift at = walk.at;
         advance(&walk);
         next = tile + 1 < end ? tables_at(&way, &walk, &store) : NULL;
-        const reader ahead = {next && is_large ? runs_of(next->reads, next->read_bytes) : (runs){0},
-                              from + walk.at.from};
+        ahead.later = next && is_large ? runs_of(next->reads, next->read_bytes) : (runs){0};
+        ahead.later_from = from + walk.at.from;
         if (!way.stage_bytes) {
-            move_tile(&way, movers, tables, to + at.to, from + at.from, ahead, behind);
+            ahead = move_tile(&way, movers, tables, to + at.to, from + at.from, ahead, behind);
             continue;
         }
         char *const stage = scratch + tile % 2 * way.stage_bytes + LINE_BYTES;
@@ -236,7 +251,7 @@ static ceria_status copy_tiles(const ceria_call *call, const box *copy, const mo
                                behind.to + behind.runs.bytes == to + at.to &&
                                (size_t)(behind.runs.end - behind.runs.next) == tables->writes.count;
         behind.next_stage = continues ? stage : NULL;
-        move_tile(&way, movers, tables, stage, from + at.from, ahead, behind);
+        ahead = move_tile(&way, movers, tables, stage, from + at.from, ahead, behind);
         behind = (writer){runs_of(tables->writes, tables->written_bytes), to + at.to, stage, continues, NULL};
     }
     while (behind.runs.next < behind.runs.end)

@@ -20,50 +20,53 @@ typedef uint64_t halves __attribute__((vector_size(BLOCK)));
 #define SIXTEEN(size, half)                                                                                  \
     FOUR(0, size, half), FOUR(4, size, half), FOUR(8, size, half), FOUR(12, size, half)
 #ifdef __clang__
-#define ZIP(a, b, size, half) __builtin_shufflevector(a, b, SIXTEEN(size, half))
+#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
-#define ZIP(a, b, size, half) __builtin_shuffle(a, b, (block){SIXTEEN(size, half)})
+#define PICK(a, b, ...) __builtin_shuffle(a, b, (block){__VA_ARGS__})
 #endif
+#define ZIP(a, b, size, half) PICK(a, b, SIXTEEN(size, half))
 #define ZIP_ANY(a, b, size, half)                                                                            \
     ((size) == 1   ? ZIP(a, b, 1, half)                                                                      \
      : (size) == 2 ? ZIP(a, b, 2, half)                                                                      \
      : (size) == 4 ? ZIP(a, b, 4, half)                                                                      \
                    : ZIP(a, b, 8, half))
 
+typedef uint16_t loose16 __attribute__((aligned(1), may_alias));
+typedef uint32_t loose32 __attribute__((aligned(1), may_alias));
+typedef uint64_t loose64 __attribute__((aligned(1), may_alias));
+typedef block loose_block __attribute__((aligned(1), may_alias));
+
 INLINE block load_start(const char *from, size_t bytes) {
-    if (bytes == 4) {
-        uint32_t quarter;
-        memcpy(&quarter, from, sizeof quarter);
-        return (block)(quarters){quarter};
+    if (bytes == 4)
+        return (block)(quarters){*(const loose32 *)from};
+    if (bytes == 8)
+        return (block)(halves){*(const loose64 *)from};
+    if (bytes == 12) { /* four elements of 3 bytes, which travel as 4 */
+        quarters packed = (quarters)(halves){*(const loose64 *)from};
+        packed[2] = *(const loose32 *)(from + 8);
+        return PICK((block)packed, (block)packed, 0, 1, 2, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 12);
     }
-    if (bytes == 8) {
-        uint64_t half;
-        memcpy(&half, from, sizeof half);
-        return (block)(halves){half};
-    }
-    block whole;
-    memcpy(&whole, from, sizeof whole);
-    return whole;
+    return *(const loose_block *)from;
 }
 
 INLINE void store_piece(char *to, block value, size_t piece, size_t bytes) {
-    if (bytes == 4)
-        memcpy(to, &(uint32_t){((quarters)value)[piece]}, bytes);
+    if (bytes == 12) {
+        value = PICK(value, value, 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 3, 7, 11, 15);
+        *(loose64 *)to = ((halves)value)[0];
+        *(loose32 *)(to + 8) = ((quarters)value)[2];
+    } else if (bytes == 4)
+        *(loose32 *)to = ((quarters)value)[piece];
     else if (bytes == 8)
-        memcpy(to, &(uint64_t){((halves)value)[piece]}, bytes);
+        *(loose64 *)to = ((halves)value)[piece];
     else
-        memcpy(to, &value, bytes);
+        *(loose_block *)to = value;
 }
 
-/* Each round zips the first half of the rows with the second. What narrow blocks do not need is left out by
- * the compiler. */
-INLINE void transpose_block(char *to, const char *from, const shift *columns, const shift *rows, size_t size,
-                            size_t width, size_t height) {
-    block values[BLOCK], zipped[BLOCK];
-    UNROLL for (size_t row = 0; row < height; row++) {
-        values[row] = load_start(from + rows[row].from, width * size);
-    }
+/* Each round zips the first half of the rows with the second. The compiler leaves out what a narrow block
+ * does not need. */
+INLINE void zip_rows(block *values, size_t size, size_t height) {
     UNROLL for (int round = 0; round < __builtin_ctzl(height); round++) {
+        block zipped[BLOCK];
         UNROLL for (size_t i = 0; i < height / 2; i++) {
             zipped[2 * i] = ZIP_ANY(values[i], values[i + height / 2], size, 0);
             zipped[2 * i + 1] = ZIP_ANY(values[i], values[i + height / 2], size, 1);
@@ -72,31 +75,78 @@ INLINE void transpose_block(char *to, const char *from, const shift *columns, co
             values[i] = zipped[i];
         }
     }
-    const size_t pieces = BLOCK / (height * size);
+}
+
+/* Rows that would not fit one vector's length are blocks on top of each other, which share their columns. */
+INLINE void transpose_rows(char *to, const char *from, const shift *columns, const ptrdiff_t *rows,
+                           size_t size, size_t width, size_t height) {
+    const size_t lane = size == 3 ? 4 : size, tall = smaller(height, BLOCK / lane),
+                 pieces = BLOCK / (tall * lane);
+    block values[BLOCK];
+    UNROLL for (size_t row = 0; row < height; row++) {
+        values[row] = load_start(from + rows[row], width * size);
+    }
+    UNROLL for (size_t top = 0; top < height; top += tall) {
+        zip_rows(values + top, lane, tall);
+    }
     UNROLL for (size_t column = 0; column < width; column++) {
-        store_piece(to + columns[column].to, values[column / pieces], column % pieces, height * size);
+        char *const first = to + columns[column].to;
+        UNROLL for (size_t top = 0; top < height; top += tall) {
+            store_piece(first + top * size, values[top + column / pieces], column % pieces, tall * size);
+        }
     }
 }
 
-/* The last block of each direction is moved back until it fits. */
-INLINE void transpose(char *restrict to, const char *restrict from, const sheet *all, const patch *part,
-                      size_t size, size_t width, size_t height) {
-    const shift *const columns = all->columns.at, *const rows = all->rows.at;
+/* Single elements from anywhere, stored a word at a time. */
+INLINE void gather_rows(char *to, const char *from, const ptrdiff_t *rows, size_t size, size_t height) {
+    const size_t together = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ ? 4 / size : 1;
+    UNROLL for (size_t top = 0; top < height; top += together) {
+        uint32_t word = 0;
+        UNROLL for (size_t i = 0; i < together; i++) {
+            uint32_t element = 0;
+            const char *const place = from + rows[top + i];
+            if (together == 1)
+                memcpy(&element, place, size);
+            else
+                element = size == 1 ? *(const uint8_t *)place : *(const loose16 *)place;
+            word |= element << 8 * size * i;
+        }
+        memcpy(to + top * size, &word, together * size);
+    }
+}
+
+/* A width of 0 is for columns that are not neighbours. The last block of each direction is moved back until
+ * it fits. */
+INLINE void transpose(char *to, const char *from, const sheet *all, const patch *part, size_t size,
+                      size_t width, size_t height) {
+    const shift *const columns = all->columns.at;
     const size_t last_column = all->columns.count - width, last_row = all->rows.count - height;
     const patch own = *part;
-    for (size_t j = own.first_row; j < own.end_row; j += height)
-        for (size_t i = own.first_column; i < own.end_column; i += width) {
-            const size_t column = smaller(i, last_column), row = smaller(j, last_row);
-            transpose_block(to + row * size, from + column * size, columns + column, rows + row, size, width,
-                            height);
+    for (size_t j = own.first_row; j < own.end_row; j += height) {
+        const size_t top = smaller(j, last_row);
+        ptrdiff_t rows[BLOCK];
+        UNROLL for (size_t row = 0; row < height; row++) {
+            rows[row] = all->rows.at[top + row].from;
         }
+        for (const shift *column = columns + own.first_column; !width && column < columns + own.end_column;
+             column++)
+            gather_rows(to + top * size + column->to, from + column->from, rows, size, height);
+        for (size_t i = own.first_column; width && i < own.end_column; i += width) {
+            const size_t column = smaller(i, last_column);
+            transpose_rows(to + top * size, from + column * size, columns + column, rows, size, width,
+                           height);
+        }
+    }
 }
 
 /* X(element bytes, columns, rows), larger blocks before smaller. */
-#define TRANSPOSERS(X)                                                                                       \
-    X(1, 16, 16)                                                                                             \
-    X(1, 16, 8) X(1, 8, 16) X(1, 8, 8) X(1, 16, 4) X(1, 4, 16) X(1, 4, 4) X(2, 8, 8) X(2, 8, 4) X(2, 4, 8)   \
-        X(2, 4, 4) X(2, 8, 2) X(2, 2, 8) X(4, 4, 4) X(4, 4, 2) X(4, 2, 4) X(8, 2, 2)
+/* clang-format off */
+#define TRANSPOSERS(X) \
+    X(1, 16, 16) X(1, 16, 8) X(1, 8, 16) X(1, 8, 8) X(1, 16, 4) X(1, 4, 16) \
+    X(2, 8, 8) X(2, 8, 4) X(2, 4, 8) X(2, 4, 4) X(2, 8, 2) X(2, 2, 8) \
+    X(3, 4, 4) X(4, 4, 8) X(4, 4, 4) X(4, 4, 2) X(4, 2, 8) \
+    X(8, 2, 8) X(8, 2, 2) X(16, 1, 4)
+/* clang-format on */
 
 #define MOVER(name, call)                                                                                    \
     static void name(char *to, const char *from, const sheet *all, const patch *part) {                      \
@@ -106,16 +156,33 @@ INLINE void transpose(char *restrict to, const char *restrict from, const sheet 
     MOVER(transpose_##size##_##width##_##height, transpose(to, from, all, part, size, width, height))
 TRANSPOSERS(DEFINE_TRANSPOSER)
 
-static mover *transposer(size_t element_bytes, size_t columns, size_t rows) {
 #define LIST_TRANSPOSER(size, width, height) {size, width, height, transpose_##size##_##width##_##height},
-    static const struct {
-        uint8_t size, width, height;
-        mover *move;
-    } all[] = {TRANSPOSERS(LIST_TRANSPOSER)};
-    for (size_t i = 0; i < sizeof all / sizeof *all; i++)
-        if (all[i].size == element_bytes && all[i].width <= columns && all[i].height <= rows)
+struct block_size {
+    uint8_t size, width, height;
+    mover *move;
+};
+
+static mover *first_that_fits(const struct block_size *all, size_t count, size_t size, size_t columns,
+                              size_t rows) {
+    for (size_t i = 0; i < count; i++)
+        if (all[i].size == size && all[i].width <= columns && all[i].height <= rows)
             return all[i].move;
     return NULL;
+}
+
+static mover *transposer(size_t element_bytes, size_t columns, size_t rows) {
+    static const struct block_size all[] = {TRANSPOSERS(LIST_TRANSPOSER)};
+    return first_that_fits(all, sizeof all / sizeof *all, element_bytes, columns, rows);
+}
+
+#define GATHERERS(X) X(1, 0, 8) X(1, 0, 4) X(2, 0, 8) X(2, 0, 4) X(4, 0, 8) X(4, 0, 4)
+GATHERERS(DEFINE_TRANSPOSER)
+
+static mover *gatherer(size_t element_bytes, size_t rows) {
+    static const struct block_size all[] = {GATHERERS(LIST_TRANSPOSER)};
+    const bool is_wasteful = rows < 24 && (rows - 1) % 8 < 4;
+    return first_that_fits(all, sizeof all / sizeof *all, element_bytes, 0,
+                           is_wasteful ? smaller(rows, 4) : rows);
 }
 
 /* These two are loops of the kind that compilers turn into shuffles. */
@@ -263,5 +330,5 @@ static void end_stream(void) {
 #endif
 }
 
-const mover_set FOR_ISA(ceria__movers) = {transposer, splitter, weaver,    of_elements,
-                                          of_lines,   stream,   end_stream};
+const mover_set FOR_ISA(ceria__movers) = {transposer,  gatherer, splitter, weaver,
+                                          of_elements, of_lines, stream,   end_stream};

@@ -33,6 +33,9 @@ typedef struct mover_set {
     /* For columns and rows without gaps, and at least so many. NULL if there is none. */
     mover *(*transposer)(size_t element_bytes, size_t columns, size_t rows);
 
+    /* For rows without gaps, and any columns. NULL if there is none. */
+    mover *(*gatherer)(size_t element_bytes, size_t rows);
+
     /* For few columns whose rows follow each other without gaps, or for the reverse. NULL if there is none.
      */
     mover *(*splitter)(size_t element_bytes, size_t columns);

@@ -2,10 +2,15 @@
 
 #include "sizes.h"
 
+#include <string.h>
+
 enum {
-    TILE_BYTES = 64 << 10, /* two tiles that are read and two stages stay in a second-level cache */
-    SMALL_TILE_BYTES = 16 << 10,
-    PATCH_BYTES = 1024,
+    TILE_BYTES = 256 << 10, /* a run costs a walk of the page tables, so they must be long */
+    ENOUGH_BYTES = 16 << 10,
+    LONG_RUN = 512,
+    LEAD_BYTES = 2048,
+    SMALL_TILE_BYTES = 64 << 10,
+    PATCH_BYTES = 2048,
     MAX_GROUP = 1024, /* columns or rows, so that their tables are small beside the tile */
     LEAST_LINE = 16,
     LEAST_STAGED_RUN = 2 * LINE_BYTES
@@ -34,11 +39,13 @@ static void choose_tiles(route *way, bool is_large) {
     /* Gaps take room in the cache too. */
     const size_t spacing = greatest(smaller(least_from, magnitude(first->from)), (size_t)first->to);
     const size_t room = greatest(copy->element_bytes, smaller(spacing, LINE_BYTES));
-    const tile_limits limits = {.elements = greatest(1, (is_large ? TILE_BYTES : SMALL_TILE_BYTES) / room),
+    const tile_limits limits = {.enough = ENOUGH_BYTES / room,
+                                .long_run = LONG_RUN / room,
+                                .elements = greatest(1, (is_large ? TILE_BYTES : SMALL_TILE_BYTES) / room),
                                 .first_extent = way->moves_lines ? SIZE_MAX : MAX_GROUP,
                                 .extent = MAX_GROUP,
                                 .unit = greatest(1, LINE_BYTES / copy->element_bytes),
-                                .read_weight = 1,
+                                .read_weight = room < 4 ? 2 : 4,
                                 .write_weight = 1};
     ceria__choose_tiles(copy, &limits, &way->tiles);
 }
@@ -47,40 +54,44 @@ static void choose_tiles(route *way, bool is_large) {
 typedef struct group {
     axis_list *list;
     const uint8_t *order; /* NULL for the side that is written */
+    bool allows_gaps;
     size_t next, points;
 } group;
 
-static bool extend(const route *way, group *side, bool *is_taken, bool allows_gaps) {
+static bool extend(const route *way, group *side, bool *is_taken) {
     for (; side->next < way->copy->rank; side->next++) {
         const size_t axis = side->order ? side->order[side->next] : side->next,
                      extent = way->tiles.extent[axis];
         const ptrdiff_t stride = side->order ? way->copy->axes[axis].from : way->mover_strides[axis];
-        const bool follows = stride == (ptrdiff_t)(side->points * way->copy->element_bytes);
-        if (allows_gaps && (is_taken[axis] || extent == 1))
+        const bool is_free = !is_taken[axis] && side->points * extent <= MAX_GROUP;
+        if (side->allows_gaps && (!is_free || extent == 1))
             continue;
-        if (is_taken[axis] || !(allows_gaps || follows) || side->points * extent > MAX_GROUP)
+        if (!is_free ||
+            !(side->allows_gaps || stride == (ptrdiff_t)(side->points * way->copy->element_bytes)))
             return false;
         is_taken[axis] = true;
         append(side->list, axis);
         side->points *= extent;
-        side->next++;
         /* Where the box's end shortens this axis, the next would leave a gap. */
-        if (!allows_gaps && way->tiles.count[axis] > 1)
-            side->next = way->copy->rank;
+        side->next = !side->allows_gaps && way->tiles.count[axis] > 1 ? way->copy->rank : side->next + 1;
         return true;
     }
     return false;
 }
 
-static void group_axes(route *way, bool allows_gaps) {
+typedef enum gaps { NO_GAPS, GAPS_IN_COLUMNS, GAPS_IN_BOTH } gaps;
+
+/* Columns with gaps can take any axis, so the rows choose first, until they have enough. */
+static void group_axes(route *way, gaps allowed) {
     bool is_taken[TILED_AXES] = {way->moves_lines};
     way->columns.count = way->rows.count = way->layers.count = 0;
-    group columns = {&way->columns, way->tiles.read_order, 0, 1};
-    group rows = {&way->rows, NULL, way->moves_lines ? way->copy->rank : 0, 1};
+    group columns = {&way->columns, way->tiles.read_order, allowed != NO_GAPS, 0, 1};
+    group rows = {&way->rows, NULL, allowed == GAPS_IN_BOTH, way->moves_lines ? way->copy->rank : 0, 1};
     for (bool has_grown = true; has_grown;) {
-        const bool columns_lag = columns.points < rows.points;
-        has_grown = extend(way, columns_lag ? &columns : &rows, is_taken, allows_gaps) ||
-                    extend(way, columns_lag ? &rows : &columns, is_taken, allows_gaps);
+        const bool columns_lag =
+            columns.points < rows.points && (allowed == NO_GAPS || rows.points >= LEAST_LINE);
+        has_grown = extend(way, columns_lag ? &columns : &rows, is_taken) ||
+                    extend(way, columns_lag ? &rows : &columns, is_taken);
     }
     for (size_t axis = 0; axis < way->copy->rank; axis++)
         if (!is_taken[axis] && way->tiles.extent[axis] > 1)
@@ -111,13 +122,16 @@ static mover *find_vector_mover(route *way, const mover_set *movers, const size_
     if (!move && is_whole(way, &way->rows) && columns >= LEAST_LINE &&
         is_even(way, &way->columns, rows * size, false))
         move = movers->weaver(size, rows);
-    return move ? move : movers->transposer(size, columns, rows);
+    const size_t sheet_bytes =
+        size * points_in(&way->columns, way->tiles.extent) * points_in(&way->rows, way->tiles.extent);
+    return move || sheet_bytes < LINE_BYTES ? move : movers->transposer(size, columns, rows);
 }
 
 /* A patch's sides are multiples of a block's, and its rows fill whole lines. */
 static void choose_patches(route *way) {
-    const size_t size = way->copy->element_bytes, unit = greatest(1, LINE_BYTES / size);
-    const size_t block = divide_up(LEAST_LINE, size), elements = greatest(1, PATCH_BYTES / size);
+    const size_t size = way->copy->element_bytes, lane = size == 3 ? 4 : size,
+                 unit = greatest(1, LINE_BYTES / lane);
+    const size_t block = divide_up(LEAST_LINE, lane), elements = greatest(1, PATCH_BYTES / size);
     const size_t columns = points_in(&way->columns, way->tiles.extent);
     const size_t rows = way->moves_lines ? way->tiles.extent[0] : points_in(&way->rows, way->tiles.extent);
     const size_t wanted = way->moves_lines ? elements : greatest(elements / columns, 4);
@@ -129,15 +143,19 @@ static void choose_patches(route *way) {
 static void choose_mover(route *way, const mover_set *movers) {
     const box *const copy = way->copy;
     way->move = NULL;
+    size_t least[TILED_AXES];
+    for (size_t i = 0; i < copy->rank; i++)
+        least[i] = copy->axes[i].extent - (way->tiles.count[i] - 1) * way->tiles.extent[i];
     if (!way->moves_lines) {
-        size_t least[TILED_AXES];
-        for (size_t i = 0; i < copy->rank; i++)
-            least[i] = copy->axes[i].extent - (way->tiles.count[i] - 1) * way->tiles.extent[i];
-        group_axes(way, false);
+        group_axes(way, NO_GAPS);
         way->move = find_vector_mover(way, movers, least);
     }
+    if (!way->moves_lines && !way->move) {
+        group_axes(way, GAPS_IN_COLUMNS);
+        way->move = movers->gatherer(copy->element_bytes, points_in(&way->rows, least));
+    }
     if (!way->move) {
-        group_axes(way, true);
+        group_axes(way, GAPS_IN_BOTH);
         way->move = (way->moves_lines ? movers->of_lines : movers->of_elements)(copy->element_bytes);
     }
     choose_patches(way);
@@ -155,6 +173,25 @@ static void find_reads(route *way) {
         append(joins ? &way->read : &way->reads, axis);
         span += (way->tiles.extent[axis] - 1) * stride;
     }
+}
+
+static bool has_axis(const axis_list *list, size_t axis) {
+    return memchr(list->axes, (int)axis, list->count) != NULL;
+}
+
+/* Where each row is a run, the runs are fetched in the rows' order, just one strip of patches ahead. */
+static void choose_lead(route *way) {
+    way->lead = SIZE_MAX;
+    for (size_t i = 0; i < way->read.count; i++)
+        if (!has_axis(&way->columns, way->read.axes[i]))
+            return;
+    const size_t run = points_in(&way->read, way->tiles.extent);
+    if (way->moves_lines || run != points_in(&way->columns, way->tiles.extent))
+        return;
+    way->reads = way->rows;
+    for (size_t i = 0; i < way->layers.count; i++)
+        append(&way->reads, way->layers.axes[i]);
+    way->lead = way->patch_rows * run * way->copy->element_bytes + LEAD_BYTES;
 }
 
 static void lay_out_stage(route *way, bool is_large) {
@@ -186,6 +223,7 @@ void ceria__choose_route(const box *copy, const mover_set *movers, bool is_large
     lay_out_stage(way, is_large);
     choose_mover(way, movers);
     find_reads(way);
+    choose_lead(way);
     if (!is_large)
         way->reads.count = 0;
 }

@@ -19,6 +19,7 @@ typedef struct route {
 
     /* A tile is read in runs, which span the axes of `read`, and written likewise. */
     axis_list read, reads, written, writes;
+    size_t lead; /* how many bytes of runs must be fetched ahead of the mover; SIZE_MAX for a whole tile */
 
     /* With a stage, movers write there. Each run has a line before it, for the end of the run that it
      * continues. */

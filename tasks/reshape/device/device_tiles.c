@@ -50,7 +50,8 @@ void ceria__plan_device_tiles(const box *copy, size_t offsets, const ceria_devic
                            .rank = (uint32_t)words.rank,
                            .word_bytes = (uint32_t)words.element_bytes};
     size_group(device, is_small ? 1 : MAX_SLOTS, plan);
-    const tile_limits limits = {.elements = (size_t)plan->group * plan->slots,
+    const tile_limits limits = {.enough = SIZE_MAX,
+                                .elements = (size_t)plan->group * plan->slots,
                                 .first_extent = SIZE_MAX,
                                 .extent = SIZE_MAX,
                                 .unit = SECTOR_BYTES / words.element_bytes,
