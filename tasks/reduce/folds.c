@@ -2,32 +2,63 @@
 
 #include "sizes.h"
 
+#include <limits.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 enum {
-    BLOCK = 4096,         /* indices: 32 steps of 4 values in each of 32 lanes */
-    IN_ORDER_BLOCK = 512, /* which has one lane */
+    LANES_BLOCK = 32768, /* indices */
+    BLOCK = 4096,        /* where one sum takes them all, or they must stay in order */
+    LANES = 32,
+    LEAST_PART = 256,
+    WORTH_SHARING = 4000, /* nanoseconds: bringing in another core costs about half of that */
+    TIMED_EVERY = 7,      /* calls, of those too short to be shared */
     BLOCK_ROWS = 32,
     MAX_PARTS = 256,
     ALIGNMENT = 64,
     NEAR_BYTES = 4096 /* of values on the stack */
 };
 
-static size_t block_size(const ceria_folding *folding) {
-    const bool has_one_lane = !(folding->flags & (CERIA_COMMUTES | CERIA_IN_SECTIONS_));
-    return greatest(1, smaller(folding->grain, has_one_lane ? IN_ORDER_BLOCK : BLOCK));
+static size_t log2_of(size_t count) {
+    return 63 - (size_t)__builtin_clzll(count);
+}
+
+/* Without a grain, the parts double for every eight times the indices, until each is a whole block. So a few
+ * heavy indices are shared, and many light ones are not cut up finely. */
+static size_t count_parts(const ceria_folding *folding, size_t count) {
+    const bool is_cheap = folding->flags & CERIA_READY_MADE_;
+    if (folding->grain && !is_cheap)
+        return greatest(1, smaller(count / folding->grain, MAX_PARTS));
+    if (count < (is_cheap ? folding->grain : 2 * LEAST_PART))
+        return 1;
+    const size_t doublings =
+        greatest(greatest(1, log2_of(count / LEAST_PART) / 3), log2_of(count / LANES_BLOCK | 1));
+    return smaller((size_t)1 << doublings, MAX_PARTS);
+}
+
+/* Such that every part gets as many blocks. */
+static size_t block_size(const ceria_folding *folding, size_t count, size_t parts) {
+    const bool has_lanes = (folding->flags & (CERIA_COMMUTES | CERIA_IN_SECTIONS_)) == CERIA_COMMUTES;
+    const size_t most = folding->flags & CERIA_READY_MADE_ ? folding->grain : has_lanes ? LANES_BLOCK : BLOCK;
+    if (parts == 1)
+        return most;
+    const size_t size =
+        divide_up(count, count <= most * parts ? parts : divide_up(count, most * parts) * parts);
+    return size < LEAST_PART ? size : divide_up(size, LANES) * LANES;
 }
 
 static void cut_blocks(reducing *job) {
     const uint64_t *const extent = job->range.extent;
-    const size_t size = block_size(job->folding);
+    const size_t parts = count_parts(job->folding, job->count),
+                 size = block_size(job->folding, job->count, parts);
     job->block_width = smaller(extent[0], size);
     job->block_rows = extent[1] == 1 ? 1 : smaller(size / job->block_width, BLOCK_ROWS);
     job->across = extent[0] <= size ? 1 : divide_up(extent[0], size);
     job->down = job->block_rows == 1 ? extent[1] : divide_up(extent[1], job->block_rows);
     job->blocks = job->across * job->down * extent[2];
+    job->parts = smaller(parts, job->blocks);
 }
 
 ceria_status ceria__read_reduce_range(reducing *job, ceria_error *error) {
@@ -53,6 +84,7 @@ ceria_status ceria__read_reduce_range(reducing *job, ceria_error *error) {
                                (size_t)range->width, (size_t)range->height);
     if (!job->count && !range->has_initial && !(job->folding->flags & CERIA_ZERO_IF_EMPTY_))
         return ceria_set_error(error, CERIA_INVALID, "the range is empty, and there is no initial value");
+    job->parts = 0;
     if (job->count)
         cut_blocks(job);
     return CERIA_OK;
@@ -108,14 +140,16 @@ static void free_room(const values *room) {
 
 /* The first of `total` things that part number `part` takes. */
 static size_t first_of(size_t part, size_t parts, size_t total) {
-    return parts == 1 ? part * total : total / parts * part + smaller(total % parts, part);
+    return parts == total ? part : total / parts * part + smaller(total % parts, part);
 }
 
 static void start_block(const reducing *job, size_t number, ceria_reduce_block *block) {
     const uint64_t *const origin = job->range.origin;
     *block = (ceria_reduce_block){origin[0],         0,       origin[1],  0, origin[2], job->range.width,
                                   job->range.height, job->in, job->params};
-    if (number) {
+    if (number < job->across) {
+        block->x += number * job->block_width;
+    } else {
         block->x += number % job->across * job->block_width;
         block->y += number / job->across % job->down * job->block_rows;
         block->z += number / job->across / job->down;
@@ -141,7 +175,7 @@ static bool fold_part(const reducing *job, size_t part, size_t parts, void *valu
                  count = first_of(part + 1, parts, job->blocks) - first;
     const size_t size = job->folding->value_bytes;
     values stack;
-    if (!make_room(&stack, (size_t)(64 - __builtin_clzll(count)) * size))
+    if (!make_room(&stack, (log2_of(count) + 1) * size))
         return false;
     ceria_reduce_block block;
     start_block(job, first, &block);
@@ -161,14 +195,39 @@ typedef struct sharing {
     const reducing *job;
     size_t parts;
     char *values;
+    bool is_timed;
     atomic_bool lacks_memory;
 } sharing;
 
+static uint64_t nanoseconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+/* Only a real change is written, since every call reads it. */
+static void note_cost(const reducing *job, size_t parts, uint64_t elapsed) {
+    unsigned *const cost = job->folding->cost;
+    const size_t known = __atomic_load_n(cost, __ATOMIC_RELAXED);
+    const size_t seen = smaller(elapsed * 1000 / greatest(1, job->count / parts) + 1, UINT_MAX);
+    if (4 * seen > 5 * known || 5 * seen < 4 * known)
+        __atomic_store_n(cost, (unsigned)seen, __ATOMIC_RELAXED);
+}
+
+static bool is_worth_sharing(const reducing *job) {
+    const unsigned cost = __atomic_load_n(job->folding->cost, __ATOMIC_RELAXED);
+    return !cost || (double)cost * (double)job->count > 1000.0 * WORTH_SHARING;
+}
+
 static void fold_share(size_t begin, size_t end, void *data) {
     sharing *const all = data;
-    for (size_t part = begin; part < end; part++)
+    for (size_t part = begin; part < end; part++) {
+        const uint64_t start = part == 0 && all->is_timed ? nanoseconds() : 0;
         if (!fold_part(all->job, part, all->parts, all->values + part * all->job->folding->value_bytes))
             atomic_store(&all->lacks_memory, true);
+        if (start)
+            note_cost(all->job, all->parts, nanoseconds() - start);
+    }
 }
 
 static ceria_status no_memory(ceria_error *error) {
@@ -177,9 +236,11 @@ static ceria_status no_memory(ceria_error *error) {
 
 static ceria_status fold_parts(ceria_scheduler *scheduler, const reducing *job, size_t parts, char *partials,
                                ceria_error *error) {
-    sharing all = {job, parts, partials, false};
+    static _Thread_local unsigned calls;
+    const bool is_shared = parts > 1 && is_worth_sharing(job);
+    sharing all = {job, parts, partials, parts > 1 && (is_shared || ++calls % TIMED_EVERY == 0), false};
     ceria_status status = CERIA_OK;
-    if (parts > 1)
+    if (is_shared)
         status = ceria_for(scheduler, parts, fold_share, &all, error);
     else
         fold_share(0, parts, &all);
@@ -203,17 +264,9 @@ static void conclude(const reducing *job, char *slots, size_t parts, void *resul
     memcpy(result, job->initial || !parts ? slots : partials, size);
 }
 
-/* A power of two is shared evenly by most machines. */
-static size_t count_parts(const reducing *job) {
-    const size_t grain = greatest(1, job->folding->grain);
-    if (job->count / 2 < grain)
-        return job->count > 0;
-    return (size_t)1 << (63 - __builtin_clzll(smaller(smaller(job->count / grain, job->blocks), MAX_PARTS)));
-}
-
 ceria_status ceria__reduce_on_cpu(ceria_scheduler *scheduler, const reducing *job, void *result,
                                   ceria_error *error) {
-    const size_t parts = count_parts(job), size = job->folding->value_bytes;
+    const size_t parts = job->parts, size = job->folding->value_bytes;
     values slots;
     if (!make_room(&slots, (parts + 1) * size))
         return no_memory(error);

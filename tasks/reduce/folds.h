@@ -12,6 +12,7 @@ typedef struct reducing {
     const void *params, *initial; /* the last may be NULL */
 
     size_t count; /* of the indices */
+    size_t parts; /* stretches of blocks, which workers may share */
     size_t block_width, block_rows;
     size_t across, down, blocks; /* blocks in a row, rows of them in a plane, and all */
 } reducing;

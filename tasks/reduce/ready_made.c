@@ -30,8 +30,8 @@ static const row_loops *loops(void) {
 #define AT(name) (name + (z * height + y) * name##_pitch + x)
 #define INDEX ((z * height + y) * width + x)
 
-/* The most that a worker reads for less than it costs to bring in another. */
-#define WORDS(element, ...) (GRAIN(32768 / sizeof(element)), IN(element, a, OWN_ELEMENT), __VA_ARGS__)
+#define FLAGS (CERIA_COMMUTES | CERIA_READY_MADE_)
+#define WORDS(element, ...) (GRAIN(ROW_BYTES / sizeof(element)), IN(element, a, OWN_ELEMENT), __VA_ARGS__)
 
 /* Integers are added and multiplied without a sign, so that they wrap around. */
 #define PLAIN_u8 uint64_t
@@ -46,10 +46,10 @@ static const row_loops *loops(void) {
         return (total)((PLAIN_##suffix)left + (PLAIN_##suffix)right);                                        \
     });                                                                                                      \
     CERIA_REDUCTION_(, ceria_sum_##suffix, "SUM_" #SUFFIX, total, add_##suffix,                              \
-                     CERIA_COMMUTES | CERIA_ZERO_IF_EMPTY_, 1, 0, WORDS(element, USES(adding_##suffix)),     \
+                     FLAGS | CERIA_ZERO_IF_EMPTY_, 1, 0, WORDS(element, USES(adding_##suffix)),              \
                      TEXT(return *AT(a);), return loops()->sum_##suffix(AT(a), x_end - x););                 \
     CERIA_REDUCTION_(, ceria_dot_##suffix, "DOT_" #SUFFIX, total, add_##suffix,                              \
-                     CERIA_COMMUTES | CERIA_ZERO_IF_EMPTY_, 1, 0,                                            \
+                     FLAGS | CERIA_ZERO_IF_EMPTY_, 1, 0,                                                     \
                      WORDS(element, IN(element, b, OWN_ELEMENT), USES(adding_##suffix)),                     \
                      TEXT(return (PLAIN_##suffix)*AT(a) * (PLAIN_##suffix)*AT(b);),                          \
                      return loops()->dot_##suffix(AT(a), AT(b), x_end - x););
@@ -73,12 +73,12 @@ static const row_loops *loops(void) {
                               (!name##_wins_##suffix(a.value, b.value) && b.index < a.index);                \
             return (ceria_found_##suffix){is_b ? b.value : a.value, is_b ? b.index : a.index};               \
         });                                                                                                  \
-    CERIA_REDUCTION_(, ceria_##name##_##suffix, NAME, element, name##_##suffix, CERIA_COMMUTES, 1, 0,        \
+    CERIA_REDUCTION_(, ceria_##name##_##suffix, NAME, element, name##_##suffix, FLAGS, 1, 0,                 \
                      WORDS(element, USES(found_##suffix), USES(name##_of_##suffix)), TEXT(return *AT(a);),   \
                      return loops()->name##_##suffix(AT(a), x_end - x););
 #define EXTREME_INDEX(name, NAME, suffix, element)                                                           \
     CERIA_REDUCTION_(, ceria_##name##_index_##suffix, NAME, ceria_found_##suffix, name##_index_##suffix,     \
-                     CERIA_COMMUTES, 1, 0, WORDS(element, USES(found_##suffix), USES(name##_of_##suffix)),   \
+                     FLAGS, 1, 0, WORDS(element, USES(found_##suffix), USES(name##_of_##suffix)),            \
                      TEXT(return (ceria_found_##suffix){*AT(a), INDEX};),                                    \
                      x += loops()->name##_index_##suffix(AT(a), x_end - x);                                  \
                      return (ceria_found_##suffix){*AT(a), INDEX};);
@@ -104,7 +104,7 @@ CERIA_HELPERS(pooling,
 /* Pooling divides, so a device takes sections too. */
 #define MOMENTS(suffix, SUFFIX, element, total)                                                              \
     CERIA_REDUCTION_(, ceria_moments_##suffix, "MOMENTS_" #SUFFIX, ceria_moments, pooled,                    \
-                     CERIA_COMMUTES | CERIA_ZERO_IF_EMPTY_, 1, 1,                                            \
+                     FLAGS | CERIA_ZERO_IF_EMPTY_, 1, 1,                                                     \
                      WORDS(element, USES(moments_type), USES(pooling)),                                      \
                      TEXT(const ulong count = x_end - x;                                                     \
                           const double first = *AT(a), each = 1 / (double)count;                             \

@@ -34,7 +34,7 @@ void ceria_reduce_shape(const ceria_folding *folding, bool finishes, const void 
                       {"CERIA_JOB_BYTES", (int64_t)folding->job_bytes},
                       {"CERIA_HAS_PARAMS", folding->params_bytes > 0},
                       {"CERIA_MAY_COMMUTE", (folding->flags & CERIA_COMMUTES) != 0},
-                      {"CERIA_SECTIONS", (folding->flags & CERIA_IN_SECTIONS_) != 0},
+                      {"CERIA_SECTIONS", (folding->flags & CERIA_DEVICE_SECTIONS_) != 0},
                       {"CERIA_IS_REFUSED", ceria__read_reduce_range(&job, NULL) != CERIA_OK}}};
 }
 
@@ -93,7 +93,8 @@ static ceria_status fit_to_device(ceria_scheduler *scheduler, const ceria_reduce
         return ceria_set_error(error, CERIA_INVALID, "%s has no double precision, which \"%s\" needs",
                                device->name, options->reduction->task.name);
     /* Every group must have an index, and so must every part if the CPU takes the job. */
-    const size_t indices = greatest(smaller(job->folding->grain * 2, GROUP_INDICES), MAX_GROUP);
+    const size_t grain = job->folding->flags & CERIA_READY_MADE_ ? 0 : job->folding->grain;
+    const size_t indices = grain ? greatest(smaller(grain, GROUP_INDICES), MAX_GROUP) : GROUP_INDICES;
     const size_t most = smaller(MAX_GROUPS, GROUPS_PER_UNIT * device->compute_units);
     job->range.parts_ = job->count ? (uint32_t)smaller(smaller(job->count / indices, job->blocks), most) : 0;
     job->range.group_limit_ = (uint32_t)smaller(device->max_group_size, MAX_GROUP);

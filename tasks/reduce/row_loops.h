@@ -1,9 +1,10 @@
-/* The ready-made reductions of one row on the CPU. A row has 1 to 4096 elements, which narrow sums rely on.
- */
+/* The ready-made reductions of one row on the CPU. A row is never empty. */
 #ifndef CERIA_REDUCE_ROW_LOOPS_H
 #define CERIA_REDUCE_ROW_LOOPS_H
 
 #include <ceria/reduce.h>
+
+enum { ROW_BYTES = 64 << 10 }; /* at most, which the narrow sums rely on */
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 #define DECLARE_ROW_LOOPS(suffix, SUFFIX, element, total)                                                    \

@@ -50,7 +50,7 @@ START_TEST(the_ready_made_reductions_match_their_definitions) {
 }
 
 START_TEST(the_largest_integers_do_not_overflow_on_the_way) {
-    enum { COUNT = 70000 };
+    enum { COUNT = 1 << 21 };
     static int16_t shorts[COUNT];
     static uint8_t bytes[COUNT];
     for (size_t i = 0; i < COUNT; i++)

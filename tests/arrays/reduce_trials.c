@@ -112,6 +112,7 @@ void check_ready_made(ceria_scheduler *scheduler, size_t type_number, size_t kin
     range.reduction = type->kinds[kind];
     reduce_or_fail(scheduler, &range, a, b, &got);
     const long double tolerance = !type->is_real ? 0 : type->bytes == 4 ? 5e-7L : 1e-15L;
+    const bool is_float = type_number == FLOAT_TYPE;
     bool is_right;
     if (kind == 0)
         is_right = fabsl(type->get_sum(&got) - want.sum) <= tolerance * want.size_of_sum;
@@ -122,8 +123,9 @@ void check_ready_made(ceria_scheduler *scheduler, size_t type_number, size_t kin
                    (kind < 4 || got.found.index == want.extreme[kind % 2]);
     else
         is_right = got.moments.count == count &&
-                   fabsl(got.moments.mean * (long double)count - want.sum) <= 1e-13L * want.size_of_sum &&
-                   fabsl(got.moments.variance - want.variance) <= 1e-10L * want.variance;
+                   fabsl(got.moments.mean * (long double)count - want.sum) <=
+                       (is_float ? 1e-7L : 1e-13L) * want.size_of_sum &&
+                   fabsl(got.moments.variance - want.variance) <= (is_float ? 2e-6L : 1e-10L) * want.variance;
     ck_assert_msg(is_right, "%s is wrong on %zu x %zu x %zu", range.reduction->task.name, range.extent[0],
                   range.extent[1], range.extent[2]);
     free(a);

@@ -31,9 +31,15 @@ typedef struct ceria_folding {
     const ceria_arg *inputs; /* with their flags; the list ends with a role of 0 */
     size_t value_bytes, value_offset, params_bytes, params_offset, job_bytes, grain;
     unsigned flags;
+    unsigned *cost; /* picoseconds an index, as last timed; it decides only which threads work */
 } ceria_folding;
 
-enum { CERIA_ZERO_IF_EMPTY_ = 2, CERIA_IN_SECTIONS_ = 4 };
+enum {
+    CERIA_ZERO_IF_EMPTY_ = 2,
+    CERIA_IN_SECTIONS_ = 4,
+    CERIA_DEVICE_SECTIONS_ = 8,
+    CERIA_READY_MADE_ = 16 /* it is cheap, and its grain is the size of a section */
+};
 
 typedef struct ceria_reduction {
     ceria_task task;
@@ -72,8 +78,10 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
     "static inline int ceria_abs(int value) { return value < 0 ? -value : value; }\n"                        \
     "#undef abs\n#define abs(value) ceria_abs(value)\n"
 
-/* Declares `total`, the combination of VALUE(args, x) from `x` up to `x_end`. With more than one lane the order
- * is mixed, and the loops are vector loops. Four values meet before they join a lane, for speed and accuracy. */
+/* Declares `total`, the combination of VALUE(args, x) from `x` up to `x_end`. For accuracy four values meet
+ * before they join a batch, and 32 of those before they join a lane. With more than one lane the order is mixed:
+ * the loops are vector loops, and the four come from the run's quarters, since memory serves several long
+ * streams faster than one. */
 #define CERIA_FOLD_RUN_(type, combine, lanes, VALUE, args, x, x_end, total)                                  \
     type total;                                                                                              \
     if (x_end - x < (lanes)) {                                                                               \
@@ -85,10 +93,20 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
         type ceria_lane_[lanes];                                                                             \
         for (size_t ceria_i_ = 0; ceria_i_ < ceria_n_; ceria_i_++)                                           \
             ceria_lane_[ceria_i_] = VALUE(args, x + ceria_i_);                                               \
-        for (x += ceria_n_; x_end - x >= 4 * ceria_n_; x += 4 * ceria_n_)                                    \
-            CERIA_EACH_LANE_(ceria_n_) ceria_lane_[ceria_i_] = combine(ceria_lane_[ceria_i_], combine(       \
-                combine(VALUE(args, x + ceria_i_), VALUE(args, x + ceria_n_ + ceria_i_)),                    \
-                combine(VALUE(args, x + 2 * ceria_n_ + ceria_i_), VALUE(args, x + 3 * ceria_n_ + ceria_i_)))); \
+        x += ceria_n_;                                                                                       \
+        const size_t ceria_quarter_ = (x_end - x) / 4 / ceria_n_ * ceria_n_;                                 \
+        const size_t ceria_apart_ = ceria_n_ > 1 ? ceria_quarter_ : 1;                                       \
+        for (size_t ceria_done_ = 0; ceria_done_ < ceria_quarter_;) {                                        \
+            const size_t ceria_stop_ = ceria_quarter_ - ceria_done_ < 32 * ceria_n_ ? ceria_quarter_         \
+                                                                                    : ceria_done_ + 32 * ceria_n_; \
+            type ceria_batch_[lanes];                                                                        \
+            CERIA_EACH_LANE_(ceria_n_) ceria_batch_[ceria_i_] = CERIA_FOUR_(combine, VALUE, args, x);        \
+            while ((ceria_done_ += ceria_n_) < ceria_stop_)                                                  \
+                CERIA_EACH_LANE_(ceria_n_)                                                                   \
+                    ceria_batch_[ceria_i_] = combine(ceria_batch_[ceria_i_], CERIA_FOUR_(combine, VALUE, args, x)); \
+            CERIA_EACH_LANE_(ceria_n_) ceria_lane_[ceria_i_] = combine(ceria_lane_[ceria_i_], ceria_batch_[ceria_i_]); \
+        }                                                                                                    \
+        x += 4 * ceria_quarter_;                                                                             \
         for (; x_end - x >= ceria_n_; x += ceria_n_)                                                         \
             CERIA_EACH_LANE_(ceria_n_)                                                                       \
                 ceria_lane_[ceria_i_] = combine(ceria_lane_[ceria_i_], VALUE(args, x + ceria_i_));           \
@@ -98,6 +116,10 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
         CERIA_HALVE_(combine, 2) CERIA_HALVE_(combine, 1)                                                    \
         total = ceria_lane_[0];                                                                              \
     }
+#define CERIA_FOUR_(combine, VALUE, args, x)                                                                 \
+    combine(combine(VALUE(args, CERIA_NTH_(x, 0)), VALUE(args, CERIA_NTH_(x, 1))),                           \
+            combine(VALUE(args, CERIA_NTH_(x, 2)), VALUE(args, CERIA_NTH_(x, 3))))
+#define CERIA_NTH_(x, n) (x + (ceria_n_ > 1 ? 1 : 4) * ceria_done_ + n * ceria_apart_ + ceria_i_)
 #define CERIA_HALVE_(combine, half)                                                                          \
     for (size_t ceria_i_ = 0; half < ceria_n_ && ceria_i_ < half; ceria_i_++)                                \
         ceria_lane_[ceria_i_] = combine(ceria_lane_[ceria_i_], ceria_lane_[(ceria_i_ + half) % ceria_n_]);
@@ -165,10 +187,12 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
     }                                                                                                        \
     static const ceria_arg id##_inputs_[] = {CERIA_EACH_(FLAGGED_INPUTS_, id, words)                         \
                                              {(ceria_role)0, NULL, NULL, 0, 0, 0, 0}};                       \
+    static unsigned id##_cost_;                                                                              \
     static const ceria_folding id##_folding_ = {                                                             \
         id##_fold_, id##_combine_, id##_inputs_, sizeof(type), offsetof(id##_job_, initial),                 \
         CERIA_IF_PARAMS_(words, CERIA_PARAMS_PLACE_, CERIA_NO_PLACE_)(id), sizeof(id##_job_),                \
-        CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 8192), (order) | text_sections * CERIA_IN_SECTIONS_};   \
+        CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 0),                                                     \
+        (order) | body_sections * CERIA_IN_SECTIONS_ | text_sections * CERIA_DEVICE_SECTIONS_, &id##_cost_}; \
     CERIA_REDUCING_CALLS_(id, whole_, false)                                                                 \
     CERIA_REDUCING_CALLS_(id, finish_, true)                                                                 \
     static const ceria_arg id##_args_[] = {CERIA_EACH_(BARE_INPUTS_, id, words) CERIA_LAST_ARGS_(id, type)}; \
