@@ -288,23 +288,38 @@ static ceria_status finish_parts(const reducing *job, const ceria_call *call) {
     return CERIA_OK;
 }
 
-/* A device's two jobs come here too, when their buffers do not fit it. */
-ceria_status ceria_reduce_body(const ceria_folding *folding, bool finishes, const ceria_call *call) {
+static reducing job_of(const ceria_folding *folding, const ceria_call *call) {
     const char *const params = call->params;
-    reducing job = {.folding = folding,
-                    .range = *(const ceria_reduce_range *)call->params,
-                    .in = call->in,
-                    .params = params + folding->params_offset};
-    job.initial = job.range.has_initial ? params + folding->value_offset : NULL;
-    if (finishes)
-        return finish_parts(&job, call);
+    const ceria_reduce_range *const range = call->params;
+    return (reducing){.folding = folding,
+                      .range = *range,
+                      .in = call->in,
+                      .params = params + folding->params_offset,
+                      .initial = range->has_initial ? params + folding->value_offset : NULL};
+}
+
+ceria_status ceria_reduce_check(const ceria_folding *folding, const ceria_call *call) {
+    reducing job = job_of(folding, call);
     if (ceria__read_reduce_range(&job, call->error) != CERIA_OK ||
         ceria__check_reduce_inputs(&job, call->error) != CERIA_OK)
         return CERIA_INVALID;
-    const size_t parts = greatest(1, job.range.parts_);
-    if (!call->out[0].rows || call->out[0].row_bytes < parts * folding->value_bytes)
-        return ceria_set_error(call->error, CERIA_INVALID, "the result needs %zu bytes",
-                               parts * folding->value_bytes);
-    return parts > 1 ? fold_parts(call->scheduler, &job, parts, call->out[0].data, call->error)
-                     : ceria__reduce_on_cpu(call->scheduler, &job, call->out[0].data, call->error);
+    if (call->range[0] != job.range.width && job.count > job.range.extent[0])
+        return ceria_set_error(call->error, CERIA_INVALID, "the job's range must be the array's width of %zu",
+                               (size_t)job.range.width);
+    const size_t bytes = greatest(1, job.range.parts_) * folding->value_bytes;
+    if (!call->out[0].rows || call->out[0].row_bytes < bytes)
+        return ceria_set_error(call->error, CERIA_INVALID, "the result needs %zu bytes", bytes);
+    return CERIA_OK;
+}
+
+/* A device's two jobs come here too, when their buffers do not fit it. */
+ceria_status ceria_reduce_body(const ceria_folding *folding, bool finishes, const ceria_call *call) {
+    reducing job = job_of(folding, call);
+    if (finishes)
+        return finish_parts(&job, call);
+    if (ceria__read_reduce_range(&job, call->error) != CERIA_OK)
+        return CERIA_INVALID;
+    return job.range.parts_ > 1
+               ? fold_parts(call->scheduler, &job, job.range.parts_, call->out[0].data, call->error)
+               : ceria__reduce_on_cpu(call->scheduler, &job, call->out[0].data, call->error);
 }

@@ -19,23 +19,22 @@ enum {
 
 void ceria_reduce_shape(const ceria_folding *folding, bool finishes, const void *params,
                         ceria_launch_shape *shape) {
-    reducing job = {.folding = folding, .range = *(const ceria_reduce_range *)params};
-    const size_t most = smaller(job.range.group_limit_ ? job.range.group_limit_ : SAFE_GROUP, MAX_GROUP);
+    const ceria_reduce_range *const range = params;
+    const size_t most = smaller(range->group_limit_ ? range->group_limit_ : SAFE_GROUP, MAX_GROUP);
     const size_t local_bytes =
-        smaller(job.range.local_limit_ ? job.range.local_limit_ : USUAL_LOCAL_BYTES, USUAL_LOCAL_BYTES);
+        smaller(range->local_limit_ ? range->local_limit_ : USUAL_LOCAL_BYTES, USUAL_LOCAL_BYTES);
     size_t group = 1;
     while (2 * group <= most && 2 * group * (folding->value_bytes + 1) <= local_bytes)
         group *= 2;
     *shape = (ceria_launch_shape){
-        .global = {finishes ? group : group * greatest(1, job.range.parts_), 1, 1},
+        .global = {finishes ? group : group * greatest(1, range->parts_), 1, 1},
         .local = {group, 1, 1},
         .constants = {{"CERIA_GROUP", (int64_t)group},
                       {"CERIA_VALUE_BYTES", (int64_t)folding->value_bytes},
                       {"CERIA_JOB_BYTES", (int64_t)folding->job_bytes},
                       {"CERIA_HAS_PARAMS", folding->params_bytes > 0},
                       {"CERIA_MAY_COMMUTE", (folding->flags & CERIA_COMMUTES) != 0},
-                      {"CERIA_SECTIONS", (folding->flags & CERIA_DEVICE_SECTIONS_) != 0},
-                      {"CERIA_IS_REFUSED", ceria__read_reduce_range(&job, NULL) != CERIA_OK}}};
+                      {"CERIA_SECTIONS", (folding->flags & CERIA_DEVICE_SECTIONS_) != 0}}};
 }
 
 static ceria_status read_options(const ceria_reduce_options *options, bool has_inputs, reducing *job,

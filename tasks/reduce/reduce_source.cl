@@ -4,10 +4,6 @@
  * Rows are cut into spans, and each group takes a stretch of them. A work-item folds pieces of those, and the
  * group then combines its work-items' values in a tree, in order. No neutral value is needed. */
 
-#if CERIA_IS_REFUSED
-#error "the range is too large, lies outside its array, or is empty with no initial value"
-#endif
-
 #define CERIA_MEMBER(type, name) type name;
 #define CERIA_INPUT_ARGUMENT(type, name) CERIA_BUFFER(name),
 #define CERIA_INPUT_FORMAL(type, name) , __global type const *name, size_t name##_pitch

@@ -5,30 +5,35 @@
 
 #include <stdlib.h>
 
-/* One call does all, and shares the work out as its children. */
-static ceria_status run_steps(const ceria_call *call, ceria_status status, const step_list *list,
-                              bool has_pad) {
+static ceria_status check_views(const ceria_call *call, ceria_status status, const step_list *list,
+                                bool has_pad) {
     const ceria_span *const views[] = {&call->in[0], &call->in[has_pad], &call->out[0]};
     for (array_part part = 0; part < PART_WORK && status == CERIA_OK; part++)
         status = ceria__check_array_view(list, part, views[part]->row_bytes, views[part]->rows,
                                          views[part]->pitch, call->error);
-    ceria_reshaper plan = {.list = *list};
-    if (status == CERIA_OK)
-        status = ceria__find_box_place(call->scheduler, "cpu", &plan.place, call->error);
-    if (status == CERIA_OK && !(call->begin[0] | call->begin[1] | call->begin[2]))
-        status = ceria_reshape_run(&plan, views[PART_SOURCE]->data, views[PART_PAD]->data,
-                                   views[PART_RESULT]->data, call->error);
     free(list->steps);
     return status;
 }
 
-/* A launch cannot be refused, but a build can. */
+/* One call does all, and shares the work out as its children. */
+static ceria_status run_steps(const ceria_call *call, ceria_status status, const step_list *list,
+                              bool has_pad) {
+    ceria_reshaper plan = {.list = *list};
+    if (status == CERIA_OK)
+        status = ceria__find_box_place(call->scheduler, "cpu", &plan.place, call->error);
+    if (status == CERIA_OK && !(call->begin[0] | call->begin[1] | call->begin[2]))
+        status = ceria_reshape_run(&plan, call->in[0].data, call->in[has_pad].data, call->out[0].data,
+                                   call->error);
+    free(list->steps);
+    return status;
+}
+
 static void shape_launch(ceria_reshape_fault fault, const rearrangement *all, ceria_launch_shape *shape) {
     enum { GROUP_MULTIPLE = 256, MOST_ITEMS = 1 << 22 };
     const size_t count = fault ? 0 : all->result.count;
     *shape = (ceria_launch_shape){
         .global = {count < MOST_ITEMS ? (count / GROUP_MULTIPLE + 1) * GROUP_MULTIPLE : MOST_ITEMS, 1, 1},
-        .constants = {{"MAX_AXES", CERIA_MAX_AXES}, {"FAULT", fault}}};
+        .constants = {{"MAX_AXES", CERIA_MAX_AXES}}};
 }
 
 extern const char ceria__cl_named_copies[];
@@ -38,6 +43,10 @@ static const char *const source[] = {ceria__cl_named_copies, NULL};
     static ceria_status run_##id(const ceria_call *call) {                                                   \
         step_list list;                                                                                      \
         return run_steps(call, ceria__##id##_steps(call->params, &list, call->error), &list, has_pad);       \
+    }                                                                                                        \
+    static ceria_status check_##id(const ceria_call *call) {                                                 \
+        step_list list;                                                                                      \
+        return check_views(call, ceria__##id##_steps(call->params, &list, call->error), &list, has_pad);     \
     }                                                                                                        \
     static void shape_##id(const void *params, ceria_launch_shape *shape) {                                  \
         rearrangement all;                                                                                   \
@@ -53,7 +62,8 @@ static const char *const source[] = {ceria__cl_named_copies, NULL};
                                           .run = run_##id,                                                   \
                                           .source = source,                                                  \
                                           .entry = #id,                                                      \
-                                          .shape = shape_##id}
+                                          .shape = shape_##id,                                               \
+                                          .check = check_##id}
 
 NAMED_TASK(reshape, "RESHAPE", ceria_reshape_options, true, BYTES(CERIA_INPUT, "source", 0),
            BYTES(CERIA_INPUT, "pad", 0), BYTES(CERIA_OUTPUT, "result", 0));

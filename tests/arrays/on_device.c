@@ -74,7 +74,7 @@ START_TEST(the_named_copies_match_the_definitions) {
                                         .out = {ceria_alloc(scheduler, 2)},
                                         .params = &wrong,
                                         .range = {1}});
-    ck_assert_int_ne(ceria_wait_all(scheduler, &error), CERIA_OK);
+    ck_assert_int_eq(ceria_wait_all(scheduler, &error), CERIA_INVALID);
     ck_assert_msg(strstr(error.message, "short: "), "%s", error.message);
     ceria_close(scheduler);
 }

@@ -7,8 +7,8 @@
  *     });
  *
  * defines the reduction `squares`, and for any PARAM the struct `squares_params`. The words are those of
- * ceria/kernel.h, without OUT. The body sees `x`, `y` and `z`, the array's `width` and `height`, and each
- * input's `name_pitch`. OWN_ELEMENT on an input promises that an index reads only element x of row
+ * ceria/kernel.h, without OUT and CHECK. The body sees `x`, `y` and `z`, the array's `width` and `height`,
+ * and each input's `name_pitch`. OWN_ELEMENT on an input promises that an index reads only element x of row
  * `z * height + y`, and has its size checked. GRAIN is the fewest indices worth sharing out; give it if there
  * are few and they are heavy. */
 #ifndef CERIA_REDUCE_H

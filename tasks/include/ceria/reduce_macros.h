@@ -48,6 +48,7 @@ typedef struct ceria_reduction {
 } ceria_reduction;
 
 CERIA_API extern const char ceria_reduce_source[];
+CERIA_API ceria_status ceria_reduce_check(const ceria_folding *folding, const ceria_call *call);
 CERIA_API ceria_status ceria_reduce_body(const ceria_folding *folding, bool finishes, const ceria_call *call);
 CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, const void *params,
                                   ceria_launch_shape *shape);
@@ -59,7 +60,8 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declarations */
 
-#define CERIA_FLAGGED_INPUTS_ CERIA_ARG_IN_, CERIA_A_REDUCTION_HAS_NO_OUT_, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_FLAGGED_INPUTS_ CERIA_ARG_IN_, CERIA_A_REDUCTION_HAS_NO_OUT_, CERIA_SKIP_, CERIA_SKIP_,        \
+    CERIA_SKIP_, CERIA_A_REDUCTION_HAS_NO_CHECK_
 
 /* The scheduler is told of no footprints: a job's range is not the reduction's. */
 #define CERIA_BARE_INPUTS_ CERIA_BARE_INPUT_, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_
@@ -145,9 +147,9 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
 #define CERIA_PARAMS_PLACE_(id) sizeof(id##_params), offsetof(id##_job_, params)
 #define CERIA_NO_PLACE_(id) 0, 0
 
-#define CERIA_REDUCING_TASK_(id, name, args, role, entry)                                                    \
+#define CERIA_REDUCING_TASK_(id, name, args, role, entry, check)                                             \
     {name, args, sizeof args / sizeof(ceria_arg), sizeof(id##_job_), id##_run_##role, PTRDIFF_MAX,           \
-     id##_source_, NULL, entry, id##_shape_##role, NULL}
+     id##_source_, NULL, entry, id##_shape_##role, check}
 #define CERIA_REDUCING_CALLS_(id, role, finishes)                                                            \
     static ceria_status id##_run_##role(const ceria_call *call) {                                            \
         return ceria_reduce_body(&id##_folding_, finishes, call);                                            \
@@ -193,6 +195,9 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
         CERIA_IF_PARAMS_(words, CERIA_PARAMS_PLACE_, CERIA_NO_PLACE_)(id), sizeof(id##_job_),                \
         CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 0),                                                     \
         (order) | body_sections * CERIA_IN_SECTIONS_ | text_sections * CERIA_DEVICE_SECTIONS_, &id##_cost_}; \
+    static ceria_status id##_check_(const ceria_call *call) {                                                \
+        return ceria_reduce_check(&id##_folding_, call);                                                     \
+    }                                                                                                        \
     CERIA_REDUCING_CALLS_(id, whole_, false)                                                                 \
     CERIA_REDUCING_CALLS_(id, finish_, true)                                                                 \
     static const ceria_arg id##_args_[] = {CERIA_EACH_(BARE_INPUTS_, id, words) CERIA_LAST_ARGS_(id, type)}; \
@@ -204,8 +209,9 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
         "\n#define CERIA_PARAMS(X)" CERIA_EACH_(PARAM_TEXTS_, id, words)                                     \
         "\n#define CERIA_BODY " text), ceria_reduce_source, NULL};                                           \
     storage const ceria_reduction id = {                                                                     \
-        CERIA_REDUCING_TASK_(id, name, id##_args_, whole_, "ceria_reduce_parts"),                            \
-        CERIA_REDUCING_TASK_(id, name, id##_finish_args_, finish_, "ceria_reduce_finish"), &id##_folding_}
+        CERIA_REDUCING_TASK_(id, name, id##_args_, whole_, "ceria_reduce_parts", id##_check_),               \
+        CERIA_REDUCING_TASK_(id, name, id##_finish_args_, finish_, "ceria_reduce_finish", NULL),             \
+        &id##_folding_}
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */

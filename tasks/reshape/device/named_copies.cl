@@ -1,22 +1,6 @@
 /* The named tasks. They get the options of ceria/reshape.h as they were written, with no plan, so each
  * work-item finds its own elements. Neighbours write neighbours of a packed result. */
 
-#if FAULT == 1
-#error "rank: an array has fewer than 1 or more than 15 axes, or two differ"
-#elif FAULT == 2
-#error "extent: an extent is negative, or two differ"
-#elif FAULT == 3
-#error "order: the axes are not a permutation"
-#elif FAULT == 4
-#error "short: the source has too few elements, and there is no pad"
-#elif FAULT == 5
-#error "type: the elements have no bytes, or two sizes"
-#elif FAULT == 6
-#error "overflow: an array spans more bytes than can be addressed"
-#elif FAULT
-#error "overlap: the destination's elements overlap"
-#endif
-
 typedef struct {
     ulong rank;
     long extent[MAX_AXES], stride[MAX_AXES];
