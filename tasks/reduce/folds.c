@@ -69,10 +69,11 @@ ceria_status ceria__read_reduce_range(reducing *job, ceria_error *error) {
     size_t end[3];
     bool overflows = false;
     job->count = extent[0] && extent[1];
-    for (size_t axis = 0; axis < 3; axis++)
-        overflows |= __builtin_mul_overflow(job->count, extent[axis], &job->count) |
-                         __builtin_add_overflow(range->origin[axis], extent[axis], &end[axis]) ||
-                     end[axis] > PTRDIFF_MAX;
+    for (size_t axis = 0; axis < 3; axis++) {
+        overflows |= __builtin_mul_overflow(job->count, extent[axis], &job->count);
+        overflows |=
+            __builtin_add_overflow(range->origin[axis], extent[axis], &end[axis]) || end[axis] > PTRDIFF_MAX;
+    }
     if (overflows || job->count > PTRDIFF_MAX || range->width > PTRDIFF_MAX)
         return ceria_set_error(error, CERIA_INVALID,
                                "a reduction's indices, and their number, must be below 2^63");
