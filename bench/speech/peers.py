@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import kaldi_native_fbank
+import kaldi_native_fbank  # type: ignore[import-untyped]
 import librosa
 import numpy as np
 import torch
-import torchaudio
+import torchaudio  # type: ignore[import-untyped]
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]

@@ -34,8 +34,10 @@ ceria_status open_destination(destination *to, const speech_settings *settings, 
     const ceria_speech_options options = options_for(settings, input);
     const bool is_complex = options.feature == CERIA_STFT && options.power == 0;
     output_file *const output = &to->outputs[FEATURES_OUTPUT];
-    *to =
-        (destination){.options = options, .hop = hop, .file = {output, settings->format, width, is_complex}};
+    *to = (destination){
+        .options = options,
+        .hop = hop,
+        .file = {.output = output, .format = settings->format, .width = width, .is_complex = is_complex}};
     choose_key(&to->file, settings, input);
     if (open_output(output, path, error) != CERIA_OK)
         return error->status;

@@ -40,11 +40,12 @@ static size_t reach_of(const ceria_feed *feed) {
 
 ceria_feed *ceria_feed_open(const ceria_speech *plan, size_t expected, ceria_error *error) {
     ceria_feed *const feed = plan ? calloc(1, sizeof *feed) : NULL;
-    if (!feed) {
-        ceria_set_error(error, plan ? CERIA_NO_MEMORY : CERIA_INVALID,
-                        plan ? "no memory for a feed" : "there is no plan: making it failed");
+    if (!plan)
+        ceria__no_speech_plan(error);
+    else if (!feed)
+        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a feed");
+    if (!feed)
         return NULL;
-    }
     feed->plan = plan;
     if (holds_all(feed)) {
         const size_t frames = smaller(ceria__recipe_frames(&plan->recipe, expected),
@@ -178,7 +179,7 @@ static void take_piece(ceria_feed *feed, ceria_view in, ceria_view out) {
 
 static ceria_status check_piece(const ceria_feed *feed, size_t samples, size_t *frames, ceria_error *error) {
     if (!feed)
-        return ceria_set_error(error, CERIA_INVALID, "there is no feed: opening it failed");
+        return ceria__no_speech_plan(error);
     const size_t kept_from = holds_all(feed) ? 0 : feed->computed;
     if (samples > MOST_SAMPLES ||
         ceria__recipe_frames(&feed->plan->recipe, feed->received + samples) - kept_from > MOST_FRAMES)
@@ -263,7 +264,7 @@ static ceria_status end_clip(ceria_feed *feed, ceria_frames *ready, ceria_error 
 ceria_status ceria_feed_end(ceria_feed *feed, ceria_frames *ready, ceria_error *error) {
     *ready = (ceria_frames){0};
     if (!feed)
-        return check_piece(feed, 0, NULL, error);
+        return ceria__no_speech_plan(error);
     const ceria_status status = end_clip(feed, ready, error ? error : &(ceria_error){.status = CERIA_OK});
     byte_queue *const queues[] = {&feed->samples, &feed->rows, &feed->bands, &feed->extremes};
     for (size_t i = 0; i < sizeof queues / sizeof *queues; i++)

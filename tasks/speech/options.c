@@ -76,7 +76,8 @@ typedef struct named_option {
 _Static_assert(sizeof(ceria_window) == sizeof(unsigned), "a choice is stored as an unsigned");
 
 #define MEMBER(member) #member, offsetof(ceria_speech_options, member)
-#define WITHIN(group, member) #member, offsetof(ceria_speech_options, group.member)
+#define WITHIN(group, member)                                                                                \
+#member, offsetof(ceria_speech_options, group.member) /* NOLINT(bugprone-macro-parentheses) */
 #define DELTA(member) "delta_" #member, offsetof(ceria_speech_options, deltas.member)
 
 static const named_option table[] = {

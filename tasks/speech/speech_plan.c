@@ -47,7 +47,7 @@ typedef struct batch {
 
 static ceria_status measure_batch(const ceria_speech *plan, batch *clips, ceria_error *error) {
     if (!plan)
-        return ceria_set_error(error, CERIA_INVALID, "there is no plan: making it failed");
+        return ceria__no_speech_plan(error);
     if (clips->count && !clips->lengths)
         return ceria_set_error(error, CERIA_INVALID, "a batch needs the lengths of its clips");
     for (size_t i = 0; i < clips->count; i++) {
@@ -178,8 +178,11 @@ ceria_status ceria_speech_run_batch(const ceria_speech *plan, const void *in, co
     const ceria_view result = ceria_wrap(scheduler, out, result_bytes(plan, &clips));
     ceria_status status =
         spawn_clips(plan, &clips, (sample_source){.memory = in, .count = clips.samples}, result, error);
-    if (status == CERIA_OK && !ceria_acquire(scheduler, result, error))
+    if (status == CERIA_OK && !ceria_acquire(scheduler, result, error)) {
         status = error->status;
+        ceria_acquire(scheduler, result,
+                      NULL); /* a refusal is told at once, while jobs may still use the memory */
+    }
     ceria_free(scheduler, result);
     return status;
 }

@@ -70,8 +70,8 @@ END_TEST
 static const char *const same_sounds[] = {
     "{ head -c 40 in.wav; printf '\\377\\377\\377\\377'; cat in.raw; } >x",
     "{ printf 'RIFF\\0\\0\\0\\0'; head -c 40 in.wav | tail -c 32; printf '\\0\\0\\0\\0'; cat in.raw; } >x",
-    "{ head -c 36 in.wav; printf 'LIST\\3\\0\\0\\0abc\\0'; tail -c +37 in.wav; printf 'id3 \\0\\4\\0\\0'; "
-    "head -c 1024 in.raw; } >x",
+    "{ head -c 36 in.wav; printf 'LIST\\3\\0\\0\\0abc\\0'; tail -c +37 in.wav; } >x",
+    "{ cat in.wav; printf 'id3 \\0\\4\\0\\0'; head -c 1024 in.raw; } >x",
     "{ cat in.flac; printf TAG; head -c 125 /dev/zero; } >x",
     "{ head -c 22 in.flac; printf '\\0\\0\\0\\0'; tail -c +27 in.flac; } >x",
 };

@@ -135,13 +135,13 @@ START_TEST(a_table_too_small_for_the_range_is_refused) {
 END_TEST
 
 START_TEST(a_real_matrix_gets_the_most_bits_that_fit) {
-    int32_t factors[4];
-    unsigned shift;
+    int32_t factors[4] = {0};
+    unsigned shift = 0;
     ceria_error error;
     assert_ok(ceria_fixed_matrix((double[]){0.75, 0.25, -0.5 - 0x1p-15, 1}, 2, factors, &shift, &error),
               error);
     ck_assert_uint_eq(shift, 14);
-    ck_assert_mem_eq(factors, ((int32_t[]){12288, 4096, -8193, 16384}), sizeof factors);
+    ck_assert_int_eq(memcmp(factors, (int32_t[]){12288, 4096, -8193, 16384}, sizeof factors), 0);
     ck_assert_int_eq(ceria_fixed_matrix((double[]){1, 0, 32767, -1}, 2, factors, &shift, &error),
                      CERIA_INVALID);
     ck_assert_ptr_nonnull(strstr(error.message, "row 1"));

@@ -123,7 +123,22 @@ START_TEST(short_clips_and_wrong_views_are_refused_and_harm_nothing) {
 }
 END_TEST
 
+START_TEST(a_run_that_tells_of_an_earlier_refusal_leaves_no_job_behind) {
+    enum { SAMPLES = 160000, FRAMES = 998 };
+    static float samples[SAMPLES], rows[FRAMES][23];
+    const ceria_speech_options options = ceria_speech_preset(CERIA_KALDI_FBANK);
+    ceria_scheduler *const s = ceria_open(&(ceria_options){.workers = 1}, NULL);
+    ceria_speech *const plan = plan_of(s, &options);
+    ceria_spawn(s, &(ceria_job){.name = "missing"});
+    assert_refused(ceria_speech_run(plan, samples, SAMPLES, (float *)rows, &error), "missing");
+    ck_assert_float_lt(rows[FRAMES - 1][22], -15);
+    ceria_speech_free(plan);
+    ceria_close(s);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_run_that_tells_of_an_earlier_refusal_leaves_no_job_behind);
     add_table_test(tests, a_bad_option_is_named, bad_options);
     tcase_add_test(tests, described_values_set_what_they_describe);
     tcase_add_test(tests, a_bands_frequency_is_where_its_filter_peaks);

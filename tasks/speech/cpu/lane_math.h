@@ -40,7 +40,7 @@ INLINE void logarithms(reals *values, size_t count, speech_log log) {
     }
     UNROLL for (size_t i = 0; i < count; i++) {
         const reals exponent = __builtin_convertvector(moved[i] >> FRACTION_BITS, reals);
-        const reals offset_or_nan = values[i] - values[i] + log.offset;
+        const reals offset_or_nan = values[i] * 0 + log.offset;
         values[i] = (sum[i] * f[i] + exponent) * log.scale + offset_or_nan;
     }
 }
