@@ -7,7 +7,7 @@
 #define CERIA_MPI_GROUP_H
 
 #include "holdings.h"
-#include "progress.h"
+#include "requests.h"
 
 #include <ceria/mpi.h>
 

@@ -18,10 +18,10 @@ libceria_mpi_la_SOURCES = \
 	mpi/holdings.h \
 	mpi/messages.c \
 	mpi/opening.c \
-	mpi/progress.c \
-	mpi/progress.h \
 	mpi/recent_jobs.c \
 	mpi/replays.c \
+	mpi/requests.c \
+	mpi/requests.h \
 	mpi/waits.c \
 	scheduler/area.c \
 	scheduler/memory.c \

@@ -25,7 +25,8 @@ static ceria_status spawn_job(replay *self, size_t index, ceria_job *job, ceria_
     if (waits) {
         size_t *const indices = (size_t *)(waits + job->wait_count);
         ceria_rerun_job(self->rerun, index, job, indices);
-        for (size_t i = 0; i < job->wait_count; i++)
+        for (size_t i = 0; i < job->wait_count;
+             i++) /* NOLINTNEXTLINE(*NullDereference): they are earlier jobs */
             waits[i] = self->jobs.list[indices[i]];
         job->wait_for = waits;
     }

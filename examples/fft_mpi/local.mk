@@ -8,5 +8,5 @@ ceria_fft_mpi_SOURCES = \
 	examples/fft_mpi/spread_input.c \
 	examples/fft_mpi/spread_output.c \
 	examples/fft_mpi/spread_picture.c examples/fft_mpi/spread_picture.h \
-	examples/fft_mpi/steps.c examples/fft_mpi/steps.h
+	examples/fft_mpi/rank_steps.c examples/fft_mpi/rank_steps.h
 endif

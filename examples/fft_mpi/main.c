@@ -3,8 +3,8 @@
 #include "fft/kernel_file.h"
 #include "fft/preparing.h"
 #include "fft/spectrum.h"
+#include "fft_mpi/rank_steps.h"
 #include "fft_mpi/spread_picture.h"
-#include "fft_mpi/steps.h"
 
 #include <ceria/mpi.h>
 #include <stdlib.h>
@@ -99,7 +99,7 @@ int main(int argc, char **argv) {
     program.notes = "Each rank reads and writes its own rows of a raw PGM or PPM, or of an .npy, which all\n"
                     "must see under one path. Other formats, and '-' as INPUT, pass through rank 0 whole.\n"
                     "The extension of OUTPUT chooses its format: " PICTURE_EXTENSIONS ".";
-    const fft_settings settings = read_settings(&program, argc, argv);
+    fft_settings settings = read_settings(&program, argc, argv);
     if (is_standard_stream(settings.output) || is_standard_stream(settings.spectrum) ||
         is_standard_stream(settings.kernel))
         exit_with_usage(&program,
@@ -110,13 +110,14 @@ int main(int argc, char **argv) {
     run self = {.settings = &settings, .scheduler = ceria_mpi_open(MPI_COMM_WORLD, &options, &error)};
     const ceria_status status = self.scheduler ? process(&self, &error) : error.status;
 
-    /* One rank speaks, unless they cannot even agree on a wait. It does so before any can leave. */
-    const bool are_in_step =
-        self.scheduler && (status == CERIA_OK || ceria_wait_all(self.scheduler, NULL) == CERIA_OK);
-    int exit_status = status == CERIA_OK ? EXIT_SUCCESS : EXIT_FAILURE;
-    if (!are_in_step || ceria_rank(self.scheduler) == 0)
-        exit_status = end_command(&program, &settings.run, status, self.milliseconds, &error);
+    /* One rank tells of a failure, unless they cannot even agree on a wait, and does so before any can exit.
+     */
+    const bool is_first = ceria_rank(self.scheduler) == 0;
+    if (status != CERIA_OK && (ceria_wait_all(self.scheduler, NULL) != CERIA_OK || is_first))
+        end_command(&program, &settings.run, status, 0, &error);
     ceria_close(self.scheduler);
     free(self.kernel.samples);
-    return exit_status;
+    settings.run.print_time &= is_first;
+    return status == CERIA_OK ? end_command(&program, &settings.run, status, self.milliseconds, &error)
+                              : EXIT_FAILURE;
 }

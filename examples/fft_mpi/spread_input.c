@@ -1,6 +1,6 @@
 /* Rank 0 looks at the file, and then each rank reads its rows. */
+#include "fft_mpi/rank_steps.h"
 #include "fft_mpi/spread_picture.h"
-#include "fft_mpi/steps.h"
 #include "files/bytes.h"
 #include "files/npy.h"
 #include "files/pnm.h"

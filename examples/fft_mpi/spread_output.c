@@ -1,7 +1,7 @@
 /* All ranks write into one draft, which rank 0 renames once all have said that they are done. Each of them
  * removes it when interrupted, so none is left whichever rank dies. */
+#include "fft_mpi/rank_steps.h"
 #include "fft_mpi/spread_picture.h"
-#include "fft_mpi/steps.h"
 #include "files/bytes.h"
 #include "files/npy.h"
 #include "files/pnm.h"

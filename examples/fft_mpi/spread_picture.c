@@ -1,6 +1,6 @@
 #include "fft_mpi/spread_picture.h"
 
-#include "fft_mpi/steps.h"
+#include "fft_mpi/rank_steps.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "progress.h"
+#include "requests.h"
 
 #include "spin.h"
 

@@ -4,8 +4,8 @@
  * sleeps for good once nothing has been in flight for a while.
  *
  * Invariant: MPI is called only under the mutex, and never again once it has reported an error. */
-#ifndef CERIA_MPI_PROGRESS_H
-#define CERIA_MPI_PROGRESS_H
+#ifndef CERIA_MPI_REQUESTS_H
+#define CERIA_MPI_REQUESTS_H
 
 #include <ceria/layer.h>
 #include <mpi.h>

@@ -1,4 +1,4 @@
-#include "fft_mpi/steps.h"
+#include "fft_mpi/rank_steps.h"
 
 typedef struct step_params {
     rank_step *step;

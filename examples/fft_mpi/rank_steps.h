@@ -1,7 +1,7 @@
 /* Plain C on every rank, as jobs, so that a failure on one rank is known to all. Both calls are collective.
  */
-#ifndef EXAMPLES_FFT_MPI_STEPS_H
-#define EXAMPLES_FFT_MPI_STEPS_H
+#ifndef EXAMPLES_FFT_MPI_RANK_STEPS_H
+#define EXAMPLES_FFT_MPI_RANK_STEPS_H
 
 #include <ceria/ranks.h>
 
