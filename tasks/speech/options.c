@@ -123,7 +123,7 @@ static const named_option table[] = {
     {MEMBER(cepstral_lifter), NUMBER, CEPS, NULL, "the lifter; 0 means none"},
     {MEMBER(padding), COUNT, WHISPER, NULL, "zeros added after the clip"},
     {MEMBER(norm_means), FLAG, ALL, NULL, "give each feature a mean of 0 over the clip"},
-    {MEMBER(norm_vars), FLAG, ALL, NULL, "and a variance of 1"},
+    {MEMBER(norm_vars), FLAG, ALL, NULL, "give it that, and a variance of 1"},
     {DELTA(order), COUNT, ALL, NULL, "add deltas up to this order"},
     {DELTA(window), COUNT, KALDI, NULL, "frames on either side for the first order"},
     {DELTA(width), COUNT, FITTED, NULL, "frames that a delta is fitted to"},
@@ -252,7 +252,7 @@ bool ceria_speech_describe(const ceria_speech_options *options, size_t index, ce
     for (const named_option *entry = table; entry < table + OPTION_COUNT; entry++) {
         if (!belongs(entry, options->feature) || !entry->meaning || index-- > 0)
             continue;
-        *option = (ceria_speech_option){entry->name, entry->meaning, .is_flag = entry->kind == FLAG};
+        *option = (ceria_speech_option){.name = entry->name, .meaning = entry->meaning};
         snprintf(option->values, sizeof option->values, "%s%s%s", values[entry->kind],
                  entry->kind == NUMBER && entry->words ? "|" : "", entry->words ? entry->words : "");
         write_value(entry, (const char *)options + entry->offset, option->value, sizeof option->value);

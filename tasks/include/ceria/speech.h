@@ -118,7 +118,6 @@ typedef struct ceria_speech_option {
     const char *name, *meaning;
     char values[64]; /* "N", "X", or the words that it takes, with "|" between them */
     char value[32];  /* the one that it has */
-    bool is_flag;
 } ceria_speech_option;
 
 /* Describes option number `index` of `options->feature`. False after the last. */
