@@ -1,6 +1,7 @@
 """Runs each case through Ceria and its peer. bench/wavelet/run starts this."""
 
 import importlib
+import logging
 import statistics
 import subprocess
 import sys
@@ -93,6 +94,7 @@ def compare_denoising(name: str, sigma: int) -> None:
 
 
 def main() -> None:
+    logging.disable(logging.WARNING)  # python-dtcwt remarks on each odd size
     print(f"{'case':<22}{'Ceria ms':>10}{'peer ms':>10}{'ratio':>8}")
     for case in sys.argv[4:]:
         if case == "lines":

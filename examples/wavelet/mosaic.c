@@ -94,7 +94,7 @@ static void draw_grid(const grid *panels, const picture *mosaic) {
                 const float share = (pixel_value(panels, x, y, subband) - least) / (most - least);
                 pixels[x] =
                     share > 0
-                        ? (uint8_t)(0.5F + UINT8_MAX * (panels->part.subbands ? sqrtf(sqrtf(share)) : share))
+                        ? (uint8_t)lrintf(UINT8_MAX * (panels->part.subbands ? sqrtf(sqrtf(share)) : share))
                         : 0;
             }
         }

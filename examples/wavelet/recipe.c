@@ -100,6 +100,8 @@ static ceria_status parse_recipe(char *text, recipe *how, ceria_error *error) {
             return CERIA_INVALID;
         has_version |= word != NULL;
     }
+    if (!has_version)
+        return ceria_set_error(error, CERIA_INVALID, "the file is empty");
     for (size_t i = 0; i < KEY_COUNT; i++)
         if (keys[i].is_needed && !found[i])
             return ceria_set_error(error, CERIA_INVALID, "it has no '%s'", keys[i].name);

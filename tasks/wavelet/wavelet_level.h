@@ -48,7 +48,7 @@ ceria_status ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, size_t worker
                                        ceria_error *error);
 
 /* A device takes each step as a table, which ceria__fill_step_table() makes. */
-enum { STEP_TABLE_BYTES = MAX_WINDOW * 2 * 4 * sizeof(float) };
+enum { STEP_TABLE_BYTES = sizeof(float[MAX_WINDOW / 2][4][4]) };
 void ceria__fill_step_table(const wavelet_step *step, size_t direction, float *table);
 void ceria__spawn_level_on_device(ceria_scheduler *scheduler, const ceria_device_info *device,
                                   const wavelet_level *level, ceria_view table);

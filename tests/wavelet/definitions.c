@@ -146,7 +146,8 @@ static block copy_of(block x) {
 }
 
 void defined_forward(const defined_transform *how, block signal, block *parts) {
-    block arrays[8] = {copy_of(signal)};
+    block arrays[8] = {{.values = NULL}};
+    arrays[0] = copy_of(signal);
     for (size_t axis = 0; axis < how->rank; axis++)
         arrays[0] = pad(arrays[0], axis, 0, (long)(-signal.shape[axis] % (how->multiple / 2)));
     for (size_t level = 1; level <= how->levels; level++) {
@@ -165,14 +166,17 @@ void defined_forward(const defined_transform *how, block signal, block *parts) {
         }
         parts[level] = make_wide_block(positions, 2 * subbands_of(how->rank));
         pack(how->rank, arrays, parts[level], NULL);
-        for (size_t i = 1; i < (size_t)1 << how->rank; i++)
+        for (size_t i = 1; i < 8; i++) {
             free(arrays[i].values);
+            arrays[i].values = NULL;
+        }
     }
     parts[0] = arrays[0];
 }
 
 block defined_inverse(const defined_transform *how, const block *parts, const float *gains) {
-    block arrays[8] = {copy_of(parts[0])};
+    block arrays[8] = {{.values = NULL}};
+    arrays[0] = copy_of(parts[0]);
     for (size_t level = how->levels; level > 0; level--) {
         double own_gains[28] = {0};
         for (size_t subband = 0; subband < subbands_of(how->rank); subband++)
@@ -190,10 +194,13 @@ block defined_inverse(const defined_transform *how, const block *parts, const fl
                 free(arrays[i].values);
                 free(arrays[i + count].values);
                 arrays[i] = low;
+                arrays[i + count].values = NULL;
             }
         for (size_t axis = 0; axis < how->rank && level > 1; axis++)
             if (arrays[0].shape[axis] != 2 * parts[level - 1].shape[axis])
                 arrays[0] = pad(arrays[0], axis, -(long)how->multiple / 4, -(long)how->multiple / 4);
     }
+    for (size_t i = 1; i < 8; i++)
+        free(arrays[i].values);
     return arrays[0];
 }

@@ -96,7 +96,7 @@ INLINE void split_first_across(step_form form, const stencil *filters, const flo
 INLINE void merge_short(const first_filters *held, const float *const *const rows[BANDS], const size_t x[2],
                         reals merged[4]) {
     reals sums[4][BANDS];
-    UNROLL for (ptrdiff_t i = 0; i < 4 * (SHORT_REACH + 1) * BANDS; i++) {
+    UNROLL for (ptrdiff_t i = 0; i < (ptrdiff_t)4 * (SHORT_REACH + 1) * BANDS; i++) {
         const ptrdiff_t row = i / 4 - SHORT_REACH, band = i / 2 % BANDS, reach = SHORT_REACH - (band == HIGH);
         if (row < -reach || row > reach + 1)
             continue;
@@ -116,10 +116,14 @@ INLINE void merge_short(const first_filters *held, const float *const *const row
 }
 
 INLINE void merge_first_across(step_form form, const stencil *filters, const float *const *low,
-                               const float *const *high, size_t floats, float *const *out) {
+                               const float *const *high, size_t floats, float *const *out,
+                               const float *coming) {
     const first_filters held = hold_filters(form, filters);
     for (size_t next = 0; next < floats; next += 2 * (size_t)LANES) {
         const size_t x[2] = {whole_vector_at(next, floats), whole_vector_at(next + LANES, floats)};
+        UNROLL for (size_t i = 0; i < 4 * (size_t)LANES; i += LINE_FLOATS) {
+            __builtin_prefetch(coming + 2 * next + i, 0, 2);
+        }
         reals merged[4];
         if (form == STEP_SHORT)
             merge_short(&held, (const float *const *[]){low, high}, x, merged);
@@ -136,6 +140,8 @@ INLINE void merge_first_across(step_form form, const stencil *filters, const flo
 /* Copies rows that are shorter than a vector. */
 static void widen(const float *const *rows, size_t row_count, size_t floats, reals *copies,
                   const float **places) {
+    if (row_count < 2 * SHORT_REACH + 2)
+        __builtin_unreachable(); /* no window is shorter */
     for (size_t k = 0; k < row_count; k++) {
         copies[k] = (reals){0};
         places[k] = memcpy(&copies[k], rows[k], floats * sizeof(float));
@@ -161,7 +167,8 @@ static __attribute__((noinline)) void merge_narrow(const stencil *filters, const
     widen(high, filters->step->window, floats, copies[HIGH], places[HIGH]);
     merge_across(
         filters, places[LOW], places[HIGH], LANES,
-        (float *[]){(float *)&results[0], (float *)&results[1], (float *)&results[2], (float *)&results[3]});
+        (float *[]){(float *)&results[0], (float *)&results[1], (float *)&results[2], (float *)&results[3]},
+        low[0]);
     for (size_t row = 0; row < filters->step->hop; row++)
         memcpy(out[row], &results[row], floats * sizeof(float));
 }
@@ -179,16 +186,16 @@ void split_across(const stencil *filters, const float *const *rows, size_t float
 }
 
 void merge_across(const stencil *filters, const float *const *low, const float *const *high, size_t floats,
-                  float *const *out) {
+                  float *const *out, const float *coming) {
     const wavelet_step *const step = filters->step;
     if (floats < LANES)
         merge_narrow(filters, low, high, floats, out);
     else if (step->form != STEP_QSHIFT)
-        WITH_FIRST_FORM(step->form, merge_first_across, filters, low, high, floats, out);
+        WITH_FIRST_FORM(step->form, merge_first_across, filters, low, high, floats, out, coming);
     else
-        for (size_t tree = 0, span = step->window / 2; tree < 2; tree++) {
+        for (size_t tree = 0, span = 2 * step->reach + 1; tree < 2; tree++) {
             const float *rows[MAX_WINDOW / 2];
-            for (size_t j = 0; j < span; j++) {
+            for (size_t j = 0; j <= 2 * step->reach; j++) {
                 rows[j] = low[2 * j + (tree ^ step->swaps[LOW])];
                 rows[span + j] = high[2 * j + (tree ^ step->swaps[HIGH])];
             }

@@ -3,7 +3,7 @@
 #include "stencil.h"
 #include "strip.h"
 
-enum { SUBBANDS_2D = 6, LINE_FLOATS = 16 };
+enum { SUBBANDS_2D = 6 };
 
 /* ---- Along rows ---- */
 

@@ -9,7 +9,7 @@
 #include <xmmintrin.h>
 #endif
 
-enum { PAIRS = LANES / 2, SECTIONS = LANES / 4 };
+enum { PAIRS = LANES / 2, SECTIONS = LANES / 4, LINE_FLOATS = 16 };
 
 typedef float loose_vector __attribute__((vector_size(VECTOR_BYTES), aligned(4)));
 typedef float section __attribute__((vector_size(16), aligned(4)));

@@ -23,10 +23,11 @@ void make_stencil(stencil *result, const wavelet_step *step, size_t direction);
 #define split_across FOR_ISA(ceria__split_across)
 void split_across(const stencil *filters, const float *const *rows, size_t floats, float *out, size_t pitch);
 
-/* From a window of each band's rows to the `hop` finer ones. */
+/* From a window of each band's rows to the `hop` finer ones. Level 1 fetches twice `floats` from `coming`
+ * meanwhile. */
 #define merge_across FOR_ISA(ceria__merge_across)
 void merge_across(const stencil *filters, const float *const *low, const float *const *high, size_t floats,
-                  float *const *out);
+                  float *const *out, const float *coming);
 
 #define analyse_tiles FOR_ISA(ceria__analyse_tiles)
 ceria_status analyse_tiles(const ceria_call *call, void *const arrays[3]);

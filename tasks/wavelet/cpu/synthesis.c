@@ -3,11 +3,12 @@
 #include "stencil.h"
 #include "strip.h"
 
-enum { SUBBANDS_2D = 6, LINE_FLOATS = 16 };
+enum { SUBBANDS_2D = 6 };
 
 /* ---- Along rows ---- */
 
-/* What is fetched meanwhile for the next position: as much as a finer row is made from in 2-D. */
+/* What is fetched meanwhile for the next position. Level 1 leaves two thirds of the subbands to
+ * merge_across(), so that memory is never asked for more than it can give. */
 typedef struct coming_runs {
     const float *low, *subbands;
 } coming_runs;
@@ -60,13 +61,14 @@ INLINE void merge_qshift(const stencil *filters, const float *low, const float *
 INLINE void merge_blocks(step_form form, const stencil *filters, const float *low, const float *high,
                          size_t floats, float *out, coming_runs coming) {
     const first_filters held = hold_filters(form, filters);
-    const size_t low_floats = block_floats(form) / (form == STEP_QSHIFT ? 4 : 1);
+    const size_t low_floats = block_floats(form) / (form == STEP_QSHIFT ? 4 : 1),
+                 subband_floats = (form == STEP_QSHIFT ? 3 : 1) * low_floats;
     for (size_t x = 0; x < floats;
-         x += block_floats(form), coming.low += low_floats, coming.subbands += 3 * low_floats) {
+         x += block_floats(form), coming.low += low_floats, coming.subbands += subband_floats) {
         UNROLL for (size_t i = 0; i < low_floats; i += LINE_FLOATS) {
             __builtin_prefetch(coming.low + i, 0, 2);
         }
-        UNROLL for (size_t i = 0; i < 3 * low_floats; i += LINE_FLOATS) {
+        UNROLL for (size_t i = 0; i < subband_floats; i += LINE_FLOATS) {
             __builtin_prefetch(coming.subbands + i, 0, 2);
         }
         if (form == STEP_QSHIFT) {
@@ -269,7 +271,7 @@ static void synthesise_sheets(const synthesis *work, size_t plane) {
     const float *rows[4][4][TABLE_ROWS];
     find_rows(work, plane, sheets, rows);
 
-    const size_t share = subbands_in(work->level->rank) * work->part.floats / (sheets * hop);
+    const size_t share = hop == 2 ? work->part.floats : 3 * work->part.floats / 2;
     for (size_t row = first, unpacked = first - smaller(first, work->around); row < work->at.end[ROWS];
          row++) {
         for (; unpacked < smaller(row + work->around + 1, all); unpacked++)
@@ -280,7 +282,9 @@ static void synthesise_sheets(const synthesis *work, size_t plane) {
             for (size_t band = 0; band < BANDS; band++) {
                 float *const to = work->merged + band * hop * pitch + work->part.place;
                 merge_across(&work->filters, rows[sheet][2 * band] + k, rows[sheet][2 * band + 1] + k,
-                             work->part.floats, (float *[]){to, to + pitch, to + 2 * pitch, to + 3 * pitch});
+                             work->part.floats, (float *[]){to, to + pitch, to + 2 * pitch, to + 3 * pitch},
+                             coming.subbands);
+                coming.subbands += hop == 2 ? 2 * work->part.floats : 0;
             }
             for (size_t four = 0; four < 2 * hop; four += 4)
                 mirror_margins(&work->part, work->merged + four * pitch, 4, pitch);
@@ -313,7 +317,7 @@ static void merge_planes(const synthesis *work, size_t plane) {
                 const size_t kept = after_crop(work, PLANES, plane, sample);
                 out[sample] = is_kept(work, PLANES, kept) ? fine_row(work, kept, row) : work->merged;
             }
-            merge_across(&work->filters, window[LOW], window[HIGH], work->floats, out);
+            merge_across(&work->filters, window[LOW], window[HIGH], work->floats, out, work->merged);
         }
         for (size_t k = 0; k < step->window; k++) {
             window[LOW][k] += work->sheet_pitch;
