@@ -43,7 +43,8 @@ static inline ceria_view buffer_with(ceria_scheduler *scheduler, const void *con
     ceria_error error;
     const ceria_view view = ceria_alloc(scheduler, bytes);
     void *const memory = ceria_acquire(scheduler, view, &error);
-    must(memory ? CERIA_OK : error.status, &error);
+    if (!memory)
+        errx(1, "%s", error.message);
     memcpy(memory, contents, bytes);
     return view;
 }

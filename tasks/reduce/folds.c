@@ -31,7 +31,7 @@ static size_t count_parts(const ceria_folding *folding, size_t count) {
     const bool is_cheap = folding->flags & CERIA_READY_MADE_;
     if (folding->grain && !is_cheap)
         return greatest(1, smaller(count / folding->grain, MAX_PARTS));
-    if (count < (is_cheap ? folding->grain : 2 * LEAST_PART))
+    if (count < (is_cheap ? folding->grain : (size_t)2 * LEAST_PART))
         return 1;
     const size_t doublings =
         greatest(greatest(1, log2_of(count / LEAST_PART) / 3), log2_of(count / LANES_BLOCK | 1));

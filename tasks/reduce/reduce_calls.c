@@ -162,7 +162,7 @@ ceria_status ceria_reduce_spawn(ceria_scheduler *scheduler, const ceria_reduce_o
                        .range = {greatest(1, job.range.width)},
                        .device = "cpu"};
     ceria_span spans[CERIA_MAX_INPUTS];
-    for (size_t i = 0; folding->inputs[i].role; i++) {
+    for (size_t i = 0; in && folding->inputs[i].role; i++) {
         if (!in[i].buffer)
             return ceria_set_error(error, CERIA_INVALID, "\"%s\" has no buffer", folding->inputs[i].name);
         first.in[i] = in[i];
@@ -219,9 +219,9 @@ ceria_status ceria_reduce(ceria_scheduler *scheduler, const ceria_reduce_options
         return CERIA_INVALID;
     if (!result)
         return ceria_set_error(error, CERIA_INVALID, "the result is NULL");
-    ceria_span spans[CERIA_MAX_INPUTS];
+    ceria_span spans[CERIA_MAX_INPUTS] = {{0}};
     const ceria_arg *input = job.folding->inputs;
-    for (size_t i = 0; input->role; i++, input++) {
+    for (size_t i = 0; in && input->role; i++, input++) {
         if (!in[i] && job.count)
             return ceria_set_error(error, CERIA_INVALID, "\"%s\" is NULL", input->name);
         spans[i] = (ceria_span){.data = (void *)in[i], .pitch = packed_pitch(&job, input)};

@@ -99,12 +99,12 @@
     INLINE element scan_##name##_##suffix(const element *a, size_t count, size_t *start) {                   \
         enum { WIDTH = LANES_OF(element) };                                                                  \
         element best = worst, lanes[4][WIDTH], all[WIDTH];                                                   \
-        if (count < 16 * WIDTH) {                                                                            \
+        if (count < (size_t)16 * WIDTH) {                                                                    \
             for (size_t i = 0; i < count; i++)                                                               \
                 best = BETTER(a[i], beats, best);                                                            \
             return best;                                                                                     \
         }                                                                                                    \
-        const size_t apart = divide_up(count, 4 * WIDTH) * WIDTH;                                            \
+        const size_t apart = divide_up(count, (size_t)4 * WIDTH) * WIDTH;                                    \
         const size_t starts[] = {0, apart, 2 * apart, count - apart};                                        \
         EACH_QUARTER EACH_OF(WIDTH) lanes[quarter][lane] = worst;                                            \
         _Pragma("GCC unroll 2") for (size_t i = 0; i < apart; i += WIDTH) EACH_QUARTER EACH_OF(WIDTH)        \

@@ -98,14 +98,12 @@ START_TEST(a_float_sum_is_right_and_feeds_a_job) {
     ceria_close(scheduler);
 }
 
-/* The simulator takes each kind once, with the types in turn. */
 START_TEST(the_ready_made_reductions_match_their_definitions) {
     ceria_scheduler *const scheduler = open_device();
     uint64_t state = (uint64_t)_i;
     for (size_t type = 0; type < NUMBER_TYPES; type++)
-        if (!is_simulated() || type == (size_t)(_i + 2) % NUMBER_TYPES)
-            check_ready_made(scheduler, type, (size_t)_i, random_range(&state, is_simulated() ? 700 : 300000),
-                             type);
+        check_ready_made(scheduler, type, (size_t)_i, random_range(&state, is_simulated() ? 400 : 300000),
+                         type);
     ceria_close(scheduler);
 }
 
@@ -133,11 +131,10 @@ START_TEST(arrays_beyond_the_devices_memory_go_to_the_cpu) {
 }
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, tiles_are_moved_in_words_of_each_size, 0,
-                        tries_many() ? sizeof word_sizes / sizeof *word_sizes : 1);
     tcase_add_test(tests, random_small_calls_match_the_definitions);
     tcase_add_test(tests, a_float_sum_is_right_and_feeds_a_job);
     if (tries_many()) {
+        add_table_test(tests, tiles_are_moved_in_words_of_each_size, word_sizes);
         tcase_add_loop_test(tests, each_index_comes_once_and_in_its_turn, 0, 2);
         tcase_add_test(tests, a_result_may_lie_over_its_source_and_pad);
         tcase_add_test(tests, the_named_copies_match_the_definitions);

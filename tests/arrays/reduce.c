@@ -109,6 +109,25 @@ START_TEST(the_bits_do_not_depend_on_the_workers_or_the_call) {
     free(values);
 }
 
+/* Two values in turn, whose squares overflow, vanish or cancel in float. */
+static const float pairs[][2] = {
+    {-3e30F, 1e30F}, {1e-30F, 3e-30F}, {16777215, 16777216}, {0.1F, 0.1F}, {0.1F, 0.7F}};
+
+START_TEST(a_variance_of_floats_is_right_at_any_scale) {
+    enum { COUNT = 100000 };
+    static float values[COUNT];
+    for (size_t i = 0; i < COUNT; i++)
+        values[i] = pairs[_i][i % 2];
+    ceria_scheduler *const scheduler = open_for_arrays("cpu", 2);
+    ceria_moments got;
+    reduce_or_fail(scheduler, &(ceria_reduce_options){.reduction = &ceria_moments_f32, .extent = {COUNT}},
+                   values, NULL, &got);
+    const double half = ((double)pairs[_i][1] - pairs[_i][0]) / 2;
+    ck_assert_double_le(fabs(got.mean - (pairs[_i][0] + half)), 2e-6 * half);
+    ck_assert_double_le(fabs(got.variance - half * half), 4e-6 * half * half);
+    ceria_close(scheduler);
+}
+
 CERIA_HELPERS(
     adding_floats, static inline float add_floats(float a, float b) { return a + b; });
 CERIA_REDUCTION(rows_again, float, add_floats, CERIA_COMMUTES, (USES(adding_floats), IN(float, row)),
@@ -216,6 +235,7 @@ void add_tests(TCase *tests) {
     add_table_test(tests, the_largest_integers_do_not_overflow_on_the_way, instruction_sets);
     tcase_add_loop_test(tests, the_bits_do_not_depend_on_the_workers_or_the_call, 0, 2);
     tcase_add_loop_test(tests, a_float_sum_of_100_million_values_is_right_to_a_millionth, 0, 2);
+    add_table_test(tests, a_variance_of_floats_is_right_at_any_scale, pairs);
     tcase_add_test(tests, a_value_may_be_large_and_a_reduction_may_be_recorded);
     add_table_test(tests, a_wrong_call_is_refused_with_the_cause, refusals);
     tcase_add_test(tests, a_job_by_name_checks_its_views_too);

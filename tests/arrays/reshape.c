@@ -46,10 +46,10 @@ START_TEST(the_definitions_examples_come_out) {
 
 START_TEST(a_permutation_without_axes_reverses_them) {
     ceria_scheduler *const scheduler = open_for_arrays("cpu", 1);
-    int32_t got[6];
+    int32_t got[6] = {0};
     ck_assert(!ceria_permute(scheduler, &(ceria_permute_options){.source = INTS(2, 3), .row_major = true},
                              counting, got, NULL));
-    ck_assert_mem_eq(got, ((int32_t[]){1, 4, 2, 5, 3, 6}), sizeof got);
+    ck_assert(memcmp(got, examples[1].want, sizeof got) == 0);
     ceria_close(scheduler);
 }
 

@@ -39,7 +39,7 @@ static void shuffle(uint64_t *state, size_t rank, int32_t *axes) {
 /* Sets the array's offset, so that it starts `margin` bytes into its memory. */
 static laid_out lay_out(ceria_strided *array, size_t size, bool row_major, size_t margin, uint64_t *state) {
     laid_out all = {.array = *array, .count = 1};
-    int32_t axes[CERIA_MAX_AXES];
+    int32_t axes[CERIA_MAX_AXES] = {0};
     fastest_first(array->rank, row_major, axes);
     int64_t below = 0, above = (int64_t)size;
     for (size_t i = 0; i < array->rank; i++) {
@@ -149,12 +149,13 @@ static void make_call(ceria_scheduler *scheduler, const call *all, trial_way way
 
 static void check_call(ceria_scheduler *scheduler, call *all, trial_way way, uint64_t seed) {
     make_call(scheduler, all, way);
-    ck_assert_msg(memcmp(all->result.memory, all->want, all->result.bytes) == 0,
-                  "call %d, way %d, seed %llu is wrong", (int)all->kind, (int)way, (unsigned long long)seed);
+    const bool is_right = memcmp(all->result.memory, all->want, all->result.bytes) == 0;
     free(all->source.memory);
     free(all->pad.memory);
     free(all->result.memory);
     free(all->want);
+    ck_assert_msg(is_right, "call %d, way %d, seed %llu is wrong", (int)all->kind, (int)way,
+                  (unsigned long long)seed);
 }
 
 static void prepare_permutation(call *all, size_t margin, uint64_t *state) {
@@ -183,7 +184,7 @@ static ceria_strided random_extents(uint64_t *state, size_t count) {
     ceria_strided array = {.rank = 1 + random_below(state, random_below(state, 4) ? 5 : CERIA_MAX_AXES)};
     const bool is_round = random_below(state, 2);
     double left = (double)count;
-    int32_t axes[CERIA_MAX_AXES];
+    int32_t axes[CERIA_MAX_AXES] = {0};
     shuffle(state, array.rank, axes);
     for (size_t i = 0; i < array.rank; i++) {
         const double share =
@@ -200,7 +201,7 @@ static ceria_strided random_extents(uint64_t *state, size_t count) {
 
 static void random_strides(uint64_t *state, const reshape_trial *trial, size_t size, bool may_repeat,
                            ceria_strided *array) {
-    int32_t axes[CERIA_MAX_AXES];
+    int32_t axes[CERIA_MAX_AXES] = {0};
     shuffle(state, array->rank, axes);
     array->has_strides = random_below(state, 3) > 0;
     for (size_t i = 0, span = size, gaps = 0; i < array->rank && array->has_strides; i++) {

@@ -85,7 +85,8 @@ case_array case_load(reference_case *c, const char *file, const char *type) {
     }
     if (stream)
         fclose(stream);
-    case_ok(c, name_the_file(status, file, &c->error));
+    if (status != CERIA_OK || !array.type)
+        case_fail(c, "%s: %s", file, c->error.message);
     array.name = file;
     return array;
 }

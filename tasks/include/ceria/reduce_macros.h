@@ -202,12 +202,13 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
     CERIA_REDUCING_CALLS_(id, finish_, true)                                                                 \
     static const ceria_arg id##_args_[] = {CERIA_EACH_(BARE_INPUTS_, id, words) CERIA_LAST_ARGS_(id, type)}; \
     static const ceria_arg id##_finish_args_[] = {CERIA_BARE_INPUT_(id, type, parts, ) CERIA_LAST_ARGS_(id, type)}; \
-    __extension__ static const char *const id##_source_[] = {                                                \
-        CERIA_SHARED_TEXT_, CERIA_EACH_(SOURCES_, id, words)                                                 \
-        ("typedef " #type " ceria_value;\n#define CERIA_COMBINE " #operation                                 \
+    static const char id##_opening_[] = CERIA_SHARED_TEXT_;                                                  \
+    __extension__ static const char id##_words_[] =                                                          \
+        "typedef " #type " ceria_value;\n#define CERIA_COMBINE " #operation                                  \
         "\n#define CERIA_INPUTS(X)" CERIA_EACH_(BUFFER_TEXTS_, id, words)                                    \
-        "\n#define CERIA_PARAMS(X)" CERIA_EACH_(PARAM_TEXTS_, id, words)                                     \
-        "\n#define CERIA_BODY " text), ceria_reduce_source, NULL};                                           \
+        "\n#define CERIA_PARAMS(X)" CERIA_EACH_(PARAM_TEXTS_, id, words) "\n#define CERIA_BODY " text;       \
+    static const char *const id##_source_[] = {id##_opening_, CERIA_EACH_(SOURCES_, id, words) id##_words_,  \
+                                               ceria_reduce_source, NULL};                                   \
     storage const ceria_reduction id = {                                                                     \
         CERIA_REDUCING_TASK_(id, name, id##_args_, whole_, "ceria_reduce_parts", id##_check_),               \
         CERIA_REDUCING_TASK_(id, name, id##_finish_args_, finish_, "ceria_reduce_finish", NULL),             \

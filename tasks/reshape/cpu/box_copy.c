@@ -98,7 +98,7 @@ typedef struct writer {
 
 static inline size_t next_turn(const runs *all) {
     const size_t left = all->bytes - all->done;
-    return left < 2 * TURN_BYTES ? left : TURN_BYTES;
+    return left / 2 < TURN_BYTES ? left : TURN_BYTES;
 }
 
 static inline void end_turn(runs *all, size_t bytes) {
@@ -239,8 +239,8 @@ static ceria_status copy_tiles(const ceria_call *call, const box *copy, const mo
         const tile_tables *const tables = next;
         const shift at = walk.at;
         advance(&walk);
-        next = tile + 1 < end ? tables_at(&way, &walk, &store) : NULL;
-        ahead.later = next && is_large ? runs_of(next->reads, next->read_bytes) : (runs){0};
+        next = tile + 1 < end ? tables_at(&way, &walk, &store) : tables;
+        ahead.later = tile + 1 < end && is_large ? runs_of(next->reads, next->read_bytes) : (runs){0};
         ahead.later_from = from + walk.at.from;
         if (!way.stage_bytes) {
             ahead = move_tile(&way, movers, tables, to + at.to, from + at.from, ahead, behind);
