@@ -83,12 +83,13 @@ static void divide_sweep(const cpu_axis *plan, line_sweep *lines) {
     lines->whole_groups = lines->loops[0].count / lanes;
     lines->groups = greatest(smaller(lines->groups, lines->whole_groups), 1);
     lines->units_in_run = divide_up(lines->whole_groups, lines->groups);
-    lines->whole_units = lines->units_in_run * runs;
     /* A filter's groups each have their factors, so what is left of one run does not join that of the next.
      */
-    const size_t left = lines->loops[0].count % lanes;
-    lines->units =
-        lines->whole_units + divide_up((left && plan->pass.kind == AXIS_FILTER ? lanes : left) * runs, lanes);
+    const size_t left = lines->loops[0].count % lanes, joined = plan->pass.kind == AXIS_FILTER ? 1 : lanes;
+    lines->joined_runs = joined;
+    lines->units_in_join = joined * lines->units_in_run + divide_up(joined * left, lanes);
+    lines->units = runs / joined * lines->units_in_join + runs % joined * lines->units_in_run +
+                   divide_up(runs % joined * left, lanes);
 }
 
 static void add_step(cpu_axis *plan, step_kind kind, area from, area to, size_t units,

@@ -3,13 +3,18 @@
 #include "fft/transform.h"
 #include "steps.h"
 
-void find_lines(const line_sweep *lines, const step_memory *memory, size_t unit, bool keeps_runs_apart,
-                unit_lines *found) {
+void find_lines(const line_sweep *lines, const step_memory *memory, size_t unit, unit_lines *found) {
     const axis_loop *const along = &lines->loops[0];
     real *const in = (real *)memory->from, *const out = memory->to;
-    if (unit < lines->whole_units) {
-        found->run = unit < lines->units_in_run ? 0 : unit / lines->units_in_run;
-        found->group = (unit - found->run * lines->units_in_run) * lines->groups;
+    const size_t join = unit < lines->units_in_join ? 0 : unit / lines->units_in_join,
+                 first_run = join * lines->joined_runs;
+    const size_t runs =
+        smaller(lines->joined_runs, lines->loops[1].count * lines->loops[2].count - first_run);
+    unit -= join * lines->units_in_join;
+    if (unit < runs * lines->units_in_run) {
+        const size_t later = unit < lines->units_in_run ? 0 : unit / lines->units_in_run;
+        found->run = first_run + later;
+        found->group = (unit - later * lines->units_in_run) * lines->groups;
         const axis_loop run = place_of_line(lines->loops, 1, found->run);
         for (size_t lane = 0; lane < LANES; lane++) {
             found->in.start[lane] = in + run.in + (found->group * LANES + lane) * along->in;
@@ -21,11 +26,12 @@ void find_lines(const line_sweep *lines, const step_memory *memory, size_t unit,
         found->out.distance = along->out;
         return;
     }
-    const size_t left = along->count % LANES, in_unit = keeps_runs_apart ? left : LANES;
-    const size_t first = (unit - lines->whole_units) * in_unit;
-    const size_t count = smaller(in_unit, left * lines->loops[1].count * lines->loops[2].count - first);
-    *found = (unit_lines){
-        {.lines = count, .groups = 1}, {.lines = count, .groups = 1}, first / left, lines->whole_groups};
+    const size_t left = along->count % LANES, first = (unit - runs * lines->units_in_run) * LANES;
+    const size_t count = smaller(LANES, left * runs - first);
+    *found = (unit_lines){{.lines = count, .groups = 1},
+                          {.lines = count, .groups = 1},
+                          first_run + first / left,
+                          lines->whole_groups};
     for (size_t lane = 0, run = found->run, index = first % left; lane < LANES; lane++) {
         const axis_loop place = place_of_line(lines->loops, 1, run);
         found->in.start[lane] = in + place.in + (lines->whole_groups * LANES + index) * along->in;
@@ -93,7 +99,7 @@ static void copy_factors(const cpu_axis *plan, const step_memory *memory, size_t
     const size_t runs = lines.loops[1].factors ? lines.loops[1].count : 1;
     for (size_t index = begin; index < end; index++) {
         unit_lines unit;
-        find_lines(&lines, memory, index, true, &unit);
+        find_lines(&lines, memory, index, &unit);
         if (unit.run < runs)
             load_lines(&plan->factors, &unit.in, (reals *)((point *)memory->to + first_factor(&lines, &unit)),
                        lines.group_points);
@@ -110,7 +116,7 @@ void run_line_step(const cpu_axis *plan, step_kind kind, const step_memory *memo
     const bool filters = kind == STEP_FILTER;
     for (size_t index = begin; index < end; index++) {
         unit_lines unit;
-        find_lines(lines, memory, index, filters, &unit);
+        find_lines(lines, memory, index, &unit);
         const point *const factors =
             filters ? (const point *)memory->factors + first_factor(lines, &unit) : NULL;
         region needed[3];
@@ -120,7 +126,7 @@ void run_line_step(const cpu_axis *plan, step_kind kind, const step_memory *memo
             needed[0] =
                 (region){(const char *)factors, groups * lines->group_points * sizeof(point), 0, filters};
             needed[1] = memory->from == memory->to ? (region){0} : region_of(&lines->out, &unit.out, 0);
-            needed[2] = index + 1 < lines->whole_units ? region_of(&lines->in, &unit.in, 1) : (region){0};
+            needed[2] = index + 1 < lines->units ? region_of(&lines->in, &unit.in, 1) : (region){0};
             ahead = prefetch_over((1 + filters) * groups * fft_points_visited(&lines->fft), needed, 3);
         }
         const bool has_entered = enter_lines(lines, &unit.in, memory->scratch, &ahead);

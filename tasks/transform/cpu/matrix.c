@@ -51,10 +51,10 @@ static void store_group(const cpu_axis *plan, const point *line, size_t group, s
 static void transform_columns(const cpu_axis *plan, const step_memory *memory, size_t index) {
     const line_sweep *const columns = &plan->first;
     unit_lines unit;
-    find_lines(columns, memory, index, false, &unit);
+    find_lines(columns, memory, index, &unit);
     region needed[2];
     prefetcher ahead = {0};
-    if (columns->prefetches && index + 1 < columns->whole_units) {
+    if (columns->prefetches && index + 1 < columns->units_in_run) {
         needed[0] =
             (region){(const char *)((point *)memory->to + plan->second.fft.sample_slot[unit.group * LANES]),
                      unit.in.groups * LANES * sizeof(point), plan->second.group_points * sizeof(point),
@@ -73,12 +73,12 @@ static void transform_columns(const cpu_axis *plan, const step_memory *memory, s
 static void transform_rows(const cpu_axis *plan, const step_memory *memory, size_t index) {
     const line_sweep *const rows = &plan->second;
     unit_lines unit;
-    find_lines(rows, memory, index, false, &unit);
+    find_lines(rows, memory, index, &unit);
     point *const blocks = (point *)memory->from + unit.group * rows->group_points;
     const size_t points = unit.out.groups * rows->group_points;
     region needed[2];
     prefetcher ahead = {0};
-    if (rows->prefetches && index + 1 < rows->whole_units) {
+    if (rows->prefetches && index + 1 < rows->units_in_run) {
         needed[0] = (region){(const char *)(blocks + rows->group_points), points * sizeof(point), 0, 1};
         needed[1] = region_of(&rows->out, &unit.out, 0);
         ahead = prefetch_over(unit.out.groups * fft_points_visited(&rows->fft), needed, 2);

@@ -21,17 +21,21 @@ typedef struct port {
 } port;
 
 /* The radices of such stages: X(radix, its two factors). */
-#define EDGE_RADICES(X) X(4, 4, 1) X(5, 5, 1) X(6, 2, 3) X(8, 4, 2) X(10, 2, 5) X(12, 4, 3) X(16, 4, 4)
+#define EDGE_RADICES(X)                                                                                      \
+    X(3, 3, 1)                                                                                               \
+    X(4, 4, 1) X(5, 5, 1) X(6, 2, 3) X(7, 7, 1) X(8, 4, 2) X(9, 3, 3) X(10, 2, 5) X(12, 4, 3) X(16, 4, 4)
 
 /* Lines are numbered along `loops`, whose distances are in reals here. A unit is up to `groups` groups of
- * one line a lane. Lines that are left over from loops[0] make the last units. */
+ * one line a lane. Lines that are left over from a run along loops[0] join those of the next runs. Their
+ * units follow those runs' own, so that they go to the same worker, and find their neighbours in its cache.
+ */
 typedef struct line_sweep {
     fft_plan fft;
     port in, out;
     const void *last_twiddles; /* for a fused last stage: its sets in the order of their bins */
     axis_loop loops[AXIS_LOOPS];
     size_t groups, group_points;
-    size_t whole_groups, units_in_run, whole_units, units;
+    size_t whole_groups, units_in_run, joined_runs, units_in_join, units;
     bool prefetches;
 } line_sweep;
 

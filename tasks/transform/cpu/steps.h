@@ -18,8 +18,7 @@ typedef struct unit_lines {
 } unit_lines;
 
 #define find_lines FOR_ISA(ceria__find_lines)
-void find_lines(const line_sweep *lines, const step_memory *memory, size_t unit, bool keeps_runs_apart,
-                unit_lines *found);
+void find_lines(const line_sweep *lines, const step_memory *memory, size_t unit, unit_lines *found);
 
 /* The memory of a side's lines, `shift` times their own number further on. */
 static inline region region_of(const port *side, const line_set *set, size_t shift) {
