@@ -59,6 +59,7 @@ static void end_first(ceria__operation *checking) {
         if (can_compare(group))
             break;
     }
+    ceria__start_collectives(group);
 }
 
 static ceria_status watch_checkpoint(const ceria_call *call) {

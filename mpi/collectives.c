@@ -1,31 +1,58 @@
-/* Errands that move data by one of MPI's collectives. All ranks must start those in one order, so they take
- * turns by writing one byte. A collective cannot be cancelled, so none starts before a checkpoint has shown
- * that every rank will start it too. */
+/* Errands that move data by one of MPI's collectives.
+ *
+ * All ranks must start those in one order, so they wait in a queue, in the order spawned. A collective cannot
+ * be cancelled, so none starts before a checkpoint has shown that every rank will start it too. Several may
+ * be under way at once, and the next needs no free worker to start. */
 #include "group.h"
 
+#include <limits.h>
+#include <stdio.h>
 #include <stdlib.h>
 
-typedef struct collective {
+/* Travels beside the data. */
+typedef struct trouble {
+    int rank; /* the first whose bytes are spoiled, or INT_MAX */
+    char cause[508];
+} trouble;
+
+typedef struct ceria__collective {
     ceria__operation operation;
     ceria__group *group;
-    enum { FRESH, MOVES_BYTES, TELLS_CAUSE } phase;
     uint64_t calls;
     bool is_gather;
     size_t item_bytes, item_pitch; /* a piece of an exchange, or a line of a gather */
-    int failed_rank;               /* the first whose bytes are spoiled, or the number of ranks */
-    ceria_error cause;
+    void *from, *to;
+    trouble first_trouble;
+
+    /* Under the progress's mutex. It is ready once its operation has an errand. */
+    struct ceria__collective *next;
+    bool has_started;
+
     int *counts, *firsts; /* of each rank's items */
     int numbers[];
 } collective;
 
-static void start_exchange(collective *self, const ceria_call *call, MPI_Datatype piece) {
+static void keep_first_trouble(void *in, void *in_out, int *count, MPI_Datatype *type) {
+    (void)type;
+    for (int i = 0; i < *count; i++)
+        if (((const trouble *)in)[i].rank < ((trouble *)in_out)[i].rank)
+            ((trouble *)in_out)[i] = ((const trouble *)in)[i];
+}
+
+void ceria__prepare_collectives(ceria__group *group) {
+    MPI_Type_contiguous(sizeof(trouble), MPI_BYTE, &group->trouble_type);
+    MPI_Type_commit(&group->trouble_type);
+    MPI_Op_create(keep_first_trouble, true, &group->trouble_op);
+}
+
+static void start_exchange(collective *self, MPI_Datatype piece) {
     ceria__group *const group = self->group;
-    ceria__mpi_succeeded(&group->progress, MPI_Ialltoallv(call->in->data, self->counts, self->firsts, piece,
-                                                          call->out->data, self->counts, self->firsts, piece,
+    ceria__mpi_succeeded(&group->progress, MPI_Ialltoallv(self->from, self->counts, self->firsts, piece,
+                                                          self->to, self->counts, self->firsts, piece,
                                                           group->collectives, &self->operation.requests[1]));
 }
 
-static void start_gather(collective *self, const ceria_call *call, MPI_Datatype bytes) {
+static void start_gather(collective *self, MPI_Datatype bytes) {
     ceria__group *const group = self->group;
     MPI_Datatype line;
     if (!ceria__mpi_succeeded(&group->progress,
@@ -33,63 +60,70 @@ static void start_gather(collective *self, const ceria_call *call, MPI_Datatype 
         return;
     if (ceria__mpi_succeeded(&group->progress, MPI_Type_commit(&line)))
         ceria__mpi_succeeded(&group->progress,
-                             MPI_Iallgatherv(MPI_IN_PLACE, 0, line, call->out->data, self->counts,
-                                             self->firsts, line, group->collectives,
-                                             &self->operation.requests[1]));
+                             MPI_Iallgatherv(MPI_IN_PLACE, 0, line, self->to, self->counts, self->firsts,
+                                             line, group->collectives, &self->operation.requests[1]));
     MPI_Type_free(&line);
 }
 
-static void start_moving(collective *self, const ceria_call *call) {
+static void start(collective *self) {
     ceria__group *const group = self->group;
     ceria__progress *const progress = &group->progress;
     ceria__run item;
-    if (!ceria__mpi_succeeded(progress, MPI_Iallreduce(MPI_IN_PLACE, &self->failed_rank, 1, MPI_INT, MPI_MIN,
+    if (!ceria__mpi_succeeded(progress, MPI_Iallreduce(MPI_IN_PLACE, &self->first_trouble, 1,
+                                                       group->trouble_type, group->trouble_op,
                                                        group->collectives, &self->operation.requests[0])) ||
         !ceria__describe_run(progress, self->item_bytes, true, &item))
         return;
-    (self->is_gather ? start_gather : start_exchange)(self, call, item.type);
+    (self->is_gather ? start_gather : start_exchange)(self, item.type);
     ceria__free_run(&item);
+    self->has_started = true;
     const size_t items = self->is_gather ? (size_t)self->counts[group->layer.rank] : 1;
     group->traffic.checks++;
     group->traffic.collectives++;
     group->traffic.collective_bytes += items * self->item_bytes * (group->layer.rank_count - 1);
 }
 
-/* Returns CERIA_BUSY until it has ended. */
-static ceria_status take_step(collective *self, const ceria_call *call) {
-    ceria__group *const group = self->group;
+void ceria__start_collectives(ceria__group *group) {
     ceria__progress *const progress = &group->progress;
-    const int rank_count = (int)group->layer.rank_count;
-    if (self->calls > atomic_load(&group->agreed_calls) || atomic_load(&progress->is_lost))
-        return ceria__abandon(call, 1);
-    if (self->phase == MOVES_BYTES && self->failed_rank == rank_count)
-        return CERIA_OK;
-    if (self->phase == TELLS_CAUSE) {
-        ceria_set_error(call->error, CERIA_SKIPPED, "%s", self->cause.message);
-        return ceria_spoil(call, call->out, 1);
+    for (collective *self; (self = group->first_collective) && self->operation.errand;) {
+        const bool is_lost = atomic_load(&progress->is_lost),
+                   is_agreed = self->calls <= atomic_load(&group->agreed_calls);
+        if (!is_agreed && !is_lost && !atomic_load(&progress->has_parted))
+            return;
+        group->first_collective = self->next;
+        if (is_agreed && !is_lost)
+            start(self);
+        ceria__add_operation(progress, &self->operation);
     }
-    if (self->phase == FRESH)
-        self->failed_rank =
-            ceria_find_spoiled(call, &self->cause, NULL, NULL) ? (int)group->layer.rank : rank_count;
-    if (!ceria__begin_operation(progress, &self->operation))
+}
+
+static ceria_status conclude(const collective *self, const ceria_call *call) {
+    if (!self->has_started || atomic_load(&self->group->progress.is_lost))
         return ceria__abandon(call, 1);
-    if (self->phase++ == FRESH)
-        start_moving(self, call);
-    else
-        ceria__mpi_succeeded(progress,
-                             MPI_Ibcast(&self->cause, sizeof self->cause, MPI_BYTE, self->failed_rank,
-                                        group->collectives, self->operation.requests));
-    self->operation.errand = ceria_errand_of(call);
-    ceria__launch_operation(progress, &self->operation);
-    return CERIA_BUSY;
+    if (self->first_trouble.rank == INT_MAX)
+        return CERIA_OK;
+    ceria_set_error(call->error, CERIA_SKIPPED, "%s", self->first_trouble.cause);
+    return ceria_spoil(call, call->out, 1);
 }
 
 static ceria_status run_collective(const ceria_call *call) {
     collective *const self = ceria__state_of(call);
-    const ceria_status status = take_step(self, call);
-    if (status != CERIA_BUSY)
+    ceria__group *const group = self->group;
+    if (self->operation.errand) {
+        const ceria_status status = conclude(self, call);
         free(self);
-    return status;
+        return status;
+    }
+    const bool is_spoiled = ceria_find_spoiled(call, call->error, NULL, NULL) != CERIA_OK;
+    self->first_trouble.rank = is_spoiled ? (int)group->layer.rank : INT_MAX;
+    snprintf(self->first_trouble.cause, sizeof self->first_trouble.cause, "%.500s", call->error->message);
+    self->from = self->is_gather ? NULL : call->in->data;
+    self->to = call->out->data;
+    pthread_mutex_lock(&group->progress.mutex);
+    self->operation.errand = ceria_errand_of(call);
+    ceria__start_collectives(group);
+    ceria__launch_operation(&group->progress, NULL);
+    return CERIA_BUSY;
 }
 
 static collective *make_collective(ceria__group *group, size_t item_bytes) {
@@ -97,6 +131,7 @@ static collective *make_collective(ceria__group *group, size_t item_bytes) {
     collective *const self = calloc(1, sizeof *self + 2 * rank_count * sizeof(int));
     if (!self)
         return NULL;
+    self->operation = (ceria__operation){.requests = {MPI_REQUEST_NULL, MPI_REQUEST_NULL}};
     self->group = group;
     self->calls = group->calls;
     self->item_bytes = item_bytes;
@@ -105,31 +140,31 @@ static collective *make_collective(ceria__group *group, size_t item_bytes) {
     return self;
 }
 
-/* The job's waits are the group's. */
 static bool spawn_collective(collective *self, ceria_job *job, ceria_handle *handle) {
     static const ceria_arg args[] = {{.role = CERIA_OUTPUT, .name = "to", .size = 1},
-                                     {.role = CERIA_OUTPUT, .name = "turn", .size = 1},
                                      {.role = CERIA_INPUT, .name = "from", .size = 1}};
     static const ceria_task tasks[] = {{.name = "exchange",
                                         .args = args,
-                                        .arg_count = 3,
+                                        .arg_count = 2,
                                         .params_size = sizeof(void *),
                                         .run = run_collective},
                                        {.name = "gather",
                                         .args = args,
-                                        .arg_count = 2,
+                                        .arg_count = 1,
                                         .params_size = sizeof(void *),
                                         .run = run_collective}};
     ceria__group *const group = self->group;
-    const bool has_waits = ceria__append_handle(&group->waits, ceria__spawn_checkpoint(group, false, NULL));
-    job->out[1] = group->turn;
-    job->wait_for = group->waits.list;
-    job->wait_count = (unsigned)group->waits.count;
-    if (has_waits && ceria__spawn_errand(group, &tasks[self->is_gather], job, self, handle))
-        return true;
-    ceria__lose_mpi(&group->progress, MPI_ERR_NO_MEM); /* the checkpoint has told the others to start it */
-    free(self);
-    return false;
+    if (!ceria__spawn_errand(group, &tasks[self->is_gather], job, self, handle)) {
+        free(self);
+        return false;
+    }
+    pthread_mutex_lock(&group->progress.mutex);
+    *(group->first_collective ? &group->last_collective->next : &group->first_collective) = self;
+    group->last_collective = self;
+    ceria__start_collectives(group);
+    ceria__launch_operation(&group->progress, NULL);
+    ceria__spawn_checkpoint(group, false, NULL);
+    return true;
 }
 
 bool ceria__spawn_exchange(ceria__group *group, const ceria_job *job, ceria_handle *handle) {
@@ -142,6 +177,8 @@ bool ceria__spawn_exchange(ceria__group *group, const ceria_job *job, ceria_hand
     return self && spawn_collective(self,
                                     &(ceria_job){.in = {*job->in},
                                                  .out = {*job->out},
+                                                 .wait_for = group->waits.list,
+                                                 .wait_count = (unsigned)group->waits.count,
                                                  .done = job->done,
                                                  .done_data = job->done_data},
                                     handle);
@@ -157,6 +194,5 @@ bool ceria__spawn_gather(ceria__group *group, ceria_view lines, size_t line_byte
         self->counts[strip->rank] = (int)(strip->end - strip->first);
         self->firsts[strip->rank] = (int)strip->first;
     }
-    group->waits.count = 0;
     return spawn_collective(self, &(ceria_job){.out = {lines}}, NULL);
 }

@@ -59,6 +59,8 @@ typedef struct ceria__group {
     ceria_scheduler *scheduler;
     ceria__progress progress;
     MPI_Comm checks, collectives; /* the third is the progress's */
+    MPI_Datatype trouble_type;    /* these two by collectives.c */
+    MPI_Op trouble_op;
     unsigned last_tag;
     int finalize_key; /* of an attribute that MPI_Finalize deletes before all else */
     bool ends_mpi;
@@ -70,7 +72,6 @@ typedef struct ceria__group {
     ceria__vote last_vote;
     size_t vote_count;
     ceria__eviction eviction;
-    ceria_view turn; /* a byte that all exchanges and gathers write */
     bool is_derailed, has_explained, has_left;
     ceria_error parting; /* why this rank derailed; once explained, what all ranks report */
     ceria_error untold;  /* a failure whose marks went with another's, for the next wait for all */
@@ -86,7 +87,8 @@ typedef struct ceria__group {
     /* Under the progress's mutex. */
     ceria_mpi_traffic traffic;
     struct ceria__checkpoint *first_checkpoint, *last_checkpoint;
-    ceria__operation checking; /* goes on until there are none */
+    struct ceria__collective *first_collective, *last_collective; /* that have yet to start */
+    ceria__operation checking;                                    /* goes on until there are none */
 
     /* Written by errands. */
     _Atomic uint64_t agreed_calls, compared_calls; /* at the last checkpoint that passed, and that failed */
@@ -177,7 +179,12 @@ bool ceria__agree(ceria__group *group, int *key, int no_news, ceria_error *news,
 
 /* collectives.c */
 
-/* For a job of ceria_exchange. */
+void ceria__prepare_collectives(ceria__group *group);
+
+/* Under the progress's mutex: starts those whose turn it is, or ends them if it will never come. */
+void ceria__start_collectives(ceria__group *group);
+
+/* For a job of ceria_exchange, whose waits are the group's. */
 bool ceria__spawn_exchange(ceria__group *group, const ceria_job *job, ceria_handle *handle);
 
 /* Gives all ranks the lines of an output that each has written: the group's strips, one at most for a rank.

@@ -40,8 +40,12 @@ static void free_graph_in_group(ceria_layer *layer, ceria_graph *graph) {
     ceria_free_graph(group->scheduler, graph);
 }
 
-static void poll_group(ceria_layer *layer, bool is_last) {
-    ceria__poll_when_idle(&ceria__group_of(layer)->progress, is_last);
+static void poll_group(ceria_layer *layer) {
+    ceria__poll_when_idle(&ceria__group_of(layer)->progress);
+}
+
+static bool stop_polling_group(ceria_layer *layer) {
+    return ceria__stop_polling(&ceria__group_of(layer)->progress);
 }
 
 static void destroy(ceria__group *group) {
@@ -76,6 +80,8 @@ static bool leave(ceria__group *group) {
         MPI_Comm_free(&progress->messages);
     MPI_Comm_free(&group->checks);
     MPI_Comm_free(&group->collectives);
+    MPI_Type_free(&group->trouble_type);
+    MPI_Op_free(&group->trouble_op);
     return true;
 }
 
@@ -165,7 +171,7 @@ static ceria__group *make_group(const MPI_Comm copies[COMMUNICATORS], unsigned n
         return NULL;
     ceria__group *const group = calloc(1, sizeof *group);
     if (!group || !(group->peers = calloc((size_t)rank_count, sizeof *group->peers)) ||
-        !ceria__start_progress(&group->progress, copies[MESSAGES])) {
+        !ceria__start_progress(&group->progress, copies[MESSAGES], neighbours > 0)) {
         ceria_set_error(error, CERIA_NO_MEMORY, "no memory or thread for a scheduler");
         if (group)
             destroy(group);
@@ -182,13 +188,12 @@ static ceria__group *make_group(const MPI_Comm copies[COMMUNICATORS], unsigned n
                                  .free_graph = free_graph_in_group,
                                  .close = close_group,
                                  .renew = renew_buffer,
-                                 .idle = poll_group};
+                                 .idle = poll_group,
+                                 .lets_rest = stop_polling_group};
     group->checks = copies[CHECKS];
     group->collectives = copies[COLLECTIVES];
     group->spawner = pthread_self();
-    if ((group->scheduler = ceria_open_layered(options, &group->layer, error)) &&
-        !(group->turn = ceria_alloc(group->scheduler, 1)).buffer)
-        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a scheduler");
+    group->scheduler = ceria_open_layered(options, &group->layer, error);
     return group;
 }
 
@@ -232,6 +237,7 @@ static ceria__group *open_group(MPI_Comm communicator, const ceria_options *opti
         least[0] == rank_count) {
         group->last_tag = (unsigned)least[1];
         group->jobs_per_checkpoint = (size_t)least[2];
+        ceria__prepare_collectives(group);
         MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, leave_before_finalizing, &group->finalize_key, NULL);
         MPI_Comm_set_attr(MPI_COMM_SELF, group->finalize_key, group);
         return group;

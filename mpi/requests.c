@@ -8,7 +8,9 @@
 
 /* Times are in nanoseconds. */
 enum {
-    SPIN = 150000,         /* as long as a worker's */
+    SHORT_SPIN = 150000, /* as long as any idle worker's */
+    LONG_SPIN =
+        2000000, /* on cores of its own: a rank that wakes late would put the others to sleep in turn */
     PROMPT_SLEEP = 50000,  /* the shortest, while the workers sleep, */
     CASUAL_SLEEP = 500000, /* and while they work or poll */
     LONGEST_SLEEP = 4000000,
@@ -38,7 +40,7 @@ static void end_operation(ceria__progress *progress, ceria__operation *operation
     pthread_cond_broadcast(&progress->has_ended);
 }
 
-static void enlist(ceria__progress *progress, ceria__operation *operation) {
+void ceria__add_operation(ceria__progress *progress, ceria__operation *operation) {
     operation->next = NULL;
     *progress->end = operation;
     progress->end = &operation->next;
@@ -99,16 +101,20 @@ static void discard_arrivals(ceria__progress *progress) {
         *sink = (ceria__operation){.requests = {MPI_REQUEST_NULL, MPI_REQUEST_NULL}, .is_detached = true};
         ceria__start_transfer(progress, false, sink + 1, (size_t)bytes, status.MPI_SOURCE, status.MPI_TAG,
                               sink->requests);
-        enlist(progress, sink);
+        ceria__add_operation(progress, sink);
     }
+}
+
+static void poll_from(ceria__progress *progress, ceria__operation **link) {
+    while (*link)
+        link = test_batch(progress, link);
+    ceria__poke(&progress->has_operations, progress->first != NULL);
 }
 
 static void poll_all(ceria__progress *progress) {
     if (atomic_load(&progress->has_parted))
         discard_arrivals(progress);
-    for (ceria__operation **link = &progress->first; *link;)
-        link = test_batch(progress, link);
-    ceria__poke(&progress->has_operations, progress->first != NULL);
+    poll_from(progress, &progress->first);
 }
 
 static void sleep_a_while(ceria__progress *progress, uint64_t now) {
@@ -139,10 +145,11 @@ static void *keep_polling(void *argument) {
     return NULL;
 }
 
-bool ceria__start_progress(ceria__progress *progress, MPI_Comm messages) {
+bool ceria__start_progress(ceria__progress *progress, MPI_Comm messages, bool shares_cores) {
     *progress = (ceria__progress){.mutex = PTHREAD_MUTEX_INITIALIZER,
                                   .has_ended = PTHREAD_COND_INITIALIZER,
                                   .messages = messages,
+                                  .shares_cores = shares_cores,
                                   .end = &progress->first};
     pthread_condattr_t attributes;
     pthread_condattr_init(&attributes);
@@ -188,13 +195,13 @@ static void cancel_if_allowed(ceria__progress *progress, ceria__operation *opera
 }
 
 void ceria__launch_operation(ceria__progress *progress, ceria__operation *operation) {
-    if (atomic_load(&progress->has_parted))
+    ceria__operation **const link = operation ? progress->end : &progress->first;
+    if (operation && atomic_load(&progress->has_parted))
         cancel_if_allowed(progress, operation);
-    ceria__operation **const link = progress->end;
-    enlist(progress, operation);
+    if (operation)
+        ceria__add_operation(progress, operation);
     progress->last_activity = ceria__now();
-    test_batch(progress, link); /* a short message has mostly left, or arrived, already */
-    ceria__poke(&progress->has_operations, progress->first != NULL);
+    poll_from(progress, link); /* a short message has mostly left, or arrived, already */
     if (progress->is_asleep && progress->first) {
         progress->is_asleep = false;
         pthread_cond_signal(&progress->has_news);
@@ -202,7 +209,11 @@ void ceria__launch_operation(ceria__progress *progress, ceria__operation *operat
     pthread_mutex_unlock(&progress->mutex);
 }
 
-/* Under the mutex. */
+/* These two under the mutex. */
+static bool is_worth_polling(const ceria__progress *progress) {
+    return ceria__now() - progress->last_activity < (progress->shares_cores ? SHORT_SPIN : LONG_SPIN);
+}
+
 static void leave_to_thread(ceria__progress *progress) {
     if (!atomic_exchange(&progress->is_unattended, true))
         pthread_cond_signal(&progress->has_news);
@@ -210,8 +221,8 @@ static void leave_to_thread(ceria__progress *progress) {
 
 bool ceria__await_operation(ceria__progress *progress, const ceria__operation *operation) {
     pthread_mutex_lock(&progress->mutex);
-    for (const uint64_t start = ceria__now(); operation ? !operation->has_ended : progress->first != NULL;) {
-        if (ceria__now() - start < SPIN) {
+    while (operation ? !operation->has_ended : progress->first != NULL) {
+        if (is_worth_polling(progress)) {
             poll_all(progress);
         } else {
             leave_to_thread(progress);
@@ -223,17 +234,24 @@ bool ceria__await_operation(ceria__progress *progress, const ceria__operation *o
     return !atomic_load(&progress->is_lost);
 }
 
-void ceria__poll_when_idle(ceria__progress *progress, bool is_last) {
-    if (!is_last && ceria__peek(&progress->is_unattended))
+void ceria__poll_when_idle(ceria__progress *progress) {
+    if (ceria__peek(&progress->is_unattended))
         ceria__poke(&progress->is_unattended, false);
-    if (!ceria__peek(&progress->has_operations) ||
-        (is_last ? pthread_mutex_lock(&progress->mutex) : pthread_mutex_trylock(&progress->mutex)) != 0)
+    if (!ceria__peek(&progress->has_operations) || pthread_mutex_trylock(&progress->mutex) != 0)
         return;
-    if (is_last)
-        leave_to_thread(progress);
-    else
-        poll_all(progress);
+    poll_all(progress);
     pthread_mutex_unlock(&progress->mutex);
+}
+
+bool ceria__stop_polling(ceria__progress *progress) {
+    if (!ceria__peek(&progress->has_operations))
+        return true;
+    pthread_mutex_lock(&progress->mutex);
+    const bool stops = !is_worth_polling(progress);
+    if (stops)
+        leave_to_thread(progress);
+    pthread_mutex_unlock(&progress->mutex);
+    return stops;
 }
 
 void ceria__part_ways(ceria__progress *progress) {

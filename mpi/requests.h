@@ -36,6 +36,7 @@ typedef struct ceria__progress {
     MPI_Comm messages;
     ceria__operation *first, **end;
     uint64_t last_activity;
+    bool shares_cores; /* with other ranks */
     bool is_asleep, is_stopping;
     atomic_bool has_operations;
     atomic_bool is_unattended;       /* the workers have gone to sleep, so the thread must be prompt */
@@ -44,7 +45,7 @@ typedef struct ceria__progress {
     char loss[MPI_MAX_ERROR_STRING]; /* why */
 } ceria__progress;
 
-bool ceria__start_progress(ceria__progress *progress, MPI_Comm messages);
+bool ceria__start_progress(ceria__progress *progress, MPI_Comm messages, bool shares_cores);
 void ceria__stop_progress(ceria__progress *progress);
 
 /* Takes the mutex and clears the requests, for the caller to start some. False, and unlocked, if MPI is lost.
@@ -54,13 +55,20 @@ bool ceria__begin_operation(ceria__progress *progress, ceria__operation *operati
 /* Takes what an MPI call returned, under the mutex. False once MPI is lost. */
 bool ceria__mpi_succeeded(ceria__progress *progress, int code);
 
-/* Gives up the mutex. The operation ends even if MPI is lost, perhaps before this returns. */
+/* Under the mutex, for one whose requests have been started. Outside `go_on`, a launch must follow. */
+void ceria__add_operation(ceria__progress *progress, ceria__operation *operation);
+
+/* Adds the operation, unless it is NULL, and gives up the mutex. The operation ends even if MPI is lost,
+ * perhaps before this returns. */
 void ceria__launch_operation(ceria__progress *progress, ceria__operation *operation);
 
 /* Blocks until the operation has ended, or all have if it is NULL. False if MPI is lost. */
 bool ceria__await_operation(ceria__progress *progress, const ceria__operation *operation);
 
-void ceria__poll_when_idle(ceria__progress *progress, bool is_last);
+void ceria__poll_when_idle(ceria__progress *progress);
+
+/* For a worker that would sleep. False while news is likely to come soon. */
+bool ceria__stop_polling(ceria__progress *progress);
 
 /* Under the mutex. Cancels the receives that may be, and takes all further messages only to let their senders
  * finish. */

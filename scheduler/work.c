@@ -175,14 +175,13 @@ void ceria__work(ceria__seat *seat, const ceria__goal *goal) {
         }
         ceria__pause();
         if (CERIA__RARELY(layer))
-            layer->idle(layer, false);
+            layer->idle(layer);
         if (++polls % POLLS_PER_CLOCK)
             continue;
         const uint64_t now = ceria__now();
         idle_since = idle_since ? idle_since : now;
-        const bool is_tired = now - idle_since >= SPIN_NANOSECONDS && !look.is_undecided;
-        if (CERIA__RARELY(layer) && is_tired)
-            layer->idle(layer, true);
+        const bool is_tired = now - idle_since >= SPIN_NANOSECONDS && !look.is_undecided &&
+                              (!CERIA__RARELY(layer) || layer->lets_rest(layer));
         if ((goal->deadline && now >= goal->deadline) || (is_tired && goal->kind == CERIA__UNTIL_IDLE))
             break;
         if (is_tired) {

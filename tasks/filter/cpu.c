@@ -100,7 +100,7 @@ static void free_filter(void *opaque) {
     cpu_filter *const filter = opaque;
     ceria_free(filter->scheduler, filter->tables);
     ceria_free(filter->scheduler, filter->spectrum);
-    for (size_t i = 0; i < 2; i++)
+    for (size_t i = 0; i < INBOXES; i++)
         ceria_free(filter->scheduler, filter->inboxes[i]);
     free(filter);
 }

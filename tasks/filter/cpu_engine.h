@@ -5,6 +5,8 @@
 #include "arguments.h"
 #include "cpu_plan.h"
 
+enum { INBOXES = 3 }; /* for the rounds that are arriving, at work and leaving */
+
 typedef struct cpu_filter {
     ceria_scheduler *scheduler;
     ceria_view tables; /* starts with the cpu_plan */
@@ -13,7 +15,7 @@ typedef struct cpu_filter {
 
     /* On several ranks. */
     size_t rank_count, block_bytes, round_blocks;
-    ceria_view inboxes[2]; /* the other ranks' rows of this rank's blocks, for alternate rounds */
+    ceria_view inboxes[INBOXES]; /* the other ranks' rows of this rank's blocks */
 } cpu_filter;
 
 const cpu_passes *ceria__passes_for(const ceria_call *call);

@@ -45,11 +45,13 @@ bool ceria__plan_shares(cpu_filter *filter) {
     const size_t least = greatest(greatest(FEWEST_ROUND_BLOCKS, ROUND_BYTES / column_bytes),
                                   divide_up(own_blocks(filter), MOST_ROUNDS));
     filter->round_blocks = divide_up(own_blocks(filter), greatest(own_blocks(filter) / least, 1));
-    for (size_t i = 0; i < 2; i++)
-        filter->inboxes[i] = ceria_alloc(filter->scheduler, i * filter->round_blocks < own_blocks(filter)
-                                                                ? filter->round_blocks * column_bytes
-                                                                : 0);
-    return filter->inboxes[0].buffer && filter->inboxes[1].buffer;
+    bool has_all = true;
+    for (size_t i = 0; i < INBOXES; i++) {
+        const size_t blocks = i * filter->round_blocks < own_blocks(filter) ? filter->round_blocks : 0;
+        has_all &=
+            (filter->inboxes[i] = ceria_alloc(filter->scheduler, blocks * column_bytes)).buffer != NULL;
+    }
+    return has_all;
 }
 
 static ceria_view header_of(const cpu_filter *filter) {
@@ -68,7 +70,7 @@ static filter_round round_of(const cpu_filter *filter, size_t number) {
     return (filter_round){
         done * filter->rank_count, count,
         ceria_slice(filter->spectrum, sizeof(spectrum_header) + done * column_bytes, count * column_bytes),
-        ceria_slice(filter->inboxes[number % 2], 0, count * column_bytes)};
+        ceria_slice(filter->inboxes[number % INBOXES], 0, count * column_bytes)};
 }
 
 static void exchange(const cpu_filter *filter, ceria_view from, ceria_view to) {

@@ -36,8 +36,9 @@ struct ceria_layer {
     /* Told of a placed buffer that was just made, or is about to be freed. */
     void (*renew)(ceria_layer *layer, ceria_view buffer, bool is_new);
 
-    /* Called on workers that find no job: often while they spin, and once more before they sleep. */
-    void (*idle)(ceria_layer *layer, bool is_last);
+    /* Called on workers that find no job: the first while they spin, and the second before they sleep. */
+    void (*idle)(ceria_layer *layer);
+    bool (*lets_rest)(ceria_layer *layer);
 };
 
 /* ceria_open with a layer, which must outlive the scheduler. */
