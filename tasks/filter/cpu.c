@@ -121,7 +121,8 @@ static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options 
     if (filter) {
         *filter = (cpu_filter){.scheduler = scheduler,
                                .tables = ceria_alloc(scheduler, tables.used),
-                               .spectrum = ceria_alloc(scheduler, spectrum_bytes),
+                               .spectrum = (plan.rank_count > 1 ? ceria__alloc_to_exchange
+                                                                : ceria_alloc)(scheduler, spectrum_bytes),
                                .strips = plan.strips,
                                .blocks = plan.blocks,
                                .rank_count = plan.rank_count,

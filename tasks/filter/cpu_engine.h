@@ -37,6 +37,9 @@ const cpu_passes *ceria__passes_for(const ceria_call *call);
 /* Gives the job the plan as its first input. */
 void ceria__spawn_pass(const cpu_filter *filter, ceria_job job, pass_params params);
 
+/* At least that many bytes. */
+ceria_view ceria__alloc_to_exchange(ceria_scheduler *scheduler, size_t bytes);
+
 /* Completes a filter whose other members are set. False without memory. */
 bool ceria__plan_shares(cpu_filter *filter);
 

@@ -36,6 +36,12 @@ CERIA_TASK(find_level,
                return CERIA_OK;
            });
 
+/* Between processes the kernel copies page by page, so a buffer is made large enough to get huge ones. */
+ceria_view ceria__alloc_to_exchange(ceria_scheduler *scheduler, size_t bytes) {
+    enum { WORTH_IT = 128 << 10, HUGE_FROM = 1 << 20 };
+    return ceria_alloc(scheduler, bytes < WORTH_IT ? bytes : greatest(bytes, HUGE_FROM));
+}
+
 static size_t own_blocks(const cpu_filter *filter) {
     return divide_up(filter->blocks, filter->rank_count);
 }
@@ -48,8 +54,8 @@ bool ceria__plan_shares(cpu_filter *filter) {
     bool has_all = true;
     for (size_t i = 0; i < INBOXES; i++) {
         const size_t blocks = i * filter->round_blocks < own_blocks(filter) ? filter->round_blocks : 0;
-        has_all &=
-            (filter->inboxes[i] = ceria_alloc(filter->scheduler, blocks * column_bytes)).buffer != NULL;
+        has_all &= (filter->inboxes[i] = ceria__alloc_to_exchange(filter->scheduler, blocks * column_bytes))
+                       .buffer != NULL;
     }
     return has_all;
 }
