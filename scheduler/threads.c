@@ -48,8 +48,9 @@ static void *run_standby(void *argument) {
             ceria__gate_sleep(&scheduler->standby, ticket, CERIA__NEVER);
         atomic_store(&scheduler->standby_sleeps, false);
         if (is_needed && !atomic_load(&scheduler->guests_in_lobby) && take_guest_seat(scheduler)) {
-            ceria__work(scheduler->seats,
-                        &(ceria__goal){.kind = CERIA__UNTIL_IDLE, .scope = &scheduler->root});
+            ceria__work(scheduler->seats, &(ceria__goal){.kind = CERIA__UNTIL_IDLE,
+                                                         .scope = &scheduler->root,
+                                                         .id = ceria__peek(&scheduler->root.spawned)});
             leave_guest_seat(scheduler);
         } else if (is_needed) {
             sched_yield(); /* a guest is on its way */

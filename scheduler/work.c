@@ -10,7 +10,15 @@ enum {
     ORDER_BATCH = 64,
     STEAL_BATCH = 32,
     POLLS_PER_CLOCK = 8,
+    SPAWNS_TO_MAKE_WAY = 256,
 };
+
+/* Short jobs cost far less when their spawner runs them, which it cannot while the standby has its seat. */
+static bool is_chasing_spawner(const ceria__goal *goal) {
+    const ceria__scope *const root = goal->scope;
+    return ceria__peek(&root->is_brief) && ceria__peek(&root->spawned) - goal->id >= SPAWNS_TO_MAKE_WAY &&
+           ceria__peek(&root->backlog_count) < ORDER_BATCH && !ceria__peek(&root->scheduler->absentees);
+}
 
 bool ceria__is_reached(const ceria__goal *goal) {
     const ceria_scheduler *const scheduler = goal->scope->scheduler;
@@ -21,7 +29,8 @@ bool ceria__is_reached(const ceria__goal *goal) {
         return ceria__pending_count(goal->scope) <= goal->count &&
                (goal->count || ceria__is_drained(goal->scope));
     case CERIA__UNTIL_IDLE:
-        return atomic_load(&scheduler->guests_in_lobby) || atomic_load(&scheduler->is_stopping);
+        return atomic_load(&scheduler->guests_in_lobby) || atomic_load(&scheduler->is_stopping) ||
+               is_chasing_spawner(goal);
     default:
         return atomic_load(&scheduler->is_stopping);
     }

@@ -8,10 +8,10 @@
 typedef struct ceria__goal {
     enum {
         CERIA__UNTIL_STOPPED, /* a worker */
-        CERIA__UNTIL_IDLE,    /* the standby, which also makes way for a guest */
-        CERIA__UNTIL_ENDED,   /* job `id` of `scope` */
-        CERIA__UNTIL_FEWER,   /* no more than `count` jobs of `scope` are pending */
-        CERIA__WHILE_BRIEF,   /* a spawner, which takes only the jobs that are known to be short */
+        CERIA__UNTIL_IDLE,  /* the standby, which makes way for a guest or a spawner; it came at spawn `id` */
+        CERIA__UNTIL_ENDED, /* job `id` of `scope` */
+        CERIA__UNTIL_FEWER, /* no more than `count` jobs of `scope` are pending */
+        CERIA__WHILE_BRIEF, /* a spawner, which takes only the jobs that are known to be short */
     } kind;
     ceria__scope *scope; /* jobs of a lesser depth are left alone: they could be waiting for this stack */
     uint64_t id;
