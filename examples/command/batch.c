@@ -136,6 +136,9 @@ static ceria_status run_files(batch_run *run, ceria_error *error) {
         ceria_find_device(run->scheduler, "cpu", &cpu, error) != CERIA_OK ||
         make_folders(run->work->run->output_dir, error) != CERIA_OK)
         return error->status;
+    /* A path such as new/.. leads somewhere only now. */
+    if (strstr(run->work->run->output_dir, "..") && !refuse_clashes(run->work, run->outputs))
+        return ceria_set_error(error, CERIA_NO_MEMORY, "not enough memory");
     run->read_ahead = cpu.compute_units < MAX_READ_AHEAD ? cpu.compute_units : MAX_READ_AHEAD;
     run->banks = 2 * run->read_ahead + 2;
     const ceria_stream_options options = {

@@ -41,7 +41,7 @@ static int compare_places(const void *left, const void *right) {
     return a->inode ? 0 : strcmp(a->path, b->path);
 }
 
-static bool refuse_clashes(const batch *work, char *const *outputs) {
+bool refuse_clashes(const batch *work, char *const *outputs) {
     place *const places = calloc(work->count + 1, sizeof *places);
     if (!places)
         return false;

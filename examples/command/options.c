@@ -46,24 +46,25 @@ static const char *set_format(void *run, const char *value) {
 }
 
 /* With its FILE forgotten, the option would take an input for it. */
-static const char *check_report(const char *path, int first_byte) {
+static const char *check_report(const char *path, const char *beginning) {
+    const bool is_descriptor = strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0;
     struct stat status;
-    FILE *const file = strncmp(path, "/dev/", 5) != 0 && stat(path, &status) == 0 && S_ISREG(status.st_mode)
-                           ? fopen(path, "re")
-                           : NULL;
-    const int found = file ? getc(file) : EOF;
+    FILE *const file =
+        !is_descriptor && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
+    char found[32] = "";
+    const bool is_other =
+        file && fgets(found, (int)strlen(beginning) + 1, file) && strcmp(found, beginning) != 0;
     if (file)
         fclose(file);
-    return *path && (found == EOF || found == first_byte) ? NULL
-                                                          : "a new file, or an earlier report of its kind";
+    return *path && !is_other ? NULL : "a new file, or an earlier report of its kind";
 }
 
 static const char *set_trace(void *run, const char *value) {
-    return check_report(((run_options *)run)->trace = value, '{');
+    return check_report(((run_options *)run)->trace = value, "{\"displayTimeUnit\"");
 }
 
 static const char *set_dot(void *run, const char *value) {
-    return check_report(((run_options *)run)->dot = value, 'd');
+    return check_report(((run_options *)run)->dot = value, "digraph ceria {");
 }
 
 enum { BATCH_OPTIONS = 2 }; /* the first of these */

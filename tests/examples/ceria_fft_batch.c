@@ -75,6 +75,21 @@ static const struct {
     {"--output-dir out --device abacus a.pgm", 1, "abacus"},
 };
 
+START_TEST(a_folder_that_is_yet_to_be_made_hides_no_input) {
+    assert_shell("echo P2 1 1 9 7 >a.pgm");
+    assert_exit(shell("ceria-fft --output-dir new/.. a.pgm"), 2, "would replace the input a.pgm");
+    ck_assert_str_eq(assert_shell("cat a.pgm").out, "P2 1 1 9 7\n");
+}
+END_TEST
+
+START_TEST(a_report_replaces_only_one_of_its_kind) {
+    assert_shell("echo P2 1 1 9 7 >a.pgm && echo '{}' >notes.json && echo 'digraph mine {}' >mine.dot");
+    assert_exit(shell("ceria-fft --trace notes.json a.pgm b.pgm"), 2, "an earlier report");
+    assert_exit(shell("ceria-fft --dot mine.dot a.pgm b.pgm"), 2, "an earlier report");
+    assert_shell("for _ in 1 2; do ceria-fft --trace run.json --dot run.dot a.pgm b.pgm || exit; done");
+}
+END_TEST
+
 START_TEST(a_wrong_batch_is_refused_before_any_work) {
     assert_shell("mkdir b && echo P2 1 1 9 7 | tee a.pgm a.ppm >b/a.pgm");
     assert_exit(shell("ceria-fft %s", refusals[_i].arguments), refusals[_i].status, refusals[_i].message);
@@ -87,4 +102,6 @@ void add_tests(TCase *tests) {
     add_table_test(tests, each_output_is_what_a_run_of_its_own_gives, ways);
     tcase_add_test(tests, bad_files_are_reported_in_order_and_the_others_finished);
     add_table_test(tests, a_wrong_batch_is_refused_before_any_work, refusals);
+    tcase_add_test(tests, a_folder_that_is_yet_to_be_made_hides_no_input);
+    tcase_add_test(tests, a_report_replaces_only_one_of_its_kind);
 }
