@@ -93,7 +93,7 @@ static __attribute__((noinline)) ceria__job *run_special(ceria__seat *seat, ceri
                                                          const ceria__goal *goal, ceria_error *error) {
     const ceria__extras *const extras = ceria__job_extras(job);
     ceria_status status = CERIA_OK;
-    ceria__describe_job(seat->log, job, job->traits & CERIA__IS_REPLAY ? CERIA__REPLAY : CERIA__JOB);
+    ceria__describe_job(seat->log, job, ceria__kind_of(job));
     if (job->traits & CERIA__IS_REPLAY)
         return start_replay(seat, job);
     if (job->traits & CERIA__IS_EMPTY)

@@ -230,7 +230,7 @@ void ceria__log_outcome(ceria__observer *observer, const ceria__job *job, ceria_
     if (job->traits & CERIA__IS_CHORE)
         return;
     ceria__log *const log = lock_common_log(observer);
-    ceria__entry *const entry = add_description(log, tally_of(log, job), job, CERIA__JOB);
+    ceria__entry *const entry = add_description(log, tally_of(log, job), job, ceria__kind_of(job));
     if (entry) {
         entry->start = ceria__ticks(observer);
         entry->status = status <= CERIA_TIMEOUT ? status : CERIA_FAILED;

@@ -123,6 +123,10 @@ typedef struct ceria__slice {
     uint64_t start, outer_ticks;
 } ceria__slice;
 
+static inline ceria__entry_kind ceria__kind_of(const ceria__job *job) {
+    return job->traits & CERIA__IS_REPLAY ? CERIA__REPLAY : CERIA__JOB;
+}
+
 void ceria__log_job(ceria__log *log, const ceria__job *job, ceria__entry_kind kind);
 void ceria__open_slice(ceria__log *log, ceria__slice *slice, const ceria__job *job);
 void ceria__open_copy(ceria__log *log, ceria__slice *slice, bool is_upload, size_t bytes);

@@ -23,13 +23,24 @@ typedef struct report_file {
     char *draft; /* NULL for a pipe or a device, which cannot be replaced */
 } report_file;
 
-static bool is_standard_output(const char *path) {
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+/* The descriptor that a path stands for, or -1. Its file may hold the program's other output. */
+static int descriptor_named(const char *path) {
+    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0)
+        return STDOUT_FILENO;
+    static const char *const folders[] = {"/dev/fd/", "/proc/self/fd/"};
+    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++) {
+        char *end = NULL;
+        const size_t length = strlen(folders[i]);
+        const long number = strncmp(path, folders[i], length) == 0 ? strtol(path + length, &end, 10) : -1;
+        if (number >= 0 && number <= INT_MAX && end > path + length && !*end)
+            return (int)number;
+    }
+    return strcmp(path, "/dev/stderr") == 0 ? STDERR_FILENO : -1;
 }
 
 static bool is_replaceable(const char *path) {
     struct stat file;
-    return !is_standard_output(path) &&
+    return descriptor_named(path) < 0 &&
            (stat(path, &file) != 0 || S_ISREG(file.st_mode) || S_ISDIR(file.st_mode));
 }
 
@@ -42,8 +53,8 @@ static ceria_status report_errno(const char *path, ceria_error *error) {
 static bool open_report(report_file *file, const char *path) {
     static atomic_uint serial;
     *file = (report_file){0};
-    int descriptor = is_standard_output(path) ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
-                                              : open(path, O_WRONLY | O_CLOEXEC);
+    const int named = descriptor_named(path);
+    int descriptor = named >= 0 ? fcntl(named, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_CLOEXEC);
     if (is_replaceable(path) && (descriptor >= 0 || errno == ENOENT)) {
         if (descriptor >= 0)
             close(descriptor);
@@ -78,15 +89,15 @@ static ceria_status settle_path(const char *given, char **path, ceria_error *err
     if (!given)
         return CERIA_OK;
     char folder[PATH_MAX] = "", target[PATH_MAX];
-    const bool is_file = is_replaceable(given);
+    const bool is_file = is_replaceable(given), is_descriptor = descriptor_named(given) >= 0;
     const char *const rest = is_file && realpath(given, target) ? target : given;
-    if (is_file && rest[0] != '/' && !getcwd(folder, sizeof folder))
+    if (!is_descriptor && rest[0] != '/' && !getcwd(folder, sizeof folder))
         return report_errno(given, error);
     const size_t bytes = strlen(folder) + strlen(rest) + 2;
     if (!(*path = malloc(bytes)))
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to observe a scheduler");
     snprintf(*path, bytes, "%s%s%s", folder, folder[0] && folder[1] ? "/" : "", rest);
-    if (!is_file)
+    if (!is_file && !is_descriptor) /* opening a named pipe would wait for its reader */
         return CERIA_OK;
     report_file trial;
     const bool is_writable = open_report(&trial, *path);
@@ -171,10 +182,16 @@ ceria__log *ceria__log_for_device(ceria__observer *observer, unsigned number, co
 
 /* ---- Ending ---- */
 
+static bool has_run_jobs(const ceria__history *history) {
+    return history->node_count > 0 || history->is_cut;
+}
+
 /* The environment names one file for all the schedulers of a process. Those that ran jobs take numbers in
  * turn, and from the second on the number goes before the extension. So does a rank. */
 static ceria_status write_report(const ceria__history *history, const char *path, unsigned number,
                                  ceria__report_writer *write, ceria_error *error) {
+    if (!has_run_jobs(history) && descriptor_named(path) >= 0)
+        return CERIA_OK; /* a later report could not replace this one */
     char numbered[2 * PATH_MAX], marks[64] = "";
     if (history->observer->rank > 0)
         snprintf(marks, sizeof marks, ".rank%zu", history->observer->rank);
@@ -197,7 +214,7 @@ static ceria_status write_report(const ceria__history *history, const char *path
 static ceria_status write_all(const ceria__history *history, ceria_error *error) {
     static atomic_uint schedulers; /* that have run jobs */
     const ceria__observer *const observer = history->observer;
-    const bool has_run = history->node_count > 0 || history->is_cut;
+    const bool has_run = has_run_jobs(history);
     const bool is_numbered =
         (observer->trace && observer->numbers_trace) || (observer->dot && observer->numbers_dot);
     const unsigned number = !is_numbered ? 1 : has_run ? ++schedulers : !schedulers;

@@ -3,6 +3,7 @@
 #include "scheduler/mock_device.h"
 #include "support/shell.h"
 
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -234,6 +235,53 @@ START_TEST(a_program_gives_the_same_result_when_observed) {
 }
 END_TEST
 
+START_TEST(a_skipped_replay_may_have_more_buffers_than_a_job) {
+    ceria_scheduler *const s = open_observed((ceria_options){.workers = 1});
+    ceria_view views[60];
+    assert_ok(ceria_record(s, &error), error);
+    for (size_t i = 0; i < COUNT(views); i++)
+        views[i] = make(s, NULL, 1), spawn_add(s, views[i], views[i]);
+    ceria_graph *const graph = ceria_end_recording(s, &error);
+    ceria_spawn(s, &(ceria_job){&spoil, .out = {views[0]}});
+    ceria_replay(s, graph, NULL);
+    for (size_t i = 0; i < COUNT(views); i++)
+        spawn_add(s, views[i], views[i]);
+    close_observed(s);
+    ck_assert_str_eq(assert_shell("grep -c '^j2 -> .* #' graph.dot").out, "60\n");
+}
+END_TEST
+
+static void spawn_one_and_close(ceria_scheduler *s) {
+    const ceria_view word = make(s, NULL, 1);
+    spawn_add(s, word, word);
+    ceria_close(s);
+}
+
+START_TEST(a_report_to_a_descriptor_follows_what_its_file_holds) {
+    static const char *const forms[] = {"/dev/fd/", "/proc/self/fd/", "/dev/stderr"};
+    assert_shell("echo earlier >log");
+    const int descriptor = _i == 2 ? STDERR_FILENO : 77;
+    ck_assert_int_eq(dup2(open("log", O_WRONLY | O_APPEND), descriptor), descriptor);
+    char path[32];
+    snprintf(path, sizeof path, "%s%s", forms[_i], _i == 2 ? "" : "77");
+    ceria_close(open_with((ceria_options){.dot = path})); /* as when a program looks for a device */
+    spawn_one_and_close(open_with((ceria_options){.dot = path}));
+    ck_assert_str_eq(assert_shell("grep -E '^(earlier|digraph)' log").out, "earlier\ndigraph ceria {\n");
+}
+END_TEST
+
+START_TEST(a_named_pipe_is_found_after_a_change_of_folder) {
+    assert_shell("mkfifo fifo && mkdir elsewhere");
+    const int reader = open("fifo", O_RDONLY | O_NONBLOCK);
+    ceria_scheduler *const s = open_with((ceria_options){.dot = "fifo"});
+    ck_assert_int_eq(chdir("elsewhere"), 0);
+    spawn_one_and_close(s);
+    char start[8] = "";
+    ck_assert(chdir("..") == 0 && read(reader, start, 7) == 7);
+    ck_assert_str_eq(start, "digraph");
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     enum { SKIPPED = 77 };
     if (system("command -v jq && command -v gvpr") != 0) {
@@ -250,5 +298,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_crowd_is_followed_through_one_junction);
     tcase_add_test(tests, the_environment_gives_each_scheduler_that_ran_jobs_a_file);
     tcase_add_test(tests, a_report_that_cannot_be_written_is_an_error);
+    tcase_add_test(tests, a_skipped_replay_may_have_more_buffers_than_a_job);
+    tcase_add_loop_test(tests, a_report_to_a_descriptor_follows_what_its_file_holds, 0, 3);
+    tcase_add_test(tests, a_named_pipe_is_found_after_a_change_of_folder);
     tcase_add_test(tests, a_program_gives_the_same_result_when_observed);
 }
