@@ -31,9 +31,23 @@ static ceria_status claim_memory(ceria_buffer *buffer, ceria_error *error) {
     if (!ceria__visit_overlaps(claimed, &area, stop, NULL))
         return ceria_set_error(error, CERIA_INVALID, "the %zu bytes at %p overlap another buffer", area.width,
                                (void *)buffer->data);
-    if (!ceria__make_region(claimed, &area))
+    ceria__region *const claim = ceria__make_region(claimed, &area);
+    if (!claim)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to track a buffer");
+    claim->value = (uintptr_t)buffer;
     return CERIA_OK;
+}
+
+static bool note_spoiled(ceria__region *claim, void *context) {
+    (void)context; /* NOLINTNEXTLINE(performance-no-int-to-ptr): it was one */
+    atomic_store(&((ceria_buffer *)(uintptr_t)claim->value)->was_spoiled, true);
+    return true;
+}
+
+void ceria__note_spoiled(ceria_scheduler *scheduler, const ceria__area *area) {
+    pthread_mutex_lock(&scheduler->buffers_mutex);
+    ceria__visit_overlaps(&scheduler->claimed, area, note_spoiled, NULL);
+    pthread_mutex_unlock(&scheduler->buffers_mutex);
 }
 
 static void give_up_claim(ceria_buffer *buffer) {
@@ -262,6 +276,8 @@ void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
     const ceria__scope *const scope = frame ? frame->scope : NULL;
     if (status == CERIA_OK && frame && (!scope || (scope->depth && scope->owner != view.buffer->maker)))
         status = ceria_set_error(&error, CERIA_INVALID, "a body may free only the buffers that it made");
+    if (status == CERIA_OK && view.buffer->is_of_bank)
+        status = ceria_set_error(&error, CERIA_INVALID, "a bank's buffers are freed with its stream");
     if (status == CERIA_OK && atomic_exchange(&view.buffer->is_freed, true))
         status = ceria_set_error(&error, CERIA_INVALID, "a buffer was freed twice");
     if (status == CERIA_OK && view.buffer->is_wrapped)

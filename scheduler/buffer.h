@@ -14,10 +14,11 @@ typedef struct ceria_buffer {
     uint64_t maker;                 /* the owner of the scope where it was made */
     size_t block_bytes, first_rank; /* as in ceria_placing */
     uint64_t placed_number;
-    bool is_wrapped, is_const;
+    bool is_wrapped, is_const, is_of_bank;
     bool starts_zero_on_devices; /* no job can have written it without telling coherence.c */
     atomic_bool is_freed;
-    atomic_size_t holders;                  /* the program until it frees it, and each graph that uses it */
+    atomic_bool was_spoiled; /* by a job of the program, whichever thread has been told since */
+    atomic_size_t holders;   /* the program until it frees it, and each graph that uses it */
     _Atomic(struct ceria__copies *) copies; /* NULL until a device uses it */
     struct ceria__buffer_note *note;        /* NULL unless it is in a log */
     struct ceria_buffer *next, **link;      /* under the scheduler's buffers_mutex */
@@ -25,6 +26,9 @@ typedef struct ceria_buffer {
 
 /* The first block of a placed buffer, from that byte's on, that this rank stores. It may be past the end. */
 size_t ceria__own_block(const ceria_buffer *buffer, size_t offset);
+
+/* Sets `was_spoiled` in the buffers that the area touches. */
+void ceria__note_spoiled(ceria_scheduler *scheduler, const ceria__area *area);
 
 /* The last holder to let go destroys it. */
 void ceria__let_go(ceria_buffer *buffer);

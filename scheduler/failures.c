@@ -1,5 +1,6 @@
 #include "failures.h"
 
+#include "buffer.h"
 #include "layered.h"
 #include "memory.h"
 #include "observe/log.h"
@@ -161,6 +162,16 @@ static bool keep(ceria__failures *log, const ceria__job *job, ceria_status statu
     return true;
 }
 
+/* Marks end with the wait that tells of them, which need not be that of a bank's owner. */
+static void note_spoiled_buffers(const ceria__job *job) {
+    ceria_scheduler *const scheduler = job->scope->scheduler;
+    for (size_t i = job->in_count; job->scope == &scheduler->root && i < ceria__view_count(job); i++) {
+        const ceria__area area = ceria__span_area(&job->spans[i]);
+        if (area.width)
+            ceria__note_spoiled(scheduler, &area);
+    }
+}
+
 /* May move the failures that are already kept. */
 static bool add(const ceria__job *job, ceria_status status, uint64_t cause, const char *text) {
     ceria__failures *const log = &job->scope->failures;
@@ -174,6 +185,7 @@ static bool add(const ceria__job *job, ceria_status status, uint64_t cause, cons
     if (job->scope->scheduler->observer)
         ceria__log_outcome(job->scope->scheduler->observer, job, status);
     log->has_marks = true;
+    note_spoiled_buffers(job);
     const bool is_kept = keep(log, job, status, cause, text);
     log->has_overflowed |= !is_kept;
     return is_kept;

@@ -88,6 +88,8 @@ struct ceria_scheduler {
     pthread_mutex_t buffers_mutex; /* for the rest */
     struct ceria_graph *graphs;
     struct ceria_pipeline *pipelines;
+    atomic_uint running_pipelines; /* that may still call the program; the lobby is woken as it falls */
+    bool refuses_pipelines;
     uint64_t last_graph_owner;
     struct ceria_buffer *buffers;
     uint64_t placed_count;

@@ -58,7 +58,7 @@ static bank_record *bank_of(ceria_stream *stream, uint64_t item) {
 }
 
 static ceria_view view_of(ceria_buffer *buffer) {
-    return buffer ? (ceria_view){buffer, ceria__peek(&buffer->origin), buffer->bytes, 1, 0} : (ceria_view){0};
+    return (ceria_view){buffer, ceria__peek(&buffer->origin), buffer->bytes, 1, 0};
 }
 
 static ceria_span span_of(const ceria_buffer *buffer) {
@@ -77,11 +77,13 @@ static ceria_status hand_back(const bank_record *bank, ceria_error *error) {
 
 static bool furnish(ceria_stream *stream, bank_record *bank, ceria_error *error) {
     bank->stream = stream;
-    for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
+    for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++) {
         if (!(bank->buffers[i] = ceria_alloc(stream->scheduler, stream->options.bytes[i]).buffer)) {
             ceria__report_job(&stream->scheduler->root, 0, error);
             return false;
         }
+        bank->buffers[i]->is_of_bank = true;
+    }
     return hand_back(bank, error) == CERIA_OK;
 }
 
@@ -118,8 +120,10 @@ void ceria_free_stream(ceria_stream *stream) {
     if (!stream || !ceria__is_usable(stream->scheduler))
         return;
     for (unsigned i = 0; i < stream->options.banks; i++)
-        for (size_t j = 0; j < CERIA_BANK_BUFFERS; j++)
+        for (size_t j = 0; j < CERIA_BANK_BUFFERS && stream->banks[i].buffers[j]; j++) {
+            stream->banks[i].buffers[j]->is_of_bank = false;
             ceria_free(stream->scheduler, view_of(stream->banks[i].buffers[j]));
+        }
     ceria__gate_destroy(&stream->changed);
     ceria_free(stream->scheduler, stream->own_bytes);
 }
@@ -130,6 +134,8 @@ static ceria_status run_fence(const ceria_call *call) {
     bank_record *const bank = *(bank_record *const *)call->params;
     const ceria__job *const job = ceria__innermost->job;
     bank->is_spoiled = atomic_load(&job->scope->is_tainted) && ceria__will_be_skipped(job);
+    for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
+        bank->is_spoiled |= atomic_exchange(&bank->buffers[i]->was_spoiled, false);
     return hand_back(bank, call->error);
 }
 

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
+#include <sys/uio.h>
 #include <unistd.h>
 
 enum { MAX_TRANSFER = 1 << 30 }; /* libuv returns a count as an int */
@@ -53,6 +54,7 @@ ceria_status ceria__open_endpoint(ceria__endpoint *endpoint, int descriptor, con
     endpoint->poll.data = code == 0 ? endpoint : NULL;
     if (code == 0)
         code = uv_poll_start(&endpoint->poll, writes ? UV_WRITABLE : UV_READABLE, note_readiness);
+    endpoint->can_try = code == 0;
     /* What cannot be polled, such as /dev/null, is always ready. */
     return code == 0 || code == UV_EPERM ? CERIA_OK : report(endpoint, code, error);
 }
@@ -82,11 +84,10 @@ static bool is_polled(const ceria__endpoint *endpoint) {
     return endpoint->poll.data && uv_is_active((const uv_handle_t *)&endpoint->poll);
 }
 
-static ceria_status await_readiness(ceria__endpoint *endpoint, ceria_error *error) {
+static void await_readiness(ceria__endpoint *endpoint) {
     endpoint->is_ready = false;
     while (is_polled(endpoint) && !endpoint->is_ready && !atomic_load(&endpoint->is_interrupted))
         uv_run(&endpoint->loop, UV_RUN_ONCE);
-    return ceria__check_endpoint(endpoint, error);
 }
 
 /* How much a ready descriptor takes without blocking, where it could not be interrupted. */
@@ -99,19 +100,44 @@ static size_t room_in(const ceria__endpoint *endpoint) {
     return capacity > PIPE_BUF ? (size_t)capacity : PIPE_BUF;
 }
 
+/* These two return a count, or an error of libuv's. */
+static int move_when_ready(const ceria__endpoint *endpoint, bool writes, void *bytes, size_t most) {
+    const size_t room = writes ? room_in(endpoint) : most;
+    const uv_buf_t buffer = uv_buf_init(bytes, (unsigned)(most < room ? most : room));
+    uv_fs_t request;
+    const int result =
+        (writes ? uv_fs_write : uv_fs_read)(NULL, &request, endpoint->descriptor, &buffer, 1, -1, NULL);
+    uv_fs_req_cleanup(&request);
+    return result;
+}
+
+/* Linux has this for sockets and, from 6.4 on, for unnamed pipes. */
+static int try_to_move(ceria__endpoint *endpoint, bool writes, void *bytes, size_t most) {
+#ifdef RWF_NOWAIT
+    const ssize_t result =
+        (writes ? pwritev2 : preadv2)(endpoint->descriptor, &(struct iovec){bytes, most}, 1, -1, RWF_NOWAIT);
+    if (result >= 0 || (errno != EOPNOTSUPP && errno != ENOSYS && errno != EINVAL && errno != EPERM))
+        return result < 0 ? uv_translate_sys_error(errno) : (int)result;
+#else
+    (void)writes, (void)bytes, (void)most;
+#endif
+    endpoint->can_try = false;
+    return UV_EAGAIN;
+}
+
 static ceria_status transfer(ceria__endpoint *endpoint, bool writes, void *bytes, size_t most, size_t *count,
                              ceria_error *error) {
-    for (;;) {
-        if (await_readiness(endpoint, error) != CERIA_OK)
+    most = most < MAX_TRANSFER ? most : MAX_TRANSFER;
+    for (bool is_first = true;; is_first = false) {
+        const bool tries = endpoint->can_try && is_polled(endpoint);
+        if (!(tries && is_first))
+            await_readiness(endpoint);
+        if (ceria__check_endpoint(endpoint, error) != CERIA_OK)
             return CERIA_CANCELLED;
-        const size_t room = writes ? room_in(endpoint) : MAX_TRANSFER;
-        const uv_buf_t buffer = uv_buf_init(bytes, (unsigned)(most < room ? most : room));
-        uv_fs_t request;
-        const int result =
-            (writes ? uv_fs_write : uv_fs_read)(NULL, &request, endpoint->descriptor, &buffer, 1, -1, NULL);
-        uv_fs_req_cleanup(&request);
+        const int result = tries ? try_to_move(endpoint, writes, bytes, most)
+                                 : move_when_ready(endpoint, writes, bytes, most);
         *count = result < 0 ? 0 : (size_t)result;
-        if (result != UV_EINTR && !(result == UV_EAGAIN && is_polled(endpoint)))
+        if (result != UV_EINTR && !(result == UV_EAGAIN && (tries || is_polled(endpoint))))
             return result < 0 ? report(endpoint, result, error) : CERIA_OK;
     }
 }

@@ -175,6 +175,11 @@ static ceria_status write_item(ceria_pipeline *pipeline, const slot *place, ceri
                : ceria__write_all(&pipeline->sink, place->out_data, count, error);
 }
 
+static void stop_running(ceria_scheduler *scheduler) {
+    atomic_fetch_sub(&scheduler->running_pipelines, 1);
+    ceria__gate_wake(&scheduler->lobby);
+}
+
 static void *run_writer(void *argument) {
     ceria_pipeline *const pipeline = argument;
     own_pipeline = pipeline;
@@ -192,6 +197,7 @@ static void *run_writer(void *argument) {
         *outcome = pipeline->read_failure;
     if (pipeline->options.done)
         pipeline->options.done(outcome, pipeline->options.data);
+    stop_running(pipeline->scheduler);
     return NULL;
 }
 
@@ -240,23 +246,40 @@ static ceria_status furnish(ceria_pipeline *pipeline, ceria_error *error) {
     return pipeline->stream ? CERIA_OK : error->status;
 }
 
+/* From then on, closing the scheduler cancels it. */
+static ceria_status enlist(ceria_pipeline *pipeline, ceria_error *error) {
+    ceria_scheduler *const scheduler = pipeline->scheduler;
+    pthread_mutex_lock(&scheduler->buffers_mutex);
+    const bool is_refused = scheduler->refuses_pipelines;
+    if (!is_refused) {
+        pipeline->next = scheduler->pipelines;
+        scheduler->pipelines = pipeline;
+        atomic_fetch_add(&scheduler->running_pipelines, 1);
+    }
+    pthread_mutex_unlock(&scheduler->buffers_mutex);
+    return is_refused ? ceria_set_error(error, CERIA_CANCELLED, "the scheduler is closing") : CERIA_OK;
+}
+
 static ceria_status start_threads(ceria_pipeline *pipeline, ceria_error *error) {
-    if (!ceria__start_thread(&pipeline->writer, run_writer, pipeline))
-        return ceria_set_error(error, CERIA_SYSTEM_ERROR, "a pipeline's threads could not be started");
-    if (ceria__start_thread(&pipeline->reader, run_reader, pipeline))
+    if (!ceria__start_thread(&pipeline->writer, run_writer, pipeline)) {
+        stop_running(pipeline->scheduler);
+    } else if (ceria__start_thread(&pipeline->reader, run_reader, pipeline)) {
         return CERIA_OK;
-    pipeline->options.done = NULL;
-    end_reading(pipeline);
-    pthread_join(pipeline->writer, NULL);
+    } else {
+        pipeline->options.done = NULL;
+        end_reading(pipeline);
+        pthread_join(pipeline->writer, NULL);
+    }
     return ceria_set_error(error, CERIA_SYSTEM_ERROR, "a pipeline's threads could not be started");
 }
 
 static void destroy(ceria_pipeline *pipeline) {
     pthread_mutex_lock(&pipeline->scheduler->buffers_mutex);
     ceria_pipeline **link = &pipeline->scheduler->pipelines;
-    while (*link != pipeline)
+    while (*link && *link != pipeline)
         link = &(*link)->next;
-    *link = pipeline->next;
+    if (*link)
+        *link = pipeline->next;
     pthread_mutex_unlock(&pipeline->scheduler->buffers_mutex);
     ceria__close_endpoint(&pipeline->source);
     ceria__close_endpoint(&pipeline->sink);
@@ -284,12 +307,8 @@ static ceria_status start(ceria_scheduler *scheduler, const ceria_pipeline_optio
     pipeline->scheduler = scheduler;
     pipeline->options = options;
     ceria__gate_init(&pipeline->news);
-    pthread_mutex_lock(&scheduler->buffers_mutex);
-    pipeline->next = scheduler->pipelines;
-    scheduler->pipelines = pipeline;
-    pthread_mutex_unlock(&scheduler->buffers_mutex);
     atomic_fetch_add(&scheduler->absentees, 1); /* so the standby does not wait for a guest to come */
-    if (furnish(pipeline, error) != CERIA_OK || start_threads(pipeline, error) != CERIA_OK) {
+    if (furnish(pipeline, error) || enlist(pipeline, error) || start_threads(pipeline, error)) {
         destroy(pipeline);
         return error->status;
     }
@@ -335,7 +354,7 @@ ceria_status ceria_run_pipeline(ceria_scheduler *scheduler, const ceria_pipeline
     return status ? status : ceria_finish_pipeline(pipeline, error);
 }
 
-/* All are cancelled first, since one may be waiting for another. */
+/* None is freed until all have stopped, since the functions of one may wait for another, or finish it. */
 bool ceria__end_pipelines(ceria_scheduler *scheduler) {
     if (own_pipeline && own_pipeline->scheduler == scheduler) {
         ceria_error error;
@@ -343,8 +362,16 @@ bool ceria__end_pipelines(ceria_scheduler *scheduler) {
         ceria__refuse(scheduler, &error);
         return false;
     }
+    pthread_mutex_lock(&scheduler->buffers_mutex);
+    scheduler->refuses_pipelines = true;
     for (ceria_pipeline *pipeline = scheduler->pipelines; pipeline; pipeline = pipeline->next)
         ceria_cancel_pipeline(pipeline);
+    pthread_mutex_unlock(&scheduler->buffers_mutex);
+    while (atomic_load(&scheduler->running_pipelines)) {
+        const uint64_t ticket = ceria__gate_announce(&scheduler->lobby);
+        if (atomic_load(&scheduler->running_pipelines))
+            ceria__gate_sleep(&scheduler->lobby, ticket, CERIA__NEVER);
+    }
     for (ceria_pipeline *pipeline = scheduler->pipelines, *next; pipeline; pipeline = next) {
         next = pipeline->next;
         ceria_finish_pipeline(pipeline, NULL);

@@ -173,6 +173,19 @@ START_TEST(misuse_is_refused) {
 }
 END_TEST
 
+START_TEST(a_bank_is_freed_only_with_its_stream) {
+    ceria_scheduler *const s = open_workers(1);
+    ceria_stream *const stream = open_banks(s, (ceria_stream_options){.banks = 1});
+    ceria_free(s, take(stream, 0).views[0]);
+    assert_fails(ceria_wait_all(s, &error), error, CERIA_INVALID, "with its stream");
+    release(stream, 0);
+    ck_assert_uint_eq(*(uint32_t *)take(stream, 1).data[0], 0);
+    ceria_free_stream(stream);
+    finish(s);
+    ceria_close(s);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     add_table_test(tests, an_item_finds_its_own_bank_with_the_last_results, places);
     tcase_add_test(tests, a_bank_waits_even_for_a_job_that_only_reads_it);
@@ -180,4 +193,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_failure_is_told_once_and_leaves_the_bank_usable);
     tcase_add_test(tests, a_shared_stream_waits_for_another_threads_release);
     tcase_add_test(tests, misuse_is_refused);
+    tcase_add_test(tests, a_bank_is_freed_only_with_its_stream);
 }

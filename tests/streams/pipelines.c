@@ -2,11 +2,14 @@
 #include "scheduler/helpers.h"
 #include "scheduler/mock_device.h"
 #include "support/random.h"
+#include "support/shell.h"
 
 #include <ceria/stream.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -210,15 +213,45 @@ START_TEST(bad_descriptors_and_cut_records_are_named) {
 }
 END_TEST
 
+/* The kernel lets a single call be non-blocking on some of these only. */
+enum { PIPE, SOCKET, NAMED_PIPE, CHANNELS };
+
+static void open_channel(int kind, int ends[2]) {
+    if (kind == NAMED_PIPE) {
+        ck_assert(mkfifo("fifo", 0600) == 0 && (ends[0] = open("fifo", O_RDONLY | O_NONBLOCK)) >= 0);
+        ck_assert((ends[1] = open("fifo", O_WRONLY)) >= 0 && fcntl(ends[0], F_SETFL, 0) == 0);
+    } else {
+        ck_assert_int_eq(kind == PIPE ? pipe(ends) : socketpair(AF_UNIX, SOCK_STREAM, 0, ends), 0);
+    }
+}
+
+START_TEST(much_passes_whole_through_each_kind_of_channel) {
+    enum { WORDS = 300007 };
+    ceria_scheduler *const s = open_workers(2);
+    int ends[2];
+    open_channel(_i, ends);
+    ceria_pipeline_options first = between(file_of_words(WORDS, 0), ends[1]), second = between(ends[0], -1);
+    first.source.bytes = 100000;
+    second.source.bytes = 30000;
+    seen.words_written = 1; /* each word has 1 added twice */
+    ceria_pipeline *const receiver = start(s, second);
+    assert_ok(ceria_run_pipeline(s, &first, &error), error);
+    close(ends[1]);
+    assert_ok(ceria_finish_pipeline(receiver, &error), error);
+    ck_assert_uint_eq(seen.words_written, 1 + WORDS);
+    ceria_close(s);
+}
+END_TEST
+
 START_TEST(cancelling_ends_a_read_of_an_empty_pipe_and_a_write_to_a_full_one) {
     ceria_scheduler *const s = open_workers(2);
     int ends[2];
-    ck_assert(pipe(ends) == 0);
+    open_channel(_i / 2, ends);
     close(STDIN_FILENO); /* libuv must not be given its number */
-    ceria_pipeline_options options = _i ? between(-1, ends[1]) : between(ends[0], -1);
-    options.source.bytes = 200000; /* more than a pipe holds */
+    ceria_pipeline_options options = _i % 2 ? between(-1, ends[1]) : between(ends[0], -1);
+    options.source.bytes = 300000; /* more than a channel holds */
     ceria_pipeline *const pipeline = start(s, options);
-    await_count(&seen.computed, _i ? BANKS : 0);
+    await_count(&seen.computed, _i % 2 ? BANKS : 0);
     sleep_ms(5);
     ceria_cancel_pipeline(pipeline);
     assert_fails(ceria_finish_pipeline(pipeline, &error), error, CERIA_CANCELLED, "cancelled");
@@ -248,6 +281,61 @@ START_TEST(closing_returns_with_jobs_queued_and_a_read_pending) {
 }
 END_TEST
 
+/* Starts a pipeline that waits for input until it is cancelled. */
+static ceria_pipeline *start_idle(ceria_scheduler *s, void (*done)(const ceria_error *, void *), void *data,
+                                  ceria_error *failure) {
+    int ends[2];
+    ceria_pipeline_options options = between(pipe(ends) == 0 ? ends[0] : 999, -1);
+    options.done = done;
+    options.data = data;
+    return ceria_start_pipeline(s, &options, failure);
+}
+
+static void finish_other(const ceria_error *outcome, void *other) {
+    (void)outcome;
+    sleep_ms(5);
+    seen.ends += ceria_finish_pipeline(*(ceria_pipeline **)other, NULL) == CERIA_CANCELLED;
+}
+
+static void start_another(const ceria_error *outcome, void *scheduler) {
+    (void)outcome;
+    ceria_error refusal;
+    seen.ends += !start_idle(scheduler, count_done, NULL, &refusal) && refusal.status == CERIA_CANCELLED;
+}
+
+START_TEST(closing_copes_with_pipelines_that_finish_and_start_others) {
+    ceria_scheduler *const s = open_workers(2);
+    ceria_pipeline *older = start_idle(s, count_done, NULL, &error), *newer;
+    ck_assert(start_idle(s, finish_other, &older, &error) && start_idle(s, finish_other, &newer, &error));
+    newer = start_idle(s, count_done, NULL, &error);
+    ck_assert(older && newer && start_idle(s, start_another, s, &error));
+    ceria_close(s);
+    ck_assert(seen.ends == 3 && seen.dones == 2);
+}
+END_TEST
+
+static ceria_status spoil_and_linger(ceria_scheduler *s, ceria_item *item, void *line, ceria_error *failure) {
+    (void)failure;
+    ceria_spawn(s, &(ceria_job){&spoil, .out = {item->out}});
+    item->is_last = true;
+    return stand_at_barrier(NULL, line);
+}
+
+START_TEST(a_failure_that_another_thread_is_told_still_ends_the_pipeline) {
+    ceria_scheduler *const s = open_workers(2);
+    barrier line = {0};
+    ceria_pipeline_options options = between(-1, -1);
+    options.compute = spoil_and_linger;
+    options.data = &line;
+    ceria_pipeline *const pipeline = start(s, options);
+    await_count(&line.arrivals, 1);
+    assert_fails(ceria_wait_all(s, &error), error, CERIA_FAILED, "spoil");
+    line.is_open = 1;
+    assert_fails(ceria_finish_pipeline(pipeline, &error), error, CERIA_SKIPPED, "spoiled");
+    ceria_close(s);
+}
+END_TEST
+
 static ceria_status make_words(ceria_scheduler *s, ceria_item *item, void *total, ceria_error *failure) {
     (void)failure;
     ceria_spawn(s, &(ceria_job){&fill, .out = {item->work}, .params = &(fill_params){9}, .range = {1}});
@@ -274,12 +362,17 @@ START_TEST(a_pipeline_needs_neither_source_nor_sink) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    use_scratch_folder(tests);
     add_table_test(tests, a_file_is_written_whole_and_in_order, files);
     tcase_add_test(tests, a_live_record_is_written_before_more_input_comes);
     tcase_add_test(tests, a_slow_sink_stops_the_reading);
     tcase_add_loop_test(tests, a_failure_ends_the_output_after_the_items_before_it, JOB_FAILS, COUNT(faults));
     tcase_add_test(tests, bad_descriptors_and_cut_records_are_named);
-    tcase_add_loop_test(tests, cancelling_ends_a_read_of_an_empty_pipe_and_a_write_to_a_full_one, 0, 2);
+    tcase_add_loop_test(tests, much_passes_whole_through_each_kind_of_channel, 0, CHANNELS);
+    tcase_add_loop_test(tests, cancelling_ends_a_read_of_an_empty_pipe_and_a_write_to_a_full_one, 0,
+                        2 * CHANNELS);
     tcase_add_loop_test(tests, closing_returns_with_jobs_queued_and_a_read_pending, 0, 2);
+    tcase_add_test(tests, closing_copes_with_pipelines_that_finish_and_start_others);
+    tcase_add_test(tests, a_failure_that_another_thread_is_told_still_ends_the_pipeline);
     tcase_add_test(tests, a_pipeline_needs_neither_source_nor_sink);
 }
