@@ -4,8 +4,8 @@
  * that runs a strip first fetches what it lacks from there, and afterwards sends back what it wrote. */
 #include "group.h"
 
-#include "counts.h"
-#include "memory.h"
+#include "base/counts.h"
+#include "base/memory.h"
 
 #include <limits.h>
 

@@ -1,7 +1,7 @@
 /* What the layer's own jobs have in common. */
 #include "group.h"
 
-#include "memory.h"
+#include "base/memory.h"
 
 bool ceria__append_handle(ceria__handles *handles, ceria_handle handle) {
     ceria_handle *const list = ceria__grow(handles->list, handles->count, &handles->capacity, sizeof *list);

@@ -5,8 +5,8 @@
  */
 #include "group.h"
 
-#include "counts.h"
-#include "memory.h"
+#include "base/counts.h"
+#include "base/memory.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "holdings.h"
 
-#include "counts.h"
-#include "memory.h"
+#include "base/counts.h"
+#include "base/memory.h"
 
 #include <stdlib.h>
 

@@ -6,7 +6,7 @@
 #ifndef CERIA_MPI_HOLDINGS_H
 #define CERIA_MPI_HOLDINGS_H
 
-#include "regions.h"
+#include "base/regions.h"
 
 /* All zeros is an empty list. Functions that return false have run out of memory. */
 typedef struct ceria__areas {

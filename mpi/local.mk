@@ -23,9 +23,9 @@ libceria_mpi_la_SOURCES = \
 	mpi/requests.c \
 	mpi/requests.h \
 	mpi/waits.c \
-	scheduler/area.c \
-	scheduler/memory.c \
-	scheduler/regions.c
+	scheduler/base/area.c \
+	scheduler/base/memory.c \
+	scheduler/base/regions.c
 libceria_mpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(WITH_MPI_CPPFLAGS) -iquote $(srcdir)/scheduler
 libceria_mpi_la_LIBADD = libceria.la $(MPI_LIBS) $(PTHREAD_LIBS)
 libceria_mpi_la_LDFLAGS = -no-undefined -version-info 0:0:0

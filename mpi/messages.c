@@ -6,7 +6,7 @@
  * never reaches a buffer. */
 #include "group.h"
 
-#include "memory.h"
+#include "base/memory.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "requests.h"
 
-#include "spin.h"
+#include "base/spin.h"
 
 #include <limits.h>
 #include <signal.h>

@@ -1,14 +1,14 @@
 /* Opening and closing a scheduler, and its table of tasks. */
-#include "buffer.h"
-#include "callback.h"
-#include "cpu_count.h"
+#include "base/cpu_count.h"
+#include "base/memory.h"
+#include "buffers/buffer.h"
 #include "devices/device.h"
-#include "graph.h"
-#include "lanes.h"
-#include "layered.h"
-#include "memory.h"
+#include "graphs/graph.h"
+#include "groups/lanes.h"
+#include "jobs/callback.h"
+#include "jobs/spawn.h"
+#include "layer/layered.h"
 #include "observe/observer.h"
-#include "spawn.h"
 #include "streams/pipeline.h"
 
 #include <stdlib.h>

@@ -6,8 +6,8 @@
 #ifndef CERIA_SCHEDULER_H
 #define CERIA_SCHEDULER_H
 
-#include "gate.h"
-#include "scope.h"
+#include "base/gate.h"
+#include "jobs/scope.h"
 
 enum {
     CERIA__CREWS = 4,

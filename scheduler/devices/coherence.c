@@ -1,6 +1,6 @@
 #include "coherence.h"
 
-#include "../spawn.h"
+#include "../jobs/spawn.h"
 #include "copies.h"
 #include "residence.h"
 #include "transfer.h"

@@ -1,6 +1,6 @@
 #include "dispatch.h"
 
-#include "../spawn.h"
+#include "../jobs/spawn.h"
 #include "coherence.h"
 #include "copies.h"
 #include "placement.h"

@@ -1,5 +1,5 @@
 #include "part.h"
-#include "../counts.h"
+#include "../base/counts.h"
 
 ceria__stride ceria__stride_of(const ceria__job *job, size_t view) {
     const ceria_arg *const arg = ceria__span_arg(job, view);

@@ -3,7 +3,7 @@
 #ifndef CERIA_PART_H
 #define CERIA_PART_H
 
-#include "../buffer.h"
+#include "../buffers/buffer.h"
 
 typedef struct ceria__part {
     const ceria__job *job;

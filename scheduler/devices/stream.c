@@ -2,8 +2,8 @@
  *
  * Each queue has its own windows, and loads, runs and stores one strip. The queues take turns, so the load of
  * the next strip and the store of the last overlap the work. */
-#include "../counts.h"
-#include "../spawn.h"
+#include "../base/counts.h"
+#include "../jobs/spawn.h"
 #include "coherence.h"
 #include "dispatch.h"
 #include "residence.h"

@@ -3,7 +3,7 @@
 #ifndef CERIA_VALIDITY_H
 #define CERIA_VALIDITY_H
 
-#include "../area.h"
+#include "../base/area.h"
 
 /* From the end of the stretch before, or 0. Neighbours differ in their places. */
 typedef struct ceria__stretch {

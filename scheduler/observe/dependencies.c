@@ -4,8 +4,8 @@
  * that the views and wait_for imply, whatever the timing was. */
 #include "history.h"
 
-#include "../memory.h"
-#include "../regions.h"
+#include "../base/memory.h"
+#include "../base/regions.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "log.h"
 
-#include "../brevity.h"
-#include "../work.h"
+#include "../workers/brevity.h"
+#include "../workers/work.h"
 
 #include <stdio.h>
 #include <stdlib.h>

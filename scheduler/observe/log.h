@@ -5,7 +5,7 @@
 #ifndef CERIA_LOG_H
 #define CERIA_LOG_H
 
-#include "../buffer.h"
+#include "../buffers/buffer.h"
 
 enum {
     CERIA__NAME_BYTES = 128, /* with its 0; a longer name is cut */

@@ -1,8 +1,8 @@
 #include "observer.h"
 
+#include "../base/memory.h"
 #include "../devices/device.h"
-#include "../layered.h"
-#include "../memory.h"
+#include "../layer/layered.h"
 #include "history.h"
 
 #include <errno.h>

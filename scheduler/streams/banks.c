@@ -5,9 +5,9 @@
  * stream takes its turn after them. */
 #include "banks.h"
 
-#include "../buffer.h"
+#include "../buffers/buffer.h"
 #include "../devices/coherence.h"
-#include "../spawn.h"
+#include "../jobs/spawn.h"
 
 #include <inttypes.h>
 

@@ -3,8 +3,8 @@
  * item, so the reader is never left waiting for a bank. */
 #include "pipeline.h"
 
-#include "../buffer.h"
-#include "../spawn.h"
+#include "../buffers/buffer.h"
+#include "../jobs/spawn.h"
 #include "banks.h"
 #include "endpoint.h"
 

@@ -1,5 +1,5 @@
 /* n writers of slices, n readers of the whole, and n writers again. */
-#include "graph.h"
+#include "graphs/graph.h"
 #include "helpers.h"
 
 enum { N = 1000 };

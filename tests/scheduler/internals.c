@@ -1,7 +1,7 @@
 /* Parts that the public calls cannot single out. */
-#include "cpu_count.h"
+#include "base/cpu_count.h"
+#include "base/regions.h"
 #include "helpers.h"
-#include "regions.h"
 #include "support/random.h"
 #include "support/shell.h"
 

@@ -1,4 +1,5 @@
-/* The sleep and wake protocol of scheduler/gate.c, rest.c and threads.c. Each statement is one atomic access.
+/* The sleep and wake protocol of base/gate.c, workers/rest.c and workers/threads.c, under scheduler/.
+ * Each statement is one atomic access.
  *
  * The program spawns jobs and may then wait for all, as the guest in seat 0 or in the lobby. A job may block for
  * ever. When nothing can move any more, no job may be queued while a seat is free of blocked jobs, and the

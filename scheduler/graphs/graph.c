@@ -1,0 +1,275 @@
+/* Recording and freeing graphs. */
+#include "graph.h"
+
+#include "../base/memory.h"
+#include "../layer/layered.h"
+
+#include <stdlib.h>
+
+enum { MAX_SLOTS = UINT16_MAX - 1 }; /* a replay has a view of each, and one of the graph */
+
+_Thread_local ceria__scope *ceria__recording __attribute__((tls_model("initial-exec")));
+
+static ceria_status no_memory(ceria_error *error) {
+    return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a graph");
+}
+
+static void destroy(ceria_graph *graph) {
+    ceria_scheduler *const scheduler = graph->scope.scheduler;
+    pthread_mutex_lock(&scheduler->buffers_mutex);
+    *graph->link = graph->next;
+    if (graph->next)
+        graph->next->link = graph->link;
+    pthread_mutex_unlock(&scheduler->buffers_mutex);
+    for (size_t i = 0; i < ceria__peek(&graph->scope.spawned) - CERIA__CHILD_SEQUENCE; i++) {
+        ceria__job *const node = ceria__node_at(graph, i);
+        if (ceria__has_far_successors(node))
+            free(node->successors.far.jobs);
+        ceria__release_payload(node);
+    }
+    for (size_t i = 0; i < graph->slot_count; i++)
+        ceria__let_go(graph->slots[i].recorded);
+    for (ceria__ticket *ticket = graph->tickets, *next; ticket; ticket = next) {
+        next = ticket->next;
+        free(ticket);
+    }
+    ceria__free_lanes(graph->lanes);
+    ceria__clear_regions(&graph->slot_numbers);
+    ceria__destroy_scope(&graph->scope);
+    ceria__pool_destroy(&graph->pool);
+    free(graph->cues);
+    free(graph->slots);
+    free(graph->view_slots);
+    free(graph->blockers);
+    free(graph->sources);
+    ceria__free_zeros(graph, sizeof *graph);
+}
+
+void ceria__destroy_graphs(ceria_scheduler *scheduler) {
+    if (ceria__recording && ceria__recording->scheduler == scheduler)
+        ceria__recording = NULL;
+    for (ceria_graph *graph = scheduler->graphs, *next; graph; graph = next) {
+        next = graph->next;
+        destroy(graph);
+    }
+}
+
+static ceria_graph *make_graph(ceria_scheduler *scheduler) {
+    ceria_graph *const graph = ceria__zeros(sizeof *graph);
+    if (!graph || !ceria__pool_init(&graph->pool)) {
+        ceria__free_zeros(graph, sizeof *graph);
+        return NULL;
+    }
+    graph->scope.scheduler = scheduler;
+    graph->scope.pool = &graph->pool;
+    atomic_init(&graph->scope.spawned, CERIA__CHILD_SEQUENCE);
+    pthread_mutex_lock(&scheduler->buffers_mutex);
+    graph->scope.owner = (scheduler->last_graph_owner += CERIA__OWNER_STEP) | CERIA__GRAPH_OWNER;
+    graph->next = scheduler->graphs;
+    graph->link = &scheduler->graphs;
+    if (graph->next)
+        graph->next->link = &graph->next;
+    scheduler->graphs = graph;
+    pthread_mutex_unlock(&scheduler->buffers_mutex);
+    return graph;
+}
+
+ceria_status ceria_record(ceria_scheduler *scheduler, ceria_error *error) {
+    if (!ceria__is_usable(scheduler))
+        return ceria__explain_unusable(scheduler, error);
+    if (ceria__frame_in(scheduler) || ceria__recording)
+        return ceria_set_error(error, CERIA_INVALID, "%s",
+                               ceria__recording ? "this thread is recording already"
+                                                : "a worker may not record a graph");
+    ceria_graph *const graph = make_graph(scheduler);
+    if (!graph)
+        return no_memory(error);
+    ceria__recording = &graph->scope;
+    return CERIA_OK;
+}
+
+ceria__slot *ceria__find_slot(const ceria_graph *graph, const ceria_buffer *buffer) {
+    const ceria__area key = ceria__run_area((uintptr_t)buffer, 1);
+    const ceria__region *const number = ceria__find_region(&graph->slot_numbers, &key);
+    return number ? &graph->slots[number->value] : NULL;
+}
+
+static ceria__slot *add_slot(ceria_graph *graph, ceria_buffer *buffer) {
+    ceria__slot *const slots =
+        ceria__grow(graph->slots, graph->slot_count, &graph->slot_capacity, sizeof *slots);
+    if (!slots)
+        return NULL;
+    graph->slots = slots;
+    const ceria__area key = ceria__run_area((uintptr_t)buffer, 1);
+    ceria__region *const number = ceria__make_region(&graph->slot_numbers, &key);
+    if (!number)
+        return NULL;
+    number->value = graph->slot_count++;
+    atomic_fetch_add(&buffer->holders, 1);
+    slots[number->value] = (ceria__slot){
+        .recorded = buffer, .begin = buffer->bytes, .alignment = 1, .buffer = buffer, .data = buffer->data};
+    return &slots[number->value];
+}
+
+ceria_status ceria__admit_node(ceria__scope *scope, ceria__draft *draft, ceria_error *error) {
+    ceria_graph *const graph = (ceria_graph *)scope;
+    draft->traits |= CERIA__IS_NODE;
+    if (draft->source->done)
+        return ceria_set_error(error, CERIA_INVALID,
+                               "a recorded job may have no callback: give one to the replay");
+    if (scope->backlog.count >= CERIA_MAX_PENDING)
+        return ceria_set_error(error, CERIA_INVALID, "a graph may have only %d jobs", CERIA_MAX_PENDING);
+    for (size_t i = 0; i < draft->in_count + draft->out_count; i++) {
+        if (ceria__find_slot(graph, draft->buffers[i]))
+            continue;
+        if (graph->slot_count == MAX_SLOTS)
+            return ceria_set_error(error, CERIA_INVALID, "a graph may use only %d buffers", MAX_SLOTS);
+        if (!add_slot(graph, draft->buffers[i]))
+            return no_memory(error);
+    }
+    return CERIA_OK;
+}
+
+static void widen_slot(ceria__slot *slot, const ceria__job *node, size_t index) {
+    const ceria__area area = ceria__span_area(&node->spans[index]);
+    const size_t begin = area.begin - (uintptr_t)slot->data,
+                 end = ceria__area_end(&area) - (uintptr_t)slot->data;
+    const size_t alignment = ceria__alignment_of(ceria__span_arg(node, index));
+    slot->begin = begin < slot->begin ? begin : slot->begin;
+    slot->end = end > slot->end ? end : slot->end;
+    slot->alignment = alignment > slot->alignment ? alignment : slot->alignment;
+    slot->is_written |= index >= node->in_count;
+}
+
+static bool survey_views(ceria_graph *graph) {
+    size_t view_count = 0;
+    for (size_t i = 0; i < graph->node_count; i++)
+        view_count += ceria__view_count(ceria__node_at(graph, i));
+    uint32_t *view_slot = graph->view_slots = malloc((view_count + 1) * sizeof *view_slot);
+    for (size_t i = 0; view_slot && i < graph->node_count; i++) {
+        const ceria__job *const node = ceria__node_at(graph, i);
+        for (size_t view = 0; view < ceria__view_count(node); view++) {
+            ceria__slot *const slot = ceria__find_slot(graph, ceria__job_extras(node)->buffers[view]);
+            widen_slot(slot, node, view);
+            *view_slot++ = (uint32_t)(slot - graph->slots);
+        }
+    }
+    for (size_t i = 0; i < graph->slot_count; i++)
+        graph->read_only_count += !graph->slots[i].is_written;
+    for (size_t i = 0, read = 0, written = graph->read_only_count + 1; i < graph->slot_count; i++) {
+        ceria__slot *const slot = &graph->slots[i];
+        slot->span = slot->is_written ? written++ : read++;
+        slot->end = slot->end < slot->begin ? slot->begin : slot->end;
+    }
+    return view_slot != NULL;
+}
+
+static bool order_nodes(ceria_graph *graph) {
+    ceria__job_list ready = {0};
+    ceria__order_backlog(&graph->scope, SIZE_MAX, &ready);
+    ceria__clear_regions(&graph->scope.regions);
+    graph->blockers = malloc((graph->node_count + 1) * sizeof *graph->blockers);
+    graph->sources = malloc((ready.count + 1) * sizeof *graph->sources);
+    if (graph->scope.backlog.count || !graph->blockers || !graph->sources)
+        return false;
+    while (ready.count)
+        graph->sources[graph->source_count++] = ceria__shift_job(&ready);
+    graph->is_plain = !graph->scope.scheduler->checks;
+    for (size_t i = 0; i < graph->node_count; i++) {
+        const ceria__job *const node = ceria__node_at(graph, i);
+        graph->blockers[i] = ceria__peek(&node->blockers);
+        const bool is_follower = graph->blockers[i] == CERIA__UNORDERED;
+        graph->sink_count += !is_follower && !node->near_count;
+        graph->is_plain &= !(node->traits & (CERIA__HAS_CHUNKS | CERIA__IS_EMPTY)) && !node->priority;
+    }
+    return true;
+}
+
+/* Lanes want each node's predecessors, so the edges are turned round first. */
+static bool feed_lanes(ceria_graph *graph, size_t *ends) {
+    size_t edge_count = 0;
+    for (size_t i = 0; i < graph->node_count; edge_count += graph->blockers[i++])
+        ends[i] = edge_count;
+    uint32_t *const predecessors = calloc(edge_count + 1, sizeof *predecessors);
+    bool is_fed = predecessors != NULL;
+    for (size_t i = 0; is_fed && i < graph->node_count; i++) {
+        ceria__job *const node = ceria__node_at(graph, i);
+        for (size_t edge = ends[i] - graph->blockers[i]; edge < ends[i]; edge++)
+            is_fed &= ceria__plan_edge(graph->lanes, predecessors[edge]);
+        ceria__plan_job(graph->lanes, node);
+        for (size_t edge = 0; edge < ceria__successor_count(node); edge++)
+            predecessors[ends[ceria__node_number(ceria__successors(node)[edge])]++] = (uint32_t)i;
+    }
+    free(predecessors);
+    return is_fed;
+}
+
+static bool plan_lanes(ceria_graph *graph) {
+    if (!graph->is_plain || graph->scope.scheduler->seat_count == 1 || graph->node_count < 2)
+        return true;
+    graph->lanes = ceria__make_lanes(&graph->scope, graph->node_count, ceria__end_lanes_round);
+    size_t *const ends = malloc(graph->node_count * sizeof *ends);
+    const bool is_planned =
+        graph->lanes && ends && feed_lanes(graph, ends) && ceria__deal_lanes(graph->lanes);
+    free(ends);
+    if (is_planned && graph->lanes->count > 1) {
+        ceria__seal_plan(graph->lanes);
+    } else {
+        ceria__free_lanes(graph->lanes);
+        graph->lanes = NULL;
+    }
+    return is_planned;
+}
+
+ceria_graph *ceria_end_recording(ceria_scheduler *scheduler, ceria_error *error) {
+    if (!ceria__is_usable(scheduler) || !ceria__recording || ceria__recording->scheduler != scheduler ||
+        ceria__frame_in(scheduler)) {
+        ceria_set_error(error, CERIA_INVALID, "this thread is not recording on that scheduler");
+        return NULL;
+    }
+    ceria_graph *const graph = (ceria_graph *)ceria__recording;
+    ceria__recording = NULL;
+    graph->node_count = graph->scope.backlog.count;
+    ceria_status status = ceria__report_job(&graph->scope, 0, error);
+    if (status == CERIA_OK && !(survey_views(graph) && order_nodes(graph) && ceria__write_cues(graph) &&
+                                plan_lanes(graph) && ceria__stock_ticket(graph)))
+        status = no_memory(error);
+    if (status == CERIA_OK)
+        return graph;
+    destroy(graph);
+    return NULL;
+}
+
+ceria_status ceria__check_graph_use(ceria_scheduler *scheduler, const ceria_graph *graph,
+                                    ceria_error *error) {
+    if (!ceria__is_usable(scheduler))
+        return ceria__explain_unusable(scheduler, error);
+    if (!graph || graph->scope.scheduler != scheduler)
+        return ceria_set_error(error, CERIA_INVALID, "that is not a graph of this scheduler");
+    const ceria__frame *const frame = ceria__frame_in(scheduler);
+    if (frame && frame->scope != &scheduler->root)
+        return ceria_set_error(error, CERIA_INVALID, "a body may not replay or free a graph");
+    return CERIA_OK;
+}
+
+static ceria_status run_free(const ceria_call *call) {
+    const ceria__area token = ceria__span_area(call->out);
+    ceria__lift_marks(&call->scheduler->root, &token);
+    destroy(*(ceria_graph *const *)call->params);
+    return CERIA_OK;
+}
+
+void ceria_free_graph(ceria_scheduler *scheduler, ceria_graph *graph) {
+    static const ceria_task task = {.name = "free graph", .params_size = sizeof(void *), .run = run_free};
+    ceria_layer *const layer = graph ? ceria__enter_layer(scheduler) : NULL;
+    if (layer) {
+        layer->free_graph(layer, graph);
+        ceria_leave_layer();
+        return;
+    }
+    ceria_error error;
+    if (graph &&
+        (ceria__check_graph_use(scheduler, graph, &error) != CERIA_OK ||
+         ceria__spawn_chore(scheduler, &task, graph, ceria__graph_token(graph), NULL, &error) != CERIA_OK))
+        ceria__refuse(scheduler, &error);
+}

@@ -1,0 +1,147 @@
+/* A graph is a scope with a pool of its own, whose jobs, the nodes, are ordered once and never end for good.
+ *
+ * A replay is a job of the root. It starts a round and gives up its seat; whoever ends the round's last part
+ * runs the replay job again. Replays of one graph are ordered by a view of the graph's first byte, so all
+ * that changes during a replay belongs to one job at a time. */
+#ifndef CERIA_GRAPH_H
+#define CERIA_GRAPH_H
+
+#include "../buffers/buffer.h"
+#include "../groups/lanes.h"
+#include "../jobs/spawn.h"
+
+/* Ways to run a round. */
+typedef enum ceria__pace {
+    CERIA__BY_EDGES, /* each node is a job, started by its last predecessor */
+    CERIA__IN_ORDER, /* one seat runs all */
+    CERIA__IN_LANES, /* each seat has a fixed share: see lanes.c */
+    CERIA__PACES
+} ceria__pace;
+
+/* A buffer that the graph uses. */
+typedef struct ceria__slot {
+    ceria_buffer *recorded;
+    size_t begin, end; /* of the bytes used */
+    size_t alignment;
+    bool is_written;
+    size_t span; /* its place among the views of a replay */
+
+    /* What the nodes point to now. */
+    ceria_buffer *buffer;
+    char *data;
+} ceria__slot;
+
+struct ceria_graph {
+    ceria__scope scope;
+    ceria__pool pool;
+    struct ceria_graph *next, **link; /* under the scheduler's buffers_mutex */
+
+    ceria__slot *slots;
+    size_t slot_count, slot_capacity, read_only_count;
+    ceria__regions slot_numbers; /* one byte at the address of each ceria_buffer; value: its slot */
+    uint32_t *view_slots;        /* for each view of each node */
+
+    size_t node_count, source_count, sink_count;
+    uint32_t *blockers; /* of each node at the start of a round */
+    ceria__job **sources;
+    bool is_plain;           /* every node is one call on the CPU, with no priority */
+    struct ceria__cue *cues; /* NULL unless it is plain */
+    ceria__lanes *lanes;     /* NULL unless it is plain and there is a gain in them */
+
+    ceria__lock tickets_lock;
+    struct ceria__ticket *tickets; /* payloads of past replays */
+
+    /* The replay in progress, which is scope.parent. */
+    ceria__job *replay;
+    size_t rounds_run;
+    ceria__pace pace;
+    uint64_t round_start, previous_time;
+    uint64_t last_time[CERIA__PACES], time_since[CERIA__PACES]; /* of a round, and in rounds since then */
+    _Alignas(CERIA__LINE) atomic_size_t unfinished;             /* sinks */
+};
+
+static inline ceria_graph *ceria__graph_of(const ceria__job *node) {
+    return (ceria_graph *)node->scope;
+}
+
+/* Nodes are in the order recorded. */
+static inline ceria__job *ceria__node_at(const ceria_graph *graph, size_t index) {
+    return ceria__record_of(&graph->pool, index << CERIA__FLAG_BITS);
+}
+
+static inline size_t ceria__node_number(const ceria__job *node) {
+    return ceria__index_of(ceria__job_id(node));
+}
+
+static inline ceria_span ceria__graph_token(ceria_graph *graph) {
+    return (ceria_span){graph, 1, 1, 0};
+}
+
+/* graph.c */
+
+/* Notes the buffers of a job that is about to be recorded. */
+ceria_status ceria__admit_node(ceria__scope *scope, ceria__draft *draft, ceria_error *error);
+
+ceria__slot *ceria__find_slot(const ceria_graph *graph, const ceria_buffer *buffer);
+
+/* The graph is of this scheduler, and the thread's spawns go to the root. */
+ceria_status ceria__check_graph_use(ceria_scheduler *scheduler, const ceria_graph *graph, ceria_error *error);
+
+void ceria__destroy_graphs(ceria_scheduler *scheduler);
+
+/* replay.c */
+
+/* What one replay was asked to do. Its block is also the replay job's payload. */
+typedef struct ceria__ticket {
+    ceria_graph *graph;
+    struct ceria__ticket *next;
+    size_t capacity; /* of the whole block */
+    size_t rounds;
+    bool (*until)(size_t rounds_run, void *data);
+    void *until_data;
+    bool is_running;
+    size_t change_count;
+    struct ceria__change {
+        ceria__job *node;
+        char *params;
+    } * changes;
+    struct ceria__binding {
+        ceria_buffer *buffer;
+        char *data;
+    } * bindings; /* for each slot */
+    _Alignas(16) unsigned char payload[];
+} ceria__ticket;
+
+static inline ceria__ticket *ceria__ticket_of(const ceria__job *replay) {
+    return (ceria__ticket *)((char *)ceria__job_extras(replay) - offsetof(ceria__ticket, payload));
+}
+
+static inline bool ceria__is_replaying(const ceria__job *replay) {
+    return ceria__ticket_of(replay)->is_running;
+}
+
+/* Keeps a ticket ready for the first replay. */
+bool ceria__stock_ticket(ceria_graph *graph);
+void ceria__return_ticket(ceria__job *replay);
+
+/* cues.c */
+
+/* Returns false when out of memory. The cues are one block, for free(). */
+bool ceria__write_cues(ceria_graph *graph);
+
+/* Call after changing a node's parameters. */
+void ceria__refresh_cue(ceria_graph *graph, const ceria__job *node);
+
+void ceria__run_in_order(ceria__seat *seat, ceria_graph *graph);
+
+/* rounds.c: those that return a job return the one to run next */
+
+ceria__job *ceria__start_replay(ceria__seat *seat, ceria__job *replay);
+ceria__job *ceria__continue_replay(ceria__seat *seat, ceria__job *replay, const ceria__goal *goal);
+
+/* Counts a sink as done. The graph may be gone afterwards. */
+ceria__job *ceria__end_part(ceria__seat *seat, ceria_graph *graph, bool wants_next);
+
+ceria__lanes_end ceria__end_lanes_round;
+
+#endif

@@ -1,0 +1,211 @@
+/* Checks a request for a replay, and spawns it as a job. */
+#include "../layer/layered.h"
+#include "graph.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The graph's token comes first among the outputs. A failed replay does not spoil it for the next. */
+static const ceria_arg token_arg = {
+    .role = CERIA_OUTPUT, .flags = CERIA_OVERWRITES, .name = "graph", .size = 1};
+static const ceria_task replay_task = {.name = "replay", .args = &token_arg, .arg_count = 1};
+
+static void shelve(ceria__ticket *ticket) {
+    ceria_graph *const graph = ticket->graph;
+    ceria__take_lock(&graph->tickets_lock);
+    ticket->next = graph->tickets;
+    graph->tickets = ticket;
+    ceria__unlock(&graph->tickets_lock);
+}
+
+void ceria__return_ticket(ceria__job *replay) {
+    shelve(ceria__ticket_of(replay));
+}
+
+/* After the payload come the bindings, the changes, and their parameters. */
+static ceria__ticket *take_ticket(ceria_graph *graph, size_t wait_count, size_t change_count,
+                                  size_t params_bytes) {
+    enum { SPARE_BYTES = 1024 }; /* so that a few waits and changes need no bigger block */
+    const size_t payload_bytes =
+        sizeof(ceria__extras) + ceria__bytes_before_params(graph->slot_count + 1, wait_count);
+    const size_t bytes = sizeof(ceria__ticket) + payload_bytes +
+                         graph->slot_count * sizeof(struct ceria__binding) +
+                         change_count * sizeof(struct ceria__change) + params_bytes;
+    ceria__take_lock(&graph->tickets_lock);
+    ceria__ticket *ticket = graph->tickets;
+    graph->tickets = ticket ? ticket->next : NULL;
+    ceria__unlock(&graph->tickets_lock);
+    size_t capacity = ticket ? ticket->capacity : 0;
+    if (!ticket || capacity < bytes) {
+        free(ticket);
+        ticket = malloc(capacity = bytes + SPARE_BYTES);
+    }
+    if (!ticket)
+        return NULL;
+    *ticket = (ceria__ticket){.graph = graph, .capacity = capacity, .change_count = change_count};
+    ticket->bindings = (struct ceria__binding *)(ticket->payload + payload_bytes);
+    ticket->changes = (struct ceria__change *)(ticket->bindings + graph->slot_count);
+    return ticket;
+}
+
+bool ceria__stock_ticket(ceria_graph *graph) {
+    ceria__ticket *const ticket = take_ticket(graph, 0, 0, 0);
+    if (ticket)
+        shelve(ticket);
+    return ticket != NULL;
+}
+
+static ceria_status refuse_swap(size_t index, const char *reason, ceria_error *error) {
+    return ceria_set_error(error, CERIA_INVALID, "swaps[%zu] of a replay: %s", index, reason);
+}
+
+static ceria_status bind(ceria__ticket *ticket, const ceria_swap *swaps, size_t index, ceria_error *error) {
+    const ceria_graph *const graph = ticket->graph;
+    const ceria_view *const recorded = &swaps[index].recorded, *const instead = &swaps[index].instead;
+    const ceria__slot *const slot = ceria__find_slot(graph, recorded->buffer);
+    if (!slot)
+        return refuse_swap(index, "the graph does not use the recorded buffer", error);
+    if (recorded->rows * recorded->row_bytes != slot->recorded->bytes)
+        return refuse_swap(index, "the recorded view is not its whole buffer", error);
+    if (!ceria__is_view_of(graph->scope.scheduler, instead))
+        return refuse_swap(index, "the other view is not part of a buffer of this scheduler", error);
+    if (instead->rows * instead->row_bytes != slot->recorded->bytes || !ceria__is_byte_range(instead))
+        return refuse_swap(index, "the other view is not a byte range of the same size", error);
+    if (slot->is_written && instead->buffer->is_const)
+        return refuse_swap(index, "the graph would write read-only memory", error);
+    char *const data = instead->buffer->data + ceria__rebased(instead).offset;
+    if (((uintptr_t)data - (uintptr_t)slot->recorded->data) % slot->alignment)
+        return refuse_swap(index, "the other view is not aligned to its elements", error);
+    if (slot->end > slot->begin) /* with no bytes in use, nothing would order its freeing after the replay */
+        ticket->bindings[slot - graph->slots] = (struct ceria__binding){instead->buffer, data};
+    return CERIA_OK;
+}
+
+/* The order among the nodes was found for buffers that do not overlap. */
+static ceria_status check_aliasing(const ceria_graph *graph, const ceria_span *spans, const ceria_swap *swaps,
+                                   size_t index, ceria_error *error) {
+    const ceria__slot *const slot = ceria__find_slot(graph, swaps[index].recorded.buffer);
+    const ceria__area area = ceria__span_area(&spans[slot->span]);
+    for (const ceria__slot *other = graph->slots; other < graph->slots + graph->slot_count; other++) {
+        const ceria__area other_area = ceria__span_area(&spans[other->span]);
+        if (other != slot && (slot->is_written || other->is_written) &&
+            ceria__areas_overlap(&area, &other_area))
+            return refuse_swap(index, "it overlaps another of the graph's buffers, and one is written",
+                               error);
+    }
+    return CERIA_OK;
+}
+
+static ceria_status bind_all(ceria__ticket *ticket, const ceria_replay_options *options, ceria_error *error) {
+    ceria_graph *const graph = ticket->graph;
+    for (size_t i = 0; i < graph->slot_count; i++)
+        ticket->bindings[i] =
+            (struct ceria__binding){graph->slots[i].recorded, graph->slots[i].recorded->data};
+    for (size_t i = 0; i < options->swap_count; i++)
+        if (bind(ticket, options->swaps, i, error) != CERIA_OK)
+            return CERIA_INVALID;
+    ceria_span *const spans = ceria__payload_spans(ticket->payload);
+    spans[graph->read_only_count] = ceria__graph_token(graph);
+    for (size_t i = 0; i < graph->slot_count; i++) {
+        const ceria__slot *const slot = &graph->slots[i];
+        const struct ceria__binding *const bound = &ticket->bindings[i];
+        if (slot->end > slot->begin && bound->buffer->is_wrapped && atomic_load(&bound->buffer->is_freed))
+            return ceria_set_error(error, CERIA_INVALID,
+                                   "a wrapped buffer of the graph was freed, and not swapped");
+        spans[slot->span] = (ceria_span){bound->data + slot->begin, slot->end - slot->begin, 1, 0};
+    }
+    for (size_t i = 0; i < options->swap_count; i++)
+        if (check_aliasing(graph, spans, options->swaps, i, error) != CERIA_OK)
+            return CERIA_INVALID;
+    return CERIA_OK;
+}
+
+static ceria_status measure_changes(const ceria_graph *graph, const ceria_replay_options *options,
+                                    size_t *bytes, ceria_error *error) {
+    if ((options->swap_count && !options->swaps) || (options->change_count && !options->changes))
+        return ceria_set_error(error, CERIA_INVALID, "a replay has a count of swaps or changes, but no list");
+    for (size_t i = 0; i < options->change_count; i++) {
+        const ceria_change *const change = &options->changes[i];
+        if (!ceria__is_handle_of(&graph->scope, change->job) || !change->params)
+            return ceria_set_error(error, CERIA_INVALID,
+                                   "changes[%zu] of a replay needs a job of its graph, and params", i);
+        const ceria__job *const node = ceria__record_of(&graph->pool, change->job.id);
+        if (node->task->check && ceria__check_change(node, change->params, error) != CERIA_OK)
+            return CERIA_INVALID;
+        *bytes += node->task->params_size;
+    }
+    return CERIA_OK;
+}
+
+static void copy_changes(ceria__ticket *ticket, const ceria_replay_options *options) {
+    const ceria_change *const changes = options->changes;
+    char *params = (char *)(ticket->changes + ticket->change_count);
+    for (size_t i = 0; i < options->change_count; i++) {
+        ceria__job *const node = ceria__record_of(&ticket->graph->pool, changes[i].job.id);
+        ticket->changes[i] =
+            (struct ceria__change){node, memcpy(params, changes[i].params, node->task->params_size)};
+        params += node->task->params_size;
+    }
+}
+
+/* The layer spawns the graph's jobs one by one. */
+static ceria_status rerun(ceria_scheduler *scheduler, const ceria__ticket *ticket,
+                          const ceria_replay_options *options, ceria_handle *handle, ceria_error *error) {
+    ceria_layer *const layer = ceria_enter_layer(scheduler);
+    if (!layer)
+        return ceria_set_error(error, CERIA_INVALID, "on several ranks, a callback may not replay");
+    const ceria_status status = layer->replay(layer, (const ceria_rerun *)ticket, options, handle, error);
+    ceria_leave_layer();
+    return status;
+}
+
+static ceria_status spawn_replay(ceria_scheduler *scheduler, ceria_graph *graph,
+                                 const ceria_replay_options *options, ceria_handle *handle,
+                                 ceria_error *error) {
+    if (ceria__check_graph_use(scheduler, graph, error) != CERIA_OK)
+        return CERIA_INVALID;
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    if (ceria__scope_for_spawn(scheduler, frame, error) != &scheduler->root)
+        return ceria_set_error(error, CERIA_INVALID, "a replay cannot be recorded");
+    if (atomic_load(&scheduler->is_closing))
+        return ceria_set_error(error, CERIA_CANCELLED, "the scheduler is closing");
+    const ceria_job source = {.wait_for = options->wait_for,
+                              .wait_count = options->wait_count,
+                              .done = options->done,
+                              .done_data = options->done_data};
+    ceria__draft draft = {.source = &source,
+                          .task = &replay_task,
+                          .in_count = (unsigned)graph->read_only_count,
+                          .out_count = (unsigned)(graph->slot_count + 1 - graph->read_only_count),
+                          .traits = CERIA__IS_REPLAY};
+    size_t params_bytes = 0;
+    if (ceria__check_waits(&scheduler->root, &draft, error) ||
+        measure_changes(graph, options, &params_bytes, error))
+        return CERIA_INVALID;
+    ceria__ticket *const ticket =
+        take_ticket(graph, options->wait_count, options->change_count, params_bytes);
+    if (!ticket)
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a replay");
+    ticket->rounds = options->rounds ? options->rounds : options->until ? SIZE_MAX : 1;
+    ticket->until = options->until;
+    ticket->until_data = options->until_data;
+    copy_changes(ticket, options);
+    draft.payload = ticket->payload;
+    ceria_status status = bind_all(ticket, options, error);
+    if (status == CERIA_OK)
+        status = scheduler->layer ? rerun(scheduler, ticket, options, handle, error)
+                                  : ceria__submit_here(scheduler, &draft, handle, error);
+    if (status != CERIA_OK || scheduler->layer)
+        shelve(ticket);
+    return status;
+}
+
+ceria_handle ceria_replay(ceria_scheduler *scheduler, ceria_graph *graph,
+                          const ceria_replay_options *options) {
+    static const ceria_replay_options defaults = {0};
+    ceria_handle handle = {0, 0};
+    ceria_error error;
+    if (spawn_replay(scheduler, graph, options ? options : &defaults, &handle, &error) != CERIA_OK)
+        ceria__refuse(scheduler, &error);
+    return handle;
+}

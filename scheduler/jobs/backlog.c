@@ -1,0 +1,263 @@
+/* Moves jobs out of a scope's backlog, and ends them. scope.h has the invariant.
+ *
+ * `blockers` of a job holds CERIA__UNORDERED from its spawn until it has been ordered, and keeps it if the
+ * job is taken solo. So whoever brings it to 0 has the only claim to run the job. */
+#include "../graphs/graph.h"
+#include "../groups/fusion.h"
+#include "../workers/brevity.h"
+
+#include <stdlib.h>
+
+bool ceria__is_drained(ceria__scope *scope) {
+    ceria__take_lock(&scope->lock);
+    const bool is_drained = ceria__pending_count(scope) == 0;
+    ceria__unlock(&scope->lock);
+    return is_drained;
+}
+
+/* Under the lock, with nothing in flight. */
+static CERIA__INLINE ceria__job *next_solo(ceria__scope *scope, bool only_brief) {
+    ceria__job *job = NULL;
+    if (scope->backlog.count && (!only_brief || ceria__is_known_brief(scope, scope->backlog.first))) {
+        job = ceria__shift_fused(&scope->backlog);
+        ceria__poke(&scope->backlog_count, scope->backlog.count);
+        ceria__poke(&scope->started, ceria__peek(&scope->started) + 1);
+    }
+    ceria__poke(&scope->solo, job);
+    return job;
+}
+
+ceria__job *ceria__take_solo(ceria__scope *scope, bool only_brief) {
+    ceria__take_lock(&scope->lock);
+    const bool is_quiet = !ceria__peek(&scope->solo) && !atomic_load(&scope->in_flight);
+    ceria__job *const job = is_quiet ? next_solo(scope, only_brief) : NULL;
+    const bool has_more = job && scope->backlog.count;
+    ceria__unlock(&scope->lock);
+    if (has_more)
+        ceria__announce_work(scope, 1, CERIA__ASLEEP);
+    return job;
+}
+
+static __attribute__((noinline)) void wake_if_due(ceria__scope *scope, unsigned awaited) {
+    const size_t enough = awaited & CERIA__AWAITS_ROOM ? scope->scheduler->max_pending / 2 : 0;
+    ceria__take_lock(&scope->lock);
+    const bool is_due = ceria__pending_count(scope) <= enough;
+    ceria__unlock(&scope->lock);
+    if (is_due) {
+        atomic_store(&scope->awaited, 0);
+        ceria__wake_waiters(scope);
+    }
+}
+
+static inline void wake_if_awaited(ceria__scope *scope) {
+    const unsigned awaited = atomic_load(&scope->awaited);
+    if (CERIA__RARELY(awaited))
+        wake_if_due(scope, awaited);
+}
+
+/* Takes jobs from the backlog. The solo job goes in flight before them, under the lock, where it cannot end.
+ */
+static ceria__job_list detach(ceria__scope *scope, size_t most) {
+    ceria__job_list batch = {0};
+    ceria__take_lock(&scope->lock);
+    ceria__job *const solo = ceria__peek(&scope->solo);
+    unsigned edges = 0;
+    if (scope->backlog.count && (!solo || ceria__order_job(scope, solo, &edges))) {
+        while (batch.count < most && scope->backlog.count)
+            ceria__append_job(&batch, ceria__shift_fused(&scope->backlog));
+        atomic_fetch_add(&scope->in_flight, batch.count + (solo != NULL));
+        ceria__poke(&scope->solo, NULL);
+        ceria__poke(&scope->backlog_count, scope->backlog.count);
+    }
+    ceria__unlock(&scope->lock);
+    return batch;
+}
+
+void ceria__put_back(ceria__scope *scope, ceria__job_list *batch) {
+    ceria__take_lock(&scope->lock);
+    atomic_fetch_sub(&scope->in_flight, batch->count);
+    ceria__append_jobs(batch, &scope->backlog);
+    scope->backlog = *batch;
+    ceria__poke(&scope->backlog_count, batch->count);
+    ceria__unlock(&scope->lock);
+}
+
+size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *ready) {
+    ceria__job_list batch = detach(scope, most);
+    size_t ordered = 0;
+    for (; batch.count; ordered++) {
+        ceria__job *const job = batch.first;
+        unsigned edges = 0;
+        if (CERIA__RARELY(!ceria__order_job(scope, job, &edges))) {
+            atomic_fetch_add(&job->blockers, edges);
+            ceria__put_back(scope, &batch);
+            break;
+        }
+        ceria__shift_job(&batch);
+        const unsigned surplus = CERIA__UNORDERED - edges;
+        if (!edges && atomic_load(&job->blockers) == CERIA__UNORDERED) {
+            ceria__poke(&job->blockers, 0);
+            ceria__append_job(ready, job);
+        } else if (atomic_fetch_sub(&job->blockers, surplus) == surplus) {
+            ceria__append_job(ready, job);
+        }
+    }
+    if (ceria__peek(&scope->backlog_count))
+        ceria__announce_work(scope, 1, CERIA__ASLEEP);
+    return ordered;
+}
+
+void ceria__offer_jobs(ceria__scope *scope, ceria__seat *seat, ceria__job_list *ready) {
+    scope = ceria__lasting_scope(scope);
+    const size_t count = ready->count;
+    ceria__job_list usual = {0};
+    for (ceria__job *job; (job = ceria__shift_job(ready));) {
+        if (job->priority)
+            ceria__push_jobs(&scope->ready, &(ceria__job_list){job, job, 1});
+        else
+            ceria__append_job(&usual, job);
+    }
+    if (usual.count)
+        ceria__push_jobs(seat && scope->depth == 0 ? &seat->ready : &scope->ready, &usual);
+    if (count)
+        ceria__announce_work(scope, count, CERIA__NAPPING);
+}
+
+static void leave_flight(ceria__scope *scope, size_t count) {
+    const size_t before = atomic_fetch_sub(&scope->in_flight, count);
+    if (CERIA__RARELY(before >= CERIA__MAX_IN_FLIGHT) && before - count < CERIA__MAX_IN_FLIGHT)
+        ceria__announce_work(scope, 1, CERIA__ASLEEP); /* the backlog counts as work again */
+    wake_if_awaited(scope);
+}
+
+void ceria__settle(ceria__seat *seat) {
+    if (seat->unsettled)
+        leave_flight(&seat->scheduler->root, seat->unsettled);
+    seat->unsettled = 0;
+}
+
+/* Once the last of them is released, a graph may end and be freed. */
+static ceria__job *release_successors(ceria__seat *seat, ceria__job *job, bool wants_next) {
+    ceria__scope *const scope = ceria__lasting_scope(job->scope);
+    ceria__job **const successors = ceria__successors(job), *next = NULL;
+    ceria__job_list ready = {0};
+    for (size_t i = 0, count = ceria__successor_count(job); i < count; i++) {
+        ceria__job *const later = successors[i];
+        if (atomic_fetch_sub(&later->blockers, 1) != 1)
+            continue;
+        if (wants_next && !next && later->priority == 0 && !ceria__has_jobs(&scope->ready, 1))
+            next = later;
+        else
+            ceria__append_job(&ready, later);
+    }
+    if (ready.count)
+        ceria__offer_jobs(scope, seat, &ready);
+    return next;
+}
+
+void ceria__release_payload(ceria__job *job) {
+    ceria__extras *const extras = ceria__job_extras(job);
+    for (unsigned held = extras ? extras->held_buffers : 0; held; held &= held - 1)
+        ceria__let_go(extras->buffers[__builtin_ctz(held)]);
+    if (extras)
+        free(extras->fusion);
+    if (job->traits & CERIA__IS_REPLAY)
+        ceria__return_ticket(job);
+    else if (job->traits & CERIA__OWNS_PAYLOAD)
+        free(extras ? (void *)extras : job->spans);
+}
+
+static void release_payload(ceria__job *job) {
+    if (CERIA__RARELY(job->traits & (CERIA__OWNS_PAYLOAD | CERIA__IS_REPLAY)))
+        ceria__release_payload(job);
+}
+
+static ceria__job *end_ordered(ceria__seat *seat, ceria__job *job, bool wants_next) {
+    release_payload(job); /* first, for a replay's graph may be freed as soon as it is seen to end */
+    uint64_t state = ceria__peek(&job->state);
+    for (unsigned turn = 0;; turn++) {
+        state &= ~(uint64_t)CERIA__LINKING;
+        if (atomic_compare_exchange_weak(&job->state, &state, state | CERIA__ENDED))
+            break;
+        ceria__back_off(turn);
+    }
+    if (CERIA__RARELY(state & CERIA__WATCHED))
+        ceria__wake_waiters(job->scope);
+    ceria__job *const next = release_successors(seat, job, wants_next);
+    if (ceria__has_far_successors(job))
+        free(job->successors.far.jobs);
+    ceria__give_record(job->scope->pool, &seat->cache, job);
+    return next;
+}
+
+ceria__job *ceria__end_in_flight(ceria__seat *seat, ceria__job *job, bool wants_next) {
+    ceria__scope *const scope = job->scope;
+    ceria__job *const next = end_ordered(seat, job, wants_next);
+    if (scope->depth > 0)
+        leave_flight(scope, 1);
+    else if (++seat->unsettled >= seat->scheduler->settle_batch)
+        ceria__settle(seat);
+    return next;
+}
+
+void ceria__end_followers(ceria__seat *seat, ceria__job *leader) {
+    ceria__fusion *const fusion = ceria__job_fusion(leader);
+    const size_t count = fusion->count;
+    if (!(leader->traits & CERIA__IS_NODE)) {
+        ceria__take_lock(&leader->scope->lock); /* under which a solo leader is ordered by their views */
+        fusion->count = 1;
+        ceria__unlock(&leader->scope->lock);
+    }
+    for (size_t i = 1; i < count; i++) {
+        if (leader->traits & CERIA__IS_NODE)
+            release_successors(seat, fusion->stages[i].job, false);
+        else
+            end_ordered(seat, fusion->stages[i].job, false);
+    }
+}
+
+static ceria__job *end_node(ceria__seat *seat, ceria__job *node, bool wants_next) {
+    ceria_graph *const graph = ceria__graph_of(node);
+    ceria__poke(&node->blockers, graph->blockers[ceria__node_number(node)]);
+    return node->near_count ? release_successors(seat, node, wants_next)
+                            : ceria__end_part(seat, graph, wants_next);
+}
+
+/* A worker that took over short jobs gives them back when their spawner turns out to be still at it. */
+static bool is_spawner_back(ceria__seat *seat, const ceria__scope *scope) {
+    const uint64_t spawned = ceria__peek(&scope->spawned), seen = seat->seen_spawns;
+    seat->seen_spawns = spawned;
+    return spawned > seen && ceria__peek(&scope->is_brief);
+}
+
+ceria__job *ceria__end_job(ceria__seat *seat, ceria__job *job, bool wants_next, bool only_brief) {
+    ceria__scope *const scope = job->scope;
+    if (CERIA__RARELY(job->traits & CERIA__IS_NODE))
+        return end_node(seat, job, wants_next);
+    if (ceria__peek(&job->blockers) == 0)
+        return ceria__end_in_flight(seat, job, wants_next && !only_brief);
+    ceria__take_lock(&scope->lock);
+    if (CERIA__RARELY(ceria__peek(&scope->solo) != job)) {
+        ceria__unlock(&scope->lock);
+        return ceria__end_in_flight(seat, job, wants_next && !only_brief);
+    }
+
+    /* A cancellation may be lost here, when it is too late anyway. */
+    const uint64_t state = ceria__peek(&job->state);
+    atomic_store_explicit(&job->state, state | CERIA__ENDED, memory_order_release);
+    release_payload(job);
+    ceria__give_record(scope->pool, scope->depth ? &seat->cache : &scope->pool->cache, job);
+    ceria__job *next = NULL;
+    if (!scope->backlog.count && !atomic_load(&scope->in_flight))
+        atomic_store_explicit(&scope->drained_at, ceria__peek(&scope->spawned), memory_order_release);
+    else if (wants_next && (seat == scope->seat || !is_spawner_back(seat, scope)) &&
+             !(CERIA__RARELY(ceria__wants_batch(scope)) && scope->backlog.count >= CERIA__MIN_BATCH))
+        next = next_solo(scope, only_brief);
+    if (!next)
+        ceria__poke(&scope->solo, NULL);
+    ceria__unlock(&scope->lock);
+    if (CERIA__RARELY(state & CERIA__WATCHED))
+        ceria__wake_waiters(scope);
+    wake_if_awaited(scope);
+    return next;
+}

@@ -1,0 +1,108 @@
+#include "draft.h"
+
+#include "../devices/device.h"
+#include "../workers/work.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+ceria_status ceria__reject(const ceria_task *task, ceria_error *error, const char *format, ...) {
+    if (error) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(error->message, sizeof error->message, format, arguments);
+        va_end(arguments);
+        ceria__name_failure(task, CERIA_INVALID, error);
+    }
+    return CERIA_INVALID;
+}
+
+static bool has_device_body(const ceria_task *task) {
+    return task->body || task->entry;
+}
+
+ceria_status ceria__check_task(const ceria_task *task, ceria_error *error) {
+    if (!task->name)
+        return ceria_set_error(error, CERIA_INVALID, "a task has no name");
+    if (!task->run && !has_device_body(task))
+        return ceria__reject(task, error, "it has no body");
+    if (task->params_size > CERIA__MAX_PARAMS_BYTES)
+        return ceria__reject(task, error, "params may have only %d bytes", CERIA__MAX_PARAMS_BYTES);
+    if (task->arg_count && !task->args)
+        return ceria__reject(task, error, "it has an arg_count but no args");
+    return CERIA_OK;
+}
+
+static ceria_status draft_device(ceria_scheduler *scheduler, ceria__draft *draft, ceria_error *error) {
+    const ceria_job *const job = draft->source;
+    const ceria_task *const task = draft->task;
+    draft->device = scheduler->default_device;
+    const ceria_status status =
+        job->device ? ceria__open_device(scheduler, job->device, &draft->device, error) : CERIA_OK;
+    if (status != CERIA_OK)
+        return status;
+    const bool is_one_cpu_call = !(job->range[0] | job->range[1] | job->range[2]) && !task->grain;
+    if (draft->device)
+        draft->device = is_one_cpu_call ? NULL : ceria__device_for(scheduler->devices, draft->device, task);
+    return task->run || draft->device ? CERIA_OK : ceria__reject(task, error, "it has no body for the CPU");
+}
+
+ceria_status ceria__draft_unusual(ceria_scheduler *scheduler, ceria__draft *draft, ceria_error *error) {
+    const ceria_job *const job = draft->source;
+    if (!job->task == !job->name)
+        return ceria_set_error(error, CERIA_INVALID, "a job needs either a task or a task's name");
+    draft->task = job->task ? job->task : ceria__find_task(scheduler, job->name);
+    if (!draft->task)
+        return ceria_set_error(error, CERIA_NOT_FOUND, "no task \"%s\" is in the task_init table", job->name);
+    if (ceria__check_task(draft->task, error) != CERIA_OK)
+        return CERIA_INVALID;
+    if (job->priority < -CERIA_MAX_PRIORITY || job->priority > CERIA_MAX_PRIORITY)
+        return ceria__reject(draft->task, error, "a priority of %d is not within %d of 0", job->priority,
+                             CERIA_MAX_PRIORITY);
+    return draft_device(scheduler, draft, error);
+}
+
+ceria_status ceria__draft_range(ceria__draft *draft, ceria_error *error) {
+    const size_t *const given = draft->source->range, x = given[0], y = given[1], z = given[2];
+    draft->range[0] = x;
+    draft->range[1] = y || z ? y : 1;
+    draft->range[2] = z ? z : 1;
+    size_t total = 0;
+    if (__builtin_mul_overflow(x, draft->range[1], &total) ||
+        __builtin_mul_overflow(total, draft->range[2], &total) || total > PTRDIFF_MAX)
+        return ceria__reject(draft->task, error, "a range of %zu x %zu x %zu has too many indices", x, y, z);
+    draft->traits = !total                                    ? CERIA__IS_EMPTY
+                    : total > 1 && total > draft->task->grain ? CERIA__HAS_CHUNKS
+                                                              : 0;
+    return CERIA_OK;
+}
+
+/* Gives it the views' shapes alone, since their bytes may be in use. */
+static ceria_status ask_task(const ceria_task *task, ceria_call call, const ceria_span *spans,
+                             size_t in_count, size_t view_count, ceria_error *error) {
+    ceria_span shapes[CERIA__MAX_VIEWS];
+    for (size_t i = 0; i < view_count; i++)
+        shapes[i] = (ceria_span){NULL, spans[i].row_bytes, spans[i].rows, spans[i].pitch};
+    for (size_t axis = 0; axis < 3; axis++)
+        call.end[axis] = call.range[axis];
+    ceria_error reason;
+    reason.message[0] = '\0';
+    call.in = shapes;
+    call.out = shapes + in_count;
+    call.error = &reason;
+    return task->check(&call) == CERIA_OK ? CERIA_OK : ceria__reject(task, error, "%s", reason.message);
+}
+
+ceria_status ceria__check_draft(const ceria__draft *draft, ceria_error *error) {
+    const ceria_call call = {.range = draft->range, .params = draft->source->params};
+    return draft->traits & CERIA__IS_EMPTY ? CERIA_OK
+                                           : ask_task(draft->task, call, draft->spans, draft->in_count,
+                                                      draft->in_count + draft->out_count, error);
+}
+
+ceria_status ceria__check_change(const ceria__job *node, const void *params, ceria_error *error) {
+    const ceria_call call = {.range = node->range, .params = params};
+    return node->traits & CERIA__IS_EMPTY
+               ? CERIA_OK
+               : ask_task(node->task, call, node->spans, node->in_count, ceria__view_count(node), error);
+}

@@ -1,0 +1,100 @@
+/* Checks a job's description against its task. The usual job has little to check, so that part is inlined. */
+#ifndef CERIA_DRAFT_H
+#define CERIA_DRAFT_H
+
+#include "../scheduler.h"
+
+enum { CERIA__MAX_VIEWS = CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS, CERIA__MAX_PARAMS_BYTES = 1 << 20 };
+
+/* A job that has been checked. */
+typedef struct ceria__draft {
+    const ceria_job *source; /* for its params, waits, priority and callback */
+    const ceria_task *task;
+    unsigned in_count, out_count, traits;
+    size_t range[3];
+    size_t first_line, end_line; /* set only for a strip */
+    struct ceria__device *device;
+    void *payload; /* of a replay, which already holds its spans */
+    ceria_span spans[CERIA__MAX_VIEWS];
+    struct ceria_buffer *buffers[CERIA__MAX_VIEWS];
+} ceria__draft;
+
+/* What is asked of a view's address. An element's alignment divides its size, and is seldom above 8. */
+static inline size_t ceria__alignment_of(const ceria_arg *arg) {
+    const size_t sizes = arg->size ? arg->size | 8 : 1;
+    return sizes & -sizes;
+}
+
+/* Returns CERIA_INVALID, with the task's name before the message. */
+ceria_status ceria__reject(const ceria_task *task, ceria_error *error, const char *format, ...)
+    __attribute__((cold, format(printf, 3, 4)));
+
+ceria_status ceria__check_task(const ceria_task *task, ceria_error *error);
+
+/* Finds the task and the device, and checks what only unusual jobs and tasks have. */
+ceria_status ceria__draft_unusual(ceria_scheduler *scheduler, ceria__draft *draft, ceria_error *error);
+
+ceria_status ceria__draft_range(ceria__draft *draft, ceria_error *error);
+
+/* These two ask the task's own `check`: about a new job, and about other parameters for a recorded one. */
+ceria_status ceria__check_draft(const ceria__draft *draft, ceria_error *error);
+ceria_status ceria__check_change(const ceria__job *node, const void *params, ceria_error *error);
+
+ceria_status ceria__draft_views(const ceria__scope *scope, ceria__draft *draft, ceria_error *error);
+
+static inline ceria_status ceria__check_waits(const ceria__scope *scope, const ceria__draft *draft,
+                                              ceria_error *error) {
+    const ceria_handle *const handles = draft->source->wait_for;
+    const size_t count = draft->source->wait_count;
+    if (CERIA__RARELY(count > CERIA_MAX_PENDING || (count && !handles)))
+        return ceria__reject(draft->task, error, "wait_for needs wait_count handles, at most %d",
+                             CERIA_MAX_PENDING);
+    for (size_t i = 0; i < count; i++)
+        if (CERIA__RARELY(!ceria__is_handle_of(scope, handles[i])) && handles[i].id)
+            return ceria__reject(draft->task, error,
+                                 "wait_for[%zu] was not spawned by the same program, body or recording", i);
+    return CERIA_OK;
+}
+
+static inline bool ceria__is_usual_task(const ceria_task *task) {
+    return task->name && task->run && task->params_size <= CERIA__MAX_PARAMS_BYTES &&
+           (task->args || !task->arg_count);
+}
+
+/* Checks a job that is meant for `scope`. */
+static CERIA__INLINE ceria_status ceria__draft_job(const ceria__scope *scope, const ceria_job *job,
+                                                   ceria__draft *draft, ceria_error *error) {
+    if (CERIA__RARELY(!job)) {
+        ceria_set_error(error, CERIA_INVALID, "there is no job to spawn");
+        return CERIA_INVALID;
+    }
+    draft->source = job;
+    draft->task = job->task;
+    draft->in_count = draft->out_count = 0;
+    draft->device = NULL;
+    ceria_status status = CERIA_OK;
+    if (CERIA__RARELY(!job->task || job->name || job->device || job->priority ||
+                      scope->scheduler->default_device || !ceria__is_usual_task(job->task)) &&
+        (status = ceria__draft_unusual(scope->scheduler, draft, error)) != CERIA_OK)
+        return status;
+    const ceria_task *const task = draft->task;
+    if (CERIA__RARELY(!job->params && task->params_size)) {
+        ceria__reject(task, error, "its params are missing");
+        return CERIA_INVALID;
+    }
+
+    if (job->range[0] | job->range[1] | job->range[2]) {
+        status = ceria__draft_range(draft, error);
+    } else {
+        draft->range[0] = 0;
+        draft->range[1] = draft->range[2] = 1;
+        draft->traits = task->grain ? CERIA__IS_EMPTY : 0;
+    }
+    if (status == CERIA_OK && (task->arg_count || job->in[0].buffer || job->out[0].buffer))
+        status = ceria__draft_views(scope, draft, error);
+    if (CERIA__RARELY(task->check) && status == CERIA_OK)
+        status = ceria__check_draft(draft, error);
+    return status == CERIA_OK && job->wait_count ? ceria__check_waits(scope, draft, error) : status;
+}
+
+#endif

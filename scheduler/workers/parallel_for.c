@@ -1,0 +1,125 @@
+/* The one-call parallel loop: a job without views, which its caller starts at once. */
+#include "../jobs/spawn.h"
+
+enum {
+    FEWEST_PARTS = 32,
+    MOST_PARTS = 1024,
+    PART_INDICES = 2048,      /* so that a plain vector loop dwarfs the call */
+    SHORT_NANOSECONDS = 2000, /* a loop that takes less would lose by being shared */
+    TRIAL_SHARE = 8,
+};
+
+typedef struct loop {
+    void (*body)(size_t begin, size_t end, void *data);
+    void *data;
+    size_t count, step, part_count;
+    size_t first_part; /* of the job */
+} loop;
+
+static void run_parts(const loop *all, size_t first, size_t end) {
+    for (size_t part = first; part < end; part++) {
+        const size_t begin = part * all->step, left = all->count - begin;
+        all->body(begin, begin + (left < all->step ? left : all->step), all->data);
+    }
+}
+
+static ceria_status run_share(const ceria_call *call) {
+    const loop *const all = call->params;
+    run_parts(all, all->first_part + call->begin[0], all->first_part + call->end[0]);
+    return CERIA_OK;
+}
+
+static const ceria_task shared_task = {.name = "ceria_for", .params_size = sizeof(loop), .run = run_share};
+
+/* Runs the first parts of a loop that is likely to be short, and the rest too if that turns out right. */
+static ceria_status run_trial(const ceria_call *call) {
+    loop *const all = *(loop *const *)call->params;
+    if (call->scheduler->seat_count > 1) {
+        const uint64_t start = ceria__now();
+        all->first_part = (all->part_count - 1) / TRIAL_SHARE + 1;
+        run_parts(all, 0, all->first_part);
+        if ((ceria__now() - start) * all->part_count > SHORT_NANOSECONDS * all->first_part)
+            return CERIA_OK;
+    }
+    run_parts(all, all->first_part, all->part_count);
+    all->first_part = all->part_count;
+    return CERIA_OK;
+}
+
+static const ceria_task trial_task = {.name = "ceria_for", .params_size = sizeof(void *), .run = run_trial};
+
+static const ceria_job *with_params(ceria_job *source, const void *params) {
+    source->params = params;
+    source->wait_count = 0;
+    source->priority = 0;
+    source->done = NULL;
+    return source;
+}
+
+/* Without a seat the job takes the long way, through the backlog. */
+static ceria_status run_job(ceria__scope *scope, ceria__seat *seat, const ceria_task *task,
+                            const void *params, size_t parts, ceria_handle *handle, ceria_error *error) {
+    ceria_job source; /* these two are big, and mostly not read */
+    ceria__draft draft;
+    draft.source = with_params(&source, params);
+    draft.task = task;
+    draft.in_count = draft.out_count = 0;
+    draft.traits = parts > 1 ? CERIA__HAS_CHUNKS : 0;
+    draft.range[0] = parts;
+    draft.range[1] = draft.range[2] = 1;
+    draft.device = NULL;
+    if (!seat)
+        return ceria__submit_here(scope->scheduler, &draft, handle, error);
+    ceria__job *const job = ceria__make_loose_job(scope, seat, &draft);
+    if (!job)
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a loop");
+    const ceria__goal goal = ceria__goal_of_job(scope, handle->id = ceria__job_id(job));
+    ceria__run_jobs(seat, job, &goal);
+    if (!ceria__has_ended(&goal))
+        ceria__work(seat, &goal);
+    return CERIA_OK;
+}
+
+static ceria_status run_in_seat(ceria__scope *scope, ceria__seat *seat, loop *all, ceria_error *error) {
+    ceria_handle handle = {0, 0};
+    ceria_status status = CERIA_OK;
+    const bool is_tried = seat->short_loop == all->body || scope->scheduler->seat_count == 1;
+    if (is_tried)
+        status = run_job(scope, seat, &trial_task, &all, 1, &handle, error);
+    if (is_tried && (status || (status = ceria__report_job(scope, handle.id, error)) ||
+                     all->first_part == all->part_count))
+        return status;
+    const uint64_t start = ceria__now();
+    status = run_job(scope, seat, &shared_task, all, all->part_count - all->first_part, &handle, error);
+    /* Sharing has its own cost, which a short loop cannot be told from. A trial wastes little if that is all.
+     */
+    seat->short_loop = !is_tried && ceria__now() - start < 2 * (uint64_t)SHORT_NANOSECONDS ? all->body : NULL;
+    return status ? status : ceria__report_job(scope, handle.id, error);
+}
+
+ceria_status ceria_for(ceria_scheduler *scheduler, size_t count, void (*body)(size_t, size_t, void *),
+                       void *data, ceria_error *error) {
+    ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
+    if (!scope)
+        return ceria__why_no_scope(scheduler);
+    if (!body || !count)
+        return body ? CERIA_OK : ceria_set_error(error, CERIA_INVALID, "a loop needs a body");
+    const size_t wanted = count / PART_INDICES;
+    const size_t step = (count - 1) / (wanted < FEWEST_PARTS ? FEWEST_PARTS
+                                       : wanted < MOST_PARTS ? wanted
+                                                             : MOST_PARTS) +
+                        1;
+    loop all = {body, data, count, step, (count - 1) / step + 1, 0};
+
+    const ceria__frame *const frame = ceria__frame_in(scheduler);
+    ceria__seat *const seat = frame ? frame->seat : ceria__arrive_as_guest(scheduler);
+    if (!seat) {
+        ceria_handle handle;
+        const ceria_status status = run_job(scope, NULL, &shared_task, &all, all.part_count, &handle, error);
+        return status ? status : ceria__await_job(scope, handle.id, 0, error);
+    }
+    const ceria_status status = run_in_seat(scope, seat, &all, error);
+    if (!frame)
+        ceria__leave_as_guest(seat);
+    return status;
+}

@@ -1,0 +1,246 @@
+/* Where a seat looks for jobs, nearest first. */
+#include "../groups/lanes.h"
+#include "../layer/layered.h"
+#include "../observe/log.h"
+#include "brevity.h"
+
+enum {
+    SPIN_NANOSECONDS = 150000, /* before resting */
+    YIELD_NANOSECONDS = 20000, /* before a worker offers its core to other threads */
+    ORDER_BATCH = 64,
+    STEAL_BATCH = 32,
+    POLLS_PER_CLOCK = 8,
+    SPAWNS_TO_MAKE_WAY = 256,
+};
+
+/* Short jobs cost far less when their spawner runs them, which it cannot while the standby has its seat. */
+static bool is_chasing_spawner(const ceria__goal *goal) {
+    const ceria__scope *const root = goal->scope;
+    return ceria__peek(&root->is_brief) && ceria__peek(&root->spawned) - goal->id >= SPAWNS_TO_MAKE_WAY &&
+           ceria__peek(&root->backlog_count) < ORDER_BATCH && !ceria__peek(&root->scheduler->absentees);
+}
+
+bool ceria__is_reached(const ceria__goal *goal) {
+    const ceria_scheduler *const scheduler = goal->scope->scheduler;
+    switch (goal->kind) {
+    case CERIA__UNTIL_ENDED:
+        return ceria__has_ended(goal);
+    case CERIA__UNTIL_FEWER:
+        return ceria__pending_count(goal->scope) <= goal->count &&
+               (goal->count || ceria__is_drained(goal->scope));
+    case CERIA__UNTIL_IDLE:
+        return atomic_load(&scheduler->guests_in_lobby) || atomic_load(&scheduler->is_stopping) ||
+               is_chasing_spawner(goal);
+    default:
+        return atomic_load(&scheduler->is_stopping);
+    }
+}
+
+void ceria__watch(const ceria__goal *goal) {
+    ceria__scope *const scope = goal->scope;
+    ceria__take_lock(&scope->lock); /* a solo job ends under it */
+    if (goal->kind == CERIA__UNTIL_ENDED)
+        ceria__flag_job(&scope->scheduler->pool, goal->id, CERIA__WATCHED);
+    else if (goal->kind == CERIA__UNTIL_FEWER)
+        atomic_fetch_or(&scope->awaited, goal->count ? CERIA__AWAITS_ROOM : CERIA__AWAITS_END);
+    ceria__unlock(&scope->lock);
+}
+
+typedef struct search {
+    ceria__seat *seat;
+    const ceria__goal *goal;
+    ceria__job *job;   /* the one to run; it may be NULL even though the search got something done */
+    bool is_undecided; /* about a backlog, so it should look again before resting */
+} search;
+
+static bool pop(search *look, ceria__queue *queue, int least_priority) {
+    look->job = ceria__pop_job(queue, least_priority);
+    return look->job != NULL;
+}
+
+static bool is_quiet(const ceria__scope *scope) {
+    return !ceria__peek(&scope->solo) && !ceria__peek(&scope->in_flight);
+}
+
+static bool has_room_in_flight(const ceria__scope *scope) {
+    return atomic_load(&scope->in_flight) < CERIA__MAX_IN_FLIGHT;
+}
+
+ceria__job *ceria__take_backlog(ceria__seat *seat, ceria__scope *scope, bool only_brief) {
+    ceria__job *const lane = ceria__wants_batch(scope) ? ceria__start_batch(seat) : NULL;
+    return lane ? lane : ceria__take_solo(scope, only_brief);
+}
+
+static bool take_from_backlog(search *look, ceria__scope *scope) {
+    ceria__seat *const seat = look->seat;
+    const bool is_at_home = seat == scope->seat && look->goal->kind != CERIA__UNTIL_IDLE;
+    const bool is_watched =
+        ceria__peek(&scope->is_brief) && seat->scheduler->seat_count > 1 && !(is_at_home && is_quiet(scope));
+    if (is_watched) {
+        const ceria__flow flow = ceria__watch_flow(scope);
+        look->is_undecided |= flow == CERIA__UNDECIDED;
+        if (flow != CERIA__STALLED)
+            return false;
+    }
+    if (!ceria__peek(&scope->backlog_count) ||
+        (!is_at_home && ceria__peek(&scope->may_fuse_more) && ceria__is_growing(scope)))
+        return false;
+    if (is_quiet(scope)) {
+        seat->seen_spawns = ceria__peek(&scope->spawned);
+        look->job = ceria__take_backlog(seat, scope, false);
+        return look->job != NULL;
+    }
+    if (is_watched)
+        ceria__poke(&scope->is_brief, false); /* whatever is running is not */
+    if (!has_room_in_flight(scope))
+        return false;
+    if (!ceria__try_lock(&scope->order_lock))
+        return false;
+    ceria__job_list ready = {0};
+    const size_t ordered = ceria__order_backlog(scope, ORDER_BATCH, &ready);
+    ceria__unlock(&scope->order_lock);
+    if (ready.count && ready.first->priority == 0)
+        look->job = ceria__shift_job(&ready);
+    ceria__offer_jobs(scope, seat, &ready);
+    return ordered > 0;
+}
+
+static bool take_from_scope(search *look, ceria__scope *scope) {
+    return pop(look, &scope->ready, 0) || take_from_backlog(look, scope) ||
+           pop(look, &scope->ready, -CERIA_MAX_PRIORITY);
+}
+
+static bool steal_ready(search *look, ceria__seat *victim) {
+    ceria__job_list jobs = ceria__pop_jobs(&victim->ready, 0, STEAL_BATCH);
+    look->job = ceria__shift_job(&jobs);
+    ceria__offer_jobs(&victim->scheduler->root, look->seat, &jobs);
+    return look->job != NULL;
+}
+
+/* The shallowest children are likely to be the most work. */
+static bool steal_children(search *look, ceria__seat *victim) {
+    const unsigned open = atomic_load(&victim->open_levels);
+    const unsigned least_depth = look->goal->scope->depth;
+    for (unsigned level = least_depth ? least_depth - 1 : 0; level < open; level++) {
+        ceria__scope *const scope = atomic_load(&victim->levels[level].children);
+        if (scope && take_from_scope(look, scope))
+            return true;
+        if (look->is_undecided)
+            break;
+    }
+    return false;
+}
+
+static ceria__seat *seat_after(const ceria__seat *seat, unsigned distance) {
+    const unsigned index = seat->index + distance, count = seat->scheduler->seat_count;
+    return &seat->scheduler->seats[index < count ? index : index - count];
+}
+
+static bool find_work(search *look) {
+    ceria__seat *const seat = look->seat;
+    ceria__scope *const home = look->goal->scope;
+    const bool is_top = home->depth == 0;
+    const unsigned seat_count = seat->scheduler->seat_count;
+    if (is_top ? pop(look, &home->ready, 0) || pop(look, &seat->ready, 0) : take_from_scope(look, home))
+        return true;
+    if (CERIA__RARELY(look->goal->deadline)) /* a stranger's job might outlast it */
+        return ceria__join_range(seat, seat, look->goal, &look->job);
+    if (is_top && seat->unsettled) {
+        ceria__settle(seat);
+        return true; /* that may have been the goal */
+    }
+    for (unsigned i = 0; i < seat_count; i++) {
+        ceria__seat *const victim = seat_after(seat, i);
+        if (ceria__join_range(seat, victim, look->goal, &look->job))
+            return true;
+    }
+    if (is_top && take_from_backlog(look, home))
+        return true;
+    for (unsigned i = 1; is_top && i < seat_count; i++)
+        if (steal_ready(look, seat_after(seat, i)))
+            return true;
+    if (is_top && pop(look, &home->ready, -CERIA_MAX_PRIORITY))
+        return true;
+    for (unsigned i = 1; i < seat_count; i++)
+        if (steal_children(look, seat_after(seat, i)))
+            return true;
+    return false;
+}
+
+void ceria__work(ceria__seat *seat, const ceria__goal *goal) {
+    ceria_layer *const layer = seat->scheduler->layer;
+    uint64_t idle_since = 0;
+    bool has_rested = false;
+    ceria__slice wait; /* is no part of the time of a body that waits */
+    ceria__begin_slice(seat->log, &wait, NULL);
+    for (unsigned polls = 0; !ceria__is_reached(goal);) {
+        search look = {seat, goal, NULL, false};
+        if (find_work(&look)) {
+            ceria__run_jobs(seat, look.job, goal);
+            idle_since = polls = 0;
+            if (CERIA__RARELY(goal->deadline) && ceria__now() >= goal->deadline)
+                break;
+            continue;
+        }
+        ceria__pause();
+        if (CERIA__RARELY(layer))
+            layer->idle(layer);
+        if (++polls % POLLS_PER_CLOCK)
+            continue;
+        const uint64_t now = ceria__now();
+        idle_since = idle_since ? idle_since : now;
+        const bool is_tired = now - idle_since >= SPIN_NANOSECONDS && !look.is_undecided &&
+                              (!CERIA__RARELY(layer) || layer->lets_rest(layer));
+        if ((goal->deadline && now >= goal->deadline) || (is_tired && goal->kind == CERIA__UNTIL_IDLE))
+            break;
+        if (is_tired) {
+            ceria__rest_seat(seat, goal);
+            has_rested = true;
+        } else if (now - idle_since >= YIELD_NANOSECONDS && goal->kind == CERIA__UNTIL_STOPPED) {
+            sched_yield();
+        }
+    }
+    ceria__end_slice(seat->log, &wait);
+    if (goal->scope->depth == 0)
+        ceria__settle(seat);
+    /* It may have been woken for work that it now leaves. */
+    if (has_rested && ceria__has_work(seat->scheduler, goal->scope->depth, true))
+        ceria__wake_seats(seat->scheduler, CERIA_MAX_DEPTH, seat->scheduler->seat_count, CERIA__NAPPING);
+}
+
+void ceria__work_while_brief(ceria__seat *seat, const ceria__goal *goal) {
+    ceria__scope *const scope = goal->scope;
+    ceria__job *job = is_quiet(scope) ? ceria__take_backlog(seat, scope, scope->depth == 0) : NULL;
+    for (; job; job = scope->depth ? NULL : ceria__pop_lane(&seat->ready))
+        ceria__run_jobs(seat, job, goal);
+}
+
+static bool has_jobs_locked(ceria__queue *queue) {
+    ceria__take_lock(&queue->lock);
+    const bool has_jobs = ceria__has_jobs(queue, -CERIA_MAX_PRIORITY);
+    ceria__unlock(&queue->lock);
+    return has_jobs;
+}
+
+static bool has_work_in(ceria__scope *scope, bool counts_backlog) {
+    ceria__take_lock(&scope->lock);
+    const bool has_backlog = scope->backlog.count > 0 && has_room_in_flight(scope);
+    ceria__unlock(&scope->lock);
+    return (counts_backlog && has_backlog) || has_jobs_locked(&scope->ready);
+}
+
+bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool counts_backlogs) {
+    if (least_depth == 0 && has_work_in(&scheduler->root, counts_backlogs))
+        return true;
+    for (ceria__seat *seat = scheduler->seats; seat < scheduler->seats + scheduler->seat_count; seat++) {
+        if ((least_depth == 0 && has_jobs_locked(&seat->ready)) || ceria__has_chunks_left(seat, least_depth))
+            return true;
+        const unsigned open = atomic_load(&seat->open_levels);
+        for (unsigned level = least_depth ? least_depth - 1 : 0; level < open; level++) {
+            ceria__scope *const scope = atomic_load(&seat->levels[level].children);
+            if (scope && has_work_in(scope, counts_backlogs))
+                return true;
+        }
+    }
+    return false;
+}

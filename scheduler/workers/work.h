@@ -1,0 +1,191 @@
+/* Finding jobs, running them, and resting when there are none. */
+#ifndef CERIA_WORK_H
+#define CERIA_WORK_H
+
+#include "../scheduler.h"
+
+/* What a thread works towards. */
+typedef struct ceria__goal {
+    enum {
+        CERIA__UNTIL_STOPPED, /* a worker */
+        CERIA__UNTIL_IDLE,  /* the standby, which makes way for a guest or a spawner; it came at spawn `id` */
+        CERIA__UNTIL_ENDED, /* job `id` of `scope` */
+        CERIA__UNTIL_FEWER, /* no more than `count` jobs of `scope` are pending */
+        CERIA__WHILE_BRIEF, /* a spawner, which takes only the jobs that are known to be short */
+    } kind;
+    ceria__scope *scope; /* jobs of a lesser depth are left alone: they could be waiting for this stack */
+    uint64_t id;
+    const ceria__job *record; /* of that id */
+    size_t count;
+    uint64_t deadline; /* 0 for none */
+} ceria__goal;
+
+/* work.c */
+
+bool ceria__is_reached(const ceria__goal *goal);
+
+static inline bool ceria__has_ended(const ceria__goal *goal) {
+    return !ceria__is_pending_state(atomic_load(&goal->record->state), goal->id);
+}
+
+static inline ceria__goal ceria__goal_of_job(ceria__scope *scope, uint64_t id) {
+    return (ceria__goal){
+        .kind = CERIA__UNTIL_ENDED, .scope = scope, .id = id, .record = ceria__record_of(scope->pool, id)};
+}
+
+/* For a seat that holds a job. A wait for all of the root cannot be over then. */
+static inline bool ceria__should_leave(const ceria__goal *goal) {
+    if (goal->kind == CERIA__UNTIL_STOPPED || goal->kind == CERIA__WHILE_BRIEF)
+        return false;
+    if (goal->kind == CERIA__UNTIL_FEWER && !goal->count)
+        return goal->scope->depth && !ceria__pending_count(goal->scope);
+    return (goal->record ? ceria__has_ended(goal) : ceria__is_reached(goal)) ||
+           (goal->deadline && ceria__now() >= goal->deadline);
+}
+
+/* Asks that the gates of the goal's scope be woken once it is reached. */
+void ceria__watch(const ceria__goal *goal);
+
+/* Starts a batch or a solo job, if nothing else of the scope's is running. Returns the job to run, or NULL.
+ */
+ceria__job *ceria__take_backlog(ceria__seat *seat, ceria__scope *scope, bool only_brief);
+
+/* Runs jobs until the goal is reached or its deadline has passed. */
+void ceria__work(ceria__seat *seat, const ceria__goal *goal);
+
+/* Runs the short jobs at the head of the backlog, if nothing else of the scope's is running. */
+void ceria__work_while_brief(ceria__seat *seat, const ceria__goal *goal);
+
+/* The check before sleeping: are there jobs of that depth or more, perhaps counting the backlogs? */
+bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool counts_backlogs);
+
+/* execute.c */
+
+/* Runs a job, and then the jobs that it makes ready, for as long as the goal is not near. */
+void ceria__run_jobs(ceria__seat *seat, ceria__job *job, const ceria__goal *goal);
+
+/* Runs a plain job whose predecessors have run. It is not ended. */
+void ceria__run_unended(ceria__seat *seat, ceria__job *job);
+
+/* Notes a failure, whose message may be empty, under the task's name. */
+void ceria__fail_job(const ceria__job *job, ceria_status status, ceria_error *error);
+
+/* Reports a job's outcome and ends it. Returns the job to run next. */
+ceria__job *ceria__conclude(ceria__seat *seat, ceria__job *job, ceria_status status, ceria_error *error,
+                            const ceria__goal *goal);
+
+/* body.c */
+
+/* Waits for a body's children, and returns the status that the call then has. */
+ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error);
+
+static CERIA__INLINE void ceria__enter_frame(ceria__frame *frame, ceria__seat *seat) {
+    *frame = (ceria__frame){.scheduler = seat->scheduler, .seat = seat, .outer = ceria__innermost};
+    ceria__innermost = frame;
+}
+
+/* One call of a job's body, whose indices `call` has; it returns when the call's children have ended.
+ * The frame may then serve another, which spares a run of short jobs most of their stores. */
+static CERIA__INLINE ceria_status ceria__call_in(ceria__frame *frame, ceria__job *job,
+                                                 ceria_status (*run)(const ceria_call *), ceria_call *call) {
+    frame->job = job;
+    call->error->message[0] = '\0';
+    const ceria_status status = run(call);
+    return frame->scope || CERIA__RARELY(frame->doom) ? ceria__close_frame(frame, status, call->error)
+                                                      : status;
+}
+
+static CERIA__INLINE ceria_status ceria__call_body(ceria__seat *seat, ceria__job *job, ceria_call *call) {
+    ceria__frame frame;
+    ceria__enter_frame(&frame, seat);
+    const ceria_status status = ceria__call_in(&frame, job, job->task->run, call);
+    ceria__innermost = frame.outer;
+    return status;
+}
+
+/* Points a call that begins at 0 to all of a job. */
+static CERIA__INLINE void ceria__aim_call(ceria_call *call, const ceria__job *job) {
+    for (size_t axis = 0; axis < 3; axis++)
+        call->end[axis] = job->range[axis];
+    call->range = job->range;
+    call->in = job->spans;
+    call->out = job->spans + job->in_count;
+    call->params = ceria__job_params(job);
+}
+
+static CERIA__INLINE void ceria__make_call(ceria_call *call, const ceria__seat *seat, const ceria__job *job,
+                                           ceria_error *error) {
+    call->begin[0] = call->begin[1] = call->begin[2] = 0;
+    call->error = error;
+    call->scheduler = seat->scheduler;
+    ceria__aim_call(call, job);
+}
+
+/* True if the job or an ancestor is cancelled. Cancelling is rare, so ancestors are seldom looked at. */
+static inline bool ceria__is_job_cancelled(const ceria__job *job) {
+    if (!CERIA__RARELY(ceria__peek(&job->scope->scheduler->has_cancelled)))
+        return false;
+    const uint64_t last_cancelled = ceria__peek(&job->scope->scheduler->last_cancelled);
+    while (job && !(ceria__peek(&job->state) & CERIA__CANCELLED) &&
+           ceria__peek(&job->sequence) > last_cancelled)
+        job = job->scope->parent;
+    return job != NULL;
+}
+
+/* Makes `error` hold the status, and the task's name before its message. */
+void ceria__name_failure(const ceria_task *task, ceria_status status, ceria_error *error);
+
+/* check.c */
+
+/* Runs all of a job, and fails it if it writes outside what it declared. */
+ceria_status ceria__call_checked(ceria__seat *seat, ceria__job *job, ceria_error *error);
+
+/* range.c */
+
+/* Runs all chunks of a job on this seat. */
+ceria_status ceria__run_alone(ceria__seat *seat, ceria__job *job, ceria_error *error);
+
+struct ceria__crew *ceria__make_crew(unsigned seat_count);
+
+/* Runs a job that has chunks, with any seats that join. Whichever is last concludes it; the others, like a
+ * seat that reaches its goal meanwhile, get NULL instead of a next job. */
+ceria__job *ceria__run_range(ceria__seat *seat, ceria__job *job, const ceria__goal *goal);
+
+/* Helps with one of the ranges that `host` started. Returns false if there was nothing to do. */
+bool ceria__join_range(ceria__seat *seat, ceria__seat *host, const ceria__goal *goal, ceria__job **next);
+
+bool ceria__has_chunks_left(ceria__seat *host, unsigned least_depth);
+
+/* rest.c */
+
+/* Sleeps until there may be work or the goal may be reached. While there is a backlog it only naps. */
+void ceria__rest_seat(ceria__seat *seat, const ceria__goal *goal);
+
+void ceria__wake_seats(ceria_scheduler *scheduler, unsigned depth, size_t count, ceria__rest lightest);
+void ceria__wake_waiters(ceria__scope *scope);
+
+/* Call after queueing `count` jobs. Nappers are woken only if they are the `lightest` kind asked for.
+ * A graph's scope may be gone by then, so give the lasting one. */
+static inline void ceria__announce_work(const ceria__scope *scope, size_t count, ceria__rest lightest) {
+    ceria_scheduler *const scheduler = scope->scheduler;
+    if (atomic_load(&scheduler->resting[CERIA__ASLEEP]) || atomic_load(&scheduler->resting[lightest]) ||
+        (atomic_load(&scheduler->standby_sleeps) && !atomic_load(&scheduler->has_guest)))
+        ceria__wake_seats(scheduler, scope->depth, count, lightest);
+}
+
+/* threads.c */
+
+/* For every thread that the library starts. */
+bool ceria__start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
+bool ceria__start_threads(ceria_scheduler *scheduler);
+void ceria__stop_threads(ceria_scheduler *scheduler);
+
+/* Seat 0, if it is free. */
+ceria__seat *ceria__arrive_as_guest(ceria_scheduler *scheduler);
+void ceria__leave_as_guest(ceria__seat *seat);
+
+/* Works towards a goal in the frame's seat, or as a guest. Returns false at the deadline. */
+bool ceria__pursue(ceria__frame *frame, const ceria__goal *goal);
+
+#endif
