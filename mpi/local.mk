@@ -5,6 +5,7 @@ ceriainclude_HEADERS += mpi/include/ceria/mpi.h
 
 WITH_MPI_CPPFLAGS = -I$(srcdir)/mpi/include $(MPI_CFLAGS)
 WITH_MPI_LIBS = libceria-mpi.la libceria.la $(MPI_LIBS)
+DOCS_MPI = $(WITH_MPI_CPPFLAGS) $(WITH_MPI_LIBS)
 
 # The scheduler's map of areas is hidden in libceria, so this library has a copy of the object code.
 libceria_mpi_la_SOURCES = \

@@ -151,8 +151,7 @@ int main(int argc, char **argv) {
     ceria_scheduler *const scheduler = ceria_mpi_open(MPI_COMM_WORLD, &(ceria_options){.workers = 1}, &error);
     if (!scheduler)
         errx(1, "%s", error.message);
-    fftwf_mpi_init();
-    fftwf_set_timelimit(planning_seconds());
+    fftwf_mpi_init(); /* with no time limit for planning, which the ranks might not reach together */
     for (int size = 1; size < argc; size++)
         compare_size(scheduler, argv[size]);
     fftwf_mpi_cleanup();

@@ -28,12 +28,17 @@ awk -v work="$work" '
 
 # shellcheck disable=SC2086 # each holds several words
 check_program() {
-    ${DOCS_LINK:?} -o "$1" "$1.c" ${DOCS_LIBS:?} && (cd "$work" && "$1" >"$1.out") &&
+    ${DOCS_LINK:?} -o "$1" "$1.c" $mpi ${DOCS_LIBS:?} && (cd "$work" && ${mpi:+"$mpirun" shm 3} "$1" >"$1.out") &&
         { [ ! -f "$1.expected" ] || diff "$1.expected" "$1.out"; }
 }
 
-passed=0 failed=0
+passed=0 failed=0 mpirun=$(cd "$srcdir" && pwd)/scripts/mpirun.sh
 for source in "$work"/*.c; do
+    mpi=
+    if grep -q '<ceria/mpi.h>' "$source"; then
+        mpi=${DOCS_MPI-}
+        [ -n "$mpi" ] || continue
+    fi
     if check_program "${source%.c}"; then
         passed=$((passed + 1))
     else

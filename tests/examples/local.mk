@@ -47,6 +47,7 @@ TESTS += tests/examples/docs.sh
 EXTRA_DIST += tests/examples/docs.sh
 AM_TESTS_ENVIRONMENT = export CC='$(CC)' \
 	DOCS_LINK='$(LIBTOOL) --quiet --tag=CC --mode=link $(CC) -no-install $(AM_CPPFLAGS) $(LIBUV_CFLAGS) -Wall -Werror $(CFLAGS) $(LDFLAGS)' \
+	DOCS_MPI='$(DOCS_MPI)' \
 	DOCS_LIBS='libceria-tasks.la libceria.la $(LIBUV_LIBS) $(PTHREAD_CFLAGS) -lm';
 
 clean-local:
