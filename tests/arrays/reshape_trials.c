@@ -218,9 +218,9 @@ static void prepare_reshape(call *all, const reshape_trial *trial, size_t size, 
     ceria_reshape_options *const options = &all->options.reshape;
     *options = (ceria_reshape_options){.row_major = random_below(state, 2)};
     ceria_strided result = random_extents(state, random_below(state, 30) ? trial->bytes / size + 1 : 0);
-    all->result = lay_out(&result, size, options->row_major, all->result_start = margin, state);
     options->rank = result.rank;
     memcpy(options->shape, result.extent, sizeof result.extent);
+    all->result = lay_out(&result, size, options->row_major, all->result_start = margin, state);
     cursor to = in_element_order(&all->result, options->row_major);
     if (random_below(state, 3)) {
         shuffle(state, result.rank, to.axes);

@@ -67,7 +67,8 @@ static size_t into_line(const char *address) {
     return (uintptr_t)address % LINE_BYTES;
 }
 
-static void stream_bytes(const mover_set *movers, char *to, const char *from, size_t bytes) {
+static inline __attribute__((always_inline)) void stream_bytes(const mover_set *movers, char *to,
+                                                               const char *from, size_t bytes) {
     const size_t head = smaller(bytes, (LINE_BYTES - into_line(to)) % LINE_BYTES);
     const size_t lines = (bytes - head) / LINE_BYTES, done = head + lines * LINE_BYTES;
     if (head)
@@ -122,8 +123,7 @@ static inline void take_later(reader *ahead) {
 static inline void prefetch_turn(reader *ahead) {
     const size_t bytes = next_turn(&ahead->runs);
     const char *const from = ahead->from + ahead->runs.next->from + ahead->runs.done;
-    for (size_t i = 0; i < bytes; i += LINE_BYTES)
-        __builtin_prefetch(from + i, 0, 2);
+    _Pragma("GCC unroll 4") for (size_t i = 0; i < bytes; i += LINE_BYTES) __builtin_prefetch(from + i, 0, 2);
     __builtin_prefetch(from + bytes - 1, 0, 2);
     end_turn(&ahead->runs, bytes);
     if (ahead->runs.next == ahead->runs.end && ahead->later.next)
@@ -140,7 +140,7 @@ static inline __attribute__((always_inline)) void write_turn(writer *behind, con
     const char *const from = behind->stage + all->next->from + all->done;
     const size_t before = all->done || behind->continues ? into_line(to) : 0;
     const size_t after = !ends_run || behind->next_stage ? into_line(to + bytes) : 0;
-    if (ends_run && all->end - all->next > EDGES_AHEAD) {
+    if (!(behind->continues && behind->next_stage) && ends_run && all->end - all->next > EDGES_AHEAD) {
         const char *const later = behind->to + all->next[EDGES_AHEAD].to;
         if (!behind->continues && into_line(later))
             __builtin_prefetch(later, 1);
