@@ -1,7 +1,7 @@
 #include <ceria/classic.h>
+#include <ceria/fixed_point.h>
 #include <ceria/reduce.h>
 #include <ceria/reshape.h>
-#include <ceria/fixed_point.h>
 #include <ceria/task_init.h>
 #include <ceria/wavelet.h>
 

@@ -1,4 +1,4 @@
-EXTRA_DIST += bench/speech/command bench/speech/compare.py bench/speech/peers.py bench/speech/ruff.toml \
+EXTRA_DIST += bench/speech/command bench/speech/compare.py bench/speech/peers.py \
 	bench/speech/run
 
 EXTRA_PROGRAMS += bench/speech/on_ceria

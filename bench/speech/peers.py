@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-import kaldi_native_fbank  # type: ignore[import-untyped]
+import kaldi_native_fbank
 import librosa
 import numpy as np
 import torch
-import torchaudio  # type: ignore[import-untyped]
+import torchaudio
 from numpy.typing import NDArray
 
 Floats = NDArray[np.float32]
