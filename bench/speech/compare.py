@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 import threadpoolctl
 import torch
-
 from peers import Case, Floats, Peer, peers_of
 
 SMALL_FRAMES = {"sr": 16000, "n_fft": 512, "win_length": 400, "hop_length": 160, "n_mels": 40, "n_mfcc": 13}
