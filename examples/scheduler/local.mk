@@ -1,7 +1,11 @@
-noinst_PROGRAMS += examples/bitonic-sort examples/event-loop examples/heat examples/word-count
+noinst_PROGRAMS += examples/bitonic-sort examples/edit-distance examples/event-loop examples/heat \
+	examples/phase-correlation examples/word-count
 
 examples_bitonic_sort_SOURCES = examples/scheduler/bitonic_sort.c
 examples_bitonic_sort_LDADD = libceria.la
+
+examples_edit_distance_SOURCES = examples/scheduler/edit_distance.c examples/scheduler/whole_file.h
+examples_edit_distance_LDADD = libceria.la
 
 examples_event_loop_SOURCES = examples/scheduler/event_loop.c examples/scheduler/arguments.h
 examples_event_loop_CPPFLAGS = $(AM_CPPFLAGS) $(LIBUV_CFLAGS)
@@ -9,6 +13,9 @@ examples_event_loop_LDADD = libceria.la $(LIBUV_LIBS)
 
 examples_heat_SOURCES = examples/scheduler/heat.c examples/scheduler/arguments.h examples/scheduler/opening.h
 examples_heat_LDADD = libceria.la -lm
+
+examples_phase_correlation_SOURCES = examples/scheduler/phase_correlation.c
+examples_phase_correlation_LDADD = libceria-tasks.la libceria.la -lm
 
 examples_word_count_SOURCES = examples/scheduler/word_count.c
 examples_word_count_LDADD = libceria.la

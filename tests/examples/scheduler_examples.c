@@ -74,6 +74,67 @@ START_TEST(heat_settles_at_a_quarter_in_the_centre) {
 #endif
 }
 
+static const struct {
+    size_t width, height;
+    const char *device;
+} alignments[] = {
+    {1, 1, ""},           {1, 300, ""}, {256, 512, ""}, {1500, 777, "cpu"},
+#ifdef HAVE_OPENCL
+    {600, 257, "opencl"},
+#endif
+};
+
+START_TEST(edit_distance_agrees_with_the_whole_table) {
+    enum { LONGEST = 1500 };
+    static char texts[2][LONGEST];
+    static int table[LONGEST + 1][LONGEST + 1];
+    const size_t width = alignments[_i].width, height = alignments[_i].height;
+    uint64_t seed = (uint64_t)_i;
+    for (size_t i = 0; i < sizeof texts; i++)
+        texts[i % 2][i / 2] = "ACGT"[random_below(&seed, 4)];
+    write_file("a", texts[0], width);
+    write_file("b", texts[1], height);
+    for (size_t y = 0; y <= height; y++)
+        for (size_t x = 0; x <= width; x++)
+            table[y][x] = x && y ? (int)fmin(table[y - 1][x - 1] + (texts[0][x - 1] != texts[1][y - 1]),
+                                             1 + fmin(table[y - 1][x], table[y][x - 1]))
+                                 : (int)(x + y);
+    const shell_result result = assert_shell("edit-distance a b %s", alignments[_i].device);
+    ck_assert_double_eq(number_after(result.out, ""), table[height][width]);
+}
+
+static const struct {
+    size_t width, height;
+    int right, down;
+    const char *device;
+} shifts[] = {
+    {101, 60, -12, 7, ""},
+    {64, 97, 5, -20, "cpu"},
+#ifdef HAVE_OPENCL
+    {16, 16, -1, 2, "opencl"},
+#endif
+};
+
+/* The pictures are two windows on one scene, so their edges differ. */
+START_TEST(phase_correlation_finds_the_shift) {
+    enum { SIDE = 160, MARGIN = 24 };
+    static uint8_t scene[SIDE][SIDE], pixels[SIDE * SIDE];
+    const size_t width = shifts[_i].width, height = shifts[_i].height;
+    uint64_t seed = 1;
+    for (size_t i = 0; i < sizeof scene; i++)
+        scene[i / SIDE][i % SIDE] = (uint8_t)random_bits(&seed);
+    for (int moved = 0; moved < 2; moved++) {
+        for (size_t y = 0; y < height; y++)
+            memcpy(pixels + y * width,
+                   &scene[(int)y + MARGIN - moved * shifts[_i].down][MARGIN - moved * shifts[_i].right],
+                   width);
+        write_file(moved ? "b" : "a", pixels, width * height);
+    }
+    const shell_result result = assert_shell("phase-correlation %zu a b %s", width, shifts[_i].device);
+    ck_assert_double_eq(number_after(result.out, "right "), shifts[_i].right);
+    ck_assert_double_eq(number_after(result.out, "down "), shifts[_i].down);
+}
+
 static size_t sieve_primes_below(size_t limit) {
     bool *const is_composite = calloc(limit + 1, sizeof *is_composite);
     ck_assert_ptr_nonnull(is_composite);
@@ -107,6 +168,10 @@ static const struct {
     {"echo 1 2.5 | bitonic-sort", 1, "'2.5' is not a whole number"},
     {"echo 9223372036854775808 | bitonic-sort", 1, "64 bits"},
     {"bitonic-sort abacus", 1, "abacus"},
+    {"edit-distance missing missing", 1, "missing: No such file"},
+    {"edit-distance . .", 1, "regular file"},
+    {"echo ab >a && phase-correlation 2 a a", 1, "whole rows of 2"},
+    {"phase-correlation 0 a a", 2, "Usage"},
     {"heat 0", 2, "Usage"},
     {"event-loop soon", 2, "Usage"},
 #ifdef HAVE_LAPACKE
@@ -127,6 +192,8 @@ void add_tests(TCase *tests) {
     add_table_test(tests, cholesky_finds_the_known_determinant, factorings);
 #endif
     tcase_add_loop_test(tests, heat_settles_at_a_quarter_in_the_centre, 0, 2);
+    add_table_test(tests, edit_distance_agrees_with_the_whole_table, alignments);
+    add_table_test(tests, phase_correlation_finds_the_shift, shifts);
     tcase_add_test(tests, the_event_loop_ticks_while_primes_are_counted);
     add_table_test(tests, a_failure_says_why, failures);
 }

@@ -141,6 +141,40 @@ START_TEST(a_kernel_that_does_not_build_stops_its_own_branch_and_says_why) {
     ceria_close(scheduler);
 }
 
+enum { HOST_ONLY = 1 };
+CERIA_KERNEL(uses_the_file, (OUT(int, out)), { out[x] = HOST_ONLY + 2; });
+CERIA_HELPERS(
+    unmarked, static inline int first_of(const int *row) { return HOST_ONLY * *row; });
+CERIA_KERNEL(uses_a_helper, (USES(unmarked), OUT(int, out)), { out[x] = first_of(out); });
+
+START_TEST(a_build_error_quotes_the_kernels_text) {
+    ceria_scheduler *const scheduler = open_on("opencl");
+    ceria_spawn(scheduler, &(ceria_job){.task = _i ? &uses_a_helper : &uses_the_file,
+                                        .out = {ceria_alloc(scheduler, sizeof(int))},
+                                        .range = {1}});
+    assert_failure(ceria_wait_all(scheduler, &error), CERIA_DEVICE_ERROR,
+                   _i ? "at `HOST_ONLY * *row;" : "at `HOST_ONLY + 2;");
+    ceria_close(scheduler);
+}
+
+CERIA_KERNEL(keywords, (INOUT(int, local, CERIA_OWN_ELEMENT), PARAM(int, kernel)), {
+    const int half = local[x] / 2, global = 10, constant = 200, private = 3000, generic = 40000;
+    local[x] = half * kernel + global + constant + private + generic;
+});
+
+START_TEST(a_kernel_may_use_opencls_keywords_as_names) {
+    ck_assert_uint_eq(keywords.args[0].flags, CERIA_OWN_ELEMENT);
+    ceria_scheduler *const scheduler = open_on("opencl");
+    int value = 4;
+    ceria_spawn(scheduler, &(ceria_job){.task = &keywords,
+                                        .out = {ceria_wrap(scheduler, &value, sizeof value)},
+                                        .params = &(keywords_params){3},
+                                        .range = {1}});
+    assert_ok(ceria_wait_all(scheduler, &error), error);
+    ck_assert_int_eq(value, 43216);
+    ceria_close(scheduler);
+}
+
 START_TEST(a_job_beyond_the_device_runs_on_the_cpu) {
     ceria_scheduler *const scheduler = open_on("opencl");
     ceria_device_info device;
@@ -189,6 +223,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, odd_ranges_views_and_empty_buffers_act_as_on_the_cpu, 0, 2);
     tcase_add_test(tests, data_follows_jobs_between_host_and_device_and_sees_the_callers_changes);
     tcase_add_test(tests, a_kernel_that_does_not_build_stops_its_own_branch_and_says_why);
+    tcase_add_loop_test(tests, a_build_error_quotes_the_kernels_text, 0, 2);
+    tcase_add_test(tests, a_kernel_may_use_opencls_keywords_as_names);
     tcase_add_test(tests, a_job_beyond_the_device_runs_on_the_cpu);
     tcase_add_test(tests, a_decimal_comma_changes_nothing);
     tcase_add_test(tests, threads_may_be_the_first_to_use_a_task_together);

@@ -9,6 +9,7 @@
 
 /* The name of the kernel that is generated around a task's `body`. */
 #define BODY_ENTRY "ceria_body"
+#define BODY_OPENING "{ "
 
 /* That kernel takes the buffers' memory, and all else as one struct of words, since drivers charge for each
  * argument: the range, the end, and then for each of the task's args an offset and a pitch, or its bytes. */

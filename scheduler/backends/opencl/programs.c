@@ -1,6 +1,7 @@
 /* Builds programs on first use, and keeps the most recently used. */
 #include "opencl.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,13 +50,42 @@ static ceria_status record_constants(opencl_program *program, const ceria_launch
     return CERIA_OK;
 }
 
-static ceria_status report_log(cl_program built, cl_device_id id, ceria_error *error) {
+/* The text at the first place that the log names in `file`, or NULL. A macro's text is one long line, so the
+ * numbers alone are of no help. `indent` is what the program has before it on that line. */
+static const char *text_at_fault(const char *log, const char *file, const char *text, size_t indent) {
+    char mark[64];
+    const int length = snprintf(mark, sizeof mark, "%s:1:", file);
+    const char *const place = log ? strstr(log, mark) : NULL;
+    const size_t column = place ? strtoul(place + length, NULL, 10) - 1 - indent : SIZE_MAX;
+    return column < strcspn(text, "\n") ? text + column : NULL;
+}
+
+static const char *find_fault(const ceria_task *task, const char *log) {
+    const char *text = NULL;
+    for (size_t i = 0; !text && task->source && task->source[i]; i++) {
+        char file[32];
+        snprintf(file, sizeof file, "source[%zu]", i);
+        text = text_at_fault(log, file, task->source[i], 0);
+    }
+    return text ? text : text_at_fault(log, "body", task->body, strlen(BODY_OPENING));
+}
+
+static ceria_status report_log(const ceria_task *task, cl_program built, cl_device_id id,
+                               ceria_error *error) {
     size_t size = 0;
     clGetProgramBuildInfo(built, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *const log = calloc(size + 1, 1);
     if (log)
         clGetProgramBuildInfo(built, id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    CERIA_FAIL(error, CERIA_DEVICE_ERROR, "its OpenCL source does not build:\n%s", log ? log : "");
+    const char *const fault = task->body ? find_fault(task, log) : NULL;
+    if (fault)
+        CERIA_FAIL(error, CERIA_DEVICE_ERROR,
+                   "its OpenCL source does not build at `%.40s`. On a device, a kernel sees only its words, "
+                   "the helpers that it USES and OpenCL's own functions, and a pointer into a buffer needs "
+                   "CERIA_GLOBAL:\n%s",
+                   fault, log);
+    else
+        CERIA_FAIL(error, CERIA_DEVICE_ERROR, "its OpenCL source does not build:\n%s", log ? log : "");
     free(log);
     return CERIA_DEVICE_ERROR;
 }
@@ -84,7 +114,7 @@ static ceria_status make_kernel(const opencl_device *device, opencl_program *pro
                                     : "-cl-std=CL1.2 -w";
     cl_int code = ceria__opencl_build(device, source, options, built);
     if (code == CL_BUILD_PROGRAM_FAILURE)
-        return report_log(*built, device->id, error);
+        return report_log(task, *built, device->id, error);
     if (code == CL_SUCCESS)
         program->kernel = clCreateKernel(*built, task->body ? BODY_ENTRY : task->entry, &code);
     if (code == CL_INVALID_KERNEL_NAME)

@@ -53,7 +53,7 @@ static void write_body_kernel(FILE *text, const ceria_task *task) {
         text);
     for (size_t i = 0, word = BOUNDS_WORDS; i < task->arg_count; word += words_of(&task->args[i++]))
         write_declaration(text, &task->args[i], i, word);
-    fprintf(text, "#line 1 \"body\"\n{ %s\n}\n}\n", task->body);
+    fprintf(text, "#line 1 \"body\"\n" BODY_OPENING "%s\n}\n}\n", task->body);
 }
 
 char *ceria__opencl_source(const ceria_task *task, const ceria_launch_shape *shape) {

@@ -8,6 +8,7 @@
  *
  *     IN(type, name, FLAG...)    the job's next input, as `const type *name`
  *     OUT(type, name, FLAG...)   the job's next output, as `type *name`; the body may read it too
+ *     INOUT(type, name, FLAG...) the same
  *     PARAM(type, name)          the next member of the params
  *     USES(helpers)              source from CERIA_HELPERS
  *     GRAIN(indices)             the fewest indices worth sharing out; default 2048

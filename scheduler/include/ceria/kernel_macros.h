@@ -20,6 +20,7 @@
 
 #define CERIA_WORD_IN(...) INPUT_, __VA_ARGS__, NO_, NO_, NO_, NO_,
 #define CERIA_WORD_OUT(...) OUTPUT_, __VA_ARGS__, NO_, NO_, NO_, NO_,
+#define CERIA_WORD_INOUT CERIA_WORD_OUT
 #define CERIA_WORD_PARAM(type, name) PARAM_, type, name, NO_, NO_, NO_, NO_,
 #define CERIA_WORD_USES(helpers) USES_, , helpers, NO_, NO_, NO_, NO_,
 #define CERIA_WORD_GRAIN(indices) GRAIN_, , indices, NO_, NO_, NO_, NO_,
@@ -66,6 +67,12 @@
 #define CERIA_FLAG_OWN_ROWS CERIA_OWN_ROWS, 0, CERIA_NOTHING_
 #define CERIA_FLAG_OWN_SHARE CERIA_OWN_SHARE, 0, CERIA_NOTHING_
 #define CERIA_FLAG_HALO(rows) CERIA_OWN_ROWS, (rows), CERIA_NOTHING_
+/* As ceria/task.h spells them. */
+#define CERIA_FLAG_CERIA_OVERWRITES CERIA_FLAG_OVERWRITES
+#define CERIA_FLAG_CERIA_IN_PLACE CERIA_FLAG_IN_PLACE
+#define CERIA_FLAG_CERIA_OWN_ELEMENT CERIA_FLAG_OWN_ELEMENT
+#define CERIA_FLAG_CERIA_OWN_ROWS CERIA_FLAG_OWN_ROWS
+#define CERIA_FLAG_CERIA_OWN_SHARE CERIA_FLAG_OWN_SHARE
 #define CERIA_COMMA_() ,
 #define CERIA_BITS_(bits, halo, alias) (unsigned)bits
 #define CERIA_HALO_(bits, halo, alias) halo
@@ -135,6 +142,11 @@
 #define CERIA_UNROLL_ _Pragma("GCC unroll 4")
 #endif
 
+/* Comes before a kernel's text on a device. These keywords of OpenCL C are everyday names in C. */
+#define CERIA_RENAME_(word) "#undef " #word "\n#define " #word " ceria_" #word "_\n"
+#define CERIA_OPENING_TEXT_ "\n#define CERIA_GLOBAL_() __global\n" CERIA_RENAME_(constant) CERIA_RENAME_(generic) \
+    CERIA_RENAME_(global) CERIA_RENAME_(half) CERIA_RENAME_(kernel) CERIA_RENAME_(local) CERIA_RENAME_(private)
+
 /* The loop is a function of its own, because compilers trust `__restrict` on parameters alone. */
 #define CERIA_DEFINE_(storage, id, name, words, text, ...)                                                   \
     static inline __attribute__((always_inline)) void id##_index_(                                           \
@@ -160,8 +172,7 @@
         return CERIA_OK;                                                                                     \
     }                                                                                                        \
     static const ceria_arg id##_args_[] = {CERIA_EACH_(ARGS_, id, words)};                                   \
-    static const char *const id##_source_[] = {"\n#define CERIA_GLOBAL_() __global\n",                       \
-                                               CERIA_EACH_(SOURCES_, id, words) NULL};                       \
+    static const char *const id##_source_[] = {CERIA_OPENING_TEXT_, CERIA_EACH_(SOURCES_, id, words) NULL};  \
     __extension__ storage const ceria_task id = {                                                            \
         name, id##_args_, sizeof id##_args_ / sizeof(ceria_arg),                                             \
         CERIA_IF_PARAMS_(words, sizeof(id##_params), 0), id##_run_,                                          \
