@@ -31,6 +31,8 @@ libceria_tasks_la_SOURCES = \
 	tasks/wraps.c \
 	tasks/wraps.h \
 	tasks/filter/level.h \
+	tasks/filter/samples.h \
+	tasks/filter/thin.c \
 	tasks/sizes.h
 
 include tasks/device.mk

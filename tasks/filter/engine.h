@@ -20,6 +20,10 @@ typedef struct filter_engine {
 
 extern const filter_engine ceria__filter_on_cpu, ceria__filter_on_device;
 
+/* For the CPU of one rank, and the pictures that it is quicker for. */
+extern const filter_engine ceria__filter_when_thin;
+bool ceria__is_thin(const ceria_picture *picture);
+
 /* ceria_spectrum_spawn for arguments that are checked and complete. `error` is not NULL. */
 ceria_status ceria__spawn_magnitudes(ceria_scheduler *scheduler, const ceria_picture *picture, size_t channel,
                                      ceria_view in, ceria_view magnitudes, ceria_error *error);

@@ -15,6 +15,14 @@ struct ceria_filter {
     stretching stretch;
 };
 
+static const filter_engine *choose_engine(const ceria_filter *filter) {
+    if (ceria_rank_count(filter->scheduler) > 1) /* only the CPU's passes can be shared among ranks */
+        return &ceria__filter_on_cpu;
+    if (!filter->device.is_host)
+        return &ceria__filter_on_device;
+    return ceria__is_thin(&filter->options.picture) ? &ceria__filter_when_thin : &ceria__filter_on_cpu;
+}
+
 static bool plan_passes(ceria_filter *filter, ceria_error *error) {
     ceria_filter_options options = filter->options;
     if (options.stretch) {
@@ -22,10 +30,7 @@ static bool plan_passes(ceria_filter *filter, ceria_error *error) {
             return false;
         options.output = CERIA_F32;
     }
-    /* Only the CPU's passes can be shared among ranks. */
-    filter->engine = filter->device.is_host || ceria_rank_count(filter->scheduler) > 1
-                         ? &ceria__filter_on_cpu
-                         : &ceria__filter_on_device;
+    filter->engine = choose_engine(filter);
     filter->passes = filter->engine->plan(filter->scheduler, &options, &filter->device, error);
     return filter->passes;
 }

@@ -1,34 +1,8 @@
 #include "finish.h"
 
+#include "samples.h"
+
 #include <ceria/ranks.h>
-
-/* clang-format off */
-CERIA_HELPERS(sample_helpers,
-    enum { BYTE_SAMPLES, WORD_SAMPLES, FLOAT_SAMPLES, FOLD = 16, PROBES = 256, ACROSS = 0, DOWN = 1 };
-
-    /* Where probe `index` lies along one side. The probes cover a picture evenly, in no pattern of its own. */
-    static inline size_t scatter(uint64_t index, int side, uint32_t count) {
-        return (size_t)((index * (side == DOWN ? 0x91E10DA5U : 0xC13FA9A9U) & 0xFFFFFFFFU) * count >> 32);
-    }
-
-    static inline float larger(float a, float b) {
-        return a > b ? a : b;
-    }
-
-    static inline float sample_at(CERIA_GLOBAL const uint8_t *row, size_t index, int sample) {
-        if (sample == FLOAT_SAMPLES)
-            return ((CERIA_GLOBAL const float *)row)[index];
-        return sample == WORD_SAMPLES ? (float)((CERIA_GLOBAL const uint16_t *)row)[index] : (float)row[index];
-    }
-
-    static inline int pixel_of(float value, float maxval) {
-        const float rounded = larger(value + 0.5F, 0);
-        return (int)(rounded < maxval ? rounded : maxval);
-    }
-);
-/* clang-format on */
-
-_Static_assert((int)WORD_SAMPLES == (int)CERIA_U16 && (int)FLOAT_SAMPLES == (int)CERIA_F32, "same numbering");
 
 /* With a `sign` of -1 this finds the largest magnitude. Zeros are neutral, which lets buffers be padded. */
 CERIA_KERNEL(fold_peaks, (IN(float, values), OUT(float, peaks), PARAM(float, sign), USES(sample_helpers)), {
@@ -100,14 +74,8 @@ CERIA_KERNEL(copy_alpha,
               USES(sample_helpers)),
              {
                  const size_t index = x * channels + channels - 1;
-                 const float alpha = sample_at(from + y * from_pitch, index, from_sample);
-                 CERIA_GLOBAL uint8_t *const row = to + y * to_pitch;
-                 if (to_sample == FLOAT_SAMPLES)
-                     ((CERIA_GLOBAL float *)row)[index] = alpha;
-                 else if (to_sample == WORD_SAMPLES)
-                     ((CERIA_GLOBAL uint16_t *)row)[index] = (uint16_t)pixel_of(alpha, maxval);
-                 else
-                     row[index] = (uint8_t)pixel_of(alpha, maxval);
+                 put_sample(to + y * to_pitch, index, to_sample,
+                            sample_at(from + y * from_pitch, index, from_sample), maxval);
              });
 
 static size_t folded(size_t count) {

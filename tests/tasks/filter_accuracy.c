@@ -94,6 +94,18 @@ START_TEST(thin_and_tiny_pictures_are_right_on_many_workers) {
     ceria_close(scheduler);
 }
 
+START_TEST(random_filters_on_thin_pictures_are_right) {
+    ceria_scheduler *const scheduler = open_with_isa(_i, 3);
+    for (uint64_t seed = 50 * (uint64_t)_i + 1, left = 16; left > 0; left--) {
+        ceria_filter_options options = random_options(&seed);
+        const size_t lines = 1 + random_below(&seed, 7), length = 512 * lines + random_below(&seed, 2000);
+        options.picture.width = left % 2 ? lines : length;
+        options.picture.height = left % 2 ? length : lines;
+        check_filter(scheduler, &options, seed);
+    }
+    ceria_close(scheduler);
+}
+
 START_TEST(a_photograph_is_right_under_every_filter) {
     enum { SIDE = 512, PIXELS = SIDE * SIDE };
     static uint8_t pixels[PIXELS];
@@ -178,6 +190,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, long_lengths_of_every_method_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, random_filters_on_random_pictures_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, thin_and_tiny_pictures_are_right_on_many_workers, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, random_filters_on_thin_pictures_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, a_photograph_is_right_under_every_filter, 0, ISA_COUNT);
     tcase_add_loop_test(tests, cutoffs_at_the_extremes_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, spectra_of_impulses_and_noise_are_right, 0, ISA_COUNT);
