@@ -265,8 +265,36 @@ static void conclude(const reducing *job, char *slots, size_t parts, void *resul
     memcpy(result, job->initial || !parts ? slots : partials, size);
 }
 
+/* True if the range is one run of every input, and the value does not depend on where its rows end. */
+static bool is_one_run(const reducing *job) {
+    const ceria_reduce_range *const range = &job->range;
+    if (!(job->folding->flags & CERIA_READY_MADE_) || job->count <= range->extent[0] ||
+        range->extent[0] < range->width || (range->extent[2] > 1 && range->extent[1] < range->height))
+        return false;
+    const ceria_span *view = job->in;
+    for (const ceria_arg *input = job->folding->inputs; input->role; input++, view++)
+        if (view->pitch != range->width * input->size)
+            return false;
+    return true;
+}
+
+/* A row costs as much to start as a hundred elements, so packed rows are taken as one. */
+static reducing as_one_row(reducing job) {
+    const uint64_t *const origin = job.range.origin;
+    const size_t first = (origin[2] * job.range.height + origin[1]) * job.range.width;
+    job.range = (ceria_reduce_range){
+        .extent = {job.count, 1, 1}, .origin = {first}, .width = first + job.count, .height = 1};
+    cut_blocks(&job);
+    return job;
+}
+
 ceria_status ceria__reduce_on_cpu(ceria_scheduler *scheduler, const reducing *job, void *result,
                                   ceria_error *error) {
+    reducing joined;
+    if (is_one_run(job)) {
+        joined = as_one_row(*job);
+        job = &joined;
+    }
     const size_t parts = job->parts, size = job->folding->value_bytes;
     values slots;
     if (!make_room(&slots, (parts + 1) * size))

@@ -49,6 +49,29 @@ START_TEST(the_ready_made_reductions_match_their_definitions) {
     ceria_close(scheduler);
 }
 
+/* Whole rows and planes, which are one run, and their neighbours that are not. */
+START_TEST(narrow_rows_give_the_same_values_and_indices) {
+    static const ceria_reduce_options ranges[] = {
+        {.extent = {3, 9001, 1}, .origin = {0, 5, 2}, .width = 3, .height = 9010},
+        {.extent = {2, 7, 300}, .origin = {0, 0, 4}, .width = 2, .height = 7},
+        {.extent = {2, 6, 300}, .origin = {0, 1, 4}, .width = 2, .height = 7},
+        {.extent = {2, 900, 1}, .origin = {1, 0, 0}, .width = 3, .height = 900}};
+    ceria_scheduler *const scheduler = open_for_arrays("cpu", 3);
+    for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++)
+        for (size_t type = 0; type < NUMBER_TYPES; type++)
+            for (size_t kind = 0; kind < READY_KINDS; kind++)
+                check_ready_made(scheduler, type, kind, ranges[i], type + kind);
+
+    const int32_t rows[3][3] = {{1, 2, 1000}, {3, 4, 1000}, {5, 6, 1000}};
+    const ceria_view all = ceria_matrix(ceria_wrap_const(scheduler, rows, sizeof rows), sizeof *rows);
+    const ceria_view tile = ceria_tile(all, 0, 0, 2 * sizeof **rows, 3), sum = ceria_alloc(scheduler, 8);
+    ceria_error error;
+    const ceria_reduce_options options = {.reduction = &ceria_sum_i32, .extent = {2, 3}};
+    assert_ok(ceria_reduce_spawn(scheduler, &options, &tile, sum, &error), error);
+    ck_assert_int_eq(*(int64_t *)ceria_acquire(scheduler, sum, &error), 21);
+    ceria_close(scheduler);
+}
+
 START_TEST(the_largest_integers_do_not_overflow_on_the_way) {
     enum { COUNT = 1 << 21 };
     static int16_t shorts[COUNT];
@@ -232,6 +255,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_range_may_have_more_than_2_to_the_32_indices);
     add_table_test(tests, each_index_comes_once_and_in_its_turn, worker_counts);
     add_table_test(tests, the_ready_made_reductions_match_their_definitions, instruction_sets);
+    tcase_add_test(tests, narrow_rows_give_the_same_values_and_indices);
     add_table_test(tests, the_largest_integers_do_not_overflow_on_the_way, instruction_sets);
     tcase_add_loop_test(tests, the_bits_do_not_depend_on_the_workers_or_the_call, 0, 2);
     tcase_add_loop_test(tests, a_float_sum_of_100_million_values_is_right_to_a_millionth, 0, 2);
