@@ -120,10 +120,35 @@ static ceria_status try_tiles(pass_list *list, const cyclic_shapes *shapes, cons
                             kernel, error);
 }
 
+/* A short last axis that the kernel does not extend along, such as a picture's colours, would leave lanes
+ * empty. It joins the axis before it, along which the kernel gets zeros between its taps. */
+static ceria_status try_interleaved_tiles(pass_list *list, cyclic_shapes shapes, array_shape kernel_shape,
+                                          ceria_view kernel, ceria_error *error) {
+    enum { MOST_CHANNELS = 7, WHOLE_SLOWDOWN = 3 };
+    const size_t last = kernel_shape.rank - 1, channels = shapes.in.extent[last];
+    if (!last || kernel_shape.extent[last] > 1 || channels == 1 || channels > MOST_CHANNELS)
+        return try_tiles(list, &shapes, &kernel_shape, kernel, error);
+
+    array_shape *const joined[] = {&shapes.in, &shapes.out, &shapes.period, &kernel_shape};
+    for (size_t i = 0; i < sizeof joined / sizeof(array_shape *); i++) {
+        joined[i]->extent[last - 1] *= channels;
+        joined[i]->extent[last] = 1;
+    }
+    shapes.out_first[last - 1] *= channels;
+    shapes.period.extent[last] = WHOLE_SLOWDOWN; /* it only prices the transforms that tiles must beat */
+    ceria_view spaced;
+    if (allocate(list, kernel.row_bytes * channels, &spaced, error) != CERIA_OK)
+        return error->status;
+    ceria__spawn_copy(list, COPY_FORWARDS, kernel, spaced, (uint32_t)channels);
+    const ceria_status status = try_tiles(list, &shapes, &kernel_shape, spaced, error);
+    ceria_free(list->scheduler, spaced);
+    return status;
+}
+
 static ceria_status add_convolution(ceria_convolution *plan, cyclic_shapes shapes,
                                     const array_shape *kernel_shape, ceria_view kernel, ceria_error *error) {
     pass_list *const list = &plan->list;
-    if (list->device.is_host && try_tiles(list, &shapes, kernel_shape, kernel, error) != CERIA_OK)
+    if (list->device.is_host && try_interleaved_tiles(list, shapes, *kernel_shape, kernel, error) != CERIA_OK)
         return error->status;
     if (list->count)
         return CERIA_OK;
@@ -162,7 +187,7 @@ static ceria_status plan_linear(ceria_convolution *plan, const ceria_convolution
     ceria_view reversed;
     if (allocate(list, kernel.row_bytes, &reversed, error) != CERIA_OK)
         return error->status;
-    ceria__spawn_copy(list, COPY_BACKWARDS, kernel, reversed);
+    ceria__spawn_copy(list, COPY_BACKWARDS, kernel, reversed, 1);
     const ceria_status status = add_convolution(plan, shapes, &kernel_shape, reversed, error);
     ceria_free(list->scheduler, reversed);
     return status;
@@ -182,7 +207,7 @@ static ceria_status plan_mask(ceria_convolution *plan, const ceria_mask_options 
             CERIA_OK ||
         allocate(list, bytes, &factors, error) != CERIA_OK)
         return error->status;
-    ceria__spawn_copy(list, options->is_complex ? COPY_FORWARDS : COPY_AS_COMPLEX, mask, factors);
+    ceria__spawn_copy(list, COPY_FORWARDS, mask, factors, options->is_complex ? 1 : 2);
     return ceria__add_cyclic_passes(plan, &(cyclic_shapes){shape, shape, shape, {0}}, factors, error);
 }
 

@@ -15,15 +15,14 @@
 ELEMENT_KERNELS(float);
 ELEMENT_KERNELS(double);
 
-void ceria__spawn_copy(const pass_list *list, copying way, ceria_view from, ceria_view to) {
-    ceria_spawn(
-        list->scheduler,
-        &(ceria_job){.task = list->precision == CERIA_DOUBLE ? &copy_doubles : &copy_floats,
-                     .in = {from},
-                     .out = {to},
-                     .params = &(copy_floats_params){way == COPY_BACKWARDS, way == COPY_AS_COMPLEX ? 2 : 1},
-                     .range = {from.row_bytes / real_bytes(list->precision)},
-                     .device = list->device.name});
+void ceria__spawn_copy(const pass_list *list, copying way, ceria_view from, ceria_view to, uint32_t step) {
+    ceria_spawn(list->scheduler,
+                &(ceria_job){.task = list->precision == CERIA_DOUBLE ? &copy_doubles : &copy_floats,
+                             .in = {from},
+                             .out = {to},
+                             .params = &(copy_floats_params){way == COPY_BACKWARDS, step},
+                             .range = {from.row_bytes / real_bytes(list->precision)},
+                             .device = list->device.name});
 }
 
 void ceria__spawn_product(const pass_list *list, ceria_view factors, ceria_view values, size_t count,

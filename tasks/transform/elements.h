@@ -4,9 +4,9 @@
 
 #include "passes.h"
 
-/* Each copies all reals of `from`: as they are, backwards, or into the real parts of `to`. */
-typedef enum copying { COPY_FORWARDS, COPY_BACKWARDS, COPY_AS_COMPLEX } copying;
-void ceria__spawn_copy(const pass_list *list, copying way, ceria_view from, ceria_view to);
+/* Copies all reals of `from` to every `step`-th real of `to`. */
+typedef enum copying { COPY_FORWARDS, COPY_BACKWARDS } copying;
+void ceria__spawn_copy(const pass_list *list, copying way, ceria_view from, ceria_view to, uint32_t step);
 
 /* Multiplies `rows` runs of complex values, which are `distance` apart, by the same `count` factors. */
 void ceria__spawn_product(const pass_list *list, ceria_view factors, ceria_view values, size_t count,

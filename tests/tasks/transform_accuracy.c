@@ -79,6 +79,9 @@ START_TEST(tiles_join_without_seams) {
         {.shape = {131, 197}, .kernel_shape = {12, 11}},
         {.shape = {5, 2100}, .kernel_shape = {1, 70}},
         {.shape = {300, 1, 5}, .kernel_shape = {45, 1, 1}},
+        {.shape = {41, 150, 3}, .kernel_shape = {5, 4, 1}},
+        {.shape = {20, 60, 2}, .kernel_shape = {3, 1, 1}, .batch = 2},
+        {.shape = {1500, 2}, .kernel_shape = {30, 1}},
         {.shape = {9001}, .kernel_shape = {150}},
         {.shape = {2, 30, 40}, .kernel_shape = {1, 23, 31}}};
     ceria_scheduler *const scheduler = open_with_isa(_i, 3);
