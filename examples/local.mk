@@ -43,6 +43,7 @@ examples_libfft_la_SOURCES = \
 	examples/fft/kernel_file.c examples/fft/kernel_file.h \
 	examples/fft/settings.c examples/fft/settings.h \
 	examples/fft/spectrum.c examples/fft/spectrum.h \
+	examples/fft/strips.c examples/fft/strips.h \
 	examples/fft/preparing.c examples/fft/preparing.h \
 	examples/fft/to_pixels.c examples/fft/to_pixels.h
 

@@ -3,6 +3,7 @@
 #include "fft/bands.h"
 #include "fft/by_channel.h"
 #include "fft/classic.h"
+#include "fft/strips.h"
 
 #include <ceria/convolution.h>
 #include <stdlib.h>
@@ -13,7 +14,8 @@ struct filtering_plan {
     channel_filter channels;
     classic_filter classic;
     ceria_convolution *convolution;
-    bands bands; /* for that, on several ranks */
+    bands bands;   /* for that, on several ranks */
+    strips strips; /* or on one */
 };
 
 /* ---- With the classic tasks ---- */
@@ -90,15 +92,20 @@ filtering_plan *plan_filtering(const filtering *work, ceria_error *error) {
     if (!work->is_classic && !work->kernel) {
         if ((plan->filter = ceria_filter_plan(work->scheduler, &work->options, error)))
             return plan;
-    } else if ((work->is_classic ? plan_classic : plan_convolution)(plan, work, error) == CERIA_OK) {
-        plan_channels(work, &plan->channels);
-        return plan;
+    } else {
+        const filtering part = work->is_classic ? *work : plan_strips(&plan->strips, work);
+        if ((work->is_classic ? plan_classic : plan_convolution)(plan, &part, error) == CERIA_OK) {
+            plan_channels(&part, &plan->channels);
+            return plan;
+        }
     }
     free_filtering(plan);
     return NULL;
 }
 
 ceria_status spawn_filtering(filtering_plan *plan, const filtering *work, ceria_error *error) {
+    if (plan->strips.rows)
+        return spawn_strips(&plan->strips, work, &plan->channels, error);
     return plan->filter ? ceria_filter_spawn(plan->filter, work->in, work->out, error)
                         : spawn_channels(work, &plan->channels, error);
 }
@@ -109,6 +116,7 @@ void free_filtering(filtering_plan *plan) {
     ceria_filter_free(plan->filter);
     ceria_convolution_free(plan->convolution);
     free_bands(&plan->bands);
+    free_strips(&plan->strips, plan->scheduler);
     ceria_free(plan->scheduler, plan->channels.floats);
     if (plan->classic.scheduler) {
         free_classic_filter(&plan->classic);

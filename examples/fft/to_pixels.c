@@ -26,12 +26,14 @@ CERIA_KERNEL(row_peak,
     peaks[y * peaks_pitch] = peak;
 });
 
-/* Over {samples in a row, rows}. A peak of 0 leaves the values at their own scale. */
+/* Over {samples in a row, rows}. A peak of 0 leaves the values at their own scale. Choices are
+ * products, since a branch would keep the loop from being vectorised. */
 CERIA_KERNEL(round_pixels,
     (USES(shades), IN(float, values, OWN_ELEMENT), IN(float, peak), OUT(uint8_t, pixels, OVERWRITES, OWN_ROWS),
      PARAM(float, maxval), PARAM(float, mirror), PARAM(unsigned, alpha_mask)), {
-    const float value = values[y * values_pitch + x], scale = maxval / (*peak > 0 ? *peak : maxval);
-    const float shade = larger(value, mirror * value) * (is_color((unsigned)x, alpha_mask) ? scale : 1);
+    const float value = values[y * values_pitch + x], scale = maxval / (*peak + (float)(*peak == 0) * maxval);
+    const int color = is_color((unsigned)x, alpha_mask);
+    const float shade = larger(value, mirror * value) * ((float)color * scale + (float)(1 - color));
     const float rounded = larger(shade + 0.5F, 0);
     const int pixel = (int)(rounded < maxval ? rounded : maxval);
     if (maxval > UINT8_MAX)

@@ -28,6 +28,10 @@ static const struct {
     {"", "in.npy", "k.npy", "out.npy", 31, 17, 4, 8, 1, 0},
     {"", "in.npy", "k.npy", "out.npy", 7, 5, 1, 20, 13, 0},
     {"", "in.pgm", "k.pgm", "out.npy", 1, 1, 1, 1, 1, 255},
+    /* Large enough to be taken in strips. */
+    {"", "in.pgm", "k.pgm", "out.pgm", 1001, 1203, 1, 1, 4, 255},
+    {"--stretch", "in.pgm", "k.npy", "out.pgm", 2000, 570, 1, 1, 2, 1023},
+    {"", "in.npy", "k.npy", "out.npy", 5, 230001, 1, 1, 3, 0},
 #ifdef HAVE_GRAPHICSMAGICK
     {"--stretch", "in.png", "k.png", "out.png", 40, 30, 2, 3, 4, 65535},
 #endif
