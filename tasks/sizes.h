@@ -16,4 +16,8 @@ static inline size_t divide_up(size_t a, size_t b) {
     return (a + b - 1) / b;
 }
 
+static inline size_t round_up(size_t count, size_t unit) {
+    return divide_up(count, unit) * unit;
+}
+
 #endif

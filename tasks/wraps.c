@@ -37,3 +37,12 @@ void ceria__unwrap_arrays(ceria_scheduler *scheduler, const wrapped_array *array
     for (size_t i = 0; i < count; i++)
         ceria_free(scheduler, arrays[i].owned);
 }
+
+ceria_status ceria__finish_wrapped(ceria_scheduler *scheduler, const wrapped_array *arrays, size_t count,
+                                   ceria_status status, ceria_error *error) {
+    if (!ceria_acquire(scheduler, arrays[count - 1].view, status == CERIA_OK ? error : NULL) &&
+        status == CERIA_OK)
+        status = error->status;
+    ceria__unwrap_arrays(scheduler, arrays, count);
+    return status;
+}

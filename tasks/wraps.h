@@ -22,4 +22,8 @@ bool ceria__wrap_arrays(ceria_scheduler *scheduler, wrapped_array *arrays, size_
 
 void ceria__unwrap_arrays(ceria_scheduler *scheduler, const wrapped_array *arrays, size_t count);
 
+/* Ends a call whose spawns gave `status`: waits for the last array, and unwraps all. Needs an `error`. */
+ceria_status ceria__finish_wrapped(ceria_scheduler *scheduler, const wrapped_array *arrays, size_t count,
+                                   ceria_status status, ceria_error *error);
+
 #endif

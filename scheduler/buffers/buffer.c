@@ -253,14 +253,19 @@ void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *er
         return share;
     }
     ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
-    if (!scope || ceria__report_job(scope, 0, error) != CERIA_OK || check_view(scheduler, &view, error))
+    if (!scope)
+        return NULL;
+    /* An earlier refusal is told only after the wait, since the caller may then free the memory. */
+    const bool was_refused = ceria__report_job(scope, 0, error) != CERIA_OK;
+    error = was_refused ? NULL : error;
+    if (check_view(scheduler, &view, error) != CERIA_OK)
         return NULL;
     ceria_handle handle;
     const ceria_span span = {view.buffer->data + ceria__rebased(&view).offset, view.row_bytes, view.rows,
                              view.pitch};
     const ceria__area area = ceria__span_area(&span);
     if (spawn_chore(&task, view.buffer, &handle, error) != CERIA_OK ||
-        ceria__await_job(scope, handle.id, 0, error) != CERIA_OK ||
+        ceria__await_job(scope, handle.id, 0, error) != CERIA_OK || was_refused ||
         ceria__report_area(scope, &area, error) != CERIA_OK)
         return NULL;
     return span.data;

@@ -96,7 +96,7 @@ CERIA_API ceria_view ceria_wrap_const(ceria_scheduler *scheduler, const void *me
 CERIA_API ceria_view ceria_alloc(ceria_scheduler *scheduler, size_t bytes);
 
 /* Waits for the jobs that use the view's buffer, and returns the view's first byte to read or change
- * until the next spawn that uses it. Returns NULL on failure. */
+ * until the next spawn that uses it. Returns NULL on failure, for which it waits all the same. */
 CERIA_API void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *error);
 
 /* Frees the view's buffer after the jobs already spawned. Accepts a view with no buffer. */

@@ -155,11 +155,8 @@ static ceria_status run_on_device(const ceria_reshaper *plan, char *const *array
     const bool is_wrapped = ceria__wrap_arrays(scheduler, wraps, PART_WORK);
     const ceria_view spans[PART_COUNT] = {wraps[PART_SOURCE].view, wraps[PART_PAD].view,
                                           wraps[PART_RESULT].view};
-    ceria_status status = is_wrapped ? spawn_steps(plan, spans, error) : CERIA_OK;
-    if (status == CERIA_OK && !ceria_acquire(scheduler, spans[PART_RESULT], error))
-        status = error->status;
-    ceria__unwrap_arrays(scheduler, wraps, PART_WORK);
-    return status;
+    return ceria__finish_wrapped(scheduler, wraps, PART_WORK,
+                                 is_wrapped ? spawn_steps(plan, spans, error) : CERIA_OK, error);
 }
 
 static ceria_status run_on_cpu(const ceria_reshaper *plan, char **arrays, ceria_error *error) {

@@ -178,11 +178,8 @@ ceria_status ceria_speech_run_batch(const ceria_speech *plan, const void *in, co
     const ceria_view result = ceria_wrap(scheduler, out, result_bytes(plan, &clips));
     ceria_status status =
         spawn_clips(plan, &clips, (sample_source){.memory = in, .count = clips.samples}, result, error);
-    if (status == CERIA_OK && !ceria_acquire(scheduler, result, error)) {
+    if (status == CERIA_OK && !ceria_acquire(scheduler, result, error))
         status = error->status;
-        ceria_acquire(scheduler, result,
-                      NULL); /* a refusal is told at once, while jobs may still use the memory */
-    }
     ceria_free(scheduler, result);
     return status;
 }

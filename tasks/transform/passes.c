@@ -2,6 +2,7 @@
 
 #include "cpu/engine.h"
 #include "sizes.h"
+#include "wraps.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -85,7 +86,7 @@ static ceria_status check_overlap(const pass_list *list, bool share_memory, uint
                                   ceria_error *error) {
     if (list->in_place && !(share_memory && in == out))
         return ceria_set_error(error, CERIA_INVALID, "the plan is in place, but the output is not the input");
-    if (!list->in_place && share_memory && in < out + list->out_bytes && out < in + list->in_bytes)
+    if (!list->in_place && share_memory && bytes_overlap(in, list->in_bytes, out, list->out_bytes))
         return ceria_set_error(error, CERIA_INVALID,
                                "the output overlaps the input, but the plan is not in place");
     return CERIA_OK;
@@ -128,18 +129,14 @@ ceria_status ceria__spawn_passes(const pass_list *list, ceria_view in, ceria_vie
 }
 
 static ceria_status run_wrapped(const pass_list *list, const void *in, void *out, ceria_error *error) {
-    const ceria_view to = ceria_wrap(list->scheduler, out, list->out_bytes);
-    const ceria_view from = list->in_place ? to : ceria_wrap_const(list->scheduler, in, list->in_bytes);
+    wrapped_array arrays[] = {{.start = in, .bytes = list->in_bytes},
+                              {.start = out, .bytes = list->out_bytes, .is_written = true}};
     ceria_error own;
     error = error ? error : &own;
-    /* A wrap that failed is reported by the acquire. */
-    ceria_status status = from.buffer && to.buffer ? ceria__spawn_passes(list, from, to, error) : CERIA_OK;
-    if (status == CERIA_OK && !ceria_acquire(list->scheduler, to, error))
-        status = error->status;
-    ceria_free(list->scheduler, to);
-    if (!list->in_place)
-        ceria_free(list->scheduler, from);
-    return status;
+    ceria_status status = CERIA_OK;
+    if (ceria__wrap_arrays(list->scheduler, arrays, 2))
+        status = ceria__spawn_passes(list, arrays[0].view, arrays[1].view, error);
+    return ceria__finish_wrapped(list->scheduler, arrays, 2, status, error);
 }
 
 static void *make_block(size_t bytes) {

@@ -1,5 +1,6 @@
 /* Runs a planned transform, as a job for each level. */
 #include "wavelet_plan.h"
+#include "wraps.h"
 
 #include <string.h>
 
@@ -134,19 +135,14 @@ static ceria_status run_transform(const ceria_wavelet *plan, size_t direction, c
                             (transform_arrays){.signal.memory = signal, .pyramid.memory = pyramid}, gains,
                             error);
 
-    const ceria_view from =
-        ceria_wrap_const(plan->scheduler, in, is_forward ? plan->signal_bytes : plan->pyramid_bytes);
-    const ceria_view to =
-        ceria_wrap(plan->scheduler, out, is_forward ? plan->pyramid_bytes : plan->signal_bytes);
+    wrapped_array arrays[] = {
+        {.start = in, .bytes = is_forward ? plan->signal_bytes : plan->pyramid_bytes},
+        {.start = out, .bytes = is_forward ? plan->pyramid_bytes : plan->signal_bytes, .is_written = true}};
     ceria_status status = CERIA_OK;
-    if (from.buffer && to.buffer) /* a wrap that failed is reported by the acquire */
+    if (ceria__wrap_arrays(plan->scheduler, arrays, 2))
         status =
-            spawn_transform(plan, direction, is_forward ? from : to, is_forward ? to : from, gains, error);
-    if (!ceria_acquire(plan->scheduler, to, status == CERIA_OK ? error : NULL) && status == CERIA_OK)
-        status = error->status;
-    ceria_free(plan->scheduler, to);
-    ceria_free(plan->scheduler, from);
-    return status;
+            spawn_transform(plan, direction, arrays[!is_forward].view, arrays[is_forward].view, gains, error);
+    return ceria__finish_wrapped(plan->scheduler, arrays, 2, status, error);
 }
 
 ceria_status ceria_wavelet_forward(const ceria_wavelet *plan, const float *signal, void *pyramid,

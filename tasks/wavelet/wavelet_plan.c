@@ -9,10 +9,6 @@
 
 enum { DEFAULT_LEVELS = 3, ALIGNMENT = 64, LINE_FLOATS = ALIGNMENT / sizeof(float), ALIASING_FLOATS = 256 };
 
-static size_t round_up(size_t count, size_t unit) {
-    return divide_up(count, unit) * unit;
-}
-
 /* Keeps the rows that a filter reads together in different cache sets. */
 static size_t spaced(size_t floats) {
     if (floats < ALIASING_FLOATS)

@@ -130,7 +130,24 @@ START_TEST(a_refusal_reaches_the_thread_that_was_refused) {
 }
 END_TEST
 
+CERIA_KERNEL(set_one, (OUT(int, value)), { value[x] = 1; });
+
+START_TEST(an_acquire_that_tells_of_a_refusal_has_waited) {
+    ceria_scheduler *const s = open_workers(1);
+    int value = 0;
+    const ceria_view view = ceria_wrap(s, &value, sizeof value);
+    ceria_spawn(s, &(ceria_job){.name = "missing"});
+    ceria_spawn(s, &(ceria_job){.task = &set_one, .out = {view}, .range = {1}});
+    ceria_error error;
+    ck_assert_ptr_null(ceria_acquire(s, view, &error));
+    ck_assert_ptr_nonnull(strstr(error.message, "missing"));
+    ck_assert_int_eq(value, 1);
+    ceria_close(s);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, an_acquire_that_tells_of_a_refusal_has_waited);
     tcase_add_test(tests, bad_options_are_refused);
     tcase_add_test(tests, a_refused_spawn_fails_the_next_wait);
     tcase_add_test(tests, no_scheduler_is_an_error_and_no_crash);

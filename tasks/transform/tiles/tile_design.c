@@ -25,10 +25,6 @@ static size_t vector_bytes(const tile_plan *plan) {
     return plan->isa.lanes * real_bytes(plan->problem.precision);
 }
 
-static size_t round_up(size_t value, size_t step) {
-    return divide_up(value, step) * step;
-}
-
 static tile_cut cut_by(tile_axis axis, size_t hop, size_t overlap) {
     return (tile_cut){hop + overlap, overlap, hop, divide_up(axis.out, hop)};
 }
