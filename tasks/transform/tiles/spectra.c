@@ -133,7 +133,7 @@ INLINE void load_square(const point *square, point *to) {
 }
 
 static real scale_of(const tile_plan *plan) {
-    return (real)(1 / ((double)plan->down.length * (double)(plan->groups * LANES)));
+    return (real)(1 / ((double)plan->down.length * (double)plan->across.length));
 }
 
 INLINE void butterfly_of_lanes(point *points) {
