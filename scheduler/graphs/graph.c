@@ -122,6 +122,10 @@ ceria_status ceria__admit_node(ceria__scope *scope, ceria__draft *draft, ceria_e
     for (size_t i = 0; i < draft->in_count + draft->out_count; i++) {
         if (ceria__find_slot(graph, draft->buffers[i]))
             continue;
+        if (draft->buffers[i]->is_of_bank)
+            return ceria_set_error(
+                error, CERIA_INVALID,
+                "a graph would outlive a bank's view: record on another buffer, and swap the view in");
         if (graph->slot_count == MAX_SLOTS)
             return ceria_set_error(error, CERIA_INVALID, "a graph may use only %d buffers", MAX_SLOTS);
         if (!add_slot(graph, draft->buffers[i]))

@@ -87,6 +87,30 @@ START_TEST(a_bank_waits_even_for_a_job_that_only_reads_it) {
 }
 END_TEST
 
+START_TEST(a_graph_takes_a_bank_only_by_a_swap_while_it_is_fresh) {
+    ceria_scheduler *const s = open_workers(2);
+    ceria_stream *const stream = open_banks(s, (ceria_stream_options){0});
+    const ceria_bank bank = take(stream, 0);
+    assert_ok(ceria_record(s, &error), error);
+    spawn_add(s, bank.views[0], bank.views[0], 1);
+    ck_assert_ptr_null(ceria_end_recording(s, &error));
+    ck_assert_ptr_nonnull(strstr(error.message, "swap the view in"));
+
+    const ceria_view stand_in = ceria_alloc(s, WORDS * sizeof(uint32_t));
+    assert_ok(ceria_record(s, &error), error);
+    spawn_add(s, stand_in, stand_in, 7);
+    ceria_graph *const graph = ceria_end_recording(s, &error);
+    const ceria_replay_options on_bank = {.swaps = &(ceria_swap){stand_in, bank.views[0]}, .swap_count = 1};
+    ceria_replay(s, graph, &on_bank);
+    assert_ok(ceria_wait_all(s, &error), error);
+    release(stream, 0);
+    ceria_replay(s, graph, &on_bank);
+    ck_assert_int_eq(ceria_wait_all(s, &error), CERIA_INVALID);
+    ck_assert_uint_eq(*(const uint32_t *)bank.data[0], 7);
+    ceria_close(s);
+}
+END_TEST
+
 START_TEST(a_stale_item_is_refused) {
     ceria_scheduler *const s = open_workers(2);
     ceria_stream *const stream = open_banks(s, (ceria_stream_options){0});
@@ -190,6 +214,7 @@ void add_tests(TCase *tests) {
     add_table_test(tests, an_item_finds_its_own_bank_with_the_last_results, places);
     tcase_add_test(tests, a_bank_waits_even_for_a_job_that_only_reads_it);
     tcase_add_test(tests, a_stale_item_is_refused);
+    tcase_add_test(tests, a_graph_takes_a_bank_only_by_a_swap_while_it_is_fresh);
     tcase_add_test(tests, a_failure_is_told_once_and_leaves_the_bank_usable);
     tcase_add_test(tests, a_shared_stream_waits_for_another_threads_release);
     tcase_add_test(tests, misuse_is_refused);
