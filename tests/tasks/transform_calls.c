@@ -64,6 +64,30 @@ START_TEST(any_number_of_workers_gives_the_same_bits) {
     free(out);
 }
 
+/* Across the sizes at which a line starts to need working memory, and to be shared among workers. */
+START_TEST(spawning_gives_the_bits_of_running) {
+    enum { LONGEST = 1 << 16, REALS = 2 * LONGEST };
+    float *const in = noise(REALS, 1), *const ran = noise(REALS, 2), *const spawned = noise(REALS, 2);
+    ceria_scheduler *const scheduler = open_with_isa(_i, 3);
+    const ceria_view from = ceria_wrap_const(scheduler, in, REALS * sizeof *in),
+                     to = ceria_wrap(scheduler, spawned, REALS * sizeof *spawned);
+    for (size_t length = 1024; length <= LONGEST; length += length & (length - 1) ? length / 3 : length / 2) {
+        for (ceria_fft_kind kind = CERIA_FORWARD; kind <= CERIA_REAL_INVERSE; kind++) {
+            ceria_error error;
+            ceria_fft *const fft = plan(scheduler, &(ceria_fft_options){.shape = {length}, .kind = kind});
+            assert_ok(ceria_fft_run(fft, in, ran, &error), error);
+            assert_ok(ceria_fft_spawn(fft, from, to, &error), error);
+            assert_ok(ceria_wait_all(scheduler, &error), error);
+            ck_assert(has_same_bits(ran, spawned, REALS * sizeof *ran));
+            ceria_fft_free(fft);
+        }
+    }
+    ceria_close(scheduler);
+    free(in);
+    free(ran);
+    free(spawned);
+}
+
 START_TEST(a_line_of_nans_spoils_no_other) {
     enum { LENGTH = 45, LINES = 37, BINS = LENGTH / 2 + 1, SPOILT = 5 };
     float *const in = noise((size_t)LENGTH * LINES, 1), out[LINES][2 * BINS];
@@ -287,6 +311,7 @@ START_TEST(bad_convolutions_are_refused_with_their_cause) {
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, an_impulse_gives_every_bin_its_phase, 0, 3);
     tcase_add_loop_test(tests, any_number_of_workers_gives_the_same_bits, 0, 3);
+    tcase_add_loop_test(tests, spawning_gives_the_bits_of_running, 0, ISA_COUNT);
     tcase_add_loop_test(tests, a_line_of_nans_spoils_no_other, 0, ISA_COUNT);
     tcase_add_loop_test(tests, a_convolution_has_the_same_bits_on_any_workers_and_keeps_nans_in_their_array,
                         0, 3);
