@@ -39,7 +39,7 @@ static void tabulate_twiddles(fft_plan *plan, size_t level, arena *memory) {
 static const void *tabulate_rotations(const fft_plan *plan, size_t radix, arena *memory) {
     const size_t half = radix / 2;
     const complex_table table = take_table(plan, memory, half * (half + FFT_BINS_AT_ONCE));
-    for (size_t i = 0; table.values && i < divide_up(half, FFT_BINS_AT_ONCE) * FFT_BINS_AT_ONCE; i++) {
+    for (size_t i = 0; table.values && i < round_up(half, FFT_BINS_AT_ONCE); i++) {
         const size_t backwards = radix - (i + 1), lane = i % FFT_BINS_AT_ONCE;
         ceria__put_roots(table, (i - lane) * half + lane, FFT_BINS_AT_ONCE,
                          (root_series){radix, backwards, backwards, half});

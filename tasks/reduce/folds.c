@@ -46,7 +46,7 @@ static size_t block_size(const ceria_folding *folding, size_t count, size_t part
         return most;
     const size_t size =
         divide_up(count, count <= most * parts ? parts : divide_up(count, most * parts) * parts);
-    return size < LEAST_PART ? size : divide_up(size, LANES) * LANES;
+    return size < LEAST_PART ? size : round_up(size, LANES);
 }
 
 static void cut_blocks(reducing *job) {
@@ -129,8 +129,7 @@ typedef struct values {
 } values;
 
 static bool make_room(values *room, size_t bytes) {
-    room->first =
-        bytes <= NEAR_BYTES ? room->near : aligned_alloc(ALIGNMENT, divide_up(bytes, ALIGNMENT) * ALIGNMENT);
+    room->first = bytes <= NEAR_BYTES ? room->near : aligned_alloc(ALIGNMENT, round_up(bytes, ALIGNMENT));
     return room->first != NULL;
 }
 

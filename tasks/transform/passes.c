@@ -93,7 +93,7 @@ static ceria_status check_overlap(const pass_list *list, bool share_memory, uint
 }
 
 static size_t after_work_array(const pass_list *list) {
-    return divide_up(list->work_array_bytes, ALIGNMENT) * ALIGNMENT;
+    return round_up(list->work_array_bytes, ALIGNMENT);
 }
 
 static ceria_status no_working_memory(size_t bytes, ceria_error *error) {

@@ -54,7 +54,7 @@ static bool fill_chirp(complex_table chirp, complex_table response, size_t lengt
 /* Counts in points, until attach(). */
 static ceria_view take_points(size_t *used, size_t points) {
     const ceria_view part = {.offset = *used, .row_bytes = points};
-    *used += divide_up(points, ALIGNED_POINTS) * ALIGNED_POINTS;
+    *used += round_up(points, ALIGNED_POINTS);
     return part;
 }
 

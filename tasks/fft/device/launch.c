@@ -44,7 +44,7 @@ void ceria__device_shape_lines(const device_line *line, ceria_launch_shape *shap
 void ceria__device_shape_places(const device_line *line, ceria_launch_shape *shape) {
     define_precision(line->wishes.real_bytes, shape);
     const size_t group = smaller(line->max_group_size, PLACES_GROUP);
-    shape->global[0] = divide_up(shape->global[0], group) * group * shape->global[1];
+    shape->global[0] = round_up(shape->global[0], group) * shape->global[1];
     shape->global[1] = 1;
     shape->local[0] = group;
 }

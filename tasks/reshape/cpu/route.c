@@ -135,7 +135,7 @@ static void choose_patches(route *way) {
     const size_t columns = points_in(&way->columns, way->tiles.extent);
     const size_t rows = way->moves_lines ? way->tiles.extent[0] : points_in(&way->rows, way->tiles.extent);
     const size_t wanted = way->moves_lines ? elements : greatest(elements / columns, 4);
-    way->patch_rows = smaller(rows, divide_up(wanted, unit) * unit);
+    way->patch_rows = smaller(rows, round_up(wanted, unit));
     way->patch_columns = way->moves_lines ? divide_up(elements, way->patch_rows)
                                           : divide_up(divide_up(elements, way->patch_rows), block) * block;
 }

@@ -5,7 +5,7 @@
 
 static complex_table take_table(const cpu_axis *plan, arena *memory, size_t count, size_t lanes) {
     const size_t bytes = real_bytes(plan->pass.precision);
-    return (complex_table){arena_take(memory, divide_up(count, lanes) * lanes, 2 * bytes), bytes, lanes};
+    return (complex_table){arena_take(memory, round_up(count, lanes), 2 * bytes), bytes, lanes};
 }
 
 /* Which reals a line has: both parts of each value in turn, or one part of all and then the other. */
