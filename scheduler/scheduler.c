@@ -208,7 +208,7 @@ void ceria_close(ceria_scheduler *scheduler) {
     if (ceria__frame_in(scheduler)) {
         ceria_error error;
         ceria_set_error(&error, CERIA_INVALID, "a worker may not close its own scheduler");
-        ceria__refuse(scheduler, &error);
+        ceria_refuse(scheduler, &error);
         return;
     }
     ceria_layer *const layer = ceria__enter_layer(scheduler);

@@ -177,7 +177,4 @@ static inline bool ceria__is_handle_of(const ceria__scope *scope, ceria_handle j
     return job.owner == scope->owner && ceria__was_spawned(scope->pool, job.id);
 }
 
-/* Makes the thread's next wait fail with this error. */
-void ceria__refuse(ceria_scheduler *scheduler, const ceria_error *reason);
-
 #endif

@@ -33,6 +33,7 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/level.h \
 	tasks/filter/samples.h \
 	tasks/filter/thin.c \
+	tasks/refusal.h \
 	tasks/sizes.h
 
 include tasks/device.mk

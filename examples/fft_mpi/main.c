@@ -113,6 +113,8 @@ int main(int argc, char **argv) {
     /* One rank tells of a failure, unless they cannot even agree on a wait, and does so before any can exit.
      */
     const bool is_first = ceria_rank(self.scheduler) == 0;
+    if (status != CERIA_OK)
+        ceria_wait_all(self.scheduler, NULL); /* which repeats a refusal */
     if (status != CERIA_OK && (ceria_wait_all(self.scheduler, NULL) != CERIA_OK || is_first))
         end_command(&program, &settings.run, status, 0, &error);
     ceria_close(self.scheduler);

@@ -132,7 +132,7 @@ static ceria_view make(ceria_scheduler *scheduler, const void *memory, size_t by
     else if (track(buffer, &error) == CERIA_OK)
         return whole(buffer);
     release(buffer);
-    ceria__refuse(scheduler, &error);
+    ceria_refuse(scheduler, &error);
     return (ceria_view){0};
 }
 
@@ -296,5 +296,5 @@ void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
     if (status == CERIA_OK)
         status = spawn_chore(&task, view.buffer, NULL, &error);
     if (status != CERIA_OK)
-        ceria__refuse(scheduler, &error);
+        ceria_refuse(scheduler, &error);
 }

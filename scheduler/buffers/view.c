@@ -1,9 +1,13 @@
 /* Views of views. */
 #include "buffer.h"
 
+ceria_scheduler *ceria_scheduler_of(ceria_view view) {
+    return view.buffer ? view.buffer->scheduler : NULL;
+}
+
+/* If the view has no buffer, the call that lost it has given its own reason. */
 static ceria_view refuse(const ceria_view *view, const ceria_error *reason) {
-    if (view->buffer) /* otherwise the call that lost the buffer has given its own reason */
-        ceria__refuse(view->buffer->scheduler, reason);
+    ceria_refuse(ceria_scheduler_of(*view), reason);
     return (ceria_view){0};
 }
 

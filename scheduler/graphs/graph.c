@@ -275,5 +275,5 @@ void ceria_free_graph(ceria_scheduler *scheduler, ceria_graph *graph) {
     if (graph &&
         (ceria__check_graph_use(scheduler, graph, &error) != CERIA_OK ||
          ceria__spawn_chore(scheduler, &task, graph, ceria__graph_token(graph), NULL, &error) != CERIA_OK))
-        ceria__refuse(scheduler, &error);
+        ceria_refuse(scheduler, &error);
 }

@@ -206,6 +206,6 @@ ceria_handle ceria_replay(ceria_scheduler *scheduler, ceria_graph *graph,
     ceria_handle handle = {0, 0};
     ceria_error error;
     if (spawn_replay(scheduler, graph, options ? options : &defaults, &handle, &error) != CERIA_OK)
-        ceria__refuse(scheduler, &error);
+        ceria_refuse(scheduler, &error);
     return handle;
 }

@@ -105,6 +105,9 @@ CERIA_API void ceria_free(ceria_scheduler *scheduler, ceria_view view);
 /* Gives the view's buffer a name for the job graph, of which 127 bytes are copied. Returns the view. */
 CERIA_API ceria_view ceria_name_buffer(ceria_view view, const char *name);
 
+/* NULL for a view with no buffer. */
+CERIA_API ceria_scheduler *ceria_scheduler_of(ceria_view view);
+
 /* Bytes `offset` to `offset + bytes` of a byte range. */
 CERIA_API ceria_view ceria_slice(ceria_view bytes_view, size_t offset, size_t bytes);
 
@@ -158,6 +161,10 @@ CERIA_API ceria_handle ceria_spawn(ceria_scheduler *scheduler, const ceria_job *
  * is reported here alone. `handle` may be NULL. */
 CERIA_API ceria_status ceria_try_spawn(ceria_scheduler *scheduler, const ceria_job *job, ceria_handle *handle,
                                        ceria_error *error);
+
+/* For a library's call that refuses to spawn its jobs: fails the thread's next wait with `reason`, as a
+ * refused ceria_spawn does. Nothing happens if an argument is NULL or the status is CERIA_OK. */
+CERIA_API void ceria_refuse(ceria_scheduler *scheduler, const ceria_error *reason);
 
 /* Waits for one job, and writes its wrapped outputs back. Meanwhile the caller is a worker, and may run any
  * job. A job that reads a failed job's outputs, or waits for it, is skipped until a wait has told of that. */

@@ -234,7 +234,7 @@ ceria_handle ceria_spawn(ceria_scheduler *scheduler, const ceria_job *job) {
     ceria_handle handle = {0, 0};
     ceria_error error;
     if (CERIA__RARELY(spawn(scheduler, job, true, &handle, &error) != CERIA_OK))
-        ceria__refuse(scheduler, &error);
+        ceria_refuse(scheduler, &error);
     return handle;
 }
 

@@ -192,7 +192,7 @@ bool ceria__run_errand(ceria__seat *seat, ceria__job *job, ceria_status *status,
     /* A device that cannot give the bytes up fails the next wait, and the errand must run all the same. */
     if (extras_of(job)->has_buffers && !ceria__peek(&extras_of(job)->arrivals) &&
         ceria__bring_to_host(job, error) != CERIA_OK)
-        ceria__refuse(seat->scheduler, error);
+        ceria_refuse(seat->scheduler, error);
     if (!ceria__peek(&extras_of(job)->arrivals))
         ceria__describe_job(seat->log, job, CERIA__JOB);
     ceria_call call;

@@ -359,7 +359,7 @@ bool ceria__end_pipelines(ceria_scheduler *scheduler) {
     if (own_pipeline && own_pipeline->scheduler == scheduler) {
         ceria_error error;
         ceria_set_error(&error, CERIA_INVALID, "a pipeline may not close its own scheduler");
-        ceria__refuse(scheduler, &error);
+        ceria_refuse(scheduler, &error);
         return false;
     }
     pthread_mutex_lock(&scheduler->buffers_mutex);

@@ -78,8 +78,8 @@ void ceria__name_failure(const ceria_task *task, ceria_status status, ceria_erro
     ceria_set_error(error, status, "%s%s", strncmp(cause, name, (size_t)length) == 0 ? "" : name, cause);
 }
 
-void ceria__refuse(ceria_scheduler *scheduler, const ceria_error *reason) {
-    ceria__scope *const scope = ceria__is_usable(scheduler)
+void ceria_refuse(ceria_scheduler *scheduler, const ceria_error *reason) {
+    ceria__scope *const scope = ceria__is_usable(scheduler) && reason && reason->status
                                     ? ceria__scope_for_spawn(scheduler, ceria__frame_in(scheduler), NULL)
                                     : NULL;
     if (scope)

@@ -2,6 +2,7 @@
 #include "check.h"
 #include "engine.h"
 #include "finish.h"
+#include "refusal.h"
 
 #include <ceria/ranks.h>
 #include <stdlib.h>
@@ -60,8 +61,8 @@ static bool is_same_view(ceria_view a, ceria_view b) {
     return a.buffer == b.buffer && a.offset == b.offset && a.pitch == b.pitch && a.row_bytes == b.row_bytes;
 }
 
-ceria_status ceria_filter_spawn(const ceria_filter *filter, ceria_view in, ceria_view out,
-                                ceria_error *error) {
+static ceria_status spawn_filter(const ceria_filter *filter, ceria_view in, ceria_view out,
+                                 ceria_error *error) {
     if (!filter)
         return ceria_set_error(error, CERIA_INVALID, "there is no filter: its plan failed");
     const ceria_filter_options *const options = &filter->options;
@@ -83,6 +84,13 @@ ceria_status ceria_filter_spawn(const ceria_filter *filter, ceria_view in, ceria
     return CERIA_OK;
 }
 
+ceria_status ceria_filter_spawn(const ceria_filter *filter, ceria_view in, ceria_view out,
+                                ceria_error *error) {
+    ceria_error reason;
+    const ceria_status status = spawn_filter(filter, in, out, &reason);
+    return tell_of_refusal(status, &reason, filter ? filter->scheduler : NULL, out, error);
+}
+
 void ceria_filter_free(ceria_filter *filter) {
     if (!filter)
         return;
@@ -92,8 +100,8 @@ void ceria_filter_free(ceria_filter *filter) {
     free(filter);
 }
 
-ceria_status ceria_spectrum_spawn(ceria_scheduler *scheduler, const ceria_picture *picture, size_t channel,
-                                  ceria_view in, ceria_view magnitudes, ceria_error *error) {
+static ceria_status spawn_spectrum(ceria_scheduler *scheduler, const ceria_picture *picture, size_t channel,
+                                   ceria_view in, ceria_view magnitudes, ceria_error *error) {
     if (!scheduler || !picture)
         return ceria_set_error(error, CERIA_INVALID, "a spectrum needs a scheduler and a picture");
     ceria_picture source = *picture;
@@ -105,6 +113,12 @@ ceria_status ceria_spectrum_spawn(ceria_scheduler *scheduler, const ceria_pictur
     if (channel >= source.channels)
         return ceria_set_error(error, CERIA_INVALID, "there is no channel %zu in a picture with %zu", channel,
                                source.channels);
-    return ceria__spawn_magnitudes(scheduler, &source, channel, in, magnitudes,
-                                   error ? error : &(ceria_error){0});
+    return ceria__spawn_magnitudes(scheduler, &source, channel, in, magnitudes, error);
+}
+
+ceria_status ceria_spectrum_spawn(ceria_scheduler *scheduler, const ceria_picture *picture, size_t channel,
+                                  ceria_view in, ceria_view magnitudes, ceria_error *error) {
+    ceria_error reason;
+    const ceria_status status = spawn_spectrum(scheduler, picture, channel, in, magnitudes, &reason);
+    return tell_of_refusal(status, &reason, scheduler, magnitudes, error);
 }

@@ -1,5 +1,6 @@
 /* The public calls, and the shape of a device's launches. */
 #include "folds.h"
+#include "refusal.h"
 #include "sizes.h"
 #include "spread_reduction.h"
 #include "wraps.h"
@@ -146,8 +147,8 @@ static ceria_status spawn_with_params(ceria_scheduler *scheduler, const ceria_re
     return status;
 }
 
-ceria_status ceria_reduce_spawn(ceria_scheduler *scheduler, const ceria_reduce_options *options,
-                                const ceria_view *in, ceria_view result, ceria_error *error) {
+static ceria_status spawn_reduction(ceria_scheduler *scheduler, const ceria_reduce_options *options,
+                                    const ceria_view *in, ceria_view result, ceria_error *error) {
     reducing job;
     if (read_options(options, in != NULL, &job, error) != CERIA_OK)
         return CERIA_INVALID;
@@ -180,6 +181,13 @@ ceria_status ceria_reduce_spawn(ceria_scheduler *scheduler, const ceria_reduce_o
                               : status;
 }
 
+ceria_status ceria_reduce_spawn(ceria_scheduler *scheduler, const ceria_reduce_options *options,
+                                const ceria_view *in, ceria_view result, ceria_error *error) {
+    ceria_error reason;
+    const ceria_status status = spawn_reduction(scheduler, options, in, result, &reason);
+    return tell_of_refusal(status, &reason, scheduler, result, error);
+}
+
 static ceria_status run_on_device(ceria_scheduler *scheduler, const ceria_reduce_options *options,
                                   const reducing *job, void *result, ceria_error *error) {
     ceria_device_info device;
@@ -203,7 +211,7 @@ static ceria_status run_on_device(ceria_scheduler *scheduler, const ceria_reduce
     for (size_t i = 0; i < count; i++)
         views[i] = inputs[i].view;
     /* A view that is missing is reported by the acquire. */
-    ceria_status status = has_views ? ceria_reduce_spawn(scheduler, options, views, value, error) : CERIA_OK;
+    ceria_status status = has_views ? spawn_reduction(scheduler, options, views, value, error) : CERIA_OK;
     const void *const bytes = status == CERIA_OK ? ceria_acquire(scheduler, value, error) : NULL;
     if (bytes)
         memcpy(result, bytes, job->folding->value_bytes);

@@ -1,6 +1,7 @@
 /* The public calls. */
 #include "reshaper.h"
 
+#include "refusal.h"
 #include "wraps.h"
 
 #include <stdlib.h>
@@ -126,8 +127,8 @@ static ceria_status no_plan(ceria_error *error) {
     return ceria_set_error(error, CERIA_INVALID, "there is no plan");
 }
 
-ceria_status ceria_reshape_spawn(const ceria_reshaper *plan, ceria_view source, ceria_view pad,
-                                 ceria_view result, ceria_error *error) {
+static ceria_status check_and_spawn(const ceria_reshaper *plan, ceria_view source, ceria_view pad,
+                                    ceria_view result, ceria_error *error) {
     if (!plan)
         return no_plan(error);
     ceria_view spans[PART_COUNT] = {source, pad, result};
@@ -144,6 +145,13 @@ ceria_status ceria_reshape_spawn(const ceria_reshaper *plan, ceria_view source, 
     if (ceria__is_spread_transposition(plan, spans[PART_SOURCE], spans[PART_RESULT]))
         return ceria__spawn_spread_transposition(plan, spans[PART_SOURCE], spans[PART_RESULT], error);
     return plan->list.count ? spawn_steps(plan, spans, error) : CERIA_OK;
+}
+
+ceria_status ceria_reshape_spawn(const ceria_reshaper *plan, ceria_view source, ceria_view pad,
+                                 ceria_view result, ceria_error *error) {
+    ceria_error reason;
+    const ceria_status status = check_and_spawn(plan, source, pad, result, &reason);
+    return tell_of_refusal(status, &reason, plan ? plan->place.scheduler : NULL, result, error);
 }
 
 static ceria_status run_on_device(const ceria_reshaper *plan, char *const *arrays, ceria_error *error) {

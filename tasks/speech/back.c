@@ -1,5 +1,6 @@
 /* The back step: the floor below a clip's peak, and the cosine transform. Decibels of given powers end with
  * it too. */
+#include "refusal.h"
 #include "row_steps.h"
 
 /* For so few frames, the calls of one job find the peak sooner than a job of its own would. */
@@ -127,8 +128,8 @@ void ceria__spawn_back(const step_site *site, const speech_back *back, ceria_vie
         ceria_free(site->scheduler, peaks);
 }
 
-ceria_status ceria_decibels_spawn(ceria_scheduler *scheduler, const ceria_decibel_options *options,
-                                  ceria_view in, ceria_view out, const char *device, ceria_error *error) {
+static ceria_status spawn_decibels(ceria_scheduler *scheduler, const ceria_decibel_options *options,
+                                   ceria_view in, ceria_view out, const char *device, ceria_error *error) {
     const ceria_decibel_options defaults = ceria_speech_preset(CERIA_LIBROSA_MFCC).decibels;
     step_site site;
     back_params params = {.back = {.bands = (uint32_t)width_of(in)},
@@ -150,4 +151,11 @@ ceria_status ceria_decibels_spawn(ceria_scheduler *scheduler, const ceria_decibe
                           out);
     ceria_free(scheduler, extremes);
     return CERIA_OK;
+}
+
+ceria_status ceria_decibels_spawn(ceria_scheduler *scheduler, const ceria_decibel_options *options,
+                                  ceria_view in, ceria_view out, const char *device, ceria_error *error) {
+    ceria_error reason;
+    const ceria_status status = spawn_decibels(scheduler, options, in, out, device, &reason);
+    return tell_of_refusal(status, &reason, scheduler, out, error);
 }

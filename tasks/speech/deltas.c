@@ -1,4 +1,5 @@
 #include "deltas.h"
+#include "refusal.h"
 
 #include <string.h>
 
@@ -122,8 +123,8 @@ void ceria__spawn_deltas(const step_site *site, const ceria_delta_options *optio
         spawn_order(site, *options, order, where, rows, rows, order * width);
 }
 
-ceria_status ceria_deltas_spawn(ceria_scheduler *scheduler, const ceria_delta_options *options, ceria_view in,
-                                ceria_view out, const char *device, ceria_error *error) {
+static ceria_status check_and_spawn(ceria_scheduler *scheduler, const ceria_delta_options *options,
+                                    ceria_view in, ceria_view out, const char *device, ceria_error *error) {
     step_site site;
     ceria_status status = ceria__check_deltas(options, error);
     if (status == CERIA_OK)
@@ -139,4 +140,11 @@ ceria_status ceria_deltas_spawn(ceria_scheduler *scheduler, const ceria_delta_op
     for (size_t order = lowest; order <= options->order; order++)
         spawn_order(&site, *options, order, where, in, out, (order - lowest) * width_of(in));
     return CERIA_OK;
+}
+
+ceria_status ceria_deltas_spawn(ceria_scheduler *scheduler, const ceria_delta_options *options, ceria_view in,
+                                ceria_view out, const char *device, ceria_error *error) {
+    ceria_error reason;
+    const ceria_status status = check_and_spawn(scheduler, options, in, out, device, &reason);
+    return tell_of_refusal(status, &reason, scheduler, out, error);
 }

@@ -1,6 +1,7 @@
 /* A clip in pieces. Every count follows from the number of samples, so no step waits for another's result. */
 #include "byte_queue.h"
 #include "deltas.h"
+#include "refusal.h"
 #include "speech_plan.h"
 
 #include <stdlib.h>
@@ -189,8 +190,8 @@ static ceria_status check_piece(const ceria_feed *feed, size_t samples, size_t *
     return CERIA_OK;
 }
 
-ceria_status ceria_feed_spawn(ceria_feed *feed, ceria_view in, ceria_view out, size_t *frames,
-                              ceria_error *error) {
+static ceria_status spawn_piece(ceria_feed *feed, ceria_view in, ceria_view out, size_t *frames,
+                                ceria_error *error) {
     const size_t count = feed ? samples_in(feed->plan, in) : 0,
                  bytes = feed ? sample_bytes_of(feed->plan) : 0;
     if (check_piece(feed, count, frames, error) ||
@@ -199,6 +200,13 @@ ceria_status ceria_feed_spawn(ceria_feed *feed, ceria_view in, ceria_view out, s
         return CERIA_INVALID;
     take_piece(feed, in, out);
     return CERIA_OK;
+}
+
+ceria_status ceria_feed_spawn(ceria_feed *feed, ceria_view in, ceria_view out, size_t *frames,
+                              ceria_error *error) {
+    ceria_error reason;
+    const ceria_status status = spawn_piece(feed, in, out, frames, &reason);
+    return tell_of_refusal(status, &reason, feed ? feed->plan->site.scheduler : NULL, out, error);
 }
 
 static ceria_status await_rows(const ceria_feed *feed, ceria_view bytes, ceria_frames *ready,

@@ -1,5 +1,6 @@
 /* Mean and variance normalisation. Moments are taken over runs of a fixed length and joined in order, which
  * keeps floats accurate and gives the same bits on any number of workers. */
+#include "refusal.h"
 #include "row_steps.h"
 
 typedef struct moments_params {
@@ -93,8 +94,9 @@ void ceria__spawn_normalize(const step_site *site, bool with_variance, size_t wi
 ceria_status ceria_normalize_spawn(ceria_scheduler *scheduler, bool with_variance, ceria_view in,
                                    ceria_view out, const char *device, ceria_error *error) {
     step_site site;
-    const ceria_status status = ceria__start_row_step(scheduler, device, in, out, 1, &site, error);
+    ceria_error reason;
+    const ceria_status status = ceria__start_row_step(scheduler, device, in, out, 1, &site, &reason);
     if (status == CERIA_OK && in.rows && in.row_bytes)
         ceria__spawn_normalize(&site, with_variance, width_of(in), in, out);
-    return status;
+    return tell_of_refusal(status, &reason, scheduler, out, error);
 }

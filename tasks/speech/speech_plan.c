@@ -2,6 +2,7 @@
 #include "speech_plan.h"
 
 #include "deltas.h"
+#include "refusal.h"
 
 #include <stdlib.h>
 
@@ -141,10 +142,8 @@ ceria_status ceria__take_bytes(const char *role, size_t bytes, size_t alignment,
     return CERIA_OK;
 }
 
-ceria_status ceria_speech_spawn_batch(const ceria_speech *plan, ceria_view in, const size_t *lengths,
-                                      size_t count, ceria_view out, ceria_error *error) {
-    ceria_error unread;
-    error = error ? error : &unread;
+static ceria_status spawn_batch(const ceria_speech *plan, ceria_view in, const size_t *lengths, size_t count,
+                                ceria_view out, ceria_error *error) {
     batch clips = {.lengths = lengths, .count = count};
     if (measure_batch(plan, &clips, error) != CERIA_OK ||
         ceria__take_bytes("samples", clips.samples * sample_bytes_of(plan), sample_bytes_of(plan), &in,
@@ -153,6 +152,13 @@ ceria_status ceria_speech_spawn_batch(const ceria_speech *plan, ceria_view in, c
         return error->status;
     return clips.frames ? spawn_clips(plan, &clips, (sample_source){in, NULL, clips.samples}, out, error)
                         : CERIA_OK;
+}
+
+ceria_status ceria_speech_spawn_batch(const ceria_speech *plan, ceria_view in, const size_t *lengths,
+                                      size_t count, ceria_view out, ceria_error *error) {
+    ceria_error reason;
+    const ceria_status status = spawn_batch(plan, in, lengths, count, out, &reason);
+    return tell_of_refusal(status, &reason, plan ? plan->site.scheduler : NULL, out, error);
 }
 
 ceria_status ceria_speech_spawn(const ceria_speech *plan, ceria_view in, ceria_view out, ceria_error *error) {

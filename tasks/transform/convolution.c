@@ -246,7 +246,7 @@ ceria_convolution *ceria_mask_plan(ceria_scheduler *scheduler, const ceria_mask_
 
 ceria_status ceria_convolution_spawn(const ceria_convolution *plan, ceria_view in, ceria_view out,
                                      ceria_error *error) {
-    return plan ? ceria__spawn_passes(&plan->list, in, out, error) : ceria__no_plan(error);
+    return ceria__spawn_for_caller(plan ? &plan->list : NULL, in, out, error);
 }
 
 ceria_status ceria_convolution_run(const ceria_convolution *plan, const void *in, void *out,

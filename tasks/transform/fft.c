@@ -133,7 +133,7 @@ ceria_fft *ceria_fft_plan(ceria_scheduler *scheduler, const ceria_fft_options *o
 }
 
 ceria_status ceria_fft_spawn(const ceria_fft *plan, ceria_view in, ceria_view out, ceria_error *error) {
-    return plan ? ceria__spawn_passes(&plan->list, in, out, error) : ceria__no_plan(error);
+    return ceria__spawn_for_caller(plan ? &plan->list : NULL, in, out, error);
 }
 
 ceria_status ceria_fft_run(const ceria_fft *plan, const void *in, void *out, ceria_error *error) {

@@ -1,6 +1,7 @@
 #include "passes.h"
 
 #include "cpu/engine.h"
+#include "refusal.h"
 #include "sizes.h"
 #include "wraps.h"
 
@@ -126,6 +127,13 @@ ceria_status ceria__spawn_passes(const pass_list *list, ceria_view in, ceria_vie
     }
     ceria_free(list->scheduler, whole_work(list, atomic_exchange(&list->spare->buffer, work.buffer)));
     return CERIA_OK;
+}
+
+ceria_status ceria__spawn_for_caller(const pass_list *list, ceria_view in, ceria_view out,
+                                     ceria_error *error) {
+    ceria_error reason;
+    const ceria_status status = list ? ceria__spawn_passes(list, in, out, &reason) : ceria__no_plan(&reason);
+    return tell_of_refusal(status, &reason, list ? list->scheduler : NULL, out, error);
 }
 
 static ceria_status run_wrapped(const pass_list *list, const void *in, void *out, ceria_error *error) {

@@ -57,6 +57,11 @@ ceria_status ceria__add_pass(pass_list *list, const axis_pass *pass, array_role 
 
 /* These two check their arguments, and accept NULL for `error`. */
 ceria_status ceria__spawn_passes(const pass_list *list, ceria_view in, ceria_view out, ceria_error *error);
+
+/* The same as a public call, whose refusal also fails the next wait. `list` is NULL if planning failed. */
+ceria_status ceria__spawn_for_caller(const pass_list *list, ceria_view in, ceria_view out,
+                                     ceria_error *error);
+
 ceria_status ceria__run_passes(const pass_list *list, const void *in, void *out, bool has_factors,
                                ceria_error *error);
 

@@ -1,6 +1,7 @@
 /* The tasks COLFILTER, COLDFILT and COLIFILT, and the checks of their arguments. */
 #include "fft/device/launch.h"
 #include "line_terms.h"
+#include "refusal.h"
 #include "sizes.h"
 #include "transform/shapes.h"
 
@@ -138,9 +139,9 @@ LINE_TASK(colfilter, "COLFILTER", 1, FLOATS(CERIA_INPUT, "h"));
 LINE_TASK(coldfilt, "COLDFILT", 2, FLOATS(CERIA_INPUT, "ha"), FLOATS(CERIA_INPUT, "hb"));
 LINE_TASK(colifilt, "COLIFILT", 4, FLOATS(CERIA_INPUT, "ha"), FLOATS(CERIA_INPUT, "hb"));
 
-ceria_status ceria_filter_lines(ceria_scheduler *scheduler, const ceria_task *task, const ceria_lines *lines,
-                                ceria_view in, ceria_view ha, ceria_view hb, ceria_view out,
-                                ceria_error *error) {
+static ceria_status spawn_line_filter(ceria_scheduler *scheduler, const ceria_task *task,
+                                      const ceria_lines *lines, ceria_view in, ceria_view ha, ceria_view hb,
+                                      ceria_view out, ceria_error *error) {
     const int64_t period = task == &ceria_colfilter  ? 1
                            : task == &ceria_coldfilt ? 2
                            : task == &ceria_colifilt ? 4
@@ -165,4 +166,12 @@ ceria_status ceria_filter_lines(ceria_scheduler *scheduler, const ceria_task *ta
                                         .params = lines,
                                         .range = {divide_up(sizes.values, SHARE_VALUES)}});
     return CERIA_OK;
+}
+
+ceria_status ceria_filter_lines(ceria_scheduler *scheduler, const ceria_task *task, const ceria_lines *lines,
+                                ceria_view in, ceria_view ha, ceria_view hb, ceria_view out,
+                                ceria_error *error) {
+    ceria_error reason;
+    const ceria_status status = spawn_line_filter(scheduler, task, lines, in, ha, hb, out, &reason);
+    return tell_of_refusal(status, &reason, scheduler, out, error);
 }

@@ -1,4 +1,5 @@
 /* Runs a planned transform, as a job for each level. */
+#include "refusal.h"
 #include "wavelet_plan.h"
 #include "wraps.h"
 
@@ -109,12 +110,16 @@ static ceria_status spawn_transform(const ceria_wavelet *plan, size_t direction,
 
 ceria_status ceria_wavelet_spawn_forward(const ceria_wavelet *plan, ceria_view signal, ceria_view pyramid,
                                          ceria_error *error) {
-    return spawn_transform(plan, FORWARD, signal, pyramid, NULL, error);
+    ceria_error reason;
+    const ceria_status status = spawn_transform(plan, FORWARD, signal, pyramid, NULL, &reason);
+    return tell_of_refusal(status, &reason, plan ? plan->scheduler : NULL, pyramid, error);
 }
 
 ceria_status ceria_wavelet_spawn_inverse(const ceria_wavelet *plan, ceria_view pyramid, const float *gains,
                                          ceria_view signal, ceria_error *error) {
-    return spawn_transform(plan, INVERSE, signal, pyramid, gains, error);
+    ceria_error reason;
+    const ceria_status status = spawn_transform(plan, INVERSE, signal, pyramid, gains, &reason);
+    return tell_of_refusal(status, &reason, plan ? plan->scheduler : NULL, signal, error);
 }
 
 static ceria_status run_transform(const ceria_wavelet *plan, size_t direction, const void *in, void *out,

@@ -233,6 +233,7 @@ START_TEST(a_wrong_call_is_refused_with_the_cause) {
                                         ceria_alloc(s, 8), &error),
                      CERIA_OK);
     ck_assert_msg(strstr(error.message, refusals[_i].cause), "%s", error.message);
+    ck_assert_int_ne(ceria_wait_all(s, NULL), CERIA_OK);
     assert_ok(ceria_wait_all(s, &error), error);
     ceria_close(s);
 }

@@ -156,6 +156,7 @@ START_TEST(views_that_do_not_hold_their_arrays_are_refused) {
     assert_refused(ceria_reshape_spawn(plan, a, none, none, &error), &error, "the result has no buffer");
     assert_refused(ceria_reshape_spawn(plan, a, none, ceria_tile(ceria_matrix(b, 24), 0, 0, 12, 2), &error),
                    &error, "a tile with gaps");
+    assert_refused(ceria_wait_all(s, &error), &error, "the source needs 24 bytes");
     ceria_reshape_free(plan);
     options.source.stride[0] = -4;
     ceria_spawn(s, &(ceria_job){.name = "PERMUTE", .in = {a}, .out = {b}, .params = &options, .range = {1}});

@@ -93,6 +93,7 @@ START_TEST(short_clips_and_wrong_views_are_refused_and_harm_nothing) {
     assert_refused(ceria_speech_spawn(plan, in, ceria_slice(out, 0, 3839), &error), "need 3840 bytes");
     assert_refused(ceria_speech_spawn(plan, ceria_slice(in, 2, 4000), out, &error), "aligned");
     assert_refused(ceria_speech_spawn(plan, ceria_slice(in, 0, 4002), out, &error), "the samples need");
+    assert_refused(ceria_wait_all(s, &error), "need 3840 bytes");
 
     ceria_feed *const feed = ceria_feed_open(plan, 0, &error);
     ceria_frames ready;
@@ -116,6 +117,7 @@ START_TEST(short_clips_and_wrong_views_are_refused_and_harm_nothing) {
     assert_refused(
         ceria_deltas_spawn(s, &(ceria_delta_options){.order = 1, .width = 4}, matrix, matrix, NULL, &error),
         "odd");
+    assert_refused(ceria_wait_all(s, &error), "ceria_matrix");
     options.device = "abacus";
     assert_refused(ceria_speech_plan(s, &options, &error) ? CERIA_OK : error.status, "abacus");
     assert_ok(ceria_wait_all(s, &error), error);

@@ -207,6 +207,8 @@ START_TEST(bad_views_are_refused_with_their_cause) {
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         ck_assert_int_eq(ceria_filter_spawn(filter, cases[i].in, cases[i].out, &error), CERIA_INVALID);
         assert_names(&error, CERIA_INVALID, cases[i].cause);
+        ck_assert_int_eq(ceria_wait_all(scheduler, &error), CERIA_INVALID);
+        assert_names(&error, CERIA_INVALID, cases[i].cause);
     }
     ck_assert_int_eq(ceria_spectrum_spawn(scheduler, &options.picture, 1, a, b, &error), CERIA_INVALID);
     assert_names(&error, CERIA_INVALID, "no channel 1");

@@ -15,7 +15,8 @@ TASK_TESTS = \
 	tests/tasks/filter_accuracy \
 	tests/tasks/filter_calls \
 	tests/tasks/transform_accuracy \
-	tests/tasks/transform_calls
+	tests/tasks/transform_calls \
+	tests/tasks/unchecked_spawns
 check_PROGRAMS += $(TASK_TESTS)
 TESTS += $(TASK_TESTS)
 tests_tasks_filter_accuracy_CPPFLAGS = $(TEST_CPPFLAGS)
@@ -26,3 +27,5 @@ tests_tasks_transform_accuracy_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tasks_transform_accuracy_LDADD = $(TASK_TEST_LIBS)
 tests_tasks_transform_calls_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tasks_transform_calls_LDADD = $(TASK_TEST_LIBS)
+tests_tasks_unchecked_spawns_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_tasks_unchecked_spawns_LDADD = $(TASK_TEST_LIBS)

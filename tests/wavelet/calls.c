@@ -65,6 +65,7 @@ START_TEST(bad_lines_are_refused_by_the_call_and_by_the_task) {
     ceria_error error;
     assert_refusal(ceria_filter_lines(s, bad_lines[_i].task, &bad_lines[_i].lines, in, in, in, out, &error),
                    &error, bad_lines[_i].cause);
+    assert_refusal(ceria_wait_all(s, &error), &error, bad_lines[_i].cause);
     ceria_spawn(s, &(ceria_job){bad_lines[_i].task, .in = {in, in, in}, .out = {out},
                                 .params = &bad_lines[_i].lines, .range = {(size_t)_i % 2}});
     assert_refusal(ceria_wait_all(s, &error), &error, bad_lines[_i].cause);

@@ -37,10 +37,6 @@ CERIA_API const char *ceria_status_text(ceria_status status);
 CERIA_API ceria_status ceria_set_error(ceria_error *error, ceria_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
-/* For a call that spawns jobs and returns a status. No later wait tells of its refusal, so the compiler warns
- * if nothing reads it. */
-#define CERIA_SPAWNING_API CERIA_API __attribute__((warn_unused_result))
-
 #ifdef __cplusplus
 }
 #endif

@@ -46,8 +46,8 @@ CERIA_API ceria_convolution *ceria_mask_plan(ceria_scheduler *scheduler, const c
                                              ceria_view mask, ceria_error *error);
 
 /* Spawns the jobs, and returns without waiting. `in` and `out` are byte ranges that do not overlap. */
-CERIA_SPAWNING_API ceria_status ceria_convolution_spawn(const ceria_convolution *plan, ceria_view in,
-                                                        ceria_view out, ceria_error *error);
+CERIA_API ceria_status ceria_convolution_spawn(const ceria_convolution *plan, ceria_view in, ceria_view out,
+                                               ceria_error *error);
 
 /* The same on memory that is not wrapped. Returns when `out` holds the result. */
 CERIA_API ceria_status ceria_convolution_run(const ceria_convolution *plan, const void *in, void *out,

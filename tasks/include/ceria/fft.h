@@ -60,8 +60,8 @@ CERIA_API ceria_fft *ceria_fft_plan(ceria_scheduler *scheduler, const ceria_fft_
 
 /* Spawns the jobs that transform `in` into `out`, and returns without waiting. Both are byte ranges: the same
  * one if the plan is in place, and otherwise apart. An input that is apart is left as it was. */
-CERIA_SPAWNING_API ceria_status ceria_fft_spawn(const ceria_fft *plan, ceria_view in, ceria_view out,
-                                                ceria_error *error);
+CERIA_API ceria_status ceria_fft_spawn(const ceria_fft *plan, ceria_view in, ceria_view out,
+                                       ceria_error *error);
 
 /* The same on memory that is not wrapped. Returns when `out` holds the result. */
 CERIA_API ceria_status ceria_fft_run(const ceria_fft *plan, const void *in, void *out, ceria_error *error);

@@ -50,17 +50,17 @@ CERIA_API ceria_filter *ceria_filter_plan(ceria_scheduler *scheduler, const ceri
 /* Spawns the jobs that filter `in` into `out`, and returns without waiting. The two may be the same view
  * when their samples are the same size. Uses of one plan run in turn; spawn them from one thread at a time.
  */
-CERIA_SPAWNING_API ceria_status ceria_filter_spawn(const ceria_filter *filter, ceria_view in, ceria_view out,
-                                                   ceria_error *error);
+CERIA_API ceria_status ceria_filter_spawn(const ceria_filter *filter, ceria_view in, ceria_view out,
+                                          ceria_error *error);
 
 /* Frees a plan, before its scheduler is closed. Jobs already spawned still run. Accepts NULL. */
 CERIA_API void ceria_filter_free(ceria_filter *filter);
 
 /* Spawns CPU jobs that write the magnitude of every bin of one channel's transform to `magnitudes`:
  * `height` rows of `width` floats, with frequency zero at (width / 2, height / 2). */
-CERIA_SPAWNING_API ceria_status ceria_spectrum_spawn(ceria_scheduler *scheduler, const ceria_picture *picture,
-                                                     size_t channel, ceria_view in, ceria_view magnitudes,
-                                                     ceria_error *error);
+CERIA_API ceria_status ceria_spectrum_spawn(ceria_scheduler *scheduler, const ceria_picture *picture,
+                                            size_t channel, ceria_view in, ceria_view magnitudes,
+                                            ceria_error *error);
 
 #ifdef __cplusplus
 }

@@ -50,9 +50,8 @@ typedef struct ceria_reduce_options {
 
 /* Spawns the jobs, and returns without waiting. `in` has a view for each input, and the value goes to the
  * start of `result`, where later jobs can read it. The options, and what they point to, are copied. */
-CERIA_SPAWNING_API ceria_status ceria_reduce_spawn(ceria_scheduler *scheduler,
-                                                   const ceria_reduce_options *options, const ceria_view *in,
-                                                   ceria_view result, ceria_error *error);
+CERIA_API ceria_status ceria_reduce_spawn(ceria_scheduler *scheduler, const ceria_reduce_options *options,
+                                          const ceria_view *in, ceria_view result, ceria_error *error);
 
 /* The same on memory that is not wrapped, with the same bits. Returns when `result` holds the value. For a
  * device, every input must be OWN_ELEMENT, since nothing else tells its size. */

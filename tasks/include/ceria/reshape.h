@@ -78,8 +78,8 @@ CERIA_API ceria_reshaper *ceria_strided_copy_plan(ceria_scheduler *scheduler,
 
 /* Spawns the jobs, and returns without waiting. The views are byte ranges, and one that is not needed may
  * have no buffer. The result may overlap the others: it is as if they were read first. */
-CERIA_SPAWNING_API ceria_status ceria_reshape_spawn(const ceria_reshaper *plan, ceria_view source,
-                                                    ceria_view pad, ceria_view result, ceria_error *error);
+CERIA_API ceria_status ceria_reshape_spawn(const ceria_reshaper *plan, ceria_view source, ceria_view pad,
+                                           ceria_view result, ceria_error *error);
 
 /* The same on memory that is not wrapped. Returns when `result` is complete. */
 CERIA_API ceria_status ceria_reshape_run(const ceria_reshaper *plan, const void *source, const void *pad,

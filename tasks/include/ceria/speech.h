@@ -158,13 +158,13 @@ CERIA_API size_t ceria_speech_frames(const ceria_speech *plan, size_t samples);
 
 /* Spawns the jobs for `count` clips, and returns without waiting. Their samples lie one after the other in
  * the byte range `in`, and their rows go one after the other to `out`. `lengths` is read at once. */
-CERIA_SPAWNING_API ceria_status ceria_speech_spawn_batch(const ceria_speech *plan, ceria_view in,
-                                                         const size_t *lengths, size_t count, ceria_view out,
-                                                         ceria_error *error);
+CERIA_API ceria_status ceria_speech_spawn_batch(const ceria_speech *plan, ceria_view in,
+                                                const size_t *lengths, size_t count, ceria_view out,
+                                                ceria_error *error);
 
 /* The same for one clip, which is all of `in`. */
-CERIA_SPAWNING_API ceria_status ceria_speech_spawn(const ceria_speech *plan, ceria_view in, ceria_view out,
-                                                   ceria_error *error);
+CERIA_API ceria_status ceria_speech_spawn(const ceria_speech *plan, ceria_view in, ceria_view out,
+                                          ceria_error *error);
 
 /* The same two on memory that is not wrapped. They return when `out` holds the result. */
 CERIA_API ceria_status ceria_speech_run_batch(const ceria_speech *plan, const void *in, const size_t *lengths,
@@ -196,8 +196,8 @@ CERIA_API ceria_status ceria_feed_end(ceria_feed *feed, ceria_frames *ready, cer
 
 /* A push that only spawns jobs, as a pipeline's `compute` does. They take all samples of the byte range `in`,
  * and write `*frames` rows to the start of `out`. */
-CERIA_SPAWNING_API ceria_status ceria_feed_spawn(ceria_feed *feed, ceria_view in, ceria_view out,
-                                                 size_t *frames, ceria_error *error);
+CERIA_API ceria_status ceria_feed_spawn(ceria_feed *feed, ceria_view in, ceria_view out, size_t *frames,
+                                        ceria_error *error);
 
 /* The most frames that one piece of so many samples can settle. */
 CERIA_API size_t ceria_feed_room(const ceria_feed *feed, size_t samples);
@@ -210,20 +210,19 @@ CERIA_API void ceria_feed_close(ceria_feed *feed);
  * spawn jobs and return without waiting. */
 
 /* `out` may be `in`. */
-CERIA_SPAWNING_API ceria_status ceria_decibels_spawn(ceria_scheduler *scheduler,
-                                                     const ceria_decibel_options *options, ceria_view in,
-                                                     ceria_view out, const char *device, ceria_error *error);
+CERIA_API ceria_status ceria_decibels_spawn(ceria_scheduler *scheduler, const ceria_decibel_options *options,
+                                            ceria_view in, ceria_view out, const char *device,
+                                            ceria_error *error);
 
 /* Gives each column a mean of 0 and, if asked, a variance of 1. `out` may be `in`. */
-CERIA_SPAWNING_API ceria_status ceria_normalize_spawn(ceria_scheduler *scheduler, bool with_variance,
-                                                      ceria_view in, ceria_view out, const char *device,
-                                                      ceria_error *error);
+CERIA_API ceria_status ceria_normalize_spawn(ceria_scheduler *scheduler, bool with_variance, ceria_view in,
+                                             ceria_view out, const char *device, ceria_error *error);
 
 /* If `out` is as wide as `in`, it gets the deltas of `options->order`. If it is order + 1 times as wide, it
  * gets `in` and every order up to that, side by side. */
-CERIA_SPAWNING_API ceria_status ceria_deltas_spawn(ceria_scheduler *scheduler,
-                                                   const ceria_delta_options *options, ceria_view in,
-                                                   ceria_view out, const char *device, ceria_error *error);
+CERIA_API ceria_status ceria_deltas_spawn(ceria_scheduler *scheduler, const ceria_delta_options *options,
+                                          ceria_view in, ceria_view out, const char *device,
+                                          ceria_error *error);
 
 #ifdef __cplusplus
 }

@@ -38,9 +38,9 @@ typedef struct ceria_lines {
 
 /* Spawns a job of one of the three, on the scheduler's default device, with a suitable range. COLFILTER
  * ignores `hb`. */
-CERIA_SPAWNING_API ceria_status ceria_filter_lines(ceria_scheduler *scheduler, const ceria_task *task,
-                                                   const ceria_lines *lines, ceria_view in, ceria_view ha,
-                                                   ceria_view hb, ceria_view out, ceria_error *error);
+CERIA_API ceria_status ceria_filter_lines(ceria_scheduler *scheduler, const ceria_task *task,
+                                          const ceria_lines *lines, ceria_view in, ceria_view ha,
+                                          ceria_view hb, ceria_view out, ceria_error *error);
 
 /* ---- Filter sets ---- */
 
@@ -110,11 +110,10 @@ CERIA_API ceria_pyramid_part ceria_pyramid_level(const ceria_wavelet *plan, size
 /* These two spawn a job for each level, and return without waiting. The views are byte ranges that do not
  * overlap, and `signal` is packed, of the plan's shape. `gains` is [subband][level - 1], and is copied; NULL
  * means all 1. */
-CERIA_SPAWNING_API ceria_status ceria_wavelet_spawn_forward(const ceria_wavelet *plan, ceria_view signal,
-                                                            ceria_view pyramid, ceria_error *error);
-CERIA_SPAWNING_API ceria_status ceria_wavelet_spawn_inverse(const ceria_wavelet *plan, ceria_view pyramid,
-                                                            const float *gains, ceria_view signal,
-                                                            ceria_error *error);
+CERIA_API ceria_status ceria_wavelet_spawn_forward(const ceria_wavelet *plan, ceria_view signal,
+                                                   ceria_view pyramid, ceria_error *error);
+CERIA_API ceria_status ceria_wavelet_spawn_inverse(const ceria_wavelet *plan, ceria_view pyramid,
+                                                   const float *gains, ceria_view signal, ceria_error *error);
 
 /* The same on memory that is not wrapped. They return when it holds the result. */
 CERIA_API ceria_status ceria_wavelet_forward(const ceria_wavelet *plan, const float *signal, void *pyramid,
