@@ -2,6 +2,7 @@
 #ifndef EXAMPLES_SPEECH_DECODER_H
 #define EXAMPLES_SPEECH_DECODER_H
 
+#include "speech/links.h"
 #include "speech/wav_header.h"
 
 #include <ceria/speech.h>
@@ -10,10 +11,12 @@ enum { ALL_CHANNELS = -1 };
 
 typedef struct sound_decoder {
     input_bytes input;
+    sound_link link;
+    header_claims claims;
     SNDFILE *file;
     SF_INFO info;
     int channel;
-    bool is_raw;
+    bool is_raw, allows_cut;
     size_t frame_bytes;      /* if samples have a fixed size */
     uint64_t length, frames; /* that it claims to have, or UNKNOWN_LENGTH; and that were read */
     float *block;            /* for several channels */
@@ -21,7 +24,7 @@ typedef struct sound_decoder {
 
 /* With a `raw` layout there is no header. It must stay in its place, and be closed even after a failure. */
 ceria_status open_decoder(sound_decoder *decoder, const char *path, const raw_layout *raw, int channel,
-                          ceria_error *error);
+                          bool allows_cut, ceria_error *error);
 void close_decoder(sound_decoder *decoder);
 
 /* True if 16-bit samples lose nothing. */

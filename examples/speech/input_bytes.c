@@ -11,7 +11,6 @@
 #include <unistd.h>
 
 enum { PIPE_BYTES = 1 << 20, MOST_HEADER_BYTES = 16 << 20 };
-static const int64_t ENDLESS = (int64_t)1 << 60;
 
 ceria_status open_input(input_bytes *input, const char *path, ceria_error *error) {
     *input = (input_bytes){.descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -25,7 +24,7 @@ ceria_status open_input(input_bytes *input, const char *path, ceria_error *error
                                "this is a terminal; take the sound from a file or a pipe");
     input->is_pipe = !S_ISREG(file.st_mode);
     input->origin = input->position = input->is_pipe ? 0 : lseek(input->descriptor, 0, SEEK_CUR);
-    input->end = input->is_pipe ? ENDLESS : file.st_size;
+    input->end = input->is_pipe ? ENDLESS_INPUT : file.st_size;
     if (S_ISFIFO(file.st_mode) && fcntl(input->descriptor, F_GETPIPE_SZ) < PIPE_BYTES)
         fcntl(input->descriptor, F_SETPIPE_SZ, PIPE_BYTES); /* a fast writer then gives larger pieces */
     return CERIA_OK;
@@ -38,10 +37,10 @@ void close_input(input_bytes *input) {
     *input = (input_bytes){.descriptor = -1};
 }
 
-static size_t read_some(input_bytes *input, void *bytes, size_t room) {
+static size_t read_some(input_bytes *input, void *bytes, size_t room, int64_t from) {
     while (!input->failure) {
         const ssize_t count = input->is_pipe ? read(input->descriptor, bytes, room)
-                                             : pread(input->descriptor, bytes, room, input->position);
+                                             : pread(input->descriptor, bytes, room, from);
         if (count >= 0)
             return (size_t)count;
         if (errno == EAGAIN)
@@ -57,9 +56,9 @@ static int64_t held_end(const input_bytes *input) {
 }
 
 static bool make_room(input_bytes *input) {
-    const int64_t used_up =
-        (input->position < held_end(input) ? input->position : held_end(input)) - input->held_from;
-    if (!input->keeps_all && used_up > 0) {
+    const int64_t wanted = input->keeps_all ? input->origin : input->position - input->history;
+    const int64_t used_up = (wanted < held_end(input) ? wanted : held_end(input)) - input->held_from;
+    if (used_up > 0) {
         input->held_from += used_up;
         input->held_bytes -= (size_t)used_up;
         memmove(input->held, input->held + used_up, input->held_bytes);
@@ -81,7 +80,7 @@ size_t await_input(input_bytes *input, size_t least) {
     while (input->is_pipe && held_end(input) < input->position + (int64_t)least &&
            held_end(input) < input->end) {
         const size_t count = make_room(input) ? read_some(input, input->held + input->held_bytes,
-                                                          input->capacity - input->held_bytes)
+                                                          input->capacity - input->held_bytes, 0)
                                               : 0;
         input->held_bytes += count;
         if (count == 0)
@@ -94,7 +93,8 @@ size_t await_input(input_bytes *input, size_t least) {
 size_t take_input(input_bytes *input, void *bytes, size_t count) {
     size_t done = 0;
     for (size_t more = 1; done < count && more > 0; done += more, input->position += (int64_t)more) {
-        more = input->is_pipe ? await_input(input, 1) : read_some(input, (char *)bytes + done, count - done);
+        more = input->is_pipe ? await_input(input, 1)
+                              : read_some(input, (char *)bytes + done, count - done, input->position);
         more = more < count - done ? more : count - done;
         if (input->is_pipe && more > 0)
             memcpy((char *)bytes + done, input->held + (input->position - input->held_from), more);
@@ -102,36 +102,61 @@ size_t take_input(input_bytes *input, void *bytes, size_t count) {
     return done;
 }
 
-bool seek_input(input_bytes *input, int64_t position) {
-    if (position < 0 || position > ENDLESS)
+static bool can_reach(const input_bytes *input, int64_t position) {
+    if (position < 0 || position > ENDLESS_INPUT)
         return false;
     position += input->origin;
-    if (input->is_pipe && (position < input->held_from || position > held_end(input) + MOST_HEADER_BYTES))
+    return !input->is_pipe ||
+           (position >= input->held_from && position <= held_end(input) + MOST_HEADER_BYTES);
+}
+
+bool seek_input(input_bytes *input, int64_t position) {
+    if (!can_reach(input, position))
         return false;
-    input->position = position;
+    input->position = input->origin + position;
     return true;
 }
 
-static sf_count_t tell_length(void *data) {
-    const input_bytes *const input = data;
-    return input->end - input->origin;
+size_t peek_input(input_bytes *input, int64_t position, void *bytes, size_t count) {
+    if (!can_reach(input, position))
+        return 0;
+    const int64_t from = input->origin + position, former = input->position;
+    if (from + (int64_t)count > former) /* waiting from further on would let a pipe drop what lies between */
+        await_input(input, (size_t)(from - former) + count);
+    input->position = from;
+    count = take_input(input, bytes, count);
+    input->position = former;
+    return count;
 }
 
-static sf_count_t tell_position(void *data) {
-    const input_bytes *const input = data;
-    return input->position - input->origin;
+uint64_t number_in(const uint8_t *bytes, size_t count, bool is_big_endian) {
+    uint64_t number = 0;
+    for (size_t i = 0; i < count; i++)
+        number = number << 8 | bytes[is_big_endian ? i : count - 1 - i];
+    return number;
 }
 
-static sf_count_t move_to(sf_count_t offset, int whence, void *input) {
-    const sf_count_t from = whence == SEEK_SET   ? 0
-                            : whence == SEEK_CUR ? tell_position(input)
-                                                 : tell_length(input);
-    return offset <= ENDLESS && seek_input(input, from + offset) ? tell_position(input) : -1;
+uint64_t peek_number(input_bytes *input, int64_t position, size_t count, bool is_big_endian) {
+    uint8_t bytes[sizeof(uint64_t)] = {0};
+    peek_input(input, position, bytes, count);
+    return number_in(bytes, count, is_big_endian);
 }
 
-static sf_count_t take(void *bytes, sf_count_t count, void *input) {
-    return count > 0 ? (sf_count_t)take_input(input, bytes, (size_t)count) : 0;
+ceria_status spool_input(input_bytes *input, ceria_error *error) {
+    FILE *const file = tmpfile();
+    if (!file)
+        return name_the_file(report_errno(error), "a temporary file", error);
+    seek_input(input, 0);
+    input->keeps_all = false;
+    bool is_written = true;
+    for (size_t count; is_written && (count = await_input(input, 1)); input->position += (int64_t)count)
+        is_written = fwrite(input->held + (input->position - input->held_from), 1, count, file) == count;
+    const int descriptor = is_written && fflush(file) == 0 ? fcntl(fileno(file), F_DUPFD_CLOEXEC, 0) : -1;
+    const ceria_status status = descriptor < 0 ? report_errno(error) : CERIA_OK;
+    fclose(file);
+    const input_bytes spooled = {
+        .descriptor = descriptor, .failure = input->failure, .end = input->position - input->origin};
+    close_input(input);
+    *input = spooled;
+    return name_the_file(status, "a temporary file", error);
 }
-
-SF_VIRTUAL_IO input_functions = {
-    .get_filelen = tell_length, .seek = move_to, .read = take, .tell = tell_position};

@@ -9,10 +9,13 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#define ENDLESS_INPUT ((int64_t)1 << 60)
+
 typedef struct input_bytes {
     int descriptor;
     int failure; /* the errno of a read, after which there are no more bytes */
     bool is_pipe, keeps_all;
+    int64_t history; /* bytes before the position that a pipe keeps even so */
 
     /* From the start of the file. Positions that are given or asked for count from `origin`. */
     int64_t origin, position, end;
@@ -35,7 +38,14 @@ size_t await_input(input_bytes *input, size_t least);
 
 bool seek_input(input_bytes *input, int64_t position);
 
-/* For sf_open_virtual, with an input_bytes as its data. */
-extern SF_VIRTUAL_IO input_functions;
+/* Copies bytes without moving. Gives fewer at the end, and none from where a pipe cannot go. */
+size_t peek_input(input_bytes *input, int64_t position, void *bytes, size_t count);
+
+/* Numbers of up to 8 bytes. Those that the input lacks count as 0. */
+uint64_t number_in(const uint8_t *bytes, size_t count, bool is_big_endian);
+uint64_t peek_number(input_bytes *input, int64_t position, size_t count, bool is_big_endian);
+
+/* Turns a pipe that has kept all into a temporary file. */
+ceria_status spool_input(input_bytes *input, ceria_error *error);
 
 #endif

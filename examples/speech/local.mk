@@ -9,11 +9,13 @@ ceria_speech_LDADD = examples/libcommand.la $(SNDFILE_LIBS) $(SOXR_LIBS)
 ceria_speech_LDFLAGS = -static
 ceria_speech_SOURCES = \
 	examples/speech/canvas.c examples/speech/canvas.h \
+	examples/speech/containers.c examples/speech/containers.h \
 	examples/speech/decimal.c examples/speech/decimal.h \
 	examples/speech/decoder.c examples/speech/decoder.h \
 	examples/speech/extraction.c examples/speech/extraction.h \
 	examples/speech/feature_file.c examples/speech/feature_file.h \
 	examples/speech/input_bytes.c examples/speech/input_bytes.h \
+	examples/speech/links.c examples/speech/links.h \
 	examples/speech/many_sounds.c examples/speech/many_sounds.h \
 	examples/speech/overview.c examples/speech/overview.h \
 	examples/speech/plot.c examples/speech/plot.h \

@@ -19,7 +19,7 @@ ceria_status open_sound(sound *input, const char *path, const sound_wishes *wish
     *input = (sound){.name = strcmp(path, "-") == 0 ? "standard input" : path};
     sound_decoder *const decoder = &input->decoder;
     if (open_decoder(decoder, path, wishes->is_raw || is_named_raw(path) ? &wishes->raw : NULL,
-                     wishes->channel, error))
+                     wishes->channel, wishes->allows_cut, error))
         return name_the_file(error->status, input->name, error);
     const double own_rate = decoder->info.samplerate;
     input->rate = wishes->rate ? wishes->rate : own_rate;

@@ -6,6 +6,7 @@
 
 typedef struct sound_wishes {
     bool is_raw; /* names that end in .raw or .pcm always are */
+    bool allows_cut;
     raw_layout raw;
     int channel;
     double rate; /* 0 keeps the file's */

@@ -69,6 +69,8 @@ static const char *set_raw_channels(void *settings, const char *value) {
 static const command_option options[] = {
     {"picture", "FILE", "also draw the features, with their axes", .set = set_picture},
     {"channel", "N", "take this channel, from 0; default: the mean of all", .set = set_channel},
+    {"allow-cut", NULL, "take what there is of a sound that is cut off or damaged",
+     .flag = offsetof(speech_settings, wishes.allows_cut)},
     {"key", "NAME", "the entry's name in an .ark; default: INPUT's", .set = set_key},
     {"raw", NULL, "INPUT is samples with no header, as the next three describe",
      .flag = offsetof(speech_settings, wishes.is_raw)},

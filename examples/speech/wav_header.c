@@ -13,10 +13,7 @@ enum {
 };
 
 static uint32_t number_at(const uint8_t *bytes, size_t count) {
-    uint32_t number = 0;
-    while (count-- > 0)
-        number = number << 8 | bytes[count];
-    return number;
+    return (uint32_t)number_in(bytes, count, false);
 }
 
 static bool read_format(const uint8_t format[FORMAT_BYTES], raw_layout *layout) {
@@ -38,34 +35,24 @@ static bool read_format(const uint8_t format[FORMAT_BYTES], raw_layout *layout) 
     return false;
 }
 
-/* A writer that cannot go back puts a size near the greatest, with or without a sign. */
-static bool is_placeholder(uint32_t size) {
-    return (size >= 0x7fff0000 && size <= 0x8000ffff) || size >= 0xffff0000;
-}
-
 bool read_wav_header(input_bytes *input, raw_layout *layout, uint64_t *bytes) {
-    uint8_t start[12], chunk[8];
-    if (take_input(input, start, sizeof start) < sizeof start || memcmp(start, "RIFF", 4) != 0 ||
-        memcmp(start + 8, "WAVE", 4) != 0)
+    uint8_t start[12];
+    if (peek_input(input, 0, start, sizeof start) < sizeof start || memcmp(start + 8, "WAVE", 4) != 0 ||
+        (memcmp(start, "RIFF", 4) != 0 && memcmp(start, "RF64", 4) != 0))
         return false;
     bool has_format = false;
-    for (int64_t at = sizeof start;
-         seek_input(input, at) && take_input(input, chunk, sizeof chunk) == sizeof chunk;) {
-        const uint32_t size = number_at(chunk + 4, 4), whole = number_at(start + 4, 4);
-        if (memcmp(chunk, "data", 4) == 0) {
-            const bool was_never_set = size == 0 && (whole <= at || is_placeholder(whole));
-            *bytes = was_never_set || is_placeholder(size) ? UNKNOWN_LENGTH : size;
-            return has_format;
+    for (chunk part = {.start = 0}; next_chunk(input, &riff_chunks, &part);) {
+        if (memcmp(part.id, "data", 4) == 0) {
+            *bytes = wav_data_bytes(input, &part);
+            return has_format && seek_input(input, part.start);
         }
-        if (memcmp(chunk, "fmt ", 4) == 0) {
+        if (memcmp(part.id, "fmt ", 4) == 0) {
             uint8_t format[FORMAT_BYTES] = {0};
-            has_format = take_input(input, format, size < sizeof format ? size : sizeof format) >=
-                             LEAST_FORMAT_BYTES &&
-                         read_format(format, layout);
+            has_format =
+                peek_input(input, part.start, format,
+                           part.size < sizeof format ? part.size : sizeof format) >= LEAST_FORMAT_BYTES &&
+                read_format(format, layout);
         }
-        if (number_at(chunk, 4) == 0)
-            break;
-        at += (int64_t)sizeof chunk + size + size % 2;
     }
     return false;
 }

@@ -3,15 +3,13 @@
 #ifndef EXAMPLES_SPEECH_WAV_HEADER_H
 #define EXAMPLES_SPEECH_WAV_HEADER_H
 
-#include "speech/input_bytes.h"
+#include "speech/containers.h"
 
 /* Interleaved samples of a fixed size. */
 typedef struct raw_layout {
     int encoding; /* libsndfile's subtype and byte order */
     unsigned sample_bytes, channels, rate;
 } raw_layout;
-
-#define UNKNOWN_LENGTH UINT64_MAX
 
 /* Leaves `input` at the first sample. False if it is anything else, and is then for libsndfile to judge. */
 bool read_wav_header(input_bytes *input, raw_layout *layout, uint64_t *bytes);

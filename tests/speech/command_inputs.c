@@ -84,6 +84,92 @@ START_TEST(headers_that_do_not_know_the_length_and_tags_change_nothing) {
 }
 END_TEST
 
+/* Gives the number of frames, which must be the same from the disk and from a pipe. */
+static long frames_from_both(const char *options) {
+    return strtol(
+        assert_shell("ceria-speech kaldi-fbank %s x a.csv && cat x | ceria-speech kaldi-fbank %s - b.csv && "
+                     "cmp a.csv b.csv && wc -l <a.csv",
+                     options, options)
+            .out,
+        NULL, 10);
+}
+
+enum {
+    FRAMES = 297,
+    MP3 = SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III,
+    VORBIS = SF_FORMAT_OGG | SF_FORMAT_VORBIS
+};
+
+/* Leaves out the first frame, which says how long the MP3 is. */
+#define WITHOUT_XING "tail -c +289 sound"
+
+static const struct {
+    int format;
+    const char *making;
+} containers[] = {
+    {SF_FORMAT_AIFF | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_AU | SF_FORMAT_ULAW, "cat sound"},
+    {SF_FORMAT_AU | SF_FORMAT_G721_32 | SF_ENDIAN_LITTLE, "cat sound"},
+    {SF_FORMAT_WAV | SF_FORMAT_PCM_16 | SF_ENDIAN_BIG, "cat sound"},
+    {SF_FORMAT_WAV | SF_FORMAT_MS_ADPCM, "cat sound"},
+    {SF_FORMAT_W64 | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_CAF | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_NIST | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_VOC | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_SVX | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_SDS | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_MAT4 | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_MAT5 | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_AVR | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_MPC2K | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_FLAC | SF_FORMAT_PCM_16, "head -c 22 sound; printf '\\0\\0\\0\\0'; tail -c +27 sound"},
+    {VORBIS, "cat sound"},
+    {MP3, "cat sound"},
+    {MP3, WITHOUT_XING},
+};
+
+START_TEST(a_file_that_shows_it_is_cut_off_is_an_error_on_disk_and_on_a_pipe) {
+    write_speech("sound", containers[_i].format, 1, 16);
+    assert_shell("{ %s; } >x", containers[_i].making);
+    const long whole = frames_from_both("");
+    ck_assert_msg(whole >= FRAMES && whole < FRAMES + 15, "%ld frames", whole);
+    assert_exit(shell("truncate -s -5 x; ceria-speech kaldi-fbank x cut.npy"), 1, "cut off");
+    assert_exit(shell("cat x | ceria-speech kaldi-fbank - cut.npy"), 1, "cut off");
+    const long most = frames_from_both("--allow-cut");
+    ck_assert_msg(most > whole / 2 && most <= whole, "%ld of %ld frames", most, whole);
+}
+END_TEST
+
+static const struct {
+    int format;
+    const char *making;
+    long least, most; /* frames, or 0 if it is refused */
+} chains[] = {
+    {VORBIS, "cat sound sound; printf TAG; head -c 125 in.raw", 596, 596},
+    {VORBIS, "head -c $(grep -abo OggS sound | tail -n 1 | cut -d: -f1) sound", 0, 0},
+    {VORBIS, "head -c 9000 sound; cat sound", 0, 0},
+    {MP3, "cat sound; printf 'ID3\\3\\0\\0\\0\\0\\20\\0'; head -c 2048 sound; cat sound", 596, 596},
+    {MP3, "printf 'ID3\\3\\0\\0\\0\\0\\0\\1\\0\\0\\0'; " WITHOUT_XING "; printf APETAGEX; cat in.raw", FRAMES,
+     FRAMES + 15},
+    {MP3, "head -c 288 sound; cat sound", 0, 0},
+    {SF_FORMAT_RF64 | SF_FORMAT_PCM_16, "head -c 20 sound; head -c 24 /dev/zero; tail -c +45 sound", FRAMES,
+     FRAMES},
+    {SF_FORMAT_AU | SF_FORMAT_PCM_16, "head -c 8 sound; printf '\\377\\377\\377\\377'; tail -c +13 sound",
+     FRAMES, FRAMES},
+};
+
+START_TEST(every_link_of_a_chain_is_read_and_must_be_whole) {
+    write_speech("sound", chains[_i].format, 1, 16);
+    assert_shell("{ %s; } >x", chains[_i].making);
+    if (chains[_i].least) {
+        const long frames = frames_from_both("");
+        ck_assert_msg(frames >= chains[_i].least && frames <= chains[_i].most, "%ld frames", frames);
+    } else {
+        assert_exit(shell("ceria-speech kaldi-fbank x cut.npy"), 1, "cut off");
+    }
+}
+END_TEST
+
 static void write_chord(const char *path, int rate, int channels) {
     static double samples[2 * 44100];
     for (int i = 0; i < channels * rate; i++) {
@@ -197,6 +283,8 @@ void add_tests(TCase *tests) {
     use_speech_folder(tests);
     add_table_test(tests, a_format_is_like_a_clean_file_from_disk_and_from_a_pipe, formats);
     add_table_test(tests, headers_that_do_not_know_the_length_and_tags_change_nothing, same_sounds);
+    add_table_test(tests, a_file_that_shows_it_is_cut_off_is_an_error_on_disk_and_on_a_pipe, containers);
+    add_table_test(tests, every_link_of_a_chain_is_read_and_must_be_whole, chains);
     tcase_add_test(tests, the_rate_is_the_files_unless_something_fixes_another);
     add_table_test(tests, bad_sound_is_named_and_leaves_the_output_alone, bad_sounds);
     tcase_add_loop_test(tests, a_live_pipe_gives_each_frame_with_its_last_sample, 0, 2);

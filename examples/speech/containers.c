@@ -1,0 +1,211 @@
+#include "speech/containers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MOST_CHUNKS_BYTES_LOG = 50, NIST_HEADER_BYTES = 1024 };
+
+/* ---- Chunks ---- */
+
+const chunk_style riff_chunks = {.first = 12, .id_bytes = 4, .size_bytes = 4, .alignment = 2};
+static const chunk_style iff_chunks = {
+    .first = 12, .id_bytes = 4, .size_bytes = 4, .alignment = 2, .is_big_endian = true};
+
+static bool is_beyond_files(uint64_t size) {
+    return size >> MOST_CHUNKS_BYTES_LOG;
+}
+
+bool next_chunk(input_bytes *input, const chunk_style *style, chunk *current) {
+    if (is_beyond_files(current->size))
+        return false;
+    const uint64_t end = current->start ? (uint64_t)current->start + current->size : style->first;
+    const int64_t at = (int64_t)(end + -end % style->alignment);
+    uint8_t head[24];
+    const size_t head_bytes = style->id_bytes + style->size_bytes;
+    if (peek_input(input, at, head, head_bytes) < head_bytes || head[0] == 0)
+        return false;
+    memcpy(current->id, head, sizeof current->id);
+    current->start = at + (int64_t)head_bytes;
+    current->size = number_in(head + style->id_bytes, style->size_bytes, style->is_big_endian) -
+                    (style->counts_head ? head_bytes : 0);
+    return true;
+}
+
+static bool find_chunk(input_bytes *input, const chunk_style *style, const char *id, chunk *found) {
+    for (*found = (chunk){.start = 0}; next_chunk(input, style, found);)
+        if (memcmp(found->id, id, sizeof found->id) == 0)
+            return true;
+    return false;
+}
+
+/* A writer that cannot go back puts a size near the greatest, with or without a sign. SoX has one of its own.
+ */
+static bool is_placeholder(uint64_t size) {
+    const uint64_t nearest = (size + 0x10000) >> 17 << 17;
+    return nearest == 0x7f000000 || nearest == 0x80000000 || nearest == 0x100000000;
+}
+
+static bool has_text(input_bytes *input, int64_t at, const char *text) {
+    char found[32];
+    return peek_input(input, at, found, strlen(text)) == strlen(text) &&
+           memcmp(found, text, strlen(text)) == 0;
+}
+
+uint64_t wav_data_bytes(input_bytes *input, const chunk *data) {
+    const bool is_wide = data->size == UINT32_MAX && has_text(input, 12, "ds64");
+    const uint64_t size = is_wide ? peek_number(input, 28, 8, false) : data->size;
+    const uint64_t whole =
+        is_wide ? peek_number(input, 20, 8, false) : peek_number(input, 4, 4, has_text(input, 0, "RIFX"));
+    const bool was_never_set = size == 0 && (whole + 8 <= (uint64_t)data->start || is_placeholder(whole));
+    return was_never_set || (is_wide ? is_beyond_files(size) : is_placeholder(size)) ? UNKNOWN_LENGTH : size;
+}
+
+/* ---- Each format's claim ---- */
+
+static header_claims ends_after(int64_t start, uint64_t size) {
+    return (header_claims){.end = is_beyond_files(size) || is_placeholder(size) ? 0 : (uint64_t)start + size};
+}
+
+static header_claims ends_with_chunk(input_bytes *input, const chunk_style *style, const char *id) {
+    chunk found;
+    return find_chunk(input, style, id, &found) ? ends_after(found.start, found.size)
+                                                : (header_claims){.end = 0};
+}
+
+static header_claims claims_of_wav(input_bytes *input) {
+    chunk data;
+    return find_chunk(input, has_text(input, 0, "RIFX") ? &iff_chunks : &riff_chunks, "data", &data)
+               ? ends_after(data.start, wav_data_bytes(input, &data))
+               : (header_claims){.end = 0};
+}
+
+static header_claims claims_of_aiff(input_bytes *input) {
+    return ends_with_chunk(input, &iff_chunks, "SSND");
+}
+
+static header_claims claims_of_svx(input_bytes *input) {
+    return ends_with_chunk(input, &iff_chunks, "BODY");
+}
+
+static header_claims claims_of_w64(input_bytes *input) {
+    static const chunk_style style = {
+        .first = 40, .id_bytes = 16, .size_bytes = 8, .alignment = 8, .counts_head = true};
+    return ends_with_chunk(input, &style, "data");
+}
+
+static header_claims claims_of_caf(input_bytes *input) {
+    static const chunk_style style = {
+        .first = 8, .id_bytes = 4, .size_bytes = 8, .alignment = 1, .is_big_endian = true};
+    return ends_with_chunk(input, &style, "data");
+}
+
+static header_claims claims_of_au(input_bytes *input) {
+    const bool is_big = has_text(input, 0, ".snd");
+    return ends_after((int64_t)peek_number(input, 4, 4, is_big), peek_number(input, 8, 4, is_big));
+}
+
+static header_claims claims_of_nist(input_bytes *input) {
+    static const char key[] = "\nsample_count -i ";
+    char text[NIST_HEADER_BYTES + 1] = "";
+    peek_input(input, 0, text, NIST_HEADER_BYTES);
+    const char *const line = strstr(text, key);
+    return (header_claims){.frames = line ? strtoull(line + strlen(key), NULL, 10) : 0};
+}
+
+/* Its first block of sound, and those that continue it. */
+static header_claims claims_of_voc(input_bytes *input) {
+    enum { SOUND = 1, MORE_SOUND = 2, NEW_SOUND = 9 };
+    const chunk_style style = {
+        .first = (unsigned)peek_number(input, 20, 2, false), .id_bytes = 1, .size_bytes = 3, .alignment = 1};
+    header_claims claims = {.end = 0};
+    for (chunk block = {.start = 0};
+         next_chunk(input, &style, &block) && (!claims.end || block.id[0] == MORE_SOUND);)
+        if (block.id[0] == SOUND || block.id[0] == MORE_SOUND || block.id[0] == NEW_SOUND)
+            claims = ends_after(block.start, block.size);
+    return claims;
+}
+
+/* In both of MATLAB's formats the rate comes first, and then a matrix of channels by frames. */
+static header_claims claims_of_mat4(input_bytes *input) {
+    return (header_claims){.frames = peek_number(input, 47, 4, peek_number(input, 0, 4, true) != 0)};
+}
+
+static header_claims claims_of_mat5(input_bytes *input) {
+    const bool is_big = has_text(input, 126, "MI");
+    const int64_t second = 136 + (int64_t)peek_number(input, 132, 4, is_big);
+    return (header_claims){.frames = peek_number(input, second + 36, 4, is_big)};
+}
+
+static header_claims claims_of_avr(input_bytes *input) {
+    return (header_claims){.frames = peek_number(input, 26, 4, true)};
+}
+
+static header_claims claims_of_mpc(input_bytes *input) {
+    return (header_claims){.frames = peek_number(input, 30, 4, false)};
+}
+
+static header_claims claims_of_wve(input_bytes *input) {
+    return (header_claims){.frames = peek_number(input, 18, 4, true)};
+}
+
+static header_claims claims_of_xi(input_bytes *input) {
+    return ends_after(338, peek_number(input, 298, 4, false));
+}
+
+/* MIDI's bytes have 7 bits, and each packet of 127 has 120 of them for samples. */
+static header_claims claims_of_sds(input_bytes *input) {
+    const uint64_t digits = peek_number(input, 10, 3, false), bits = peek_number(input, 6, 1, false);
+    const uint64_t frames = (digits & 0x7f) | (digits >> 8 & 0x7f) << 7 | (digits >> 16 & 0x7f) << 14;
+    return ends_after(21, (frames * ((bits + 6) / 7) + 119) / 120 * 127);
+}
+
+header_claims read_claims(input_bytes *input) {
+    static const struct {
+        const char *text;
+        header_claims (*read)(input_bytes *input);
+        int at;
+        bool needs_file;
+    } formats[] = {{"WAVE", claims_of_wav, 8, true},
+                   {"AIF", claims_of_aiff, 8, false},
+                   {"FORM", claims_of_svx, 0, true},
+                   {"riff", claims_of_w64, 0, false},
+                   {"caff", claims_of_caf, 0, false},
+                   {".snd", claims_of_au, 0, false},
+                   {"dns.", claims_of_au, 0, false},
+                   {"NIST_1A", claims_of_nist, 0, false},
+                   {"Creative Voice", claims_of_voc, 0, true},
+                   {"samplerate", claims_of_mat4, 20, false},
+                   {"MATLAB 5", claims_of_mat5, 0, false},
+                   {"2BIT", claims_of_avr, 0, false},
+                   {"\1\4", claims_of_mpc, 0, false},
+                   {"ALawSoundFile", claims_of_wve, 0, false},
+                   {"Extended Instrument", claims_of_xi, 0, true},
+                   {"\xf0\x7e", claims_of_sds, 0, true}};
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
+        if (has_text(input, formats[i].at, formats[i].text)) {
+            header_claims claims = formats[i].read(input);
+            claims.needs_file = formats[i].needs_file;
+            return claims;
+        }
+    return (header_claims){.end = 0};
+}
+
+/* ---- FLAC that does not say how long it is ---- */
+
+/* A frame ends with its CRC-16, which makes that of the whole frame 0. So the checksum is run backwards from
+ * 0, until it is 0 again where a frame starts. */
+bool ends_with_flac_frame(input_bytes *input) {
+    enum { POLYNOMIAL = 0x18005, SYNC = 0xfff8 };
+    const int64_t end = input->end - input->origin;
+    unsigned crc = 0, pair = 0;
+    for (int64_t at = end - 1; at >= 0 && at >= end - FLAC_TAIL_BYTES; at--) {
+        const unsigned byte = (unsigned)peek_number(input, at, 1, false);
+        for (int bit = 0; bit < 8; bit++)
+            crc = (crc & 1 ? crc ^ POLYNOMIAL : crc) >> 1;
+        crc ^= byte << 8;
+        pair = byte << 8 | pair >> 8;
+        if (crc == 0 && (pair & ~1U) == SYNC)
+            return true;
+    }
+    return false;
+}
