@@ -7,6 +7,7 @@ examples_libcommand_la_LIBADD = libceria-tasks.la libceria.la $(LIBUV_LIBS) -lm
 examples_libcommand_la_SOURCES = \
 	examples/command/batch.c examples/command/batch.h \
 	examples/command/batch_names.c examples/command/batch_names.h \
+	examples/command/counts.h \
 	examples/command/options.c examples/command/options.h \
 	examples/command/progress.c examples/command/progress.h \
 	examples/command/run.c examples/command/run.h \

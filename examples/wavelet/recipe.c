@@ -1,6 +1,6 @@
 #include "wavelet/recipe.h"
 
-#include "command/options.h"
+#include "command/counts.h"
 #include "files/bytes.h"
 
 #include <string.h>
