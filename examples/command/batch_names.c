@@ -45,8 +45,10 @@ bool refuse_clashes(const batch *work, char *const *outputs) {
     place *const places = calloc(work->count + 1, sizeof *places);
     if (!places)
         return false;
-    for (size_t i = 0; i < work->count; i++)
+    for (size_t i = 0; i < work->count; i++) {
+        refuse_report_at(work->program, work->run, outputs[i]);
         places[i] = place_of(outputs[i], work->inputs[i]);
+    }
     qsort(places, work->count, sizeof *places, compare_places);
     for (size_t i = 0; i < work->count; i++) {
         if (i > 0 && compare_places(&places[i - 1], &places[i]) == 0)

@@ -7,7 +7,8 @@
 /* The path for each input, in one block for free(), or NULL without memory. Exits after wrong usage. */
 char **name_outputs(const batch *work);
 
-/* Exits if an output is an input or another output. Returns false without memory. name_outputs calls it. */
+/* Exits if an output is an input, a report or another output. Returns false without memory. name_outputs
+ * calls it. */
 bool refuse_clashes(const batch *work, char *const *outputs);
 
 /* Makes a folder, and those above it, where they are missing. */

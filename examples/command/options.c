@@ -3,24 +3,15 @@
 #include "config.h"
 #include "files/output.h"
 
-#include <ctype.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <getopt.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_OPTIONS = 64, EXIT_USAGE = 2 };
-
-bool parse_count(const char *text, unsigned most, unsigned *count) {
-    char *end;
-    const unsigned long number = strtoul(text, &end, 10);
-    *count = (unsigned)number;
-    return isdigit((unsigned char)*text) && !*end && number >= 1 && number <= most;
-}
 
 static const char *set_workers(void *run, const char *value) {
     return parse_count(value, 1024, &((run_options *)run)->workers) ? NULL : "a number from 1 to 1024";
@@ -45,26 +36,14 @@ static const char *set_format(void *run, const char *value) {
     return *value && !strchr(value, '/') ? NULL : "an extension";
 }
 
-/* With its FILE forgotten, the option would take an input for it. */
-static const char *check_report(const char *path, const char *beginning) {
-    const bool is_descriptor = strncmp(path, "/dev/std", 8) == 0 || strncmp(path, "/dev/fd/", 8) == 0;
-    struct stat status;
-    FILE *const file =
-        !is_descriptor && stat(path, &status) == 0 && S_ISREG(status.st_mode) ? fopen(path, "re") : NULL;
-    char found[32] = "";
-    const bool is_other =
-        file && fgets(found, (int)strlen(beginning) + 1, file) && strcmp(found, beginning) != 0;
-    if (file)
-        fclose(file);
-    return *path && !is_other ? NULL : "a new file, or an earlier report of its kind";
-}
-
 static const char *set_trace(void *run, const char *value) {
-    return check_report(((run_options *)run)->trace = value, "{\"displayTimeUnit\"");
+    ((run_options *)run)->trace = value;
+    return *value ? NULL : "the name of a file";
 }
 
 static const char *set_dot(void *run, const char *value) {
-    return check_report(((run_options *)run)->dot = value, "digraph ceria {");
+    ((run_options *)run)->dot = value;
+    return *value ? NULL : "the name of a file";
 }
 
 enum { BATCH_OPTIONS = 2 }; /* the first of these */
@@ -132,6 +111,14 @@ void exit_with_usage(const command *program, const char *format, ...) {
     exit_with_hint(program);
 }
 
+void refuse_report_at(const command *program, const run_options *run, const char *output) {
+    const char *const reports[] = {run->trace ? run->trace : getenv("CERIA_TRACE"),
+                                   run->dot ? run->dot : getenv("CERIA_DOT")};
+    for (size_t i = 0; i < sizeof reports / sizeof *reports; i++)
+        if (output && reports[i] && *reports[i] && lead_to_one_file(reports[i], output))
+            exit_with_usage(program, "%s cannot hold a report as well", output);
+}
+
 /* A file of ours must not take the number of a closed standard stream. Each is held the wrong way round,
  * so that using it still fails. */
 static void hold_closed_streams(void) {
@@ -153,6 +140,7 @@ int start_command(const command *program, int argc, char **argv, void *settings,
                                    FIRST_VALUE + (int)i};
     }
 
+    const char *files[MAX_OPTIONS] = {0}; /* that the program's own options name */
     *run = (run_options){0};
     argv[0] = (char *)program->name; /* for getopt's messages */
     for (int found; (found = getopt_long(argc, argv, "h", table, NULL)) != -1;) {
@@ -170,6 +158,8 @@ int start_command(const command *program, int argc, char **argv, void *settings,
         if (!option->value)
             *(bool *)((char *)target + option->flag) = true;
         const char *const expected = option->value ? option->set(target, optarg) : NULL;
+        if (index < program->option_count && option->value && strcmp(option->value, "FILE") == 0)
+            files[index] = optarg;
         if (expected)
             exit_with_usage(program, "--%s needs %s, not '%s'", option->name, expected, optarg);
     }
@@ -178,8 +168,8 @@ int start_command(const command *program, int argc, char **argv, void *settings,
                         "--format goes with --output-dir; otherwise OUTPUT's extension is the format");
     if (run->output_dir && (run->repeats || run->print_time))
         exit_with_usage(program, "--repeat and --time are for one input, not for --output-dir");
-    const char *const last = optind < argc ? argv[argc - 1] : "";
-    if ((run->trace && strcmp(run->trace, last) == 0) || (run->dot && strcmp(run->dot, last) == 0))
-        exit_with_usage(program, "%s cannot hold a report as well", last);
+    for (size_t i = 0; i < MAX_OPTIONS; i++)
+        refuse_report_at(program, run, files[i]);
+    refuse_report_at(program, run, run->output_dir ? run->output_dir : optind < argc ? argv[argc - 1] : NULL);
     return optind;
 }

@@ -2,7 +2,8 @@
 #ifndef EXAMPLES_COMMAND_OPTIONS_H
 #define EXAMPLES_COMMAND_OPTIONS_H
 
-#include <stdbool.h>
+#include "command/counts.h"
+
 #include <stddef.h>
 
 /* What the options that all programs share say. */
@@ -41,7 +42,8 @@ int start_command(const command *program, int argc, char **argv, void *settings,
 _Noreturn void exit_with_usage(const command *program, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Reads a whole number from 1 to `most`. */
-bool parse_count(const char *text, unsigned most, unsigned *count);
+/* Exits if a report would be written where `output` will be. A file that exists is safe from reports anyway.
+ */
+void refuse_report_at(const command *program, const run_options *run, const char *output);
 
 #endif

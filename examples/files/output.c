@@ -69,6 +69,10 @@ static char *follow_links(const char *path) {
     return current;
 }
 
+static bool is_standard_output(const char *path) {
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+}
+
 /* These two return a descriptor, or -1 with errno set. */
 
 static int open_draft(output_file *output, const char *path, const struct stat *existing) {
@@ -101,7 +105,7 @@ static int open_draft(output_file *output, const char *path, const struct stat *
 }
 
 static int open_descriptor(output_file *output, const char *path) {
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
+    if (is_standard_output(path)) {
         output->name = "standard output";
         return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
     }
@@ -140,20 +144,35 @@ static const char *last_part(const char *path) {
     return slash ? slash + 1 : path;
 }
 
-/* Two targets are one when they have one name and their drafts are in one folder. */
-static bool share_a_target(const output_file *a, const output_file *b) {
-    if (!a->draft || !b->draft || strcmp(last_part(a->target), last_part(b->target)) != 0)
-        return false;
-    char *const neighbour = beside(a->draft, last_part(b->draft));
-    const bool exists = neighbour && access(neighbour, F_OK) == 0;
-    free(neighbour);
+static bool find_folder(const char *path, struct stat *folder) {
+    char *const name = beside(path, ".");
+    const bool exists = name && stat(name, folder) == 0;
+    free(name);
     return exists;
+}
+
+static bool are_one_target(const char *a, const char *b) {
+    struct stat folders[2];
+    return a && b &&
+           (strcmp(a, b) == 0 || (strcmp(last_part(a), last_part(b)) == 0 && find_folder(a, &folders[0]) &&
+                                  find_folder(b, &folders[1]) && folders[0].st_dev == folders[1].st_dev &&
+                                  folders[0].st_ino == folders[1].st_ino));
+}
+
+bool lead_to_one_file(const char *path, const char *other) {
+    if (is_standard_output(path) || is_standard_output(other))
+        return is_standard_output(path) && is_standard_output(other);
+    char *const a = follow_links(path), *const b = follow_links(other);
+    const bool are_one = are_one_target(a, b) && strcmp(a, "/dev/null") != 0;
+    free(a);
+    free(b);
+    return are_one;
 }
 
 ceria_status close_outputs(output_file *outputs, size_t count, ceria_status status, ceria_error *error) {
     for (output_file *output = outputs; output < outputs + count; output++)
         for (const output_file *earlier = outputs; earlier < output; earlier++)
-            if (status == CERIA_OK && share_a_target(output, earlier))
+            if (status == CERIA_OK && are_one_target(output->target, earlier->target))
                 status =
                     ceria_set_error(error, CERIA_INVALID, "%s: two outputs lead to this file", output->name);
 

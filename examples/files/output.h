@@ -3,6 +3,7 @@
 #define EXAMPLES_FILES_OUTPUT_H
 
 #include <ceria/status.h>
+#include <stdbool.h>
 #include <stdio.h>
 
 /* The stream leads to a draft beside the target, or straight to a pipe or device, which cannot be replaced.
@@ -15,6 +16,9 @@ typedef struct output_file {
 
 /* Makes interruptions remove the drafts, and makes a closed pipe or a size limit an error, not a signal. */
 void guard_outputs(void);
+
+/* True if what is written to one path would replace, or run into, what is written to the other. */
+bool lead_to_one_file(const char *path, const char *other);
 
 /* "-" is standard output. */
 ceria_status open_output(output_file *output, const char *path, ceria_error *error);

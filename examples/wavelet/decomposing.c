@@ -124,6 +124,7 @@ int run_forward(const wavelet_settings *settings) {
     ceria_status status = read_signal(input, settings->gray, false, &work.signal, &error);
     if (status == CERIA_OK) {
         work.stored.how = recipe_for(&work.signal, &settings->transform);
+        refuse_reports_in(folder, work.stored.how.levels, &settings->run);
         status = make_plan(&work, settings->transform.extend, input, &error);
     }
     if (status == CERIA_OK) {

@@ -95,6 +95,12 @@ ceria_status read_folder(const char *folder, const pyramids *all, ceria_error *e
 
 /* ---- Writing ---- */
 
+void refuse_reports_in(const char *folder, size_t levels, const run_options *run) {
+    file_path path;
+    for (int level = RECIPE_FILE; level <= (int)levels; level++)
+        refuse_report_at(&wavelet_command, run, name_file(&path, folder, level));
+}
+
 static ceria_status write_level(FILE *stream, const pyramids *all, size_t level, ceria_error *error) {
     const npy_header header = header_of(all, level);
     const ceria_pyramid_part part = ceria_pyramid_level(all->plan, level);

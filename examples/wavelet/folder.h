@@ -3,6 +3,7 @@
 #define EXAMPLES_WAVELET_FOLDER_H
 
 #include "wavelet/recipe.h"
+#include "wavelet/wavelet_settings.h"
 
 /* A pyramid for each channel. */
 typedef struct pyramids {
@@ -18,5 +19,8 @@ ceria_status read_folder(const char *folder, const pyramids *all, ceria_error *e
 
 /* Its files and `also`, which may be zeroed and which this closes, appear together or not at all. */
 ceria_status write_folder(const char *folder, const pyramids *all, output_file *also, ceria_error *error);
+
+/* Exits if a report would be one of the files that write_folder() writes. */
+void refuse_reports_in(const char *folder, size_t levels, const run_options *run);
 
 #endif

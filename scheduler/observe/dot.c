@@ -94,7 +94,8 @@ static const ceria__edge *write_edge(const ceria__history *history, FILE *file, 
 }
 
 bool ceria__write_dot(const ceria__history *history, FILE *file) {
-    fputs("digraph ceria {\n"
+    fputs(CERIA__DOT_BEGINNING
+          "\n"
           "graph [fontname=\"sans-serif\" fontsize=10 color=gray55 labeljust=l ranksep=0.3]\n"
           "node [fontname=\"sans-serif\" fontsize=11 shape=box style=\"rounded,filled\" "
           "fillcolor=\"#eef3fa\"]\n"

@@ -97,4 +97,8 @@ bool ceria__find_dependencies(ceria__history *history);
 typedef bool ceria__report_writer(const ceria__history *history, FILE *file);
 ceria__report_writer ceria__write_timeline, ceria__write_dot, ceria__write_summary;
 
+/* By which earlier reports are known. */
+#define CERIA__TIMELINE_BEGINNING "{\"displayTimeUnit\""
+#define CERIA__DOT_BEGINNING "digraph ceria {"
+
 #endif

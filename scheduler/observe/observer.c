@@ -18,6 +18,14 @@ enum { DEFAULT_LOG_MIB = 16, MAX_LOG_MIB = 2048, FILE_BUFFER_BYTES = 1 << 16 };
 
 /* ---- Files that appear whole or not at all ---- */
 
+typedef struct report_kind {
+    const char *name, *beginning;
+    ceria__report_writer *write;
+} report_kind;
+
+static const report_kind timeline = {"trace", CERIA__TIMELINE_BEGINNING, ceria__write_timeline},
+                         graph = {"job graph", CERIA__DOT_BEGINNING, ceria__write_dot};
+
 typedef struct report_file {
     FILE *stream;
     char *draft; /* NULL for a pipe or a device, which cannot be replaced */
@@ -47,6 +55,24 @@ static bool is_replaceable(const char *path) {
 static ceria_status report_errno(const char *path, ceria_error *error) {
     return ceria_set_error(error, errno == ENOMEM ? CERIA_NO_MEMORY : CERIA_SYSTEM_ERROR, "%.500s: %s", path,
                            strerror(errno));
+}
+
+/* A slip of the name must not cost a program its input or its result. */
+static ceria_status check_loss(const char *path, const report_kind *kind, ceria_error *error) {
+    struct stat file;
+    if (descriptor_named(path) >= 0 || stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0)
+        return CERIA_OK;
+    const int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return report_errno(path, error);
+    char found[32] = "";
+    const bool is_report =
+        read(descriptor, found, strlen(kind->beginning)) > 0 && strcmp(found, kind->beginning) == 0;
+    close(descriptor);
+    return is_report ? CERIA_OK
+                     : ceria_set_error(error, CERIA_INVALID,
+                                       "%.500s: a %s replaces only an earlier report of its kind", path,
+                                       kind->name);
 }
 
 /* Returns false with errno set. */
@@ -84,13 +110,26 @@ static bool close_report(report_file *file, const char *path, bool keeps) {
     return keeps;
 }
 
+/* As realpath, but only the folder need exist. */
+static bool find_target(const char *path, char target[PATH_MAX]) {
+    if (realpath(path, target))
+        return true;
+    const char *const slash = strrchr(path, '/'), *const name = slash ? slash + 1 : path;
+    char folder[PATH_MAX];
+    if (snprintf(folder, sizeof folder, "%.*s.", (int)(name - path), path) >= PATH_MAX ||
+        !realpath(folder, target))
+        return false;
+    const size_t length = target[1] ? strlen(target) : 0;
+    return (size_t)snprintf(target + length, PATH_MAX - length, "/%s", name) < PATH_MAX - length;
+}
+
 /* Fixes where a path leads, whatever the program does later, and finds out now if it cannot be written. */
-static ceria_status settle_path(const char *given, char **path, ceria_error *error) {
+static ceria_status settle_path(const char *given, const report_kind *kind, char **path, ceria_error *error) {
     if (!given)
         return CERIA_OK;
     char folder[PATH_MAX] = "", target[PATH_MAX];
     const bool is_file = is_replaceable(given), is_descriptor = descriptor_named(given) >= 0;
-    const char *const rest = is_file && realpath(given, target) ? target : given;
+    const char *const rest = is_file && find_target(given, target) ? target : given;
     if (!is_descriptor && rest[0] != '/' && !getcwd(folder, sizeof folder))
         return report_errno(given, error);
     const size_t bytes = strlen(folder) + strlen(rest) + 2;
@@ -102,7 +141,7 @@ static ceria_status settle_path(const char *given, char **path, ceria_error *err
     report_file trial;
     const bool is_writable = open_report(&trial, *path);
     close_report(&trial, *path, false);
-    return is_writable ? CERIA_OK : report_errno(given, error);
+    return is_writable ? check_loss(given, kind, error) : report_errno(given, error);
 }
 
 /* ---- Starting ---- */
@@ -158,8 +197,8 @@ ceria_status ceria__start_observing(ceria_scheduler *scheduler, const ceria_opti
     observer->rank = scheduler->layer ? scheduler->layer->rank : 0;
     observer->failure = options->report_error;
     ceria_status status = choose_capacity(options, &observer->capacity, error);
-    if (status || (status = settle_path(trace, &observer->trace, error)) ||
-        (status = settle_path(dot, &observer->dot, error)))
+    if (status || (status = settle_path(trace, &timeline, &observer->trace, error)) ||
+        (status = settle_path(dot, &graph, &observer->dot, error)))
         return status;
     if (trace && dot && strcmp(observer->trace, observer->dot) == 0 && is_replaceable(trace))
         return ceria_set_error(error, CERIA_INVALID, "%.500s cannot hold both the trace and the graph",
@@ -189,7 +228,7 @@ static bool has_run_jobs(const ceria__history *history) {
 /* The environment names one file for all the schedulers of a process. Those that ran jobs take numbers in
  * turn, and from the second on the number goes before the extension. So does a rank. */
 static ceria_status write_report(const ceria__history *history, const char *path, unsigned number,
-                                 ceria__report_writer *write, ceria_error *error) {
+                                 const report_kind *kind, ceria_error *error) {
     if (!has_run_jobs(history) && descriptor_named(path) >= 0)
         return CERIA_OK; /* a later report could not replace this one */
     char numbered[2 * PATH_MAX], marks[64] = "";
@@ -203,11 +242,14 @@ static ceria_status write_report(const ceria__history *history, const char *path
         snprintf(numbered, sizeof numbered, "%.*s%s%s", stem, path, marks, path + stem);
         path = numbered;
     }
+    const ceria_status loss = check_loss(path, kind, error);
+    if (loss != CERIA_OK)
+        return loss;
     report_file file;
     char buffer[FILE_BUFFER_BYTES];
     const bool is_written = open_report(&file, path) &&
                             setvbuf(file.stream, buffer, _IOFBF, sizeof buffer) == 0 &&
-                            write(history, file.stream);
+                            kind->write(history, file.stream);
     return close_report(&file, path, is_written) ? CERIA_OK : report_errno(path, error);
 }
 
@@ -220,11 +262,11 @@ static ceria_status write_all(const ceria__history *history, ceria_error *error)
     const unsigned number = !is_numbered ? 1 : has_run ? ++schedulers : !schedulers;
     ceria_status status = CERIA_OK;
     if (observer->trace && (number || !observer->numbers_trace))
-        status = write_report(history, observer->trace, observer->numbers_trace ? number : 1,
-                              ceria__write_timeline, error);
+        status =
+            write_report(history, observer->trace, observer->numbers_trace ? number : 1, &timeline, error);
     if (observer->dot && (number || !observer->numbers_dot)) {
         const ceria_status drawn = write_report(history, observer->dot, observer->numbers_dot ? number : 1,
-                                                ceria__write_dot, status ? NULL : error);
+                                                &graph, status ? NULL : error);
         status = status ? status : drawn;
     }
     flockfile(stderr);

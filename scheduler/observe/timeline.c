@@ -101,7 +101,8 @@ static void write_arrows(const ceria__history *history, FILE *file) {
 bool ceria__write_timeline(const ceria__history *history, FILE *file) {
     const ceria__observer *const observer = history->observer;
     fprintf(file,
-            "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n"
+            CERIA__TIMELINE_BEGINNING
+            ":\"ns\",\"traceEvents\":[\n"
             "{\"ph\":\"M\",\"pid\":0,\"name\":\"process_name\",\"args\":{\"name\":\"Ceria%s\"}}",
             history->is_cut ? ", until its log was full" : "");
     for (const ceria__log *log = observer->logs; log < observer->logs + observer->log_count; log++) {

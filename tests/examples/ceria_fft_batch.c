@@ -67,8 +67,12 @@ static const struct {
     {"--output-dir out -", 2, "standard input has no name"},
     {"--output-dir out --format gif a.pgm", 2, "cannot write 'gif'"},
     {"--output-dir out --spectrum s.pgm a.pgm", 2, "--spectrum"},
-    {"--output-dir out --trace a.pgm a.ppm", 2, "an earlier report"},
-    {"--dot out a.pgm out", 2, "cannot hold a report"},
+    {"--output-dir out --trace a.pgm a.ppm", 1, "an earlier report"},
+    {"--output-dir b --trace b/../b/a.ppm a.ppm", 2, "b/a.ppm cannot hold a report"},
+    {"--output-dir out --trace ./out a.ppm", 2, "cannot hold a report"},
+    {"--trace ./s.pgm --spectrum s.pgm a.pgm out", 2, "s.pgm cannot hold a report"},
+    {"--trace /dev/stdout a.pgm -", 2, "cannot hold a report"},
+    {"--dot b/../out a.pgm out", 2, "cannot hold a report"},
     {"--output-dir out --time a.pgm", 2, "for one input"},
     {"--format npy a.pgm out", 2, "goes with --output-dir"},
     {"--output-dir a.pgm b/a.pgm", 1, "a.pgm: Not a directory"},
@@ -84,8 +88,12 @@ END_TEST
 
 START_TEST(a_report_replaces_only_one_of_its_kind) {
     assert_shell("echo P2 1 1 9 7 >a.pgm && echo '{}' >notes.json && echo 'digraph mine {}' >mine.dot");
-    assert_exit(shell("ceria-fft --trace notes.json a.pgm b.pgm"), 2, "an earlier report");
-    assert_exit(shell("ceria-fft --dot mine.dot a.pgm b.pgm"), 2, "an earlier report");
+    assert_exit(shell("ceria-fft --trace notes.json a.pgm b.pgm"), 1, "an earlier report");
+    assert_exit(shell("ceria-fft --dot mine.dot a.pgm b.pgm"), 1, "an earlier report");
+    assert_exit(shell("CERIA_TRACE=a.pgm ceria-fft a.pgm b.pgm"), 1, "an earlier report");
+    assert_exit(shell("mkdir out; ln -s out/a.pgm link; CERIA_DOT=link ceria-fft --output-dir out a.pgm"), 2,
+                "cannot hold a report");
+    assert_exit(shell("ceria-wavelet forward --trace out/hi3.npy a.pgm out"), 2, "cannot hold a report");
     assert_shell("for _ in 1 2; do ceria-fft --trace run.json --dot run.dot a.pgm b.pgm || exit; done");
 }
 END_TEST

@@ -215,7 +215,7 @@ START_TEST(a_report_that_cannot_be_written_is_an_error) {
         const char *words;
     } cases[] = {{{.trace = "no/such.json"}, "no/such.json: No such file"},
                  {{.dot = "."}, ".: Is a directory"},
-                 {{.trace = "same", .dot = "same"}, "both"},
+                 {{.trace = "same", .dot = "./same"}, "both"},
                  {{.stats = true, .log_bytes = SIZE_MAX}, "log_bytes"}};
     for (size_t i = 0; i < COUNT(cases); i++) {
         ck_assert_ptr_null(ceria_open(&cases[i].options, &error));
@@ -224,6 +224,21 @@ START_TEST(a_report_that_cannot_be_written_is_an_error) {
     ck_assert_str_eq(assert_shell("ls -A; echo P2 1 1 9 7 >in.pgm").out, "");
     assert_exit(shell("ceria-fft --trace /dev/full in.pgm out.pgm"), 1, "/dev/full: No space");
     assert_exit(shell("CERIA_STATS=1 CERIA_LOG_MIB=much ceria-fft in.pgm out.pgm"), 1, "CERIA_LOG_MIB");
+}
+END_TEST
+
+START_TEST(a_report_never_replaces_what_is_no_report) {
+    assert_shell("echo input >before && : >empty");
+    setenv("CERIA_DOT", "before", 1);
+    ck_assert_ptr_null(ceria_open(NULL, &error));
+    ck_assert_ptr_nonnull(strstr(error.message, "before: a job graph replaces only"));
+
+    ceria_scheduler *const s =
+        ceria_open(&(ceria_options){.trace = "after", .dot = "empty", .report_error = &error}, NULL);
+    assert_shell("echo result >after");
+    ceria_close(s);
+    ck_assert_ptr_nonnull(strstr(error.message, "after: a trace replaces only"));
+    ck_assert_str_eq(assert_shell("cat before after; head -c 7 empty").out, "input\nresult\ndigraph");
 }
 END_TEST
 
@@ -301,5 +316,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_skipped_replay_may_have_more_buffers_than_a_job);
     tcase_add_loop_test(tests, a_report_to_a_descriptor_follows_what_its_file_holds, 0, 3);
     tcase_add_test(tests, a_named_pipe_is_found_after_a_change_of_folder);
+    tcase_add_test(tests, a_report_never_replaces_what_is_no_report);
     tcase_add_test(tests, a_program_gives_the_same_result_when_observed);
 }
