@@ -1,6 +1,11 @@
 ceriainclude_HEADERS += tasks/include/ceria/reshape.h
 DEVICE_KERNELS += tasks/reshape/device/copy_tiles.cl tasks/reshape/device/named_copies.cl
-FLOAT_VECTOR_FILES += tasks/reshape/cpu/movers.c tasks/reshape/cpu/movers.h
+FLOAT_VECTOR_FILES += \
+	tasks/reshape/cpu/blocks.h \
+	tasks/reshape/cpu/movers.c \
+	tasks/reshape/cpu/movers.h \
+	tasks/reshape/cpu/streamers.c \
+	tasks/reshape/cpu/streamers.h
 libceria_tasks_la_SOURCES += \
 	tasks/reshape/array_checks.c \
 	tasks/reshape/array_checks.h \
@@ -10,8 +15,12 @@ libceria_tasks_la_SOURCES += \
 	tasks/reshape/box_jobs.h \
 	tasks/reshape/cpu/box_copy.c \
 	tasks/reshape/cpu/box_copy.h \
+	tasks/reshape/cpu/picks.c \
+	tasks/reshape/cpu/picks.h \
 	tasks/reshape/cpu/route.c \
 	tasks/reshape/cpu/route.h \
+	tasks/reshape/cpu/tile_tables.c \
+	tasks/reshape/cpu/tile_tables.h \
 	tasks/reshape/device/device_tiles.c \
 	tasks/reshape/device/device_tiles.h \
 	tasks/reshape/named_tasks.c \

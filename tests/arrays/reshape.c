@@ -215,7 +215,8 @@ START_TEST(random_large_calls_match_the_definitions) {
     for (uint64_t i = 0, count = case_count(450) / 50; i < count; i++)
         check_random_call(scheduler, &(reshape_trial){.call = (trial_call)(i % TRIAL_CALLS),
                                                       .seed = 3 * i + (uint64_t)_i,
-                                                      .bytes = 5300000});
+                                                      .bytes = 5300000,
+                                                      .is_aligned = i % 2});
     ceria_close(scheduler);
 }
 
@@ -235,11 +236,34 @@ START_TEST(every_width_and_height_of_block_is_transposed) {
     ceria_close(scheduler);
 }
 
+/* Each count of windows has its own picker, and the source ends with its last element. */
+START_TEST(short_axes_of_small_elements_are_picked) {
+    ceria_scheduler *const scheduler = open_for_arrays("cpu", 2);
+    for (uint64_t size = 1; size <= 7; size++)
+        for (int64_t first = 2; first <= 7; first++)
+            for (int64_t second = 2; second <= 14; second += 3)
+                for (int32_t turn = 0; turn < 2; turn++)
+                    check_permutation(
+                        scheduler,
+                        (ceria_permute_options){
+                            .source = {.rank = 3,
+                                       .extent = {first, second, 9001 / (first * second * (int64_t)size)},
+                                       .element_bytes = size},
+                            .axes = {1, 2 * turn, 2 - 2 * turn}});
+    ceria_close(scheduler);
+}
+
 static const ceria_permute_options large_permutations[] = {
     {.source = {.rank = 2, .extent = {1024, 2048}, .element_bytes = 4}, .axes = {1, 0}},
     {.source = {.rank = 2, .extent = {2401, 2295}, .element_bytes = 1}, .axes = {1, 0}},
     {.source = {.rank = 3, .extent = {3, 1031, 923}, .element_bytes = 2}, .axes = {1, 2, 0}},
     {.source = {.rank = 3, .extent = {701, 43, 25}, .element_bytes = 8}, .axes = {0, 2, 1}},
+    /* The last tiles are one element wide and one high. */
+    {.source = {.rank = 2, .extent = {2305, 2561}, .element_bytes = 1}, .axes = {1, 0}},
+    /* Several sweeps lie side by side. */
+    {.source = {.rank = 2, .extent = {6500, 1100}, .element_bytes = 1}, .axes = {1, 0}},
+    {.source = {.rank = 4, .extent = {37, 29, 23, 27}, .element_bytes = 8}, .axes = {2, 3, 0, 1}},
+    {.source = {.rank = 3, .extent = {3, 3, 150001}, .element_bytes = 4}, .axes = {1, 0, 2}},
     {.source = {.rank = 1, .extent = {700001}, .element_bytes = 8}},
     {.source = {.rank = 1, .extent = {1400001}, .stride = {-4}, .has_strides = true, .element_bytes = 4}},
 };
@@ -261,5 +285,6 @@ void add_tests(TCase *tests) {
     add_table_test(tests, random_small_calls_match_the_definitions, instruction_sets);
     add_table_test(tests, random_large_calls_match_the_definitions, instruction_sets);
     add_table_test(tests, every_width_and_height_of_block_is_transposed, instruction_sets);
+    tcase_add_test(tests, short_axes_of_small_elements_are_picked);
     add_table_test(tests, each_way_past_the_cache_is_right, large_permutations);
 }

@@ -7,11 +7,6 @@
 
 #include <string.h>
 
-enum { BLOCK = 16 };
-typedef uint8_t block __attribute__((vector_size(BLOCK)));
-typedef uint32_t quarters __attribute__((vector_size(BLOCK)));
-typedef uint64_t halves __attribute__((vector_size(BLOCK)));
-
 #define ZIPPED(i, size, half)                                                                                \
     ((i) / (size) % 2 * BLOCK + (half)*8 + (i) / (2 * (size)) * (size) + (i) % (size))
 #define FOUR(i, size, half)                                                                                  \
@@ -30,11 +25,6 @@ typedef uint64_t halves __attribute__((vector_size(BLOCK)));
      : (size) == 2 ? ZIP(a, b, 2, half)                                                                      \
      : (size) == 4 ? ZIP(a, b, 4, half)                                                                      \
                    : ZIP(a, b, 8, half))
-
-typedef uint16_t loose16 __attribute__((aligned(1), may_alias));
-typedef uint32_t loose32 __attribute__((aligned(1), may_alias));
-typedef uint64_t loose64 __attribute__((aligned(1), may_alias));
-typedef block loose_block __attribute__((aligned(1), may_alias));
 
 INLINE block load_start(const char *from, size_t bytes) {
     if (bytes == 4)
@@ -313,22 +303,51 @@ static mover *of_lines(size_t element_bytes) {
     return all[size_class(element_bytes)];
 }
 
-static void stream(char *to, const char *from, size_t lines) {
-#ifdef X86_INTRINSIC
-    for (; lines > 0; lines--, to += LINE_BYTES, from += LINE_BYTES)
-        UNROLL for (size_t i = 0; i < LINE_BYTES; i += VECTOR_BYTES) {
-            X86_INTRINSIC(stream_ps)((void *)(to + i), X86_INTRINSIC(loadu_ps)((const void *)(from + i)));
+/* Where one instruction picks any bytes of a block, and gives 0 for a choice of NO_PICK. */
+#if defined(__SSSE3__)
+#define PICKED(bytes, choices) (block) _mm_shuffle_epi8((__m128i)(bytes), (__m128i)(choices))
+#elif defined(__aarch64__)
+#include <arm_neon.h>
+#define PICKED(bytes, choices) (block) vqtbl1q_u8((uint8x16_t)(bytes), (uint8x16_t)(choices))
+#endif
+
+#ifdef PICKED
+INLINE void move_picks(char *to, const char *from, const sheet *all, const patch *part, size_t windows) {
+    const shift *const first = all->columns.at + part->first_column, *const end =
+                                                                         all->columns.at + part->end_column;
+    for (const pick *next = all->picks; next < all->picks + all->pick_count; next++) {
+        const char *starts[MAX_WINDOWS];
+        block choices[MAX_WINDOWS];
+        UNROLL for (size_t i = 0; i < windows; i++) {
+            starts[i] = from + next->from[i];
+            choices[i] = *(const loose_block *)next->choices[i];
         }
-#else
-    memcpy(to, from, lines * LINE_BYTES);
-#endif
+        char *const start = to + next->to;
+        for (const shift *column = first; column < end; column++) {
+            block value = {0};
+            UNROLL for (size_t i = 0; i < windows; i++) {
+                value |= PICKED(*(const loose_block *)(starts[i] + column->from), choices[i]);
+            }
+            *(loose_block *)(start + column->to) = value;
+        }
+    }
 }
 
-static void end_stream(void) {
-#ifdef X86_INTRINSIC
-    _mm_sfence();
+#define PICKERS(X) X(1) X(2) X(3) X(4) X(6) X(8) X(12)
+#define DEFINE_PICKER(windows) MOVER(pick_##windows, move_picks(to, from, all, part, windows))
+PICKERS(DEFINE_PICKER)
 #endif
+
+static mover *picker(size_t windows) {
+#ifdef PICKED
+#define TRY_PICKER(most)                                                                                     \
+    if (windows <= (most))                                                                                   \
+        return pick_##most;
+    PICKERS(TRY_PICKER)
+#endif
+    (void)windows;
+    return NULL;
 }
 
-const mover_set FOR_ISA(ceria__movers) = {transposer,  gatherer, splitter, weaver,
-                                          of_elements, of_lines, stream,   end_stream};
+const mover_set FOR_ISA(ceria__movers) = {transposer, gatherer,    splitter, weaver,
+                                          picker,     of_elements, of_lines};

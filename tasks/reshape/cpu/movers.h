@@ -1,7 +1,8 @@
-/* The vector code of a copy: moving a part of a tile within the cache, and writing lines past it. */
+/* The vector code that moves a part of a tile within the cache. */
 #ifndef CERIA_RESHAPE_MOVERS_H
 #define CERIA_RESHAPE_MOVERS_H
 
+#include "blocks.h"
 #include "reshape/box.h"
 
 typedef struct shift {
@@ -14,19 +15,29 @@ typedef struct shifts {
     shift *at;
 } shifts;
 
+enum { MAX_WINDOWS = 12, NO_PICK = 0x80 };
+
+/* How one block of a column's bytes is made of a few windows of the source, each as long as a block. */
+typedef struct pick {
+    uint8_t choices[MAX_WINDOWS][BLOCK];
+    ptrdiff_t from[MAX_WINDOWS], to;
+} pick;
+
 /* Two groups of a tile's axes. Columns are neighbours where they are read, and rows where they are written.
  */
 typedef struct sheet {
     shifts columns, rows;
-    box_axis line; /* for a mover of lines, in the place of the rows */
-    size_t element_bytes;
+    box_axis line;     /* for a mover of lines, in the place of the rows */
+    const pick *picks; /* for a picker, likewise */
+    size_t pick_count, element_bytes;
 } sheet;
 
 typedef struct patch {
     size_t first_column, end_column, first_row, end_row;
 } patch;
 
-/* It may write other elements of the sheet too, but touches nothing beyond the sheet. */
+/* It may write other elements of the sheet too, but nothing beyond the sheet. A picker also reads the gaps
+ * between a column's elements. */
 typedef void mover(char *to, const char *from, const sheet *all, const patch *part);
 
 typedef struct mover_set {
@@ -41,12 +52,11 @@ typedef struct mover_set {
     mover *(*splitter)(size_t element_bytes, size_t columns);
     mover *(*weaver)(size_t element_bytes, size_t rows);
 
+    /* For picks of at most so many windows. NULL if there is none. */
+    mover *(*picker)(size_t windows);
+
     mover *(*of_elements)(size_t element_bytes);
     mover *(*of_lines)(size_t element_bytes);
-
-    /* Writes whole aligned lines without reading them first. Other threads see them after `end_stream`. */
-    void (*stream)(char *to, const char *from, size_t lines);
-    void (*end_stream)(void);
 } mover_set;
 
 #endif

@@ -1,53 +1,101 @@
 #include "route.h"
 
+#include "picks.h"
 #include "sizes.h"
+#include "tile_tables.h"
 
 #include <string.h>
 
 enum {
-    TILE_BYTES = 256 << 10, /* a run costs a walk of the page tables, so they must be long */
-    ENOUGH_BYTES = 16 << 10,
-    LONG_RUN = 512,
-    LEAD_BYTES = 2048,
-    SMALL_TILE_BYTES = 64 << 10,
     PATCH_BYTES = 2048,
+    PATCH_RUN = 32,   /* bytes that a patch's rows fill at least */
     MAX_GROUP = 1024, /* columns or rows, so that their tables are small beside the tile */
-    LEAST_LINE = 16,
-    LEAST_STAGED_RUN = 2 * LINE_BYTES
+    LEAST_STREAMED_RUN = 2 * LINE_BYTES,
+    WORD_RUN = 1024,
+    SWEPT_RUNS = 6144,      /* each leaves a line for the next sweep */
+    LEAST_PICKED = 8 << 10, /* bytes of a box that repay the planning */
+    WAY_BYTES = 4096        /* of a first-level cache */
 };
+
+/* In bytes, with the meanings of tile_limits. */
+typedef struct tile_shape {
+    size_t enough, most, long_run, read_weight, write_weight;
+} tile_shape;
+
+/* Two stages and two tiles of the source must share the second-level cache. A sweep makes the runs that are
+ * read long, so a tall tile spends its size on those that are written, each of which costs a walk of the page
+ * tables. */
+static const tile_shape cached = {16 << 10, 64 << 10, 512, 4, 1}, tall = {32000, 128 << 10, 56, 1, 8},
+                        square = {48000, 128 << 10, 448, 1, 2}, unstaged = {128000, 256 << 10, 448, 1, 2};
 
 static void append(axis_list *list, size_t axis) {
     list->axes[list->count++] = (uint8_t)axis;
 }
 
-static size_t points_in(const axis_list *list, const size_t *extent) {
-    size_t points = 1;
-    for (size_t i = 0; i < list->count; i++)
-        points *= extent[list->axes[i]];
-    return points;
+static size_t least_later_stride(const box *copy) {
+    size_t least = SIZE_MAX;
+    for (size_t i = 1; i < copy->rank; i++)
+        least = smaller(least, magnitude(copy->axes[i].from) - 1);
+    return least;
 }
 
-static void choose_tiles(route *way, bool is_large) {
-    const box *const copy = way->copy;
-    size_t least_from = SIZE_MAX;
-    for (size_t i = 1; i < copy->rank; i++)
-        least_from = smaller(least_from, magnitude(copy->axes[i].from) - 1);
-    const box_axis *const first = &copy->axes[0];
-    way->moves_lines =
-        copy->rank == 1 || (first->extent >= LEAST_LINE && magnitude(first->from) <= least_from);
+/* Whether the first axis is long, and the fastest on both sides. */
+static bool has_lines(const box *copy) {
+    return copy->rank == 1 ||
+           (copy->axes[0].extent >= BLOCK && magnitude(copy->axes[0].from) <= least_later_stride(copy));
+}
 
+static void lay_out_stage(route *way, bool may_stage) {
+    const box *const copy = way->copy;
+    way->written.count = way->writes.count = 0;
+    size_t bytes = copy->element_bytes, axis = 0;
+    for (bool is_open = true; is_open && axis < copy->rank && copy->axes[axis].to == (ptrdiff_t)bytes;
+         axis++) {
+        append(&way->written, axis);
+        way->mover_strides[axis] = (ptrdiff_t)bytes;
+        bytes *= way->tiles.extent[axis];
+        is_open = way->tiles.count[axis] == 1;
+    }
+    const bool is_staged = may_stage && bytes >= LEAST_STREAMED_RUN;
+    /* An odd number of lines spreads the runs over the cache's sets. */
+    bytes = ((divide_up(bytes, LINE_BYTES) + 1) | 1) * LINE_BYTES;
+    for (; axis < copy->rank; axis++) {
+        if (is_staged && way->tiles.extent[axis] > 1)
+            append(&way->writes, axis);
+        way->mover_strides[axis] = is_staged ? (ptrdiff_t)bytes : copy->axes[axis].to;
+        bytes *= way->tiles.extent[axis];
+    }
+    way->stage_bytes = is_staged ? bytes + LINE_BYTES : 0;
+}
+
+static void choose_tiles(route *way, const tile_shape *shape) {
+    const box *const copy = way->copy;
+    const box_axis *const first = &copy->axes[0];
     /* Gaps take room in the cache too. */
-    const size_t spacing = greatest(smaller(least_from, magnitude(first->from)), (size_t)first->to);
+    const size_t spacing =
+        greatest(smaller(least_later_stride(copy), magnitude(first->from)), (size_t)first->to);
     const size_t room = greatest(copy->element_bytes, smaller(spacing, LINE_BYTES));
-    const tile_limits limits = {.enough = ENOUGH_BYTES / room,
-                                .long_run = LONG_RUN / room,
-                                .elements = greatest(1, (is_large ? TILE_BYTES : SMALL_TILE_BYTES) / room),
-                                .first_extent = way->moves_lines ? SIZE_MAX : MAX_GROUP,
+    const tile_limits limits = {.enough = shape->enough / room,
+                                .long_run = divide_up(shape->long_run, room),
+                                .elements = greatest(1, shape->most / room),
+                                .first_extent = has_lines(copy) ? SIZE_MAX : MAX_GROUP,
                                 .extent = MAX_GROUP,
                                 .unit = greatest(1, LINE_BYTES / copy->element_bytes),
-                                .read_weight = room < 4 ? 2 : 4,
-                                .write_weight = 1};
+                                .read_weight = smaller(shape->read_weight, room < 4 ? 2 : SIZE_MAX),
+                                .write_weight = shape->write_weight};
     ceria__choose_tiles(copy, &limits, &way->tiles);
+    lay_out_stage(way, way->is_large && shape != &unstaged);
+}
+
+/* How many of the lines that one written run comes from share a set of the first-level cache. Strides of a
+ * large power of two make them many. */
+static size_t lines_in_a_set(const route *way) {
+    size_t lines = 1;
+    for (size_t i = 0; i < way->written.count && i != way->tiles.read_order[0]; i++) {
+        const size_t stride = magnitude(way->copy->axes[i].from) | WAY_BYTES;
+        lines *= divide_up(way->tiles.extent[i] * (stride & -stride), WAY_BYTES);
+    }
+    return lines;
 }
 
 /* A group of axes that grows in one side's order. */
@@ -79,17 +127,16 @@ static bool extend(const route *way, group *side, bool *is_taken) {
     return false;
 }
 
-typedef enum gaps { NO_GAPS, GAPS_IN_COLUMNS, GAPS_IN_BOTH } gaps;
-
 /* Columns with gaps can take any axis, so the rows choose first, until they have enough. */
-static void group_axes(route *way, gaps allowed) {
-    bool is_taken[TILED_AXES] = {way->moves_lines};
+static void group_axes(route *way, method how) {
+    const bool moves_lines = how == BY_LINES;
+    bool is_taken[TILED_AXES] = {moves_lines};
+    way->method = how;
     way->columns.count = way->rows.count = way->layers.count = 0;
-    group columns = {&way->columns, way->tiles.read_order, allowed != NO_GAPS, 0, 1};
-    group rows = {&way->rows, NULL, allowed == GAPS_IN_BOTH, way->moves_lines ? way->copy->rank : 0, 1};
+    group columns = {&way->columns, way->tiles.read_order, how != BY_BLOCKS, 0, 1};
+    group rows = {&way->rows, NULL, how == BY_ELEMENTS, moves_lines ? way->copy->rank : 0, 1};
     for (bool has_grown = true; has_grown;) {
-        const bool columns_lag =
-            columns.points < rows.points && (allowed == NO_GAPS || rows.points >= LEAST_LINE);
+        const bool columns_lag = columns.points < rows.points && (how == BY_BLOCKS || rows.points >= BLOCK);
         has_grown = extend(way, columns_lag ? &columns : &rows, is_taken) ||
                     extend(way, columns_lag ? &rows : &columns, is_taken);
     }
@@ -98,67 +145,90 @@ static void group_axes(route *way, gaps allowed) {
             append(&way->layers, axis);
 }
 
-/* Whether a group's points are `step` bytes apart on the side where they are not neighbours. */
-static bool is_even(const route *way, const axis_list *list, size_t step, bool is_read) {
-    for (size_t i = 0; i < list->count; i++) {
-        const size_t axis = list->axes[i];
-        if ((is_read ? way->copy->axes[axis].from : way->mover_strides[axis]) != (ptrdiff_t)step)
-            return false;
-        step *= way->tiles.extent[axis];
-    }
-    return true;
-}
-
-static bool is_whole(const route *way, const axis_list *list) {
-    return list->count && way->tiles.count[list->axes[list->count - 1]] == 1;
-}
-
-static mover *find_vector_mover(route *way, const mover_set *movers, const size_t *least) {
-    const size_t size = way->copy->element_bytes;
-    const size_t columns = points_in(&way->columns, least), rows = points_in(&way->rows, least);
-    mover *move = NULL;
-    if (is_whole(way, &way->columns) && rows >= LEAST_LINE && is_even(way, &way->rows, columns * size, true))
-        move = movers->splitter(size, columns);
-    if (!move && is_whole(way, &way->rows) && columns >= LEAST_LINE &&
-        is_even(way, &way->columns, rows * size, false))
-        move = movers->weaver(size, rows);
-    const size_t sheet_bytes =
-        size * points_in(&way->columns, way->tiles.extent) * points_in(&way->rows, way->tiles.extent);
-    return move || sheet_bytes < LINE_BYTES ? move : movers->transposer(size, columns, rows);
-}
-
-/* A patch's sides are multiples of a block's, and its rows fill whole lines. */
+/* A patch's sides are multiples of a block's. */
 static void choose_patches(route *way) {
-    const size_t size = way->copy->element_bytes, lane = size == 3 ? 4 : size,
-                 unit = greatest(1, LINE_BYTES / lane);
-    const size_t block = divide_up(LEAST_LINE, lane), elements = greatest(1, PATCH_BYTES / size);
+    const bool moves_lines = way->method == BY_LINES;
+    const size_t size = way->copy->element_bytes, lane = size == 3 ? 4 : size;
+    const size_t side = divide_up(BLOCK, lane), elements = greatest(1, PATCH_BYTES / size);
     const size_t columns = points_in(&way->columns, way->tiles.extent);
-    const size_t rows = way->moves_lines ? way->tiles.extent[0] : points_in(&way->rows, way->tiles.extent);
-    const size_t wanted = way->moves_lines ? elements : greatest(elements / columns, 4);
-    way->patch_rows = smaller(rows, round_up(wanted, unit));
-    way->patch_columns = way->moves_lines ? divide_up(elements, way->patch_rows)
-                                          : divide_up(divide_up(elements, way->patch_rows), block) * block;
+    const size_t rows = moves_lines ? way->tiles.extent[0] : points_in(&way->rows, way->tiles.extent);
+    const size_t wanted = moves_lines ? elements : greatest(elements / columns, 4);
+    way->patch_rows = smaller(rows, round_up(wanted, greatest(lane <= WORD_BYTES ? 8 : 1, PATCH_RUN / lane)));
+    way->patch_columns = round_up(divide_up(elements, way->patch_rows), moves_lines ? 1 : side);
 }
 
-static void choose_mover(route *way, const mover_set *movers) {
-    const box *const copy = way->copy;
-    way->move = NULL;
-    size_t least[TILED_AXES];
-    for (size_t i = 0; i < copy->rank; i++)
-        least[i] = copy->axes[i].extent - (way->tiles.count[i] - 1) * way->tiles.extent[i];
-    if (!way->moves_lines) {
-        group_axes(way, NO_GAPS);
-        way->move = find_vector_mover(way, movers, least);
-    }
-    if (!way->moves_lines && !way->move) {
-        group_axes(way, GAPS_IN_COLUMNS);
-        way->move = movers->gatherer(copy->element_bytes, points_in(&way->rows, least));
-    }
-    if (!way->move) {
-        group_axes(way, GAPS_IN_BOTH);
-        way->move = (way->moves_lines ? movers->of_lines : movers->of_elements)(copy->element_bytes);
-    }
+/* Returns whether there is a vector mover. */
+static bool try_groups(route *way, method how) {
+    group_axes(way, how);
     choose_patches(way);
+    return ceria__usual_mover(way) != NULL;
+}
+
+static bool try_picks(route *way) {
+    const box *const copy = way->copy;
+    const size_t *const extent = way->tiles.extent;
+    if (copy->element_bytes >= BLOCK || !way->written.count || ceria__box_bytes(copy) < LEAST_PICKED ||
+        !way->movers->picker(1))
+        return false;
+    way->method = BY_PICKS;
+    way->columns.count = way->rows.count = way->layers.count = 0;
+    size_t last = 0, bytes = copy->element_bytes;
+    for (; last + 1 < way->written.count && bytes * extent[last] < PICKED_BYTES / 2; last++) {
+        append(&way->rows, last);
+        bytes *= extent[last];
+    }
+    append(&way->rows, last);
+    append(&way->columns, last);
+    size_t columns = divide_up(extent[last], divide_up(PICKED_BYTES, bytes));
+    way->bunch = divide_up(extent[last], columns);
+    way->patch_rows = bytes * way->bunch / copy->element_bytes;
+    way->patch_columns = divide_up(PATCH_BYTES, bytes * way->bunch);
+    for (size_t i = 0; i < copy->rank; i++) {
+        const size_t axis = way->tiles.read_order[i];
+        if (axis > last)
+            append((columns *= extent[axis]) <= MAX_GROUP ? &way->columns : &way->layers, axis);
+    }
+    return ceria__usual_mover(way) != NULL;
+}
+
+/* With so few columns a transposer would load parts of vectors, where a picker loads whole ones. */
+static bool is_narrow(const route *way) {
+    const size_t size = way->copy->element_bytes, columns = points_in(&way->columns, way->tiles.extent);
+    return columns < smaller(BLOCK / 2, BLOCK / size) && !way->movers->splitter(size, columns);
+}
+
+static void choose_method(route *way) {
+    const bool is_in_lines = has_lines(way->copy);
+    if ((!is_in_lines && try_groups(way, BY_BLOCKS) && !is_narrow(way)) || try_picks(way))
+        return;
+    if (is_in_lines || !(try_groups(way, BY_BLOCKS) || try_groups(way, BY_GATHERS)))
+        try_groups(way, is_in_lines ? BY_LINES : BY_ELEMENTS);
+}
+
+static bool is_made_of_words(const box *copy, const char *to) {
+    size_t all = copy->element_bytes | (uintptr_t)(to + copy->to);
+    for (size_t i = 0; i < copy->rank; i++)
+        all |= (size_t)copy->axes[i].to;
+    return all % WORD_BYTES == 0;
+}
+
+/* A run's lines must stay in the cache until the next runs have used them up. The rows are the fewest axes
+ * that make a fair run, so that their table is small. */
+static bool try_words(route *way) {
+    enum { WAYS = 8 };
+    const size_t size = way->copy->element_bytes, *const extent = way->tiles.extent;
+    choose_tiles(way, &unstaged);
+    if (size * points_in(&way->written, extent) < LEAST_STREAMED_RUN ||
+        (size < LINE_BYTES && lines_in_a_set(way) > WAYS))
+        return false;
+    way->method = BY_WORDS;
+    way->columns.count = way->rows.count = way->layers.count = 0;
+    for (size_t i = 0; i < way->written.count; i++)
+        append(size * points_in(&way->rows, extent) < WORD_RUN ? &way->rows : &way->columns, i);
+    for (size_t i = 0; i < way->copy->rank; i++)
+        if (way->tiles.read_order[i] >= way->written.count)
+            append(&way->columns, way->tiles.read_order[i]);
+    return true;
 }
 
 /* A run that is read may have gaps of less than a line. */
@@ -186,94 +256,45 @@ static void choose_lead(route *way) {
         if (!has_axis(&way->columns, way->read.axes[i]))
             return;
     const size_t run = points_in(&way->read, way->tiles.extent);
-    if (way->moves_lines || run != points_in(&way->columns, way->tiles.extent))
+    if (way->method == BY_LINES || way->method == BY_PICKS || way->method == BY_WORDS ||
+        run != points_in(&way->columns, way->tiles.extent))
         return;
     way->reads = way->rows;
     for (size_t i = 0; i < way->layers.count; i++)
         append(&way->reads, way->layers.axes[i]);
-    way->lead = way->patch_rows * run * way->copy->element_bytes + LEAD_BYTES;
+    way->lead = way->patch_rows;
 }
 
-static void lay_out_stage(route *way, bool is_large) {
-    const box *const copy = way->copy;
-    way->written.count = way->writes.count = 0;
-    size_t bytes = copy->element_bytes, axis = 0;
-    for (bool is_open = true; is_open && axis < copy->rank && copy->axes[axis].to == (ptrdiff_t)bytes;
-         axis++) {
-        append(&way->written, axis);
-        way->mover_strides[axis] = (ptrdiff_t)bytes;
-        bytes *= way->tiles.extent[axis];
-        is_open = way->tiles.count[axis] == 1;
+/* Without a stage no lines are left for later, so a sweep takes all the tiles. */
+static void choose_sweeps(route *way) {
+    const tiling *const tiles = &way->tiles;
+    const size_t rank = way->copy->rank;
+    size_t step_axis = way->method == BY_WORDS ? rank : 0, count = 1;
+    while (step_axis < rank && tiles->count[step_axis] == 1)
+        step_axis++;
+    const size_t most = way->method == BY_WORDS ? tiles->tiles
+                        : way->is_large ? greatest(1, SWEPT_RUNS / points_in(&way->writes, tiles->extent))
+                                        : 1;
+    way->swept.count = way->stepped.count = 0;
+    for (size_t i = 0; i < rank && tiles->read_order[i] != step_axis && count < most; i++) {
+        append(&way->swept, tiles->read_order[i]);
+        count *= tiles->count[tiles->read_order[i]];
     }
-    const bool is_staged = is_large && bytes >= LEAST_STAGED_RUN;
-    /* An odd number of lines spreads the runs over the cache's sets. */
-    bytes = ((divide_up(bytes, LINE_BYTES) + 1) | 1) * LINE_BYTES;
-    for (; axis < copy->rank; axis++) {
-        if (is_staged && way->tiles.extent[axis] > 1)
-            append(&way->writes, axis);
-        way->mover_strides[axis] = is_staged ? (ptrdiff_t)bytes : copy->axes[axis].to;
-        bytes *= way->tiles.extent[axis];
-    }
-    way->stage_bytes = is_staged ? bytes : 0;
+    way->sweep = divide_up(count, divide_up(count, most));
+    for (size_t axis = 0; axis < rank; axis++)
+        if (!has_axis(&way->swept, axis))
+            append(&way->stepped, axis);
 }
 
-void ceria__choose_route(const box *copy, const mover_set *movers, bool is_large, route *way) {
-    way->copy = copy;
-    choose_tiles(way, is_large);
-    lay_out_stage(way, is_large);
-    choose_mover(way, movers);
+void ceria__choose_route(route *way, const char *to) {
+    enum { CROWDED = 64 }; /* lines in a set, which then overflow the second level too */
+    if (!way->is_large || !is_made_of_words(way->copy, to) || !try_words(way)) {
+        choose_tiles(way, way->is_large ? &tall : &cached);
+        if (way->is_large && (way->copy->element_bytes >= BLOCK || lines_in_a_set(way) > CROWDED))
+            choose_tiles(way, &square);
+        choose_method(way);
+    }
     find_reads(way);
     choose_lead(way);
-    if (!is_large)
-        way->reads.count = 0;
-}
-
-size_t ceria__table_room(const route *way) {
-    const size_t *const extent = way->tiles.extent;
-    return points_in(&way->columns, extent) + points_in(&way->rows, extent) +
-           points_in(&way->layers, extent) + points_in(&way->reads, extent) + points_in(&way->writes, extent);
-}
-
-static shifts tabulate(const route *way, const axis_list *list, const size_t *extent, shift first,
-                       shift **room) {
-    shifts table = {1, *room};
-    table.at[0] = first;
-    for (size_t i = 0; i < list->count; i++) {
-        const size_t axis = list->axes[i], before = table.count;
-        const shift step = list == &way->writes
-                               ? (shift){way->mover_strides[axis], way->copy->axes[axis].to}
-                               : (shift){way->copy->axes[axis].from, way->mover_strides[axis]};
-        shift *next = table.at + before, moved = step;
-        for (size_t k = 1; k < extent[axis]; k++, moved = (shift){moved.from + step.from, moved.to + step.to})
-            for (size_t j = 0; j < before; j++)
-                *next++ = (shift){table.at[j].from + moved.from, table.at[j].to + moved.to};
-        table.count *= extent[axis];
-    }
-    *room += table.count;
-    return table;
-}
-
-void ceria__fill_tables(const route *way, const size_t *extent, shift *room, tile_tables *tables) {
-    const box *const copy = way->copy;
-    const shift none = {0, 0};
-    shift lowest = none;
-    tables->read_bytes = copy->element_bytes;
-    for (size_t i = 0; i < way->read.count; i++) {
-        const ptrdiff_t reach =
-            (ptrdiff_t)(extent[way->read.axes[i]] - 1) * copy->axes[way->read.axes[i]].from;
-        tables->read_bytes += magnitude(reach);
-        lowest.from += reach < 0 ? reach : 0;
-    }
-    tables->written_bytes = copy->element_bytes * points_in(&way->written, extent);
-    tables->reads = tabulate(way, &way->reads, extent, lowest, &room);
-    tables->writes = tabulate(way, &way->writes, extent, none, &room);
-    tables->layers = tabulate(way, &way->layers, extent, none, &room);
-
-    sheet *const all = &tables->sheet;
-    all->columns = tabulate(way, &way->columns, extent, none, &room);
-    all->rows = way->moves_lines ? (shifts){extent[0], NULL} : tabulate(way, &way->rows, extent, none, &room);
-    all->line = (box_axis){extent[0], copy->axes[0].from, way->mover_strides[0]};
-    all->element_bytes = copy->element_bytes;
-    tables->patches = tables->layers.count * divide_up(all->columns.count, way->patch_columns) *
-                      divide_up(all->rows.count, way->patch_rows);
+    choose_sweeps(way);
 }
