@@ -5,7 +5,10 @@
  * network in reverse, so it starts from the very registers in which going forward ends.
  *
  * An "arrangement" says which point each slot of each item holds. Every item of a group must make the
- * calls that take `cells`, since they have barriers. */
+ * calls that take `cells`, since they have barriers.
+ *
+ * Places are signed and their constant part is added last. Such sums cannot wrap, so a GPU keeps one address
+ * for all slots and puts the rest into its instructions. */
 
 #if SPLIT
 typedef real cell;
@@ -22,7 +25,7 @@ typedef real2 cell;
 #define SIGNAL 0
 #define SPECTRUM (CHIRPED ? 0 : STAGES - 1)
 
-INLINE uint radix_of(int stage) {
+INLINE int radix_of(int stage) {
     return stage == 0   ? RADIX_0
            : stage == 1 ? RADIX_1
            : stage == 2 ? RADIX_2
@@ -31,12 +34,12 @@ INLINE uint radix_of(int stage) {
 }
 
 /* The length of the transforms that earlier stages have finished. */
-INLINE uint span_of(int stage) {
+INLINE int span_of(int stage) {
     return (stage > 0 ? RADIX_0 : 1) * (stage > 1 ? RADIX_1 : 1) * (stage > 2 ? RADIX_2 : 1) *
            (stage > 3 ? RADIX_3 : 1);
 }
 
-INLINE uint butterflies_of(int stage) {
+INLINE int butterflies_of(int stage) {
     return SIZE / radix_of(stage);
 }
 
@@ -44,12 +47,12 @@ INLINE int slots_of(int stage) {
     return (butterflies_of(stage) + ITEMS - 1) / ITEMS * radix_of(stage);
 }
 
-INLINE uint this_item(void) {
-    return (uint)get_local_id(ACROSS ? 1 : 0);
+INLINE int this_item(void) {
+    return (int)get_local_id(ACROSS ? 1 : 0);
 }
 
-INLINE uint line_in_group(void) {
-    return (uint)get_local_id(ACROSS ? 0 : 1);
+INLINE int line_in_group(void) {
+    return (int)get_local_id(ACROSS ? 0 : 1);
 }
 
 INLINE uint this_line(void) {
@@ -58,17 +61,17 @@ INLINE uint this_line(void) {
 
 /* False where a stage's last round of butterflies has none left for this item. */
 INLINE bool is_busy(int stage, int slot) {
-    const uint first = slot / radix_of(stage) * ITEMS;
+    const int first = slot / radix_of(stage) * ITEMS;
     return first + ITEMS <= butterflies_of(stage) || first + this_item() < butterflies_of(stage);
 }
 
 /* An idle item repeats a busy one's butterfly, so that only its stores need a guard. */
-INLINE uint butterfly_at(int stage, int slot) {
+INLINE int butterfly_at(int stage, int slot) {
     return is_busy(stage, slot) ? slot / radix_of(stage) * ITEMS + this_item() : 0;
 }
 
 /* The place in the line of a slot's point, for the SIGNAL or the SPECTRUM. */
-INLINE uint place_at(int arrangement, int slot) {
+INLINE int place_at(int arrangement, int slot) {
     return butterfly_at(arrangement, slot) + slot % radix_of(arrangement) * butterflies_of(arrangement);
 }
 
@@ -83,17 +86,19 @@ INLINE bool holds(int arrangement, int slot) {
            (CHIRPED ? place_at(arrangement, slot) < LENGTH : true);
 }
 
-/* After a stage, a line is many short transforms. This is where bin `bin` of transform `part` waits. */
-INLINE uint cell_after(int stage, uint bin, uint part) {
+/* After a stage, a line is many short transforms. This is where bin `bin` of transform `part` waits among the
+ * line's cells. */
+INLINE int cell_after(int stage, int bin, int part) {
     const int pitch = stage == 0 ? PITCH_0 : stage == 1 ? PITCH_1 : stage == 2 ? PITCH_2 : PITCH_3;
-    return line_in_group() * LINE_PITCH + (pitch > 0 ? part * pitch + bin : bin * -pitch + part);
+    return pitch > 0 ? part * pitch + bin : bin * -pitch + part;
 }
 
 /* The cell that a slot fills on leaving a stage, or takes on entering it. */
-INLINE uint cell_at(int stage, int slot, bool entering) {
+INLINE __local cell *cell_at(__local cell *cells, int stage, int slot, bool entering) {
     const uint span = span_of(stage), j = butterfly_at(stage, slot), r = slot % radix_of(stage);
-    return entering ? cell_after(stage - 1, j % span, j / span + r * (butterflies_of(stage) / span))
-                    : cell_after(stage, j % span + r * span, j / span);
+    return cells + (line_in_group() * LINE_PITCH + cell_after(stage - entering, j % span, j / span)) +
+           (entering ? cell_after(stage - 1, 0, r * (butterflies_of(stage) / span))
+                     : cell_after(stage, r * span, 0));
 }
 
 /* With SPLIT, the real parts pass through local memory in turn 0 and the imaginary parts in turn 1. */
@@ -117,10 +122,10 @@ INLINE void exchange_turn(real2 *v, __local cell *cells, int from, int to, int t
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED (int slot = 0; slot < slots_of(from); slot++)
         if (is_busy(from, slot))
-            put(cells + cell_at(from, slot, to < from), v[slot], turn);
+            put(cell_at(cells, from, slot, to < from), v[slot], turn);
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED (int slot = 0; slot < slots_of(to); slot++)
-        get(cells + cell_at(to, slot, from < to), v + slot, turn);
+        get(cell_at(cells, to, slot, from < to), v + slot, turn);
 }
 
 INLINE void exchange(real2 *v, __local cell *cells, int from, int to) {
@@ -130,12 +135,12 @@ INLINE void exchange(real2 *v, __local cell *cells, int from, int to) {
 }
 
 INLINE void run_stage(real2 *v, __global const real2 *tables, int stage, bool back) {
-    const uint radix = radix_of(stage), span = span_of(stage);
+    const int radix = radix_of(stage), span = span_of(stage);
     UNROLLED (int slot = 0; slot < slots_of(stage); slot += radix) {
         if (back)
             butterfly(v + slot, radix);
         if (stage > 0)
-            twiddle(v + slot, radix, tables + TWIDDLES_AT + 8 * span + butterfly_at(stage, slot) % span,
+            twiddle(v + slot, radix, tables + TWIDDLES_AT + 8 * span + (uint)butterfly_at(stage, slot) % span,
                     span);
         if (!back)
             butterfly(v + slot, radix);

@@ -9,14 +9,15 @@ enum {
     MAX_SLOTS = 32,
     MAX_GROUP = 512, /* for floats */
     GOOD_GROUP = 128,
+    CHIRP_FACTOR = 7, /* the greatest in the sizes that are tried for Bluestein's convolution */
     /* More would leave a compute unit too few groups to hide their waits. */
     MAX_LOCAL_BYTES = 48 << 10,
     DRIVER_LOCAL_BYTES = 64, /* some drivers keep a little for themselves */
     BANK_BYTES = 128,        /* local memory serves this much at once, if no two items share a bank */
 };
 
-static bool is_smooth(size_t length) {
-    for (size_t factor = 2; factor <= DEVICE_MAX_RADIX; factor++)
+static bool is_smooth(size_t length, size_t greatest_factor) {
+    for (size_t factor = 2; factor <= greatest_factor; factor++)
         while (length % factor == 0)
             length /= factor;
     return length == 1;
@@ -163,12 +164,14 @@ bool ceria__device_plan_line(size_t length, device_wishes wishes, const ceria_de
                              device_line *line) {
     const size_t local_bytes = smaller(device->local_bytes, MAX_LOCAL_BYTES);
     const size_t max_items = smaller(device->max_group_size, MAX_GROUP * sizeof(float) / wishes.real_bytes);
-    const bool is_direct = is_smooth(length);
-    const size_t least = is_direct ? length : ceria__device_chirp_size(length);
-    const size_t most = smaller(is_direct ? length : least + least / 4, MAX_SIZE);
+    const bool is_direct = is_smooth(length, DEVICE_MAX_RADIX);
+    const size_t least = is_direct ? length : 2 * length - 2;
+    const size_t most = smaller(is_direct ? length : least + least / 3, MAX_SIZE);
 
     double best_cost = INFINITY;
-    for (size_t size = least; size <= most; size = common_size(size + 1)) {
+    for (size_t size = least; size <= most; size++) {
+        if (!is_direct && (size % 4 || !is_smooth(size, CHIRP_FACTOR)))
+            continue;
         search state = {.max_items = max_items,
                         .trial = {.wishes = wishes,
                                   .max_group_size = (uint16_t)max_items,

@@ -30,39 +30,41 @@ INLINE uint paired_line(void) {
     return (uint)get_group_id(0) * LINES + item_in_group() % LINES;
 }
 
-INLINE uint paired_bin(int round) {
-    return round * ITEMS + item_in_group() / LINES;
+INLINE int paired_bin(int round) {
+    return round * ITEMS + (int)(item_in_group() / LINES);
 }
 
 INLINE bool holds_pair(int round) {
     return (round + 1) * ITEMS <= HALF_BINS || paired_bin(round) < HALF_BINS;
 }
 
-INLINE uint paired_cell(int round, bool mirrored) {
-    const uint bin = paired_bin(round);
-    return item_in_group() % LINES * LINE_PITCH + (!mirrored   ? bin
-                                                   : round > 0 ? LENGTH - bin
-                                                               : mirror_of(bin, LENGTH));
+INLINE __local cell *paired_cell(__local cell *cells, int round, bool mirrored) {
+    __local cell *const line = cells + item_in_group() % LINES * LINE_PITCH;
+    return !mirrored   ? line + paired_bin(0) + round * ITEMS
+           : round > 0 ? line - paired_bin(0) + (LENGTH - round * ITEMS)
+                       : line + mirror_of(paired_bin(0), LENGTH);
 }
 
-INLINE uint spectrum_cell(int slot) {
-    return line_in_group() * LINE_PITCH + place_at(SPECTRUM, slot);
+INLINE __local cell *cells_of_line(__local cell *cells) {
+    return cells + line_in_group() * LINE_PITCH;
 }
 
 INLINE void spread_spectrum(const real2 *v, __local cell *cells, int turn) {
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
         if (holds(SPECTRUM, slot))
-            put(cells + spectrum_cell(slot), v[slot], turn);
+            put(cells_of_line(cells) + place_at(SPECTRUM, slot), v[slot], turn);
     barrier(CLK_LOCAL_MEM_FENCE);
 }
 
 INLINE void mirror_turn(const real2 *v, real2 *mirrors, __local cell *cells, int turn) {
     spread_spectrum(v, cells, turn);
     UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
-        if (holds(SPECTRUM, slot))
-            get(cells + line_in_group() * LINE_PITCH + mirror_of(place_at(SPECTRUM, slot), LENGTH),
+        if (holds(SPECTRUM, slot)) {
+            const int bin = place_at(SPECTRUM, slot);
+            get(cells_of_line(cells) + (slot > 0 ? LENGTH - bin : (int)mirror_of(bin, LENGTH)),
                 mirrors + slot, turn);
+        }
 }
 
 /* Gives each slot of the SPECTRUM its bin's mirror. */
@@ -76,8 +78,8 @@ INLINE void pair_turn(const real2 *v, real2 *bins, real2 *mirrors, __local cell 
     spread_spectrum(v, cells, turn);
     UNROLLED (int round = 0; round < PAIR_ROUNDS; round++)
         if (holds_pair(round)) {
-            get(cells + paired_cell(round, false), bins + round, turn);
-            get(cells + paired_cell(round, true), mirrors + round, turn);
+            get(paired_cell(cells, round, false), bins + round, turn);
+            get(paired_cell(cells, round, true), mirrors + round, turn);
         }
 }
 
@@ -86,13 +88,13 @@ INLINE void unpair_turn(const real2 *bins, const real2 *mirrors, real2 *v, __loc
         barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED (int round = 0; round < PAIR_ROUNDS; round++)
         if (holds_pair(round)) {
-            put(cells + paired_cell(round, true), mirrors[round], turn);
-            put(cells + paired_cell(round, false), bins[round], turn);
+            put(paired_cell(cells, round, true), mirrors[round], turn);
+            put(paired_cell(cells, round, false), bins[round], turn);
         }
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
         if (holds(SPECTRUM, slot))
-            get(cells + spectrum_cell(slot), v + slot, turn);
+            get(cells_of_line(cells) + place_at(SPECTRUM, slot), v + slot, turn);
 }
 
 /* From the SIGNAL to the separated bins of each round. */

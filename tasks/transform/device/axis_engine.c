@@ -48,6 +48,17 @@ static bool is_whole(const axis_pass *pass) {
            pass->out_count == (pass->kind == AXIS_REAL_FORWARD ? bins : pass->length);
 }
 
+/* Given arrays that start at whole complex values. */
+static bool has_aligned_lines(const axis_pass *pass) {
+    size_t steps = 0;
+    for (const axis_loop *loop = pass->loops; loop < pass->loops + AXIS_LOOPS; loop++)
+        if (loop->count > 1)
+            steps |= pass->kind == AXIS_REAL_FORWARD   ? loop->in
+                     : pass->kind == AXIS_REAL_INVERSE ? loop->out
+                                                       : 0;
+    return steps % 2 == 0;
+}
+
 static size_t dense_bytes(const axis_pass *pass) {
     size_t stored = pass->out_count, last = (pass->out_count - 1) * pass->out_stride;
     for (const axis_loop *loop = pass->loops; loop < pass->loops + AXIS_LOOPS; loop++) {
@@ -111,9 +122,13 @@ static ceria_status design(device_axis *axis, const axis_pass *pass, const ceria
 
     const bool is_bundled =
         across && fft->length < DEVICE_MAX_LENGTH / 8; /* its items are counted in 32 bits */
-    axis->params = (axis_params){
-        arguments_of(pass, fft, nearest_lines, lines), fft->line, pass->kind, is_halved, is_whole(pass),
-        is_bundled ? SECTOR_BYTES / real : 1};
+    axis->params = (axis_params){arguments_of(pass, fft, nearest_lines, lines),
+                                 fft->line,
+                                 pass->kind,
+                                 is_halved,
+                                 is_whole(pass),
+                                 has_aligned_lines(pass),
+                                 is_bundled ? SECTOR_BYTES / real : 1};
     axis->dense_bytes = dense_bytes(pass);
     return CERIA_OK;
 }
@@ -202,7 +217,10 @@ static void spawn_long(const device_axis *axis, ceria_view in, ceria_view out, c
 }
 
 static void spawn_axis(const void *plan, ceria_view in, ceria_view out, ceria_view work) {
-    const device_axis *const axis = plan;
+    device_axis for_views = *(const device_axis *)plan;
+    const device_axis *const axis = &for_views;
+    for_views.params.is_aligned &=
+        (in.offset | out.offset) % (2 * (size_t)axis->fft.line.wishes.real_bytes) == 0;
     const bool fills_out = axis->dense_bytes > 0 && (in.buffer != out.buffer || in.offset != out.offset);
     if (fills_out)
         out = ceria_slice(out, 0, axis->dense_bytes);

@@ -1,5 +1,7 @@
 /* Between a pass's arrays and the points of one complex transform. KIND is the axis_kind, and WHOLE says that
- * no line is padded or cropped.
+ * no line is padded or cropped. PACKED lines have no gaps, and ALIGNED ones start at whole complex values,
+ * which the caller's need not. Both are constants, or compilers would keep only the way that suits every
+ * array.
  *
  * A real line of even length is HALVED: its even and odd samples are the two parts of half as many points.
  * One of odd length has zeros for imaginary parts, since pairing it with another would mix their errors.
@@ -10,6 +12,9 @@
 #define NEEDS_MIRRORS (KIND == REAL_FORWARD && HALVED)
 #define IN_PARTS (KIND == REAL_FORWARD || KIND == SEGMENTS ? 1 : 2)
 #define OUT_PARTS (KIND == REAL_INVERSE || KIND == SEGMENTS ? 1 : 2)
+#define IN_STRIDE (PACKED ? 1 : (long)args->in_stride)
+#define OUT_STRIDE (PACKED ? 1 : (long)args->out_stride)
+#define HAS_WHOLE_PAIRS (HALVED && WHOLE && PACKED && ALIGNED)
 
 typedef struct axis_line {
     __global const real *in, *factors;
@@ -40,25 +45,22 @@ INLINE axis_line line_at(uint number, __global const real2 *extras, __global con
 
 /* ---- Loading ---- */
 
-/* The caller's arrays need be aligned only to one real value. */
-INLINE bool is_aligned(__global const real *array) {
-    return (size_t)array % sizeof(real2) == 0;
+INLINE real2 complex_at(__global const real *array, long index) {
+    return ((__global const real2 *)array)[index];
 }
 
-INLINE real2 complex_at(__global const real *array, ulong index) {
-    return is_aligned(array) ? ((__global const real2 *)array)[index] : vload2(index, array);
+INLINE real2 load_complex(axis_line line, int j, const axis_args *args) {
+    if (!WHOLE && j >= args->in_count)
+        return 0;
+    return ALIGNED ? complex_at(line.in, j * IN_STRIDE) : vload2(j * IN_STRIDE, line.in);
 }
 
-INLINE real2 load_complex(axis_line line, uint j, const axis_args *args) {
-    return WHOLE || j < args->in_count ? complex_at(line.in, j * args->in_stride) : 0;
-}
-
-INLINE real load_real(axis_line line, uint j, const axis_args *args) {
-    return WHOLE || j < args->in_count ? line.in[j * args->in_stride] : 0;
+INLINE real load_real(axis_line line, int j, const axis_args *args) {
+    return WHOLE || j < args->in_count ? line.in[j * IN_STRIDE] : 0;
 }
 
 /* Bin 0 and the last bin of an even length count as real. */
-INLINE real2 load_bin(axis_line line, uint k, const axis_args *args) {
+INLINE real2 load_bin(axis_line line, int k, const axis_args *args) {
     const real2 bin = load_complex(line, k, args);
     return (real2)(bin.x, k == 0 || (HALVED && k == args->points) ? 0 : bin.y);
 }
@@ -69,20 +71,23 @@ INLINE real load_sample(axis_line line, uint segment, uint j, const axis_args *a
     return segment < args->segments && j < args->in_count && at < args->in_total ? line.in[at] : 0;
 }
 
-INLINE real2 load_point(axis_line line, uint j, const axis_args *args) {
+INLINE real2 load_point(axis_line line, int j, const axis_args *args) {
     if (KIND == SEGMENTS)
         return (real2)(load_sample(line, line.segment, j, args),
                        load_sample(line, line.segment + 1, j, args));
+    if (KIND == REAL_FORWARD && HAS_WHOLE_PAIRS)
+        return complex_at(line.in, j);
     if (KIND == REAL_FORWARD)
         return HALVED ? (real2)(load_real(line, 2 * j, args), load_real(line, 2 * j + 1, args))
                       : (real2)(load_real(line, j, args), 0);
     if (KIND != REAL_INVERSE)
         return load_complex(line, j, args);
     if (HALVED) {
-        const real2 bin = load_bin(line, j, args), mirror = conjugate(load_bin(line, args->points - j, args));
+        const real2 bin = load_bin(line, j, args),
+                    mirror = conjugate(load_bin(line, (int)args->points - j, args));
         return merged((real4)(bin + mirror, times(bin - mirror, conjugate(line.roots[j])))).xy;
     }
-    const real2 bin = load_bin(line, min(j, args->points - j), args);
+    const real2 bin = load_bin(line, min(j, (int)args->points - j), args);
     return 2 * j < args->points ? bin : conjugate(bin);
 }
 
@@ -102,20 +107,20 @@ INLINE bool is_stored(uint k, const axis_args *args) {
     return WHOLE || k - args->out_first < args->out_count;
 }
 
-INLINE ulong stored_at(uint k, const axis_args *args) {
-    return (WHOLE ? k : k - args->out_first) * args->out_stride;
+INLINE long stored_at(int k, const axis_args *args) {
+    return (WHOLE ? k : k - (long)args->out_first) * OUT_STRIDE;
 }
 
-INLINE void store_complex(axis_line line, uint k, real2 value, const axis_args *args) {
+INLINE void store_complex(axis_line line, int k, real2 value, const axis_args *args) {
     if (!is_stored(k, args))
         return;
-    if (is_aligned(line.out))
+    if (ALIGNED)
         ((__global real2 *)line.out)[stored_at(k, args)] = value;
     else
         vstore2(value, stored_at(k, args), line.out);
 }
 
-INLINE void store_real(axis_line line, uint k, real value, const axis_args *args) {
+INLINE void store_real(axis_line line, int k, real value, const axis_args *args) {
     if (is_stored(k, args))
         line.out[stored_at(k, args)] = value;
 }
@@ -127,11 +132,13 @@ INLINE void store_sample(axis_line line, uint segment, uint k, real value, const
 }
 
 /* `mirror` matters only if NEEDS_MIRRORS. */
-INLINE void store_point(axis_line line, uint k, real2 point, real2 mirror, const axis_args *args) {
+INLINE void store_point(axis_line line, int k, real2 point, real2 mirror, const axis_args *args) {
     const real2 scaled = point * line.scale;
     if (KIND == SEGMENTS) {
         store_sample(line, line.segment, k, scaled.x, args);
         store_sample(line, line.segment + 1, k, scaled.y, args);
+    } else if (KIND == REAL_INVERSE && HAS_WHOLE_PAIRS) {
+        ((__global real2 *)line.out)[k] = scaled;
     } else if (KIND == REAL_INVERSE) {
         store_real(line, HALVED ? 2 * k : k, scaled.x, args);
         if (HALVED)
