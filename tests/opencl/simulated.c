@@ -100,7 +100,7 @@ START_TEST(the_cases_reach_every_kind_of_plan) {
         const ceria_device_info device = device_with(small->device);
         device_fft fft;
         ck_assert(ceria__device_fft_design(&fft, i % 2 ? small->height : small->width,
-                                           (device_wishes){sizeof(float), i % 2 ? 1 : 4, false}, &device,
+                                           (device_wishes){sizeof(float), i % 2 ? 1 : 2, false}, &device,
                                            NULL) == CERIA_OK);
         const bool is_chirped = fft.line.size > fft.line.length;
         seen |= (fft.line.split ? SPLIT : 0) | (fft.outer_stages > 1 ? DEEP : 0);

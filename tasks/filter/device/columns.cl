@@ -13,7 +13,7 @@ INLINE float gain_of(float2 column, float2 bin, filter_pass pass) {
         const float2 sum = column + bin;
         low = 1 / (1 + sum * sum);
     }
-    return (pass.stops_low ? 1 - low.x : 1) * (pass.stops_high ? low.y : 1) * pass.scale;
+    return (pass.stops_low ? !pass.subtracts - low.x : 1) * (pass.stops_high ? low.y : 1) * pass.scale;
 }
 
 #ifdef LINE_KERNEL
@@ -21,7 +21,7 @@ INLINE float gain_of(float2 column, float2 bin, filter_pass pass) {
 LINE_KERNEL void filter_columns(CERIA_BUFFER(tables), CERIA_BUFFER(terms), CERIA_BUFFER(spectrum),
                                 filter_pass pass) {
     __local cell cells[CELLS];
-    const uint columns = pass.width / 2 + 1, x = min(this_line(), columns - 1);
+    const uint columns = pass.columns, x = min(this_line(), columns - 1);
     __global float2 *const column = CERIA_ROW(float2, spectrum, x);
     __global const float2 *const term = CERIA_ROW(float2, terms, 0);
 
@@ -33,7 +33,7 @@ LINE_KERNEL void filter_columns(CERIA_BUFFER(tables), CERIA_BUFFER(terms), CERIA
     const float2 column_term = term[x];
     UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
         if (holds(SPECTRUM, slot))
-            v[slot] *= gain_of(column_term, term[columns + place_at(SPECTRUM, slot)], pass);
+            v[slot] *= gain_of(column_term, (term + columns)[place_at(SPECTRUM, slot)], pass);
     transform_inverse(v, cells, CERIA_ROW(float2, tables, 0));
     if (this_line() < columns)
         store_line(v, column, SIGNAL);
@@ -47,7 +47,7 @@ __kernel void filter_gain(CERIA_BUFFER(terms), CERIA_BUFFER(spectrum), filter_pa
     __global const float2 *const term = CERIA_ROW(float2, terms, 0);
     if (item.x < pass.height)
         CERIA_ROW(float2, spectrum, item.y)
-    [item.x] *= gain_of(term[item.y], term[pass.width / 2 + 1 + item.x], pass);
+    [item.x] *= gain_of(term[item.y], term[pass.columns + item.x], pass);
 }
 
 #endif

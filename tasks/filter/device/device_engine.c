@@ -9,8 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    /* Four lines are eight rows, which fill two 32-byte sectors of each column of the spectrum. */
-    LINES_OF_ROWS = 4,
+    /* Two lines are four rows, which fill a 32-byte sector of each column of the spectrum. */
+    LINES_OF_ROWS = 2,
 };
 
 typedef struct device_filter {
@@ -34,8 +34,11 @@ static void free_filter(void *plan) {
 
 /* ---- Planning ---- */
 
-static size_t column_count(const device_filter *filter) {
-    return filter->pass.width / 2 + 1;
+/* The last kernel is built for the output's samples, and reads no others. */
+static void choose_columns(filter_pass *pass, const ceria_filter_options *options) {
+    const size_t all = pass->width / 2 + 1, reach = ceria__gain_reach(options, GAIN_ROWS);
+    pass->subtracts = !pass->stops_high && reach < all && options->picture.sample == options->output;
+    pass->columns = (uint32_t)(pass->stops_high || pass->subtracts ? reach : all);
 }
 
 static size_t line_count(const device_filter *filter) {
@@ -62,7 +65,7 @@ static ceria_status allocate_lines(const device_filter *filter, size_t count, co
 }
 
 static bool tabulate_terms(device_filter *filter, const ceria_filter_options *options) {
-    const size_t columns = column_count(filter), height = filter->pass.height;
+    const size_t columns = filter->pass.columns, height = filter->pass.height;
     filter->terms = ceria_alloc(filter->scheduler, (columns + height) * sizeof(float[2]));
     float(*const terms)[2] =
         filter->terms.buffer ? ceria_acquire(filter->scheduler, filter->terms, NULL) : NULL;
@@ -87,7 +90,7 @@ static ceria_status prepare(device_filter *filter, const ceria_filter_options *o
         status = ceria__device_fft_design(columns, filter->pass.height,
                                           (device_wishes){sizeof(float), 1, false}, device, error);
     if (status == CERIA_OK)
-        status = allocate_lines(filter, column_count(filter), columns, device, &filter->spectrum, error);
+        status = allocate_lines(filter, filter->pass.columns, columns, device, &filter->spectrum, error);
     if (status == CERIA_OK && device_fft_is_long(rows))
         status = allocate_lines(filter, line_count(filter), rows, device, &filter->lines, error);
     if (status == CERIA_OK)
@@ -125,6 +128,7 @@ static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options 
         .in_bytes = ceria_sample_bytes(picture->sample),
         .out_bytes = ceria_sample_bytes(options->output),
     };
+    choose_columns(&filter->pass, options);
     if (prepare(filter, options, device, error) == CERIA_OK)
         return filter;
     free_filter(filter);
@@ -160,7 +164,7 @@ static void spawn_rows_forward(const device_filter *filter, const pass_params *p
           &(ceria_job){.task = &kernels->separate_rows,
                        .in = {filter->lines},
                        .out = {filter->spectrum},
-                       .range = {column_count(filter), lines}});
+                       .range = {filter->pass.columns, lines}});
 }
 
 static void spawn_columns(const device_filter *filter, const pass_params *params) {
@@ -170,7 +174,7 @@ static void spawn_columns(const device_filter *filter, const pass_params *params
               &(ceria_job){.task = &kernels->columns,
                            .in = {filter->columns.line_tables, filter->terms},
                            .out = {filter->spectrum},
-                           .range = {column_count(filter)}});
+                           .range = {filter->pass.columns}});
         return;
     }
     ceria__device_fft_spawn(&filter->columns, filter->scheduler, filter->device, filter->spectrum, false);
@@ -178,18 +182,20 @@ static void spawn_columns(const device_filter *filter, const pass_params *params
           &(ceria_job){.task = &kernels->gain,
                        .in = {filter->terms},
                        .out = {filter->spectrum},
-                       .range = {filter->pass.height, column_count(filter)}});
+                       .range = {filter->pass.height, filter->pass.columns}});
     ceria__device_fft_spawn(&filter->columns, filter->scheduler, filter->device, filter->spectrum, true);
 }
 
-static void spawn_rows_back(const device_filter *filter, const pass_params *params, ceria_view out) {
+static void spawn_rows_back(const device_filter *filter, const pass_params *params, ceria_view in,
+                            ceria_view out) {
     const filter_kernels *const kernels = &ceria__filter_kernels;
     const size_t lines = line_count(filter);
     const bool is_grey = filter->pass.channels == 1;
+    const ceria_view original = filter->pass.subtracts ? in : filter->level;
     if (!device_fft_is_long(&filter->rows)) {
         spawn(filter, params,
               &(ceria_job){.task = &kernels->rows_back[is_grey],
-                           .in = {filter->rows.line_tables, filter->spectrum, filter->level},
+                           .in = {filter->rows.line_tables, filter->spectrum, filter->level, original},
                            .out = {out},
                            .range = {lines}});
         return;
@@ -198,11 +204,11 @@ static void spawn_rows_back(const device_filter *filter, const pass_params *para
           &(ceria_job){.task = &kernels->merge_rows,
                        .in = {filter->spectrum},
                        .out = {filter->lines},
-                       .range = {column_count(filter), lines}});
+                       .range = {filter->pass.width / 2 + 1, lines}});
     ceria__device_fft_spawn(&filter->rows, filter->scheduler, filter->device, filter->lines, true);
     spawn(filter, params,
           &(ceria_job){.task = &kernels->unpack_rows[is_grey],
-                       .in = {filter->lines, filter->level},
+                       .in = {filter->lines, filter->level, original},
                        .out = {out},
                        .range = {filter->pass.width, lines}});
 }
@@ -216,7 +222,7 @@ static void spawn_passes(const void *plan, ceria_view in, ceria_view out, size_t
     spawn_columns(filter, &params);
     params.line = filter->rows.line;
     params.sample_bytes = filter->out_bytes;
-    spawn_rows_back(filter, &params, out);
+    spawn_rows_back(filter, &params, in, out);
 }
 
 const filter_engine ceria__filter_on_device = {plan_filter, spawn_passes, free_filter};

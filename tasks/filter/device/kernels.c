@@ -41,6 +41,7 @@ static const char *const columns_source[] = {filter_pass_source, LINE_SOURCE, ce
 static const char *const gain_source[] = {filter_pass_source, PLACES_SOURCE, ceria__cl_columns, NULL};
 
 #define ARGS(...) ((const ceria_arg[]){__VA_ARGS__, DEVICE_PARAM(pass_params, filter_pass, pass)})
+#define REPLACES(name) DEVICE_BUFFER(CERIA_OUTPUT, name, CERIA_IN_PLACE | CERIA_OVERWRITES)
 #define KERNEL(entry, source, shape, ...) DEVICE_TASK(entry, ARGS(__VA_ARGS__), pass_params, source, shape)
 
 /* The padding of working buffers is never read, so they count as filled. */
@@ -50,9 +51,9 @@ const filter_kernels ceria__filter_kernels = {
     .columns =
         KERNEL(filter_columns, columns_source, shape_columns, READS(tables), READS(terms), CHANGES(spectrum)),
     .rows_back[false] = KERNEL(filter_rows_back, rows_source, shape_rows_back, READS(tables), READS(spectrum),
-                               READS(levels), CHANGES(out)),
+                               READS(levels), READS(in), CHANGES(out)),
     .rows_back[true] = KERNEL(filter_rows_back, rows_source, shape_rows_back, READS(tables), READS(spectrum),
-                              READS(levels), FILLS(out)),
+                              READS(levels), READS(in), REPLACES(out)),
     .pack_rows =
         KERNEL(filter_pack_rows, long_rows_source, shape_long_rows, READS(in), FILLS(lines), FILLS(levels)),
     .separate_rows =
@@ -60,7 +61,7 @@ const filter_kernels ceria__filter_kernels = {
     .gain = KERNEL(filter_gain, gain_source, shape_gain, READS(terms), CHANGES(spectrum)),
     .merge_rows = KERNEL(filter_merge_rows, long_rows_source, shape_long_rows, READS(spectrum), FILLS(lines)),
     .unpack_rows[false] = KERNEL(filter_unpack_rows, long_rows_source, shape_long_rows, READS(lines),
-                                 READS(levels), CHANGES(out)),
+                                 READS(levels), READS(in), CHANGES(out)),
     .unpack_rows[true] = KERNEL(filter_unpack_rows, long_rows_source, shape_long_rows, READS(lines),
-                                READS(levels), FILLS(out)),
+                                READS(levels), READS(in), REPLACES(out)),
 };

@@ -4,11 +4,14 @@
 
 #include "fft/device/line_plan.h"
 
-/* What the kernels learn when they run. `scale` undoes the growth of the transforms. */
+/* What the kernels learn when they run. `scale` undoes the growth of the transforms.
+ *
+ * The spectrum has only its first `columns`, since a low-pass leaves zeros in the others. A high-pass that
+ * `subtracts` gains as much: it is the picture less its low-pass. */
 CERIA_HELPERS(
     filter_pass_source, typedef struct filter_pass {
         uint64_t row_order;
-        uint32_t width, height, channels, channel;
+        uint32_t width, height, columns, channels, channel, subtracts;
         uint32_t is_ideal, is_gaussian, stops_low, stops_high;
         float scale, maxval;
     } filter_pass;);

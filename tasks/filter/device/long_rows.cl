@@ -17,8 +17,8 @@ INLINE uint2 places_of_pair(uint bin, filter_pass pass) {
 }
 
 __kernel void filter_separate_rows(CERIA_BUFFER(lines), CERIA_BUFFER(spectrum), filter_pass pass) {
-    const uint2 item = place_and_line(pass.width / 2 + 1);
-    if (item.x > pass.width / 2)
+    const uint2 item = place_and_line(pass.columns);
+    if (item.x >= pass.columns)
         return;
     const uint2 at = places_of_pair(item.x, pass);
     __global const float2 *const line = CERIA_ROW(float2, lines, item.y);
@@ -30,16 +30,20 @@ __kernel void filter_merge_rows(CERIA_BUFFER(spectrum), CERIA_BUFFER(lines), fil
     if (item.x > pass.width / 2)
         return;
     const uint2 at = places_of_pair(item.x, pass);
-    const float4 bins = merged(load_bins(CERIA_ROW(float4, spectrum, item.x), item.y, pass.height));
+    const float4 bins = merged(load_bins(SPECTRUM_BUFFER, item.x, item.y, pass));
     CERIA_ROW(float2, lines, item.y)[at.y] = bins.zw;
     CERIA_ROW(float2, lines, item.y)[at.x] = bins.xy;
 }
 
-__kernel void filter_unpack_rows(CERIA_BUFFER(lines), CERIA_BUFFER(levels), CERIA_BUFFER(out),
-                                 filter_pass pass) {
+__kernel void filter_unpack_rows(CERIA_BUFFER(lines), CERIA_BUFFER(levels), CERIA_BUFFER(in),
+                                 CERIA_BUFFER(out), filter_pass pass) {
     const uint2 item = place_and_line(pass.width);
-    const channel picture = CHANNEL_OF(out, pass);
-    if (item.x < pass.width)
-        store_pair(picture, item.x, item.y, CERIA_ROW(float2, lines, item.y)[item.x],
-                   *CERIA_ROW(float, levels, 0), pass);
+    if (item.x >= pass.width)
+        return;
+    const channel picture = CHANNEL_OF(out, pass), original = CHANNEL_OF(in, pass);
+    const float level = *CERIA_ROW(float, levels, 0);
+    float2 pair = CERIA_ROW(float2, lines, item.y)[item.x];
+    if (pass.subtracts)
+        pair += load_pair(original, item.x, item.y, level);
+    store_pair(picture, item.x, item.y, pair, level, pass);
 }

@@ -63,10 +63,12 @@ INLINE void store_pair(channel picture, uint x, uint line, float2 pair, float le
         *sample_at(picture, x, 2 * line + 1) = to_sample(pair.y, pass);
 }
 
+#define SPECTRUM_BUFFER spectrum_memory, spectrum_offset, spectrum_pitch_bytes
+
 /* One bin of both rows of a line. With an odd height, what follows the last row is no spectrum. */
-INLINE float4 load_bins(__global const float4 *column, uint line, uint height) {
-    const float4 bins = column[line];
-    return 2 * line + 1 < height ? bins : (float4)(bins.xy, 0, 0);
+INLINE float4 load_bins(CERIA_BUFFER(spectrum), uint bin, uint line, filter_pass pass) {
+    const float4 bins = bin < pass.columns ? CERIA_ROW(float4, spectrum, bin)[line] : 0;
+    return 2 * line + 1 < pass.height ? bins : (float4)(bins.xy, 0, 0);
 }
 
 INLINE uint lines_of(filter_pass pass) {

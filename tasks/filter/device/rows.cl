@@ -19,26 +19,30 @@ LINE_KERNEL void filter_rows_forward(CERIA_BUFFER(tables), CERIA_BUFFER(in), CER
     float4 pairs[PAIR_ROUNDS];
     transform_real_forward(v, pairs, cells, CERIA_ROW(float2, tables, 0));
     UNROLLED (int round = 0; round < PAIR_ROUNDS; round++)
-        if (holds_pair(round) && paired_line() < lines_of(pass))
+        if (paired_bin(round) < pass.columns && paired_line() < lines_of(pass))
             CERIA_ROW(float4, spectrum, paired_bin(round))[paired_line()] = pairs[round];
 }
 
 #else
 
 LINE_KERNEL void filter_rows_back(CERIA_BUFFER(tables), CERIA_BUFFER(spectrum), CERIA_BUFFER(levels),
-                                  CERIA_BUFFER(out), filter_pass pass) {
+                                  CERIA_BUFFER(in), CERIA_BUFFER(out), filter_pass pass) {
     __local cell cells[CELLS];
     const uint line = min(paired_line(), lines_of(pass) - 1);
     float4 pairs[PAIR_ROUNDS];
-    UNROLLED (int round = 0; round < PAIR_ROUNDS; round++) {
-        const uint bin = holds_pair(round) ? paired_bin(round) : 0;
-        pairs[round] = load_bins(CERIA_ROW(float4, spectrum, bin), line, pass.height);
-    }
+    UNROLLED (int round = 0; round < PAIR_ROUNDS; round++)
+        pairs[round] = load_bins(SPECTRUM_BUFFER, paired_bin(round), line, pass);
     float2 v[SLOTS];
     transform_real_inverse(pairs, v, cells, CERIA_ROW(float2, tables, 0));
 
     const channel picture = CHANNEL_OF(out, pass);
     const float level = *CERIA_ROW(float, levels, 0);
+    if (this_line() < lines_of(pass) && pass.subtracts) {
+        const channel original = CHANNEL_OF(in, pass);
+        UNROLLED (int slot = 0; slot < slots_of(SIGNAL); slot++)
+            if (holds(SIGNAL, slot))
+                v[slot] += load_pair(original, place_at(SIGNAL, slot), this_line(), level);
+    }
     if (this_line() < lines_of(pass)) {
         UNROLLED (int slot = 0; slot < slots_of(SIGNAL); slot++)
             if (holds(SIGNAL, slot))
