@@ -5,10 +5,11 @@
 
 static const ceria_task *const line_tasks[] = {&ceria_colfilter, &ceria_coldfilt, &ceria_colifilt};
 
-/* More than one work-group in a row, with padding. */
+/* More than one work-group in a row, and in a column, with padding. */
 static const wavelet_trial small_trials[] = {
     {{301}, 2, .taps = 64},
     {{3, 131}, 2, "near_sym_a", "qshift_a", .ext_mode = 4},
+    {{19, 3}, 2, "near_sym_a", "qshift_a", .ext_mode = 4},
     {{2, 1, 3}, 2, "legall", .ext_mode = 8, .taps = 2},
 };
 

@@ -6,9 +6,10 @@
 #include <string.h>
 
 enum {
-    SMALL_GROUP = 64, /* holds the longest filter, and a 3-D level in the 32 KiB that every device has */
-    LARGE_GROUP = 128,
-    WORTH_A_BUILD = 1 << 16 /* positions, from which a kernel is built for its filters' length */
+    WIDTH = 64,        /* holds the longest filter, and a 3-D level in the 32 KiB that every device has */
+    ROWS_MADE = 8,     /* by an item of the inverse, which has their sums in registers */
+    MAX_UNROLLED = 36, /* samples in a step's window; those of all the named sets */
+    WORTH_A_BUILD = 1 << 16 /* positions, from which a kernel is built for its step even where that is slow */
 };
 
 /* A work-group makes a `run` of positions. */
@@ -18,22 +19,29 @@ CERIA_HELPERS(
 typedef struct level_params {
     level_shape shape;
     level_step step;
-    size_t rank, group;
-    bool is_forward, is_large;
+    size_t rank, depth, swaps;
+    bool is_forward, is_built_for_step, is_aligned;
 } level_params;
 
 static void shape_level(const void *params, ceria_launch_shape *shape) {
     const level_params *const level = params;
+    const size_t group = WIDTH * (level->is_forward ? level->depth : 1);
     ceria__device_define(shape, "IS_FORWARD", level->is_forward);
     ceria__device_define(shape, "RANK", (int64_t)level->rank);
-    ceria__device_define(shape, "GROUP", (int64_t)level->group);
-    if (level->is_large) {
+    ceria__device_define(shape, "GROUP", (int64_t)group);
+    ceria__device_define(shape, "WIDTH", WIDTH);
+    ceria__device_define(shape, "DEPTH", (int64_t)level->depth);
+    ceria__device_define(shape, "ALIGNED", level->is_aligned);
+    if (level->is_built_for_step) {
         ceria__device_define(shape, "HOP", level->step.hop);
         ceria__device_define(shape, "MARGIN", level->step.margin);
         ceria__device_define(shape, "SPAN", level->step.span);
+        ceria__device_define(shape, "SWAPS", (int64_t)level->swaps);
+    } else {
+        ceria__device_define(shape, "MAX_SPAN", MAX_WINDOW);
     }
-    shape->local[0] = level->group;
-    shape->global[0] *= level->group;
+    shape->local[0] = group;
+    shape->global[0] *= group;
 }
 
 extern const char ceria__cl_wavelet_levels[];
@@ -73,29 +81,40 @@ void ceria__fill_step_table(const wavelet_step *step, size_t direction, float *t
         }
 }
 
+/* Forward, an item then has one column and one position. */
+static size_t depth_of(const wavelet_level *level, const ceria_device_info *device) {
+    const size_t hop = level->step->hop;
+    return level->direction == FORWARD ? smaller(hop, greatest(1, device->max_group_size / WIDTH))
+                                       : ROWS_MADE / hop;
+}
+
 void ceria__spawn_level_on_device(ceria_scheduler *scheduler, const ceria_device_info *device,
                                   const wavelet_level *level, ceria_view table) {
     const wavelet_step *const step = level->step;
     const int64_t *const positions = level->shape.positions;
     const size_t rows = (size_t)(positions[PLANES] * positions[ROWS]), columns = (size_t)positions[COLUMNS];
-    const bool is_forward = level->direction == FORWARD, is_large = rows * columns >= WORTH_A_BUILD;
-    const size_t group =
-        is_large && level->rank < 3 && columns > SMALL_GROUP && device->max_group_size >= LARGE_GROUP
-            ? LARGE_GROUP
-            : SMALL_GROUP;
+    const bool is_forward = level->direction == FORWARD;
+    const bool is_built_for_step =
+        step->window <= MAX_UNROLLED && (device->is_gpu || rows * columns >= WORTH_A_BUILD);
     const size_t margin = is_forward ? step->margin : positions_around(step),
                  span = is_forward ? step->window : 2 * margin + 1;
 
     /* The other items read the margins. A multiple of 4 positions is whole sectors of memory. */
-    const size_t run = (group + 1 - (is_forward ? divide_up(span, step->hop) : span)) / 4 * 4,
+    const size_t run = (WIDTH + 1 - (is_forward ? divide_up(span, step->hop) : span)) / 4 * 4,
                  groups = divide_up(columns, run);
     const level_params params = {
-        level->shape, {(int32_t)step->hop, (int32_t)margin, (int32_t)span, (int32_t)run, (int32_t)groups},
-        level->rank,  group,
-        is_forward,   is_large};
+        .shape = level->shape,
+        .step = {(int32_t)step->hop, (int32_t)margin, (int32_t)span, (int32_t)run, (int32_t)groups},
+        .rank = level->rank,
+        .depth = is_built_for_step && level->rank == 2 ? depth_of(level, device) : 1,
+        .swaps = step->swaps[LOW] + 2U * step->swaps[HIGH],
+        .is_forward = is_forward,
+        .is_built_for_step = is_built_for_step,
+        .is_aligned = is_built_for_step && level->subbands.view.offset % sizeof(float[4]) == 0 &&
+                      level->low.view.offset % sizeof(float[2]) == 0};
     ceria_job job = {.task = &tasks[level->direction],
                      .params = &params,
-                     .range = {rows * groups},
+                     .range = {divide_up(rows, params.depth) * groups},
                      .device = device->name};
     place_views(level, job.in, job.out);
     job.in[is_forward ? 1 : 2] = table;
