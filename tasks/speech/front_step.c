@@ -6,6 +6,7 @@
 enum {
     LEAST_FOLDED = 32,  /* from here on, a line's cells have room for one more bin */
     PARTS_BYTES = 2048, /* of local memory, besides the cells */
+    MOST_FRAMES_ACROSS = 16,
 };
 
 typedef struct front_params {
@@ -104,11 +105,12 @@ static ceria_status plan_on_device(ceria_speech *plan, ceria_error *error) {
     ceria_device_info device = plan->site.device;
     device.local_bytes -= smaller(device.local_bytes, PARTS_BYTES);
     device_fft *const fft = &plan->on_device;
-    if (ceria__device_fft_design(fft, size % 2 || size < LEAST_FOLDED ? size : size / 2,
-                                 (device_wishes){.real_bytes = sizeof(float)}, &device, NULL) != CERIA_OK ||
-        device_fft_is_long(fft) || fft->line.split)
-        return CERIA_OK;
-    return ceria__device_fft_tabulate(fft, plan->site.scheduler, error);
+    for (device_wishes wishes = {sizeof(float), MOST_FRAMES_ACROSS, true}; wishes.lines; wishes.lines /= 2)
+        if (ceria__device_fft_design(fft, size % 2 || size < LEAST_FOLDED ? size : size / 2, wishes, &device,
+                                     NULL) == CERIA_OK &&
+            !device_fft_is_long(fft) && !fft->line.split)
+            return ceria__device_fft_tabulate(fft, plan->site.scheduler, error);
+    return CERIA_OK;
 }
 
 /* The CPU's tables are always there, for a job that does not fit the device's memory. */

@@ -1,6 +1,7 @@
 /* The steps on rows of features. Neighbouring items take neighbouring values, in groups of GROUP. */
 
 #define ROW_KERNEL __kernel __attribute__((reqd_work_group_size(GROUP, 1, 1)))
+#define AT_ONCE 16
 
 /* A GPU divides 32 bits far sooner than 64. */
 static inline ulong this_row(uint width, uint *column) {
@@ -9,11 +10,19 @@ static inline ulong this_row(uint width, uint *column) {
     return row;
 }
 
+/* Gives item 0 the result. */
 static inline float greatest_in_group(float value, __local float *parts) {
-    parts[get_local_id(0)] = value;
+    const uint item = get_local_id(0);
+    parts[item] = value;
     barrier(CLK_LOCAL_MEM_FENCE);
-    for (uint item = 1; get_local_id(0) == 0 && item < GROUP; item++)
-        value = fmax(value, parts[item]);
+    if (item < AT_ONCE) {
+        for (uint other = item + AT_ONCE; other < GROUP; other += AT_ONCE)
+            value = fmax(value, parts[other]);
+        parts[item] = value;
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint other = 1; item == 0 && other < AT_ONCE && other < GROUP; other++)
+        value = fmax(value, parts[other]);
     return value;
 }
 
@@ -33,14 +42,18 @@ ROW_KERNEL void speech_logs_step(CERIA_BUFFER(in), CERIA_BUFFER(out), CERIA_BUFF
         CERIA_ROW(float2, extremes, 0)[row] = (float2)(most, -INFINITY);
 }
 
-/* A group for each clip. */
+/* A group for each clip. It may be alone on the device, so only its own loads can hide each other's waits. */
 ROW_KERNEL void speech_peak_step(CERIA_BUFFER(clips), CERIA_BUFFER(extremes), CERIA_BUFFER(peaks),
                                  speech_rows where) {
     __local float parts[GROUP];
     const speech_clip clip = where.clips > 1 ? CERIA_ROW(speech_clip, clips, 0)[get_group_id(0)] : where.only;
     float most = -INFINITY;
-    for (ulong frame = get_local_id(0); frame < clip.frames; frame += GROUP)
-        most = fmax(most, CERIA_ROW(speech_extremes, extremes, 0)[clip.first_row + frame].most);
+    __global const speech_extremes *const own = CERIA_ROW(speech_extremes, extremes, 0) + clip.first_row;
+    for (uint first = get_local_id(0); first < clip.frames; first += AT_ONCE * GROUP) {
+#pragma unroll
+        for (uint i = 0; i < AT_ONCE; i++)
+            most = fmax(most, own[min(first + i * GROUP, (uint)clip.frames - 1)].most);
+    }
     most = greatest_in_group(most, parts);
     if (get_local_id(0) == 0)
         CERIA_ROW(float, peaks, 0)[get_group_id(0)] = most;
