@@ -101,16 +101,16 @@ CERIA_HELPERS(pooling,
                                of_a * a.variance + of_b * b.variance + of_a * of_b * apart * apart};
     });
 
-/* Pooling divides, so a device takes sections too. */
+/* Pooling divides, so a device takes sections too: the woven ones of reduce_source.cl. */
 #define MOMENTS(suffix, SUFFIX, element, total)                                                              \
     CERIA_REDUCTION_(, ceria_moments_##suffix, "MOMENTS_" #SUFFIX, ceria_moments, pooled,                    \
                      FLAGS | CERIA_ZERO_IF_EMPTY_, 1, 1,                                                     \
                      WORDS(element, USES(moments_type), USES(pooling)),                                      \
-                     TEXT(const ulong count = x_end - x;                                                     \
+                     TEXT(const uint count = ((uint)(x_end - x) + ceria_apart - 1) / ceria_apart;            \
                           const double first = *AT(a), each = 1 / (double)count;                             \
                           double sum = 0, square = 0;                                                        \
-                          for (; x < x_end; x++) {                                                           \
-                              const double distance = *AT(a) - first;                                        \
+                          for (uint i = 1; i < CERIA_LEAST_SECTION; i++) {                                   \
+                              const double distance = AT(a)[i < count ? i * ceria_apart : 0] - first;        \
                               sum += distance;                                                               \
                               square += distance * distance;                                                 \
                           }                                                                                  \

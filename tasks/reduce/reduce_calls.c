@@ -27,15 +27,17 @@ void ceria_reduce_shape(const ceria_folding *folding, bool finishes, const void 
     size_t group = 1;
     while (2 * group <= most && 2 * group * (folding->value_bytes + 1) <= local_bytes)
         group *= 2;
-    *shape = (ceria_launch_shape){
-        .global = {finishes ? group : group * greatest(1, range->parts_), 1, 1},
-        .local = {group, 1, 1},
-        .constants = {{"CERIA_GROUP", (int64_t)group},
-                      {"CERIA_VALUE_BYTES", (int64_t)folding->value_bytes},
-                      {"CERIA_JOB_BYTES", (int64_t)folding->job_bytes},
-                      {"CERIA_HAS_PARAMS", folding->params_bytes > 0},
-                      {"CERIA_MAY_COMMUTE", (folding->flags & CERIA_COMMUTES) != 0},
-                      {"CERIA_SECTIONS", (folding->flags & CERIA_DEVICE_SECTIONS_) != 0}}};
+    *shape =
+        (ceria_launch_shape){.global = {finishes ? group : group * greatest(1, range->parts_), 1, 1},
+                             .local = {group, 1, 1},
+                             .constants = {{"CERIA_GROUP", (int64_t)group},
+                                           {"CERIA_VALUE_BYTES", (int64_t)folding->value_bytes},
+                                           {"CERIA_JOB_BYTES", (int64_t)folding->job_bytes},
+                                           {"CERIA_HAS_PARAMS", folding->params_bytes > 0},
+                                           {"CERIA_MAY_COMMUTE", (folding->flags & CERIA_COMMUTES) != 0},
+                                           {"CERIA_SECTIONS", (folding->flags & CERIA_DEVICE_SECTIONS_) != 0},
+                                           {"CERIA_WOVEN", (folding->flags & CERIA_DEVICE_SECTIONS_) &&
+                                                               (folding->flags & CERIA_READY_MADE_)}}};
 }
 
 static ceria_status read_options(const ceria_reduce_options *options, bool has_inputs, reducing *job,

@@ -37,7 +37,13 @@ typedef union {
     ceria_job job;
 } ceria_arguments;
 
-static inline ceria_value ceria_transform(size_t x, size_t x_end, size_t y, size_t z, size_t width,
+#define CERIA_RUN 8 /* indices in a piece, whose loads are in flight together */
+#define CERIA_LEAST_SECTION 16
+#define CERIA_BATCH 16 /* pieces that meet before they join a work-item's value, for accuracy */
+
+/* A CERIA_WOVEN section is up to CERIA_LEAST_SECTION indices that lie `ceria_apart`. */
+static inline ceria_value ceria_transform(size_t x, size_t x_end, uint ceria_apart, size_t y, size_t z,
+                                          size_t width,
                                           size_t height CERIA_INPUTS(CERIA_INPUT_FORMAL)
                                               CERIA_PARAMS(CERIA_PARAM_FORMAL)) {
     CERIA_BODY
@@ -89,12 +95,8 @@ static inline ulong ceria_first_of(ulong part, ulong parts, ulong total) {
     return total / parts * part + min(total % parts, part);
 }
 
-#define CERIA_RUN 8 /* indices in a piece, whose loads are in flight together */
-#define CERIA_LEAST_SECTION 16
-#define CERIA_BATCH 16 /* pieces that meet before they join a work-item's value, for accuracy */
-
 #define CERIA_VALUE_AT(x)                                                                                    \
-    ceria_transform(x, ceria_x_end, ceria_y, ceria_z, ceria_width,                                           \
+    ceria_transform(x, ceria_x_end, ceria_lanes, ceria_y, ceria_z, ceria_width,                              \
                     ceria_height CERIA_INPUTS(CERIA_INPUT_ACTUAL) CERIA_PARAMS(CERIA_PARAM_ACTUAL))
 
 __kernel __attribute__((reqd_work_group_size(CERIA_GROUP, 1, 1))) void
@@ -111,9 +113,10 @@ ceria_reduce_parts(CERIA_INPUTS(CERIA_INPUT_ARGUMENT) CERIA_BUFFER(ceria_result)
 
     /* Where the order is free, 32 pieces are woven into one span, so that neighbours read neighbours. */
     const uint ceria_lane_bits =
-        CERIA_MAY_COMMUTE && !CERIA_SECTIONS && ceria_columns >= 32 * CERIA_RUN ? 5 : 0;
+        CERIA_MAY_COMMUTE && (CERIA_WOVEN || !CERIA_SECTIONS) && ceria_columns >= 32 * CERIA_RUN ? 5 : 0;
     const ulong ceria_lanes = 1 << ceria_lane_bits;
-    const ulong ceria_span = CERIA_SECTIONS
+    const ulong ceria_span = CERIA_WOVEN ? CERIA_LEAST_SECTION * ceria_lanes
+                             : CERIA_SECTIONS
                                  ? max((ulong)CERIA_LEAST_SECTION,
                                        ceria_columns * ceria_rows * ceria_planes / get_global_size(0) / 256)
                                  : CERIA_RUN * ceria_lanes;
@@ -147,7 +150,8 @@ ceria_reduce_parts(CERIA_INPUTS(CERIA_INPUT_ARGUMENT) CERIA_BUFFER(ceria_result)
         const ulong ceria_x_end = ceria_x + ceria_length;
         ceria_x += ceria_piece & (ceria_lanes - 1);
 #if CERIA_SECTIONS
-        ceria_append(&ceria_batch, CERIA_VALUE_AT(ceria_x));
+        if (ceria_x < ceria_x_end)
+            ceria_append(&ceria_batch, CERIA_VALUE_AT(ceria_x));
 #else
         if (ceria_length == ceria_span) {
             ceria_value ceria_run = CERIA_VALUE_AT(ceria_x);
