@@ -1,90 +1,80 @@
 /* ceria-fft-mpi: ceria-fft on the ranks that mpirun starts. docs/mpi.md is its manual. */
+#include "command/batch_names.h"
 #include "command/run.h"
 #include "fft/kernel_file.h"
-#include "fft/preparing.h"
-#include "fft/spectrum.h"
 #include "fft_mpi/rank_steps.h"
-#include "fft_mpi/spread_picture.h"
+#include "fft_mpi/spread_filtering.h"
+#include "files/bytes.h"
 
 #include <ceria/mpi.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { RESULT, SPECTRUM, OUTPUT_COUNT };
-
-typedef struct run {
-    const fft_settings *settings;
+typedef struct launch {
+    const command *program;
+    fft_settings settings;
     ceria_scheduler *scheduler;
-    spread_picture input;
-    picture kernel; /* on every rank */
-    output_file files[OUTPUT_COUNT];
-    double milliseconds;
-} run;
+    picture kernel;
+    batch many; /* these two with --output-dir */
+    char **outputs;
+} launch;
 
 static ceria_status read_own_kernel(void *context, ceria_error *error) {
-    run *const self = context;
-    return read_kernel(self->settings->kernel, &self->kernel, error);
+    launch *const self = context;
+    return read_kernel(self->settings.kernel, &self->kernel, error);
 }
 
-static ceria_status read_inputs(run *self, ceria_error *error) {
-    const fft_settings *const settings = self->settings;
-    ceria_status status = read_spread_picture(self->scheduler, settings->input, &self->input, error);
-    if (status == CERIA_OK && needs_gray(settings, settings->output_format, &self->input.form)) {
-        const spread_picture color = self->input;
-        status =
-            convert_spread_picture(self->scheduler, &color, 1 + color.form.shape.alpha, &self->input, error);
-        ceria_free(self->scheduler, color.bytes);
-    }
-    if (status == CERIA_OK && settings->kernel)
-        status = on_each_rank(self->scheduler, "read", read_own_kernel, self, error);
-    return status;
+static ceria_status make_output_folder(void *context, ceria_error *error) {
+    return make_folders(((const launch *)context)->settings.run.output_dir, error);
 }
 
-static ceria_status draw(run *self, ceria_error *error) {
-    ceria_scheduler *const s = self->scheduler;
-    spread_output output = {.file = &self->files[SPECTRUM], .format = self->settings->spectrum_format};
-    spread_picture gray = self->input, drawing = {0};
-    picture form;
-    ceria_status status = open_spread_output(s, self->settings->spectrum, &output, error);
-    if (status == CERIA_OK && gray.form.shape.channels > 1)
-        status = convert_spread_picture(s, &self->input, 1, &gray, error);
-    if (status == CERIA_OK &&
-        (status = describe_spectrum(&gray.form, output.format, &form, error)) == CERIA_OK) {
-        drawing = make_spread_picture(s, &form, output.is_whole);
-        status = spawn_spectrum(s, &gray.form, gray.bytes, &drawing.form, drawing.bytes, error);
-    }
-    if (status == CERIA_OK)
-        status = write_spread_picture(s, &output, &drawing, error);
-    if (gray.bytes.buffer != self->input.bytes.buffer)
-        ceria_free(s, gray.bytes);
-    ceria_free(s, drawing.bytes);
-    return status;
+/* One rank tells of a failure, unless they cannot even agree on a wait, and does so before any can exit.
+ * Returns whether they can. */
+static bool tell(const launch *self, const ceria_error *failure) {
+    ceria_wait_all(self->scheduler, NULL); /* which repeats a refusal */
+    const bool is_in_step = ceria_wait_all(self->scheduler, NULL) == CERIA_OK;
+    if (!is_in_step || ceria_rank(self->scheduler) == 0)
+        end_command(self->program, &self->settings.run, failure->status, 0, failure);
+    return is_in_step;
 }
 
-static ceria_status filter(run *self, const spread_output *output, ceria_error *error) {
-    const spread_picture *const input = &self->input;
-    spread_picture result = *input;
-    if (!describe_result(self->settings, output->format, &input->form, &result.form) ||
-        input->is_whole != output->is_whole)
-        result = make_spread_picture(self->scheduler, &result.form, output->is_whole);
-    filtering work =
-        describe_filtering(self->scheduler, self->settings, &input->form, &self->kernel, &result.form);
-    work.in = input->bytes;
-    work.out = result.bytes;
-    const ceria_status status = filter_picture(&work, &self->milliseconds, error);
-    return status == CERIA_OK ? write_spread_picture(self->scheduler, output, &result, error) : status;
+static ceria_status filter_one_of_many(const launch *self, size_t index, ceria_error *error) {
+    fft_settings one = self->settings;
+    one.input = one.inputs[index];
+    one.output = self->outputs[index];
+    one.output_format = find_output_format(one.output);
+    const ceria_status status =
+        has_picture_extension(one.output)
+            ? filter_spread_file(self->scheduler, &one, &self->kernel, &(double){0}, error)
+            : ceria_set_error(error, CERIA_INVALID,
+                              "its extension is no output format; choose one with --format");
+    return status && !strstr(error->message, one.input) ? name_the_file(status, one.input, error) : status;
 }
 
-static ceria_status process(run *self, ceria_error *error) {
-    spread_output output = {.file = &self->files[RESULT], .format = self->settings->output_format};
-    ceria_status status = read_inputs(self, error);
-    if (status == CERIA_OK)
-        status = open_spread_output(self->scheduler, self->settings->output, &output, error);
-    if (status == CERIA_OK && self->settings->spectrum)
-        status = draw(self, error);
-    if (status == CERIA_OK)
-        status = filter(self, &output, error);
-    return close_spread_outputs(self->scheduler, self->files, OUTPUT_COUNT, status, error);
+static ceria_status filter_in_turn(launch *self, ceria_error *error) {
+    if (on_first_rank(self->scheduler, "write", make_output_folder, self, NULL, 0, error) != CERIA_OK)
+        return error->status;
+    /* A path such as new/.. leads somewhere only now. */
+    if (strstr(self->settings.run.output_dir, "..") && !refuse_clashes(&self->many, self->outputs))
+        return ceria_set_error(error, CERIA_NO_MEMORY, "not enough memory");
+    size_t good = 0;
+    for (size_t i = 0; i < self->many.count; i++)
+        if (filter_one_of_many(self, i, error) == CERIA_OK)
+            good++;
+        else if (!tell(self, error))
+            break;
+    return good == self->many.count ? CERIA_OK
+                                    : ceria_set_error(error, CERIA_FAILED, "%zu of %zu files failed",
+                                                      self->many.count - good, self->many.count);
+}
+
+static ceria_status filter_all(launch *self, double *milliseconds, ceria_error *error) {
+    if (self->settings.kernel &&
+        on_each_rank(self->scheduler, "read", read_own_kernel, self, error) != CERIA_OK)
+        return error->status;
+    return self->outputs
+               ? filter_in_turn(self, error)
+               : filter_spread_file(self->scheduler, &self->settings, &self->kernel, milliseconds, error);
 }
 
 static bool is_standard_stream(const char *path) {
@@ -94,32 +84,36 @@ static bool is_standard_stream(const char *path) {
 int main(int argc, char **argv) {
     command program = fft_command;
     program.name = "ceria-fft-mpi";
-    program.batch_operands = NULL;
     program.summary = "Filters a picture as ceria-fft does, on the ranks that mpirun starts.";
     program.notes = "Each rank reads and writes its own rows of a raw PGM or PPM, or of an .npy, which all\n"
                     "must see under one path. Other formats, and '-' as INPUT, pass through rank 0 whole.\n"
+                    "Several inputs are filtered in turn, each on all ranks.\n"
                     "The extension of OUTPUT chooses its format: " PICTURE_EXTENSIONS ".";
-    fft_settings settings = read_settings(&program, argc, argv);
-    if (is_standard_stream(settings.output) || is_standard_stream(settings.spectrum) ||
-        is_standard_stream(settings.kernel))
+    launch self = {.program = &program, .settings = read_settings(&program, argc, argv)};
+    run_options *const run = &self.settings.run;
+    if (is_standard_stream(self.settings.output) || is_standard_stream(self.settings.spectrum) ||
+        is_standard_stream(self.settings.kernel))
         exit_with_usage(&program,
                         "only INPUT may be '-', since mpirun stands between the ranks and the streams");
+    self.many = (batch){.program = &program,
+                        .run = run,
+                        .inputs = self.settings.inputs,
+                        .count = self.settings.input_count,
+                        .can_write = has_picture_extension};
+    if (run->output_dir && !(self.outputs = name_outputs(&self.many)))
+        return end_command(&program, run, CERIA_NO_MEMORY, 0,
+                           &(ceria_error){CERIA_NO_MEMORY, "not enough memory"});
 
     ceria_error error;
-    const ceria_options options = scheduler_options(&settings.run);
-    run self = {.settings = &settings, .scheduler = ceria_mpi_open(MPI_COMM_WORLD, &options, &error)};
-    const ceria_status status = self.scheduler ? process(&self, &error) : error.status;
-
-    /* One rank tells of a failure, unless they cannot even agree on a wait, and does so before any can exit.
-     */
-    const bool is_first = ceria_rank(self.scheduler) == 0;
+    double milliseconds = 0;
+    const ceria_options options = scheduler_options(run);
+    self.scheduler = ceria_mpi_open(MPI_COMM_WORLD, &options, &error);
+    const ceria_status status = self.scheduler ? filter_all(&self, &milliseconds, &error) : error.status;
     if (status != CERIA_OK)
-        ceria_wait_all(self.scheduler, NULL); /* which repeats a refusal */
-    if (status != CERIA_OK && (ceria_wait_all(self.scheduler, NULL) != CERIA_OK || is_first))
-        end_command(&program, &settings.run, status, 0, &error);
+        tell(&self, &error);
+    run->print_time &= ceria_rank(self.scheduler) == 0;
     ceria_close(self.scheduler);
     free(self.kernel.samples);
-    settings.run.print_time &= is_first;
-    return status == CERIA_OK ? end_command(&program, &settings.run, status, self.milliseconds, &error)
-                              : EXIT_FAILURE;
+    free(self.outputs);
+    return status == CERIA_OK ? end_command(&program, run, status, milliseconds, &error) : EXIT_FAILURE;
 }
