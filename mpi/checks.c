@@ -9,24 +9,12 @@
  * They go one at a time, so that none is left over once one has failed, and need no free worker. An errand
  * stands for each among the jobs. */
 
-enum { HASH, COMPLEMENT, AYE, WORDS };
-
-typedef struct ceria__checkpoint {
-    ceria__group *group;
-    uint64_t calls;
-    atomic_bool *verdict;
-    uint64_t words[WORDS]; /* or-ed over the ranks, a hash and its complement still fit only if all agree */
-
-    /* Under the progress's mutex. */
-    struct ceria__checkpoint *next;
-    ceria_errand *errand;
-    bool has_ended;
-} checkpoint;
+typedef ceria__checkpoint checkpoint;
 
 static void start_first(ceria__group *group) {
     ceria__mpi_succeeded(&group->progress,
-                         MPI_Iallreduce(MPI_IN_PLACE, group->first_checkpoint->words, WORDS, MPI_UINT64_T,
-                                        MPI_BOR, group->checks, group->checking.requests));
+                         MPI_Iallreduce(MPI_IN_PLACE, group->first_checkpoint->words, CERIA__WORDS,
+                                        MPI_UINT64_T, MPI_BOR, group->checks, group->checking.requests));
     group->traffic.checks++;
 }
 
@@ -35,14 +23,15 @@ static bool can_compare(const ceria__group *group) {
 }
 
 static void judge(ceria__group *group, const checkpoint *point) {
-    if (point->words[HASH] != ~point->words[COMPLEMENT]) {
+    if (point->words[CERIA__HASH] != ~point->words[CERIA__COMPLEMENT]) {
         atomic_store(&group->compared_calls, point->calls);
         ceria__part_ways(&group->progress);
         return;
     }
     if (point->verdict)
-        atomic_store(point->verdict, point->words[AYE] != 0);
+        atomic_store(point->verdict, point->words[CERIA__AYE] != 0);
     atomic_store(&group->agreed_calls, point->calls);
+    group->passed_checkpoints++;
 }
 
 static void end_first(ceria__operation *checking) {
@@ -59,6 +48,8 @@ static void end_first(ceria__operation *checking) {
         if (can_compare(group))
             break;
     }
+    if (!group->first_checkpoint)
+        checking->go_on = NULL;
     ceria__start_collectives(group);
 }
 
@@ -90,24 +81,33 @@ static void enqueue(ceria__group *group, checkpoint *point) {
     ceria__launch_operation(&group->progress, &group->checking);
 }
 
+/* A rank that has derailed fits no other, not even one that has too. */
+static checkpoint make_checkpoint(ceria__group *group, bool aye, atomic_bool *verdict) {
+    return (checkpoint){.group = group,
+                        .calls = group->calls,
+                        .verdict = verdict,
+                        .words = {group->hash | group->is_derailed, ~group->hash | group->is_derailed, aye}};
+}
+
 ceria_handle ceria__spawn_checkpoint(ceria__group *group, bool aye, atomic_bool *verdict) {
     static const ceria_task watch = {
         .name = "checkpoint", .params_size = sizeof(void *), .run = watch_checkpoint};
     ceria_handle handle = {0, 0};
     checkpoint *const point = malloc(sizeof *point);
-    if (point) /* a rank that has derailed fits no other, not even one that has too */
-        *point =
-            (checkpoint){.group = group,
-                         .calls = group->calls,
-                         .verdict = verdict,
-                         .words = {group->hash | group->is_derailed, ~group->hash | group->is_derailed, aye}};
+    group->checkpoint_count++;
+    if (point)
+        *point = make_checkpoint(group, aye, verdict);
     if (point && ceria__spawn_errand(group, &watch, &(ceria_job){0}, point, &handle)) {
         enqueue(group, point);
-    } else {
-        free(point);
-        ceria__lose_mpi(&group->progress, MPI_ERR_NO_MEM);
+        return handle;
     }
-    return handle;
+    free(point);
+    ceria__mark_derailed(group);
+    if (!group->spare_checkpoint.group) { /* it will fail, so no later one matters */
+        group->spare_checkpoint = make_checkpoint(group, false, NULL);
+        enqueue(group, &group->spare_checkpoint);
+    }
+    return (ceria_handle){0, 0};
 }
 
 /* ---- Agreeing on what a wait returns ---- */

@@ -18,7 +18,7 @@ typedef struct trouble {
 typedef struct ceria__collective {
     ceria__operation operation;
     ceria__group *group;
-    uint64_t calls;
+    uint64_t checkpoint; /* the number of the one that follows it */
     bool is_gather;
     size_t item_bytes, item_pitch; /* a piece of an exchange, or a line of a gather */
     void *from, *to;
@@ -87,7 +87,7 @@ void ceria__start_collectives(ceria__group *group) {
     ceria__progress *const progress = &group->progress;
     for (collective *self; (self = group->first_collective) && self->operation.errand;) {
         const bool is_lost = atomic_load(&progress->is_lost),
-                   is_agreed = self->calls <= atomic_load(&group->agreed_calls);
+                   is_agreed = self->checkpoint < group->passed_checkpoints;
         if (!is_agreed && !is_lost && !atomic_load(&progress->has_parted))
             return;
         group->first_collective = self->next;
@@ -133,7 +133,7 @@ static collective *make_collective(ceria__group *group, size_t item_bytes) {
         return NULL;
     self->operation = (ceria__operation){.requests = {MPI_REQUEST_NULL, MPI_REQUEST_NULL}};
     self->group = group;
-    self->calls = group->calls;
+    self->checkpoint = group->checkpoint_count;
     self->item_bytes = item_bytes;
     self->counts = self->numbers;
     self->firsts = self->numbers + rank_count;

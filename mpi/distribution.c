@@ -27,11 +27,6 @@ typedef struct plan {
     ceria__crowd runners;
 } plan;
 
-void ceria__mix_view(ceria__group *group, const ceria_view *view, const ceria_placing *placing) {
-    ceria__mix(group, placing->number << 40 ^ view->offset);
-    ceria__mix(group, view->row_bytes ^ view->rows << 24 ^ view->pitch << 40);
-}
-
 static size_t home_of(const plan *self, size_t view, size_t block) {
     const size_t turn = self->placings[view].first_rank + block, rank_count = self->group->layer.rank_count;
     return turn < rank_count ? turn : turn % rank_count;

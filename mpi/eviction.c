@@ -66,7 +66,8 @@ static ceria_status run_release(const ceria_call *call) {
     return CERIA_OK;
 }
 
-bool ceria__evict_copies(ceria__group *group) {
+/* Without memory for an errand, a buffer only keeps its pages until the next time. */
+void ceria__evict_copies(ceria__group *group) {
     static const ceria_arg arg = {.role = CERIA_OUTPUT, .name = "buffer", .size = 1};
     static const ceria_task release = {.name = "release",
                                        .args = &arg,
@@ -83,10 +84,8 @@ bool ceria__evict_copies(ceria__group *group) {
                                        (group->layer.rank + rank_count - placing.first_rank) % rank_count,
                                        rank_count};
         ceria_handle handle;
-        if (ceria_spawn_here(group->scheduler,
-                             &(ceria_job){.task = &release, .out = {*buffer}, .params = &blocks},
-                             (ceria_manner){.is_errand = true}, &handle, NULL) != CERIA_OK)
-            return false;
+        ceria_spawn_here(group->scheduler,
+                         &(ceria_job){.task = &release, .out = {*buffer}, .params = &blocks},
+                         (ceria_manner){.is_errand = true}, &handle, NULL);
     }
-    return true;
 }

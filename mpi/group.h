@@ -35,9 +35,31 @@ typedef struct ceria__strip {
     size_t first, end, rank;
 } ceria__strip;
 
+/* The messages to one rank, or those from it. */
+typedef struct ceria__channel {
+    uint64_t spawned;
+    _Atomic uint64_t done;    /* with their tags */
+    struct ceria__tag *early; /* under the progress's mutex: those that wait for theirs */
+} ceria__channel;
+
 typedef struct ceria__peer {
-    unsigned sent, received; /* the next tags */
+    ceria__channel to, from;
 } ceria__peer;
+
+enum { CERIA__HASH, CERIA__COMPLEMENT, CERIA__AYE, CERIA__WORDS };
+
+typedef struct ceria__checkpoint {
+    struct ceria__group *group;
+    uint64_t calls;
+    atomic_bool *verdict;
+    uint64_t
+        words[CERIA__WORDS]; /* or-ed over the ranks, a hash and its complement still fit only if all agree */
+
+    /* Under the progress's mutex. */
+    struct ceria__checkpoint *next;
+    ceria_errand *errand;
+    bool has_ended;
+} ceria__checkpoint;
 
 typedef struct ceria__eviction {
     ceria_view *buffers; /* the placed ones */
@@ -61,13 +83,14 @@ typedef struct ceria__group {
     MPI_Comm checks, collectives; /* the third is the progress's */
     MPI_Datatype trouble_type;    /* these two by collectives.c */
     MPI_Op trouble_op;
-    unsigned last_tag;
+    uint64_t tag_count;
     int finalize_key; /* of an attribute that MPI_Finalize deletes before all else */
     bool ends_mpi;
 
     /* The spawning thread's. */
     pthread_t spawner;
-    uint64_t hash, calls;
+    uint64_t hash, calls, checkpoint_count;
+    ceria__checkpoint spare_checkpoint; /* for a rank without memory to say so */
     size_t jobs_per_checkpoint, jobs_since_checkpoint;
     ceria__vote last_vote;
     size_t vote_count;
@@ -86,7 +109,8 @@ typedef struct ceria__group {
 
     /* Under the progress's mutex. */
     ceria_mpi_traffic traffic;
-    struct ceria__checkpoint *first_checkpoint, *last_checkpoint;
+    uint64_t passed_checkpoints;
+    ceria__checkpoint *first_checkpoint, *last_checkpoint;
     struct ceria__collective *first_collective, *last_collective; /* that have yet to start */
     ceria__operation checking;                                    /* goes on until there are none */
 
@@ -94,6 +118,7 @@ typedef struct ceria__group {
     _Atomic uint64_t agreed_calls, compared_calls; /* at the last checkpoint that passed, and that failed */
     atomic_bool verdicts[2];                       /* of alternate votes */
     atomic_bool has_dropped_bytes;                 /* a message found no memory */
+    atomic_bool has_met_stranger; /* one came from another program, so the next checkpoint will fail */
 } ceria__group;
 
 static inline ceria__group *ceria__group_of(ceria_layer *layer) {
@@ -103,6 +128,12 @@ static inline ceria__group *ceria__group_of(ceria_layer *layer) {
 static inline void ceria__mix(ceria__group *group, uint64_t word) {
     const uint64_t hash = (group->hash ^ word) * 0x9e3779b97f4a7c15U;
     group->hash = hash ^ hash >> 29;
+}
+
+static inline void ceria__mix_view(ceria__group *group, const ceria_view *view,
+                                   const ceria_placing *placing) {
+    ceria__mix(group, placing->number << 40 ^ view->offset);
+    ceria__mix(group, view->row_bytes ^ view->rows << 24 ^ view->pitch << 40);
 }
 
 typedef enum ceria__call_kind {
@@ -125,6 +156,13 @@ static inline void ceria__count_call(ceria__group *group, ceria__call_kind kind)
 static inline bool ceria__is_broken(const ceria__group *group) {
     return group->is_derailed || atomic_load(&group->progress.has_parted) ||
            atomic_load(&group->progress.is_lost);
+}
+
+/* Only a refusal of this rank's own part has given a reason already. */
+static inline void ceria__mark_derailed(ceria__group *group) {
+    if (!group->parting.status)
+        ceria_set_error(&group->parting, CERIA_NO_MEMORY, "no memory to plan a job's messages");
+    group->is_derailed = true;
 }
 
 static inline ceria__area ceria__view_area(ceria_view view) {
@@ -154,6 +192,27 @@ bool ceria__spawn_join(ceria__group *group, const ceria__handles *parts, const c
 /* Fails an errand that cannot go on since the ranks have parted, and spoils its outputs. */
 ceria_status ceria__abandon(const ceria_call *call, size_t out_count);
 
+/* tags.c */
+
+typedef struct ceria__tag {
+    ceria__channel *channel;
+    int value;
+    uint64_t before; /* messages in the earlier generations */
+    struct ceria__tag *next;
+    ceria_errand *errand;
+} ceria__tag;
+
+uint64_t ceria__count_tags(void);
+
+/* For the message that will be counted as spawned next. */
+ceria__tag ceria__next_tag(const ceria__group *group, ceria__channel *channel);
+
+/* False if the errand must pause, and ask again. */
+bool ceria__claim_tag(ceria__group *group, ceria__tag *tag, const ceria_call *call);
+
+/* Once for each message, when it will start no more requests. Not under the progress's mutex. */
+void ceria__release_tag(ceria__group *group, ceria__channel *channel);
+
 /* messages.c */
 
 typedef struct ceria__parcel {
@@ -170,7 +229,7 @@ bool ceria__spawn_message(ceria__group *group, const ceria__parcel *parcel, ceri
 /* checks.c */
 
 /* Has the ranks compare their programs so far, and leave in `verdict`, unless it is NULL, whether any says
- * `aye`. Without memory, MPI is lost. */
+ * `aye`. Without memory the rank derails, and the handle is 0. */
 ceria_handle ceria__spawn_checkpoint(ceria__group *group, bool aye, atomic_bool *verdict);
 
 /* For the spawning thread, with no checkpoint pending. Gives the least key of all ranks, and unless that is
@@ -197,8 +256,6 @@ bool ceria__spawn_gather(ceria__group *group, ceria_view lines, size_t line_byte
 ceria_status ceria__distribute(ceria__group *group, const ceria_job *job, const ceria_handle *gate,
                                ceria_handle *handle, ceria_error *error);
 
-void ceria__mix_view(ceria__group *group, const ceria_view *view, const ceria_placing *placing);
-
 /* eviction.c */
 
 bool ceria__list_buffer(ceria__group *group, ceria_view buffer, bool is_new);
@@ -207,7 +264,7 @@ bool ceria__list_buffer(ceria__group *group, ceria_view buffer, bool is_new);
 bool ceria__is_crowded(ceria__group *group);
 
 /* All ranks call it at one place in the program. */
-bool ceria__evict_copies(ceria__group *group);
+void ceria__evict_copies(ceria__group *group);
 
 /* recent_jobs.c */
 

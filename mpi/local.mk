@@ -23,6 +23,7 @@ libceria_mpi_la_SOURCES = \
 	mpi/replays.c \
 	mpi/requests.c \
 	mpi/requests.h \
+	mpi/tags.c \
 	mpi/waits.c \
 	scheduler/base/area.c \
 	scheduler/base/memory.c \

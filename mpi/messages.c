@@ -23,7 +23,8 @@ typedef struct message {
     ceria__operation operation;
     ceria__group *group;
     bool is_wanted; /* its header has come, and fits */
-    int peer, tag;
+    int peer;
+    ceria__tag tag;
     uint64_t hash;
     char *base; /* of the buffer */
     size_t piece_count, area_count, bytes;
@@ -110,20 +111,20 @@ static char *pack(message *self, const ceria_call *call) {
     return body;
 }
 
-static ceria_status run_send(const ceria_call *call) {
-    message *const self = ceria__state_of(call);
+/* Frees the message, now or when it has left, unless the errand must wait for that. */
+static ceria_status start_send(message *self, const ceria_call *call) {
     ceria__group *const group = self->group;
     ceria__progress *const progress = &group->progress;
-    if (self->operation.errand || atomic_load(&progress->has_parted))
+    if (atomic_load(&progress->has_parted))
         return finish(self, CERIA_OK);
     char *const body = pack(self, call);
     if (!ceria__begin_operation(progress, &self->operation))
         return finish(self, CERIA_OK);
     const bool is_short = body_bytes(self) <= SHORT_BODY, holds_buffer = is_direct(self);
     ceria__start_transfer(progress, true, &self->first, sizeof(header) + (is_short ? body_bytes(self) : 0),
-                          self->peer, self->tag, &self->operation.requests[0]);
+                          self->peer, self->tag.value, &self->operation.requests[0]);
     if (!is_short)
-        ceria__start_transfer(progress, true, body, body_bytes(self), self->peer, self->tag,
+        ceria__start_transfer(progress, true, body, body_bytes(self), self->peer, self->tag.value,
                               &self->operation.requests[1]);
     group->traffic.messages++;
     group->traffic.message_bytes += self->bytes;
@@ -131,6 +132,19 @@ static ceria_status run_send(const ceria_call *call) {
     self->operation.is_detached = true;
     ceria__launch_operation(progress, &self->operation);
     return holds_buffer ? CERIA_BUSY : CERIA_OK;
+}
+
+static ceria_status run_send(const ceria_call *call) {
+    message *const self = ceria__state_of(call);
+    ceria__group *const group = self->group;
+    ceria__channel *const channel = self->tag.channel;
+    if (self->operation.errand)
+        return finish(self, CERIA_OK);
+    if (!ceria__claim_tag(group, &self->tag, call))
+        return CERIA_BUSY;
+    const ceria_status status = start_send(self, call);
+    ceria__release_tag(group, channel);
+    return status;
 }
 
 /* ---- Receiving ---- */
@@ -177,27 +191,37 @@ static void receive_body(ceria__operation *operation) {
     /* Once the ranks have parted, the header may be missing, or the body thrown away. */
     self->is_wanted = !atomic_load(&progress->has_parted) && !atomic_load(&progress->is_lost) &&
                       self->first.head.hash == self->hash;
+    if (!self->is_wanted) /* a later receive with this tag could take the body for its header */
+        atomic_store(&self->group->has_met_stranger, true);
     if (!self->is_wanted || body_bytes(self) <= SHORT_BODY)
         return;
-    char *const body =
-        make_body(self); /* without it the sender would wait for ever, unless this rank leaves */
-    if (is_direct(
-            self)) /* a long copy fills whole huge pages, and small ones would take longer than it does */
+    char *const body = make_body(self);
+    if (!ceria__has_room(progress, body)) {
+        operation->go_on = receive_body;
+        return;
+    }
+    /* A long copy fills whole huge pages, and small ones would take longer than it does. */
+    if (is_direct(self))
         ceria__prefer_huge_pages(body, body_bytes(self));
-    if (ceria__mpi_succeeded(progress, body ? MPI_SUCCESS : MPI_ERR_NO_MEM))
-        ceria__start_transfer(progress, false, body, body_bytes(self), self->peer, self->tag,
-                              operation->requests);
+    ceria__start_transfer(progress, false, body, body_bytes(self), self->peer, self->tag.value,
+                          operation->requests);
 }
 
 static ceria_status run_receive(const ceria_call *call) {
     message *const self = ceria__state_of(call);
-    ceria__progress *const progress = &self->group->progress;
-    if (self->operation.errand || !ceria__begin_operation(progress, &self->operation))
+    ceria__group *const group = self->group;
+    ceria__progress *const progress = &group->progress;
+    if (!ceria__claim_tag(group, &self->tag, call))
+        return CERIA_BUSY;
+    if (self->operation.errand || atomic_load(&group->has_met_stranger) ||
+        !ceria__begin_operation(progress, &self->operation)) {
+        ceria__release_tag(group, self->tag.channel);
         return finish(self, self->is_wanted && !atomic_load(&progress->is_lost)
                                 ? unpack(self, call)
                                 : ceria__abandon(call, self->piece_count));
+    }
     if (!atomic_load(&progress->has_parted))
-        ceria__start_transfer(progress, false, &self->first, sizeof self->first, self->peer, self->tag,
+        ceria__start_transfer(progress, false, &self->first, sizeof self->first, self->peer, self->tag.value,
                               self->operation.requests);
     self->operation.go_on = receive_body;
     self->operation.errand = ceria_errand_of(call);
@@ -225,13 +249,12 @@ bool ceria__spawn_message(ceria__group *group, const ceria__parcel *parcel, ceri
         return false;
     const bool is_send = parcel->from == group->layer.rank;
     const size_t peer = is_send ? parcel->to : parcel->from;
-    unsigned *const tag = is_send ? &group->peers[peer].sent : &group->peers[peer].received;
+    ceria__channel *const channel = is_send ? &group->peers[peer].to : &group->peers[peer].from;
     self->operation = (ceria__operation){0};
     self->group = group;
     self->is_wanted = false;
     self->peer = (int)peer;
-    self->tag = (int)*tag;
-    *tag = *tag < group->last_tag ? *tag + 1 : 0;
+    self->tag = ceria__next_tag(group, channel);
     self->hash = group->hash;
     self->base = parcel->piece_count ? ceria_placing_of(parcel->buffer).data : NULL;
     self->piece_count = parcel->piece_count;
@@ -249,8 +272,10 @@ bool ceria__spawn_message(ceria__group *group, const ceria__parcel *parcel, ceri
             (ceria_view){parcel->buffer.buffer, piece->begin - (uintptr_t)self->base, piece->width,
                          piece->rows, piece->pitch};
     }
-    if (ceria__spawn_errand(group, &(is_send ? sends : receives)[parcel->piece_count], &job, self, handle))
-        return true;
-    free(self);
-    return false;
+    if (!ceria__spawn_errand(group, &(is_send ? sends : receives)[parcel->piece_count], &job, self, handle)) {
+        free(self);
+        return false;
+    }
+    channel->spawned++;
+    return true;
 }

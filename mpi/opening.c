@@ -4,11 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 
-enum {
-    JOBS_PER_CHECKPOINT = 1024,
-    TAGS_PER_JOB =
-        256, /* a rank is at most a few checkpoints ahead, and a job has few messages for one peer */
-};
+enum { JOBS_PER_CHECKPOINT = 1024 };
 
 static ceria_status spawn_in_group(ceria_layer *layer, const ceria_job *job, bool may_block,
                                    ceria_handle *handle, ceria_error *error) {
@@ -75,7 +71,7 @@ static bool leave(ceria__group *group) {
     group->has_left = true;
     if (atomic_load(&progress->is_lost))
         return false;
-    ceria__lose_mpi(progress, MPI_ERR_OTHER);
+    ceria__leave_mpi(progress);
     if (!has_parted) /* or a stray message could reach the next communicator to get its number */
         MPI_Comm_free(&progress->messages);
     MPI_Comm_free(&group->checks);
@@ -206,17 +202,8 @@ static void discard(ceria__group *group) {
     destroy(group);
 }
 
-static int last_tag(void) {
-    int *bound = NULL, is_set = 0;
-    MPI_Comm_get_attr(MPI_COMM_WORLD, MPI_TAG_UB, &bound, &is_set);
-    return is_set ? *bound : 32767;
-}
-
 static int jobs_per_checkpoint(const ceria_options *options) {
-    const size_t wanted =
-        options && options->max_pending ? options->max_pending / 4 + 1 : JOBS_PER_CHECKPOINT;
-    const int most = last_tag() / TAGS_PER_JOB;
-    return wanted < (size_t)most ? (int)wanted : most;
+    return options && options->max_pending ? (int)(options->max_pending / 4 + 1) : JOBS_PER_CHECKPOINT;
 }
 
 static ceria__group *open_group(MPI_Comm communicator, const ceria_options *options, ceria_error *error) {
@@ -232,11 +219,11 @@ static ceria__group *open_group(MPI_Comm communicator, const ceria_options *opti
     int rank = 0, rank_count = 1;
     MPI_Comm_rank(communicator, &rank);
     MPI_Comm_size(communicator, &rank_count);
-    int least[] = {cause.status ? rank : rank_count, last_tag(), jobs_per_checkpoint(options)};
-    if (MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_INT, MPI_MIN, copies[CHECKS]) == MPI_SUCCESS && group &&
+    int least[] = {cause.status ? rank : rank_count, jobs_per_checkpoint(options)};
+    if (MPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_INT, MPI_MIN, copies[CHECKS]) == MPI_SUCCESS && group &&
         least[0] == rank_count) {
-        group->last_tag = (unsigned)least[1];
-        group->jobs_per_checkpoint = (size_t)least[2];
+        group->tag_count = ceria__count_tags();
+        group->jobs_per_checkpoint = (size_t)least[1];
         ceria__prepare_collectives(group);
         MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, leave_before_finalizing, &group->finalize_key, NULL);
         MPI_Comm_set_attr(MPI_COMM_SELF, group->finalize_key, group);

@@ -17,6 +17,7 @@ enum {
     PATIENCE = 8,         /* a sleep is this part of the time since anything happened */
     LINGER = 30000000,    /* with nothing in flight, so that steady traffic need not wake the thread */
     MOVED_BYTES = 100000, /* a poll that took so long has copied some, and there may be more */
+    FAMINE = 2000000000,  /* for memory that other messages may give back */
     BATCH = 32,
 };
 
@@ -26,6 +27,16 @@ bool ceria__mpi_succeeded(ceria__progress *progress, int code) {
         atomic_store(&progress->is_lost, true);
     }
     return !atomic_load(&progress->is_lost);
+}
+
+bool ceria__has_room(ceria__progress *progress, const void *room) {
+    if (room)
+        progress->starved_since = 0;
+    else if (!progress->starved_since)
+        progress->starved_since = ceria__now();
+    else if (ceria__now() - progress->starved_since >= FAMINE)
+        ceria__mpi_succeeded(progress, MPI_ERR_NO_MEM);
+    return room != NULL;
 }
 
 static void end_operation(ceria__progress *progress, ceria__operation *operation) {
@@ -74,7 +85,7 @@ static ceria__operation **test_batch(ceria__progress *progress, ceria__operation
         ceria__operation *const operation = *link;
         if (!is_pending(progress, operation) && operation->go_on)
             operation->go_on(operation);
-        if (is_pending(progress, operation)) {
+        if (is_pending(progress, operation) || operation->go_on) {
             link = &operation->next;
             continue;
         }
@@ -94,10 +105,8 @@ static void discard_arrivals(ceria__progress *progress) {
                progress, MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, progress->messages, &has_one, &status)) &&
            has_one && ceria__mpi_succeeded(progress, MPI_Get_elements_x(&status, MPI_BYTE, &bytes))) {
         ceria__operation *const sink = malloc(sizeof *sink + (size_t)bytes);
-        if (!ceria__mpi_succeeded(progress, sink ? MPI_SUCCESS : MPI_ERR_NO_MEM) || !sink) {
-            free(sink);
+        if (!ceria__has_room(progress, sink))
             return;
-        }
         *sink = (ceria__operation){.requests = {MPI_REQUEST_NULL, MPI_REQUEST_NULL}, .is_detached = true};
         ceria__start_transfer(progress, false, sink + 1, (size_t)bytes, status.MPI_SOURCE, status.MPI_TAG,
                               sink->requests);
@@ -261,10 +270,9 @@ void ceria__part_ways(ceria__progress *progress) {
     pthread_cond_signal(&progress->has_news);
 }
 
-void ceria__lose_mpi(ceria__progress *progress, int code) {
+void ceria__leave_mpi(ceria__progress *progress) {
     pthread_mutex_lock(&progress->mutex);
-    ceria__mpi_succeeded(progress, code);
-    poll_all(progress);
+    atomic_store(&progress->is_lost, true);
     pthread_mutex_unlock(&progress->mutex);
 }
 

@@ -19,8 +19,8 @@ enum { CERIA__REQUESTS = 2 };
 typedef struct ceria__operation {
     struct ceria__operation *next;
     MPI_Request requests[CERIA__REQUESTS];
-    /* Optional, and called first, under the mutex: it may start more requests, which then need no free
-     * worker. */
+    /* Optional, and called under the mutex whenever there are no requests, until it clears itself. It may
+     * start more, which then need no free worker. */
     void (*go_on)(struct ceria__operation *operation);
     ceria_errand *errand;
     bool is_detached;
@@ -35,7 +35,7 @@ typedef struct ceria__progress {
     pthread_t thread;
     MPI_Comm messages;
     ceria__operation *first, **end;
-    uint64_t last_activity;
+    uint64_t last_activity, starved_since;
     bool shares_cores; /* with other ranks */
     bool is_asleep, is_stopping;
     atomic_bool has_operations;
@@ -54,6 +54,10 @@ bool ceria__begin_operation(ceria__progress *progress, ceria__operation *operati
 
 /* Takes what an MPI call returned, under the mutex. False once MPI is lost. */
 bool ceria__mpi_succeeded(ceria__progress *progress, int code);
+
+/* Takes what was allocated for an arriving message, under the mutex. If that is NULL the caller must try
+ * again at the next poll. The sender cannot be told, so after two seconds of that MPI is lost. */
+bool ceria__has_room(ceria__progress *progress, const void *room);
 
 /* Under the mutex, for one whose requests have been started. Outside `go_on`, a launch must follow. */
 void ceria__add_operation(ceria__progress *progress, ceria__operation *operation);
@@ -74,8 +78,8 @@ bool ceria__stop_polling(ceria__progress *progress);
  * finish. */
 void ceria__part_ways(ceria__progress *progress);
 
-/* For an MPI error, or a rank that cannot even tell the others of its trouble. */
-void ceria__lose_mpi(ceria__progress *progress, int code);
+/* After this, MPI is not called again. */
+void ceria__leave_mpi(ceria__progress *progress);
 
 /* A count and a type for any number of bytes, as MPI's counts end at 2^31. */
 typedef struct ceria__run {

@@ -10,9 +10,7 @@
 static const char OUT_OF_STEP[] = "the ranks are no longer in step";
 
 ceria_status ceria__derail(ceria__group *group, ceria_error *error) {
-    if (!group->parting.status) /* which a refusal of this rank's own part has set */
-        ceria_set_error(&group->parting, CERIA_NO_MEMORY, "no memory to plan a job's messages");
-    group->is_derailed = true;
+    ceria__mark_derailed(group);
     ceria__spawn_checkpoint(group, false, NULL);
     return ceria_set_error(error, group->parting.status, "%s", group->parting.message);
 }
@@ -42,8 +40,7 @@ static void obey(ceria__group *group, ceria__vote vote) {
     if (!vote.is_carried || !atomic_load(vote.is_carried) || ceria__is_broken(group))
         return;
     group->last_vote.is_carried = NULL;
-    if (!ceria__evict_copies(group))
-        ceria__derail(group, NULL);
+    ceria__evict_copies(group);
 }
 
 void ceria__pace(ceria__group *group, bool may_block) {
@@ -91,7 +88,7 @@ ceria_status ceria__settle_group(ceria__group *group, ceria__call_kind kind, dou
     ceria__count_call(group, kind);
     call_vote(group);
     const bool has_ended = ceria_await_all(group->scheduler, seconds);
-    if (!has_ended)
+    if (!has_ended || group->is_derailed) /* the checkpoint's errand has not ended, or there may be none */
         ceria__await_operation(&group->progress, &group->checking);
     if (atomic_load(&group->progress.has_parted) && !group->has_explained) {
         ceria_await_all(group->scheduler, -1);

@@ -66,9 +66,10 @@ static void a_rank_that_cannot_open_fails_all(void) {
     expect_failure(error.status, CERIA_INVALID, "intracommunicator");
 }
 
-static atomic_bool may_end;
+static atomic_bool has_begun, may_end;
 
 CERIA_TASK(linger, (OUT(int, unused)), {
+    has_begun = true;
     while (!may_end)
         usleep(100);
     return CERIA_OK;
@@ -76,13 +77,14 @@ CERIA_TASK(linger, (OUT(int, unused)), {
 
 static void a_timeout_on_one_rank_is_one_on_all(void) {
     ceria_scheduler *const s = open_team((ceria_options){.workers = 1});
-    may_end = false;
+    has_begun = may_end = false;
     const ceria_handle job =
         ceria_spawn(s, &(ceria_job){.task = &linger, .out = {ceria_alloc_on(s, 1, sizeof(int))}});
-    usleep(20000); /* for it to start, and take the only worker */
+    while (rank == 1 % rank_count && !has_begun) /* and taken the only worker */
+        usleep(100);
     expect_failure(ceria_wait_timeout(s, job, 0.002, &error), CERIA_TIMEOUT, "pending");
     may_end = true;
-    expect_ok(ceria_wait_timeout(s, job, 100, &error));
+    expect_ok(ceria_wait_timeout(s, job, 1e4, &error));
     ceria_close(s);
 }
 
@@ -132,6 +134,7 @@ static void run_deviating(ceria_scheduler *s, deviation how) {
 static void different_programs_get_an_error(void) {
     for (deviation how = 0; how < DEVIATIONS; how++) {
         const bool deviates = rank == how % rank_count, is_refused = how == A_REFUSED_BUFFER;
+        tag_count = (int)(how + rank_count) % 3;
         ceria_scheduler *const s =
             open_team((ceria_options){.max_pending = how < AN_EARLY_WAIT ? 1 + 3 * how : 0});
         run_deviating(s, deviates ? how : (deviation)(DEVIATIONS + how % 2));
@@ -143,6 +146,7 @@ static void different_programs_get_an_error(void) {
         }
         ceria_close(s);
     }
+    tag_count = 0;
 }
 
 const scenario fault_scenarios[] = {SCENARIO(a_failure_on_one_rank_fails_the_wait_on_all, 1),

@@ -18,6 +18,14 @@ START_TEST(the_scenarios_pass) {
 }
 END_TEST
 
+static const char *const losses[] = {"cut-off", "starved"};
+
+START_TEST(a_rank_that_loses_mpi_ends_the_run) {
+    assert_exit(shell(MPIRUN "shm 2 " SCENARIOS " %s", losses[_i]), 3,
+                "rank 1 has lost touch with the others");
+}
+END_TEST
+
 /* ---- ceria-fft-mpi ---- */
 
 static void assert_close(const char *expected_path, const char *actual_path) {
@@ -73,6 +81,47 @@ START_TEST(the_filter_is_within_one_level_of_ceria_fft) {
 }
 END_TEST
 
+/* Each rank has its own copy of the input, in which the other's rows are above the maxval. Rank 0 may not
+ * write past its own. */
+START_TEST(a_rank_reads_and_writes_only_its_own_rows) {
+    enum { SIDE = 256, HALF = SIDE * SIDE / 2 };
+    const picture input = make_noise(SIDE, SIDE, 1, 99);
+    save("whole.pgm", &input);
+    free(input.samples);
+    assert_shell("ceria-fft whole.pgm one.pgm; mkdir 0 1; bad() { head -c %d /dev/zero | tr '\\0' x; };"
+                 "{ head -c -%d whole.pgm; bad; } >0/in.pgm;"
+                 "{ head -c -%d whole.pgm; bad; tail -c %d whole.pgm; } >1/in.pgm",
+                 HALF, HALF, 2 * HALF, HALF);
+    const shell_result result = assert_exit(
+        shell(MPIRUN "tcp 2 sh -c 'cd $OMPI_COMM_WORLD_RANK; [ $OMPI_COMM_WORLD_RANK = 1 ] || ulimit -f %d;"
+                     "exec ceria-fft-mpi --cpu 2 --time --dot jobs.dot in.pgm ../many.pgm'",
+              HALF / 512 + 1),
+        0, "compute_ms=");
+    ck_assert_ptr_null(strstr(strstr(result.err, "compute_ms=") + 1, "compute_ms="));
+    assert_close("one.pgm", "many.pgm");
+    assert_shell("grep -q FILTER_COLUMNS 0/jobs.dot && grep -q FILTER_COLUMNS 1/jobs.rank1.dot");
+}
+END_TEST
+
+START_TEST(a_bad_file_among_several_is_told_and_the_others_are_filtered) {
+    const picture gray = make_noise(20, 9, 1, 255), color = make_noise(7, 30, 3, 255);
+    save("a.pgm", &gray);
+    save("c.ppm", &color);
+    free(gray.samples);
+    free(color.samples);
+    assert_shell("head -c -1 a.pgm >b.pgm; ceria-fft --output-dir one a.pgm c.ppm");
+    const shell_result result =
+        assert_exit(shell(MPIRUN "shm 3 ceria-fft-mpi --output-dir many/new a.pgm b.pgm c.ppm"), 1,
+                    "1 of 3 files failed");
+    const char *const mention = strstr(result.err, "b.pgm: ");
+    ck_assert_msg(mention && !strstr(mention + 1, "b.pgm: "), "%s", result.err);
+    assert_shell("[ \"$(ls -A many/new | xargs)\" = 'a.pgm c.ppm' ]");
+    assert_close("one/a.pgm", "many/new/a.pgm");
+    assert_close("one/c.ppm", "many/new/c.ppm");
+    assert_exit(shell("ceria-fft-mpi --output-dir many a.pgm one/a.pgm"), 2, "would both be written");
+}
+END_TEST
+
 /* The header's line ends are CRLF, and the bad sample is in the last rank's row. */
 START_TEST(a_bad_row_is_told_once_and_the_old_output_stays) {
     write_file("in.pgm", BYTES("P5\r\n2 3\r\n9\r\n\1\2\3\4\5\77"));
@@ -119,6 +168,9 @@ END_TEST
 void add_tests(TCase *tests) {
     use_scratch_folder(tests);
     add_table_test(tests, the_scenarios_pass, scenario_runs);
+    add_table_test(tests, a_rank_that_loses_mpi_ends_the_run, losses);
+    tcase_add_test(tests, a_rank_reads_and_writes_only_its_own_rows);
+    tcase_add_test(tests, a_bad_file_among_several_is_told_and_the_others_are_filtered);
     add_table_test(tests, the_filter_is_within_one_level_of_ceria_fft, filterings);
     tcase_add_test(tests, a_bad_row_is_told_once_and_the_old_output_stays);
     tcase_add_loop_test(tests, a_rank_that_dies_leaves_no_output, 0, 2);

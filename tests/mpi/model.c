@@ -39,6 +39,29 @@ static void strips_run_where_their_rows_live(void) {
     ceria_close(s);
 }
 
+CERIA_TASK(delegate, (OUT(size_t, rows, OWN_ROWS), PARAM(ceria_view, all)), {
+    for (size_t y = call->begin[1]; y < call->end[1]; y++)
+        ceria_spawn(call->scheduler, &(ceria_job){.task = &sign_rows,
+                                                  .out = {ceria_tile(all, 0, y, all.row_bytes, 1)},
+                                                  .range = {1, 1}});
+    return ceria_wait_all(call->scheduler, call->error);
+});
+
+static void children_stay_on_their_parents_rank(void) {
+    size_t signers[8] = {0};
+    ceria_scheduler *const s = open_team((ceria_options){0});
+    const ceria_view rows = ceria_alloc_spread(s, COUNT(signers), sizeof *signers, 1);
+    ceria_spawn(s, &(ceria_job){.task = &delegate,
+                                .out = {rows},
+                                .params = &(delegate_params){rows},
+                                .range = {1, rows.rows}});
+    fetch_share(s, rows, signers);
+    for (size_t y = 0; y < rows.rows; y++)
+        expect_count(signers[y], y % rank_count == rank ? rank + 1 : 0);
+    expect_count(ceria_mpi_count_traffic(s).messages, 0);
+    ceria_close(s);
+}
+
 static void a_change_after_acquiring_reaches_the_others(void) {
     ceria_scheduler *const s = open_team((ceria_options){0});
     size_t sum = 0;
@@ -263,10 +286,10 @@ static void an_exchange_may_exceed_two_gibibytes(void) {
 }
 
 const scenario model_scenarios[] = {SCENARIO(strips_run_where_their_rows_live, 1),
+                                    SCENARIO(children_stay_on_their_parents_rank, 2),
                                     SCENARIO(a_change_after_acquiring_reaches_the_others, 1),
                                     SCENARIO(a_replay_takes_swaps_changes_and_a_callback, 1),
                                     SCENARIO(work_goes_on_while_a_halo_travels, 2),
-
                                     SCENARIO(a_buffer_may_be_larger_than_any_rank, 2),
                                     SCENARIO(the_program_keeps_its_communicator, 1),
                                     SCENARIO(only_one_thread_speaks_for_a_rank, 1),

@@ -116,6 +116,7 @@ static void try_programs(uint64_t usual_count, program_style style, void (*attem
         if (i % 9 == 0) {
             ceria_close(t.scheduler);
             MPI_Bcast(&openings, 1, MPI_UINT64_T, 0, team);
+            tag_count = (int)(openings % 3); /* so that they run out within a job */
             t.scheduler = open_team((ceria_options){.workers = 1 + (unsigned)(openings + rank) % 3,
                                                     .max_pending = limits[openings % COUNT(limits)],
                                                     .backends = mock_backends});
@@ -131,6 +132,7 @@ static void try_programs(uint64_t usual_count, program_style style, void (*attem
     }
     ceria_close(t.scheduler);
     t.scheduler = NULL;
+    tag_count = 0;
 }
 
 static void spawned_jobs_equal_a_sequential_run(void) {

@@ -1,7 +1,8 @@
-/* Usage: scenarios [large | funneled | NAME]
+/* Usage: scenarios [large | funneled | cut-off | starved | NAME]
  * Runs the scenarios on the first rank of the world, then on the first two, and so on. */
 #include "scenarios.h"
 
+#include <sched.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,6 +56,13 @@ void fetch_share(ceria_scheduler *s, ceria_view matrix, void *all) {
     copy_share(s, matrix, all, false);
 }
 
+/* With more ranks than cores, Open MPI yields after each poll that finds nothing. On a busy machine that
+ * gives a stranger a whole time slice, and the scenarios take many times as long. A sleeper gets its core
+ * back sooner. */
+__attribute__((visibility("default"))) int sched_yield(void) {
+    return usleep(1);
+}
+
 /* The ranks that sit a scenario out must not spin, as they would in MPI_Barrier. */
 static void meet(void) {
     MPI_Request request;
@@ -78,8 +86,8 @@ static size_t run_list(const scenario *list, const char *only) {
 }
 
 static size_t run_on_first(int size, const char *choice) {
-    static const scenario *const lists[] = {model_scenarios, program_scenarios, fault_scenarios,
-                                            traffic_scenarios, library_scenarios};
+    static const scenario *const lists[] = {model_scenarios,   program_scenarios, fault_scenarios,
+                                            traffic_scenarios, library_scenarios, shortage_scenarios};
     MPI_Comm_split(MPI_COMM_WORLD, (int)rank < size ? 0 : MPI_UNDEFINED, 0, &team);
     rank_count = (size_t)size;
     size_t count = 0;
@@ -95,6 +103,8 @@ static size_t run_on_first(int size, const char *choice) {
 }
 
 int main(int argc, char **argv) {
+    if (argc > 1 && (strcmp(argv[1], "cut-off") == 0 || strcmp(argv[1], "starved") == 0))
+        lose_a_rank(strcmp(argv[1], "cut-off") == 0);
     const bool is_funneled = argc > 1 && strcmp(argv[1], "funneled") == 0;
     int level, world_rank, world_size;
     MPI_Init_thread(&argc, &argv, is_funneled ? MPI_THREAD_FUNNELED : MPI_THREAD_MULTIPLE, &level);

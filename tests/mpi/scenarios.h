@@ -29,6 +29,13 @@ void check_failure(const char *file, int line, ceria_status actual, ceria_status
 
 ceria_scheduler *open_team(ceria_options options);
 
+/* What MPI seems to do: to have only so many tags, unless that is 0, and to fail each send. */
+extern int tag_count;
+extern bool sends_fail;
+
+/* Rank 1 loses MPI by a send that fails, or else for want of memory. It exits with a status of 3. */
+_Noreturn void lose_a_rank(bool by_sending);
+
 /* Between a matrix and memory that has all of its rows, packed: each rank copies or compares its own. */
 void fill_share(ceria_scheduler *s, ceria_view matrix, const void *all);
 void fetch_share(ceria_scheduler *s, ceria_view matrix, void *all);
@@ -44,6 +51,6 @@ typedef struct scenario {
 
 /* Each ends with zeros. */
 extern const scenario model_scenarios[], program_scenarios[], fault_scenarios[], traffic_scenarios[],
-    library_scenarios[], large_scenarios[];
+    library_scenarios[], shortage_scenarios[], large_scenarios[];
 
 #endif

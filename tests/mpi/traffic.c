@@ -8,6 +8,8 @@
 enum { HEADER_BYTES = 24 };
 
 /* Through MPI's profiling interface. */
+int tag_count;
+bool sends_fail;
 static _Atomic uint64_t bytes_sent, bytes_exchanged, exchanges;
 
 static uint64_t bytes_in(int count, MPI_Datatype type) {
@@ -18,8 +20,18 @@ static uint64_t bytes_in(int count, MPI_Datatype type) {
 
 int MPI_Isend(const void *buf, int count, MPI_Datatype datatype, int dest, int tag, MPI_Comm comm,
               MPI_Request *request) {
+    expect(!tag_count || tag < tag_count);
     bytes_sent += bytes_in(count, datatype);
-    return PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+    return sends_fail ? MPI_ERR_INTERN : PMPI_Isend(buf, count, datatype, dest, tag, comm, request);
+}
+
+int MPI_Comm_get_attr(MPI_Comm comm, int comm_keyval, void *attribute_val, int *flag) {
+    static int bound;
+    const int code = PMPI_Comm_get_attr(comm, comm_keyval, attribute_val, flag);
+    bound = tag_count - 1;
+    if (tag_count && comm_keyval == MPI_TAG_UB)
+        *(int **)attribute_val = &bound;
+    return code;
 }
 
 int MPI_Ialltoallv(const void *sendbuf, const int sendcounts[], const int sdispls[], MPI_Datatype sendtype,
