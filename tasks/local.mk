@@ -34,7 +34,8 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/samples.h \
 	tasks/filter/thin.c \
 	tasks/refusal.h \
-	tasks/sizes.h
+	tasks/sizes.h \
+	tasks/spare.h
 
 include tasks/device.mk
 include tasks/transform/local.mk

@@ -97,25 +97,17 @@ static size_t after_work_array(const pass_list *list) {
     return round_up(list->work_array_bytes, ALIGNMENT);
 }
 
-static ceria_status no_working_memory(size_t bytes, ceria_error *error) {
-    return ceria_set_error(error, CERIA_NO_MEMORY, "no working memory for a transform (%zu MiB)",
-                           bytes >> 20);
-}
-
-static ceria_view whole_work(const pass_list *list, struct ceria_buffer *buffer) {
-    return (ceria_view){buffer, 0, after_work_array(list) + list->engine_bytes, 1, 0};
-}
-
 ceria_status ceria__spawn_passes(const pass_list *list, ceria_view in, ceria_view out, ceria_error *error) {
     if (ceria__as_array("input", list->in_bytes, list->precision, &in, error) != CERIA_OK ||
         ceria__as_array("output", list->out_bytes, list->precision, &out, error) != CERIA_OK ||
         check_overlap(list, in.buffer == out.buffer, in.offset, out.offset, error) != CERIA_OK)
         return CERIA_INVALID;
     ceria_view arrays[] = {in, out, {0}}, for_engine = {0};
-    ceria_view work = whole_work(list, atomic_exchange(&list->spare->buffer, NULL));
-    if (work.row_bytes) {
-        if (!work.buffer && !(work.buffer = ceria_alloc(list->scheduler, work.row_bytes).buffer))
-            return no_working_memory(work.row_bytes, error);
+    ceria_view work;
+    if (borrow_buffer(list->spare, list->scheduler, after_work_array(list) + list->engine_bytes, &work,
+                      error))
+        return CERIA_NO_MEMORY;
+    if (work.buffer) {
         arrays[ARRAY_WORK] = ceria_slice(work, 0, list->work_array_bytes);
         for_engine = ceria_slice(work, after_work_array(list), list->engine_bytes);
     }
@@ -125,7 +117,7 @@ ceria_status ceria__spawn_passes(const pass_list *list, ceria_view in, ceria_vie
         if (i == 0 && list->between)
             list->between(list, arrays[ARRAY_WORK]);
     }
-    ceria_free(list->scheduler, whole_work(list, atomic_exchange(&list->spare->buffer, work.buffer)));
+    return_buffer(list->spare, list->scheduler, work);
     return CERIA_OK;
 }
 
@@ -193,7 +185,7 @@ void ceria__free_passes(pass_list *list) {
     for (size_t i = 0; i < list->count; i++)
         list->engine->free(list->passes[i].plan);
     if (list->spare) {
-        ceria_free(list->scheduler, whole_work(list, atomic_load(&list->spare->buffer)));
+        return_buffer(list->spare, list->scheduler, (ceria_view){0});
         free(atomic_load(&list->spare->block));
     }
     free(list->spare);

@@ -3,8 +3,7 @@
 #define CERIA_TRANSFORM_PASSES_H
 
 #include "axis.h"
-
-#include <stdatomic.h>
+#include "spare.h"
 
 typedef enum array_role { ARRAY_IN, ARRAY_OUT, ARRAY_WORK } array_role;
 
@@ -19,12 +18,6 @@ typedef struct planned_pass {
     void *plan;
     array_role from, to;
 } planned_pass;
-
-/* Working memory is lent to one use at a time. A use that finds none makes its own. */
-typedef struct spare_memory {
-    _Atomic(struct ceria_buffer *) buffer;
-    _Atomic(void *) block;
-} spare_memory;
 
 typedef struct pass_list {
     ceria_scheduler *scheduler;

@@ -3,6 +3,7 @@ libceria_tasks_la_SOURCES += \
 	tasks/wavelet/cpu/line_filters.c \
 	tasks/wavelet/cpu/tiles.h \
 	tasks/wavelet/cpu/tiling.c \
+	tasks/wavelet/cpu/turned.c \
 	tasks/wavelet/device/level_kernels.c \
 	tasks/wavelet/line_tasks.c \
 	tasks/wavelet/line_terms.h \

@@ -4,6 +4,7 @@
 #include "wraps.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 /* clang-format off */
 CERIA_KERNEL(wavelet_resize, (IN(float, from), OUT(float, to, OVERWRITES),
@@ -12,6 +13,13 @@ CERIA_KERNEL(wavelet_resize, (IN(float, from), OUT(float, to, OVERWRITES),
     to[(z * height + y) * width + x] = from[row * columns + (x < columns ? x : columns - 1)];
 });
 /* clang-format on */
+
+/* The scheduler gives a large buffer whole huge pages, once they are touched. */
+CERIA_TASK(wavelet_small_pages, (OUT(char, work)), {
+    const size_t rest = call->out[0].row_bytes % HUGE_PAGE_BYTES;
+    madvise(work + call->out[0].row_bytes - rest, rest, MADV_NOHUGEPAGE);
+    return CERIA_OK;
+});
 
 /* With no levels, the lowpass is the extended signal. */
 static void spawn_resize(const ceria_wavelet *plan, size_t direction, ceria_view signal, ceria_view lowpass) {
@@ -57,7 +65,8 @@ static ceria_status spawn_level(const ceria_wavelet *plan, size_t direction, siz
                            &plan->steps[direction][index > 0],
                            lowpass_at(plan, arrays, index),
                            lowpass_at(plan, arrays, index + 1),
-                           part_of(arrays->pyramid, part->offset, part->bytes)};
+                           part_of(arrays->pyramid, part->offset, part->bytes),
+                           plan->levels[index].split};
     for (size_t subband = 0; subband < part->subbands; subband++)
         level.shape.gains[subband] = gains ? gains[subband * plan->level_count + index] : 1;
     if (plan->device.is_host)
@@ -69,10 +78,12 @@ static ceria_status spawn_level(const ceria_wavelet *plan, size_t direction, siz
 
 static ceria_status spawn_levels(const ceria_wavelet *plan, size_t direction, transform_arrays arrays,
                                  const float *gains, ceria_error *error) {
-    ceria_view work = whole_work(plan, atomic_exchange(&plan->spare->buffer, NULL));
-    if (plan->work_bytes && !work.buffer && !(work = ceria_alloc(plan->scheduler, plan->work_bytes)).buffer)
-        return ceria_set_error(error, CERIA_NO_MEMORY, "no working memory for a transform (%zu MiB)",
-                               plan->work_bytes >> 20);
+    const struct ceria_buffer *const kept = atomic_load(&plan->spare->buffer);
+    ceria_view work;
+    if (borrow_buffer(plan->spare, plan->scheduler, plan->work_bytes, &work, error) != CERIA_OK)
+        return CERIA_NO_MEMORY;
+    if (plan->shuns_last_huge_page && work.buffer != kept)
+        ceria_spawn(plan->scheduler, &(ceria_job){&wavelet_small_pages, .out = {work}, .device = "cpu"});
     ceria_status status = CERIA_OK;
     if (!arrays.signal.memory)
         arrays.work.view = work;
@@ -84,7 +95,7 @@ static ceria_status spawn_levels(const ceria_wavelet *plan, size_t direction, tr
     for (size_t turn = 0; turn < plan->level_count && status == CERIA_OK; turn++)
         status = spawn_level(plan, direction, direction == FORWARD ? turn : plan->level_count - 1 - turn,
                              &arrays, gains, error);
-    ceria_free(plan->scheduler, whole_work(plan, atomic_exchange(&plan->spare->buffer, work.buffer)));
+    return_buffer(plan->spare, plan->scheduler, work);
     return status;
 }
 

@@ -34,6 +34,10 @@ typedef struct wavelet_level {
     level_shape shape;
     const wavelet_step *step;
     level_array fine, low, subbands;
+
+    /* On the CPU, `low` may run into `fine`. The positions before this one along the first axis then go
+     * first, or in the inverse last. */
+    size_t split;
 } wavelet_level;
 
 /* A job's views are the finer array and then the other two, or the reverse. */

@@ -7,11 +7,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { DEFAULT_LEVELS = 3, ALIGNMENT = 64, LINE_FLOATS = ALIGNMENT / sizeof(float), ALIASING_FLOATS = 256 };
+enum { DEFAULT_LEVELS = 3, ALIGNMENT = 64, LINE_FLOATS = ALIGNMENT / sizeof(float), ALIASING_FLOATS = 512 };
 
 /* Keeps the rows that a filter reads together in different cache sets. */
 static size_t spaced(size_t floats) {
-    if (floats < ALIASING_FLOATS)
+    if (floats < ALIASING_FLOATS / 2)
         return floats;
     return round_up(floats, LINE_FLOATS) +
            (round_up(floats, LINE_FLOATS) % ALIASING_FLOATS ? 0 : LINE_FLOATS);
@@ -53,11 +53,46 @@ static void plan_level(ceria_wavelet *plan, size_t index, size_t multiple, size_
         pitch[axis] = axis == ROWS ? row : plane;
         level->shape.low_pitch[axis] = (int64_t)pitch[axis];
     }
-    /* No lowpass is larger than the one before, so the first two make room for all, in turns. */
     level->low_bytes = is_last ? 0 : plane * extent[PLANES] * sizeof(float);
-    level->low_offset = index % 2 ? round_up(plan->levels[0].low_bytes, ALIGNMENT) : 0;
-    if (!is_last)
-        plan->work_bytes = greatest(plan->work_bytes, level->low_offset + level->low_bytes);
+}
+
+/* By how much working memory and the workers' scratch memory together would be over 1.5 signals. */
+static size_t excess_of(const ceria_wavelet *plan, size_t work_bytes) {
+    enum { STACK_BYTES = 24 << 10, BYTES_A_COLUMN = 152, MOST_COLUMNS = 2048, VOLUME_BYTES = 1 << 20 };
+    const size_t scratch = plan->rank == 3 ? VOLUME_BYTES
+                           : plan->rank == 2
+                               ? STACK_BYTES + BYTES_A_COLUMN * smaller(plan->extent[COLUMNS], MOST_COLUMNS)
+                               : 4 * (size_t)STACK_BYTES;
+    const size_t all = work_bytes + plan->device.compute_units * scratch;
+    return plan->device.is_host ? all - smaller(all, plan->signal_bytes / 2 * 3) : 0;
+}
+
+/* Lets the second lowpass end `overlap` bytes into the first, if it can: the part of level 2 after the split
+ * overwrites only what the part before it has used up. That costs time, as rows move between cores. Returns
+ * where the first lowpass starts. */
+static size_t split_second_level(ceria_wavelet *plan, size_t overlap) {
+    planned_level *const level = &plan->levels[1];
+    const size_t axis = AXES - plan->rank, window = plan->steps[FORWARD][1].window;
+    const size_t fine = sizeof(float) * (axis == COLUMNS ? 1 : (size_t)level->shape.fine_pitch[axis]),
+                 low = sizeof(float) * (axis == COLUMNS ? 1 : (size_t)level->shape.low_pitch[axis]);
+    const size_t split = divide_up(divide_up(overlap, fine) + window, 4);
+    if (overlap && (2 * split + window) * low + overlap <= level->low_bytes)
+        level->split = split;
+    return round_up(level->low_bytes - (level->split ? overlap : 0), ALIGNMENT);
+}
+
+/* No lowpass is larger than the one before, so they take turns in two places. */
+static void place_lowpasses(ceria_wavelet *plan) {
+    planned_level *const levels = plan->levels;
+    for (size_t index = 0; index + 1 < plan->level_count; index++) {
+        levels[index].low_offset = index % 2 ? 0 : round_up(levels[1].low_bytes, ALIGNMENT);
+        if (index == 0)
+            levels[0].low_offset =
+                split_second_level(plan, excess_of(plan, levels[0].low_offset + levels[0].low_bytes));
+        plan->work_bytes = greatest(plan->work_bytes, levels[index].low_offset + levels[index].low_bytes);
+    }
+    plan->shuns_last_huge_page = plan->work_bytes >= HUGE_PAGE_BYTES / 2 &&
+                                 excess_of(plan, round_up(plan->work_bytes, HUGE_PAGE_BYTES));
 }
 
 static ceria_status plan_shapes(ceria_wavelet *plan, const ceria_wavelet_options *options,
@@ -133,8 +168,10 @@ ceria_wavelet *ceria_wavelet_plan(ceria_scheduler *scheduler, const ceria_wavele
     if (plan_shapes(plan, options, error) == CERIA_OK &&
         ceria__make_wavelet_steps(options, plan->steps, error) == CERIA_OK &&
         ceria_find_device(scheduler, options->device, &plan->device, error) == CERIA_OK &&
-        (plan->device.is_host || make_tables(plan, error) == CERIA_OK))
+        (plan->device.is_host || make_tables(plan, error) == CERIA_OK)) {
+        place_lowpasses(plan);
         return plan;
+    }
     ceria_wavelet_free(plan);
     return NULL;
 }
@@ -143,7 +180,7 @@ void ceria_wavelet_free(ceria_wavelet *plan) {
     if (!plan)
         return;
     ceria_free(plan->scheduler, plan->tables);
-    ceria_free(plan->scheduler, whole_work(plan, atomic_load(&plan->spare->buffer)));
+    return_buffer(plan->spare, plan->scheduler, (ceria_view){0});
     free(plan->spare);
     free(plan);
 }

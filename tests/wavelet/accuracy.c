@@ -32,6 +32,11 @@ static const wavelet_trial special_trials[] = {
     {{70, 38, 2}, 2, "near_sym_a", "qshift_a", .ext_mode = 4},
     {{3, 4, 267}, 3, "near_sym_a", "qshift_b", .ext_mode = 8},
     {{2, 6, 34}, 2, .taps = 64},
+    /* Short rows, for which tiles are turned. */
+    {{1101, 3}, 4, "near_sym_a", "qshift_a", .ext_mode = 4},
+    {{530, 9}, 2, .taps = 40},
+    {{37, 75, 3}, 2, "near_sym_a", "qshift_a", .ext_mode = 8},
+    {{601, 3, 4}, 3, "antonini", "qshift_b", .ext_mode = 4},
     {{5, 7}, 0, "near_sym_a", "qshift_a", .ext_mode = 4},
     {{5, 2, 3}, 0, "near_sym_a", "qshift_a", .ext_mode = 8},
     {{1, 1}, 12, "near_sym_b", "qshift_d", .ext_mode = 4},

@@ -1,5 +1,6 @@
 /* How the wavelet's calls behave: known values, refusals, jobs, graphs and threads. */
 #include "support/random.h"
+#include "wavelet/wavelet_plan.h"
 #include "wavelet/wavelet_trials.h"
 
 #include <math.h>
@@ -157,6 +158,7 @@ static const ceria_wavelet_options round_trips[] = {
     {.shape = {2, 2}, .biort = "near_sym_b", .qshift = "qshift_d"},
     {.shape = {50002}, .levels = 9},
     {.shape = {7, 9, 5}, .extend = true},
+    {.shape = {20001, 3}, .levels = 4},
     {.shape = {701, 1030}},
     {.shape = {66, 70, 68}},
 };
@@ -171,6 +173,36 @@ START_TEST(a_round_trip_gives_the_input_in_the_same_bits_on_any_workers) {
     free_rig(&one);
     free_rig(&many);
 }
+
+/* With one worker, these would need a little more than 1.5 signals of working memory. */
+static const ceria_wavelet_options tight_fits[] = {
+    {.shape = {200002}, .levels = 5}, {.shape = {250, 254}, .levels = 4}, {.shape = {250, 50, 58}}};
+
+START_TEST(lowpasses_that_overlap_change_no_bit) {
+    const rig tight = make_rig(tight_fits[_i], 1), roomy = make_rig(tight_fits[_i], 8);
+    const size_t bytes = tight.count * sizeof(float);
+    ck_assert(tight.plan->levels[1].split > 0 && roomy.plan->levels[1].split == 0);
+    ck_assert_uint_lt(tight.plan->work_bytes, bytes * 3 / 2);
+    run_both_ways(&roomy);
+    for (int spawns = 0; spawns < 2; spawns++) {
+        memset(tight.pyramid, 0, tight.bytes);
+        memset(tight.back, 0, bytes);
+        ceria_scheduler *const s = tight.scheduler;
+        if (spawns) {
+            const ceria_view pyramid = ceria_wrap(s, tight.pyramid, tight.bytes);
+            ceria_wavelet_spawn_forward(tight.plan, ceria_wrap(s, tight.signal, bytes), pyramid, NULL);
+            ceria_wavelet_spawn_inverse(tight.plan, pyramid, NULL, ceria_wrap(s, tight.back, bytes), NULL);
+            ck_assert_int_eq(ceria_wait_all(s, NULL), CERIA_OK);
+        } else {
+            run_both_ways(&tight);
+        }
+        ck_assert(memcmp(tight.pyramid, roomy.pyramid, tight.bytes) == 0);
+        ck_assert(memcmp((void *)tight.back, (void *)roomy.back, bytes) == 0);
+    }
+    free_rig(&tight);
+    free_rig(&roomy);
+}
+END_TEST
 
 START_TEST(spawned_transforms_are_ordered_replayed_and_outlive_their_plan) {
     rig r = make_rig((ceria_wavelet_options){.shape = {130, 75}, .levels = 4}, 3);
@@ -242,6 +274,7 @@ void add_tests(TCase *tests) {
     add_table_test(tests, bad_lines_are_refused_by_the_call_and_by_the_task, bad_lines);
     add_table_test(tests, a_bad_plan_is_refused_with_the_cause, bad_plans);
     add_table_test(tests, a_round_trip_gives_the_input_in_the_same_bits_on_any_workers, round_trips);
+    add_table_test(tests, lowpasses_that_overlap_change_no_bit, tight_fits);
     tcase_add_test(tests, spawned_transforms_are_ordered_replayed_and_outlive_their_plan);
     tcase_add_test(tests, arrays_that_are_short_or_overlap_are_refused);
     tcase_add_test(tests, threads_share_a_plan_and_an_input);

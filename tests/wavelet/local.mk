@@ -17,7 +17,7 @@ EXTRA_DIST += tests/wavelet/simulated.sh
 tests_wavelet_accuracy_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_wavelet_accuracy_LDADD = $(WAVELET_TEST_LIBS)
 
-tests_wavelet_calls_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_wavelet_calls_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
 tests_wavelet_calls_LDADD = $(WAVELET_TEST_LIBS)
 
 tests_wavelet_command_CPPFLAGS = $(EXAMPLE_TEST_CPPFLAGS)

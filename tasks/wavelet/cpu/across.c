@@ -205,4 +205,5 @@ void merge_across(const stencil *filters, const float *const *low, const float *
 }
 
 extern const wavelet_code FOR_ISA(ceria__wavelet_code);
-const wavelet_code FOR_ISA(ceria__wavelet_code) = {{analyse_tiles, synthesise_tiles}, weigh_rows};
+const wavelet_code FOR_ISA(ceria__wavelet_code) = {
+    {{analysis_scratch, analyse_tiles}, {synthesis_scratch, synthesise_tiles}}, weigh_rows};

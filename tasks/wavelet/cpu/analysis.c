@@ -283,21 +283,29 @@ static void analyse_planes(const analysis *work, size_t plane) {
     }
 }
 
-ceria_status analyse_tiles(const ceria_call *call, void *const arrays[3]) {
-    const tiled_level *const level = call->params;
+static size_t scratch_pitch(const tiled_level *level) {
+    return strip_pitch(&level->step, level->step.hop * level->tile[COLUMNS]);
+}
+
+size_t analysis_scratch(const tiled_level *level) {
+    return scratch_pitch(level) * (level->rank == 1   ? 1
+                                   : level->rank == 2 ? 4
+                                                      : SHEETS_AT + 4 * level->step.window);
+}
+
+void analyse_tiles(const tiled_level *level, void *const arrays[ARRAYS], size_t first, size_t end,
+                   float *scratch) {
     const wavelet_step *const step = &level->step;
     analysis work;
     make_stencil(&work.filters, step, FORWARD);
     work.level = level;
-    work.fine = arrays[0];
-    work.low = arrays[1];
-    work.subbands = arrays[2];
-    work.pitch = strip_pitch(step, step->hop * level->tile[COLUMNS]);
-    const size_t rows = level->rank == 1 ? 1 : level->rank == 2 ? 4 : SHEETS_AT + 4 * step->window;
-    if (!(work.scratch = ceria_scratch(call, rows * work.pitch * sizeof(float))))
-        return no_scratch(call);
+    work.fine = arrays[FINE];
+    work.low = arrays[LOWPASS];
+    work.subbands = arrays[SUBBANDS];
+    work.pitch = scratch_pitch(level);
+    work.scratch = scratch;
 
-    for (size_t index = call->begin[0]; index < call->end[0]; index++) {
+    for (size_t index = first; index < end; index++) {
         work.at = tile_at(level, index);
         work.floats = 2 * (work.at.end[COLUMNS] - work.at.first[COLUMNS]);
         make_strip(&work.part, level->shape.fine[COLUMNS], step->hop * work.at.first[COLUMNS],
@@ -311,5 +319,4 @@ ceria_status analyse_tiles(const ceria_call *call, void *const arrays[3]) {
                 analyse_planes(&work, plane);
     }
     end_bypass();
-    return CERIA_OK;
 }

@@ -29,11 +29,15 @@ void split_across(const stencil *filters, const float *const *rows, size_t float
 void merge_across(const stencil *filters, const float *const *low, const float *const *high, size_t floats,
                   float *const *out, const float *coming);
 
+#define analysis_scratch FOR_ISA(ceria__analysis_scratch)
 #define analyse_tiles FOR_ISA(ceria__analyse_tiles)
-ceria_status analyse_tiles(const ceria_call *call, void *const arrays[3]);
+size_t analysis_scratch(const tiled_level *level);
+tile_runner analyse_tiles;
 
+#define synthesis_scratch FOR_ISA(ceria__synthesis_scratch)
 #define synthesise_tiles FOR_ISA(ceria__synthesise_tiles)
-ceria_status synthesise_tiles(const ceria_call *call, void *const arrays[3]);
+size_t synthesis_scratch(const tiled_level *level);
+tile_runner synthesise_tiles;
 
 /* Calls function(form, ...) with the form of a level-1 step as a constant. */
 #define WITH_FIRST_FORM(form, function, ...)                                                                 \

@@ -62,8 +62,4 @@ typedef struct coming_rows {
     const float *rows[4];
 } coming_rows;
 
-static inline ceria_status no_scratch(const ceria_call *call) {
-    return ceria_set_error(call->error, CERIA_NO_MEMORY, "no memory for a tile");
-}
-
 #endif

@@ -336,8 +336,8 @@ static void synthesise_volume(const synthesis *work) {
     }
 }
 
-static bool lay_out_scratch(synthesis *work, const ceria_call *call) {
-    const tiled_level *const level = work->level;
+/* Returns its floats. */
+static size_t lay_out_scratch(synthesis *work, const tiled_level *level, float *scratch) {
     work->around = divide_up(level->step.margin, 2);
     work->slots = 2 * work->around + 1;
     work->pitch = strip_pitch(&level->step, 2 * level->tile[COLUMNS]);
@@ -349,30 +349,33 @@ static bool lay_out_scratch(synthesis *work, const ceria_call *call) {
 
     const size_t merged_floats = (level->rank == 1 ? 2 : 8) * work->pitch,
                  ring_floats = work->slots * work->slot_floats;
-    work->merged = ceria_scratch(call, (merged_floats + ring_floats + 4 * work->slots * work->sheet_floats) *
-                                           sizeof(float));
-    if (!work->merged)
-        return false;
-    work->ring = work->merged + merged_floats;
-    work->sheets = work->ring + ring_floats;
-    return true;
+    if (scratch) {
+        work->merged = scratch;
+        work->ring = work->merged + merged_floats;
+        work->sheets = work->ring + ring_floats;
+    }
+    return merged_floats + ring_floats + 4 * work->slots * work->sheet_floats;
 }
 
-ceria_status synthesise_tiles(const ceria_call *call, void *const arrays[3]) {
-    const tiled_level *const level = call->params;
+size_t synthesis_scratch(const tiled_level *level) {
+    synthesis work;
+    return lay_out_scratch(&work, level, NULL);
+}
+
+void synthesise_tiles(const tiled_level *level, void *const arrays[ARRAYS], size_t first_tile,
+                      size_t end_tile, float *scratch) {
     synthesis work;
     make_stencil(&work.filters, &level->step, INVERSE);
     for (size_t i = 0; i < MAX_SUBBANDS; i++)
         work.gains[i] = broadcast(level->shape.gains[i] * (level->rank == 2 ? ROOT_HALF : 0.5F));
     work.level = level;
-    work.low = arrays[1];
-    work.subbands = arrays[2];
-    work.fine = arrays[0];
-    if (!lay_out_scratch(&work, call))
-        return no_scratch(call);
+    work.low = arrays[LOWPASS];
+    work.subbands = arrays[SUBBANDS];
+    work.fine = arrays[FINE];
+    lay_out_scratch(&work, level, scratch);
 
     const padded_line columns = level->shape.fine[COLUMNS];
-    for (size_t index = call->begin[0]; index < call->end[0]; index++) {
+    for (size_t index = first_tile; index < end_tile; index++) {
         work.at = tile_at(level, index);
         const size_t first = work.at.first[COLUMNS], end = work.at.end[COLUMNS];
         const size_t stop = smaller(level->step.hop * end, (size_t)(columns.before + columns.length));
@@ -388,5 +391,4 @@ ceria_status synthesise_tiles(const ceria_call *call, void *const arrays[3]) {
         else
             synthesise_volume(&work);
     }
-    return CERIA_OK;
 }
