@@ -9,7 +9,7 @@ typedef struct shrinkage {
     ceria_scheduler *scheduler;
     const ceria_wavelet *plan;
     size_t axes, levels;
-    ceria_view samples, noise, room, parents, shares;
+    ceria_view samples, noise, energies[2], sums, parents, shares;
 } shrinkage;
 
 shrinkage make_shrinkage(ceria_scheduler *scheduler, const ceria_wavelet *plan, size_t axes);

@@ -166,6 +166,30 @@ START_TEST(noise_is_measured_in_any_dimension_and_unit) {
     }
 }
 
+enum { PERIOD = 4, EDGE = 48 }; /* of two levels, along the first axis */
+
+static const npy_array banded_shapes[] = {{2, .shape = {260, 701}}, {3, .shape = {132, 9, 90}}};
+
+/* These are shrunk in several bands, whose seams would break the period. */
+START_TEST(a_signal_that_repeats_still_does_when_denoised) {
+    npy_array signal = banded_shapes[_i];
+    const size_t count = float_count(&signal), slice = count / signal.shape[0], period = PERIOD * slice;
+    uint64_t seed = 1;
+    signal.values = calloc(count, sizeof(float));
+    for (size_t i = 0; i < count; i++)
+        signal.values[i] = i < period ? (float)gaussian(&seed) : signal.values[i - period];
+    save_array("in.npy", &signal);
+    assert_shell("ceria-wavelet denoise --levels 2 --sigma 0.6 in.npy out.npy");
+    const npy_array result = load_array("out.npy");
+    const float *const inner = result.values + EDGE * slice;
+    ck_assert(memcmp((const void *)inner, (const void *)(inner + period),
+                     (count - slice * 2 * EDGE - period) * sizeof(float)) == 0);
+    ck_assert(inner[0] != 0 && inner[0] != signal.values[0]);
+    free(signal.values);
+    free(result.values);
+}
+END_TEST
+
 START_TEST(many_files_are_denoised_as_each_alone) {
     for (size_t i = 0; i < 3; i++) {
         const picture image = make_noise(20 + i / 2, 9, i == 1 ? 3 : 1, i == 2 ? 0 : 255);
@@ -231,6 +255,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_stripe_shows_in_the_panels_of_its_direction);
     tcase_add_test(tests, denoising_the_camera_at_sigma_25_gains_8_db);
     add_table_test(tests, noise_is_measured_in_any_dimension_and_unit, noise_shapes);
+    add_table_test(tests, a_signal_that_repeats_still_does_when_denoised, banded_shapes);
     tcase_add_test(tests, many_files_are_denoised_as_each_alone);
     add_table_test(tests, a_failure_names_its_cause_and_leaves_nothing, failures);
 }
