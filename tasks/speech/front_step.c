@@ -114,7 +114,8 @@ static ceria_status plan_on_device(ceria_speech *plan, ceria_error *error) {
 }
 
 /* The CPU's tables are always there, for a job that does not fit the device's memory. */
-static bool tabulate(ceria_speech *plan, arena *memory) {
+static bool tabulate(void *kept, arena *memory) {
+    ceria_speech *const plan = kept;
     speech_front *const front = &plan->recipe.front;
     const size_t turn_count = plan->on_device.tables.buffer ? front->size / 4 + 1 : 0;
     ceria__speech_tabulate(&plan->recipe, memory);
@@ -129,15 +130,12 @@ static bool tabulate(ceria_speech *plan, arena *memory) {
 ceria_status ceria__plan_front(ceria_speech *plan, ceria_error *error) {
     if (!plan->site.device.is_host && plan_on_device(plan, error) != CERIA_OK)
         return error->status;
-    arena memory = {0};
-    tabulate(plan, &memory);
-    plan->tables = ceria_name_buffer(ceria_alloc(plan->site.scheduler, memory.used), "speech tables");
-    memory = (arena){.base = ceria_acquire(plan->site.scheduler, plan->tables, error)};
-    if (!memory.base)
+    const ceria_speech *const kept =
+        ceria__keep_plan(plan->site.scheduler, plan, sizeof *plan, tabulate, &plan->tables, error);
+    if (!kept)
         return error->status;
-    if (!tabulate(plan, &memory))
-        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to plan frames of %u points",
-                               plan->recipe.front.size);
+    plan->on_cpu = kept->on_cpu;
+    ceria_name_buffer(plan->tables, "speech tables");
     return CERIA_OK;
 }
 

@@ -129,6 +129,7 @@ static const named_option table[] = {
     {DELTA(width), COUNT, FITTED, NULL, "frames that a delta is fitted to"},
     {DELTA(mode), CHOICE, FITTED, "interp|nearest", "deltas at the clip's ends"},
     /* Other spellings, which are not listed. */
+    {"subtract_mean", offsetof(ceria_speech_options, norm_means), FLAG, KALDI, NULL, NULL},
     {WITHIN(deltas, order), COUNT, FITTED, NULL, NULL},
     {WITHIN(deltas, width), COUNT, FITTED, NULL, NULL},
     {WITHIN(deltas, mode), CHOICE, FITTED, "interp|nearest", NULL},
