@@ -10,6 +10,9 @@
 
 enum { MAX_TRANSFER = 1 << 30 }; /* libuv returns a count as an int */
 
+/* With the usual 64 KiB, both ends of a pipe sleep and wake for every item. */
+enum { PIPE_BYTES = 1 << 20 };
+
 static ceria_status report(const ceria__endpoint *endpoint, int code, ceria_error *error) {
     return ceria_set_error(error, CERIA_SYSTEM_ERROR, "%.500s: %s", endpoint->name, uv_strerror(code));
 }
@@ -47,6 +50,8 @@ ceria_status ceria__open_endpoint(ceria__endpoint *endpoint, int descriptor, con
         return report(endpoint, UV_EBADF, error);
     if (S_ISREG(file.st_mode))
         return CERIA_OK;
+    if (S_ISFIFO(file.st_mode) && fcntl(descriptor, F_GETPIPE_SZ) < PIPE_BYTES)
+        fcntl(descriptor, F_SETPIPE_SZ, PIPE_BYTES); /* which the system may refuse */
     int code = start_loop(endpoint);
     if (code == 0)
         code = uv_poll_init(&endpoint->loop, &endpoint->poll, descriptor);

@@ -196,7 +196,8 @@ void ceria__work(ceria__seat *seat, const ceria__goal *goal) {
         if (is_tired) {
             ceria__rest_seat(seat, goal);
             has_rested = true;
-        } else if (now - idle_since >= YIELD_NANOSECONDS && goal->kind == CERIA__UNTIL_STOPPED) {
+        } else if ((now - idle_since >= YIELD_NANOSECONDS && goal->kind == CERIA__UNTIL_STOPPED) ||
+                   ceria__peek(&seat->scheduler->running_pipelines)) { /* whose threads have no seats */
             sched_yield();
         }
     }

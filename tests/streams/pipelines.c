@@ -249,7 +249,7 @@ START_TEST(cancelling_ends_a_read_of_an_empty_pipe_and_a_write_to_a_full_one) {
     open_channel(_i / 2, ends);
     close(STDIN_FILENO); /* libuv must not be given its number */
     ceria_pipeline_options options = _i % 2 ? between(-1, ends[1]) : between(ends[0], -1);
-    options.source.bytes = 300000; /* more than a channel holds */
+    options.source.bytes = 1100000; /* more than a channel holds */
     ceria_pipeline *const pipeline = start(s, options);
     await_count(&seen.computed, _i % 2 ? BANKS : 0);
     sleep_ms(5);
