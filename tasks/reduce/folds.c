@@ -1,5 +1,6 @@
 #include "folds.h"
 
+#include "fft/isa.h"
 #include "sizes.h"
 
 #include <limits.h>
@@ -14,12 +15,25 @@ enum {
     LANES = 32,
     LEAST_PART = 256,
     WORTH_SHARING = 4000, /* nanoseconds: bringing in another core costs about half of that */
-    TIMED_EVERY = 7,      /* calls, of those too short to be shared */
+    TIMED_EVERY = 31,     /* calls, of those too short to be shared */
     BLOCK_ROWS = 32,
     MAX_PARTS = 256,
     ALIGNMENT = 64,
     NEAR_BYTES = 4096 /* of values on the stack */
 };
+
+/* Chosen once, since reading the environment takes as long as a short row. A wrong CERIA_ISA gives the
+ * baseline. */
+size_t ceria__reducing_isa(void) {
+    static atomic_size_t chosen; /* the index plus 1 */
+    size_t known = atomic_load_explicit(&chosen, memory_order_relaxed);
+    if (!known) {
+        instruction_set set = {0, 0};
+        ceria__choose_instruction_set(SIZE_MAX, &set, NULL);
+        atomic_store_explicit(&chosen, known = set.index + 1, memory_order_relaxed);
+    }
+    return known - 1;
+}
 
 static size_t log2_of(size_t count) {
     return 63 - (size_t)__builtin_clzll(count);
@@ -140,10 +154,10 @@ static void free_room(const values *room) {
 
 /* The first of `total` things that part number `part` takes. */
 static size_t first_of(size_t part, size_t parts, size_t total) {
-    return parts == total ? part : total / parts * part + smaller(total % parts, part);
+    return total / parts * part + smaller(total % parts, part);
 }
 
-static void start_block(const reducing *job, size_t number, ceria_reduce_block *block) {
+static inline void start_block(const reducing *job, size_t number, ceria_reduce_block *block) {
     const uint64_t *const origin = job->range.origin;
     *block = (ceria_reduce_block){origin[0],         0,       origin[1],  0, origin[2], job->range.width,
                                   job->range.height, job->in, job->params};
@@ -156,10 +170,10 @@ static void start_block(const reducing *job, size_t number, ceria_reduce_block *
     }
 }
 
-static void fold_and_advance(const reducing *job, ceria_reduce_block *block, void *value) {
+static inline void fold_and_advance(const reducing *job, ceria_reduce_block *block, void *value) {
     block->x_end = smaller(block->x + job->block_width, end_of(job, 0));
     block->y_end = smaller(block->y + job->block_rows, end_of(job, 1));
-    job->folding->fold(block, value);
+    (ceria__reducing_isa() ? job->folding->wide_fold : job->folding->fold)(block, value);
     if ((block->x = block->x_end) < end_of(job, 0))
         return;
     block->x = job->range.origin[0];
@@ -167,6 +181,12 @@ static void fold_and_advance(const reducing *job, ceria_reduce_block *block, voi
         return;
     block->y = job->range.origin[1];
     block->z++;
+}
+
+static inline void fold_block(const reducing *job, size_t number, void *value) {
+    ceria_reduce_block block;
+    start_block(job, number, &block);
+    fold_and_advance(job, &block, value);
 }
 
 /* Values wait on a stack like the bits of a counter, each for another of as many blocks. */
@@ -223,7 +243,10 @@ static void fold_share(size_t begin, size_t end, void *data) {
     sharing *const all = data;
     for (size_t part = begin; part < end; part++) {
         const uint64_t start = part == 0 && all->is_timed ? nanoseconds() : 0;
-        if (!fold_part(all->job, part, all->parts, all->values + part * all->job->folding->value_bytes))
+        char *const value = all->values + part * all->job->folding->value_bytes;
+        if (all->parts == all->job->blocks)
+            fold_block(all->job, part, value);
+        else if (!fold_part(all->job, part, all->parts, value))
             atomic_store(&all->lacks_memory, true);
         if (start)
             note_cost(all->job, all->parts, nanoseconds() - start);

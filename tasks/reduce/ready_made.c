@@ -1,26 +1,16 @@
 /* The ready-made reductions. Each has one operator and a transform for devices, and on the CPU hands whole
  * rows to the loops of the processor's instruction set. */
 #include "fft/isa.h"
+#include "folds.h"
 #include "row_loops.h"
-
-#include <stdatomic.h>
 
 #define DECLARE_LOOPS(name, lanes) extern const row_loops ceria__row_loops_##name##_4;
 #define LIST_LOOPS(name, lanes) &ceria__row_loops_##name##_4,
 INSTRUCTION_SETS(DECLARE_LOOPS)
 
-/* Chosen once, since reading the environment takes as long as a short row. A wrong CERIA_ISA gives the
- * baseline. */
 static const row_loops *loops(void) {
     static const row_loops *const all[] = {INSTRUCTION_SETS(LIST_LOOPS)};
-    static const row_loops *_Atomic chosen;
-    const row_loops *known = atomic_load_explicit(&chosen, memory_order_relaxed);
-    if (!known) {
-        instruction_set set = {0, 0};
-        ceria__choose_instruction_set(SIZE_MAX, &set, NULL);
-        atomic_store_explicit(&chosen, known = all[set.index], memory_order_relaxed);
-    }
-    return known;
+    return all[ceria__reducing_isa()];
 }
 
 /* clang-format off */

@@ -229,7 +229,7 @@ ceria_status ceria_reduce(ceria_scheduler *scheduler, const ceria_reduce_options
         return CERIA_INVALID;
     if (!result)
         return ceria_set_error(error, CERIA_INVALID, "the result is NULL");
-    ceria_span spans[CERIA_MAX_INPUTS] = {{0}};
+    ceria_span spans[CERIA_MAX_INPUTS];
     const ceria_arg *input = job.folding->inputs;
     for (size_t i = 0; in && input->role; i++, input++) {
         if (!in[i] && job.count)

@@ -27,6 +27,7 @@ typedef struct ceria_reduce_block {
 /* What the library knows of a reduction, whose type it cannot see. */
 typedef struct ceria_folding {
     void (*fold)(const ceria_reduce_block *block, void *value);
+    void (*wide_fold)(const ceria_reduce_block *block, void *value); /* for AVX2; the same bits */
     void (*combine)(void *left, const void *right);
     const ceria_arg *inputs; /* with their flags; the list ends with a role of 0 */
     size_t value_bytes, value_offset, params_bytes, params_offset, job_bytes, grain;
@@ -112,29 +113,47 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
         for (; x_end - x >= ceria_n_; x += ceria_n_)                                                         \
             CERIA_EACH_LANE_(ceria_n_)                                                                       \
                 ceria_lane_[ceria_i_] = combine(ceria_lane_[ceria_i_], VALUE(args, x + ceria_i_));           \
-        for (size_t ceria_i_ = 0; ceria_i_ < (x_end - x) % ceria_n_; ceria_i_++)                             \
-            ceria_lane_[ceria_i_] = combine(ceria_lane_[ceria_i_], VALUE(args, x + ceria_i_));               \
-        CERIA_HALVE_(combine, 16) CERIA_HALVE_(combine, 8) CERIA_HALVE_(combine, 4)                          \
-        CERIA_HALVE_(combine, 2) CERIA_HALVE_(combine, 1)                                                    \
+        CERIA_HALVE_(combine, VALUE, args, x, x_end, 16) CERIA_HALVE_(combine, VALUE, args, x, x_end, 8)     \
+        CERIA_HALVE_(combine, VALUE, args, x, x_end, 4) CERIA_HALVE_(combine, VALUE, args, x, x_end, 2)      \
+        CERIA_HALVE_(combine, VALUE, args, x, x_end, 1)                                                      \
         total = ceria_lane_[0];                                                                              \
     }
 #define CERIA_FOUR_(combine, VALUE, args, x)                                                                 \
     combine(combine(VALUE(args, CERIA_NTH_(x, 0)), VALUE(args, CERIA_NTH_(x, 1))),                           \
             combine(VALUE(args, CERIA_NTH_(x, 2)), VALUE(args, CERIA_NTH_(x, 3))))
 #define CERIA_NTH_(x, n) (x + (ceria_n_ > 1 ? 1 : 4) * ceria_done_ + n * ceria_apart_ + ceria_i_)
-#define CERIA_HALVE_(combine, half)                                                                          \
-    for (size_t ceria_i_ = 0; half < ceria_n_ && ceria_i_ < half; ceria_i_++)                                \
-        ceria_lane_[ceria_i_] = combine(ceria_lane_[ceria_i_], ceria_lane_[(ceria_i_ + half) % ceria_n_]);
+
+/* The last values join on the way, so that every loop has a known length and the lanes stay in registers. */
+#define CERIA_HALVE_(combine, VALUE, args, x, x_end, half)                                                   \
+    if (half < ceria_n_) {                                                                                   \
+        CERIA_EACH_LANE_(half)                                                                               \
+            ceria_lane_[ceria_i_] = combine(ceria_lane_[ceria_i_], ceria_lane_[ceria_i_ + half % ceria_n_]); \
+        if (x_end - x >= half) {                                                                             \
+            CERIA_EACH_LANE_(half)                                                                           \
+                ceria_lane_[ceria_i_] = combine(ceria_lane_[ceria_i_], VALUE(args, x + ceria_i_));           \
+            x += half;                                                                                       \
+        }                                                                                                    \
+    }
 
 /* GCC finds the vectors in a loop more surely than in its unrolled statements. */
 #ifdef __clang__
 #define CERIA_EACH_LANE_(count) for (size_t ceria_i_ = 0; ceria_i_ < count; ceria_i_++)
 #else
-#define CERIA_EACH_LANE_(count) _Pragma("GCC unroll 8") for (size_t ceria_i_ = 0; ceria_i_ < count; ceria_i_++)
+#define CERIA_EACH_LANE_(count) _Pragma("GCC unroll 4") for (size_t ceria_i_ = 0; ceria_i_ < count; ceria_i_++)
 #endif
 
 #define CERIA_LANES_(type, order)                                                                            \
     (!((order) & 1) || sizeof(type) > 32 ? 1 : sizeof(type) > 8 ? 4 : sizeof(type) > 4 ? 16 : 32)
+
+/* A program is rarely built for its processor, so a fold that may have vector loops is compiled twice. */
+#if defined(__x86_64__) && !defined(__AVX2__)
+#define CERIA_WIDE_ __attribute__((target("avx2")))
+#define CERIA_IS_WIDENED_(type, order, sections)                                                             \
+    ((sections) ? !((order) & CERIA_READY_MADE_) : CERIA_LANES_(type, order) > 1)
+#else
+#define CERIA_WIDE_
+#define CERIA_IS_WIDENED_(type, order, sections) 0
+#endif
 
 #define CERIA_TRANSFORM_(args, x) CERIA_TRANSFORM_OF_(x, CERIA_OPEN_ args)
 #define CERIA_TRANSFORM_OF_(x, ...) CERIA_CALL_(x, __VA_ARGS__)
@@ -173,7 +192,8 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
     static void id##_combine_(void *ceria_left_, const void *ceria_right_) {                                 \
         *(type *)ceria_left_ = operation(*(type *)ceria_left_, *(type const *)ceria_right_);                 \
     }                                                                                                        \
-    static void id##_fold_(const ceria_reduce_block *ceria_call_, void *ceria_value_) {                      \
+    static inline __attribute__((always_inline)) void id##_rows_(const ceria_reduce_block *ceria_call_,      \
+                                                                 void *ceria_value_) {                       \
         const ceria_span *ceria_in_ CERIA_UNUSED_ = ceria_call_->in;                                         \
         CERIA_EACH_(LOCALS_, id, words)                                                                      \
         const ceria_reduce_block ceria_b_ = *ceria_call_;                                                    \
@@ -187,11 +207,18 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
                 id##_combine_(ceria_value_, &ceria_row_);                                                    \
         }                                                                                                    \
     }                                                                                                        \
+    static void id##_fold_(const ceria_reduce_block *block, void *value) {                                   \
+        id##_rows_(block, value);                                                                            \
+    }                                                                                                        \
+    static CERIA_WIDE_ void id##_wide_fold_(const ceria_reduce_block *block, void *value) {                  \
+        id##_rows_(block, value);                                                                            \
+    }                                                                                                        \
     static const ceria_arg id##_inputs_[] = {CERIA_EACH_(FLAGGED_INPUTS_, id, words)                         \
                                              {(ceria_role)0, NULL, NULL, 0, 0, 0, 0}};                       \
     static unsigned id##_cost_;                                                                              \
     static const ceria_folding id##_folding_ = {                                                             \
-        id##_fold_, id##_combine_, id##_inputs_, sizeof(type), offsetof(id##_job_, initial),                 \
+        id##_fold_, CERIA_IS_WIDENED_(type, order, body_sections) ? id##_wide_fold_ : id##_fold_,            \
+        id##_combine_, id##_inputs_, sizeof(type), offsetof(id##_job_, initial),                             \
         CERIA_IF_PARAMS_(words, CERIA_PARAMS_PLACE_, CERIA_NO_PLACE_)(id), sizeof(id##_job_),                \
         CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 0),                                                     \
         (order) | body_sections * CERIA_IN_SECTIONS_ | text_sections * CERIA_DEVICE_SECTIONS_, &id##_cost_}; \
