@@ -7,18 +7,17 @@
 
 /* ---- Tasks ---- */
 
-#define PASSES_ENTRY(isa, lanes) &ceria__filter_passes_##isa##_4,
-
-const cpu_passes *ceria__passes_for(const ceria_call *call) {
-    static const cpu_passes *const passes[] = {INSTRUCTION_SETS(PASSES_ENTRY)};
-    return passes[((const cpu_plan *)call->in[0].data)->isa.index];
-}
-
 DEFINE_PASS(rows_forward, rows_forward, "FILTER_ROWS_FORWARD", BYTES(CERIA_INPUT, "picture", 0),
             BYTES(CERIA_OUTPUT, "spectrum", 0));
 DEFINE_PASS(columns, columns, "FILTER_COLUMNS", BYTES(CERIA_OUTPUT, "spectrum", 0));
 DEFINE_PASS(rows_inverse, rows_inverse, "FILTER_ROWS_INVERSE", BYTES(CERIA_INPUT, "spectrum", 0),
-            BYTES(CERIA_INPUT, "picture", 0), BYTES(CERIA_OUTPUT, "result", CERIA_IN_PLACE));
+            BYTES(CERIA_INPUT, "picture", CERIA_OWN_SHARE),
+            BYTES(CERIA_OUTPUT, "result", CERIA_IN_PLACE | CERIA_OWN_SHARE));
+DEFINE_PASS(row_peaks, row_peaks, "FILTER_ROW_PEAKS", BYTES(CERIA_INPUT, "spectrum", 0),
+            BYTES(CERIA_INPUT, "picture", CERIA_OWN_SHARE), BYTES(CERIA_OUTPUT, "peaks", CERIA_OWN_SHARE));
+DEFINE_PASS(rows_stretched, rows_stretched, "FILTER_ROWS_STRETCHED", BYTES(CERIA_INPUT, "spectrum", 0),
+            BYTES(CERIA_INPUT, "picture", CERIA_OWN_SHARE), BYTES(CERIA_INPUT, "factor", 0),
+            BYTES(CERIA_OUTPUT, "result", CERIA_IN_PLACE | CERIA_OWN_SHARE));
 DEFINE_PASS(magnitudes, magnitudes, "SPECTRUM_MAGNITUDES", BYTES(CERIA_OUTPUT, "spectrum", 0),
             BYTES(CERIA_OUTPUT, "magnitudes", 0));
 
@@ -82,24 +81,21 @@ static const bin_pair *tabulate_pairs(const cpu_plan *plan, arena *memory) {
     return pairs;
 }
 
-/* Lays out a copy of the plan, followed by its tables. */
-static bool tabulate(cpu_plan plan, arena *memory) {
-    cpu_plan *const copy = arena_take(memory, 1, sizeof *copy);
-    if (!ceria__fft_tabulate(&plan.rows, memory) || !ceria__fft_tabulate(&plan.columns, memory))
+static bool tabulate(void *opaque, arena *memory) {
+    cpu_plan *const plan = opaque;
+    if (!ceria__fft_tabulate(&plan->rows, memory) || !ceria__fft_tabulate(&plan->columns, memory))
         return false;
-    plan.pairs = tabulate_pairs(&plan, memory);
-    plan.upper = plan.lower = tabulate_gain(&plan, plan.options.cutoff, memory);
-    if (plan.options.band == CERIA_BAND_PASS)
-        plan.upper = tabulate_gain(&plan, plan.options.upper_cutoff, memory);
-    if (copy)
-        *copy = plan;
+    plan->pairs = tabulate_pairs(plan, memory);
+    plan->upper = plan->lower = tabulate_gain(plan, plan->options.cutoff, memory);
+    if (plan->options.band == CERIA_BAND_PASS)
+        plan->upper = tabulate_gain(plan, plan->options.upper_cutoff, memory);
     return true;
 }
 
 static void free_filter(void *opaque) {
     cpu_filter *const filter = opaque;
     ceria_free(filter->scheduler, filter->tables);
-    ceria_free(filter->scheduler, filter->spectrum);
+    ceria_free(filter->scheduler, filter->spectra);
     for (size_t i = 0; i < INBOXES; i++)
         ceria_free(filter->scheduler, filter->inboxes[i]);
     free(filter);
@@ -111,75 +107,91 @@ static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options 
     cpu_plan plan;
     if (design(&plan, scheduler, options, error) != CERIA_OK)
         return NULL;
-    arena tables = {0};
-    tabulate(plan, &tables);
     const size_t block_bytes = plan.block_points * plan.isa.lanes * 2 * sizeof(float);
     const size_t spectrum_bytes =
-        sizeof(spectrum_header) + divide_up(plan.blocks, plan.rank_count) * plan.rank_count * block_bytes;
+        sizeof(spectrum_header) +
+        round_up(round_up(plan.blocks, plan.rank_count) * block_bytes, sizeof(spectrum_header));
+    const size_t bytes =
+        (options->stretch ? options->picture.channels - options->picture.alpha : 1) * spectrum_bytes;
 
     cpu_filter *const filter = malloc(sizeof *filter);
     if (filter) {
+        const ceria_view spectra =
+            (plan.rank_count > 1 ? ceria__alloc_to_exchange : ceria_alloc)(scheduler, bytes);
         *filter = (cpu_filter){.scheduler = scheduler,
-                               .tables = ceria_alloc(scheduler, tables.used),
-                               .spectrum = (plan.rank_count > 1 ? ceria__alloc_to_exchange
-                                                                : ceria_alloc)(scheduler, spectrum_bytes),
+                               .spectra = spectra,
+                               .spectrum = ceria_slice(spectra, 0, spectrum_bytes),
                                .strips = plan.strips,
                                .blocks = plan.blocks,
                                .rank_count = plan.rank_count,
                                .block_bytes = block_bytes};
-        const bool has_inboxes = plan.rank_count == 1 || ceria__plan_shares(filter);
-        tables = (arena){.base = ceria_acquire(scheduler, filter->tables, error)};
-        if (tables.base && filter->spectrum.buffer && has_inboxes && tabulate(plan, &tables))
+        if (plan.rank_count > 1)
+            ceria__plan_shares(filter);
+        /* Its wait also tells of a buffer that was refused. */
+        if (ceria__keep_plan(scheduler, &plan, sizeof plan, tabulate, &filter->tables, error))
             return filter;
         free_filter(filter);
-        if (!tables.base) /* which may be the news of an earlier call that was refused */
+        if (spectra.buffer)
             return NULL;
     }
     ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the spectrum of a %zux%zu picture (%zu MiB)",
-                    options->picture.width, options->picture.height, spectrum_bytes >> 20);
+                    options->picture.width, options->picture.height, bytes >> 20);
     return NULL;
 }
 
 /* ---- Spawning ---- */
-
-void ceria__spawn_pass(const cpu_filter *filter, ceria_job job, pass_params params) {
-    job.in[0] = filter->tables;
-    job.params = &params;
-    job.device = "cpu";
-    ceria_spawn(filter->scheduler, &job);
-}
-
-static void spawn_pass(const cpu_filter *filter, ceria_job job, size_t channel) {
-    ceria__spawn_pass(filter, job, (pass_params){.channel = channel});
-}
 
 static void spawn_rows_forward(const cpu_filter *filter, ceria_view in, size_t channel) {
     spawn_pass(
         filter,
         (ceria_job){
             .task = &rows_forward_task, .in[1] = in, .out = {filter->spectrum}, .range = {filter->strips}},
-        channel);
+        (pass_params){.channel = channel});
 }
 
-static void spawn_filter(const void *opaque, ceria_view in, ceria_view out, size_t channel) {
-    const cpu_filter *const filter = opaque;
+static void spawn_first_passes(const cpu_filter *filter, ceria_view in, size_t channel) {
     if (filter->rank_count > 1) {
-        ceria__spawn_shared_filter(filter, in, out, channel);
+        ceria__spawn_shared_filter(filter, in, channel);
         return;
     }
     spawn_rows_forward(filter, in, channel);
     spawn_pass(filter,
                (ceria_job){.task = &columns_task, .out = {filter->spectrum}, .range = {filter->blocks}},
-               channel);
-    spawn_pass(filter,
-               (ceria_job){.task = &rows_inverse_task,
-                           .in = {[1] = filter->spectrum, in},
-                           .out = {out},
-                           .range = {filter->strips}},
-               channel);
+               (pass_params){.channel = channel});
 }
 
-const filter_engine ceria__filter_on_cpu = {plan_filter, spawn_filter, free_filter};
+/* `job` has the task, the output and any factor. */
+static void spawn_last_pass(const cpu_filter *filter, ceria_job job, ceria_view in, size_t channel) {
+    job.in[1] = filter->spectrum;
+    job.in[2] = in;
+    job.range[0] = filter->strips;
+    spawn_pass(filter, job, (pass_params){.channel = channel});
+}
+
+static void spawn_filter(const void *filter, ceria_view in, ceria_view out, size_t channel) {
+    spawn_first_passes(filter, in, channel);
+    spawn_last_pass(filter, (ceria_job){.task = &rows_inverse_task, .out = {out}}, in, channel);
+}
+
+static cpu_filter with_own_spectrum(const cpu_filter *filter, size_t channel) {
+    cpu_filter own = *filter;
+    own.spectrum.offset += channel * own.spectrum.row_bytes;
+    return own;
+}
+
+static void find_peaks(const void *filter, ceria_view in, ceria_view peaks, size_t channel) {
+    const cpu_filter own = with_own_spectrum(filter, channel);
+    spawn_first_passes(&own, in, channel);
+    spawn_last_pass(&own, (ceria_job){.task = &row_peaks_task, .out = {peaks}}, in, channel);
+}
+
+static void stretch(const void *filter, ceria_view in, ceria_view factor, ceria_view out, size_t channel) {
+    const cpu_filter own = with_own_spectrum(filter, channel);
+    spawn_last_pass(&own, (ceria_job){.task = &rows_stretched_task, .in[3] = factor, .out = {out}}, in,
+                    channel);
+}
+
+const filter_engine ceria__filter_on_cpu = {plan_filter, spawn_filter, free_filter, find_peaks, stretch};
 
 ceria_status ceria__spawn_magnitudes(ceria_scheduler *scheduler, const ceria_picture *picture, size_t channel,
                                      ceria_view in, ceria_view magnitudes, ceria_error *error) {
@@ -196,7 +208,7 @@ ceria_status ceria__spawn_magnitudes(ceria_scheduler *scheduler, const ceria_pic
                    (ceria_job){.task = &magnitudes_task,
                                .out = {filter->spectrum, magnitudes},
                                .range = {filter->blocks}},
-                   channel);
+                   (pass_params){.channel = channel});
     }
     free_filter(filter);
     return CERIA_OK;

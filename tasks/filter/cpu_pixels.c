@@ -118,6 +118,10 @@ void load_pixels(const pixel_rows *from, float level, const line_part *to) {
     load_any_samples(from, level, to, false);
 }
 
+__attribute__((noinline)) void add_pixels(const pixel_rows *from, float level, const line_part *to) {
+    load_any_samples(from, level, to, true);
+}
+
 /* Adds two values to the samples in the low bytes of a word's halves, and gives their magnitudes there.
  * Results from 8-bit samples fit 16 bits, so that one instruction limits both. */
 INLINE words encode_byte_pair(reals low, reals high, words source, pixel_rule rule) {
@@ -185,10 +189,6 @@ INLINE void store_mixed_samples(line_part from, pixel_rule rule, pixel_rows to, 
     }
 }
 
-static void add_source(const pixel_rule *rule, const line_part *part) {
-    load_any_samples(rule->source, rule->source_level, part, true);
-}
-
 INLINE void store_samples(line_part part, const pixel_rule *rule, const pixel_rows *to, ceria_sample sample) {
     if (!rule->source || rule->source->sample == sample)
         part.begin = store_plain_samples(part, *rule, *to, sample);
@@ -197,7 +197,7 @@ INLINE void store_samples(line_part part, const pixel_rule *rule, const pixel_ro
         part.end = end - part.begin < SEGMENT ? end : part.begin + SEGMENT;
         line_part rest = part;
         if (rule->source) {
-            add_source(rule, &part);
+            add_pixels(rule->source, rule->source_level, &part);
             const pixel_rule added = {
                 .level = rule->level, .takes_magnitude = rule->takes_magnitude, .maxval = rule->maxval};
             rest.begin = store_plain_samples(part, added, *to, sample);

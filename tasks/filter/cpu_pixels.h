@@ -38,6 +38,10 @@ typedef struct pixel_rule {
 #define load_pixels FOR_ISA(ceria__load_pixels)
 void load_pixels(const pixel_rows *from, float level, const line_part *to);
 
+/* The same, but adds them to it. */
+#define add_pixels FOR_ISA(ceria__add_pixels)
+void add_pixels(const pixel_rows *from, float level, const line_part *to);
+
 /* May change the part. */
 #define store_pixels FOR_ISA(ceria__store_pixels)
 void store_pixels(const line_part *from, const pixel_rule *rule, const pixel_rows *to);

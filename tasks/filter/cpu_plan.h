@@ -65,6 +65,10 @@ typedef struct cpu_passes {
     ceria_status (*rows_inverse)(const ceria_call *call); /* in: spectrum, picture; out: result */
     ceria_status (*magnitudes)(const ceria_call *call);   /* out: spectrum, magnitudes */
 
+    /* Pass 3 of a stretch, which runs twice. */
+    ceria_status (*row_peaks)(const ceria_call *call);      /* in: spectrum, picture; out: peaks */
+    ceria_status (*rows_stretched)(const ceria_call *call); /* in: spectrum, picture, factor; out: result */
+
     /* On several ranks. A round's blocks and inbox are as the exchange leaves them. */
     ceria_status (*shared_columns)(const ceria_call *call);     /* out: blocks, inbox */
     ceria_status (*shared_magnitudes)(const ceria_call *call);  /* in: header; out: blocks, inbox */

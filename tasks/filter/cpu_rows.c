@@ -2,6 +2,7 @@
 #include "cpu_passes.h"
 #include "cpu_pixels.h"
 #include "fft/gains.h"
+#include "fft/lane_limits.h"
 #include "fft/shuffles.h"
 #include "level.h"
 
@@ -123,22 +124,69 @@ static ceria_status transform_rows(const ceria_call *call) {
     return CERIA_OK;
 }
 
-static void store_half_strip(const ceria_call *call, reals *values, size_t top) {
+/* What pass 3 does with the results for LANES rows from `top` on. */
+typedef void row_ending(const ceria_call *call, const line_part *part, size_t top);
+
+/* The part with `source`, if the rule has one, is the result less the rule's level. */
+static pixel_rule rule_for(const ceria_call *call, size_t top, pixel_rows *source) {
     const cpu_plan *const plan = call->in[0].data;
     const ceria_filter_options *const options = &plan->options;
     const float level = ((const spectrum_header *)call->in[1].data)->level;
     const bool is_low_pass = options->band == CERIA_LOW_PASS;
-    const pixel_rows in = rows_from(call, &call->in[2], options->picture.sample, top);
-    const pixel_rows out = rows_from(call, &call->out[0], options->output, top);
-    const pixel_rule rule = {.source = plan->by_difference ? &in : NULL,
-                             .source_level = level,
-                             .level = is_low_pass ? level : 0,
-                             .takes_magnitude = !is_low_pass,
-                             .maxval = (float)options->maxval};
-    store_pixels(&(line_part){values, plan->rows.sample_slot, 0, options->picture.width}, &rule, &out);
+    *source = rows_from(call, &call->in[2], options->picture.sample, top);
+    return (pixel_rule){.source = plan->by_difference ? source : NULL,
+                        .source_level = level,
+                        .level = is_low_pass ? level : 0,
+                        .takes_magnitude = !is_low_pass,
+                        .maxval = (float)options->maxval};
 }
 
-static ceria_status restore_rows(const ceria_call *call) {
+static void store_by_rule(const ceria_call *call, const line_part *part, size_t top, const pixel_rule *rule) {
+    const cpu_plan *const plan = call->in[0].data;
+    const pixel_rows out = rows_from(call, &call->out[0], plan->options.output, top);
+    store_pixels(part, rule, &out);
+}
+
+static void store_rows(const ceria_call *call, const line_part *part, size_t top) {
+    pixel_rows source;
+    const pixel_rule rule = rule_for(call, top, &source);
+    store_by_rule(call, part, top, &rule);
+}
+
+/* Returns the rule that is left once the source has been added. */
+static pixel_rule add_source(const ceria_call *call, const line_part *part, size_t top) {
+    pixel_rows source;
+    pixel_rule rule = rule_for(call, top, &source);
+    if (rule.source)
+        add_pixels(&source, rule.source_level, part);
+    rule.source = NULL;
+    return rule;
+}
+
+static void store_peaks(const ceria_call *call, const line_part *part, size_t top) {
+    const pixel_rule rule = add_source(call, part, top);
+    const int32_t kept_bits = rule.takes_magnitude ? INT32_MAX : -1;
+    reals peaks = broadcast(-INFINITY);
+    _Pragma("GCC unroll 4") for (size_t x = 0; x < part->end; x++) {
+        peaks = greater((reals)((integers)part->values[2 * (size_t)part->slot[x]] & kept_bits), peaks);
+    }
+    const pixel_rows out = rows_from(call, &call->out[0], CERIA_F32, top);
+    for (size_t row = 0; row < out.rows; row++)
+        ((float *)(out.top + row * out.pitch))[out.channel] = fmaxf(peaks[row] + rule.level, 0);
+}
+
+static void store_stretched(const ceria_call *call, const line_part *part, size_t top) {
+    pixel_rule rule = add_source(call, part, top);
+    const float factor = *(const float *)call->in[3].data;
+    _Pragma("GCC unroll 4") for (size_t x = 0; x < part->end; x++) {
+        reals *const value = &part->values[2 * (size_t)part->slot[x]];
+        *value = (*value + rule.level) * factor;
+    }
+    rule.level = 0;
+    store_by_rule(call, part, top, &rule);
+}
+
+static ceria_status restore_rows(const ceria_call *call, row_ending *end) {
     const cpu_plan *const plan = call->in[0].data;
     void *const spectrum = call->in[1].data;
     point *const line = ceria_scratch(call, plan->rows.slots * sizeof *line);
@@ -159,13 +207,31 @@ static ceria_status restore_rows(const ceria_call *call) {
                                  strip_of_spectrum(plan, spectrum, strip + 1)};
         prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 3 : 0);
         transform_band_to_samples(&plan->rows, line, &ahead);
-        store_half_strip(call, &line->im, top);
+        end(call, &(line_part){&line->im, plan->rows.sample_slot, 0, plan->rows.length}, top);
         if (top + LANES < call->out[0].rows)
-            store_half_strip(call, &line->re, top + LANES);
+            end(call, &(line_part){&line->re, plan->rows.sample_slot, 0, plan->rows.length}, top + LANES);
     }
     return CERIA_OK;
 }
 
-const cpu_passes FOR_ISA(ceria__filter_passes) = {
-    transform_rows,        filter_columns,         restore_rows,   measure_columns,
-    filter_shared_columns, measure_shared_columns, draw_magnitudes};
+static ceria_status invert_rows(const ceria_call *call) {
+    return restore_rows(call, store_rows);
+}
+
+static ceria_status find_row_peaks(const ceria_call *call) {
+    return restore_rows(call, store_peaks);
+}
+
+static ceria_status stretch_rows(const ceria_call *call) {
+    return restore_rows(call, store_stretched);
+}
+
+const cpu_passes FOR_ISA(ceria__filter_passes) = {.rows_forward = transform_rows,
+                                                  .columns = filter_columns,
+                                                  .rows_inverse = invert_rows,
+                                                  .magnitudes = measure_columns,
+                                                  .row_peaks = find_row_peaks,
+                                                  .rows_stretched = stretch_rows,
+                                                  .shared_columns = filter_shared_columns,
+                                                  .shared_magnitudes = measure_shared_columns,
+                                                  .rows_of_magnitudes = draw_magnitudes};

@@ -18,9 +18,6 @@ DEFINE_PASS(forward, rows_forward, "FILTER_ROWS_FORWARD", BYTES(CERIA_INPUT, "pi
             BYTES(CERIA_OUTPUT, "spectrum", 0));
 DEFINE_PASS(columns, shared_columns, "FILTER_COLUMNS", BYTES(CERIA_OUTPUT, "blocks", 0),
             BYTES(CERIA_OUTPUT, "inbox", 0));
-DEFINE_PASS(inverse, rows_inverse, "FILTER_ROWS_INVERSE", BYTES(CERIA_INPUT, "spectrum", 0),
-            BYTES(CERIA_INPUT, "picture", CERIA_OWN_SHARE),
-            BYTES(CERIA_OUTPUT, "result", CERIA_IN_PLACE | CERIA_OWN_SHARE));
 DEFINE_PASS(measure, shared_magnitudes, "SPECTRUM_MAGNITUDES", BYTES(CERIA_OUTPUT, "blocks", 0),
             BYTES(CERIA_OUTPUT, "inbox", 0), BYTES(CERIA_INPUT, "header", 0));
 DEFINE_PASS(draw, rows_of_magnitudes, "SPECTRUM_ROWS", BYTES(CERIA_INPUT, "spectrum", 0),
@@ -46,18 +43,15 @@ static size_t own_blocks(const cpu_filter *filter) {
     return divide_up(filter->blocks, filter->rank_count);
 }
 
-bool ceria__plan_shares(cpu_filter *filter) {
+void ceria__plan_shares(cpu_filter *filter) {
     const size_t column_bytes = filter->block_bytes * filter->rank_count;
     const size_t least = greatest(greatest(FEWEST_ROUND_BLOCKS, ROUND_BYTES / column_bytes),
                                   divide_up(own_blocks(filter), MOST_ROUNDS));
     filter->round_blocks = divide_up(own_blocks(filter), greatest(own_blocks(filter) / least, 1));
-    bool has_all = true;
     for (size_t i = 0; i < INBOXES; i++) {
         const size_t blocks = i * filter->round_blocks < own_blocks(filter) ? filter->round_blocks : 0;
-        has_all &= (filter->inboxes[i] = ceria__alloc_to_exchange(filter->scheduler, blocks * column_bytes))
-                       .buffer != NULL;
+        filter->inboxes[i] = ceria__alloc_to_exchange(filter->scheduler, blocks * column_bytes);
     }
-    return has_all;
 }
 
 static ceria_view header_of(const cpu_filter *filter) {
@@ -89,8 +83,8 @@ static void spawn_transforms(const cpu_filter *filter, ceria_view in, size_t cha
     ceria_job level = {.task = &find_level, .out = {header_of(filter)}};
     for (size_t i = 0; i < LEVEL_GRID; i++)
         level.in[1 + i] = ceria_tile(in, 0, level_line(i, in.rows), in.row_bytes, 1);
-    ceria__spawn_pass(filter, level, (pass_params){.channel = channel});
-    ceria__spawn_pass(
+    spawn_pass(filter, level, (pass_params){.channel = channel});
+    spawn_pass(
         filter,
         (ceria_job){.task = &forward_task, .in[1] = in, .out = {filter->spectrum}, .range = {filter->strips}},
         (pass_params){.channel = channel});
@@ -103,26 +97,20 @@ static void spawn_transforms(const cpu_filter *filter, ceria_view in, size_t cha
         second.out[0] = now.blocks;
         second.out[1] = now.inbox;
         second.range[0] = now.count;
-        ceria__spawn_pass(filter, second, (pass_params){channel, now.first_block});
+        spawn_pass(filter, second, (pass_params){channel, now.first_block});
         exchange(filter, now.inbox, now.blocks);
         now = next;
     }
 }
 
-void ceria__spawn_shared_filter(const cpu_filter *filter, ceria_view in, ceria_view out, size_t channel) {
+void ceria__spawn_shared_filter(const cpu_filter *filter, ceria_view in, size_t channel) {
     spawn_transforms(filter, in, channel, (ceria_job){.task = &columns_task});
-    ceria__spawn_pass(filter,
-                      (ceria_job){.task = &inverse_task,
-                                  .in = {[1] = filter->spectrum, in},
-                                  .out = {out},
-                                  .range = {filter->strips}},
-                      (pass_params){.channel = channel});
 }
 
 void ceria__spawn_shared_magnitudes(const cpu_filter *filter, ceria_view in, ceria_view magnitudes,
                                     size_t channel) {
     spawn_transforms(filter, in, channel, (ceria_job){.task = &measure_task, .in[1] = header_of(filter)});
-    ceria__spawn_pass(
+    spawn_pass(
         filter,
         (ceria_job){
             .task = &draw_task, .in[1] = filter->spectrum, .out = {magnitudes}, .range = {filter->strips}},

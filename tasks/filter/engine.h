@@ -6,7 +6,8 @@
 
 typedef struct filter_engine {
     /* `options` is checked and complete: `channels` and `maxval` are set, and `device` is a full name
-     * that outlives the plan. `stretch` and `alpha` are the caller's business. Returns NULL on failure. */
+     * that outlives the plan. `alpha` is the caller's business, and `stretch` is set only if there is
+     * `find_peaks`. Returns NULL on failure. */
     void *(*plan)(ceria_scheduler *scheduler, const ceria_filter_options *options,
                   const ceria_device_info *device, ceria_error *error);
 
@@ -16,6 +17,12 @@ typedef struct filter_engine {
 
     /* Jobs may still be pending, so whatever they read lives in buffers or in their parameters. */
     void (*free)(void *plan);
+
+    /* Optional, and instead of `spawn`, so that a stretch needs no picture of floats. The first keeps the
+     * channel's spectrum, and leaves each row's largest result, or magnitude, in its column of `peaks`. The
+     * second runs the last pass again, and multiplies by the float in `factor`. */
+    void (*find_peaks)(const void *plan, ceria_view in, ceria_view peaks, size_t channel);
+    void (*stretch)(const void *plan, ceria_view in, ceria_view factor, ceria_view out, size_t channel);
 } filter_engine;
 
 extern const filter_engine ceria__filter_on_cpu, ceria__filter_on_device;

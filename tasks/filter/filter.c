@@ -26,12 +26,15 @@ static const filter_engine *choose_engine(const ceria_filter *filter) {
 
 static bool plan_passes(ceria_filter *filter, ceria_error *error) {
     ceria_filter_options options = filter->options;
-    if (options.stretch) {
-        if (ceria__plan_stretch(filter->scheduler, &options.picture, &filter->stretch, error) != CERIA_OK)
-            return false;
-        options.output = CERIA_F32;
-    }
     filter->engine = choose_engine(filter);
+    const bool keeps_results = options.stretch && !filter->engine->find_peaks;
+    if (options.stretch && ceria__plan_stretch(filter->scheduler, &options.picture, keeps_results,
+                                               &filter->stretch, error) != CERIA_OK)
+        return false;
+    if (keeps_results) {
+        options.output = CERIA_F32;
+        options.stretch = false;
+    }
     filter->passes = filter->engine->plan(filter->scheduler, &options, &filter->device, error);
     return filter->passes;
 }
@@ -61,6 +64,20 @@ static bool is_same_view(ceria_view a, ceria_view b) {
     return a.buffer == b.buffer && a.offset == b.offset && a.pitch == b.pitch && a.row_bytes == b.row_bytes;
 }
 
+static void spawn_stretched(const ceria_filter *filter, ceria_view in, ceria_view out) {
+    const filter_engine *const engine = filter->engine;
+    const ceria_filter_options *const options = &filter->options;
+    const size_t colours = options->picture.channels - options->picture.alpha;
+    for (size_t channel = 0; channel < colours; channel++)
+        (engine->find_peaks ? engine->find_peaks : engine->spawn)(filter->passes, in, filter->stretch.values,
+                                                                  channel);
+    const ceria_view factor = ceria__spawn_factor(filter->scheduler, options, &filter->stretch, in);
+    for (size_t channel = 0; engine->find_peaks && channel < colours; channel++)
+        engine->stretch(filter->passes, in, factor, out, channel);
+    if (!engine->find_peaks)
+        ceria__spawn_scaling(filter->scheduler, options, filter->stretch.values, factor, out);
+}
+
 static ceria_status spawn_filter(const ceria_filter *filter, ceria_view in, ceria_view out,
                                  ceria_error *error) {
     if (!filter)
@@ -74,11 +91,10 @@ static ceria_status spawn_filter(const ceria_filter *filter, ceria_view in, ceri
         return ceria_set_error(error, CERIA_INVALID,
                                "a filter works in place only on samples and rows of the same size");
 
-    const ceria_view results = options->stretch ? filter->stretch.results : out;
-    for (size_t channel = 0; channel < picture->channels - picture->alpha; channel++)
-        filter->engine->spawn(filter->passes, in, results, channel);
     if (options->stretch)
-        ceria__spawn_stretch(filter->scheduler, options, &filter->stretch, in, out);
+        spawn_stretched(filter, in, out);
+    for (size_t channel = 0; !options->stretch && channel < picture->channels - picture->alpha; channel++)
+        filter->engine->spawn(filter->passes, in, out, channel);
     if (picture->alpha)
         ceria__spawn_alpha_copy(filter->scheduler, options, in, out);
     return CERIA_OK;

@@ -13,23 +13,11 @@ CERIA_KERNEL(fold_peaks, (IN(float, values), OUT(float, peaks), PARAM(float, sig
 });
 
 /* Over {1, rows}, where the rows are. What it leaves is small enough for every rank to have. */
-CERIA_KERNEL(summarize_rows,
-             (IN(float, results, OWN_ROWS), IN(uint8_t, picture, OWN_ROWS),
-              OUT(float, peaks, OWN_ELEMENT, OVERWRITES), OUT(float, probes, OWN_ROWS, OVERWRITES),
-              PARAM(uint32_t, columns), PARAM(uint32_t, channels), PARAM(int32_t, sample), PARAM(float, sign),
-              USES(sample_helpers), GRAIN(8)),
+CERIA_KERNEL(probe_rows,
+             (IN(uint8_t, picture, OWN_ROWS), OUT(float, probes, OWN_ROWS, OVERWRITES),
+              PARAM(uint32_t, columns), PARAM(uint32_t, channels), PARAM(int32_t, sample),
+              USES(sample_helpers)),
              {
-                 CERIA_GLOBAL const float *const row = results + y * results_pitch;
-                 const size_t length = (size_t)columns * channels, whole = length / FOLD * FOLD;
-                 float lanes[FOLD] = {0}, peak = 0;
-                 for (size_t first = 0; first < whole; first += FOLD)
-                     for (size_t i = 0; i < FOLD; i++)
-                         lanes[i] = larger(larger(row[first + i], sign * row[first + i]), lanes[i]);
-                 for (size_t i = 0; i < FOLD; i++)
-                     peak = larger(lanes[i], peak);
-                 for (size_t i = whole; i < length; i++)
-                     peak = larger(larger(row[i], sign * row[i]), peak);
-                 peaks[y * peaks_pitch] = peak;
                  for (size_t i = 0; i < channels; i++)
                      probes[y * probes_pitch + i] = sample_at(
                          picture + y * picture_pitch, scatter(y, ACROSS, columns) * channels + i, sample);
@@ -82,74 +70,67 @@ static size_t folded(size_t count) {
     return (count + FOLD - 1) / FOLD;
 }
 
-static size_t samples_in(const ceria_picture *picture) {
-    return picture->width * picture->height * picture->channels;
-}
-
 static ceria_view floats_of(ceria_view work, size_t first, size_t count) {
     return ceria_slice(work, first * sizeof(float), count * sizeof(float));
 }
 
-ceria_status ceria__plan_stretch(ceria_scheduler *scheduler, const ceria_picture *picture,
+/* Only a low-pass keeps its sign. */
+static float sign_of(const ceria_filter_options *options) {
+    return options->band == CERIA_LOW_PASS ? 1 : -1;
+}
+
+ceria_status ceria__plan_stretch(ceria_scheduler *scheduler, const ceria_picture *picture, bool keeps_results,
                                  stretching *stretch, ceria_error *error) {
     const bool is_shared = ceria_rank_count(scheduler) > 1;
-    const size_t pixel_bytes = picture->channels * sizeof(float), row_bytes = picture->width * pixel_bytes;
-    size_t total = 2, count = stretch->count = is_shared ? picture->height : samples_in(picture);
+    const size_t pixel_bytes = picture->channels * sizeof(float);
+    const size_t row_bytes = (keeps_results ? picture->width : 1) * pixel_bytes,
+                 bytes = picture->height * row_bytes;
+    size_t total = 2, count = bytes / sizeof(float);
     do {
         count = folded(count);
         total += count * FOLD;
     } while (count > 1);
     stretch->work = ceria_alloc(scheduler, total * sizeof(float));
-    if (is_shared) {
-        stretch->results = ceria_alloc_spread(scheduler, picture->height, row_bytes, 0);
+    stretch->values = ceria_matrix(ceria_slice(stretch->work, 0, bytes), row_bytes);
+    if (is_shared)
         stretch->probes = ceria_matrix(ceria_alloc(scheduler, picture->height * pixel_bytes), pixel_bytes);
-    } else {
-        stretch->results = ceria_matrix(floats_of(stretch->work, 0, stretch->count), row_bytes);
-    }
-    if (stretch->work.buffer && stretch->results.buffer && (stretch->probes.buffer || !is_shared))
+    if (stretch->work.buffer && (stretch->probes.buffer || !is_shared))
         return CERIA_OK;
-    return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to stretch the picture (%zu MiB)",
-                           picture->height * row_bytes >> 20);
+    return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to stretch the picture (%zu MiB)", bytes >> 20);
 }
 
 void ceria__free_stretch(ceria_scheduler *scheduler, const stretching *stretch) {
-    if (stretch->results.buffer != stretch->work.buffer)
-        ceria_free(scheduler, stretch->results);
     ceria_free(scheduler, stretch->work);
     ceria_free(scheduler, stretch->probes);
 }
 
-void ceria__spawn_stretch(ceria_scheduler *scheduler, const ceria_filter_options *options,
-                          const stretching *stretch, ceria_view in, ceria_view out) {
+ceria_view ceria__spawn_factor(ceria_scheduler *scheduler, const ceria_filter_options *options,
+                               const stretching *stretch, ceria_view in) {
     const ceria_view work = stretch->work;
     const ceria_picture *const picture = &options->picture;
-    const uint32_t channels = (uint32_t)picture->channels, filtered = channels - picture->alpha;
-    const float sign = options->band == CERIA_LOW_PASS ? 1 : -1, maxval = (float)options->maxval;
-    choose_factor_params probed = {(uint32_t)picture->width,
-                                   (uint32_t)picture->height,
-                                   channels,
-                                   filtered,
-                                   (int32_t)picture->sample,
-                                   maxval};
+    const uint32_t channels = (uint32_t)picture->channels;
+    choose_factor_params probed = {
+        (uint32_t)picture->width,  (uint32_t)picture->height, channels,
+        channels - picture->alpha, (int32_t)picture->sample,  (float)options->maxval};
     if (stretch->probes.buffer) {
-        ceria_spawn(scheduler, &(ceria_job){.task = &summarize_rows,
-                                            .in = {stretch->results, in},
-                                            .out = {floats_of(work, 0, stretch->count), stretch->probes},
-                                            .params = &(summarize_rows_params){probed.columns, channels,
-                                                                               probed.sample, sign},
-                                            .range = {1, picture->height},
-                                            .device = "cpu"});
+        ceria_spawn(scheduler,
+                    &(ceria_job){.task = &probe_rows,
+                                 .in = {in},
+                                 .out = {stretch->probes},
+                                 .params = &(probe_rows_params){probed.columns, channels, probed.sample},
+                                 .range = {1, picture->height},
+                                 .device = "cpu"});
         in = stretch->probes;
         probed.columns = 1;
         probed.sample = FLOAT_SAMPLES;
     }
-    size_t first = 0, count = stretch->count;
+    size_t first = 0, count = stretch->values.rows * stretch->values.row_bytes / sizeof(float);
     do {
         count = folded(count);
         ceria_spawn(scheduler, &(ceria_job){.task = &fold_peaks,
                                             .in = {floats_of(work, first, count * FOLD)},
                                             .out = {floats_of(work, first + count * FOLD, count)},
-                                            .params = &(fold_peaks_params){sign},
+                                            .params = &(fold_peaks_params){sign_of(options)},
                                             .range = {count},
                                             .device = options->device});
         first += count * FOLD;
@@ -162,15 +143,22 @@ void ceria__spawn_stretch(ceria_scheduler *scheduler, const ceria_filter_options
                                         .params = &probed,
                                         .range = {1},
                                         .device = options->device});
+    return factor;
+}
 
+void ceria__spawn_scaling(ceria_scheduler *scheduler, const ceria_filter_options *options, ceria_view results,
+                          ceria_view factor, ceria_view out) {
+    const ceria_picture *const picture = &options->picture;
+    const uint32_t channels = (uint32_t)picture->channels;
     /* Without alpha, one job takes all samples in a row, which vectorises. */
     const uint32_t step = picture->alpha ? channels : 1;
     for (uint32_t channel = 0; channel < step - picture->alpha; channel++)
         ceria_spawn(scheduler,
                     &(ceria_job){.task = options->output == CERIA_U8 ? &stretch_bytes : &stretch_words,
-                                 .in = {stretch->results, factor},
+                                 .in = {results, factor},
                                  .out = {out},
-                                 .params = &(stretch_bytes_params){channel, step, sign, maxval},
+                                 .params = &(stretch_bytes_params){channel, step, sign_of(options),
+                                                                   (float)options->maxval},
                                  .range = {picture->width * channels / step, picture->height},
                                  .device = options->device});
 }

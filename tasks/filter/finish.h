@@ -4,23 +4,27 @@
 
 #include <ceria/filter.h>
 
-/* A stretch needs the largest result before it can make a pixel, so the passes first write floats into
- * `results`. It starts as zeros, and its alpha samples stay so. Options here are checked and complete. */
+/* A stretch needs the largest result before it can make a pixel. Options here are checked and complete. */
 typedef struct stretching {
-    ceria_view results;
-    ceria_view work;   /* the values to fold, each round of their peaks, the last peak and the factor */
-    size_t count;      /* of those values: the results themselves, or on several ranks each row's peak */
+    /* A matrix of floats for the passes to fill: with the results, or with just one peak for each row and
+     * channel. It starts as zeros, and its alpha samples stay so. */
+    ceria_view values;
+    ceria_view work;   /* those values, each round of their peaks, the last peak and the factor */
     ceria_view probes; /* on several ranks: one pixel of each row, as floats */
 } stretching;
 
 /* Even after a failure, the caller frees it. */
-ceria_status ceria__plan_stretch(ceria_scheduler *scheduler, const ceria_picture *picture,
+ceria_status ceria__plan_stretch(ceria_scheduler *scheduler, const ceria_picture *picture, bool keeps_results,
                                  stretching *stretch, ceria_error *error);
 void ceria__free_stretch(ceria_scheduler *scheduler, const stretching *stretch);
 
-/* Makes the pixels of `out` from the results, which came from `in`. */
-void ceria__spawn_stretch(ceria_scheduler *scheduler, const ceria_filter_options *options,
-                          const stretching *stretch, ceria_view in, ceria_view out);
+/* Returns the view that will hold the factor for the values, which came from `in`. */
+ceria_view ceria__spawn_factor(ceria_scheduler *scheduler, const ceria_filter_options *options,
+                               const stretching *stretch, ceria_view in);
+
+/* Makes the pixels of `out` from results that were kept. */
+void ceria__spawn_scaling(ceria_scheduler *scheduler, const ceria_filter_options *options, ceria_view results,
+                          ceria_view factor, ceria_view out);
 
 void ceria__spawn_alpha_copy(ceria_scheduler *scheduler, const ceria_filter_options *options, ceria_view in,
                              ceria_view out);

@@ -26,7 +26,9 @@ static inline float estimate_level(const ceria_filter_options *options, const vo
                 picture->sample == CERIA_U16 ? ((const uint16_t *)row)[index] : ((const uint8_t *)row)[index];
     }
     const double mean = sum / (LEVEL_GRID * LEVEL_GRID);
-    return (float)(picture->sample == CERIA_F32 && options->output == CERIA_F32 ? mean : floor(mean));
+    const bool stays_float =
+        picture->sample == CERIA_F32 && (options->output == CERIA_F32 || options->stretch);
+    return (float)(stays_float ? mean : floor(mean));
 }
 
 #endif

@@ -217,4 +217,4 @@ static void spawn_thin(const void *opaque, ceria_view in, ceria_view out, size_t
                                 .device = "cpu"});
 }
 
-const filter_engine ceria__filter_when_thin = {plan_thin, spawn_thin, free_thin};
+const filter_engine ceria__filter_when_thin = {.plan = plan_thin, .spawn = spawn_thin, .free = free_thin};

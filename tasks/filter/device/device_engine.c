@@ -225,4 +225,5 @@ static void spawn_passes(const void *plan, ceria_view in, ceria_view out, size_t
     spawn_rows_back(filter, &params, in, out);
 }
 
-const filter_engine ceria__filter_on_device = {plan_filter, spawn_passes, free_filter};
+const filter_engine ceria__filter_on_device = {
+    .plan = plan_filter, .spawn = spawn_passes, .free = free_filter};
