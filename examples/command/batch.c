@@ -11,6 +11,7 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     RECORD,
@@ -131,14 +132,20 @@ static ceria_status run_turns(batch_run *run, ceria_error *error) {
 }
 
 static ceria_status run_files(batch_run *run, ceria_error *error) {
-    ceria_device_info cpu;
-    if (!(run->scheduler = open_scheduler(run->work->run, (workload){0}, error)) ||
-        ceria_find_device(run->scheduler, "cpu", &cpu, error) != CERIA_OK ||
-        make_folders(run->work->run->output_dir, error) != CERIA_OK)
+    const char *const folder = run->work->run->output_dir;
+    const bool is_new = access(folder, F_OK) != 0;
+    if (make_folders(folder, error) != CERIA_OK) /* first, as a report may be meant for it */
         return error->status;
     /* A path such as new/.. leads somewhere only now. */
-    if (strstr(run->work->run->output_dir, "..") && !refuse_clashes(run->work, run->outputs))
+    if (is_new && !refuse_clashes(run->work, run->outputs))
         return ceria_set_error(error, CERIA_NO_MEMORY, "not enough memory");
+    ceria_device_info cpu;
+    if (!(run->scheduler = open_scheduler(run->work->run, (workload){0}, error)) ||
+        ceria_find_device(run->scheduler, "cpu", &cpu, error) != CERIA_OK) {
+        if (is_new)
+            rmdir(folder);
+        return error->status;
+    }
     run->read_ahead = cpu.compute_units < MAX_READ_AHEAD ? cpu.compute_units : MAX_READ_AHEAD;
     run->banks = 2 * run->read_ahead + 2;
     const ceria_stream_options options = {

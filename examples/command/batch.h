@@ -37,6 +37,7 @@ typedef struct batch {
     const run_options *run;
     char *const *inputs;
     size_t count;
+    const char *shared_input; /* optional: a file that is read for all of them */
 
     /* With its dot: what outputs get unless --format is given. NULL keeps each input's. */
     const char *extension;

@@ -47,6 +47,7 @@ bool refuse_clashes(const batch *work, char *const *outputs) {
         return false;
     for (size_t i = 0; i < work->count; i++) {
         refuse_report_at(work->program, work->run, outputs[i]);
+        refuse_replacing(work->program, work->shared_input, outputs[i]);
         places[i] = place_of(outputs[i], work->inputs[i]);
     }
     qsort(places, work->count, sizeof *places, compare_places);

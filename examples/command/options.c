@@ -9,6 +9,7 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MAX_OPTIONS = 64, EXIT_USAGE = 2 };
@@ -117,6 +118,13 @@ void refuse_report_at(const command *program, const run_options *run, const char
     for (size_t i = 0; i < sizeof reports / sizeof *reports; i++)
         if (output && reports[i] && *reports[i] && lead_to_one_file(reports[i], output))
             exit_with_usage(program, "%s cannot hold a report as well", output);
+}
+
+void refuse_replacing(const command *program, const char *input, const char *output) {
+    struct stat file;
+    if (input && output && strcmp(input, "-") != 0 && stat(input, &file) == 0 && S_ISREG(file.st_mode) &&
+        lead_to_one_file(input, output))
+        exit_with_usage(program, "the output %s would replace the input %s", output, input);
 }
 
 /* A file of ours must not take the number of a closed standard stream. Each is held the wrong way round,

@@ -46,4 +46,7 @@ _Noreturn void exit_with_usage(const command *program, const char *format, ...)
  */
 void refuse_report_at(const command *program, const run_options *run, const char *output);
 
+/* Exits if `output` would replace `input`, of which it is no new version. Either may be NULL. */
+void refuse_replacing(const command *program, const char *input, const char *output);
+
 #endif

@@ -100,6 +100,7 @@ int filter_many(const fft_settings *settings) {
                                                         .run = &settings->run,
                                                         .inputs = settings->inputs,
                                                         .count = settings->input_count,
+                                                        .shared_input = settings->kernel,
                                                         .can_write = has_picture_extension,
                                                         .steps = &steps,
                                                         .settings = settings,

@@ -110,7 +110,10 @@ fft_settings read_settings(const command *program, int argc, char **argv) {
     settings.input = argv[first];
     settings.output = argv[first + 1];
     settings.output_format = format_of(program, settings.output);
+    refuse_replacing(program, settings.kernel, settings.output);
     if (settings.spectrum) {
+        refuse_replacing(program, settings.input, settings.spectrum);
+        refuse_replacing(program, settings.kernel, settings.spectrum);
         settings.spectrum_format = format_of(program, settings.spectrum);
         if (strcmp(settings.spectrum, settings.output) == 0)
             exit_with_usage(program, "--spectrum and OUTPUT are both %s", settings.output);

@@ -256,8 +256,10 @@ static void check_files(speech_settings *settings) {
         exit_with_usage(&speech_command, "--picture and --key are for one input, not for --output-dir");
     if (!run->output_dir && settings->input_count != 2)
         exit_with_usage(&speech_command, "an INPUT and an OUTPUT are needed, or inputs and --output-dir");
-    if (!run->output_dir)
+    if (!run->output_dir) {
         settings->output = settings->inputs[--settings->input_count];
+        refuse_replacing(&speech_command, settings->inputs[0], settings->output);
+    }
     settings->format = run->format       ? format_named(run->format)
                        : run->output_dir ? AS_NPY
                                          : format_of_path(settings->output);

@@ -102,7 +102,11 @@ static ceria_status write_mosaic(decomposition *work, ceria_error *error) {
 
 static ceria_status forward_into(decomposition *work, const char *folder, ceria_error *error) {
     const char *const drawing = work->settings->picture;
-    ceria_status status = make_folders(folder, error);
+    ceria_status status = make_folders(folder, error); /* first, as a report may be meant for it */
+    if (status == CERIA_OK) {
+        refuse_reports_in(folder, work->stored.how.levels, &work->settings->run);
+        status = make_plan(work, work->settings->transform.extend, work->settings->operands[0], error);
+    }
     if (status == CERIA_OK && drawing)
         status = open_signal_output(&work->output, drawing, error);
     if (status == CERIA_OK)
@@ -124,10 +128,6 @@ int run_forward(const wavelet_settings *settings) {
     ceria_status status = read_signal(input, settings->gray, false, &work.signal, &error);
     if (status == CERIA_OK) {
         work.stored.how = recipe_for(&work.signal, &settings->transform);
-        refuse_reports_in(folder, work.stored.how.levels, &settings->run);
-        status = make_plan(&work, settings->transform.extend, input, &error);
-    }
-    if (status == CERIA_OK) {
         const bool is_new = access(folder, F_OK) != 0;
         status = forward_into(&work, folder, &error);
         if (status != CERIA_OK && is_new)

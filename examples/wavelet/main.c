@@ -141,5 +141,7 @@ int main(int argc, char **argv) {
     const char *const folder = action->bit == DENOISE ? NULL : settings.operands[action->bit == FORWARD];
     if (folder && (!*folder || strcmp(folder, "-") == 0))
         exit_with_usage(&wavelet_command, "DIR must be a folder, not '%s'", folder);
+    refuse_replacing(&wavelet_command, settings.operands[0], settings.picture);
+    refuse_replacing(&wavelet_command, settings.gains, settings.operands[1]);
     return action->run(&settings);
 }

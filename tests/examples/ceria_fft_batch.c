@@ -73,6 +73,8 @@ static const struct {
     {"--trace ./s.pgm --spectrum s.pgm a.pgm out", 2, "s.pgm cannot hold a report"},
     {"--trace /dev/stdout a.pgm -", 2, "cannot hold a report"},
     {"--dot b/../out a.pgm out", 2, "cannot hold a report"},
+    {"--spectrum ./a.pgm a.pgm out", 2, "would replace the input a.pgm"},
+    {"--kernel b/a.pgm --output-dir b a.pgm", 2, "would replace the input b/a.pgm"},
     {"--output-dir out --time a.pgm", 2, "for one input"},
     {"--format npy a.pgm out", 2, "goes with --output-dir"},
     {"--output-dir a.pgm b/a.pgm", 1, "a.pgm: Not a directory"},
@@ -94,6 +96,9 @@ START_TEST(a_report_replaces_only_one_of_its_kind) {
     assert_exit(shell("mkdir out; ln -s out/a.pgm link; CERIA_DOT=link ceria-fft --output-dir out a.pgm"), 2,
                 "cannot hold a report");
     assert_exit(shell("ceria-wavelet forward --trace out/hi3.npy a.pgm out"), 2, "cannot hold a report");
+    assert_exit(shell("ceria-fft --trace new/a.pgm --output-dir ./new a.pgm"), 2, "cannot hold a report");
+    assert_shell("ceria-fft --trace x/run --output-dir x a.pgm && ceria-wavelet forward --dot y/run a.pgm y "
+                 "&& ls x/run y/run");
     assert_shell("for _ in 1 2; do ceria-fft --trace run.json --dot run.dot a.pgm b.pgm || exit; done");
 }
 END_TEST

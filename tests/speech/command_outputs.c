@@ -152,6 +152,7 @@ static const struct {
     {"mfcc in.wav out.npy", 2, "'mfcc' is not a feature"},
     {"kaldi-mfcc in.wav", 2, "an INPUT and an OUTPUT"},
     {"kaldi-mfcc in.wav out.txt", 2, "npy, csv, ark or f32"},
+    {"kaldi-mfcc --format csv in.wav ./in.wav", 2, "would replace the input"},
     {"kaldi-mfcc --n-fft=512 in.wav out.npy", 2, "kaldi-mfcc has no option n-fft"},
     {"kaldi-mfcc --bands=5 in.wav out.npy", 2, "--help"},
     {"kaldi-mfcc in.wav out.npy --num-ceps", 2, "a whole number"},

@@ -217,6 +217,7 @@ static const struct {
     {"ceria-wavelet forward --biort haar in.pgm x", 2, "near_sym_b"},
     {"ceria-wavelet forward --sigma 3 in.pgm x", 2, "--sigma does not go with forward"},
     {"ceria-wavelet denoise --sigma nan in.pgm old.pgm", 2, "not 'nan'"},
+    {"ceria-wavelet forward --picture in.pgm in.pgm x", 2, "would replace the input"},
     {"ceria-wavelet inverse d out.gif", 2, "unknown extension"},
     {"ceria-wavelet forward odd.npy x", 1, "odd.npy: axis 0 has 5 samples"},
     {"ceria-wavelet forward d/hi1.npy x", 1, "complex"},
