@@ -159,7 +159,7 @@ sound_link first_link(input_bytes *input) {
     const mpeg_frame frame = frame_at(input, at);
     if (frame.bytes)
         return start_link(input, MPEG_LINKS, at);
-    return (sound_link){input, frame.form ? FREE_MPEG : NO_LINKS,
+    return (sound_link){input, frame.form ? FREE_MPEG : NO_LINKS, .is_cut = at > input->end - input->origin,
                         .claimed = frame.describes_stream ? frame.claimed : 0};
 }
 

@@ -151,6 +151,7 @@ static const struct {
     {MP3, "cat sound; printf 'ID3\\3\\0\\0\\0\\0\\20\\0'; head -c 2048 sound; cat sound", 596, 596},
     {MP3, "printf 'ID3\\3\\0\\0\\0\\0\\0\\1\\0\\0\\0'; " WITHOUT_XING "; printf APETAGEX; cat in.raw", FRAMES,
      FRAMES + 15},
+    {MP3, "printf 'ID3\\3\\0\\0\\0\\1\\0\\0'; head -c 99 in.raw", 0, 0},
     {MP3, "head -c 288 sound; cat sound", 0, 0},
     {SF_FORMAT_RF64 | SF_FORMAT_PCM_16, "head -c 20 sound; head -c 24 /dev/zero; tail -c +45 sound", FRAMES,
      FRAMES},
