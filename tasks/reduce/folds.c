@@ -14,7 +14,7 @@ enum {
     BLOCK = 4096,        /* where one sum takes them all, or they must stay in order */
     LANES = 32,
     LEAST_PART = 256,
-    WORTH_SHARING = 4000, /* nanoseconds: bringing in another core costs about half of that */
+    WORTH_SHARING = 4500, /* nanoseconds: bringing in another core costs about half of that */
     TIMED_EVERY = 31,     /* calls, of those too short to be shared */
     BLOCK_ROWS = 32,
     MAX_PARTS = 256,

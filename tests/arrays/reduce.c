@@ -5,8 +5,10 @@
 #include "support/suite.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static const char *const instruction_sets[] = {"baseline", "avx2", "avx512"};
 static const unsigned worker_counts[] = {1, 2, 4, 7};
@@ -109,12 +111,58 @@ static float *random_floats(size_t count, long double *sum) {
     return values;
 }
 
+CERIA_HELPERS(
+    adding, typedef struct { uint64_t sum, squares; } sums; static inline float add_floats(float a, float b) {
+        return a + b;
+    } static inline uint64_t add_longs(uint64_t a, uint64_t b) {
+        return a + b;
+    } static inline sums add_sums(sums a, sums b) {
+        return (sums){a.sum + b.sum, a.squares + b.squares};
+    });
+CERIA_REDUCTION(own_sum, float, add_floats, CERIA_COMMUTES, (USES(adding), IN(float, a)), { return a[x]; });
+CERIA_REDUCTION(own_squares, float, add_floats, CERIA_COMMUTES, (USES(adding), IN(float, a)),
+                { return a[x] * a[x]; });
+CERIA_REDUCTION(index_sum, uint64_t, add_longs, CERIA_COMMUTES, (USES(adding)), { return x; });
+CERIA_REDUCTION(index_sums, sums, add_sums, CERIA_COMMUTES, (USES(adding)), { return (sums){x, x * x}; });
+
+/* Values of 4, 8 and 16 bytes have 32, 16 and 4 lanes, and every remainder has its own way into them. */
+START_TEST(a_commuting_operator_takes_each_index_once) {
+    enum { MOST = 700, FIRST = 3 };
+    static float values[FIRST + MOST];
+    for (size_t i = 0; i < FIRST + MOST; i++)
+        values[i] = (float)i;
+    setenv("CERIA_ISA", instruction_sets[_i], 1);
+    ceria_scheduler *const scheduler = open_for_arrays("cpu", 2);
+    sums want = {0, 0};
+    for (size_t count = 1; count <= MOST; count++) {
+        const size_t last = FIRST + count - 1;
+        want = (sums){want.sum + last, want.squares + last * last};
+        float narrow;
+        uint64_t middle;
+        sums wide;
+        reduce_or_fail(scheduler,
+                       &(ceria_reduce_options){.reduction = &own_sum, .extent = {count}, .origin = {FIRST}},
+                       values, NULL, &narrow);
+        reduce_or_fail(scheduler,
+                       &(ceria_reduce_options){.reduction = &index_sum, .extent = {count}, .origin = {FIRST}},
+                       NULL, NULL, &middle);
+        reduce_or_fail(
+            scheduler,
+            &(ceria_reduce_options){.reduction = &index_sums, .extent = {count}, .origin = {FIRST}}, NULL,
+            NULL, &wide);
+        ck_assert_msg(narrow == (float)want.sum && middle == want.sum && wide.sum == want.sum &&
+                          wide.squares == want.squares,
+                      "%zu indices are wrong", count);
+    }
+    ceria_close(scheduler);
+}
+
 START_TEST(the_bits_do_not_depend_on_the_workers_or_the_call) {
     enum { COUNT = 1000003 };
+    const ceria_reduction *const reductions[] = {&ceria_sum_f32, &ceria_moments_f32, &own_squares};
     long double sum;
     float *const values = random_floats(COUNT, &sum);
-    const ceria_reduce_options options = {.reduction = _i ? &ceria_moments_f32 : &ceria_sum_f32,
-                                          .extent = {COUNT}};
+    const ceria_reduce_options options = {.reduction = reductions[_i], .extent = {COUNT}};
     ceria_moments first = {0};
     for (size_t i = 0; i < sizeof worker_counts / sizeof *worker_counts; i++) {
         ceria_scheduler *const scheduler = open_for_arrays("cpu", worker_counts[i]);
@@ -126,7 +174,7 @@ START_TEST(the_bits_do_not_depend_on_the_workers_or_the_call) {
                          out = ceria_alloc(scheduler, sizeof run);
         assert_ok(ceria_reduce_spawn(scheduler, &options, &in, out, &error), error);
         ck_assert_mem_eq(&run, &first, sizeof run);
-        ck_assert_mem_eq(ceria_acquire(scheduler, out, &error), &first, sizeof run);
+        ck_assert_mem_eq(ceria_acquire(scheduler, out, &error), &first, _i == 1 ? sizeof run : sizeof(float));
         ceria_close(scheduler);
     }
     free(values);
@@ -151,14 +199,23 @@ START_TEST(a_variance_of_floats_is_right_at_any_scale) {
     ceria_close(scheduler);
 }
 
-CERIA_HELPERS(
-    adding_floats, static inline float add_floats(float a, float b) { return a + b; });
-CERIA_REDUCTION(rows_again, float, add_floats, CERIA_COMMUTES, (USES(adding_floats), IN(float, row)),
-                { return row[x]; });
+/* The same pages, `copies` times in a row. */
+static const float *repeated(const float *values, size_t bytes, size_t copies) {
+    FILE *const file = tmpfile();
+    ck_assert(file && fwrite(values, 1, bytes, file) == bytes && fflush(file) == 0);
+    char *const all = mmap(NULL, copies * bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ck_assert(all != MAP_FAILED);
+    for (size_t i = 0; i < copies; i++)
+        ck_assert(mmap(all + i * bytes, bytes, PROT_READ, MAP_SHARED | MAP_FIXED, fileno(file), 0) !=
+                  MAP_FAILED);
+    fclose(file);
+    return (const float *)all;
+}
 
-/* Equal values are the hard case: their rounding errors do not cancel. */
+/* Equal values are the hard case: their rounding errors do not cancel. The user's sum takes rows. */
 START_TEST(a_float_sum_of_100_million_values_is_right_to_a_millionth) {
-    enum { WIDTH = 1000000, ROWS = 100 };
+    enum { WIDTH = 1 << 20, ROWS = 96 };
+    const size_t bytes = WIDTH * sizeof(float);
     long double want;
     float *const row = random_floats(WIDTH, &want), got;
     if (_i) {
@@ -166,14 +223,15 @@ START_TEST(a_float_sum_of_100_million_values_is_right_to_a_millionth) {
             row[i] = 0.1F;
         want = (long double)WIDTH * row[0];
     }
+    const float *const all = repeated(row, bytes, ROWS);
     ceria_scheduler *const scheduler = open_for_arrays("cpu", 2);
-    reduce_or_fail(scheduler, &(ceria_reduce_options){.reduction = &rows_again, .extent = {WIDTH, ROWS}}, row,
-                   NULL, &got);
+    reduce_or_fail(
+        scheduler,
+        &(ceria_reduce_options){.reduction = _i == 2 ? &own_sum : &ceria_sum_f32, .extent = {WIDTH, ROWS}},
+        all, NULL, &got);
     ck_assert_double_eq_tol((double)(got / (want * ROWS)), 1, 1e-6);
-    reduce_or_fail(scheduler, &(ceria_reduce_options){.reduction = &ceria_sum_f32, .extent = {WIDTH}}, row,
-                   NULL, &got);
-    ck_assert_double_eq_tol((double)(got / want), 1, 1e-6);
     ceria_close(scheduler);
+    munmap((void *)all, ROWS * bytes);
     free(row);
 }
 
@@ -258,8 +316,9 @@ void add_tests(TCase *tests) {
     add_table_test(tests, the_ready_made_reductions_match_their_definitions, instruction_sets);
     tcase_add_test(tests, narrow_rows_give_the_same_values_and_indices);
     add_table_test(tests, the_largest_integers_do_not_overflow_on_the_way, instruction_sets);
-    tcase_add_loop_test(tests, the_bits_do_not_depend_on_the_workers_or_the_call, 0, 2);
-    tcase_add_loop_test(tests, a_float_sum_of_100_million_values_is_right_to_a_millionth, 0, 2);
+    add_table_test(tests, a_commuting_operator_takes_each_index_once, instruction_sets);
+    tcase_add_loop_test(tests, the_bits_do_not_depend_on_the_workers_or_the_call, 0, 3);
+    tcase_add_loop_test(tests, a_float_sum_of_100_million_values_is_right_to_a_millionth, 0, 3);
     add_table_test(tests, a_variance_of_floats_is_right_at_any_scale, pairs);
     tcase_add_test(tests, a_value_may_be_large_and_a_reduction_may_be_recorded);
     add_table_test(tests, a_wrong_call_is_refused_with_the_cause, refusals);
