@@ -9,17 +9,20 @@ size_t ceria__box_bytes(const box *copy) {
     return bytes;
 }
 
+void ceria__turn_axis(box *copy, box_axis *axis) {
+    copy->from += (ptrdiff_t)(axis->extent - 1) * axis->from;
+    copy->to += (ptrdiff_t)(axis->extent - 1) * axis->to;
+    *axis = (box_axis){axis->extent, -axis->from, -axis->to};
+}
+
 static void sort_axes(box *copy) {
     size_t rank = 0;
     for (size_t i = 0; i < copy->rank; i++) {
         box_axis axis = copy->axes[i];
         if (axis.extent == 1)
             continue;
-        if (axis.to < 0) {
-            copy->from += (ptrdiff_t)(axis.extent - 1) * axis.from;
-            copy->to += (ptrdiff_t)(axis.extent - 1) * axis.to;
-            axis = (box_axis){axis.extent, -axis.from, -axis.to};
-        }
+        if (axis.to < 0)
+            ceria__turn_axis(copy, &axis);
         size_t at = rank++;
         for (; at > 0 && copy->axes[at - 1].to > axis.to; at--)
             copy->axes[at] = copy->axes[at - 1];

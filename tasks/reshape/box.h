@@ -27,6 +27,9 @@ static inline size_t magnitude(ptrdiff_t stride) {
 
 size_t ceria__box_bytes(const box *copy);
 
+/* The same copy, with an axis taken from its other end. */
+void ceria__turn_axis(box *copy, box_axis *axis);
+
 /* Gives the same copy the largest elements and the fewest axes, in the order of their `to` strides, which are
  * then positive. The box may not be empty. */
 void ceria__simplify_box(box *copy);

@@ -255,9 +255,12 @@ START_TEST(short_axes_of_small_elements_are_picked) {
 
 static const ceria_permute_options large_permutations[] = {
     {.source = {.rank = 2, .extent = {1024, 2048}, .element_bytes = 4}, .axes = {1, 0}},
-    {.source = {.rank = 2, .extent = {2401, 2295}, .element_bytes = 1}, .axes = {1, 0}},
     {.source = {.rank = 3, .extent = {3, 1031, 923}, .element_bytes = 2}, .axes = {1, 2, 0}},
     {.source = {.rank = 3, .extent = {701, 43, 25}, .element_bytes = 8}, .axes = {0, 2, 1}},
+    /* A rotation. */
+    {.source =
+         {.rank = 2, .extent = {2401, 2295}, .stride = {-1, 2401}, .has_strides = true, .element_bytes = 1},
+     .axes = {1, 0}},
     /* The last tiles are one element wide and one high. */
     {.source = {.rank = 2, .extent = {2305, 2561}, .element_bytes = 1}, .axes = {1, 0}},
     /* Several sweeps lie side by side. */

@@ -17,6 +17,7 @@ enum {
     LONG_ELEMENT = 2048,
     PIECE_BYTES = 16 << 10, /* of a long element */
     HUGE_SCRATCH = 1 << 20, /* so much comes on huge pages, which makes a copy 7% faster */
+    LEAST_TURNED_RUN = 256,
     TINY_ELEMENTS = 48
 };
 
@@ -165,10 +166,23 @@ static void move_tiles(journey *trip, const streamer_set *streamers, char *to, c
     streamers->drain(&behind);
 }
 
+/* Transposers read forwards. So where a picture is rotated, its rows are written from the last to the first,
+ * if they are long enough to be runs. */
+static const box *read_forwards(const box *copy, box *turned) {
+    for (size_t i = 1; i < copy->rank; i++)
+        if (copy->axes[i].from == -(ptrdiff_t)copy->element_bytes && copy->axes[i].to >= LEAST_TURNED_RUN) {
+            *turned = *copy;
+            ceria__turn_axis(turned, &turned->axes[i]);
+            return turned;
+        }
+    return copy;
+}
+
 static ceria_status copy_tiles(const ceria_call *call, const box *copy, const vector_code *code,
                                bool is_large, char *to, const char *from) {
     journey trip; /* it is large, and mostly not read */
-    trip.way.copy = copy;
+    box turned;
+    trip.way.copy = read_forwards(copy, &turned);
     trip.way.movers = code->movers;
     trip.way.is_large = is_large;
     ceria__choose_route(&trip.way, to);

@@ -197,12 +197,20 @@ static bool is_narrow(const route *way) {
     return columns < smaller(BLOCK / 2, BLOCK / size) && !way->movers->splitter(size, columns);
 }
 
+/* The mover of lines has vector loops for these, or its elements are large enough without. */
+static bool has_quick_lines(const box *copy) {
+    const ptrdiff_t size = (ptrdiff_t)copy->element_bytes, stride = copy->axes[0].from;
+    return size >= WORD_BYTES || (!(size & (size - 1)) && (stride == -size || stride == 2 * size));
+}
+
 static void choose_method(route *way) {
-    const bool is_in_lines = has_lines(way->copy);
-    if ((!is_in_lines && try_groups(way, BY_BLOCKS) && !is_narrow(way)) || try_picks(way))
-        return;
-    if (is_in_lines || !(try_groups(way, BY_BLOCKS) || try_groups(way, BY_GATHERS)))
-        try_groups(way, is_in_lines ? BY_LINES : BY_ELEMENTS);
+    if (has_lines(way->copy)) {
+        if (has_quick_lines(way->copy) || !try_picks(way))
+            try_groups(way, BY_LINES);
+    } else if (!try_groups(way, BY_BLOCKS) || is_narrow(way)) {
+        if (!try_picks(way) && !try_groups(way, BY_BLOCKS) && !try_groups(way, BY_GATHERS))
+            try_groups(way, BY_ELEMENTS);
+    }
 }
 
 static bool is_made_of_words(const box *copy, const char *to) {
