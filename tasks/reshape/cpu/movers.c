@@ -2,7 +2,7 @@
  * pace, and wider blocks would fit fewer arrays. */
 #include "movers.h"
 
-#include "fft/lane_limits.h"
+#include "fft/vector.h"
 #include "sizes.h"
 
 #include <string.h>
@@ -305,6 +305,7 @@ static mover *of_lines(size_t element_bytes) {
 
 /* Where one instruction picks any bytes of a block, and gives 0 for a choice of NO_PICK. */
 #if defined(__SSSE3__)
+#include <tmmintrin.h>
 #define PICKED(bytes, choices) (block) _mm_shuffle_epi8((__m128i)(bytes), (__m128i)(choices))
 #elif defined(__aarch64__)
 #include <arm_neon.h>
