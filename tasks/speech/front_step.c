@@ -7,6 +7,7 @@ enum {
     LEAST_FOLDED = 32,  /* from here on, a line's cells have room for one more bin */
     PARTS_BYTES = 2048, /* of local memory, besides the cells */
     MOST_FRAMES_ACROSS = 16,
+    WORTH_A_BUILD = 256, /* the size from which a GPU's kernel is built for the options */
 };
 
 typedef struct front_params {
@@ -17,6 +18,7 @@ typedef struct front_params {
     const frame_plan *plan;
     const void *memory; /* the samples, if they are not in a buffer */
     device_line line;
+    bool is_gpu;
 } front_params;
 
 static ceria_status transform_rows(const ceria_call *call) {
@@ -48,6 +50,11 @@ static ceria_status transform_rows(const ceria_call *call) {
 static void shape_front(const void *opaque, ceria_launch_shape *shape) {
     const front_params *const params = opaque;
     ceria__device_define(shape, "FOLDED", params->line.length < params->front.size);
+    if (params->is_gpu && params->front.size >= WORTH_A_BUILD) {
+        ceria__device_define(shape, "WINDOW_LENGTH", params->front.length);
+        ceria__device_define(shape, "ENERGY", params->front.energy);
+        ceria__device_define(shape, "IS_SQUARED", params->front.power == 2);
+    }
     shape->global[0] = params->where.frames;
     ceria__device_shape_lines(&params->line, shape);
 }
@@ -80,9 +87,10 @@ void ceria__spawn_front(const ceria_speech *plan, const clip_list *clips, sample
     ceria_scheduler *const scheduler = plan->site.scheduler;
     const bool on_device = plan->on_device.tables.buffer,
                wraps = on_device && samples.memory && samples.count;
-    front_params params = {plan->recipe.front,  clips->rows,  plan->recipe.back,
-                           !has_back_job(plan), plan->on_cpu, wraps ? NULL : samples.memory,
-                           plan->on_device.line};
+    front_params params = {plan->recipe.front,   clips->rows,
+                           plan->recipe.back,    !has_back_job(plan),
+                           plan->on_cpu,         wraps ? NULL : samples.memory,
+                           plan->on_device.line, plan->site.device.is_gpu};
     params.where.out_pitch = pitch_of(rows);
     const ceria_view in =
         wraps ? ceria_wrap_const(scheduler, samples.memory, samples.count * sample_bytes_of(plan))
@@ -104,6 +112,7 @@ static ceria_status plan_on_device(ceria_speech *plan, ceria_error *error) {
     const size_t size = plan->recipe.front.size;
     ceria_device_info device = plan->site.device;
     device.local_bytes -= smaller(device.local_bytes, PARTS_BYTES);
+    device.max_group_size = smaller(device.max_group_size, PARTS_BYTES / sizeof(float));
     device_fft *const fft = &plan->on_device;
     for (device_wishes wishes = {sizeof(float), MOST_FRAMES_ACROSS, true}; wishes.lines; wishes.lines /= 2)
         if (ceria__device_fft_design(fft, size % 2 || size < LEAST_FOLDED ? size : size / 2, wishes, &device,

@@ -75,7 +75,7 @@ typedef struct small_case {
 static const small_case cases[] = {
     {1, 1, {0, 8}},    {1, 7, {0, 8}},      {2, 2, {0, 8}},     {19, 17, {0, 8}},    {143, 9, {0, 32}},
     {23, 90, {0, 32}}, {280, 3, {1400, 0}}, {4, 47, {600, 16}}, {512, 1, {0, 0}},    {600, 2, {500, 8}},
-    {67, 5, {200, 4}}, {3, 71, {200, 4}},   {138, 3, {500, 4}}, {1, 1000, {200, 2}},
+    {67, 5, {200, 4}}, {3, 71, {200, 4}},   {138, 3, {500, 4}}, {1, 1000, {200, 2}}, {42, 5, {12800, 8}},
 };
 
 static void check_small_case(small_case small, int kind) {
@@ -125,7 +125,8 @@ START_TEST(random_sizes_on_random_devices_are_right_and_free_of_races) {
 
 /* ---- Transforms ---- */
 
-/* Each kind in a group and beyond one, as rows and as columns, with real lines of even and odd length. */
+/* Each kind in a group and beyond one, as rows and as columns, also in two steps, with real lines of even and
+ * odd length. */
 static const struct {
     ceria_fft_options options;
     limits device;
@@ -133,6 +134,8 @@ static const struct {
     {{.shape = {1}, .batch = 3}, {0, 4}},
     {{.shape = {323, 3}, .precision = CERIA_DOUBLE, .in_place = true}, {0, 64}},
     {{.shape = {67, 3}, .precision = CERIA_DOUBLE, .in = {.stride = {7, 2}}}, {400, 8}},
+    {{.shape = {48, 3}, .batch = 2, .in_place = true}, {400, 8}},
+    {{.shape = {60, 5}, .kind = CERIA_REAL_INVERSE, .precision = CERIA_DOUBLE}, {800, 8}},
     {{.shape = {1001}, .kind = CERIA_INVERSE, .precision = CERIA_DOUBLE, .in_place = true}, {0, 0}},
     {{.shape = {720}, .batch = 2, .kind = CERIA_INVERSE, .out = {.distance = 730}}, {500, 8}},
     {{.shape = {2}, .batch = 3, .kind = CERIA_REAL_FORWARD, .in_place = true}, {0, 4}},

@@ -32,6 +32,15 @@ START_TEST(each_kind_of_line_follows_the_definitions) {
 }
 END_TEST
 
+START_TEST(a_kernel_built_for_its_options_follows_the_definitions) {
+    uint64_t seed = 5;
+    const ceria_speech_options options = ceria_speech_preset(CERIA_KALDI_MFCC);
+    const test_clip clip = random_clip(&seed, 560);
+    check_against_oracle(s, &options, clip);
+    free_clip(clip);
+}
+END_TEST
+
 START_TEST(pieces_and_batches_give_the_bits_of_the_whole_clip) {
     uint64_t seed = 6;
     ceria_speech_options options = random_options(&seed, _i ? CERIA_KALDI_MFCC : CERIA_LIBROSA_MFCC, 8);
@@ -72,6 +81,7 @@ void add_tests(TCase *tests) {
 
     tcase_add_checked_fixture(tests, start, finish);
     add_table_test(tests, each_kind_of_line_follows_the_definitions, sizes);
+    tcase_add_test(tests, a_kernel_built_for_its_options_follows_the_definitions);
     tcase_add_loop_test(tests, pieces_and_batches_give_the_bits_of_the_whole_clip, 0, 2);
     tcase_add_test(tests, steps_on_rows_follow_their_definitions);
     tcase_add_test(tests, a_frame_beyond_a_work_group_is_left_to_the_cpu);

@@ -5,6 +5,7 @@
 enum {
     MAX_SIZE = 1 << 14,
     /* With more slots, or in larger groups, a GPU runs out of registers. */
+    FEW_SLOTS = 16,
     EASY_SLOTS = 20,
     MAX_SLOTS = 32,
     MAX_GROUP = 512, /* for floats */
@@ -103,10 +104,18 @@ static bool fit_cells(device_line *line, size_t local_bytes) {
     return line->lines * pitch * cell_bytes(line) + DRIVER_LOCAL_BYTES <= local_bytes;
 }
 
-static bool fit_group(device_line *line, size_t max_items, size_t local_bytes) {
+/* Items with few slots can do with half the registers, which is worth it where columns then waste less of
+ * each sector. */
+static size_t most_items(const device_line *line, size_t lines, const ceria_device_info *device) {
+    const bool may_crowd = line->wishes.across && line->slots <= FEW_SLOTS &&
+                           lines * 2 * line->wishes.real_bytes <= SECTOR_BYTES;
+    return smaller(device->max_group_size, (size_t)line->max_group_size << may_crowd);
+}
+
+static bool fit_group(device_line *line, const ceria_device_info *device, size_t local_bytes) {
     size_t lines = 1;
     while ((lines < line->wishes.lines || lines * line->items < GOOD_GROUP) &&
-           2 * lines * line->items <= max_items)
+           2 * lines * line->items <= most_items(line, 2 * lines, device))
         lines *= 2;
     for (; lines > 0; lines /= 2)
         for (line->split = 0; line->split < 2; line->split++) {
@@ -179,7 +188,7 @@ bool ceria__device_plan_line(size_t length, device_wishes wishes, const ceria_de
                                   .size = (uint16_t)size},
                         .best_cost = best_cost};
         try_radices(&state, 0, size, DEVICE_MAX_RADIX);
-        if (state.best_cost < best_cost && fit_group(&state.best, max_items, local_bytes)) {
+        if (state.best_cost < best_cost && fit_group(&state.best, device, local_bytes)) {
             best_cost = state.best_cost;
             *line = state.best;
         }

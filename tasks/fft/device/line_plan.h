@@ -8,6 +8,9 @@
 
 enum { DEVICE_MAX_RADIX = 20, DEVICE_MAX_STAGES = 5 };
 
+/* A GPU reads memory in aligned runs, and leaves out the sectors of them that nobody needs. */
+enum { RUN_BYTES = 128, SECTOR_BYTES = 32 };
+
 /* What the caller's kernel needs of a group. */
 typedef struct device_wishes {
     uint16_t real_bytes;

@@ -41,7 +41,7 @@ INLINE bool holds_pair(int round) {
 INLINE __local cell *paired_cell(__local cell *cells, int round, bool mirrored) {
     __local cell *const line = cells + item_in_group() % LINES * LINE_PITCH;
     return !mirrored   ? line + paired_bin(0) + round * ITEMS
-           : round > 0 ? line - paired_bin(0) + (LENGTH - round * ITEMS)
+           : round > 0 ? line + (LENGTH - paired_bin(0)) - round * ITEMS
                        : line + mirror_of(paired_bin(0), LENGTH);
 }
 

@@ -2,7 +2,9 @@
  * its even and odd samples are the real and imaginary parts of a line of half its size.
  *
  * While they compute, neighbouring items have neighbouring frames, so they take the same turns through the
- * mel bands and read the same weights. To load samples and to store bins, they share a frame instead. */
+ * mel bands and read the same weights. To load samples and to store bins, they share a frame instead.
+ *
+ * For long frames on a GPU, the options that are tested for each sample and bin are constants too. */
 
 #define LOADS_AT_ONCE 8
 
@@ -107,12 +109,15 @@ INLINE float2 raised(float2 bin, float power) {
 }
 
 INLINE void finish_bins(__local float2 *bins, __global const float2 *turns, float power) {
-    for (int k = this_item(); k <= LENGTH / 2; k += ITEMS) {
+    for (int first = 0; first <= LENGTH / 2; first += ITEMS) {
+        const int k = first + this_item();
+        if (first + ITEMS > LENGTH / 2 + 1 && k > LENGTH / 2)
+            break;
         if (!FOLDED) {
             bins[k] = raised(bins[k], power);
             continue;
         }
-        const float4 halves = 0.5F * separated(bins[k], bins[mirror_of(k, LENGTH)]);
+        const float4 halves = 0.5F * separated(bins[k], bins[first > 0 || k > 0 ? LENGTH - k : 0]);
         const float2 turned = times(halves.zw, turns[k]);
         bins[LENGTH - k] = raised(conjugate(halves.xy - turned), power);
         bins[k] = raised(halves.xy + turned, power);
@@ -135,6 +140,11 @@ LINE_KERNEL void speech_front_step(CERIA_BUFFER(tables), CERIA_BUFFER(line_table
                                    speech_front front, speech_rows where) {
     __local cell cells[CELLS];
     __local float parts[LINES * ITEMS];
+#ifdef WINDOW_LENGTH
+    front.length = WINDOW_LENGTH;
+    front.energy = ENERGY;
+    front.power = IS_SQUARED ? 2 : front.power;
+#endif
     const share loader = moving_share();
     const ulong loaded = min(row_of(loader), where.frames - 1);
     speech_clip clip = where.only;

@@ -1,5 +1,6 @@
 /* Passes along one axis on a device: one kernel if a line fits a work-group, and otherwise a few around long
- * transforms in the working buffer. */
+ * transforms in the working buffer. Columns so long that a group would hold only one take two shorter passes
+ * instead, through that buffer. */
 #include "axis_kernels.h"
 
 #include "fft/device/fft_plan.h"
@@ -7,11 +8,7 @@
 
 #include <stdlib.h>
 
-enum {
-    RUN_BYTES = 128,   /* a GPU reads memory in aligned runs of this size, */
-    SECTOR_BYTES = 32, /* and leaves out the parts of this size that nobody needs */
-    MAX_LINES = 1 << 30,
-};
+enum { MAX_LINES = 1 << 30 };
 
 typedef struct device_axis {
     ceria_scheduler *scheduler;
@@ -19,7 +16,8 @@ typedef struct device_axis {
     axis_params params;
     device_fft fft;
     ceria_view extras, factors;
-    size_t dense_bytes; /* of the output, if it has no gaps */
+    size_t dense_bytes;              /* of the output, if it has no gaps */
+    struct device_axis *second_step; /* of two shorter passes */
 } device_axis;
 
 static void free_axis(void *plan) {
@@ -27,6 +25,8 @@ static void free_axis(void *plan) {
     ceria_free(axis->scheduler, axis->fft.tables);
     ceria_free(axis->scheduler, axis->extras);
     ceria_free(axis->scheduler, axis->factors);
+    if (axis->second_step)
+        free_axis(axis->second_step);
     free(axis);
 }
 
@@ -89,7 +89,7 @@ static axis_args arguments_of(const axis_pass *pass, const device_fft *fft, size
     for (size_t i = 0; i < AXIS_LOOPS; i++) {
         args.in_steps[i] = pass->loops[i].in;
         args.out_steps[i] = pass->loops[i].out;
-        args.factor_steps[i] = pass->kind == AXIS_FILTER ? pass->loops[i].factors : 0;
+        args.factor_steps[i] = pass->kind != AXIS_SEGMENTS ? pass->loops[i].factors : 0;
     }
     return args;
 }
@@ -122,13 +122,13 @@ static ceria_status design(device_axis *axis, const axis_pass *pass, const ceria
 
     const bool is_bundled =
         across && fft->length < DEVICE_MAX_LENGTH / 8; /* its items are counted in 32 bits */
-    axis->params = (axis_params){arguments_of(pass, fft, nearest_lines, lines),
-                                 fft->line,
-                                 pass->kind,
-                                 is_halved,
-                                 is_whole(pass),
-                                 has_aligned_lines(pass),
-                                 is_bundled ? SECTOR_BYTES / real : 1};
+    axis->params = (axis_params){.args = arguments_of(pass, fft, nearest_lines, lines),
+                                 .line = fft->line,
+                                 .kind = pass->kind,
+                                 .is_halved = is_halved,
+                                 .is_whole = is_whole(pass),
+                                 .is_aligned = has_aligned_lines(pass),
+                                 .bundle = is_bundled ? SECTOR_BYTES / real : 1};
     axis->dense_bytes = dense_bytes(pass);
     return CERIA_OK;
 }
@@ -159,8 +159,8 @@ static bool keep_factors(device_axis *axis, ceria_view factors) {
     return axis->factors.buffer;
 }
 
-static void *plan_axis(ceria_scheduler *scheduler, const axis_pass *pass, ceria_view factors,
-                       const ceria_device_info *device, ceria_error *error) {
+static device_axis *plan_pass(ceria_scheduler *scheduler, const axis_pass *pass, ceria_view factors,
+                              const ceria_device_info *device, ceria_error *error) {
     device_axis *const axis = malloc(sizeof *axis);
     if (!axis) {
         ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a transform's plan");
@@ -177,6 +177,74 @@ static void *plan_axis(ceria_scheduler *scheduler, const axis_pass *pass, ceria_
     return NULL;
 }
 
+/* ---- Long columns in two steps ---- */
+
+/* The lines that one group would take in such a pass, or 0 if it could not hold any. */
+static size_t lines_in_group(const axis_pass *pass, const ceria_device_info *device) {
+    device_axis trial;
+    return design(&trial, pass, device, NULL) == CERIA_OK && !device_fft_is_long(&trial.fft)
+               ? trial.fft.line.lines
+               : 0;
+}
+
+/* Point n1 * second + n2 gives to bin k1 + first * k2. One step goes from n1 to k1, and the other from n2 to
+ * k2. */
+static bool take_in_steps(const axis_pass *pass, const ceria_device_info *device, axis_pass steps[2]) {
+    const axis_loop across = pass->loops[0], outer = pass->loops[1];
+    if ((pass->kind != AXIS_FORWARD && pass->kind != AXIS_INVERSE) || !has_columns(pass) || !is_whole(pass) ||
+        pass->loops[2].count > 1 || lines_in_group(pass, device) > 1)
+        return false;
+    size_t first = (size_t)sqrt((double)pass->length);
+    while (pass->length % first)
+        first--;
+    const size_t second = pass->length / first, row = across.count, plane = row * pass->length;
+    steps[0] = steps[1] = (axis_pass){.kind = pass->kind, .precision = pass->precision, .scale = 1};
+    steps[0].length = steps[0].in_count = steps[0].out_count = first;
+    steps[0].in_stride = second * pass->in_stride;
+    steps[0].out_stride = second * row;
+    steps[0].factor_stride = 1;
+    steps[0].loops[0] = (axis_loop){row, across.in, 1, 0};
+    steps[0].loops[1] = (axis_loop){second, pass->in_stride, row, first};
+    steps[0].loops[2] = (axis_loop){outer.count, outer.in, plane, 0};
+    steps[1].length = steps[1].in_count = steps[1].out_count = second;
+    steps[1].scale = pass->scale;
+    steps[1].in_stride = row;
+    steps[1].out_stride = first * pass->out_stride;
+    steps[1].loops[0] = (axis_loop){row, 1, across.out, 0};
+    steps[1].loops[1] = (axis_loop){first, second * row, pass->out_stride, 0};
+    steps[1].loops[2] = (axis_loop){outer.count, plane, outer.out, 0};
+    return first > 1 && lines_in_group(&steps[0], device) > 1 && lines_in_group(&steps[1], device) > 1 &&
+           dense_bytes(&steps[0]) <= device->max_buffer_bytes - RUN_BYTES;
+}
+
+/* The first step multiplies bin k1 of line n2 by the root n2 k1 of the whole length. */
+static bool tabulate_twiddles(device_axis *axis, const axis_pass *step, ceria_error *error) {
+    const size_t real = real_bytes(step->precision), length = step->length * step->loops[1].count;
+    axis->params.is_twiddled = true;
+    axis->factors = ceria_alloc(axis->scheduler, length * 2 * real);
+    const complex_table table = {ceria_acquire(axis->scheduler, axis->factors, error), real, 1};
+    for (size_t line = 0; table.values && line < step->loops[1].count; line++)
+        ceria__put_roots(
+            table, line * step->length, 1,
+            (root_series){length, 0, step->kind == AXIS_FORWARD ? line : length - line, step->length});
+    return table.values;
+}
+
+static void *plan_axis(ceria_scheduler *scheduler, const axis_pass *pass, ceria_view factors,
+                       const ceria_device_info *device, ceria_error *error) {
+    axis_pass steps[2];
+    if (!take_in_steps(pass, device, steps))
+        return plan_pass(scheduler, pass, factors, device, error);
+    device_axis *const axis = plan_pass(scheduler, &steps[0], factors, device, error);
+    if (!axis)
+        return NULL;
+    axis->second_step = plan_pass(scheduler, &steps[1], factors, device, error);
+    if (axis->second_step && tabulate_twiddles(axis, &steps[0], error))
+        return axis;
+    free_axis(axis);
+    return NULL;
+}
+
 /* ---- Spawning ---- */
 
 static size_t long_line_bytes(const device_axis *axis) {
@@ -186,10 +254,16 @@ static size_t long_line_bytes(const device_axis *axis) {
 /* With room to align the lines. */
 static size_t work_bytes(const void *plan) {
     const device_axis *const axis = plan;
+    if (axis->second_step)
+        return axis->dense_bytes + RUN_BYTES;
     return device_fft_is_long(&axis->fft) ? long_line_bytes(axis) + RUN_BYTES : 0;
 }
 
-static void spawn_step(const device_axis *axis, const ceria_task *step, ceria_view in, ceria_view out) {
+static ceria_view aligned_part(ceria_view work, size_t bytes) {
+    return ceria_slice(work, -work.offset % RUN_BYTES, bytes);
+}
+
+static void spawn_points(const device_axis *axis, const ceria_task *step, ceria_view in, ceria_view out) {
     const axis_params *const params = &axis->params;
     ceria_spawn(axis->scheduler, &(ceria_job){.task = step,
                                               .in = {axis->extras, in},
@@ -204,20 +278,20 @@ static void spawn_long(const device_axis *axis, ceria_view in, ceria_view out, c
                        bool fills_out) {
     const axis_kernels *const kernels = &ceria__axis_kernels;
     const axis_kind kind = axis->params.kind;
-    const ceria_view lines = ceria_matrix(ceria_slice(work, -work.offset % RUN_BYTES, long_line_bytes(axis)),
-                                          ceria__device_fft_pitch(&axis->fft));
-    spawn_step(axis, &kernels->gather, in, lines);
+    const ceria_view lines =
+        ceria_matrix(aligned_part(work, long_line_bytes(axis)), ceria__device_fft_pitch(&axis->fft));
+    spawn_points(axis, &kernels->gather, in, lines);
     ceria__device_fft_spawn(&axis->fft, axis->scheduler, axis->device, lines,
                             kind == AXIS_INVERSE || kind == AXIS_REAL_INVERSE);
     if (has_factors(kind)) {
-        spawn_step(axis, &kernels->multiply, axis->factors, lines);
+        spawn_points(axis, &kernels->multiply, axis->factors, lines);
         ceria__device_fft_spawn(&axis->fft, axis->scheduler, axis->device, lines, true);
     }
-    spawn_step(axis, &kernels->scatter[fills_out], lines, out);
+    spawn_points(axis, &kernels->scatter[fills_out], lines, out);
 }
 
-static void spawn_axis(const void *plan, ceria_view in, ceria_view out, ceria_view work) {
-    device_axis for_views = *(const device_axis *)plan;
+static void spawn_pass(const device_axis *plan, ceria_view in, ceria_view out, ceria_view work) {
+    device_axis for_views = *plan;
     const device_axis *const axis = &for_views;
     for_views.params.is_aligned &=
         (in.offset | out.offset) % (2 * (size_t)axis->fft.line.wishes.real_bytes) == 0;
@@ -235,6 +309,17 @@ static void spawn_axis(const void *plan, ceria_view in, ceria_view out, ceria_vi
                                               .params = &axis->params,
                                               .range = {axis->params.args.lines},
                                               .device = axis->device});
+}
+
+static void spawn_axis(const void *plan, ceria_view in, ceria_view out, ceria_view work) {
+    const device_axis *const axis = plan;
+    if (!axis->second_step) {
+        spawn_pass(axis, in, out, work);
+        return;
+    }
+    const ceria_view between = aligned_part(work, axis->dense_bytes);
+    spawn_pass(axis, in, between, work);
+    spawn_pass(axis->second_step, between, out, work);
 }
 
 const axis_engine ceria__axis_on_device = {plan_axis, work_bytes, spawn_axis, free_axis};

@@ -18,6 +18,7 @@ static void define_kind(const axis_params *pass, ceria_launch_shape *shape) {
     ceria__device_define(shape, "KIND", pass->kind);
     ceria__device_define(shape, "HALVED", pass->is_halved);
     ceria__device_define(shape, "WHOLE", pass->is_whole);
+    ceria__device_define(shape, "TWIDDLED", pass->is_twiddled);
     ceria__device_define(shape, "ALIGNED", pass->is_aligned);
     ceria__device_define(shape, "PACKED", pass->args.in_stride == 1 && pass->args.out_stride == 1);
 }

@@ -18,7 +18,7 @@ typedef struct axis_params {
     axis_args args;
     device_line line;
     axis_kind kind;
-    bool is_halved, is_whole, is_aligned;
+    bool is_halved, is_whole, is_aligned, is_twiddled;
     size_t bundle;
 } axis_params;
 

@@ -1,7 +1,13 @@
-/* A whole pass as one kernel, for lines that fit a work-group. */
+/* A whole pass as one kernel, for lines that fit a work-group. A TWIDDLED one has factors for its output. */
 
 #define FIRST (IS_INVERSE ? SPECTRUM : SIGNAL)
 #define LAST (IS_INVERSE || HAS_FACTORS ? SIGNAL : SPECTRUM)
+
+INLINE void apply_factors(real2 *v, int arrangement, axis_line line, const axis_args *args) {
+    UNROLLED (int slot = 0; slot < slots_of(arrangement); slot++)
+        if (holds(arrangement, slot))
+            v[slot] = times(v[slot], factor_of(line, place_at(arrangement, slot), args));
+}
 
 LINE_KERNEL void axis_lines(CERIA_BUFFER(line_tables), CERIA_BUFFER(extras), CERIA_BUFFER(factors),
                             CERIA_BUFFER(in), CERIA_BUFFER(out), axis_args args) {
@@ -25,13 +31,12 @@ LINE_KERNEL void axis_lines(CERIA_BUFFER(line_tables), CERIA_BUFFER(extras), CER
         transform_forward(v, cells, tables);
     if (NEEDS_MIRRORS)
         fetch_mirrors(v, mirrors, cells);
-    if (HAS_FACTORS) {
-        UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
-            if (holds(SPECTRUM, slot))
-                v[slot] = times(v[slot], factor_of(line, place_at(SPECTRUM, slot), &args));
-    }
+    if (HAS_FACTORS)
+        apply_factors(v, SPECTRUM, line, &args);
     if (IS_INVERSE || HAS_FACTORS)
         transform_inverse(v, cells, tables);
+    if (TWIDDLED)
+        apply_factors(v, LAST, line, &args);
 
     if (is_live) {
         UNROLLED (int slot = 0; slot < slots_of(LAST); slot++)

@@ -93,7 +93,7 @@ INLINE real2 load_point(axis_line line, int j, const axis_args *args) {
 
 /* The factors of real segments are mirrored as their spectra are, which keeps the two apart. */
 INLINE real2 factor_of(axis_line line, uint k, const axis_args *args) {
-    if (KIND == FILTER)
+    if (KIND != SEGMENTS)
         return complex_at(line.factors, k * args->factor_stride);
     const real2 factor = complex_at(line.factors, min(k, args->points - k));
     return (real2)(factor.x, k == 0 || 2 * k == args->points ? 0
