@@ -20,6 +20,9 @@ static const row_loops *loops(void) {
 #define AT(name) (name + (z * height + y) * name##_pitch + x)
 #define INDEX ((z * height + y) * width + x)
 
+/* Member i of a device's woven section, or past its end the first again. */
+#define WOVEN(i) (i * ceria_apart < (uint)(x_end - x) ? i * ceria_apart : 0)
+
 #define FLAGS (CERIA_COMMUTES | CERIA_READY_MADE_)
 #define WORDS(element, ...) (GRAIN(ROW_BYTES / sizeof(element)), IN(element, a, OWN_ELEMENT), __VA_ARGS__)
 
@@ -68,8 +71,17 @@ static const row_loops *loops(void) {
                      return loops()->name##_##suffix(AT(a), x_end - x););
 #define EXTREME_INDEX(name, NAME, suffix, element)                                                           \
     CERIA_REDUCTION_(, ceria_##name##_index_##suffix, NAME, ceria_found_##suffix, name##_index_##suffix,     \
-                     FLAGS, 1, 0, WORDS(element, USES(found_##suffix), USES(name##_of_##suffix)),            \
-                     TEXT(return (ceria_found_##suffix){*AT(a), INDEX};),                                    \
+                     FLAGS, 1, 1, WORDS(element, USES(found_##suffix), USES(name##_of_##suffix)),            \
+                     TEXT(element all[CERIA_LEAST_SECTION], best = *AT(a);                                   \
+                          uint place = 0;                                                                    \
+                          for (uint i = 1; i < CERIA_LEAST_SECTION; i++)                                     \
+                              all[i] = AT(a)[WOVEN(i)];                                                      \
+                          for (uint i = 1; i < CERIA_LEAST_SECTION; i++) {                                   \
+                              const bool wins = name##_wins_##suffix(all[i], best);                          \
+                              best = wins ? all[i] : best;                                                   \
+                              place = wins ? i : place;                                                      \
+                          }                                                                                  \
+                          return (ceria_found_##suffix){best, INDEX + place * ceria_apart};),                \
                      x += loops()->name##_index_##suffix(AT(a), x_end - x);                                  \
                      return (ceria_found_##suffix){*AT(a), INDEX};);
 #define EXTREMES(suffix, SUFFIX, element, total)                                                             \
@@ -91,7 +103,7 @@ CERIA_HELPERS(pooling,
                                of_a * a.variance + of_b * b.variance + of_a * of_b * apart * apart};
     });
 
-/* Pooling divides, so a device takes sections too: the woven ones of reduce_source.cl. */
+/* Pooling divides, so a device takes sections too. */
 #define MOMENTS(suffix, SUFFIX, element, total)                                                              \
     CERIA_REDUCTION_(, ceria_moments_##suffix, "MOMENTS_" #SUFFIX, ceria_moments, pooled,                    \
                      FLAGS | CERIA_ZERO_IF_EMPTY_, 1, 1,                                                     \
@@ -100,7 +112,7 @@ CERIA_HELPERS(pooling,
                           const double first = *AT(a), each = 1 / (double)count;                             \
                           double sum = 0, square = 0;                                                        \
                           for (uint i = 1; i < CERIA_LEAST_SECTION; i++) {                                   \
-                              const double distance = AT(a)[i < count ? i * ceria_apart : 0] - first;        \
+                              const double distance = AT(a)[WOVEN(i)] - first;                               \
                               sum += distance;                                                               \
                               square += distance * distance;                                                 \
                           }                                                                                  \

@@ -29,7 +29,8 @@ static ceria_status run_steps(const ceria_call *call, ceria_status status, const
 }
 
 static void shape_launch(ceria_reshape_fault fault, const rearrangement *all, ceria_launch_shape *shape) {
-    enum { GROUP_MULTIPLE = 256, MOST_ITEMS = 1 << 22 };
+    /* Enough to fill a GPU. Each item first spells out the options, so more would only repeat that. */
+    enum { GROUP_MULTIPLE = 256, MOST_ITEMS = 1 << 18 };
     const size_t count = fault ? 0 : all->result.count;
     *shape = (ceria_launch_shape){
         .global = {count < MOST_ITEMS ? (count / GROUP_MULTIPLE + 1) * GROUP_MULTIPLE : MOST_ITEMS, 1, 1},

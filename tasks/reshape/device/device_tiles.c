@@ -7,7 +7,7 @@
 enum {
     WIDEST_WORD = 16,
     MAX_GROUP = 256,
-    MAX_SLOTS = 16,        /* words that a work-item holds, each with its addresses in registers */
+    MAX_SLOTS = 12,        /* words that a work-item holds, each with its addresses in registers */
     TILE_BYTES = 16 << 10, /* so that several groups share a compute unit */
     GROUPS_PER_UNIT = 6,
     TILES_IN_GROUP = 64,
