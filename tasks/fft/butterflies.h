@@ -48,7 +48,15 @@ INLINE real *memory_point(memory_points memory, size_t j) {
 }
 
 /* Where a butterfly's points come from, and what multiplies them on the way in. */
-typedef enum weighting { IN_REGISTERS, IN_MEMORY, UNWEIGHTED, BY_TWIDDLES, BY_GAINS, BY_FACTORS } weighting;
+typedef enum weighting {
+    IN_REGISTERS,
+    IN_MEMORY,
+    UNWEIGHTED,
+    BY_TWIDDLES,
+    BY_SCALED_TWIDDLES,
+    BY_GAINS,
+    BY_FACTORS
+} weighting;
 
 typedef struct inputs {
     const point *x;
@@ -58,6 +66,7 @@ typedef struct inputs {
     const reals *gains;   /* these two also swap real and imaginary parts */
     const point *factors;
     memory_points memory;
+    real scale; /* of the first point, where the twiddles scale the others */
 } inputs;
 
 /* Bins go to slots or, times `scale`, to memory. With `squares`, a slot gets only a squared magnitude. */
@@ -81,7 +90,9 @@ INLINE point input(inputs in, size_t j) {
     if (in.weights == BY_FACTORS)
         return swapped(product(x, in.factors[j]));
     const point loaded = {in_register(x.re), in_register(x.im)};
-    return in.weights == BY_TWIDDLES && j ? product(loaded, spread(in.twiddles + 2 * j - 2)) : loaded;
+    if (j == 0 || in.weights == UNWEIGHTED)
+        return in.weights == BY_SCALED_TWIDDLES ? scaled(loaded, in.scale) : loaded;
+    return product(loaded, spread(in.twiddles + 2 * j - 2));
 }
 
 /* Every butterfly starts with these. */

@@ -8,7 +8,7 @@
 
 enum {
     BLOCK_BYTES = 16 << 10,
-    WIDEST_LANES = 16,
+
     STAGE_COST = 15,  /* what a stage adds when its points are not all in the first-level cache */
     NARROW_COST = 60, /* of an innermost stage that is pruned, whatever its radix */
     EDGE_GAIN = 70,   /* from a radix that the caller wants at one end */
@@ -131,6 +131,13 @@ static void put_innermost(factoring *factors, size_t radix) {
     factors->radices[0] = (uint8_t)radix;
 }
 
+static candidate with_innermost(size_t length, size_t radix) {
+    factoring factors = cheapest_radices(length / radix, FFT_MAX_RADIX);
+    const double cost = (factors.cost + cheapest_radices(radix, FFT_MAX_RADIX).cost) * (double)length;
+    put_innermost(&factors, radix);
+    return (candidate){FFT_DIRECT, length, factors, cost, false};
+}
+
 static void consider_narrow(candidate *best, size_t length, size_t band) {
     for (size_t i = 0; i < FIXED_COUNT; i++) {
         const size_t radix = fixed[i].radix;
@@ -174,11 +181,14 @@ static void consider_edges(candidate *best, fft_needs needs) {
 void ceria__fft_design(fft_plan *plan, fft_needs needs) {
     const size_t length = needs.length, lanes = needs.lanes, real_bytes = needs.real_bytes;
     candidate best = {.cost = INFINITY};
-    consider(&best, FFT_DIRECT, length, FFT_MAX_RADIX);
+    if (needs.innermost)
+        best = with_innermost(length, needs.innermost);
+    else
+        consider(&best, FFT_DIRECT, length, FFT_MAX_RADIX);
     if (needs.band)
         consider_narrow(&best, length, needs.band);
     if ((needs.first_radices || needs.last_radices) && isfinite(best.cost) &&
-        !(best.factors.count == 1 && needs.last_radices >> length % 32 & 1))
+        !(best.factors.count == 1 && (needs.first_radices | needs.last_radices) >> length % 32 & 1))
         consider_edges(&best, needs);
     if (isinf(cheapest_radices(length, 13).cost)) {
         if (is_prime(length))

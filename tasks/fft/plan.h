@@ -27,6 +27,7 @@ enum {
     FFT_BINS_AT_ONCE = 4, /* which sums this many pairs of bins together */
     FFT_MIN_NARROW_RADIX = 4,
     FFT_MAX_STAGES = 24,
+    WIDEST_LANES = 16,
     FFT_MAX_LENGTH = 1 << 24
 };
 
@@ -74,6 +75,8 @@ typedef struct fft_needs {
 
     /* Bit r is set if the caller gains from the first or the last stage having radix r. */
     uint32_t first_radices, last_radices;
+    size_t
+        innermost; /* unless 0, the radix that the last stage must have; the length has only small factors */
 } fft_needs;
 
 /* Chooses the method and the radices. Makes no tables. */

@@ -12,7 +12,8 @@ void ceria__put_value(complex_table table, size_t index, double complex value) {
 }
 
 /* Products in double are good enough for floats, and far quicker than sines. */
-void ceria__put_roots(complex_table table, size_t index, size_t stride, root_series roots) {
+void ceria__put_scaled_roots(complex_table table, size_t index, size_t stride, root_series roots,
+                             double scale) {
     enum { PRODUCTS_IN_A_ROW = 256 };
     const bool multiplies = table.real_bytes == sizeof(float);
     const double complex step = multiplies ? root_of_unity(roots.step, roots.n) : 0;
@@ -20,6 +21,6 @@ void ceria__put_roots(complex_table table, size_t index, size_t stride, root_ser
     for (size_t i = 0; i < roots.count; i++) {
         root = multiplies && i % PRODUCTS_IN_A_ROW ? root * step
                                                    : root_of_unity(roots.first + i * roots.step, roots.n);
-        ceria__put_value(table, index + i * stride, root);
+        ceria__put_value(table, index + i * stride, scale * root);
     }
 }

@@ -19,6 +19,11 @@ typedef struct root_series {
 } root_series;
 
 /* Stores the series from `index` on, each `stride` values after the last. */
-void ceria__put_roots(complex_table table, size_t index, size_t stride, root_series roots);
+void ceria__put_scaled_roots(complex_table table, size_t index, size_t stride, root_series roots,
+                             double scale);
+
+static inline void ceria__put_roots(complex_table table, size_t index, size_t stride, root_series roots) {
+    ceria__put_scaled_roots(table, index, stride, roots, 1);
+}
 
 #endif

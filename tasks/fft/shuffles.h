@@ -88,16 +88,18 @@ INLINE void exchange_sections(reals rows[LANES], size_t apart) {
     }
 }
 
-/* Does all of a transposition that moving halves does not. */
-INLINE void transpose_in_registers(reals rows[LANES]) {
-    UNROLL for (size_t first = 0; first < LANES; first += SECTION) {
+/* A transposition needs only this many rows in registers at once, since moving halves does the rest. */
+enum { BAND = MOVES_HALVES ? SECTION : LANES };
+
+INLINE void transpose_band(reals rows[BAND]) {
 #if REAL_BYTES == 4
+    UNROLL for (size_t first = 0; first < BAND; first += SECTION) {
         zip(&rows[first], &rows[first + 2]);
         zip(&rows[first + 1], &rows[first + 3]);
+    }
 #endif
-        UNROLL for (size_t i = 0; i < SECTION; i += 2) {
-            zip(&rows[first + i], &rows[first + i + 1]);
-        }
+    UNROLL for (size_t i = 0; i < BAND; i += 2) {
+        zip(&rows[i], &rows[i + 1]);
     }
     if (VECTOR_BYTES == 64) {
         exchange_sections(rows, SECTION);
@@ -105,21 +107,57 @@ INLINE void transpose_in_registers(reals rows[LANES]) {
     }
 }
 
+/* These two move BAND vectors, whose lane i is BAND adjacent values, `at` reals after place i. */
+INLINE void load_band(const void *const places[LANES], size_t at, reals rows[BAND]) {
+    UNROLL for (size_t i = 0; i < BAND; i++) {
+        rows[i] = load_vector((const real *)places[i] + at, (const real *)places[(i + SECTION) % LANES] + at);
+    }
+    transpose_band(rows);
+}
+
+INLINE void store_band(reals rows[BAND], void *const places[LANES], size_t at) {
+    transpose_band(rows);
+    UNROLL for (size_t i = 0; i < BAND; i++) {
+        store_vector(rows[i], (real *)places[i] + at, (real *)places[(i + SECTION) % LANES] + at);
+    }
+}
+
 /* These two take each row's place. */
 INLINE void load_transposed(const void *const places[LANES], reals rows[LANES]) {
-    UNROLL for (size_t i = 0; i < LANES; i++) {
-        const size_t row = MOVES_HALVES ? i % SECTION : i, lane = i - row;
-        rows[i] = load_vector((const real *)places[row] + lane,
-                              (const real *)places[(row + SECTION) % LANES] + lane);
+    UNROLL for (size_t first = 0; first < LANES; first += BAND) {
+        load_band(places, first, rows + first);
     }
-    transpose_in_registers(rows);
 }
 
 INLINE void store_transposed(reals rows[LANES], void *const places[LANES]) {
-    transpose_in_registers(rows);
-    UNROLL for (size_t i = 0; i < LANES; i++) {
-        const size_t row = MOVES_HALVES ? i % SECTION : i, lane = i - row;
-        store_vector(rows[i], (real *)places[row] + lane, (real *)places[(row + SECTION) % LANES] + lane);
+    UNROLL for (size_t first = 0; first < LANES; first += BAND) {
+        store_band(rows + first, places, first);
+    }
+}
+
+/* Makes BAND points the lanes from `first` on of the LANES points at `places`. */
+INLINE void store_band_of_points(const point band[BAND], void *const places[LANES], size_t first) {
+    UNROLL for (size_t part = 0; part < 2; part++) {
+        reals rows[BAND];
+        UNROLL for (size_t i = 0; i < BAND; i++) {
+            rows[i] = part ? band[i].im : band[i].re;
+        }
+        store_band(rows, places, part * LANES + first);
+    }
+}
+
+/* Transposes LANES points. */
+INLINE void load_square(const point *square, point *to) {
+    UNROLL for (size_t part = 0; part < 2; part++) {
+        const void *places[LANES];
+        reals turned[LANES];
+        UNROLL for (size_t i = 0; i < LANES; i++) {
+            places[i] = (const reals *)&square[i] + part;
+        }
+        load_transposed(places, turned);
+        UNROLL for (size_t i = 0; i < LANES; i++) {
+            *(part ? &to[i].im : &to[i].re) = turned[i];
+        }
     }
 }
 
@@ -135,6 +173,51 @@ INLINE void store_complex(point value, real *values) {
     store_vector(SHUFFLE(value.re, value.im, WEAVE_LOW), values, values + LANES);
     store_vector(SHUFFLE(value.re, value.im, WEAVE_HIGH), rest, rest + LANES);
 }
+
+/* These four take each lane's value from `at` reals after its own start. */
+INLINE reals gather_reals(real *const start[LANES], size_t at) {
+#define VALUE_OF_LANE(i) start[i][at]
+    return (reals){EACH_LANE(VALUE_OF_LANE)};
+}
+
+INLINE void scatter_reals(reals values, real *const start[LANES], size_t at) {
+    UNROLL for (size_t i = 0; i < LANES; i++) {
+        start[i][at] = values[i];
+    }
+}
+
+#if REAL_BYTES == 4
+/* Both parts of a value move as one. */
+typedef double whole_value __attribute__((aligned(1), may_alias));
+typedef double whole_values __attribute__((vector_size(VECTOR_BYTES)));
+
+INLINE point gather_complex(real *const start[LANES], size_t at) {
+    whole_values low = {0}, high = {0};
+    UNROLL for (size_t i = 0; i < LANES / 2; i++) {
+        low[i] = *(const whole_value *)(start[WEAVE_LOW(2 * i)] + at);
+        high[i] = *(const whole_value *)(start[WEAVE_HIGH(2 * i)] + at);
+    }
+    return (point){SHUFFLE((reals)low, (reals)high, EVEN_LANES), SHUFFLE((reals)low, (reals)high, ODD_LANES)};
+}
+
+INLINE void scatter_complex(point value, real *const start[LANES], size_t at) {
+    const whole_values low = (whole_values)SHUFFLE(value.re, value.im, WEAVE_LOW),
+                       high = (whole_values)SHUFFLE(value.re, value.im, WEAVE_HIGH);
+    UNROLL for (size_t i = 0; i < LANES / 2; i++) {
+        *(whole_value *)(start[WEAVE_LOW(2 * i)] + at) = low[i];
+        *(whole_value *)(start[WEAVE_HIGH(2 * i)] + at) = high[i];
+    }
+}
+#else
+INLINE point gather_complex(real *const start[LANES], size_t at) {
+    return (point){gather_reals(start, at), gather_reals(start, at + 1)};
+}
+
+INLINE void scatter_complex(point value, real *const start[LANES], size_t at) {
+    scatter_reals(value.re, start, at);
+    scatter_reals(value.im, start, at + 1);
+}
+#endif
 
 /* These two have the last value in the first lane. */
 INLINE point load_complex_backwards(const real *values) {

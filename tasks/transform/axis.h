@@ -56,6 +56,12 @@ typedef struct axis_engine {
 
     /* Jobs may still be pending, so whatever they read lives in buffers or in their parameters. */
     void (*free)(void *plan);
+
+    /* Optional, for kinds without factors: does the pass on plain memory and returns when it has ended. That
+     * saves wrapping it, and lets a small pass stay on the caller's thread. `memory` has `run_bytes`, aligned
+     * to 64. */
+    size_t (*run_bytes)(const void *plan);
+    ceria_status (*run)(const void *plan, const void *in, void *out, void *memory, ceria_error *error);
 } axis_engine;
 
 extern const axis_engine ceria__axis_on_cpu, ceria__axis_on_device;

@@ -1,4 +1,5 @@
 /* The public transforms: a pass for each axis. */
+#include "cpu/slabs.h"
 #include "shapes.h"
 #include "sizes.h"
 
@@ -39,9 +40,13 @@ static bool fits_in_place(const side *in, const side *out) {
     return ceria__is_nested(&in->shape, &in->strides);
 }
 
+static size_t bytes_of(const pass_list *list, const side *data) {
+    return ceria__span_of(&data->shape, &data->strides) * data->width * real_bytes(list->precision);
+}
+
 static ceria_status measure_sides(pass_list *list, const side *in, const side *out, ceria_error *error) {
-    list->in_bytes = ceria__span_of(&in->shape, &in->strides) * in->width * real_bytes(list->precision);
-    list->out_bytes = ceria__span_of(&out->shape, &out->strides) * out->width * real_bytes(list->precision);
+    list->in_bytes = bytes_of(list, in);
+    list->out_bytes = bytes_of(list, out);
     if (!list->in_bytes || !list->out_bytes)
         return ceria_set_error(error, CERIA_INVALID, "the strides of the %s span more than 2^42 values",
                                list->in_bytes ? "output" : "input");
@@ -67,36 +72,119 @@ static double scale_of(const ceria_fft_options *options, size_t points) {
                                                                                         : 1;
 }
 
-/* The last axis goes first, but for a real inverse last; until then that needs room for a spectrum. */
-static ceria_status add_passes(pass_list *list, const ceria_fft_options *options, const array_shape *shape,
-                               const side *in, const side *out, ceria_error *error) {
+/* The transforms along the axes from `first` up to `end`. */
+typedef struct axis_run {
+    const ceria_fft_options *options;
+    array_shape shape;
+    side in, out;
+    size_t first, end;
+    double scale;
+} axis_run;
+
+static bool ends_real(const axis_run *run) {
+    return run->options->kind == CERIA_REAL_INVERSE && run->end == run->shape.rank;
+}
+
+/* Where the spectrum lies between passes. A real inverse has no room for it in its output. */
+static side side_between(pass_list *list, const axis_run *run) {
+    if (!ends_real(run))
+        return run->out;
+    side between = run->in;
+    if (!run->options->in_place && run->end - run->first > 1) {
+        between.strides = ceria__work_array(&between.shape);
+        list->work_array_bytes =
+            ceria__span_of(&between.shape, &between.strides) * 2 * real_bytes(list->precision);
+    }
+    return between;
+}
+
+/* The last axis goes first, but for a real inverse last. */
+static ceria_status add_each_axis(pass_list *list, const axis_run *run, ceria_error *error) {
     static const axis_kind kinds[][2] = {{AXIS_FORWARD, AXIS_FORWARD},
                                          {AXIS_INVERSE, AXIS_INVERSE},
                                          {AXIS_FORWARD, AXIS_REAL_FORWARD},
                                          {AXIS_INVERSE, AXIS_REAL_INVERSE}};
-    const size_t last = shape->rank - 1;
-    const bool ends_real = options->kind == CERIA_REAL_INVERSE;
-    const array_shape *const spectrum = ends_real ? &in->shape : &out->shape;
-    array from = in->strides, middle = ends_real ? in->strides : out->strides;
-    if (ends_real && !options->in_place && last > 0) {
-        middle = ceria__work_array(spectrum);
-        list->work_array_bytes = ceria__span_of(spectrum, &middle) * 2 * real_bytes(list->precision);
-    }
-    for (size_t turn = 0; turn <= last; turn++) {
-        const size_t axis = ends_real ? turn : last - turn;
-        const array to = turn == last ? out->strides : middle;
-        axis_pass pass = {.kind = kinds[options->kind][axis == last],
+    const side between = side_between(list, run);
+    const size_t last_turn = run->end - run->first - 1;
+    array from = run->in.strides;
+    for (size_t turn = 0; turn <= last_turn; turn++) {
+        const size_t axis = ends_real(run) ? run->first + turn : run->end - 1 - turn;
+        const array to = turn == last_turn ? run->out.strides : between.strides;
+        axis_pass pass = {.kind = kinds[run->options->kind][axis + 1 == run->shape.rank],
                           .precision = list->precision,
-                          .length = shape->extent[axis],
-                          .scale = turn == last ? scale_of(options, ceria__points_in(shape)) : 1,
-                          .in_count = in->shape.extent[axis],
-                          .out_count = out->shape.extent[axis]};
-        ceria__aim_pass(&pass, axis, spectrum->extent, &from, &to, NULL);
+                          .length = run->shape.extent[axis],
+                          .scale = turn == last_turn ? run->scale : 1,
+                          .in_count = run->in.shape.extent[axis],
+                          .out_count = run->out.shape.extent[axis]};
+        ceria__aim_pass(&pass, axis, between.shape.extent, &from, &to, NULL);
         if (ceria__add_pass(list, &pass, from.role, to.role, (ceria_view){0}, error) != CERIA_OK)
             return error->status;
         from = to;
     }
     return CERIA_OK;
+}
+
+/* How many indices of axis `cut` make a slab, or 0. The axis is the batch or, in a volume, the first. */
+static size_t slab_depth(const pass_list *list, const axis_run *run, size_t cut) {
+    const array_shape *const spectrum = ends_real(run) ? &run->in.shape : &run->out.shape;
+    const size_t bytes = ceria__points_in(spectrum) * 2 * real_bytes(list->precision),
+                 batch = spectrum->extent[BATCH_AXIS];
+    /* A slab that is cut across the finest axis would share its cache lines with others. */
+    const size_t last = run->shape.rank - 1;
+    if (!list->device.is_host || last < (cut == BATCH_AXIS ? 1 : 2) ||
+        run->in.strides.stride[cut] < run->in.strides.stride[last] ||
+        run->out.strides.stride[cut] < run->out.strides.stride[last])
+        return 0;
+    return cut == BATCH_AXIS ? ceria__items_in_slab(bytes, batch, 1)
+                             : ceria__items_in_slab(bytes / spectrum->extent[0], spectrum->extent[0], batch);
+}
+
+static axis_loop slab_loop(const pass_list *list, const axis_run *run, size_t axis, size_t depth) {
+    const size_t unit = depth * real_bytes(list->precision);
+    return (axis_loop){run->shape.extent[axis] / depth, run->in.strides.stride[axis] * run->in.width * unit,
+                       run->out.strides.stride[axis] * run->out.width * unit, 0};
+}
+
+static ceria_status add_slabs(pass_list *list, const axis_run *run, size_t cut, size_t depth,
+                              ceria_error *error) {
+    const axis_loop once = {.count = 1};
+    const axis_loop loops[AXIS_LOOPS] = {slab_loop(list, run, cut, depth),
+                                         cut == BATCH_AXIS ? once : slab_loop(list, run, BATCH_AXIS, 1),
+                                         once};
+    axis_run slab = *run;
+    slab.in.strides.role = ARRAY_IN;
+    slab.out.strides.role = ARRAY_OUT;
+    slab.in.shape.extent[BATCH_AXIS] = slab.out.shape.extent[BATCH_AXIS] = 1;
+    slab.in.shape.extent[cut] = slab.out.shape.extent[cut] = depth;
+    pass_list inner = {list->scheduler, list->device, list->engine, .precision = list->precision};
+    inner.device.compute_units = 1;
+    inner.in_bytes = bytes_of(list, &slab.in);
+    inner.out_bytes = bytes_of(list, &slab.out);
+    if (add_each_axis(&inner, &slab, error) == CERIA_OK)
+        return ceria__add_slabs(list, &inner, loops, run->in.strides.role, run->out.strides.role, error);
+    ceria__free_passes(&inner);
+    return error->status;
+}
+
+/* The CPU takes whole items of a batch, or else a volume's planes, through all their axes at once. */
+static ceria_status add_passes(pass_list *list, const axis_run *whole, ceria_error *error) {
+    const size_t items = slab_depth(list, whole, BATCH_AXIS), depth = slab_depth(list, whole, 0);
+    if (items)
+        return add_slabs(list, whole, BATCH_AXIS, items, error);
+    if (!depth)
+        return add_each_axis(list, whole, error);
+    axis_run planes = *whole, columns = *whole;
+    planes.first = columns.end = 1;
+    if (ends_real(whole)) {
+        planes.in = columns.out = side_between(list, whole);
+        columns.scale = 1;
+        return add_each_axis(list, &columns, error) == CERIA_OK ? add_slabs(list, &planes, 0, depth, error)
+                                                                : error->status;
+    }
+    columns.in = whole->out;
+    planes.scale = 1;
+    return add_slabs(list, &planes, 0, depth, error) == CERIA_OK ? add_each_axis(list, &columns, error)
+                                                                 : error->status;
 }
 
 static ceria_status plan_passes(pass_list *list, ceria_scheduler *scheduler, const ceria_fft_options *options,
@@ -113,7 +201,10 @@ static ceria_status plan_passes(pass_list *list, ceria_scheduler *scheduler, con
     list->in_place = options->in_place;
     if (measure_sides(list, &in, &out, error) != CERIA_OK)
         return error->status;
-    return add_passes(list, options, &shape, &in, &out, error);
+    return add_passes(
+        list,
+        &(axis_run){options, shape, in, out, 0, shape.rank, scale_of(options, ceria__points_in(&shape))},
+        error);
 }
 
 ceria_fft *ceria_fft_plan(ceria_scheduler *scheduler, const ceria_fft_options *options, ceria_error *error) {

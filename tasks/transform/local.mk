@@ -6,6 +6,8 @@ libceria_tasks_la_SOURCES += \
 	tasks/transform/cpu/engine.c \
 	tasks/transform/cpu/engine.h \
 	tasks/transform/cpu/plan.h \
+	tasks/transform/cpu/slabs.c \
+	tasks/transform/cpu/slabs.h \
 	tasks/transform/cpu/tables.c \
 	tasks/transform/cyclic.c \
 	tasks/transform/cyclic.h \

@@ -1,14 +1,12 @@
 #include "passes.h"
 
-#include "cpu/engine.h"
 #include "refusal.h"
-#include "sizes.h"
 #include "wraps.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { ALIGNMENT = 64, HUGE_PAGE = 2 << 20, STACK_BYTES = 5 << 10 };
+enum { HUGE_PAGE = 2 << 20, STACK_BYTES = 5 << 10 };
 
 ceria_status ceria__start_passes(pass_list *list, ceria_scheduler *scheduler, const char *device,
                                  ceria_precision precision, ceria_error *error) {
@@ -61,10 +59,10 @@ ceria_status ceria__add_pass(pass_list *list, const axis_pass *pass, array_role 
     void *const plan = list->engine->plan(list->scheduler, pass, factors, &list->device, error);
     if (!plan)
         return error->status;
-    list->passes[list->count++] = (planned_pass){plan, from, to};
+    list->passes[list->count++] = (planned_pass){list->engine, plan, from, to};
     list->engine_bytes = greatest(list->engine_bytes, list->engine->work_bytes(plan));
-    if (list->device.is_host)
-        list->run_bytes = greatest(list->run_bytes, ceria__axis_run_bytes(plan));
+    if (list->engine->run_bytes)
+        list->run_bytes = greatest(list->run_bytes, list->engine->run_bytes(plan));
     return CERIA_OK;
 }
 
@@ -93,10 +91,6 @@ static ceria_status check_overlap(const pass_list *list, bool share_memory, uint
     return CERIA_OK;
 }
 
-static size_t after_work_array(const pass_list *list) {
-    return round_up(list->work_array_bytes, ALIGNMENT);
-}
-
 ceria_status ceria__spawn_passes(const pass_list *list, ceria_view in, ceria_view out, ceria_error *error) {
     if (ceria__as_array("input", list->in_bytes, list->precision, &in, error) != CERIA_OK ||
         ceria__as_array("output", list->out_bytes, list->precision, &out, error) != CERIA_OK ||
@@ -112,8 +106,8 @@ ceria_status ceria__spawn_passes(const pass_list *list, ceria_view in, ceria_vie
         for_engine = ceria_slice(work, after_work_array(list), list->engine_bytes);
     }
     for (size_t i = 0; i < list->count; i++) {
-        list->engine->spawn(list->passes[i].plan, arrays[list->passes[i].from], arrays[list->passes[i].to],
-                            for_engine);
+        list->passes[i].engine->spawn(list->passes[i].plan, arrays[list->passes[i].from],
+                                      arrays[list->passes[i].to], for_engine);
         if (i == 0 && list->between)
             list->between(list, arrays[ARRAY_WORK]);
     }
@@ -140,7 +134,8 @@ static ceria_status run_wrapped(const pass_list *list, const void *in, void *out
 }
 
 static void *make_block(size_t bytes) {
-    const size_t unit = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : ALIGNMENT, rounded = (bytes / unit + 1) * unit;
+    const size_t unit = bytes >= HUGE_PAGE / 2 ? HUGE_PAGE : WORK_ALIGNMENT,
+                 rounded = (bytes / unit + 1) * unit;
     void *const block = aligned_alloc(unit, rounded);
     if (block && unit == HUGE_PAGE)
         madvise(block, rounded, MADV_HUGEPAGE);
@@ -153,8 +148,8 @@ static ceria_status run_in_block(const pass_list *list, const void *in, void *ou
     ceria_status status = CERIA_OK;
     for (const planned_pass *pass = list->passes; pass < list->passes + list->count && status == CERIA_OK;
          pass++)
-        status = ceria__axis_run(pass->plan, arrays[pass->from], arrays[pass->to],
-                                 block + after_work_array(list), error);
+        status = pass->engine->run(pass->plan, arrays[pass->from], arrays[pass->to],
+                                   block + after_work_array(list), error);
     return status;
 }
 
@@ -170,7 +165,7 @@ ceria_status ceria__run_passes(const pass_list *list, const void *in, void *out,
 
     const size_t bytes = after_work_array(list) + list->run_bytes;
     if (bytes <= STACK_BYTES) {
-        _Alignas(ALIGNMENT) char local[STACK_BYTES];
+        _Alignas(WORK_ALIGNMENT) char local[STACK_BYTES];
         return run_in_block(list, in, out, local, error);
     }
     char *block = atomic_exchange(&list->spare->block, NULL);
@@ -183,7 +178,7 @@ ceria_status ceria__run_passes(const pass_list *list, const void *in, void *out,
 
 void ceria__free_passes(pass_list *list) {
     for (size_t i = 0; i < list->count; i++)
-        list->engine->free(list->passes[i].plan);
+        list->passes[i].engine->free(list->passes[i].plan);
     if (list->spare) {
         return_buffer(list->spare, list->scheduler, (ceria_view){0});
         free(atomic_load(&list->spare->block));

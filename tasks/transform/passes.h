@@ -3,6 +3,7 @@
 #define CERIA_TRANSFORM_PASSES_H
 
 #include "axis.h"
+#include "sizes.h"
 #include "spare.h"
 
 typedef enum array_role { ARRAY_IN, ARRAY_OUT, ARRAY_WORK } array_role;
@@ -15,14 +16,17 @@ typedef struct array {
 } array;
 
 typedef struct planned_pass {
+    const axis_engine *engine;
     void *plan;
     array_role from, to;
 } planned_pass;
 
+enum { WORK_ALIGNMENT = 64 };
+
 typedef struct pass_list {
     ceria_scheduler *scheduler;
     ceria_device_info device;
-    const axis_engine *engine;
+    const axis_engine *engine; /* the device's own */
     ceria_precision precision;
     size_t count;
     planned_pass passes[2 * CERIA_MAX_RANK - 1];
@@ -35,6 +39,10 @@ typedef struct pass_list {
     void (*between)(const struct pass_list *list, ceria_view work);
     spare_memory *spare;
 } pass_list;
+
+static inline size_t after_work_array(const pass_list *list) {
+    return round_up(list->work_array_bytes, WORK_ALIGNMENT);
+}
 
 /* All of these need an `error`. On failure the list must still be freed. */
 ceria_status ceria__start_passes(pass_list *list, ceria_scheduler *scheduler, const char *device,

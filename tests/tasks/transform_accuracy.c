@@ -60,6 +60,37 @@ START_TEST(awkward_planes_are_right_on_many_workers) {
     ceria_close(scheduler);
 }
 
+/* Sizes at which the planes of a volume, or the items of a batch, go through their axes a few at a time. */
+START_TEST(slabs_are_right) {
+    static const ceria_fft_options cases[] = {
+        {.shape = {16, 27, 76}},
+        {.shape = {18, 11, 10}, .batch = 32},
+        {.shape = {8, 48, 45}, .batch = 2, .in_place = true},
+        {.shape = {9, 14}, .batch = 272, .in_place = true},
+        {.shape = {45, 46}, .batch = 17, .in = {{100, 2}, 4600}, .out = {{50, 1}, 2400}}};
+    ceria_scheduler *const scheduler = open_with_isa(_i, 3);
+    for (size_t i = 0; i < 4 * sizeof cases / sizeof *cases; i++) {
+        ceria_fft_options options = cases[i / 4];
+        options.kind = (ceria_fft_kind)(i % 4);
+        options.precision = options.kind >= CERIA_REAL_FORWARD ? CERIA_DOUBLE : CERIA_FLOAT;
+        if ((i + i / 4 + (size_t)_i) % 2 || options.kind == CERIA_REAL_INVERSE)
+            check_transform(scheduler, &options, i / 2 + (size_t)_i);
+    }
+    ceria_close(scheduler);
+}
+
+/* The last group of lanes repeats columns that the group before it overwrites. */
+START_TEST(columns_that_overlap_are_right_in_place) {
+    ceria_scheduler *const scheduler = open_with_isa(_i, 2);
+    for (size_t columns = 5; columns < 40; columns++)
+        check_transform(scheduler,
+                        &(ceria_fft_options){{columns % 2 ? 12 : 130, columns},
+                                             .kind = (ceria_fft_kind)(columns / 2 % 2),
+                                             .in_place = true},
+                        columns / 4);
+    ceria_close(scheduler);
+}
+
 START_TEST(random_convolutions_are_right) {
     ceria_scheduler *const scheduler = open_with_isa(_i, 3);
     for (uint64_t seed = 100 * (uint64_t)_i, left = 90; left > 0; left--) {
@@ -115,6 +146,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, long_lines_are_right_alone_and_in_batches, 0, ISA_COUNT);
     tcase_add_loop_test(tests, random_shapes_and_layouts_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, awkward_planes_are_right_on_many_workers, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, slabs_are_right, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, columns_that_overlap_are_right_in_place, 0, ISA_COUNT);
     tcase_add_loop_test(tests, random_convolutions_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, tiles_join_without_seams, 0, ISA_COUNT);
     tcase_add_loop_test(tests, random_masks_are_right, 0, ISA_COUNT);

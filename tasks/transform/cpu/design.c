@@ -14,9 +14,13 @@ enum {
     GROUP_COST = 600,     /* and of starting a group of lines */
     CACHED_BYTES = 384 << 10,
     MAX_LINE_BYTES = 8 << 20, /* in lanes, unless the pass has no other route */
-    COLUMN_RUN_BYTES = 256,   /* what is best taken from a row at each visit */
+    LEAST_RUN_BYTES = 256,    /* taken from a row at each visit */
+    BEST_RUN_BYTES = 1024,
+    ENOUGH_UNITS = 16,
     FINE_TWIDDLE_BYTES = 128 << 10,
-    POINTS_IN_INDEX = 512
+    UNIT_BYTES = 16 << 10, /* of short lines, which share the cost of starting */
+    POINTS_IN_INDEX = 512,
+    SHORT_LENGTH = 8192
 };
 
 static size_t point_bytes(const cpu_axis *plan) {
@@ -30,17 +34,18 @@ static const uint32_t EDGE_BITS = 0 EDGE_RADICES(EDGE_BIT);
  * 0. When all of a butterfly's rows come from far into one cache set, there must be no more of them than it
  * has ways. */
 static uint32_t edge_radices(const cpu_axis *plan, size_t length, size_t stride) {
-    enum { CACHE_WAY_BYTES = 4096, CACHE_WAYS = 8, FAR_BYTES = 1 << 20 };
+    enum { CACHE_WAY_BYTES = 4096, CACHE_WAYS = 8 };
     const uint32_t all = stride ? EDGE_BITS : 0;
     const size_t bytes = length * stride * 2 * real_bytes(plan->pass.precision);
-    return bytes < FAR_BYTES || bytes % (16 * (size_t)CACHE_WAY_BYTES) ? all : all & ((2U << CACHE_WAYS) - 1);
+    return bytes < CACHED_BYTES || bytes % (16 * (size_t)CACHE_WAY_BYTES) ? all
+                                                                          : all & ((2U << CACHE_WAYS) - 1);
 }
 
 static void design_fft(const cpu_axis *plan, fft_plan *fft, size_t length, size_t in_stride,
                        size_t out_stride) {
-    ceria__fft_design(fft, (fft_needs){length, plan->isa.lanes, real_bytes(plan->pass.precision), 0,
-                                       edge_radices(plan, length, in_stride),
-                                       edge_radices(plan, length, out_stride)});
+    ceria__fft_design(fft, (fft_needs){length, plan->isa.lanes, real_bytes(plan->pass.precision),
+                                       .first_radices = edge_radices(plan, length, in_stride),
+                                       .last_radices = edge_radices(plan, length, out_stride)});
 }
 
 static bool has_edge(const fft_plan *fft, size_t level) {
@@ -49,7 +54,7 @@ static bool has_edge(const fft_plan *fft, size_t level) {
 }
 
 static bool can_fuse_first(const fft_plan *fft) {
-    return fft->stages.count > 1 && has_edge(fft, 0);
+    return has_edge(fft, 0);
 }
 
 static bool can_fuse_last(const fft_plan *fft) {
@@ -77,19 +82,30 @@ static void divide_sweep(const cpu_axis *plan, line_sweep *lines) {
                             lines->fft.length * bytes / lanes >
                         CACHED_BYTES;
     const bool is_across_rows = lines->in.stride > lines->in.width || lines->out.stride > lines->out.width;
-    const size_t wide =
-        smaller(COLUMN_RUN_BYTES / bytes, 4 * (size_t)CACHED_BYTES / (lines->group_points * bytes));
-    lines->groups = greatest(is_across_rows && lines->prefetches ? wide : 1, divide_up(64, lines->fft.slots));
+    /* Longer runs of a row come faster from memory, but leave fewer units to share. */
+    const size_t line_bytes = lines->group_points * bytes;
+    const size_t wide = greatest(smaller(LEAST_RUN_BYTES / bytes, 4 * (size_t)CACHED_BYTES / line_bytes),
+                                 smaller(smaller(BEST_RUN_BYTES / bytes, CACHED_BYTES / 2 / line_bytes),
+                                         lines_of(lines->loops) / lanes / ENOUGH_UNITS));
+    lines->groups = greatest(is_across_rows && lines->prefetches ? wide : 1,
+                             divide_up(UNIT_BYTES / bytes, lines->fft.slots));
     lines->whole_groups = lines->loops[0].count / lanes;
     lines->groups = greatest(smaller(lines->groups, lines->whole_groups), 1);
     lines->units_in_run = divide_up(lines->whole_groups, lines->groups);
-    /* A filter's groups each have their factors, so what is left of one run does not join that of the next.
-     */
-    const size_t left = lines->loops[0].count % lanes, joined = plan->pass.kind == AXIS_FILTER ? 1 : lanes;
+    /* Joined columns move value by value. A filter's groups each have their factors, so they do not join. */
+    const size_t joined = plan->pass.kind == AXIS_FILTER ? 1 : lanes, rest = lines->loops[0].count % lanes;
+    const bool has_columns = lines->loops[0].in == 2 || lines->loops[0].out == 2;
+    lines->overlaps =
+        rest && lines->whole_groups && (runs == 1 || joined == 1 || (has_columns && 2 * rest > lanes));
+    const size_t left = lines->overlaps ? 0 : rest;
     lines->joined_runs = joined;
     lines->units_in_join = joined * lines->units_in_run + divide_up(joined * left, lanes);
     lines->units = runs / joined * lines->units_in_join + runs % joined * lines->units_in_run +
                    divide_up(runs % joined * left, lanes);
+}
+
+static size_t unit_bytes(const cpu_axis *plan, const line_sweep *lines) {
+    return (lines->groups + lines->overlaps) * lines->group_points * point_bytes(plan);
 }
 
 static void add_step(cpu_axis *plan, step_kind kind, area from, area to, size_t units,
@@ -125,9 +141,10 @@ static void design_lanes(cpu_axis *plan) {
         factor_runs *= i > 0 && loop.factors ? loop.count : 1;
     }
     divide_sweep(plan, lines);
-    plan->scratch_bytes = lines->groups * lines->group_points * point_bytes(plan);
-    lines->in.is_fused = takes_columns && can_fuse_first(&lines->fft);
+    plan->scratch_bytes = unit_bytes(plan, lines);
     lines->out.is_fused = gives_columns && can_fuse_last(&lines->fft);
+    lines->in.is_fused =
+        takes_columns && can_fuse_first(&lines->fft) && lines->fft.stages.count > lines->out.is_fused;
     plan->cost = cost_of_lines(plan, &lines->fft, lines_of(pass->loops),
                                move_cost(lines->in.is_fused) + move_cost(lines->out.is_fused) +
                                    (is_halved(pass) ? MOVE_COST : 0));
@@ -146,35 +163,42 @@ typedef struct matrix {
     double cost;
 } matrix;
 
-static bool is_flat(const cpu_axis *plan, size_t rows, size_t columns) {
-    const size_t lanes = plan->isa.lanes;
-    return (rows == 8 || rows == 16) && rows >= lanes && columns % lanes == 0 &&
-           rows * columns * point_bytes(plan) / lanes <= FINE_TWIDDLE_BYTES;
+/* STEP_COLUMNS stands for both general steps. */
+static step_kind step_for_matrix(const cpu_axis *plan, size_t rows, const fft_plan *across) {
+    const size_t lanes = plan->isa.lanes, columns = across->length;
+    if (columns == lanes && lanes >= 4 && rows <= 16 && (rows == lanes || rows == 2 * lanes))
+        return STEP_SQUARE;
+    const bool has_runs_of_slots = columns % lanes == 0 || across->method == FFT_DIRECT;
+    return (rows == 8 || rows == 16) && has_runs_of_slots &&
+                   divide_up(columns, lanes) * rows * point_bytes(plan) <= FINE_TWIDDLE_BYTES
+               ? STEP_FLAT
+               : STEP_COLUMNS;
 }
 
 static bool has_flat_matrix(const cpu_axis *plan) {
-    return is_flat(plan, plan->first.fft.length, plan->second.fft.length);
+    return step_for_matrix(plan, plan->first.fft.length, &plan->second.fft) != STEP_COLUMNS;
 }
 
 static void design_matrix(const cpu_axis *plan, size_t rows, size_t columns, fft_plan *down,
                           fft_plan *across) {
-    design_fft(plan, down, rows, is_flat(plan, rows, columns) ? 0 : columns, 0);
     design_fft(plan, across, columns, 0, rows);
+    design_fft(plan, down, rows, step_for_matrix(plan, rows, across) == STEP_COLUMNS ? columns : 0, 0);
 }
 
 static void consider_matrix(const cpu_axis *plan, size_t rows, size_t columns, matrix *best) {
-    if (greatest(rows, columns) > FFT_MAX_LENGTH)
+    if (greatest(rows, columns) > FFT_MAX_LENGTH || smaller(rows, columns) < plan->isa.lanes)
         return;
     fft_plan down, across;
     design_matrix(plan, rows, columns, &down, &across);
+    const step_kind kind = step_for_matrix(plan, rows, &across);
     double cost = cost_of_lines(plan, &across, rows, move_cost(can_fuse_last(&across)));
-    if (is_flat(plan, rows, columns))
-        cost += (double)columns / (double)plan->isa.lanes *
-                    (down.cost + (EDGE_COST + TWIDDLE_COST) * (double)rows) -
-                STEP_COST - GROUP_COST;
-    else
+    if (kind == STEP_COLUMNS)
         cost +=
             cost_of_lines(plan, &down, columns, move_cost(can_fuse_first(&down)) + MOVE_COST + TWIDDLE_COST);
+    else
+        cost += (double)divide_up(columns, plan->isa.lanes) *
+                    (down.cost + (EDGE_COST + TWIDDLE_COST) * (double)rows) -
+                STEP_COST - GROUP_COST * (kind == STEP_SQUARE ? 1 + (double)rows / (double)columns : 1);
     if (cost < best->cost)
         *best = (matrix){rows, columns, cost};
 }
@@ -183,7 +207,7 @@ static void consider_matrix(const cpu_axis *plan, size_t rows, size_t columns, m
 static matrix cheapest_matrix(const cpu_axis *plan, size_t length) {
     matrix best = {.cost = INFINITY};
     for (size_t rows = 8; rows <= 16; rows *= 2)
-        if (length % rows == 0 && is_flat(plan, rows, length / rows))
+        if (length % rows == 0 && length * point_bytes(plan) <= FINE_TWIDDLE_BYTES * plan->isa.lanes)
             consider_matrix(plan, rows, length / rows, &best);
     size_t tries = 8;
     for (size_t side = (size_t)sqrt((double)length); side > 1 && tries > 0; side--) {
@@ -210,7 +234,7 @@ static void lay_out_matrix(cpu_axis *plan, matrix shape) {
     rows->out.is_fused = can_fuse_last(&rows->fft);
     divide_sweep(plan, columns);
     divide_sweep(plan, rows);
-    plan->scratch_bytes = columns->groups * columns->group_points * point_bytes(plan);
+    plan->scratch_bytes = unit_bytes(plan, columns);
     if (has_flat_matrix(plan)) {
         plan->scratch_bytes = rows->whole_groups * rows->group_points * point_bytes(plan);
         rows->prefetches = false; /* its step fetches whole lines */
@@ -222,7 +246,8 @@ static void lay_out_matrix(cpu_axis *plan, matrix shape) {
 
 static void add_matrix(cpu_axis *plan, area from, area to) {
     if (has_flat_matrix(plan)) {
-        add_step(plan, STEP_FLAT, from, to, 1, plan->first.fft.length * plan->first.whole_groups);
+        add_step(plan, step_for_matrix(plan, plan->first.fft.length, &plan->second.fft), from, to, 1,
+                 plan->first.fft.length * plan->first.whole_groups);
         return;
     }
     add_sweep(plan, STEP_COLUMNS, from, AREA_BLOCKS, &plan->first);
@@ -307,11 +332,15 @@ static ceria_status start_design(cpu_axis *plan, const axis_pass *pass, size_t l
     return status;
 }
 
-/* A short line is best as a flat matrix, which needs its side to be a multiple of the lanes. */
-static size_t lines_for_long(size_t length) {
-    return length < 256 || (length <= 8192 && length % 64 == 0 && length % 256)
-               ? smaller(8, (size_t)sqrt((double)length))
-               : 16;
+/* Adds what the long route costs besides its complex transforms. Strided lines are copied one by one, which
+ * takes a cache line for each value. */
+static double whole_cost_of_long(const cpu_axis *plan) {
+    const axis_pass *const pass = &plan->pass;
+    const double length = (double)plan->complex_length,
+                 copies = (pass->in_stride > 1) + (pass->out_stride > 1);
+    const double untangling =
+        is_halved(pass) ? 2 * STEP_COST + UNTANGLE_COST * length / (double)plan->isa.lanes : 0;
+    return plan->cost + (double)lines_of(pass->loops) * (untangling + copies * POINTWISE_COST * length);
 }
 
 ceria_status ceria__axis_design(cpu_axis *plan, const axis_pass *pass, ceria_error *error) {
@@ -325,16 +354,20 @@ ceria_status ceria__axis_design(cpu_axis *plan, const axis_pass *pass, ceria_err
     if (has_factors || length < 16 || (plan->first.in.is_fused && lines_of(pass->loops) >= plan->isa.lanes))
         return CERIA_OK;
 
-    cpu_axis other;
-    start_design(&other, pass, lines_for_long(length), error);
-    design_long(&other);
-    /* Strided lines are copied one by one on the long route, which takes a cache line for each value. */
-    const double copies = (pass->in_stride > 1) + (pass->out_stride > 1);
-    const double lines = (double)lines_of(pass->loops);
-    if (is_halved(pass))
-        other.cost += lines * (2 * STEP_COST + UNTANGLE_COST * (double)length / (double)other.isa.lanes);
-    other.cost += copies * POINTWISE_COST * (double)(length * lines_of(pass->loops));
-    if (other.cost < plan->cost)
-        *plan = other;
+    /* Both sides of a matrix must fill the lanes, so a short line may do better on narrower vectors. Those
+     * also take less time each, since most processors have more units for them. */
+    double least = plan->cost, weight = 1;
+    for (size_t lanes = WIDEST_LANES, index = 1; index > 0; weight *= 0.65) {
+        cpu_axis other;
+        start_design(&other, pass, lanes, error);
+        design_long(&other);
+        other.cost = whole_cost_of_long(&other);
+        if (other.cost * weight < least) {
+            least = other.cost * weight;
+            *plan = other;
+        }
+        index = length > SHORT_LENGTH ? 0 : other.isa.index;
+        lanes = other.isa.lanes / 2;
+    }
     return CERIA_OK;
 }

@@ -2,7 +2,6 @@
 #include "engine.h"
 
 #include "arguments.h"
-#include "plan.h"
 
 #include <stdlib.h>
 
@@ -10,14 +9,6 @@ enum {
     SHARED_COST = 200000,         /* from which a step is worth sharing among workers */
     PRIVATE_WORK_BYTES = 4 << 20, /* up to which each worker may have a long line's working memory */
 };
-
-typedef struct cpu_pass {
-    ceria_scheduler *scheduler;
-    const cpu_axis *plan; /* at the start of the tables */
-    ceria_view tables, factors;
-    bool is_shared;     /* among workers at all */
-    bool shares_a_line; /* a long line's steps are jobs; otherwise one index is a whole line */
-} cpu_pass;
 
 #define STEPS_ENTRY(isa, lanes) {ceria__run_step_##isa##_4, ceria__run_step_##isa##_8},
 
@@ -30,6 +21,7 @@ typedef struct pass_memory {
     const char *in;
     char *out, *work;
     const void *factors, *next;
+    struct prefetcher *ahead;
 } pass_memory;
 
 static pass_memory memory_of_line(const cpu_axis *plan, pass_memory memory, size_t line) {
@@ -47,8 +39,12 @@ static char *start_of(const cpu_axis *plan, const pass_memory *memory, area part
 
 static void run_units(const cpu_axis *plan, const step *what, const pass_memory *memory, void *scratch,
                       size_t begin, size_t end) {
-    const step_memory places = {start_of(plan, memory, what->from), start_of(plan, memory, what->to), scratch,
-                                memory->factors, memory->next};
+    const step_memory places = {start_of(plan, memory, what->from),
+                                start_of(plan, memory, what->to),
+                                scratch,
+                                memory->factors,
+                                memory->next,
+                                memory->ahead};
     steps_for(plan)(plan, what->kind, &places, begin, end);
 }
 
@@ -98,13 +94,11 @@ static ceria_status run_on_memory(const ceria_call *call) {
 }
 
 static ceria_status run_on_views(const ceria_call *call) {
-    return run_indices(call,
-                       (pass_memory){call->in[1].data, call->out[0].data, NULL, call->in[2].data, NULL});
+    return run_indices(call, (pass_memory){call->in[1].data, call->out[0].data, .factors = call->in[2].data});
 }
 
 static ceria_status run_with_work(const ceria_call *call) {
-    return run_indices(call,
-                       (pass_memory){call->in[1].data, call->out[0].data, call->out[1].data, NULL, NULL});
+    return run_indices(call, (pass_memory){call->in[1].data, call->out[0].data, .work = call->out[1].data});
 }
 
 #define PASS_TASK(NAME, ARGS, RUN)                                                                           \
@@ -164,7 +158,7 @@ static size_t work_bytes(const void *opaque) {
     return pass->shares_a_line ? pass->plan->work_bytes : 0;
 }
 
-size_t ceria__axis_run_bytes(const void *plan) {
+static size_t run_bytes(const void *plan) {
     const cpu_pass *const pass = plan;
     return pass->is_shared ? work_bytes(pass) : pass->plan->scratch_bytes + pass->plan->work_bytes;
 }
@@ -180,16 +174,22 @@ static ceria_status run_as_jobs(const cpu_pass *pass, pass_memory memory, ceria_
     return status;
 }
 
-ceria_status ceria__axis_run(const void *plan, const void *in, void *out, void *memory, ceria_error *error) {
+void ceria__axis_run_alone(const cpu_axis *plan, const void *in, void *out, void *memory,
+                           struct prefetcher *ahead) {
+    if (plan->steps_take_one_line)
+        run_whole_lines(plan, (pass_memory){.in = in, .out = out, .ahead = ahead}, memory, 0,
+                        lines_of(plan->pass.loops));
+    else
+        steps_for(plan)(plan, plan->steps[0].kind,
+                        &(step_memory){.from = in, .to = out, .scratch = memory, .ahead = ahead}, 0,
+                        plan->steps[0].units);
+}
+
+static ceria_status run_pass(const void *plan, const void *in, void *out, void *memory, ceria_error *error) {
     const cpu_pass *const pass = plan;
     if (pass->is_shared)
         return run_as_jobs(pass, (pass_memory){.in = in, .out = out, .work = memory}, error);
-    const cpu_axis *const axis = pass->plan;
-    if (axis->steps_take_one_line)
-        run_whole_lines(axis, (pass_memory){.in = in, .out = out}, memory, 0, lines_of(axis->pass.loops));
-    else
-        steps_for(axis)(axis, axis->steps[0].kind, &(step_memory){.from = in, .to = out, .scratch = memory},
-                        0, axis->steps[0].units);
+    ceria__axis_run_alone(pass->plan, in, out, memory, NULL);
     return CERIA_OK;
 }
 
@@ -203,7 +203,7 @@ static bool transform_response(const cpu_axis *plan) {
     for (const step *what = plan->steps; what->kind != STEP_RESPONSE; what++) {
         const step moved = {what->kind, what->from == AREA_PADDED ? AREA_OUT : what->from,
                             what->to == AREA_PADDED ? AREA_OUT : what->to, what->units, 1};
-        if (what->kind == STEP_COLUMNS || what->kind == STEP_ROWS || what->kind == STEP_FLAT)
+        if (what->kind != STEP_PACK && what->kind != STEP_UNTANGLE && what->kind != STEP_CHIRP)
             run_units(plan, &moved, &memory, own, 0, what->units);
     }
     free(own);
@@ -268,4 +268,4 @@ static void *plan_pass(ceria_scheduler *scheduler, const axis_pass *axis, ceria_
     return pass;
 }
 
-const axis_engine ceria__axis_on_cpu = {plan_pass, work_bytes, spawn_pass, free_pass};
+const axis_engine ceria__axis_on_cpu = {plan_pass, work_bytes, spawn_pass, free_pass, run_bytes, run_pass};

@@ -1,14 +1,19 @@
-/* The CPU's passes on plain memory, which saves wrapping it and lets a small pass run on the caller's thread.
- */
+/* What a plan of ceria__axis_on_cpu is. */
 #ifndef CERIA_TRANSFORM_CPU_ENGINE_H
 #define CERIA_TRANSFORM_CPU_ENGINE_H
 
-#include "transform/axis.h"
+#include "plan.h"
 
-/* Both take a plan of ceria__axis_on_cpu for a kind without factors. */
-size_t ceria__axis_run_bytes(const void *plan);
+typedef struct cpu_pass {
+    ceria_scheduler *scheduler;
+    const cpu_axis *plan; /* at the start of the tables */
+    ceria_view tables, factors;
+    bool is_shared;     /* among workers at all */
+    bool shares_a_line; /* a long line's steps are jobs; otherwise one index is a whole line */
+} cpu_pass;
 
-/* Returns when the pass has ended. `memory` has ceria__axis_run_bytes, aligned to 64. */
-ceria_status ceria__axis_run(const void *plan, const void *in, void *out, void *memory, ceria_error *error);
+/* Runs a pass without factors on the calling thread. `memory` has room for its scratch and working memory. */
+void ceria__axis_run_alone(const cpu_axis *plan, const void *in, void *out, void *memory,
+                           struct prefetcher *ahead);
 
 #endif

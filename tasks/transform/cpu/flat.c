@@ -3,70 +3,100 @@
 #include "edges.h"
 #include "steps.h"
 
-/* Meanwhile fetches the line at `next`, if that is not NULL. */
-INLINE void transform_columns(const cpu_axis *plan, const real *from, const real *next, point *blocks,
-                              size_t outer, size_t inner) {
+INLINE void transform_columns(const cpu_axis *plan, const real *from, point *blocks, size_t outer,
+                              size_t inner, prefetcher *ahead) {
     const size_t rows = outer * inner, pitch = plan->second.group_points;
     const port side = plan->first.in;
     const uint32_t *const slot = plan->second.fft.sample_slot;
     const point *const twiddles = plan->fine_twiddles;
     real *const values = (real *)from;
-    for (size_t group = 0, groups = plan->first.whole_groups; group < groups; group++) {
-        for (size_t at = 0; next && at < rows * sizeof(point); at += CACHE_LINE)
-            __builtin_prefetch((const char *)next + group * rows * sizeof(point) + at, 0, 2);
+    for (size_t group = 0, columns = plan->second.fft.length; group * LANES < columns; group++) {
+        const size_t column = start_of_group(group, LANES, columns);
+        prefetch_some(ahead, rows);
         point bins[MAX_FIXED_RADIX];
-        butterfly((inputs){.weights = IN_MEMORY, .memory = rows_of(side, values + 2 * group * LANES, 0, 1)},
-                  outer, inner, bins, 1);
-        UNROLL for (size_t first = 0; first < rows; first += LANES) {
-            reals re[LANES], im[LANES];
-            void *re_places[LANES], *im_places[LANES];
-            point *const tile = blocks + first / LANES * pitch + slot[group * LANES];
+        butterfly((inputs){.weights = IN_MEMORY, .memory = rows_of(side, values + 2 * column, 0, 1)}, outer,
+                  inner, bins, 1);
+        UNROLL for (size_t first = 0; first < rows; first += BAND) {
+            point *const tile = blocks + first / LANES * pitch + slot[column], band[BAND];
+            void *places[LANES];
             UNROLL for (size_t i = 0; i < LANES; i++) {
-                const point value =
-                    first + i ? product(bins[first + i], twiddles[group * rows + first + i]) : bins[0];
-                re[i] = value.re;
-                im[i] = value.im;
-                re_places[i] = &tile[i].re;
-                im_places[i] = &tile[i].im;
+                places[i] = tile + i;
             }
-            store_transposed(re, re_places);
-            store_transposed(im, im_places);
+            UNROLL for (size_t i = 0; i < BAND; i++) {
+                band[i] = first + i ? product(bins[first + i], twiddles[group * rows + first + i]) : bins[0];
+            }
+            store_band_of_points(band, places, first % LANES);
         }
     }
 }
 
-static void transform_line(const cpu_axis *plan, const real *from, real *to, const real *next,
-                           point *blocks) {
+static void transform_line(const cpu_axis *plan, const real *from, real *to, point *blocks,
+                           prefetcher *ahead) {
     if (LANES <= 8 && plan->first.fft.length == 8)
-        transform_columns(plan, from, next, blocks, 4, LANES <= 8 ? 2 : 4);
+        transform_columns(plan, from, blocks, 4, LANES <= 8 ? 2 : 4, ahead);
     else
-        transform_columns(plan, from, next, blocks, 4, 4);
+        transform_columns(plan, from, blocks, 4, 4, ahead);
 
     const line_sweep *const rows = &plan->second;
     line_set bins;
     bins.start[0] = to;
     bins.distance = 2;
     bins.groups = rows->whole_groups;
-    const region needed = {(const char *)to, plan->complex_length * 2 * sizeof(real), 0, 1};
-    prefetcher ahead;
-    ahead.now.runs = 0;
-    if (next && rows->fft.stages.count > 1)
-        ahead = prefetch_over(bins.groups * fft_points_visited(&rows->fft) / 2, &needed, 1);
-    finish_lines(rows, false, blocks, bins.groups, &bins, &ahead);
+    bins.last = SIZE_MAX;
+    finish_lines(rows, false, blocks, bins.groups, &bins, ahead);
+}
+
+/* A matrix of `squares` squares, one above the other, never leaves the registers, as far as they reach. */
+INLINE void transform_squares(const cpu_axis *plan, const real *from, real *to, size_t squares) {
+    const point *const twiddles = plan->fine_twiddles;
+    point bins[MAX_FIXED_RADIX];
+    butterfly((inputs){.weights = IN_MEMORY, .memory = rows_of(plan->first.in, (real *)from, 0, 1)}, 4,
+              squares * LANES / 4, bins, 1);
+    UNROLL for (size_t k = 1; k < squares * LANES; k++) {
+        bins[k] = product(bins[k], twiddles[k]);
+    }
+    UNROLL for (size_t first = 0; first < squares * LANES; first += LANES) {
+        point columns[LANES];
+        load_square(bins + first, columns);
+        butterfly_to((inputs){columns, 1, .weights = IN_REGISTERS}, 4, LANES / 4,
+                     (outputs){.to_memory = true,
+                               .memory = rows_of(plan->second.out, to + 2 * first, 0, 1),
+                               .scale = (real)plan->second.out.scale});
+    }
+}
+
+static void transform_small_line(const cpu_axis *plan, const real *from, real *to) {
+    if (LANES >= 4 && plan->first.fft.length == LANES)
+        transform_squares(plan, from, to, 1);
+    else if (LANES == 4 || LANES == 8)
+        transform_squares(plan, from, to, 2);
 }
 
 void run_flat_step(const cpu_axis *plan, step_kind kind, const step_memory *memory, size_t begin,
                    size_t end) {
-    (void)kind;
     const axis_loop *const loops = plan->pass.loops;
-    if (plan->steps_take_one_line) {
-        transform_line(plan, memory->from, memory->to, memory->next, memory->scratch);
-        return;
-    }
+    const size_t values = plan->first.fft.length * plan->second.fft.length, bytes = values * 2 * sizeof(real),
+                 points = values / LANES * (1 + plan->second.fft.stages.count);
+    region needed[2];
+    prefetcher own;
+    own.now.runs = 0;
     for (size_t line = begin; line < end; line++) {
         const axis_loop place = place_of_line(loops, 0, line);
         const real *const from = (const real *)memory->from + 2 * place.in;
-        transform_line(plan, from, (real *)memory->to + 2 * place.out,
-                       plan->first.prefetches ? from + 2 * loops[0].in : NULL, memory->scratch);
+        real *const to = (real *)memory->to + 2 * place.out;
+        if (plan->first.prefetches && kind == STEP_FLAT) {
+            const real *const next = plan->steps_take_one_line ? memory->next : from + 2 * loops[0].in;
+            needed[0] = (region){(const char *)next, bytes, 0, next != NULL};
+            needed[1] = (region){(const char *)(to + 2 * loops[0].out), bytes, 0,
+                                 !plan->steps_take_one_line && from != to};
+            own = prefetch_over(points, needed, 2);
+        }
+        prefetcher *const ahead = own_or_given(&own, memory);
+        if (kind == STEP_FLAT) {
+            transform_line(plan, from, to, memory->scratch, ahead);
+        } else {
+            prefetch_some(ahead, 3 * points / 2);
+            transform_small_line(plan, from, to);
+        }
     }
 }

@@ -20,18 +20,17 @@ void find_lines(const line_sweep *lines, const step_memory *memory, size_t unit,
             found->in.start[lane] = in + run.in + (found->group * LANES + lane) * along->in;
             found->out.start[lane] = out + run.out + (found->group * LANES + lane) * along->out;
         }
-        found->in.groups = found->out.groups = smaller(lines->groups, lines->whole_groups - found->group);
-        found->in.lines = found->out.lines = LANES;
+        const size_t rest = lines->whole_groups - found->group;
+        found->in.groups = found->out.groups = rest > lines->groups ? lines->groups : rest + lines->overlaps;
+        found->in.last = found->out.last = along->count - (found->group + 1) * LANES;
+
         found->in.distance = along->in;
         found->out.distance = along->out;
         return;
     }
     const size_t left = along->count % LANES, first = (unit - runs * lines->units_in_run) * LANES;
     const size_t count = smaller(LANES, left * runs - first);
-    *found = (unit_lines){{.lines = count, .groups = 1},
-                          {.lines = count, .groups = 1},
-                          first_run + first / left,
-                          lines->whole_groups};
+    *found = (unit_lines){{.groups = 1}, {.groups = 1}, first_run + first / left, lines->whole_groups};
     for (size_t lane = 0, run = found->run, index = first % left; lane < LANES; lane++) {
         const axis_loop place = place_of_line(lines->loops, 1, run);
         found->in.start[lane] = in + place.in + (lines->whole_groups * LANES + index) * along->in;
@@ -120,26 +119,27 @@ void run_line_step(const cpu_axis *plan, step_kind kind, const step_memory *memo
         const point *const factors =
             filters ? (const point *)memory->factors + first_factor(lines, &unit) : NULL;
         region needed[3];
-        prefetcher ahead = {0};
+        prefetcher own = {0};
         if (lines->prefetches) {
             const size_t groups = unit.in.groups;
             needed[0] =
                 (region){(const char *)factors, groups * lines->group_points * sizeof(point), 0, filters};
             needed[1] = memory->from == memory->to ? (region){0} : region_of(&lines->out, &unit.out, 0);
             needed[2] = index + 1 < lines->units ? region_of(&lines->in, &unit.in, 1) : (region){0};
-            ahead = prefetch_over((1 + filters) * groups * fft_points_visited(&lines->fft), needed, 3);
+            own = prefetch_over((1 + filters) * groups * fft_points_visited(&lines->fft), needed, 3);
         }
-        const bool has_entered = enter_lines(lines, &unit.in, memory->scratch, &ahead);
+        prefetcher *const ahead = own_or_given(&own, memory);
+        const bool has_entered = enter_lines(lines, &unit.in, memory->scratch, ahead);
         if (!filters && !is_real_kind(plan->pass.kind)) {
-            finish_lines(lines, has_entered, memory->scratch, unit.in.groups, &unit.out, &ahead);
+            finish_lines(lines, has_entered, memory->scratch, unit.in.groups, &unit.out, ahead);
             continue;
         }
         for (size_t at = 0; at < unit.in.groups * lines->group_points; at += lines->group_points) {
             point *const line = (point *)memory->scratch + at;
             if (filters)
-                transform_with_factors(&lines->fft, line, factors + at, &ahead);
+                transform_with_factors(&lines->fft, line, factors + at, ahead);
             else
-                transform_real_group(plan, line, &ahead);
+                transform_real_group(plan, line, ahead);
         }
         store_lines(&lines->out, memory->scratch, lines->group_points, &unit.out);
     }

@@ -26,17 +26,20 @@ typedef struct port {
     X(4, 4, 1) X(5, 5, 1) X(6, 2, 3) X(7, 7, 1) X(8, 4, 2) X(9, 3, 3) X(10, 2, 5) X(12, 4, 3) X(16, 4, 4)
 
 /* Lines are numbered along `loops`, whose distances are in reals here. A unit is up to `groups` groups of
- * one line a lane. Lines that are left over from a run along loops[0] join those of the next runs. Their
- * units follow those runs' own, so that they go to the same worker, and find their neighbours in its cache.
- */
+ * one line a lane. Lines that are left over from a run along loops[0] go one of two ways:
+ * - If the sweep overlaps, the run's last unit has one more group, which repeats some lines of the one
+ * before. A unit reads all its lines before it writes any, so this works in place too.
+ * - Otherwise they join those of the next runs. Their units follow those runs' own, so that they go to the
+ * same worker, and find their neighbours in its cache. */
 typedef struct line_sweep {
     fft_plan fft;
     port in, out;
-    const void *last_twiddles; /* for a fused last stage: its sets in the order of their bins */
+    const void
+        *last_twiddles; /* for a fused last stage: its sets times the scale, in the order of their bins */
     axis_loop loops[AXIS_LOOPS];
     size_t groups, group_points;
     size_t whole_groups, units_in_run, joined_runs, units_in_join, units;
-    bool prefetches;
+    bool overlaps, prefetches;
 } line_sweep;
 
 typedef enum step_kind {
@@ -45,6 +48,7 @@ typedef enum step_kind {
     STEP_COLUMNS, /* of the matrix, with the twiddles, into blocks in the working memory */
     STEP_ROWS,    /* from there */
     STEP_FLAT,    /* both, for a short line */
+    STEP_SQUARE,  /* both in registers, for one whose rows are one vector */
     STEP_PACK,    /* into adjacent complex values, with padding */
     STEP_UNPACK,
     STEP_UNTANGLE, /* between the bins of a real line and those of its pairs taken as complex values */
@@ -100,6 +104,8 @@ typedef struct step_memory {
     void *to, *scratch;
     const void *factors;
     const void *next; /* optional: the input of the long line that comes next */
+    struct prefetcher
+        *ahead; /* optional: what the caller needs next, for a sweep that fetches nothing itself */
 } step_memory;
 
 typedef void step_function(const cpu_axis *plan, step_kind kind, const step_memory *memory, size_t begin,
@@ -138,6 +144,11 @@ static inline size_t out_width(const axis_pass *pass) {
 
 static inline size_t lines_of(const axis_loop *loops) {
     return loops[0].count * loops[1].count * loops[2].count;
+}
+
+/* The first line of a group of a matrix's `count` rows or columns, which fill the lanes at least once. */
+static inline size_t start_of_group(size_t group, size_t lanes, size_t count) {
+    return smaller(group * lanes, count - lanes);
 }
 
 /* The distances of line `number` from line 0. Divides only as far as it must. */

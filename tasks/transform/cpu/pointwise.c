@@ -31,13 +31,38 @@ static void clear_values(real *to, size_t width, size_t begin, size_t end) {
         memset(to + begin * width, 0, (end - begin) * width * sizeof *to);
 }
 
+static void widen_reals(const real *from, size_t stride, real *to, size_t count) {
+    size_t i = 0;
+    for (; stride == 1 && i + LANES <= count; i += LANES)
+        store_complex((point){.re = *(const unaligned_reals *)(from + i)}, to + 2 * i);
+    for (; i < count; i++) {
+        to[2 * i] = from[i * stride];
+        to[2 * i + 1] = 0;
+    }
+}
+
+static void take_real_parts(const real *from, real *to, size_t stride, size_t count) {
+    size_t i = 0;
+    for (; stride == 1 && i + LANES <= count; i += LANES)
+        *(unaligned_reals *)(to + i) = load_complex(from + 2 * i).re;
+    copy_values(from + 2 * i, 2, to + i * stride, stride, 1, count - i);
+}
+
 /* Makes the whole spectrum of a real line of odd length. */
 static void pack_mirrored(const axis_pass *pass, const real *from, real *to, size_t begin, size_t end) {
-    for (size_t k = begin; k < end; k++) {
-        const size_t source = smaller(k, pass->length - k), at = 2 * source * pass->in_stride;
-        const bool is_given = source < pass->in_count;
-        to[2 * k] = is_given ? from[at] : 0;
-        to[2 * k + 1] = !is_given || k == 0 ? 0 : source == k ? from[at + 1] : -from[at + 1];
+    const size_t length = pass->length, stride = 2 * pass->in_stride,
+                 given = smaller(pass->in_count, length / 2 + 1);
+    if (begin < given)
+        copy_values(from + begin * stride, stride, to + 2 * begin, 2, 2, smaller(end, given) - begin);
+    if (begin == 0)
+        to[1] = 0;
+    size_t k = greatest(begin, length + 1 - given);
+    clear_values(to, 2, greatest(begin, given), smaller(end, k));
+    for (; stride == 2 && k + LANES <= end; k += LANES)
+        store_complex(conjugate(load_complex_backwards(from + 2 * (length + 1 - k - LANES))), to + 2 * k);
+    for (; k < end; k++) {
+        to[2 * k] = from[(length - k) * stride];
+        to[2 * k + 1] = -from[(length - k) * stride + 1];
     }
 }
 
@@ -50,11 +75,15 @@ static void pack(const axis_pass *pass, const real *from, real *to, size_t begin
     }
     const size_t width = in_width(pass), room = is_halved(pass) ? width : 2, stride = pass->in_stride * width;
     const size_t given = smaller(end, pass->in_count);
-    clear_values(to, room, room == width ? greatest(begin, given) : begin, end);
-    if (begin < given && width == 2)
+    clear_values(to, room, greatest(begin, given), end);
+    if (begin >= given)
+        return;
+    if (width == 2)
         copy_values(from + begin * stride, stride, to + 2 * begin, 2, 2, given - begin);
-    else if (begin < given)
-        copy_values(from + begin * stride, stride, to + room * begin, room, 1, given - begin);
+    else if (room == 1)
+        copy_values(from + begin * stride, stride, to + begin, 1, 1, given - begin);
+    else
+        widen_reals(from + begin * stride, stride, to + 2 * begin, given - begin);
 }
 
 static void unpack(const axis_pass *pass, const real *from, real *to, size_t begin, size_t end) {
@@ -64,8 +93,10 @@ static void unpack(const axis_pass *pass, const real *from, real *to, size_t beg
     from += (pass->out_first + begin) * room;
     if (width == 2)
         copy_values(from, 2, to + begin * stride, stride, 2, count);
+    else if (room == 1)
+        copy_values(from, 1, to + begin * stride, stride, 1, count);
     else
-        copy_values(from, room, to + begin * stride, stride, 1, count);
+        take_real_parts(from, to + begin * stride, stride, count);
 }
 
 /* Takes LANES bins from `low` up, and as many that end at `high` down. */

@@ -1,4 +1,4 @@
-/* Lines that are rows are transposed, and adjacent columns only split into parts. The rest go real by real.
+/* Lines that are rows are transposed, and adjacent columns only split into parts. The rest go value by value.
  */
 #include "ports.h"
 
@@ -7,11 +7,7 @@
 typedef enum direction { LOAD, STORE } direction;
 
 /* The last tile of a row overlaps the one before. */
-INLINE void move_rows(direction way, port side, const line_set *set, size_t offset, reals *vectors) {
-    real *start[LANES];
-    UNROLL for (size_t lane = 0; lane < LANES; lane++) {
-        start[lane] = set->start[lane] + offset;
-    }
+INLINE void move_rows(direction way, port side, real *const start[LANES], reals *vectors) {
     const real scale = (real)side.scale;
     for (size_t next = 0; next < side.count; next += LANES) {
         const size_t at = smaller(next, side.count - LANES);
@@ -33,13 +29,13 @@ INLINE void move_rows(direction way, port side, const line_set *set, size_t offs
     }
 }
 
-INLINE void move_columns(direction way, port side, real *row, size_t groups, reals *vectors,
+INLINE void move_columns(direction way, port side, real *row, size_t groups, size_t last, reals *vectors,
                          size_t group_points) {
     const real scale = (real)side.scale;
     for (size_t at = 0; at < side.count; at += 2, row += side.stride) {
         reals *re = vectors + side.place[at], *im = vectors + side.place[at + 1];
         for (size_t group = 0; group < groups; group++, re += 2 * group_points, im += 2 * group_points) {
-            real *const values = row + 2 * group * LANES;
+            real *const values = row + 2 * smaller(group * LANES, last);
             if (way == STORE) {
                 store_complex(scaled((point){*re, *im}, scale), values);
             } else {
@@ -51,18 +47,20 @@ INLINE void move_columns(direction way, port side, real *row, size_t groups, rea
     }
 }
 
-INLINE void move_singly(direction way, port side, const line_set *set, size_t offset, reals *vectors) {
+INLINE void move_singly(direction way, port side, real *const start[LANES], size_t width, reals *vectors) {
     const real scale = (real)side.scale;
-    for (size_t at = 0; at < side.count; at++) {
-        real *const lanes = (real *)&vectors[side.place[at]];
-        const size_t place = offset + (side.width == 2 ? at / 2 * side.stride + at % 2 : at * side.stride);
-        if (way == LOAD)
-            *(reals *)lanes = broadcast(set->start[LANES - 1][place]);
-        for (size_t lane = 0; lane < set->lines; lane++) {
-            if (way == LOAD)
-                lanes[lane] = set->start[lane][place];
-            else
-                set->start[lane][place] = lanes[lane] * scale;
+    for (size_t at = 0, place = 0; at < side.count; at += width, place += side.stride) {
+        reals *const re = vectors + side.place[at], *const im = vectors + side.place[at + width - 1];
+        if (way == STORE && width == 2) {
+            scatter_complex(scaled((point){*re, *im}, scale), start, place);
+        } else if (way == STORE) {
+            scatter_reals(*re * scale, start, place);
+        } else if (width == 2) {
+            const point value = gather_complex(start, place);
+            *re = value.re;
+            *im = value.im;
+        } else {
+            *re = gather_reals(start, place);
         }
     }
 }
@@ -71,16 +69,22 @@ INLINE void move_lines(direction way, const port *side, const line_set *set, rea
                        size_t group_points) {
     if (side->width == 2 && set->distance == 2) {
         if (set->groups == 1)
-            move_columns(way, *side, set->start[0], 1, vectors, 0);
+            move_columns(way, *side, set->start[0], 1, 0, vectors, 0);
         else
-            move_columns(way, *side, set->start[0], set->groups, vectors, group_points);
+            move_columns(way, *side, set->start[0], set->groups, set->last, vectors, group_points);
         return;
     }
     for (size_t group = 0; group < set->groups; group++, vectors += 2 * group_points) {
+        real *start[LANES];
+        UNROLL for (size_t lane = 0; lane < LANES; lane++) {
+            start[lane] = set->start[lane] + offset_of_group(set, group);
+        }
         if (side->stride == side->width && side->count >= LANES)
-            move_rows(way, *side, set, group * LANES * set->distance, vectors);
+            move_rows(way, *side, start, vectors);
+        else if (side->width == 2)
+            move_singly(way, *side, start, 2, vectors);
         else
-            move_singly(way, *side, set, group * LANES * set->distance, vectors);
+            move_singly(way, *side, start, 1, vectors);
     }
 }
 

@@ -5,13 +5,18 @@
 #include "fft/vector.h"
 #include "plan.h"
 
-/* Lines on one side of a unit. Several groups are always whole, and evenly spaced. */
+/* Lines on one side of a unit. Several groups are always whole, and their lines evenly spaced. */
 typedef struct line_set {
     real *start[LANES]; /* of the first group's lines; lanes without one repeat the last, values and all */
-    size_t lines;       /* in one group */
-    size_t distance;    /* in reals, if the lines are whole groups; otherwise 0 */
+
+    size_t distance; /* in reals, if the lines are whole groups; otherwise 0 */
     size_t groups;
+    size_t last; /* no group starts after this line: the last one may overlap the one before */
 } line_set;
+
+INLINE size_t offset_of_group(const line_set *set, size_t group) {
+    return smaller(group * LANES, set->last) * set->distance;
+}
 
 /* Group g is in `vectors` from point g * group_points on. */
 #define load_lines FOR_ISA(ceria__load_lines)

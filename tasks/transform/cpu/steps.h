@@ -33,6 +33,10 @@ static inline region region_of(const port *side, const line_set *set, size_t shi
     return (region){0};
 }
 
+INLINE prefetcher *own_or_given(prefetcher *own, const step_memory *memory) {
+    return own->now.runs || !memory->ahead ? own : memory->ahead;
+}
+
 typedef struct bin_pair {
     point low, high;
 } bin_pair;

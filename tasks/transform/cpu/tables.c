@@ -48,8 +48,8 @@ static void tabulate_last_twiddles(const cpu_axis *plan, line_sweep *lines, aren
     const fft_stage *const stage = &lines->fft.stages.stage[lines->fft.stages.count - 1];
     const complex_table table = take_table(plan, memory, (stage->radix - 1) * stage->groups, 1);
     for (size_t i = 1; table.values && i < stage->radix; i++)
-        ceria__put_roots(table, i - 1, stage->radix - 1,
-                         (root_series){lines->fft.length, 0, i, stage->groups});
+        ceria__put_scaled_roots(table, i - 1, stage->radix - 1,
+                                (root_series){lines->fft.length, 0, i, stage->groups}, lines->out.scale);
     lines->last_twiddles = table.values;
 }
 
@@ -94,11 +94,13 @@ static void tabulate_twiddles(cpu_axis *plan, arena *memory) {
     const complex_table coarse = take_table(plan, memory, coarse_groups * rows, 1);
     plan->fine_twiddles = fine.values;
     plan->coarse_twiddles = coarse.values;
-    for (size_t column = 0; fine.values && column < fine_columns; column++)
-        ceria__put_roots(fine, column / lanes * lanes * rows + column % lanes, lanes,
-                         twiddle_series(plan, column));
+    for (size_t group = 0; fine.values && group < plan->fine_groups; group++)
+        for (size_t lane = 0; lane < lanes; lane++)
+            ceria__put_roots(fine, group * lanes * rows + lane, lanes,
+                             twiddle_series(plan, start_of_group(group, lanes, columns) + lane));
     for (size_t group = 0; coarse.values && group < coarse_groups; group++)
-        ceria__put_roots(coarse, group * rows, 1, twiddle_series(plan, (group + 1) * fine_columns));
+        ceria__put_roots(coarse, group * rows, 1,
+                         twiddle_series(plan, start_of_group(group + 1, lanes, columns)));
 }
 
 /* As Bluestein's method in fft/tables.c. The square is kept modulo 2n, where it cannot overflow. */
@@ -127,11 +129,12 @@ static void tabulate_long(cpu_axis *plan, arena *memory) {
     const double scale = is_halved(pass) && pass->kind == AXIS_REAL_FORWARD ? pass->scale / 2 : pass->scale;
     const bool is_chirped = padded != plan->complex_length;
     plan->first.in.is_backwards = plan->second.out.is_backwards = is_inverse_kind(pass->kind) && !is_chirped;
-    tabulate_last_twiddles(plan, &plan->second, memory);
+
     if (is_chirped)
         tabulate_chirp(plan, padded, scale, memory);
     else
         plan->second.out.scale = scale;
+    tabulate_last_twiddles(plan, &plan->second, memory);
     if (is_halved(pass))
         tabulate_untanglers(plan, plan->isa.lanes, memory);
     tabulate_twiddles(plan, memory);

@@ -322,4 +322,4 @@ static void spawn_axis(const void *plan, ceria_view in, ceria_view out, ceria_vi
     spawn_pass(axis->second_step, between, out, work);
 }
 
-const axis_engine ceria__axis_on_device = {plan_axis, work_bytes, spawn_axis, free_axis};
+const axis_engine ceria__axis_on_device = {plan_axis, work_bytes, spawn_axis, .free = free_axis};

@@ -118,104 +118,120 @@ static void store_picture(const workspace *work, const patch *out) {
 
 /* ---- Across the lanes ---- */
 
-INLINE void load_square(const point *square, point *to) {
-    UNROLL for (size_t part = 0; part < 2; part++) {
-        const void *places[LANES];
-        reals turned[LANES];
-        UNROLL for (size_t i = 0; i < LANES; i++) {
-            places[i] = (const reals *)&square[i] + part;
-        }
-        load_transposed(places, turned);
-        UNROLL for (size_t i = 0; i < LANES; i++) {
-            *(part ? &to[i].im : &to[i].re) = turned[i];
-        }
-    }
-}
-
 static real scale_of(const tile_plan *plan) {
     return (real)(1 / ((double)plan->down.length * (double)plan->across.length));
 }
 
-INLINE void butterfly_of_lanes(point *points) {
-    butterfly((inputs){points, 1, .weights = IN_REGISTERS}, LANES < 4 ? LANES : 4, LANES < 4 ? 1 : LANES / 4,
-              points, 1);
+INLINE void butterfly_of_lanes(inputs in, point *bins) {
+    butterfly(in, LANES < 4 ? LANES : 4, LANES < 4 ? 1 : LANES / 4, bins, 1);
+}
+
+/* The twiddles of the last stage down the columns, for the square that starts at `row`. */
+static const real *last_twiddles(const tile_plan *plan, size_t row) {
+    const fft_stages *const stages = &plan->down.stages;
+    return (const real *)stages->stage[stages->count - 1].down_twiddles + 2 * (LANES - 1) * (row / LANES);
+}
+
+/* These two join that stage, or the first one back, with the transposition. */
+INLINE void turn_into_row(const point *square, const real *twiddles, point *run) {
+    point bins[LANES];
+    butterfly_of_lanes((inputs){square, 1, BY_TWIDDLES, .twiddles = twiddles}, bins);
+    void *places[LANES];
+    UNROLL for (size_t i = 0; i < LANES; i++) {
+        places[i] = run + i;
+    }
+    UNROLL for (size_t first = 0; first < LANES; first += BAND) {
+        store_band_of_points(bins + first, places, first);
+    }
+}
+
+INLINE void turn_into_columns(const point *run, point *square) {
+    point bins[LANES];
+    load_square(run, bins);
+    butterfly_of_lanes((inputs){bins, 1, .weights = IN_REGISTERS}, square);
 }
 
 /* For a signal, the transform across is one butterfly, so the block is finished while it is in the cache. */
 static void filter_block(const stage_walk *walk, size_t block) {
     const workspace *const work = walk->context;
     const size_t count = walk->plan->stages.block;
-    const point *twiddles = (const point *)work->plan->twiddles + block * count;
-    point *factors = work->factors + block * count, *square = block_at(walk, block);
-    for (const point *const end = square + count; square < end;
-         square += LANES, twiddles += LANES, factors += LANES) {
+    const point *const twiddles = (const point *)work->plan->twiddles + block * count;
+    point *const factors = work->factors + block * count, *const points = block_at(walk, block);
+    const real *const down = last_twiddles(work->plan, block * count);
+    for (size_t at = 0; at < count; at += LANES) {
+        prefetch_some(walk->ahead, LANES);
+        turn_into_row(points + at, down + 2 * (LANES - 1) * (at / LANES), points + at);
+    }
+    for (size_t at = 0; at < count; at += LANES) {
         prefetch_some(walk->ahead, 2 * (size_t)LANES);
         point row[LANES];
-        load_square(square, row);
-        UNROLL for (size_t i = 1; i < LANES; i++) {
-            row[i] = product(row[i], twiddles[i]);
+        UNROLL for (size_t i = 0; i < LANES; i++) {
+            const point value = {in_register(points[at + i].re), in_register(points[at + i].im)};
+            row[i] = i ? product(value, twiddles[at + i]) : value;
         }
-        butterfly_of_lanes(row);
+        butterfly_of_lanes((inputs){row, 1, .weights = IN_REGISTERS}, row);
         if (__builtin_expect(work->makes_factors, false)) {
             UNROLL for (size_t i = 0; i < LANES; i++) {
-                factors[i] = scaled(row[i], scale_of(work->plan));
+                factors[at + i] = scaled(row[i], scale_of(work->plan));
             }
             continue;
         }
+        butterfly_of_lanes((inputs){row, 1, BY_FACTORS, .factors = factors + at}, row);
         UNROLL for (size_t i = 0; i < LANES; i++) {
-            row[i] = swapped(product(row[i], factors[i]));
+            points[at + i] = i ? product(row[i], twiddles[at + i]) : row[i];
         }
-        butterfly_of_lanes(row);
-        point back[LANES];
-        back[0] = row[0];
-        UNROLL for (size_t i = 1; i < LANES; i++) {
-            back[i] = product(row[i], twiddles[i]);
-        }
-        load_square(back, square);
+    }
+    for (size_t at = 0; at < count; at += LANES) {
+        prefetch_some(walk->ahead, LANES);
+        turn_into_columns(points + at, points + at);
     }
 }
 
-/* Moves LANES rows, which start at `first`, to or from the line. */
-static void transpose_rows(const workspace *work, point *first, bool is_back) {
+static void walk_columns(const workspace *work, size_t first_group, size_t end, bool is_down) {
     const tile_plan *const plan = work->plan;
-    for (size_t group = 0; group < plan->groups; group++) {
-        point *const square = first + group * plan->group_points, *const run =
-                                                                      work->line +
-                                                                      plan->across.sample_slot[group * LANES];
-        load_square(is_back ? run : square, is_back ? square : run);
-    }
+    for (size_t group = first_group; group < end; group++)
+        walk_stages(&(stage_walk){&plan->down, work->groups + group * plan->group_points, is_down, !is_down,
+                                  work->ahead, .skips_innermost = true});
 }
 
-static void filter_picture(const workspace *work) {
+/* Only the groups of columns from `first_kept` up to `end_kept` come back. */
+static void filter_picture(const workspace *work, size_t first_kept, size_t end_kept) {
     const tile_plan *const plan = work->plan;
-    for (size_t group = 0; group < plan->groups; group++)
-        transform_samples(&plan->down, work->groups + group * plan->group_points, work->ahead);
-    point *factors = work->factors;
+    const size_t pitch = plan->group_points, groups = plan->groups;
+    const uint32_t *const slot = plan->across.sample_slot;
+    walk_columns(work, 0, groups, true);
+    point *factors = work->factors, *const line = work->line;
     for (size_t row = 0; row < plan->down.length; row += LANES, factors += plan->across.slots) {
         point *const first = work->groups + plan->down.sample_slot[row];
-        transpose_rows(work, first, false);
+        const real *const twiddles = last_twiddles(plan, row);
+        for (size_t group = 0; group < groups; group++) {
+            prefetch_some(work->ahead, LANES);
+            turn_into_row(first + group * pitch, twiddles, line + slot[group * LANES]);
+        }
         if (work->makes_factors) {
-            transform_samples(&plan->across, work->line, work->ahead);
+            transform_samples(&plan->across, line, work->ahead);
             for (size_t k = 0; k < plan->across.length; k++)
-                factors[plan->across.bin_slot[k]] =
-                    scaled(work->line[plan->across.bin_slot[k]], scale_of(plan));
+                factors[plan->across.bin_slot[k]] = scaled(line[plan->across.bin_slot[k]], scale_of(plan));
             continue;
         }
-        transform_with_factors(&plan->across, work->line, factors, work->ahead);
-        transpose_rows(work, first, true);
+        transform_with_factors(&plan->across, line, factors, work->ahead);
+        for (size_t group = first_kept; group < end_kept; group++) {
+            prefetch_some(work->ahead, LANES);
+            turn_into_columns(line + slot[group * LANES], first + group * pitch);
+        }
     }
-    for (size_t group = 0; group < plan->groups && !work->makes_factors; group++)
-        transform_bins(&plan->down, work->groups + group * plan->group_points, work->ahead);
+    walk_columns(work, first_kept, end_kept, false);
 }
 
-static void filter_window(const workspace *work, const patch *window) {
+static void filter_window(const workspace *work, const tile *where) {
     if (is_signal(&work->plan->problem)) {
-        load_signal(work, window);
+        load_signal(work, &where->in);
         walk_stages(&(stage_walk){&work->plan->down, work->groups, .down = true, .up = !work->makes_factors,
-                                  .ahead = work->ahead, .turn = filter_block, .context = work});
+                                  .ahead = work->ahead, .turn = filter_block, .context = work,
+                                  .skips_innermost = true});
     } else {
-        load_picture(work, window);
-        filter_picture(work);
+        load_picture(work, &where->in);
+        filter_picture(work, where->out.left / LANES, divide_up(where->out.left + where->out.columns, LANES));
     }
 }
 
@@ -226,8 +242,8 @@ void FOR_ISA(ceria__filter_tiles)(const tile_plan *plan, const tile_memory *memo
     const workspace work = {plan, groups, line, memory->factors, (real *)line, !memory->out, &ahead};
     if (work.makes_factors) {
         const size_t columns = plan->problem.axis[TILE_X].taps;
-        filter_window(&work,
-                      &(patch){(real *)memory->in, columns, 0, 0, plan->problem.axis[TILE_Y].taps, columns});
+        filter_window(&work, &(tile){.in = {(real *)memory->in, columns, 0, 0,
+                                            plan->problem.axis[TILE_Y].taps, columns}});
         return;
     }
     const size_t visits = 2 * (plan->groups * fft_points_visited(&plan->down) +
@@ -237,7 +253,7 @@ void FOR_ISA(ceria__filter_tiles)(const tile_plan *plan, const tile_memory *memo
         next = begin + 1 < tiles_of(plan) ? find_tile(plan, memory, begin + 1) : (tile){0};
         const region needed[] = {region_of_patch(&now.out), region_of_patch(&next.in)};
         ahead = prefetch_over(visits, needed, tiles_of(plan) > 1 ? 2 : 0);
-        filter_window(&work, &now.in);
+        filter_window(&work, &now);
         (is_signal(&plan->problem) ? store_signal : store_picture)(&work, &now.out);
     }
 }

@@ -51,11 +51,13 @@ static void design_sums(tile_plan *plan) {
                                                    down.window * plan->group_points * SUM_MOVE_COST);
 }
 
-static fft_plan design_fft(const tile_plan *plan, size_t length) {
+/* The last stage down a column is one square of lanes, so that it can be transposed on its way out. */
+static fft_plan design_fft(const tile_plan *plan, size_t length, bool is_down) {
     fft_plan fft;
     ceria__fft_design(&fft, (fft_needs){.length = length,
                                         .lanes = plan->isa.lanes,
-                                        .real_bytes = real_bytes(plan->problem.precision)});
+                                        .real_bytes = real_bytes(plan->problem.precision),
+                                        .innermost = is_down ? plan->isa.lanes : 0});
     return fft;
 }
 
@@ -79,7 +81,7 @@ static tile_cut cut_windows(tile_axis axis, size_t window, size_t step) {
 /* Lists the lengths whose windows, of `samples` for each point, are worth a look. */
 static size_t list_choices(const tile_plan *plan, tile_axis axis, size_t samples, size_t step,
                            choice *choices) {
-    static const uint8_t odd_parts[] = {1, 3, 5, 9, 15};
+    static const uint8_t odd_parts[] = {1, 3, 5, 7, 9, 15};
     const size_t lanes = plan->isa.lanes;
     size_t count = 0;
     for (size_t i = 0; i < sizeof odd_parts; i++) {
@@ -88,7 +90,7 @@ static size_t list_choices(const tile_plan *plan, tile_axis axis, size_t samples
             const tile_cut cut = cut_windows(axis, length * samples, step);
             if (!cut.tiles)
                 continue;
-            const fft_plan fft = design_fft(plan, length);
+            const fft_plan fft = design_fft(plan, length, samples > 1);
             /* Vectors are transposed in squares, which a gap between blocks must not break. */
             if (fft.stages.block % lanes == 0 && count < MAX_CHOICES)
                 choices[count++] = (choice){length, cut, 2 * (fft.cost + LINE_COST) / (double)length};
@@ -119,7 +121,7 @@ static void design_spectra(tile_plan *plan) {
     const size_t down_count =
         signal ? list_choices(plan, x, 2 * lanes, lanes, downs) : list_choices(plan, y, 2, 1, downs);
     acrosses[0] =
-        (choice){lanes, cut_by(y, 1, 0), design_fft(plan, lanes).cost / (double)lanes + TWIDDLE_COST};
+        (choice){lanes, cut_by(y, 1, 0), design_fft(plan, lanes, false).cost / (double)lanes + TWIDDLE_COST};
     const size_t across_count = signal ? 1 : list_choices(plan, x, 1, lanes, acrosses);
 
     const choice *down = NULL, *across = NULL;
@@ -138,8 +140,8 @@ static void design_spectra(tile_plan *plan) {
     plan->method = BY_SPECTRA;
     plan->cut[TILE_Y] = signal ? across->cut : down->cut;
     plan->cut[TILE_X] = signal ? down->cut : across->cut;
-    plan->down = design_fft(plan, down->length);
-    plan->across = design_fft(plan, across->length);
+    plan->down = design_fft(plan, down->length, true);
+    plan->across = design_fft(plan, across->length, false);
     plan->groups = across->length / lanes;
     plan->group_points = plan->down.slots | 1;
     const size_t line = signal ? plan->down.stages.block : plan->across.slots;

@@ -85,8 +85,7 @@ ceria_status ceria__try_tiles(pass_list *list, const tile_problem *problem, size
     tile_pass *const pass = calloc(1, sizeof *pass);
     if (!pass)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a plan");
-    list->engine = &tile_engine;
-    list->passes[list->count++] = (planned_pass){pass, ARRAY_IN, ARRAY_OUT};
+    list->passes[list->count++] = (planned_pass){&tile_engine, pass, ARRAY_IN, ARRAY_OUT};
     *pass = (tile_pass){list->scheduler, .factors = ceria_alloc(list->scheduler, plan.factor_bytes),
                         .indices = divide_up(tiles_of(&plan), tiles_in_index(&plan))};
     if (!ceria__keep_plan(list->scheduler, &plan, sizeof plan, ceria__tile_tabulate, &pass->tables, error))
