@@ -24,6 +24,14 @@ typedef struct ceria__level {
     size_t scratch_bytes;
 } ceria__level;
 
+/* The last loop that a seat shared, from which it guesses how to run the next. */
+typedef struct ceria__last_loop {
+    void (*body)(size_t, size_t, void *);
+    size_t count;
+    uint64_t nanoseconds;
+    unsigned calls_to_trial;
+} ceria__last_loop;
+
 typedef struct ceria__seat {
     /* For the holder alone. */
     _Alignas(CERIA__LINE) size_t unsettled; /* ended jobs that the root still counts as in flight */
@@ -31,7 +39,7 @@ typedef struct ceria__seat {
     uint64_t seen_spawns;                   /* of the scope whose solo job it took */
     struct ceria__log *log;                 /* NULL unless the scheduler is observed */
     unsigned until_sample, brief_votes, typical_time;
-    void (*short_loop)(size_t, size_t, void *); /* the body of its last loop that was not worth sharing */
+    ceria__last_loop last_loop;
     ceria__job_cache cache;
 
     /* Constant. */

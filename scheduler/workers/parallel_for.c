@@ -4,16 +4,20 @@
 enum {
     FEWEST_PARTS = 32,
     MOST_PARTS = 1024,
-    PART_INDICES = 2048,      /* so that a plain vector loop dwarfs the call */
-    SHORT_NANOSECONDS = 2000, /* a loop that takes less would lose by being shared */
+    PART_INDICES = 2048,          /* so that a plain vector loop dwarfs the call */
+    SHORT_NANOSECONDS = 3200,     /* a loop that takes less would lose by being shared */
+    BRIEF_NANOSECONDS = 50000,    /* below this, balancing costs more in cache misses than it saves */
+    HEAD_START_NANOSECONDS = 400, /* of the caller, until another seat has the job in its cache */
     TRIAL_SHARE = 8,
+    CALLS_BETWEEN_TRIALS = 32,
 };
 
 typedef struct loop {
     void (*body)(size_t begin, size_t end, void *data);
     void *data;
     size_t count, step, part_count;
-    size_t first_part; /* of the job */
+    size_t first_part, chunks; /* of the job */
+    size_t lead;               /* parts that its first chunk has more than the others */
 } loop;
 
 static void run_parts(const loop *all, size_t first, size_t end) {
@@ -23,9 +27,14 @@ static void run_parts(const loop *all, size_t first, size_t end) {
     }
 }
 
+static size_t first_part_of(const loop *all, size_t chunk) {
+    const size_t even = all->first_part + all->lead;
+    return chunk ? even + (all->part_count - even) * chunk / all->chunks : all->first_part;
+}
+
 static ceria_status run_share(const ceria_call *call) {
     const loop *const all = call->params;
-    run_parts(all, all->first_part + call->begin[0], all->first_part + call->end[0]);
+    run_parts(all, first_part_of(all, call->begin[0]), first_part_of(all, call->end[0]));
     return CERIA_OK;
 }
 
@@ -83,17 +92,27 @@ static ceria_status run_job(ceria__scope *scope, ceria__seat *seat, const ceria_
 static ceria_status run_in_seat(ceria__scope *scope, ceria__seat *seat, loop *all, ceria_error *error) {
     ceria_handle handle = {0, 0};
     ceria_status status = CERIA_OK;
-    const bool is_tried = seat->short_loop == all->body || scope->scheduler->seat_count == 1;
+    const size_t seats = scope->scheduler->seat_count;
+    const ceria__last_loop last = seat->last_loop;
+    const bool is_same = last.body == all->body;
+    /* Sharing has its own cost, which a short loop cannot be told from. A rare trial wastes little. */
+    const bool is_tried =
+        seats == 1 || (is_same && last.nanoseconds < SHORT_NANOSECONDS * 3 / 2 && !last.calls_to_trial);
     if (is_tried)
         status = run_job(scope, seat, &trial_task, &all, 1, &handle, error);
     if (is_tried && (status || (status = ceria__report_job(scope, handle.id, error)) ||
                      all->first_part == all->part_count))
         return status;
+    const bool is_brief = is_same && last.count == all->count && last.nanoseconds < BRIEF_NANOSECONDS;
+    const size_t parts = all->part_count - all->first_part;
+    all->chunks = is_brief && seats < parts ? seats : parts;
+    if (all->chunks < parts && seat->index == 0)
+        all->lead = parts * HEAD_START_NANOSECONDS / (last.nanoseconds + HEAD_START_NANOSECONDS);
     const uint64_t start = ceria__now();
-    status = run_job(scope, seat, &shared_task, all, all->part_count - all->first_part, &handle, error);
-    /* Sharing has its own cost, which a short loop cannot be told from. A trial wastes little if that is all.
-     */
-    seat->short_loop = !is_tried && ceria__now() - start < 2 * (uint64_t)SHORT_NANOSECONDS ? all->body : NULL;
+    status = run_job(scope, seat, &shared_task, all, all->chunks, &handle, error);
+    const unsigned calls_to_trial = is_same && last.calls_to_trial ? last.calls_to_trial - 1 : 0;
+    seat->last_loop = (ceria__last_loop){all->body, all->count, ceria__now() - start,
+                                         is_tried ? CALLS_BETWEEN_TRIALS : calls_to_trial};
     return status ? status : ceria__report_job(scope, handle.id, error);
 }
 
@@ -109,13 +128,15 @@ ceria_status ceria_for(ceria_scheduler *scheduler, size_t count, void (*body)(si
                                        : wanted < MOST_PARTS ? wanted
                                                              : MOST_PARTS) +
                         1;
-    loop all = {body, data, count, step, (count - 1) / step + 1, 0};
+    const size_t parts = (count - 1) / step + 1;
+    loop all = {
+        .body = body, .data = data, .count = count, .step = step, .part_count = parts, .chunks = parts};
 
     const ceria__frame *const frame = ceria__frame_in(scheduler);
     ceria__seat *const seat = frame ? frame->seat : ceria__arrive_as_guest(scheduler);
     if (!seat) {
         ceria_handle handle;
-        const ceria_status status = run_job(scope, NULL, &shared_task, &all, all.part_count, &handle, error);
+        const ceria_status status = run_job(scope, NULL, &shared_task, &all, parts, &handle, error);
         return status ? status : ceria__await_job(scope, handle.id, 0, error);
     }
     const ceria_status status = run_in_seat(scope, seat, &all, error);

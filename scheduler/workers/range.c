@@ -14,6 +14,8 @@
 enum {
     FEWEST_STEPS = 1024, /* a range has under twice as many chunks, so they count in 16 bits */
     CLAIM_FRACTION = 8,
+    LINGER_NANOSECONDS = 2000,
+    TURNS_PER_CLOCK = 64,
 };
 
 /* Chunks are cut along one axis. They span the axes below it, and one index of those above. */
@@ -165,16 +167,34 @@ static size_t run_claims(ceria__seat *seat, crew *team, claim chunks, const ceri
     return finished;
 }
 
+/* A seat that will only wait for the job ends it more cheaply than another, as the record is in its cache. */
+static void linger(const crew *team, size_t finished) {
+    uint64_t end = 0;
+    for (unsigned turn = 1; ceria__peek(&team->unfinished) != finished; turn++) {
+        ceria__pause();
+        if (turn % TURNS_PER_CLOCK)
+            continue;
+        const uint64_t now = ceria__now();
+        end = end ? end : now + LINGER_NANOSECONDS;
+        if (now >= end)
+            return;
+    }
+}
+
 /* Returns false if there was no chunk to claim. */
 static bool take_part(ceria__seat *seat, ceria__seat *host, unsigned number, const ceria__goal *goal,
                       ceria__job **next) {
     crew *const team = host->crews[number];
+    __builtin_prefetch(team); /* so that these misses overlap the claim's */
+    __builtin_prefetch((char *)team + CERIA__LINE);
     const claim chunks = claim_next(team, seat, goal->scope->depth);
     if (!chunks.count)
         return false;
     ceria__job *const job = team->job;
     ceria__prefetch_job(job);
     const size_t finished = run_claims(seat, team, chunks, goal);
+    if (seat == host && goal->record == job)
+        linger(team, finished);
     if (atomic_fetch_sub(&team->unfinished, finished) != finished)
         return true;
     *next = conclude(seat, job, team->status, &team->error, goal);
