@@ -7,7 +7,7 @@ WITH_MPI_CPPFLAGS = -I$(srcdir)/mpi/include $(MPI_CFLAGS)
 WITH_MPI_LIBS = libceria-mpi.la libceria.la $(MPI_LIBS)
 DOCS_MPI = $(WITH_MPI_CPPFLAGS) $(WITH_MPI_LIBS)
 
-# The scheduler's map of areas is hidden in libceria, so this library has a copy of the object code.
+# The scheduler's helpers are hidden in libceria, so this library has a copy of the object code.
 libceria_mpi_la_SOURCES = \
 	mpi/checks.c \
 	mpi/collectives.c \
@@ -27,7 +27,8 @@ libceria_mpi_la_SOURCES = \
 	mpi/waits.c \
 	scheduler/base/area.c \
 	scheduler/base/memory.c \
-	scheduler/base/regions.c
+	scheduler/base/regions.c \
+	scheduler/base/thread.c
 libceria_mpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(WITH_MPI_CPPFLAGS) -iquote $(srcdir)/scheduler
 libceria_mpi_la_LIBADD = libceria.la $(MPI_LIBS) $(PTHREAD_LIBS)
 libceria_mpi_la_LDFLAGS = -no-undefined -version-info 0:0:0

@@ -1,9 +1,9 @@
 #include "requests.h"
 
 #include "base/spin.h"
+#include "base/thread.h"
 
 #include <limits.h>
-#include <signal.h>
 #include <stdlib.h>
 
 /* Times are in nanoseconds. */
@@ -165,14 +165,7 @@ bool ceria__start_progress(ceria__progress *progress, MPI_Comm messages, bool sh
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&progress->has_news, &attributes);
     pthread_condattr_destroy(&attributes);
-
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    sigdelset(&blocked, SIGSEGV);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    const bool has_started = pthread_create(&progress->thread, NULL, keep_polling, progress) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    return has_started;
+    return ceria__start_thread(&progress->thread, keep_polling, progress);
 }
 
 void ceria__stop_progress(ceria__progress *progress) {

@@ -10,7 +10,7 @@ ceriainclude_HEADERS += \
 	scheduler/include/ceria/status.h \
 	scheduler/include/ceria/task.h
 
-libceria_la_SOURCES = scheduler/scheduler.c scheduler/scheduler.h
+libceria_la_SOURCES = scheduler/opening.c scheduler/scheduler.c scheduler/scheduler.h
 libceria_la_CFLAGS = $(AM_CFLAGS) $(LIBUV_CFLAGS)
 libceria_la_LIBADD = $(LIBUV_LIBS) $(PTHREAD_LIBS)
 libceria_la_LDFLAGS = -no-undefined -version-info 0:0:0

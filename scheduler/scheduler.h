@@ -147,12 +147,17 @@ static inline bool ceria__is_usable(const ceria_scheduler *scheduler) {
     return scheduler && scheduler->forks == ceria__forks;
 }
 
-const ceria_task *ceria__find_task(const ceria_scheduler *scheduler, const char *name);
+/* False without memory. */
+bool ceria__watch_for_forks(void);
 
 /* body.c */
 
 /* Gives a body's frame its scope. On failure the body is doomed to fail with the same error. */
 ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error);
+
+/* Notes why it can have none, and returns NULL. */
+ceria__scope *ceria__doom(ceria__frame *frame, ceria_status status, ceria_error *error);
+
 void ceria__destroy_scope(ceria__scope *scope);
 
 /* The scope that the thread's spawns and waits refer to. */
@@ -179,6 +184,17 @@ static inline bool ceria__is_graph_scope(const ceria__scope *scope) {
 /* Where a scope's ready jobs are queued and announced: a graph's count as the root's. */
 static inline ceria__scope *ceria__lasting_scope(ceria__scope *scope) {
     return scope->depth ? scope : &scope->scheduler->root;
+}
+
+/* True if the job or an ancestor is cancelled. Cancelling is rare, so ancestors are seldom looked at. */
+static inline bool ceria__is_job_cancelled(const ceria__job *job) {
+    if (!CERIA__RARELY(ceria__peek(&job->scope->scheduler->has_cancelled)))
+        return false;
+    const uint64_t last_cancelled = ceria__peek(&job->scope->scheduler->last_cancelled);
+    while (job && !(ceria__peek(&job->state) & CERIA__CANCELLED) &&
+           ceria__peek(&job->sequence) > last_cancelled)
+        job = job->scope->parent;
+    return job != NULL;
 }
 
 static inline bool ceria__is_handle_of(const ceria__scope *scope, ceria_handle job) {

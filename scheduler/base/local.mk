@@ -6,4 +6,5 @@ libceria_la_SOURCES += \
 	scheduler/base/memory.c scheduler/base/memory.h \
 	scheduler/base/regions.c scheduler/base/regions.h \
 	scheduler/base/spin.h \
-	scheduler/base/status.c
+	scheduler/base/status.c \
+	scheduler/base/thread.c scheduler/base/thread.h

@@ -30,6 +30,10 @@ size_t ceria__own_block(const ceria_buffer *buffer, size_t offset);
 /* Sets `was_spoiled` in the buffers that the area touches. */
 void ceria__note_spoiled(ceria_scheduler *scheduler, const ceria__area *area);
 
+/* The first is called under the mutex, and refuses memory that another buffer has. */
+ceria_status ceria__claim_memory(ceria_buffer *buffer, ceria_error *error);
+void ceria__give_up_claim(ceria_buffer *buffer);
+
 /* The last holder to let go destroys it. */
 void ceria__let_go(ceria_buffer *buffer);
 
@@ -59,6 +63,14 @@ static inline size_t ceria__view_end(const ceria_view *view) {
 static inline ceria_view ceria__rebased(const ceria_view *view) {
     return (ceria_view){view->buffer, view->offset - ceria__peek(&view->buffer->origin), view->row_bytes,
                         view->rows, view->pitch};
+}
+
+static inline ceria_view ceria__whole_view(ceria_buffer *buffer) {
+    return (ceria_view){buffer, 0, buffer->bytes, 1, 0};
+}
+
+static inline ceria__area ceria__buffer_area(const ceria_buffer *buffer) {
+    return ceria__run_area((uintptr_t)buffer->data, buffer->bytes);
 }
 
 static inline bool ceria__is_stale(const ceria_view *view) {

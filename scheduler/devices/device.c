@@ -2,7 +2,7 @@
 
 #include "../backends/loader.h"
 #include "../observe/observer.h"
-#include "placement.h"
+#include "experience.h"
 #include "residence.h"
 
 #include <stdlib.h>

@@ -217,3 +217,9 @@ void ceria__choose(ceria__experience *all, ceria__record *record, const ceria__p
     record->spent += time;
     all->spent += time;
 }
+
+void ceria__forget_experience(ceria__experience *experience) {
+    for (size_t i = 0; experience && i < CERIA__RECORDS; i++)
+        free(experience->records[i]);
+    free(experience);
+}

@@ -73,4 +73,7 @@ double ceria__end_streak(ceria__record *record, unsigned way, double indices, do
 /* As ceria__learn, for a share of a split, which took `elapsed` with its copies. */
 double ceria__learn_share(ceria__record *record, unsigned way, double indices, double work, double elapsed);
 
+/* Accepts NULL. */
+void ceria__forget_experience(ceria__experience *experience);
+
 #endif

@@ -12,12 +12,6 @@
 /* Loading drivers and starting a device takes a good part of this, so shorter runs stay on the CPU. */
 static const double WORTH_A_SEARCH = 0.5e9;
 
-void ceria__forget_experience(ceria__experience *experience) {
-    for (size_t i = 0; experience && i < CERIA__RECORDS; i++)
-        free(experience->records[i]);
-    free(experience);
-}
-
 static ceria__experience *experience_of(ceria__devices *devices) {
     ceria__experience *known = atomic_load(&devices->experience);
     if (known)

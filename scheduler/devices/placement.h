@@ -7,7 +7,4 @@
 /* Returns false if the job is left for the CPU. */
 bool ceria__run_anywhere(ceria__seat *seat, ceria__attempt *attempt, ceria_status *status);
 
-/* Accepts NULL. */
-void ceria__forget_experience(struct ceria__experience *experience);
-
 #endif

@@ -1,5 +1,6 @@
 /* Runs the shares of one job at once: each device's from a thread of its own, and the host's on the workers.
  */
+#include "../base/thread.h"
 #include "../jobs/spawn.h"
 #include "coherence.h"
 #include "dispatch.h"

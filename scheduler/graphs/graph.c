@@ -8,8 +8,6 @@
 
 enum { MAX_SLOTS = UINT16_MAX - 1 }; /* a replay has a view of each, and one of the graph */
 
-_Thread_local ceria__scope *ceria__recording __attribute__((tls_model("initial-exec")));
-
 static ceria_status no_memory(ceria_error *error) {
     return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a graph");
 }

@@ -8,13 +8,6 @@
 
 #include <stdlib.h>
 
-bool ceria__is_drained(ceria__scope *scope) {
-    ceria__take_lock(&scope->lock);
-    const bool is_drained = ceria__pending_count(scope) == 0;
-    ceria__unlock(&scope->lock);
-    return is_drained;
-}
-
 /* Under the lock, with nothing in flight. */
 static CERIA__INLINE ceria__job *next_solo(ceria__scope *scope, bool only_brief) {
     ceria__job *job = NULL;

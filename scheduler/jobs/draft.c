@@ -3,19 +3,8 @@
 #include "../devices/device.h"
 #include "../workers/work.h"
 
-#include <stdarg.h>
-#include <stdio.h>
-
-ceria_status ceria__reject(const ceria_task *task, ceria_error *error, const char *format, ...) {
-    if (error) {
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(error->message, sizeof error->message, format, arguments);
-        va_end(arguments);
-        ceria__name_failure(task, CERIA_INVALID, error);
-    }
-    return CERIA_INVALID;
-}
+#include <stdlib.h>
+#include <string.h>
 
 static bool has_device_body(const ceria_task *task) {
     return task->body || task->entry;
@@ -30,6 +19,37 @@ ceria_status ceria__check_task(const ceria_task *task, ceria_error *error) {
         return ceria__reject(task, error, "params may have only %d bytes", CERIA__MAX_PARAMS_BYTES);
     if (task->arg_count && !task->args)
         return ceria__reject(task, error, "it has an arg_count but no args");
+    return CERIA_OK;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp((*(const ceria_task *const *)a)->name, (*(const ceria_task *const *)b)->name);
+}
+
+static const ceria_task *find_task(const ceria_scheduler *scheduler, const char *name) {
+    const ceria_task wanted = {.name = name}, *const key = &wanted;
+    const ceria_task *const *const found =
+        bsearch(&key, scheduler->tasks, scheduler->task_count, sizeof key, compare_names);
+    return found ? *found : NULL;
+}
+
+ceria_status ceria__list_tasks(ceria_scheduler *scheduler, const ceria_task *const *table,
+                               ceria_error *error) {
+    size_t count = 0;
+    for (; table && table[count]; count++)
+        if (ceria__check_task(table[count], error) != CERIA_OK)
+            return CERIA_INVALID;
+    const ceria_task **const tasks = scheduler->tasks = malloc((count + 1) * sizeof *tasks);
+    if (!tasks)
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a scheduler");
+    for (size_t i = 0; i < count; i++)
+        tasks[i] = table[i];
+    qsort(tasks, count, sizeof *tasks, compare_names);
+    for (size_t i = 1; i < count; i++)
+        if (compare_names(&tasks[i - 1], &tasks[i]) == 0)
+            return ceria_set_error(error, CERIA_INVALID, "the task_init table has two tasks named \"%s\"",
+                                   tasks[i]->name);
+    scheduler->task_count = count;
     return CERIA_OK;
 }
 
@@ -51,7 +71,7 @@ ceria_status ceria__draft_unusual(ceria_scheduler *scheduler, ceria__draft *draf
     const ceria_job *const job = draft->source;
     if (!job->task == !job->name)
         return ceria_set_error(error, CERIA_INVALID, "a job needs either a task or a task's name");
-    draft->task = job->task ? job->task : ceria__find_task(scheduler, job->name);
+    draft->task = job->task ? job->task : find_task(scheduler, job->name);
     if (!draft->task)
         return ceria_set_error(error, CERIA_NOT_FOUND, "no task \"%s\" is in the task_init table", job->name);
     if (ceria__check_task(draft->task, error) != CERIA_OK)

@@ -25,11 +25,11 @@ static inline size_t ceria__alignment_of(const ceria_arg *arg) {
     return sizes & -sizes;
 }
 
-/* Returns CERIA_INVALID, with the task's name before the message. */
-ceria_status ceria__reject(const ceria_task *task, ceria_error *error, const char *format, ...)
-    __attribute__((cold, format(printf, 3, 4)));
-
 ceria_status ceria__check_task(const ceria_task *task, ceria_error *error);
+
+/* Checks the task_init table, and keeps a sorted copy. */
+ceria_status ceria__list_tasks(ceria_scheduler *scheduler, const ceria_task *const *table,
+                               ceria_error *error);
 
 /* Finds the task and the device, and checks what only unusual jobs and tasks have. */
 ceria_status ceria__draft_unusual(ceria_scheduler *scheduler, ceria__draft *draft, ceria_error *error);

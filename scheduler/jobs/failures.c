@@ -2,9 +2,9 @@
 
 #include "../base/memory.h"
 #include "../buffers/buffer.h"
-#include "../layer/layered.h"
 #include "../observe/log.h"
 
+#include <ceria/layer.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -258,6 +258,10 @@ ceria_status ceria__check_inputs(const ceria__job *job, ceria_error *error) {
         status = describe_overflow(error);
     ceria__unlock(&log->lock);
     return status;
+}
+
+ceria_errand *ceria_errand_of(const ceria_call *call) {
+    return (ceria_errand *)ceria__frame_in(call->scheduler)->job;
 }
 
 ceria_status ceria_awaited_outcome(const ceria_call *call, ceria_error *outcome) {

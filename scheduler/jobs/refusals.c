@@ -1,7 +1,10 @@
 #include "refusals.h"
 
+#include <stdarg.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_REFUSALS = 256 };
 
@@ -51,4 +54,23 @@ void ceria__free_refusals(ceria__refusal *first) {
         next = entry->next;
         free(entry);
     }
+}
+
+void ceria__name_failure(const ceria_task *task, ceria_status status, ceria_error *error) {
+    char name[96], cause[sizeof error->message];
+    const int length = snprintf(name, sizeof name, "task \"%.80s\": ", task->name);
+    snprintf(cause, sizeof cause, "%s", error->message[0] ? error->message : ceria_status_text(status));
+    /* A backend may have named it, and so may a child with the same task. */
+    ceria_set_error(error, status, "%s%s", strncmp(cause, name, (size_t)length) == 0 ? "" : name, cause);
+}
+
+ceria_status ceria__reject(const ceria_task *task, ceria_error *error, const char *format, ...) {
+    if (error) {
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(error->message, sizeof error->message, format, arguments);
+        va_end(arguments);
+        ceria__name_failure(task, CERIA_INVALID, error);
+    }
+    return CERIA_INVALID;
 }

@@ -20,4 +20,11 @@ ceria_status ceria__take_refusal(ceria__refusal *first, bool is_for_all, ceria_e
 /* Frees all but the first. */
 void ceria__free_refusals(ceria__refusal *first);
 
+/* Makes `error` hold the status, and the task's name before its message. */
+void ceria__name_failure(const ceria_task *task, ceria_status status, ceria_error *error);
+
+/* Returns CERIA_INVALID, with the task's name before the message. */
+ceria_status ceria__reject(const ceria_task *task, ceria_error *error, const char *format, ...)
+    __attribute__((cold, format(printf, 3, 4)));
+
 #endif

@@ -77,6 +77,14 @@ static inline size_t ceria__pending_count(const ceria__scope *scope) {
            atomic_load(&scope->in_flight);
 }
 
+/* Exact; when it is true, all that the jobs did is visible. */
+static inline bool ceria__is_drained(ceria__scope *scope) {
+    ceria__take_lock(&scope->lock);
+    const bool is_drained = ceria__pending_count(scope) == 0;
+    ceria__unlock(&scope->lock);
+    return is_drained;
+}
+
 static inline bool ceria__wants_batch(const ceria__scope *scope) {
     return ceria__peek(&scope->is_worth_batches) && ceria__peek(&scope->is_brief) &&
            ceria__peek(&scope->started) >= ceria__peek(&scope->next_batch);
@@ -88,9 +96,6 @@ static inline bool ceria__wants_batch(const ceria__scope *scope) {
 static inline bool ceria__was_left_drained(const ceria__scope *scope) {
     return atomic_load_explicit(&scope->drained_at, memory_order_acquire) == ceria__peek(&scope->spawned);
 }
-
-/* Exact; when it is true, all that the jobs did is visible. */
-bool ceria__is_drained(ceria__scope *scope);
 
 /* Makes the head of the backlog the solo job if nothing else is running, or returns NULL. */
 ceria__job *ceria__take_solo(ceria__scope *scope, bool only_brief);

@@ -5,20 +5,6 @@
 #include "../observe/log.h"
 #include "layered.h"
 
-static _Thread_local const ceria_scheduler *entered;
-
-ceria_layer *ceria_enter_layer(ceria_scheduler *scheduler) {
-    if (!ceria__is_usable(scheduler) || !scheduler->layer || entered == scheduler ||
-        ceria__frame_in(scheduler))
-        return NULL;
-    entered = scheduler;
-    return scheduler->layer;
-}
-
-void ceria_leave_layer(void) {
-    entered = NULL;
-}
-
 ceria_status ceria__spawn_in_layer(ceria_scheduler *scheduler, const ceria_job *job, bool may_block,
                                    ceria_handle *handle, ceria_error *error) {
     ceria_layer *const layer = ceria_enter_layer(scheduler);
@@ -168,10 +154,6 @@ void ceria_await_room(ceria_scheduler *scheduler) {
 }
 
 /* ---- Errands ---- */
-
-ceria_errand *ceria_errand_of(const ceria_call *call) {
-    return (ceria_errand *)ceria__frame_in(call->scheduler)->job;
-}
 
 static ceria__extras *extras_of(const ceria__job *errand) {
     return (ceria__extras *)errand->spans - 1;

@@ -1,7 +1,6 @@
 #include "log.h"
 
 #include "../workers/brevity.h"
-#include "../workers/work.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -198,7 +197,8 @@ void ceria__close_slice(ceria__log *log, const ceria__slice *slice) {
     end(log, slice);
 }
 
-ceria_status ceria__call_observed(ceria__seat *seat, ceria__job *job, ceria_call *call, bool is_described) {
+ceria_status ceria__call_observed(ceria__seat *seat, ceria__job *job, ceria_call *call, bool is_described,
+                                  ceria__body_caller *call_body) {
     ceria__log *const log = seat->log;
     seat->until_sample = 0;
     ceria__slice slice = {.tally = tally_of(log, job)};
@@ -209,7 +209,7 @@ ceria_status ceria__call_observed(ceria__seat *seat, ceria__job *job, ceria_call
         log->until_sample = UINT8_MAX; /* for its children */
     begin(log, &slice);
     const uint64_t start = CERIA__RARELY(is_sampled) ? ceria__now() : 0;
-    const ceria_status status = ceria__call_body(seat, job, call);
+    const ceria_status status = call_body(seat, job, call);
     if (CERIA__RARELY(is_sampled)) {
         ceria__note_sample(seat, job, ceria__now() - start);
         log->until_sample = seat->until_sample;

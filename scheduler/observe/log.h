@@ -149,8 +149,11 @@ static inline void ceria__end_slice(ceria__log *log, const ceria__slice *slice) 
         ceria__close_slice(log, slice);
 }
 
+typedef ceria_status ceria__body_caller(ceria__seat *seat, ceria__job *job, ceria_call *call);
+
 /* A job's one call, with the seat's sampling of its time. */
-ceria_status ceria__call_observed(ceria__seat *seat, ceria__job *job, ceria_call *call, bool is_described);
+ceria_status ceria__call_observed(ceria__seat *seat, ceria__job *job, ceria_call *call, bool is_described,
+                                  ceria__body_caller *call_body);
 
 /* These two are for any thread. */
 void ceria__log_outcome(ceria__observer *observer, const ceria__job *job, ceria_status status);

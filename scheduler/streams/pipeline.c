@@ -3,6 +3,7 @@
  * item, so the reader is never left waiting for a bank. */
 #include "pipeline.h"
 
+#include "../base/thread.h"
 #include "../buffers/buffer.h"
 #include "../jobs/spawn.h"
 #include "banks.h"

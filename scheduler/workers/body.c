@@ -1,13 +1,8 @@
 /* One call of a body: its scratch memory, and the scope of its children. */
 #include "../base/memory.h"
-#include "work.h"
+#include "../scheduler.h"
 
-#include <stdio.h>
-#include <string.h>
-
-_Thread_local ceria__frame *ceria__innermost __attribute__((tls_model("initial-exec")));
-
-static ceria__scope *doom(ceria__frame *frame, ceria_status status, ceria_error *error) {
+ceria__scope *ceria__doom(ceria__frame *frame, ceria_status status, ceria_error *error) {
     frame->doom = status;
     if (status == CERIA_NO_MEMORY)
         ceria_set_error(error, status, "no memory for a job's children");
@@ -20,12 +15,12 @@ ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error) {
     ceria__seat *const seat = frame->seat;
     const unsigned depth = frame->job->scope->depth;
     if (CERIA__RARELY(depth >= CERIA_MAX_DEPTH))
-        return doom(frame, CERIA_INVALID, error);
+        return ceria__doom(frame, CERIA_INVALID, error);
     ceria__scope *scope = ceria__peek(&seat->levels[depth].children);
     if (CERIA__RARELY(!scope)) {
         scope = ceria__zeros(sizeof *scope);
         if (!scope)
-            return doom(frame, CERIA_NO_MEMORY, error);
+            return ceria__doom(frame, CERIA_NO_MEMORY, error);
         scope->depth = depth + 1;
         scope->scheduler = seat->scheduler;
         scope->seat = seat;
@@ -44,38 +39,6 @@ ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error) {
 void ceria__destroy_scope(ceria__scope *scope) {
     ceria__forget_failures(scope);
     ceria__clear_regions(&scope->regions);
-}
-
-static CERIA__INLINE ceria_status close_scope(const ceria__frame *frame, ceria_status status,
-                                              ceria_error *error) {
-    ceria__scope *const scope = frame->scope;
-    if (!ceria__was_left_drained(scope) || atomic_load(&scope->in_flight))
-        ceria__work(frame->seat, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
-    if (CERIA__RARELY(ceria__peek(&scope->has_history))) {
-        if (status == CERIA_OK)
-            status = ceria__report_all(scope, error);
-        ceria__forget_failures(scope);
-    }
-    atomic_store_explicit(&frame->seat->open_levels, frame->outer_levels, memory_order_release);
-    return status;
-}
-
-ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error) {
-    if (frame->scope)
-        status = close_scope(frame, status, error);
-    if (CERIA__RARELY(frame->doom) && status == CERIA_OK)
-        doom(frame, status = frame->doom, error);
-    frame->scope = NULL;
-    frame->doom = CERIA_OK;
-    return status;
-}
-
-void ceria__name_failure(const ceria_task *task, ceria_status status, ceria_error *error) {
-    char name[96], cause[sizeof error->message];
-    const int length = snprintf(name, sizeof name, "task \"%.80s\": ", task->name);
-    snprintf(cause, sizeof cause, "%s", error->message[0] ? error->message : ceria_status_text(status));
-    /* A backend may have named it, and so may a child with the same task. */
-    ceria_set_error(error, status, "%s%s", strncmp(cause, name, (size_t)length) == 0 ? "" : name, cause);
 }
 
 void ceria_refuse(ceria_scheduler *scheduler, const ceria_error *reason) {

@@ -8,10 +8,14 @@
 #include "../observe/log.h"
 #include "brevity.h"
 
+static ceria_status call_body(ceria__seat *seat, ceria__job *job, ceria_call *call) {
+    return ceria__call_body(seat, job, call);
+}
+
 static __attribute__((noinline)) ceria_status call_timed(ceria__seat *seat, ceria__job *job, ceria_call *call,
                                                          bool is_described) {
     if (seat->log)
-        return ceria__call_observed(seat, job, call, is_described);
+        return ceria__call_observed(seat, job, call, is_described, call_body);
     seat->until_sample = UINT8_MAX; /* for its children */
     const uint64_t start = ceria__now();
     const ceria_status status = ceria__call_body(seat, job, call);

@@ -7,4 +7,5 @@ libceria_la_SOURCES += \
 	scheduler/workers/range.c \
 	scheduler/workers/rest.c \
 	scheduler/workers/threads.c \
+	scheduler/workers/wake.c scheduler/workers/wake.h \
 	scheduler/workers/work.c scheduler/workers/work.h

@@ -1,12 +1,10 @@
 /* The threads that hold the seats: workers, guests, and the standby that stands in for a guest. */
+#include "../base/thread.h"
 #include "work.h"
-
-#include <signal.h>
 
 enum {
     FIRST_TICK_NANOSECONDS = 250000, /* that the standby gives a spawner to come and wait */
     LAST_TICK_NANOSECONDS = 4000000,
-    STACK_BYTES = 8 << 20, /* room for CERIA_MAX_DEPTH, whatever the C library's default */
 };
 
 static void *run_worker(void *argument) {
@@ -58,27 +56,6 @@ static void *run_standby(void *argument) {
         is_unvisited = false;
         tick = FIRST_TICK_NANOSECONDS;
     }
-}
-
-bool ceria__start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0)
-        return false;
-    size_t stack_bytes = 0;
-    if (pthread_attr_getstacksize(&attributes, &stack_bytes) == 0 && stack_bytes < STACK_BYTES)
-        pthread_attr_setstacksize(&attributes, STACK_BYTES);
-
-    /* The program's signals are for its own threads, but a body's faults must reach its handlers. */
-    static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF};
-    sigset_t blocked, before;
-    sigfillset(&blocked);
-    for (size_t i = 0; i < sizeof faults / sizeof *faults; i++)
-        sigdelset(&blocked, faults[i]);
-    pthread_sigmask(SIG_BLOCK, &blocked, &before);
-    const bool is_started = pthread_create(thread, &attributes, run, argument) == 0;
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    pthread_attr_destroy(&attributes);
-    return is_started;
 }
 
 bool ceria__start_threads(ceria_scheduler *scheduler) {

@@ -209,6 +209,30 @@ void ceria__work(ceria__seat *seat, const ceria__goal *goal) {
         ceria__wake_seats(seat->scheduler, CERIA_MAX_DEPTH, seat->scheduler->seat_count, CERIA__NAPPING);
 }
 
+static CERIA__INLINE ceria_status close_scope(const ceria__frame *frame, ceria_status status,
+                                              ceria_error *error) {
+    ceria__scope *const scope = frame->scope;
+    if (!ceria__was_left_drained(scope) || atomic_load(&scope->in_flight))
+        ceria__work(frame->seat, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
+    if (CERIA__RARELY(ceria__peek(&scope->has_history))) {
+        if (status == CERIA_OK)
+            status = ceria__report_all(scope, error);
+        ceria__forget_failures(scope);
+    }
+    atomic_store_explicit(&frame->seat->open_levels, frame->outer_levels, memory_order_release);
+    return status;
+}
+
+ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error) {
+    if (frame->scope)
+        status = close_scope(frame, status, error);
+    if (CERIA__RARELY(frame->doom) && status == CERIA_OK)
+        ceria__doom(frame, status = frame->doom, error);
+    frame->scope = NULL;
+    frame->doom = CERIA_OK;
+    return status;
+}
+
 void ceria__work_while_brief(ceria__seat *seat, const ceria__goal *goal) {
     ceria__scope *const scope = goal->scope;
     ceria__job *job = is_quiet(scope) ? ceria__take_backlog(seat, scope, scope->depth == 0) : NULL;

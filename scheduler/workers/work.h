@@ -2,7 +2,7 @@
 #ifndef CERIA_WORK_H
 #define CERIA_WORK_H
 
-#include "../scheduler.h"
+#include "wake.h"
 
 /* What a thread works towards. */
 typedef struct ceria__goal {
@@ -74,7 +74,7 @@ void ceria__fail_job(const ceria__job *job, ceria_status status, ceria_error *er
 ceria__job *ceria__conclude(ceria__seat *seat, ceria__job *job, ceria_status status, ceria_error *error,
                             const ceria__goal *goal);
 
-/* body.c */
+/* Calling a body */
 
 /* Waits for a body's children, and returns the status that the call then has. */
 ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error);
@@ -121,20 +121,6 @@ static CERIA__INLINE void ceria__make_call(ceria_call *call, const ceria__seat *
     ceria__aim_call(call, job);
 }
 
-/* True if the job or an ancestor is cancelled. Cancelling is rare, so ancestors are seldom looked at. */
-static inline bool ceria__is_job_cancelled(const ceria__job *job) {
-    if (!CERIA__RARELY(ceria__peek(&job->scope->scheduler->has_cancelled)))
-        return false;
-    const uint64_t last_cancelled = ceria__peek(&job->scope->scheduler->last_cancelled);
-    while (job && !(ceria__peek(&job->state) & CERIA__CANCELLED) &&
-           ceria__peek(&job->sequence) > last_cancelled)
-        job = job->scope->parent;
-    return job != NULL;
-}
-
-/* Makes `error` hold the status, and the task's name before its message. */
-void ceria__name_failure(const ceria_task *task, ceria_status status, ceria_error *error);
-
 /* check.c */
 
 /* Runs all of a job, and fails it if it writes outside what it declared. */
@@ -161,22 +147,7 @@ bool ceria__has_chunks_left(ceria__seat *host, unsigned least_depth);
 /* Sleeps until there may be work or the goal may be reached. While there is a backlog it only naps. */
 void ceria__rest_seat(ceria__seat *seat, const ceria__goal *goal);
 
-void ceria__wake_seats(ceria_scheduler *scheduler, unsigned depth, size_t count, ceria__rest lightest);
-void ceria__wake_waiters(ceria__scope *scope);
-
-/* Call after queueing `count` jobs. Nappers are woken only if they are the `lightest` kind asked for.
- * A graph's scope may be gone by then, so give the lasting one. */
-static inline void ceria__announce_work(const ceria__scope *scope, size_t count, ceria__rest lightest) {
-    ceria_scheduler *const scheduler = scope->scheduler;
-    if (atomic_load(&scheduler->resting[CERIA__ASLEEP]) || atomic_load(&scheduler->resting[lightest]) ||
-        (atomic_load(&scheduler->standby_sleeps) && !atomic_load(&scheduler->has_guest)))
-        ceria__wake_seats(scheduler, scope->depth, count, lightest);
-}
-
 /* threads.c */
-
-/* For every thread that the library starts. */
-bool ceria__start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 
 bool ceria__start_threads(ceria_scheduler *scheduler);
 void ceria__stop_threads(ceria_scheduler *scheduler);

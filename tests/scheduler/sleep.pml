@@ -1,4 +1,4 @@
-/* The sleep and wake protocol of base/gate.c, workers/rest.c and workers/threads.c, under scheduler/.
+/* The sleep and wake protocol of base/gate.c, workers/{rest,wake,threads}.c, under scheduler/.
  * Each statement is one atomic access.
  *
  * The program spawns jobs and may then wait for all, as the guest in seat 0 or in the lobby. A job may block for
