@@ -87,6 +87,8 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, nargs="+", default=[3, 600])
     settings = parser.parse_args()
     torch.set_num_threads(settings.threads)
+    if settings.device != "cpu" and not torch.cuda.is_available():
+        print("PyTorch finds no GPU, so the peers run on the CPU.")
     print(f"{'case':23} {'s':>6} {'Ceria ms':>9} {'best peer':>9} {'':18} {'ratio':>6}  other peer")
     with threadpoolctl.threadpool_limits(settings.threads), torch.inference_mode():
         for seconds in settings.seconds:

@@ -11,9 +11,12 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { QUEUED_ON_DEVICE = 20 };
+
 typedef struct work {
     ceria_scheduler *scheduler;
     size_t threads;
+    int queued; /* runs for each wait, whose cost on a GPU is near that of the copy */
     const ceria_wavelet *plan;
     const ceria_task *task;
     ceria_lines lines;
@@ -22,19 +25,28 @@ typedef struct work {
 
 static ceria_error error;
 
-static void finish(const work *job, ceria_status status) {
-    if (status != CERIA_OK || ceria_wait_all(job->scheduler, &error) != CERIA_OK)
+static void need(ceria_status status) {
+    if (status != CERIA_OK)
         errx(1, "%s", error.message);
+}
+
+static void finish(const work *job, ceria_status status) {
+    need(status);
+    need(ceria_wait_all(job->scheduler, &error));
 }
 
 static void run_forward(const void *context) {
     const work *const job = context;
-    finish(job, ceria_wavelet_spawn_forward(job->plan, job->in, job->out, &error));
+    for (int i = 0; i < job->queued; i++)
+        need(ceria_wavelet_spawn_forward(job->plan, job->in, job->out, &error));
+    finish(job, CERIA_OK);
 }
 
 static void run_inverse(const void *context) {
     const work *const job = context;
-    finish(job, ceria_wavelet_spawn_inverse(job->plan, job->out, NULL, job->in, &error));
+    for (int i = 0; i < job->queued; i++)
+        need(ceria_wavelet_spawn_inverse(job->plan, job->out, NULL, job->in, &error));
+    finish(job, CERIA_OK);
 }
 
 static void run_lines(const void *context) {
@@ -58,9 +70,10 @@ static void run_copy(const void *context) {
     static const ceria_task copy = {
         "copy", args, 2, .run = copy_share, .source = source, .body = "to[x] = from[x];"};
     const work *const job = context;
-    ceria_spawn(job->scheduler,
-                &(ceria_job){&copy, .in = {job->in}, .out = {job->out},
-                             .range = {job->threads ? job->threads : job->in.row_bytes / 16}});
+    for (int i = 0; i < job->queued; i++)
+        ceria_spawn(job->scheduler,
+                    &(ceria_job){&copy, .in = {job->in}, .out = {job->out},
+                                 .range = {job->threads ? job->threads : job->in.row_bytes / 16}});
     finish(job, CERIA_OK);
 }
 
@@ -102,8 +115,8 @@ static void time_transform(work job, char **lengths, size_t rank) {
     contender all[] = {
         {run_forward, .context = &job}, {run_inverse, .context = &job}, {run_copy, .context = &copying}};
     time_contenders(all, 3, THOROUGH);
-    printf("%g %g %g %g\n", all[0].milliseconds, all[1].milliseconds, all[2].milliseconds,
-           (resident_bytes() - before) / (double)bytes);
+    printf("%g %g %g %g\n", all[0].milliseconds / job.queued, all[1].milliseconds / job.queued,
+           all[2].milliseconds / job.queued, (resident_bytes() - before) / (double)bytes);
     ceria_wavelet_free(plan);
 }
 
@@ -126,8 +139,9 @@ int main(int argc, char **argv) {
     if (argc < 4 || argc > 3 + CERIA_MAX_RANK)
         errx(2, "needs THREADS, DEVICE, and 'lines' or 1 to 3 lengths");
     const ceria_options options = {.workers = (unsigned)strtoul(argv[1], NULL, 10), .device = argv[2]};
-    const work job = {ceria_open(&options, &error),
-                      .threads = strcmp(argv[2], "cpu") == 0 ? options.workers : 0};
+    const bool on_cpu = strcmp(argv[2], "cpu") == 0;
+    const work job = {ceria_open(&options, &error), .threads = on_cpu ? options.workers : 0,
+                      .queued = on_cpu ? 1 : QUEUED_ON_DEVICE};
     if (!job.scheduler)
         errx(1, "%s", error.message);
     if (strcmp(argv[3], "lines") == 0)
