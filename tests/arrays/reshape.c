@@ -263,6 +263,8 @@ static const ceria_permute_options large_permutations[] = {
      .axes = {1, 0}},
     /* The last tiles are one element wide and one high. */
     {.source = {.rank = 2, .extent = {2305, 2561}, .element_bytes = 1}, .axes = {1, 0}},
+    /* Every seventh row's page shares a set of the TLB. */
+    {.source = {.rank = 2, .extent = {18727, 130}, .element_bytes = 4}, .axes = {1, 0}},
     /* Several sweeps lie side by side. */
     {.source = {.rank = 2, .extent = {6500, 1100}, .element_bytes = 1}, .axes = {1, 0}},
     {.source = {.rank = 4, .extent = {37, 29, 23, 27}, .element_bytes = 8}, .axes = {2, 3, 0, 1}},

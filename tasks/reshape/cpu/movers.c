@@ -334,7 +334,7 @@ INLINE void move_picks(char *to, const char *from, const sheet *all, const patch
     }
 }
 
-#define PICKERS(X) X(1) X(2) X(3) X(4) X(6) X(8) X(12)
+#define PICKERS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(12)
 #define DEFINE_PICKER(windows) MOVER(pick_##windows, move_picks(to, from, all, part, windows))
 PICKERS(DEFINE_PICKER)
 #endif

@@ -5,8 +5,8 @@
 #include "movers.h"
 
 enum {
-    PICKED_BYTES = 128, /* of a column's rows: the aim, and under half of the most */
-    MAX_PICKS = 2 * PICKED_BYTES / BLOCK
+    PICKED_BYTES = 256, /* of a column's rows, at most */
+    MAX_PICKS = PICKED_BYTES / BLOCK
 };
 
 /* Fills in the picks of a sheet whose rows have no gaps where they are written. Returns how many windows a

@@ -12,9 +12,10 @@ enum {
     MAX_GROUP = 1024, /* columns or rows, so that their tables are small beside the tile */
     LEAST_STREAMED_RUN = 2 * LINE_BYTES,
     WORD_RUN = 1024,
-    SWEPT_RUNS = 6144,      /* each leaves a line for the next sweep */
-    LEAST_PICKED = 8 << 10, /* bytes of a box that repay the planning */
-    WAY_BYTES = 4096        /* of a first-level cache */
+    LONG_WRITTEN_RUN = 8 << 10, /* its ends hardly count */
+    SWEPT_RUNS = 6144,          /* each leaves a line for the next sweep */
+    LEAST_PICKED = 8 << 10,     /* bytes of a box that repay the planning */
+    WAY_BYTES = 4096            /* of a first-level cache */
 };
 
 /* In bytes, with the meanings of tile_limits. */
@@ -98,6 +99,27 @@ static size_t lines_in_a_set(const route *way) {
     return lines;
 }
 
+/* Whether the pages that a tile reads would push each other out of a usual TLB, as they do where a few
+ * strides come close to 512 KiB. */
+static bool crowds_pages(const route *way) {
+    enum { PAGE_BYTES = 4096, SETS = 128, WAYS = 10 };
+    size_t in_set[SETS] = {0}, index[TILED_AXES] = {0}, pages = 0, excess = 0, place = 0;
+    for (size_t axis = 0; axis < way->copy->rank;) {
+        pages++;
+        excess += ++in_set[place / PAGE_BYTES % SETS] > WAYS;
+        for (axis = 0; axis < way->copy->rank; axis++) {
+            const size_t stride = magnitude(way->copy->axes[axis].from);
+            if (stride >= PAGE_BYTES && ++index[axis] < way->tiles.extent[axis]) {
+                place += stride;
+                break;
+            }
+            place -= stride >= PAGE_BYTES ? (index[axis] - 1) * stride : 0;
+            index[axis] = 0;
+        }
+    }
+    return excess > pages / 4;
+}
+
 /* A group of axes that grows in one side's order. */
 typedef struct group {
     axis_list *list;
@@ -173,16 +195,16 @@ static bool try_picks(route *way) {
     way->method = BY_PICKS;
     way->columns.count = way->rows.count = way->layers.count = 0;
     size_t last = 0, bytes = copy->element_bytes;
-    for (; last + 1 < way->written.count && bytes * extent[last] < PICKED_BYTES / 2; last++) {
+    for (; last + 1 < way->written.count && bytes * extent[last] < LINE_BYTES; last++) {
         append(&way->rows, last);
         bytes *= extent[last];
     }
     append(&way->rows, last);
     append(&way->columns, last);
-    size_t columns = divide_up(extent[last], divide_up(PICKED_BYTES, bytes));
+    size_t columns = divide_up(extent[last], PICKED_BYTES / bytes);
     way->bunch = divide_up(extent[last], columns);
     way->patch_rows = bytes * way->bunch / copy->element_bytes;
-    way->patch_columns = divide_up(PATCH_BYTES, bytes * way->bunch);
+    way->patch_columns = divide_up((size_t)2 * PATCH_BYTES, bytes * way->bunch);
     for (size_t i = 0; i < copy->rank; i++) {
         const size_t axis = way->tiles.read_order[i];
         if (axis > last)
@@ -191,10 +213,13 @@ static bool try_picks(route *way) {
     return ceria__usual_mover(way) != NULL;
 }
 
-/* With so few columns a transposer would load parts of vectors, where a picker loads whole ones. */
-static bool is_narrow(const route *way) {
+/* With so few columns a transposer would load parts of vectors, where a picker loads whole ones. A small
+ * sheet would not repay the call. */
+static bool prefers_picks(const route *way) {
     const size_t size = way->copy->element_bytes, columns = points_in(&way->columns, way->tiles.extent);
-    return columns < smaller(BLOCK / 2, BLOCK / size) && !way->movers->splitter(size, columns);
+    const size_t sheet_bytes = size * columns * points_in(&way->rows, way->tiles.extent);
+    return (columns < smaller(BLOCK / 2, BLOCK / size) && !way->movers->splitter(size, columns)) ||
+           sheet_bytes <= PICKED_BYTES;
 }
 
 /* The mover of lines has vector loops for these, or its elements are large enough without. */
@@ -207,7 +232,7 @@ static void choose_method(route *way) {
     if (has_lines(way->copy)) {
         if (has_quick_lines(way->copy) || !try_picks(way))
             try_groups(way, BY_LINES);
-    } else if (!try_groups(way, BY_BLOCKS) || is_narrow(way)) {
+    } else if (!try_groups(way, BY_BLOCKS) || prefers_picks(way)) {
         if (!try_picks(way) && !try_groups(way, BY_BLOCKS) && !try_groups(way, BY_GATHERS))
             try_groups(way, BY_ELEMENTS);
     }
@@ -273,11 +298,15 @@ static void choose_lead(route *way) {
     way->lead = way->patch_rows;
 }
 
-/* Without a stage no lines are left for later, so a sweep takes all the tiles. */
+/* A sweep stops short of the axis that continues the written runs, unless those need no continuing. Words
+ * leave no lines for later, so their one sweep takes all the tiles. */
 static void choose_sweeps(route *way) {
     const tiling *const tiles = &way->tiles;
     const size_t rank = way->copy->rank;
-    size_t step_axis = way->method == BY_WORDS ? rank : 0, count = 1;
+    const bool has_few_ends =
+        way->is_large &&
+        way->copy->element_bytes * points_in(&way->written, tiles->extent) >= LONG_WRITTEN_RUN;
+    size_t step_axis = way->method == BY_WORDS || has_few_ends ? rank : 0, count = 1;
     while (step_axis < rank && tiles->count[step_axis] == 1)
         step_axis++;
     const size_t most = way->method == BY_WORDS ? tiles->tiles
@@ -294,11 +323,29 @@ static void choose_sweeps(route *way) {
             append(&way->stepped, axis);
 }
 
-void ceria__choose_route(route *way, const char *to) {
+/* The bytes that lie together in the source, up to the end of the first axis that the tile cuts. */
+static size_t span_of_sweep(const route *way) {
+    size_t bytes = way->copy->element_bytes;
+    for (size_t i = 0; i < way->copy->rank; i++) {
+        const size_t axis = way->tiles.read_order[i];
+        bytes *= way->copy->axes[axis].extent;
+        if (way->tiles.count[axis] > 1)
+            break;
+    }
+    return bytes;
+}
+
+static bool suits_tall_tiles(const route *way) {
     enum { CROWDED = 64 }; /* lines in a set, which then overflow the second level too */
+    const size_t size = way->copy->element_bytes, least_span = size == 1 ? 256 : 512;
+    return size < BLOCK && span_of_sweep(way) >= least_span && lines_in_a_set(way) <= CROWDED &&
+           !crowds_pages(way);
+}
+
+void ceria__choose_route(route *way, const char *to) {
     if (!way->is_large || !is_made_of_words(way->copy, to) || !try_words(way)) {
         choose_tiles(way, way->is_large ? &tall : &cached);
-        if (way->is_large && (way->copy->element_bytes >= BLOCK || lines_in_a_set(way) > CROWDED))
+        if (way->is_large && !suits_tall_tiles(way))
             choose_tiles(way, &square);
         choose_method(way);
     }
