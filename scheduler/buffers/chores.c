@@ -82,6 +82,9 @@ void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
     const ceria__scope *const scope = frame ? frame->scope : NULL;
     if (status == CERIA_OK && frame && (!scope || (scope->depth && scope->owner != view.buffer->maker)))
         status = ceria_set_error(&error, CERIA_INVALID, "a body may free only the buffers that it made");
+    if (status == CERIA_OK && frame && view.buffer->block_bytes)
+        status = ceria_set_error(&error, CERIA_INVALID,
+                                 "on several ranks, a callback may not free a placed buffer");
     if (status == CERIA_OK && view.buffer->is_of_bank)
         status = ceria_set_error(&error, CERIA_INVALID, "a bank's buffers are freed with its stream");
     if (status == CERIA_OK && atomic_exchange(&view.buffer->is_freed, true))

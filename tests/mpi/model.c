@@ -226,6 +226,11 @@ static void spawn_again(ceria_handle job, const ceria_error *outcome, void *sche
     ceria_spawn(scheduler, &(ceria_job){.task = &sign_rows});
 }
 
+static void free_view(ceria_handle job, const ceria_error *outcome, void *view) {
+    (void)job, (void)outcome;
+    ceria_free(ceria_scheduler_of(*(ceria_view *)view), *(ceria_view *)view);
+}
+
 static void only_one_thread_speaks_for_a_rank(void) {
     ceria_scheduler *const s = open_team((ceria_options){0});
     pthread_t thread;
@@ -236,6 +241,12 @@ static void only_one_thread_speaks_for_a_rank(void) {
                                 .done = spawn_again,
                                 .done_data = s});
     expect_failure(ceria_wait_all(s, &error), CERIA_INVALID, "a callback may not spawn");
+    ceria_view placed = ceria_alloc_on(s, 1, sizeof(size_t));
+    ceria_spawn(
+        s,
+        &(ceria_job){
+            .task = &sign_rows, .out = {placed}, .range = {1, 1}, .done = free_view, .done_data = &placed});
+    expect_failure(ceria_wait_all(s, &error), CERIA_INVALID, "a callback may not free");
     ceria_close(s);
 }
 
