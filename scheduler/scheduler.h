@@ -57,6 +57,8 @@ typedef struct ceria__seat {
     _Alignas(CERIA__LINE) _Atomic ceria__rest rest; /* whoever resets it takes it off the count */
     atomic_uint least_depth;                        /* of the jobs that it may be woken for */
     ceria__gate gate;
+    pid_t thread_id;        /* of a worker, which sets it before it first rests; 0 for the guests' seat */
+    atomic_bool is_steered; /* a waker has narrowed the worker's affinity, and will put it back */
 } ceria__seat;
 
 struct ceria_scheduler {

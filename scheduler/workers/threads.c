@@ -2,6 +2,8 @@
 #include "../base/thread.h"
 #include "work.h"
 
+#include <unistd.h>
+
 enum {
     FIRST_TICK_NANOSECONDS = 250000, /* that the standby gives a spawner to come and wait */
     LAST_TICK_NANOSECONDS = 4000000,
@@ -9,6 +11,7 @@ enum {
 
 static void *run_worker(void *argument) {
     ceria__seat *const seat = argument;
+    seat->thread_id = gettid();
     ceria__work(seat, &(ceria__goal){.kind = CERIA__UNTIL_STOPPED, .scope = &seat->scheduler->root});
     return NULL;
 }

@@ -1,5 +1,7 @@
 #include "wake.h"
 
+#include <sched.h>
+
 bool ceria__rouse(ceria__seat *seat, ceria__rest rest) {
     if (!atomic_compare_exchange_strong(&seat->rest, &rest, CERIA__AWAKE))
         return false;
@@ -7,12 +9,33 @@ bool ceria__rouse(ceria__seat *seat, ceria__rest rest) {
     return true;
 }
 
+/* In a virtual machine Linux often wakes a thread on its waker's core, rather than on one that has long been
+ * idle, and takes about 10 ms to part them. So that core is shut out while the kernel chooses. */
+static void wake_elsewhere(ceria__seat *seat) {
+    cpu_set_t allowed, others;
+    const bool steers = seat->thread_id && !atomic_exchange(&seat->is_steered, true);
+    bool is_narrowed = steers && sched_getaffinity(seat->thread_id, sizeof allowed, &allowed) == 0;
+    if (is_narrowed) {
+        others = allowed;
+        CPU_CLR((size_t)sched_getcpu(), &others);
+        is_narrowed = sched_setaffinity(seat->thread_id, sizeof others, &others) == 0;
+    }
+    ceria__gate_wake(&seat->gate);
+    if (is_narrowed)
+        sched_setaffinity(seat->thread_id, sizeof allowed, &allowed);
+    if (steers)
+        atomic_store(&seat->is_steered, false);
+}
+
 void ceria__wake_seats(ceria_scheduler *scheduler, unsigned depth, size_t count, ceria__rest lightest) {
     for (unsigned i = 0; i < scheduler->seat_count && count; i++) {
         ceria__seat *const seat = &scheduler->seats[i];
         const ceria__rest rest = atomic_load(&seat->rest);
         if (rest >= lightest && ceria__peek(&seat->least_depth) <= depth && ceria__rouse(seat, rest)) {
-            ceria__gate_wake(&seat->gate);
+            if (rest == CERIA__ASLEEP)
+                wake_elsewhere(seat);
+            else
+                ceria__gate_wake(&seat->gate);
             count--;
         }
     }

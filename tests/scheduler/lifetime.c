@@ -90,6 +90,37 @@ static ceria_status note_signal_mask(const ceria_call *call, void *blocks) {
     return CERIA_OK;
 }
 
+static bool all_threads_may_use(const cpu_set_t *cores) {
+    DIR *const folder = opendir("/proc/self/task");
+    ck_assert_ptr_nonnull(folder);
+    bool all = true;
+    cpu_set_t own;
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        all &= sched_getaffinity((pid_t)strtol(entry->d_name, NULL, 10), sizeof own, &own) == 0 &&
+               CPU_EQUAL(&own, cores);
+    closedir(folder);
+    return all;
+}
+
+static void nap(size_t begin, size_t end, void *data) {
+    (void)begin, (void)end, (void)data;
+    sleep_ms(1);
+}
+
+START_TEST(waking_a_worker_leaves_its_affinity_whole) {
+    cpu_set_t cores;
+    ck_assert_int_eq(sched_getaffinity(0, sizeof cores, &cores), 0);
+    ceria_scheduler *const scheduler = open_workers(4);
+    for (int round = 0; round < 20; round++) {
+        sleep_ms(2);
+        ck_assert_int_eq(ceria_for(scheduler, 4, nap, NULL, NULL), CERIA_OK);
+    }
+    for (int i = 0; i < 5000 && !all_threads_may_use(&cores); i++)
+        sleep_ms(1); /* a waker may not have finished */
+    ck_assert(all_threads_may_use(&cores));
+    ceria_close(scheduler);
+}
+
 START_TEST(signals_are_left_to_the_programs_threads) {
     ceria_scheduler *const s = open_workers(2);
     bool on_worker = false, here = true;
@@ -146,6 +177,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, opening_and_closing_leaks_no_thread_or_descriptor);
     tcase_add_loop_test(tests, idling_and_waiting_take_no_processor_time, 0, 2);
     tcase_add_test(tests, the_default_worker_count_follows_affinity);
+    tcase_add_test(tests, waking_a_worker_leaves_its_affinity_whole);
     tcase_add_test(tests, signals_are_left_to_the_programs_threads);
     tcase_add_test(tests, a_forked_child_gets_errors_and_may_open_its_own);
 }
