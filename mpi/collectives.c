@@ -114,7 +114,9 @@ static ceria_status run_collective(const ceria_call *call) {
         free(self);
         return status;
     }
-    const bool is_spoiled = ceria_find_spoiled(call, call->error, NULL, NULL) != CERIA_OK;
+    /* All ranks know of older marks on a gather's lines, and they must not spread to the rest. */
+    const bool is_spoiled = (!self->is_gather || ceria_awaited_outcome(call, NULL) != CERIA_OK) &&
+                            ceria_find_spoiled(call, call->error, NULL, NULL) != CERIA_OK;
     self->first_trouble.rank = is_spoiled ? (int)group->layer.rank : INT_MAX;
     snprintf(self->first_trouble.cause, sizeof self->first_trouble.cause, "%.500s", call->error->message);
     self->from = self->is_gather ? NULL : call->in->data;
@@ -184,7 +186,8 @@ bool ceria__spawn_exchange(ceria__group *group, const ceria_job *job, ceria_hand
                                     handle);
 }
 
-bool ceria__spawn_gather(ceria__group *group, ceria_view lines, size_t line_bytes, size_t line_pitch) {
+bool ceria__spawn_gather(ceria__group *group, ceria_handle writer, ceria_view lines, size_t line_bytes,
+                         size_t line_pitch) {
     collective *const self = make_collective(group, line_bytes);
     if (!self)
         return false;
@@ -194,5 +197,5 @@ bool ceria__spawn_gather(ceria__group *group, ceria_view lines, size_t line_byte
         self->counts[strip->rank] = (int)(strip->end - strip->first);
         self->firsts[strip->rank] = (int)strip->first;
     }
-    return spawn_collective(self, &(ceria_job){.out = {lines}}, NULL);
+    return spawn_collective(self, &(ceria_job){.out = {lines}, .wait_for = &writer, .wait_count = 1}, NULL);
 }

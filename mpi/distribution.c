@@ -175,7 +175,7 @@ static bool fetch_views(plan *self) {
 }
 
 /* For an output that every rank has. */
-static bool tell_everyone(plan *self, size_t view) {
+static bool tell_everyone(plan *self, size_t view, ceria_handle writer) {
     ceria__group *const group = self->group;
     const size_t rank = group->layer.rank, rank_count = group->layer.rank_count;
     const ceria_outline *const outline = &self->outline;
@@ -185,10 +185,10 @@ static bool tell_everyone(plan *self, size_t view) {
             const ceria_rows share = ceria_even_share(whole.rows, i, rank_count);
             group->strips[i] = (ceria__strip){share.first, share.first + share.count, i};
         }
-        return ceria__spawn_gather(group, whole, whole.row_bytes, whole.pitch);
+        return ceria__spawn_gather(group, writer, whole, whole.row_bytes, whole.pitch);
     }
     if (self->has_one_strip_a_rank && group->strip_count > 1 && outline->lines <= INT_MAX)
-        return ceria__spawn_gather(group, ceria_strip_view(outline, view, 0, outline->lines),
+        return ceria__spawn_gather(group, writer, ceria_strip_view(outline, view, 0, outline->lines),
                                    ceria_strip_view(outline, view, 0, 1).row_bytes,
                                    outline->views[view].line_pitch);
     for (const ceria__strip *strip = group->strips; strip < group->strips + group->strip_count; strip++) {
@@ -205,7 +205,7 @@ static bool tell_everyone(plan *self, size_t view) {
     return true;
 }
 
-static bool return_outputs(plan *self) {
+static bool return_outputs(plan *self, ceria_handle writer) {
     const ceria_outline *const outline = &self->outline;
     for (size_t view = outline->in_count; view < outline->view_count; view++) {
         if (is_placed(self, view)) {
@@ -215,7 +215,7 @@ static bool return_outputs(plan *self) {
             if (!ceria__outdate(&self->group->holdings, &written) || !move_view(self, view, false))
                 return false;
         } else if ((self->way == BY_STRIPS || (self->way == BY_SHARES && is_shared_out(self, view))) &&
-                   !tell_everyone(self, view)) {
+                   !tell_everyone(self, view, writer)) {
             return false;
         }
     }
@@ -370,7 +370,7 @@ static bool carry_out(plan *self, const ceria_handle *gate, ceria_handle *handle
     if ((moves_bytes && !fetch_views(self)) || !spawn_own_part(self, handle))
         return false;
     ceria__remember_job(group, *handle, self->runners, self->way == ON_EACH_RANK, &group->parts);
-    return !moves_bytes || return_outputs(self);
+    return !moves_bytes || return_outputs(self, *handle);
 }
 
 ceria_status ceria__distribute(ceria__group *group, const ceria_job *job, const ceria_handle *gate,

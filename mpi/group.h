@@ -246,9 +246,10 @@ void ceria__start_collectives(ceria__group *group);
 /* For a job of ceria_exchange, whose waits are the group's. */
 bool ceria__spawn_exchange(ceria__group *group, const ceria_job *job, ceria_handle *handle);
 
-/* Gives all ranks the lines of an output that each has written: the group's strips, one at most for a rank.
- */
-bool ceria__spawn_gather(ceria__group *group, ceria_view lines, size_t line_bytes, size_t line_pitch);
+/* Gives all ranks the lines of an output that each rank's `writer` has: the group's strips, one at most for a
+ * rank. */
+bool ceria__spawn_gather(ceria__group *group, ceria_handle writer, ceria_view lines, size_t line_bytes,
+                         size_t line_pitch);
 
 /* distribution.c */
 

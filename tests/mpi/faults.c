@@ -59,6 +59,22 @@ static void a_failure_on_one_rank_fails_the_wait_on_all(void) {
     ceria_close(s);
 }
 
+CERIA_KERNEL(replace, (IN(int, from, OWN_ROWS), OUT(int, to, OWN_ELEMENT, OVERWRITES)),
+             { to[y] = from[y * from_pitch]; });
+
+static void a_gather_does_not_spread_an_earlier_failure(void) {
+    ceria_scheduler *const s = open_team((ceria_options){0});
+    const ceria_view rows = ceria_alloc_spread(s, ROWS, sizeof(int), 0),
+                     all = ceria_alloc(s, ROWS * sizeof(int));
+    spawn_risky(s, ceria_slice(all, 0, sizeof(int)), 0);
+    ceria_spawn(s, &(ceria_job){.task = &replace, .in = {rows}, .out = {all}, .range = {1, ROWS}});
+    const ceria_handle reader =
+        spawn_increment(s, ceria_slice(all, sizeof(int), sizeof(int)), ceria_alloc(s, sizeof(int)));
+    expect_ok(ceria_wait(s, reader, &error));
+    expect_failure(ceria_wait_all(s, &error), CERIA_FAILED, "row 0 is bad");
+    ceria_close(s);
+}
+
 static void a_rank_that_cannot_open_fails_all(void) {
     expect(!ceria_mpi_open(team, &(ceria_options){.workers = rank == rank_count - 1 ? 5000 : 1}, &error));
     expect_failure(error.status, CERIA_INVALID, "at most 1024 workers");
@@ -150,6 +166,7 @@ static void different_programs_get_an_error(void) {
 }
 
 const scenario fault_scenarios[] = {SCENARIO(a_failure_on_one_rank_fails_the_wait_on_all, 1),
+                                    SCENARIO(a_gather_does_not_spread_an_earlier_failure, 1),
                                     SCENARIO(a_rank_that_cannot_open_fails_all, 1),
                                     SCENARIO(a_timeout_on_one_rank_is_one_on_all, 1),
                                     SCENARIO(different_programs_get_an_error, 2),
