@@ -102,8 +102,13 @@ static bool all_threads_may_use(const cpu_set_t *cores) {
     return all;
 }
 
-static void nap(size_t begin, size_t end, void *data) {
-    (void)begin, (void)end, (void)data;
+static atomic_bool was_narrowed;
+
+static void nap(size_t begin, size_t end, void *cores) {
+    (void)begin, (void)end;
+    cpu_set_t own;
+    if (sched_getaffinity(0, sizeof own, &own) != 0 || !CPU_EQUAL(&own, (cpu_set_t *)cores))
+        was_narrowed = true;
     sleep_ms(1);
 }
 
@@ -113,8 +118,9 @@ START_TEST(waking_a_worker_leaves_its_affinity_whole) {
     ceria_scheduler *const scheduler = open_workers(4);
     for (int round = 0; round < 20; round++) {
         sleep_ms(2);
-        ck_assert_int_eq(ceria_for(scheduler, 4, nap, NULL, NULL), CERIA_OK);
+        ck_assert_int_eq(ceria_for(scheduler, 4, nap, &cores, NULL), CERIA_OK);
     }
+    ck_assert(!was_narrowed);
     for (int i = 0; i < 5000 && !all_threads_may_use(&cores); i++)
         sleep_ms(1); /* a waker may not have finished */
     ck_assert(all_threads_may_use(&cores));
