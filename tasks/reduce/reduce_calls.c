@@ -205,7 +205,7 @@ static ceria_status run_on_device(ceria_scheduler *scheduler, const ceria_reduce
                 "ceria_reduce_spawn a view",
                 input->name, device.name);
         inputs[count] = (wrapped_array){.start = job->in[count].data,
-                                        .bytes = ceria__reach_of(job, input->size, job->in[count].pitch)};
+                                        .bytes = ceria__reach_of(job, input->size, packed_pitch(job, input))};
     }
     const ceria_view value = ceria_alloc(scheduler, job->folding->value_bytes);
     const bool has_views = ceria__wrap_arrays(scheduler, inputs, count) && value.buffer;
