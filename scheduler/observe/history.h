@@ -88,6 +88,10 @@ static inline uint64_t ceria__nanoseconds(const ceria__history *history, uint64_
     return (uint64_t)((double)ticks * history->tick_nanoseconds);
 }
 
+static inline bool ceria__has_run_jobs(const ceria__history *history) {
+    return history->node_count > 0 || history->is_cut;
+}
+
 /* dependencies.c: returns false when out of memory */
 
 bool ceria__find_dependencies(ceria__history *history);

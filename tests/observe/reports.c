@@ -242,6 +242,17 @@ START_TEST(a_report_never_replaces_what_is_no_report) {
 }
 END_TEST
 
+START_TEST(a_report_keeps_the_mode_and_the_links_of_its_name) {
+    assert_shell(
+        ": >trace.json && chmod 640 trace.json && mkdir in && ln -s in/link graph.dot && ln -s new in/link");
+    ceria_close(ceria_open(&(ceria_options){.trace = "trace.json", .dot = "graph.dot"}, NULL));
+    ck_assert_str_eq(assert_shell("test -s trace.json -a -L graph.dot -a -L in/link && "
+                                  "stat -c %%a trace.json && head -c 7 in/new")
+                         .out,
+                     "640\ndigraph");
+}
+END_TEST
+
 START_TEST(a_program_gives_the_same_result_when_observed) {
     assert_shell("in=$SOURCE/examples/fft/pictures/camera.pgm; ceria-fft \"$in\" off.npy && "
                  "ceria-fft --trace trace.json --dot graph.dot \"$in\" on.npy && cmp off.npy on.npy && "
@@ -317,5 +328,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_report_to_a_descriptor_follows_what_its_file_holds, 0, 3);
     tcase_add_test(tests, a_named_pipe_is_found_after_a_change_of_folder);
     tcase_add_test(tests, a_report_never_replaces_what_is_no_report);
+    tcase_add_test(tests, a_report_keeps_the_mode_and_the_links_of_its_name);
     tcase_add_test(tests, a_program_gives_the_same_result_when_observed);
 }

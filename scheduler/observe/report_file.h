@@ -1,0 +1,24 @@
+/* The files of reports, which appear whole or not at all, and replace only earlier reports. */
+#ifndef CERIA_REPORT_FILE_H
+#define CERIA_REPORT_FILE_H
+
+#include "history.h"
+
+typedef struct ceria__report_kind {
+    const char *name, *beginning;
+    ceria__report_writer *write;
+} ceria__report_kind;
+
+/* False for a descriptor, a pipe or a device. */
+bool ceria__is_replaceable(const char *path);
+
+/* Fixes where a path leads, whatever the program does later, and finds out now if it cannot be written.
+ * `given` may be NULL. The caller frees `*path`, even after a failure. */
+ceria_status ceria__settle_path(const char *given, const ceria__report_kind *kind, char **path,
+                                ceria_error *error);
+
+/* A `number` above 1 goes before the extension of a settled `path`. So does a rank above 0. */
+ceria_status ceria__write_report(const ceria__history *history, const char *path, unsigned number,
+                                 const ceria__report_kind *kind, ceria_error *error);
+
+#endif
