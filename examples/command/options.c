@@ -120,10 +120,16 @@ void refuse_report_at(const command *program, const run_options *run, const char
             exit_with_usage(program, "%s cannot hold a report as well", output);
 }
 
+static bool would_replace(const char *input, const char *output) {
+    struct stat file, target;
+    if (strcmp(input, "-") != 0)
+        return stat(input, &file) == 0 && S_ISREG(file.st_mode) && lead_to_one_file(input, output);
+    return fstat(STDIN_FILENO, &file) == 0 && S_ISREG(file.st_mode) && strcmp(output, "-") != 0 &&
+           stat(output, &target) == 0 && file.st_dev == target.st_dev && file.st_ino == target.st_ino;
+}
+
 void refuse_replacing(const command *program, const char *input, const char *output) {
-    struct stat file;
-    if (input && output && strcmp(input, "-") != 0 && stat(input, &file) == 0 && S_ISREG(file.st_mode) &&
-        lead_to_one_file(input, output))
+    if (input && output && would_replace(input, output))
         exit_with_usage(program, "the output %s would replace the input %s", output, input);
 }
 

@@ -42,8 +42,7 @@ int start_command(const command *program, int argc, char **argv, void *settings,
 _Noreturn void exit_with_usage(const command *program, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Exits if a report would be written where `output` will be. A file that exists is safe from reports anyway.
- */
+/* Exits if a report would be written where `output` will be. A file that exists is safe anyway. */
 void refuse_report_at(const command *program, const run_options *run, const char *output);
 
 /* Exits if `output` would replace `input`, of which it is no new version. Either may be NULL. */

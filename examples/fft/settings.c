@@ -115,7 +115,7 @@ fft_settings read_settings(const command *program, int argc, char **argv) {
         refuse_replacing(program, settings.input, settings.spectrum);
         refuse_replacing(program, settings.kernel, settings.spectrum);
         settings.spectrum_format = format_of(program, settings.spectrum);
-        if (strcmp(settings.spectrum, settings.output) == 0)
+        if (lead_to_one_file(settings.spectrum, settings.output))
             exit_with_usage(program, "--spectrum and OUTPUT are both %s", settings.output);
     }
     return settings;

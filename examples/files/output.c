@@ -70,7 +70,8 @@ static char *follow_links(const char *path) {
 }
 
 static bool is_standard_output(const char *path) {
-    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    return strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0 || strcmp(path, "/dev/fd/1") == 0 ||
+           strcmp(path, "/proc/self/fd/1") == 0;
 }
 
 /* These two return a descriptor, or -1 with errno set. */

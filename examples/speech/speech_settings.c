@@ -266,8 +266,8 @@ static void check_files(speech_settings *settings) {
     if (settings->format == UNKNOWN_FORMAT)
         exit_with_usage(&speech_command, "'%s' names no format: those are " FEATURE_EXTENSIONS,
                         run->format ? run->format : settings->output);
-    if (settings->picture && strcmp(settings->picture, "-") == 0 && strcmp(settings->output, "-") == 0)
-        exit_with_usage(&speech_command, "the features and the picture cannot both go to standard output");
+    if (settings->picture && lead_to_one_file(settings->picture, settings->output))
+        exit_with_usage(&speech_command, "--picture and OUTPUT are both %s", settings->output);
 }
 
 speech_settings read_speech_settings(int argc, char **argv) {

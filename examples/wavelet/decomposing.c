@@ -101,11 +101,11 @@ static ceria_status write_mosaic(decomposition *work, ceria_error *error) {
 }
 
 static ceria_status forward_into(decomposition *work, const char *folder, ceria_error *error) {
-    const char *const drawing = work->settings->picture;
+    const char *const input = work->settings->operands[0], *const drawing = work->settings->picture;
     ceria_status status = make_folders(folder, error); /* first, as a report may be meant for it */
     if (status == CERIA_OK) {
-        refuse_reports_in(folder, work->stored.how.levels, &work->settings->run);
-        status = make_plan(work, work->settings->transform.extend, work->settings->operands[0], error);
+        refuse_writing_folder(folder, work->stored.how.levels, input, &work->settings->run);
+        status = make_plan(work, work->settings->transform.extend, input, error);
     }
     if (status == CERIA_OK && drawing)
         status = open_signal_output(&work->output, drawing, error);
@@ -172,6 +172,7 @@ int run_inverse(const wavelet_settings *settings) {
     show_progress("reading");
     ceria_status status = read_folder_recipe(folder, &work.stored.how, &error);
     if (status == CERIA_OK) {
+        refuse_replacing_folder(folder, how->levels, output);
         work.signal = describe_signal(how->axes, how->shape, how->channels, (unsigned)how->maxval);
         status = make_plan(&work, true, folder, &error);
     }

@@ -93,12 +93,27 @@ ceria_status read_folder(const char *folder, const pyramids *all, ceria_error *e
     return status;
 }
 
-/* ---- Writing ---- */
-
-void refuse_reports_in(const char *folder, size_t levels, const run_options *run) {
+void refuse_replacing_folder(const char *folder, size_t levels, const char *output) {
     file_path path;
     for (int level = RECIPE_FILE; level <= (int)levels; level++)
-        refuse_report_at(&wavelet_command, run, name_file(&path, folder, level));
+        refuse_replacing(&wavelet_command, name_file(&path, folder, level), output);
+}
+
+/* ---- Writing ---- */
+
+static size_t levels_in(const char *folder) {
+    recipe earlier;
+    ceria_error unread;
+    return read_folder_recipe(folder, &earlier, &unread) == CERIA_OK ? earlier.levels : 0;
+}
+
+void refuse_writing_folder(const char *folder, size_t levels, const char *input, const run_options *run) {
+    const size_t earlier_levels = levels_in(folder);
+    file_path path;
+    for (int level = RECIPE_FILE; level <= (int)levels || level <= (int)earlier_levels; level++) {
+        refuse_replacing(&wavelet_command, input, name_file(&path, folder, level));
+        refuse_report_at(&wavelet_command, run, path.text);
+    }
 }
 
 static ceria_status write_level(FILE *stream, const pyramids *all, size_t level, ceria_error *error) {
@@ -111,11 +126,7 @@ static ceria_status write_level(FILE *stream, const pyramids *all, size_t level,
 }
 
 ceria_status write_folder(const char *folder, const pyramids *all, output_file *also, ceria_error *error) {
-    recipe earlier;
-    ceria_error unread;
-    const size_t earlier_levels =
-        read_folder_recipe(folder, &earlier, &unread) == CERIA_OK ? earlier.levels : 0;
-    const size_t levels = all->how.levels, count = levels + 2;
+    const size_t earlier_levels = levels_in(folder), levels = all->how.levels, count = levels + 2;
     output_file outputs[MAX_STORED_LEVELS + 3] = {*also};
     file_path *const paths = allocate_bytes(count * sizeof *paths, error);
     ceria_status status = paths ? CERIA_OK : CERIA_NO_MEMORY;

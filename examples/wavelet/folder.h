@@ -20,7 +20,10 @@ ceria_status read_folder(const char *folder, const pyramids *all, ceria_error *e
 /* Its files and `also`, which may be zeroed and which this closes, appear together or not at all. */
 ceria_status write_folder(const char *folder, const pyramids *all, output_file *also, ceria_error *error);
 
-/* Exits if a report would be one of the files that write_folder() writes. */
-void refuse_reports_in(const char *folder, size_t levels, const run_options *run);
+/* Exits if write_folder() would replace or remove `input`, or write where a report will be. */
+void refuse_writing_folder(const char *folder, size_t levels, const char *input, const run_options *run);
+
+/* Exits if `output` would replace a file that read_folder() reads. */
+void refuse_replacing_folder(const char *folder, size_t levels, const char *output);
 
 #endif

@@ -12,10 +12,6 @@ typedef struct signal_data {
     picture image; /* an array is one grey channel, with a row for each line of its last axis */
 } signal_data;
 
-static inline size_t point_count(const signal_data *signal) {
-    return signal->image.shape.width * signal->image.shape.height;
-}
-
 /* Describes floats that have no memory yet. */
 signal_data describe_signal(size_t axes, const size_t *shape, size_t channels, unsigned maxval);
 

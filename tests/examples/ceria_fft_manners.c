@@ -37,7 +37,9 @@ static const struct {
     {"ceria-fft --kernel in.pgm --low-pass 0.1 in.pgm old.pgm", 2, "--kernel takes the place"},
     {"ceria-fft in.pgm out.gif", 2, "out.gif: unknown extension"},
     {"ceria-fft --spectrum old.pgm in.pgm old.pgm", 2, "both"},
-    {"ceria-fft --spectrum ./old.pgm in.pgm old.pgm", 1, "two outputs"},
+    {"ceria-fft --spectrum ./old.pgm in.pgm old.pgm", 2, "both"},
+    {"ceria-fft --spectrum - in.pgm /dev/fd/1", 2, "both"},
+    {"ceria-fft --spectrum in.pgm - old.pgm <in.pgm", 2, "would replace the input"},
 
     {"ceria-fft --classic in.pgm old.pgm", 1, "not 451x300"},
     {"ceria-fft --device abacus in.pgm old.pgm", 1, "abacus"},
