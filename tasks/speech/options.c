@@ -114,7 +114,7 @@ static const named_option table[] = {
     {MEMBER(low_freq), NUMBER, KALDI, NULL, "the lowest frequency, in Hz"},
     {MEMBER(high_freq), NUMBER, KALDI, NULL, "the highest; 0 or less is added to half the rate"},
     {MEMBER(use_energy), FLAG, KALDI, NULL, "put the frame's log energy first"},
-    {MEMBER(raw_energy), FLAG, KALDI, NULL, "take it before pre-emphasis and the window"},
+    {MEMBER(raw_energy), FLAG, KALDI, NULL, "take the energy before pre-emphasis and the window"},
     {MEMBER(energy_floor), NUMBER, KALDI, NULL, "the least energy"},
     {MEMBER(htk_compat), FLAG, KALDI, NULL, "move the energy or coefficient 0 to the end"},
     {MEMBER(use_power), FLAG, FBANK, NULL, "square the magnitudes"},
