@@ -138,6 +138,10 @@ START_TEST(random_masks_are_right) {
     }
     check_mask(scheduler, &(ceria_mask_options){{263, 40}, .is_complex = true}, 1);
     check_mask(scheduler, &(ceria_mask_options){{257, 40}, .batch = 2}, 2);
+    /* Rows this long are padded, so each has its own run of factors. */
+    check_mask(scheduler, &(ceria_mask_options){{2, 3, 130}, .batch = 2}, 3);
+    check_convolution(scheduler, &(ceria_convolution_options){{3, 4, 130}, {2, 2, 3}, .extent = CERIA_FULL},
+                      4);
     ceria_close(scheduler);
 }
 

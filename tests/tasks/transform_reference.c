@@ -341,10 +341,17 @@ void check_mask(ceria_scheduler *scheduler, const ceria_mask_options *options, u
     finish_check(scheduler, plan, &arrays, want, energy_of(want, values_in(&in)));
 }
 
+/* Half of the shapes have one long axis and short others, since routes and layouts change with an axis's
+ * length. */
 static size_t random_shape(uint64_t *seed, size_t points, size_t *shape) {
-    const size_t rank = 1 + random_below(seed, CERIA_MAX_RANK);
+    const size_t rank = 1 + random_below(seed, CERIA_MAX_RANK), long_axis = random_below(seed, 2 * rank);
+    const size_t side = (size_t)(2 * pow((double)points, 1 / (double)rank));
+    const bool is_lopsided = long_axis < rank && rank > 1;
     for (size_t axis = 0; axis < rank; axis++)
-        shape[axis] = 1 + random_below(seed, (size_t)(2 * pow((double)points, 1 / (double)rank)));
+        shape[axis] =
+            1 + random_below(seed, !is_lopsided        ? side
+                                   : axis == long_axis ? 1 + (size_t)fmin((double)points / (double)rank, 600)
+                                                       : 4);
     return rank;
 }
 

@@ -23,7 +23,6 @@ void find_lines(const line_sweep *lines, const step_memory *memory, size_t unit,
         const size_t rest = lines->whole_groups - found->group;
         found->in.groups = found->out.groups = rest > lines->groups ? lines->groups : rest + lines->overlaps;
         found->in.last = found->out.last = along->count - (found->group + 1) * LANES;
-
         found->in.distance = along->in;
         found->out.distance = along->out;
         return;
@@ -94,11 +93,11 @@ static size_t first_factor(const line_sweep *lines, const unit_lines *unit) {
 static void copy_factors(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end) {
     line_sweep lines = plan->first;
     for (size_t i = 0; i < AXIS_LOOPS; i++)
-        lines.loops[i] = (axis_loop){.count = lines.loops[i].count, .in = lines.loops[i].factors};
+        lines.loops[i].in = lines.loops[i].out = lines.loops[i].factors;
     const size_t runs = lines.loops[1].factors ? lines.loops[1].count : 1;
     for (size_t index = begin; index < end; index++) {
         unit_lines unit;
-        find_lines(&lines, memory, index, &unit);
+        find_lines(&lines, &(step_memory){memory->from, .to = (void *)memory->from}, index, &unit);
         if (unit.run < runs)
             load_lines(&plan->factors, &unit.in, (reals *)((point *)memory->to + first_factor(&lines, &unit)),
                        lines.group_points);
