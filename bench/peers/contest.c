@@ -40,7 +40,8 @@ static size_t take_turn(const contender *who, double seconds, double *samples) {
     wait_for_idle_threads();
     size_t runs = 1;
     double each = time_runs(who, runs);
-    if (each < seconds / 10)
+    /* A thread that wakes on its waker's core may stay there for many milliseconds. */
+    for (const double start = omp_get_wtime(); each < seconds / 10 && omp_get_wtime() < start + seconds / 2;)
         each = time_runs(who, runs);
     for (; each * (double)runs < MIN_SAMPLE_SECONDS; each = time_runs(who, runs))
         runs *= 2;
