@@ -8,7 +8,6 @@
 
 enum {
     BLOCK_BYTES = 16 << 10,
-
     STAGE_COST = 15,  /* what a stage adds when its points are not all in the first-level cache */
     NARROW_COST = 60, /* of an innermost stage that is pruned, whatever its radix */
     EDGE_GAIN = 70,   /* from a radix that the caller wants at one end */
@@ -92,7 +91,7 @@ static fft_stages arrange(size_t length, const factoring *factors, size_t vector
     for (size_t level = stages.outer_stages; level < stages.count; level++)
         stages.stage[level].groups_in_block = stages.stage[level].groups * stages.block / length;
     /* Only these block sizes crowd a cache set, and they leave every aligned run of lanes unbroken. */
-    stages.block_pitch = stages.block + (stages.block % WIDEST_LANES == 0);
+    stages.block_pitch = stages.block + (stages.block % FFT_WIDEST_LANES == 0);
     return stages;
 }
 

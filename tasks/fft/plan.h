@@ -27,7 +27,7 @@ enum {
     FFT_BINS_AT_ONCE = 4, /* which sums this many pairs of bins together */
     FFT_MIN_NARROW_RADIX = 4,
     FFT_MAX_STAGES = 24,
-    WIDEST_LANES = 16,
+    FFT_WIDEST_LANES = 16,
     FFT_MAX_LENGTH = 1 << 24
 };
 

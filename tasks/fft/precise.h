@@ -18,13 +18,6 @@ static inline double complex root_of_unity(uint64_t k, uint64_t n) {
     return parts[quarters % 4] + I * parts[(quarters + 1) % 4];
 }
 
-/* Rounds a value into a table of float pairs, and returns the next pair. */
-static inline float *put_complex(float *table, double complex value) {
-    table[0] = (float)creal(value);
-    table[1] = (float)cimag(value);
-    return table + 2;
-}
-
 /* Where bin `bin` of `length` lies after decimation in frequency by `count` radices, if the blocks that
  * they leave are transformed into their natural order. */
 static inline size_t digit_reversed(size_t bin, size_t length, const size_t *radices, size_t count) {

@@ -6,7 +6,9 @@
 enum {
     MOVE_COST = 95,       /* of a point's way into or out of the lanes, */
     EDGE_COST = 25,       /* or of the same within a fused stage */
-    TWIDDLE_COST = 30,    /* of a point, on the long route */
+    SCATTER_COST = 110,   /* or of the same value by value */
+    TWIDDLE_COST = 30,    /* of a point, on the long route, */
+    TURN_COST = 140,      /* or with a transposition, in a trip of its own */
     POINTWISE_COST = 120, /* of a point's worth of values, in a step of its own */
     UNTANGLE_COST = 220,  /* the same, for bins that are not aligned */
     SPILL_COST = 80,      /* of a point, when a line is larger than CACHED_BYTES */
@@ -27,8 +29,8 @@ static size_t point_bytes(const cpu_axis *plan) {
     return 2 * plan->isa.lanes * real_bytes(plan->pass.precision);
 }
 
-#define EDGE_BIT(radix, outer, inner) | 1U << (radix)
-static const uint32_t EDGE_BITS = 0 EDGE_RADICES(EDGE_BIT);
+#define RADIX_BIT(radix, outer, inner) | 1U << (radix)
+static const uint32_t EDGE_BITS = 0 EDGE_RADICES(RADIX_BIT), FLAT_BITS = 0 FLAT_RADICES(RADIX_BIT);
 
 /* The radices that can take columns whose values are `stride` complex values apart, or none for a stride of
  * 0. When all of a butterfly's rows come from far into one cache set, there must be no more of them than it
@@ -63,8 +65,9 @@ static bool can_fuse_last(const fft_plan *fft) {
 
 static double cost_of_lines(const cpu_axis *plan, const fft_plan *fft, size_t lines, double moves) {
     const double spill = fft->slots * point_bytes(plan) > CACHED_BYTES ? SPILL_COST * (double)fft->slots : 0;
-    return STEP_COST + (double)divide_up(lines, plan->isa.lanes) *
-                           (GROUP_COST + fft->cost + moves * (double)fft->length + spill);
+    return STEP_COST +
+           (double)divide_up(lines, plan->isa.lanes) * (GROUP_COST * (fft->stages.count > 1 ? 1 : 0.4) +
+                                                        fft->cost + moves * (double)fft->length + spill);
 }
 
 static double move_cost(bool is_fused) {
@@ -169,7 +172,7 @@ static step_kind step_for_matrix(const cpu_axis *plan, size_t rows, const fft_pl
     if (columns == lanes && lanes >= 4 && rows <= 16 && (rows == lanes || rows == 2 * lanes))
         return STEP_SQUARE;
     const bool has_runs_of_slots = columns % lanes == 0 || across->method == FFT_DIRECT;
-    return (rows == 8 || rows == 16) && has_runs_of_slots &&
+    return rows < 32 && FLAT_BITS >> rows & 1 && rows >= lanes && has_runs_of_slots &&
                    divide_up(columns, lanes) * rows * point_bytes(plan) <= FINE_TWIDDLE_BYTES
                ? STEP_FLAT
                : STEP_COLUMNS;
@@ -181,32 +184,35 @@ static bool has_flat_matrix(const cpu_axis *plan) {
 
 static void design_matrix(const cpu_axis *plan, size_t rows, size_t columns, fft_plan *down,
                           fft_plan *across) {
-    design_fft(plan, across, columns, 0, rows);
+    design_fft(plan, across, columns, 0, rows < plan->isa.lanes ? 0 : rows);
     design_fft(plan, down, rows, step_for_matrix(plan, rows, across) == STEP_COLUMNS ? columns : 0, 0);
 }
 
 static void consider_matrix(const cpu_axis *plan, size_t rows, size_t columns, matrix *best) {
-    if (greatest(rows, columns) > FFT_MAX_LENGTH || smaller(rows, columns) < plan->isa.lanes)
+    if (greatest(rows, columns) > FFT_MAX_LENGTH || columns < plan->isa.lanes || 2 * rows <= plan->isa.lanes)
         return;
     fft_plan down, across;
     design_matrix(plan, rows, columns, &down, &across);
     const step_kind kind = step_for_matrix(plan, rows, &across);
-    double cost = cost_of_lines(plan, &across, rows, move_cost(can_fuse_last(&across)));
+    double cost = cost_of_lines(plan, &across, rows,
+                                rows < plan->isa.lanes ? SCATTER_COST : move_cost(can_fuse_last(&across)));
     if (kind == STEP_COLUMNS)
-        cost +=
-            cost_of_lines(plan, &down, columns, move_cost(can_fuse_first(&down)) + MOVE_COST + TWIDDLE_COST);
+        cost += cost_of_lines(plan, &down, columns,
+                              move_cost(can_fuse_first(&down)) +
+                                  TURN_COST * (double)round_up(rows, plan->isa.lanes) / (double)rows);
     else
-        cost += (double)divide_up(columns, plan->isa.lanes) *
-                    (down.cost + (EDGE_COST + TWIDDLE_COST) * (double)rows) -
-                STEP_COST - GROUP_COST * (kind == STEP_SQUARE ? 1 + (double)rows / (double)columns : 1);
+        cost +=
+            (double)divide_up(columns, plan->isa.lanes) *
+                (down.cost + (double)(EDGE_COST * rows + TWIDDLE_COST * round_up(rows, plan->isa.lanes))) -
+            STEP_COST - (kind == STEP_SQUARE || across.stages.count > 1 ? GROUP_COST : 0);
     if (cost < best->cost)
         *best = (matrix){rows, columns, cost};
 }
 
-/* Tries the flat shapes, and the few that are nearest to square. */
+/* Tries the shapes whose columns are one butterfly, and the few that are nearest to square. */
 static matrix cheapest_matrix(const cpu_axis *plan, size_t length) {
     matrix best = {.cost = INFINITY};
-    for (size_t rows = 8; rows <= 16; rows *= 2)
+    for (size_t rows = 5; rows <= 16; rows++)
         if (length % rows == 0 && length * point_bytes(plan) <= FINE_TWIDDLE_BYTES * plan->isa.lanes)
             consider_matrix(plan, rows, length / rows, &best);
     size_t tries = 8;
@@ -236,7 +242,7 @@ static void lay_out_matrix(cpu_axis *plan, matrix shape) {
     divide_sweep(plan, rows);
     plan->scratch_bytes = unit_bytes(plan, columns);
     if (has_flat_matrix(plan)) {
-        plan->scratch_bytes = rows->whole_groups * rows->group_points * point_bytes(plan);
+        plan->scratch_bytes = (rows->whole_groups + rows->overlaps) * rows->group_points * point_bytes(plan);
         rows->prefetches = false; /* its step fetches whole lines */
     }
     plan->fine_groups = divide_up(shape.columns, lanes);
@@ -354,10 +360,10 @@ ceria_status ceria__axis_design(cpu_axis *plan, const axis_pass *pass, ceria_err
     if (has_factors || length < 16 || (plan->first.in.is_fused && lines_of(pass->loops) >= plan->isa.lanes))
         return CERIA_OK;
 
-    /* Both sides of a matrix must fill the lanes, so a short line may do better on narrower vectors. Those
+    /* Both sides of a matrix should fill the lanes, so a short line may do better on narrower vectors. Those
      * also take less time each, since most processors have more units for them. */
     double least = plan->cost, weight = 1;
-    for (size_t lanes = WIDEST_LANES, index = 1; index > 0; weight *= 0.65) {
+    for (size_t lanes = FFT_WIDEST_LANES, index = 1; index > 0; weight *= 0.65) {
         cpu_axis other;
         start_design(&other, pass, lanes, error);
         design_long(&other);

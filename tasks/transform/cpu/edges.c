@@ -41,7 +41,6 @@ INLINE void first_stage(const line_sweep *lines, const line_set *from, point *gr
                  pitch = lines->group_points, count = from->groups, last = from->last;
     const uint32_t *const slot = lines->fft.sample_slot;
     scout next = start_scout(lines, from, part);
-
     real *const start = from->start[0];
     for (size_t j = 0; j < part; j++) {
         const memory_points rows = rows_of(side, start, j, part);

@@ -16,8 +16,9 @@ INLINE void transform_columns(const cpu_axis *plan, const real *from, point *blo
         point bins[MAX_FIXED_RADIX];
         butterfly((inputs){.weights = IN_MEMORY, .memory = rows_of(side, values + 2 * column, 0, 1)}, outer,
                   inner, bins, 1);
-        UNROLL for (size_t first = 0; first < rows; first += BAND) {
-            point *const tile = blocks + first / LANES * pitch + slot[column], band[BAND];
+        UNROLL for (size_t lane = 0; lane < round_up(rows, LANES); lane += BAND) {
+            const size_t first = start_of_group(lane / LANES, LANES, rows) + lane % LANES;
+            point *const tile = blocks + lane / LANES * pitch + slot[column], band[BAND];
             void *places[LANES];
             UNROLL for (size_t i = 0; i < LANES; i++) {
                 places[i] = tile + i;
@@ -25,24 +26,24 @@ INLINE void transform_columns(const cpu_axis *plan, const real *from, point *blo
             UNROLL for (size_t i = 0; i < BAND; i++) {
                 band[i] = first + i ? product(bins[first + i], twiddles[group * rows + first + i]) : bins[0];
             }
-            store_band_of_points(band, places, first % LANES);
+            store_band_of_points(band, places, lane % LANES);
         }
     }
 }
 
+#define COLUMNS_CASE(radix, outer, inner)                                                                    \
+    if ((radix) >= LANES && plan->first.fft.length == (radix))                                               \
+        transform_columns(plan, from, blocks, outer, inner, ahead);
+
 static void transform_line(const cpu_axis *plan, const real *from, real *to, point *blocks,
                            prefetcher *ahead) {
-    if (LANES <= 8 && plan->first.fft.length == 8)
-        transform_columns(plan, from, blocks, 4, LANES <= 8 ? 2 : 4, ahead);
-    else
-        transform_columns(plan, from, blocks, 4, 4, ahead);
-
+    FLAT_RADICES(COLUMNS_CASE)
     const line_sweep *const rows = &plan->second;
     line_set bins;
     bins.start[0] = to;
     bins.distance = 2;
-    bins.groups = rows->whole_groups;
-    bins.last = SIZE_MAX;
+    bins.groups = rows->whole_groups + rows->overlaps;
+    bins.last = plan->first.fft.length - LANES;
     finish_lines(rows, false, blocks, bins.groups, &bins, ahead);
 }
 

@@ -5,15 +5,15 @@
 #include "fft/butterflies.h"
 #include "steps.h"
 
-/* Takes LANES rows of one group of columns, from `first` on. */
+/* Takes LANES rows of one group of columns, from `first` on. Lanes past row `last` repeat it. */
 INLINE void twiddle_tile(const cpu_axis *plan, const point *line, const point *fine, const real *coarse,
-                         size_t first, void *const places[LANES]) {
-    const uint32_t *const slot = plan->first.fft.bin_slot + first;
+                         size_t first, size_t last, void *const places[LANES]) {
+    const uint32_t *const slot = plan->first.fft.bin_slot;
     UNROLL for (size_t lane = 0; lane < LANES; lane += BAND) {
         point band[BAND];
         UNROLL for (size_t i = 0; i < BAND; i++) {
-            const size_t k = first + lane + i;
-            const point bin = line[slot[lane + i]];
+            const size_t k = first + smaller(lane + i, last - first);
+            const point bin = line[slot[k]];
             band[i] = product((point){in_register(bin.re), in_register(bin.im)},
                               coarse ? product(fine[k], spread(coarse + 2 * k)) : fine[k]);
         }
@@ -34,10 +34,13 @@ static void store_group(const cpu_axis *plan, const point *line, size_t group, p
         UNROLL for (size_t i = 0; i < LANES; i++) {
             places[i] = blocks + slot[i];
         }
-        if (has_coarse)
-            twiddle_tile(plan, line, fine, coarse, start_of_group(tile, LANES, rows), places);
+        const size_t first = start_of_group(tile, LANES, rows);
+        if (rows < LANES)
+            twiddle_tile(plan, line, fine, coarse, 0, rows - 1, places);
+        else if (has_coarse)
+            twiddle_tile(plan, line, fine, coarse, first, first + LANES, places);
         else
-            twiddle_tile(plan, line, fine, NULL, start_of_group(tile, LANES, rows), places);
+            twiddle_tile(plan, line, fine, NULL, first, first + LANES, places);
     }
 }
 

@@ -25,6 +25,9 @@ typedef struct port {
     X(3, 3, 1)                                                                                               \
     X(4, 4, 1) X(5, 5, 1) X(6, 2, 3) X(7, 7, 1) X(8, 4, 2) X(9, 3, 3) X(10, 2, 5) X(12, 4, 3) X(16, 4, 4)
 
+/* The same for the columns of a flat matrix. */
+#define FLAT_RADICES(X) X(8, 4, 2) X(9, 3, 3) X(10, 2, 5) X(12, 4, 3) X(14, 2, 7) X(15, 5, 3) X(16, 4, 4)
+
 /* Lines are numbered along `loops`, whose distances are in reals here. A unit is up to `groups` groups of
  * one line a lane. Lines that are left over from a run along loops[0] go one of two ways:
  * - If the sweep overlaps, the run's last unit has one more group, which repeats some lines of the one
@@ -146,9 +149,9 @@ static inline size_t lines_of(const axis_loop *loops) {
     return loops[0].count * loops[1].count * loops[2].count;
 }
 
-/* The first line of a group of a matrix's `count` rows or columns, which fill the lanes at least once. */
+/* The first line of a group of a matrix's `count` rows or columns. Columns fill the lanes at least once. */
 static inline size_t start_of_group(size_t group, size_t lanes, size_t count) {
-    return smaller(group * lanes, count - lanes);
+    return count < lanes ? 0 : smaller(group * lanes, count - lanes);
 }
 
 /* The distances of line `number` from line 0. Divides only as far as it must. */

@@ -8,8 +8,7 @@
 /* Lines on one side of a unit. Several groups are always whole, and their lines evenly spaced. */
 typedef struct line_set {
     real *start[LANES]; /* of the first group's lines; lanes without one repeat the last, values and all */
-
-    size_t distance; /* in reals, if the lines are whole groups; otherwise 0 */
+    size_t distance;    /* in reals, if the lines are whole groups; otherwise 0 */
     size_t groups;
     size_t last; /* no group starts after this line: the last one may overlap the one before */
 } line_set;

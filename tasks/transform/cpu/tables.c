@@ -129,7 +129,6 @@ static void tabulate_long(cpu_axis *plan, arena *memory) {
     const double scale = is_halved(pass) && pass->kind == AXIS_REAL_FORWARD ? pass->scale / 2 : pass->scale;
     const bool is_chirped = padded != plan->complex_length;
     plan->first.in.is_backwards = plan->second.out.is_backwards = is_inverse_kind(pass->kind) && !is_chirped;
-
     if (is_chirped)
         tabulate_chirp(plan, padded, scale, memory);
     else
