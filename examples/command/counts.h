@@ -6,12 +6,15 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
-/* Reads one from 1 to `most`. */
-static inline bool parse_count(const char *text, unsigned most, unsigned *count) {
+static inline bool parse_number(const char *text, unsigned least, unsigned most, unsigned *result) {
     char *end;
     const unsigned long number = strtoul(text, &end, 10);
-    *count = (unsigned)number;
-    return isdigit((unsigned char)*text) && !*end && number >= 1 && number <= most;
+    *result = (unsigned)number;
+    return isdigit((unsigned char)*text) && !*end && number >= least && number <= most;
+}
+
+static inline bool parse_count(const char *text, unsigned most, unsigned *count) {
+    return parse_number(text, 1, most, count);
 }
 
 #endif

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <malloc.h>
 #include <stdatomic.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -97,4 +96,11 @@ void swap_bytes(void *items, size_t count, size_t item_bytes) {
     else if (item_bytes == 8)
         for (uint64_t *item = items, *const end = item + count; item < end; item++)
             *item = __builtin_bswap64(*item);
+}
+
+uint64_t number_in(const uint8_t *bytes, size_t count, bool is_big_endian) {
+    uint64_t number = 0;
+    for (size_t i = 0; i < count; i++)
+        number = number << 8 | bytes[is_big_endian ? i : count - 1 - i];
+    return number;
 }

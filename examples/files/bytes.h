@@ -5,6 +5,7 @@
 #include <ceria/status.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <stdio.h>
 
 enum { HOST_IS_LITTLE_ENDIAN = __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ };
@@ -32,5 +33,8 @@ ceria_status name_the_file(ceria_status status, const char *name, ceria_error *e
 
 /* Reverses the bytes of each of `count` aligned items. */
 void swap_bytes(void *items, size_t count, size_t item_bytes);
+
+/* An unsigned number of up to 8 bytes. */
+uint64_t number_in(const uint8_t *bytes, size_t count, bool is_big_endian);
 
 #endif

@@ -102,8 +102,7 @@ static bool warns_of_lost_pixels(const ExceptionInfo *exception) {
     return false;
 }
 
-/* libpng would call a size that is too large only "invalid", and signed samples would be clipped or wrapped.
- */
+/* libpng would call too large a size only "invalid", and signed samples would be clipped or wrapped. */
 static ceria_status check_header(const char *format, const void *file, size_t bytes, ceria_error *error) {
     if (strcmp(format, "TIFF") == 0 && tiff_has_signed_samples(file, bytes))
         return ceria_set_error(error, CERIA_INVALID,

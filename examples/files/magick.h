@@ -12,8 +12,7 @@
 /* Fails if this build or this machine lacks GraphicsMagick. */
 ceria_status start_magick(const char *format, ceria_error *error);
 
-/* Decodes the first picture, upright and in grey or RGB. Even after a failure, the caller frees the samples.
- */
+/* Decodes the first picture, upright and in grey or RGB. The caller always frees the samples. */
 ceria_status decode_with_magick(const char *format, const void *file, size_t bytes, picture *image,
                                 ceria_error *error);
 

@@ -105,8 +105,7 @@ static ceria_status read_items(FILE *stream, const item_type *type, bool is_swap
     return status;
 }
 
-/* Turns [last][first] into [first][last], in squares that use whole cache lines of both. Steps are in items.
- */
+/* Turns [last][first] into [first][last], in squares that use whole cache lines. Steps are in items. */
 static inline __attribute__((always_inline)) void transpose(const char *from, size_t from_step, char *to,
                                                             size_t to_step, size_t first, size_t last,
                                                             size_t bytes) {

@@ -8,8 +8,7 @@
 #include <stdio.h>
 
 /* A picture is [width], [height][width] or [height][width][channel]. uint8 and uint16 stay as they are, and
- * other real numbers become floats, which must be finite. Even after a failure, the caller frees the samples.
- */
+ * other real numbers become floats, which must be finite. The caller always frees the samples. */
 ceria_status read_npy(FILE *stream, picture *image, ceria_error *error);
 
 ceria_status write_npy(FILE *stream, const picture *image, ceria_error *error);

@@ -6,8 +6,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-/* The stream leads to a draft beside the target, or straight to a pipe or device, which cannot be replaced.
- */
+/* The stream leads to a draft beside the target, or straight to a pipe or a device. */
 typedef struct output_file {
     FILE *stream;
     const char *name; /* for messages */

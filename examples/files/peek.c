@@ -1,5 +1,7 @@
 #include "files/peek.h"
 
+#include "files/bytes.h"
+
 typedef struct numbers {
     const uint8_t *file;
     size_t bytes;
@@ -7,10 +9,8 @@ typedef struct numbers {
 } numbers;
 
 static uint64_t number_at(numbers in, uint64_t offset, size_t length) {
-    uint64_t number = 0;
-    for (size_t i = 0; offset <= in.bytes && length <= in.bytes - offset && i < length; i++)
-        number = number << 8 | in.file[offset + (in.is_big_endian ? i : length - 1 - i)];
-    return number;
+    const bool is_within = offset <= in.bytes && length <= in.bytes - offset;
+    return is_within ? number_in(in.file + offset, length, in.is_big_endian) : 0;
 }
 
 png_facts peek_png(const uint8_t *file, size_t bytes) {

@@ -1,5 +1,7 @@
 #include "speech/containers.h"
 
+#include "files/bytes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -38,8 +40,7 @@ static bool find_chunk(input_bytes *input, const chunk_style *style, const char 
     return false;
 }
 
-/* A writer that cannot go back puts a size near the greatest, with or without a sign. SoX has one of its own.
- */
+/* A writer that cannot go back puts a size near the greatest, signed or not. SoX has one of its own. */
 static bool is_placeholder(uint64_t size) {
     const uint64_t nearest = (size + 0x10000) >> 17 << 17;
     return nearest == 0x7f000000 || nearest == 0x80000000 || nearest == 0x100000000;

@@ -4,8 +4,7 @@
 
 enum { MOST_DECIMAL_BYTES = 24 };
 
-/* Writes up to nine digits, which read back as the same float, and returns the end. There is no final zero.
- */
+/* Writes up to nine digits, which read back as the same float, and no final zero. Returns the end. */
 char *put_decimal(char *text, float value);
 
 #endif

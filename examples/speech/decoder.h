@@ -30,8 +30,7 @@ void close_decoder(sound_decoder *decoder);
 /* True if 16-bit samples lose nothing. */
 bool is_short_sound(const sound_decoder *decoder);
 
-/* Gives from 1 to `room` samples, or none at the end. On a pipe of plain samples it waits only for the first.
- */
+/* Gives from 1 to `room` samples, or none at the end. A pipe of plain samples waits for only one. */
 ceria_status decode(sound_decoder *decoder, ceria_sound_sample type, void *samples, size_t room,
                     size_t *count, ceria_error *error);
 

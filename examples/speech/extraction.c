@@ -10,8 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Of a piece's samples, and of its rows: long beside a hand-over, and still in the cache for the next stage.
- */
+/* Of a piece's samples, and of its rows: long beside a hand-over, yet still cached for the next stage. */
 enum { PIECE_BYTES = 512 << 10 };
 
 ceria_speech_options options_for(const speech_settings *settings, const sound *input) {

@@ -129,13 +129,6 @@ size_t peek_input(input_bytes *input, int64_t position, void *bytes, size_t coun
     return count;
 }
 
-uint64_t number_in(const uint8_t *bytes, size_t count, bool is_big_endian) {
-    uint64_t number = 0;
-    for (size_t i = 0; i < count; i++)
-        number = number << 8 | bytes[is_big_endian ? i : count - 1 - i];
-    return number;
-}
-
 uint64_t peek_number(input_bytes *input, int64_t position, size_t count, bool is_big_endian) {
     uint8_t bytes[sizeof(uint64_t)] = {0};
     peek_input(input, position, bytes, count);

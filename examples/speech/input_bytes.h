@@ -41,8 +41,7 @@ bool seek_input(input_bytes *input, int64_t position);
 /* Copies bytes without moving. Gives fewer at the end, and none from where a pipe cannot go. */
 size_t peek_input(input_bytes *input, int64_t position, void *bytes, size_t count);
 
-/* Numbers of up to 8 bytes. Those that the input lacks count as 0. */
-uint64_t number_in(const uint8_t *bytes, size_t count, bool is_big_endian);
+/* A number of up to 8 bytes. Those that the input lacks count as 0. */
 uint64_t peek_number(input_bytes *input, int64_t position, size_t count, bool is_big_endian);
 
 /* Turns a pipe that has kept all into a temporary file. */

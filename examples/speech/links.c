@@ -1,5 +1,7 @@
 #include "speech/links.h"
 
+#include "files/bytes.h"
+
 #include <stdio.h>
 #include <string.h>
 

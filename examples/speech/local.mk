@@ -14,6 +14,7 @@ ceria_speech_SOURCES = \
 	examples/speech/decoder.c examples/speech/decoder.h \
 	examples/speech/extraction.c examples/speech/extraction.h \
 	examples/speech/feature_file.c examples/speech/feature_file.h \
+	examples/speech/feature_options.c examples/speech/feature_options.h \
 	examples/speech/input_bytes.c examples/speech/input_bytes.h \
 	examples/speech/links.c examples/speech/links.h \
 	examples/speech/many_sounds.c examples/speech/many_sounds.h \

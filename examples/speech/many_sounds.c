@@ -1,5 +1,4 @@
-/* Short sounds are read, computed and written whole, beside each other. A long one is a pipeline of its own.
- */
+/* Short sounds are read, computed and written whole, beside each other. A long one gets a pipeline. */
 #include "speech/many_sounds.h"
 
 #include "command/batch.h"

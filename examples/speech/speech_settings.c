@@ -1,12 +1,13 @@
 #include "speech/speech_settings.h"
 
 #include "files/formats.h"
+#include "speech/feature_options.h"
 
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { MOST_RATE = 100000000, MOST_CHANNELS = 1024, NAME_BYTES = 32, NOTES_BYTES = 8192 };
+enum { MOST_CHANNELS = 1024, NOTES_BYTES = 8192 };
 
 static const char *set_picture(void *settings, const char *value) {
     const picture_format *const format = find_output_format(value);
@@ -21,7 +22,7 @@ static const char *set_key(void *settings, const char *value) {
 
 static const char *set_channel(void *settings, const char *value) {
     unsigned channel = 0;
-    const bool is_read = strcmp(value, "0") == 0 || parse_count(value, MOST_CHANNELS - 1, &channel);
+    const bool is_read = parse_number(value, 0, MOST_CHANNELS - 1, &channel);
     ((speech_settings *)settings)->wishes.channel = (int)channel;
     return is_read ? NULL : "a number from 0 to 1023";
 }
@@ -92,64 +93,6 @@ const command speech_command = {
     .batch_operands = "FEATURE INPUT...",
     .formats_one_output = true};
 
-/* ---- The features' own options, which the library lists ---- */
-
-static bool is_same_name(const char *spelt, const char *name) {
-    while (*spelt && (*spelt == '-' ? '_' : *spelt) == *name)
-        spelt++, name++;
-    return !*spelt && !*name;
-}
-
-static bool find_option(ceria_feature feature, const char *name, ceria_speech_option *option) {
-    const ceria_speech_options preset = ceria_speech_preset(feature);
-    for (size_t i = 0; ceria_speech_describe(&preset, i, option); i++)
-        if (is_same_name(name, option->name))
-            return true;
-    return false;
-}
-
-/* A bit for each feature that has the option with this meaning and default. */
-static unsigned features_with(const ceria_speech_option *option) {
-    unsigned features = 0;
-    ceria_speech_option other;
-    for (ceria_feature feature = 0; ceria_feature_name(feature); feature++)
-        if (find_option(feature, option->name, &other) && strcmp(other.value, option->value) == 0 &&
-            strcmp(other.meaning, option->meaning) == 0)
-            features |= 1U << feature;
-    return features;
-}
-
-static bool is_rate(const char *name) {
-    return is_same_name(name, "sr") || is_same_name(name, "sample_frequency");
-}
-
-static void list_option(FILE *text, const ceria_speech_option *option) {
-    char spelling[NAME_BYTES + sizeof option->values];
-    snprintf(spelling, sizeof spelling, "%s=%s", option->name, option->values);
-    for (char *at = spelling; (at = strchr(at, '_'));)
-        *at = '-';
-    enum { COLUMN = 30 };
-    fprintf(text, "  --%-*s%s%*s %s (%s)\n", COLUMN, spelling, strlen(spelling) > COLUMN ? "\n" : "",
-            strlen(spelling) > COLUMN ? COLUMN + 4 : 0, "", option->meaning,
-            is_rate(option->name) ? "the file's" : option->value);
-}
-
-static void list_group(FILE *text, unsigned features) {
-    const ceria_speech_options preset = ceria_speech_preset((ceria_feature)__builtin_ctz(features));
-    bool has_heading = false;
-    ceria_speech_option option;
-    for (size_t i = 0; ceria_speech_describe(&preset, i, &option); i++) {
-        if (features_with(&option) != features)
-            continue;
-        for (ceria_feature feature = 0; !has_heading && ceria_feature_name(feature); feature++)
-            if (features >> feature & 1)
-                fprintf(text, "%s%s%s", feature == preset.feature ? "\nOptions of " : ", ",
-                        ceria_feature_name(feature), features >> feature == 1 ? ":\n" : "");
-        has_heading = true;
-        list_option(text, &option);
-    }
-}
-
 static void write_notes(void) {
     FILE *const text = fmemopen(notes, sizeof notes - 1, "w");
     if (!text)
@@ -160,94 +103,9 @@ static void write_notes(void) {
           "'-' is standard input or output. The latter is CSV unless --format says otherwise; CSV and\n"
           "f32 leave frame by frame, except where the whole clip's maximum or mean is needed.\n",
           text);
-    for (unsigned features = (2U << CERIA_WHISPER_LOGMEL) - 1; features > 0; features--)
-        list_group(text, features);
+    list_feature_options(text);
     fputs("\nExit status is 0, 1 for a failure, and 2 for wrong usage.", text);
     fclose(text);
-}
-
-typedef struct given_option {
-    char name[NAME_BYTES];
-    const char *value;
-} given_option;
-
-static bool takes(ceria_feature feature, const char *name, const char *value, ceria_status status) {
-    ceria_speech_options trial = ceria_speech_preset(feature);
-    return ceria_speech_set(&trial, name, value, NULL) == status;
-}
-
-/* Returns how many of the words are an option of some feature: --NAME=VALUE, --NAME VALUE, or a flag alone.
- */
-static int take_option(char *const *words, given_option *given) {
-    const size_t length = strncmp(words[0], "--", 2) == 0 ? strcspn(words[0] + 2, "=") : 0;
-    if (length == 0 || length >= sizeof given->name)
-        return 0;
-    snprintf(given->name, sizeof given->name, "%.*s", (int)length, words[0] + 2);
-    ceria_feature feature = 0;
-    while (ceria_feature_name(feature) && takes(feature, given->name, "", CERIA_NOT_FOUND))
-        feature++;
-    if (!ceria_feature_name(feature))
-        return 0;
-    if (words[0][2 + length] == '=') {
-        given->value = words[0] + 2 + length + 1;
-        return 1;
-    }
-    const bool is_flag = takes(feature, given->name, "true", CERIA_OK);
-    const bool has_value = words[1] && (!is_flag || takes(feature, given->name, words[1], CERIA_OK));
-    given->value = has_value ? words[1] : is_flag ? "true" : "";
-    return 1 + has_value;
-}
-
-/* Moves the features' options to `given`, which ends with an empty name, and returns how many words are left.
- */
-static int take_options(int argc, char **argv, given_option *given) {
-    int kept = 1;
-    bool has_ended = false;
-    for (int i = 1; i < argc;) {
-        has_ended |= strcmp(argv[i], "--") == 0;
-        const int taken = has_ended ? 0 : take_option(argv + i, given);
-        given += taken > 0;
-        i += taken;
-        if (!taken)
-            argv[kept++] = argv[i++];
-    }
-    argv[kept] = NULL;
-    given->name[0] = '\0';
-    return kept;
-}
-
-/* Options that only some files' rates suit are no wrong usage. */
-static bool suits_some_rate(ceria_speech_options features) {
-    for (unsigned rate = 1000; rate <= MOST_RATE; rate *= 2) {
-        features.sr = rate;
-        if (ceria_speech_check(&features, NULL) == CERIA_OK)
-            return true;
-    }
-    return false;
-}
-
-static ceria_status set_feature(speech_settings *settings, const char *name, const given_option *given,
-                                ceria_error *error) {
-    ceria_feature feature = 0;
-    while (ceria_feature_name(feature) && strcmp(ceria_feature_name(feature), name) != 0)
-        feature++;
-    if (!ceria_feature_name(feature))
-        return ceria_set_error(error, CERIA_INVALID, "'%s' is not a feature", name);
-    ceria_speech_options *const features = &settings->features;
-    *features = ceria_speech_preset(feature);
-    bool has_rate = feature == CERIA_WHISPER_LOGMEL;
-    for (; given->name[0]; given++) {
-        if (ceria_speech_set(features, given->name, given->value, error) != CERIA_OK)
-            return error->status;
-        has_rate |= is_rate(given->name);
-        features->db |= feature == CERIA_LIBROSA_MELSPECTROGRAM &&
-                        (is_same_name(given->name, "top_db") || is_same_name(given->name, "ref") ||
-                         is_same_name(given->name, "amin"));
-    }
-    settings->wishes.rate = has_rate ? features->sr : 0;
-    if (features->sr > MOST_RATE)
-        return ceria_set_error(error, CERIA_INVALID, "the rate may be at most %d Hz", MOST_RATE);
-    return !has_rate && suits_some_rate(*features) ? CERIA_OK : ceria_speech_check(features, error);
 }
 
 static void check_files(speech_settings *settings) {
@@ -259,6 +117,7 @@ static void check_files(speech_settings *settings) {
     if (!run->output_dir) {
         settings->output = settings->inputs[--settings->input_count];
         refuse_replacing(&speech_command, settings->inputs[0], settings->output);
+        refuse_replacing(&speech_command, settings->inputs[0], settings->picture);
     }
     settings->format = run->format       ? format_named(run->format)
                        : run->output_dir ? AS_NPY
@@ -277,14 +136,15 @@ speech_settings read_speech_settings(int argc, char **argv) {
     given_option *const given = calloc((size_t)argc + 1, sizeof *given);
     if (!given)
         exit_with_usage(&speech_command, "there are too many arguments for the memory");
-    argc = take_options(argc, argv, given);
+    argc = take_feature_options(argc, argv, given);
     for (int i = 1; i < argc && !notes[0]; i++)
         if (strncmp(argv[i], "-h", 2) == 0 || strncmp(argv[i], "--h", 3) == 0)
             write_notes();
     const int first = start_command(&speech_command, argc, argv, &settings, &settings.run);
     ceria_error error;
-    const ceria_status status = first < argc ? set_feature(&settings, argv[first], given, &error)
-                                             : ceria_set_error(&error, CERIA_INVALID, "a FEATURE is needed");
+    const ceria_status status =
+        first < argc ? set_feature(argv[first], given, &settings.features, &settings.wishes.rate, &error)
+                     : ceria_set_error(&error, CERIA_INVALID, "a FEATURE is needed");
     free(given);
     if (status != CERIA_OK)
         exit_with_usage(&speech_command, "%s", error.message);

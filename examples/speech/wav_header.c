@@ -1,5 +1,7 @@
 #include "speech/wav_header.h"
 
+#include "files/bytes.h"
+
 #include <string.h>
 
 enum {

@@ -14,8 +14,7 @@ typedef struct channel_planes {
     ceria_view planes[CERIA_MAX_CHANNELS];
 } channel_planes;
 
-/* Wraps the samples, and makes the planes unless `shared` has some. One channel of floats is its own plane.
- */
+/* Wraps the samples, and makes planes unless `shared` has some. One channel of floats is its own plane. */
 channel_planes make_planes(ceria_scheduler *scheduler, const picture *form, bool is_turned,
                            const channel_planes *shared);
 

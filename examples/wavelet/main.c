@@ -8,7 +8,7 @@
 
 static const char *set_levels(void *settings, const char *value) {
     unsigned count = 0;
-    const bool is_good = strcmp(value, "0") == 0 || parse_count(value, MAX_STORED_LEVELS, &count);
+    const bool is_good = parse_number(value, 0, MAX_STORED_LEVELS, &count);
     ((wavelet_settings *)settings)->transform.levels = count ? (int)count : CERIA_NO_LEVELS;
     return is_good ? NULL : "a number from 0 to 48";
 }

@@ -55,7 +55,7 @@ static bool take_values(const struct key *key, char **rest, recipe *how) {
             return false;
         if (key->most == 0 && strlen(word) < MAX_SET_NAME)
             memcpy(field, word, strlen(word) + 1);
-        else if ((strcmp(word, "0") == 0 || parse_count(word, key->most, &number)) && number >= key->least)
+        else if (key->most && parse_number(word, key->least, key->most, &number))
             ((size_t *)field)[count] = number;
         else
             return false;

@@ -1,5 +1,4 @@
-/* transform.txt: what the inverse needs besides the coefficients. docs/ceria-wavelet.md defines the format.
- */
+/* transform.txt: what the inverse needs besides the coefficients. docs/ceria-wavelet.md defines it. */
 #ifndef EXAMPLES_WAVELET_RECIPE_H
 #define EXAMPLES_WAVELET_RECIPE_H
 

@@ -35,7 +35,7 @@ static ceria_status read_array(FILE *stream, signal_data *signal, ceria_error *e
 
 static ceria_status read_either(FILE *stream, void *result, ceria_error *error) {
     signal_data *const signal = result;
-    if (ungetc(getc(stream), stream) == 0x93)
+    if (ungetc(getc(stream), stream) == NPY_FIRST_BYTE)
         return read_array(stream, signal, error);
     const ceria_status status = read_any_picture(stream, &signal->image, error);
     *signal = (signal_data){2, {signal->image.shape.height, signal->image.shape.width}, signal->image};

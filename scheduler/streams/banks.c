@@ -150,8 +150,7 @@ static ceria_status spawn_fence(bank_record *bank, ceria_handle *handle, ceria_e
     return ceria__submit_here(bank->stream->scheduler, &draft, handle, error);
 }
 
-/* Tells the first failure in a bank whose fence has ended, so that no later job is skipped for any of them.
- */
+/* Tells the first failure in a bank whose fence has ended, so that none makes a later job be skipped. */
 static ceria_status tell_outcome(const bank_record *bank, uint64_t fence, ceria_error *error) {
     ceria__scope *const root = &bank->stream->scheduler->root;
     ceria_status status = fence ? ceria__report_job(root, fence, error) : CERIA_OK;

@@ -3,6 +3,7 @@
 
 #include "deltas.h"
 #include "refusal.h"
+#include "wraps.h"
 
 #include <stdlib.h>
 
@@ -175,9 +176,9 @@ ceria_status ceria_speech_run_batch(const ceria_speech *plan, const void *in, co
         return error->status;
     if (!clips.frames)
         return CERIA_OK;
-    const uintptr_t from = (uintptr_t)in, to = (uintptr_t)out;
     if (!out || (!in && clips.samples) ||
-        (from < to + result_bytes(plan, &clips) && to < from + clips.samples * sample_bytes_of(plan)))
+        bytes_overlap((uintptr_t)in, clips.samples * sample_bytes_of(plan), (uintptr_t)out,
+                      result_bytes(plan, &clips)))
         return ceria_set_error(error, CERIA_INVALID,
                                "the samples and the features each need their own memory");
     ceria_scheduler *const scheduler = plan->site.scheduler;

@@ -101,7 +101,7 @@ static ceria_status spawn_levels(const ceria_wavelet *plan, size_t direction, tr
 
 static ceria_status check_apart(const ceria_wavelet *plan, uintptr_t signal, uintptr_t pyramid,
                                 ceria_error *error) {
-    if (signal < pyramid + plan->pyramid_bytes && pyramid < signal + plan->signal_bytes)
+    if (bytes_overlap(signal, plan->signal_bytes, pyramid, plan->pyramid_bytes))
         return ceria_set_error(error, CERIA_INVALID, "the signal and the pyramid overlap");
     return CERIA_OK;
 }

@@ -124,8 +124,7 @@ void assert_same_bits(const float *got, const float *want, size_t count) {
             ck_abort_msg("value %zu of %zu is %.9g, not %.9g", i, count, got[i], want[i]);
 }
 
-/* Logarithms are held to the looser bound: a weak band's rounding errors come from its frame's strong ones.
- */
+/* Logarithms get the looser bound: a weak band's rounding errors come from its frame's strong ones. */
 void check_against_oracle(ceria_scheduler *scheduler, const ceria_speech_options *options, test_clip clip) {
     const test_rows got = features_of(scheduler, options, clip);
     const exact_rows want = exact_features(options, clip.shorts, clip.count);

@@ -25,8 +25,7 @@ typedef struct test_rows {
 test_clip random_clip(uint64_t *seed, size_t count);
 void free_clip(test_clip clip);
 
-/* With a transform of `size` points, except for Whisper. There is no normalisation, and there are no deltas.
- */
+/* With a transform of `size` points, except for Whisper. It has no normalisation and no deltas. */
 ceria_speech_options random_options(uint64_t *seed, ceria_feature feature, size_t size);
 void add_random_last_steps(uint64_t *seed, ceria_speech_options *options);
 

@@ -102,8 +102,7 @@ static size_t ink_in(const picture *image, size_t left, size_t top, size_t right
     return count;
 }
 
-/* The plot is 960 by 480 from (120, 48). The sound is silence and then 2000 Hz, in more frames than columns.
- */
+/* The plot is 960 by 480 from (120, 48). It has silence and then 2000 Hz, in more frames than columns. */
 START_TEST(the_picture_shows_a_tone_where_its_axes_say) {
     static int16_t samples[2 * 16000];
     for (size_t i = 16000; i < sizeof samples / sizeof *samples; i++)
@@ -175,6 +174,13 @@ START_TEST(a_failure_is_told_and_leaves_no_file) {
 }
 END_TEST
 
+START_TEST(a_picture_never_replaces_the_sound) {
+    assert_exit(shell("cp in.wav take && ceria-speech kaldi-mfcc --picture take take out.npy"), 2,
+                "would replace the input");
+    assert_shell("cmp in.wav take");
+}
+END_TEST
+
 START_TEST(the_help_has_every_option) {
     assert_shell("ceria-speech --help >help && for o in picture raw-rate sr= n-mfcc cepstral-lifter padding "
                  "use-log-fbank; "
@@ -191,5 +197,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_picture_shows_a_tone_where_its_axes_say);
     tcase_add_test(tests, a_folder_gets_every_good_input);
     add_table_test(tests, a_failure_is_told_and_leaves_no_file, failures);
+    tcase_add_test(tests, a_picture_never_replaces_the_sound);
     tcase_add_test(tests, the_help_has_every_option);
 }

@@ -94,8 +94,7 @@ CERIA_API ceria_wavelet *ceria_wavelet_plan(ceria_scheduler *scheduler, const ce
 /* Frees a plan, before its scheduler is closed. Jobs already spawned still run. Accepts NULL. */
 CERIA_API void ceria_wavelet_free(ceria_wavelet *plan);
 
-/* A transform's result is one block, the pyramid, with a packed array for each level and one for the lowpass.
- */
+/* The result is one block, the pyramid, with a packed array for each level and one for the lowpass. */
 CERIA_API size_t ceria_pyramid_bytes(const ceria_wavelet *plan);
 
 typedef struct ceria_pyramid_part {

@@ -43,8 +43,7 @@ INLINE void fold(reals *x, size_t n, column to) {
     }
 }
 
-/* The bins first, first + 2, ... of 2 * `odd` points, where `x` has the sums or differences of their halves.
- */
+/* The bins first, first + 2, ... of 2 * `odd` points, from `x`, their halves' sums or differences. */
 INLINE void finish_real(const reals *x, size_t odd, size_t first, column to) {
     reals total = x[0];
     UNROLL for (size_t j = 1; j <= odd / 2; j++) {

@@ -171,8 +171,7 @@ static void analyse_line(const analysis *work) {
     }
 }
 
-/* Leaves the four rows of a position at the start of the scratch memory, and returns their first own sample.
- */
+/* Leaves the four rows of a position at the start of the scratch, and returns their first own sample. */
 static const float *split_rows(const analysis *work, const float *const *window) {
     split_across(&work->filters, window, work->part.floats, work->scratch + work->part.place, work->pitch);
     mirror_margins(&work->part, work->scratch, 4, work->pitch);

@@ -45,8 +45,7 @@ void ceria__choose_wavelet_tiles(tiled_level *level, size_t workers);
 /* For a level whose long axis is not the last. */
 ceria_status ceria__run_turned_tiles(const ceria_call *call, void *const arrays[ARRAYS]);
 
-/* A large block is paid for only where it is used, and small ones that are outgrown would stay in the heap.
- */
+/* A large block is paid for only where it is used, and outgrown small ones would stay in the heap. */
 static inline float *tile_scratch(const ceria_call *call, size_t floats) {
     enum { LARGE_BLOCK_BYTES = 512 << 10 };
     return ceria_scratch(call, greatest(floats * sizeof(float), LARGE_BLOCK_BYTES));
