@@ -79,6 +79,7 @@ typedef struct axis_run {
     side in, out;
     size_t first, end;
     double scale;
+    bool is_slab;
 } axis_run;
 
 static bool ends_real(const axis_run *run) {
@@ -115,7 +116,8 @@ static ceria_status add_each_axis(pass_list *list, const axis_run *run, ceria_er
                           .length = run->shape.extent[axis],
                           .scale = turn == last_turn ? run->scale : 1,
                           .in_count = run->in.shape.extent[axis],
-                          .out_count = run->out.shape.extent[axis]};
+                          .out_count = run->out.shape.extent[axis],
+                          .is_of_slab = run->is_slab};
         ceria__aim_pass(&pass, axis, between.shape.extent, &from, &to, NULL);
         if (ceria__add_pass(list, &pass, from.role, to.role, (ceria_view){0}, error) != CERIA_OK)
             return error->status;
@@ -152,6 +154,7 @@ static ceria_status add_slabs(pass_list *list, const axis_run *run, size_t cut, 
                                          cut == BATCH_AXIS ? once : slab_loop(list, run, BATCH_AXIS, 1),
                                          once};
     axis_run slab = *run;
+    slab.is_slab = true;
     slab.in.strides.role = ARRAY_IN;
     slab.out.strides.role = ARRAY_OUT;
     slab.in.shape.extent[BATCH_AXIS] = slab.out.shape.extent[BATCH_AXIS] = 1;
@@ -201,10 +204,10 @@ static ceria_status plan_passes(pass_list *list, ceria_scheduler *scheduler, con
     list->in_place = options->in_place;
     if (measure_sides(list, &in, &out, error) != CERIA_OK)
         return error->status;
-    return add_passes(
-        list,
-        &(axis_run){options, shape, in, out, 0, shape.rank, scale_of(options, ceria__points_in(&shape))},
-        error);
+    return add_passes(list,
+                      &(axis_run){options, shape, in, out, 0, shape.rank,
+                                  .scale = scale_of(options, ceria__points_in(&shape))},
+                      error);
 }
 
 ceria_fft *ceria_fft_plan(ceria_scheduler *scheduler, const ceria_fft_options *options, ceria_error *error) {

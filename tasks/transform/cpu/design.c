@@ -243,7 +243,11 @@ static void lay_out_matrix(cpu_axis *plan, matrix shape) {
     plan->scratch_bytes = unit_bytes(plan, columns);
     if (has_flat_matrix(plan)) {
         plan->scratch_bytes = (rows->whole_groups + rows->overlaps) * rows->group_points * point_bytes(plan);
-        rows->prefetches = false; /* its step fetches whole lines */
+        /* Its step fetches whole lines, which the processor does as well by itself from a cache. */
+        rows->prefetches = false;
+        columns->prefetches &=
+            plan->pass.is_of_slab ||
+            lines_of(plan->pass.loops) * shape.rows * shape.columns * point_bytes(plan) / lanes > FAR_BYTES;
     }
     plan->fine_groups = divide_up(shape.columns, lanes);
     if (plan->fine_groups * shape.rows * point_bytes(plan) > FINE_TWIDDLE_BYTES)

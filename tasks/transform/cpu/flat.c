@@ -73,8 +73,33 @@ static void transform_small_line(const cpu_axis *plan, const real *from, real *t
         transform_squares(plan, from, to, 2);
 }
 
+/* These lines are too short to pay for a prefetcher of their own. */
+static void run_squares(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end) {
+    enum { LEAD = 2 };
+    const axis_loop *const loops = plan->pass.loops;
+    const size_t points = plan->first.fft.length;
+    for (size_t line = begin; line < end; line++) {
+        const axis_loop place = place_of_line(loops, 0, line);
+        const real *const from = (const real *)memory->from + 2 * place.in;
+        real *const to = (real *)memory->to + 2 * place.out;
+        if (memory->ahead) {
+            prefetch_some(memory->ahead, 3 * points);
+        } else if (plan->first.prefetches && line + LEAD < loops[0].count) {
+            for (size_t at = 0; at < points * sizeof(point); at += CACHE_LINE) {
+                __builtin_prefetch((const char *)(from + loops[0].in * 2 * LEAD) + at, 0, 2);
+                __builtin_prefetch((const char *)(to + loops[0].out * 2 * LEAD) + at, 0, 2);
+            }
+        }
+        transform_small_line(plan, from, to);
+    }
+}
+
 void run_flat_step(const cpu_axis *plan, step_kind kind, const step_memory *memory, size_t begin,
                    size_t end) {
+    if (kind == STEP_SQUARE) {
+        run_squares(plan, memory, begin, end);
+        return;
+    }
     const axis_loop *const loops = plan->pass.loops;
     const size_t values = plan->first.fft.length * plan->second.fft.length, bytes = values * 2 * sizeof(real),
                  points = values / LANES * (1 + plan->second.fft.stages.count);
@@ -85,19 +110,13 @@ void run_flat_step(const cpu_axis *plan, step_kind kind, const step_memory *memo
         const axis_loop place = place_of_line(loops, 0, line);
         const real *const from = (const real *)memory->from + 2 * place.in;
         real *const to = (real *)memory->to + 2 * place.out;
-        if (plan->first.prefetches && kind == STEP_FLAT) {
+        if (plan->first.prefetches) {
             const real *const next = plan->steps_take_one_line ? memory->next : from + 2 * loops[0].in;
             needed[0] = (region){(const char *)next, bytes, 0, next != NULL};
             needed[1] = (region){(const char *)(to + 2 * loops[0].out), bytes, 0,
                                  !plan->steps_take_one_line && from != to};
             own = prefetch_over(points, needed, 2);
         }
-        prefetcher *const ahead = own_or_given(&own, memory);
-        if (kind == STEP_FLAT) {
-            transform_line(plan, from, to, memory->scratch, ahead);
-        } else {
-            prefetch_some(ahead, 3 * points / 2);
-            transform_small_line(plan, from, to);
-        }
+        transform_line(plan, from, to, memory->scratch, own_or_given(&own, memory));
     }
 }

@@ -71,7 +71,11 @@ typedef struct step {
     size_t batch; /* units that make one index of a job */
 } step;
 
-enum { MAX_STEPS = 10, VALUES_IN_UNIT = 4096 };
+enum {
+    MAX_STEPS = 10,
+    VALUES_IN_UNIT = 4096,
+    FAR_BYTES = 3 << 20 /* of an array that no cache holds with its output */
+};
 
 typedef struct cpu_axis {
     axis_pass pass;

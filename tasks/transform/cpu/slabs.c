@@ -12,7 +12,6 @@ enum {
     GOOD_SLAB_BYTES = 64 << 10,
     MOST_SLAB_BYTES = 1 << 20,
     MOST_FETCHED_BYTES = 384 << 10,
-    FAR_BYTES = 4 << 20,
     POINT_COST = 170 /* of a point in one butterfly, with its share of the rest */
 };
 
