@@ -99,8 +99,10 @@ static ceria_status add_segments(pass_list *list, const cyclic_shapes *shapes, s
     return status;
 }
 
+/* The whole array's transforms, which tiles must beat, take `slowdown` times as long as is usual for their
+ * size. */
 static ceria_status try_tiles(pass_list *list, const cyclic_shapes *shapes, const array_shape *kernel_shape,
-                              ceria_view kernel, ceria_error *error) {
+                              ceria_view kernel, size_t slowdown, ceria_error *error) {
     tile_problem problem = {{{1, 1, 1, 0}, {1, 1, 1, 0}}, shapes->in.extent[BATCH_AXIS], list->precision};
     size_t used = 0;
     for (size_t axis = kernel_shape->rank; axis-- > 0;) {
@@ -116,7 +118,8 @@ static ceria_status try_tiles(pass_list *list, const cyclic_shapes *shapes, cons
             return CERIA_OK;
     }
     return ceria__try_tiles(list, &problem,
-                            ceria__points_in(&shapes->period) * shapes->in.extent[BATCH_AXIS] / problem.batch,
+                            slowdown * ceria__points_in(&shapes->period) * shapes->in.extent[BATCH_AXIS] /
+                                problem.batch,
                             kernel, error);
 }
 
@@ -127,7 +130,7 @@ static ceria_status try_interleaved_tiles(pass_list *list, cyclic_shapes shapes,
     enum { MOST_CHANNELS = 7, WHOLE_SLOWDOWN = 3 };
     const size_t last = kernel_shape.rank - 1, channels = shapes.in.extent[last];
     if (!last || kernel_shape.extent[last] > 1 || channels == 1 || channels > MOST_CHANNELS)
-        return try_tiles(list, &shapes, &kernel_shape, kernel, error);
+        return try_tiles(list, &shapes, &kernel_shape, kernel, 1, error);
 
     array_shape *const joined[] = {&shapes.in, &shapes.out, &shapes.period, &kernel_shape};
     for (size_t i = 0; i < sizeof joined / sizeof(array_shape *); i++) {
@@ -135,12 +138,11 @@ static ceria_status try_interleaved_tiles(pass_list *list, cyclic_shapes shapes,
         joined[i]->extent[last] = 1;
     }
     shapes.out_first[last - 1] *= channels;
-    shapes.period.extent[last] = WHOLE_SLOWDOWN; /* it only prices the transforms that tiles must beat */
     ceria_view spaced;
     if (allocate(list, kernel.row_bytes * channels, &spaced, error) != CERIA_OK)
         return error->status;
     ceria__spawn_copy(list, COPY_FORWARDS, kernel, spaced, (uint32_t)channels);
-    const ceria_status status = try_tiles(list, &shapes, &kernel_shape, spaced, error);
+    const ceria_status status = try_tiles(list, &shapes, &kernel_shape, spaced, WHOLE_SLOWDOWN, error);
     ceria_free(list->scheduler, spaced);
     return status;
 }
