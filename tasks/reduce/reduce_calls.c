@@ -51,8 +51,19 @@ static ceria_status read_options(const ceria_reduce_options *options, bool has_i
         return CERIA_INVALID;
     }
     const size_t *const extent = options->extent, *const origin = options->origin;
+    if (options->rank > 3)
+        return ceria_set_error(error, CERIA_INVALID, "a reduction's rank is %zu, but can be at most 3",
+                               options->rank);
+    bool is_empty = false;
+    for (size_t axis = 0; options->rank && axis < 3; axis++) {
+        if (axis >= options->rank && extent[axis] > 1)
+            return ceria_set_error(error, CERIA_INVALID,
+                                   "a range of rank %zu cannot have %zu indices along %c", options->rank,
+                                   extent[axis], "xyz"[axis]);
+        is_empty |= axis < options->rank && !extent[axis];
+    }
     job->folding = options->reduction->folding;
-    job->range = (ceria_reduce_range){.extent = {extent[0], extent[1], extent[2]},
+    job->range = (ceria_reduce_range){.extent = {is_empty ? 0 : extent[0], extent[1], extent[2]},
                                       .origin = {origin[0], origin[1], origin[2]},
                                       .width = options->width,
                                       .height = options->height,

@@ -209,6 +209,17 @@ void check_small_examples(ceria_scheduler *scheduler) {
     reduce_or_fail(scheduler, &(ceria_reduce_options){.reduction = &ceria_dot_u8, .extent = {5, 0, 2}}, NULL,
                    NULL, &squares);
     ck_assert_uint_eq(squares, 0);
+    static const size_t extents[][3] = {{0, 2, 3}, {5, 0, 3}, {5, 2, 0}, {5, 0, 0}};
+    for (size_t i = 0; i < 12; i++) {
+        const size_t *const extent = extents[i / 3], rank = 1 + i % 3;
+        const size_t rows = rank > 1 ? extent[1] : 1, planes = rank > 2 ? extent[2] : 1;
+        const ceria_reduce_options options = {
+            .reduction = &ceria_dot_u8,
+            .extent = {extent[0], rank > 1 ? rows : 0, rank > 2 ? planes : 0},
+            .rank = rank};
+        reduce_or_fail(scheduler, &options, bytes, bytes, &squares);
+        ck_assert_uint_eq(squares, extent[0] * rows * planes * 255 * 255);
+    }
 }
 
 CERIA_HELPERS(

@@ -40,12 +40,13 @@ extern "C" {
 
 typedef struct ceria_reduce_options {
     const ceria_reduction *reduction;
-    size_t extent[3];     /* x, y and z, with zeros as in a job's range */
+    size_t extent[3];     /* x, y and z. Without a `rank`, zeros are as in a job's range: {4, 0} is {4} */
     size_t origin[3];     /* the first index */
     size_t width, height; /* of the whole array; default: origin + extent */
     const void *initial;  /* counts once, before all indices; without it an empty range is an error */
     const void *params;
     const char *device; /* NULL means the scheduler's default */
+    size_t rank;        /* how many extents count, so that a 0 in any of them makes the range empty */
 } ceria_reduce_options;
 
 /* Spawns the jobs, and returns without waiting. `in` has a view for each input, and the value goes to the
