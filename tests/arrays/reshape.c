@@ -250,6 +250,33 @@ START_TEST(short_axes_of_small_elements_are_picked) {
                                        .extent = {first, second, 9001 / (first * second * (int64_t)size)},
                                        .element_bytes = size},
                             .axes = {1, 2 * turn, 2 - 2 * turn}});
+    for (int64_t rows = 8; rows <= 13; rows++)
+        check_permutation(scheduler, (ceria_permute_options){
+                                         .source = {.rank = 3, .extent = {17, rows, 70}, .element_bytes = 1},
+                                         .axes = {1, 0, 2}});
+    ceria_close(scheduler);
+}
+
+/* The strides of 4096 are for the shortest patches. */
+START_TEST(a_transposed_plane_leaves_the_other_channels_alone) {
+    enum { HEIGHT = 151, CHANNELS = 3 };
+    ceria_scheduler *const scheduler = open_for_arrays("cpu", 2);
+    const int64_t size = 1 + _i / 2, width = _i % 2 ? 4096 / size : 203, bytes = width * HEIGHT * size;
+    uint8_t *const plane = malloc((size_t)bytes), *const got = calloc(CHANNELS, (size_t)bytes),
+                   *const want = calloc(CHANNELS, (size_t)bytes);
+    for (int64_t i = 0; i < bytes; i++) {
+        const int64_t x = i / size % width, y = i / size / width;
+        want[(x * HEIGHT + y) * CHANNELS * size + i % size] = plane[i] = (uint8_t)(1 + i % 251);
+    }
+    const ceria_copy_options options = {
+        .source = {.rank = 2, .extent = {width, HEIGHT}, .element_bytes = (uint64_t)size},
+        .destination = {.stride = {size * CHANNELS * HEIGHT, size * CHANNELS}}};
+    ceria_error error;
+    assert_ok(ceria_strided_copy(scheduler, &options, plane, got, &error), error);
+    ck_assert(memcmp(got, want, CHANNELS * (size_t)bytes) == 0);
+    free(plane);
+    free(got);
+    free(want);
     ceria_close(scheduler);
 }
 
@@ -291,5 +318,6 @@ void add_tests(TCase *tests) {
     add_table_test(tests, random_large_calls_match_the_definitions, instruction_sets);
     add_table_test(tests, every_width_and_height_of_block_is_transposed, instruction_sets);
     tcase_add_test(tests, short_axes_of_small_elements_are_picked);
+    tcase_add_loop_test(tests, a_transposed_plane_leaves_the_other_channels_alone, 0, 10);
     add_table_test(tests, each_way_past_the_cache_is_right, large_permutations);
 }

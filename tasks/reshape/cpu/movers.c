@@ -256,6 +256,24 @@ INLINE void move_line(char *restrict to, const char *restrict from, ptrdiff_t co
         copy_element(to + i * to_stride, from + i * from_stride, bytes, step, is_exact);
 }
 
+/* A loop around one small move would take longer than the move. */
+INLINE void move_strided_line(char *restrict to, const char *restrict from, ptrdiff_t count, box_axis line,
+                              size_t bytes, size_t step, bool is_exact) {
+    enum { TOGETHER = 4 };
+    for (; is_exact && step <= 4 && count >= TOGETHER; count -= TOGETHER) {
+        UNROLL for (ptrdiff_t i = 0; i < TOGETHER; i++) memcpy(to + i * line.to, from + i * line.from, step);
+        to += TOGETHER * line.to;
+        from += TOGETHER * line.from;
+    }
+    move_line(to, from, count, line.from, line.to, bytes, step, is_exact);
+}
+
+/* Small stores to one line fill the processor's queue, which would then ask late for the next line. */
+INLINE void claim_lines(const char *to, ptrdiff_t bytes) {
+    for (ptrdiff_t i = 0; i < bytes; i += LINE_BYTES)
+        __builtin_prefetch(to + i, 1);
+}
+
 /* With constant strides, the compiler makes vector loops of reversing, repeating and taking every other. */
 INLINE void move_lines(char *restrict to, const char *restrict from, const sheet *all, const patch *part,
                        size_t step, bool is_exact) {
@@ -264,9 +282,14 @@ INLINE void move_lines(char *restrict to, const char *restrict from, const sheet
     const ptrdiff_t first = (ptrdiff_t)part->first_row, count = (ptrdiff_t)part->end_row - first;
     const ptrdiff_t size = (ptrdiff_t)step;
     const bool fills_vectors = is_exact && step < BLOCK && line.to == size;
+    enum { COLUMNS_AHEAD = 4 };
+    const bool is_spread =
+        step < 8 && line.to > (ptrdiff_t)bytes && line.to < LINE_BYTES && magnitude(line.from) > LINE_BYTES;
     for (size_t i = part->first_column; i < part->end_column; i++) {
         char *const line_to = to + all->columns.at[i].to + first * line.to;
         const char *const line_from = from + all->columns.at[i].from + first * line.from;
+        if (is_spread && i + COLUMNS_AHEAD < all->columns.count)
+            claim_lines(to + all->columns.at[i + COLUMNS_AHEAD].to + first * line.to, count * line.to);
         if (fills_vectors && line.from == -size)
             move_line(line_to, line_from, count, -size, size, step, step, true);
         else if (fills_vectors && line.from == 0)
@@ -274,7 +297,7 @@ INLINE void move_lines(char *restrict to, const char *restrict from, const sheet
         else if (fills_vectors && line.from == 2 * size)
             move_line(line_to, line_from, count, 2 * size, size, step, step, true);
         else
-            move_line(line_to, line_from, count, line.from, line.to, bytes, step, is_exact);
+            move_strided_line(line_to, line_from, count, line, bytes, step, is_exact);
     }
 }
 
@@ -334,7 +357,7 @@ INLINE void move_picks(char *to, const char *from, const sheet *all, const patch
     }
 }
 
-#define PICKERS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(12)
+#define PICKERS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(12)
 #define DEFINE_PICKER(windows) MOVER(pick_##windows, move_picks(to, from, all, part, windows))
 PICKERS(DEFINE_PICKER)
 #endif

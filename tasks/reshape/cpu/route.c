@@ -15,7 +15,8 @@ enum {
     LONG_WRITTEN_RUN = 8 << 10, /* its ends hardly count */
     SWEPT_RUNS = 6144,          /* each leaves a line for the next sweep */
     LEAST_PICKED = 8 << 10,     /* bytes of a box that repay the planning */
-    WAY_BYTES = 4096            /* of a first-level cache */
+    CACHE_WAYS = 8,
+    WAY_BYTES = 4096 /* of a first-level cache */
 };
 
 /* In bytes, with the meanings of tile_limits. */
@@ -167,6 +168,13 @@ static void group_axes(route *way, method how) {
             append(&way->layers, axis);
 }
 
+/* The rows of the source that a line runs across must stay in the cache for the next line. */
+static size_t longest_line(const box *copy, size_t elements) {
+    enum { MOST_CROSSED = 128 };
+    const size_t stride = magnitude(copy->axes[0].from) | WAY_BYTES, sets = WAY_BYTES / (stride & -stride);
+    return has_lines(copy) ? elements : smaller(MOST_CROSSED, CACHE_WAYS * sets);
+}
+
 /* A patch's sides are multiples of a block's. */
 static void choose_patches(route *way) {
     const bool moves_lines = way->method == BY_LINES;
@@ -174,8 +182,9 @@ static void choose_patches(route *way) {
     const size_t side = divide_up(BLOCK, lane), elements = greatest(1, PATCH_BYTES / size);
     const size_t columns = points_in(&way->columns, way->tiles.extent);
     const size_t rows = moves_lines ? way->tiles.extent[0] : points_in(&way->rows, way->tiles.extent);
-    const size_t wanted = moves_lines ? elements : greatest(elements / columns, 4);
-    way->patch_rows = smaller(rows, round_up(wanted, greatest(lane <= WORD_BYTES ? 8 : 1, PATCH_RUN / lane)));
+    const size_t wanted = moves_lines ? longest_line(way->copy, elements) : greatest(elements / columns, 4);
+    way->patch_rows = smaller(
+        rows, round_up(wanted, greatest(lane <= WORD_BYTES ? 8 : 1, moves_lines ? 1 : PATCH_RUN / lane)));
     way->patch_columns = round_up(divide_up(elements, way->patch_rows), moves_lines ? 1 : side);
 }
 
@@ -228,14 +237,26 @@ static bool has_quick_lines(const box *copy) {
     return size >= WORD_BYTES || (!(size & (size - 1)) && (stride == -size || stride == 2 * size));
 }
 
+/* Small elements with gaps between them are stored one by one, which is quickest without tables. */
+static bool spreads_lines(const route *way) {
+    const size_t size = way->copy->element_bytes;
+    return size < WORD_BYTES && way->mover_strides[0] > (ptrdiff_t)size && way->tiles.extent[0] >= BLOCK;
+}
+
 static void choose_method(route *way) {
     if (has_lines(way->copy)) {
         if (has_quick_lines(way->copy) || !try_picks(way))
             try_groups(way, BY_LINES);
-    } else if (!try_groups(way, BY_BLOCKS) || prefers_picks(way)) {
-        if (!try_picks(way) && !try_groups(way, BY_BLOCKS) && !try_groups(way, BY_GATHERS))
-            try_groups(way, BY_ELEMENTS);
+        return;
     }
+    const bool has_blocks = try_groups(way, BY_BLOCKS);
+    if (has_blocks && !prefers_picks(way))
+        return;
+    /* The widest picker is slower than any transposer. */
+    if (try_picks(way) && !(has_blocks && ceria__usual_mover(way) == way->movers->picker(MAX_WINDOWS)))
+        return;
+    if (!try_groups(way, BY_BLOCKS) && !try_groups(way, BY_GATHERS))
+        try_groups(way, spreads_lines(way) ? BY_LINES : BY_ELEMENTS);
 }
 
 static bool is_made_of_words(const box *copy, const char *to) {
@@ -248,11 +269,10 @@ static bool is_made_of_words(const box *copy, const char *to) {
 /* A run's lines must stay in the cache until the next runs have used them up. The rows are the fewest axes
  * that make a fair run, so that their table is small. */
 static bool try_words(route *way) {
-    enum { WAYS = 8 };
     const size_t size = way->copy->element_bytes, *const extent = way->tiles.extent;
     choose_tiles(way, &unstaged);
     if (size * points_in(&way->written, extent) < LEAST_STREAMED_RUN ||
-        (size < LINE_BYTES && lines_in_a_set(way) > WAYS))
+        (size < LINE_BYTES && lines_in_a_set(way) > CACHE_WAYS))
         return false;
     way->method = BY_WORDS;
     way->columns.count = way->rows.count = way->layers.count = 0;
