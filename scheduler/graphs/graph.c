@@ -86,6 +86,22 @@ ceria_status ceria_record(ceria_scheduler *scheduler, ceria_error *error) {
     return CERIA_OK;
 }
 
+ceria_graph *ceria_pause_recording(ceria_scheduler *scheduler) {
+    ceria__scope *const recording = ceria__recording;
+    if (!recording || recording->scheduler != scheduler)
+        return NULL;
+    ceria__recording = NULL;
+    return (ceria_graph *)recording;
+}
+
+void ceria_resume_recording(ceria_graph *paused) {
+    if (paused && ceria__recording)
+        ceria_refuse(paused->scope.scheduler,
+                     &(ceria_error){CERIA_INVALID, "this thread is recording already"});
+    else if (paused)
+        ceria__recording = &paused->scope;
+}
+
 ceria__slot *ceria__find_slot(const ceria_graph *graph, const ceria_buffer *buffer) {
     const ceria__area key = ceria__run_area((uintptr_t)buffer, 1);
     const ceria__region *const number = ceria__find_region(&graph->slot_numbers, &key);

@@ -204,6 +204,12 @@ CERIA_API ceria_status ceria_record(ceria_scheduler *scheduler, ceria_error *err
  * buffers that it uses until it is freed itself, and finds in them what the last job left. */
 CERIA_API ceria_graph *ceria_end_recording(ceria_scheduler *scheduler, ceria_error *error);
 
+/* For a call that returns with its result, and so must run its jobs even if its caller is recording. Between
+ * these two the thread's spawns run as usual, and it may start no other recording. The first returns what the
+ * second takes, which is NULL if the thread is not recording on that scheduler. */
+CERIA_API ceria_graph *ceria_pause_recording(ceria_scheduler *scheduler);
+CERIA_API void ceria_resume_recording(ceria_graph *paused);
+
 typedef struct ceria_swap {
     ceria_view recorded; /* a whole buffer, */
     ceria_view instead;  /* and a byte range of the same size */

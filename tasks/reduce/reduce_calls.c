@@ -251,5 +251,8 @@ ceria_status ceria_reduce(ceria_scheduler *scheduler, const ceria_reduce_options
     if (is_host(scheduler, options->device))
         return ceria__reduce_on_cpu(scheduler, &job, result, error);
     ceria_error unread;
-    return run_on_device(scheduler, options, &job, result, error ? error : &unread);
+    ceria_graph *const paused = ceria_pause_recording(scheduler);
+    const ceria_status outcome = run_on_device(scheduler, options, &job, result, error ? error : &unread);
+    ceria_resume_recording(paused);
+    return outcome;
 }

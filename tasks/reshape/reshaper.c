@@ -207,7 +207,11 @@ ceria_status ceria_reshape_run(const ceria_reshaper *plan, const void *source, c
     }
     if (!plan->list.count)
         return CERIA_OK;
-    return plan->place.device.is_host ? run_on_cpu(plan, arrays, error) : run_on_device(plan, arrays, error);
+    ceria_graph *const paused = ceria_pause_recording(plan->place.scheduler);
+    const ceria_status outcome =
+        plan->place.device.is_host ? run_on_cpu(plan, arrays, error) : run_on_device(plan, arrays, error);
+    ceria_resume_recording(paused);
+    return outcome;
 }
 
 static ceria_status run_once(ceria_reshaper *plan, const void *source, const void *pad, void *result,

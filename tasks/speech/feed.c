@@ -216,12 +216,9 @@ static ceria_status await_rows(const ceria_feed *feed, ceria_view bytes, ceria_f
     return rows ? CERIA_OK : error->status;
 }
 
-ceria_status ceria_feed_push(ceria_feed *feed, const void *samples, size_t count, ceria_frames *ready,
-                             ceria_error *error) {
-    ceria_error unread;
-    error = error ? error : &unread;
+static ceria_status push_piece(ceria_feed *feed, const void *samples, size_t count, ceria_frames *ready,
+                               ceria_error *error) {
     size_t frames = 0;
-    *ready = (ceria_frames){0};
     if (check_piece(feed, count, &frames, error) != CERIA_OK)
         return CERIA_INVALID;
     if (count && !samples)
@@ -239,6 +236,18 @@ ceria_status ceria_feed_push(ceria_feed *feed, const void *samples, size_t count
     take_samples(feed, queue_view(&feed->samples), count, out);
     end_piece(feed, out);
     return await_rows(feed, out, ready, error);
+}
+
+ceria_status ceria_feed_push(ceria_feed *feed, const void *samples, size_t count, ceria_frames *ready,
+                             ceria_error *error) {
+    *ready = (ceria_frames){0};
+    if (!feed)
+        return ceria__no_speech_plan(error);
+    ceria_graph *const paused = ceria_pause_recording(feed->plan->site.scheduler);
+    const ceria_status status =
+        push_piece(feed, samples, count, ready, error ? error : &(ceria_error){.status = CERIA_OK});
+    ceria_resume_recording(paused);
+    return status;
 }
 
 /* The steps that need all frames. */
@@ -273,7 +282,9 @@ ceria_status ceria_feed_end(ceria_feed *feed, ceria_frames *ready, ceria_error *
     *ready = (ceria_frames){0};
     if (!feed)
         return ceria__no_speech_plan(error);
+    ceria_graph *const paused = ceria_pause_recording(feed->plan->site.scheduler);
     const ceria_status status = end_clip(feed, ready, error ? error : &(ceria_error){.status = CERIA_OK});
+    ceria_resume_recording(paused);
     byte_queue *const queues[] = {&feed->samples, &feed->rows, &feed->bands, &feed->extremes};
     for (size_t i = 0; i < sizeof queues / sizeof *queues; i++)
         queues[i]->begin = queues[i]->end = 0;

@@ -182,12 +182,14 @@ ceria_status ceria_speech_run_batch(const ceria_speech *plan, const void *in, co
         return ceria_set_error(error, CERIA_INVALID,
                                "the samples and the features each need their own memory");
     ceria_scheduler *const scheduler = plan->site.scheduler;
+    ceria_graph *const paused = ceria_pause_recording(scheduler);
     const ceria_view result = ceria_wrap(scheduler, out, result_bytes(plan, &clips));
     ceria_status status =
         spawn_clips(plan, &clips, (sample_source){.memory = in, .count = clips.samples}, result, error);
     if (status == CERIA_OK && !ceria_acquire(scheduler, result, error))
         status = error->status;
     ceria_free(scheduler, result);
+    ceria_resume_recording(paused);
     return status;
 }
 

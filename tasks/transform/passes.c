@@ -128,8 +128,10 @@ static ceria_status run_wrapped(const pass_list *list, const void *in, void *out
     ceria_error own;
     error = error ? error : &own;
     ceria_status status = CERIA_OK;
+    ceria_graph *const paused = ceria_pause_recording(list->scheduler);
     if (ceria__wrap_arrays(list->scheduler, arrays, 2))
         status = ceria__spawn_passes(list, arrays[0].view, arrays[1].view, error);
+    ceria_resume_recording(paused);
     return ceria__finish_wrapped(list->scheduler, arrays, 2, status, error);
 }
 

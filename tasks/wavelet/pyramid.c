@@ -133,6 +133,19 @@ ceria_status ceria_wavelet_spawn_inverse(const ceria_wavelet *plan, ceria_view p
     return tell_of_refusal(status, &reason, plan ? plan->scheduler : NULL, signal, error);
 }
 
+static ceria_status run_wrapped(const ceria_wavelet *plan, size_t direction, const void *in, void *out,
+                                const float *gains, ceria_error *error) {
+    const bool is_forward = direction == FORWARD;
+    wrapped_array arrays[] = {
+        {.start = in, .bytes = is_forward ? plan->signal_bytes : plan->pyramid_bytes},
+        {.start = out, .bytes = is_forward ? plan->pyramid_bytes : plan->signal_bytes, .is_written = true}};
+    ceria_status status = CERIA_OK;
+    if (ceria__wrap_arrays(plan->scheduler, arrays, 2))
+        status =
+            spawn_transform(plan, direction, arrays[!is_forward].view, arrays[is_forward].view, gains, error);
+    return ceria__finish_wrapped(plan->scheduler, arrays, 2, status, error);
+}
+
 static ceria_status run_transform(const ceria_wavelet *plan, size_t direction, const void *in, void *out,
                                   const float *gains, ceria_error *error) {
     ceria_error unread;
@@ -146,19 +159,13 @@ static ceria_status run_transform(const ceria_wavelet *plan, size_t direction, c
     char *const signal = is_forward ? (char *)in : out, *const pyramid = is_forward ? out : (char *)in;
     if (check_apart(plan, (uintptr_t)signal, (uintptr_t)pyramid, error) != CERIA_OK)
         return CERIA_INVALID;
-    if (plan->device.is_host && plan->level_count)
-        return spawn_levels(plan, direction,
-                            (transform_arrays){.signal.memory = signal, .pyramid.memory = pyramid}, gains,
-                            error);
-
-    wrapped_array arrays[] = {
-        {.start = in, .bytes = is_forward ? plan->signal_bytes : plan->pyramid_bytes},
-        {.start = out, .bytes = is_forward ? plan->pyramid_bytes : plan->signal_bytes, .is_written = true}};
-    ceria_status status = CERIA_OK;
-    if (ceria__wrap_arrays(plan->scheduler, arrays, 2))
-        status =
-            spawn_transform(plan, direction, arrays[!is_forward].view, arrays[is_forward].view, gains, error);
-    return ceria__finish_wrapped(plan->scheduler, arrays, 2, status, error);
+    const transform_arrays arrays = {.signal.memory = signal, .pyramid.memory = pyramid};
+    ceria_graph *const paused = ceria_pause_recording(plan->scheduler);
+    const ceria_status status = plan->device.is_host && plan->level_count
+                                    ? spawn_levels(plan, direction, arrays, gains, error)
+                                    : run_wrapped(plan, direction, in, out, gains, error);
+    ceria_resume_recording(paused);
+    return status;
 }
 
 ceria_status ceria_wavelet_forward(const ceria_wavelet *plan, const float *signal, void *pyramid,

@@ -15,6 +15,7 @@ TASK_TESTS = \
 	tests/tasks/filter_accuracy \
 	tests/tasks/filter_calls \
 	tests/tasks/transform_accuracy \
+	tests/tasks/runs_in_recordings \
 	tests/tasks/transform_calls \
 	tests/tasks/unchecked_spawns
 check_PROGRAMS += $(TASK_TESTS)
@@ -27,5 +28,7 @@ tests_tasks_transform_accuracy_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tasks_transform_accuracy_LDADD = $(TASK_TEST_LIBS)
 tests_tasks_transform_calls_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tasks_transform_calls_LDADD = $(TASK_TEST_LIBS)
+tests_tasks_runs_in_recordings_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_tasks_runs_in_recordings_LDADD = $(TASK_TEST_LIBS)
 tests_tasks_unchecked_spawns_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tasks_unchecked_spawns_LDADD = $(TASK_TEST_LIBS)

@@ -166,11 +166,13 @@ static size_t run_bytes(const void *plan) {
 static ceria_status run_as_jobs(const cpu_pass *pass, pass_memory memory, ceria_error *error) {
     step_params params = {.memory = memory};
     ceria_job job = {.task = &memory_task};
+    ceria_graph *const paused = ceria_pause_recording(pass->scheduler);
     ceria_status status = CERIA_OK;
     for (size_t number = 0; number < jobs_of(pass) && status == CERIA_OK; number++) {
         describe_job(pass, number, &params, &job);
         status = ceria_wait(pass->scheduler, ceria_spawn(pass->scheduler, &job), error);
     }
+    ceria_resume_recording(paused);
     return status;
 }
 

@@ -108,7 +108,11 @@ static ceria_status run_as_job(const void *opaque, const void *in, void *out, vo
     params.out = out;
     const ceria_job job = {&memory_task, .params = &params, .range = {lines_of(params.loops)},
                            .device = "cpu"};
-    return ceria_wait(pass->inner.scheduler, ceria_spawn(pass->inner.scheduler, &job), error);
+    ceria_graph *const paused = ceria_pause_recording(pass->inner.scheduler);
+    const ceria_status outcome =
+        ceria_wait(pass->inner.scheduler, ceria_spawn(pass->inner.scheduler, &job), error);
+    ceria_resume_recording(paused);
+    return outcome;
 }
 
 static void free_slabs(void *opaque) {
