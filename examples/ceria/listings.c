@@ -53,7 +53,8 @@ static void print_arg(const ceria_arg *arg) {
     } flags[] = {{CERIA_OVERWRITES, "overwrites"},
                  {CERIA_IN_PLACE, "in place"},
                  {CERIA_OWN_ROWS, "own rows"},
-                 {CERIA_OWN_ELEMENT, "own element"}};
+                 {CERIA_OWN_ELEMENT, "own element"},
+                 {CERIA_OWN_SHARE, "own share"}};
     printf("  %-8s %s %s", roles[arg->role], arg->type ? arg->type : "bytes", arg->name);
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
         if (arg->flags & flags[i].flag)

@@ -27,8 +27,7 @@ void ceria__rest_seat(ceria__seat *seat, const ceria__goal *goal) {
     if (!ceria__is_reached(goal) && (goal->deadline || !ceria__has_work(scheduler, depth, !naps)))
         ceria__gate_sleep(&seat->gate, ticket, deadline);
     ceria__rouse(seat, rest);
-    /* A thread that a body starts would keep the narrowed affinity, and one that a body sets would be undone.
-     */
+    /* A thread that a body starts would keep the narrowed affinity, and a body's own would be undone. */
     for (unsigned turn = 0; atomic_load(&seat->is_steered);)
         ceria__back_off(turn++);
     /* If other work is about to take a napper away, a sleeper must see to the backlog. */

@@ -18,7 +18,7 @@ typedef struct subband_kind {
 static subband_kind kind_of(size_t rank, size_t subband) {
     if (rank == 2) {
         const size_t angle = smaller(subband, 5 - subband);
-        return (subband_kind){{false, angle<2, angle> 0}, {false, subband > 2, false}};
+        return (subband_kind){{false, angle != 2, angle != 0}, {false, subband > 2, false}};
     }
     const size_t array = subband / 4 + 1;
     return (subband_kind){{array & 2, array & 1, array & 4}, {subband & 2, subband & 1, false}};
