@@ -129,7 +129,7 @@ INLINE void butterfly_of_lanes(inputs in, point *bins) {
 /* The twiddles of the last stage down the columns, for the square that starts at `row`. */
 static const real *last_twiddles(const tile_plan *plan, size_t row) {
     const fft_stages *const stages = &plan->down.stages;
-    return (const real *)stages->stage[stages->count - 1].down_twiddles + 2 * (LANES - 1) * (row / LANES);
+    return (const real *)stages->stage[stages->count - 1].down_twiddles + row / LANES * 2 * (LANES - 1);
 }
 
 /* These two join that stage, or the first one back, with the transposition. */
@@ -160,7 +160,7 @@ static void filter_block(const stage_walk *walk, size_t block) {
     const real *const down = last_twiddles(work->plan, block * count);
     for (size_t at = 0; at < count; at += LANES) {
         prefetch_some(walk->ahead, LANES);
-        turn_into_row(points + at, down + 2 * (LANES - 1) * (at / LANES), points + at);
+        turn_into_row(points + at, down + at / LANES * 2 * (LANES - 1), points + at);
     }
     for (size_t at = 0; at < count; at += LANES) {
         prefetch_some(walk->ahead, 2 * (size_t)LANES);
