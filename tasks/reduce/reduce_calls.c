@@ -40,6 +40,18 @@ void ceria_reduce_shape(const ceria_folding *folding, bool finishes, const void 
                                                                (folding->flags & CERIA_READY_MADE_)}}};
 }
 
+static ceria_status check_rank(const ceria_reduce_options *options, ceria_error *error) {
+    if (options->rank > 3)
+        return ceria_set_error(error, CERIA_INVALID, "a reduction's rank is %zu, but can be at most 3",
+                               options->rank);
+    for (size_t axis = options->rank; options->rank && axis < 3; axis++)
+        if (options->extent[axis] > 1)
+            return ceria_set_error(error, CERIA_INVALID,
+                                   "a range of rank %zu cannot have %zu indices along %c", options->rank,
+                                   options->extent[axis], "xyz"[axis]);
+    return CERIA_OK;
+}
+
 static ceria_status read_options(const ceria_reduce_options *options, bool has_inputs, reducing *job,
                                  ceria_error *error) {
     const char *const missing = !options || !options->reduction ? "options that name it"
@@ -51,17 +63,11 @@ static ceria_status read_options(const ceria_reduce_options *options, bool has_i
         return CERIA_INVALID;
     }
     const size_t *const extent = options->extent, *const origin = options->origin;
-    if (options->rank > 3)
-        return ceria_set_error(error, CERIA_INVALID, "a reduction's rank is %zu, but can be at most 3",
-                               options->rank);
+    if (check_rank(options, error) != CERIA_OK)
+        return CERIA_INVALID;
     bool is_empty = false;
-    for (size_t axis = 0; options->rank && axis < 3; axis++) {
-        if (axis >= options->rank && extent[axis] > 1)
-            return ceria_set_error(error, CERIA_INVALID,
-                                   "a range of rank %zu cannot have %zu indices along %c", options->rank,
-                                   extent[axis], "xyz"[axis]);
+    for (size_t axis = 0; axis < 3; axis++)
         is_empty |= axis < options->rank && !extent[axis];
-    }
     job->folding = options->reduction->folding;
     job->range = (ceria_reduce_range){.extent = {is_empty ? 0 : extent[0], extent[1], extent[2]},
                                       .origin = {origin[0], origin[1], origin[2]},
