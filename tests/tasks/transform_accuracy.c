@@ -23,8 +23,9 @@ START_TEST(every_length_up_to_1024_is_right) {
 
 START_TEST(long_lines_are_right_alone_and_in_batches) {
     /* Matrices with fine twiddles only and with coarse ones, ragged ones, and chirped lengths. */
-    static const size_t cases[][2] = {{4096, 1},       {32768, 1},     {30030, 1}, {19683, 1}, {2053, 1},
-                                      {2 * 2053UL, 1}, {9 * 509UL, 1}, {12000, 3}, {719, 17},  {1009, 17}};
+    static const size_t cases[][2] = {{4096, 1}, {32768, 1},      {2 * 67275UL, 1}, {19683, 1},
+                                      {2053, 1}, {2 * 2053UL, 1}, {9 * 509UL, 1},   {12000, 3},
+                                      {719, 17}, {1009, 17}};
     ceria_scheduler *const scheduler = open_with_isa(_i, 3);
     for (size_t i = 0; i < 2 * sizeof cases / sizeof *cases; i++) {
         const size_t variant = 3 * i + i / 8 + 3 * (size_t)_i;

@@ -47,11 +47,11 @@ START_TEST(an_impulse_gives_every_bin_its_phase) {
 }
 
 START_TEST(any_number_of_workers_gives_the_same_bits) {
-    static const ceria_fft_options cases[] = {{.shape = {1 << 16}},
+    static const ceria_fft_options cases[] = {{.shape = {1 << 17}},
                                               {.shape = {20011}, .batch = 3},
                                               {.shape = {32, 32, 40}},
                                               {.shape = {200, 300}, .kind = CERIA_REAL_INVERSE}};
-    enum { REALS = 1 << 17 };
+    enum { REALS = 1 << 18 };
     float *const in = noise(REALS, 1), *const first = noise(REALS, 2), *const out = noise(REALS, 2);
     for (unsigned workers = 1; workers <= 4; workers++) {
         ceria_error error;
@@ -67,12 +67,12 @@ START_TEST(any_number_of_workers_gives_the_same_bits) {
 
 /* Across the sizes at which a line starts to need working memory, and to be shared among workers. */
 START_TEST(spawning_gives_the_bits_of_running) {
-    enum { LONGEST = 1 << 16, REALS = 2 * LONGEST };
+    enum { LONGEST = 1 << 18, REALS = 2 * LONGEST };
     float *const in = noise(REALS, 1), *const ran = noise(REALS, 2), *const spawned = noise(REALS, 2);
     ceria_scheduler *const scheduler = open_with_isa(_i, 3);
     const ceria_view from = ceria_wrap_const(scheduler, in, REALS * sizeof *in),
                      to = ceria_wrap(scheduler, spawned, REALS * sizeof *spawned);
-    for (size_t length = 1024; length <= LONGEST; length += length & (length - 1) ? length / 3 : length / 2) {
+    for (size_t length = 4096; length <= LONGEST; length += length & (length - 1) ? length / 3 : length / 2) {
         for (ceria_fft_kind kind = CERIA_FORWARD; kind <= CERIA_REAL_INVERSE; kind++) {
             ceria_error error;
             ceria_fft *const fft = plan(scheduler, &(ceria_fft_options){.shape = {length}, .kind = kind});

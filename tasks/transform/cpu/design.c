@@ -19,7 +19,7 @@ enum {
     LEAST_RUN_BYTES = 256,    /* taken from a row at each visit */
     BEST_RUN_BYTES = 1024,
     ENOUGH_UNITS = 16,
-    FINE_TWIDDLE_BYTES = 128 << 10,
+    FINE_TWIDDLE_BYTES = 512 << 10,
     UNIT_BYTES = 16 << 10, /* of short lines, which share the cost of starting */
     POINTS_IN_INDEX = 512,
     SHORT_LENGTH = 8192

@@ -238,8 +238,9 @@ static void choose_sharing(cpu_pass *pass, const cpu_axis *plan, size_t workers)
     const size_t lines = lines_of(plan->pass.loops);
     const double cost_of_step = plan->cost / (double)plan->step_count;
     const bool has_lines_for_all = lines >= 4 * workers || lines % workers == 0;
-    pass->is_shared = workers > 1 && (lines > 1 ? plan->cost : cost_of_step) > SHARED_COST;
     /* A line that needs no working memory is one flat step, which cannot be shared. */
+    const bool is_divisible = lines > 1 || plan->work_bytes > 0;
+    pass->is_shared = workers > 1 && is_divisible && (lines > 1 ? plan->cost : cost_of_step) > SHARED_COST;
     pass->shares_a_line =
         plan->steps_take_one_line && plan->work_bytes > 0 &&
         (plan->work_bytes > PRIVATE_WORK_BYTES ||
