@@ -33,6 +33,7 @@ typedef struct axis_pass {
     size_t out_first, out_count; /* of a line's output, these are stored, from its start on */
     size_t in_stride, out_stride, factor_stride;
     axis_loop loops[AXIS_LOOPS]; /* those with the nearest lines first */
+    bool is_only_axis;           /* of its transform */
     bool is_of_slab; /* the lines are a part of a larger array, and so less likely to be in a cache */
 
     /* For AXIS_SEGMENTS, whose strides are 1 and whose loops[0] moves along one signal. Segment i starts at

@@ -117,6 +117,7 @@ static ceria_status add_each_axis(pass_list *list, const axis_run *run, ceria_er
                           .scale = turn == last_turn ? run->scale : 1,
                           .in_count = run->in.shape.extent[axis],
                           .out_count = run->out.shape.extent[axis],
+                          .is_only_axis = run->shape.rank == 1,
                           .is_of_slab = run->is_slab};
         ceria__aim_pass(&pass, axis, between.shape.extent, &from, &to, NULL);
         if (ceria__add_pass(list, &pass, from.role, to.role, (ceria_view){0}, error) != CERIA_OK)

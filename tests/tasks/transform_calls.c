@@ -50,6 +50,8 @@ START_TEST(any_number_of_workers_gives_the_same_bits) {
     static const ceria_fft_options cases[] = {{.shape = {1 << 17}},
                                               {.shape = {20011}, .batch = 3},
                                               {.shape = {32, 32, 40}},
+                                              {.shape = {210}, .batch = 75, .kind = CERIA_REAL_FORWARD},
+                                              {.shape = {4096}, .batch = 5, .kind = CERIA_REAL_FORWARD},
                                               {.shape = {200, 300}, .kind = CERIA_REAL_INVERSE}};
     enum { REALS = 1 << 18 };
     float *const in = noise(REALS, 1), *const first = noise(REALS, 2), *const out = noise(REALS, 2);
@@ -311,7 +313,7 @@ START_TEST(bad_convolutions_are_refused_with_their_cause) {
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, an_impulse_gives_every_bin_its_phase, 0, 3);
-    tcase_add_loop_test(tests, any_number_of_workers_gives_the_same_bits, 0, 4);
+    tcase_add_loop_test(tests, any_number_of_workers_gives_the_same_bits, 0, 6);
     tcase_add_loop_test(tests, spawning_gives_the_bits_of_running, 0, ISA_COUNT);
     tcase_add_loop_test(tests, a_line_of_nans_spoils_no_other, 0, ISA_COUNT);
     tcase_add_loop_test(tests, a_convolution_has_the_same_bits_on_any_workers_and_keeps_nans_in_their_array,

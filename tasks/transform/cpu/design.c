@@ -7,8 +7,9 @@ enum {
     MOVE_COST = 95,       /* of a point's way into or out of the lanes, */
     EDGE_COST = 25,       /* or of the same within a fused stage */
     SCATTER_COST = 110,   /* or of the same value by value */
-    TWIDDLE_COST = 30,    /* of a point, on the long route, */
-    TURN_COST = 140,      /* or with a transposition, in a trip of its own */
+    TWIDDLE_COST = 30,    /* of a point's twiddle and transposition: in registers, */
+    FLAT_COST = 70,       /* on its way to memory, */
+    TURN_COST = 140,      /* or in a trip of their own */
     POINTWISE_COST = 120, /* of a point's worth of values, in a step of its own */
     UNTANGLE_COST = 220,  /* the same, for bins that are not aligned */
     SPILL_COST = 80,      /* of a point, when a line is larger than CACHED_BYTES */
@@ -201,10 +202,10 @@ static void consider_matrix(const cpu_axis *plan, size_t rows, size_t columns, m
                               move_cost(can_fuse_first(&down)) +
                                   TURN_COST * (double)round_up(rows, plan->isa.lanes) / (double)rows);
     else
-        cost +=
-            (double)divide_up(columns, plan->isa.lanes) *
-                (down.cost + (double)(EDGE_COST * rows + TWIDDLE_COST * round_up(rows, plan->isa.lanes))) -
-            STEP_COST - (kind == STEP_SQUARE || across.stages.count > 1 ? GROUP_COST : 0);
+        cost += (double)divide_up(columns, plan->isa.lanes) *
+                    (down.cost + (double)(EDGE_COST * rows + (kind == STEP_FLAT ? FLAT_COST : TWIDDLE_COST) *
+                                                                 round_up(rows, plan->isa.lanes))) -
+                STEP_COST - (kind == STEP_SQUARE || across.stages.count > 1 ? GROUP_COST : 0);
     if (cost < best->cost)
         *best = (matrix){rows, columns, cost};
 }

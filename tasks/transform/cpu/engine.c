@@ -6,7 +6,9 @@
 #include <stdlib.h>
 
 enum {
-    SHARED_COST = 200000,         /* from which a step is worth sharing among workers */
+    SHARED_COST = 500000, /* from which a step is worth sharing among workers as a job, */
+    LOOP_COST = 200000, /* or as a loop, which starts sooner but has only the stack for its scratch memory */
+    LOOP_STACK_BYTES = 40 << 10,
     PRIVATE_WORK_BYTES = 4 << 20, /* up to which each worker may have a long line's working memory */
 };
 
@@ -160,7 +162,8 @@ static size_t work_bytes(const void *opaque) {
 
 static size_t run_bytes(const void *plan) {
     const cpu_pass *const pass = plan;
-    return pass->is_shared ? work_bytes(pass) : pass->plan->scratch_bytes + pass->plan->work_bytes;
+    return pass->is_shared || pass->runs_as_loop ? work_bytes(pass)
+                                                 : pass->plan->scratch_bytes + pass->plan->work_bytes;
 }
 
 static ceria_status run_as_jobs(const cpu_pass *pass, pass_memory memory, ceria_error *error) {
@@ -187,8 +190,34 @@ void ceria__axis_run_alone(const cpu_axis *plan, const void *in, void *out, void
                         plan->steps[0].units);
 }
 
+typedef struct shared_loop {
+    const cpu_axis *plan;
+    pass_memory memory;
+} shared_loop;
+
+static void run_share(size_t begin, size_t end, void *data) {
+    const shared_loop *const loop = data;
+    _Alignas(64) char own[LOOP_STACK_BYTES];
+    if (loop->plan->steps_take_one_line)
+        run_whole_lines(loop->plan, loop->memory, own, begin, end);
+    else
+        run_units(loop->plan, loop->plan->steps, &loop->memory, own, begin, end);
+}
+
+static ceria_status run_as_loop(const cpu_pass *pass, pass_memory memory, ceria_error *error) {
+    const cpu_axis *const plan = pass->plan;
+    const size_t count = plan->steps_take_one_line ? lines_of(plan->pass.loops) : plan->steps[0].units;
+    ceria_graph *const paused = ceria_pause_recording(pass->scheduler);
+    const ceria_status status =
+        ceria_for(pass->scheduler, count, run_share, &(shared_loop){plan, memory}, error);
+    ceria_resume_recording(paused);
+    return status;
+}
+
 static ceria_status run_pass(const void *plan, const void *in, void *out, void *memory, ceria_error *error) {
     const cpu_pass *const pass = plan;
+    if (pass->runs_as_loop)
+        return run_as_loop(pass, (pass_memory){.in = in, .out = out}, error);
     if (pass->is_shared)
         return run_as_jobs(pass, (pass_memory){.in = in, .out = out, .work = memory}, error);
     ceria__axis_run_alone(pass->plan, in, out, memory, NULL);
@@ -245,6 +274,10 @@ static void choose_sharing(cpu_pass *pass, const cpu_axis *plan, size_t workers)
         plan->steps_take_one_line && plan->work_bytes > 0 &&
         (plan->work_bytes > PRIVATE_WORK_BYTES ||
          (pass->is_shared && !has_lines_for_all && cost_of_step > SHARED_COST * (double)lines));
+    /* Between two axes most of the array passes from core to core, which a small one cannot pay for. */
+    const double least = plan->pass.is_only_axis ? LOOP_COST : SHARED_COST;
+    pass->runs_as_loop = workers > 1 && lines > 1 && plan->cost > least && !pass->shares_a_line &&
+                         plan->scratch_bytes + plan->work_bytes <= LOOP_STACK_BYTES;
 }
 
 static void *plan_pass(ceria_scheduler *scheduler, const axis_pass *axis, ceria_view factors,

@@ -9,6 +9,7 @@ typedef struct cpu_pass {
     const cpu_axis *plan; /* at the start of the tables */
     ceria_view tables, factors;
     bool is_shared;     /* among workers at all */
+    bool runs_as_loop;  /* when it is run on plain memory */
     bool shares_a_line; /* a long line's steps are jobs; otherwise one index is a whole line */
 } cpu_pass;
 
