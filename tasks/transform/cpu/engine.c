@@ -9,6 +9,7 @@ enum {
     SHARED_COST = 500000, /* from which a step is worth sharing among workers as a job, */
     LOOP_COST = 200000, /* or as a loop, which starts sooner but has only the stack for its scratch memory */
     LOOP_STACK_BYTES = 40 << 10,
+    MOST_LOOP_COST = 20000000,    /* a job has more parts, for many workers */
     PRIVATE_WORK_BYTES = 4 << 20, /* up to which each worker may have a long line's working memory */
 };
 
@@ -276,8 +277,8 @@ static void choose_sharing(cpu_pass *pass, const cpu_axis *plan, size_t workers)
          (pass->is_shared && !has_lines_for_all && cost_of_step > SHARED_COST * (double)lines));
     /* Between two axes most of the array passes from core to core, which a small one cannot pay for. */
     const double least = plan->pass.is_only_axis ? LOOP_COST : SHARED_COST;
-    pass->runs_as_loop = workers > 1 && lines > 1 && plan->cost > least && !pass->shares_a_line &&
-                         plan->scratch_bytes + plan->work_bytes <= LOOP_STACK_BYTES;
+    pass->runs_as_loop = workers > 1 && lines > 1 && plan->cost > least && plan->cost < MOST_LOOP_COST &&
+                         !pass->shares_a_line && plan->scratch_bytes + plan->work_bytes <= LOOP_STACK_BYTES;
 }
 
 static void *plan_pass(ceria_scheduler *scheduler, const axis_pass *axis, ceria_view factors,
