@@ -36,6 +36,25 @@ static inline void ceria__back_off(unsigned turn) {
         sched_yield();
 }
 
+/* A wait of limited length. Its time runs from the first look at the clock, which a short wait never takes.
+ */
+typedef struct ceria__patience {
+    uint64_t nanoseconds;
+    unsigned turns_per_clock;
+    unsigned turn;
+    uint64_t end;
+} ceria__patience;
+
+/* One turn of such a wait. False when the time is up. */
+static CERIA__INLINE bool ceria__spin(ceria__patience *wait) {
+    ceria__pause();
+    if (++wait->turn % wait->turns_per_clock)
+        return true;
+    const uint64_t now = ceria__now();
+    wait->end = wait->end ? wait->end : now + wait->nanoseconds;
+    return now < wait->end;
+}
+
 typedef struct ceria__lock {
     atomic_bool is_held;
 } ceria__lock;

@@ -29,16 +29,10 @@ ceria__job *ceria__start_lanes(ceria__seat *seat, ceria__lanes *lanes) {
 }
 
 static bool comes_soon(const ceria__lane *other, uint64_t progress) {
-    uint64_t end = 0;
-    for (unsigned turn = 1; atomic_load_explicit(&other->progress, memory_order_acquire) < progress; turn++) {
-        ceria__pause();
-        if (turn % SPINS_PER_CLOCK)
-            continue;
-        const uint64_t now = ceria__now();
-        end = end ? end : now + SPIN_NANOSECONDS;
-        if (now >= end)
+    ceria__patience wait = {SPIN_NANOSECONDS, .turns_per_clock = SPINS_PER_CLOCK};
+    while (atomic_load_explicit(&other->progress, memory_order_acquire) < progress)
+        if (!ceria__spin(&wait))
             return false;
-    }
     return true;
 }
 

@@ -169,16 +169,10 @@ static size_t run_claims(ceria__seat *seat, crew *team, claim chunks, const ceri
 
 /* A seat that will only wait for the job ends it more cheaply than another, as the record is in its cache. */
 static void linger(const crew *team, size_t finished) {
-    uint64_t end = 0;
-    for (unsigned turn = 1; ceria__peek(&team->unfinished) != finished; turn++) {
-        ceria__pause();
-        if (turn % TURNS_PER_CLOCK)
-            continue;
-        const uint64_t now = ceria__now();
-        end = end ? end : now + LINGER_NANOSECONDS;
-        if (now >= end)
+    ceria__patience wait = {LINGER_NANOSECONDS, .turns_per_clock = TURNS_PER_CLOCK};
+    while (ceria__peek(&team->unfinished) != finished)
+        if (!ceria__spin(&wait))
             return;
-    }
 }
 
 /* Returns false if there was no chunk to claim. */
