@@ -157,10 +157,9 @@ static void filter_block(const stage_walk *walk, size_t block) {
     const size_t count = walk->plan->stages.block;
     const point *const twiddles = (const point *)work->plan->twiddles + block * count;
     point *const factors = work->factors + block * count, *const points = block_at(walk, block);
-    const real *const down = last_twiddles(work->plan, block * count);
     for (size_t at = 0; at < count; at += LANES) {
         prefetch_some(walk->ahead, LANES);
-        turn_into_row(points + at, down + at / LANES * 2 * (LANES - 1), points + at);
+        turn_into_row(points + at, last_twiddles(work->plan, block * count + at), points + at);
     }
     for (size_t at = 0; at < count; at += LANES) {
         prefetch_some(walk->ahead, 2 * (size_t)LANES);
