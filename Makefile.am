@@ -33,10 +33,12 @@ include scheduler/devices/local.mk
 include scheduler/observe/local.mk
 include scheduler/streams/local.mk
 include scheduler/backends/local.mk
+include backends/opencl/local.mk
 include mpi/local.mk
 include tasks/local.mk
 include tasks/classic/local.mk
 include tasks/speech/local.mk
+include tools/local.mk
 include examples/local.mk
 include tests/local.mk
 include bench/local.mk

@@ -11,9 +11,9 @@ DEVICE_KERNELS = \
 	tasks/filter/device/long_rows.cl \
 	tasks/filter/device/pixels.cl \
 	tasks/filter/device/rows.cl \
-	tasks/transform/device/axis_line.cl \
-	tasks/transform/device/axis_long.cl \
-	tasks/transform/device/axis_values.cl
+	tasks/fft/device/axis_line.cl \
+	tasks/fft/device/axis_long.cl \
+	tasks/fft/device/axis_values.cl
 
 EXTRA_DIST += $(DEVICE_KERNELS)
 CLEANFILES += $(DEVICE_KERNELS:.cl=.c)
@@ -33,6 +33,6 @@ libceria_tasks_la_SOURCES += \
 	tasks/filter/device/device_engine.c \
 	tasks/filter/device/kernels.c \
 	tasks/filter/device/kernels.h \
-	tasks/transform/device/axis_engine.c \
-	tasks/transform/device/axis_kernels.c \
-	tasks/transform/device/axis_kernels.h
+	tasks/fft/device/axis_engine.c \
+	tasks/fft/device/axis_kernels.c \
+	tasks/fft/device/axis_kernels.h

@@ -1,38 +1,38 @@
-# The sources that are compiled once for each instruction set of tasks/fft/isa.h, in both precisions or in float.
+# The sources that are compiled once for each instruction set of tasks/common/isa.h, in both precisions or in float.
 VECTOR_FILES = \
-	tasks/fft/butterflies.h \
-	tasks/fft/prefetch.h \
-	tasks/fft/shuffles.h \
-	tasks/fft/stages.c \
-	tasks/fft/stages.h \
-	tasks/fft/transform.c \
-	tasks/fft/transform.h \
-	tasks/fft/vector.h \
-	tasks/fft/walk.c \
-	tasks/fft/walk.h \
-	tasks/transform/cpu/edges.c \
-	tasks/transform/cpu/edges.h \
-	tasks/transform/cpu/flat.c \
-	tasks/transform/cpu/lines.c \
-	tasks/transform/cpu/matrix.c \
-	tasks/transform/cpu/pointwise.c \
-	tasks/transform/cpu/ports.c \
-	tasks/transform/cpu/ports.h \
-	tasks/transform/cpu/steps.c \
-	tasks/transform/cpu/steps.h \
-	tasks/transform/tiles/spectra.c \
-	tasks/transform/tiles/sums.c \
-	tasks/transform/tiles/windows.c \
-	tasks/transform/tiles/windows.h
+	tasks/fft/cpu/line/butterflies.h \
+	tasks/common/prefetch.h \
+	tasks/common/shuffles.h \
+	tasks/fft/cpu/line/stages.c \
+	tasks/fft/cpu/line/stages.h \
+	tasks/fft/cpu/line/transform.c \
+	tasks/fft/cpu/line/transform.h \
+	tasks/common/vector.h \
+	tasks/fft/cpu/line/walk.c \
+	tasks/fft/cpu/line/walk.h \
+	tasks/fft/cpu/edges.c \
+	tasks/fft/cpu/edges.h \
+	tasks/fft/cpu/flat.c \
+	tasks/fft/cpu/lines.c \
+	tasks/fft/cpu/matrix.c \
+	tasks/fft/cpu/pointwise.c \
+	tasks/fft/cpu/ports.c \
+	tasks/fft/cpu/ports.h \
+	tasks/fft/cpu/steps.c \
+	tasks/fft/cpu/steps.h \
+	tasks/convolution/cpu/spectra.c \
+	tasks/convolution/cpu/sums.c \
+	tasks/convolution/cpu/windows.c \
+	tasks/convolution/cpu/windows.h
 FLOAT_VECTOR_FILES = $(VECTOR_FILES) \
-	tasks/fft/gains.c \
-	tasks/fft/gains.h \
-	tasks/fft/lane_limits.h \
-	tasks/filter/cpu_columns.c \
-	tasks/filter/cpu_passes.h \
-	tasks/filter/cpu_pixels.c \
-	tasks/filter/cpu_pixels.h \
-	tasks/filter/cpu_rows.c
+	tasks/fft/cpu/line/gains.c \
+	tasks/fft/cpu/line/gains.h \
+	tasks/common/lane_limits.h \
+	tasks/filter/cpu/columns.c \
+	tasks/filter/cpu/passes.h \
+	tasks/filter/cpu/pixels.c \
+	tasks/filter/cpu/pixels.h \
+	tasks/filter/cpu/rows.c
 
 BASELINE_FLAGS = $(AM_CFLAGS) $(libceria_tasks_la_CPPFLAGS) -ffp-contract=fast -fno-math-errno
 AVX2_FLAGS = $(BASELINE_FLAGS) -DISA=avx2 -DVECTOR_BYTES=32 -mavx2 -mfma

@@ -7,15 +7,14 @@ tests_libsupport_la_SOURCES = tests/support/main.c tests/support/random.h tests/
 	tests/support/shell.c tests/support/shell.h
 tests_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS)
 
+EXTRA_DIST += tests/fuzz tests/install tests/support/leaks.supp tests/support/sanitizer_ignore.txt
+
 include tests/scheduler/local.mk
 include tests/devices/local.mk
 include tests/observe/local.mk
 include tests/streams/local.mk
-include tests/opencl/local.mk
+include tests/backends/opencl/local.mk
 include tests/tasks/local.mk
-include tests/arrays/local.mk
-include tests/cases/local.mk
+include tests/tools/local.mk
 include tests/examples/local.mk
-include tests/speech/local.mk
-include tests/wavelet/local.mk
 include tests/mpi/local.mk

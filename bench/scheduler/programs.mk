@@ -1,5 +1,5 @@
 # One program for each runtime. ./run calls this in BUILD_DIR/bench/scheduler, with ROOT and TASKFLOW set.
-VPATH = $(ROOT)/bench/scheduler:$(ROOT)/examples/fft
+VPATH = $(ROOT)/bench/scheduler:$(ROOT)/tools/fft
 LIBRARIES = $(abspath ../../.libs)
 STARPU = $(firstword $(foreach version,1.4 1.3,$(shell pkg-config --exists starpu-$(version) && echo starpu-$(version))))
 

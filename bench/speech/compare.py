@@ -24,7 +24,7 @@ CASES = [
     Case("kaldi-mfcc", "kaldi-mfcc", 16000, {}),
     Case("whisper-logmel", "whisper-logmel", 16000, {}),
 ]
-SPEECH = Path(__file__).parents[2] / "tests/cases/data/speech/speech.npy"
+SPEECH = Path(__file__).parents[2] / "tests/tasks/cases/data/speech/speech.npy"
 TURN_SECONDS = 0.1
 
 

@@ -1,8 +1,8 @@
 /* The public filter calls: they check the arguments, and hand each channel to the device's engine. */
 #include "check.h"
+#include "common/refusal.h"
 #include "engine.h"
 #include "finish.h"
-#include "refusal.h"
 
 #include <ceria/ranks.h>
 #include <stdlib.h>

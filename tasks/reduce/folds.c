@@ -1,7 +1,7 @@
 #include "folds.h"
 
-#include "fft/isa.h"
-#include "sizes.h"
+#include "common/isa.h"
+#include "common/sizes.h"
 
 #include <limits.h>
 #include <stdatomic.h>

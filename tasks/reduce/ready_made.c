@@ -1,6 +1,6 @@
 /* The ready-made reductions. Each has one operator and a transform for devices, and on the CPU hands whole
  * rows to the loops of the processor's instruction set. */
-#include "fft/isa.h"
+#include "common/isa.h"
 #include "folds.h"
 #include "row_loops.h"
 

@@ -1,9 +1,9 @@
 /* The public calls, and the shape of a device's launches. */
+#include "common/refusal.h"
+#include "common/sizes.h"
+#include "common/wraps.h"
 #include "folds.h"
-#include "refusal.h"
-#include "sizes.h"
 #include "spread_reduction.h"
-#include "wraps.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,8 +2,8 @@
  * several streams faster than one. */
 #include "row_loops.h"
 
-#include "fft/lane_limits.h"
-#include "sizes.h"
+#include "common/lane_limits.h"
+#include "common/sizes.h"
 
 #include <math.h>
 #include <string.h>

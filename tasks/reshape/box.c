@@ -1,6 +1,6 @@
 #include "box.h"
 
-#include "sizes.h"
+#include "common/sizes.h"
 
 size_t ceria__box_bytes(const box *copy) {
     size_t bytes = copy->element_bytes;

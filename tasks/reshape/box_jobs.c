@@ -1,9 +1,9 @@
 #include "box_jobs.h"
 
-#include "arguments.h"
+#include "common/arguments.h"
+#include "common/isa.h"
 #include "cpu/box_copy.h"
 #include "device/device_tiles.h"
-#include "fft/isa.h"
 
 typedef struct box_params {
     box copy;

@@ -1,7 +1,7 @@
 /* Two sequences whose axes can be split into common ones are boxes side by side, and any range of their
  * elements is a few boxes. Where they cannot, the elements pass through a packed array, which fits both. */
 #include "array_checks.h"
-#include "sizes.h"
+#include "common/sizes.h"
 
 #include <stdlib.h>
 

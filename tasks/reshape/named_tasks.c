@@ -1,6 +1,6 @@
 /* The tasks of the task_init table, whose params are the options as a user wrote them. */
-#include "arguments.h"
 #include "array_checks.h"
+#include "common/arguments.h"
 #include "reshaper.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 /* The public calls. */
 #include "reshaper.h"
 
-#include "refusal.h"
-#include "wraps.h"
+#include "common/refusal.h"
+#include "common/wraps.h"
 
 #include <stdlib.h>
 

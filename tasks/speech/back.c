@@ -1,6 +1,6 @@
 /* The back step: the floor below a clip's peak, and the cosine transform. Decibels of given powers end with
  * it too. */
-#include "refusal.h"
+#include "common/refusal.h"
 #include "row_steps.h"
 
 /* For so few frames, the calls of one job find the peak sooner than a job of its own would. */

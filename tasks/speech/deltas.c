@@ -1,5 +1,5 @@
 #include "deltas.h"
-#include "refusal.h"
+#include "common/refusal.h"
 
 #include <string.h>
 

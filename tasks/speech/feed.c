@@ -1,7 +1,7 @@
 /* A clip in pieces. Every count follows from the number of samples, so no step waits for another's result. */
 #include "byte_queue.h"
+#include "common/refusal.h"
 #include "deltas.h"
-#include "refusal.h"
 #include "speech_plan.h"
 
 #include <stdlib.h>

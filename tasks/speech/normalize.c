@@ -1,6 +1,6 @@
 /* Mean and variance normalisation. Moments are taken over runs of a fixed length and joined in order, which
  * keeps floats accurate and gives the same bits on any number of workers. */
-#include "refusal.h"
+#include "common/refusal.h"
 #include "row_steps.h"
 
 typedef struct moments_params {

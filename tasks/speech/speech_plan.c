@@ -1,9 +1,9 @@
 /* Plans, and their jobs for whole clips. */
 #include "speech_plan.h"
 
+#include "common/refusal.h"
+#include "common/wraps.h"
 #include "deltas.h"
-#include "refusal.h"
-#include "wraps.h"
 
 #include <stdlib.h>
 

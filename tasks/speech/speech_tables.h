@@ -2,7 +2,7 @@
 #ifndef CERIA_SPEECH_TABLES_H
 #define CERIA_SPEECH_TABLES_H
 
-#include "fft/arena.h"
+#include "common/arena.h"
 #include "recipe.h"
 
 /* The bands' edges and peaks cut the bins into bands + 1 segments. The bins of segment s lie on the rising

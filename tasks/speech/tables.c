@@ -1,6 +1,6 @@
 #include "speech_tables.h"
 
-#include "sizes.h"
+#include "common/sizes.h"
 
 #include <stdlib.h>
 #include <string.h>

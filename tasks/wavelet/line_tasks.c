@@ -1,9 +1,9 @@
 /* The tasks COLFILTER, COLDFILT and COLIFILT, and the checks of their arguments. */
+#include "common/refusal.h"
+#include "common/sizes.h"
 #include "fft/device/launch.h"
+#include "fft/shapes.h"
 #include "line_terms.h"
-#include "refusal.h"
-#include "sizes.h"
-#include "transform/shapes.h"
 
 enum { DEVICE_GROUP = 64, MOST_DEVICE_GROUPS = 1 << 20, SHARE_VALUES = 1 << 14 };
 

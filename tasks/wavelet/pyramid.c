@@ -1,7 +1,7 @@
 /* Runs a planned transform, as a job for each level. */
-#include "refusal.h"
+#include "common/refusal.h"
+#include "common/wraps.h"
 #include "wavelet_plan.h"
-#include "wraps.h"
 
 #include <string.h>
 #include <sys/mman.h>

@@ -11,7 +11,7 @@
  * for research use only and asks to be cited. Neither text sets separate terms for the coefficient values. So
  * no explicit grant for the numbers is known: keep this credit with them, and take no code from either
  * package. */
-#include "sizes.h"
+#include "common/sizes.h"
 
 #include <ceria/wavelet.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Plans a transform: the shapes of the levels, and where they lie in the pyramid and the working memory. */
 #include "wavelet_plan.h"
 
-#include "sizes.h"
-#include "transform/shapes.h"
+#include "common/sizes.h"
+#include "fft/shapes.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef CERIA_WAVELET_PLAN_H
 #define CERIA_WAVELET_PLAN_H
 
-#include "transform/passes.h"
+#include "fft/passes.h"
 #include "wavelet_level.h"
 
 enum { HUGE_PAGE_BYTES = 2 << 20 };

@@ -1,6 +1,6 @@
 #include "wavelet_step.h"
 
-#include "sizes.h"
+#include "common/sizes.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Starts the scenarios and the real programs under mpirun. Each start takes half a second, so there are few.
  */
-#include "examples/picture_checks.h"
+#include "tools/files/picture_checks.h"
 
 #include <math.h>
 

@@ -6,8 +6,8 @@ if HAVE_MPI
 check_PROGRAMS += tests/mpi/launches tests/mpi/scenarios
 TESTS += tests/mpi/launches
 
-tests_mpi_launches_CPPFLAGS = $(EXAMPLE_TEST_CPPFLAGS)
-tests_mpi_launches_LDADD = $(EXAMPLE_TEST_LIBS)
+tests_mpi_launches_CPPFLAGS = $(TOOL_TEST_CPPFLAGS)
+tests_mpi_launches_LDADD = $(TOOL_TEST_LIBS)
 
 tests_mpi_scenarios_SOURCES = \
 	tests/mpi/faults.c \

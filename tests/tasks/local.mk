@@ -1,34 +1,19 @@
 check_LTLIBRARIES += tests/libreference.la
-tests_libreference_la_SOURCES = \
-	tests/tasks/pictures.c \
-	tests/tasks/pictures.h \
-	tests/tasks/plain_transform.h \
-	tests/tasks/reference.c \
-	tests/tasks/reference.h \
-	tests/tasks/transform_reference.c \
-	tests/tasks/transform_reference.h
 tests_libreference_la_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_libreference_la_SOURCES = \
+	tests/tasks/fft/plain_transform.h \
+	tests/tasks/fft/transform_reference.c tests/tasks/fft/transform_reference.h \
+	tests/tasks/filter/pictures.c tests/tasks/filter/pictures.h \
+	tests/tasks/filter/reference.c tests/tasks/filter/reference.h
 
 TASK_TEST_LIBS = tests/libreference.la libceria-tasks.la $(TEST_LIBS)
 
-TASK_TESTS = \
-	tests/tasks/filter_accuracy \
-	tests/tasks/filter_calls \
-	tests/tasks/transform_accuracy \
-	tests/tasks/runs_in_recordings \
-	tests/tasks/transform_calls \
-	tests/tasks/unchecked_spawns
-check_PROGRAMS += $(TASK_TESTS)
-TESTS += $(TASK_TESTS)
-tests_tasks_filter_accuracy_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_tasks_filter_accuracy_LDADD = $(TASK_TEST_LIBS)
-tests_tasks_filter_calls_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_tasks_filter_calls_LDADD = $(TASK_TEST_LIBS)
-tests_tasks_transform_accuracy_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_tasks_transform_accuracy_LDADD = $(TASK_TEST_LIBS)
-tests_tasks_transform_calls_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_tasks_transform_calls_LDADD = $(TASK_TEST_LIBS)
-tests_tasks_runs_in_recordings_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_tasks_runs_in_recordings_LDADD = $(TASK_TEST_LIBS)
-tests_tasks_unchecked_spawns_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_tasks_unchecked_spawns_LDADD = $(TASK_TEST_LIBS)
+include tests/tasks/cases/local.mk
+include tests/tasks/classic/local.mk
+include tests/tasks/common/local.mk
+include tests/tasks/fft/local.mk
+include tests/tasks/filter/local.mk
+include tests/tasks/reduce/local.mk
+include tests/tasks/reshape/local.mk
+include tests/tasks/speech/local.mk
+include tests/tasks/wavelet/local.mk

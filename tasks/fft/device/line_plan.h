@@ -2,7 +2,7 @@
 #ifndef CERIA_FFT_DEVICE_LINE_PLAN_H
 #define CERIA_FFT_DEVICE_LINE_PLAN_H
 
-#include "sizes.h"
+#include "common/sizes.h"
 
 #include <ceria.h>
 

@@ -3,8 +3,8 @@
  * stage. */
 #include "box_copy.h"
 
-#include "fft/isa.h"
-#include "sizes.h"
+#include "common/isa.h"
+#include "common/sizes.h"
 #include "streamers.h"
 
 #include <string.h>

@@ -2,8 +2,8 @@
  * pace, and wider blocks would fit fewer arrays. */
 #include "movers.h"
 
-#include "fft/vector.h"
-#include "sizes.h"
+#include "common/sizes.h"
+#include "common/vector.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "picks.h"
 
-#include "sizes.h"
+#include "common/sizes.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "route.h"
 
+#include "common/sizes.h"
 #include "picks.h"
-#include "sizes.h"
 #include "tile_tables.h"
 
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Compiled for each instruction set. */
 #include "streamers.h"
 
-#include "fft/lane_limits.h"
-#include "sizes.h"
+#include "common/lane_limits.h"
+#include "common/sizes.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 #include "tile_tables.h"
 
+#include "common/sizes.h"
 #include "picks.h"
-#include "sizes.h"
 
 enum { LEAD_LINES = 64 };
 

@@ -1,6 +1,6 @@
 #include "device_tiles.h"
 
-#include "sizes.h"
+#include "common/sizes.h"
 
 #include <string.h>
 

@@ -6,8 +6,8 @@
 #ifndef CERIA_SPEECH_FRAME_PLAN_H
 #define CERIA_SPEECH_FRAME_PLAN_H
 
-#include "fft/isa.h"
-#include "fft/plan.h"
+#include "common/isa.h"
+#include "fft/cpu/line/plan.h"
 #include "speech/recipe.h"
 
 /* In order of preference. */

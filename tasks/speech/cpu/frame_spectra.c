@@ -1,8 +1,8 @@
 #include "frame_spectra.h"
 
-#include "fft/butterflies.h"
-#include "fft/stages.h"
-#include "fft/transform.h"
+#include "fft/cpu/line/butterflies.h"
+#include "fft/cpu/line/stages.h"
+#include "fft/cpu/line/transform.h"
 
 enum { MAX_REAL_RADIX = 32 };
 

@@ -2,7 +2,7 @@
 #ifndef CERIA_SPEECH_FRAME_SPECTRA_H
 #define CERIA_SPEECH_FRAME_SPECTRA_H
 
-#include "fft/prefetch.h"
+#include "common/prefetch.h"
 #include "frame_plan.h"
 
 /* From samples in their places to bins in theirs. If `squares`, a bin's real part becomes its squared

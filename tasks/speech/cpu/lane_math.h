@@ -2,9 +2,9 @@
 #ifndef CERIA_SPEECH_LANE_MATH_H
 #define CERIA_SPEECH_LANE_MATH_H
 
-#include "fft/lane_limits.h"
-#include "fft/shuffles.h"
-#include "sizes.h"
+#include "common/lane_limits.h"
+#include "common/shuffles.h"
+#include "common/sizes.h"
 #include "speech/speech_steps.h"
 
 INLINE reals square_roots(reals values) {

@@ -1,8 +1,8 @@
 /* The line filters on the CPU. Every sample is a weighted sum of rows: of neighbouring lines where those lie
  * closer than a line's own samples, and otherwise of shifted copies of the one line. */
-#include "fft/arena.h"
-#include "fft/isa.h"
-#include "sizes.h"
+#include "common/arena.h"
+#include "common/isa.h"
+#include "common/sizes.h"
 #include "tiles.h"
 #include "wavelet/line_terms.h"
 

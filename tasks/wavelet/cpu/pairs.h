@@ -3,7 +3,7 @@
 #ifndef CERIA_WAVELET_PAIRS_H
 #define CERIA_WAVELET_PAIRS_H
 
-#include "fft/shuffles.h"
+#include "common/shuffles.h"
 
 #ifdef __SSE__
 #include <xmmintrin.h>

@@ -2,8 +2,8 @@
 #ifndef CERIA_WAVELET_STRIP_H
 #define CERIA_WAVELET_STRIP_H
 
-#include "fft/vector.h"
-#include "sizes.h"
+#include "common/sizes.h"
+#include "common/vector.h"
 #include "tiles.h"
 
 #include <string.h>

@@ -3,7 +3,7 @@
 #ifndef CERIA_WAVELET_TILES_H
 #define CERIA_WAVELET_TILES_H
 
-#include "sizes.h"
+#include "common/sizes.h"
 #include "wavelet/wavelet_level.h"
 
 enum { MAX_TILE_ROWS = 64 };

@@ -1,9 +1,9 @@
 /* Cuts a level into tiles, and spawns them. */
 #include "tiles.h"
 
-#include "arguments.h"
-#include "fft/isa.h"
-#include "sizes.h"
+#include "common/arguments.h"
+#include "common/isa.h"
+#include "common/sizes.h"
 
 #define DECLARE_CODE(name, lanes) extern const wavelet_code ceria__wavelet_code_##name##_4;
 #define CODE_ENTRY(name, lanes) &ceria__wavelet_code_##name##_4,

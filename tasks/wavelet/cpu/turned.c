@@ -1,6 +1,6 @@
 /* Levels whose rows are too short to fill vectors. Each tile is copied with its last axis exchanged for a
  * long one, goes through the usual code as a level of its own, and has its results copied back. */
-#include "sizes.h"
+#include "common/sizes.h"
 #include "tiles.h"
 
 #include <string.h>

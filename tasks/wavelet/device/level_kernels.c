@@ -1,6 +1,6 @@
 /* A level as a job for a device. wavelet_levels.cl has the method. */
+#include "common/sizes.h"
 #include "fft/device/launch.h"
-#include "sizes.h"
 #include "wavelet/wavelet_level.h"
 
 #include <string.h>

@@ -1,0 +1,265 @@
+/* The public convolutions and masks: chooses tiles, segments or periods, and takes the kernel's spectrum. */
+#include "convolution/cpu/tiles.h"
+#include "cyclic.h"
+#include "fft/cpu/line/plan.h"
+#include "fft/elements.h"
+
+#include <ceria/convolution.h>
+
+#include <stdlib.h>
+
+static size_t bytes_of(const pass_list *list, const array_shape *shape) {
+    return ceria__points_in(shape) * shape->extent[BATCH_AXIS] * real_bytes(list->precision);
+}
+
+static ceria_status allocate(const pass_list *list, size_t bytes, ceria_view *view, ceria_error *error) {
+    *view = ceria_alloc(list->scheduler, bytes);
+    return view->buffer ? CERIA_OK
+                        : ceria_set_error(error, CERIA_NO_MEMORY,
+                                          "no memory for a kernel or a mask (%zu MiB)", bytes >> 20);
+}
+
+static size_t spectrum_bytes(const pass_list *list, const array_shape *period) {
+    const array_shape spectrum = ceria__half_spectrum(*period);
+    return ceria__points_in(&spectrum) * 2 * real_bytes(list->precision);
+}
+
+static ceria_status check_period(const array_shape *period, ceria_error *error) {
+    if (period->rank > 1 && period->extent[0] > AXIS_MAX_FILTER_LENGTH)
+        return ceria_set_error(error, CERIA_INVALID,
+                               "the first of several axes needs %zu points, but the limit is %d",
+                               period->extent[0], AXIS_MAX_FILTER_LENGTH);
+    array_shape checked;
+    const size_t lengths[] = {period->extent[0], period->extent[1], period->extent[2]};
+    return ceria__read_shape("padded input", lengths, period->extent[BATCH_AXIS], &checked, error);
+}
+
+static ceria_status find_shapes(const ceria_convolution_options *options, cyclic_shapes *shapes,
+                                array_shape *kernel, ceria_error *error) {
+    if (ceria__read_shape("input", options->shape, options->batch, &shapes->in, error) != CERIA_OK ||
+        ceria__read_shape("kernel", options->kernel_shape, 1, kernel, error) != CERIA_OK)
+        return CERIA_INVALID;
+    if (kernel->rank != shapes->in.rank)
+        return ceria_set_error(error, CERIA_INVALID, "the kernel has %zu axes, but the input has %zu",
+                               kernel->rank, shapes->in.rank);
+    if ((unsigned)options->extent > CERIA_VALID)
+        return ceria_set_error(error, CERIA_INVALID, "%d is not an extent", (int)options->extent);
+    shapes->period = shapes->out = shapes->in;
+    for (size_t axis = 0; axis < kernel->rank; axis++) {
+        const size_t n = shapes->in.extent[axis], k = kernel->extent[axis];
+        if (options->extent == CERIA_VALID && k > n)
+            return ceria_set_error(
+                error, CERIA_INVALID,
+                "no output is valid: along axis %zu the kernel has %zu samples and the input %zu", axis, k,
+                n);
+        const size_t first = options->extent == CERIA_FULL   ? 0
+                             : options->extent == CERIA_SAME ? (k - 1) / 2
+                                                             : k - 1;
+        shapes->out_first[axis] = first;
+        shapes->out.extent[axis] = options->extent == CERIA_SAME ? n : n + k - 1 - 2 * first;
+        /* What wraps round may land before the first sample that is kept. */
+        shapes->period.extent[axis] =
+            ceria__fft_good_length(greatest(n + k - 1 - first, k), axis + 1 == kernel->rank ? 2 : 1);
+    }
+    return CERIA_OK;
+}
+
+/* For a device. A line that fits its local memory is much the quickest, so past that length a segment only
+ * grows as far as it must. Returns 0 if one period for the whole signal is better. */
+static size_t choose_segment(size_t period, size_t taps) {
+    enum { SHORTEST = 256, LOCAL_LENGTH = 4096 };
+    size_t length = SHORTEST;
+    while (length < 2 * taps || (length < 8 * taps && length < LOCAL_LENGTH))
+        length *= 2;
+    return length <= AXIS_MAX_SEGMENT_LENGTH && length < period ? length : 0;
+}
+
+static ceria_status add_segments(pass_list *list, const cyclic_shapes *shapes, size_t taps,
+                                 ceria_view factors, ceria_error *error) {
+    const size_t length = shapes->period.extent[0], hop = length - taps + 1, in = shapes->in.extent[0],
+                 out = shapes->out.extent[0];
+    const axis_pass pass = {.kind = AXIS_SEGMENTS,
+                            .precision = list->precision,
+                            .length = length,
+                            .scale = 1 / (double)length,
+                            .in_count = length,
+                            .out_first = taps - 1,
+                            .out_count = hop,
+                            .in_stride = 1,
+                            .out_stride = 1,
+                            .factor_stride = 1,
+                            .loops = {{divide_up(out, hop), hop, hop, 0},
+                                      {shapes->in.extent[BATCH_AXIS], in, out, 0},
+                                      {.count = 1}},
+                            .lead = taps - 1 - shapes->out_first[0],
+                            .in_total = in,
+                            .out_total = out};
+    const ceria_status status = ceria__add_pass(list, &pass, ARRAY_IN, ARRAY_OUT, factors, error);
+    ceria_free(list->scheduler, factors);
+    return status;
+}
+
+/* The whole array's transforms, which tiles must beat, take `slowdown` times as long as is usual for their
+ * size. */
+static ceria_status try_tiles(pass_list *list, const cyclic_shapes *shapes, const array_shape *kernel_shape,
+                              ceria_view kernel, size_t slowdown, ceria_error *error) {
+    tile_problem problem = {{{1, 1, 1, 0}, {1, 1, 1, 0}}, shapes->in.extent[BATCH_AXIS], list->precision};
+    size_t used = 0;
+    for (size_t axis = kernel_shape->rank; axis-- > 0;) {
+        const tile_axis along = {shapes->in.extent[axis], kernel_shape->extent[axis],
+                                 shapes->out.extent[axis], shapes->out_first[axis]};
+        if (along.in == 1 && along.taps == 1)
+            continue;
+        if (used < TILE_AXES)
+            problem.axis[TILE_X - used++] = along;
+        else if (along.taps == 1)
+            problem.batch *= along.in;
+        else
+            return CERIA_OK;
+    }
+    return ceria__try_tiles(list, &problem,
+                            slowdown * ceria__points_in(&shapes->period) * shapes->in.extent[BATCH_AXIS] /
+                                problem.batch,
+                            kernel, error);
+}
+
+/* A short last axis that the kernel does not extend along, such as a picture's colours, would leave lanes
+ * empty. It joins the axis before it, along which the kernel gets zeros between its taps. */
+static ceria_status try_interleaved_tiles(pass_list *list, cyclic_shapes shapes, array_shape kernel_shape,
+                                          ceria_view kernel, ceria_error *error) {
+    enum { MOST_CHANNELS = 7, WHOLE_SLOWDOWN = 3 };
+    const size_t last = kernel_shape.rank - 1, channels = shapes.in.extent[last];
+    if (!last || kernel_shape.extent[last] > 1 || channels == 1 || channels > MOST_CHANNELS)
+        return try_tiles(list, &shapes, &kernel_shape, kernel, 1, error);
+
+    array_shape *const joined[] = {&shapes.in, &shapes.out, &shapes.period, &kernel_shape};
+    for (size_t i = 0; i < sizeof joined / sizeof(array_shape *); i++) {
+        joined[i]->extent[last - 1] *= channels;
+        joined[i]->extent[last] = 1;
+    }
+    shapes.out_first[last - 1] *= channels;
+    ceria_view spaced;
+    if (allocate(list, kernel.row_bytes * channels, &spaced, error) != CERIA_OK)
+        return error->status;
+    ceria__spawn_copy(list, COPY_FORWARDS, kernel, spaced, (uint32_t)channels);
+    const ceria_status status = try_tiles(list, &shapes, &kernel_shape, spaced, WHOLE_SLOWDOWN, error);
+    ceria_free(list->scheduler, spaced);
+    return status;
+}
+
+static ceria_status add_convolution(ceria_convolution *plan, cyclic_shapes shapes,
+                                    const array_shape *kernel_shape, ceria_view kernel, ceria_error *error) {
+    pass_list *const list = &plan->list;
+    if (list->device.is_host && try_interleaved_tiles(list, shapes, *kernel_shape, kernel, error) != CERIA_OK)
+        return error->status;
+    if (list->count)
+        return CERIA_OK;
+    const size_t taps = kernel_shape->extent[0];
+    const size_t segment =
+        kernel_shape->rank == 1 && !list->device.is_host ? choose_segment(shapes.period.extent[0], taps) : 0;
+    if (segment)
+        shapes.period.extent[0] = segment;
+
+    ceria_view factors;
+    if (check_period(&shapes.period, error) != CERIA_OK ||
+        allocate(list, spectrum_bytes(list, &shapes.period), &factors, error) != CERIA_OK)
+        return error->status;
+    if (ceria__spawn_kernel_spectrum(list, kernel_shape, &shapes.period, kernel, factors, error) !=
+        CERIA_OK) {
+        ceria_free(list->scheduler, factors);
+        return error->status;
+    }
+    return segment ? add_segments(list, &shapes, taps, factors, error)
+                   : ceria__add_cyclic_passes(plan, &shapes, factors, error);
+}
+
+static ceria_status plan_linear(ceria_convolution *plan, const ceria_convolution_options *options,
+                                ceria_view kernel, ceria_error *error) {
+    pass_list *const list = &plan->list;
+    cyclic_shapes shapes = {.out_first = {0}};
+    array_shape kernel_shape;
+    if (find_shapes(options, &shapes, &kernel_shape, error) != CERIA_OK ||
+        ceria__as_array("kernel", bytes_of(list, &kernel_shape), list->precision, &kernel, error) != CERIA_OK)
+        return error->status;
+    list->in_bytes = bytes_of(list, &shapes.in);
+    list->out_bytes = bytes_of(list, &shapes.out);
+    if (!options->correlate)
+        return add_convolution(plan, shapes, &kernel_shape, kernel, error);
+
+    ceria_view reversed;
+    if (allocate(list, kernel.row_bytes, &reversed, error) != CERIA_OK)
+        return error->status;
+    ceria__spawn_copy(list, COPY_BACKWARDS, kernel, reversed, 1);
+    const ceria_status status = add_convolution(plan, shapes, &kernel_shape, reversed, error);
+    ceria_free(list->scheduler, reversed);
+    return status;
+}
+
+static ceria_status plan_mask(ceria_convolution *plan, const ceria_mask_options *options, ceria_view mask,
+                              ceria_error *error) {
+    pass_list *const list = &plan->list;
+    array_shape shape;
+    if (ceria__read_shape("input", options->shape, options->batch, &shape, error) != CERIA_OK ||
+        check_period(&shape, error) != CERIA_OK)
+        return error->status;
+    list->in_bytes = list->out_bytes = bytes_of(list, &shape);
+    const size_t bytes = spectrum_bytes(list, &shape);
+    ceria_view factors;
+    if (ceria__as_array("mask", options->is_complex ? bytes : bytes / 2, list->precision, &mask, error) !=
+            CERIA_OK ||
+        allocate(list, bytes, &factors, error) != CERIA_OK)
+        return error->status;
+    ceria__spawn_copy(list, COPY_FORWARDS, mask, factors, options->is_complex ? 1 : 2);
+    return ceria__add_cyclic_passes(plan, &(cyclic_shapes){shape, shape, shape, {0}}, factors, error);
+}
+
+/* Exactly one of the options is given, unless the caller gave none. */
+static ceria_convolution *plan_either(ceria_scheduler *scheduler, const ceria_convolution_options *linear,
+                                      const ceria_mask_options *masking, ceria_view values,
+                                      ceria_error *error) {
+    ceria_error unread;
+    error = error ? error : &unread;
+    if (!scheduler || (!linear && !masking)) {
+        ceria_set_error(error, CERIA_INVALID, "a convolution or a mask needs a scheduler and options");
+        return NULL;
+    }
+    ceria_convolution *const plan = calloc(1, sizeof *plan);
+    if (!plan)
+        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a plan");
+    else if (ceria__start_passes(&plan->list, scheduler, linear ? linear->device : masking->device,
+                                 linear ? linear->precision : masking->precision, error) == CERIA_OK &&
+             (linear ? plan_linear(plan, linear, values, error) : plan_mask(plan, masking, values, error)) ==
+                 CERIA_OK)
+        return plan;
+    ceria_convolution_free(plan);
+    return NULL;
+}
+
+ceria_convolution *ceria_convolution_plan(ceria_scheduler *scheduler,
+                                          const ceria_convolution_options *options, ceria_view kernel,
+                                          ceria_error *error) {
+    return plan_either(scheduler, options, NULL, kernel, error);
+}
+
+ceria_convolution *ceria_mask_plan(ceria_scheduler *scheduler, const ceria_mask_options *options,
+                                   ceria_view mask, ceria_error *error) {
+    return plan_either(scheduler, NULL, options, mask, error);
+}
+
+ceria_status ceria_convolution_spawn(const ceria_convolution *plan, ceria_view in, ceria_view out,
+                                     ceria_error *error) {
+    return ceria__spawn_for_caller(plan ? &plan->list : NULL, in, out, error);
+}
+
+ceria_status ceria_convolution_run(const ceria_convolution *plan, const void *in, void *out,
+                                   ceria_error *error) {
+    return plan ? ceria__run_passes(&plan->list, in, out, true, error) : ceria__no_plan(error);
+}
+
+void ceria_convolution_free(ceria_convolution *plan) {
+    if (plan) {
+        ceria_free(plan->list.scheduler, plan->factors);
+        ceria__free_passes(&plan->list);
+    }
+    free(plan);
+}

@@ -1,0 +1,30 @@
+/* Plans the passes of a cyclic convolution, of which the linear ones and the masks are cases. */
+#ifndef CERIA_TRANSFORM_CYCLIC_H
+#define CERIA_TRANSFORM_CYCLIC_H
+
+#include "fft/shapes.h"
+
+#include <ceria/convolution.h>
+
+struct ceria_convolution {
+    pass_list list;
+    ceria_view factors; /* with one axis: those that a job multiplies by */
+    size_t bins, batch, batch_distance;
+};
+
+/* The input is padded with zeros to the period, and the output is cut from it. All are packed. */
+typedef struct cyclic_shapes {
+    array_shape in, period, out;
+    size_t out_first[CERIA_MAX_RANK];
+} cyclic_shapes;
+
+/* Spawns the jobs that write the packed half spectrum of `kernel`, padded to the period. */
+ceria_status ceria__spawn_kernel_spectrum(const pass_list *like, const array_shape *shape,
+                                          const array_shape *period, ceria_view kernel, ceria_view spectrum,
+                                          ceria_error *error);
+
+/* `factors` is an allocated, packed half spectrum, which now belongs to the plan. */
+ceria_status ceria__add_cyclic_passes(ceria_convolution *plan, const cyclic_shapes *shapes,
+                                      ceria_view factors, ceria_error *error);
+
+#endif

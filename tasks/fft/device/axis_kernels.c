@@ -1,0 +1,56 @@
+#include "axis_kernels.h"
+
+#include "launch.h"
+
+extern const char ceria__cl_axis_values[], ceria__cl_axis_line[], ceria__cl_axis_long[];
+
+_Static_assert(AXIS_LOOPS == 3, "axis_args has three loops");
+
+static void define_kind(const axis_params *pass, ceria_launch_shape *shape) {
+    static const char *const names[] = {[AXIS_FORWARD] = "FORWARD",
+                                        [AXIS_INVERSE] = "INVERSE",
+                                        [AXIS_REAL_FORWARD] = "REAL_FORWARD",
+                                        [AXIS_REAL_INVERSE] = "REAL_INVERSE",
+                                        [AXIS_FILTER] = "FILTER",
+                                        [AXIS_SEGMENTS] = "SEGMENTS"};
+    for (size_t kind = 0; kind < sizeof names / sizeof *names; kind++)
+        ceria__device_define(shape, names[kind], (int64_t)kind);
+    ceria__device_define(shape, "KIND", pass->kind);
+    ceria__device_define(shape, "HALVED", pass->is_halved);
+    ceria__device_define(shape, "WHOLE", pass->is_whole);
+    ceria__device_define(shape, "TWIDDLED", pass->is_twiddled);
+    ceria__device_define(shape, "ALIGNED", pass->is_aligned);
+    ceria__device_define(shape, "PACKED", pass->args.in_stride == 1 && pass->args.out_stride == 1);
+}
+
+static void shape_lines(const void *params, ceria_launch_shape *shape) {
+    const axis_params *const pass = params;
+    define_kind(pass, shape);
+    ceria__device_shape_lines(&pass->line, shape);
+}
+
+static void shape_long(const void *params, ceria_launch_shape *shape) {
+    const axis_params *const pass = params;
+    define_kind(pass, shape);
+    ceria__device_define(shape, "BUNDLE", (int64_t)pass->bundle);
+    ceria__device_shape_places(&pass->line, shape);
+}
+
+static const char *const line_source[] = {axis_args_source, LINE_SOURCE, ceria__cl_axis_values,
+                                          ceria__cl_axis_line, NULL};
+static const char *const long_source[] = {axis_args_source, PLACES_SOURCE, ceria__cl_axis_values,
+                                          ceria__cl_axis_long, NULL};
+
+#define ARGS(...) ((const ceria_arg[]){__VA_ARGS__, DEVICE_PARAM(axis_params, axis_args, args)})
+#define LINES(out)                                                                                           \
+    DEVICE_TASK(axis_lines, ARGS(READS(line_tables), READS(extras), READS(factors), READS(in), out),         \
+                axis_params, line_source, shape_lines)
+#define STEP(entry, ...)                                                                                     \
+    DEVICE_TASK(entry, ARGS(READS(extras), __VA_ARGS__), axis_params, long_source, shape_long)
+
+const axis_kernels ceria__axis_kernels = {
+    .lines = {LINES(CHANGES(out)), LINES(FILLS(out))},
+    .gather = STEP(axis_gather, READS(in), FILLS(work)),
+    .multiply = STEP(axis_multiply, READS(factors), CHANGES(work)),
+    .scatter = {STEP(axis_scatter, READS(work), CHANGES(out)), STEP(axis_scatter, READS(work), FILLS(out))},
+};

@@ -1,0 +1,62 @@
+/* What the two ways of spawning the CPU passes share: cpu.c's on one rank, and cpu_shares.c's on several. */
+#ifndef CERIA_FILTER_CPU_ENGINE_H
+#define CERIA_FILTER_CPU_ENGINE_H
+
+#include "common/arguments.h"
+#include "plan.h"
+
+enum { INBOXES = 3 }; /* for the rounds that are arriving, at work and leaving */
+
+typedef struct cpu_filter {
+    ceria_scheduler *scheduler;
+    ceria_view tables;            /* starts with the cpu_plan */
+    ceria_view spectra, spectrum; /* a stretch has one for each channel, and this is the one in use */
+    size_t strips, blocks;
+
+    /* On several ranks. */
+    size_t rank_count, block_bytes, round_blocks;
+    ceria_view inboxes[INBOXES]; /* the other ranks' rows of this rank's blocks */
+} cpu_filter;
+
+#define PASSES_ENTRY(isa, lanes) &ceria__filter_passes_##isa##_4,
+
+static inline const cpu_passes *passes_for(const ceria_call *call) {
+    static const cpu_passes *const passes[] = {INSTRUCTION_SETS(PASSES_ENTRY)};
+    return passes[((const cpu_plan *)call->in[0].data)->isa.index];
+}
+
+#define DEFINE_PASS(id, pass, NAME, ...)                                                                     \
+    static ceria_status run_##id(const ceria_call *call) {                                                   \
+        return passes_for(call)->pass(call);                                                                 \
+    }                                                                                                        \
+    static const ceria_arg id##_args[] = {                                                                   \
+        BYTES(CERIA_INPUT, "plan", 0),                                                                       \
+        __VA_ARGS__,                                                                                         \
+        {.role = CERIA_PARAM, .name = "channel", .type = "size_t", .size = sizeof(size_t)}};                 \
+    static const ceria_task id##_task = {.name = (NAME),                                                     \
+                                         .args = id##_args,                                                  \
+                                         .arg_count = sizeof id##_args / sizeof *id##_args,                  \
+                                         .params_size = sizeof(pass_params),                                 \
+                                         .run = run_##id}
+
+/* Gives the job the plan as its first input. */
+static inline void spawn_pass(const cpu_filter *filter, ceria_job job, pass_params params) {
+    job.in[0] = filter->tables;
+    job.params = &params;
+    job.device = "cpu";
+    ceria_spawn(filter->scheduler, &job);
+}
+
+/* At least that many bytes. */
+ceria_view ceria__alloc_to_exchange(ceria_scheduler *scheduler, size_t bytes);
+
+/* Completes a filter whose other members are set. A lack of memory fails the next wait. */
+void ceria__plan_shares(cpu_filter *filter);
+
+/* Passes 1 and 2. */
+void ceria__spawn_shared_filter(const cpu_filter *filter, ceria_view in, size_t channel);
+
+void ceria__spawn_shared_magnitudes(const cpu_filter *filter, ceria_view in, ceria_view magnitudes,
+                                    size_t channel);
+
+#endif

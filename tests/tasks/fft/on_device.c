@@ -1,0 +1,66 @@
+/* Transforms on the machine's OpenCL device, at sizes that the simulator would be too slow for. */
+#include "support/suite.h"
+#include "transform_reference.h"
+#include "trial.h"
+
+#include <math.h>
+#include <string.h>
+
+static const ceria_fft_options transforms[] = {
+    {.shape = {1024, 9}, .precision = CERIA_DOUBLE, .in_place = true},
+    {.shape = {1009}, .batch = 3, .kind = CERIA_INVERSE},
+    {.shape = {1920}, .batch = 5, .kind = CERIA_REAL_FORWARD, .in_place = true},
+    {.shape = {3001}, .kind = CERIA_REAL_INVERSE, .precision = CERIA_DOUBLE},
+};
+
+START_TEST(each_kind_of_transform_matches_its_definition) {
+    ceria_scheduler *const scheduler = open_opencl();
+    check_transform(scheduler, &transforms[_i], (uint64_t)_i);
+    ceria_close(scheduler);
+}
+
+START_TEST(a_convolution_and_a_mask_match_their_definitions) {
+    ceria_scheduler *const scheduler = open_opencl();
+    check_convolution(scheduler, &(ceria_convolution_options){.shape = {20000}, .kernel_shape = {31}}, 1);
+    check_mask(scheduler, &(ceria_mask_options){.shape = {27, 40}, .batch = 2, .is_complex = true}, 1);
+    ceria_close(scheduler);
+}
+
+START_TEST(a_line_of_nans_spoils_no_other) {
+    enum { LENGTH = 1920, LINES = 5, ROOM = LENGTH + 2 };
+    static float lines[LINES][ROOM] = {{1}, {NAN}, {1}, {1}, {1}};
+    ceria_scheduler *const scheduler = open_opencl();
+    ceria_error error;
+    assert_ok(ceria_transform(scheduler, &transforms[2], lines, lines, &error), error);
+    size_t wrong = 0;
+    for (size_t line = 0; line < LINES; line++)
+        for (size_t i = 0; i < ROOM; i += 2)
+            wrong += line == 1 ? !isnan(lines[line][i])
+                               : !(hypotf(lines[line][i] - 1, lines[line][i + 1]) < 1e-6F);
+    ck_assert_uint_eq(wrong, 0);
+    ceria_close(scheduler);
+}
+
+START_TEST(what_is_too_large_for_a_device_is_refused_with_the_cause) {
+    static const struct {
+        size_t length, batch;
+        const char *cause;
+    } refusals[] = {{(size_t)1 << 31, 1, "at most 1073741824 points"},
+                    {2, (size_t)1 << 31, "too many"},
+                    {1 << 24, 1 << 12, "need a buffer"}};
+    ceria_scheduler *const scheduler = open_opencl();
+    for (size_t i = 0; i < sizeof refusals / sizeof *refusals; i++) {
+        const ceria_fft_options options = {.shape = {refusals[i].length}, .batch = refusals[i].batch};
+        ceria_error error;
+        ck_assert_ptr_null(ceria_fft_plan(scheduler, &options, &error));
+        ck_assert_msg(strstr(error.message, refusals[i].cause), "%s", error.message);
+    }
+    ceria_close(scheduler);
+}
+
+void add_tests(TCase *tests) {
+    add_table_test(tests, each_kind_of_transform_matches_its_definition, transforms);
+    tcase_add_test(tests, a_convolution_and_a_mask_match_their_definitions);
+    tcase_add_test(tests, a_line_of_nans_spoils_no_other);
+    tcase_add_test(tests, what_is_too_large_for_a_device_is_refused_with_the_cause);
+}

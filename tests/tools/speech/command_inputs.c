@@ -1,0 +1,293 @@
+/* The real ceria-speech on sound as people have it. */
+#include "config.h"
+#include "sound_files.h"
+
+#include <math.h>
+#include <poll.h>
+#include <sndfile.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
+
+enum { RATE = 16000, SAMPLES = 47840 };
+
+static void write_sound(const char *path, int format, int rate, int channels, const double *samples,
+                        size_t count) {
+    SNDFILE *const file =
+        sf_open(path, SFM_WRITE, &(SF_INFO){.samplerate = rate, .channels = channels, .format = format});
+    ck_assert_msg(file, "%s", sf_strerror(NULL));
+    sf_command(file, SFC_SET_CLIPPING, NULL, SF_TRUE); /* which also scales by a power of two */
+    ck_assert_int_eq(sf_writef_double(file, samples, (sf_count_t)count), count);
+    sf_close(file);
+}
+
+/* With two channels, the speech is their mean. `bits` of each sample are kept. */
+static void write_speech(const char *path, int format, int channels, int bits) {
+    static double samples[2 * SAMPLES];
+    SNDFILE *const file = sf_open("in.wav", SFM_READ, &(SF_INFO){.format = 0});
+    ck_assert_int_eq(sf_readf_double(file, samples, SAMPLES), SAMPLES);
+    sf_close(file);
+    for (int i = channels * SAMPLES; i-- > 0;)
+        samples[i] = ldexp(round(ldexp(samples[i / channels], bits - 1)), 1 - bits) +
+                     (channels > 1) * (i % 2 ? 1 : -1) * (i / 2 % 9) / 128.0;
+    write_sound(path, format, RATE, channels, samples, SAMPLES);
+}
+
+static const struct {
+    int format, channels, bits;
+    const char *options;
+    double distance; /* of a lossy format's Whisper features */
+} formats[] = {
+    {SF_FORMAT_WAV | SF_FORMAT_PCM_U8, 1, 8, "", 0},
+    {SF_FORMAT_WAV | SF_FORMAT_PCM_24, 1, 16, "", 0},
+    {SF_FORMAT_WAVEX | SF_FORMAT_PCM_32, 1, 16, "", 0},
+    {SF_FORMAT_WAV | SF_FORMAT_FLOAT, 1, 16, "", 0},
+    {SF_FORMAT_WAV | SF_FORMAT_PCM_16, 2, 16, "", 0},
+    {SF_FORMAT_FLAC | SF_FORMAT_PCM_16, 1, 16, "", 0},
+    {SF_FORMAT_FLAC | SF_FORMAT_PCM_24, 2, 16, "", 0},
+    {SF_FORMAT_AIFF | SF_FORMAT_PCM_16, 1, 16, "", 0},
+    {SF_FORMAT_RAW | SF_FORMAT_PCM_16 | SF_ENDIAN_LITTLE, 1, 16, "--raw", 0},
+    {SF_FORMAT_RAW | SF_FORMAT_PCM_24 | SF_ENDIAN_BIG, 2, 16, "--raw-format S24_BE --raw-channels 2", 0},
+    {SF_FORMAT_RAW | SF_FORMAT_FLOAT | SF_ENDIAN_LITTLE, 1, 16, "--raw-format f32le --raw-rate 16000", 0},
+    {SF_FORMAT_WAV | SF_FORMAT_IMA_ADPCM, 1, 16, "", -1},
+    {SF_FORMAT_OGG | SF_FORMAT_VORBIS, 1, 16, "", 0.04},
+    {SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III, 1, 16, "", 0.04},
+};
+
+START_TEST(a_format_is_like_a_clean_file_from_disk_and_from_a_pipe) {
+    write_speech("clean.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_16, 1, formats[_i].bits);
+    write_speech("sound", formats[_i].format, formats[_i].channels, formats[_i].bits);
+    assert_shell(
+        "ceria-speech whisper-logmel clean.wav clean.npy && ceria-speech whisper-logmel %s sound a.npy && "
+        "cat sound | ceria-speech whisper-logmel %s - b.npy && cmp a.npy b.npy",
+        formats[_i].options, formats[_i].options);
+    if (formats[_i].distance >= 0) /* otherwise whole blocks have made it longer */
+        ck_assert_double_le(mean_distance("a.npy", "clean.npy"), formats[_i].distance);
+}
+END_TEST
+
+static const char *const same_sounds[] = {
+    "{ head -c 40 in.wav; printf '\\377\\377\\377\\377'; cat in.raw; } >x",
+    "{ printf 'RIFF\\0\\0\\0\\0'; head -c 40 in.wav | tail -c 32; printf '\\0\\0\\0\\0'; cat in.raw; } >x",
+    "{ head -c 36 in.wav; printf 'LIST\\3\\0\\0\\0abc\\0'; tail -c +37 in.wav; } >x",
+    "{ cat in.wav; printf 'id3 \\0\\4\\0\\0'; head -c 1024 in.raw; } >x",
+    "{ cat in.flac; printf TAG; head -c 125 /dev/zero; } >x",
+    "{ head -c 22 in.flac; printf '\\0\\0\\0\\0'; tail -c +27 in.flac; } >x",
+};
+
+START_TEST(headers_that_do_not_know_the_length_and_tags_change_nothing) {
+    write_speech("in.flac", SF_FORMAT_FLAC | SF_FORMAT_PCM_16, 1, 16);
+    assert_shell("%s && ceria-speech kaldi-fbank in.wav want.npy && ceria-speech kaldi-fbank x a.npy && "
+                 "cat x | ceria-speech kaldi-fbank - b.npy && cmp a.npy want.npy && cmp b.npy want.npy",
+                 same_sounds[_i]);
+}
+END_TEST
+
+/* Gives the number of frames, which must be the same from the disk and from a pipe. */
+static long frames_from_both(const char *options) {
+    return strtol(
+        assert_shell("ceria-speech kaldi-fbank %s x a.csv && cat x | ceria-speech kaldi-fbank %s - b.csv && "
+                     "cmp a.csv b.csv && wc -l <a.csv",
+                     options, options)
+            .out,
+        NULL, 10);
+}
+
+enum {
+    FRAMES = 297,
+    MP3 = SF_FORMAT_MPEG | SF_FORMAT_MPEG_LAYER_III,
+    VORBIS = SF_FORMAT_OGG | SF_FORMAT_VORBIS
+};
+
+/* Leaves out the first frame, which says how long the MP3 is. */
+#define WITHOUT_XING "tail -c +289 sound"
+
+static const struct {
+    int format;
+    const char *making;
+} containers[] = {
+    {SF_FORMAT_AIFF | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_AU | SF_FORMAT_ULAW, "cat sound"},
+    {SF_FORMAT_AU | SF_FORMAT_G721_32 | SF_ENDIAN_LITTLE, "cat sound"},
+    {SF_FORMAT_WAV | SF_FORMAT_PCM_16 | SF_ENDIAN_BIG, "cat sound"},
+    {SF_FORMAT_WAV | SF_FORMAT_MS_ADPCM, "cat sound"},
+    {SF_FORMAT_W64 | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_CAF | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_NIST | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_VOC | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_SVX | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_SDS | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_MAT4 | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_MAT5 | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_AVR | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_MPC2K | SF_FORMAT_PCM_16, "cat sound"},
+    {SF_FORMAT_FLAC | SF_FORMAT_PCM_16, "head -c 22 sound; printf '\\0\\0\\0\\0'; tail -c +27 sound"},
+    {VORBIS, "cat sound"},
+    {MP3, "cat sound"},
+    {MP3, WITHOUT_XING},
+};
+
+START_TEST(a_file_that_shows_it_is_cut_off_is_an_error_on_disk_and_on_a_pipe) {
+    write_speech("sound", containers[_i].format, 1, 16);
+    assert_shell("{ %s; } >x", containers[_i].making);
+    const long whole = frames_from_both("");
+    ck_assert_msg(whole >= FRAMES && whole < FRAMES + 15, "%ld frames", whole);
+    assert_exit(shell("truncate -s -5 x; ceria-speech kaldi-fbank x cut.npy"), 1, "cut off");
+    assert_exit(shell("cat x | ceria-speech kaldi-fbank - cut.npy"), 1, "cut off");
+    const long most = frames_from_both("--allow-cut");
+    ck_assert_msg(most > whole / 2 && most <= whole, "%ld of %ld frames", most, whole);
+}
+END_TEST
+
+static const struct {
+    int format;
+    const char *making;
+    long least, most; /* frames, or 0 if it is refused */
+} chains[] = {
+    {VORBIS, "cat sound sound; printf TAG; head -c 125 in.raw", 596, 596},
+    {VORBIS, "head -c $(grep -abo OggS sound | tail -n 1 | cut -d: -f1) sound", 0, 0},
+    {VORBIS, "head -c 9000 sound; cat sound", 0, 0},
+    {MP3, "cat sound; printf 'ID3\\3\\0\\0\\0\\0\\20\\0'; head -c 2048 sound; cat sound", 596, 596},
+    {MP3, "printf 'ID3\\3\\0\\0\\0\\0\\0\\1\\0\\0\\0'; " WITHOUT_XING "; printf APETAGEX; cat in.raw", FRAMES,
+     FRAMES + 15},
+    {MP3, "printf 'ID3\\3\\0\\0\\0\\1\\0\\0'; head -c 99 in.raw", 0, 0},
+    {MP3, "head -c 288 sound; cat sound", 0, 0},
+    {SF_FORMAT_RF64 | SF_FORMAT_PCM_16, "head -c 20 sound; head -c 24 /dev/zero; tail -c +45 sound", FRAMES,
+     FRAMES},
+    {SF_FORMAT_AU | SF_FORMAT_PCM_16, "head -c 8 sound; printf '\\377\\377\\377\\377'; tail -c +13 sound",
+     FRAMES, FRAMES},
+};
+
+START_TEST(every_link_of_a_chain_is_read_and_must_be_whole) {
+    write_speech("sound", chains[_i].format, 1, 16);
+    assert_shell("{ %s; } >x", chains[_i].making);
+    if (chains[_i].least) {
+        const long frames = frames_from_both("");
+        ck_assert_msg(frames >= chains[_i].least && frames <= chains[_i].most, "%ld frames", frames);
+    } else {
+        assert_exit(shell("ceria-speech kaldi-fbank x cut.npy"), 1, "cut off");
+    }
+}
+END_TEST
+
+static void write_chord(const char *path, int rate, int channels) {
+    static double samples[2 * 44100];
+    for (int i = 0; i < channels * rate; i++) {
+        const int frame = i / channels;
+        const double time = (double)frame / rate;
+        samples[i] = i % channels ? 0 : pow(sin(M_PI * time), 2) * (sin(2000 * time) + sin(30000 * time)) / 3;
+    }
+    write_sound(path, SF_FORMAT_WAV | SF_FORMAT_PCM_16, rate, channels, samples, (size_t)rate);
+}
+
+START_TEST(the_rate_is_the_files_unless_something_fixes_another) {
+    write_chord("16.wav", RATE, 1);
+    write_chord("44.wav", 44100, 2);
+    ck_assert_str_eq(assert_shell("ceria-speech librosa-mfcc 44.wav - | wc -l").out, "87\n");
+#ifdef HAVE_SOXR
+    assert_shell(
+        "ceria-speech whisper-logmel 16.wav a.npy && ceria-speech whisper-logmel --channel 0 44.wav b.npy");
+    ck_assert_double_le(mean_distance("a.npy", "b.npy"), 1e-3);
+    ck_assert_str_eq(assert_shell("ceria-speech librosa-mfcc --sr=22050 16.wav - | wc -l").out, "44\n");
+    /* 47840 samples become 1199.0, and then 1199.3. */
+    ck_assert_str_eq(assert_shell("for r in 401 401.1; do ceria-speech stft --sr $r --n-fft 2 --hop-length 1 "
+                                  "--center=false in.wav - | wc -l; done")
+                         .out,
+                     "1198\n1199\n");
+#else
+    assert_exit(shell("ceria-speech whisper-logmel 44.wav b.npy"), 1, "without libsoxr");
+#endif
+}
+END_TEST
+
+static const struct {
+    const char *command, *message;
+} bad_sounds[] = {
+    {"head -c 44 in.wav | ceria-speech kaldi-fbank - old.npy", "standard input: the sound has no samples"},
+    {"ceria-speech kaldi-fbank none.wav old.npy", "none.wav: the sound has no samples"},
+    {"ceria-speech kaldi-fbank /dev/null old.npy", "it is empty"},
+    {"ceria-speech kaldi-fbank nan.wav old.npy", "nan.wav: sample 2 is not a finite number"},
+    {"head -c 9000 in.wav >x; ceria-speech kaldi-fbank x old.npy", "x: the file is cut off"},
+    {"head -c 9000 in.flac >x; ceria-speech kaldi-fbank x old.npy", "cut off"},
+    {"head -c 30 in.wav >x; ceria-speech kaldi-fbank x old.npy", "x: the sound cannot be read"},
+    {"echo some words of text | ceria-speech kaldi-fbank - old.npy", "give --raw"},
+    {"head -c 9001 in.raw | ceria-speech kaldi-fbank --raw - old.npy", "ends within a sample"},
+    {"head -c 400 in.raw | ceria-speech whisper-logmel --raw - old.npy", "200 samples is too short"},
+    {"ceria-speech kaldi-fbank --channel 1 in.wav old.npy", "no channel 1"},
+    {"ceria-speech kaldi-fbank --high-freq 11000 in.wav old.npy", "in.wav: the bands need"},
+    {"ceria-speech kaldi-fbank missing.wav old.npy", "missing.wav: No such file"},
+    {"ceria-speech kaldi-fbank . old.npy", "Is a directory"},
+    {"ceria-speech kaldi-fbank - old.npy <&-", "standard input"},
+};
+
+START_TEST(bad_sound_is_named_and_leaves_the_output_alone) {
+    write_sound("none.wav", SF_FORMAT_WAV | SF_FORMAT_PCM_16, RATE, 1, NULL, 0);
+    write_sound("nan.wav", SF_FORMAT_WAV | SF_FORMAT_FLOAT, RATE, 1, (double[]){0, 1, NAN}, 3);
+    write_speech("in.flac", SF_FORMAT_FLAC | SF_FORMAT_PCM_16, 1, 16);
+    assert_exit(shell("printf old >old.npy; %s", bad_sounds[_i].command), 1, bad_sounds[_i].message);
+    ck_assert_str_eq(assert_shell("cat old.npy; ls -A | grep -c ceria || true").out, "old0\n");
+}
+END_TEST
+
+static void send_bytes(FILE *from, FILE *to, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        fputc(fgetc(from), to);
+    ck_assert_int_eq(fflush(to), 0);
+}
+
+/* A frame that waited for later samples would never come. */
+START_TEST(a_live_pipe_gives_each_frame_with_its_last_sample) {
+    ck_assert_int_eq(mkfifo("rows", 0600), 0);
+    FILE *const sound = fopen(_i ? "in.wav" : "in.raw", "rb");
+    FILE *const to =
+        popen(_i ? "ceria-speech kaldi-mfcc --cpu 1 - - >rows" : "ceria-speech kaldi-mfcc --raw - rows",
+              "w"); /* NOLINT(cert-env33-c) */
+    send_bytes(sound, to, _i ? 44 + 480 : 480);
+    FILE *const rows = fopen("rows", "r");
+    const shell_result want = assert_shell("ceria-speech kaldi-mfcc in.wav all.csv && head -n 5 all.csv");
+    const char *expected = want.out;
+    char line[512];
+    for (int frame = 0; frame < 5; frame++, expected += strlen(line)) {
+        send_bytes(sound, to, 319);
+        ck_assert_int_eq(poll(&(struct pollfd){.fd = fileno(rows), .events = POLLIN}, 1, 2), 0);
+        send_bytes(sound, to, 1);
+        ck_assert_ptr_nonnull(fgets(line, sizeof line, rows));
+        ck_assert_int_eq(strncmp(line, expected, strlen(line)), 0);
+    }
+    ck_assert_int_eq(pclose(to), 0);
+    ck_assert_int_eq(fgetc(rows), EOF);
+    fclose(rows);
+    fclose(sound);
+}
+END_TEST
+
+static long peak_kibibytes_after(long seconds) {
+    struct rusage usage;
+    const shell_result result =
+        assert_shell("head -c %ld /dev/zero | ceria-speech kaldi-fbank --raw --frame-shift 100 "
+                     "--delta-order 2 --cpu 2 --format f32 - - | wc -c",
+                     2 * seconds * RATE);
+    ck_assert_int_eq(strtol(result.out, NULL, 10), 10 * seconds * 69 * 4);
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return usage.ru_maxrss;
+}
+
+/* The longer one's samples are 110 MiB. */
+START_TEST(memory_does_not_grow_with_a_pipes_length) {
+    const long first = peak_kibibytes_after(400);
+    ck_assert_int_lt(peak_kibibytes_after(3600), first + (24 << 10));
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    use_speech_folder(tests);
+    add_table_test(tests, a_format_is_like_a_clean_file_from_disk_and_from_a_pipe, formats);
+    add_table_test(tests, headers_that_do_not_know_the_length_and_tags_change_nothing, same_sounds);
+    add_table_test(tests, a_file_that_shows_it_is_cut_off_is_an_error_on_disk_and_on_a_pipe, containers);
+    add_table_test(tests, every_link_of_a_chain_is_read_and_must_be_whole, chains);
+    tcase_add_test(tests, the_rate_is_the_files_unless_something_fixes_another);
+    add_table_test(tests, bad_sound_is_named_and_leaves_the_output_alone, bad_sounds);
+    tcase_add_loop_test(tests, a_live_pipe_gives_each_frame_with_its_last_sample, 0, 2);
+    tcase_add_test(tests, memory_does_not_grow_with_a_pipes_length);
+}
