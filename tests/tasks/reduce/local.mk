@@ -6,4 +6,4 @@ tests_tasks_reduce_libtrials_la_SOURCES = \
 check_PROGRAMS += tests/tasks/reduce/reduce
 TESTS += tests/tasks/reduce/reduce
 tests_tasks_reduce_reduce_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_tasks_reduce_reduce_LDADD = tests/tasks/reduce/libtrials.la $(TASK_TEST_LIBS)
+tests_tasks_reduce_reduce_LDADD = tests/tasks/reduce/libtrials.la tests/tasks/reshape/libtrials.la $(TASK_TEST_LIBS)
