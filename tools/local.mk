@@ -18,7 +18,8 @@ tools_libcommand_la_SOURCES = \
 	tools/files/npy_header.c tools/files/npy_header.h \
 	tools/files/output.c tools/files/output.h \
 	tools/files/picture.c tools/files/picture.h \
-	tools/files/pnm.c tools/files/pnm.h
+	tools/files/pnm.c tools/files/pnm.h \
+	tools/files/range.h tools/files/reader.h tools/files/writer.h
 if HAVE_GRAPHICSMAGICK
 tools_libcommand_la_SOURCES += tools/files/magick.c tools/files/peek.c tools/files/peek.h
 else

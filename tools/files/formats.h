@@ -10,7 +10,8 @@ typedef struct picture_format {
     size_t min_colors, max_colors;
     unsigned max_bits; /* of a sample; 32 for floats */
     bool has_alpha;
-    bool has_maxval; /* white may be below the largest that a sample holds */
+    bool has_maxval;     /* white may be below the largest that a sample holds */
+    bool has_plain_rows; /* see skip_output_rows() */
     ceria_status (*write)(FILE *stream, const picture *image, ceria_error *error);
     const char *magick_name; /* where there is no `write` */
 } picture_format;
