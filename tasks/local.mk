@@ -1,6 +1,6 @@
 lib_LTLIBRARIES += libceria-tasks.la
 pkgconfig_DATA += tasks/ceria-tasks.pc
-ceriainclude_HEADERS += tasks/include/ceria/filter.h
+ceriainclude_HEADERS += tasks/include/ceria/edges.h tasks/include/ceria/filter.h
 
 libceria_tasks_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tasks -Itasks
 libceria_tasks_la_LIBADD = libceria.la -lm

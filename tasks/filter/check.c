@@ -1,5 +1,8 @@
 #include "check.h"
 
+#include "gain.h"
+
+#include <float.h>
 #include <math.h>
 
 static bool is_side(size_t pixels) {
@@ -24,15 +27,42 @@ ceria_status ceria__complete_picture(ceria_picture *picture, ceria_error *error)
     return CERIA_OK;
 }
 
-static ceria_status check_cutoffs(const ceria_filter_options *options, ceria_error *error) {
-    if (!isfinite(options->cutoff) || options->cutoff <= 0)
+static bool is_positive(double value) {
+    return isfinite(value) && value > 0;
+}
+
+/* Replaces `sigma` by the shape and the cutoff that it stands for. */
+static ceria_status complete_sigma(ceria_filter_options *options, ceria_error *error) {
+    if (!is_positive(options->sigma))
+        return ceria_set_error(error, CERIA_INVALID, "sigma is %g, but must be a number of pixels above 0",
+                               options->sigma);
+    if (options->cutoff != 0 || options->shape == CERIA_BUTTERWORTH)
+        return ceria_set_error(error, CERIA_INVALID,
+                               "sigma asks for a Gaussian of that size: give it or a shape and a cutoff, "
+                               "but not both");
+    options->shape = CERIA_GAUSSIAN;
+    options->cutoff = fmin(0.5 / M_PI / options->sigma, DBL_MAX);
+    options->sigma = 0;
+    return CERIA_OK;
+}
+
+static ceria_status complete_gain(ceria_filter_options *options, ceria_error *error) {
+    enum { MAX_AMOUNT = 1000000 };
+    if (options->sigma != 0 && complete_sigma(options, error) != CERIA_OK)
+        return CERIA_INVALID;
+    if (!is_positive(options->cutoff))
         return ceria_set_error(error, CERIA_INVALID, "the cutoff is %g, but must be a number above 0",
                                options->cutoff);
-    if (options->band == CERIA_BAND_PASS &&
-        (!isfinite(options->upper_cutoff) || options->upper_cutoff <= options->cutoff))
+    if (gain_form_of(options).has_two_cutoffs && !is_positive(options->upper_cutoff - options->cutoff))
         return ceria_set_error(error, CERIA_INVALID,
-                               "the upper cutoff is %g, but must be a number above the lower, %g",
+                               "the upper cutoff is %g, but must be a number above the lower cutoff, %g",
                                options->upper_cutoff, options->cutoff);
+    if (options->amount == 0)
+        options->amount = 1;
+    if (options->band == CERIA_SHARPEN && !(options->amount > 0 && options->amount <= MAX_AMOUNT))
+        return ceria_set_error(error, CERIA_INVALID,
+                               "the amount of sharpening is %g, but must be above 0 and at most %d",
+                               options->amount, MAX_AMOUNT);
     return CERIA_OK;
 }
 
@@ -42,10 +72,16 @@ ceria_status ceria__complete_filter_options(ceria_filter_options *options, ceria
     if ((unsigned)options->output > CERIA_F32)
         return ceria_set_error(error, CERIA_INVALID, "%d is not a type of output sample",
                                (int)options->output);
-    if ((unsigned)options->band > CERIA_BAND_PASS)
+    if ((unsigned)options->band > CERIA_FLATTEN)
         return ceria_set_error(error, CERIA_INVALID, "%d is not a band", (int)options->band);
     if ((unsigned)options->shape > CERIA_BUTTERWORTH)
         return ceria_set_error(error, CERIA_INVALID, "%d is not a shape", (int)options->shape);
+    if (options->edges == CERIA_EDGES_DEFAULT)
+        options->edges = CERIA_EDGES_WRAP;
+    if (options->edges != CERIA_EDGES_MIRROR && options->edges != CERIA_EDGES_WRAP)
+        return ceria_set_error(
+            error, CERIA_INVALID,
+            "a filter's edges must be mirrored or wrapped; only a convolution takes zeros");
 
     const unsigned largest = options->output == CERIA_U8 ? UINT8_MAX : UINT16_MAX;
     if (options->output == CERIA_F32) {
@@ -57,7 +93,7 @@ ceria_status ceria__complete_filter_options(ceria_filter_options *options, ceria
     if (options->maxval > largest)
         return ceria_set_error(error, CERIA_INVALID, "maxval is %u, but the output's samples end at %u",
                                options->maxval, largest);
-    return check_cutoffs(options, error);
+    return complete_gain(options, error);
 }
 
 ceria_status ceria__picture_matrix(const ceria_picture *picture, ceria_sample sample, const char *role,

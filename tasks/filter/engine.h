@@ -5,9 +5,10 @@
 #include <ceria/filter.h>
 
 typedef struct filter_engine {
-    /* `options` is checked and complete: `channels` and `maxval` are set, and `device` is a full name
-     * that outlives the plan. `alpha` is the caller's business, and `stretch` is set only if there is
-     * `find_peaks`. Returns NULL on failure. */
+    /* `options` is checked and complete: `channels`, `maxval`, `edges` and `amount` are set, `sigma` has
+     * become a shape and a cutoff, and `device` is a full name that outlives the plan. `stretch` is set only
+     * if there is `find_peaks`. The caller sees to alpha, and to samples that are not finite. Returns NULL on
+     * failure. */
     void *(*plan)(ceria_scheduler *scheduler, const ceria_filter_options *options,
                   const ceria_device_info *device, ceria_error *error);
 
@@ -23,6 +24,11 @@ typedef struct filter_engine {
      * second runs the last pass again, and multiplies by the float in `factor`. */
     void (*find_peaks)(const void *plan, ceria_view in, ceria_view peaks, size_t channel);
     void (*stretch)(const void *plan, ceria_view in, ceria_view factor, ceria_view out, size_t channel);
+
+    /* Optional, and used instead of `spawn`: the passes for all channels but alpha. */
+    void (*spawn_colours)(const void *plan, ceria_view in, ceria_view out);
+
+    bool has_mirror, has_all_bands; /* without the second, only high-pass, low-pass and band-pass */
 } filter_engine;
 
 extern const filter_engine ceria__filter_on_cpu, ceria__filter_on_device;

@@ -27,6 +27,11 @@ static const filter_engine *choose_engine(const ceria_filter *filter) {
 static bool plan_passes(ceria_filter *filter, ceria_error *error) {
     ceria_filter_options options = filter->options;
     filter->engine = choose_engine(filter);
+    if ((options.edges == CERIA_EDGES_MIRROR && !filter->engine->has_mirror) ||
+        (options.band > CERIA_BAND_PASS && !filter->engine->has_all_bands)) {
+        ceria_set_error(error, CERIA_INVALID, "%s does not have this band or these edges", options.device);
+        return false;
+    }
     const bool keeps_results = options.stretch && !filter->engine->find_peaks;
     if (options.stretch && ceria__plan_stretch(filter->scheduler, &options.picture, keeps_results,
                                                &filter->stretch, error) != CERIA_OK)
@@ -64,6 +69,16 @@ static bool is_same_view(ceria_view a, ceria_view b) {
     return a.buffer == b.buffer && a.offset == b.offset && a.pitch == b.pitch && a.row_bytes == b.row_bytes;
 }
 
+static void spawn_colours(const ceria_filter *filter, ceria_view in, ceria_view out) {
+    const ceria_picture *const picture = &filter->options.picture;
+    if (filter->engine->spawn_colours) {
+        filter->engine->spawn_colours(filter->passes, in, out);
+        return;
+    }
+    for (size_t channel = 0; channel < picture->channels - picture->alpha; channel++)
+        filter->engine->spawn(filter->passes, in, out, channel);
+}
+
 static void spawn_stretched(const ceria_filter *filter, ceria_view in, ceria_view out) {
     const filter_engine *const engine = filter->engine;
     const ceria_filter_options *const options = &filter->options;
@@ -93,8 +108,8 @@ static ceria_status spawn_filter(const ceria_filter *filter, ceria_view in, ceri
 
     if (options->stretch)
         spawn_stretched(filter, in, out);
-    for (size_t channel = 0; !options->stretch && channel < picture->channels - picture->alpha; channel++)
-        filter->engine->spawn(filter->passes, in, out, channel);
+    else
+        spawn_colours(filter, in, out);
     if (picture->alpha)
         ceria__spawn_alpha_copy(filter->scheduler, options, in, out);
     return CERIA_OK;

@@ -1,5 +1,6 @@
 #include "finish.h"
 
+#include "gain.h"
 #include "samples.h"
 
 #include <ceria/ranks.h>
@@ -74,9 +75,9 @@ static ceria_view floats_of(ceria_view work, size_t first, size_t count) {
     return ceria_slice(work, first * sizeof(float), count * sizeof(float));
 }
 
-/* Only a low-pass keeps its sign. */
+/* -1 if pixels are magnitudes. */
 static float sign_of(const ceria_filter_options *options) {
-    return options->band == CERIA_LOW_PASS ? 1 : -1;
+    return gain_form_of(options).keeps_mean ? 1 : -1;
 }
 
 ceria_status ceria__plan_stretch(ceria_scheduler *scheduler, const ceria_picture *picture, bool keeps_results,

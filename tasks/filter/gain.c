@@ -1,5 +1,7 @@
 #include "gain.h"
 
+#include "common/sizes.h"
+
 #include <math.h>
 
 static size_t distance_from_zero(size_t k, size_t n) {
@@ -15,8 +17,18 @@ static float smooth_term(ceria_shape shape, double cutoff, size_t k, size_t n) {
     return square < 1e5 ? (float)square : 1e5F;
 }
 
-static bool is_below_cutoff(const ceria_picture *picture, double cutoff, size_t dx, size_t dy) {
-    const double width = (double)picture->width, height = (double)picture->height;
+/* A mirrored picture repeats after twice its size. */
+static size_t period(const ceria_filter_options *options, size_t side) {
+    return options->edges == CERIA_EDGES_MIRROR ? 2 * side : side;
+}
+
+static size_t line_length(const ceria_filter_options *options, gain_lines lines) {
+    return lines == GAIN_ROWS ? options->picture.width : options->picture.height;
+}
+
+static bool is_below_cutoff(const ceria_filter_options *options, double cutoff, size_t dx, size_t dy) {
+    const double width = (double)period(options, options->picture.width);
+    const double height = (double)period(options, options->picture.height);
     const double x = (double)dx * height, y = (double)dy * width, radius = cutoff * width * height;
     /* Separate statements, so that no compiler contracts the sum and moves a bin across the edge. */
     const double xx = x * x;
@@ -26,9 +38,8 @@ static bool is_below_cutoff(const ceria_picture *picture, double cutoff, size_t 
 
 float ceria__gain_line_term(const ceria_filter_options *options, double cutoff, gain_lines lines,
                             size_t line) {
-    const ceria_picture *const picture = &options->picture;
-    const size_t count = lines == GAIN_ROWS ? picture->height : picture->width;
-    const size_t length = lines == GAIN_ROWS ? picture->width : picture->height;
+    const size_t count = period(options, line_length(options, lines == GAIN_ROWS ? GAIN_COLUMNS : GAIN_ROWS));
+    const size_t length = period(options, line_length(options, lines));
     if (options->shape != CERIA_IDEAL)
         return smooth_term(options->shape, cutoff, line, count);
 
@@ -37,8 +48,8 @@ float ceria__gain_line_term(const ceria_filter_options *options, double cutoff, 
     size_t low = 0, high = length / 2 + 1;
     while (low < high) {
         const size_t along = (low + high) / 2;
-        if (lines == GAIN_ROWS ? is_below_cutoff(picture, cutoff, along, across)
-                               : is_below_cutoff(picture, cutoff, across, along))
+        if (lines == GAIN_ROWS ? is_below_cutoff(options, cutoff, along, across)
+                               : is_below_cutoff(options, cutoff, across, along))
             low = along + 1;
         else
             high = along;
@@ -47,17 +58,18 @@ float ceria__gain_line_term(const ceria_filter_options *options, double cutoff, 
 }
 
 float ceria__gain_bin_term(const ceria_filter_options *options, double cutoff, gain_lines lines, size_t bin) {
-    const size_t length = lines == GAIN_ROWS ? options->picture.width : options->picture.height;
+    const size_t length = period(options, line_length(options, lines));
     if (options->shape != CERIA_IDEAL)
         return smooth_term(options->shape, cutoff, bin, length);
     return (float)distance_from_zero(bin, length);
 }
 
 size_t ceria__gain_reach(const ceria_filter_options *options, gain_lines lines) {
-    const double cutoff = options->band == CERIA_BAND_PASS ? options->upper_cutoff : options->cutoff;
+    const double cutoff = gain_form_of(options).has_two_cutoffs ? options->upper_cutoff : options->cutoff;
+    const size_t length = line_length(options, lines);
+    size_t reach = smaller(period(options, length) / 2 + 1, length);
     if (options->shape == CERIA_IDEAL)
-        return (size_t)ceria__gain_line_term(options, cutoff, lines, 0);
-    size_t reach = (lines == GAIN_ROWS ? options->picture.width : options->picture.height) / 2 + 1;
+        return smaller((size_t)ceria__gain_line_term(options, cutoff, lines, 0), reach);
     while (options->shape == CERIA_GAUSSIAN && ceria__gain_bin_term(options, cutoff, lines, reach - 1) == 0)
         reach--;
     return reach;

@@ -191,7 +191,11 @@ static void stretch(const void *filter, ceria_view in, ceria_view factor, ceria_
                     channel);
 }
 
-const filter_engine ceria__filter_on_cpu = {plan_filter, spawn_filter, free_filter, find_peaks, stretch};
+const filter_engine ceria__filter_on_cpu = {.plan = plan_filter,
+                                            .spawn = spawn_filter,
+                                            .free = free_filter,
+                                            .find_peaks = find_peaks,
+                                            .stretch = stretch};
 
 ceria_status ceria__spawn_magnitudes(ceria_scheduler *scheduler, const ceria_picture *picture, size_t channel,
                                      ceria_view in, ceria_view magnitudes, ceria_error *error) {

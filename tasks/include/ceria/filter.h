@@ -1,8 +1,10 @@
-/* Frequency filters for pictures of any size. docs/filter.md defines the results. */
+/* Blurs, sharpens or filters pictures of any size in the frequency domain. docs/filter.md defines the
+ * results. In every struct, zero means the default. */
 #ifndef CERIA_FILTER_H
 #define CERIA_FILTER_H
 
 #include <ceria.h>
+#include <ceria/edges.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -17,28 +19,47 @@ static inline size_t ceria_sample_bytes(ceria_sample sample) {
     return (size_t)1 << sample;
 }
 
-/* A picture in memory: rows from the top, with the channels of a pixel side by side. Its view is either
- * a byte range of packed rows, or a matrix or tile with one row for each row of the picture. */
+/* A picture in memory. Rows run from the top, and the channels of a pixel lie side by side. The picture's
+ * view is either a byte range with no gaps between rows, or a matrix or tile with the picture's rows. */
 typedef struct ceria_picture {
     size_t width, height;
-    size_t channels; /* 0 means 1 */
-    bool alpha;      /* the last channel is alpha: it is copied, not filtered */
+    size_t channels; /* alpha included; 0 means 1 */
+
+    /* The last channel is alpha, and the colours are not premultiplied. A low-pass weights the colours by
+     * alpha and blurs alpha too. Sharpening weights its blur by alpha. All but the low-pass copy alpha. */
+    bool alpha;
     ceria_sample sample;
 } ceria_picture;
 
-typedef enum ceria_band { CERIA_HIGH_PASS, CERIA_LOW_PASS, CERIA_BAND_PASS } ceria_band;
+/* What the filter does to a picture p. L is the low-pass at `cutoff`, and U the one at `upper_cutoff`. */
+typedef enum ceria_band {
+    CERIA_HIGH_PASS, /* p - L p; as pixels, the magnitude of that */
+    CERIA_LOW_PASS,  /* L p: a blur */
+    CERIA_BAND_PASS, /* U (p - L p); as pixels, the magnitude of that */
+    CERIA_BAND_STOP, /* p minus the band-pass */
+    CERIA_SHARPEN,   /* p + amount (p - L p): an unsharp mask */
+    CERIA_FLATTEN    /* p - L p + mean(p): removes uneven lighting and keeps the brightness */
+} ceria_band;
+
+/* How the low-pass falls from 1 to 0. The ideal shape falls at once, which makes ripples beside edges. */
 typedef enum ceria_shape { CERIA_IDEAL, CERIA_GAUSSIAN, CERIA_BUTTERWORTH } ceria_shape;
 
 typedef struct ceria_filter_options {
     ceria_picture picture; /* the input */
-    ceria_sample output;   /* CERIA_F32 gives the signed result; the others give pixels */
-    unsigned maxval;       /* the largest pixel; 0 means the largest that `output` holds */
+    ceria_sample output;   /* CERIA_F32 gives the signed result; the others give rounded, clamped pixels */
+    unsigned maxval;       /* the largest output pixel; 0 means the largest that `output` holds */
     ceria_band band;
     ceria_shape shape;
-    double cutoff;       /* cycles a pixel, above 0; the lower one for a band-pass */
-    double upper_cutoff; /* band-pass only */
-    bool stretch;        /* scale pixels so that the largest is maxval; no effect on CERIA_F32 output */
+    double cutoff;       /* in cycles per pixel, above 0; stripes one pixel wide have 0.5 */
+    double upper_cutoff; /* for a band-pass or a band-stop; above `cutoff` */
+    bool stretch;        /* scale the pixels so that the largest is maxval; no effect on CERIA_F32 output */
     const char *device;  /* NULL means the scheduler's default */
+    ceria_edges edges;   /* mirror (the default) or wrap */
+
+    /* Give this instead of `shape` and `cutoff` to make L a Gaussian blur with this standard deviation in
+     * pixels. It stands for CERIA_GAUSSIAN with a cutoff of 1 / (2 pi sigma). */
+    double sigma;
+    double amount; /* the strength of CERIA_SHARPEN; 0 means 1 */
 } ceria_filter_options;
 
 typedef struct ceria_filter ceria_filter;

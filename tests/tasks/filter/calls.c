@@ -148,7 +148,7 @@ START_TEST(bad_options_are_refused_with_their_cause) {
         {{.picture = {.width = 4, .height = 4, .channels = 1, .alpha = true}, .cutoff = 0.1}, "alpha"},
         {{.picture = {4, 4, .sample = (ceria_sample)3}, .cutoff = 0.1}, "type of sample"},
         {{.picture = {.width = 4, .height = 4}, .output = (ceria_sample)3, .cutoff = 0.1}, "output sample"},
-        {{.picture = {.width = 4, .height = 4}, .band = (ceria_band)3, .cutoff = 0.1}, "band"},
+        {{.picture = {.width = 4, .height = 4}, .band = (ceria_band)6, .cutoff = 0.1}, "band"},
         {{.picture = {.width = 4, .height = 4}, .shape = (ceria_shape)3, .cutoff = 0.1}, "shape"},
         {{.picture = {.width = 4, .height = 4}, .maxval = 256, .cutoff = 0.1}, "maxval"},
         {{.picture = {.width = 4, .height = 4}}, "cutoff"},

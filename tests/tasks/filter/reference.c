@@ -25,10 +25,26 @@ double reference_sample(const void *samples, ceria_sample sample, size_t index) 
     return sample == CERIA_U16 ? ((const uint16_t *)samples)[index] : ((const uint8_t *)samples)[index];
 }
 
+static bool is_mirrored(const ceria_filter_options *options) {
+    return options->edges == CERIA_EDGES_MIRROR;
+}
+
+/* Mirrored edges are the wrapped edges of a picture that has its mirror images beside and below it. */
+static size_t period(const ceria_filter_options *options, size_t side) {
+    return is_mirrored(options) ? 2 * side : side;
+}
+
+static size_t reflect(size_t index, size_t side) {
+    return index < side ? index : 2 * side - 1 - index;
+}
+
 static double low_pass(const ceria_filter_options *options, double cutoff, size_t kx, size_t ky) {
-    const double w = (double)options->picture.width, h = (double)options->picture.height;
+    const double w = (double)period(options, options->picture.width);
+    const double h = (double)period(options, options->picture.height);
     const double dx = fmin((double)kx, w - (double)kx), dy = fmin((double)ky, h - (double)ky);
     const double f = hypot(dx / w, dy / h);
+    if (options->sigma)
+        return exp(-2 * pow(M_PI * options->sigma * f, 2));
     if (options->shape == CERIA_GAUSSIAN)
         return exp(-f * f / (2 * cutoff * cutoff));
     if (options->shape == CERIA_BUTTERWORTH)
@@ -38,9 +54,20 @@ static double low_pass(const ceria_filter_options *options, double cutoff, size_
 
 static double gain(const ceria_filter_options *options, size_t kx, size_t ky) {
     const double low = low_pass(options, options->cutoff, kx, ky);
-    if (options->band == CERIA_BAND_PASS)
+    switch (options->band) {
+    case CERIA_LOW_PASS:
+        return low;
+    case CERIA_BAND_PASS:
         return (1 - low) * low_pass(options, options->upper_cutoff, kx, ky);
-    return options->band == CERIA_LOW_PASS ? low : 1 - low;
+    case CERIA_BAND_STOP:
+        return 1 - (1 - low) * low_pass(options, options->upper_cutoff, kx, ky);
+    case CERIA_SHARPEN:
+        return 1 + (options->amount ? options->amount : 1) * (1 - low);
+    case CERIA_FLATTEN:
+        return kx || ky ? 1 - low : 1;
+    default:
+        return 1 - low;
+    }
 }
 
 static size_t channels_of(const ceria_picture *picture) {
@@ -54,18 +81,22 @@ static double maxval_of(const ceria_filter_options *options) {
 }
 
 static void filter_channel(const ceria_filter_options *options, double *samples) {
-    const size_t width = options->picture.width, height = options->picture.height;
-    const size_t pixels = width * height, channels = channels_of(&options->picture);
+    const ceria_picture *const picture = &options->picture;
+    const size_t width = period(options, picture->width), height = period(options, picture->height);
+    const size_t pixels = width * height, channels = channels_of(picture);
     double complex *const bins = reference_allocate(pixels, sizeof *bins);
-    for (size_t i = 0; i < pixels; i++)
-        bins[i] = samples[i * channels];
+    for (size_t i = 0; i < pixels; i++) {
+        const size_t x = reflect(i % width, picture->width), y = reflect(i / width, picture->height);
+        bins[i] = samples[(y * picture->width + x) * channels];
+    }
     reference_transform(bins, width, height);
     for (size_t i = 0; i < pixels; i++)
         bins[i] = conj(bins[i]) * gain(options, i % width, i / width);
     reference_transform(bins, width, height);
-    for (size_t i = 0; i < pixels; i++) {
-        const double value = creal(bins[i]) / (double)pixels;
-        const bool keeps_sign = options->output == CERIA_F32 || options->band == CERIA_LOW_PASS;
+    for (size_t i = 0; i < picture->width * picture->height; i++) {
+        const double value = creal(bins[i / picture->width * width + i % picture->width]) / (double)pixels;
+        const bool keeps_sign = options->output == CERIA_F32 ||
+                                (options->band != CERIA_HIGH_PASS && options->band != CERIA_BAND_PASS);
         /* What is left below this is the reference's own rounding. */
         samples[i * channels] = fabs(value) < 1e-9 ? 0 : keeps_sign ? value : fabs(value);
     }
@@ -112,11 +143,11 @@ void assert_matches_reference(const ceria_filter_options *options, const void *i
     const bool is_accurate = is_float
                                  ? worst <= 2e-6 * peak
                                  : worst <= 1 && (maxval_of(options) > UINT8_MAX || unequal * 1000 <= count);
-    ck_assert_msg(
-        is_accurate,
-        "%zux%zux%zu, samples %d to %d, band %d, shape %d, on %s: off by up to %g with a peak of %g; "
-        "%zu samples differ",
-        picture->width, picture->height, channels_of(picture), picture->sample, options->output,
-        options->band, options->shape, options->device ? options->device : "the default device", worst, peak,
-        unequal);
+    ck_assert_msg(is_accurate,
+                  "%zux%zux%zu, samples %d to %d, band %d, shape %d, edges %d, on %s: off by up to %g with a "
+                  "peak of %g; "
+                  "%zu samples differ",
+                  picture->width, picture->height, channels_of(picture), picture->sample, options->output,
+                  options->band, options->shape, options->edges,
+                  options->device ? options->device : "the default device", worst, peak, unequal);
 }
