@@ -22,17 +22,6 @@ CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS)
 EXTRA_DIST = README.md bootstrap docs scripts
 
 include scheduler/local.mk
-include scheduler/base/local.mk
-include scheduler/buffers/local.mk
-include scheduler/jobs/local.mk
-include scheduler/workers/local.mk
-include scheduler/groups/local.mk
-include scheduler/graphs/local.mk
-include scheduler/layer/local.mk
-include scheduler/devices/local.mk
-include scheduler/observe/local.mk
-include scheduler/streams/local.mk
-include scheduler/backends/local.mk
 include backends/opencl/local.mk
 include mpi/local.mk
 include tasks/local.mk

@@ -1,4 +1,4 @@
-/* Errands that move data by one of MPI's collectives.
+/* Asynchronous jobs that move data by one of MPI's collectives.
  *
  * All ranks must start those in one order, so they wait in a queue, in the order spawned. A collective cannot
  * be cancelled, so none starts before a checkpoint has shown that every rank will start it too. Several may
@@ -10,10 +10,10 @@
 #include <stdlib.h>
 
 /* Travels beside the data. */
-typedef struct trouble {
-    int rank; /* the first whose bytes are spoiled, or INT_MAX */
+typedef struct failure_info {
+    int rank; /* the first whose bytes are poisoned, or INT_MAX */
     char cause[508];
-} trouble;
+} failure_info;
 
 typedef struct ceria__collective {
     ceria__operation operation;
@@ -22,9 +22,9 @@ typedef struct ceria__collective {
     bool is_gather;
     size_t item_bytes, item_pitch; /* a piece of an exchange, or a line of a gather */
     void *from, *to;
-    trouble first_trouble;
+    failure_info first_failure_info;
 
-    /* Under the progress's mutex. It is ready once its operation has an errand. */
+    /* Under the progress's mutex. It is ready once its operation has an asynchronous job. */
     struct ceria__collective *next;
     bool has_started;
 
@@ -32,17 +32,17 @@ typedef struct ceria__collective {
     int numbers[];
 } collective;
 
-static void keep_first_trouble(void *in, void *in_out, int *count, MPI_Datatype *type) {
+static void keep_first_failure_info(void *in, void *in_out, int *count, MPI_Datatype *type) {
     (void)type;
     for (int i = 0; i < *count; i++)
-        if (((const trouble *)in)[i].rank < ((trouble *)in_out)[i].rank)
-            ((trouble *)in_out)[i] = ((const trouble *)in)[i];
+        if (((const failure_info *)in)[i].rank < ((failure_info *)in_out)[i].rank)
+            ((failure_info *)in_out)[i] = ((const failure_info *)in)[i];
 }
 
 void ceria__prepare_collectives(ceria__group *group) {
-    MPI_Type_contiguous(sizeof(trouble), MPI_BYTE, &group->trouble_type);
-    MPI_Type_commit(&group->trouble_type);
-    MPI_Op_create(keep_first_trouble, true, &group->trouble_op);
+    MPI_Type_contiguous(sizeof(failure_info), MPI_BYTE, &group->failure_info_type);
+    MPI_Type_commit(&group->failure_info_type);
+    MPI_Op_create(keep_first_failure_info, true, &group->failure_info_op);
 }
 
 static void start_exchange(collective *self, MPI_Datatype piece) {
@@ -69,8 +69,8 @@ static void start(collective *self) {
     ceria__group *const group = self->group;
     ceria__progress *const progress = &group->progress;
     ceria__run item;
-    if (!ceria__mpi_succeeded(progress, MPI_Iallreduce(MPI_IN_PLACE, &self->first_trouble, 1,
-                                                       group->trouble_type, group->trouble_op,
+    if (!ceria__mpi_succeeded(progress, MPI_Iallreduce(MPI_IN_PLACE, &self->first_failure_info, 1,
+                                                       group->failure_info_type, group->failure_info_op,
                                                        group->collectives, &self->operation.requests[0])) ||
         !ceria__describe_run(progress, self->item_bytes, true, &item))
         return;
@@ -85,10 +85,10 @@ static void start(collective *self) {
 
 void ceria__start_collectives(ceria__group *group) {
     ceria__progress *const progress = &group->progress;
-    for (collective *self; (self = group->first_collective) && self->operation.errand;) {
+    for (collective *self; (self = group->first_collective) && self->operation.async_job;) {
         const bool is_lost = atomic_load(&progress->is_lost),
                    is_agreed = self->checkpoint < group->passed_checkpoints;
-        if (!is_agreed && !is_lost && !atomic_load(&progress->has_parted))
+        if (!is_agreed && !is_lost && !atomic_load(&progress->has_diverged))
             return;
         group->first_collective = self->next;
         if (is_agreed && !is_lost)
@@ -100,29 +100,30 @@ void ceria__start_collectives(ceria__group *group) {
 static ceria_status conclude(const collective *self, const ceria_call *call) {
     if (!self->has_started || atomic_load(&self->group->progress.is_lost))
         return ceria__abandon(call, 1);
-    if (self->first_trouble.rank == INT_MAX)
+    if (self->first_failure_info.rank == INT_MAX)
         return CERIA_OK;
-    ceria_set_error(call->error, CERIA_SKIPPED, "%s", self->first_trouble.cause);
-    return ceria_spoil(call, call->out, 1);
+    ceria_set_error(call->error, CERIA_SKIPPED, "%s", self->first_failure_info.cause);
+    return ceria_poison(call, call->out, 1);
 }
 
 static ceria_status run_collective(const ceria_call *call) {
     collective *const self = ceria__state_of(call);
     ceria__group *const group = self->group;
-    if (self->operation.errand) {
+    if (self->operation.async_job) {
         const ceria_status status = conclude(self, call);
         free(self);
         return status;
     }
     /* All ranks know of older marks on a gather's lines, and they must not spread to the rest. */
-    const bool is_spoiled = (!self->is_gather || ceria_awaited_outcome(call, NULL) != CERIA_OK) &&
-                            ceria_find_spoiled(call, call->error, NULL, NULL) != CERIA_OK;
-    self->first_trouble.rank = is_spoiled ? (int)group->layer.rank : INT_MAX;
-    snprintf(self->first_trouble.cause, sizeof self->first_trouble.cause, "%.500s", call->error->message);
+    const bool is_poisoned = (!self->is_gather || ceria_awaited_outcome(call, NULL) != CERIA_OK) &&
+                             ceria_find_poisoned(call, call->error, NULL, NULL) != CERIA_OK;
+    self->first_failure_info.rank = is_poisoned ? (int)group->layer.rank : INT_MAX;
+    snprintf(self->first_failure_info.cause, sizeof self->first_failure_info.cause, "%.500s",
+             call->error->message);
     self->from = self->is_gather ? NULL : call->in->data;
     self->to = call->out->data;
     pthread_mutex_lock(&group->progress.mutex);
-    self->operation.errand = ceria_errand_of(call);
+    self->operation.async_job = ceria_async_job_of(call);
     ceria__start_collectives(group);
     ceria__launch_operation(&group->progress, NULL);
     return CERIA_BUSY;
@@ -156,7 +157,7 @@ static bool spawn_collective(collective *self, ceria_job *job, ceria_handle *han
                                         .params_size = sizeof(void *),
                                         .run = run_collective}};
     ceria__group *const group = self->group;
-    if (!ceria__spawn_errand(group, &tasks[self->is_gather], job, self, handle)) {
+    if (!ceria__spawn_async_job(group, &tasks[self->is_gather], job, self, handle)) {
         free(self);
         return false;
     }
@@ -193,9 +194,10 @@ bool ceria__spawn_gather(ceria__group *group, ceria_handle writer, ceria_view li
         return false;
     self->is_gather = true;
     self->item_pitch = line_pitch;
-    for (const ceria__strip *strip = group->strips; strip < group->strips + group->strip_count; strip++) {
-        self->counts[strip->rank] = (int)(strip->end - strip->first);
-        self->firsts[strip->rank] = (int)strip->first;
+    for (const ceria__partition *partition = group->partitions;
+         partition < group->partitions + group->partition_count; partition++) {
+        self->counts[partition->rank] = (int)(partition->end - partition->first);
+        self->firsts[partition->rank] = (int)partition->first;
     }
     return spawn_collective(self, &(ceria_job){.out = {lines}, .wait_for = &writer, .wait_count = 1}, NULL);
 }

@@ -14,7 +14,7 @@
 enum { LEAST_ALLOWANCE = 32 << 20 };
 
 static size_t share_bytes(const ceria__group *group, ceria_view buffer) {
-    const size_t block_bytes = ceria_placing_of(buffer).block_bytes,
+    const size_t block_bytes = ceria_distribution_of(buffer).block_bytes,
                  even = buffer.row_bytes / group->layer.rank_count;
     return ceria__smaller(even > block_bytes ? even : block_bytes, buffer.row_bytes);
 }
@@ -38,7 +38,7 @@ bool ceria__list_buffer(ceria__group *group, ceria_view buffer, bool is_new) {
 }
 
 /* What came back straight after the last eviction is in use, and evicting it again would gain nothing. */
-bool ceria__is_crowded(ceria__group *group) {
+bool ceria__wants_eviction(ceria__group *group) {
     ceria__eviction *const self = &group->eviction;
     if (self->votes_cast++ == 0)
         self->bytes_in_use = self->bytes_taken;
@@ -66,7 +66,7 @@ static ceria_status run_release(const ceria_call *call) {
     return CERIA_OK;
 }
 
-/* Without memory for an errand, a buffer only keeps its pages until the next time. */
+/* Without memory for an asynchronous job, a buffer only keeps its pages until the next time. */
 void ceria__evict_copies(ceria__group *group) {
     static const ceria_arg arg = {.role = CERIA_OUTPUT, .name = "buffer", .size = 1};
     static const ceria_task release = {.name = "release",
@@ -76,16 +76,16 @@ void ceria__evict_copies(ceria__group *group) {
                                        .run = run_release};
     ceria__eviction *const self = &group->eviction;
     const size_t rank_count = group->layer.rank_count;
-    ceria__clear_holdings(&group->holdings);
+    ceria__clear_directory(&group->directory);
     self->votes_cast = self->bytes_taken = 0;
     for (const ceria_view *buffer = self->buffers; buffer < self->buffers + self->count; buffer++) {
-        const ceria_placing placing = ceria_placing_of(*buffer);
-        const release_params blocks = {placing.block_bytes,
-                                       (group->layer.rank + rank_count - placing.first_rank) % rank_count,
-                                       rank_count};
+        const ceria_distribution distribution = ceria_distribution_of(*buffer);
+        const release_params blocks = {
+            distribution.block_bytes, (group->layer.rank + rank_count - distribution.first_rank) % rank_count,
+            rank_count};
         ceria_handle handle;
         ceria_spawn_here(group->scheduler,
                          &(ceria_job){.task = &release, .out = {*buffer}, .params = &blocks},
-                         (ceria_manner){.is_errand = true}, &handle, NULL);
+                         (ceria_spawn_mode){.is_async = true}, &handle, NULL);
     }
 }

@@ -1,22 +1,22 @@
 /* One rank's side of a scheduler that spans a communicator.
  *
  * Every rank sees every call, works out which ranks run a job and what they lack, and spawns its own part
- * with errands that send and receive. So no rank asks for anything, and all rests on the programs being the
- * same: each call goes into a hash, which messages carry and checkpoints compare. */
+ * with asynchronous jobs that send and receive. So no rank asks for anything, and all rests on the programs
+ * being the same: each call goes into a hash, which messages carry and checkpoints compare. */
 #ifndef CERIA_MPI_GROUP_H
 #define CERIA_MPI_GROUP_H
 
-#include "holdings.h"
-#include "requests.h"
+#include "directory.h"
+#include "progress.h"
 
 #include <ceria/mpi.h>
 
 enum { CERIA__RECENT_JOBS = 1024 };
 
 /* So many ranks from `first` on, going round. */
-typedef struct ceria__crowd {
+typedef struct ceria__rank_set {
     size_t first, count;
-} ceria__crowd;
+} ceria__rank_set;
 
 typedef struct ceria__handles {
     ceria_handle *list;
@@ -25,15 +25,15 @@ typedef struct ceria__handles {
 
 typedef struct ceria__recent_job {
     uint64_t id;
-    ceria__crowd runners;
+    ceria__rank_set runners;
     bool is_repeated;     /* each rank runs all of it */
     ceria__handles parts; /* if it only joins them */
 } ceria__recent_job;
 
 /* Lines of a job, and the rank that runs them. */
-typedef struct ceria__strip {
+typedef struct ceria__partition {
     size_t first, end, rank;
-} ceria__strip;
+} ceria__partition;
 
 /* The messages to one rank, or those from it. */
 typedef struct ceria__channel {
@@ -46,18 +46,18 @@ typedef struct ceria__peer {
     ceria__channel to, from;
 } ceria__peer;
 
-enum { CERIA__HASH, CERIA__COMPLEMENT, CERIA__AYE, CERIA__WORDS };
+enum { CERIA__HASH, CERIA__COMPLEMENT, CERIA__VOTE, CERIA__WORDS };
 
 typedef struct ceria__checkpoint {
     struct ceria__group *group;
     uint64_t calls;
-    atomic_bool *verdict;
+    atomic_bool *result;
     uint64_t
         words[CERIA__WORDS]; /* or-ed over the ranks, a hash and its complement still fit only if all agree */
 
     /* Under the progress's mutex. */
     struct ceria__checkpoint *next;
-    ceria_errand *errand;
+    ceria_async_job *async_job;
     bool has_ended;
 } ceria__checkpoint;
 
@@ -73,16 +73,16 @@ typedef struct ceria__eviction {
 /* A checkpoint that also asks whether any rank wants an eviction. */
 typedef struct ceria__vote {
     ceria_handle checkpoint;
-    atomic_bool *is_carried; /* NULL if there is none, or an eviction has come since */
+    atomic_bool *result; /* NULL if there is none, or an eviction has come since */
 } ceria__vote;
 
 typedef struct ceria__group {
     ceria_layer layer;
     ceria_scheduler *scheduler;
     ceria__progress progress;
-    MPI_Comm checks, collectives; /* the third is the progress's */
-    MPI_Datatype trouble_type;    /* these two by collectives.c */
-    MPI_Op trouble_op;
+    MPI_Comm checks, collectives;   /* the third is the progress's */
+    MPI_Datatype failure_info_type; /* these two by collectives.c */
+    MPI_Op failure_info_op;
     uint64_t tag_count;
     int finalize_key; /* of an attribute that MPI_Finalize deletes before all else */
     bool ends_mpi;
@@ -95,15 +95,15 @@ typedef struct ceria__group {
     ceria__vote last_vote;
     size_t vote_count;
     ceria__eviction eviction;
-    bool is_derailed, has_explained, has_left;
-    ceria_error parting; /* why this rank derailed; once explained, what all ranks report */
-    ceria_error untold;  /* a failure whose marks went with another's, for the next wait for all */
+    bool is_aborted, has_explained, has_left;
+    ceria_error divergence; /* why this rank aborted; once explained, what all ranks report */
+    ceria_error unreported; /* a failure whose marks went with another's, for the next wait for all */
     ceria__peer *peers;
-    ceria__holdings holdings;
+    ceria__directory directory;
     ceria__areas missing;
     ceria__handles waits, parts;
-    ceria__strip *strips;
-    size_t strip_count, strip_capacity;
+    ceria__partition *partitions;
+    size_t partition_count, partition_capacity;
     size_t recent_count;
     ceria__recent_job recent[CERIA__RECENT_JOBS];
 
@@ -114,26 +114,26 @@ typedef struct ceria__group {
     struct ceria__collective *first_collective, *last_collective; /* that have yet to start */
     ceria__operation checking;                                    /* goes on until there are none */
 
-    /* Written by errands. */
+    /* Written by asynchronous jobs. */
     _Atomic uint64_t agreed_calls, compared_calls; /* at the last checkpoint that passed, and that failed */
-    atomic_bool verdicts[2];                       /* of alternate votes */
+    atomic_bool vote_results[2];                   /* of alternate votes */
     atomic_bool has_dropped_bytes;                 /* a message found no memory */
-    atomic_bool has_met_stranger; /* one came from another program, so the next checkpoint will fail */
+    atomic_bool has_foreign_message; /* one came from another program, so the next checkpoint will fail */
 } ceria__group;
 
 static inline ceria__group *ceria__group_of(ceria_layer *layer) {
     return (ceria__group *)layer;
 }
 
-static inline void ceria__mix(ceria__group *group, uint64_t word) {
+static inline void ceria__hash(ceria__group *group, uint64_t word) {
     const uint64_t hash = (group->hash ^ word) * 0x9e3779b97f4a7c15U;
     group->hash = hash ^ hash >> 29;
 }
 
-static inline void ceria__mix_view(ceria__group *group, const ceria_view *view,
-                                   const ceria_placing *placing) {
-    ceria__mix(group, placing->number << 40 ^ view->offset);
-    ceria__mix(group, view->row_bytes ^ view->rows << 24 ^ view->pitch << 40);
+static inline void ceria__hash_view(ceria__group *group, const ceria_view *view,
+                                    const ceria_distribution *distribution) {
+    ceria__hash(group, distribution->number << 40 ^ view->offset);
+    ceria__hash(group, view->row_bytes ^ view->rows << 24 ^ view->pitch << 40);
 }
 
 typedef enum ceria__call_kind {
@@ -149,36 +149,36 @@ typedef enum ceria__call_kind {
 
 static inline void ceria__count_call(ceria__group *group, ceria__call_kind kind) {
     group->calls++;
-    ceria__mix(group, kind);
+    ceria__hash(group, kind);
 }
 
-/* True once no more jobs can be spawned: the ranks have parted, or are about to. */
+/* True once no more jobs can be spawned: the ranks have diverged, or are about to. */
 static inline bool ceria__is_broken(const ceria__group *group) {
-    return group->is_derailed || atomic_load(&group->progress.has_parted) ||
+    return group->is_aborted || atomic_load(&group->progress.has_diverged) ||
            atomic_load(&group->progress.is_lost);
 }
 
-/* Only a refusal of this rank's own part has given a reason already. */
-static inline void ceria__mark_derailed(ceria__group *group) {
-    if (!group->parting.status)
-        ceria_set_error(&group->parting, CERIA_NO_MEMORY, "no memory to plan a job's messages");
-    group->is_derailed = true;
+/* Only a spawn error of this rank's own part has given a reason already. */
+static inline void ceria__mark_aborted(ceria__group *group) {
+    if (!group->divergence.status)
+        ceria_set_error(&group->divergence, CERIA_NO_MEMORY, "no memory to plan a job's messages");
+    group->is_aborted = true;
 }
 
 static inline ceria__area ceria__view_area(ceria_view view) {
     return ceria__span_area(
-        &(ceria_span){ceria_placing_of(view).data + view.offset, view.row_bytes, view.rows, view.pitch});
+        &(ceria_span){ceria_distribution_of(view).data + view.offset, view.row_bytes, view.rows, view.pitch});
 }
 
-/* Functions here that return false have run out of memory, after which the caller must derail. */
+/* Functions here that return false have run out of memory, after which the caller must abort. */
 
-/* errands.c */
+/* asynchronous jobs.c */
 
 bool ceria__append_handle(ceria__handles *handles, ceria_handle handle);
 
-/* Spawns an errand whose parameter is `state`. The job needs only its views, waits and callback. */
-bool ceria__spawn_errand(ceria__group *group, const ceria_task *task, ceria_job *job, void *state,
-                         ceria_handle *handle);
+/* Spawns an asynchronous job whose parameter is `state`. The job needs only its views, waits and callback. */
+bool ceria__spawn_async_job(ceria__group *group, const ceria_task *task, ceria_job *job, void *state,
+                            ceria_handle *handle);
 
 static inline void *ceria__state_of(const ceria_call *call) {
     return *(void *const *)call->params;
@@ -189,7 +189,7 @@ static inline void *ceria__state_of(const ceria_call *call) {
 bool ceria__spawn_join(ceria__group *group, const ceria__handles *parts, const ceria_job *like,
                        ceria_status *status, ceria_handle *handle);
 
-/* Fails an errand that cannot go on since the ranks have parted, and spoils its outputs. */
+/* Fails an asynchronous job that cannot go on since the ranks have diverged, and poisons its outputs. */
 ceria_status ceria__abandon(const ceria_call *call, size_t out_count);
 
 /* tags.c */
@@ -199,7 +199,7 @@ typedef struct ceria__tag {
     int value;
     uint64_t before; /* messages in the earlier generations */
     struct ceria__tag *next;
-    ceria_errand *errand;
+    ceria_async_job *async_job;
 } ceria__tag;
 
 uint64_t ceria__count_tags(void);
@@ -207,7 +207,7 @@ uint64_t ceria__count_tags(void);
 /* For the message that will be counted as spawned next. */
 ceria__tag ceria__next_tag(const ceria__group *group, ceria__channel *channel);
 
-/* False if the errand must pause, and ask again. */
+/* False if the asynchronous job must pause, and ask again. */
 bool ceria__claim_tag(ceria__group *group, ceria__tag *tag, const ceria_call *call);
 
 /* Once for each message, when it will start no more requests. Not under the progress's mutex. */
@@ -215,26 +215,26 @@ void ceria__release_tag(ceria__group *group, ceria__channel *channel);
 
 /* messages.c */
 
-typedef struct ceria__parcel {
+typedef struct ceria__message_spec {
     size_t from, to; /* one is this rank */
     ceria_view buffer;
     const ceria__area *pieces; /* by which it is ordered */
     size_t piece_count;
     const ceria__areas *contents; /* the bytes of those that travel */
     const ceria_handle *after;    /* a job of the sender's that it follows, and whose failure it passes on */
-} ceria__parcel;
+} ceria__message_spec;
 
-bool ceria__spawn_message(ceria__group *group, const ceria__parcel *parcel, ceria_handle *handle);
+bool ceria__spawn_message(ceria__group *group, const ceria__message_spec *spec, ceria_handle *handle);
 
 /* checks.c */
 
-/* Has the ranks compare their programs so far, and leave in `verdict`, unless it is NULL, whether any says
- * `aye`. Without memory the rank derails, and the handle is 0. */
-ceria_handle ceria__spawn_checkpoint(ceria__group *group, bool aye, atomic_bool *verdict);
+/* Has the ranks compare their programs so far, and leave in `result`, unless it is NULL, whether any says
+ * `votes_yes`. Without memory the rank aborts, and the handle is 0. */
+ceria_handle ceria__spawn_checkpoint(ceria__group *group, bool votes_yes, atomic_bool *result);
 
 /* For the spawning thread, with no checkpoint pending. Gives the least key of all ranks, and unless that is
- * `no_news`, the `news` of the first rank that has it. False if MPI is lost. */
-bool ceria__agree(ceria__group *group, int *key, int no_news, ceria_error *news, size_t *rank);
+ * `neutral_key`, the `report` of the first rank that has it. False if MPI is lost. */
+bool ceria__agree(ceria__group *group, int *key, int neutral_key, ceria_error *report, size_t *rank);
 
 /* collectives.c */
 
@@ -246,15 +246,15 @@ void ceria__start_collectives(ceria__group *group);
 /* For a job of ceria_exchange, whose waits are the group's. */
 bool ceria__spawn_exchange(ceria__group *group, const ceria_job *job, ceria_handle *handle);
 
-/* Gives all ranks the lines of an output that each rank's `writer` has: the group's strips, one at most for a
- * rank. */
+/* Gives all ranks the lines of an output that each rank's `writer` has: the group's partitions, one at most
+ * for a rank. */
 bool ceria__spawn_gather(ceria__group *group, ceria_handle writer, ceria_view lines, size_t line_bytes,
                          size_t line_pitch);
 
 /* distribution.c */
 
-/* Spawns this rank's part of a job, after `gate` here if that is not NULL. */
-ceria_status ceria__distribute(ceria__group *group, const ceria_job *job, const ceria_handle *gate,
+/* Spawns this rank's part of a job, after `barrier` here if that is not NULL. */
+ceria_status ceria__distribute(ceria__group *group, const ceria_job *job, const ceria_handle *barrier,
                                ceria_handle *handle, ceria_error *error);
 
 /* eviction.c */
@@ -262,7 +262,7 @@ ceria_status ceria__distribute(ceria__group *group, const ceria_job *job, const 
 bool ceria__list_buffer(ceria__group *group, ceria_view buffer, bool is_new);
 
 /* This rank's vote. */
-bool ceria__is_crowded(ceria__group *group);
+bool ceria__wants_eviction(ceria__group *group);
 
 /* All ranks call it at one place in the program. */
 void ceria__evict_copies(ceria__group *group);
@@ -270,7 +270,7 @@ void ceria__evict_copies(ceria__group *group);
 /* recent_jobs.c */
 
 /* Takes over the parts, if there are any. */
-void ceria__remember_job(ceria__group *group, ceria_handle job, ceria__crowd runners, bool is_repeated,
+void ceria__remember_job(ceria__group *group, ceria_handle job, ceria__rank_set runners, bool is_repeated,
                          ceria__handles *parts);
 
 /* Mixes in which job it is. One that is too old counts as spread over all ranks. */
@@ -280,24 +280,25 @@ bool ceria__cancel_parts(ceria_layer *layer, ceria_handle job);
 
 /* replays.c */
 
-ceria_status ceria__replay_in_group(ceria_layer *layer, const ceria_rerun *rerun,
+ceria_status ceria__replay_in_group(ceria_layer *layer, const ceria_replay_request *request,
                                     const ceria_replay_options *options, ceria_handle *handle,
                                     ceria_error *error);
 
 /* waits.c */
 
 /* For a rank that cannot keep up its side of the program: makes the next checkpoint fail on all. */
-ceria_status ceria__derail(ceria__group *group, ceria_error *error);
+ceria_status ceria__abort_rank(ceria__group *group, ceria_error *error);
 
 /* Refuses a call from another thread, or once the group is broken. */
 ceria_status ceria__check_caller(const ceria__group *group, ceria_error *error);
 
 /* Counts a job. Every so many, spawns a checkpoint, and with `may_block` holds a rank back that is ahead. */
-void ceria__pace(ceria__group *group, bool may_block);
+void ceria__throttle(ceria__group *group, bool may_block);
 
-/* Compares the programs, and ends this rank's jobs. Fails if the ranks have parted, or with CERIA_TIMEOUT. */
-ceria_status ceria__settle_group(ceria__group *group, ceria__call_kind kind, double seconds,
-                                 ceria_error *error);
+/* Compares the programs, and ends this rank's jobs. Fails if the ranks have diverged, or with CERIA_TIMEOUT.
+ */
+ceria_status ceria__synchronize(ceria__group *group, ceria__call_kind kind, double seconds,
+                                ceria_error *error);
 
 ceria_status ceria__wait_in_group(ceria_layer *layer, const ceria_handle *job, double seconds,
                                   ceria_error *error);

@@ -9,20 +9,20 @@ DOCS_MPI = $(WITH_MPI_CPPFLAGS) $(WITH_MPI_LIBS)
 
 # The scheduler's helpers are hidden in libceria, so this library has a copy of the object code.
 libceria_mpi_la_SOURCES = \
-	mpi/checks.c \
+	mpi/checkpoints.c \
 	mpi/collectives.c \
 	mpi/distribution.c \
-	mpi/errands.c \
+	mpi/async_jobs.c \
 	mpi/eviction.c \
 	mpi/group.h \
-	mpi/holdings.c \
-	mpi/holdings.h \
+	mpi/directory.c \
+	mpi/directory.h \
 	mpi/messages.c \
-	mpi/opening.c \
+	mpi/init.c \
 	mpi/recent_jobs.c \
 	mpi/replays.c \
-	mpi/requests.c \
-	mpi/requests.h \
+	mpi/progress.c \
+	mpi/progress.h \
 	mpi/tags.c \
 	mpi/waits.c \
 	scheduler/base/area.c \

@@ -1,6 +1,6 @@
-/* Errands that take bytes from one rank to another.
+/* Asynchronous jobs that take bytes from one rank to another.
  *
- * A message is a header and a body: the bytes, and then a note if any are spoiled. A short body travels with
+ * A message is a header and a body: the bytes, and then a note if any are poisoned. A short body travels with
  * the header, and a longer one follows under the same tag. It goes straight from buffer to buffer if it is
  * one run with no note. The receiver looks at the header first, so what was meant for another program's job
  * never reaches a buffer. */
@@ -15,7 +15,7 @@ enum { SHORT_BODY = 3968 }; /* with the header, under the size that MPI librarie
 
 typedef struct header {
     uint64_t hash;
-    uint64_t note_bytes; /* the cause, and then the spoiled areas from the start of the buffer */
+    uint64_t note_bytes; /* the cause, and then the poisoned areas from the start of the buffer */
     uint64_t is_dropped; /* the sender had no memory for the body */
 } header;
 
@@ -75,24 +75,24 @@ static ceria_status finish(message *self, ceria_status status) {
 typedef struct note {
     const ceria_call *call;
     size_t piece_count;
-    ceria__areas spoiled;
+    ceria__areas poisoned;
     bool is_whole;
 } note;
 
-static void add_to_note(const ceria_span *spoiled, void *data) {
+static void add_to_note(const ceria_span *poisoned, void *data) {
     note *const failure = data;
-    const ceria__area area = ceria__span_area(spoiled);
+    const ceria__area area = ceria__span_area(poisoned);
     for (size_t i = 0; i < failure->piece_count; i++) {
         const ceria__area piece = ceria__span_area(&failure->call->in[i]);
-        failure->is_whole &= ceria__append_overlap(&failure->spoiled, &piece, &area);
+        failure->is_whole &= ceria__append_overlap(&failure->poisoned, &piece, &area);
     }
 }
 
 static char *pack(message *self, const ceria_call *call) {
     note failure = {.call = call, .piece_count = self->piece_count, .is_whole = true};
-    const bool has_note = ceria_find_spoiled(call, call->error, add_to_note, &failure) != CERIA_OK;
+    const bool has_note = ceria_find_poisoned(call, call->error, add_to_note, &failure) != CERIA_OK;
     const size_t text_bytes = has_note ? strlen(call->error->message) + 1 : 0;
-    const size_t list_bytes = failure.spoiled.count * sizeof(ceria__area);
+    const size_t list_bytes = failure.poisoned.count * sizeof(ceria__area);
     self->first.head = (header){.hash = self->hash, .note_bytes = text_bytes + list_bytes};
     char *const body = failure.is_whole ? make_body(self) : NULL;
     if (!body) {
@@ -101,21 +101,21 @@ static char *pack(message *self, const ceria_call *call) {
     } else if (!is_direct(self)) {
         copy_contents(self, body, true);
         memcpy(body + self->bytes, call->error->message, text_bytes);
-        for (size_t i = 0; i < failure.spoiled.count; i++) {
-            failure.spoiled.list[i].begin -= (uintptr_t)self->base;
-            memcpy(body + self->bytes + text_bytes + i * sizeof(ceria__area), &failure.spoiled.list[i],
+        for (size_t i = 0; i < failure.poisoned.count; i++) {
+            failure.poisoned.list[i].begin -= (uintptr_t)self->base;
+            memcpy(body + self->bytes + text_bytes + i * sizeof(ceria__area), &failure.poisoned.list[i],
                    sizeof(ceria__area));
         }
     }
-    free(failure.spoiled.list);
+    free(failure.poisoned.list);
     return body;
 }
 
-/* Frees the message, now or when it has left, unless the errand must wait for that. */
+/* Frees the message, now or when it has left, unless the asynchronous job must wait for that. */
 static ceria_status start_send(message *self, const ceria_call *call) {
     ceria__group *const group = self->group;
     ceria__progress *const progress = &group->progress;
-    if (atomic_load(&progress->has_parted))
+    if (atomic_load(&progress->has_diverged))
         return finish(self, CERIA_OK);
     char *const body = pack(self, call);
     if (!ceria__begin_operation(progress, &self->operation))
@@ -128,7 +128,7 @@ static ceria_status start_send(message *self, const ceria_call *call) {
                               &self->operation.requests[1]);
     group->traffic.messages++;
     group->traffic.message_bytes += self->bytes;
-    self->operation.errand = holds_buffer ? ceria_errand_of(call) : NULL;
+    self->operation.async_job = holds_buffer ? ceria_async_job_of(call) : NULL;
     self->operation.is_detached = true;
     ceria__launch_operation(progress, &self->operation);
     return holds_buffer ? CERIA_BUSY : CERIA_OK;
@@ -138,7 +138,7 @@ static ceria_status run_send(const ceria_call *call) {
     message *const self = ceria__state_of(call);
     ceria__group *const group = self->group;
     ceria__channel *const channel = self->tag.channel;
-    if (self->operation.errand)
+    if (self->operation.async_job)
         return finish(self, CERIA_OK);
     if (!ceria__claim_tag(group, &self->tag, call))
         return CERIA_BUSY;
@@ -152,7 +152,7 @@ static ceria_status run_send(const ceria_call *call) {
 static ceria_status drop(const message *self, const ceria_call *call) {
     atomic_store(&self->group->has_dropped_bytes, true);
     ceria_set_error(call->error, CERIA_SKIPPED, "a message that found no memory");
-    return ceria_spoil(call, call->out, self->piece_count);
+    return ceria_poison(call, call->out, self->piece_count);
 }
 
 static ceria_status take_note(const message *self, const char *text, const ceria_call *call) {
@@ -167,7 +167,7 @@ static ceria_status take_note(const message *self, const char *text, const ceria
         spans[i] = (ceria_span){self->base + area.begin, area.width, area.rows, area.pitch};
     }
     ceria_set_error(call->error, CERIA_SKIPPED, "%s", text);
-    const ceria_status status = ceria_spoil(call, spans, count);
+    const ceria_status status = ceria_poison(call, spans, count);
     free(spans);
     return status;
 }
@@ -186,18 +186,18 @@ static ceria_status unpack(message *self, const ceria_call *call) {
 static void receive_body(ceria__operation *operation) {
     message *const self = (message *)operation;
     ceria__progress *const progress = &self->group->progress;
-    operation->go_on = NULL;
+    operation->continuation = NULL;
     operation->may_cancel = false;
-    /* Once the ranks have parted, the header may be missing, or the body thrown away. */
-    self->is_wanted = !atomic_load(&progress->has_parted) && !atomic_load(&progress->is_lost) &&
+    /* Once the ranks have diverged, the header may be missing, or the body thrown away. */
+    self->is_wanted = !atomic_load(&progress->has_diverged) && !atomic_load(&progress->is_lost) &&
                       self->first.head.hash == self->hash;
     if (!self->is_wanted) /* a later receive with this tag could take the body for its header */
-        atomic_store(&self->group->has_met_stranger, true);
+        atomic_store(&self->group->has_foreign_message, true);
     if (!self->is_wanted || body_bytes(self) <= SHORT_BODY)
         return;
     char *const body = make_body(self);
     if (!ceria__has_room(progress, body)) {
-        operation->go_on = receive_body;
+        operation->continuation = receive_body;
         return;
     }
     /* A long copy fills whole huge pages, and small ones would take longer than it does. */
@@ -213,18 +213,18 @@ static ceria_status run_receive(const ceria_call *call) {
     ceria__progress *const progress = &group->progress;
     if (!ceria__claim_tag(group, &self->tag, call))
         return CERIA_BUSY;
-    if (self->operation.errand || atomic_load(&group->has_met_stranger) ||
+    if (self->operation.async_job || atomic_load(&group->has_foreign_message) ||
         !ceria__begin_operation(progress, &self->operation)) {
         ceria__release_tag(group, self->tag.channel);
         return finish(self, self->is_wanted && !atomic_load(&progress->is_lost)
                                 ? unpack(self, call)
                                 : ceria__abandon(call, self->piece_count));
     }
-    if (!atomic_load(&progress->has_parted))
+    if (!atomic_load(&progress->has_diverged))
         ceria__start_transfer(progress, false, &self->first, sizeof self->first, self->peer, self->tag.value,
                               self->operation.requests);
-    self->operation.go_on = receive_body;
-    self->operation.errand = ceria_errand_of(call);
+    self->operation.continuation = receive_body;
+    self->operation.async_job = ceria_async_job_of(call);
     self->operation.may_cancel = true;
     ceria__launch_operation(progress, &self->operation);
     return CERIA_BUSY;
@@ -242,13 +242,13 @@ static const ceria_arg receive_args[] = {PIECE(CERIA_OUTPUT), PIECE(CERIA_OUTPUT
 static const ceria_task sends[] = {TASK(send, 0), TASK(send, 1), TASK(send, 2), TASK(send, 3)};
 static const ceria_task receives[] = {TASK(receive, 0), TASK(receive, 1), TASK(receive, 2), TASK(receive, 3)};
 
-bool ceria__spawn_message(ceria__group *group, const ceria__parcel *parcel, ceria_handle *handle) {
-    const size_t area_count = parcel->contents ? parcel->contents->count : 0;
+bool ceria__spawn_message(ceria__group *group, const ceria__message_spec *spec, ceria_handle *handle) {
+    const size_t area_count = spec->contents ? spec->contents->count : 0;
     message *const self = malloc(sizeof *self + area_count * sizeof *self->areas);
     if (!self)
         return false;
-    const bool is_send = parcel->from == group->layer.rank;
-    const size_t peer = is_send ? parcel->to : parcel->from;
+    const bool is_send = spec->from == group->layer.rank;
+    const size_t peer = is_send ? spec->to : spec->from;
     ceria__channel *const channel = is_send ? &group->peers[peer].to : &group->peers[peer].from;
     self->operation = (ceria__operation){0};
     self->group = group;
@@ -256,23 +256,24 @@ bool ceria__spawn_message(ceria__group *group, const ceria__parcel *parcel, ceri
     self->peer = (int)peer;
     self->tag = ceria__next_tag(group, channel);
     self->hash = group->hash;
-    self->base = parcel->piece_count ? ceria_placing_of(parcel->buffer).data : NULL;
-    self->piece_count = parcel->piece_count;
+    self->base = spec->piece_count ? ceria_distribution_of(spec->buffer).data : NULL;
+    self->piece_count = spec->piece_count;
     self->area_count = area_count;
     self->bytes = 0;
     for (size_t i = 0; i < area_count; i++) {
-        self->areas[i] = parcel->contents->list[i];
+        self->areas[i] = spec->contents->list[i];
         self->bytes += self->areas[i].width * self->areas[i].rows;
     }
 
-    ceria_job job = {.wait_for = parcel->after, .wait_count = is_send && parcel->after};
-    for (size_t i = 0; i < parcel->piece_count; i++) {
-        const ceria__area *const piece = &parcel->pieces[i];
+    ceria_job job = {.wait_for = spec->after, .wait_count = is_send && spec->after};
+    for (size_t i = 0; i < spec->piece_count; i++) {
+        const ceria__area *const piece = &spec->pieces[i];
         (is_send ? job.in : job.out)[i] =
-            (ceria_view){parcel->buffer.buffer, piece->begin - (uintptr_t)self->base, piece->width,
-                         piece->rows, piece->pitch};
+            (ceria_view){spec->buffer.buffer, piece->begin - (uintptr_t)self->base, piece->width, piece->rows,
+                         piece->pitch};
     }
-    if (!ceria__spawn_errand(group, &(is_send ? sends : receives)[parcel->piece_count], &job, self, handle)) {
+    if (!ceria__spawn_async_job(group, &(is_send ? sends : receives)[spec->piece_count], &job, self,
+                                handle)) {
         free(self);
         return false;
     }

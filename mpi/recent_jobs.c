@@ -1,7 +1,7 @@
 /* Where the last jobs ran, for those who name them by a handle. */
 #include "group.h"
 
-void ceria__remember_job(ceria__group *group, ceria_handle job, ceria__crowd runners, bool is_repeated,
+void ceria__remember_job(ceria__group *group, ceria_handle job, ceria__rank_set runners, bool is_repeated,
                          ceria__handles *parts) {
     ceria__recent_job *const entry = &group->recent[group->recent_count++ % CERIA__RECENT_JOBS];
     entry->id = job.id;
@@ -25,7 +25,7 @@ static size_t age_of(const ceria__group *group, ceria_handle job) {
 
 ceria__recent_job ceria__recall_job(ceria__group *group, ceria_handle job) {
     const size_t age = age_of(group, job);
-    ceria__mix(group, age);
+    ceria__hash(group, age);
     return age ? group->recent[(group->recent_count - age) % CERIA__RECENT_JOBS]
                : (ceria__recent_job){.runners = {0, group->layer.rank_count}};
 }

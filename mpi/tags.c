@@ -1,4 +1,5 @@
-/* The messages from one rank to another take the tags in turn, so their errands may start in any order.
+/* The messages from one rank to another take the tags in turn, so their asynchronous jobs may start in any
+ * order.
  *
  * MPI promises only 32768 tags, and one job can have more messages. So they go in generations that use each
  * tag once, and none starts before all of the last generation are done with theirs. Those come earlier in the
@@ -26,7 +27,7 @@ bool ceria__claim_tag(ceria__group *group, ceria__tag *tag, const ceria_call *ca
     pthread_mutex_lock(&group->progress.mutex);
     const bool is_free = is_due(tag);
     if (!is_free) {
-        tag->errand = ceria_errand_of(call);
+        tag->async_job = ceria_async_job_of(call);
         tag->next = tag->channel->early;
         tag->channel->early = tag;
     }
@@ -41,7 +42,7 @@ void ceria__release_tag(ceria__group *group, ceria__channel *channel) {
     for (ceria__tag **link = &channel->early, *tag; (tag = *link);) {
         if (is_due(tag)) {
             *link = tag->next;
-            ceria_resume(tag->errand);
+            ceria_resume(tag->async_job);
         } else {
             link = &tag->next;
         }

@@ -1,7 +1,7 @@
 /* Keeps the ranks in step, and makes a wait return the same on all.
  *
  * Invariant: a rank blocks only right after it has spawned a checkpoint. If the programs agree up to there,
- * all that it waits for will come; if not, the checkpoint fails, and that ends every errand. */
+ * all that it waits for will come; if not, the checkpoint fails, and that ends every asynchronous job. */
 #include "group.h"
 
 #include <stdio.h>
@@ -9,10 +9,10 @@
 
 static const char OUT_OF_STEP[] = "the ranks are no longer in step";
 
-ceria_status ceria__derail(ceria__group *group, ceria_error *error) {
-    ceria__mark_derailed(group);
+ceria_status ceria__abort_rank(ceria__group *group, ceria_error *error) {
+    ceria__mark_aborted(group);
     ceria__spawn_checkpoint(group, false, NULL);
-    return ceria_set_error(error, group->parting.status, "%s", group->parting.message);
+    return ceria_set_error(error, group->divergence.status, "%s", group->divergence.message);
 }
 
 static ceria_status check_thread(const ceria__group *group, ceria_error *error) {
@@ -28,33 +28,33 @@ ceria_status ceria__check_caller(const ceria__group *group, ceria_error *error) 
     return ceria__is_broken(group) ? ceria_set_error(error, CERIA_INVALID, OUT_OF_STEP) : CERIA_OK;
 }
 
-static void call_vote(ceria__group *group) {
-    atomic_bool *const verdict = &group->verdicts[group->vote_count++ % 2];
+static void start_vote(ceria__group *group) {
+    atomic_bool *const result = &group->vote_results[group->vote_count++ % 2];
     group->jobs_since_checkpoint = 0;
     group->last_vote =
-        (ceria__vote){ceria__spawn_checkpoint(group, ceria__is_crowded(group), verdict), verdict};
+        (ceria__vote){ceria__spawn_checkpoint(group, ceria__wants_eviction(group), result), result};
 }
 
 /* For a vote whose checkpoint has ended. */
-static void obey(ceria__group *group, ceria__vote vote) {
-    if (!vote.is_carried || !atomic_load(vote.is_carried) || ceria__is_broken(group))
+static void apply_vote(ceria__group *group, ceria__vote vote) {
+    if (!vote.result || !atomic_load(vote.result) || ceria__is_broken(group))
         return;
-    group->last_vote.is_carried = NULL;
+    group->last_vote.result = NULL;
     ceria__evict_copies(group);
 }
 
-void ceria__pace(ceria__group *group, bool may_block) {
+void ceria__throttle(ceria__group *group, bool may_block) {
     if (++group->jobs_since_checkpoint < group->jobs_per_checkpoint)
         return;
     const ceria__vote before = group->last_vote;
-    ceria__mix(group, may_block);
-    call_vote(group);
+    ceria__hash(group, may_block);
+    start_vote(group);
     if (!may_block)
         return;
     ceria_await_job(group->scheduler, before.checkpoint,
                     -1); /* or its messages would pile up at a slower rank */
     ceria_await_room(group->scheduler);
-    obey(group, before);
+    apply_vote(group, before);
 }
 
 static ceria_status explain_loss(const ceria__group *group, ceria_error *error) {
@@ -65,9 +65,9 @@ static ceria_status explain_loss(const ceria__group *group, ceria_error *error) 
 }
 
 /* A rank that was refused something, or failed, may have gone another way for that reason. */
-static void explain_parting(ceria__group *group) {
+static void explain_divergence(ceria__group *group) {
     enum { KNOWS_WHY, KNOWS_WHERE };
-    ceria_error cause = group->parting;
+    ceria_error cause = group->divergence;
     if (!cause.status &&
         (ceria_wait_all(group->scheduler, &cause) == CERIA_OK || !strcmp(cause.message, OUT_OF_STEP)))
         cause.status = CERIA_OK;
@@ -78,28 +78,29 @@ static void explain_parting(ceria__group *group) {
                         (uintmax_t)atomic_load(&group->compared_calls));
     size_t rank = 0;
     ceria__agree(group, &key, -1, &cause, &rank);
-    ceria_set_error(&group->parting, cause.status, "the ranks ran different programs; rank %zu: %s", rank,
+    ceria_set_error(&group->divergence, cause.status, "the ranks ran different programs; rank %zu: %s", rank,
                     cause.message);
     group->has_explained = true;
 }
 
-ceria_status ceria__settle_group(ceria__group *group, ceria__call_kind kind, double seconds,
-                                 ceria_error *error) {
+ceria_status ceria__synchronize(ceria__group *group, ceria__call_kind kind, double seconds,
+                                ceria_error *error) {
     ceria__count_call(group, kind);
-    call_vote(group);
+    start_vote(group);
     const bool has_ended = ceria_await_all(group->scheduler, seconds);
-    if (!has_ended || group->is_derailed) /* the checkpoint's errand has not ended, or there may be none */
+    if (!has_ended ||
+        group->is_aborted) /* the checkpoint's asynchronous job has not ended, or there may be none */
         ceria__await_operation(&group->progress, &group->checking);
-    if (atomic_load(&group->progress.has_parted) && !group->has_explained) {
+    if (atomic_load(&group->progress.has_diverged) && !group->has_explained) {
         ceria_await_all(group->scheduler, -1);
-        explain_parting(group);
+        explain_divergence(group);
     }
     if (atomic_load(&group->progress.is_lost))
         return explain_loss(group, error);
     if (group->has_explained)
-        return ceria_set_error(error, group->parting.status, "%s", group->parting.message);
+        return ceria_set_error(error, group->divergence.status, "%s", group->divergence.message);
     if (seconds < 0 && kind != CERIA__CLOSE_CALL) {
-        obey(group, group->last_vote);
+        apply_vote(group, group->last_vote);
         ceria_await_all(group->scheduler, -1);
     }
     return has_ended ? CERIA_OK : ceria_set_error(error, CERIA_TIMEOUT, "jobs are still pending");
@@ -107,11 +108,11 @@ ceria_status ceria__settle_group(ceria__group *group, ceria__call_kind kind, dou
 
 /* The marks of one failure lie on many ranks, so a wait that tells of any lifts them all. Another failure
  * that it thereby passes over is kept for the next wait for all. */
-static void lift_marks(ceria__group *group, const ceria_error *told) {
+static void clear_poison(ceria__group *group, const ceria_error *reported) {
     ceria_error other;
-    if (ceria_wait_all(group->scheduler, &other) != CERIA_OK && !group->untold.status &&
-        strcmp(other.message, told->message) != 0)
-        group->untold = other;
+    if (ceria_wait_all(group->scheduler, &other) != CERIA_OK && !group->unreported.status &&
+        strcmp(other.message, reported->message) != 0)
+        group->unreported = other;
 }
 
 /* Turns this rank's outcome into that of the first rank whose own says most. */
@@ -133,9 +134,9 @@ static ceria_status share_outcome(ceria__group *group, ceria_error *outcome, cer
         return CERIA_OK;
     if (key == DROPPED) {
         atomic_store(&group->has_dropped_bytes, false);
-        ceria__clear_holdings(&group->holdings);
+        ceria__clear_directory(&group->directory);
     }
-    lift_marks(group, outcome);
+    clear_poison(group, outcome);
     return ceria_set_error(error, outcome->status, "%.1000s (rank %zu)", outcome->message, rank);
 }
 
@@ -152,9 +153,9 @@ ceria_status ceria__wait_in_group(ceria_layer *layer, const ceria_handle *job, d
     ceria__group *const group = ceria__group_of(layer);
     if (check_thread(group, error) != CERIA_OK)
         return CERIA_INVALID;
-    ceria__mix(group, seconds >= 0);
+    ceria__hash(group, seconds >= 0);
     ceria_status status =
-        ceria__settle_group(group, job ? CERIA__WAIT_CALL : CERIA__WAIT_ALL_CALL, seconds, error);
+        ceria__synchronize(group, job ? CERIA__WAIT_CALL : CERIA__WAIT_ALL_CALL, seconds, error);
     if (seconds >= 0 && (status == CERIA_OK || status == CERIA_TIMEOUT))
         status = agree_on_timeout(group, status, error);
     if (status != CERIA_OK)
@@ -162,9 +163,9 @@ ceria_status ceria__wait_in_group(ceria_layer *layer, const ceria_handle *job, d
     ceria_error outcome = {CERIA_OK, ""};
     outcome.status =
         job ? ceria_wait(group->scheduler, *job, &outcome) : ceria_wait_all(group->scheduler, &outcome);
-    if (!job && group->untold.status) {
-        outcome = group->untold;
-        group->untold.status = CERIA_OK;
+    if (!job && group->unreported.status) {
+        outcome = group->unreported;
+        group->unreported.status = CERIA_OK;
     }
     return share_outcome(group, &outcome, error);
 }
@@ -174,13 +175,13 @@ void *ceria__acquire_in_group(ceria_layer *layer, ceria_view view, ceria_error *
     if (check_thread(group, error) != CERIA_OK)
         return NULL;
     if (view.buffer) {
-        const ceria_placing placing = ceria_placing_of(view);
-        ceria__mix_view(group, &view, &placing);
+        const ceria_distribution distribution = ceria_distribution_of(view);
+        ceria__hash_view(group, &view, &distribution);
         const ceria__area area = ceria__view_area(view);
-        if (!ceria__outdate(&group->holdings, &area)) /* the program may change its share */
-            ceria__derail(group, NULL);
+        if (!ceria__invalidate(&group->directory, &area)) /* the program may change its share */
+            ceria__abort_rank(group, NULL);
     }
-    if (ceria__settle_group(group, CERIA__ACQUIRE_CALL, -1, error) != CERIA_OK)
+    if (ceria__synchronize(group, CERIA__ACQUIRE_CALL, -1, error) != CERIA_OK)
         return NULL;
     ceria_error outcome = {CERIA_OK, ""};
     char *const first_byte = ceria_acquire(group->scheduler, view, &outcome);

@@ -10,7 +10,17 @@ ceriainclude_HEADERS += \
 	scheduler/include/ceria/status.h \
 	scheduler/include/ceria/task.h
 
-libceria_la_SOURCES = scheduler/opening.c scheduler/scheduler.c scheduler/scheduler.h
+libceria_la_SOURCES = scheduler/init.c
 libceria_la_CFLAGS = $(AM_CFLAGS) $(LIBUV_CFLAGS)
 libceria_la_LIBADD = $(LIBUV_LIBS) $(PTHREAD_LIBS)
 libceria_la_LDFLAGS = -no-undefined -version-info 0:0:0
+
+# The layers, lowest first. A folder includes only folders that come before it.
+include scheduler/base/local.mk
+include scheduler/core/local.mk
+include scheduler/trace/local.mk
+include scheduler/devices/local.mk
+include scheduler/fusion/local.mk
+include scheduler/graphs/local.mk
+include scheduler/streams/local.mk
+include scheduler/ranks/local.mk

@@ -10,9 +10,6 @@ tests_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS)
 EXTRA_DIST += tests/fuzz tests/install tests/support/leaks.supp tests/support/sanitizer_ignore.txt
 
 include tests/scheduler/local.mk
-include tests/devices/local.mk
-include tests/observe/local.mk
-include tests/streams/local.mk
 include tests/backends/opencl/local.mk
 include tests/tasks/local.mk
 include tests/tools/local.mk

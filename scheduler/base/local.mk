@@ -1,10 +1,16 @@
 libceria_la_SOURCES += \
-	scheduler/base/area.c scheduler/base/area.h \
+	scheduler/base/area.c \
+	scheduler/base/area.h \
 	scheduler/base/counts.h \
-	scheduler/base/cpu_count.c scheduler/base/cpu_count.h \
-	scheduler/base/gate.c scheduler/base/gate.h \
-	scheduler/base/memory.c scheduler/base/memory.h \
-	scheduler/base/regions.c scheduler/base/regions.h \
+	scheduler/base/cpu_count.c \
+	scheduler/base/cpu_count.h \
+	scheduler/base/event_count.c \
+	scheduler/base/event_count.h \
+	scheduler/base/memory.c \
+	scheduler/base/memory.h \
+	scheduler/base/regions.c \
+	scheduler/base/regions.h \
 	scheduler/base/spin.h \
 	scheduler/base/status.c \
-	scheduler/base/thread.c scheduler/base/thread.h
+	scheduler/base/thread.c \
+	scheduler/base/thread.h

@@ -38,15 +38,15 @@ static inline void ceria__back_off(unsigned turn) {
 
 /* A wait of limited length. Its time runs from the first look at the clock, which a short wait never takes.
  */
-typedef struct ceria__patience {
+typedef struct ceria__spin_timer {
     uint64_t nanoseconds;
     unsigned turns_per_clock;
     unsigned turn;
     uint64_t end;
-} ceria__patience;
+} ceria__spin_timer;
 
 /* One turn of such a wait. False when the time is up. */
-static CERIA__INLINE bool ceria__spin(ceria__patience *wait) {
+static CERIA__INLINE bool ceria__spin(ceria__spin_timer *wait) {
     ceria__pause();
     if (++wait->turn % wait->turns_per_clock)
         return true;
@@ -74,7 +74,7 @@ static inline void ceria__unlock(ceria__lock *lock) {
 }
 
 /* For atomics that are written under a lock or by one thread, and read elsewhere only as hints. */
-#define ceria__peek(place) atomic_load_explicit(place, memory_order_relaxed)
-#define ceria__poke(place, value) atomic_store_explicit(place, value, memory_order_relaxed)
+#define ceria__load_relaxed(place) atomic_load_explicit(place, memory_order_relaxed)
+#define ceria__store_relaxed(place, value) atomic_store_explicit(place, value, memory_order_relaxed)
 
 #endif

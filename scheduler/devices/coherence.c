@@ -1,15 +1,15 @@
 #include "coherence.h"
 
-#include "../jobs/spawn.h"
+#include "../core/spawn.h"
 #include "copies.h"
-#include "residence.h"
+#include "device_memory.h"
 #include "transfer.h"
 
 #include <stdlib.h>
 
 static void free_copies(ceria__copies *copies) {
     pthread_mutex_destroy(&copies->mutex);
-    free(copies->validity.stretches);
+    free(copies->validity.intervals);
     free(copies);
 }
 
@@ -77,30 +77,30 @@ ceria_status ceria__bring_to_host(const ceria__job *job, ceria_error *error) {
 }
 
 /* Keeps the first of several failures, for a caller whose `error` may be NULL. */
-typedef struct verdict {
+typedef struct first_error {
     ceria_status status;
     ceria_error *error;
     ceria_error cause; /* for each attempt to fill */
-} verdict;
+} first_error;
 
-static void note(verdict *first, ceria_status status) {
+static void note(first_error *first, ceria_status status) {
     if (status && !first->status)
         first->status = ceria_set_error(first->error, status, "%s", first->cause.message);
 }
 
-static void start_verdict(verdict *first, ceria_error *error) {
+static void init_first_error(first_error *first, ceria_error *error) {
     first->status = CERIA_OK;
     first->error = error;
     first->cause.message[0] = '\0';
 }
 
-static void bring_home(ceria__copies *copies, bool withdraws, verdict *first) {
+static void copy_to_host(ceria__copies *copies, bool invalidates, first_error *first) {
     const ceria__area whole = ceria__run_area(0, copies->buffer->bytes);
     for (uint32_t left = atomic_load(&copies->hosts); left; left &= left - 1) {
         ceria__device *const device = ceria__device_at(copies, left);
         pthread_mutex_lock(&device->mutex);
-        note(first, withdraws ? ceria__withdraw(copies, device, &first->cause)
-                              : ceria__download_newer(copies, &whole, device, &first->cause));
+        note(first, invalidates ? ceria__invalidate_replica(copies, device, &first->cause)
+                                : ceria__download_newer(copies, &whole, device, &first->cause));
         pthread_mutex_unlock(&device->mutex);
     }
 }
@@ -111,18 +111,18 @@ ceria_status ceria__write_back(ceria_scheduler *scheduler, bool hands_back, ceri
     const unsigned count = atomic_load(&devices->count);
     if (!count)
         return CERIA_OK;
-    verdict first;
-    start_verdict(&first, error);
+    first_error first;
+    init_first_error(&first, error);
     pthread_mutex_lock(&devices->wrapped_mutex);
     for (ceria__copies *copies = devices->wrapped; copies; copies = copies->next)
-        bring_home(copies, hands_back, &first);
+        copy_to_host(copies, hands_back, &first);
     pthread_mutex_unlock(&devices->wrapped_mutex);
     for (unsigned i = 0; i < count; i++) {
         ceria__device *const device = devices->open[i];
         pthread_mutex_lock(&device->mutex);
         ceria__finish_jobs(device, NULL);
-        if (device->damage.status && !device->has_told_damage) {
-            device->has_told_damage = error != NULL;
+        if (device->failure.status && !device->has_reported_failure) {
+            device->has_reported_failure = error != NULL;
             note(&first, ceria__check_health(device, &first.cause));
         }
         pthread_mutex_unlock(&device->mutex);
@@ -141,11 +141,11 @@ ceria_status ceria__drop_copies(ceria_buffer *buffer, ceria_error *error) {
     ceria__copies *const copies = atomic_load(&buffer->copies);
     if (!copies)
         return CERIA_OK;
-    verdict first;
-    start_verdict(&first, error);
+    first_error first;
+    init_first_error(&first, error);
     if (buffer->is_wrapped && !buffer->is_const) {
         ceria__devices *const devices = buffer->scheduler->devices;
-        bring_home(copies, false, &first);
+        copy_to_host(copies, false, &first);
         pthread_mutex_lock(&devices->wrapped_mutex);
         *copies->link = copies->next;
         if (copies->next)

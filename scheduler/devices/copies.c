@@ -1,6 +1,6 @@
 #include "copies.h"
 
-#include "residence.h"
+#include "device_memory.h"
 #include "transfer.h"
 
 static const uint32_t EVERYWHERE = UINT32_MAX;
@@ -10,13 +10,13 @@ ceria_status ceria__no_memory_for_copies(ceria_error *error) {
 }
 
 /* Under the mutex. */
-static ceria_status change(ceria__copies *copies, const ceria__area *area, ceria__amendment amendment,
-                           ceria_error *error) {
+static ceria_status change(ceria__copies *copies, const ceria__area *area,
+                           ceria__validity_change validity_change, ceria_error *error) {
     if (area->width < copies->buffer->bytes)
-        return ceria__change_validity(&copies->validity, area, amendment)
+        return ceria__change_validity(&copies->validity, area, validity_change)
                    ? CERIA_OK
                    : ceria__no_memory_for_copies(error);
-    ceria__change_all_validity(&copies->validity, amendment);
+    ceria__change_all_validity(&copies->validity, validity_change);
     return CERIA_OK;
 }
 
@@ -57,7 +57,7 @@ static ceria_status refresh(ceria__copies *copies, const ceria__area *area, ceri
     ceria__visit_stale(&copies->validity, area, to, copy_stale, &it);
     return it.status || !it.has_copied
                ? it.status
-               : change(copies, area, (ceria__amendment){from, EVERYWHERE, to}, error);
+               : change(copies, area, (ceria__validity_change){from, EVERYWHERE, to}, error);
 }
 
 static ceria_status lock_and_refresh(ceria__copies *copies, const ceria__area *area, ceria__device *device,
@@ -84,14 +84,14 @@ static void await_sharer(const ceria__copies *copies, ceria__device *device) {
         ceria__await_command(device, replica->block.last_use, NULL);
 }
 
-ceria_status ceria__withdraw(ceria__copies *copies, ceria__device *device, ceria_error *error) {
+ceria_status ceria__invalidate_replica(ceria__copies *copies, ceria__device *device, ceria_error *error) {
     const ceria__area whole = ceria__run_area(0, copies->buffer->bytes);
     const uint32_t place = ceria__place_of(device);
     await_sharer(copies, device);
     pthread_mutex_lock(&copies->mutex);
     const ceria_status status = refresh(copies, &whole, device, CERIA__DOWN, error);
     if (status == CERIA_OK)
-        ceria__change_all_validity(&copies->validity, (ceria__amendment){place, ~place, 0});
+        ceria__change_all_validity(&copies->validity, (ceria__validity_change){place, ~place, 0});
     pthread_mutex_unlock(&copies->mutex);
     return status;
 }
@@ -125,31 +125,31 @@ ceria_status ceria__mark_written(const ceria__use *use, const ceria__device *dev
     ceria__copies *const copies = atomic_load(&use->buffer->copies);
     pthread_mutex_lock(&copies->mutex);
     const ceria_status status =
-        change(copies, &use->area, (ceria__amendment){EVERYWHERE, 0, ceria__place_of(device)}, error);
+        change(copies, &use->area, (ceria__validity_change){EVERYWHERE, 0, ceria__place_of(device)}, error);
     pthread_mutex_unlock(&copies->mutex);
     return status;
 }
 
-ceria__survey ceria__survey_use(const ceria__use *use, const ceria__device *target) {
+ceria__transfer_sizes ceria__transfer_sizes_of(const ceria__use *use, const ceria__device *target) {
     ceria__copies *const copies = atomic_load(&use->buffer->copies);
     const size_t bytes = use->area.width * use->area.rows;
     const size_t written = target && use->is_output ? bytes : 0;
-    ceria__survey survey = {.up = target && use->is_read ? bytes : 0, .back = written};
+    ceria__transfer_sizes sizes = {.up = target && use->is_read ? bytes : 0, .back = written};
     /* A long copy may hold the mutex, and a guess is better than a wait. */
     if (!copies || !bytes || pthread_mutex_trylock(&copies->mutex) != 0)
-        return survey;
+        return sizes;
     const ceria__validity *const validity = &copies->validity;
     const uint32_t place = ceria__place_of(target);
     if (use->is_read) {
         const ceria__lack lack = ceria__find_lacking(validity, &use->area, CERIA__HOST | place);
-        survey.down = lack.bytes;
-        survey.source = lack.bytes ? ceria__device_at(copies, lack.places) : NULL;
+        sizes.down = lack.bytes;
+        sizes.source = lack.bytes ? ceria__device_at(copies, lack.places) : NULL;
     }
-    if (survey.up)
-        survey.up = ceria__find_lacking(validity, &use->area, place | CERIA__ZEROS).bytes;
+    if (sizes.up)
+        sizes.up = ceria__find_lacking(validity, &use->area, place | CERIA__ZEROS).bytes;
     if (written)
-        survey.back = ceria__find_lacking(validity, &use->area, CERIA__ZEROS).bytes -
-                      ceria__find_lacking(validity, &use->area, CERIA__HOST).bytes;
+        sizes.back = ceria__find_lacking(validity, &use->area, CERIA__ZEROS).bytes -
+                     ceria__find_lacking(validity, &use->area, CERIA__HOST).bytes;
     pthread_mutex_unlock(&copies->mutex);
-    return survey;
+    return sizes;
 }

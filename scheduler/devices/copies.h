@@ -6,8 +6,8 @@
 #ifndef CERIA_COPIES_H
 #define CERIA_COPIES_H
 
+#include "../core/footprint.h"
 #include "device.h"
-#include "part.h"
 #include "validity.h"
 
 /* Places. Beside the host, CERIA__ZEROS marks bytes that nobody has written. The devices follow. */
@@ -44,15 +44,15 @@ ceria_status ceria__mark_written(const ceria__use *use, const ceria__device *dev
 /* With the device's mutex held. Downloads what only it has; withdrawing then leaves it nothing valid. */
 ceria_status ceria__download_newer(ceria__copies *copies, const ceria__area *area, ceria__device *device,
                                    ceria_error *error);
-ceria_status ceria__withdraw(ceria__copies *copies, ceria__device *device, ceria_error *error);
+ceria_status ceria__invalidate_replica(ceria__copies *copies, ceria__device *device, ceria_error *error);
 
 /* The bytes that a use on `target` would move. */
-typedef struct ceria__survey {
+typedef struct ceria__transfer_sizes {
     size_t down, up;
     size_t back;                 /* written, of those that were wanted on the host last time */
     const ceria__device *source; /* of `down` */
-} ceria__survey;
+} ceria__transfer_sizes;
 
-ceria__survey ceria__survey_use(const ceria__use *use, const ceria__device *target);
+ceria__transfer_sizes ceria__transfer_sizes_of(const ceria__use *use, const ceria__device *target);
 
 #endif

@@ -1,9 +1,9 @@
 #include "device.h"
 
-#include "../backends/loader.h"
-#include "../observe/observer.h"
-#include "experience.h"
-#include "residence.h"
+#include "../trace/tracer.h"
+#include "device_memory.h"
+#include "loader.h"
+#include "perf_model.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,7 +21,7 @@ ceria_status ceria__init_devices(ceria_scheduler *scheduler, const ceria_options
         devices->mutex = devices->wrapped_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
         devices->given = calloc(count + 1, sizeof *devices->given);
         devices->memory_limit = options->device_memory;
-        devices->observer = scheduler->observer;
+        devices->tracer = scheduler->tracer;
     }
     if (!devices || !devices->given)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a scheduler");
@@ -50,7 +50,7 @@ void ceria__close_devices(ceria_scheduler *scheduler) {
         pthread_mutex_destroy(&device->mutex);
         free(device);
     }
-    ceria__forget_experience(devices->experience);
+    ceria__free_perf_model(devices->perf_model);
     pthread_mutex_destroy(&devices->mutex);
     pthread_mutex_destroy(&devices->wrapped_mutex);
     free(devices->given);
@@ -121,7 +121,7 @@ static ceria_status start(ceria__device *device, size_t memory_limit, ceria_erro
     device->capacity = within(within(PTRDIFF_MAX, memory - spared), memory_limit);
     device->max_block = within(device->capacity, device->info.max_buffer_bytes);
     error->status = device->backend->open(device->index, &ceria_backend_services, &device->handle, error);
-    ceria__poke(&device->start_up, (double)(ceria__now() - begin));
+    ceria__store_relaxed(&device->start_up, (double)(ceria__now() - begin));
     return error->status;
 }
 
@@ -145,7 +145,7 @@ static ceria__device *add_device(ceria__devices *devices, const ceria_backend *b
         free(device);
         return NULL;
     }
-    device->log = ceria__log_for_device(devices->observer, device->number, device->info.name);
+    device->log = ceria__log_for_device(devices->tracer, device->number, device->info.name);
     devices->open[device->number] = device;
     atomic_store(&devices->count, device->number + 1);
     return device;
@@ -280,7 +280,7 @@ static void describe_host(const ceria_scheduler *scheduler, ceria_device_info *i
                             .description = "the scheduler's workers",
                             .is_host = true,
                             .shares_memory = true,
-                            .compute_units = scheduler->seat_count,
+                            .compute_units = scheduler->worker_count,
                             .memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE),
                             .max_buffer_bytes = PTRDIFF_MAX};
 }

@@ -4,7 +4,7 @@
 #ifndef CERIA_DEVICE_H
 #define CERIA_DEVICE_H
 
-#include "../scheduler.h"
+#include "../core/scheduler.h"
 
 #include <ceria/backend.h>
 
@@ -31,8 +31,8 @@ typedef struct ceria__device {
 
     /* transfer.c */
     uint64_t queued, finished; /* commands of the first queue, ever */
-    ceria_error damage;        /* once queued work has failed, nothing on the device is trusted */
-    bool has_told_damage, has_tried_pinning;
+    ceria_error failure;       /* once queued work has failed, nothing on the device is trusted */
+    bool has_reported_failure, has_tried_pinning;
     char *staging;
 
     /* residence.c */
@@ -51,12 +51,12 @@ typedef struct ceria__devices {
     pthread_mutex_t mutex;       /* for opening */
     const ceria_backend **given; /* by the program */
     size_t memory_limit;
-    struct ceria__observer *observer;
+    struct ceria__tracer *tracer;
     ceria__device *open[CERIA__MAX_DEVICES];
     atomic_uint count;        /* `open` may be read up to it without the mutex */
     atomic_bool has_searched; /* for all the devices that "any" may use */
     ceria__device any;
-    _Atomic(struct ceria__experience *) experience;
+    _Atomic(struct ceria__perf_model *) perf_model;
 
     pthread_mutex_t wrapped_mutex;
     struct ceria__copies *wrapped; /* the copies of wrapped buffers that may change */

@@ -1,10 +1,10 @@
 #include "dispatch.h"
 
-#include "../jobs/spawn.h"
+#include "../core/spawn.h"
 #include "coherence.h"
 #include "copies.h"
+#include "device_memory.h"
 #include "placement.h"
-#include "residence.h"
 #include "transfer.h"
 
 enum { MAX_QUEUED = 1024 };
@@ -132,7 +132,7 @@ ceria_status ceria__try_device(ceria__attempt *attempt) {
 }
 
 /* A callback is promised the job's wrapped outputs. */
-static ceria_status bring_outputs_home(const ceria__job *job, ceria_error *error) {
+static ceria_status copy_outputs_to_host(const ceria__job *job, ceria_error *error) {
     const ceria__part whole = ceria__whole_part(job);
     ceria_status status = CERIA_OK;
     for (size_t i = job->in_count; i < ceria__view_count(job) && status == CERIA_OK; i++) {
@@ -144,7 +144,7 @@ static ceria_status bring_outputs_home(const ceria__job *job, ceria_error *error
     return status;
 }
 
-bool ceria__run_on_device(ceria__seat *seat, const ceria__job *job, ceria_status *status,
+bool ceria__run_on_device(ceria__worker *worker, const ceria__job *job, ceria_status *status,
                           ceria_error *error) {
     const ceria__extras *const extras = ceria__job_extras(job);
     ceria__attempt attempt = {
@@ -154,13 +154,13 @@ bool ceria__run_on_device(ceria__seat *seat, const ceria__job *job, ceria_status
         *status = ceria__try_device(&attempt);
         is_for_cpu = *status == CERIA_NO_MEMORY && !attempt.has_begun && job->task->run;
     } else {
-        is_for_cpu = !ceria__run_anywhere(seat, &attempt, status);
+        is_for_cpu = !ceria__run_anywhere(worker, &attempt, status);
     }
     if (is_for_cpu) {
         *status = CERIA_OK;
         error->message[0] = '\0';
     } else if (*status == CERIA_OK && extras->done) {
-        *status = bring_outputs_home(job, error);
+        *status = copy_outputs_to_host(job, error);
     }
     return !is_for_cpu;
 }

@@ -2,8 +2,8 @@
 #ifndef CERIA_DISPATCH_H
 #define CERIA_DISPATCH_H
 
+#include "../core/footprint.h"
 #include "device.h"
-#include "part.h"
 
 typedef struct ceria__attempt {
     ceria__part part;
@@ -32,13 +32,13 @@ ceria_status ceria__launch_part(ceria__attempt *attempt, unsigned queue, const c
 
 /* stream.c */
 
-/* Passes the part from the host through the device and back, in strips if it can be cut. */
+/* Passes the part from the host through the device and back, in bands if it can be cut. */
 ceria_status ceria__stream(ceria__attempt *attempt);
 
 /* split.c */
 
 /* Runs a part that has been prepared for the host on all workers, and waits for it. */
-ceria_status ceria__run_on_workers(ceria__seat *seat, ceria__attempt *attempt);
+ceria_status ceria__run_on_workers(ceria__worker *worker, ceria__attempt *attempt);
 
 /* One share of a split job. */
 typedef struct ceria__share {
@@ -51,6 +51,6 @@ typedef struct ceria__share {
 } ceria__share;
 
 /* Runs the shares at once. One that its device refuses is then run on the host. */
-ceria_status ceria__run_shares(ceria__seat *seat, ceria__share *shares, size_t count, ceria_error *error);
+ceria_status ceria__run_shares(ceria__worker *worker, ceria__share *shares, size_t count, ceria_error *error);
 
 #endif

@@ -5,6 +5,6 @@
 #include "dispatch.h"
 
 /* Returns false if the job is left for the CPU. */
-bool ceria__run_anywhere(ceria__seat *seat, ceria__attempt *attempt, ceria_status *status);
+bool ceria__run_anywhere(ceria__worker *worker, ceria__attempt *attempt, ceria_status *status);
 
 #endif

@@ -1,7 +1,7 @@
 /* Runs the shares of one job at once: each device's from a thread of its own, and the host's on the workers.
  */
 #include "../base/thread.h"
-#include "../jobs/spawn.h"
+#include "../core/spawn.h"
 #include "coherence.h"
 #include "dispatch.h"
 
@@ -28,36 +28,36 @@ static ceria_status run_as_parent(const ceria_call *call) {
     ceria__innermost->job = (ceria__job *)job; /* the stand-in only brought this body */
     const ceria_task chunks = {
         .name = job->task->name, .params_size = sizeof part, .run = run_chunk, .grain = job->task->grain};
-    ceria__draft draft = {.task = &chunks,
-                          .source = &(ceria_job){.params = &part},
-                          .in_count = job->in_count,
-                          .out_count = job->out_count,
-                          .traits = CERIA__HAS_CHUNKS,
-                          .range = {job->range[0], job->range[1], job->range[2]}};
-    draft.range[ceria__line_axis(job)] = part->end - part->begin;
+    ceria__descriptor descriptor = {.task = &chunks,
+                                    .source = &(ceria_job){.params = &part},
+                                    .in_count = job->in_count,
+                                    .out_count = job->out_count,
+                                    .flags = CERIA__HAS_CHUNKS,
+                                    .range = {job->range[0], job->range[1], job->range[2]}};
+    descriptor.range[ceria__line_axis(job)] = part->end - part->begin;
     for (size_t i = 0; i < ceria__view_count(job); i++) {
-        draft.spans[i] = job->spans[i];
-        draft.buffers[i] = ceria__job_extras(job)->buffers[i];
+        descriptor.spans[i] = job->spans[i];
+        descriptor.buffers[i] = ceria__job_extras(job)->buffers[i];
     }
     ceria_handle unused;
-    const ceria_status status = ceria__submit_here(call->scheduler, &draft, &unused, call->error);
+    const ceria_status status = ceria__submit_here(call->scheduler, &descriptor, &unused, call->error);
     return status ? status : ceria_wait_all(call->scheduler, call->error);
 }
 
-ceria_status ceria__run_on_workers(ceria__seat *seat, ceria__attempt *attempt) {
+ceria_status ceria__run_on_workers(ceria__worker *worker, ceria__attempt *attempt) {
     static const ceria_task parent_task = {.name = "share", .run = run_as_parent};
     const ceria__part *const part = &attempt->part;
     const ceria__job *const job = part->job;
-    const bool is_one_call = !part->is_cut && !(job->traits & CERIA__HAS_CHUNKS);
+    const bool is_one_call = !part->is_cut && !(job->flags & CERIA__HAS_CHUNKS);
     ceria__job stand_in = {.task = &parent_task, .scope = job->scope};
     ceria_call call;
-    ceria__make_call(&call, seat, job, attempt->error);
+    ceria__make_call(&call, worker, job, attempt->error);
     if (!is_one_call)
         call.params = &part;
     attempt->error->message[0] = '\0';
     attempt->has_begun = true;
     const uint64_t start = ceria__now();
-    const ceria_status status = ceria__call_body(seat, is_one_call ? (ceria__job *)job : &stand_in, &call);
+    const ceria_status status = ceria__call_body(worker, is_one_call ? (ceria__job *)job : &stand_in, &call);
     attempt->work = ceria__now() - start;
     return status;
 }
@@ -75,17 +75,18 @@ static void start_threads(ceria__share *shares, size_t count) {
         share->has_thread = share->attempt.device && ceria__start_thread(&share->thread, drive, share);
 }
 
-static ceria_status conclude(ceria__seat *seat, const ceria__share *share, ceria_error *error) {
+static ceria_status conclude(ceria__worker *worker, const ceria__share *share, ceria_error *error) {
     ceria__attempt again = {.part = share->attempt.part, .error = error};
     if (share->status == CERIA_OK)
         return CERIA_OK;
     if (share->attempt.has_begun || !again.part.job->task->run)
         return ceria_set_error(error, share->status, "%s", share->error.message);
     const ceria_status status = ceria__prepare_part(&again.part, NULL, error);
-    return status ? status : ceria__run_on_workers(seat, &again);
+    return status ? status : ceria__run_on_workers(worker, &again);
 }
 
-ceria_status ceria__run_shares(ceria__seat *seat, ceria__share *shares, size_t count, ceria_error *error) {
+ceria_status ceria__run_shares(ceria__worker *worker, ceria__share *shares, size_t count,
+                               ceria_error *error) {
     /* A share may need bytes from a neighbour, whose device will be locked once it is at work. */
     ceria_status status = CERIA_OK;
     for (ceria__share *share = shares; share < shares + count && status == CERIA_OK; share++) {
@@ -99,7 +100,7 @@ ceria_status ceria__run_shares(ceria__seat *seat, ceria__share *shares, size_t c
     start_threads(shares, count);
     for (ceria__share *share = shares; share < shares + count; share++)
         if (!share->attempt.device) {
-            share->status = ceria__run_on_workers(seat, &share->attempt);
+            share->status = ceria__run_on_workers(worker, &share->attempt);
             share->elapsed = share->attempt.work;
         } else if (!share->has_thread) {
             drive(share);
@@ -108,6 +109,6 @@ ceria_status ceria__run_shares(ceria__seat *seat, ceria__share *shares, size_t c
         if (share->has_thread)
             pthread_join(share->thread, NULL);
     for (size_t i = 0; i < count && status == CERIA_OK; i++)
-        status = conclude(seat, &shares[i], error);
+        status = conclude(worker, &shares[i], error);
     return status;
 }

@@ -10,9 +10,9 @@ enum {
 };
 
 ceria_status ceria__check_health(const ceria__device *device, ceria_error *error) {
-    const ceria_status status = device->damage.status;
+    const ceria_status status = device->failure.status;
     return status ? ceria_set_error(error, status, "%s has failed, and its data is lost: %s",
-                                    device->info.name, device->damage.message)
+                                    device->info.name, device->failure.message)
                   : CERIA_OK;
 }
 
@@ -20,11 +20,11 @@ ceria_status ceria__finish_queue(ceria__device *device, unsigned queue, ceria_er
     ceria_error cause;
     cause.message[0] = '\0';
     cause.status = device->backend->finish(device->handle, queue, &cause);
-    if (cause.status && !device->damage.status)
-        device->damage = cause;
+    if (cause.status && !device->failure.status)
+        device->failure = cause;
     if (queue == 0) {
         device->finished = device->queued;
-        ceria__poke(&device->busy_until, 0);
+        ceria__store_relaxed(&device->busy_until, 0);
     }
     return ceria__check_health(device, error);
 }
@@ -89,11 +89,12 @@ static ceria_status copy_staged(ceria__device *device, const ceria_copy *whole, 
 static void learn(ceria__device *device, size_t bytes, uint64_t nanoseconds) {
     _Atomic double *const estimate = bytes < RATE_FROM ? &device->copy_latency : &device->copy_per_byte;
     const double sample = (double)nanoseconds / (bytes < RATE_FROM ? 1 : (double)bytes);
-    ceria__poke(estimate, ceria__blend(ceria__peek(estimate), sample));
+    ceria__store_relaxed(estimate, ceria__blend(ceria__load_relaxed(estimate), sample));
 }
 
 double ceria__copy_time(const ceria__device *device, size_t bytes) {
-    return bytes ? ceria__peek(&device->copy_latency) + (double)bytes * ceria__peek(&device->copy_per_byte)
+    return bytes ? ceria__load_relaxed(&device->copy_latency) +
+                       (double)bytes * ceria__load_relaxed(&device->copy_per_byte)
                  : 0;
 }
 

@@ -5,7 +5,7 @@
 #ifndef CERIA_TRANSFER_H
 #define CERIA_TRANSFER_H
 
-#include "../observe/log.h"
+#include "../trace/log.h"
 #include "device.h"
 
 typedef enum ceria__direction { CERIA__UP, CERIA__DOWN } ceria__direction;

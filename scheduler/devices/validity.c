@@ -3,15 +3,15 @@
 #include <stdlib.h>
 
 bool ceria__init_validity(ceria__validity *validity, size_t bytes, uint32_t places) {
-    *validity = (ceria__validity){malloc(sizeof(ceria__stretch)), 1};
-    if (validity->stretches)
-        validity->stretches[0] = (ceria__stretch){bytes, places};
-    return validity->stretches != NULL;
+    *validity = (ceria__validity){malloc(sizeof(ceria__interval)), 1};
+    if (validity->intervals)
+        validity->intervals[0] = (ceria__interval){bytes, places};
+    return validity->intervals != NULL;
 }
 
 /* Walks the pieces that the stretches and the rows of an area cut each other into, within the area. */
 typedef struct walk {
-    const ceria__stretch *stretch;
+    const ceria__interval *interval;
     const ceria__area *area;
     size_t row, begin, end;
 } walk;
@@ -20,12 +20,12 @@ static walk start_walk(const ceria__validity *validity, const ceria__area *area)
     size_t low = 0;
     for (size_t high = validity->count - 1; low < high;) {
         const size_t middle = (low + high) / 2;
-        if (validity->stretches[middle].end <= area->begin)
+        if (validity->intervals[middle].end <= area->begin)
             low = middle + 1;
         else
             high = middle;
     }
-    return (walk){&validity->stretches[low], area, 0, area->begin, area->begin};
+    return (walk){&validity->intervals[low], area, 0, area->begin, area->begin};
 }
 
 static bool next_piece(walk *at) {
@@ -37,59 +37,60 @@ static bool next_piece(walk *at) {
         row_end += at->area->pitch;
         at->begin = row_end - at->area->width;
     }
-    while (at->stretch->end <= at->begin)
-        at->stretch++;
-    at->end = at->stretch->end < row_end ? at->stretch->end : row_end;
+    while (at->interval->end <= at->begin)
+        at->interval++;
+    at->end = at->interval->end < row_end ? at->interval->end : row_end;
     return true;
 }
 
-static uint32_t amend(uint32_t places, ceria__amendment amendment) {
-    return places & amendment.having ? (places & amendment.kept) | amendment.added : places;
+static uint32_t apply(uint32_t places, ceria__validity_change validity_change) {
+    return places & validity_change.having ? (places & validity_change.kept) | validity_change.added : places;
 }
 
 static void extend(ceria__validity *validity, size_t end, uint32_t places) {
-    ceria__stretch *const last = validity->count ? &validity->stretches[validity->count - 1] : NULL;
+    ceria__interval *const last = validity->count ? &validity->intervals[validity->count - 1] : NULL;
     if (last && last->places == places)
         last->end = end;
     else if (end > (last ? last->end : 0))
-        validity->stretches[validity->count++] = (ceria__stretch){end, places};
+        validity->intervals[validity->count++] = (ceria__interval){end, places};
 }
 
-bool ceria__change_validity(ceria__validity *validity, const ceria__area *area, ceria__amendment amendment) {
+bool ceria__change_validity(ceria__validity *validity, const ceria__area *area,
+                            ceria__validity_change validity_change) {
     size_t changes = 0;
     for (walk at = start_walk(validity, area); next_piece(&at);)
-        changes += amend(at.stretch->places, amendment) != at.stretch->places;
+        changes += apply(at.interval->places, validity_change) != at.interval->places;
     if (!changes)
         return true;
-    ceria__validity changed = {malloc((validity->count + 2 * changes) * sizeof(ceria__stretch)), 0};
-    if (!changed.stretches)
+    ceria__validity changed = {malloc((validity->count + 2 * changes) * sizeof(ceria__interval)), 0};
+    if (!changed.intervals)
         return false;
-    const ceria__stretch *old = validity->stretches;
+    const ceria__interval *old = validity->intervals;
     for (walk at = start_walk(validity, area); next_piece(&at);) {
-        for (; old < at.stretch; old++)
+        for (; old < at.interval; old++)
             extend(&changed, old->end, old->places);
         extend(&changed, at.begin, old->places);
-        extend(&changed, at.end, amend(old->places, amendment));
+        extend(&changed, at.end, apply(old->places, validity_change));
     }
-    for (; old < validity->stretches + validity->count; old++)
+    for (; old < validity->intervals + validity->count; old++)
         extend(&changed, old->end, old->places);
-    free(validity->stretches);
+    free(validity->intervals);
     *validity = changed;
     return true;
 }
 
-void ceria__change_all_validity(ceria__validity *validity, ceria__amendment amendment) {
+void ceria__change_all_validity(ceria__validity *validity, ceria__validity_change validity_change) {
     const size_t count = validity->count;
     validity->count = 0;
     for (size_t i = 0; i < count; i++)
-        extend(validity, validity->stretches[i].end, amend(validity->stretches[i].places, amendment));
+        extend(validity, validity->intervals[i].end, apply(validity->intervals[i].places, validity_change));
 }
 
 ceria__lack ceria__find_lacking(const ceria__validity *validity, const ceria__area *area, uint32_t places) {
     ceria__lack lack = {0, 0};
     for (walk at = start_walk(validity, area); next_piece(&at);)
-        if (!(at.stretch->places & places))
-            lack = (ceria__lack){lack.bytes + at.end - at.begin, lack.places | at.stretch->places};
+        if (!(at.interval->places & places))
+            lack = (ceria__lack){lack.bytes + at.end - at.begin, lack.places | at.interval->places};
     return lack;
 }
 
@@ -110,14 +111,14 @@ bool ceria__visit_stale(const ceria__validity *validity, const ceria__area *area
     ceria__area stale = {0};
     uint32_t places = 0;
     for (walk at = start_walk(validity, area); next_piece(&at);) {
-        if (at.stretch->places & place)
+        if (at.interval->places & place)
             continue;
-        if (places == at.stretch->places && join(&stale, at.begin, at.end))
+        if (places == at.interval->places && join(&stale, at.begin, at.end))
             continue;
         if (places && !visit(&stale, places, context))
             return false;
         stale = ceria__run_area(at.begin, at.end - at.begin);
-        places = at.stretch->places;
+        places = at.interval->places;
     }
     return !places || visit(&stale, places, context);
 }

@@ -6,13 +6,13 @@
 #include "../base/area.h"
 
 /* From the end of the stretch before, or 0. Neighbours differ in their places. */
-typedef struct ceria__stretch {
+typedef struct ceria__interval {
     size_t end;
     uint32_t places;
-} ceria__stretch;
+} ceria__interval;
 
 typedef struct ceria__validity {
-    ceria__stretch *stretches;
+    ceria__interval *intervals;
     size_t count;
 } ceria__validity;
 
@@ -20,15 +20,16 @@ typedef struct ceria__validity {
 bool ceria__init_validity(ceria__validity *validity, size_t bytes, uint32_t places);
 
 /* Places that include one of `having` become `places & kept | added`. */
-typedef struct ceria__amendment {
+typedef struct ceria__validity_change {
     uint32_t having, kept, added;
-} ceria__amendment;
+} ceria__validity_change;
 
 /* Without memory, nothing changes. */
-bool ceria__change_validity(ceria__validity *validity, const ceria__area *area, ceria__amendment amendment);
+bool ceria__change_validity(ceria__validity *validity, const ceria__area *area,
+                            ceria__validity_change validity_change);
 
 /* The same for the whole buffer, which needs no memory. */
-void ceria__change_all_validity(ceria__validity *validity, ceria__amendment amendment);
+void ceria__change_all_validity(ceria__validity *validity, ceria__validity_change validity_change);
 
 /* How many bytes of an area are in none of some places, and where they are instead. */
 typedef struct ceria__lack {

@@ -2,7 +2,7 @@
 #include "graph.h"
 
 #include "../base/memory.h"
-#include "../layer/layered.h"
+#include "../core/layer.h"
 
 #include <stdlib.h>
 
@@ -19,23 +19,23 @@ static void destroy(ceria_graph *graph) {
     if (graph->next)
         graph->next->link = graph->link;
     pthread_mutex_unlock(&scheduler->buffers_mutex);
-    for (size_t i = 0; i < ceria__peek(&graph->scope.spawned) - CERIA__CHILD_SEQUENCE; i++) {
+    for (size_t i = 0; i < ceria__load_relaxed(&graph->scope.spawned) - CERIA__CHILD_SEQUENCE; i++) {
         ceria__job *const node = ceria__node_at(graph, i);
         if (ceria__has_far_successors(node))
             free(node->successors.far.jobs);
         ceria__release_payload(node);
     }
     for (size_t i = 0; i < graph->slot_count; i++)
-        ceria__let_go(graph->slots[i].recorded);
-    for (ceria__ticket *ticket = graph->tickets, *next; ticket; ticket = next) {
-        next = ticket->next;
-        free(ticket);
+        ceria__release_buffer(graph->slots[i].recorded);
+    for (ceria__request *request = graph->requests, *next; request; request = next) {
+        next = request->next;
+        free(request);
     }
-    ceria__free_lanes(graph->lanes);
+    ceria__free_schedule(graph->schedule);
     ceria__clear_regions(&graph->slot_numbers);
     ceria__destroy_scope(&graph->scope);
     ceria__pool_destroy(&graph->pool);
-    free(graph->cues);
+    free(graph->call_records);
     free(graph->slots);
     free(graph->view_slots);
     free(graph->blockers);
@@ -119,30 +119,30 @@ static ceria__slot *add_slot(ceria_graph *graph, ceria_buffer *buffer) {
     if (!number)
         return NULL;
     number->value = graph->slot_count++;
-    atomic_fetch_add(&buffer->holders, 1);
+    atomic_fetch_add(&buffer->references, 1);
     slots[number->value] = (ceria__slot){
         .recorded = buffer, .begin = buffer->bytes, .alignment = 1, .buffer = buffer, .data = buffer->data};
     return &slots[number->value];
 }
 
-ceria_status ceria__admit_node(ceria__scope *scope, ceria__draft *draft, ceria_error *error) {
+ceria_status ceria__admit_node(ceria__scope *scope, ceria__descriptor *descriptor, ceria_error *error) {
     ceria_graph *const graph = (ceria_graph *)scope;
-    draft->traits |= CERIA__IS_NODE;
-    if (draft->source->done)
+    descriptor->flags |= CERIA__IS_NODE;
+    if (descriptor->source->done)
         return ceria_set_error(error, CERIA_INVALID,
                                "a recorded job may have no callback: give one to the replay");
     if (scope->backlog.count >= CERIA_MAX_PENDING)
         return ceria_set_error(error, CERIA_INVALID, "a graph may have only %d jobs", CERIA_MAX_PENDING);
-    for (size_t i = 0; i < draft->in_count + draft->out_count; i++) {
-        if (ceria__find_slot(graph, draft->buffers[i]))
+    for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++) {
+        if (ceria__find_slot(graph, descriptor->buffers[i]))
             continue;
-        if (draft->buffers[i]->is_of_bank)
+        if (descriptor->buffers[i]->is_of_bank)
             return ceria_set_error(
                 error, CERIA_INVALID,
                 "a graph would outlive a bank's view: record on another buffer, and swap the view in");
         if (graph->slot_count == MAX_SLOTS)
             return ceria_set_error(error, CERIA_INVALID, "a graph may use only %d buffers", MAX_SLOTS);
-        if (!add_slot(graph, draft->buffers[i]))
+        if (!add_slot(graph, descriptor->buffers[i]))
             return no_memory(error);
     }
     return CERIA_OK;
@@ -195,16 +195,16 @@ static bool order_nodes(ceria_graph *graph) {
     graph->is_plain = !graph->scope.scheduler->checks;
     for (size_t i = 0; i < graph->node_count; i++) {
         const ceria__job *const node = ceria__node_at(graph, i);
-        graph->blockers[i] = ceria__peek(&node->blockers);
+        graph->blockers[i] = ceria__load_relaxed(&node->blockers);
         const bool is_follower = graph->blockers[i] == CERIA__UNORDERED;
         graph->sink_count += !is_follower && !node->near_count;
-        graph->is_plain &= !(node->traits & (CERIA__HAS_CHUNKS | CERIA__IS_EMPTY)) && !node->priority;
+        graph->is_plain &= !(node->flags & (CERIA__HAS_CHUNKS | CERIA__IS_EMPTY)) && !node->priority;
     }
     return true;
 }
 
-/* Lanes want each node's predecessors, so the edges are turned round first. */
-static bool feed_lanes(ceria_graph *graph, size_t *ends) {
+/* Worklists want each node's predecessors, so the edges are turned round first. */
+static bool feed_schedule(ceria_graph *graph, size_t *ends) {
     size_t edge_count = 0;
     for (size_t i = 0; i < graph->node_count; edge_count += graph->blockers[i++])
         ends[i] = edge_count;
@@ -213,8 +213,8 @@ static bool feed_lanes(ceria_graph *graph, size_t *ends) {
     for (size_t i = 0; is_fed && i < graph->node_count; i++) {
         ceria__job *const node = ceria__node_at(graph, i);
         for (size_t edge = ends[i] - graph->blockers[i]; edge < ends[i]; edge++)
-            is_fed &= ceria__plan_edge(graph->lanes, predecessors[edge]);
-        ceria__plan_job(graph->lanes, node);
+            is_fed &= ceria__plan_edge(graph->schedule, predecessors[edge]);
+        ceria__plan_job(graph->schedule, node);
         for (size_t edge = 0; edge < ceria__successor_count(node); edge++)
             predecessors[ends[ceria__node_number(ceria__successors(node)[edge])]++] = (uint32_t)i;
     }
@@ -222,19 +222,19 @@ static bool feed_lanes(ceria_graph *graph, size_t *ends) {
     return is_fed;
 }
 
-static bool plan_lanes(ceria_graph *graph) {
-    if (!graph->is_plain || graph->scope.scheduler->seat_count == 1 || graph->node_count < 2)
+static bool plan_schedule(ceria_graph *graph) {
+    if (!graph->is_plain || graph->scope.scheduler->worker_count == 1 || graph->node_count < 2)
         return true;
-    graph->lanes = ceria__make_lanes(&graph->scope, graph->node_count, ceria__end_lanes_round);
+    graph->schedule = ceria__make_schedule(&graph->scope, graph->node_count, ceria__end_schedule_round);
     size_t *const ends = malloc(graph->node_count * sizeof *ends);
     const bool is_planned =
-        graph->lanes && ends && feed_lanes(graph, ends) && ceria__deal_lanes(graph->lanes);
+        graph->schedule && ends && feed_schedule(graph, ends) && ceria__assign_worklists(graph->schedule);
     free(ends);
-    if (is_planned && graph->lanes->count > 1) {
-        ceria__seal_plan(graph->lanes);
+    if (is_planned && graph->schedule->count > 1) {
+        ceria__seal_plan(graph->schedule);
     } else {
-        ceria__free_lanes(graph->lanes);
-        graph->lanes = NULL;
+        ceria__free_schedule(graph->schedule);
+        graph->schedule = NULL;
     }
     return is_planned;
 }
@@ -249,8 +249,9 @@ ceria_graph *ceria_end_recording(ceria_scheduler *scheduler, ceria_error *error)
     ceria__recording = NULL;
     graph->node_count = graph->scope.backlog.count;
     ceria_status status = ceria__report_job(&graph->scope, 0, error);
-    if (status == CERIA_OK && !(survey_views(graph) && order_nodes(graph) && ceria__write_cues(graph) &&
-                                plan_lanes(graph) && ceria__stock_ticket(graph)))
+    if (status == CERIA_OK &&
+        !(survey_views(graph) && order_nodes(graph) && ceria__make_call_records(graph) &&
+          plan_schedule(graph) && ceria__preallocate_request(graph)))
         status = no_memory(error);
     if (status == CERIA_OK)
         return graph;
@@ -272,7 +273,7 @@ ceria_status ceria__check_graph_use(ceria_scheduler *scheduler, const ceria_grap
 
 static ceria_status run_free(const ceria_call *call) {
     const ceria__area token = ceria__span_area(call->out);
-    ceria__lift_marks(&call->scheduler->root, &token);
+    ceria__clear_poison(&call->scheduler->root, &token);
     destroy(*(ceria_graph *const *)call->params);
     return CERIA_OK;
 }
@@ -286,8 +287,8 @@ void ceria_free_graph(ceria_scheduler *scheduler, ceria_graph *graph) {
         return;
     }
     ceria_error error;
-    if (graph &&
-        (ceria__check_graph_use(scheduler, graph, &error) != CERIA_OK ||
-         ceria__spawn_chore(scheduler, &task, graph, ceria__graph_token(graph), NULL, &error) != CERIA_OK))
+    if (graph && (ceria__check_graph_use(scheduler, graph, &error) != CERIA_OK ||
+                  ceria__spawn_internal_job(scheduler, &task, graph, ceria__graph_token(graph), NULL,
+                                            &error) != CERIA_OK))
         ceria_refuse(scheduler, &error);
 }

@@ -1,22 +1,22 @@
 /* A graph is a scope with a pool of its own, whose jobs, the nodes, are ordered once and never end for good.
  *
- * A replay is a job of the root. It starts a round and gives up its seat; whoever ends the round's last part
- * runs the replay job again. Replays of one graph are ordered by a view of the graph's first byte, so all
- * that changes during a replay belongs to one job at a time. */
+ * A replay is a job of the root. It starts a round and gives up its worker; whoever ends the round's last
+ * part runs the replay job again. Replays of one graph are ordered by a view of the graph's first byte, so
+ * all that changes during a replay belongs to one job at a time. */
 #ifndef CERIA_GRAPH_H
 #define CERIA_GRAPH_H
 
-#include "../buffers/buffer.h"
-#include "../groups/lanes.h"
-#include "../jobs/spawn.h"
+#include "../core/buffer.h"
+#include "../core/schedule.h"
+#include "../core/spawn.h"
 
 /* Ways to run a round. */
-typedef enum ceria__pace {
-    CERIA__BY_EDGES, /* each node is a job, started by its last predecessor */
-    CERIA__IN_ORDER, /* one seat runs all */
-    CERIA__IN_LANES, /* each seat has a fixed share: see lanes.c */
-    CERIA__PACES
-} ceria__pace;
+typedef enum ceria__replay_mode {
+    CERIA__BY_EDGES,    /* each node is a job, started by its last predecessor */
+    CERIA__IN_ORDER,    /* one worker runs all */
+    CERIA__BY_SCHEDULE, /* each worker has a fixed share: see worklists.c */
+    CERIA__REPLAY_MODES
+} ceria__replay_mode;
 
 /* A buffer that the graph uses. */
 typedef struct ceria__slot {
@@ -44,20 +44,21 @@ struct ceria_graph {
     size_t node_count, source_count, sink_count;
     uint32_t *blockers; /* of each node at the start of a round */
     ceria__job **sources;
-    bool is_plain;           /* every node is one call on the CPU, with no priority */
-    struct ceria__cue *cues; /* NULL unless it is plain */
-    ceria__lanes *lanes;     /* NULL unless it is plain and there is a gain in them */
+    bool is_plain;                           /* every node is one call on the CPU, with no priority */
+    struct ceria__call_record *call_records; /* NULL unless it is plain */
+    ceria__schedule *schedule;               /* NULL unless it is plain and there is a gain in them */
 
-    ceria__lock tickets_lock;
-    struct ceria__ticket *tickets; /* payloads of past replays */
+    ceria__lock requests_lock;
+    struct ceria__request *requests; /* payloads of past replays */
 
     /* The replay in progress, which is scope.parent. */
     ceria__job *replay;
     size_t rounds_run;
-    ceria__pace pace;
+    ceria__replay_mode mode;
     uint64_t round_start, previous_time;
-    uint64_t last_time[CERIA__PACES], time_since[CERIA__PACES]; /* of a round, and in rounds since then */
-    _Alignas(CERIA__LINE) atomic_size_t unfinished;             /* sinks */
+    uint64_t last_time[CERIA__REPLAY_MODES],
+        time_since[CERIA__REPLAY_MODES];            /* of a round, and in rounds since then */
+    _Alignas(CERIA__LINE) atomic_size_t unfinished; /* sinks */
 };
 
 static inline ceria_graph *ceria__graph_of(const ceria__job *node) {
@@ -80,7 +81,7 @@ static inline ceria_span ceria__graph_token(ceria_graph *graph) {
 /* graph.c */
 
 /* Notes the buffers of a job that is about to be recorded. */
-ceria_status ceria__admit_node(ceria__scope *scope, ceria__draft *draft, ceria_error *error);
+ceria_status ceria__admit_node(ceria__scope *scope, ceria__descriptor *descriptor, ceria_error *error);
 
 ceria__slot *ceria__find_slot(const ceria_graph *graph, const ceria_buffer *buffer);
 
@@ -92,9 +93,9 @@ void ceria__destroy_graphs(ceria_scheduler *scheduler);
 /* replay.c */
 
 /* What one replay was asked to do. Its block is also the replay job's payload. */
-typedef struct ceria__ticket {
+typedef struct ceria__request {
     ceria_graph *graph;
-    struct ceria__ticket *next;
+    struct ceria__request *next;
     size_t capacity; /* of the whole block */
     size_t rounds;
     bool (*until)(size_t rounds_run, void *data);
@@ -110,38 +111,38 @@ typedef struct ceria__ticket {
         char *data;
     } * bindings; /* for each slot */
     _Alignas(16) unsigned char payload[];
-} ceria__ticket;
+} ceria__request;
 
-static inline ceria__ticket *ceria__ticket_of(const ceria__job *replay) {
-    return (ceria__ticket *)((char *)ceria__job_extras(replay) - offsetof(ceria__ticket, payload));
+static inline ceria__request *ceria__request_of(const ceria__job *replay) {
+    return (ceria__request *)((char *)ceria__job_extras(replay) - offsetof(ceria__request, payload));
 }
 
 static inline bool ceria__is_replaying(const ceria__job *replay) {
-    return ceria__ticket_of(replay)->is_running;
+    return ceria__request_of(replay)->is_running;
 }
 
-/* Keeps a ticket ready for the first replay. */
-bool ceria__stock_ticket(ceria_graph *graph);
-void ceria__return_ticket(ceria__job *replay);
+/* Keeps a request ready for the first replay. */
+bool ceria__preallocate_request(ceria_graph *graph);
+void ceria__return_request(ceria__job *replay);
 
-/* cues.c */
+/* call records.c */
 
-/* Returns false when out of memory. The cues are one block, for free(). */
-bool ceria__write_cues(ceria_graph *graph);
+/* Returns false when out of memory. The call records are one block, for free(). */
+bool ceria__make_call_records(ceria_graph *graph);
 
 /* Call after changing a node's parameters. */
-void ceria__refresh_cue(ceria_graph *graph, const ceria__job *node);
+void ceria__refresh_call_record(ceria_graph *graph, const ceria__job *node);
 
-void ceria__run_in_order(ceria__seat *seat, ceria_graph *graph);
+void ceria__run_in_order(ceria__worker *worker, ceria_graph *graph);
 
 /* rounds.c: those that return a job return the one to run next */
 
-ceria__job *ceria__start_replay(ceria__seat *seat, ceria__job *replay);
-ceria__job *ceria__continue_replay(ceria__seat *seat, ceria__job *replay, const ceria__goal *goal);
+ceria__job *ceria__start_replay(ceria__worker *worker, ceria__job *replay);
+ceria__job *ceria__continue_replay(ceria__worker *worker, ceria__job *replay, const ceria__goal *goal);
 
 /* Counts a sink as done. The graph may be gone afterwards. */
-ceria__job *ceria__end_part(ceria__seat *seat, ceria_graph *graph, bool wants_next);
+ceria__job *ceria__end_part(ceria__worker *worker, ceria_graph *graph, bool wants_next);
 
-ceria__lanes_end ceria__end_lanes_round;
+ceria__schedule_end ceria__end_schedule_round;
 
 #endif

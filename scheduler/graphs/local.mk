@@ -1,5 +1,6 @@
 libceria_la_SOURCES += \
-	scheduler/graphs/cues.c \
-	scheduler/graphs/graph.c scheduler/graphs/graph.h \
+	scheduler/graphs/call_records.c \
+	scheduler/graphs/graph.c \
+	scheduler/graphs/graph.h \
 	scheduler/graphs/replay.c \
 	scheduler/graphs/rounds.c

@@ -1,66 +1,66 @@
 /* Checks a request for a replay, and spawns it as a job. */
-#include "../layer/layered.h"
+#include "../core/layer.h"
 #include "graph.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* The graph's token comes first among the outputs. A failed replay does not spoil it for the next. */
+/* The graph's token comes first among the outputs. A failed replay does not poison it for the next. */
 static const ceria_arg token_arg = {
     .role = CERIA_OUTPUT, .flags = CERIA_OVERWRITES, .name = "graph", .size = 1};
 static const ceria_task replay_task = {.name = "replay", .args = &token_arg, .arg_count = 1};
 
-static void shelve(ceria__ticket *ticket) {
-    ceria_graph *const graph = ticket->graph;
-    ceria__take_lock(&graph->tickets_lock);
-    ticket->next = graph->tickets;
-    graph->tickets = ticket;
-    ceria__unlock(&graph->tickets_lock);
+static void recycle(ceria__request *request) {
+    ceria_graph *const graph = request->graph;
+    ceria__take_lock(&graph->requests_lock);
+    request->next = graph->requests;
+    graph->requests = request;
+    ceria__unlock(&graph->requests_lock);
 }
 
-void ceria__return_ticket(ceria__job *replay) {
-    shelve(ceria__ticket_of(replay));
+void ceria__return_request(ceria__job *replay) {
+    recycle(ceria__request_of(replay));
 }
 
 /* After the payload come the bindings, the changes, and their parameters. */
-static ceria__ticket *take_ticket(ceria_graph *graph, size_t wait_count, size_t change_count,
-                                  size_t params_bytes) {
+static ceria__request *take_request(ceria_graph *graph, size_t wait_count, size_t change_count,
+                                    size_t params_bytes) {
     enum { SPARE_BYTES = 1024 }; /* so that a few waits and changes need no bigger block */
     const size_t payload_bytes =
         sizeof(ceria__extras) + ceria__bytes_before_params(graph->slot_count + 1, wait_count);
-    const size_t bytes = sizeof(ceria__ticket) + payload_bytes +
+    const size_t bytes = sizeof(ceria__request) + payload_bytes +
                          graph->slot_count * sizeof(struct ceria__binding) +
                          change_count * sizeof(struct ceria__change) + params_bytes;
-    ceria__take_lock(&graph->tickets_lock);
-    ceria__ticket *ticket = graph->tickets;
-    graph->tickets = ticket ? ticket->next : NULL;
-    ceria__unlock(&graph->tickets_lock);
-    size_t capacity = ticket ? ticket->capacity : 0;
-    if (!ticket || capacity < bytes) {
-        free(ticket);
-        ticket = malloc(capacity = bytes + SPARE_BYTES);
+    ceria__take_lock(&graph->requests_lock);
+    ceria__request *request = graph->requests;
+    graph->requests = request ? request->next : NULL;
+    ceria__unlock(&graph->requests_lock);
+    size_t capacity = request ? request->capacity : 0;
+    if (!request || capacity < bytes) {
+        free(request);
+        request = malloc(capacity = bytes + SPARE_BYTES);
     }
-    if (!ticket)
+    if (!request)
         return NULL;
-    *ticket = (ceria__ticket){.graph = graph, .capacity = capacity, .change_count = change_count};
-    ticket->bindings = (struct ceria__binding *)(ticket->payload + payload_bytes);
-    ticket->changes = (struct ceria__change *)(ticket->bindings + graph->slot_count);
-    return ticket;
+    *request = (ceria__request){.graph = graph, .capacity = capacity, .change_count = change_count};
+    request->bindings = (struct ceria__binding *)(request->payload + payload_bytes);
+    request->changes = (struct ceria__change *)(request->bindings + graph->slot_count);
+    return request;
 }
 
-bool ceria__stock_ticket(ceria_graph *graph) {
-    ceria__ticket *const ticket = take_ticket(graph, 0, 0, 0);
-    if (ticket)
-        shelve(ticket);
-    return ticket != NULL;
+bool ceria__preallocate_request(ceria_graph *graph) {
+    ceria__request *const request = take_request(graph, 0, 0, 0);
+    if (request)
+        recycle(request);
+    return request != NULL;
 }
 
 static ceria_status refuse_swap(size_t index, const char *reason, ceria_error *error) {
     return ceria_set_error(error, CERIA_INVALID, "swaps[%zu] of a replay: %s", index, reason);
 }
 
-static ceria_status bind(ceria__ticket *ticket, const ceria_swap *swaps, size_t index, ceria_error *error) {
-    const ceria_graph *const graph = ticket->graph;
+static ceria_status bind(ceria__request *request, const ceria_swap *swaps, size_t index, ceria_error *error) {
+    const ceria_graph *const graph = request->graph;
     const ceria_view *const recorded = &swaps[index].recorded, *const instead = &swaps[index].instead;
     const ceria__slot *const slot = ceria__find_slot(graph, recorded->buffer);
     if (!slot)
@@ -77,7 +77,7 @@ static ceria_status bind(ceria__ticket *ticket, const ceria_swap *swaps, size_t 
     if (((uintptr_t)data - (uintptr_t)slot->recorded->data) % slot->alignment)
         return refuse_swap(index, "the other view is not aligned to its elements", error);
     if (slot->end > slot->begin) /* with no bytes in use, nothing would order its freeing after the replay */
-        ticket->bindings[slot - graph->slots] = (struct ceria__binding){instead->buffer, data};
+        request->bindings[slot - graph->slots] = (struct ceria__binding){instead->buffer, data};
     return CERIA_OK;
 }
 
@@ -96,19 +96,20 @@ static ceria_status check_aliasing(const ceria_graph *graph, const ceria_span *s
     return CERIA_OK;
 }
 
-static ceria_status bind_all(ceria__ticket *ticket, const ceria_replay_options *options, ceria_error *error) {
-    ceria_graph *const graph = ticket->graph;
+static ceria_status bind_all(ceria__request *request, const ceria_replay_options *options,
+                             ceria_error *error) {
+    ceria_graph *const graph = request->graph;
     for (size_t i = 0; i < graph->slot_count; i++)
-        ticket->bindings[i] =
+        request->bindings[i] =
             (struct ceria__binding){graph->slots[i].recorded, graph->slots[i].recorded->data};
     for (size_t i = 0; i < options->swap_count; i++)
-        if (bind(ticket, options->swaps, i, error) != CERIA_OK)
+        if (bind(request, options->swaps, i, error) != CERIA_OK)
             return CERIA_INVALID;
-    ceria_span *const spans = ceria__payload_spans(ticket->payload);
+    ceria_span *const spans = ceria__payload_spans(request->payload);
     spans[graph->read_only_count] = ceria__graph_token(graph);
     for (size_t i = 0; i < graph->slot_count; i++) {
         const ceria__slot *const slot = &graph->slots[i];
-        const struct ceria__binding *const bound = &ticket->bindings[i];
+        const struct ceria__binding *const bound = &request->bindings[i];
         if (slot->end > slot->begin && bound->buffer->is_wrapped && atomic_load(&bound->buffer->is_freed))
             return ceria_set_error(error, CERIA_INVALID,
                                    "a wrapped buffer of the graph was freed, and not swapped");
@@ -137,24 +138,26 @@ static ceria_status measure_changes(const ceria_graph *graph, const ceria_replay
     return CERIA_OK;
 }
 
-static void copy_changes(ceria__ticket *ticket, const ceria_replay_options *options) {
+static void copy_changes(ceria__request *request, const ceria_replay_options *options) {
     const ceria_change *const changes = options->changes;
-    char *params = (char *)(ticket->changes + ticket->change_count);
+    char *params = (char *)(request->changes + request->change_count);
     for (size_t i = 0; i < options->change_count; i++) {
-        ceria__job *const node = ceria__record_of(&ticket->graph->pool, changes[i].job.id);
-        ticket->changes[i] =
+        ceria__job *const node = ceria__record_of(&request->graph->pool, changes[i].job.id);
+        request->changes[i] =
             (struct ceria__change){node, memcpy(params, changes[i].params, node->task->params_size)};
         params += node->task->params_size;
     }
 }
 
 /* The layer spawns the graph's jobs one by one. */
-static ceria_status rerun(ceria_scheduler *scheduler, const ceria__ticket *ticket,
-                          const ceria_replay_options *options, ceria_handle *handle, ceria_error *error) {
+static ceria_status replay_in_layer(ceria_scheduler *scheduler, const ceria__request *request,
+                                    const ceria_replay_options *options, ceria_handle *handle,
+                                    ceria_error *error) {
     ceria_layer *const layer = ceria_enter_layer(scheduler);
     if (!layer)
         return ceria_set_error(error, CERIA_INVALID, "on several ranks, a callback may not replay");
-    const ceria_status status = layer->replay(layer, (const ceria_rerun *)ticket, options, handle, error);
+    const ceria_status status =
+        layer->replay(layer, (const ceria_replay_request *)request, options, handle, error);
     ceria_leave_layer();
     return status;
 }
@@ -173,30 +176,30 @@ static ceria_status spawn_replay(ceria_scheduler *scheduler, ceria_graph *graph,
                               .wait_count = options->wait_count,
                               .done = options->done,
                               .done_data = options->done_data};
-    ceria__draft draft = {.source = &source,
-                          .task = &replay_task,
-                          .in_count = (unsigned)graph->read_only_count,
-                          .out_count = (unsigned)(graph->slot_count + 1 - graph->read_only_count),
-                          .traits = CERIA__IS_REPLAY};
+    ceria__descriptor descriptor = {.source = &source,
+                                    .task = &replay_task,
+                                    .in_count = (unsigned)graph->read_only_count,
+                                    .out_count = (unsigned)(graph->slot_count + 1 - graph->read_only_count),
+                                    .flags = CERIA__IS_REPLAY};
     size_t params_bytes = 0;
-    if (ceria__check_waits(&scheduler->root, &draft, error) ||
+    if (ceria__check_waits(&scheduler->root, &descriptor, error) ||
         measure_changes(graph, options, &params_bytes, error))
         return CERIA_INVALID;
-    ceria__ticket *const ticket =
-        take_ticket(graph, options->wait_count, options->change_count, params_bytes);
-    if (!ticket)
+    ceria__request *const request =
+        take_request(graph, options->wait_count, options->change_count, params_bytes);
+    if (!request)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a replay");
-    ticket->rounds = options->rounds ? options->rounds : options->until ? SIZE_MAX : 1;
-    ticket->until = options->until;
-    ticket->until_data = options->until_data;
-    copy_changes(ticket, options);
-    draft.payload = ticket->payload;
-    ceria_status status = bind_all(ticket, options, error);
+    request->rounds = options->rounds ? options->rounds : options->until ? SIZE_MAX : 1;
+    request->until = options->until;
+    request->until_data = options->until_data;
+    copy_changes(request, options);
+    descriptor.payload = request->payload;
+    ceria_status status = bind_all(request, options, error);
     if (status == CERIA_OK)
-        status = scheduler->layer ? rerun(scheduler, ticket, options, handle, error)
-                                  : ceria__submit_here(scheduler, &draft, handle, error);
+        status = scheduler->layer ? replay_in_layer(scheduler, request, options, handle, error)
+                                  : ceria__submit_here(scheduler, &descriptor, handle, error);
     if (status != CERIA_OK || scheduler->layer)
-        shelve(ticket);
+        recycle(request);
     return status;
 }
 

@@ -1,17 +1,17 @@
-/* Runs a replay round by round, each at the pace that has been quickest. */
+/* Runs a replay round by round, each at the mode that has been quickest. */
 #include "../devices/coherence.h"
 #include "graph.h"
 
 enum {
     LONG_NODE_NANOSECONDS = 8000, /* on average: edges then cost too little to try anything else */
-    TRIAL_SHARE = 32,             /* a slower pace is tried again when that takes one part in so many */
+    TRIAL_SHARE = 32,             /* a slower mode is tried again when that takes one part in so many */
 };
 
-static void rebind(ceria_graph *graph, const ceria__ticket *ticket) {
+static void rebind(ceria_graph *graph, const ceria__request *request) {
     bool has_moved = false;
     for (size_t i = 0; i < graph->slot_count; i++)
-        has_moved |= graph->slots[i].buffer != ticket->bindings[i].buffer ||
-                     graph->slots[i].data != ticket->bindings[i].data;
+        has_moved |= graph->slots[i].buffer != request->bindings[i].buffer ||
+                     graph->slots[i].data != request->bindings[i].data;
     if (!has_moved)
         return;
     const uint32_t *slot = graph->view_slots;
@@ -19,13 +19,13 @@ static void rebind(ceria_graph *graph, const ceria__ticket *ticket) {
         const ceria__job *const node = ceria__node_at(graph, i);
         for (size_t view = 0; view < ceria__view_count(node); view++, slot++) {
             const size_t offset = (uintptr_t)node->spans[view].data - (uintptr_t)graph->slots[*slot].data;
-            node->spans[view].data = ticket->bindings[*slot].data + offset;
-            ceria__job_extras(node)->buffers[view] = ticket->bindings[*slot].buffer;
+            node->spans[view].data = request->bindings[*slot].data + offset;
+            ceria__job_extras(node)->buffers[view] = request->bindings[*slot].buffer;
         }
     }
     for (size_t i = 0; i < graph->slot_count; i++) {
-        graph->slots[i].buffer = ticket->bindings[i].buffer;
-        graph->slots[i].data = ticket->bindings[i].data;
+        graph->slots[i].buffer = request->bindings[i].buffer;
+        graph->slots[i].data = request->bindings[i].data;
     }
 }
 
@@ -37,39 +37,39 @@ static void exchange_params(const struct ceria__change *change) {
         params[i] = change->params[i];
         change->params[i] = byte;
     }
-    ceria__refresh_cue(ceria__graph_of(change->node), change->node);
+    ceria__refresh_call_record(ceria__graph_of(change->node), change->node);
 }
 
-static ceria__pace choose_pace(const ceria_graph *graph) {
+static ceria__replay_mode choose_mode(const ceria_graph *graph) {
     const ceria_scheduler *const scheduler = graph->scope.scheduler;
     if (!graph->is_plain || atomic_load(&scheduler->has_devices))
         return CERIA__BY_EDGES;
-    if (!graph->lanes)
-        return CERIA__IN_ORDER; /* one seat, or one chain */
-    ceria__pace best = CERIA__BY_EDGES;
-    for (ceria__pace pace = best + 1; pace < CERIA__PACES; pace++)
-        best = graph->last_time[pace] && graph->last_time[pace] < graph->last_time[best] ? pace : best;
+    if (!graph->schedule)
+        return CERIA__IN_ORDER; /* one worker, or one chain */
+    ceria__replay_mode best = CERIA__BY_EDGES;
+    for (ceria__replay_mode mode = best + 1; mode < CERIA__REPLAY_MODES; mode++)
+        best = graph->last_time[mode] && graph->last_time[mode] < graph->last_time[best] ? mode : best;
     if (!graph->last_time[best] ||
-        graph->last_time[best] * graph->lanes->count > graph->node_count * LONG_NODE_NANOSECONDS)
+        graph->last_time[best] * graph->schedule->count > graph->node_count * LONG_NODE_NANOSECONDS)
         return CERIA__BY_EDGES;
-    for (ceria__pace pace = 0; pace < CERIA__PACES; pace++)
-        if (graph->time_since[pace] >= TRIAL_SHARE * graph->last_time[pace])
-            return pace;
+    for (ceria__replay_mode mode = 0; mode < CERIA__REPLAY_MODES; mode++)
+        if (graph->time_since[mode] >= TRIAL_SHARE * graph->last_time[mode])
+            return mode;
     return best;
 }
 
-/* One slow round may be an interruption, so it takes two in a row to count against a pace. */
+/* One slow round may be an interruption, so it takes two in a row to count against a mode. */
 static void time_round(ceria_graph *graph) {
     const uint64_t time = ceria__now() - graph->round_start + 1;
-    const bool is_repeat = graph->time_since[graph->pace] == 0 && graph->previous_time;
-    for (size_t pace = 0; pace < CERIA__PACES; pace++)
-        graph->time_since[pace] += time;
-    graph->last_time[graph->pace] = is_repeat && graph->previous_time < time ? graph->previous_time : time;
-    graph->time_since[graph->pace] = 0;
+    const bool is_repeat = graph->time_since[graph->mode] == 0 && graph->previous_time;
+    for (size_t mode = 0; mode < CERIA__REPLAY_MODES; mode++)
+        graph->time_since[mode] += time;
+    graph->last_time[graph->mode] = is_repeat && graph->previous_time < time ? graph->previous_time : time;
+    graph->time_since[graph->mode] = 0;
     graph->previous_time = time;
 }
 
-static ceria__job *start_sources(ceria__seat *seat, ceria_graph *graph) {
+static ceria__job *start_sources(ceria__worker *worker, ceria_graph *graph) {
     /* Of several with priorities, the queue must pick. */
     const bool keeps_first = graph->is_plain || graph->source_count == 1;
     ceria__job *const next = keeps_first ? graph->sources[0] : NULL;
@@ -77,83 +77,84 @@ static ceria__job *start_sources(ceria__seat *seat, ceria_graph *graph) {
     for (size_t i = keeps_first; i < graph->source_count; i++)
         ceria__append_job(&ready, graph->sources[i]);
     atomic_store(&graph->unfinished, graph->sink_count);
-    ceria__offer_jobs(&graph->scope.scheduler->root, seat, &ready);
+    ceria__offer_jobs(&graph->scope.scheduler->root, worker, &ready);
     return next;
 }
 
 /* Returns the replay itself if the round is already over. */
-static ceria__job *start_round(ceria__seat *seat, ceria_graph *graph) {
-    if (CERIA__RARELY(seat->log))
+static ceria__job *start_round(ceria__worker *worker, ceria_graph *graph) {
+    if (CERIA__RARELY(worker->log))
         graph->scope.round++;
-    graph->pace = graph->node_count ? choose_pace(graph) : CERIA__IN_ORDER;
-    graph->round_start = graph->lanes ? ceria__now() : 0;
-    if (graph->pace == CERIA__BY_EDGES)
-        return start_sources(seat, graph);
-    if (graph->pace == CERIA__IN_LANES)
-        return ceria__start_lanes(seat, graph->lanes);
-    ceria__run_in_order(seat, graph);
+    graph->mode = graph->node_count ? choose_mode(graph) : CERIA__IN_ORDER;
+    graph->round_start = graph->schedule ? ceria__now() : 0;
+    if (graph->mode == CERIA__BY_EDGES)
+        return start_sources(worker, graph);
+    if (graph->mode == CERIA__BY_SCHEDULE)
+        return ceria__start_schedule(worker, graph->schedule);
+    ceria__run_in_order(worker, graph);
     return graph->replay;
 }
 
-static ceria__job *keep_or_offer(ceria__seat *seat, ceria__job *job, bool wants_next) {
+static ceria__job *keep_or_offer(ceria__worker *worker, ceria__job *job, bool wants_next) {
     if (!wants_next)
-        ceria__offer_jobs(&seat->scheduler->root, seat, &(ceria__job_list){job, job, 1});
+        ceria__offer_jobs(&worker->scheduler->root, worker, &(ceria__job_list){job, job, 1});
     return wants_next ? job : NULL;
 }
 
-ceria__job *ceria__end_part(ceria__seat *seat, ceria_graph *graph, bool wants_next) {
-    return atomic_fetch_sub(&graph->unfinished, 1) == 1 ? keep_or_offer(seat, graph->replay, wants_next)
+ceria__job *ceria__end_part(ceria__worker *worker, ceria_graph *graph, bool wants_next) {
+    return atomic_fetch_sub(&graph->unfinished, 1) == 1 ? keep_or_offer(worker, graph->replay, wants_next)
                                                         : NULL;
 }
 
-ceria__job *ceria__end_lanes_round(ceria__seat *seat, ceria__scope *scope) {
-    (void)seat;
+ceria__job *ceria__end_schedule_round(ceria__worker *worker, ceria__scope *scope) {
+    (void)worker;
     return ((ceria_graph *)scope)->replay;
 }
 
-ceria__job *ceria__start_replay(ceria__seat *seat, ceria__job *replay) {
-    ceria__ticket *const ticket = ceria__ticket_of(replay);
-    ceria_graph *const graph = ticket->graph;
-    ticket->is_running = true;
+ceria__job *ceria__start_replay(ceria__worker *worker, ceria__job *replay) {
+    ceria__request *const request = ceria__request_of(replay);
+    ceria_graph *const graph = request->graph;
+    request->is_running = true;
     graph->scope.parent = graph->replay = replay;
     graph->rounds_run = 0;
-    rebind(graph, ticket);
-    for (size_t i = 0; i < ticket->change_count; i++)
-        exchange_params(&ticket->changes[i]);
-    return start_round(seat, graph);
+    rebind(graph, request);
+    for (size_t i = 0; i < request->change_count; i++)
+        exchange_params(&request->changes[i]);
+    return start_round(worker, graph);
 }
 
-static bool asks_to_stop(ceria__seat *seat, ceria__job *replay, const ceria__ticket *ticket) {
-    ceria__frame frame = ceria__callback_frame(seat, replay);
+static bool asks_to_stop(ceria__worker *worker, ceria__job *replay, const ceria__request *request) {
+    ceria__frame frame = ceria__callback_frame(worker, replay);
     ceria__innermost = &frame;
-    const bool stops = ticket->until(ticket->graph->rounds_run, ticket->until_data);
+    const bool stops = request->until(request->graph->rounds_run, request->until_data);
     ceria__innermost = frame.outer;
     return stops;
 }
 
-ceria__job *ceria__continue_replay(ceria__seat *seat, ceria__job *replay, const ceria__goal *goal) {
-    ceria__ticket *const ticket = ceria__ticket_of(replay);
-    ceria_graph *const graph = ticket->graph;
+ceria__job *ceria__continue_replay(ceria__worker *worker, ceria__job *replay, const ceria__goal *goal) {
+    ceria__request *const request = ceria__request_of(replay);
+    ceria_graph *const graph = request->graph;
     ceria_error error;
     error.message[0] = '\0';
-    if (graph->lanes)
+    if (graph->schedule)
         time_round(graph);
     ceria_status status = ceria__report_all(&graph->scope, &error);
     if (status != CERIA_OK)
         ceria__forget_failures(&graph->scope);
-    else if ((ticket->until || ceria__job_extras(replay)->done) && atomic_load(&seat->scheduler->has_devices))
-        status = ceria__write_back(seat->scheduler, false, &error);
+    else if ((request->until || ceria__job_extras(replay)->done) &&
+             atomic_load(&worker->scheduler->has_devices))
+        status = ceria__write_back(worker->scheduler, false, &error);
     graph->rounds_run++;
-    if (status == CERIA_OK && !(ticket->until && asks_to_stop(seat, replay, ticket)) &&
-        graph->rounds_run < ticket->rounds) {
+    if (status == CERIA_OK && !(request->until && asks_to_stop(worker, replay, request)) &&
+        graph->rounds_run < request->rounds) {
         status = ceria__is_job_cancelled(replay) ? CERIA_CANCELLED : CERIA_OK;
         if (status == CERIA_OK) {
             const bool stays = !ceria__should_leave(goal);
-            ceria__job *const next = start_round(seat, graph);
-            return next ? keep_or_offer(seat, next, stays) : NULL;
+            ceria__job *const next = start_round(worker, graph);
+            return next ? keep_or_offer(worker, next, stays) : NULL;
         }
     }
-    for (size_t i = ticket->change_count; i-- > 0;)
-        exchange_params(&ticket->changes[i]);
-    return ceria__conclude(seat, replay, status, &error, goal);
+    for (size_t i = request->change_count; i-- > 0;)
+        exchange_params(&request->changes[i]);
+    return ceria__finish_job(worker, replay, status, &error, goal);
 }

@@ -1,13 +1,13 @@
 /* Banks and their generations.
  *
- * Sealing an item spawns a fence: a chore that writes all of its bank, and so follows every job that uses it.
- * The stream itself lies in a buffer, of which each fence writes its bank's record, so that freeing the
- * stream takes its turn after them. */
+ * Sealing an item spawns a fence: an internal job that writes all of its bank, and so follows every job that
+ * uses it. The stream itself lies in a buffer, of which each fence writes its bank's record, so that freeing
+ * the stream takes its turn after them. */
 #include "banks.h"
 
-#include "../buffers/buffer.h"
+#include "../core/buffer.h"
+#include "../core/spawn.h"
 #include "../devices/coherence.h"
-#include "../jobs/spawn.h"
 
 #include <inttypes.h>
 
@@ -25,7 +25,7 @@ typedef struct bank_record {
     bank_state state;
     uint64_t fence; /* of the last sealed item, until its outcome has been told */
 
-    bool is_spoiled; /* written by the fence */
+    bool is_poisoned; /* written by the fence */
 } bank_record;
 
 struct ceria_stream {
@@ -33,7 +33,7 @@ struct ceria_stream {
     ceria_view own_bytes;
     ceria_stream_options options;
     ceria__lock lock;
-    ceria__gate changed;
+    ceria__event_count changed;
     bank_record banks[];
 };
 
@@ -58,7 +58,7 @@ static bank_record *bank_of(ceria_stream *stream, uint64_t item) {
 }
 
 static ceria_view view_of(ceria_buffer *buffer) {
-    return (ceria_view){buffer, ceria__peek(&buffer->origin), buffer->bytes, 1, 0};
+    return (ceria_view){buffer, ceria__load_relaxed(&buffer->origin), buffer->bytes, 1, 0};
 }
 
 static ceria_span span_of(const ceria_buffer *buffer) {
@@ -75,7 +75,7 @@ static ceria_status hand_back(const bank_record *bank, ceria_error *error) {
 
 /* ---- Opening and freeing ---- */
 
-static bool furnish(ceria_stream *stream, bank_record *bank, ceria_error *error) {
+static bool allocate_parts(ceria_stream *stream, bank_record *bank, ceria_error *error) {
     bank->stream = stream;
     for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++) {
         if (!(bank->buffers[i] = ceria_alloc(stream->scheduler, stream->options.bytes[i]).buffer)) {
@@ -107,9 +107,9 @@ ceria_stream *ceria_open_stream(ceria_scheduler *scheduler, const ceria_stream_o
     stream->own_bytes = own_bytes;
     stream->options = *options;
     stream->options.banks = count;
-    ceria__gate_init(&stream->changed);
+    ceria__event_init(&stream->changed);
     for (unsigned i = 0; i < count; i++)
-        if (!furnish(stream, &stream->banks[i], error)) {
+        if (!allocate_parts(stream, &stream->banks[i], error)) {
             ceria_free_stream(stream);
             return NULL;
         }
@@ -124,7 +124,7 @@ void ceria_free_stream(ceria_stream *stream) {
             stream->banks[i].buffers[j]->is_of_bank = false;
             ceria_free(stream->scheduler, view_of(stream->banks[i].buffers[j]));
         }
-    ceria__gate_destroy(&stream->changed);
+    ceria__event_destroy(&stream->changed);
     ceria_free(stream->scheduler, stream->own_bytes);
 }
 
@@ -133,37 +133,38 @@ void ceria_free_stream(ceria_stream *stream) {
 static ceria_status run_fence(const ceria_call *call) {
     bank_record *const bank = *(bank_record *const *)call->params;
     const ceria__job *const job = ceria__innermost->job;
-    bank->is_spoiled = atomic_load(&job->scope->is_tainted) && ceria__will_be_skipped(job);
+    bank->is_poisoned = atomic_load(&job->scope->has_poison) && ceria__will_be_skipped(job);
     for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
-        bank->is_spoiled |= atomic_exchange(&bank->buffers[i]->was_spoiled, false);
+        bank->is_poisoned |= atomic_exchange(&bank->buffers[i]->was_poisoned, false);
     return hand_back(bank, call->error);
 }
 
 static ceria_status spawn_fence(bank_record *bank, ceria_handle *handle, ceria_error *error) {
     static const ceria_task task = {.name = "bank", .params_size = sizeof(void *), .run = run_fence};
     const ceria_job source = {.params = &bank};
-    ceria__draft draft = {.source = &source, .task = &task, .traits = CERIA__IS_CHORE};
+    ceria__descriptor descriptor = {.source = &source, .task = &task, .flags = CERIA__IS_INTERNAL};
     for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
         if (bank->buffers[i]->bytes)
-            draft.spans[draft.out_count++] = span_of(bank->buffers[i]);
-    draft.spans[draft.out_count++] = (ceria_span){bank, sizeof *bank, 1, 0};
-    return ceria__submit_here(bank->stream->scheduler, &draft, handle, error);
+            descriptor.spans[descriptor.out_count++] = span_of(bank->buffers[i]);
+    descriptor.spans[descriptor.out_count++] = (ceria_span){bank, sizeof *bank, 1, 0};
+    return ceria__submit_here(bank->stream->scheduler, &descriptor, handle, error);
 }
 
 /* Tells the first failure in a bank whose fence has ended, so that none makes a later job be skipped. */
-static ceria_status tell_outcome(const bank_record *bank, uint64_t fence, ceria_error *error) {
+static ceria_status report_outcome(const bank_record *bank, uint64_t fence, ceria_error *error) {
     ceria__scope *const root = &bank->stream->scheduler->root;
     ceria_status status = fence ? ceria__report_job(root, fence, error) : CERIA_OK;
-    for (size_t i = 0; fence && bank->is_spoiled && i < CERIA_BANK_BUFFERS; i++) {
+    for (size_t i = 0; fence && bank->is_poisoned && i < CERIA_BANK_BUFFERS; i++) {
         const ceria_span span = span_of(bank->buffers[i]);
         const ceria__area area = ceria__span_area(&span);
-        ceria_status told = area.width ? ceria__report_area(root, &area, status ? NULL : error) : CERIA_OK;
-        status = status ? status : told;
+        ceria_status reported =
+            area.width ? ceria__report_area(root, &area, status ? NULL : error) : CERIA_OK;
+        status = status ? status : reported;
         /* CERIA_SKIPPED stands for more failures than were kept, and would come for ever. */
-        while (told != CERIA_OK && told != CERIA_SKIPPED)
-            told = ceria__report_area(root, &area, NULL);
+        while (reported != CERIA_OK && reported != CERIA_SKIPPED)
+            reported = ceria__report_area(root, &area, NULL);
     }
-    if (status == CERIA_OK && fence && bank->is_spoiled)
+    if (status == CERIA_OK && fence && bank->is_poisoned)
         status =
             ceria_set_error(error, CERIA_SKIPPED, "a bank was spoiled by a failure that a wait has told");
     return status;
@@ -172,7 +173,7 @@ static ceria_status tell_outcome(const bank_record *bank, uint64_t fence, ceria_
 static void await_fence(ceria_scheduler *scheduler, uint64_t fence, uint64_t deadline) {
     ceria__goal goal = ceria__goal_of_job(&scheduler->root, fence);
     goal.deadline = deadline;
-    ceria__pursue(NULL, &goal);
+    ceria__work_or_wait(NULL, &goal);
 }
 
 /* ---- Taking and releasing ---- */
@@ -185,7 +186,7 @@ static void change_state(bank_record *bank, bank_state state, unsigned generatio
     bank->generation += generations;
     bank->fence = fence;
     ceria__unlock(&stream->lock);
-    ceria__gate_wake(&stream->changed);
+    ceria__event_notify(&stream->changed);
 }
 
 static ceria_status refuse_stale(uint64_t item, const char *past, ceria_error *error) {
@@ -213,7 +214,7 @@ static ceria_status try_take(ceria_stream *stream, uint64_t item, ceria_bank *ta
                                item - stream->options.banks,
                                is_next ? "has jobs pending" : "has not been released");
 
-    const ceria_status status = tell_outcome(bank, *fence, error);
+    const ceria_status status = report_outcome(bank, *fence, error);
     if (status == CERIA_OK) {
         *taken = (ceria_bank){.generation = generation};
         for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++) {
@@ -239,7 +240,7 @@ ceria_status ceria_take_bank(ceria_stream *stream, uint64_t item, ceria_bank *ba
     if (check_stream(stream, error) != CERIA_OK || !ceria__scope_for_wait(stream->scheduler, error))
         return CERIA_INVALID;
     for (;;) {
-        const uint64_t ticket = stream->options.is_shared ? ceria__gate_announce(&stream->changed) : 0;
+        const uint64_t key = stream->options.is_shared ? ceria__event_prepare_wait(&stream->changed) : 0;
         uint64_t fence;
         ceria_error reason;
         const ceria_status status = try_take(stream, item, bank, &fence, &reason);
@@ -248,7 +249,7 @@ ceria_status ceria_take_bank(ceria_stream *stream, uint64_t item, ceria_bank *ba
         if (fence)
             await_fence(stream->scheduler, fence, 0);
         else if (stream->options.is_shared)
-            ceria__gate_sleep(&stream->changed, ticket, CERIA__NEVER);
+            ceria__event_wait(&stream->changed, key, CERIA__NEVER);
         else
             return ceria_set_error(error, CERIA_INVALID,
                                    "item %" PRIu64 " would wait for ever: release item %" PRIu64 " first",
@@ -297,7 +298,7 @@ ceria_status ceria__await_bank(ceria_stream *stream, uint64_t item, ceria_error 
     bank_record *const bank = bank_of(stream, item);
     const uint64_t fence = bank->fence;
     await_fence(stream->scheduler, fence, CERIA__NEVER); /* any deadline keeps a thread from running jobs */
-    const ceria_status status = tell_outcome(bank, fence, error);
+    const ceria_status status = report_outcome(bank, fence, error);
     change_state(bank, SEALED, 0, 0);
     return status;
 }

@@ -10,7 +10,7 @@ ceria_status ceria__check_stream_caller(ceria_scheduler *scheduler, ceria_error 
 /* Ends the spawns of an item that stays taken. */
 ceria_status ceria__seal_bank(ceria_stream *stream, uint64_t item, ceria_error *error);
 
-/* Waits, running no job, for the jobs of a sealed item, and returns the failure that spoiled its bank. */
+/* Waits, running no job, for the jobs of a sealed item, and returns the failure that poisoned its bank. */
 ceria_status ceria__await_bank(ceria_stream *stream, uint64_t item, ceria_error *error);
 
 #endif

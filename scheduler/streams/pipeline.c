@@ -4,8 +4,8 @@
 #include "pipeline.h"
 
 #include "../base/thread.h"
-#include "../buffers/buffer.h"
-#include "../jobs/spawn.h"
+#include "../core/buffer.h"
+#include "../core/spawn.h"
 #include "banks.h"
 #include "endpoint.h"
 
@@ -31,7 +31,7 @@ struct ceria_pipeline {
 
     _Atomic uint64_t sealed; /* items */
     atomic_bool has_read_all;
-    ceria__gate news; /* of those two */
+    ceria__event_count news; /* of those two */
 
     /* The reader's. The start of a record waits here for the next item. */
     char *remainder;
@@ -96,8 +96,8 @@ static ceria_status compute(ceria_pipeline *pipeline, ceria_item *item, ceria_er
     error->message[0] = '\0';
     const ceria_status status =
         complete(options->compute(pipeline->scheduler, item, options->data, error), error);
-    const ceria_status refusal = ceria__report_job(&pipeline->scheduler->root, 0, status ? NULL : error);
-    return status ? status : refusal;
+    const ceria_status spawn_error = ceria__report_job(&pipeline->scheduler->root, 0, status ? NULL : error);
+    return status ? status : spawn_error;
 }
 
 /* Returns whether there is more to read. */
@@ -123,17 +123,18 @@ static bool read_item(ceria_pipeline *pipeline, uint64_t number) {
         *failure = error;
     const bool has_more = !failure->status && !item->is_last;
     if (ceria__seal_bank(pipeline->stream, number, failure) != CERIA_OK) {
-        ceria__pursue(NULL, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = &pipeline->scheduler->root});
+        ceria__work_or_wait(NULL,
+                            &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = &pipeline->scheduler->root});
         return false;
     }
     atomic_store(&pipeline->sealed, number + 1);
-    ceria__gate_wake(&pipeline->news);
+    ceria__event_notify(&pipeline->news);
     return has_more;
 }
 
 static void end_reading(ceria_pipeline *pipeline) {
     atomic_store(&pipeline->has_read_all, true);
-    ceria__gate_wake(&pipeline->news);
+    ceria__event_notify(&pipeline->news);
 }
 
 static void *run_reader(void *pipeline) {
@@ -149,13 +150,13 @@ static void *run_reader(void *pipeline) {
 /* Returns false if there will be no such item. */
 static bool await_item(ceria_pipeline *pipeline, uint64_t number) {
     while (atomic_load(&pipeline->sealed) <= number) {
-        const uint64_t ticket = ceria__gate_announce(&pipeline->news);
+        const uint64_t key = ceria__event_prepare_wait(&pipeline->news);
         const bool has_read_all = atomic_load(&pipeline->has_read_all);
         if (atomic_load(&pipeline->sealed) > number)
             break;
         if (has_read_all)
             return false;
-        ceria__gate_sleep(&pipeline->news, ticket, CERIA__NEVER);
+        ceria__event_wait(&pipeline->news, key, CERIA__NEVER);
     }
     return true;
 }
@@ -178,7 +179,7 @@ static ceria_status write_item(ceria_pipeline *pipeline, const slot *place, ceri
 
 static void stop_running(ceria_scheduler *scheduler) {
     atomic_fetch_sub(&scheduler->running_pipelines, 1);
-    ceria__gate_wake(&scheduler->lobby);
+    ceria__event_notify(&scheduler->waiters);
 }
 
 static void *run_writer(void *argument) {
@@ -219,14 +220,14 @@ static ceria_status fill_in_defaults(const ceria_scheduler *scheduler, ceria_pip
     source->name = source->name ? source->name : "the pipeline's input";
     options->sink.name = options->sink.name ? options->sink.name : "the pipeline's output";
     options->sink.bytes = options->sink.bytes ? options->sink.bytes : source->bytes;
-    const unsigned usual = scheduler->seat_count + SPARE_BANKS;
+    const unsigned usual = scheduler->worker_count + SPARE_BANKS;
     options->banks = options->banks ? options->banks : usual < CERIA_MAX_BANKS ? usual : CERIA_MAX_BANKS;
     if (options->banks > CERIA_MAX_BANKS)
         return ceria_set_error(error, CERIA_INVALID, "a pipeline may have at most %d banks", CERIA_MAX_BANKS);
     return CERIA_OK;
 }
 
-static ceria_status furnish(ceria_pipeline *pipeline, ceria_error *error) {
+static ceria_status allocate_parts(ceria_pipeline *pipeline, ceria_error *error) {
     const ceria_pipeline_options *const options = &pipeline->options;
     const ceria_source *const source = &options->source;
     const ceria_sink *const sink = &options->sink;
@@ -285,8 +286,8 @@ static void destroy(ceria_pipeline *pipeline) {
     ceria__close_endpoint(&pipeline->source);
     ceria__close_endpoint(&pipeline->sink);
     ceria_free_stream(pipeline->stream);
-    ceria__gate_destroy(&pipeline->news);
-    atomic_fetch_sub(&pipeline->scheduler->absentees, 1);
+    ceria__event_destroy(&pipeline->news);
+    atomic_fetch_sub(&pipeline->scheduler->passive_waiters, 1);
     free(pipeline->remainder);
     free(pipeline);
 }
@@ -307,9 +308,10 @@ static ceria_status start(ceria_scheduler *scheduler, const ceria_pipeline_optio
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a pipeline");
     pipeline->scheduler = scheduler;
     pipeline->options = options;
-    ceria__gate_init(&pipeline->news);
-    atomic_fetch_add(&scheduler->absentees, 1); /* so the standby does not wait for a guest to come */
-    if (furnish(pipeline, error) || enlist(pipeline, error) || start_threads(pipeline, error)) {
+    ceria__event_init(&pipeline->news);
+    atomic_fetch_add(&scheduler->passive_waiters,
+                     1); /* so the backup worker does not wait for a calling thread to come */
+    if (allocate_parts(pipeline, error) || enlist(pipeline, error) || start_threads(pipeline, error)) {
         destroy(pipeline);
         return error->status;
     }
@@ -369,9 +371,9 @@ bool ceria__end_pipelines(ceria_scheduler *scheduler) {
         ceria_cancel_pipeline(pipeline);
     pthread_mutex_unlock(&scheduler->buffers_mutex);
     while (atomic_load(&scheduler->running_pipelines)) {
-        const uint64_t ticket = ceria__gate_announce(&scheduler->lobby);
+        const uint64_t key = ceria__event_prepare_wait(&scheduler->waiters);
         if (atomic_load(&scheduler->running_pipelines))
-            ceria__gate_sleep(&scheduler->lobby, ticket, CERIA__NEVER);
+            ceria__event_wait(&scheduler->waiters, key, CERIA__NEVER);
     }
     for (ceria_pipeline *pipeline = scheduler->pipelines, *next; pipeline; pipeline = next) {
         next = pipeline->next;

@@ -103,7 +103,7 @@ START_TEST(a_rank_reads_and_writes_only_its_own_rows) {
 }
 END_TEST
 
-START_TEST(a_bad_file_among_several_is_told_and_the_others_are_filtered) {
+START_TEST(a_bad_file_among_several_is_reported_and_the_others_are_filtered) {
     const picture gray = make_noise(20, 9, 1, 255), color = make_noise(7, 30, 3, 255);
     save("a.pgm", &gray);
     save("c.ppm", &color);
@@ -123,7 +123,7 @@ START_TEST(a_bad_file_among_several_is_told_and_the_others_are_filtered) {
 END_TEST
 
 /* The header's line ends are CRLF, and the bad sample is in the last rank's row. */
-START_TEST(a_bad_row_is_told_once_and_the_old_output_stays) {
+START_TEST(a_bad_row_is_reported_once_and_the_old_output_stays) {
     write_file("in.pgm", BYTES("P5\r\n2 3\r\n9\r\n\1\2\3\4\5\77"));
     const shell_result result =
         assert_exit(shell("echo old >out.pgm; " MPIRUN "shm 3 ceria-fft-mpi in.pgm out.pgm"), 1,
@@ -170,9 +170,9 @@ void add_tests(TCase *tests) {
     add_table_test(tests, the_scenarios_pass, scenario_runs);
     add_table_test(tests, a_rank_that_loses_mpi_ends_the_run, losses);
     tcase_add_test(tests, a_rank_reads_and_writes_only_its_own_rows);
-    tcase_add_test(tests, a_bad_file_among_several_is_told_and_the_others_are_filtered);
+    tcase_add_test(tests, a_bad_file_among_several_is_reported_and_the_others_are_filtered);
     add_table_test(tests, the_filter_is_within_one_level_of_ceria_fft, filterings);
-    tcase_add_test(tests, a_bad_row_is_told_once_and_the_old_output_stays);
+    tcase_add_test(tests, a_bad_row_is_reported_once_and_the_old_output_stays);
     tcase_add_loop_test(tests, a_rank_that_dies_leaves_no_output, 0, 2);
     tcase_add_test(tests, heat_gives_the_same_on_several_ranks);
 #ifdef HAVE_LAPACKE

@@ -12,7 +12,7 @@ typedef struct trial {
     ceria_scheduler *scheduler;
     uint64_t seed;
     program program;
-    uint8_t *memory, *expected[BUFFERS], *spoiled[BUFFERS];
+    uint8_t *memory, *expected[BUFFERS], *poisoned[BUFFERS];
     ceria_view views[BUFFERS]; /* with rows of one byte, so that a block may end anywhere */
 } trial;
 
@@ -42,7 +42,7 @@ static void set_up(trial *t, program_style style) {
     uint64_t state = t->seed;
     for (size_t i = 0; i < BUFFERS; i++) {
         t->expected[i] = t->memory + (1 + i) * bytes;
-        t->spoiled[i] = t->memory + (1 + BUFFERS + i) * bytes;
+        t->poisoned[i] = t->memory + (1 + BUFFERS + i) * bytes;
         t->views[i] = place_at_random(t, &state);
     }
     for (size_t i = 0; i < bytes; i++)
@@ -55,7 +55,7 @@ static void compare_and_clean_up(trial *t) {
         memcpy(t->memory, t->expected[buffer], t->program.bytes);
         fetch_share(t->scheduler, t->views[buffer], t->memory);
         for (size_t i = 0; i < t->program.bytes; i++)
-            expect_that(t->memory[i] == t->expected[buffer][i] || t->spoiled[buffer][i],
+            expect_that(t->memory[i] == t->expected[buffer][i] || t->poisoned[buffer][i],
                         "seed %llu: byte %zu of buffer %zu differs", (unsigned long long)t->seed, i, buffer);
         ceria_free(t->scheduler, t->views[buffer]);
     }
@@ -73,7 +73,7 @@ static void try_spawning(trial *t) {
     for (size_t i = 0; i < count && !is_good; i++)
         steps[i].outcome = ceria_wait(t->scheduler, steps[i].handle, NULL);
     ceria_status expected[MAX_STEPS];
-    expect_that(run_steps(t->expected, t->spoiled, t->program.bytes, steps, count, expected) == is_good,
+    expect_that(run_steps(t->expected, t->poisoned, t->program.bytes, steps, count, expected) == is_good,
                 "seed %llu: the wait is wrong", (unsigned long long)t->seed);
     for (size_t i = 0; i < count; i++)
         expect_that(steps[i].outcome == expected[i] || expected[i] == CERIA_SKIPPED,
@@ -98,10 +98,10 @@ static void try_replaying(trial *t) {
     ceria_free_graph(s, graph);
     bool is_good = true;
     for (size_t round = 0; round < 3; round++)
-        is_good &= run_steps(t->expected, t->spoiled, t->program.bytes, t->program.steps,
+        is_good &= run_steps(t->expected, t->poisoned, t->program.bytes, t->program.steps,
                              t->program.top_count, NULL);
     for (size_t i = 0; i < BUFFERS && !is_good; i++)
-        memset(t->spoiled[i], 1, t->program.bytes);
+        memset(t->poisoned[i], 1, t->program.bytes);
     expect_that((ceria_wait_all(s, NULL) == CERIA_OK) == is_good, "seed %llu: the wait is wrong",
                 (unsigned long long)t->seed);
 }

@@ -66,12 +66,12 @@ CERIA_EXPORT_KERNEL(fill, "fill", (OUT(uint32_t, out, OWN_ELEMENT, OVERWRITES), 
 CERIA_EXPORT_KERNEL(increase, "increase", (OUT(uint32_t, out, OWN_ELEMENT), PARAM(uint32_t, amount)),
                     { out[y * out_pitch + x] += amount; });
 
-static ceria_status run_spoil(const ceria_call *call) {
+static ceria_status run_poison(const ceria_call *call) {
     return fail_on_purpose(call, NULL);
 }
 
-static const ceria_arg spoil_args[] = {{.role = CERIA_OUTPUT, .name = "out", .size = 1}};
-const ceria_task spoil = {.name = "spoil", .args = spoil_args, .arg_count = 1, .run = run_spoil};
+static const ceria_arg poison_args[] = {{.role = CERIA_OUTPUT, .name = "out", .size = 1}};
+const ceria_task poison = {.name = "spoil", .args = poison_args, .arg_count = 1, .run = run_poison};
 
 ceria_status watch(ceria_scheduler *scheduler, ceria_handle job, ceria_error *error) {
     return ceria_wait_timeout(scheduler, job, 1e6, error);

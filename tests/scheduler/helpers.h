@@ -62,7 +62,7 @@ typedef struct fill_params {
 extern const ceria_task add, fill, increase;
 
 /* Fails after declaring one output. */
-extern const ceria_task spoil;
+extern const ceria_task poison;
 
 /* Waits for a job without running any on this thread. */
 ceria_status watch(ceria_scheduler *scheduler, ceria_handle job, ceria_error *error);

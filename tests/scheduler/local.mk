@@ -10,61 +10,65 @@ tests_scheduler_libhelpers_la_CPPFLAGS = $(TEST_CPPFLAGS)
 SCHEDULER_TEST_LIBS = tests/scheduler/libhelpers.la $(TEST_LIBS) $(LIBUV_LIBS)
 
 SCHEDULER_TESTS = \
-	tests/scheduler/jobs \
-	tests/scheduler/refusals \
-	tests/scheduler/buffers \
-	tests/scheduler/crowds \
-	tests/scheduler/ranges \
-	tests/scheduler/failures \
-	tests/scheduler/nesting \
-	tests/scheduler/callbacks \
-	tests/scheduler/graphs \
-	tests/scheduler/fusion \
-	tests/scheduler/lifetime \
-	tests/scheduler/devices \
-	tests/scheduler/random_programs \
-	tests/scheduler/internals \
-	tests/scheduler/shortages
+	tests/scheduler/core/jobs \
+	tests/scheduler/core/spawn_errors \
+	tests/scheduler/core/buffers \
+	tests/scheduler/core/edge_counts \
+	tests/scheduler/core/ranges \
+	tests/scheduler/core/failures \
+	tests/scheduler/core/nesting \
+	tests/scheduler/core/callbacks \
+	tests/scheduler/graphs/graphs \
+	tests/scheduler/fusion/fusion \
+	tests/scheduler/core/lifetime \
+	tests/scheduler/devices/devices \
+	tests/scheduler/core/random_programs \
+	tests/scheduler/base/internals \
+	tests/scheduler/core/shortages
 check_PROGRAMS += $(SCHEDULER_TESTS)
 TESTS += $(SCHEDULER_TESTS)
 
-tests_scheduler_jobs_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_jobs_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_refusals_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_refusals_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_buffers_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_buffers_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_ranges_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_ranges_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_failures_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_failures_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_nesting_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_nesting_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_callbacks_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_callbacks_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_graphs_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_graphs_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_fusion_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_fusion_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_lifetime_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_lifetime_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_devices_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_devices_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_random_programs_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_random_programs_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_jobs_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_jobs_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_spawn_errors_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_spawn_errors_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_buffers_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_buffers_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_ranges_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_ranges_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_failures_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_failures_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_nesting_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_nesting_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_callbacks_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_callbacks_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_graphs_graphs_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_graphs_graphs_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_fusion_fusion_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_fusion_fusion_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_lifetime_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_lifetime_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_devices_devices_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_devices_devices_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_random_programs_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_random_programs_LDADD = $(SCHEDULER_TEST_LIBS)
 
 # These three are static, to reach what the shared library hides.
-tests_scheduler_crowds_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
-tests_scheduler_crowds_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_crowds_LDFLAGS = -static
-tests_scheduler_internals_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
-tests_scheduler_internals_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_internals_LDFLAGS = -static
-tests_scheduler_shortages_CPPFLAGS = $(TEST_CPPFLAGS)
-tests_scheduler_shortages_LDADD = $(SCHEDULER_TEST_LIBS)
-tests_scheduler_shortages_LDFLAGS = -static \
+tests_scheduler_core_edge_counts_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
+tests_scheduler_core_edge_counts_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_edge_counts_LDFLAGS = -static
+tests_scheduler_base_internals_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
+tests_scheduler_base_internals_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_base_internals_LDFLAGS = -static
+tests_scheduler_core_shortages_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_shortages_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_shortages_LDFLAGS = -static \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=strdup,--wrap=free \
 	-Wl,--wrap=mmap,--wrap=munmap,--wrap=pthread_create
 
-TESTS += tests/scheduler/sleep_model
-EXTRA_DIST += tests/scheduler/sleep_model tests/scheduler/sleep.pml
+TESTS += tests/scheduler/core/sleep_model
+EXTRA_DIST += tests/scheduler/core/sleep_model tests/scheduler/core/sleep.pml
+
+include tests/scheduler/trace/local.mk
+include tests/scheduler/devices/local.mk
+include tests/scheduler/streams/local.mk

@@ -265,8 +265,8 @@ static ceria_span span_of(uint8_t *const buffers[BUFFERS], const place *at) {
     return (ceria_span){buffers[at->buffer] + at->offset, at->row_bytes, at->rows, at->pitch};
 }
 
-static bool is_spoiled(uint8_t *const spoiled[BUFFERS], const place *at) {
-    const ceria_span flags = span_of(spoiled, at);
+static bool is_poisoned(uint8_t *const poisoned[BUFFERS], const place *at) {
+    const ceria_span flags = span_of(poisoned, at);
     for (size_t y = 0; y < flags.rows; y++)
         if (memchr(row_of(&flags, y), 1, flags.row_bytes))
             return true;
@@ -291,22 +291,22 @@ static ceria_status run_step(uint8_t *const buffers[BUFFERS], size_t bytes, cons
     return is_good ? conclude(&call) : CERIA_FAILED;
 }
 
-bool run_steps(uint8_t *const buffers[BUFFERS], uint8_t *const spoiled[BUFFERS], size_t bytes,
+bool run_steps(uint8_t *const buffers[BUFFERS], uint8_t *const poisoned[BUFFERS], size_t bytes,
                const step *steps, size_t count, ceria_status *outcomes) {
     ceria_status statuses[MAX_STEPS];
     bool is_good = true;
     for (size_t i = 0; i < count; i++) {
         const step *const job = &steps[i];
-        bool is_skipped =
-            (job->after >= 0 && statuses[job->after]) ||
-            (!(job->task->args[input_count(job)].flags & CERIA_OVERWRITES) && is_spoiled(spoiled, &job->out));
+        bool is_skipped = (job->after >= 0 && statuses[job->after]) ||
+                          (!(job->task->args[input_count(job)].flags & CERIA_OVERWRITES) &&
+                           is_poisoned(poisoned, &job->out));
         for (size_t input = 0; input < input_count(job); input++)
-            is_skipped |= is_spoiled(spoiled, &job->in[input]);
+            is_skipped |= is_poisoned(poisoned, &job->in[input]);
         const bool was_cancelled = job->is_to_be_cancelled && job->outcome == CERIA_CANCELLED;
         statuses[i] = is_skipped      ? CERIA_SKIPPED
                       : was_cancelled ? CERIA_CANCELLED
                                       : run_step(buffers, bytes, job);
-        const ceria_span flags = span_of(spoiled, &job->out);
+        const ceria_span flags = span_of(poisoned, &job->out);
         for (size_t y = 0; statuses[i] && y < flags.rows; y++)
             memset(row_of(&flags, y), 1, flags.row_bytes);
         is_good &= statuses[i] == CERIA_OK;

@@ -53,9 +53,9 @@ void make_program(program *made, uint64_t seed, program_style style);
 /* Spawns steps on the buffers. */
 void spawn_steps(ceria_scheduler *scheduler, const ceria_view buffers[BUFFERS], step *steps, size_t count);
 
-/* Runs steps one by one. `spoiled` flags the bytes whose contents are unspecified. `outcomes` may be NULL.
+/* Runs steps one by one. `poisoned` flags the bytes whose contents are unspecified. `outcomes` may be NULL.
  * Returns false if any failed. */
-bool run_steps(uint8_t *const buffers[BUFFERS], uint8_t *const spoiled[BUFFERS], size_t bytes,
+bool run_steps(uint8_t *const buffers[BUFFERS], uint8_t *const poisoned[BUFFERS], size_t bytes,
                const step *steps, size_t count, ceria_status *outcomes);
 
 #endif

@@ -1,6 +1,6 @@
 /* Runs the checks in a child process, so that a backend that crashes or hangs gets a report too. */
 #include "commands.h"
-#include "rig.h"
+#include "harness.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -28,24 +28,25 @@ static const ceria_backend *load(const char *operand, size_t *index, ceria_error
     return backend;
 }
 
-static bool set_up(rig *it, const char *operand) {
+static bool set_up(harness *it, const char *operand) {
     const ceria_backend *const backend = it->backend = load(operand, &it->index, &it->error);
-    if (!backend || !rig_called(it, "describe", backend->describe(it->index, &it->info, &it->error)) ||
-        !rig_called(it, "open", backend->open(it->index, &ceria_backend_services, &it->device, &it->error)))
+    if (!backend || !harness_called(it, "describe", backend->describe(it->index, &it->info, &it->error)) ||
+        !harness_called(it, "open",
+                        backend->open(it->index, &ceria_backend_services, &it->device, &it->error)))
         return false;
-    if (rig_called(it, "allocate", backend->allocate(it->device, RIG_BYTES, &it->memory, &it->error)))
+    if (harness_called(it, "allocate", backend->allocate(it->device, HARNESS_BYTES, &it->memory, &it->error)))
         return true;
     backend->close(it->device);
     return false;
 }
 
-static void finish_all(rig *it) {
+static void finish_all(harness *it) {
     for (unsigned queue = 0; queue < CERIA_QUEUES; queue++)
         it->backend->finish(it->device, queue, &(ceria_error){0});
 }
 
 static int run_checks(const char *operand) {
-    static rig it;
+    static harness it;
     alarm(SECONDS_FOR_A_CHECK);
     if (!set_up(&it, operand)) {
         fprintf(stderr, "ceria: %s\n", it.error.message);
@@ -53,7 +54,7 @@ static int run_checks(const char *operand) {
     }
     printf("%s:%zu, %.127s\n", it.backend->name, it.index, it.info.description);
     int passed = 0, failed = 0;
-    for (const rig_check *check = rig_checks; check->name; check++) {
+    for (const harness_check *check = harness_checks; check->name; check++) {
         printf("%-32s", check->name);
         fflush(stdout);
         alarm(SECONDS_FOR_A_CHECK);
@@ -61,7 +62,7 @@ static int run_checks(const char *operand) {
             puts("not offered");
             continue;
         }
-        const bool is_good = rig_scramble(&it) && check->run(&it);
+        const bool is_good = harness_scramble(&it) && check->run(&it);
         printf("%s%s\n", is_good ? "ok" : "FAILED: ", is_good ? "" : it.error.message);
         ++*(is_good ? &passed : &failed);
         finish_all(&it);

@@ -1,77 +1,80 @@
 /* What the scheduler relies on in a backend. */
-#include "rig.h"
+#include "harness.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-static bool lists_devices(rig *it) {
+static bool lists_devices(harness *it) {
     enum { TOO_MANY = 256 };
     ceria_status status = CERIA_OK;
     for (size_t index = it->index; status == CERIA_OK && index < it->index + TOO_MANY; index++)
         status = it->backend->describe(index, &(ceria_device_info){0}, &it->error);
     if (!it->info.description[0])
-        return rig_fail(it, "the device has no description");
+        return harness_fail(it, "the device has no description");
     return status == CERIA_NOT_FOUND ||
-           rig_fail(it, "describe must answer CERIA_NOT_FOUND past the last device");
+           harness_fail(it, "describe must answer CERIA_NOT_FOUND past the last device");
 }
 
-static bool copies(rig *it, const rig_tile *tiles, size_t count) {
+static bool copies(harness *it, const harness_tile *tiles, size_t count) {
     for (size_t i = 0; i < 2 * count; i++) {
         const unsigned queue = i % CERIA_QUEUES;
-        if (!rig_scramble(it) || !rig_copy(it, queue, tiles[i / 2], i % 2) || !rig_verify(it, queue))
+        if (!harness_scramble(it) || !harness_copy(it, queue, tiles[i / 2], i % 2) ||
+            !harness_verify(it, queue))
             return false;
     }
     return true;
 }
 
-static bool copies_runs(rig *it) {
-    static const rig_tile runs[] = {
-        {256, 256, 4096, 1, 0}, {259, 301, 1, 1, 0}, {260, 513, 40001, 1, 0}, {RIG_BYTES - 7, 300, 7, 1, 0}};
+static bool copies_runs(harness *it) {
+    static const harness_tile runs[] = {{256, 256, 4096, 1, 0},
+                                        {259, 301, 1, 1, 0},
+                                        {260, 513, 40001, 1, 0},
+                                        {HARNESS_BYTES - 7, 300, 7, 1, 0}};
     return copies(it, runs, COUNT(runs));
 }
 
-static bool copies_tiles(rig *it) {
-    static const rig_tile tiles[] = {{256, 512, 64, 16, 256},
-                                     {263, 300, 7, 9, 10},
-                                     {999, 257, 1, 300, 101},
-                                     {RIG_BYTES - 1030, 400, 30, 2, 1000}};
+static bool copies_tiles(harness *it) {
+    static const harness_tile tiles[] = {{256, 512, 64, 16, 256},
+                                         {263, 300, 7, 9, 10},
+                                         {999, 257, 1, 300, 101},
+                                         {HARNESS_BYTES - 1030, 400, 30, 2, 1000}};
     return copies(it, tiles, COUNT(tiles));
 }
 
-static bool keeps_allocations_apart(rig *it) {
+static bool keeps_allocations_apart(harness *it) {
     static const size_t sizes[] = {1, 100, 4097, 128, 129};
     const ceria_backend *const backend = it->backend;
     void *memory[COUNT(sizes)];
     unsigned char seen[4097];
     size_t count = 0;
-    while (
-        count < COUNT(sizes) &&
-        rig_called(it, "allocate", backend->allocate(it->device, sizes[count], &memory[count], &it->error)))
+    while (count < COUNT(sizes) &&
+           harness_called(it, "allocate",
+                          backend->allocate(it->device, sizes[count], &memory[count], &it->error)))
         count++;
     bool is_good = count == COUNT(sizes);
     for (size_t turn = 0; turn < 2 * count && is_good; turn++) {
         const size_t i = turn % count;
         const bool is_upload = turn < count;
         const ceria_copy copy = {memory[i], 0, is_upload ? it->host + i : seen, sizes[i], 1, 0};
-        is_good =
-            rig_called(it, "a copy",
-                       (is_upload ? backend->upload : backend->download)(it->device, 0, &copy, &it->error)) &&
-            rig_called(it, "finish", backend->finish(it->device, 0, &it->error)) &&
-            (is_upload || rig_compare(it, "of an allocation", seen, it->host + i, sizes[i]));
+        is_good = harness_called(
+                      it, "a copy",
+                      (is_upload ? backend->upload : backend->download)(it->device, 0, &copy, &it->error)) &&
+                  harness_called(it, "finish", backend->finish(it->device, 0, &it->error)) &&
+                  (is_upload || harness_compare(it, "of an allocation", seen, it->host + i, sizes[i]));
     }
     while (count)
         backend->release(it->device, memory[--count]);
-    return is_good && rig_verify(it, 0);
+    return is_good && harness_verify(it, 0);
 }
 
-static bool has_limit(const rig *it) {
+static bool has_limit(const harness *it) {
     return it->info.memory_bytes;
 }
 
 /* A leak shows only on a device of up to 64 GiB, beyond which the rounds would be too many. */
-static bool refuses_and_reuses(rig *it) {
+static bool refuses_and_reuses(harness *it) {
     enum { MAX_ROUNDS = 1024, MAX_PIECE = 64 << 20 };
     const size_t all = it->info.memory_bytes, most = it->info.max_buffer_bytes;
     void *memory = NULL;
@@ -79,105 +82,107 @@ static bool refuses_and_reuses(rig *it) {
     if (status == CERIA_OK)
         it->backend->release(it->device, memory);
     if (status != CERIA_NO_MEMORY)
-        return rig_fail(it, "allocating twice the device's memory must give CERIA_NO_MEMORY");
+        return harness_fail(it, "allocating twice the device's memory must give CERIA_NO_MEMORY");
     size_t piece = all / 4 < MAX_PIECE ? all / 4 : MAX_PIECE;
     piece = most && most < piece ? most : piece;
     for (size_t round = 0; round <= all / piece && round < MAX_ROUNDS; round++) {
-        if (!rig_called(it, "allocate, after a release,",
-                        it->backend->allocate(it->device, piece, &memory, &it->error)))
+        if (!harness_called(it, "allocate, after a release,",
+                            it->backend->allocate(it->device, piece, &memory, &it->error)))
             return false;
         it->backend->release(it->device, memory);
     }
-    return rig_verify(it, 0);
+    return harness_verify(it, 0);
 }
 
-static bool runs_kernels(const rig *it) {
-    return !it->backend->can_run || it->backend->can_run(rig_kernel);
+static bool runs_kernels(const harness *it) {
+    return !it->backend->can_run || it->backend->can_run(harness_kernel);
 }
 
-enum { WORD = sizeof(uint32_t), OUTPUT_AT = RIG_BYTES / 2 + WORD };
+enum { WORD = sizeof(uint32_t), OUTPUT_AT = HARNESS_BYTES / 2 + WORD };
 
 /* The views start at odd words, and have a word between rows. `rows_before` are not on the device. */
-static bool launch(rig *it, unsigned queue, ceria_launch job, size_t rows_before) {
+static bool launch(harness *it, unsigned queue, ceria_launch job, size_t rows_before) {
     const size_t bytes = job.range[0] * WORD, in_pitch = bytes + WORD, out_pitch = in_pitch + WORD;
-    const ceria_device_view in = {NULL, RIG_GUARD + WORD - (ptrdiff_t)(rows_before * in_pitch), bytes,
+    const ceria_device_view in = {NULL, HARNESS_GUARD + WORD - (ptrdiff_t)(rows_before * in_pitch), bytes,
                                   job.range[1], in_pitch};
     const ceria_device_view out = {NULL, OUTPUT_AT - (ptrdiff_t)(rows_before * out_pitch), bytes,
                                    job.range[1] * job.range[2], out_pitch};
-    return rig_launch(it, queue, job, in, out);
+    return harness_launch(it, queue, job, in, out);
 }
 
-static bool runs_ranges(rig *it) {
+static bool runs_ranges(harness *it) {
     static const size_t ranges[][3] = {{1, 1, 1}, {1009, 7, 1}, {37, 13, 1}, {7, 3, 5}};
     for (size_t i = 0; i < COUNT(ranges); i++) {
         const size_t *const r = ranges[i];
         const unsigned queue = i % CERIA_QUEUES;
         if (!launch(it, queue, (ceria_launch){.range = {r[0], r[1], r[2]}, .end = {r[0], r[1], r[2]}}, 0) ||
-            !rig_verify(it, queue))
+            !harness_verify(it, queue))
             return false;
     }
     return true;
 }
 
-static bool runs_parts(rig *it) {
+static bool runs_parts(harness *it) {
     return launch(it, 0, (ceria_launch){.range = {1009, 1, 1}, .begin = {301}, .end = {602, 1, 1}}, 0) &&
            launch(it, 0, (ceria_launch){.range = {37, 90, 1}, .begin = {0, 5}, .end = {37, 11, 1}}, 0) &&
-           rig_verify(it, 0) &&
+           harness_verify(it, 0) &&
            launch(it, 1, (ceria_launch){.range = {37, 90, 1}, .begin = {0, 71}, .end = {37, 78, 1}}, 70) &&
-           rig_verify(it, 1);
+           harness_verify(it, 1);
 }
 
-static bool keeps_order(rig *it) {
+static bool keeps_order(harness *it) {
     const ceria_launch job = {.range = {37, 13, 1}, .end = {37, 13, 1}};
     for (unsigned queue = 0; queue < CERIA_QUEUES; queue++) {
         for (size_t step = 0; step < 8; step++) {
-            const rig_tile in = {RIG_GUARD, RIG_GUARD + 8 * step, 2048, 1, 0};
-            const rig_tile out = {OUTPUT_AT, OUTPUT_AT + 2048 * step, 2048, 1, 0};
-            if (!rig_copy(it, queue, in, true) || !launch(it, queue, job, 0) ||
-                !rig_copy(it, queue, out, false))
+            const harness_tile in = {HARNESS_GUARD, HARNESS_GUARD + 8 * step, 2048, 1, 0};
+            const harness_tile out = {OUTPUT_AT, OUTPUT_AT + 2048 * step, 2048, 1, 0};
+            if (!harness_copy(it, queue, in, true) || !launch(it, queue, job, 0) ||
+                !harness_copy(it, queue, out, false))
                 return false;
         }
-        if (!rig_verify(it, queue))
+        if (!harness_verify(it, queue))
             return false;
     }
     return true;
 }
 
-static bool can_clear(const rig *it) {
+static bool can_clear(const harness *it) {
     return it->backend->clear;
 }
 
-static bool clears(rig *it) {
+static bool clears(harness *it) {
     static const size_t runs[][2] = {{256, 1024}, {2001, 3}, {4100, 9996}};
     for (size_t i = 0; i < COUNT(runs); i++) {
         memset(it->model + runs[i][0], 0, runs[i][1]);
-        if (!rig_called(it, "clear",
-                        it->backend->clear(it->device, 0, it->memory, runs[i][0], runs[i][1], &it->error)))
+        if (!harness_called(
+                it, "clear",
+                it->backend->clear(it->device, 0, it->memory, runs[i][0], runs[i][1], &it->error)))
             return false;
     }
-    return rig_verify(it, 0);
+    return harness_verify(it, 0);
 }
 
-static bool can_share(const rig *it) {
+static bool can_share(const harness *it) {
     return it->backend->share && it->info.shares_memory && runs_kernels(it);
 }
 
 /* A device may work on the bytes where they lie, or on a copy until it is asked for them. */
-static bool shares(rig *it) {
+static bool shares(harness *it) {
     const ceria_backend *const backend = it->backend;
-    const rig_tile all = {.row_bytes = RIG_BYTES, .rows = 1};
+    const harness_tile all = {.row_bytes = HARNESS_BYTES, .rows = 1};
     void *const own = it->memory;
-    if (!rig_called(it, "share",
-                    backend->share(it->device, it->host, RIG_BYTES, false, &it->memory, &it->error))) {
+    if (!harness_called(
+            it, "share",
+            backend->share(it->device, it->host, HARNESS_BYTES, false, &it->memory, &it->error))) {
         it->memory = own;
         return false;
     }
     bool is_good = true;
     for (int round = 0; round < 2 && is_good; round++) {
-        rig_scramble_host(it);
-        is_good = rig_copy(it, 0, all, true) &&
+        harness_scramble_host(it);
+        is_good = harness_copy(it, 0, all, true) &&
                   launch(it, 0, (ceria_launch){.range = {37, 13, 1}, .end = {37, 13, 1}}, 0) &&
-                  rig_copy(it, 0, all, false) && rig_verify(it, 0);
+                  harness_copy(it, 0, all, false) && harness_verify(it, 0);
     }
     backend->finish(it->device, 0, &(ceria_error){0});
     backend->release(it->device, it->memory);
@@ -185,28 +190,29 @@ static bool shares(rig *it) {
     return is_good;
 }
 
-static bool can_pin(const rig *it) {
+static bool can_pin(const harness *it) {
     return it->backend->pin;
 }
 
-static bool pins(rig *it) {
+static bool pins(harness *it) {
     const ceria_backend *const backend = it->backend;
     void *pinned = NULL;
-    if (!rig_called(it, "pin", backend->pin(it->device, RIG_BYTES, &pinned, &it->error)))
+    if (!harness_called(it, "pin", backend->pin(it->device, HARNESS_BYTES, &pinned, &it->error)))
         return false;
-    const ceria_copy all = {it->memory, 0, pinned, RIG_BYTES, 1, 0};
-    if (!rig_called(it, "download", backend->download(it->device, 1, &all, &it->error)) ||
-        !rig_called(it, "finish", backend->finish(it->device, 1, &it->error)) ||
-        !rig_compare(it, "of pinned memory", pinned, it->model, RIG_BYTES))
+    const ceria_copy all = {it->memory, 0, pinned, HARNESS_BYTES, 1, 0};
+    if (!harness_called(it, "download", backend->download(it->device, 1, &all, &it->error)) ||
+        !harness_called(it, "finish", backend->finish(it->device, 1, &it->error)) ||
+        !harness_compare(it, "of pinned memory", pinned, it->model, HARNESS_BYTES))
         return false;
-    memcpy(pinned, it->host, RIG_BYTES);
-    memcpy(it->model, it->host, RIG_BYTES);
-    return rig_called(it, "upload", backend->upload(it->device, 2, &all, &it->error)) && rig_verify(it, 2);
+    memcpy(pinned, it->host, HARNESS_BYTES);
+    memcpy(it->model, it->host, HARNESS_BYTES);
+    return harness_called(it, "upload", backend->upload(it->device, 2, &all, &it->error)) &&
+           harness_verify(it, 2);
 }
 
 /* Halves of the memory take turns as input and output. */
-static bool run_chain(rig *it, unsigned char *memory, const char *device, size_t device_memory) {
-    enum { WIDTH = 60, HALF = RIG_BYTES / 2, HEIGHT = HALF / WORD / WIDTH };
+static bool run_chain(harness *it, unsigned char *memory, const char *device, size_t device_memory) {
+    enum { WIDTH = 60, HALF = HARNESS_BYTES / 2, HEIGHT = HALF / WORD / WIDTH };
     ceria_scheduler *const scheduler =
         ceria_open(&(ceria_options){.device = device,
                                     .backends = (const ceria_backend *[]){it->backend, NULL},
@@ -217,7 +223,7 @@ static bool run_chain(rig *it, unsigned char *memory, const char *device, size_t
     const ceria_view halves[] = {ceria_wrap(scheduler, memory, HALF),
                                  ceria_wrap(scheduler, memory + HALF, HALF)};
     for (uint32_t step = 0; step < 6; step++)
-        ceria_spawn(scheduler, &(ceria_job){.task = rig_kernel,
+        ceria_spawn(scheduler, &(ceria_job){.task = harness_kernel,
                                             .in = {halves[step % 2]},
                                             .out = {halves[1 - step % 2]},
                                             .params = &step,
@@ -228,18 +234,19 @@ static bool run_chain(rig *it, unsigned char *memory, const char *device, size_t
     return status == CERIA_OK;
 }
 
-static bool serves_a_scheduler(rig *it) {
-    static const size_t limits[] = {0, RIG_BYTES / 4}; /* whole buffers, and strips in all queues at once */
+static bool serves_a_scheduler(harness *it) {
+    static const size_t limits[] = {0,
+                                    HARNESS_BYTES / 4}; /* whole buffers, and strips in all queues at once */
     char name[64];
     snprintf(name, sizeof name, "%s:%zu", it->backend->name, it->index);
     for (size_t i = 0; i < COUNT(limits); i++)
         if (!run_chain(it, it->host, name, limits[i]) || !run_chain(it, it->host_model, "cpu", 0) ||
-            !rig_compare(it, "of the result", it->host, it->host_model, RIG_BYTES))
+            !harness_compare(it, "of the result", it->host, it->host_model, HARNESS_BYTES))
             return false;
     return true;
 }
 
-const rig_check rig_checks[] = {
+const harness_check harness_checks[] = {
     {"the list of devices ends", lists_devices, NULL},
     {"copies of runs", copies_runs, NULL},
     {"copies of tiles", copies_tiles, NULL},

@@ -7,4 +7,4 @@ ceria_SOURCES = \
 	tools/ceria/checks.c \
 	tools/ceria/listings.c \
 	tools/ceria/main.c \
-	tools/ceria/rig.c tools/ceria/rig.h
+	tools/ceria/harness.c tools/ceria/harness.h

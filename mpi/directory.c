@@ -1,0 +1,165 @@
+#include "directory.h"
+
+#include "base/counts.h"
+#include "base/memory.h"
+
+#include <stdlib.h>
+
+bool ceria__append_area(ceria__areas *areas, ceria__area area) {
+    ceria__area *const list = ceria__grow(areas->list, areas->count, &areas->capacity, sizeof *list);
+    if (list)
+        (areas->list = list)[areas->count++] = area;
+    return list != NULL;
+}
+
+/* Adds runs in the order of their addresses, and joins those that lie below each other into tiles. */
+typedef struct tiler {
+    ceria__areas *areas;
+    size_t first, pitch;
+} tiler;
+
+static bool add_run(tiler *tiles, size_t begin, size_t end) {
+    enum { SIDE_BY_SIDE = 4 };
+    ceria__areas *const areas = tiles->areas;
+    for (size_t i = areas->count; begin < end && i-- > tiles->first && areas->count - i <= SIDE_BY_SIDE;) {
+        ceria__area *const above = &areas->list[i];
+        if (above->width == end - begin && above->width < tiles->pitch &&
+            above->begin + above->rows * tiles->pitch == begin) {
+            above->rows++;
+            above->pitch = tiles->pitch;
+            return true;
+        }
+    }
+    return begin >= end || ceria__append_area(areas, ceria__run_area(begin, end - begin));
+}
+
+static bool append_part(ceria__areas *areas, const ceria__area *area, const ceria__area *other,
+                        bool is_overlap) {
+    if (!ceria__areas_overlap(area, other))
+        return is_overlap || ceria__append_area(areas, *area);
+    if (ceria__area_covers(other, area))
+        return !is_overlap || ceria__append_area(areas, *area);
+    tiler tiles = {areas, areas->count, area->pitch ? area->pitch : other->pitch};
+    for (size_t row = 0; row < area->rows; row++) {
+        size_t at = area->begin + row * area->pitch;
+        const size_t end = at + area->width;
+        for (size_t cut = ceria__first_row_after(other, at);
+             cut < other->rows && other->begin + cut * other->pitch < end; cut++) {
+            const size_t from = other->begin + cut * other->pitch,
+                         to = ceria__smaller(from + other->width, end);
+            if (!(is_overlap ? add_run(&tiles, from > at ? from : at, to) : add_run(&tiles, at, from)))
+                return false;
+            at = to;
+        }
+        if (!is_overlap && !add_run(&tiles, at, end))
+            return false;
+    }
+    return true;
+}
+
+bool ceria__append_overlap(ceria__areas *areas, const ceria__area *area, const ceria__area *other) {
+    return append_part(areas, area, other, true);
+}
+
+bool ceria__append_difference(ceria__areas *areas, const ceria__area *area, const ceria__area *other) {
+    return append_part(areas, area, other, false);
+}
+
+size_t ceria__clip_area(const ceria__area *area, size_t begin, size_t end,
+                        ceria__area pieces[CERIA__MAX_PIECES]) {
+    size_t count = 0;
+    for (size_t row = ceria__first_row_after(area, begin); area->width && row < area->rows; count++) {
+        const size_t start = area->begin + row * area->pitch, stop = start + area->width;
+        if (start >= end)
+            break;
+        const size_t from = start > begin ? start : begin;
+        const size_t rows = from == start && stop <= end
+                                ? ceria__smaller(ceria__first_row_after(area, end), area->rows) - row
+                                : 1;
+        pieces[count] =
+            (ceria__area){from, ceria__smaller(stop, end) - from, rows, rows > 1 ? area->pitch : 0};
+        row += rows;
+    }
+    return count;
+}
+
+static bool is_held_by(const ceria__region *copy, size_t rank) {
+    for (size_t i = 0; i < copy->list_count; i++)
+        if (copy->list[i] == rank)
+            return true;
+    return false;
+}
+
+static bool note_found(ceria__region *copy, void *context) {
+    ceria__directory *const directory = context;
+    ceria__region **const found =
+        ceria__grow(directory->found, directory->found_count, &directory->found_capacity, sizeof *found);
+    if (found)
+        (directory->found = found)[directory->found_count++] = copy;
+    return found != NULL;
+}
+
+/* In the order of their addresses. */
+static bool find_overlaps(ceria__directory *directory, const ceria__area *area) {
+    directory->found_count = 0;
+    return ceria__visit_overlaps(&directory->copies, area, note_found, directory);
+}
+
+static bool hold(ceria__directory *directory, const ceria__area *area, size_t rank) {
+    ceria__region *const copy = ceria__make_region(&directory->copies, area);
+    return copy && ceria__append_to_region(copy, rank);
+}
+
+bool ceria__record_fetch(ceria__directory *directory, size_t rank, const ceria__area *area,
+                         ceria__areas *missing) {
+    const ceria__region *const same = ceria__find_region(&directory->copies, area);
+    if (same && is_held_by(same, rank))
+        return true;
+    ceria__areas *left = &directory->spare[0], *next = &directory->spare[1];
+    left->count = 0;
+    if (!find_overlaps(directory, area) || !ceria__append_area(left, *area))
+        return false;
+    for (size_t i = 0; i < directory->found_count; i++) {
+        if (!is_held_by(directory->found[i], rank))
+            continue;
+        next->count = 0;
+        for (size_t part = 0; part < left->count; part++)
+            if (!ceria__append_difference(next, &left->list[part], &directory->found[i]->area))
+                return false;
+        ceria__areas *const used = left;
+        left = next;
+        next = used;
+    }
+    for (size_t part = 0; part < left->count; part++)
+        if (!hold(directory, &left->list[part], rank) || !ceria__append_area(missing, left->list[part]))
+            return false;
+    return true;
+}
+
+bool ceria__invalidate(ceria__directory *directory, const ceria__area *area) {
+    if (!directory->copies.count || !area->width)
+        return true;
+    if (!find_overlaps(directory, area))
+        return false;
+    ceria__areas *const rest = directory->spare;
+    for (size_t i = 0; i < directory->found_count; i++) {
+        ceria__region *const copy = directory->found[i];
+        rest->count = 0;
+        if (!ceria__append_difference(rest, &copy->area, area))
+            return false;
+        for (size_t part = 0; part < rest->count; part++)
+            for (size_t holder = 0; holder < copy->list_count; holder++)
+                if (!hold(directory, &rest->list[part], copy->list[holder]))
+                    return false;
+        ceria__remove_region(&directory->copies, copy);
+    }
+    return true;
+}
+
+void ceria__clear_directory(ceria__directory *directory) {
+    ceria__clear_regions(&directory->copies);
+    free(directory->spare[0].list);
+    free(directory->spare[1].list);
+    free(directory->found);
+    *directory = (ceria__directory){0};
+}

@@ -1,0 +1,85 @@
+/* Shares out the root's short jobs a batch at a time. They are in flight like any others, but wait for each
+ * other through worklists instead of edges. The batch counts as one more job, until its last worklist has
+ * ended. */
+#include "granularity.h"
+#include "schedule.h"
+
+enum {
+    LONG_JOB_NANOSECONDS = 5000, /* on average; worklists cannot even out such a load */
+    PAUSE_BATCHES = 16,          /* after one that was not worth it */
+};
+
+static void pause_batches(ceria__scope *root, uint64_t jobs) {
+    ceria__store_relaxed(&root->next_batch, ceria__load_relaxed(&root->started) + jobs);
+}
+
+static ceria__job *end_batch(ceria__worker *worker, ceria__scope *root) {
+    const ceria__schedule *const schedule = worker->scheduler->batch;
+    const uint64_t time = ceria__now() - worker->scheduler->batch_start;
+    if (2 * schedule->job_count < 3 * schedule->level_count ||
+        time * schedule->count > schedule->job_count * LONG_JOB_NANOSECONDS)
+        pause_batches(root, (uint64_t)PAUSE_BATCHES * schedule->job_count);
+    worker->unflushed++;
+    ceria__flush_ended(worker);
+    return NULL;
+}
+
+static ceria__job_list shift_fine_grained_jobs(ceria__scope *root) {
+    ceria__job_list *const backlog = &root->backlog, jobs = {.first = backlog->first};
+    const size_t most = backlog->count < CERIA__MAX_BATCH ? backlog->count : CERIA__MAX_BATCH;
+    ceria__job *job = jobs.first;
+    for (; jobs.count < most; jobs.count++, jobs.last = job, job = job->next)
+        if (!(jobs.last && job->task == jobs.last->task && job->flags == jobs.last->flags) &&
+            !ceria__is_known_fine_grained(root, job))
+            break;
+    backlog->first = job;
+    backlog->count -= jobs.count;
+    return jobs;
+}
+
+static ceria__job_list detach(ceria__scope *root) {
+    ceria__job_list jobs = {0};
+    ceria__take_lock(&root->lock);
+    if (!ceria__load_relaxed(&root->serial) && !atomic_load(&root->in_flight)) {
+        jobs = shift_fine_grained_jobs(root);
+        atomic_fetch_add(&root->in_flight, jobs.count);
+        ceria__store_relaxed(&root->backlog_count, root->backlog.count);
+    }
+    ceria__unlock(&root->lock);
+    return jobs;
+}
+
+static bool plan(ceria__scope *root, ceria__schedule *schedule, ceria__job_list jobs) {
+    const uint64_t first = ceria__load_relaxed(&jobs.first->sequence);
+    ceria__begin_plan(schedule);
+    for (ceria__job *job; (job = ceria__shift_job(&jobs));) {
+        if (!ceria__order_in_batch(root, job, schedule, first))
+            return false;
+        ceria__plan_job(schedule, job);
+    }
+    return ceria__assign_worklists(schedule);
+}
+
+ceria__job *ceria__start_batch(ceria__worker *worker) {
+    ceria_scheduler *const scheduler = worker->scheduler;
+    ceria__scope *const root = &scheduler->root;
+    if (ceria__load_relaxed(&root->backlog_count) < CERIA__MIN_BATCH || !ceria__try_lock(&root->order_lock))
+        return NULL;
+    if (!scheduler->batch)
+        scheduler->batch = ceria__make_schedule(root, CERIA__MAX_BATCH, end_batch);
+    ceria__job_list jobs = scheduler->batch ? detach(root) : (ceria__job_list){0};
+    const bool is_planned = jobs.count >= CERIA__MIN_BATCH && plan(root, scheduler->batch, jobs);
+    if (is_planned) {
+        atomic_fetch_add(&root->in_flight, 1);
+        scheduler->batch_start = ceria__now();
+    } else {
+        if (jobs.count >= CERIA__MIN_BATCH)
+            ceria__clear_regions(&root->regions); /* they name no other pending jobs, and these too early */
+        ceria__put_back(root, &jobs);
+        pause_batches(root, CERIA__MIN_BATCH);
+    }
+    ceria__unlock(&root->order_lock);
+    if (is_planned && ceria__load_relaxed(&root->backlog_count))
+        ceria__announce_work(root, 1, CERIA__DEEP_SLEEP); /* in case it stalls */
+    return is_planned ? ceria__start_schedule(worker, scheduler->batch) : NULL;
+}

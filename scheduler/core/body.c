@@ -1,0 +1,73 @@
+/* One call of a body: its scratch memory, and the scope of its children. */
+#include "../base/memory.h"
+#include "scheduler.h"
+
+ceria__scope *ceria__fail_to_open_scope(ceria__frame *frame, ceria_status status, ceria_error *error) {
+    frame->scope_error = status;
+    if (status == CERIA_NO_MEMORY)
+        ceria_set_error(error, status, "no memory for a job's children");
+    else
+        ceria_set_error(error, status, "jobs may nest only %d deep", CERIA_MAX_DEPTH);
+    return NULL;
+}
+
+ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error) {
+    ceria__worker *const worker = frame->worker;
+    const unsigned depth = frame->job->scope->depth;
+    if (CERIA__RARELY(depth >= CERIA_MAX_DEPTH))
+        return ceria__fail_to_open_scope(frame, CERIA_INVALID, error);
+    ceria__scope *scope = ceria__load_relaxed(&worker->levels[depth].children);
+    if (CERIA__RARELY(!scope)) {
+        scope = ceria__zeros(sizeof *scope);
+        if (!scope)
+            return ceria__fail_to_open_scope(frame, CERIA_NO_MEMORY, error);
+        scope->depth = depth + 1;
+        scope->scheduler = worker->scheduler;
+        scope->worker = worker;
+        scope->pool = &worker->scheduler->pool;
+        atomic_init(&scope->spawned, CERIA__CHILD_SEQUENCE);
+        atomic_store(&worker->levels[depth].children, scope);
+    }
+    scope->parent = frame->job;
+    scope->owner = worker->last_owner += CERIA__OWNER_STEP;
+    ceria__store_relaxed(&scope->is_fine_grained, true); /* until another worker sees it stall */
+    frame->outer_levels = ceria__load_relaxed(&worker->open_levels);
+    atomic_store_explicit(&worker->open_levels, depth + 1, memory_order_release);
+    return frame->scope = scope;
+}
+
+void ceria__destroy_scope(ceria__scope *scope) {
+    ceria__forget_failures(scope);
+    ceria__clear_regions(&scope->regions);
+}
+
+void ceria_refuse(ceria_scheduler *scheduler, const ceria_error *reason) {
+    ceria__scope *const scope = ceria__is_usable(scheduler) && reason && reason->status
+                                    ? ceria__scope_for_spawn(scheduler, ceria__frame_in(scheduler), NULL)
+                                    : NULL;
+    if (scope)
+        ceria__note_spawn_error(scope, reason);
+}
+
+static const ceria__frame *body_frame(const ceria_call *call) {
+    const ceria__frame *const frame = call ? ceria__frame_in(call->scheduler) : NULL;
+    return frame && !frame->is_callback ? frame : NULL;
+}
+
+void *ceria_scratch(const ceria_call *call, size_t bytes) {
+    const ceria__frame *const frame = body_frame(call);
+    if (!frame)
+        return NULL;
+    ceria__level *const level = &frame->worker->levels[frame->job->scope->depth];
+    if (!level->scratch || level->scratch_bytes < bytes) {
+        ceria__free_zeros(level->scratch, level->scratch_bytes);
+        level->scratch = ceria__zeros(bytes);
+        level->scratch_bytes = bytes;
+    }
+    return level->scratch;
+}
+
+bool ceria_is_cancelled(const ceria_call *call) {
+    const ceria__frame *const frame = body_frame(call);
+    return frame && ceria__is_job_cancelled(frame->job);
+}

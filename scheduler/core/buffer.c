@@ -1,0 +1,152 @@
+/* Makes buffers, and destroys them when nothing holds them any more. */
+#include "buffer.h"
+
+#include "../base/memory.h"
+#include "../devices/coherence.h"
+#include "../trace/log.h"
+#include "layer.h"
+
+#include <stdlib.h>
+
+static ceria_status track(ceria_buffer *buffer, ceria_error *error) {
+    ceria_scheduler *const scheduler = buffer->scheduler;
+    const ceria__scope *const scope = ceria__scope_of(scheduler, ceria__frame_in(scheduler), error);
+    if (!scope)
+        return error->status;
+    buffer->maker = scope->owner;
+    buffer->starts_zero_on_devices =
+        !buffer->is_wrapped && !scope->depth && atomic_load(&scheduler->has_devices);
+    pthread_mutex_lock(&scheduler->buffers_mutex);
+    const ceria_status status = ceria__claim_memory(buffer, error);
+    if (status == CERIA_OK) {
+        buffer->next = scheduler->buffers;
+        buffer->link = &scheduler->buffers;
+        if (buffer->next)
+            buffer->next->link = &buffer->next;
+        scheduler->buffers = buffer;
+    }
+    pthread_mutex_unlock(&scheduler->buffers_mutex);
+    if (status == CERIA_OK && scheduler->tracer)
+        ceria__log_buffer(scheduler->tracer, buffer);
+    return status;
+}
+
+static void release(ceria_buffer *buffer) {
+    if (buffer && buffer->block_bytes)
+        ceria__free_reserved(buffer->data, buffer->bytes);
+    else if (buffer && !buffer->is_wrapped)
+        ceria__free_zeros(buffer->data, buffer->bytes);
+    free(buffer);
+}
+
+/* Huge pages are for the rank's own blocks alone, or a halo would cost megabytes. */
+static char *reserve_placed(const ceria_buffer *buffer) {
+    char *const data = ceria__reserve(buffer->bytes);
+    const size_t block = buffer->block_bytes;
+    for (size_t at = ceria__own_block(buffer, 0) * block; data && at < buffer->bytes;
+         at += block * buffer->scheduler->layer->rank_count)
+        if (!ceria__prefer_huge_pages(data + at, block < buffer->bytes - at ? block : buffer->bytes - at))
+            break;
+    return data;
+}
+
+/* `form` has the members that say what kind of buffer it is. */
+static ceria_view make(ceria_scheduler *scheduler, const void *memory, size_t bytes,
+                       const ceria_buffer *form) {
+    if (!ceria__is_usable(scheduler))
+        return (ceria_view){0};
+    const bool is_wrapped = form->is_wrapped;
+    ceria_error error;
+    static max_align_t nothing; /* so that no buffer's data is NULL */
+    memory = memory || bytes ? memory : &nothing;
+    ceria_buffer *const buffer = malloc(sizeof *buffer);
+    if (buffer) {
+        *buffer = (ceria_buffer){.scheduler = scheduler,
+                                 .bytes = bytes,
+                                 .block_bytes = form->block_bytes,
+                                 .first_rank = form->first_rank,
+                                 .placed_number = form->placed_number,
+                                 .is_wrapped = is_wrapped,
+                                 .is_const = form->is_const,
+                                 .references = 1};
+        buffer->data = is_wrapped          ? (char *)memory
+                       : form->block_bytes ? reserve_placed(buffer)
+                                           : ceria__zeros(bytes);
+    }
+    if (!buffer || (!is_wrapped && !buffer->data))
+        ceria_set_error(&error, CERIA_NO_MEMORY, "no memory for a buffer of %zu bytes", bytes);
+    else if (bytes && (!buffer->data || bytes > PTRDIFF_MAX || bytes > UINTPTR_MAX - (uintptr_t)buffer->data))
+        ceria_set_error(&error, CERIA_INVALID, "there cannot be %zu bytes to wrap at %p", bytes, memory);
+    else if (track(buffer, &error) == CERIA_OK)
+        return ceria__whole_view(buffer);
+    release(buffer);
+    ceria_refuse(scheduler, &error);
+    return (ceria_view){0};
+}
+
+ceria_view ceria_wrap(ceria_scheduler *scheduler, void *memory, size_t bytes) {
+    return make(scheduler, memory, bytes, &(ceria_buffer){.is_wrapped = true});
+}
+
+ceria_view ceria_wrap_const(ceria_scheduler *scheduler, const void *memory, size_t bytes) {
+    return make(scheduler, memory, bytes, &(ceria_buffer){.is_wrapped = true, .is_const = true});
+}
+
+ceria_view ceria_alloc(ceria_scheduler *scheduler, size_t bytes) {
+    return make(scheduler, NULL, bytes, &(ceria_buffer){.is_wrapped = false});
+}
+
+static ceria_view make_placed(ceria_scheduler *scheduler, size_t bytes, size_t block_bytes,
+                              size_t first_rank) {
+    ceria_layer *const layer = bytes ? ceria__enter_layer(scheduler) : NULL;
+    if (!layer)
+        return ceria_alloc(scheduler, bytes);
+    const ceria_buffer form = {.block_bytes = block_bytes,
+                               .first_rank = first_rank % layer->rank_count,
+                               .placed_number = ++scheduler->placed_count};
+    const ceria_view view = make(scheduler, NULL, bytes, &form);
+    if (view.buffer)
+        layer->track_buffer(layer, view, true);
+    ceria_leave_layer();
+    return view;
+}
+
+ceria_view ceria_alloc_on(ceria_scheduler *scheduler, size_t owner, size_t bytes) {
+    return make_placed(scheduler, bytes, bytes, owner);
+}
+
+ceria_view ceria_alloc_spread(ceria_scheduler *scheduler, size_t rows, size_t row_bytes, size_t block_rows) {
+    size_t bytes;
+    if (__builtin_mul_overflow(rows, row_bytes, &bytes))
+        bytes = SIZE_MAX;
+    if (!block_rows)
+        block_rows = ceria_even_share(rows, 0, ceria_rank_count(scheduler)).count;
+    const ceria_view all =
+        make_placed(scheduler, bytes, block_rows < rows ? block_rows * row_bytes : bytes, 0);
+    return all.buffer ? (ceria_view){all.buffer, 0, row_bytes, rows, row_bytes} : all;
+}
+
+static void destroy(ceria_buffer *buffer) {
+    ceria__drop_copies(buffer, NULL);
+    if (!buffer->is_wrapped)
+        ceria__give_up_claim(buffer);
+    pthread_mutex_lock(&buffer->scheduler->buffers_mutex);
+    *buffer->link = buffer->next;
+    if (buffer->next)
+        buffer->next->link = buffer->link;
+    pthread_mutex_unlock(&buffer->scheduler->buffers_mutex);
+    release(buffer);
+}
+
+void ceria__release_buffer(ceria_buffer *buffer) {
+    if (atomic_fetch_sub(&buffer->references, 1) == 1)
+        destroy(buffer);
+}
+
+void ceria__destroy_buffers(ceria_scheduler *scheduler) {
+    for (ceria_buffer *buffer = scheduler->buffers, *next; buffer; buffer = next) {
+        next = buffer->next;
+        destroy(buffer);
+    }
+    ceria__clear_regions(&scheduler->claimed);
+}

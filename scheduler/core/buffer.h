@@ -1,0 +1,87 @@
+/* Bytes that the scheduler tracks. */
+#ifndef CERIA_BUFFER_H
+#define CERIA_BUFFER_H
+
+#include "scheduler.h"
+
+typedef struct ceria_buffer {
+    ceria_scheduler *scheduler;
+    char *data;
+    size_t bytes;
+    /* What its views have as the offset of its first byte. A bank's moves on with each generation, which
+     * leaves the views of all earlier ones outside it. */
+    atomic_size_t origin;
+    uint64_t maker;                 /* the owner of the scope where it was made */
+    size_t block_bytes, first_rank; /* as in ceria_distribution */
+    uint64_t placed_number;
+    bool is_wrapped, is_const, is_of_bank;
+    bool starts_zero_on_devices; /* no job can have written it without telling coherence.c */
+    atomic_bool is_freed;
+    atomic_bool was_poisoned; /* by a job of the program, whichever thread has been told since */
+    atomic_size_t references; /* the program until it frees it, and each graph that uses it */
+    _Atomic(struct ceria__copies *) copies; /* NULL until a device uses it */
+    struct ceria__buffer_note *note;        /* NULL unless it is in a log */
+    struct ceria_buffer *next, **link;      /* under the scheduler's buffers_mutex */
+} ceria_buffer;
+
+/* The first block of a placed buffer, from that byte's on, that this rank stores. It may be past the end. */
+size_t ceria__own_block(const ceria_buffer *buffer, size_t offset);
+
+/* Sets `was_poisoned` in the buffers that the area touches. */
+void ceria__note_poisoned(ceria_scheduler *scheduler, const ceria__area *area);
+
+/* The first is called under the mutex, and refuses memory that another buffer has. */
+ceria_status ceria__claim_memory(ceria_buffer *buffer, ceria_error *error);
+void ceria__give_up_claim(ceria_buffer *buffer);
+
+/* The last holder to let go destroys it. */
+void ceria__release_buffer(ceria_buffer *buffer);
+
+/* Queues a job of the scheduler's own that writes these bytes, with their owner as its parameter. */
+ceria_status ceria__spawn_internal_job(ceria_scheduler *scheduler, const ceria_task *task, void *owner,
+                                       ceria_span bytes, ceria_handle *handle, ceria_error *error);
+
+/* For a scheduler that has no jobs left. */
+void ceria__destroy_buffers(ceria_scheduler *scheduler);
+
+static inline bool ceria__is_byte_range(const ceria_view *view) {
+    return view->rows <= 1 || view->pitch == view->row_bytes;
+}
+
+/* The offset after a view's last byte, or SIZE_MAX for nonsense. */
+static inline size_t ceria__view_end(const ceria_view *view) {
+    size_t end = 0;
+    if (view->rows != 1 && (view->rows == 0 || view->pitch < view->row_bytes ||
+                            __builtin_mul_overflow(view->rows - 1, view->pitch, &end)))
+        return view->rows ? SIZE_MAX : view->offset;
+    const bool is_huge =
+        __builtin_add_overflow(end, view->offset, &end) || __builtin_add_overflow(end, view->row_bytes, &end);
+    return is_huge ? SIZE_MAX : end;
+}
+
+/* The view of a buffer, with an offset that counts from the buffer's data. */
+static inline ceria_view ceria__rebased(const ceria_view *view) {
+    return (ceria_view){view->buffer, view->offset - ceria__load_relaxed(&view->buffer->origin),
+                        view->row_bytes, view->rows, view->pitch};
+}
+
+static inline ceria_view ceria__whole_view(ceria_buffer *buffer) {
+    return (ceria_view){buffer, 0, buffer->bytes, 1, 0};
+}
+
+static inline ceria__area ceria__buffer_area(const ceria_buffer *buffer) {
+    return ceria__run_area((uintptr_t)buffer->data, buffer->bytes);
+}
+
+static inline bool ceria__is_stale(const ceria_view *view) {
+    return view->buffer && view->offset < ceria__load_relaxed(&view->buffer->origin);
+}
+
+static inline bool ceria__is_view_of(const ceria_scheduler *scheduler, const ceria_view *view) {
+    if (!view->buffer || view->buffer->scheduler != scheduler)
+        return false;
+    const ceria_view rebased = ceria__rebased(view);
+    return ceria__view_end(&rebased) <= view->buffer->bytes;
+}
+
+#endif

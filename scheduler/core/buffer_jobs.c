@@ -1,0 +1,104 @@
+/* Acquiring and freeing, which take their turn as jobs that write the whole buffer. */
+#include "../devices/coherence.h"
+#include "buffer.h"
+#include "layer.h"
+#include "spawn.h"
+
+static ceria_status run_free(const ceria_call *call) {
+    ceria_buffer *const buffer = *(ceria_buffer *const *)call->params;
+    const ceria__area area = ceria__buffer_area(buffer);
+    /* The next buffer at this address must not inherit its failures. */
+    ceria__clear_poison(ceria__innermost->job->scope, &area);
+    const ceria_status status = buffer->is_wrapped ? ceria__drop_copies(buffer, call->error) : CERIA_OK;
+    ceria__release_buffer(buffer);
+    return status;
+}
+
+static ceria_status run_acquire(const ceria_call *call) {
+    /* Children leave no copies on devices, and may not touch what the rest of the buffer is doing. */
+    const bool is_child = ceria__innermost->job->scope->depth > 0;
+    return is_child ? CERIA_OK : ceria__hand_back(*(ceria_buffer *const *)call->params, call->error);
+}
+
+ceria_status ceria__spawn_internal_job(ceria_scheduler *scheduler, const ceria_task *task, void *owner,
+                                       ceria_span bytes, ceria_handle *handle, ceria_error *error) {
+    const ceria_job source = {.params = &owner};
+    const ceria__descriptor descriptor = {
+        .source = &source, .task = task, .out_count = 1, .flags = CERIA__IS_INTERNAL, .spans = {bytes}};
+    ceria_handle unused;
+    return ceria__submit_here(scheduler, &descriptor, handle ? handle : &unused, error);
+}
+
+static ceria_status spawn_internal_job(const ceria_task *task, ceria_buffer *buffer, ceria_handle *handle,
+                                       ceria_error *error) {
+    return ceria__spawn_internal_job(buffer->scheduler, task, buffer,
+                                     (ceria_span){buffer->data, buffer->bytes, 1, 0}, handle, error);
+}
+
+static ceria_status check_view(const ceria_scheduler *scheduler, const ceria_view *view, ceria_error *error) {
+    if (!ceria__is_usable(scheduler))
+        return ceria__explain_unusable(scheduler, error);
+    if (ceria__is_stale(view))
+        return ceria_set_error(error, CERIA_INVALID, "the view is stale: its bank has been released");
+    if (!ceria__is_view_of(scheduler, view))
+        return ceria_set_error(error, CERIA_INVALID, "the view is not part of a buffer of this scheduler");
+    return CERIA_OK;
+}
+
+void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *error) {
+    static const ceria_task task = {.name = "acquire", .params_size = sizeof(void *), .run = run_acquire};
+    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    if (layer) {
+        void *const share = layer->acquire(layer, view, error);
+        ceria_leave_layer();
+        return share;
+    }
+    ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
+    if (!scope)
+        return NULL;
+    /* An earlier spawn error is told only after the wait, since the caller may then free the memory. */
+    const bool was_refused = ceria__report_job(scope, 0, error) != CERIA_OK;
+    error = was_refused ? NULL : error;
+    if (check_view(scheduler, &view, error) != CERIA_OK)
+        return NULL;
+    ceria_handle handle;
+    const ceria_span span = {view.buffer->data + ceria__rebased(&view).offset, view.row_bytes, view.rows,
+                             view.pitch};
+    const ceria__area area = ceria__span_area(&span);
+    if (spawn_internal_job(&task, view.buffer, &handle, error) != CERIA_OK ||
+        ceria__await_job(scope, handle.id, 0, error) != CERIA_OK || was_refused ||
+        ceria__report_area(scope, &area, error) != CERIA_OK)
+        return NULL;
+    return span.data;
+}
+
+void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
+    static const ceria_task task = {.name = "free", .params_size = sizeof(void *), .run = run_free};
+    if (!view.buffer)
+        return;
+    ceria_error error;
+    ceria_status status = check_view(scheduler, &view, &error);
+    const ceria__frame *const frame = ceria__frame_in(scheduler);
+    const ceria__scope *const scope = frame ? frame->scope : NULL;
+    if (status == CERIA_OK && frame && (!scope || (scope->depth && scope->owner != view.buffer->maker)))
+        status = ceria_set_error(&error, CERIA_INVALID, "a body may free only the buffers that it made");
+    if (status == CERIA_OK && frame && view.buffer->block_bytes)
+        status = ceria_set_error(&error, CERIA_INVALID,
+                                 "on several ranks, a callback may not free a placed buffer");
+    if (status == CERIA_OK && view.buffer->is_of_bank)
+        status = ceria_set_error(&error, CERIA_INVALID, "a bank's buffers are freed with its stream");
+    if (status == CERIA_OK && atomic_exchange(&view.buffer->is_freed, true))
+        status = ceria_set_error(&error, CERIA_INVALID, "a buffer was freed twice");
+    if (status == CERIA_OK && view.buffer->is_wrapped)
+        ceria__give_up_claim(view.buffer); /* it may be wrapped again at once: jobs are ordered by address */
+    ceria_layer *const layer =
+        status == CERIA_OK && view.buffer->block_bytes ? ceria__enter_layer(scheduler) : NULL;
+    if (layer) {
+        layer->track_buffer(layer, ceria__whole_view(view.buffer), false);
+        ceria_leave_layer();
+    }
+    if (status == CERIA_OK)
+        status = spawn_internal_job(&task, view.buffer, NULL, &error);
+    if (status != CERIA_OK)
+        ceria_refuse(scheduler, &error);
+}

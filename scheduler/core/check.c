@@ -1,0 +1,125 @@
+/* The checking mode: compares memory before and after a body, while nothing else runs. */
+#include "buffer.h"
+#include "spawn.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MARGIN = 64 << 10 }; /* on either side of a view, within its buffer */
+
+typedef struct snapshot {
+    const char *start;
+    char *copy;
+    size_t bytes;
+} snapshot;
+
+static snapshot frame_view(const ceria__job *job, size_t index) {
+    const ceria_buffer *const buffer = ceria__job_extras(job)->buffers[index];
+    const ceria__area area = ceria__span_area(&job->spans[index]);
+    if (!buffer->bytes)
+        return (snapshot){0};
+    const size_t begin = area.begin - (uintptr_t)buffer->data,
+                 end = ceria__area_end(&area) - (uintptr_t)buffer->data;
+    const size_t from = begin > MARGIN ? begin - MARGIN : 0;
+    const size_t bytes = (buffer->bytes - end > MARGIN ? end + MARGIN : buffer->bytes) - from;
+    return (snapshot){buffer->data + from, malloc(bytes), bytes};
+}
+
+/* What the indices of a call may write in an output. */
+static ceria_span allowance(const ceria__job *job, size_t index, const ceria_call *call) {
+    const ceria_arg *const arg = ceria__span_arg(job, index);
+    ceria_span span = job->spans[index];
+    if (!(arg->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT)) || !job->range[0])
+        return span;
+    span.data = (char *)span.data + call->begin[1] * span.pitch;
+    span.rows = call->end[1] - call->begin[1];
+    span.row_bytes = span.row_bytes < span.pitch || !span.pitch ? span.row_bytes : span.pitch;
+    if (arg->flags & CERIA_OWN_ELEMENT) {
+        span.data = (char *)span.data + call->begin[0] * arg->size;
+        span.row_bytes = (call->end[0] - call->begin[0]) * arg->size;
+    }
+    return span;
+}
+
+static void accept(const snapshot *before, const ceria_span *allowed) {
+    const uintptr_t start = (uintptr_t)before->start, end = start + before->bytes;
+    for (size_t row = 0; row < allowed->rows; row++) {
+        const uintptr_t begin = (uintptr_t)allowed->data + row * allowed->pitch;
+        const uintptr_t from = begin > start ? begin : start;
+        const uintptr_t to = begin + allowed->row_bytes < end ? begin + allowed->row_bytes : end;
+        if (from < to)
+            memcpy(before->copy + (from - start), before->start + (from - start), to - from);
+    }
+}
+
+static ceria_status compare(const ceria__job *job, const snapshot *before, const ceria_call *call) {
+    for (size_t i = ceria__view_count(job); i-- > 0;) {
+        for (size_t output = job->in_count; output < ceria__view_count(job); output++) {
+            const ceria_span allowed = allowance(job, output, call);
+            accept(&before[i], &allowed);
+        }
+        if (!before[i].bytes || memcmp(before[i].copy, before[i].start, before[i].bytes) == 0)
+            continue;
+        size_t at = 0;
+        while (before[i].copy[at] == before[i].start[at])
+            at++;
+        return ceria_set_error(
+            call->error, CERIA_FAILED,
+            "x %zu to %zu, y %zu to %zu wrote outside what it declared, at byte %td of \"%s\"",
+            call->begin[0], call->end[0], call->begin[1], call->end[1],
+            before[i].start + at - (const char *)job->spans[i].data, ceria__span_arg(job, i)->name);
+    }
+    return CERIA_OK;
+}
+
+static ceria_status check_call(ceria__worker *worker, ceria__job *job, const snapshot *before,
+                               ceria_call *call, bool is_whole) {
+    for (size_t i = 0; i < ceria__view_count(job); i++)
+        if (before[i].bytes)
+            memcpy(before[i].copy, before[i].start, before[i].bytes);
+    const ceria_status status = is_whole && job->flags & CERIA__HAS_CHUNKS
+                                    ? ceria__run_alone(worker, job, call->error)
+                                    : ceria__call_body(worker, job, call);
+    return status == CERIA_OK ? compare(job, before, call) : status;
+}
+
+/* Runs the first, a middle and the last index along an axis by themselves, and the rest in two calls. The
+ * middle row is cut up again. Finer cuts would cost a comparison each. */
+static ceria_status check_pieces(ceria__worker *worker, ceria__job *job, const snapshot *before,
+                                 ceria_call call, size_t axis) {
+    const size_t extent = job->range[axis];
+    const size_t ends[] = {1, extent / 2, extent / 2 + 1, extent - 1, extent};
+    ceria_status status = CERIA_OK;
+    for (size_t i = 0; i < sizeof ends / sizeof *ends && status == CERIA_OK; i++) {
+        if (ends[i] <= call.begin[axis])
+            continue;
+        call.end[axis] = ends[i];
+        status = axis && call.begin[axis] == extent / 2 ? check_pieces(worker, job, before, call, 0)
+                                                        : check_call(worker, job, before, &call, false);
+        call.begin[axis] = ends[i];
+    }
+    return status;
+}
+
+ceria_status ceria__call_checked(ceria__worker *worker, ceria__job *job, ceria_error *error) {
+    snapshot before[CERIA__MAX_VIEWS] = {{0}};
+    bool has_memory = true, has_footprint = false;
+    for (size_t i = 0; i < ceria__view_count(job); i++) {
+        before[i] = frame_view(job, i);
+        has_memory &= before[i].copy || !before[i].bytes;
+        has_footprint |=
+            i >= job->in_count && ceria__span_arg(job, i)->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT);
+    }
+    ceria_call call;
+    ceria__make_call(&call, worker, job, error);
+    ceria_status status;
+    if (!has_memory)
+        status = ceria_set_error(error, CERIA_NO_MEMORY, "no memory to check what it writes");
+    else if (has_footprint && job->range[0])
+        status = check_pieces(worker, job, before, call, 1);
+    else
+        status = check_call(worker, job, before, &call, true);
+    for (size_t i = 0; i < CERIA__MAX_VIEWS; i++)
+        free(before[i].copy);
+    return status;
+}

@@ -1,0 +1,134 @@
+#include "descriptor.h"
+
+#include "../devices/device.h"
+#include "work.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static bool has_device_body(const ceria_task *task) {
+    return task->body || task->entry;
+}
+
+ceria_status ceria__check_task(const ceria_task *task, ceria_error *error) {
+    if (!task->name)
+        return ceria_set_error(error, CERIA_INVALID, "a task has no name");
+    if (!task->run && !has_device_body(task))
+        return ceria__reject(task, error, "it has no body");
+    if (task->params_size > CERIA__MAX_PARAMS_BYTES)
+        return ceria__reject(task, error, "params may have only %d bytes", CERIA__MAX_PARAMS_BYTES);
+    if (task->arg_count && !task->args)
+        return ceria__reject(task, error, "it has an arg_count but no args");
+    return CERIA_OK;
+}
+
+static int compare_names(const void *a, const void *b) {
+    return strcmp((*(const ceria_task *const *)a)->name, (*(const ceria_task *const *)b)->name);
+}
+
+static const ceria_task *find_task(const ceria_scheduler *scheduler, const char *name) {
+    const ceria_task wanted = {.name = name}, *const key = &wanted;
+    const ceria_task *const *const found =
+        bsearch(&key, scheduler->tasks, scheduler->task_count, sizeof key, compare_names);
+    return found ? *found : NULL;
+}
+
+ceria_status ceria__list_tasks(ceria_scheduler *scheduler, const ceria_task *const *table,
+                               ceria_error *error) {
+    size_t count = 0;
+    for (; table && table[count]; count++)
+        if (ceria__check_task(table[count], error) != CERIA_OK)
+            return CERIA_INVALID;
+    const ceria_task **const tasks = scheduler->tasks = malloc((count + 1) * sizeof *tasks);
+    if (!tasks)
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a scheduler");
+    for (size_t i = 0; i < count; i++)
+        tasks[i] = table[i];
+    qsort(tasks, count, sizeof *tasks, compare_names);
+    for (size_t i = 1; i < count; i++)
+        if (compare_names(&tasks[i - 1], &tasks[i]) == 0)
+            return ceria_set_error(error, CERIA_INVALID, "the task_init table has two tasks named \"%s\"",
+                                   tasks[i]->name);
+    scheduler->task_count = count;
+    return CERIA_OK;
+}
+
+static ceria_status resolve_device(ceria_scheduler *scheduler, ceria__descriptor *descriptor,
+                                   ceria_error *error) {
+    const ceria_job *const job = descriptor->source;
+    const ceria_task *const task = descriptor->task;
+    descriptor->device = scheduler->default_device;
+    const ceria_status status =
+        job->device ? ceria__open_device(scheduler, job->device, &descriptor->device, error) : CERIA_OK;
+    if (status != CERIA_OK)
+        return status;
+    const bool is_one_cpu_call = !(job->range[0] | job->range[1] | job->range[2]) && !task->grain;
+    if (descriptor->device)
+        descriptor->device =
+            is_one_cpu_call ? NULL : ceria__device_for(scheduler->devices, descriptor->device, task);
+    return task->run || descriptor->device ? CERIA_OK
+                                           : ceria__reject(task, error, "it has no body for the CPU");
+}
+
+ceria_status ceria__resolve_task_and_device(ceria_scheduler *scheduler, ceria__descriptor *descriptor,
+                                            ceria_error *error) {
+    const ceria_job *const job = descriptor->source;
+    if (!job->task == !job->name)
+        return ceria_set_error(error, CERIA_INVALID, "a job needs either a task or a task's name");
+    descriptor->task = job->task ? job->task : find_task(scheduler, job->name);
+    if (!descriptor->task)
+        return ceria_set_error(error, CERIA_NOT_FOUND, "no task \"%s\" is in the task_init table", job->name);
+    if (ceria__check_task(descriptor->task, error) != CERIA_OK)
+        return CERIA_INVALID;
+    if (job->priority < -CERIA_MAX_PRIORITY || job->priority > CERIA_MAX_PRIORITY)
+        return ceria__reject(descriptor->task, error, "a priority of %d is not within %d of 0", job->priority,
+                             CERIA_MAX_PRIORITY);
+    return resolve_device(scheduler, descriptor, error);
+}
+
+ceria_status ceria__resolve_range(ceria__descriptor *descriptor, ceria_error *error) {
+    const size_t *const given = descriptor->source->range, x = given[0], y = given[1], z = given[2];
+    descriptor->range[0] = x;
+    descriptor->range[1] = y || z ? y : 1;
+    descriptor->range[2] = z ? z : 1;
+    size_t total = 0;
+    if (__builtin_mul_overflow(x, descriptor->range[1], &total) ||
+        __builtin_mul_overflow(total, descriptor->range[2], &total) || total > PTRDIFF_MAX)
+        return ceria__reject(descriptor->task, error, "a range of %zu x %zu x %zu has too many indices", x, y,
+                             z);
+    descriptor->flags = !total                                         ? CERIA__IS_EMPTY
+                        : total > 1 && total > descriptor->task->grain ? CERIA__HAS_CHUNKS
+                                                                       : 0;
+    return CERIA_OK;
+}
+
+/* Gives it the views' shapes alone, since their bytes may be in use. */
+static ceria_status ask_task(const ceria_task *task, ceria_call call, const ceria_span *spans,
+                             size_t in_count, size_t view_count, ceria_error *error) {
+    ceria_span shapes[CERIA__MAX_VIEWS];
+    for (size_t i = 0; i < view_count; i++)
+        shapes[i] = (ceria_span){NULL, spans[i].row_bytes, spans[i].rows, spans[i].pitch};
+    for (size_t axis = 0; axis < 3; axis++)
+        call.end[axis] = call.range[axis];
+    ceria_error reason;
+    reason.message[0] = '\0';
+    call.in = shapes;
+    call.out = shapes + in_count;
+    call.error = &reason;
+    return task->check(&call) == CERIA_OK ? CERIA_OK : ceria__reject(task, error, "%s", reason.message);
+}
+
+ceria_status ceria__run_task_check(const ceria__descriptor *descriptor, ceria_error *error) {
+    const ceria_call call = {.range = descriptor->range, .params = descriptor->source->params};
+    return descriptor->flags & CERIA__IS_EMPTY
+               ? CERIA_OK
+               : ask_task(descriptor->task, call, descriptor->spans, descriptor->in_count,
+                          descriptor->in_count + descriptor->out_count, error);
+}
+
+ceria_status ceria__check_change(const ceria__job *node, const void *params, ceria_error *error) {
+    const ceria_call call = {.range = node->range, .params = params};
+    return node->flags & CERIA__IS_EMPTY
+               ? CERIA_OK
+               : ask_task(node->task, call, node->spans, node->in_count, ceria__view_count(node), error);
+}

@@ -1,0 +1,102 @@
+/* Checks a job's description against its task. The usual job has little to check, so that part is inlined. */
+#ifndef CERIA_DESCRIPTOR_H
+#define CERIA_DESCRIPTOR_H
+
+#include "scheduler.h"
+
+enum { CERIA__MAX_VIEWS = CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS, CERIA__MAX_PARAMS_BYTES = 1 << 20 };
+
+/* A job that has been checked. */
+typedef struct ceria__descriptor {
+    const ceria_job *source; /* for its params, waits, priority and callback */
+    const ceria_task *task;
+    unsigned in_count, out_count, flags;
+    size_t range[3];
+    size_t first_line, end_line; /* set only for a partition */
+    struct ceria__device *device;
+    void *payload; /* of a replay, which already holds its spans */
+    ceria_span spans[CERIA__MAX_VIEWS];
+    struct ceria_buffer *buffers[CERIA__MAX_VIEWS];
+} ceria__descriptor;
+
+/* What is asked of a view's address. An element's alignment divides its size, and is seldom above 8. */
+static inline size_t ceria__alignment_of(const ceria_arg *arg) {
+    const size_t sizes = arg->size ? arg->size | 8 : 1;
+    return sizes & -sizes;
+}
+
+ceria_status ceria__check_task(const ceria_task *task, ceria_error *error);
+
+/* Checks the task_init table, and keeps a sorted copy. */
+ceria_status ceria__list_tasks(ceria_scheduler *scheduler, const ceria_task *const *table,
+                               ceria_error *error);
+
+/* Finds the task and the device, and checks what only unusual jobs and tasks have. */
+ceria_status ceria__resolve_task_and_device(ceria_scheduler *scheduler, ceria__descriptor *descriptor,
+                                            ceria_error *error);
+
+ceria_status ceria__resolve_range(ceria__descriptor *descriptor, ceria_error *error);
+
+/* These two ask the task's own `check`: about a new job, and about other parameters for a recorded one. */
+ceria_status ceria__run_task_check(const ceria__descriptor *descriptor, ceria_error *error);
+ceria_status ceria__check_change(const ceria__job *node, const void *params, ceria_error *error);
+
+ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *descriptor,
+                                  ceria_error *error);
+
+static inline ceria_status ceria__check_waits(const ceria__scope *scope, const ceria__descriptor *descriptor,
+                                              ceria_error *error) {
+    const ceria_handle *const handles = descriptor->source->wait_for;
+    const size_t count = descriptor->source->wait_count;
+    if (CERIA__RARELY(count > CERIA_MAX_PENDING || (count && !handles)))
+        return ceria__reject(descriptor->task, error, "wait_for needs wait_count handles, at most %d",
+                             CERIA_MAX_PENDING);
+    for (size_t i = 0; i < count; i++)
+        if (CERIA__RARELY(!ceria__is_handle_of(scope, handles[i])) && handles[i].id)
+            return ceria__reject(descriptor->task, error,
+                                 "wait_for[%zu] was not spawned by the same program, body or recording", i);
+    return CERIA_OK;
+}
+
+static inline bool ceria__is_usual_task(const ceria_task *task) {
+    return task->name && task->run && task->params_size <= CERIA__MAX_PARAMS_BYTES &&
+           (task->args || !task->arg_count);
+}
+
+/* Checks a job that is meant for `scope`. */
+static CERIA__INLINE ceria_status ceria__build_descriptor(const ceria__scope *scope, const ceria_job *job,
+                                                          ceria__descriptor *descriptor, ceria_error *error) {
+    if (CERIA__RARELY(!job)) {
+        ceria_set_error(error, CERIA_INVALID, "there is no job to spawn");
+        return CERIA_INVALID;
+    }
+    descriptor->source = job;
+    descriptor->task = job->task;
+    descriptor->in_count = descriptor->out_count = 0;
+    descriptor->device = NULL;
+    ceria_status status = CERIA_OK;
+    if (CERIA__RARELY(!job->task || job->name || job->device || job->priority ||
+                      scope->scheduler->default_device || !ceria__is_usual_task(job->task)) &&
+        (status = ceria__resolve_task_and_device(scope->scheduler, descriptor, error)) != CERIA_OK)
+        return status;
+    const ceria_task *const task = descriptor->task;
+    if (CERIA__RARELY(!job->params && task->params_size)) {
+        ceria__reject(task, error, "its params are missing");
+        return CERIA_INVALID;
+    }
+
+    if (job->range[0] | job->range[1] | job->range[2]) {
+        status = ceria__resolve_range(descriptor, error);
+    } else {
+        descriptor->range[0] = 0;
+        descriptor->range[1] = descriptor->range[2] = 1;
+        descriptor->flags = task->grain ? CERIA__IS_EMPTY : 0;
+    }
+    if (status == CERIA_OK && (task->arg_count || job->in[0].buffer || job->out[0].buffer))
+        status = ceria__resolve_views(scope, descriptor, error);
+    if (CERIA__RARELY(task->check) && status == CERIA_OK)
+        status = ceria__run_task_check(descriptor, error);
+    return status == CERIA_OK && job->wait_count ? ceria__check_waits(scope, descriptor, error) : status;
+}
+
+#endif

@@ -1,0 +1,147 @@
+/* Checks a job's views against its task's arguments, and turns them into what a body sees. */
+#include "../fusion/fusion.h"
+#include "buffer.h"
+
+/* What the checks of one job share, for each of its views. */
+typedef struct checked {
+    const ceria_arg *arg;
+    size_t begin, end; /* the addresses that it lies between */
+} checked;
+
+static ceria_status check_footprint(const ceria__descriptor *descriptor, const ceria_arg *arg,
+                                    const ceria_view *view, ceria_error *error) {
+    const size_t width = descriptor->range[0], height = descriptor->range[1];
+    size_t row_bytes = 0, bytes = 0;
+    const bool is_huge = __builtin_mul_overflow(width, arg->size, &row_bytes);
+    bool fits;
+    if (!view->pitch && view->rows)
+        fits = !is_huge && !__builtin_mul_overflow(row_bytes, height, &bytes) && bytes <= view->row_bytes;
+    else
+        fits = height <= view->rows &&
+               (!(arg->flags & CERIA_OWN_ELEMENT) || (!is_huge && row_bytes <= view->row_bytes));
+    if (fits || descriptor->flags & CERIA__IS_EMPTY || !width)
+        return CERIA_OK;
+    return ceria__reject(descriptor->task, error,
+                         "\"%s\" has %zu rows of %zu bytes, too small for a range of %zu x %zu", arg->name,
+                         view->rows, view->row_bytes, width, height);
+}
+
+static CERIA__INLINE ceria_status resolve_view(const ceria_scheduler *scheduler,
+                                               ceria__descriptor *descriptor, const ceria_view *view,
+                                               size_t slot, checked *check, ceria_error *error) {
+    const ceria_arg *const arg = check->arg;
+    ceria_buffer *const buffer = view->buffer;
+    if (CERIA__RARELY(!buffer))
+        return ceria__reject(descriptor->task, error, "\"%s\" has no buffer", arg->name);
+    if (CERIA__RARELY(buffer->scheduler != scheduler))
+        return ceria__reject(descriptor->task, error, "\"%s\" is a buffer of another scheduler", arg->name);
+    const ceria_view rebased = ceria__rebased(view);
+    const size_t end = ceria__view_end(&rebased);
+    if (CERIA__RARELY(end > buffer->bytes))
+        return ceria__is_stale(view)
+                   ? ceria__reject(descriptor->task, error, "\"%s\" is stale: its bank has been released",
+                                   arg->name)
+                   : ceria__reject(descriptor->task, error, "\"%s\" lies outside its buffer of %zu bytes",
+                                   arg->name, buffer->bytes);
+    if (CERIA__RARELY(buffer->is_const) && arg->role == CERIA_OUTPUT)
+        return ceria__reject(descriptor->task, error, "the output \"%s\" is read-only memory", arg->name);
+    check->begin = (uintptr_t)buffer->data + rebased.offset;
+    check->end = (uintptr_t)buffer->data + end;
+    if (arg->size > 1 &&
+        CERIA__RARELY(check->begin & (ceria__alignment_of(arg) - 1) ||
+                      (view->pitch && view->pitch % arg->size)) &&
+        view->row_bytes && view->rows)
+        return ceria__reject(descriptor->task, error, "\"%s\" is not aligned to its elements of %zu bytes",
+                             arg->name, arg->size);
+    descriptor->buffers[slot] = buffer;
+    descriptor->spans[slot] = (ceria_span){buffer->data + rebased.offset, view->row_bytes, view->rows,
+                                           view->pitch ? view->pitch : descriptor->range[0] * arg->size};
+    return arg->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT) ? check_footprint(descriptor, arg, view, error)
+                                                             : CERIA_OK;
+}
+
+static __attribute__((noinline)) ceria_status check_overlap(const ceria__descriptor *descriptor,
+                                                            const checked *checks, size_t other, size_t out,
+                                                            ceria_error *error) {
+    const ceria__area area = ceria__span_area(&descriptor->spans[other]),
+                      written = ceria__span_area(&descriptor->spans[out]);
+    const ceria_arg *const arg = checks[out].arg;
+    if (!ceria__areas_overlap(&area, &written))
+        return CERIA_OK;
+    if (other >= descriptor->in_count || !(arg->flags & CERIA_IN_PLACE))
+        return ceria__reject(descriptor->task, error, "the output \"%s\" overlaps \"%s\"", arg->name,
+                             checks[other].arg->name);
+    if (!ceria__same_area(&area, &written))
+        return ceria__reject(descriptor->task, error,
+                             "to work in place, \"%s\" must be the same view as \"%s\"", arg->name,
+                             checks[other].arg->name);
+    return CERIA_OK;
+}
+
+static __attribute__((noinline)) ceria_status check_inheritance(const ceria__scope *scope,
+                                                                const ceria__descriptor *descriptor,
+                                                                const checked *checks, ceria_error *error) {
+    const ceria__job *const parent = scope->parent;
+    for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++) {
+        const ceria__area area = ceria__span_area(&descriptor->spans[i]);
+        bool is_allowed =
+            descriptor->buffers[i]->maker == scope->owner || descriptor->buffers[i]->is_const || !area.width;
+        for (size_t j = i < descriptor->in_count ? 0 : parent->in_count;
+             j < ceria__view_count(parent) && !is_allowed; j++) {
+            const ceria__area inherited = ceria__span_area(&parent->spans[j]);
+            is_allowed = ceria__area_covers(&inherited, &area);
+        }
+        if (!is_allowed)
+            return ceria__reject(
+                descriptor->task, error, "\"%s\" is not within one of the %s of its parent \"%s\"",
+                checks[i].arg->name, i < descriptor->in_count ? "views" : "outputs", parent->task->name);
+    }
+    return CERIA_OK;
+}
+
+/* Puts the inputs' arguments first and the outputs' after them. Returns false if there are too many. */
+static bool sort_args(ceria__descriptor *descriptor, checked *checks) {
+    const ceria_arg *outputs[CERIA_MAX_OUTPUTS];
+    unsigned in_count = 0, out_count = 0;
+    for (size_t i = 0; i < descriptor->task->arg_count; i++) {
+        const ceria_arg *const arg = &descriptor->task->args[i];
+        if (arg->role == CERIA_INPUT && in_count < CERIA_MAX_INPUTS)
+            checks[in_count++].arg = arg;
+        else if (arg->role == CERIA_OUTPUT && out_count < CERIA_MAX_OUTPUTS)
+            outputs[out_count++] = arg;
+        else if (CERIA__RARELY(arg->role != CERIA_PARAM))
+            return false;
+    }
+    for (unsigned i = 0; i < out_count; i++)
+        checks[in_count + i].arg = outputs[i];
+    descriptor->in_count = in_count;
+    descriptor->out_count = out_count;
+    return true;
+}
+
+ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *descriptor,
+                                  ceria_error *error) {
+    const ceria_job *const job = descriptor->source;
+    checked checks[CERIA__MAX_VIEWS];
+    if (CERIA__RARELY(!sort_args(descriptor, checks)))
+        return ceria__reject(descriptor->task, error,
+                             "its args must be params, at most %d inputs, and at most %d outputs",
+                             CERIA_MAX_INPUTS, CERIA_MAX_OUTPUTS);
+    const size_t inputs = descriptor->in_count, outputs = descriptor->out_count;
+    if (CERIA__RARELY((inputs < CERIA_MAX_INPUTS && job->in[inputs].buffer) ||
+                      (outputs < CERIA_MAX_OUTPUTS && job->out[outputs].buffer)))
+        return ceria__reject(descriptor->task, error, "it takes only %zu inputs and %zu outputs", inputs,
+                             outputs);
+    for (size_t i = 0; i < inputs + outputs; i++) {
+        const ceria_view *const view = i < inputs ? &job->in[i] : &job->out[i - inputs];
+        if (CERIA__RARELY(resolve_view(scope->scheduler, descriptor, view, i, &checks[i], error) != CERIA_OK))
+            return CERIA_INVALID;
+        for (size_t other = 0; i >= inputs && other < i; other++)
+            if (checks[other].begin < checks[i].end && checks[i].begin < checks[other].end &&
+                check_overlap(descriptor, checks, other, i, error) != CERIA_OK)
+                return CERIA_INVALID;
+    }
+    if (descriptor->flags & CERIA__HAS_CHUNKS && ceria__may_fuse(scope, descriptor))
+        descriptor->flags |= CERIA__MAY_FUSE;
+    return scope->depth ? check_inheritance(scope, descriptor, checks, error) : CERIA_OK;
+}

@@ -1,0 +1,54 @@
+/* Some of a job's lines, and the bytes that they touch. A line is a row of the range, or an element if there
+ * is only one row. */
+#ifndef CERIA_FOOTPRINT_H
+#define CERIA_FOOTPRINT_H
+
+#include "buffer.h"
+
+typedef struct ceria__part {
+    const ceria__job *job;
+    size_t begin, end;
+    bool is_cut; /* it uses only what the footprints say, and not the whole views */
+} ceria__part;
+
+/* What a part does with one view. The area counts from the start of the buffer. */
+typedef struct ceria__use {
+    ceria_buffer *buffer;
+    ceria__area area;
+    bool is_output, is_read;
+} ceria__use;
+
+/* What line 0 touches in a view, and how far the next lies. A pitch of 0 means that it may touch all. */
+typedef struct ceria__stride {
+    size_t bytes, pitch, halo;
+} ceria__stride;
+
+static inline size_t ceria__line_axis(const ceria__job *job) {
+    return job->range[1] > 1;
+}
+
+/* All that runs on this rank. */
+static inline ceria__part ceria__whole_part(const ceria__job *job) {
+    if (CERIA__RARELY(job->flags & CERIA__IS_PARTITION))
+        return (ceria__part){job, ceria__job_extras(job)->first_line, ceria__job_extras(job)->end_line, true};
+    return (ceria__part){job, 0, job->range[ceria__line_axis(job)], false};
+}
+
+static inline size_t ceria__view_offset(const ceria__job *job, size_t view) {
+    return (uintptr_t)job->spans[view].data - (uintptr_t)ceria__job_extras(job)->buffers[view]->data;
+}
+
+ceria__stride ceria__stride_of(const ceria__job *job, size_t view);
+
+/* What lines `begin` to `end` touch of a view. A halo may reach beyond the range, but not beyond the view. */
+ceria_span ceria__narrow_span(ceria_span span, ceria__stride stride, size_t begin, size_t end);
+
+ceria__use ceria__use_of(const ceria__part *part, size_t view);
+
+/* The output that is the same bytes as this input, or else the view itself. */
+size_t ceria__alias_of(const ceria__job *job, size_t view);
+
+/* True if the footprints keep parts from writing what others touch. */
+bool ceria__can_cut(const ceria__job *job);
+
+#endif

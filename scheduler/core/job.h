@@ -1,0 +1,213 @@
+/* The record of a pending job, and the pool that records come from.
+ *
+ * Invariant: a record stays a record until its scheduler closes, and `state` holds the id of its present use.
+ * Ids are never used twice, so anyone may look an id up at any time: a record with another id, or with
+ * CERIA__ENDED, means that the job has ended. Only `state` and `sequence` may be read without knowing that
+ * the job is pending. */
+#ifndef CERIA_JOB_H
+#define CERIA_JOB_H
+
+#include "../base/spin.h"
+
+#include <ceria.h>
+
+/* An id is a generation, the record's index, and zeros where `state` has these flags. */
+enum {
+    CERIA__ENDED = 1,
+    CERIA__LINKING = 2,   /* a successor is being added; the job may not end meanwhile */
+    CERIA__WATCHED = 4,   /* someone sleeps until it ends; set under its scope's lock */
+    CERIA__CANCELLED = 8, /* it should not start, or go on */
+    CERIA__FLAG_BITS = 4,
+    CERIA__INDEX_BITS = 22,
+    CERIA__SLAB_JOBS = 256,
+};
+#define CERIA__FLAGS (((uint64_t)1 << CERIA__FLAG_BITS) - 1)
+#define CERIA__CHILD_SEQUENCE ((uint64_t)1 << 63) /* puts children after all of the root's jobs */
+#define CERIA__GENERATION ((uint64_t)1 << (CERIA__FLAG_BITS + CERIA__INDEX_BITS))
+
+enum {
+    CERIA__UNORDERED = 1 << 30, /* in `blockers` until all of a job's predecessors are known */
+    CERIA__NEAR_SUCCESSORS = 3,
+    CERIA__JOB_BYTES = 240,
+};
+
+/* Bits of `flags`. A job with none takes the shortest path. */
+enum {
+    CERIA__IS_EMPTY = 1,      /* a range without indices: the body is not called */
+    CERIA__HAS_CHUNKS = 2,    /* more than one call */
+    CERIA__HAS_EXTRAS = 4,    /* the payload begins with a ceria__extras */
+    CERIA__IS_INTERNAL = 8,   /* the scheduler's own: never skipped or cancelled */
+    CERIA__OWNS_PAYLOAD = 16, /* it did not fit the record */
+    CERIA__MAY_FUSE = 32,
+    CERIA__IS_NODE = 64,       /* part of a graph: its record is never freed, and it may run again */
+    CERIA__IS_REPLAY = 128,    /* its payload is its graph's */
+    CERIA__IS_WORKLIST = 256,  /* not a job, but a share of a graph's */
+    CERIA__IS_PARTITION = 512, /* only some of its lines run on this rank */
+    CERIA__IS_ASYNC = 1024,    /* a layer's: never skipped or cancelled, and it may pause */
+};
+
+/* What few jobs need. */
+typedef struct ceria__extras {
+    _Alignas(16) ceria_callback *done;
+    void *done_data;
+    struct ceria__completion *completion; /* carries the callback to the loop, if there is one */
+    struct ceria__device *device;         /* NULL for the CPU */
+    struct ceria__fusion *fusion;         /* the jobs that it leads; set before it leaves the backlog */
+    size_t first_line, end_line;          /* of a partition */
+    atomic_uint arrivals;                 /* of an asynchronous job: its pauses and resumptions */
+    bool has_buffers;                     /* as all must once a device is open, to keep the copies coherent */
+    uint16_t held_buffers; /* a bit for each empty view, which would not keep its buffer from being freed */
+    struct ceria_buffer *buffers[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
+} ceria__extras;
+
+typedef struct ceria__job {
+    _Alignas(16) _Atomic uint64_t state;
+    struct ceria__job *next; /* in a backlog or a ready queue */
+    union {
+        struct ceria__job *near[CERIA__NEAR_SUCCESSORS];
+        struct {
+            struct ceria__job **jobs;
+            size_t count, capacity;
+        } far;
+    } successors;         /* changed under CERIA__LINKING */
+    atomic_uint blockers; /* predecessors that have not ended */
+    uint8_t near_count;   /* of the successors; one too many means that they are far */
+
+    /* The rest is constant while the job is pending. */
+    int8_t priority;
+    uint16_t flags;
+    const ceria_task *task;
+    struct ceria__scope *scope;
+    _Atomic uint64_t sequence; /* its place in its scope's order */
+    size_t range[3];
+    ceria_span *spans; /* in the payload: inputs, outputs, the ids to wait for, then the parameters */
+    uint32_t wait_count;
+    uint16_t in_count, out_count;
+    _Alignas(16) unsigned char payload[CERIA__JOB_BYTES - 112];
+} ceria__job;
+
+_Static_assert(sizeof(ceria__job) <= CERIA__JOB_BYTES, "a pending job has a budget");
+
+static inline uint64_t ceria__job_id(const ceria__job *job) {
+    return ceria__load_relaxed(&job->state) & ~CERIA__FLAGS;
+}
+
+static inline bool ceria__has_far_successors(const ceria__job *job) {
+    return job->near_count > CERIA__NEAR_SUCCESSORS;
+}
+
+static inline ceria__job **ceria__successors(ceria__job *job) {
+    return ceria__has_far_successors(job) ? job->successors.far.jobs : job->successors.near;
+}
+
+static inline size_t ceria__successor_count(const ceria__job *job) {
+    return ceria__has_far_successors(job) ? job->successors.far.count : job->near_count;
+}
+
+static inline size_t ceria__view_count(const ceria__job *job) {
+    return (size_t)job->in_count + job->out_count;
+}
+
+static inline ceria__extras *ceria__job_extras(const ceria__job *job) {
+    return job->flags & CERIA__HAS_EXTRAS ? (ceria__extras *)job->spans - 1 : NULL;
+}
+
+static inline struct ceria__fusion *ceria__job_fusion(const ceria__job *job) {
+    return job->flags & CERIA__MAY_FUSE ? ceria__job_extras(job)->fusion : NULL;
+}
+
+static inline uint64_t *ceria__job_waits(const ceria__job *job) {
+    return (uint64_t *)(job->spans + job->in_count + job->out_count);
+}
+
+/* Aligned for any type. */
+static inline void *ceria__job_params(const ceria__job *job) {
+    return ceria__job_waits(job) + job->wait_count + job->wait_count % 2;
+}
+
+/* The argument that a span is for, or NULL if the scheduler made the job. */
+const ceria_arg *ceria__span_arg(const ceria__job *job, size_t index);
+
+ceria_span ceria__partition_span(const ceria__job *job, size_t index);
+
+/* The bytes of a view by which the job is ordered, and which its failure poisons. */
+static inline ceria_span ceria__used_span(const ceria__job *job, size_t index) {
+    return CERIA__RARELY(job->flags & CERIA__IS_PARTITION) ? ceria__partition_span(job, index)
+                                                           : job->spans[index];
+}
+
+/* A body may read its outputs too, unless it has declared that it overwrites them. */
+bool ceria__reads_span(const ceria__job *job, size_t index);
+
+static inline void ceria__prefetch_job(const ceria__job *job) {
+    for (size_t offset = 0; offset <= offsetof(ceria__job, payload) + CERIA__LINE; offset += CERIA__LINE)
+        __builtin_prefetch((const char *)job + offset);
+}
+
+static inline bool ceria__is_pending_state(uint64_t state, uint64_t id) {
+    return (state & ~(CERIA__FLAGS & ~(uint64_t)CERIA__ENDED)) == id;
+}
+
+/* Free records that one thread, or the holder of one lock, takes and gives without atomics. */
+typedef struct ceria__job_cache {
+    size_t count;
+    ceria__job *jobs[2 * CERIA__SLAB_JOBS];
+} ceria__job_cache;
+
+typedef struct ceria__pool {
+    ceria__job **slabs;
+    atomic_size_t slab_count; /* released after the slab is in place */
+
+    _Alignas(CERIA__LINE) ceria__lock lock;
+    ceria__job **spare; /* has room for all records */
+    size_t spare_count, spare_slabs;
+
+    _Alignas(CERIA__LINE) ceria__job_cache cache; /* under the lock of the root, or of the pool's graph */
+} ceria__pool;
+
+bool ceria__pool_init(ceria__pool *pool);
+void ceria__pool_destroy(ceria__pool *pool);
+bool ceria__refill_cache(ceria__pool *pool, ceria__job_cache *cache);
+void ceria__trim_cache(ceria__pool *pool, ceria__job_cache *cache);
+
+/* The sorted `sequence` of every pending job, and perhaps a few more, to be freed; NULL without memory. */
+uint64_t *ceria__pending_sequences(const ceria__pool *pool, size_t *count);
+
+static inline size_t ceria__index_of(uint64_t id) {
+    return (size_t)(id % CERIA__GENERATION >> CERIA__FLAG_BITS);
+}
+
+/* The record of an id that a spawn gave out. */
+static inline ceria__job *ceria__record_of(const ceria__pool *pool, uint64_t id) {
+    return &pool->slabs[ceria__index_of(id) / CERIA__SLAB_JOBS][ceria__index_of(id) % CERIA__SLAB_JOBS];
+}
+
+static inline bool ceria__was_spawned(const ceria__pool *pool, uint64_t id) {
+    return id >= CERIA__GENERATION && !(id & CERIA__FLAGS) &&
+           ceria__index_of(id) / CERIA__SLAB_JOBS <
+               atomic_load_explicit(&pool->slab_count, memory_order_acquire) &&
+           id <= ceria__job_id(ceria__record_of(pool, id));
+}
+
+static inline bool ceria__is_pending(const ceria__pool *pool, uint64_t id) {
+    return ceria__is_pending_state(atomic_load(&ceria__record_of(pool, id)->state), id);
+}
+
+/* Sets a flag if the job is pending, and says whether it was. */
+bool ceria__flag_job(const ceria__pool *pool, uint64_t id, unsigned flag);
+
+/* The record still has CERIA__ENDED, and the id of its last use. */
+static inline ceria__job *ceria__take_record(ceria__pool *pool, ceria__job_cache *cache) {
+    return CERIA__RARELY(!cache->count) && !ceria__refill_cache(pool, cache) ? NULL
+                                                                             : cache->jobs[--cache->count];
+}
+
+static inline void ceria__give_record(ceria__pool *pool, ceria__job_cache *cache, ceria__job *job) {
+    if (CERIA__RARELY(ceria__load_relaxed(&job->state) >= -CERIA__GENERATION))
+        return; /* out of generations, so it retires */
+    if (CERIA__RARELY(cache->count == (size_t)2 * CERIA__SLAB_JOBS))
+        ceria__trim_cache(pool, cache);
+    cache->jobs[cache->count++] = job;
+}
+
+#endif

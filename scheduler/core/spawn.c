@@ -1,0 +1,257 @@
+/* Puts jobs in a backlog, and holds back a spawner that outruns the workers. */
+#include "spawn.h"
+
+#include "../graphs/graph.h"
+#include "callback.h"
+#include "layer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FINE_GRAINED_BACKLOG = 64
+}; /* of short jobs, at which their spawner runs them while they are in its cache */
+
+/* Parameters are mostly a few words, for which a call of memcpy is slow. Wider moves would have to wait for
+ * the caller's stores to reach the cache. */
+static CERIA__INLINE void copy_params(char *to, const char *from, size_t bytes) {
+    if (bytes > 32 || bytes % 4) {
+        memcpy(to, from, bytes);
+        return;
+    }
+    for (size_t i = 0; i < bytes; i += 4) {
+        memcpy(to + i, from + i, 4);
+        __asm__("" ::: "memory"); /* or the compiler would make the loop a memcpy again */
+    }
+}
+
+/* Under the scope's lock, so that it is true for every job after the first on a device. */
+static bool needs_buffers(const ceria__scope *scope, const ceria__descriptor *descriptor) {
+    const ceria_scheduler *const scheduler = scope->scheduler;
+    return descriptor->in_count + descriptor->out_count &&
+           !(descriptor->flags & (CERIA__IS_INTERNAL | CERIA__IS_REPLAY)) &&
+           (scheduler->checks || descriptor->flags & CERIA__IS_NODE ||
+            (ceria__load_relaxed(&scheduler->has_devices) && !scope->depth));
+}
+
+static size_t payload_bytes(const ceria__descriptor *descriptor) {
+    return ceria__bytes_before_params(descriptor->in_count + descriptor->out_count,
+                                      descriptor->source->wait_count) +
+           descriptor->task->params_size;
+}
+
+static __attribute__((noinline)) bool place_extras(ceria__job *job, const ceria__scope *scope,
+                                                   const ceria__descriptor *descriptor) {
+    const bool is_replay = descriptor->flags & CERIA__IS_REPLAY;
+    ceria__extras *const extras =
+        is_replay ? descriptor->payload : malloc(sizeof *extras + payload_bytes(descriptor));
+    if (!extras)
+        return false;
+    *extras = (ceria__extras){.done = descriptor->source->done,
+                              .done_data = descriptor->source->done_data,
+                              .device = descriptor->device,
+                              .has_buffers = descriptor->device || needs_buffers(scope, descriptor)};
+    if (descriptor->flags & CERIA__IS_PARTITION) {
+        extras->first_line = descriptor->first_line;
+        extras->end_line = descriptor->end_line;
+    }
+    if (!is_replay)
+        memcpy(extras->buffers, descriptor->buffers,
+               (descriptor->in_count + descriptor->out_count) * sizeof *extras->buffers);
+    for (size_t i = 0; extras->has_buffers && !(descriptor->flags & CERIA__IS_NODE) &&
+                       i < descriptor->in_count + descriptor->out_count;
+         i++)
+        if (!ceria__span_area(&descriptor->spans[i]).width) {
+            extras->held_buffers |= 1U << i;
+            atomic_fetch_add(&descriptor->buffers[i]->references, 1);
+        }
+    job->spans = ceria__payload_spans(extras);
+    job->flags |= CERIA__HAS_EXTRAS | (is_replay ? 0 : CERIA__OWNS_PAYLOAD);
+    return true;
+}
+
+/* Everything but the job's state and sequence. */
+static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria__descriptor *descriptor) {
+    const ceria_job *const source = descriptor->source;
+    const size_t wait_count = source->wait_count;
+    size_t view_count = descriptor->in_count + descriptor->out_count;
+    job->flags = (uint16_t)descriptor->flags;
+    job->spans = (ceria_span *)job->payload;
+    if (CERIA__RARELY(source->done || descriptor->device ||
+                      descriptor->flags &
+                          (CERIA__MAY_FUSE | CERIA__IS_REPLAY | CERIA__IS_PARTITION | CERIA__IS_ASYNC) ||
+                      needs_buffers(scope, descriptor))) {
+        if (!place_extras(job, scope, descriptor))
+            return false;
+    } else if (CERIA__RARELY(payload_bytes(descriptor) > sizeof job->payload)) {
+        job->flags |= CERIA__OWNS_PAYLOAD;
+        if (!(job->spans = malloc(payload_bytes(descriptor))))
+            return false;
+    }
+    ceria_span *const spans = job->spans;
+    uint64_t *const waits = (uint64_t *)(spans + view_count);
+    job->task = descriptor->task;
+    job->scope = scope;
+    job->near_count = 0;
+    job->wait_count = (uint32_t)wait_count;
+    job->in_count = (uint16_t)descriptor->in_count;
+    job->out_count = (uint16_t)descriptor->out_count;
+    job->priority = (int8_t)source->priority;
+    for (size_t axis = 0; axis < 3; axis++)
+        job->range[axis] = descriptor->range[axis];
+    view_count = descriptor->flags & CERIA__IS_REPLAY ? 0 : view_count;
+    for (size_t i = 0; i < view_count; i++)
+        spans[i] = descriptor->spans[i];
+    for (size_t i = 0; i < wait_count; i++)
+        waits[i] = source->wait_for[i].id;
+    copy_params((char *)(waits + wait_count + wait_count % 2), source->params, descriptor->task->params_size);
+    return true;
+}
+
+static CERIA__INLINE ceria__job *make_record(ceria__scope *scope, ceria__job_cache *cache,
+                                             const ceria__descriptor *descriptor, uint64_t sequence,
+                                             unsigned blockers) {
+    ceria__job *const job = ceria__take_record(scope->pool, cache);
+    if (CERIA__RARELY(!job))
+        return NULL;
+    if (CERIA__RARELY(!fill(job, scope, descriptor))) {
+        ceria__give_record(scope->pool, cache, job);
+        return NULL;
+    }
+    ceria__store_relaxed(&job->blockers, blockers);
+    ceria__store_relaxed(&job->sequence, sequence);
+    atomic_store_explicit(&job->state, ceria__job_id(job) + CERIA__GENERATION, memory_order_release);
+    return job;
+}
+
+ceria__job *ceria__make_unordered_job(ceria__scope *scope, ceria__worker *worker,
+                                      const ceria__descriptor *descriptor) {
+    ceria__job *const job = make_record(scope, &worker->cache, descriptor, CERIA__CHILD_SEQUENCE, 0);
+    if (job)
+        atomic_fetch_add(&scope->in_flight, 1);
+    return job;
+}
+
+/* A job can overtake others only once it and they are ordered. */
+static void order_all(ceria__scope *scope) {
+    ceria__job_list ready = {0};
+    ceria__take_lock(&scope->order_lock);
+    ceria__order_backlog(scope, SIZE_MAX, &ready);
+    ceria__unlock(&scope->order_lock);
+    ceria__offer_jobs(scope, NULL, &ready);
+}
+
+static CERIA__INLINE ceria_status submit(ceria__scope *scope, ceria__frame *frame,
+                                         const ceria__descriptor *descriptor, ceria_handle *handle,
+                                         ceria_error *error) {
+    ceria__completion *completion = NULL;
+    if (CERIA__RARELY(descriptor->source->done) && scope->scheduler->loop &&
+        !(completion = ceria__make_completion(scope->scheduler->loop)))
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a job's callback");
+
+    ceria__job_cache *const cache = scope->depth ? &frame->worker->cache : &scope->pool->cache;
+    ceria__take_lock(&scope->lock);
+    const uint64_t sequence = ceria__load_relaxed(&scope->spawned) + 1;
+    ceria__job *const job = make_record(scope, cache, descriptor, sequence, CERIA__UNORDERED);
+    if (CERIA__RARELY(!job)) {
+        ceria__unlock(&scope->lock);
+        ceria__drop_completion(scope->scheduler->loop, completion);
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for another job");
+    }
+    if (CERIA__RARELY(completion))
+        ceria__job_extras(job)->completion = completion;
+    *handle = (ceria_handle){ceria__job_id(job), scope->owner};
+    ceria__append_job(&scope->backlog, job);
+    const size_t backlog_count = scope->backlog.count;
+    ceria__store_relaxed(&scope->backlog_count, backlog_count);
+    ceria__store_relaxed(&scope->spawned, sequence);
+    ceria__store_relaxed(&scope->may_fuse_more, (descriptor->flags & CERIA__MAY_FUSE) != 0);
+    ceria__unlock(&scope->lock);
+
+    if (CERIA__RARELY(descriptor->source->priority) && !(descriptor->flags & CERIA__IS_NODE))
+        order_all(scope);
+    if (backlog_count == 1 && !(descriptor->flags & CERIA__IS_NODE))
+        ceria__announce_work(scope, 1, CERIA__DEEP_SLEEP);
+    return CERIA_OK;
+}
+
+static bool is_full(const ceria__scope *scope) {
+    return ceria__pending_count(scope) >= scope->scheduler->max_pending;
+}
+
+static __attribute__((noinline)) void help(ceria__scope *scope, ceria__frame *frame) {
+    if (frame && frame->is_callback)
+        return; /* its own job, and all that follow it, are pending until it returns */
+    if (is_full(scope))
+        ceria__work_or_wait(frame, &(ceria__goal){.kind = CERIA__UNTIL_FEWER,
+                                                  .scope = scope,
+                                                  .count = scope->scheduler->max_pending / 2});
+    else if (ceria__load_relaxed(&scope->is_fine_grained) &&
+             (!ceria__wants_batch(scope) ||
+              ceria__load_relaxed(&scope->backlog_count) >= CERIA__MAX_BATCH - 1))
+        ceria__work_or_wait(frame, &(ceria__goal){.kind = CERIA__WHILE_FINE_GRAINED, .scope = scope});
+}
+
+static CERIA__INLINE void throttle(ceria__scope *scope, ceria__frame *frame) {
+    if (CERIA__RARELY(is_full(scope) ||
+                      (ceria__load_relaxed(&scope->backlog_count) + 1) % FINE_GRAINED_BACKLOG == 0))
+        help(scope, frame);
+}
+
+ceria_status ceria__submit_here(ceria_scheduler *scheduler, const ceria__descriptor *descriptor,
+                                ceria_handle *handle, ceria_error *error) {
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    ceria__scope *const scope = ceria__scope_of(scheduler, frame, error);
+    if (!scope)
+        return ceria__why_no_scope(scheduler);
+    if (is_full(scope) && (scope->depth || !scheduler->layer)) /* a layer knows when it may block */
+        help(scope, frame);
+    return submit(scope, frame, descriptor, handle, error);
+}
+
+ceria_status ceria__submit_at_once(ceria_scheduler *scheduler, const ceria__descriptor *descriptor,
+                                   ceria_handle *handle, ceria_error *error) {
+    return submit(&scheduler->root, NULL, descriptor, handle, error);
+}
+
+static CERIA__INLINE ceria_status spawn(ceria_scheduler *scheduler, const ceria_job *job, bool may_block,
+                                        ceria_handle *handle, ceria_error *error) {
+    if (CERIA__RARELY(!ceria__is_usable(scheduler)))
+        return ceria__explain_unusable(scheduler, error);
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    ceria__scope *const scope = ceria__scope_for_spawn(scheduler, frame, error);
+    if (CERIA__RARELY(!scope))
+        return ceria__why_no_scope(scheduler);
+    if (CERIA__RARELY(ceria__load_relaxed(&scheduler->is_closing)) && !scope->depth)
+        return ceria_set_error(error, CERIA_CANCELLED, "the scheduler is closing");
+    if (CERIA__RARELY(scheduler->layer) && scope == &scheduler->root)
+        return ceria__spawn_in_layer(scheduler, job, may_block, handle, error);
+    ceria__descriptor descriptor;
+    ceria_status status = ceria__build_descriptor(scope, job, &descriptor, error);
+    if (CERIA__RARELY(status != CERIA_OK))
+        return status;
+    if (CERIA__RARELY(ceria__is_graph_scope(scope)))
+        status = ceria__admit_node(scope, &descriptor, error);
+    else if (may_block)
+        throttle(scope, frame);
+    else if (is_full(scope) || ceria__completions_due(scheduler->loop) >= scheduler->max_pending)
+        status = ceria_set_error(error, CERIA_BUSY, "%zu jobs are pending", scheduler->max_pending);
+    return CERIA__RARELY(status != CERIA_OK) ? status : submit(scope, frame, &descriptor, handle, error);
+}
+
+ceria_handle ceria_spawn(ceria_scheduler *scheduler, const ceria_job *job) {
+    ceria_handle handle = {0, 0};
+    ceria_error error;
+    if (CERIA__RARELY(spawn(scheduler, job, true, &handle, &error) != CERIA_OK))
+        ceria_refuse(scheduler, &error);
+    return handle;
+}
+
+ceria_status ceria_try_spawn(ceria_scheduler *scheduler, const ceria_job *job, ceria_handle *handle,
+                             ceria_error *error) {
+    ceria_handle spawned = {0, 0};
+    const ceria_status status = spawn(scheduler, job, false, &spawned, error);
+    if (handle)
+        *handle = spawned;
+    return status;
+}

@@ -1,0 +1,134 @@
+/* Waiting for jobs, and cancelling them. */
+#include "../devices/coherence.h"
+#include "layer.h"
+#include "spawn.h"
+
+ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *error) {
+    if (!ceria__is_usable(scheduler)) {
+        ceria__explain_unusable(scheduler, error);
+        return NULL;
+    }
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    if (frame && frame->is_callback) {
+        ceria_set_error(error, CERIA_INVALID, "a callback on a worker may not wait");
+        return NULL;
+    }
+    return ceria__scope_of(scheduler, frame, error);
+}
+
+ceria_status ceria__why_no_scope(const ceria_scheduler *scheduler) {
+    const ceria__frame *const frame = ceria__frame_in(scheduler);
+    return frame && frame->scope_error ? frame->scope_error : CERIA_INVALID;
+}
+
+static CERIA__INLINE ceria_status await_job(ceria_scheduler *scheduler, ceria__scope *scope,
+                                            ceria__frame *frame, uint64_t id, uint64_t deadline,
+                                            ceria_error *error) {
+    if (ceria__is_pending(&scheduler->pool, id)) {
+        ceria__goal goal = ceria__goal_of_job(scope, id);
+        goal.deadline = deadline;
+        if (frame && !frame->is_callback) /* mostly, nobody has taken any of a body's children */
+            ceria__run_jobs(frame->worker, ceria__take_serial(scope, false), &goal);
+        else if (frame && frame->job != goal.record)
+            return ceria_set_error(error, CERIA_INVALID, "a callback on a worker may not wait");
+        if (!ceria__has_ended(&goal) && !(frame && frame->is_callback) && !ceria__work_or_wait(frame, &goal))
+            return ceria_set_error(error, CERIA_TIMEOUT, "the job is still pending");
+    }
+    return CERIA__RARELY(atomic_load(&scope->has_history)) ? ceria__report_job(scope, id, error) : CERIA_OK;
+}
+
+ceria_status ceria__await_job(ceria__scope *scope, uint64_t id, uint64_t deadline, ceria_error *error) {
+    return await_job(scope->scheduler, scope, ceria__frame_in(scope->scheduler), id, deadline, error);
+}
+
+/* Writes back even after a failure, whose report matters more than a device's. */
+static ceria_status write_back(ceria__scope *scope, bool hands_back, ceria_status status,
+                               ceria_error *error) {
+    if (scope->depth || !atomic_load(&scope->scheduler->has_devices) || status == CERIA_TIMEOUT)
+        return status;
+    const ceria_status written = ceria__write_back(scope->scheduler, hands_back, status ? NULL : error);
+    return status ? status : written;
+}
+
+static CERIA__INLINE ceria_status wait_until(ceria_scheduler *scheduler, ceria_handle job, uint64_t deadline,
+                                             ceria_error *error) {
+    if (!ceria__is_usable(scheduler))
+        return ceria__explain_unusable(scheduler, error);
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    ceria__scope *const scope = ceria__scope_of(scheduler, frame, error);
+    if (!scope)
+        return ceria__why_no_scope(scheduler);
+    if (!job.id) {
+        const ceria_status spawn_error = ceria__report_job(scope, 0, error);
+        return spawn_error ? spawn_error
+                           : ceria_set_error(error, CERIA_INVALID, "the job's spawn was refused");
+    }
+    if (job.owner != scope->owner || !ceria__was_spawned(&scheduler->pool, job.id))
+        return ceria_set_error(error, CERIA_INVALID, "%s",
+                               scope->depth ? "a body may wait only for its own children"
+                                            : "the handle is not of a job that the program spawned");
+    return write_back(scope, false, await_job(scheduler, scope, frame, job.id, deadline, error), error);
+}
+
+/* For a layer that was entered. */
+static ceria_status wait_in_layer(ceria_layer *layer, const ceria_handle *job, double seconds,
+                                  ceria_error *error) {
+    const ceria_status status = layer->wait(layer, job, seconds, error);
+    ceria_leave_layer();
+    return status;
+}
+
+ceria_status ceria_wait(ceria_scheduler *scheduler, ceria_handle job, ceria_error *error) {
+    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    return layer ? wait_in_layer(layer, &(ceria_handle){job.id, job.owner}, -1, error)
+                 : wait_until(scheduler, job, 0, error);
+}
+
+uint64_t ceria__deadline_after(double seconds) {
+    const double century = 3.2e9;
+    return ceria__now() + (uint64_t)(1e9 * (seconds < century ? seconds : century));
+}
+
+ceria_status ceria_wait_timeout(ceria_scheduler *scheduler, ceria_handle job, double seconds,
+                                ceria_error *error) {
+    if (!(seconds >= 0))
+        return ceria_set_error(error, CERIA_INVALID, "a timeout must be 0 seconds or more");
+    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    return layer ? wait_in_layer(layer, &job, seconds, error)
+                 : wait_until(scheduler, job, ceria__deadline_after(seconds), error);
+}
+
+ceria_status ceria_wait_all(ceria_scheduler *scheduler, ceria_error *error) {
+    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    if (layer)
+        return wait_in_layer(layer, NULL, -1, error);
+    ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
+    if (!scope)
+        return ceria__why_no_scope(scheduler);
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    ceria__work_or_wait(frame, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
+    return write_back(scope, true, ceria__report_all(scope, error), error);
+}
+
+bool ceria_cancel(ceria_scheduler *scheduler, ceria_handle job) {
+    if (!ceria__is_usable(scheduler) || job.owner & CERIA__GRAPH_OWNER ||
+        !ceria__was_spawned(&scheduler->pool, job.id))
+        return false;
+    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    if (layer) {
+        const bool was_pending = layer->cancel(layer, job);
+        ceria_leave_layer();
+        return was_pending;
+    }
+    atomic_store(&scheduler->has_cancelled, true);
+    return ceria__flag_job(&scheduler->pool, job.id, CERIA__CANCELLED);
+}
+
+void ceria_cancel_all(ceria_scheduler *scheduler) {
+    if (!ceria__is_usable(scheduler))
+        return;
+    atomic_store(&scheduler->has_cancelled, true);
+    ceria__take_lock(&scheduler->root.lock); /* so that it never goes back */
+    atomic_store(&scheduler->last_cancelled, ceria__load_relaxed(&scheduler->root.spawned));
+    ceria__unlock(&scheduler->root.lock);
+}

@@ -1,0 +1,58 @@
+#include "wake.h"
+
+#include <sched.h>
+
+bool ceria__mark_awake(ceria__worker *worker, ceria__sleep_state sleep_state) {
+    if (!atomic_compare_exchange_strong(&worker->sleep_state, &sleep_state, CERIA__AWAKE))
+        return false;
+    atomic_fetch_sub(&worker->scheduler->sleeper_counts[sleep_state], 1);
+    return true;
+}
+
+/* In a virtual machine Linux often wakes a thread on its waker's core, rather than on one that has long been
+ * idle, and takes about 10 ms to part them. So that core is shut out while the kernel chooses. */
+static bool exclude_this_core(pid_t thread, cpu_set_t *allowed) {
+    if (sched_getaffinity(thread, sizeof *allowed, allowed) != 0)
+        return false;
+    cpu_set_t others = *allowed;
+    CPU_CLR((size_t)sched_getcpu(), &others);
+    return sched_setaffinity(thread, sizeof others, &others) == 0;
+}
+
+/* False if the worker no longer rests so. The flag is up before it can know that it was woken. */
+static bool wake_worker(ceria__worker *worker, ceria__sleep_state sleep_state) {
+    cpu_set_t allowed;
+    const bool narrows = sleep_state == CERIA__DEEP_SLEEP && worker->thread_id &&
+                         !atomic_exchange(&worker->is_affinity_narrowed, true);
+    const bool is_marked = ceria__mark_awake(worker, sleep_state);
+    const bool is_narrowed = narrows && is_marked && exclude_this_core(worker->thread_id, &allowed);
+    if (is_narrowed) {
+        ceria__event_notify(&worker->event);
+        sched_setaffinity(worker->thread_id, sizeof allowed, &allowed);
+    }
+    if (narrows)
+        atomic_store(&worker->is_affinity_narrowed, false);
+    if (is_marked && !is_narrowed)
+        ceria__event_notify(&worker->event);
+    return is_marked;
+}
+
+void ceria__wake_workers(ceria_scheduler *scheduler, unsigned depth, size_t count,
+                         ceria__sleep_state lightest) {
+    for (unsigned i = 0; i < scheduler->worker_count && count; i++) {
+        ceria__worker *const worker = &scheduler->workers[i];
+        const ceria__sleep_state sleep_state = atomic_load(&worker->sleep_state);
+        if (sleep_state >= lightest && ceria__load_relaxed(&worker->least_depth) <= depth &&
+            wake_worker(worker, sleep_state))
+            count--;
+    }
+    if (!atomic_load(&scheduler->is_caller_slot_taken) && atomic_load(&scheduler->backup_sleeps) &&
+        atomic_exchange(&scheduler->backup_sleeps, false))
+        ceria__event_notify(&scheduler->backup);
+}
+
+void ceria__wake_waiters(ceria__scope *scope) {
+    ceria__event_notify(&scope->worker->event);
+    if (scope->depth == 0)
+        ceria__event_notify(&scope->scheduler->waiters);
+}

@@ -1,0 +1,278 @@
+/* Where a worker looks for jobs, nearest first. */
+#include "../trace/log.h"
+#include "granularity.h"
+#include "layer.h"
+#include "schedule.h"
+
+enum {
+    SPIN_NANOSECONDS = 150000, /* before resting */
+    YIELD_NANOSECONDS = 20000, /* before a worker offers its core to other threads */
+    ORDER_BATCH = 64,
+    STEAL_BATCH = 32,
+    POLLS_PER_CLOCK = 8,
+    SPAWNS_TO_MAKE_WAY = 256,
+};
+
+/* Short jobs cost far less when their spawner runs them, which it cannot while the backup worker has its
+ * worker. */
+static bool is_chasing_spawner(const ceria__goal *goal) {
+    const ceria__scope *const root = goal->scope;
+    return ceria__load_relaxed(&root->is_fine_grained) &&
+           ceria__load_relaxed(&root->spawned) - goal->id >= SPAWNS_TO_MAKE_WAY &&
+           ceria__load_relaxed(&root->backlog_count) < ORDER_BATCH &&
+           !ceria__load_relaxed(&root->scheduler->passive_waiters);
+}
+
+bool ceria__is_reached(const ceria__goal *goal) {
+    const ceria_scheduler *const scheduler = goal->scope->scheduler;
+    switch (goal->kind) {
+    case CERIA__UNTIL_ENDED:
+        return ceria__has_ended(goal);
+    case CERIA__UNTIL_FEWER:
+        return ceria__pending_count(goal->scope) <= goal->count &&
+               (goal->count || ceria__is_drained(goal->scope));
+    case CERIA__UNTIL_IDLE:
+        return atomic_load(&scheduler->waiting_callers) || atomic_load(&scheduler->is_stopping) ||
+               is_chasing_spawner(goal);
+    default:
+        return atomic_load(&scheduler->is_stopping);
+    }
+}
+
+void ceria__watch(const ceria__goal *goal) {
+    ceria__scope *const scope = goal->scope;
+    ceria__take_lock(&scope->lock); /* a serial job ends under it */
+    if (goal->kind == CERIA__UNTIL_ENDED)
+        ceria__flag_job(&scope->scheduler->pool, goal->id, CERIA__WATCHED);
+    else if (goal->kind == CERIA__UNTIL_FEWER)
+        atomic_fetch_or(&scope->awaited, goal->count ? CERIA__AWAITS_ROOM : CERIA__AWAITS_END);
+    ceria__unlock(&scope->lock);
+}
+
+typedef struct search {
+    ceria__worker *worker;
+    const ceria__goal *goal;
+    ceria__job *job;   /* the one to run; it may be NULL even though the search got something done */
+    bool is_undecided; /* about a backlog, so it should look again before resting */
+} search;
+
+static bool pop(search *look, ceria__queue *queue, int least_priority) {
+    look->job = ceria__pop_job(queue, least_priority);
+    return look->job != NULL;
+}
+
+static bool is_quiet(const ceria__scope *scope) {
+    return !ceria__load_relaxed(&scope->serial) && !ceria__load_relaxed(&scope->in_flight);
+}
+
+static bool has_room_in_flight(const ceria__scope *scope) {
+    return atomic_load(&scope->in_flight) < CERIA__MAX_IN_FLIGHT;
+}
+
+ceria__job *ceria__take_backlog(ceria__worker *worker, ceria__scope *scope, bool only_fine_grained) {
+    ceria__job *const worklist = ceria__wants_batch(scope) ? ceria__start_batch(worker) : NULL;
+    return worklist ? worklist : ceria__take_serial(scope, only_fine_grained);
+}
+
+static bool take_from_backlog(search *look, ceria__scope *scope) {
+    ceria__worker *const worker = look->worker;
+    const bool is_at_home = worker == scope->worker && look->goal->kind != CERIA__UNTIL_IDLE;
+    const bool is_watched = ceria__load_relaxed(&scope->is_fine_grained) &&
+                            worker->scheduler->worker_count > 1 && !(is_at_home && is_quiet(scope));
+    if (is_watched) {
+        const ceria__flow flow = ceria__watch_flow(scope);
+        look->is_undecided |= flow == CERIA__UNDECIDED;
+        if (flow != CERIA__STALLED)
+            return false;
+    }
+    if (!ceria__load_relaxed(&scope->backlog_count) ||
+        (!is_at_home && ceria__load_relaxed(&scope->may_fuse_more) && ceria__is_growing(scope)))
+        return false;
+    if (is_quiet(scope)) {
+        worker->seen_spawns = ceria__load_relaxed(&scope->spawned);
+        look->job = ceria__take_backlog(worker, scope, false);
+        return look->job != NULL;
+    }
+    if (is_watched)
+        ceria__store_relaxed(&scope->is_fine_grained, false); /* whatever is running is not */
+    if (!has_room_in_flight(scope))
+        return false;
+    if (!ceria__try_lock(&scope->order_lock))
+        return false;
+    ceria__job_list ready = {0};
+    const size_t ordered = ceria__order_backlog(scope, ORDER_BATCH, &ready);
+    ceria__unlock(&scope->order_lock);
+    if (ready.count && ready.first->priority == 0)
+        look->job = ceria__shift_job(&ready);
+    ceria__offer_jobs(scope, worker, &ready);
+    return ordered > 0;
+}
+
+static bool take_from_scope(search *look, ceria__scope *scope) {
+    return pop(look, &scope->ready, 0) || take_from_backlog(look, scope) ||
+           pop(look, &scope->ready, -CERIA_MAX_PRIORITY);
+}
+
+static bool steal_ready(search *look, ceria__worker *victim) {
+    ceria__job_list jobs = ceria__pop_jobs(&victim->ready, 0, STEAL_BATCH);
+    look->job = ceria__shift_job(&jobs);
+    ceria__offer_jobs(&victim->scheduler->root, look->worker, &jobs);
+    return look->job != NULL;
+}
+
+/* The shallowest children are likely to be the most work. */
+static bool steal_children(search *look, ceria__worker *victim) {
+    const unsigned open = atomic_load(&victim->open_levels);
+    const unsigned least_depth = look->goal->scope->depth;
+    for (unsigned level = least_depth ? least_depth - 1 : 0; level < open; level++) {
+        ceria__scope *const scope = atomic_load(&victim->levels[level].children);
+        if (scope && take_from_scope(look, scope))
+            return true;
+        if (look->is_undecided)
+            break;
+    }
+    return false;
+}
+
+static ceria__worker *worker_after(const ceria__worker *worker, unsigned distance) {
+    const unsigned index = worker->index + distance, count = worker->scheduler->worker_count;
+    return &worker->scheduler->workers[index < count ? index : index - count];
+}
+
+static bool find_work(search *look) {
+    ceria__worker *const worker = look->worker;
+    ceria__scope *const home = look->goal->scope;
+    const bool is_top = home->depth == 0;
+    const unsigned worker_count = worker->scheduler->worker_count;
+    if (is_top ? pop(look, &home->ready, 0) || pop(look, &worker->ready, 0) : take_from_scope(look, home))
+        return true;
+    if (CERIA__RARELY(look->goal->deadline)) /* a stranger's job might outlast it */
+        return ceria__join_range(worker, worker, look->goal, &look->job);
+    if (is_top && worker->unflushed) {
+        ceria__flush_ended(worker);
+        return true; /* that may have been the goal */
+    }
+    for (unsigned i = 0; i < worker_count; i++) {
+        ceria__worker *const victim = worker_after(worker, i);
+        if (ceria__join_range(worker, victim, look->goal, &look->job))
+            return true;
+    }
+    if (is_top && take_from_backlog(look, home))
+        return true;
+    for (unsigned i = 1; is_top && i < worker_count; i++)
+        if (steal_ready(look, worker_after(worker, i)))
+            return true;
+    if (is_top && pop(look, &home->ready, -CERIA_MAX_PRIORITY))
+        return true;
+    for (unsigned i = 1; i < worker_count; i++)
+        if (steal_children(look, worker_after(worker, i)))
+            return true;
+    return false;
+}
+
+void ceria__work(ceria__worker *worker, const ceria__goal *goal) {
+    ceria_layer *const layer = worker->scheduler->layer;
+    uint64_t idle_since = 0;
+    bool has_slept = false;
+    ceria__slice wait; /* is no part of the time of a body that waits */
+    ceria__begin_slice(worker->log, &wait, NULL);
+    for (unsigned polls = 0; !ceria__is_reached(goal);) {
+        search look = {worker, goal, NULL, false};
+        if (find_work(&look)) {
+            ceria__run_jobs(worker, look.job, goal);
+            idle_since = polls = 0;
+            if (CERIA__RARELY(goal->deadline) && ceria__now() >= goal->deadline)
+                break;
+            continue;
+        }
+        ceria__pause();
+        if (CERIA__RARELY(layer))
+            layer->idle(layer);
+        if (++polls % POLLS_PER_CLOCK)
+            continue;
+        const uint64_t now = ceria__now();
+        idle_since = idle_since ? idle_since : now;
+        const bool should_sleep = now - idle_since >= SPIN_NANOSECONDS && !look.is_undecided &&
+                                  (!CERIA__RARELY(layer) || layer->may_sleep(layer));
+        if ((goal->deadline && now >= goal->deadline) || (should_sleep && goal->kind == CERIA__UNTIL_IDLE))
+            break;
+        if (should_sleep) {
+            ceria__sleep_until_work(worker, goal);
+            has_slept = true;
+        } else if ((now - idle_since >= YIELD_NANOSECONDS && goal->kind == CERIA__UNTIL_STOPPED) ||
+                   ceria__load_relaxed(
+                       &worker->scheduler->running_pipelines)) { /* whose threads have no workers */
+            sched_yield();
+        }
+    }
+    ceria__end_slice(worker->log, &wait);
+    if (goal->scope->depth == 0)
+        ceria__flush_ended(worker);
+    /* It may have been woken for work that it now leaves. */
+    if (has_slept && ceria__has_work(worker->scheduler, goal->scope->depth, true))
+        ceria__wake_workers(worker->scheduler, CERIA_MAX_DEPTH, worker->scheduler->worker_count,
+                            CERIA__TIMED_SLEEP);
+}
+
+static CERIA__INLINE ceria_status close_scope(const ceria__frame *frame, ceria_status status,
+                                              ceria_error *error) {
+    ceria__scope *const scope = frame->scope;
+    if (!ceria__was_left_drained(scope) || atomic_load(&scope->in_flight))
+        ceria__work(frame->worker, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
+    if (CERIA__RARELY(ceria__load_relaxed(&scope->has_history))) {
+        if (status == CERIA_OK)
+            status = ceria__report_all(scope, error);
+        ceria__forget_failures(scope);
+    }
+    atomic_store_explicit(&frame->worker->open_levels, frame->outer_levels, memory_order_release);
+    return status;
+}
+
+ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error) {
+    if (frame->scope)
+        status = close_scope(frame, status, error);
+    if (CERIA__RARELY(frame->scope_error) && status == CERIA_OK)
+        ceria__fail_to_open_scope(frame, status = frame->scope_error, error);
+    frame->scope = NULL;
+    frame->scope_error = CERIA_OK;
+    return status;
+}
+
+void ceria__work_while_fine_grained(ceria__worker *worker, const ceria__goal *goal) {
+    ceria__scope *const scope = goal->scope;
+    ceria__job *job = is_quiet(scope) ? ceria__take_backlog(worker, scope, scope->depth == 0) : NULL;
+    for (; job; job = scope->depth ? NULL : ceria__pop_worklist(&worker->ready))
+        ceria__run_jobs(worker, job, goal);
+}
+
+static bool has_jobs_locked(ceria__queue *queue) {
+    ceria__take_lock(&queue->lock);
+    const bool has_jobs = ceria__has_jobs(queue, -CERIA_MAX_PRIORITY);
+    ceria__unlock(&queue->lock);
+    return has_jobs;
+}
+
+static bool has_work_in(ceria__scope *scope, bool counts_backlog) {
+    ceria__take_lock(&scope->lock);
+    const bool has_backlog = scope->backlog.count > 0 && has_room_in_flight(scope);
+    ceria__unlock(&scope->lock);
+    return (counts_backlog && has_backlog) || has_jobs_locked(&scope->ready);
+}
+
+bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool counts_backlogs) {
+    if (least_depth == 0 && has_work_in(&scheduler->root, counts_backlogs))
+        return true;
+    for (ceria__worker *worker = scheduler->workers; worker < scheduler->workers + scheduler->worker_count;
+         worker++) {
+        if ((least_depth == 0 && has_jobs_locked(&worker->ready)) ||
+            ceria__has_chunks_left(worker, least_depth))
+            return true;
+        const unsigned open = atomic_load(&worker->open_levels);
+        for (unsigned level = least_depth ? least_depth - 1 : 0; level < open; level++) {
+            ceria__scope *const scope = atomic_load(&worker->levels[level].children);
+            if (scope && has_work_in(scope, counts_backlogs))
+                return true;
+        }
+    }
+    return false;
+}

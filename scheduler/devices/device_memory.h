@@ -1,0 +1,35 @@
+/* A device's memory: a pool of free blocks, and replicas of buffers, of which the least recently used make
+ * way. The caller holds the device's mutex. */
+#ifndef CERIA_DEVICE_MEMORY_H
+#define CERIA_DEVICE_MEMORY_H
+
+#include "device.h"
+
+/* Room for all of one buffer on one device. */
+typedef struct ceria__replica {
+    ceria__block block;
+    struct ceria__copies *copies;
+    bool is_shared; /* its memory is the buffer's own */
+    uint64_t turn;  /* the device's, at its last use */
+    struct ceria__replica *older, *newer;
+} ceria__replica;
+
+/* Starts a job: the replicas kept from here on are not evicted until the next call. */
+static inline void ceria__begin_turn(ceria__device *device) {
+    device->turn++;
+}
+
+void ceria__keep_replica(ceria__device *device, ceria__replica *replica);
+
+/* These two evict as they need to, and answer CERIA_NO_MEMORY when nothing more can go. */
+ceria_status ceria__add_replica(ceria__device *device, struct ceria__copies *copies, ceria_error *error);
+ceria_status ceria__take_block(ceria__device *device, size_t bytes, ceria__block *block, ceria_error *error);
+
+/* Whatever only this replica held is lost. */
+void ceria__remove_replica(ceria__device *device, ceria__replica *replica);
+void ceria__give_block(ceria__device *device, ceria__block block);
+
+/* Before closing a device that has no replicas. */
+void ceria__empty_device(ceria__device *device);
+
+#endif

@@ -1,0 +1,222 @@
+/* Passes a part through windows on a device that cannot hold its buffers.
+ *
+ * Each queue has its own windows, and loads, runs and stores one band. The queues take turns, so the load of
+ * the next band and the store of the last overlap the work. */
+#include "../base/counts.h"
+#include "../core/spawn.h"
+#include "coherence.h"
+#include "device_memory.h"
+#include "dispatch.h"
+#include "transfer.h"
+
+enum {
+    MAX_BAND_BYTES = 8 << 20
+}; /* of one queue: enough to hide a launch, and little to wait for at first */
+
+/* Where one view passes through. An input that is also an output has the output's. */
+typedef struct window {
+    size_t alias;
+    ceria__stride stride; /* with a pitch of 0, the view is loaded once, into the first block */
+    size_t whole_bytes;
+    ceria__block blocks[CERIA_QUEUES];
+} window;
+
+typedef struct stream {
+    ceria__attempt *attempt;
+    ceria__device *device;
+    ceria__part part;
+    size_t count, band_lines;
+    unsigned queues;
+    window windows[CERIA__MAX_VIEWS];
+} stream;
+
+static size_t window_bytes(const window *view, size_t lines) {
+    const ceria__stride *const stride = &view->stride;
+    return stride->pitch ? ceria__smaller((lines + 2 * stride->halo - 1) * stride->pitch + stride->bytes,
+                                          view->whole_bytes)
+                         : view->whole_bytes;
+}
+
+static bool fits(const stream *flow, size_t lines, size_t room) {
+    size_t band = 0, fixed = 0;
+    for (size_t i = 0; i < flow->count; i++) {
+        const size_t bytes = window_bytes(&flow->windows[i], lines);
+        if (bytes > flow->device->max_block)
+            return false;
+        *(flow->windows[i].stride.pitch ? &band : &fixed) += bytes;
+    }
+    return fixed + flow->queues * band <= room && (band <= MAX_BAND_BYTES || lines == 1);
+}
+
+/* The most queues that fit, and then the longest bands. */
+static bool plan(stream *flow, size_t room) {
+    const size_t lines = flow->part.end - flow->part.begin;
+    flow->queues = 1;
+    flow->band_lines = lines;
+    if (fits(flow, lines, room))
+        return true;
+    for (flow->queues = CERIA_QUEUES; flow->queues && !fits(flow, 1, room);)
+        flow->queues--;
+    flow->band_lines = 1;
+    for (size_t too_many = lines; flow->queues && flow->band_lines + 1 < too_many;) {
+        const size_t middle = flow->band_lines + (too_many - flow->band_lines) / 2;
+        *(fits(flow, middle, room) ? &flow->band_lines : &too_many) = middle;
+    }
+    return flow->queues;
+}
+
+static void give_windows(stream *flow) {
+    for (window *view = flow->windows; view < flow->windows + flow->count; view++)
+        for (ceria__block *block = view->blocks; block < view->blocks + CERIA_QUEUES; block++) {
+            if (block->bytes)
+                ceria__give_block(flow->device, *block);
+            block->bytes = 0;
+        }
+}
+
+static ceria_status take_windows(stream *flow) {
+    for (window *view = flow->windows; view < flow->windows + flow->count; view++)
+        for (unsigned queue = 0; view->whole_bytes && queue < (view->stride.pitch ? flow->queues : 1);
+             queue++) {
+            ceria__block block;
+            const ceria_status status = ceria__take_block(flow->device, window_bytes(view, flow->band_lines),
+                                                          &block, flow->attempt->error);
+            if (status != CERIA_OK)
+                return status;
+            view->blocks[queue] = block;
+        }
+    return CERIA_OK;
+}
+
+/* A device may have less to give than it says, so each spawn error halves the room. */
+static ceria_status make_room(stream *flow) {
+    ceria__begin_turn(flow->device);
+    for (size_t room = flow->device->capacity; plan(flow, room);) {
+        const ceria_status status = take_windows(flow);
+        if (status != CERIA_NO_MEMORY)
+            return status;
+        give_windows(flow);
+        while (room && fits(flow, flow->band_lines, room))
+            room /= 2;
+    }
+    size_t least = 0;
+    for (size_t i = 0; i < flow->count; i++)
+        least += window_bytes(&flow->windows[i], 1);
+    return ceria_set_error(
+        flow->attempt->error, CERIA_NO_MEMORY,
+        "it needs %zu bytes at once, which %s cannot give: it has %zu, and %zu in one piece", least,
+        flow->device->info.name, flow->device->capacity, flow->device->max_block);
+}
+
+static void *memory_of(const stream *flow, size_t view, unsigned queue) {
+    const window *const own = &flow->windows[flow->windows[view].alias];
+    return own->blocks[own->stride.pitch ? queue : 0].memory;
+}
+
+static ceria_status copy_window(const stream *flow, const ceria__use *use, size_t view, unsigned queue,
+                                ceria__direction direction) {
+    const ceria_copy copy = {.memory = memory_of(flow, view, queue),
+                             .host = use->buffer->data + use->area.begin,
+                             .row_bytes = use->area.width,
+                             .rows = use->area.rows,
+                             .pitch = use->area.pitch};
+    return use->area.width ? ceria__start_copy(flow->device, queue, &copy, direction, flow->attempt->error)
+                           : CERIA_OK;
+}
+
+/* Loads the windows that move with the bands, or else the others. */
+static ceria_status load(const stream *flow, const ceria__part *band, unsigned queue, bool moving) {
+    ceria_status status = CERIA_OK;
+    bool is_loaded[CERIA__MAX_VIEWS] = {false};
+    for (size_t i = 0; i < flow->count && status == CERIA_OK; i++) {
+        const size_t alias = flow->windows[i].alias;
+        const ceria__use use = ceria__use_of(band, i);
+        if (use.is_read && !is_loaded[alias] && (flow->windows[alias].stride.pitch != 0) == moving) {
+            status = copy_window(flow, &use, i, queue, CERIA__UP);
+            is_loaded[alias] = true;
+        }
+    }
+    return status;
+}
+
+static ceria_status queue_band(const stream *flow, const ceria__part *band, unsigned queue) {
+    const ceria__job *const job = band->job;
+    ceria__use uses[CERIA__MAX_VIEWS];
+    ceria_device_view views[CERIA__MAX_VIEWS];
+    for (size_t i = 0; i < flow->count; i++) {
+        const ceria_span *const span = &job->spans[i];
+        uses[i] = ceria__use_of(band, i);
+        views[i] = (ceria_device_view){memory_of(flow, i, queue),
+                                       -(ptrdiff_t)(uses[i].area.begin - ceria__view_offset(job, i)),
+                                       span->row_bytes, span->rows, span->pitch};
+    }
+    ceria_status status = load(flow, band, queue, true);
+    if (status == CERIA_OK)
+        status = ceria__launch_part(flow->attempt, queue, band, views);
+    for (size_t i = job->in_count; i < flow->count && status == CERIA_OK; i++)
+        status = copy_window(flow, &uses[i], i, queue, CERIA__DOWN);
+    return status;
+}
+
+static ceria_status pass_bands(const stream *flow) {
+    enum { BANDS_AHEAD = 16 }; /* in each queue, so that a device is not woken for every one */
+    ceria__device *const device = flow->device;
+    ceria_error *const error = flow->attempt->error;
+    ceria_status status = load(flow, &flow->part, 0, false);
+    if (status == CERIA_OK && flow->queues > 1)
+        status = ceria__finish_queue(device, 0, error);
+    ceria__part band = flow->part;
+    for (unsigned round = 1, queue = 0; band.begin < flow->part.end && status == CERIA_OK;
+         round += queue == 0) {
+        band.end = ceria__smaller(band.begin + flow->band_lines, flow->part.end);
+        if (round % BANDS_AHEAD == 0)
+            status = ceria__finish_queue(device, queue, error);
+        if (status == CERIA_OK)
+            status = ceria__is_job_cancelled(band.job) ? CERIA_CANCELLED : queue_band(flow, &band, queue);
+        band.begin = band.end;
+        queue = queue + 1 < flow->queues ? queue + 1 : 0;
+    }
+    for (unsigned queue = 0; queue < flow->queues; queue++) {
+        const ceria_status ended = ceria__finish_queue(device, queue, status ? NULL : error);
+        status = status ? status : ended;
+    }
+    return status;
+}
+
+static void lay_out(stream *flow) {
+    const ceria__job *const job = flow->part.job;
+    for (size_t i = 0; i < flow->count; i++) {
+        window *const view = &flow->windows[i];
+        const ceria__area area = ceria__use_of(&flow->part, i).area;
+        view->alias = ceria__alias_of(job, i);
+        if (view->alias != i || !area.width)
+            continue;
+        view->whole_bytes = ceria__area_end(&area) - area.begin;
+        if (flow->part.is_cut)
+            view->stride = ceria__stride_of(job, i);
+    }
+}
+
+ceria_status ceria__stream(ceria__attempt *attempt) {
+    ceria__device *const device = attempt->device;
+    const ceria__job *const job = attempt->part.job;
+    stream flow = {
+        .attempt = attempt, .device = device, .part = attempt->part, .count = ceria__view_count(job)};
+    flow.part.is_cut = ceria__takes_parts(device, job->task) && ceria__can_cut(job);
+    lay_out(&flow);
+    ceria_status status = ceria__prepare_part(&flow.part, NULL, attempt->error);
+    if (status != CERIA_OK)
+        return status;
+    pthread_mutex_lock(&device->mutex);
+    ceria__finish_jobs(device, NULL); /* they may be using blocks that are now in the pool */
+    status = ceria__check_health(device, attempt->error);
+    if (status == CERIA_OK)
+        status = make_room(&flow);
+    const uint64_t start = ceria__now();
+    if (status == CERIA_OK)
+        status = pass_bands(&flow);
+    attempt->work = ceria__now() - start;
+    give_windows(&flow);
+    pthread_mutex_unlock(&device->mutex);
+    return status;
+}

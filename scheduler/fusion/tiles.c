@@ -1,0 +1,103 @@
+/* Runs fused jobs.
+ *
+ * Blocks of lines are the chunks that workers share. Within one, each stage follows the last at its lag, and
+ * stays that far from the block's edges, so no block touches what another does. A second phase mends those
+ * seams. */
+#include "../base/counts.h"
+#include "../devices/coherence.h"
+#include "../trace/log.h"
+#include "fusion.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void stop(ceria__fusion *fusion, ceria__stage *stage, ceria_status status, const char *message) {
+    const uint64_t bit = (uint64_t)1 << (stage - fusion->stages);
+    if (atomic_fetch_or(&fusion->stopped, bit) & bit)
+        return;
+    stage->status = status;
+    stage->message = *message ? strdup(message) : NULL;
+}
+
+static void run_lines(ceria__worker *worker, ceria__fusion *fusion, ceria__stage *stage, size_t begin,
+                      size_t end) {
+    if (begin >= end || atomic_load(&fusion->stopped) & stage->needs)
+        return;
+    ceria_error error;
+    error.message[0] = '\0';
+    ceria_call call;
+    ceria__make_call(&call, worker, stage->job, &error);
+    call.begin[fusion->axis] = begin;
+    call.end[fusion->axis] = end;
+    ceria__slice slice;
+    ceria__begin_slice(worker->log, &slice, stage->job);
+    const ceria_status status =
+        ceria__is_job_cancelled(stage->job) ? CERIA_CANCELLED : ceria__call_body(worker, stage->job, &call);
+    ceria__end_slice(worker->log, &slice);
+    if (status != CERIA_OK)
+        stop(fusion, stage, status, error.message);
+}
+
+void ceria__run_block(ceria__worker *worker, ceria__fusion *fusion, size_t block) {
+    ceria__stage *const stages = fusion->stages, *const last = stages + fusion->count - 1;
+    const size_t lines = fusion->lines, begin = block * fusion->block_lines;
+    if (fusion->is_boundary_phase) {
+        for (ceria__stage *stage = stages; stage <= last && begin; stage++)
+            run_lines(worker, fusion, stage, begin - stage->lag, ceria__smaller(begin + stage->lag, lines));
+        return;
+    }
+    const size_t end = ceria__smaller(begin + fusion->block_lines, lines);
+    const size_t stop_at = end < lines ? end : end + fusion->longest_lag;
+    for (size_t front = begin; front < stop_at; front += fusion->tile_lines)
+        for (ceria__stage *stage = stages; stage <= last; stage++) {
+            /* Counted a lag ahead, so that nothing is negative. */
+            const size_t lag = stage->lag, first = begin ? begin + 2 * lag : lag;
+            const size_t from = front > first ? front : first;
+            const size_t to = ceria__smaller(front + fusion->tile_lines, end < lines ? end : end + lag);
+            if (from < to)
+                run_lines(worker, fusion, stage, from - lag, to - lag);
+        }
+}
+
+ceria__job *ceria__run_fused(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal) {
+    ceria__fusion *const fusion = ceria__job_fusion(leader);
+    fusion->is_boundary_phase = false;
+    atomic_store(&fusion->stopped, 0);
+    for (ceria__stage *stage = fusion->stages; stage < fusion->stages + fusion->count; stage++) {
+        const ceria__job *const job = stage->job;
+        ceria_error error;
+        stage->status = CERIA_OK;
+        ceria__describe_job(worker->log, job, job == leader ? CERIA__LEADER : CERIA__FOLLOWER);
+        if (atomic_load(&job->scope->has_poison) && ceria__will_be_skipped(job))
+            stop(fusion, stage, CERIA_SKIPPED, "");
+        else if (ceria__job_extras(job)->has_buffers && ceria__bring_to_host(job, &error) != CERIA_OK)
+            stop(fusion, stage, error.status, error.message);
+    }
+    return ceria__run_range(worker, leader, goal);
+}
+
+/* In their order, so that each gets the outcome that it would have had by itself. */
+static void note_outcome(ceria__stage *stage) {
+    ceria_error error;
+    const bool is_skipped =
+        atomic_load(&stage->job->scope->has_poison) && ceria__check_inputs(stage->job, &error);
+    if (!is_skipped && stage->status != CERIA_OK) {
+        snprintf(error.message, sizeof error.message, "%s", stage->message ? stage->message : "");
+        ceria__fail_job(stage->job, stage->status, &error);
+    }
+    free(stage->message);
+    stage->message = NULL;
+}
+
+ceria__job *ceria__end_phase(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal) {
+    ceria__fusion *const fusion = ceria__job_fusion(leader);
+    if (fusion->longest_lag && !fusion->is_boundary_phase) {
+        fusion->is_boundary_phase = true;
+        return ceria__run_range(worker, leader, goal);
+    }
+    for (size_t i = 0; i < fusion->count; i++)
+        note_outcome(&fusion->stages[i]);
+    ceria__end_followers(worker, leader);
+    return ceria__finish_job(worker, leader, CERIA_OK, NULL, goal);
+}

@@ -1,0 +1,177 @@
+/* Opening and closing a scheduler. */
+#include "base/cpu_count.h"
+#include "base/memory.h"
+#include "core/buffer.h"
+#include "core/callback.h"
+#include "core/layer.h"
+#include "core/schedule.h"
+#include "core/spawn.h"
+#include "devices/device.h"
+#include "graphs/graph.h"
+#include "streams/pipeline.h"
+#include "trace/tracer.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_MAX_PENDING = 4096, MAX_FLUSH_BATCH = 16 };
+static const size_t LEVELS_BYTES = (CERIA_MAX_DEPTH + 1) * sizeof(ceria__level);
+
+static ceria_status no_memory(ceria_error *error) {
+    return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a scheduler");
+}
+
+static bool allocate_parts(ceria__worker *worker) {
+    bool is_whole = (worker->levels = ceria__zeros(LEVELS_BYTES)) != NULL;
+    for (size_t i = 0; i < CERIA__RANGE_STATES && is_whole; i++)
+        is_whole =
+            (worker->range_states[i] = ceria__make_range_state(worker->scheduler->worker_count)) != NULL;
+    return is_whole;
+}
+
+static void destroy_worker(ceria__worker *worker) {
+    for (size_t depth = 0; worker->levels && depth <= CERIA_MAX_DEPTH; depth++) {
+        ceria__scope *const scope = ceria__load_relaxed(&worker->levels[depth].children);
+        if (scope)
+            ceria__destroy_scope(scope);
+        ceria__free_zeros(scope, sizeof *scope);
+        ceria__free_zeros(worker->levels[depth].scratch, worker->levels[depth].scratch_bytes);
+    }
+    ceria__free_zeros(worker->levels, LEVELS_BYTES);
+    for (size_t i = 0; i < CERIA__RANGE_STATES; i++)
+        free(worker->range_states[i]);
+    ceria__event_destroy(&worker->event);
+}
+
+static bool make_workers(ceria_scheduler *scheduler) {
+    scheduler->workers = ceria__zeros(scheduler->worker_count * sizeof(ceria__worker));
+    if (!scheduler->workers)
+        return false;
+    scheduler->root.worker = scheduler->workers;
+    for (unsigned i = 0; i < scheduler->worker_count; i++) {
+        ceria__worker *const worker = &scheduler->workers[i];
+        ceria__event_init(&worker->event);
+        worker->scheduler = scheduler;
+        worker->index = i;
+        worker->last_owner = scheduler->root.owner + i;
+    }
+    for (unsigned i = 0; i < scheduler->worker_count; i++)
+        if (!allocate_parts(&scheduler->workers[i]))
+            return false;
+    return true;
+}
+
+static void destroy(ceria_scheduler *scheduler) {
+    ceria__stop_threads(scheduler);
+    if (scheduler->loop)
+        ceria__close_loop(scheduler->loop);
+    ceria__destroy_graphs(scheduler);
+    ceria__destroy_buffers(scheduler);
+    ceria__close_devices(scheduler);
+    if (atomic_load(&scheduler->is_closing)) /* and not a failure to open */
+        ceria__write_reports(scheduler->tracer);
+    ceria__free_tracer(scheduler->tracer);
+    for (unsigned i = 0; scheduler->workers && i < scheduler->worker_count; i++)
+        destroy_worker(&scheduler->workers[i]);
+    ceria__free_zeros(scheduler->workers, scheduler->worker_count * sizeof(ceria__worker));
+    ceria__free_schedule(scheduler->batch);
+    ceria__destroy_scope(&scheduler->root);
+    ceria__pool_destroy(&scheduler->pool);
+    ceria__event_destroy(&scheduler->waiters);
+    ceria__event_destroy(&scheduler->backup);
+    pthread_mutex_destroy(&scheduler->buffers_mutex);
+    free(scheduler->tasks);
+    ceria__free_zeros(scheduler, sizeof *scheduler);
+}
+
+static unsigned default_workers(const ceria_layer *layer) {
+    const unsigned share = ceria__cpu_count() / (layer ? layer->neighbours + 1 : 1);
+    return share ? share : 1;
+}
+
+static void configure(ceria_scheduler *scheduler, const ceria_options *options) {
+    const char *const check = getenv("CERIA_CHECK");
+    scheduler->checks = check && *check && strcmp(check, "0") != 0;
+    const unsigned workers = scheduler->checks  ? 1
+                             : options->workers ? options->workers
+                                                : default_workers(scheduler->layer);
+    scheduler->worker_count = workers < CERIA_MAX_WORKERS ? workers : CERIA_MAX_WORKERS;
+    scheduler->max_pending = options->max_pending ? options->max_pending : DEFAULT_MAX_PENDING;
+    const size_t share = scheduler->max_pending / 4 / scheduler->worker_count;
+    scheduler->flush_batch = share < MAX_FLUSH_BATCH ? share : MAX_FLUSH_BATCH;
+    scheduler->fuses = !options->no_fusion && !scheduler->checks;
+    scheduler->forks = ceria__forks;
+    scheduler->root.scheduler = scheduler;
+    /* So that the handles of one scheduler mean nothing to another. */
+    scheduler->root.owner = ((uintptr_t)scheduler ^ ceria__now()) * 0x9e3779b97f4a7c15U * CERIA__OWNER_STEP;
+    scheduler->last_graph_owner = scheduler->root.owner;
+    scheduler->root.pool = &scheduler->pool;
+    scheduler->buffers_mutex = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    atomic_init(&scheduler->passive_waiters, options->loop != NULL);
+    ceria__event_init(&scheduler->waiters);
+    ceria__event_init(&scheduler->backup);
+}
+
+static ceria_status start(ceria_scheduler *scheduler, const ceria_options *options, ceria_layer *layer,
+                          ceria_error *error) {
+    scheduler->layer = layer;
+    configure(scheduler, options);
+    if (!ceria__watch_for_forks() || !ceria__pool_init(&scheduler->pool) || !make_workers(scheduler))
+        return no_memory(error);
+    ceria_status status = ceria__list_tasks(scheduler, options->tasks, error);
+    if (status == CERIA_OK)
+        status = ceria__start_tracing(scheduler, options, error);
+    if (status == CERIA_OK)
+        status = ceria__init_devices(scheduler, options, error);
+    if (status == CERIA_OK && !ceria__start_threads(scheduler))
+        status = ceria_set_error(error, CERIA_SYSTEM_ERROR, "only %u of %u worker threads could be started",
+                                 scheduler->thread_count, scheduler->worker_count);
+    if (status == CERIA_OK && options->loop && !(scheduler->loop = ceria__open_loop(options->loop, error)))
+        status = CERIA_SYSTEM_ERROR;
+    return status;
+}
+
+ceria_scheduler *ceria_open(const ceria_options *options, ceria_error *error) {
+    return ceria_open_layered(options, NULL, error);
+}
+
+ceria_scheduler *ceria_open_layered(const ceria_options *options, ceria_layer *layer, ceria_error *error) {
+    static const ceria_options defaults = {0};
+    options = options ? options : &defaults;
+    if (options->workers > CERIA_MAX_WORKERS || options->max_pending > CERIA_MAX_PENDING) {
+        ceria_set_error(error, CERIA_INVALID, "a scheduler may have at most %d workers and %d pending jobs",
+                        CERIA_MAX_WORKERS, CERIA_MAX_PENDING);
+        return NULL;
+    }
+    ceria_scheduler *const scheduler = ceria__zeros(sizeof *scheduler);
+    if (!scheduler)
+        no_memory(error);
+    else if (start(scheduler, options, layer, error) == CERIA_OK)
+        return scheduler;
+    else
+        destroy(scheduler);
+    return NULL;
+}
+
+void ceria_close(ceria_scheduler *scheduler) {
+    if (!ceria__is_usable(scheduler))
+        return;
+    if (ceria__frame_in(scheduler)) {
+        ceria_error error;
+        ceria_set_error(&error, CERIA_INVALID, "a worker may not close its own scheduler");
+        ceria_refuse(scheduler, &error);
+        return;
+    }
+    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    if (layer) {
+        layer->close(layer);
+        ceria_leave_layer();
+        return;
+    }
+    if (!ceria__end_pipelines(scheduler))
+        return;
+    if (atomic_exchange(&scheduler->is_closing, true))
+        return; /* a callback that closing delivers */
+    ceria__work_or_wait(NULL, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = &scheduler->root});
+    destroy(scheduler);
+}

@@ -1,0 +1,191 @@
+/* What a layer may ask of the scheduler beneath it. */
+#include "../core/layer.h"
+#include "../devices/coherence.h"
+#include "../devices/device.h"
+#include "../graphs/graph.h"
+#include "../trace/log.h"
+
+ceria_status ceria__spawn_in_layer(ceria_scheduler *scheduler, const ceria_job *job, bool may_block,
+                                   ceria_handle *handle, ceria_error *error) {
+    ceria_layer *const layer = ceria_enter_layer(scheduler);
+    if (!layer)
+        return ceria_set_error(error, CERIA_INVALID, "on several ranks, a callback may not spawn");
+    const ceria_status status = layer->spawn(layer, job, may_block, handle, error);
+    ceria_leave_layer();
+    return status;
+}
+
+/* ---- Spawning ---- */
+
+ceria_status ceria_describe_job(ceria_scheduler *scheduler, const ceria_job *job, ceria_job_info *info,
+                                ceria_error *error) {
+    ceria__descriptor descriptor;
+    const ceria_status status = ceria__build_descriptor(&scheduler->root, job, &descriptor, error);
+    if (status != CERIA_OK)
+        return status;
+    const ceria_task *const task = info->task = descriptor.task;
+    ceria__job sketch; /* only what the footprints need */
+    sketch.task = task;
+    sketch.spans = descriptor.spans;
+    info->in_count = sketch.in_count = (uint16_t)descriptor.in_count;
+    info->view_count = descriptor.in_count + (sketch.out_count = (uint16_t)descriptor.out_count);
+    for (size_t axis = 0; axis < 3; axis++)
+        sketch.range[axis] = descriptor.range[axis];
+    info->is_empty = descriptor.flags & CERIA__IS_EMPTY;
+    info->lines = info->is_empty ? 0 : descriptor.range[ceria__line_axis(&sketch)];
+    info->can_cut = info->lines && (task->run || task->body) && ceria__can_cut(&sketch);
+    for (size_t i = 0; i < info->view_count; i++) {
+        const ceria_arg *const arg = ceria__span_arg(&sketch, i);
+        const ceria__stride stride = info->can_cut ? ceria__stride_of(&sketch, i) : (ceria__stride){0};
+        info->views[i] = (struct ceria_view_info){
+            i < descriptor.in_count ? job->in[i] : job->out[i - descriptor.in_count], arg->flags,
+            stride.bytes, stride.pitch, arg->flags & CERIA_OWN_SHARE ? arg->halo : stride.halo};
+    }
+    return CERIA_OK;
+}
+
+ceria_view ceria_partition_view(const ceria_job_info *info, size_t view, size_t first, size_t end) {
+    const struct ceria_view_info *const all = &info->views[view];
+    if (!all->line_pitch)
+        return all->view;
+    char *const data = all->view.buffer->data;
+    const ceria_span whole = {data + all->view.offset, all->view.row_bytes, all->view.rows, all->view.pitch};
+    const ceria_span partition =
+        ceria__narrow_span(whole, (ceria__stride){all->line_bytes, all->line_pitch, all->halo}, first, end);
+    return (ceria_view){all->view.buffer, (size_t)((char *)partition.data - data), partition.row_bytes,
+                        partition.rows, partition.pitch};
+}
+
+ceria_status ceria_spawn_here(ceria_scheduler *scheduler, const ceria_job *job, ceria_spawn_mode mode,
+                              ceria_handle *handle, ceria_error *error) {
+    ceria__descriptor descriptor;
+    const ceria_status status = ceria__build_descriptor(&scheduler->root, job, &descriptor, error);
+    if (status != CERIA_OK)
+        return status;
+    if (mode.is_async) {
+        descriptor.flags = CERIA__IS_ASYNC;
+    } else if (mode.end_line) {
+        descriptor.flags = CERIA__IS_PARTITION | CERIA__HAS_CHUNKS;
+        descriptor.first_line = mode.first_line;
+        descriptor.end_line = mode.end_line;
+        if (!descriptor.task->body) /* device source takes only whole ranges */
+            descriptor.device = NULL;
+    }
+    return ceria__submit_at_once(scheduler, &descriptor, handle, error);
+}
+
+ceria_handle ceria_ended_handle(ceria_scheduler *scheduler) {
+    ceria__pool *const pool = &scheduler->pool;
+    ceria_handle handle = {0, scheduler->root.owner};
+    ceria__take_lock(&scheduler->root.lock);
+    ceria__job *const job = ceria__take_record(pool, &pool->cache);
+    if (job) {
+        handle.id = ceria__job_id(job) + CERIA__GENERATION;
+        atomic_store_explicit(&job->state, handle.id | CERIA__ENDED, memory_order_release);
+        ceria__give_record(pool, &pool->cache, job);
+    }
+    ceria__unlock(&scheduler->root.lock);
+    return handle;
+}
+
+static ceria_view replayed_view(const ceria__request *request, const ceria__job *node, size_t index) {
+    const ceria_buffer *const recorded = ceria__job_extras(node)->buffers[index];
+    const struct ceria__binding *const bound =
+        &request->bindings[ceria__find_slot(request->graph, recorded) - request->graph->slots];
+    const ceria_span *const span = &node->spans[index];
+    const bool had_no_pitch =
+        span->rows == 1 && span->pitch == node->range[0] * ceria__span_arg(node, index)->size;
+    return (ceria_view){bound->buffer,
+                        (size_t)(bound->data - bound->buffer->data) + ceria__view_offset(node, index),
+                        span->row_bytes, span->rows, had_no_pitch ? 0 : span->pitch};
+}
+
+bool ceria_replay_job_at(const ceria_replay_request *recorded, size_t index, ceria_job *job, size_t *waits) {
+    const ceria__request *const request = (const ceria__request *)recorded;
+    if (index >= request->graph->node_count)
+        return false;
+    const ceria__job *const node = ceria__node_at(request->graph, index);
+    const ceria__device *const device = ceria__job_extras(node) ? ceria__job_extras(node)->device : NULL;
+    *job = (ceria_job){.task = node->task,
+                       .params = ceria__job_params(node),
+                       .device = !device           ? "cpu"
+                                 : device->backend ? device->info.name
+                                                   : "any",
+                       .priority = node->priority};
+    for (size_t axis = 0; axis < 3 && (node->range[0] || node->flags & CERIA__IS_EMPTY); axis++)
+        job->range[axis] = node->range[axis];
+    for (size_t i = 0; i < ceria__view_count(node); i++)
+        *(i < node->in_count ? &job->in[i] : &job->out[i - node->in_count]) = replayed_view(request, node, i);
+    for (size_t i = 0; i < node->wait_count; i++)
+        if (ceria__job_waits(node)[i] && (job->wait_count++, waits))
+            *waits++ = ceria__index_of(ceria__job_waits(node)[i]);
+    for (size_t i = 0; i < request->change_count; i++)
+        if (request->changes[i].node == node)
+            job->params = request->changes[i].params;
+    return true;
+}
+
+/* ---- Waiting ---- */
+
+static bool await(ceria__goal *goal, double seconds) {
+    goal->deadline = seconds < 0 ? 0 : ceria__deadline_after(seconds);
+    return ceria__work_or_wait(NULL, goal);
+}
+
+bool ceria_await_job(ceria_scheduler *scheduler, ceria_handle job, double seconds) {
+    if (!ceria__is_handle_of(&scheduler->root, job))
+        return true;
+    ceria__goal goal = ceria__goal_of_job(&scheduler->root, job.id);
+    return await(&goal, seconds);
+}
+
+bool ceria_await_all(ceria_scheduler *scheduler, double seconds) {
+    if (!await(&(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = &scheduler->root}, seconds))
+        return false;
+    if (atomic_load(&scheduler->has_devices))
+        ceria__write_back(scheduler, false, NULL); /* a device keeps its news for a wait that reports */
+    return true;
+}
+
+void ceria_await_room(ceria_scheduler *scheduler) {
+    ceria__work_or_wait(NULL, &(ceria__goal){.kind = CERIA__UNTIL_FEWER,
+                                             .scope = &scheduler->root,
+                                             .count = scheduler->max_pending / 2});
+}
+
+/* ---- Asynchronous jobs ---- */
+
+static ceria__extras *extras_of(const ceria__job *async_job) {
+    return (ceria__extras *)async_job->spans - 1;
+}
+
+/* The body's return and the resumption come in either order, and the second lets the asynchronous job go on.
+ */
+static bool is_second(const ceria__job *job) {
+    return atomic_fetch_add(&extras_of(job)->arrivals, 1) % 2;
+}
+
+void ceria_resume(ceria_async_job *async_job) {
+    ceria__job *const job = (ceria__job *)async_job;
+    if (is_second(job))
+        ceria__offer_jobs(job->scope, NULL, &(ceria__job_list){job, job, 1});
+}
+
+bool ceria__run_async_job(ceria__worker *worker, ceria__job *job, ceria_status *status, ceria_error *error) {
+    /* A device that cannot give the bytes up fails the next wait, and the asynchronous job must run all the
+     * same. */
+    if (extras_of(job)->has_buffers && !ceria__load_relaxed(&extras_of(job)->arrivals) &&
+        ceria__bring_to_host(job, error) != CERIA_OK)
+        ceria_refuse(worker->scheduler, error);
+    if (!ceria__load_relaxed(&extras_of(job)->arrivals))
+        ceria__describe_job(worker->log, job, CERIA__JOB);
+    ceria_call call;
+    ceria__make_call(&call, worker, job, error);
+    ceria__slice slice;
+    ceria__begin_slice(worker->log, &slice, job);
+    do
+        *status = ceria__call_body(worker, job, &call);
+    while (*status == CERIA_BUSY && is_second(job));
+    ceria__end_slice(worker->log, &slice);
+    return *status != CERIA_BUSY;
+}

@@ -1,0 +1,3 @@
+libceria_la_SOURCES += \
+	scheduler/ranks/layer.c \
+	scheduler/ranks/ranks.c

@@ -1,0 +1,162 @@
+/* What ran, when, and on which bytes: noted while jobs run, and made sense of only when the scheduler closes.
+ *
+ * Each track, which is a worker or a device, has a log that only its holder writes. The logs take chunks of
+ * one block of memory, and once that is used up they only keep their statistics. */
+#ifndef CERIA_LOG_H
+#define CERIA_LOG_H
+
+#include "../core/buffer.h"
+
+enum {
+    CERIA__NAME_BYTES = 128, /* with its 0; a longer name is cut */
+    CERIA__STATS_SLOTS = 512,
+};
+
+/* All that tasks of one name did on one track. Tasks need not outlive their jobs, so names are copied. */
+typedef struct ceria__stats {
+    const char *name;
+    const char *view_names[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
+    uint64_t jobs, ticks, bytes;
+    uint64_t critical_ticks; /* by dependencies.c */
+} ceria__stats;
+
+/* Names one run of a job: each round of a graph counts as another scope. */
+typedef struct ceria__job_key {
+    uint64_t scope, id;
+} ceria__job_key;
+
+typedef enum ceria__entry_kind {
+    CERIA__SLICE, /* more time spent on a job, or on an internal job */
+    CERIA__COPY,
+    CERIA__BUFFER, /* a ceria__buffer_note follows */
+
+    /* These describe a job. Its parent's key follows if it has one, then its waits, then its views' areas. */
+    CERIA__JOB,
+    CERIA__REPLAY,
+    CERIA__LEADER,
+    CERIA__FOLLOWER,
+} ceria__entry_kind;
+
+typedef struct ceria__entry {
+    uint64_t start, end; /* `end` is 0 if it has no time of its own */
+    uint64_t own_ticks;  /* without the jobs that ran inside it, and the waits for them */
+    ceria__stats *stats;
+    ceria__job_key job;
+    uint64_t amount; /* a job's sequence, the root's when a buffer was made, or the bytes of a copy */
+    uint16_t in_count, out_count;
+    unsigned wait_count : 22, status : 5, kind : 3, has_parent : 2;
+} ceria__entry;
+
+typedef struct ceria__buffer_note {
+    ceria__area area;
+    char name[CERIA__NAME_BYTES];
+} ceria__buffer_note;
+
+typedef struct ceria__chunk {
+    size_t bytes; /* with this header */
+    struct ceria__log *log;
+} ceria__chunk;
+
+typedef struct ceria__log {
+    _Alignas(CERIA__LINE) char *next, *end;
+    uint64_t nested_ticks; /* within the innermost slice, so far */
+    unsigned until_sample; /* the worker's own stays 0, which is what brings each job here */
+    ceria__stats *last_stats;
+
+    struct ceria__tracer *tracer;
+    unsigned track;
+    char device[32]; /* empty for a worker */
+    size_t stats_count;
+    ceria__stats *stats_table[CERIA__STATS_SLOTS], others;
+} ceria__log;
+
+typedef struct ceria__tracer {
+    char *memory;
+    size_t capacity;
+    atomic_size_t taken; /* may pass `capacity` */
+    bool has_counter;
+    uint64_t start_ticks, start_time;
+
+    ceria__log *logs; /* the workers', the devices', and one for whoever holds `lock` */
+    unsigned worker_count, log_count;
+    ceria__lock lock;
+
+    char *trace, *dot; /* paths */
+    bool prints_stats, numbers_trace, numbers_dot;
+    size_t rank;
+    ceria_error *failure;
+} ceria__tracer;
+
+/* The processor's counter costs half of what the system's clock does. */
+bool ceria__has_steady_counter(void);
+
+static inline uint64_t ceria__ticks(const ceria__tracer *tracer) {
+#if defined(__x86_64__)
+    if (tracer->has_counter)
+        return __builtin_ia32_rdtsc();
+#else
+    (void)tracer;
+#endif
+    return ceria__now();
+}
+
+static inline ceria__job_key *ceria__entry_parent(const ceria__entry *entry) {
+    return (ceria__job_key *)(entry + 1);
+}
+
+static inline uint64_t *ceria__entry_waits(const ceria__entry *entry) {
+    return (uint64_t *)(ceria__entry_parent(entry) + entry->has_parent);
+}
+
+static inline ceria__area *ceria__entry_areas(const ceria__entry *entry) {
+    return (ceria__area *)(ceria__entry_waits(entry) + entry->wait_count);
+}
+
+static inline ceria__buffer_note *ceria__entry_buffer(const ceria__entry *entry) {
+    return (ceria__buffer_note *)(entry + 1);
+}
+
+/* Time that is being spent on a track. Slices nest. */
+typedef struct ceria__slice {
+    ceria__entry *entry; /* these two may be NULL */
+    ceria__stats *stats;
+    uint64_t start, outer_ticks;
+} ceria__slice;
+
+static inline ceria__entry_kind ceria__kind_of(const ceria__job *job) {
+    return job->flags & CERIA__IS_REPLAY ? CERIA__REPLAY : CERIA__JOB;
+}
+
+void ceria__log_job(ceria__log *log, const ceria__job *job, ceria__entry_kind kind);
+void ceria__open_slice(ceria__log *log, ceria__slice *slice, const ceria__job *job);
+void ceria__open_copy(ceria__log *log, ceria__slice *slice, bool is_upload, size_t bytes);
+void ceria__close_slice(ceria__log *log, const ceria__slice *slice);
+
+/* These three do nothing without a log. Each job is described once, on the track that takes it. */
+static inline void ceria__describe_job(ceria__log *log, const ceria__job *job, ceria__entry_kind kind) {
+    if (CERIA__RARELY(log))
+        ceria__log_job(log, job, kind);
+}
+
+/* For a job that has been described, or for a wait if `job` is NULL. The job may end before the slice. */
+static inline void ceria__begin_slice(ceria__log *log, ceria__slice *slice, const ceria__job *job) {
+    if (CERIA__RARELY(log))
+        ceria__open_slice(log, slice, job);
+}
+
+static inline void ceria__end_slice(ceria__log *log, const ceria__slice *slice) {
+    if (CERIA__RARELY(log))
+        ceria__close_slice(log, slice);
+}
+
+typedef ceria_status ceria__body_caller(ceria__worker *worker, ceria__job *job, ceria_call *call);
+
+/* A job's one call, with the worker's sampling of its time. */
+ceria_status ceria__call_traced(ceria__worker *worker, ceria__job *job, ceria_call *call, bool is_described,
+                                ceria__body_caller *call_body);
+
+/* These two are for any thread. */
+void ceria__log_outcome(ceria__tracer *tracer, const ceria__job *job, ceria_status status);
+void ceria__log_buffer(ceria__tracer *tracer, ceria_buffer *buffer);
+
+#endif

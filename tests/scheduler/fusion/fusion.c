@@ -1,0 +1,126 @@
+/* That fusion happens, and that the checking mode catches wrong footprints. The random programs check the
+ * results of all the ways in which fused jobs can overlap. */
+#include "scheduler/helpers.h"
+
+#include <stdlib.h>
+
+enum { WIDTH = 256, ROWS = 1024, CELLS = WIDTH * ROWS, STAGES = 4 };
+
+typedef struct stage_params {
+    int number;
+    atomic_int *clock, *first_call, *last_call;
+} stage_params;
+
+static ceria_status run_stage(const ceria_call *call) {
+    const stage_params *const params = call->params;
+    const int now = ++*params->clock;
+    atomic_compare_exchange_strong(&params->first_call[params->number], &(int){0}, now);
+    params->last_call[params->number] = now;
+    const size_t width = call->range[0];
+    const uint32_t *const in = call->in->data;
+    uint32_t *const out = call->out->data;
+    for (size_t y = call->begin[1]; y < call->end[1]; y++)
+        for (size_t x = call->begin[0]; x < call->end[0]; x++)
+            out[y * width + x] =
+                in[(y ? y - 1 : y) * width + x] + in[(y + 1 < call->range[1] ? y + 1 : y) * width + x] + 1;
+    return CERIA_OK;
+}
+
+START_TEST(a_chain_is_fused_exactly_where_it_may_be) {
+    static const struct {
+        size_t width, rows;
+        unsigned in_flags;
+        bool records, no_fusion, is_fused;
+    } cases[] = {
+        {WIDTH, ROWS, CERIA_OWN_ROWS, false, false, true},
+        {WIDTH, ROWS, CERIA_OWN_ROWS, true, false, true},
+        {CELLS, 1, CERIA_OWN_ELEMENT, false, false, true},
+        {CELLS, 1, CERIA_OWN_ROWS, true, false, false},
+        {WIDTH, ROWS, 0, true, false, false},
+        {WIDTH, ROWS, CERIA_OWN_ROWS, true, true, false},
+    };
+    const ceria_arg args[] = {{.role = CERIA_INPUT,
+                               .name = "in",
+                               .size = 4,
+                               .flags = cases[_i].in_flags,
+                               .halo = cases[_i].rows > 1},
+                              {.role = CERIA_OUTPUT, .name = "out", .size = 4, .flags = CERIA_OWN_ELEMENT}};
+    const ceria_task stage = {"stage", args, 2, sizeof(stage_params), .run = run_stage};
+    ceria_scheduler *const s =
+        open_with((ceria_options){.workers = cases[_i].records ? 3 : 1, .no_fusion = cases[_i].no_fusion});
+    const ceria_view views[] = {ceria_alloc(s, sizeof(uint32_t) * CELLS),
+                                ceria_alloc(s, sizeof(uint32_t) * CELLS)};
+    barrier line = {0}; /* so that all are spawned before the first starts */
+    ceria_spawn(s, &(ceria_job){ACT(stand_at_barrier, &line)});
+    ck_assert(!cases[_i].records || ceria_record(s, NULL) == CERIA_OK);
+    atomic_int clock = 0, first_call[STAGES] = {0}, last_call[STAGES] = {0};
+    for (int i = 0; i < STAGES; i++)
+        ceria_spawn(s, &(ceria_job){.task = &stage,
+                                    .in = {views[i % 2]},
+                                    .out = {views[1 - i % 2]},
+                                    .params = &(stage_params){i, &clock, first_call, last_call},
+                                    .range = {cases[_i].width, cases[_i].rows}});
+    if (cases[_i].records)
+        ceria_replay(s, ceria_end_recording(s, NULL), NULL);
+    line.is_open = 1;
+    finish(s);
+    ck_assert_int_eq(first_call[STAGES - 1] < last_call[0], cases[_i].is_fused);
+    const uint32_t *const result = ceria_acquire(s, views[0], NULL);
+    ck_assert(result[0] == 15 && memcmp(result, result + 1, (CELLS - 1) * sizeof *result) == 0);
+    ceria_close(s);
+}
+END_TEST
+
+CERIA_KERNEL(by_rows, (IN(int, in), OUT(int, out, OWN_ROWS), PARAM(int, dx), PARAM(int, dy)),
+             { out[(y + dy) % height * out_pitch + (x + dx) % width] += in[0] + 1; });
+
+CERIA_KERNEL(by_elements, (IN(int, in), OUT(int, out, OWN_ELEMENT), PARAM(int, dx), PARAM(int, dy)),
+             { out[(y + dy) % height * out_pitch + (x + dx) % width] += in[0] + 1; });
+
+CERIA_KERNEL(anywhere, (IN(int, in), OUT(int, out), PARAM(int, dx), PARAM(int, dy)),
+             { (dy < 0 ? (int *)in : out + y * out_pitch + x + dx)[0] += 1; });
+
+START_TEST(the_checking_mode_catches_writes_outside_what_was_declared) {
+    static const struct {
+        const ceria_task *task;
+        by_rows_params shift;
+        const char *culprit;
+    } cases[] = {
+        {&by_rows, {3, 0}, NULL},
+        {&by_rows, {0, 1}, "\"out\""},
+        {&by_elements, {0, 0}, NULL},
+        {&by_elements, {1, 0}, "\"out\""},
+        {&by_elements, {0, 5}, "\"out\""},
+        {&anywhere, {0, 0}, NULL},
+        {&anywhere, {1, 0}, "at byte 400 of \"out\""},
+        {&anywhere, {0, -1}, "at byte 0 of \"in\""},
+    };
+    setenv("CERIA_CHECK", "1", 1);
+    ceria_scheduler *const s = open_workers(2);
+    const ceria_view in = ceria_alloc(s, 4),
+                     out = ceria_tile(ceria_matrix(ceria_alloc(s, 512 * 70L), 512), 8, 2, 400, 60);
+    ck_assert(_i == 0 || ceria_record(s, NULL) == CERIA_OK);
+    for (size_t i = 0; i < COUNT(cases); i++) {
+        ceria_spawn(s, &(ceria_job){.task = cases[i].task,
+                                    .in = {in},
+                                    .out = {out},
+                                    .params = &cases[i].shift,
+                                    .range = {100, 60}});
+        if (_i) {
+            ceria_replay(s, ceria_end_recording(s, NULL), NULL);
+            ck_assert_int_eq(ceria_record(s, NULL), CERIA_OK);
+        }
+        ceria_error error;
+        if (cases[i].culprit)
+            assert_fails(ceria_wait_all(s, &error), error, CERIA_FAILED, cases[i].culprit);
+        else
+            finish(s);
+    }
+    ceria_close(s);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_chain_is_fused_exactly_where_it_may_be, 0, 6);
+    tcase_add_loop_test(tests, the_checking_mode_catches_writes_outside_what_was_declared, 0, 2);
+}
