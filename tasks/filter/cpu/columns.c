@@ -116,8 +116,8 @@ ceria_status filter_columns(const ceria_call *call) {
         filter_block(plan, index, line, &next, 1);
         for (size_t row = 0; line != block && row < columns->length; row++)
             block[row] = line[columns->sample_slot[row]];
-        /* Rows that only fill the last strip share a transform with real ones in pass 3. */
-        for (size_t row = columns->length; row < plan->strips * STRIP_ROWS; row++)
+        /* Rows that only fill the last batch share a transform with real ones in pass 3. */
+        for (size_t row = columns->length; row < plan->batches * BATCH_ROWS; row++)
             block[spectrum_slot(plan, row)] = (point){0};
     }
     return CERIA_OK;
@@ -207,7 +207,7 @@ ceria_status filter_shared_columns(const ceria_call *call) {
             const uint32_t *const slots = plan->columns.sample_slot + rows.first;
             for (size_t row = 0; row < rows.count; row++)
                 piece[row] = line[slots[row]];
-            for (size_t row = rows.count; row % STRIP_ROWS; row++) /* as in filter_columns */
+            for (size_t row = rows.count; row % BATCH_ROWS; row++) /* as in filter_columns */
                 piece[row] = (point){0};
         }
     }
@@ -239,8 +239,8 @@ ceria_status measure_shared_columns(const ceria_call *call) {
 
 ceria_status draw_magnitudes(const ceria_call *call) {
     const cpu_plan *const plan = call->in[0].data;
-    const size_t width = plan->rows.length, end = smaller(call->end[0] * STRIP_ROWS, call->out[0].rows);
-    for (size_t y = call->begin[0] * STRIP_ROWS; y < end; y++) {
+    const size_t width = plan->rows.length, end = smaller(call->end[0] * BATCH_ROWS, call->out[0].rows);
+    for (size_t y = call->begin[0] * BATCH_ROWS; y < end; y++) {
         float *const row = (float *)((char *)call->out[0].data + y * call->out[0].pitch);
         for (size_t kx = 0; kx <= width / 2; kx++) {
             const point *const pair = spectrum_block(plan, call->in[1].data, kx / LANES) + y;

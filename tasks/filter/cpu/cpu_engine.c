@@ -44,11 +44,11 @@ static ceria_status design(cpu_plan *plan, const ceria_scheduler *scheduler,
     ceria__fft_design(&plan->rows, (fft_needs){width, lanes, sizeof(float), .band = keeps_all ? 0 : across});
     ceria__fft_design(&plan->columns,
                       (fft_needs){height, lanes, sizeof(float), .band = keeps_all ? 0 : down});
-    plan->strips = divide_up(ceria_even_share(height, plan->rank, plan->rank_count).count, 2 * lanes);
+    plan->batches = divide_up(ceria_even_share(height, plan->rank, plan->rank_count).count, 2 * lanes);
     plan->blocks = divide_up(keeps_all ? width / 2 + 1 : across, lanes);
-    const size_t most_strips = divide_up(divide_up(height, plan->rank_count), 2 * lanes);
+    const size_t most_batches = divide_up(divide_up(height, plan->rank_count), 2 * lanes);
     /* The spare point keeps a share's blocks out of each other's cache sets, as slots do whole ones. */
-    plan->block_points = spectrum_slot(plan, most_strips * 2 * lanes) + (plan->rank_count > 1);
+    plan->block_points = spectrum_slot(plan, most_batches * 2 * lanes) + (plan->rank_count > 1);
     plan->prefetches = width * height >= PIXELS_TO_PREFETCH;
     /* The half is for pass 1, which leaves twice each row's spectrum. */
     plan->scale = (float)((plan->by_difference ? -0.5 : 0.5) / (double)width / (double)height);
@@ -121,7 +121,7 @@ static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options 
         *filter = (cpu_filter){.scheduler = scheduler,
                                .spectra = spectra,
                                .spectrum = ceria_slice(spectra, 0, spectrum_bytes),
-                               .strips = plan.strips,
+                               .batches = plan.batches,
                                .blocks = plan.blocks,
                                .rank_count = plan.rank_count,
                                .block_bytes = block_bytes};
@@ -145,7 +145,7 @@ static void spawn_rows_forward(const cpu_filter *filter, ceria_view in, size_t c
     spawn_pass(
         filter,
         (ceria_job){
-            .task = &rows_forward_task, .in[1] = in, .out = {filter->spectrum}, .range = {filter->strips}},
+            .task = &rows_forward_task, .in[1] = in, .out = {filter->spectrum}, .range = {filter->batches}},
         (pass_params){.channel = channel});
 }
 
@@ -164,7 +164,7 @@ static void spawn_first_passes(const cpu_filter *filter, ceria_view in, size_t c
 static void spawn_last_pass(const cpu_filter *filter, ceria_job job, ceria_view in, size_t channel) {
     job.in[1] = filter->spectrum;
     job.in[2] = in;
-    job.range[0] = filter->strips;
+    job.range[0] = filter->batches;
     spawn_pass(filter, job, (pass_params){.channel = channel});
 }
 

@@ -11,7 +11,7 @@ typedef struct cpu_filter {
     ceria_scheduler *scheduler;
     ceria_view tables;            /* starts with the cpu_plan */
     ceria_view spectra, spectrum; /* a stretch has one for each channel, and this is the one in use */
-    size_t strips, blocks;
+    size_t batches, blocks;
 
     /* On several ranks. */
     size_t rank_count, block_bytes, round_blocks;

@@ -5,7 +5,7 @@
 #include "common/vector.h"
 #include "plan.h"
 
-enum { STRIP_ROWS = 2 * LANES };
+enum { BATCH_ROWS = 2 * LANES };
 
 #define filter_columns FOR_ISA(ceria__filter_columns)
 ceria_status filter_columns(const ceria_call *call);

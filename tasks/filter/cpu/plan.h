@@ -1,6 +1,6 @@
 /* What the CPU passes share: the tables of one plan, and the layout of the spectrum between them.
  *
- * Pass 1 takes a strip of 2 * lanes rows, half as real parts and half as imaginary parts, transforms it and
+ * Pass 1 takes a batch of 2 * lanes rows, half as real parts and half as imaginary parts, transforms it and
  * stores each row's half spectrum transposed. Pass 2 takes a block of `lanes` columns of that, and does the
  * transform, the gain and the inverse in place. Pass 3 mirrors pass 1. */
 #ifndef CERIA_FILTER_CPU_PLAN_H
@@ -27,7 +27,7 @@ typedef struct cpu_plan {
     instruction_set isa;
     fft_plan rows, columns;
     size_t rank, rank_count; /* on several, the spectrum has only this rank's share of the rows */
-    size_t strips;
+    size_t batches;
     size_t blocks;       /* those in which the gain is anything but 0 */
     size_t block_points; /* from one block of the spectrum to the next */
 

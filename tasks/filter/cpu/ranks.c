@@ -84,10 +84,10 @@ static void spawn_transforms(const cpu_filter *filter, ceria_view in, size_t cha
     for (size_t i = 0; i < LEVEL_GRID; i++)
         level.in[1 + i] = ceria_tile(in, 0, level_line(i, in.rows), in.row_bytes, 1);
     spawn_pass(filter, level, (pass_params){.channel = channel});
-    spawn_pass(
-        filter,
-        (ceria_job){.task = &forward_task, .in[1] = in, .out = {filter->spectrum}, .range = {filter->strips}},
-        (pass_params){.channel = channel});
+    spawn_pass(filter,
+               (ceria_job){
+                   .task = &forward_task, .in[1] = in, .out = {filter->spectrum}, .range = {filter->batches}},
+               (pass_params){.channel = channel});
 
     filter_round now = round_of(filter, 0);
     exchange(filter, now.blocks, now.inbox);
@@ -113,6 +113,6 @@ void ceria__spawn_shared_magnitudes(const cpu_filter *filter, ceria_view in, cer
     spawn_pass(
         filter,
         (ceria_job){
-            .task = &draw_task, .in[1] = filter->spectrum, .out = {magnitudes}, .range = {filter->strips}},
+            .task = &draw_task, .in[1] = filter->spectrum, .out = {magnitudes}, .range = {filter->batches}},
         (pass_params){.channel = channel});
 }

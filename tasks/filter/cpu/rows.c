@@ -1,4 +1,4 @@
-/* Passes 1 and 3: between strips of the picture and the transposed half spectrum. */
+/* Passes 1 and 3: between batches of the picture and the transposed half spectrum. */
 #include "common/lane_limits.h"
 #include "common/shuffles.h"
 #include "fft/cpu/line/gains.h"
@@ -71,22 +71,22 @@ static void join_rows(const point *upper, const point *lower, const bin_pair *pa
     join_plane(upper, lower, false, 1, pairs, line);
 }
 
-static region strip_of_picture(const ceria_span *span, size_t strip) {
-    const size_t top = strip * STRIP_ROWS;
+static region batch_of_picture(const ceria_span *span, size_t batch) {
+    const size_t top = batch * BATCH_ROWS;
     if (top >= span->rows)
         return (region){0};
     return (region){.run = (const char *)span->data + top * span->pitch,
                     .run_bytes = span->row_bytes,
                     .pitch = span->pitch,
-                    .runs = smaller(span->rows - top, STRIP_ROWS)};
+                    .runs = smaller(span->rows - top, BATCH_ROWS)};
 }
 
-static region strip_of_spectrum(const cpu_plan *plan, void *spectrum, size_t strip) {
-    if (strip >= plan->strips)
+static region batch_of_spectrum(const cpu_plan *plan, void *spectrum, size_t batch) {
+    if (batch >= plan->batches)
         return (region){0};
     return (region){
-        .run = (const char *)(spectrum_block(plan, spectrum, 0) + spectrum_slot(plan, strip * STRIP_ROWS)),
-        .run_bytes = STRIP_ROWS * sizeof(point),
+        .run = (const char *)(spectrum_block(plan, spectrum, 0) + spectrum_slot(plan, batch * BATCH_ROWS)),
+        .run_bytes = BATCH_ROWS * sizeof(point),
         .pitch = plan->block_points * sizeof(point),
         .runs = plan->blocks};
 }
@@ -105,14 +105,14 @@ static ceria_status transform_rows(const ceria_call *call) {
     if (call->begin[0] == 0 && !has_level)
         spectrum->level = level;
 
-    for (size_t strip = call->begin[0]; strip < call->end[0]; strip++) {
-        const size_t top = strip * STRIP_ROWS;
+    for (size_t batch = call->begin[0]; batch < call->end[0]; batch++) {
+        const size_t top = batch * BATCH_ROWS;
         for (size_t half = 0; half < 2; half++) {
             const pixel_rows rows = rows_from(call, in, picture->sample, top + half * LANES);
             load_pixels(&rows, level,
                         &(line_part){(reals *)line + half, plan->rows.sample_slot, 0, picture->width});
         }
-        const region needed[] = {strip_of_spectrum(plan, spectrum, strip), strip_of_picture(in, strip + 1)};
+        const region needed[] = {batch_of_spectrum(plan, spectrum, batch), batch_of_picture(in, batch + 1)};
         prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 2 : 0);
         transform_samples_to_band(&plan->rows, line, &ahead);
         const size_t upper = spectrum_slot(plan, top), lower = spectrum_slot(plan, top + LANES);
@@ -193,8 +193,8 @@ static ceria_status restore_rows(const ceria_call *call, row_ending *end) {
     if (!line)
         return no_memory_for_line(call, &plan->rows);
 
-    for (size_t strip = call->begin[0]; strip < call->end[0]; strip++) {
-        const size_t top = strip * STRIP_ROWS;
+    for (size_t batch = call->begin[0]; batch < call->end[0]; batch++) {
+        const size_t top = batch * BATCH_ROWS;
         const size_t upper = spectrum_slot(plan, top), lower = spectrum_slot(plan, top + LANES);
         for (size_t index = 0; index < plan->blocks; index++) {
             const point *const block = spectrum_block(plan, spectrum, index);
@@ -202,9 +202,9 @@ static ceria_status restore_rows(const ceria_call *call, row_ending *end) {
         }
         for (size_t k = plan->blocks * LANES; k <= fft_reach(&plan->rows); k++)
             line[plan->pairs[k].slot] = line[plan->pairs[k].mirror] = (point){0};
-        const region needed[] = {strip_of_picture(&call->out[0], strip),
-                                 plan->by_difference ? strip_of_picture(&call->in[2], strip) : (region){0},
-                                 strip_of_spectrum(plan, spectrum, strip + 1)};
+        const region needed[] = {batch_of_picture(&call->out[0], batch),
+                                 plan->by_difference ? batch_of_picture(&call->in[2], batch) : (region){0},
+                                 batch_of_spectrum(plan, spectrum, batch + 1)};
         prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 3 : 0);
         transform_band_to_samples(&plan->rows, line, &ahead);
         end(call, &(line_part){&line->im, plan->rows.sample_slot, 0, plan->rows.length}, top);
