@@ -22,6 +22,8 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/cpu/cpu_engine.h \
 	tasks/filter/cpu/plan.h \
 	tasks/filter/cpu/ranks.c \
+	tasks/filter/cpu/tables.c \
+	tasks/filter/mirror_order.h \
 	tasks/filter/engine.h \
 	tasks/filter/filter.c \
 	tasks/filter/finish.c \

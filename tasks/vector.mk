@@ -29,10 +29,15 @@ FLOAT_VECTOR_FILES = $(VECTOR_FILES) \
 	tasks/fft/cpu/line/gains.h \
 	tasks/common/lane_limits.h \
 	tasks/filter/cpu/columns.c \
+	tasks/filter/cpu/cosines.h \
 	tasks/filter/cpu/passes.h \
 	tasks/filter/cpu/pixels.c \
 	tasks/filter/cpu/pixels.h \
-	tasks/filter/cpu/rows.c
+	tasks/filter/cpu/planes.c \
+	tasks/filter/cpu/planes.h \
+	tasks/filter/cpu/rows.c \
+	tasks/filter/cpu/spectrum.c \
+	tasks/filter/cpu/spectrum.h
 
 BASELINE_FLAGS = $(AM_CFLAGS) $(libceria_tasks_la_CPPFLAGS) -ffp-contract=fast -fno-math-errno
 AVX2_FLAGS = $(BASELINE_FLAGS) -DISA=avx2 -DVECTOR_BYTES=32 -mavx2 -mfma

@@ -19,11 +19,11 @@ typedef struct filter_engine {
     /* Jobs may still be pending, so whatever they read lives in buffers or in their parameters. */
     void (*free)(void *plan);
 
-    /* Optional, and instead of `spawn`, so that a stretch needs no picture of floats. The first keeps the
-     * channel's spectrum, and leaves each row's largest result, or magnitude, in its column of `peaks`. The
-     * second runs the last pass again, and multiplies by the float in `factor`. */
-    void (*find_peaks)(const void *plan, ceria_view in, ceria_view peaks, size_t channel);
-    void (*stretch)(const void *plan, ceria_view in, ceria_view factor, ceria_view out, size_t channel);
+    /* Optional, so that a stretch needs no picture of floats. The first keeps the colours' spectra, and
+     * leaves each row's largest result, or magnitude, in the colour's column of `peaks`. The second runs the
+     * last pass again, and multiplies by the float in `factor`. */
+    void (*find_peaks)(const void *plan, ceria_view in, ceria_view peaks);
+    void (*stretch)(const void *plan, ceria_view in, ceria_view factor, ceria_view out);
 
     /* Optional, and used instead of `spawn`: the passes for all channels but alpha. */
     void (*spawn_colours)(const void *plan, ceria_view in, ceria_view out);

@@ -82,14 +82,14 @@ static void spawn_colours(const ceria_filter *filter, ceria_view in, ceria_view 
 static void spawn_stretched(const ceria_filter *filter, ceria_view in, ceria_view out) {
     const filter_engine *const engine = filter->engine;
     const ceria_filter_options *const options = &filter->options;
-    const size_t colours = options->picture.channels - options->picture.alpha;
-    for (size_t channel = 0; channel < colours; channel++)
-        (engine->find_peaks ? engine->find_peaks : engine->spawn)(filter->passes, in, filter->stretch.values,
-                                                                  channel);
+    if (engine->find_peaks)
+        engine->find_peaks(filter->passes, in, filter->stretch.values);
+    else
+        spawn_colours(filter, in, filter->stretch.values);
     const ceria_view factor = ceria__spawn_factor(filter->scheduler, options, &filter->stretch, in);
-    for (size_t channel = 0; engine->find_peaks && channel < colours; channel++)
-        engine->stretch(filter->passes, in, factor, out, channel);
-    if (!engine->find_peaks)
+    if (engine->find_peaks)
+        engine->stretch(filter->passes, in, factor, out);
+    else
         ceria__spawn_scaling(filter->scheduler, options, filter->stretch.values, factor, out);
 }
 

@@ -1,5 +1,6 @@
 /* Pass 2: the transform down each block of columns, and what is done with the bins. */
 #include "common/lane_limits.h"
+#include "cosines.h"
 #include "fft/cpu/line/gains.h"
 #include "fft/cpu/line/transform.h"
 #include "passes.h"
@@ -11,6 +12,7 @@ typedef struct block_gain {
     const cpu_plan *plan;
     const float *lower_of_slot, *upper_of_slot;
     reals lower, upper; /* the terms of the block's columns */
+    size_t mean_slot;   /* where the first column has frequency zero, or SIZE_MAX */
 } block_gain;
 
 /* A gain as a fraction, so that several can share one division. */
@@ -63,10 +65,9 @@ INLINE void gains_of_band(block_gain block, size_t first, size_t count, reals *g
 
 INLINE void gains_of_shape(const block_gain *block, size_t first, size_t count, reals *gains,
                            ceria_shape shape) {
-    const ceria_band band = block->plan->options.band;
-    if (band == CERIA_BAND_PASS)
+    if (block->plan->computed == CERIA_BAND_PASS)
         gains_of_band(*block, first, count, gains, shape, CERIA_BAND_PASS);
-    else if (band == CERIA_LOW_PASS || block->plan->by_difference)
+    else if (block->plan->computed == CERIA_LOW_PASS)
         gains_of_band(*block, first, count, gains, shape, CERIA_LOW_PASS);
     else
         gains_of_band(*block, first, count, gains, shape, CERIA_HIGH_PASS);
@@ -80,6 +81,47 @@ static void compute_gains(const void *context, size_t first, size_t count, reals
         gains_of_shape(block, first, count, gains, CERIA_GAUSSIAN);
     else
         gains_of_shape(block, first, count, gains, CERIA_BUTTERWORTH);
+    const float offset = block->plan->offset;
+    for (size_t i = 0; offset != 0 && i < count; i++)
+        gains[i] += offset;
+    if (block->mean_slot >= first && block->mean_slot < first + count)
+        for (size_t lane = 0; lane < LANES && block_column(block->plan, 0, 0, lane) == 0; lane++)
+            gains[block->mean_slot - first][lane] += block->plan->mean_gain;
+}
+
+/* For the columns whose terms are vector number `index` of the plan's. */
+static block_gain gain_of_columns(const cpu_plan *plan, size_t index, size_t mean_slot) {
+    return (block_gain){plan,
+                        plan->lower.of_bin,
+                        plan->upper.of_bin,
+                        ((const reals *)plan->lower.of_column)[index],
+                        ((const reals *)plan->upper.of_column)[index],
+                        index == 0 ? mean_slot : SIZE_MAX};
+}
+
+/* Multiplies the DCT of a block's columns by their gains, given and leaving their Fourier transforms. */
+INLINE void scale_coefficients(const cpu_plan *plan, size_t index, point *line, bool has_high) {
+    enum { PAIRS_AT_ONCE = 32 };
+    const block_gain of_real = gain_of_columns(plan, 2 * index, 0),
+                     of_imaginary = gain_of_columns(plan, 2 * index + 1, 0);
+    const pair_table table = plan->column_pairs;
+    const size_t each = has_high ? 2 : 1;
+    for (size_t first = 0; first < plan->pairs_with_gain; first += PAIRS_AT_ONCE) {
+        const size_t count = smaller(plan->pairs_with_gain - first, PAIRS_AT_ONCE);
+        reals re[2 * PAIRS_AT_ONCE], im[2 * PAIRS_AT_ONCE];
+        compute_gains(&of_real, each * first, each * count, re);
+        compute_gains(&of_imaginary, each * first, each * count, im);
+        for (size_t i = 0; i < count; i++) {
+            const bin_pair pair = table.pairs[first + i];
+            const rotation by = table.rotations[first + i];
+            coefficients both = load_coefficients(line, pair, by);
+            both.low = (point){both.low.re * re[each * i], both.low.im * im[each * i]};
+            if (has_high)
+                both.high = (point){both.high.re * re[2 * i + 1], both.high.im * im[2 * i + 1]};
+            store_coefficients(both, has_high, line, pair, by);
+        }
+    }
+    clear_pairs(&plan->columns, table.pairs, plan->pairs_with_gain, line);
 }
 
 /* The block as a line of slots: itself, or a copy when the transform needs more room or another order. */
@@ -95,19 +137,28 @@ static point *as_line(const ceria_call *call, const fft_plan *columns, point *bl
 /* `next` is what to fetch meanwhile. */
 static void filter_block(const cpu_plan *plan, size_t index, point *line, const region *next,
                          size_t region_count) {
-    block_gain gain = {plan, plan->lower.of_slot, plan->upper.of_slot,
-                       ((const reals *)plan->lower.of_column)[index],
-                       ((const reals *)plan->upper.of_column)[index]};
     prefetcher ahead =
         prefetch_over(2 * fft_points_visited(&plan->columns), next, plan->prefetches ? region_count : 0);
-    filter_line(&plan->columns, line, compute_gains, &gain, &ahead);
+    if (!is_mirrored(plan)) {
+        const block_gain gain = gain_of_columns(plan, index, plan->columns.bin_slot[0]);
+        filter_line(&plan->columns, line, compute_gains, &gain, &ahead);
+        return;
+    }
+    transform_samples_to_band(&plan->columns, line, &ahead);
+    if (plan->has_high_gain)
+        scale_coefficients(plan, index, line, true);
+    else
+        scale_coefficients(plan, index, line, false);
+    transform_band_to_samples(&plan->columns, line, &ahead);
 }
 
 ceria_status filter_columns(const ceria_call *call) {
     const cpu_plan *const plan = call->in[0].data;
     const fft_plan *const columns = &plan->columns;
-    for (size_t index = call->begin[0]; index < call->end[0]; index++) {
-        point *const block = spectrum_block(plan, call->out[0].data, index);
+    for (size_t number = call->begin[0]; number < call->end[0]; number++) {
+        const size_t index = number % plan->blocks;
+        point *const block =
+            spectrum_block(plan, channel_spectrum(plan, call->out, number / plan->blocks), index);
         point *const line = as_line(call, columns, block);
         if (!line)
             return no_memory_for_line(call, columns);

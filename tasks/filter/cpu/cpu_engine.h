@@ -1,4 +1,4 @@
-/* What the two ways of spawning the CPU passes share: cpu.c's on one rank, and cpu_shares.c's on several. */
+/* What the two ways of spawning the CPU passes share: cpu_engine.c on one rank, ranks.c on several. */
 #ifndef CERIA_FILTER_CPU_ENGINE_H
 #define CERIA_FILTER_CPU_ENGINE_H
 
@@ -9,8 +9,9 @@ enum { INBOXES = 3 }; /* for the rounds that are arriving, at work and leaving *
 
 typedef struct cpu_filter {
     ceria_scheduler *scheduler;
-    ceria_view tables;            /* starts with the cpu_plan */
-    ceria_view spectra, spectrum; /* a stretch has one for each channel, and this is the one in use */
+    ceria_view tables;  /* starts with the cpu_plan */
+    ceria_view spectra; /* one for each of the channels that go through the passes together */
+    size_t spectrum_bytes, colours, together;
     size_t batches, blocks;
 
     /* On several ranks. */
@@ -40,7 +41,8 @@ static inline const cpu_passes *passes_for(const ceria_call *call) {
                                          .run = run_##id}
 
 /* Gives the job the plan as its first input. */
-static inline void spawn_pass(const cpu_filter *filter, ceria_job job, pass_params params) {
+static inline void spawn_pass(const cpu_filter *filter, ceria_job job, size_t channel, size_t first_block) {
+    const pass_params params = {channel, filter->together, first_block};
     job.in[0] = filter->tables;
     job.params = &params;
     job.device = "cpu";
@@ -53,7 +55,7 @@ ceria_view ceria__alloc_to_exchange(ceria_scheduler *scheduler, size_t bytes);
 /* Completes a filter whose other members are set. A lack of memory fails the next wait. */
 void ceria__plan_shares(cpu_filter *filter);
 
-/* Passes 1 and 2. */
+/* Passes 1 and 2, for the channels from `channel` on that the filter has spectra for. */
 void ceria__spawn_shared_filter(const cpu_filter *filter, ceria_view in, size_t channel);
 
 void ceria__spawn_shared_magnitudes(const cpu_filter *filter, ceria_view in, ceria_view magnitudes,

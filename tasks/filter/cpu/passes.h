@@ -26,6 +26,18 @@ static inline point *spectrum_block(const cpu_plan *plan, void *spectrum, size_t
     return (point *)((spectrum_header *)spectrum + 1) + block * plan->block_points;
 }
 
+/* The spectrum of the job's channel number `index`, counted from its first. */
+static inline spectrum_header *channel_spectrum(const cpu_plan *plan, const ceria_span *spectra,
+                                                size_t index) {
+    return (spectrum_header *)((char *)spectra->data + index * plan->spectrum_bytes);
+}
+
+/* Sets the bins to 0 that an inverse transform reads, from pair `first` on. */
+static inline void clear_pairs(const fft_plan *transform, const bin_pair *pairs, size_t first, point *line) {
+    for (size_t k = first, last = fft_reach(transform); k <= last; k++)
+        line[pairs[k].slot] = line[pairs[k].mirror] = (point){0};
+}
+
 static inline ceria_status no_memory_for_line(const ceria_call *call, const fft_plan *line) {
     return ceria_set_error(call->error, CERIA_NO_MEMORY, "no memory to transform lines of %zu points",
                            line->length);

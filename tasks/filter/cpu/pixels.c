@@ -73,53 +73,55 @@ INLINE words encode(reals value, size_t byte, ceria_sample sample, pixel_rule ru
     return byte % 4 ? bits << byte % 4 * 8 : bits & sample_mask(sample);
 }
 
-INLINE void put(const line_part *part, size_t x, reals value, bool adding) {
+INLINE void put(const line_part *part, size_t x, reals value, bool adding, float weight) {
     reals *const place = &part->values[2 * (size_t)part->slot[x]];
-    *place = adding ? *place + value : value;
+    *place = adding ? *place + weight * value : value;
 }
 
 INLINE reals get(const line_part *part, size_t x) {
     return part->values[2 * (size_t)part->slot[x]];
 }
 
-/* Whole tiles of a picture with one channel stay in registers; the rest take the general loop. */
-INLINE bool is_plain_tile(const pixel_rows *rows, size_t bytes_left) {
-    return rows->channels == 1 && rows->rows == LANES && bytes_left >= TILE_BYTES;
+/* Whole tiles stay in registers; the rest take the general loop. */
+INLINE bool is_whole_tile(const pixel_rows *rows, size_t bytes_left) {
+    return rows->rows == LANES && bytes_left >= TILE_BYTES;
 }
 
-INLINE void load_samples(pixel_rows from, float level, line_part to, ceria_sample sample, bool adding) {
-    const size_t size = ceria_sample_bytes(sample), step = size * from.channels, end = to.end * step;
-    size_t x = to.begin, at = x * step;
-    for (; is_plain_tile(&from, end - at); at += TILE_BYTES, x += TILE_BYTES / size) {
+INLINE void load_samples(pixel_rows from, float level, line_part to, ceria_sample sample, bool adding,
+                         float weight) {
+    const size_t size = ceria_sample_bytes(sample), end = to.end * size;
+    size_t x = to.begin, at = x * size;
+    for (; is_whole_tile(&from, end - at); at += TILE_BYTES, x += TILE_BYTES / size) {
         reals tile[LANES];
         read_whole_tile(from.top + at, from.pitch, tile);
         UNROLL for (size_t i = 0; i < TILE_BYTES / size; i++) {
-            put(&to, x + i, decode(tile, i * size, sample, level), adding);
+            put(&to, x + i, decode(tile, i * size, sample, level), adding, weight);
         }
     }
-    for (size_t byte = from.channel * size; at < end; at += TILE_BYTES, byte -= TILE_BYTES) {
+    for (; at < end; at += TILE_BYTES) {
         reals tile[LANES];
         read_tile(&from, at, end - at, tile);
-        for (; byte < TILE_BYTES && x < to.end; byte += step, x++)
-            put(&to, x, decode(tile, byte, sample, level), adding);
+        for (size_t byte = 0; byte < TILE_BYTES && x < to.end; byte += size, x++)
+            put(&to, x, decode(tile, byte, sample, level), adding, weight);
     }
 }
 
-INLINE void load_any_samples(const pixel_rows *from, float level, const line_part *to, bool adding) {
+INLINE void load_any_samples(const pixel_rows *from, float level, const line_part *to, bool adding,
+                             float weight) {
     if (from->sample == CERIA_U8)
-        load_samples(*from, level, *to, CERIA_U8, adding);
+        load_samples(*from, level, *to, CERIA_U8, adding, weight);
     else if (from->sample == CERIA_U16)
-        load_samples(*from, level, *to, CERIA_U16, adding);
+        load_samples(*from, level, *to, CERIA_U16, adding, weight);
     else
-        load_samples(*from, level, *to, CERIA_F32, adding);
+        load_samples(*from, level, *to, CERIA_F32, adding, weight);
 }
 
 void load_pixels(const pixel_rows *from, float level, const line_part *to) {
-    load_any_samples(from, level, to, false);
+    load_any_samples(from, level, to, false, 1);
 }
 
-__attribute__((noinline)) void add_pixels(const pixel_rows *from, float level, const line_part *to) {
-    load_any_samples(from, level, to, true);
+__attribute__((noinline)) void add_pixels(const pixel_rule *rule, const line_part *to) {
+    load_any_samples(rule->source, rule->source_level, to, true, rule->source_weight);
 }
 
 /* Adds two values to the samples in the low bytes of a word's halves, and gives their magnitudes there.
@@ -134,28 +136,29 @@ INLINE words encode_byte_pair(reals low, reals high, words source, pixel_rule ru
 /* Encodes the pixels from `x` on into word number `word` of a tile, which holds the source if `adding`. */
 INLINE words encode_word(line_part from, size_t x, const reals *tile, size_t word, ceria_sample sample,
                          pixel_rule rule, bool adding) {
-    if (sample == CERIA_U8 && adding) {
+    if (sample == CERIA_U8 && adding && rule.takes_magnitude) {
         const words source = (words)tile[word];
         return encode_byte_pair(get(&from, x), get(&from, x + 2), source & 0xFF00FF, rule) |
                encode_byte_pair(get(&from, x + 1), get(&from, x + 3), source >> 8 & 0xFF00FF, rule) << 8;
     }
     words bits = {0};
     UNROLL for (size_t byte = 0; byte < 4; byte += ceria_sample_bytes(sample), x++) {
-        const reals value = get(&from, x);
-        bits |= encode(adding ? value + decode(tile + word, byte, sample, rule.source_level) : value, byte,
-                       sample, rule);
+        reals value = get(&from, x);
+        if (adding)
+            value += rule.source_weight * decode(tile + word, byte, sample, rule.source_level);
+        bits |= encode(value, byte, sample, rule);
     }
     return bits;
 }
 
 /* Returns the first pixel that is left over. A source has the same kind of samples as `to`. */
-INLINE size_t store_plain_tiles(line_part from, pixel_rule rule, pixel_rows to, ceria_sample sample,
-                                bool adding, bool takes_magnitude) {
+INLINE size_t store_tiles(line_part from, pixel_rule rule, pixel_rows to, ceria_sample sample, bool adding,
+                          bool takes_magnitude) {
     const size_t size = ceria_sample_bytes(sample);
     const pixel_rows source = adding ? *rule.source : to;
     rule.takes_magnitude = takes_magnitude;
     size_t x = from.begin;
-    for (; is_plain_tile(&to, (from.end - x) * size); x += TILE_BYTES / size) {
+    for (; is_whole_tile(&to, (from.end - x) * size); x += TILE_BYTES / size) {
         reals tile[LANES];
         if (adding)
             read_whole_tile(source.top + x * size, source.pitch, tile);
@@ -167,42 +170,39 @@ INLINE size_t store_plain_tiles(line_part from, pixel_rule rule, pixel_rows to, 
     return x;
 }
 
-INLINE size_t store_plain_samples(line_part from, pixel_rule rule, pixel_rows to, ceria_sample sample) {
+INLINE size_t store_whole_tiles(line_part from, pixel_rule rule, pixel_rows to, ceria_sample sample) {
+    const bool takes_magnitude = rule.takes_magnitude && sample != CERIA_F32;
     if (rule.source)
-        return store_plain_tiles(from, rule, to, sample, true, true);
-    if (rule.takes_magnitude && sample != CERIA_F32)
-        return store_plain_tiles(from, rule, to, sample, false, true);
-    return store_plain_tiles(from, rule, to, sample, false, false);
+        return takes_magnitude ? store_tiles(from, rule, to, sample, true, true)
+                               : store_tiles(from, rule, to, sample, true, false);
+    return takes_magnitude ? store_tiles(from, rule, to, sample, false, true)
+                           : store_tiles(from, rule, to, sample, false, false);
 }
 
-INLINE void store_mixed_samples(line_part from, pixel_rule rule, pixel_rows to, ceria_sample sample) {
-    const size_t size = ceria_sample_bytes(sample), step = size * to.channels, end = from.end * step;
-    size_t x = from.begin;
-    for (size_t at = x * step, byte = to.channel * size; at < end; at += TILE_BYTES, byte -= TILE_BYTES) {
-        reals tile[LANES];
-        read_tile(&to, at, end - at, tile);
-        for (; byte < TILE_BYTES && x < from.end; byte += step, x++) {
-            const words others = (words)tile[byte / 4] & ~(sample_mask(sample) << byte % 4 * 8);
-            tile[byte / 4] = (reals)(others | encode(get(&from, x), byte, sample, rule));
-        }
+INLINE void store_partial_tiles(line_part from, pixel_rule rule, pixel_rows to, ceria_sample sample) {
+    const size_t size = ceria_sample_bytes(sample), end = from.end * size;
+    for (size_t x = from.begin, at = x * size; at < end; at += TILE_BYTES) {
+        reals tile[LANES] = {0};
+        for (size_t byte = 0; byte < TILE_BYTES && x < from.end; byte += size, x++)
+            tile[byte / 4] = (reals)((words)tile[byte / 4] | encode(get(&from, x), byte, sample, rule));
         write_tile(tile, &to, at, end - at);
     }
 }
 
 INLINE void store_samples(line_part part, const pixel_rule *rule, const pixel_rows *to, ceria_sample sample) {
     if (!rule->source || rule->source->sample == sample)
-        part.begin = store_plain_samples(part, *rule, *to, sample);
+        part.begin = store_whole_tiles(part, *rule, *to, sample);
     /* In segments that stay in the first-level cache between the two steps. */
     for (const size_t end = part.end; part.begin < end; part.begin = part.end) {
         part.end = end - part.begin < SEGMENT ? end : part.begin + SEGMENT;
         line_part rest = part;
         if (rule->source) {
-            add_pixels(rule->source, rule->source_level, &part);
+            add_pixels(rule, &part);
             const pixel_rule added = {
                 .level = rule->level, .takes_magnitude = rule->takes_magnitude, .maxval = rule->maxval};
-            rest.begin = store_plain_samples(part, added, *to, sample);
+            rest.begin = store_whole_tiles(part, added, *to, sample);
         }
-        store_mixed_samples(rest, *rule, *to, sample);
+        store_partial_tiles(rest, *rule, *to, sample);
     }
 }
 

@@ -1,26 +1,43 @@
 /* What the CPU passes share: the tables of one plan, and the layout of the spectrum between them.
  *
  * Pass 1 takes a batch of 2 * lanes rows, half as real parts and half as imaginary parts, transforms it and
- * stores each row's half spectrum transposed. Pass 2 takes a block of `lanes` columns of that, and does the
- * transform, the gain and the inverse in place. Pass 3 mirrors pass 1. */
+ * stores each row's spectrum transposed. Pass 2 takes a block of `lanes` complex columns of that, and does
+ * the transform, the gain and the inverse in place. Pass 3 undoes pass 1.
+ *
+ * With wrapped edges, block b has the rows' bins from b * lanes on. With mirrored edges a row's spectrum is
+ * its DCT, which is real, so the real and the imaginary parts of a block are different columns: see
+ * block_column(). */
 #ifndef CERIA_FILTER_CPU_PLAN_H
 #define CERIA_FILTER_CPU_PLAN_H
 
 #include "common/isa.h"
 #include "fft/cpu/line/plan.h"
+#include "filter/gain.h"
 
 #include <ceria/filter.h>
 #include <ceria/ranks.h>
 
 /* The terms of gain.h at one cutoff. */
 typedef struct gain_terms {
-    const float *of_column, *of_slot;
+    const float *of_column; /* for each lane of each block; mirrored: of its real, then its imaginary parts */
+    const float *of_bin;    /* for each slot; mirrored: for each coefficient of each pair that has gain */
 } gain_terms;
 
-/* Where a row's bin k and its mirror image, width - k, lie. */
+/* Where a line's bins k and n - k lie. */
 typedef struct bin_pair {
     uint32_t slot, mirror;
 } bin_pair;
+
+/* By the angle pi k / 2n. */
+typedef struct rotation {
+    float cosine, sine;
+} rotation;
+
+/* For each k up to n / 2. The last is repeated to fill a block. */
+typedef struct pair_table {
+    const bin_pair *pairs;
+    const rotation *rotations; /* for mirrored edges */
+} pair_table;
 
 typedef struct cpu_plan {
     ceria_filter_options options;
@@ -28,17 +45,30 @@ typedef struct cpu_plan {
     fft_plan rows, columns;
     size_t rank, rank_count; /* on several, the spectrum has only this rank's share of the rows */
     size_t batches;
-    size_t blocks;       /* those in which the gain is anything but 0 */
-    size_t block_points; /* from one block of the spectrum to the next */
+    size_t blocks;         /* those in which the gain is anything but 0 */
+    size_t low_blocks;     /* mirrored: the first blocks, which have only coefficients below width / 2 */
+    size_t block_points;   /* from one block of the spectrum to the next */
+    size_t spectrum_bytes; /* from one channel's spectrum to the next */
+    bool prefetches;       /* pointless while everything stays in the second-level cache */
 
-    /* A high-pass is done as the input minus its low-pass where that leaves many blocks out. */
+    /* Where that leaves many blocks out, only the gain's core is transformed, and pass 3 adds the input. */
     bool by_difference;
-    bool prefetches; /* pointless while everything stays in the second-level cache */
-    float scale;
+    gain_form form;
+
+    /* Pass 2 multiplies by `offset + scale * g`, where g is the low-pass, high-pass or band-pass that
+     * `computed` names, and by `mean_gain` more at frequency zero. All make up for the unscaled transforms.
+     */
+    ceria_band computed;
+    float offset, scale, mean_gain;
     gain_terms lower, upper;
 
-    /* For every column of every block. Columns past the half spectrum repeat its last. */
-    const bin_pair *pairs;
+    pair_table row_pairs;
+
+    /* For mirrored edges. */
+    pair_table column_pairs;
+    size_t pairs_with_gain;    /* of a column */
+    bool has_high_gain;        /* some coefficient of a column from height / 2 on has gain */
+    const uint32_t *row_slots; /* where each row lies within a block */
 } cpu_plan;
 
 /* The first bytes of the spectrum's buffer. */
@@ -47,15 +77,44 @@ typedef struct spectrum_header {
     _Alignas(64) float level;
 } spectrum_header;
 
-/* Where a row lies within a block. A whole block of a direct transform is that transform's array of slots. */
-static inline size_t spectrum_slot(const cpu_plan *plan, size_t row) {
-    return plan->columns.method == FFT_DIRECT && plan->rank_count == 1 ? fft_slot(&plan->columns.stages, row)
-                                                                       : row;
+static inline bool is_mirrored(const cpu_plan *plan) {
+    return plan->options.edges == CERIA_EDGES_MIRROR;
 }
 
+/* True if a block is the array of slots that its columns are transformed in. Otherwise its rows are in order.
+ */
+static inline bool block_is_line(const cpu_plan *plan) {
+    return plan->columns.method == FFT_DIRECT && plan->rank_count == 1;
+}
+
+/* Where a row lies within a block, if the edges wrap or the row only fills the last batch. */
+static inline size_t spectrum_slot(const cpu_plan *plan, size_t row) {
+    return block_is_line(plan) ? fft_slot(&plan->columns.stages, row) : row;
+}
+
+/* Which bin or coefficient of the rows is in a lane of a block's real (0) or imaginary parts. */
+static inline size_t block_column(const cpu_plan *plan, size_t block, size_t part, size_t lane) {
+    const size_t width = plan->rows.length, lanes = plan->isa.lanes;
+    const bool is_low_block = block < plan->low_blocks;
+    const size_t k =
+        smaller((is_low_block ? 2 * block + part : plan->low_blocks + block) * lanes + lane, width / 2);
+    return is_mirrored(plan) && !is_low_block && part ? width - k : k;
+}
+
+static inline size_t block_bytes(const cpu_plan *plan) {
+    return plan->block_points * plan->isa.lanes * 2 * sizeof(float);
+}
+
+/* Sets all of the plan but its tables. */
+ceria_status ceria__design_filter(cpu_plan *plan, const ceria_scheduler *scheduler,
+                                  const ceria_filter_options *options, ceria_error *error);
+
+/* The table_filler for a cpu_plan. */
+bool ceria__tabulate_filter(void *opaque, arena *memory);
+
 typedef struct pass_params {
-    size_t channel;
-    size_t first_block; /* of a round, on several ranks */
+    size_t channel, channel_count; /* the job's spectra are of these channels */
+    size_t first_block;            /* of a round, on several ranks */
 } pass_params;
 
 /* Range functions. Each has the plan as its first input. */

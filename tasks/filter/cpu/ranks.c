@@ -54,8 +54,8 @@ void ceria__plan_shares(cpu_filter *filter) {
     }
 }
 
-static ceria_view header_of(const cpu_filter *filter) {
-    return ceria_slice(filter->spectrum, 0, sizeof(spectrum_header));
+static ceria_view header_of(const cpu_filter *filter, size_t spectrum) {
+    return ceria_slice(filter->spectra, spectrum * filter->spectrum_bytes, sizeof(spectrum_header));
 }
 
 typedef struct filter_round {
@@ -63,13 +63,15 @@ typedef struct filter_round {
     ceria_view blocks, inbox;
 } filter_round;
 
-static filter_round round_of(const cpu_filter *filter, size_t number) {
+static filter_round round_of(const cpu_filter *filter, size_t spectrum, size_t number) {
     const size_t done = smaller(number * filter->round_blocks, own_blocks(filter));
     const size_t count = smaller(filter->round_blocks, own_blocks(filter) - done);
     const size_t column_bytes = filter->block_bytes * filter->rank_count;
     return (filter_round){
         done * filter->rank_count, count,
-        ceria_slice(filter->spectrum, sizeof(spectrum_header) + done * column_bytes, count * column_bytes),
+        ceria_slice(filter->spectra,
+                    spectrum * filter->spectrum_bytes + sizeof(spectrum_header) + done * column_bytes,
+                    count * column_bytes),
         ceria_slice(filter->inboxes[number % INBOXES], 0, count * column_bytes)};
 }
 
@@ -78,41 +80,48 @@ static void exchange(const cpu_filter *filter, ceria_view from, ceria_view to) {
         ceria_spawn(filter->scheduler, &(ceria_job){.task = &ceria_exchange, .in = {from}, .out = {to}});
 }
 
-/* Passes 1 and 2. `second` has the task of pass 2, and any more inputs. */
-static void spawn_transforms(const cpu_filter *filter, ceria_view in, size_t channel, ceria_job second) {
-    ceria_job level = {.task = &find_level, .out = {header_of(filter)}};
-    for (size_t i = 0; i < LEVEL_GRID; i++)
-        level.in[1 + i] = ceria_tile(in, 0, level_line(i, in.rows), in.row_bytes, 1);
-    spawn_pass(filter, level, (pass_params){.channel = channel});
-    spawn_pass(filter,
-               (ceria_job){
-                   .task = &forward_task, .in[1] = in, .out = {filter->spectrum}, .range = {filter->batches}},
-               (pass_params){.channel = channel});
+static void spawn_first_pass(const cpu_filter *filter, ceria_view in, size_t channel) {
+    for (size_t spectrum = 0; spectrum < filter->together; spectrum++) {
+        ceria_job level = {.task = &find_level, .out = {header_of(filter, spectrum)}};
+        for (size_t i = 0; i < LEVEL_GRID; i++)
+            level.in[1 + i] = ceria_tile(in, 0, level_line(i, in.rows), in.row_bytes, 1);
+        spawn_pass(filter, level, channel + spectrum, 0);
+    }
+    spawn_pass(
+        filter,
+        (ceria_job){.task = &forward_task, .in[1] = in, .out = {filter->spectra}, .range = {filter->batches}},
+        channel, 0);
+}
 
-    filter_round now = round_of(filter, 0);
+/* Pass 2 for one spectrum. `job` has the task, and any more inputs. */
+static void spawn_rounds(const cpu_filter *filter, size_t spectrum, ceria_job job) {
+    filter_round now = round_of(filter, spectrum, 0);
     exchange(filter, now.blocks, now.inbox);
     for (size_t number = 1; now.count; number++) {
-        const filter_round next = round_of(filter, number);
+        const filter_round next = round_of(filter, spectrum, number);
         exchange(filter, next.blocks, next.inbox);
-        second.out[0] = now.blocks;
-        second.out[1] = now.inbox;
-        second.range[0] = now.count;
-        spawn_pass(filter, second, (pass_params){channel, now.first_block});
+        job.out[0] = now.blocks;
+        job.out[1] = now.inbox;
+        job.range[0] = now.count;
+        spawn_pass(filter, job, 0, now.first_block);
         exchange(filter, now.inbox, now.blocks);
         now = next;
     }
 }
 
 void ceria__spawn_shared_filter(const cpu_filter *filter, ceria_view in, size_t channel) {
-    spawn_transforms(filter, in, channel, (ceria_job){.task = &columns_task});
+    spawn_first_pass(filter, in, channel);
+    for (size_t spectrum = 0; spectrum < filter->together; spectrum++)
+        spawn_rounds(filter, spectrum, (ceria_job){.task = &columns_task});
 }
 
 void ceria__spawn_shared_magnitudes(const cpu_filter *filter, ceria_view in, ceria_view magnitudes,
                                     size_t channel) {
-    spawn_transforms(filter, in, channel, (ceria_job){.task = &measure_task, .in[1] = header_of(filter)});
+    spawn_first_pass(filter, in, channel);
+    spawn_rounds(filter, 0, (ceria_job){.task = &measure_task, .in[1] = header_of(filter, 0)});
     spawn_pass(
         filter,
         (ceria_job){
-            .task = &draw_task, .in[1] = filter->spectrum, .out = {magnitudes}, .range = {filter->batches}},
-        (pass_params){.channel = channel});
+            .task = &draw_task, .in[1] = filter->spectra, .out = {magnitudes}, .range = {filter->batches}},
+        channel, 0);
 }

@@ -1,10 +1,10 @@
-/* Passes 1 and 3: between batches of the picture and the transposed half spectrum. */
+/* Passes 1 and 3: between batches of the picture's rows and the spectrum. */
 #include "common/lane_limits.h"
-#include "common/shuffles.h"
 #include "fft/cpu/line/gains.h"
 #include "filter/level.h"
 #include "passes.h"
-#include "pixels.h"
+#include "planes.h"
+#include "spectrum.h"
 
 #include <stdlib.h>
 
@@ -15,60 +15,46 @@ static float level_of(const cpu_plan *plan, const ceria_span *span, size_t chann
     return estimate_level(&plan->options, rows, channel);
 }
 
-/* Up to LANES rows from `row` on; the last row alone when there are none. */
-static pixel_rows rows_from(const ceria_call *call, const ceria_span *span, ceria_sample sample, size_t row) {
-    const cpu_plan *const plan = call->in[0].data;
-    const size_t first = smaller(row, span->rows - 1);
-    return (pixel_rows){.top = (char *)span->data + first * span->pitch,
-                        .rows = smaller(span->rows - first, LANES),
-                        .pitch = span->pitch,
-                        .sample = sample,
-                        .channels = plan->options.picture.channels,
-                        .channel = ((const pass_params *)call->params)->channel};
+/* ---- A batch of rows ---- */
+
+/* Up to `count` rows from `row` on; the last row alone when there are none. */
+static pixel_rows some_rows(pixel_rows all, size_t row, size_t count) {
+    const size_t first = smaller(row, all.rows - 1);
+    return (pixel_rows){all.top + first * all.pitch, smaller(all.rows - first, count), all.pitch, all.sample};
 }
 
-/* In the next two, `upper` and `lower` are a block's points for the rows in the real and imaginary parts.
- * With z = a + i b for real rows a and b, twice A[k] is Z[k] + conj Z[-k] and twice B[k] is their difference
- * over i. Each of the four real planes is transposed alone, to stay within the registers. */
-INLINE void separate_plane(const point *line, const bin_pair *pairs, size_t part, int sign, reals *plane) {
-    reals tile[LANES];
-    void *places[LANES];
-    UNROLL for (size_t i = 0; i < LANES; i++) {
-        const reals bin = ((const reals *)&line[pairs[i].slot])[part];
-        const reals mirror = ((const reals *)&line[pairs[i].mirror])[part];
-        tile[i] = sign == 0 ? bin + mirror : sign > 0 ? bin - mirror : mirror - bin;
-        places[i] = &plane[2 * i];
-    }
-    store_transposed(tile, places);
+static pixel_rows batch_rows(const ceria_span *span, ceria_sample sample, size_t batch) {
+    return some_rows((pixel_rows){span->data, span->rows, span->pitch, sample}, batch * BATCH_ROWS,
+                     BATCH_ROWS);
 }
 
-static void separate_rows(const point *line, const bin_pair *pairs, point *upper, point *lower) {
-    separate_plane(line, pairs, 0, 0, &upper->re);
-    separate_plane(line, pairs, 1, 1, &upper->im);
-    separate_plane(line, pairs, 1, 0, &lower->re);
-    separate_plane(line, pairs, 0, -1, &lower->im);
+/* An odd number of cache lines, so that the rows fall into different cache sets. */
+static size_t plane_pitch(const cpu_plan *plan, ceria_sample sample) {
+    return (divide_up(plan->rows.length * ceria_sample_bytes(sample), CACHE_LINE) | 1) * CACHE_LINE;
 }
 
-/* Pass 2 leaves real and imaginary parts swapped, and so does this, which makes the next transform an
- * inverse. */
-INLINE void join_plane(const point *upper, const point *lower, bool is_mirror, size_t part,
-                       const bin_pair *pairs, point *line) {
-    reals tile[LANES];
-    void *places[LANES];
-    UNROLL for (size_t i = 0; i < LANES; i++) {
-        const point a = upper[i], b = lower[i];
-        const point joined = is_mirror ? (point){b.im - a.re, a.im + b.re} : subtract_turned(a, b);
-        tile[i] = part ? joined.im : joined.re;
-        places[i] = (reals *)&line[is_mirror ? pairs[i].mirror : pairs[i].slot] + part;
-    }
-    store_transposed(tile, places);
+/* The working memory for a batch's planes. */
+static size_t planes_bytes(const cpu_plan *plan, ceria_sample sample) {
+    const size_t channels = plan->options.picture.channels;
+    return channels > 1 ? channels * BATCH_ROWS * plane_pitch(plan, sample) : 0;
 }
 
-static void join_rows(const point *upper, const point *lower, const bin_pair *pairs, point *line) {
-    join_plane(upper, lower, true, 0, pairs, line);
-    join_plane(upper, lower, false, 0, pairs, line);
-    join_plane(upper, lower, true, 1, pairs, line);
-    join_plane(upper, lower, false, 1, pairs, line);
+/* The planes for `rows`, in `memory` unless the picture is grey. With `splits` they get the rows' samples. */
+static planes planes_for(const cpu_plan *plan, pixel_rows rows, char *memory, bool splits) {
+    planes all = {rows, plan->options.picture.channels, .width = plan->rows.length};
+    if (all.count == 1)
+        return all;
+    all.first.top = memory;
+    all.first.pitch = plane_pitch(plan, rows.sample);
+    all.apart = BATCH_ROWS * all.first.pitch;
+    if (splits)
+        split_channels(&rows, &all);
+    return all;
+}
+
+/* The rows of one channel that are a line's real parts (half 0) or its imaginary parts. */
+static pixel_rows half_of(const planes *all, size_t channel, size_t half) {
+    return some_rows(plane_of(all, channel), half * LANES, LANES);
 }
 
 static region batch_of_picture(const ceria_span *span, size_t batch) {
@@ -81,135 +67,180 @@ static region batch_of_picture(const ceria_span *span, size_t batch) {
                     .runs = smaller(span->rows - top, BATCH_ROWS)};
 }
 
-static region batch_of_spectrum(const cpu_plan *plan, void *spectrum, size_t batch) {
-    if (batch >= plan->batches)
+/* With mirrored edges a batch's even and odd rows lie apart, so it takes two regions. */
+static region batch_of_spectrum(const cpu_plan *plan, void *spectrum, size_t batch, bool is_second) {
+    const size_t top = batch * BATCH_ROWS;
+    const bool is_split = is_mirrored(plan) && block_is_line(plan);
+    if (batch >= plan->batches || (is_second && !is_split))
         return (region){0};
-    return (region){
-        .run = (const char *)(spectrum_block(plan, spectrum, 0) + spectrum_slot(plan, batch * BATCH_ROWS)),
-        .run_bytes = BATCH_ROWS * sizeof(point),
-        .pitch = plan->block_points * sizeof(point),
-        .runs = plan->blocks};
+    const size_t slot =
+        is_split ? plan->row_slots[top + (is_second ? BATCH_ROWS - 1 : 0)] : spectrum_slot(plan, top);
+    return (region){.run = (const char *)(spectrum_block(plan, spectrum, 0) + slot),
+                    .run_bytes = (is_split ? LANES : BATCH_ROWS) * sizeof(point),
+                    .pitch = plan->block_points * sizeof(point),
+                    .runs = plan->blocks};
 }
+
+/* ---- Pass 1 ---- */
 
 static ceria_status transform_rows(const ceria_call *call) {
     const cpu_plan *const plan = call->in[0].data;
+    const pass_params *const params = call->params;
     const ceria_picture *const picture = &plan->options.picture;
     const ceria_span *const in = &call->in[1];
-    spectrum_header *const spectrum = call->out[0].data;
-    point *const line = ceria_scratch(call, plan->rows.slots * sizeof *line);
+    const size_t line_bytes = round_up(plan->rows.slots * sizeof(point), CACHE_LINE);
+    point *const line = ceria_scratch(call, line_bytes + planes_bytes(plan, picture->sample));
     if (!line)
         return no_memory_for_line(call, &plan->rows);
-    const bool has_level = plan->rank_count > 1; /* from a job that fetched the rows for it */
-    const float level =
-        has_level ? spectrum->level : level_of(plan, in, ((const pass_params *)call->params)->channel);
-    if (call->begin[0] == 0 && !has_level)
-        spectrum->level = level;
+    const bool has_levels = plan->rank_count > 1; /* from jobs that fetched the rows for them */
+    float levels[CERIA_MAX_CHANNELS];
+    for (size_t i = 0; i < params->channel_count; i++) {
+        spectrum_header *const spectrum = channel_spectrum(plan, call->out, i);
+        levels[i] = has_levels ? spectrum->level : level_of(plan, in, params->channel + i);
+        if (call->begin[0] == 0 && !has_levels)
+            spectrum->level = levels[i];
+    }
 
     for (size_t batch = call->begin[0]; batch < call->end[0]; batch++) {
-        const size_t top = batch * BATCH_ROWS;
-        for (size_t half = 0; half < 2; half++) {
-            const pixel_rows rows = rows_from(call, in, picture->sample, top + half * LANES);
-            load_pixels(&rows, level,
-                        &(line_part){(reals *)line + half, plan->rows.sample_slot, 0, picture->width});
-        }
-        const region needed[] = {batch_of_spectrum(plan, spectrum, batch), batch_of_picture(in, batch + 1)};
-        prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 2 : 0);
-        transform_samples_to_band(&plan->rows, line, &ahead);
-        const size_t upper = spectrum_slot(plan, top), lower = spectrum_slot(plan, top + LANES);
-        for (size_t index = 0; index < plan->blocks; index++) {
-            point *const block = spectrum_block(plan, spectrum, index);
-            separate_rows(line, plan->pairs + index * LANES, block + upper, block + lower);
+        const planes source =
+            planes_for(plan, batch_rows(in, picture->sample, batch), (char *)line + line_bytes, true);
+        for (size_t i = 0; i < params->channel_count; i++) {
+            for (size_t half = 0; half < 2; half++) {
+                const pixel_rows rows = half_of(&source, params->channel + i, half);
+                load_pixels(&rows, levels[i],
+                            &(line_part){(reals *)line + half, plan->rows.sample_slot, 0, picture->width});
+            }
+            void *const spectrum = channel_spectrum(plan, call->out, i);
+            const region needed[] = {batch_of_spectrum(plan, spectrum, batch, false),
+                                     batch_of_spectrum(plan, spectrum, batch, true),
+                                     i + 1 == params->channel_count ? batch_of_picture(in, batch + 1)
+                                                                    : (region){0}};
+            prefetcher ahead =
+                prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 3 : 0);
+            transform_samples_to_band(&plan->rows, line, &ahead);
+            store_batch(plan, line, spectrum, batch * BATCH_ROWS);
         }
     }
     return CERIA_OK;
 }
 
-/* What pass 3 does with the results for LANES rows from `top` on. */
-typedef void row_ending(const ceria_call *call, const line_part *part, size_t top);
+/* ---- Pass 3 ---- */
 
-/* The part with `source`, if the rule has one, is the result less the rule's level. */
-static pixel_rule rule_for(const ceria_call *call, size_t top, pixel_rows *source) {
-    const cpu_plan *const plan = call->in[0].data;
-    const ceria_filter_options *const options = &plan->options;
-    const float level = ((const spectrum_header *)call->in[1].data)->level;
-    const bool is_low_pass = options->band == CERIA_LOW_PASS;
-    *source = rows_from(call, &call->in[2], options->picture.sample, top);
-    return (pixel_rule){.source = plan->by_difference ? source : NULL,
-                        .source_level = level,
-                        .level = is_low_pass ? level : 0,
-                        .takes_magnitude = !is_low_pass,
-                        .maxval = (float)options->maxval};
+/* The inverse transforms of LANES rows of one channel. The rule says what must still be added to them. */
+typedef struct row_results {
+    line_part part;
+    pixel_rule rule;
+    pixel_rows out; /* not for peaks */
+    size_t top, channel;
+} row_results;
+
+typedef void row_ending(const ceria_call *call, row_results *results);
+
+static void store_rows(const ceria_call *call, row_results *results) {
+    (void)call;
+    store_pixels(&results->part, &results->rule, &results->out);
 }
 
-static void store_by_rule(const ceria_call *call, const line_part *part, size_t top, const pixel_rule *rule) {
-    const cpu_plan *const plan = call->in[0].data;
-    const pixel_rows out = rows_from(call, &call->out[0], plan->options.output, top);
-    store_pixels(part, rule, &out);
+static void add_source(row_results *results) {
+    if (results->rule.source)
+        add_pixels(&results->rule, &results->part);
+    results->rule.source = NULL;
 }
 
-static void store_rows(const ceria_call *call, const line_part *part, size_t top) {
-    pixel_rows source;
-    const pixel_rule rule = rule_for(call, top, &source);
-    store_by_rule(call, part, top, &rule);
-}
-
-/* Returns the rule that is left once the source has been added. */
-static pixel_rule add_source(const ceria_call *call, const line_part *part, size_t top) {
-    pixel_rows source;
-    pixel_rule rule = rule_for(call, top, &source);
-    if (rule.source)
-        add_pixels(&source, rule.source_level, part);
-    rule.source = NULL;
-    return rule;
-}
-
-static void store_peaks(const ceria_call *call, const line_part *part, size_t top) {
-    const pixel_rule rule = add_source(call, part, top);
-    const int32_t kept_bits = rule.takes_magnitude ? INT32_MAX : -1;
+static void store_peaks(const ceria_call *call, row_results *results) {
+    add_source(results);
+    const line_part *const part = &results->part;
+    const int32_t kept_bits = results->rule.takes_magnitude ? INT32_MAX : -1;
     reals peaks = broadcast(-INFINITY);
     _Pragma("GCC unroll 4") for (size_t x = 0; x < part->end; x++) {
         peaks = greater((reals)((integers)part->values[2 * (size_t)part->slot[x]] & kept_bits), peaks);
     }
-    const pixel_rows out = rows_from(call, &call->out[0], CERIA_F32, top);
-    for (size_t row = 0; row < out.rows; row++)
-        ((float *)(out.top + row * out.pitch))[out.channel] = fmaxf(peaks[row] + rule.level, 0);
+    const ceria_span *const out = &call->out[0];
+    for (size_t row = 0; row < LANES && results->top + row < out->rows; row++) {
+        float *const of_row = (float *)((char *)out->data + (results->top + row) * out->pitch);
+        of_row[results->channel] = fmaxf(peaks[row] + results->rule.level, 0);
+    }
 }
 
-static void store_stretched(const ceria_call *call, const line_part *part, size_t top) {
-    pixel_rule rule = add_source(call, part, top);
-    const float factor = *(const float *)call->in[3].data;
-    _Pragma("GCC unroll 4") for (size_t x = 0; x < part->end; x++) {
-        reals *const value = &part->values[2 * (size_t)part->slot[x]];
-        *value = (*value + rule.level) * factor;
+static void store_stretched(const ceria_call *call, row_results *results) {
+    add_source(results);
+    const line_part part = results->part;
+    const float factor = *(const float *)call->in[3].data, level = results->rule.level;
+    _Pragma("GCC unroll 4") for (size_t x = 0; x < part.end; x++) {
+        reals *const value = &part.values[2 * (size_t)part.slot[x]];
+        *value = (*value + level) * factor;
     }
-    rule.level = 0;
-    store_by_rule(call, part, top, &rule);
+    results->rule.level = 0;
+    store_rows(call, results);
+}
+
+/* Leaves the batch's rows of the job's channel number `index` in the line. */
+static void invert_batch(const ceria_call *call, size_t batch, size_t index, point *line) {
+    const cpu_plan *const plan = call->in[0].data;
+    const bool is_last = index + 1 == ((const pass_params *)call->params)->channel_count;
+    const bool is_grey = plan->options.picture.channels == 1;
+    load_batch(plan, channel_spectrum(plan, &call->in[1], index), batch * BATCH_ROWS, line);
+    void *const next = channel_spectrum(plan, &call->in[1], is_last ? 0 : index + 1);
+    /* A colour picture's source was split before the first channel, so it is the next that is due. */
+    const region needed[] = {is_last ? batch_of_picture(&call->out[0], batch) : (region){0},
+                             is_last && plan->by_difference ? batch_of_picture(&call->in[2], batch + !is_grey)
+                                                            : (region){0},
+                             batch_of_spectrum(plan, next, batch + is_last, false),
+                             batch_of_spectrum(plan, next, batch + is_last, true)};
+    prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 4 : 0);
+    transform_band_to_samples(&plan->rows, line, &ahead);
+}
+
+static void restore_batch(const ceria_call *call, size_t batch, point *line, const planes *source,
+                          const planes *out, row_ending *end) {
+    const cpu_plan *const plan = call->in[0].data;
+    const pass_params *const params = call->params;
+    for (size_t i = 0; i < params->channel_count; i++) {
+        invert_batch(call, batch, i, line);
+        const float level = channel_spectrum(plan, &call->in[1], i)->level;
+        for (size_t half = 0; half * LANES < source->first.rows; half++) {
+            const pixel_rows added = half_of(source, params->channel + i, half);
+            row_results results = {
+                .part = {half ? &line->re : &line->im, plan->rows.sample_slot, 0, plan->rows.length},
+                .rule = {.source = plan->by_difference ? &added : NULL,
+                         .source_level = level,
+                         .source_weight = plan->form.base,
+                         .level = plan->form.keeps_mean ? level : 0,
+                         .takes_magnitude = !plan->form.keeps_mean,
+                         .maxval = (float)plan->options.maxval},
+                .out = half_of(out, params->channel + i, half),
+                .top = batch * BATCH_ROWS + half * LANES,
+                .channel = params->channel + i};
+            end(call, &results);
+        }
+    }
 }
 
 static ceria_status restore_rows(const ceria_call *call, row_ending *end) {
     const cpu_plan *const plan = call->in[0].data;
-    void *const spectrum = call->in[1].data;
-    point *const line = ceria_scratch(call, plan->rows.slots * sizeof *line);
+    const ceria_picture *const picture = &plan->options.picture;
+    const ceria_sample output = plan->options.output;
+    const bool writes_pixels = end != store_peaks;
+    const bool writes_all = ((const pass_params *)call->params)->channel_count == picture->channels;
+    /* Where it can, a result takes the place of its source, which leaves more of the cache for the line. */
+    const size_t source_bytes = !plan->by_difference || (writes_all && output == picture->sample)
+                                    ? 0
+                                    : planes_bytes(plan, picture->sample);
+    const size_t line_bytes = round_up(plan->rows.slots * sizeof(point), CACHE_LINE);
+    point *const line = ceria_scratch(call, line_bytes + source_bytes + planes_bytes(plan, output));
     if (!line)
         return no_memory_for_line(call, &plan->rows);
+    char *const memory = (char *)line + line_bytes;
 
     for (size_t batch = call->begin[0]; batch < call->end[0]; batch++) {
-        const size_t top = batch * BATCH_ROWS;
-        const size_t upper = spectrum_slot(plan, top), lower = spectrum_slot(plan, top + LANES);
-        for (size_t index = 0; index < plan->blocks; index++) {
-            const point *const block = spectrum_block(plan, spectrum, index);
-            join_rows(block + upper, block + lower, plan->pairs + index * LANES, line);
-        }
-        for (size_t k = plan->blocks * LANES; k <= fft_reach(&plan->rows); k++)
-            line[plan->pairs[k].slot] = line[plan->pairs[k].mirror] = (point){0};
-        const region needed[] = {batch_of_picture(&call->out[0], batch),
-                                 plan->by_difference ? batch_of_picture(&call->in[2], batch) : (region){0},
-                                 batch_of_spectrum(plan, spectrum, batch + 1)};
-        prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 3 : 0);
-        transform_band_to_samples(&plan->rows, line, &ahead);
-        end(call, &(line_part){&line->im, plan->rows.sample_slot, 0, plan->rows.length}, top);
-        if (top + LANES < call->out[0].rows)
-            end(call, &(line_part){&line->re, plan->rows.sample_slot, 0, plan->rows.length}, top + LANES);
+        const planes source =
+            planes_for(plan, batch_rows(&call->in[2], picture->sample, batch), memory, plan->by_difference);
+        const pixel_rows pixels = batch_rows(&call->out[0], output, batch);
+        const planes out =
+            writes_pixels ? planes_for(plan, pixels, memory + source_bytes, !writes_all) : source;
+        restore_batch(call, batch, line, &source, &out, end);
+        if (writes_pixels && out.count > 1)
+            merge_channels(&out, &pixels);
     }
     return CERIA_OK;
 }

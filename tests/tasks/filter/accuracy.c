@@ -31,6 +31,9 @@ static void check_length_both_ways(ceria_scheduler *scheduler, size_t length) {
             options.shape = CERIA_IDEAL;
             options.cutoff = length % 3 ? 0.125 : 0.045;
         }
+        options.edges = CERIA_EDGES_WRAP;
+        check_filter(scheduler, &options, length);
+        options.edges = CERIA_EDGES_MIRROR;
         check_filter(scheduler, &options, length);
     }
 }
@@ -61,7 +64,9 @@ static ceria_filter_options random_options(uint64_t *seed) {
     options.picture.sample = (ceria_sample)random_below(seed, 3);
     options.output = (ceria_sample)random_below(seed, 3);
     options.maxval = random_below(seed, 3) ? 0 : options.output == CERIA_U8 ? 100 : 1023;
-    options.band = (ceria_band)random_below(seed, 3);
+    options.band = (ceria_band)random_below(seed, CERIA_FLATTEN + 1);
+    options.edges = (ceria_edges)random_below(seed, CERIA_EDGES_WRAP + 1);
+    options.amount = random_below(seed, 2) ? 0 : 3 * random_fraction(seed);
     options.shape = (ceria_shape)random_below(seed, 3);
     options.cutoff = 0.05 + 0.25 * random_fraction(seed);
     options.upper_cutoff = options.cutoff + 0.1 + 0.4 * random_fraction(seed);
@@ -86,10 +91,12 @@ START_TEST(thin_and_tiny_pictures_are_right_on_many_workers) {
     ceria_scheduler *const scheduler = open_with_isa(_i, 8);
     for (size_t i = 0; i < sizeof sizes / sizeof *sizes; i++) {
         ceria_filter_options options = smooth_floats(sizes[i][0], sizes[i][1]);
-        check_filter(scheduler, &options, i);
-        options.band = CERIA_HIGH_PASS;
-        options.shape = CERIA_IDEAL;
-        check_filter(scheduler, &options, i);
+        for (int kind = 0; kind < 6; kind++) {
+            options.edges = kind % 2 ? CERIA_EDGES_WRAP : CERIA_EDGES_MIRROR;
+            options.band = kind < 2 ? CERIA_LOW_PASS : kind < 4 ? CERIA_HIGH_PASS : CERIA_FLATTEN;
+            options.shape = kind < 2 ? CERIA_BUTTERWORTH : CERIA_IDEAL;
+            check_filter(scheduler, &options, i);
+        }
     }
     ceria_close(scheduler);
 }
