@@ -1,5 +1,6 @@
 /* Opening and closing a scheduler. */
 #include "base/cpu_count.h"
+#include "base/machine.h"
 #include "base/memory.h"
 #include "core/buffer.h"
 #include "core/callback.h"
@@ -143,6 +144,8 @@ ceria_scheduler *ceria_open_layered(const ceria_options *options, ceria_layer *l
                         CERIA_MAX_WORKERS, CERIA_MAX_PENDING);
         return NULL;
     }
+    if (ceria__check_machine(error) != CERIA_OK)
+        return NULL;
     ceria_scheduler *const scheduler = ceria__zeros(sizeof *scheduler);
     if (!scheduler)
         no_memory(error);

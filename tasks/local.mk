@@ -10,7 +10,6 @@ libceria_tasks_la_SOURCES = \
 	tasks/common/arena.c \
 	tasks/common/arena.h \
 	tasks/fft/cpu/line/design.c \
-	tasks/common/isa.c \
 	tasks/common/isa.h \
 	tasks/fft/cpu/line/plan.h \
 	tasks/fft/roots.c \

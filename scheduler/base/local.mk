@@ -6,6 +6,8 @@ libceria_la_SOURCES += \
 	scheduler/base/cpu_count.h \
 	scheduler/base/event_count.c \
 	scheduler/base/event_count.h \
+	scheduler/base/machine.c \
+	scheduler/base/machine.h \
 	scheduler/base/memory.c \
 	scheduler/base/memory.h \
 	scheduler/base/regions.c \

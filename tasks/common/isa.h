@@ -1,9 +1,8 @@
 /* The instruction sets that the vector code is compiled for, and the choice among them at run time. */
-#ifndef CERIA_FFT_ISA_H
-#define CERIA_FFT_ISA_H
+#ifndef CERIA_TASKS_ISA_H
+#define CERIA_TASKS_ISA_H
 
-#include <ceria/status.h>
-#include <stddef.h>
+#include <ceria/machine.h>
 
 /* X(name, lanes of floats), narrowest first. The build sets ISA_COUNT, and compiles the vector sources for
  * each. */
@@ -19,7 +18,18 @@ typedef struct instruction_set {
     size_t index, lanes;
 } instruction_set;
 
-/* The widest set that the processor has and CERIA_ISA allows, but no wider than `lines` lines need. */
-ceria_status ceria__choose_instruction_set(size_t lines, instruction_set *set, ceria_error *error);
+/* The widest set that the machine allows, but no wider than `lines` lines need. */
+static inline instruction_set choose_instruction_set(size_t lines) {
+    size_t index = ceria_get_machine()->isa;
+    while (index > 0 && (index >= ISA_COUNT || (size_t)2 << index >= lines))
+        index--;
+    return (instruction_set){index, (size_t)4 << index};
+}
+
+/* How much of the last-level cache one array can count on. A large one is shared by many cores. */
+static inline size_t last_cache_bytes(void) {
+    const size_t bytes = ceria_get_machine()->l3_bytes, most = 32 << 20;
+    return bytes < most ? bytes : most;
+}
 
 #endif

@@ -22,19 +22,6 @@ enum {
     NEAR_BYTES = 4096 /* of values on the stack */
 };
 
-/* Chosen once, since reading the environment takes as long as a short row. A wrong CERIA_ISA gives the
- * baseline. */
-size_t ceria__reducing_isa(void) {
-    static atomic_size_t chosen; /* the index plus 1 */
-    size_t known = atomic_load_explicit(&chosen, memory_order_relaxed);
-    if (!known) {
-        instruction_set set = {0, 0};
-        ceria__choose_instruction_set(SIZE_MAX, &set, NULL);
-        atomic_store_explicit(&chosen, known = set.index + 1, memory_order_relaxed);
-    }
-    return known - 1;
-}
-
 static size_t log2_of(size_t count) {
     return 63 - (size_t)__builtin_clzll(count);
 }
@@ -173,7 +160,7 @@ static inline void start_block(const reducing *job, size_t number, ceria_reduce_
 static inline void fold_and_advance(const reducing *job, ceria_reduce_block *block, void *value) {
     block->x_end = smaller(block->x + job->block_width, end_of(job, 0));
     block->y_end = smaller(block->y + job->block_rows, end_of(job, 1));
-    (ceria__reducing_isa() ? job->folding->wide_fold : job->folding->fold)(block, value);
+    (ceria_get_machine()->isa && ISA_COUNT > 1 ? job->folding->wide_fold : job->folding->fold)(block, value);
     if ((block->x = block->x_end) < end_of(job, 0))
         return;
     block->x = job->range.origin[0];

@@ -17,9 +17,6 @@ typedef struct reducing {
     size_t across, down, blocks; /* blocks in a row, rows of them in a plane, and all */
 } reducing;
 
-/* The index of the instruction set that all reductions use. */
-size_t ceria__reducing_isa(void);
-
 /* Checks the range, and fills in the rest from it. */
 ceria_status ceria__read_reduce_range(reducing *job, ceria_error *error);
 

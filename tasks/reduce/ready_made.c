@@ -10,7 +10,7 @@ INSTRUCTION_SETS(DECLARE_LOOPS)
 
 static const row_loops *loops(void) {
     static const row_loops *const all[] = {INSTRUCTION_SETS(LIST_LOOPS)};
-    return all[ceria__reducing_isa()];
+    return all[choose_instruction_set(SIZE_MAX).index];
 }
 
 /* clang-format off */

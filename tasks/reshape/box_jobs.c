@@ -51,13 +51,9 @@ static const ceria_task tasks[] = {BOX_TASK(keeping_args), BOX_TASK(overwriting_
 
 ceria_status ceria__find_box_place(ceria_scheduler *scheduler, const char *device, box_place *place,
                                    ceria_error *error) {
-    instruction_set set = {0, 0};
-    ceria_status status = ceria_find_device(scheduler, device, &place->device, error);
-    if (status == CERIA_OK)
-        status = ceria__choose_instruction_set(SIZE_MAX, &set, error);
     place->scheduler = scheduler;
-    place->isa = set.index;
-    return status;
+    place->isa = choose_instruction_set(SIZE_MAX).index;
+    return ceria_find_device(scheduler, device, &place->device, error);
 }
 
 void ceria__spawn_box(const box_place *place, const box *copy, ceria_view from, ceria_view to,

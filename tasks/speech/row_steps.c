@@ -14,8 +14,8 @@ ceria_status ceria__find_site(ceria_scheduler *scheduler, const char *device, st
     site->scheduler = scheduler;
     if (!scheduler)
         return ceria_set_error(error, CERIA_INVALID, "features need a scheduler");
-    const ceria_status status = ceria_find_device(scheduler, device, &site->device, error);
-    return status != CERIA_OK ? status : ceria__choose_instruction_set(FRAME_GRAIN, &site->isa, error);
+    site->isa = choose_instruction_set(FRAME_GRAIN);
+    return ceria_find_device(scheduler, device, &site->device, error);
 }
 
 static bool is_rows_of_floats(ceria_view view) {

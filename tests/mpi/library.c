@@ -3,6 +3,7 @@
 #include "support/random.h"
 
 #include <ceria/filter.h>
+#include <ceria/machine.h>
 #include <ceria/reduce.h>
 #include <ceria/reshape.h>
 #include <math.h>
@@ -124,11 +125,11 @@ static void the_filter_is_that_of_one_process(void) {
                                                                   &(ceria_options){.workers = 1}, NULL);
     uint64_t seed = 1000 * rank_count;
     for (size_t set = 0; set < COUNT(instruction_sets); set++) {
-        setenv("CERIA_ISA", instruction_sets[set], 1);
+        ceria_limit_isa(instruction_sets[set], NULL);
         for (size_t i = 0; i < COUNT(sizes); i++)
             compare_filtering(s, alone, sizes[i][0], sizes[i][1], seed++);
     }
-    unsetenv("CERIA_ISA");
+    ceria_limit_isa(NULL, NULL);
     ceria_close(alone);
     ceria_close(s);
 }

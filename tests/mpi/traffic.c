@@ -2,6 +2,7 @@
 #include "scenarios.h"
 
 #include <ceria/filter.h>
+#include <ceria/machine.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -138,12 +139,12 @@ static void cholesky_sends_each_tile_once_to_a_rank(void) {
 
 static void the_filter_exchanges_its_spectrum_twice(void) {
     enum { WIDTH = 1000, HEIGHT = 1203, LANES = 4 };
-    setenv("CERIA_ISA", "baseline", 1);
+    ceria_limit_isa("baseline", NULL);
     ceria_scheduler *const s = open_counting();
     const ceria_filter_options options = {
         .picture = {.width = WIDTH, .height = HEIGHT}, .shape = CERIA_BUTTERWORTH, .cutoff = 0.1};
     ceria_filter *const filter = ceria_filter_plan(s, &options, &error);
-    unsetenv("CERIA_ISA");
+    ceria_limit_isa(NULL, NULL);
     const ceria_view picture = ceria_alloc_spread(s, HEIGHT, WIDTH, 0);
     expect_ok(ceria_filter_spawn(filter, picture, picture, &error));
     ceria_filter_free(filter);

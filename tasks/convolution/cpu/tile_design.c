@@ -10,11 +10,10 @@ enum {
     MOVE_COST = 130,     /* of a point's way into the lanes and out */
     ACROSS_COST = 170,   /* of its two transpositions and its factor */
     TWIDDLE_COST = 60,   /* of its two twiddles, in a signal */
-    SPILL_COST = 50,     /* of a point, for each doubling of a tile past CACHED_BYTES */
+    SPILL_COST = 50,     /* of a point, for each doubling of a tile past three times the first-level cache */
     LINE_COST = 600,     /* of starting a transform of a vector of lines */
     TILE_COST = 2000,
     SHARED_COST = 1000000, /* from which two tiles are taken to run at once */
-    CACHED_BYTES = 96 << 10,
     MAX_TILE_BYTES = 4 << 20,
     SUM_ROW_BYTES = 1024,
     MAX_SUMMED_TAPS = 256, /* more would add up too much rounding */
@@ -104,7 +103,8 @@ static size_t list_choices(const tile_plan *plan, tile_axis axis, size_t samples
 static double cost_of_spectra(const tile_plan *plan, const choice *down, const choice *across) {
     const size_t points = down->length * across->length / plan->isa.lanes,
                  bytes = points * 2 * vector_bytes(plan);
-    const double spill = SPILL_COST * fmax(0, log2((double)bytes / CACHED_BYTES));
+    const double spill =
+        SPILL_COST * fmax(0, log2((double)bytes / (double)(3 * ceria_get_machine()->l1_bytes)));
     const double cost =
         TILE_COST + (double)points * (down->cost + across->cost + MOVE_COST + ACROSS_COST + spill);
     const size_t tiles = down->cut.tiles * across->cut.tiles * plan->problem.batch;
@@ -149,17 +149,14 @@ static void design_spectra(tile_plan *plan) {
     plan->factor_bytes = down->length / lanes * plan->across.slots * 2 * vector_bytes(plan);
 }
 
-ceria_status ceria__tile_design(tile_plan *plan, const tile_problem *problem, ceria_error *error) {
+void ceria__tile_design(tile_plan *plan, const tile_problem *problem) {
     *plan = (tile_plan){.problem = *problem, .cost = INFINITY};
     const size_t floats_in_real = real_bytes(problem->precision) / sizeof(float);
-    if (ceria__choose_instruction_set(problem->axis[TILE_X].out * floats_in_real, &plan->isa, error) !=
-        CERIA_OK)
-        return CERIA_INVALID;
+    plan->isa = choose_instruction_set(problem->axis[TILE_X].out * floats_in_real);
     plan->isa.lanes /= floats_in_real;
     if (problem->axis[TILE_Y].taps * problem->axis[TILE_X].taps <= MAX_SUMMED_TAPS)
         design_sums(plan);
     design_spectra(plan);
-    return CERIA_OK;
 }
 
 /* Bin k of a signal's matrix is what is left modulo x^lanes - r^lanes, with r = exp(-2 pi i (k - 1/4) / n).

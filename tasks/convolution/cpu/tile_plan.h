@@ -49,7 +49,7 @@ typedef void tile_function(const tile_plan *plan, const tile_memory *memory, siz
 INSTRUCTION_SETS(DECLARE_TILES)
 
 /* Chooses the method and the windows. The cost is infinite if no tile can hold the kernel. */
-ceria_status ceria__tile_design(tile_plan *plan, const tile_problem *problem, ceria_error *error);
+void ceria__tile_design(tile_plan *plan, const tile_problem *problem);
 
 table_filler ceria__tile_tabulate;
 

@@ -75,8 +75,7 @@ static const axis_engine tile_engine = {.spawn = spawn_tiles, .free = free_tiles
 ceria_status ceria__try_tiles(pass_list *list, const tile_problem *problem, size_t period, ceria_view kernel,
                               ceria_error *error) {
     tile_plan plan;
-    if (ceria__tile_design(&plan, problem, error) != CERIA_OK)
-        return error->status;
+    ceria__tile_design(&plan, problem);
     const double vectors = (double)(period * problem->batch) / (double)plan.isa.lanes;
     const double rate = problem->axis[TILE_Y].in > 1 ? WHOLE_PICTURE_COST : WHOLE_SIGNAL_COST;
     if (plan.cost > WHOLE_START_COST + vectors * rate * log2((double)period))

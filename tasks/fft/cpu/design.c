@@ -4,23 +4,21 @@
 #include <math.h>
 
 enum {
-    MOVE_COST = 95,       /* of a point's way into or out of the lanes, */
-    EDGE_COST = 25,       /* or of the same within a fused stage */
-    SCATTER_COST = 110,   /* or of the same value by value */
-    TWIDDLE_COST = 30,    /* of a point's twiddle and transposition: in registers, */
-    FLAT_COST = 70,       /* on its way to memory, */
-    TURN_COST = 140,      /* or in a trip of their own */
-    POINTWISE_COST = 120, /* of a point's worth of values, in a step of its own */
-    UNTANGLE_COST = 220,  /* the same, for bins that are not aligned */
-    SPILL_COST = 80,      /* of a point, when a line is larger than CACHED_BYTES */
-    STEP_COST = 600,      /* of starting a step */
-    GROUP_COST = 600,     /* and of starting a group of lines */
-    CACHED_BYTES = 384 << 10,
+    MOVE_COST = 95,           /* of a point's way into or out of the lanes, */
+    EDGE_COST = 25,           /* or of the same within a fused stage */
+    SCATTER_COST = 110,       /* or of the same value by value */
+    TWIDDLE_COST = 30,        /* of a point's twiddle and transposition: in registers, */
+    FLAT_COST = 70,           /* on its way to memory, */
+    TURN_COST = 140,          /* or in a trip of their own */
+    POINTWISE_COST = 120,     /* of a point's worth of values, in a step of its own */
+    UNTANGLE_COST = 220,      /* the same, for bins that are not aligned */
+    SPILL_COST = 80,          /* of a point, when a line is larger than near_bytes() */
+    STEP_COST = 600,          /* of starting a step */
+    GROUP_COST = 600,         /* and of starting a group of lines */
     MAX_LINE_BYTES = 8 << 20, /* in lanes, unless the pass has no other route */
     LEAST_RUN_BYTES = 256,    /* taken from a row at each visit */
     BEST_RUN_BYTES = 1024,
     ENOUGH_UNITS = 16,
-    FINE_TWIDDLE_BYTES = 512 << 10,
     UNIT_BYTES = 16 << 10, /* of short lines, which share the cost of starting */
     POINTS_IN_INDEX = 512,
     SHORT_LENGTH = 8192
@@ -37,11 +35,12 @@ static const uint32_t EDGE_BITS = 0 EDGE_RADICES(RADIX_BIT), FLAT_BITS = 0 FLAT_
  * 0. When all of a butterfly's rows come from far into one cache set, there must be no more of them than it
  * has ways. */
 static uint32_t edge_radices(const cpu_axis *plan, size_t length, size_t stride) {
-    enum { CACHE_WAY_BYTES = 4096, CACHE_WAYS = 8 };
+    const ceria_machine *const machine = ceria_get_machine();
     const uint32_t all = stride ? EDGE_BITS : 0;
     const size_t bytes = length * stride * 2 * real_bytes(plan->pass.precision);
-    return bytes < CACHED_BYTES || bytes % (16 * (size_t)CACHE_WAY_BYTES) ? all
-                                                                          : all & ((2U << CACHE_WAYS) - 1);
+    return bytes < near_bytes() || bytes % (machine->l2_bytes / machine->l2_ways)
+               ? all
+               : all & ((2U << smaller(machine->l2_ways, 16)) - 1);
 }
 
 static void design_fft(const cpu_axis *plan, fft_plan *fft, size_t length, size_t in_stride,
@@ -65,7 +64,7 @@ static bool can_fuse_last(const fft_plan *fft) {
 }
 
 static double cost_of_lines(const cpu_axis *plan, const fft_plan *fft, size_t lines, double moves) {
-    const double spill = fft->slots * point_bytes(plan) > CACHED_BYTES ? SPILL_COST * (double)fft->slots : 0;
+    const double spill = fft->slots * point_bytes(plan) > near_bytes() ? SPILL_COST * (double)fft->slots : 0;
     return STEP_COST +
            (double)divide_up(lines, plan->isa.lanes) * (GROUP_COST * (fft->stages.count > 1 ? 1 : 0.4) +
                                                         fft->cost + moves * (double)fft->length + spill);
@@ -84,12 +83,12 @@ static void divide_sweep(const cpu_axis *plan, line_sweep *lines) {
     lines->group_points = (lines->fft.slots + 1) | 1;
     lines->prefetches = (plan->is_long ? lines_of(plan->pass.loops) : 1) * lines_of(lines->loops) *
                             lines->fft.length * bytes / lanes >
-                        CACHED_BYTES;
+                        near_bytes();
     const bool is_across_rows = lines->in.stride > lines->in.width || lines->out.stride > lines->out.width;
     /* Longer runs of a row come faster from memory, but leave fewer units to share. */
     const size_t line_bytes = lines->group_points * bytes;
-    const size_t wide = greatest(smaller(LEAST_RUN_BYTES / bytes, 4 * (size_t)CACHED_BYTES / line_bytes),
-                                 smaller(smaller(BEST_RUN_BYTES / bytes, CACHED_BYTES / 2 / line_bytes),
+    const size_t wide = greatest(smaller(LEAST_RUN_BYTES / bytes, 4 * near_bytes() / line_bytes),
+                                 smaller(smaller(BEST_RUN_BYTES / bytes, near_bytes() / 2 / line_bytes),
                                          lines_of(lines->loops) / lanes / ENOUGH_UNITS));
     lines->groups = greatest(is_across_rows && lines->prefetches ? wide : 1,
                              divide_up(UNIT_BYTES / bytes, lines->fft.slots));
@@ -174,7 +173,7 @@ static step_kind step_for_matrix(const cpu_axis *plan, size_t rows, const fft_pl
         return STEP_SQUARE;
     const bool has_runs_of_slots = columns % lanes == 0 || across->method == FFT_DIRECT;
     return rows < 32 && FLAT_BITS >> rows & 1 && rows >= lanes && has_runs_of_slots &&
-                   divide_up(columns, lanes) * rows * point_bytes(plan) <= FINE_TWIDDLE_BYTES
+                   divide_up(columns, lanes) * rows * point_bytes(plan) <= ceria_get_machine()->l2_bytes
                ? STEP_FLAT
                : STEP_COLUMNS;
 }
@@ -214,7 +213,8 @@ static void consider_matrix(const cpu_axis *plan, size_t rows, size_t columns, m
 static matrix cheapest_matrix(const cpu_axis *plan, size_t length) {
     matrix best = {.cost = INFINITY};
     for (size_t rows = 5; rows <= 16; rows++)
-        if (length % rows == 0 && length * point_bytes(plan) <= FINE_TWIDDLE_BYTES * plan->isa.lanes)
+        if (length % rows == 0 &&
+            length * point_bytes(plan) <= ceria_get_machine()->l2_bytes * plan->isa.lanes)
             consider_matrix(plan, rows, length / rows, &best);
     size_t tries = 8;
     for (size_t side = (size_t)sqrt((double)length); side > 1 && tries > 0; side--) {
@@ -248,10 +248,10 @@ static void lay_out_matrix(cpu_axis *plan, matrix shape) {
         rows->prefetches = false;
         columns->prefetches &=
             plan->pass.is_of_slab ||
-            lines_of(plan->pass.loops) * shape.rows * shape.columns * point_bytes(plan) / lanes > FAR_BYTES;
+            lines_of(plan->pass.loops) * shape.rows * shape.columns * point_bytes(plan) / lanes > far_bytes();
     }
     plan->fine_groups = divide_up(shape.columns, lanes);
-    if (plan->fine_groups * shape.rows * point_bytes(plan) > FINE_TWIDDLE_BYTES)
+    if (plan->fine_groups * shape.rows * point_bytes(plan) > ceria_get_machine()->l2_bytes)
         plan->fine_groups = 1;
 }
 
@@ -335,12 +335,11 @@ static void design_long(cpu_axis *plan) {
         plan->steps[0].units = lines_of(plan->pass.loops);
 }
 
-static ceria_status start_design(cpu_axis *plan, const axis_pass *pass, size_t lines, ceria_error *error) {
+static void start_design(cpu_axis *plan, const axis_pass *pass, size_t lines) {
     *plan = (cpu_axis){.pass = *pass, .complex_length = is_halved(pass) ? pass->length / 2 : pass->length};
     const size_t floats_in_real = real_bytes(pass->precision) / sizeof(float);
-    const ceria_status status = ceria__choose_instruction_set(lines * floats_in_real, &plan->isa, error);
+    plan->isa = choose_instruction_set(lines * floats_in_real);
     plan->isa.lanes /= floats_in_real;
-    return status;
 }
 
 /* Adds what the long route costs besides its complex transforms. Strided lines are copied one by one, which
@@ -354,23 +353,22 @@ static double whole_cost_of_long(const cpu_axis *plan) {
     return plan->cost + (double)lines_of(pass->loops) * (untangling + copies * POINTWISE_COST * length);
 }
 
-ceria_status ceria__axis_design(cpu_axis *plan, const axis_pass *pass, ceria_error *error) {
-    if (start_design(plan, pass, lines_of(pass->loops), error) != CERIA_OK)
-        return CERIA_INVALID;
+void ceria__axis_design(cpu_axis *plan, const axis_pass *pass) {
+    start_design(plan, pass, lines_of(pass->loops));
     const bool has_factors = pass->kind == AXIS_FILTER;
     const size_t length = plan->complex_length, line_bytes = length * point_bytes(plan);
     plan->cost = INFINITY;
     if (has_factors || line_bytes <= MAX_LINE_BYTES)
         design_lanes(plan);
     if (has_factors || length < 16 || (plan->first.in.is_fused && lines_of(pass->loops) >= plan->isa.lanes))
-        return CERIA_OK;
+        return;
 
     /* Both sides of a matrix should fill the lanes, so a short line may do better on narrower vectors. Those
      * also take less time each, since most processors have more units for them. */
     double least = plan->cost, weight = 1;
     for (size_t lanes = FFT_WIDEST_LANES, index = 1; index > 0; weight *= 0.65) {
         cpu_axis other;
-        start_design(&other, pass, lanes, error);
+        start_design(&other, pass, lanes);
         design_long(&other);
         other.cost = whole_cost_of_long(&other);
         if (other.cost * weight < least) {
@@ -380,5 +378,4 @@ ceria_status ceria__axis_design(cpu_axis *plan, const axis_pass *pass, ceria_err
         index = length > SHORT_LENGTH ? 0 : other.isa.index;
         lanes = other.isa.lanes / 2;
     }
-    return CERIA_OK;
 }

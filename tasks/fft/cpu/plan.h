@@ -71,11 +71,17 @@ typedef struct step {
     size_t batch; /* units that make one index of a job */
 } step;
 
-enum {
-    MAX_STEPS = 10,
-    VALUES_IN_UNIT = 4096,
-    FAR_BYTES = 3 << 20 /* of an array that no cache holds with its output */
-};
+enum { MAX_STEPS = 10, VALUES_IN_UNIT = 4096 };
+
+/* The most data that stays in the second-level cache beside the tables. */
+static inline size_t near_bytes(void) {
+    return ceria_get_machine()->l2_bytes / 4 * 3;
+}
+
+/* The size from which an array and its output come from memory, and are worth prefetching. */
+static inline size_t far_bytes(void) {
+    return last_cache_bytes() / 8 * 3;
+}
 
 typedef struct cpu_axis {
     axis_pass pass;
@@ -122,7 +128,7 @@ typedef void step_function(const cpu_axis *plan, step_kind kind, const step_memo
 INSTRUCTION_SETS(DECLARE_STEPS)
 
 /* Chooses the route and the steps. Makes no tables. */
-ceria_status ceria__axis_design(cpu_axis *plan, const axis_pass *pass, ceria_error *error);
+void ceria__axis_design(cpu_axis *plan, const axis_pass *pass);
 
 /* As ceria__fft_tabulate. Leaves the sequence whose transform is the response in `response`. */
 bool ceria__axis_tabulate(cpu_axis *plan, arena *memory);

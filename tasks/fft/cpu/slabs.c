@@ -10,8 +10,6 @@ enum {
     LEAST_SLABS = 16,
     LEAST_SLAB_BYTES = 16 << 10, /* smaller ones leave lanes empty */
     GOOD_SLAB_BYTES = 64 << 10,
-    MOST_SLAB_BYTES = 1 << 20,
-    MOST_FETCHED_BYTES = 384 << 10,
     POINT_COST = 170 /* of a point in one butterfly, with its share of the rest */
 };
 
@@ -20,7 +18,8 @@ size_t ceria__items_in_slab(size_t item_bytes, size_t count, size_t runs) {
     while (count % items)
         items--;
     const size_t bytes = items * item_bytes;
-    return count / items * runs >= LEAST_SLABS && bytes >= LEAST_SLAB_BYTES && bytes <= MOST_SLAB_BYTES
+    return count / items * runs >= LEAST_SLABS && bytes >= LEAST_SLAB_BYTES &&
+                   bytes <= 2 * ceria_get_machine()->l2_bytes
                ? items
                : 0;
 }
@@ -133,8 +132,8 @@ ceria_status ceria__add_slabs(pass_list *list, pass_list *inner, const axis_loop
     *pass = (slab_pass){*inner,
                         {inner->count, .loops = {loops[0], loops[1], loops[2]},
                          .work_array_bytes = after_work_array(inner), .run_bytes = inner->run_bytes}};
-    if (lines_of(loops) * inner->out_bytes > FAR_BYTES &&
-        greatest(inner->in_bytes, inner->out_bytes) <= MOST_FETCHED_BYTES) {
+    if (lines_of(loops) * inner->out_bytes > far_bytes() &&
+        greatest(inner->in_bytes, inner->out_bytes) <= near_bytes()) {
         pass->params.in_bytes = inner->in_bytes;
         pass->params.out_bytes = inner->out_bytes;
     }

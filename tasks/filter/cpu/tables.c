@@ -49,10 +49,8 @@ ceria_status ceria__design_filter(cpu_plan *plan, const ceria_scheduler *schedul
     const size_t lines = divide_up(height, 2) < width / 2 + 1 ? divide_up(height, 2) : width / 2 + 1;
     *plan = (cpu_plan){
         .options = *options, .rank = ceria_rank(scheduler), .rank_count = ceria_rank_count(scheduler)};
-    const ceria_status status = ceria__choose_instruction_set(lines, &plan->isa, error);
-    if (status != CERIA_OK)
-        return status;
-
+    (void)error;
+    plan->isa = choose_instruction_set(lines);
     plan->form = gain_form_of(options);
     choose_bins(plan);
     choose_gain(plan);

@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum {
-    LARGE_BYTES = 5 << 20, /* from here on, source and result hardly stay in the cache together */
     PART_BYTES = 32 << 10,
     LARGE_PART_BYTES = 2 << 20, /* a pipeline takes a tile to fill and another to drain */
     PARTS_PER_WORKER = 4,       /* each ends some lines that another begins */
@@ -221,7 +220,8 @@ static void copy_long_elements(const ceria_call *call, const box *copy, const ve
 ceria_status ceria__copy_box_share(const ceria_call *call, const box *copy, size_t isa, char *to,
                                    const char *from) {
     const vector_code *const code = &code_of_sets[isa];
-    const bool is_large = ceria__box_bytes(copy) >= LARGE_BYTES;
+    /* From this size on, the source and the result hardly stay in the cache together. */
+    const bool is_large = ceria__box_bytes(copy) >= last_cache_bytes() / 8 * 5;
     ceria_status status = CERIA_OK;
     if (copy->rank == 0 || copy->element_bytes >= LONG_ELEMENT)
         copy_long_elements(call, copy, code, is_large, to, from);

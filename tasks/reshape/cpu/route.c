@@ -1,5 +1,7 @@
 #include "route.h"
 
+#include <ceria/machine.h>
+
 #include "common/sizes.h"
 #include "picks.h"
 #include "tile_tables.h"
@@ -15,8 +17,7 @@ enum {
     LONG_WRITTEN_RUN = 8 << 10, /* its ends hardly count */
     SWEPT_RUNS = 6144,          /* each leaves a line for the next sweep */
     LEAST_PICKED = 8 << 10,     /* bytes of a box that repay the planning */
-    CACHE_WAYS = 8,
-    WAY_BYTES = 4096 /* of a first-level cache */
+    WAY_BYTES = 4096            /* of a first-level cache */
 };
 
 /* In bytes, with the meanings of tile_limits. */
@@ -172,7 +173,7 @@ static void group_axes(route *way, method how) {
 static size_t longest_line(const box *copy, size_t elements) {
     enum { MOST_CROSSED = 128 };
     const size_t stride = magnitude(copy->axes[0].from) | WAY_BYTES, sets = WAY_BYTES / (stride & -stride);
-    return has_lines(copy) ? elements : smaller(MOST_CROSSED, CACHE_WAYS * sets);
+    return has_lines(copy) ? elements : smaller(MOST_CROSSED, ceria_get_machine()->l1_ways * sets);
 }
 
 /* A patch's sides are multiples of a block's. */
@@ -272,7 +273,7 @@ static bool try_words(route *way) {
     const size_t size = way->copy->element_bytes, *const extent = way->tiles.extent;
     choose_tiles(way, &unstaged);
     if (size * points_in(&way->written, extent) < LEAST_STREAMED_RUN ||
-        (size < LINE_BYTES && lines_in_a_set(way) > CACHE_WAYS))
+        (size < LINE_BYTES && lines_in_a_set(way) > ceria_get_machine()->l1_ways))
         return false;
     way->method = BY_WORDS;
     way->columns.count = way->rows.count = way->layers.count = 0;

@@ -208,10 +208,7 @@ ceria_status ceria__filter_lines_on_cpu(const ceria_call *call, int64_t period, 
     if (begin == end)
         return CERIA_OK;
 
-    instruction_set isa;
-    if (ceria__choose_instruction_set(SIZE_MAX, &isa, call->error) != CERIA_OK)
-        return CERIA_INVALID;
-    filter.code = ceria__wavelet_code(isa.index);
+    filter.code = ceria__wavelet_code(choose_instruction_set(SIZE_MAX).index);
     char *const memory = ceria_scratch(call, lay_out(&filter, NULL));
     if (!memory)
         return ceria_set_error(call->error, CERIA_NO_MEMORY, "no memory for a filter of %ju taps",

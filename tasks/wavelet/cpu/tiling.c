@@ -65,13 +65,7 @@ static const ceria_task tasks_in_memory[DIRECTIONS] = {
     {"wavelet_inverse", .params_size = sizeof(tiled_level), .run = run_in_memory},
 };
 
-enum {
-    LARGE_BYTES = 8 << 20,
-    COLUMN_UNIT = 32,
-    FEWEST_SAMPLES = 1 << 13,
-    TURNED_POSITIONS = 512,
-    TURNED_ROWS = 16
-};
+enum { COLUMN_UNIT = 32, FEWEST_SAMPLES = 1 << 13, TURNED_POSITIONS = 512, TURNED_ROWS = 16 };
 
 /* The most positions in a tile, by direction and rank, for the shortest filters. Long rows keep memory
  * streaming. */
@@ -155,10 +149,8 @@ ceria_status ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, size_t worker
                                        ceria_error *error) {
     const size_t long_axis = find_long_axis(level), first_axis = AXES - level->rank;
     const int64_t *const positions = level->shape.positions;
-    instruction_set isa;
     /* Rows of less than two vectors are quicker with narrower ones. */
-    if (ceria__choose_instruction_set((size_t)positions[long_axis], &isa, error) != CERIA_OK)
-        return CERIA_INVALID;
+    const instruction_set isa = choose_instruction_set((size_t)positions[long_axis]);
     const size_t values =
         (size_t)(positions[PLANES] * positions[ROWS] * positions[COLUMNS]) * subbands_in(level->rank);
     tiled_level params = {
@@ -168,7 +160,7 @@ ceria_status ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, size_t worker
         level->shape,
         .part.end = {(size_t)positions[PLANES], (size_t)positions[ROWS], (size_t)positions[COLUMNS]},
         .long_axis = long_axis,
-        .is_large = values * sizeof(float[2]) >= LARGE_BYTES,
+        .is_large = values * sizeof(float[2]) >= last_cache_bytes(),
         .arrays = {level->fine.memory, level->low.memory, level->subbands.memory},
         .fine_offset = level->fine.view.offset - level->low.view.offset,
         .step = *level->step};

@@ -3,6 +3,11 @@ TESTS += tests/tasks/common/runs_in_recordings
 tests_tasks_common_runs_in_recordings_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tasks_common_runs_in_recordings_LDADD = $(TASK_TEST_LIBS)
 
+check_PROGRAMS += tests/tasks/common/machine
+TESTS += tests/tasks/common/machine
+tests_tasks_common_machine_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_tasks_common_machine_LDADD = $(TASK_TEST_LIBS)
+
 check_PROGRAMS += tests/tasks/common/unchecked_spawns
 TESTS += tests/tasks/common/unchecked_spawns
 tests_tasks_common_unchecked_spawns_CPPFLAGS = $(TEST_CPPFLAGS)

@@ -165,10 +165,6 @@ START_TEST(bad_options_are_refused_with_their_cause) {
     ceria_filter_options options = {.picture = {.width = 4, .height = 4}, .cutoff = 0.1, .device = "abacus"};
     ck_assert_ptr_null(ceria_filter_plan(scheduler, &options, &error));
     assert_names(&error, CERIA_NOT_FOUND, "abacus");
-    options.device = NULL;
-    setenv("CERIA_ISA", "mmx", 1);
-    ck_assert_ptr_null(ceria_filter_plan(scheduler, &options, &error));
-    assert_names(&error, CERIA_INVALID, "CERIA_ISA");
     ceria_close(scheduler);
 }
 

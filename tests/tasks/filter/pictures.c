@@ -4,6 +4,7 @@
 #include "support/random.h"
 #include "support/suite.h"
 
+#include <ceria/machine.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,7 +29,7 @@ void *noise_picture(const ceria_picture *picture, uint64_t seed) {
 
 ceria_scheduler *open_with_isa(int isa, unsigned workers) {
     static const char *const names[] = {"baseline", "avx2", "avx512"};
-    setenv("CERIA_ISA", names[isa], 1);
+    ceria_limit_isa(names[isa], NULL);
     ceria_error error;
     ceria_scheduler *const scheduler = ceria_open(&(ceria_options){.workers = workers}, &error);
     ck_assert_msg(scheduler, "%s", error.message);

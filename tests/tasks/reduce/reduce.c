@@ -4,6 +4,7 @@
 #include "support/suite.h"
 #include "tasks/reshape/reshape_trials.h"
 
+#include <ceria/machine.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,7 +38,7 @@ START_TEST(each_index_comes_once_and_in_its_turn) {
 
 START_TEST(the_ready_made_reductions_match_their_definitions) {
     static const size_t counts[] = {1, 9, 70, 300, 5000, 70000};
-    setenv("CERIA_ISA", instruction_sets[_i], 1);
+    ceria_limit_isa(instruction_sets[_i], NULL);
     ceria_scheduler *const scheduler = open_for_arrays("cpu", 3);
     uint64_t state = (uint64_t)_i;
     for (size_t type = 0; type < NUMBER_TYPES; type++)
@@ -80,7 +81,7 @@ START_TEST(the_largest_integers_do_not_overflow_on_the_way) {
     static uint8_t bytes[COUNT];
     for (size_t i = 0; i < COUNT; i++)
         shorts[i] = INT16_MIN, bytes[i] = UINT8_MAX;
-    setenv("CERIA_ISA", instruction_sets[_i], 1);
+    ceria_limit_isa(instruction_sets[_i], NULL);
     ceria_scheduler *const s = open_for_arrays("cpu", 2);
     int64_t got;
     reduce_or_fail(s, &(ceria_reduce_options){.reduction = &ceria_sum_i16, .extent = {COUNT}}, shorts, NULL,
@@ -131,7 +132,7 @@ START_TEST(a_commuting_operator_takes_each_index_once) {
     static float values[FIRST + MOST];
     for (size_t i = 0; i < FIRST + MOST; i++)
         values[i] = (float)i;
-    setenv("CERIA_ISA", instruction_sets[_i], 1);
+    ceria_limit_isa(instruction_sets[_i], NULL);
     ceria_scheduler *const scheduler = open_for_arrays("cpu", 2);
     sums want = {0, 0};
     for (size_t count = 1; count <= MOST; count++) {

@@ -2,6 +2,7 @@
 #include "reshape_trials.h"
 #include "support/suite.h"
 
+#include <ceria/machine.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -198,7 +199,7 @@ static uint64_t case_count(uint64_t usual) {
 }
 
 START_TEST(random_small_calls_match_the_definitions) {
-    setenv("CERIA_ISA", instruction_sets[_i], 1);
+    ceria_limit_isa(instruction_sets[_i], NULL);
     ceria_scheduler *const scheduler = open_for_arrays("cpu", 1 + (unsigned)_i);
     for (uint64_t i = 0, count = case_count(450); i < count; i++)
         check_random_call(scheduler, &(reshape_trial){.call = (trial_call)(i % TRIAL_CALLS),
@@ -210,7 +211,7 @@ START_TEST(random_small_calls_match_the_definitions) {
 
 /* Large enough to be written past the cache. */
 START_TEST(random_large_calls_match_the_definitions) {
-    setenv("CERIA_ISA", instruction_sets[_i], 1);
+    ceria_limit_isa(instruction_sets[_i], NULL);
     ceria_scheduler *const scheduler = open_for_arrays("cpu", 1 + (unsigned)_i);
     for (uint64_t i = 0, count = case_count(450) / 50; i < count; i++)
         check_random_call(scheduler, &(reshape_trial){.call = (trial_call)(i % TRIAL_CALLS),
@@ -223,7 +224,7 @@ START_TEST(random_large_calls_match_the_definitions) {
 START_TEST(every_width_and_height_of_block_is_transposed) {
     static const int64_t sides[] = {2, 3, 4, 5, 8, 11, 16, 17, 70, 1100};
     enum { SIDES = sizeof sides / sizeof *sides };
-    setenv("CERIA_ISA", instruction_sets[_i], 1);
+    ceria_limit_isa(instruction_sets[_i], NULL);
     ceria_scheduler *const scheduler = open_for_arrays("cpu", 2);
     for (uint64_t size = 1; size <= 16; size += size < 4 ? 1 : size)
         for (size_t i = 0; i < SIDES * SIDES - 1; i++)

@@ -1,6 +1,7 @@
 /* The line filters and the transforms on the CPU, in each instruction set, against their definitions. */
 #include "wavelet_trials.h"
 
+#include <ceria/machine.h>
 #include <stdlib.h>
 
 static const char *const instruction_sets[] = {"baseline", "avx2", "avx512"};
@@ -11,7 +12,7 @@ static uint64_t scaled(uint64_t count) {
 }
 
 START_TEST(random_transforms_follow_the_definition) {
-    setenv("CERIA_ISA", instruction_sets[_i], 1);
+    ceria_limit_isa(instruction_sets[_i], NULL);
     ceria_scheduler *const scheduler = open_for_trials("cpu", 2);
     for (uint64_t i = 0; i < scaled(36); i++) {
         uint64_t seed = 3 * i + (uint64_t)_i, state = seed;
@@ -45,14 +46,14 @@ static const wavelet_trial special_trials[] = {
 START_TEST(special_shapes_follow_the_definition) {
     ceria_scheduler *const scheduler = open_for_trials("cpu", 3);
     for (size_t set = 0; set < 3; set++) {
-        setenv("CERIA_ISA", instruction_sets[set], 1);
+        ceria_limit_isa(instruction_sets[set], NULL);
         try_transform(scheduler, &special_trials[_i], set);
     }
     ceria_close(scheduler);
 }
 
 START_TEST(line_filters_follow_the_definition_with_any_strides) {
-    setenv("CERIA_ISA", instruction_sets[_i], 1);
+    ceria_limit_isa(instruction_sets[_i], NULL);
     ceria_scheduler *const scheduler = open_for_trials("cpu", 2);
     const ceria_task *const tasks[] = {&ceria_colfilter, &ceria_coldfilt, &ceria_colifilt};
     for (uint64_t i = 0; i < scaled(105); i++)

@@ -3,11 +3,12 @@
  * measured with AVX2; the instruction counts of the other sets are in much the same proportions. */
 #include "plan.h"
 
+#include <ceria/machine.h>
+
 #include <math.h>
 #include <string.h>
 
 enum {
-    BLOCK_BYTES = 16 << 10,
     STAGE_COST = 15,  /* what a stage adds when its points are not all in the first-level cache */
     NARROW_COST = 60, /* of an innermost stage that is pruned, whatever its radix */
     EDGE_GAIN = 70,   /* from a radix that the caller wants at one end */
@@ -76,7 +77,7 @@ static bool is_prime(size_t n) {
 static fft_stages arrange(size_t length, const factoring *factors, size_t vector_bytes) {
     fft_stages stages = {
         .length = length, .count = factors->count, .outer_stages = factors->count, .block = 1};
-    const size_t block_limit = BLOCK_BYTES / (2 * vector_bytes);
+    const size_t block_limit = ceria_get_machine()->l1_bytes / 2 / (2 * vector_bytes);
     size_t part = 1;
     for (size_t i = 0; i < factors->count; i++) {
         const size_t level = factors->count - 1 - i;
