@@ -36,11 +36,11 @@ ceria_fft_SOURCES = tools/fft/main.c tools/fft/many.c tools/fft/many.h
 
 # What it shares with ceria-fft-mpi.
 noinst_LTLIBRARIES += tools/libfft.la
-tools_libfft_la_CPPFLAGS = $(PROGRAM_CPPFLAGS)
+tools_libfft_la_CPPFLAGS = $(PROGRAM_CPPFLAGS) -I$(srcdir)/examples
 tools_libfft_la_SOURCES = \
+	examples/fft/classic.c examples/fft/classic.h \
 	tools/fft/bands.c tools/fft/bands.h \
 	tools/fft/by_channel.c tools/fft/by_channel.h \
-	tools/fft/classic.c tools/fft/classic.h \
 	tools/fft/filtering.c tools/fft/filtering.h \
 	tools/fft/kernel_file.c tools/fft/kernel_file.h \
 	tools/fft/settings.c tools/fft/settings.h \

@@ -3,6 +3,7 @@
 #include "ceria_graphs.h"
 #include "fft/classic.h"
 
+#include <ceria/task_init.h>
 #include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,7 +26,8 @@ static void run_classic(void) {
 }
 
 static double classic_ms(unsigned workers) {
-    open_scheduler(&(ceria_options){.workers = workers, .no_fusion = getenv("UNFUSED") != NULL});
+    open_scheduler(&(ceria_options){
+        .tasks = ceria_task_init, .workers = workers, .no_fusion = getenv("UNFUSED") != NULL});
     classic = make_classic_filter(scheduler, CLASSIC_SIDE, 0.125);
     return 1e3 * median_seconds(run_classic, reset_classic);
 }

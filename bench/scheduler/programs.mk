@@ -1,10 +1,10 @@
 # One program for each runtime. ./run calls this in BUILD_DIR/bench/scheduler, with ROOT and TASKFLOW set.
-VPATH = $(ROOT)/bench/scheduler:$(ROOT)/tools/fft
+VPATH = $(ROOT)/bench/scheduler:$(ROOT)/examples/fft
 LIBRARIES = $(abspath ../../.libs)
 STARPU = $(firstword $(foreach version,1.4 1.3,$(shell pkg-config --exists starpu-$(version) && echo starpu-$(version))))
 
 OPTIONS = -O3 -g -march=native -DNDEBUG -pthread -Wall -Wextra -Wno-missing-field-initializers
-CPPFLAGS = -MMD -D_GNU_SOURCE -I$(ROOT)/scheduler/include -I$(ROOT)/tasks/include -I$(ROOT)/tools
+CPPFLAGS = -MMD -D_GNU_SOURCE -I$(ROOT)/scheduler/include -I$(ROOT)/tasks/include -I$(ROOT)/examples
 CFLAGS = $(OPTIONS) $(shell pkg-config --cflags openblas)
 CXXFLAGS = $(OPTIONS) -std=c++20
 COMMON = cases.o cholesky.o graphs.o measure.o

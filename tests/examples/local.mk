@@ -1,3 +1,8 @@
+check_PROGRAMS += tests/examples/fft_filter
+TESTS += tests/examples/fft_filter
+tests_examples_fft_filter_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_examples_fft_filter_LDADD = $(TEST_LIBS)
+
 check_PROGRAMS += tests/examples/scheduler_examples
 TESTS += tests/examples/scheduler_examples
 tests_examples_scheduler_examples_CPPFLAGS = $(TEST_CPPFLAGS)

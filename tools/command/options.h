@@ -13,7 +13,8 @@ typedef struct run_options {
     unsigned repeats;   /* 0: one run, with no warm-up */
     bool print_time;
     const char *trace, *dot;
-    const char *output_dir, *format; /* for batch.h */
+    const char *output_dir, *format;       /* for batch.h */
+    const struct ceria_task *const *tasks; /* set by a program whose jobs give their tasks by name */
 } run_options;
 
 typedef struct command_option {

@@ -12,7 +12,8 @@ static const double SECONDS_WORTH_A_GPU = 3;
 static ceria_error report_error;
 
 ceria_options scheduler_options(const run_options *run) {
-    return (ceria_options){.workers = run->workers,
+    return (ceria_options){.tasks = run->tasks,
+                           .workers = run->workers,
                            .device = run->device,
                            .trace = run->trace,
                            .dot = run->dot,

@@ -1,5 +1,6 @@
 #include "fft/settings.h"
 
+#include <ceria/task_init.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -91,6 +92,7 @@ static const picture_format *format_of(const command *program, const char *path)
 fft_settings read_settings(const command *program, int argc, char **argv) {
     fft_settings settings = {.filter.cutoff = 0.125};
     const int first = start_command(program, argc, argv, &settings, &settings.run);
+    settings.run.tasks = ceria_task_init;
     if (argc - first != 2 && !settings.run.output_dir)
         exit_with_usage(program, "needs two file names, INPUT and OUTPUT, and got %d", argc - first);
     if (settings.band_count > 1)

@@ -1,5 +1,5 @@
 /* The six tasks of the classic radix-2 picture filter, one kernel each. They are here to be read and to
- * exercise devices; ceria/filter.h is many times faster. tools/fft/classic.c puts them together.
+ * exercise devices; ceria/filter.h is many times faster. examples/fft puts them together.
  *
  * A complex value is two floats, as in `float complex`. A matrix is a ceria_matrix or ceria_tile view of `n`
  * by `n` values, where `n` is a power of two. Each task is also in ceria_task_init, under the name shown. */

@@ -1,4 +1,5 @@
-/* The classic high-pass filter, as jobs of the six tasks in ceria/classic.h. */
+/* Cerium's high-pass filter, as jobs of the six tasks in ceria/classic.h. The jobs give their tasks by name,
+ * so open the scheduler with `.tasks = ceria_task_init`. */
 #ifndef EXAMPLES_FFT_CLASSIC_H
 #define EXAMPLES_FFT_CLASSIC_H
 
