@@ -4,50 +4,55 @@
  *         dst[y * dst_pitch + x] = gain * src[y * src_pitch + x];
  *     });
  *
- * defines the task `scale` and the struct `scale_params`. The list takes up to 24 of these words:
+ * defines the task `scale` and the struct `scale_params`. The list of arguments takes up to 24 entries:
  *
  *     IN(type, name, FLAG...)    the job's next input, as `const type *name`
  *     OUT(type, name, FLAG...)   the job's next output, as `type *name`; the body may read it too
- *     INOUT(type, name, FLAG...) the same
- *     PARAM(type, name)          the next member of the params
- *     USES(helpers)              source from CERIA_HELPERS
- *     GRAIN(indices)             the fewest indices worth sharing out; default 2048
+ *     INOUT(type, name, FLAG...) the same as OUT
+ *     PARAM(type, name)          the next member of the parameters' struct
+ *     USES(helpers)              lets devices see the code of a CERIA_HELPERS block
+ *     GRAIN(indices)             the fewest indices that are worth giving to a worker; default 2048
  *     CHECK(function)            the task's `check`, which may refuse a job at its spawn
  *
  * A buffer takes up to four flags, which ceria/task.h explains: OVERWRITES, IN_PLACE, OWN_ELEMENT, OWN_ROWS,
  * HALO(rows) and OWN_SHARE.
  *
- * The body is in the subset common to C and OpenCL C, and macros in it are expanded first. It sees its index
- * as `x`, `y` and `z`, the range as `width`, `height` and `depth`, and each buffer's `name_pitch` in
- * elements, which for a plain byte range is `width`. `return` ends one index. Indices run in any order or at
- * once, so none may touch what another writes. */
+ * The body must be valid both as C and as OpenCL C, once its macros are expanded. It sees its index as `x`,
+ * `y` and `z`, and the size of the range as `width`, `height` and `depth`. For each buffer, `name_pitch` is
+ * the number of elements from one row to the next, or `width` if the view is a plain range of bytes.
+ *
+ * `return` ends the current index. Indices run in any order and at the same time, so one index must not read
+ * or write what another writes. */
 #ifndef CERIA_KERNEL_H
 #define CERIA_KERNEL_H
 
 #include <ceria/kernel_macros.h>
 
-/* A task private to this file, named as its identifier. */
+/* Defines a kernel that is private to this file. Its name is its identifier. */
 #define CERIA_KERNEL(id, words, ...)                                                                         \
     CERIA_PARAMS_(id, words)                                                                                 \
     CERIA_DEFINE_(static, id, #id, words, CERIA_TEXT_(__VA_ARGS__), __VA_ARGS__)
 
-/* A task for other files, found in a task_init table as the string `name`. A header must have declared
- * `extern const ceria_task id` and, if there are parameters, a struct `id_params` with the same members. */
+/* Defines a kernel that other files can use. `name` is the string by which jobs find it in a task_init
+ * table. First include a header that declares `extern const ceria_task id` and, if the kernel has
+ * parameters, a struct `id_params` with the same members. */
 #define CERIA_EXPORT_KERNEL(id, name, words, ...)                                                            \
     CERIA_DEFINE_(, id, name, words, CERIA_TEXT_(__VA_ARGS__), __VA_ARGS__)
 
-/* A task for the CPU alone, private to this file, whose body handles a whole part of the range. It sees the
- * words' names as a kernel does, and its ceria_call as `call`, and returns a status. The grain defaults to 0.
- */
+/* Defines a range function: a task for the CPU alone, private to this file. The body is any C code. It
+ * handles the indices from `call->begin` to `call->end`, sees its arguments by name as a kernel does, and
+ * returns a status. A job without a range calls it once, unless it has a GRAIN. */
 #define CERIA_TASK(id, words, ...)                                                                           \
     CERIA_PARAMS_(id, words)                                                                                 \
     CERIA_DEFINE_TASK_(id, words, __VA_ARGS__)
 
-/* Typedefs, enums and `static inline` functions for this file and for the kernels that say USES(id). */
+/* Defines typedefs, enums and `static inline` functions for this file, and also for the devices that run a
+ * kernel with USES(id). */
 #define CERIA_HELPERS(id, ...)                                                                               \
     __VA_ARGS__ __extension__ static const char id[] CERIA_UNUSED_ = CERIA_TEXT_(__VA_ARGS__) "\n"
 
-/* Marks a pointer into a buffer, in a body or a helper: `CERIA_GLOBAL const float *row = src + src_pitch`. */
+/* Put this before the type of any pointer into a buffer, in a body or a helper, as devices require:
+ * `CERIA_GLOBAL const float *row = src + src_pitch`. */
 #define CERIA_GLOBAL CERIA_GLOBAL_ CERIA_NOTHING_()()
 
 #endif

@@ -1,4 +1,4 @@
-/* How Ceria reports failure. It never prints, exits or aborts. */
+/* How Ceria reports failure. The library never exits or aborts. */
 #ifndef CERIA_STATUS_H
 #define CERIA_STATUS_H
 
@@ -24,16 +24,17 @@ extern "C" {
 #define CERIA_STATUS_NAME_(name, text) name,
 typedef enum ceria_status { CERIA_STATUS_TABLE(CERIA_STATUS_NAME_) } ceria_status;
 
-/* Belongs to the caller. A call fills it only when it fails, and accepts NULL in its place. */
+/* A status with a message that names the cause. You own this struct. A call fills it only when it fails,
+ * and you may pass NULL if you do not want it. */
 typedef struct ceria_error {
     ceria_status status;
     char message[1020];
 } ceria_error;
 
-/* A few words for a status. The string is constant. */
+/* A short description of a status. Do not free the string. */
 CERIA_API const char *ceria_status_text(ceria_status status);
 
-/* Fills `error` (which may be NULL) as printf would, and returns `status`. */
+/* Stores `status` and a message, formatted as by printf, in `error`, which may be NULL. Returns `status`. */
 CERIA_API ceria_status ceria_set_error(ceria_error *error, ceria_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 

@@ -1,4 +1,5 @@
-/* Task definitions: a name, the arguments, and a body for the CPU, for devices, or both. */
+/* What a task consists of: a name, its arguments, and a body for the CPU, for devices, or for both. The
+ * macros of <ceria/kernel.h> fill these structs in for you. */
 #ifndef CERIA_TASK_H
 #define CERIA_TASK_H
 
@@ -16,24 +17,26 @@ enum { CERIA_MAX_INPUTS = 6, CERIA_MAX_OUTPUTS = 4, CERIA_MAX_CONSTANTS = 32 };
 typedef enum ceria_role { CERIA_INPUT = 1, CERIA_OUTPUT, CERIA_PARAM } ceria_role;
 
 enum {
-    CERIA_OVERWRITES = 1, /* the body writes every byte of this output, so old contents are not copied */
-    CERIA_IN_PLACE = 2,   /* this output may be the same view as an input */
+    CERIA_OVERWRITES = 1, /* the body writes every byte of this output, and reads none first */
+    CERIA_IN_PLACE = 2,   /* a job may pass the very same view as this output and as an input */
 
-    /* Footprints, which let jobs be fused. Without one, any index may touch all of the view. */
+    /* Footprints say which part of the view each index touches, so that a job can be fused, split among
+     * devices or streamed. Without a footprint, any index may touch the whole view. */
     CERIA_OWN_ROWS = 4,    /* index (x, y) touches only row y, and `halo` rows on either side of it */
     CERIA_OWN_ELEMENT = 8, /* index (x, y) touches only element x of row y */
 
-    /* On several ranks, each runs the job with a range and params of its own, and sees only its even share of
-     * this view's rows, with `halo` more on either side. Its other outputs must be buffers that every rank
-     * has, and may then differ. */
+    /* For MPI. Each rank runs the job with its own range and parameters. It sees only its equal share of
+     * this view's rows, and `halo` more rows on either side. The job's other outputs must be buffers that
+     * every rank has, and their contents may then differ between ranks. */
     CERIA_OWN_SHARE = 16
 };
 
-/* A buffer or a parameter. The n-th input of a task takes a job's in[n]; outputs likewise. */
+/* One argument of a task: a buffer or a parameter. The task's n-th input gets the job's in[n], and its
+ * n-th output gets out[n]. */
 typedef struct ceria_arg {
     ceria_role role;
     const char *name;
-    const char *type; /* as device source spells it */
+    const char *type; /* the name of the type, for device source */
     size_t size;      /* of one element, or of the parameter */
     size_t offset;    /* of a parameter within the job's params */
     unsigned flags;
@@ -46,7 +49,7 @@ typedef struct ceria_span {
     size_t row_bytes, rows, pitch; /* pitch: bytes from one row to the next */
 } ceria_span;
 
-/* One call of a range function, which handles the indices from `begin` up to, but without, `end`. */
+/* One call of a CPU body. It must handle the indices from `begin` up to, but not including, `end`. */
 typedef struct ceria_call {
     size_t begin[3], end[3];
     const size_t *range; /* the whole job's x, y and z */
@@ -56,11 +59,13 @@ typedef struct ceria_call {
     struct ceria_scheduler *scheduler; /* for spawning children */
 } ceria_call;
 
-/* Memory for this call alone, aligned to 64 bytes, with unspecified contents; NULL when there is none.
- * The worker keeps it for later calls. Asking again within a call gives up the earlier block. */
+/* Working memory for this call, aligned to 64 bytes and not cleared. Returns NULL if memory runs out. Do
+ * not free it: the worker reuses it for later calls. If a call asks twice, the first block is no longer
+ * valid. */
 CERIA_API void *ceria_scratch(const ceria_call *call, size_t bytes);
 
-/* True once this call's job, or one that it descends from, is cancelled. Return CERIA_CANCELLED to stop. */
+/* True once this call's job, or one of its ancestors, has been cancelled. The body can then stop early by
+ * returning CERIA_CANCELLED. */
 CERIA_API bool ceria_is_cancelled(const ceria_call *call);
 
 /* How device source is built and launched for one job. */
@@ -81,17 +86,18 @@ typedef struct ceria_task {
 
     /* The CPU body. Calls for parts of one range may run at the same time. */
     ceria_status (*run)(const ceria_call *call);
-    size_t grain; /* the fewest indices worth a call of their own; 0 means 1 */
+    size_t grain; /* the fewest indices that are worth a call of their own; 0 means 1 */
 
-    /* The device body: OpenCL C in pieces that end with NULL, and either `body` or `entry`. */
+    /* The device body. `source` is a list of pieces of OpenCL C, ended by NULL. Set either `body` or
+     * `entry`. */
     const char *const *source;
-    const char *body;  /* statements run once for each index, as CERIA_KERNEL makes them */
+    const char *body;  /* statements to run once for each index, as CERIA_KERNEL makes them */
     const char *entry; /* or the name of a __kernel function in `source` */
     void (*shape)(const void *params, ceria_launch_shape *shape); /* optional, for `entry` */
 
-    /* Optional: refuses a job at its spawn, or a replay's change, by failing as a body does. It sees the
-     * whole range, the params and the shapes of the views, but no data and no scheduler. Empty jobs are not
-     * asked. */
+    /* Optional. Called when a job is spawned, and when a replay changes its parameters, but not for an
+     * empty range. To refuse the job, return an error as a body would. The call has the whole range, the
+     * parameters and the shapes of the views, but no data and no scheduler. */
     ceria_status (*check)(const ceria_call *call);
 } ceria_task;
 
