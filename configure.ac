@@ -1,5 +1,6 @@
 AC_PREREQ([2.70])
-AC_INIT([Ceria], [0.1.0], [], [ceria])
+AC_INIT([Ceria], m4_esyscmd_s([sed -n 's/^#define CERIA_VERSION_[A-Z]* //p' scheduler/include/ceria/version.h | paste -sd. -]),
+  [], [ceria])
 AC_CONFIG_SRCDIR([scheduler/include/ceria.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -16,10 +17,14 @@ AM_PROG_AR
 LT_INIT
 PKG_INSTALLDIR
 
+# The first number is in the libraries' sonames. docs/versions.md says when it changes.
+AC_SUBST([LIBRARY_VERSION], [1:0:0])
+AC_SUBST([CONFIGURE_DEPENDENCIES], ['$(top_srcdir)/scheduler/include/ceria/version.h'])
+
 AC_SEARCH_LIBS([dlopen], [dl])
 AX_PTHREAD([], [AC_MSG_ERROR([Ceria needs POSIX threads])])
 PKG_CHECK_MODULES([LIBUV], [libuv >= 1.44])
-PKG_CHECK_MODULES([CHECK], [check >= 0.15])
+PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 CERIA_OPTIONAL([opencl], [OPENCL], [OpenCL], [the OpenCL backend])
 CERIA_OPTIONAL([graphicsmagick], [GRAPHICSMAGICK], [GraphicsMagick], [PNG, JPEG and TIFF files])
 AS_IF([test "$have_graphicsmagick" = yes], [CERIA_LIBRARY_NAME([GRAPHICSMAGICK], [GraphicsMagick], [InitializeMagickEx])])
@@ -49,6 +54,7 @@ AC_OUTPUT
 AC_MSG_NOTICE([Ceria $PACKAGE_VERSION will be built with
   compiler         $CC $CFLAGS
   vector code      up to $with_vectors
+  Check            $have_check (make check)
   OpenCL           $have_opencl
   MPI              $have_mpi
   GraphicsMagick   $have_graphicsmagick (PNG, JPEG and TIFF files)

@@ -2,6 +2,14 @@
 # Sourced by .ci/run: the steps that take too long for every change. They need root or sudo.
 # shellcheck disable=SC2154 # $work, $jobs and the lists of packages are its own
 
+last_release=dbf5048
+
+# unpack_last_release FOLDER
+unpack_last_release() {
+    mkdir -p "$1"
+    git archive "$last_release" | tar -x -C "$1"
+}
+
 # install_and_use SOURCE: builds it, installs it, removes it, and uses what is left.
 install_and_use() {
     (
@@ -82,4 +90,38 @@ step_wide_vectors() {
     # shellcheck disable=SC2016 # for make
     make -s -j"$jobs" check VERBOSE=1 CPPFLAGS='"-D__builtin_cpu_supports(x)=1"' \
         AVX512_FLAGS='$(BASELINE_FLAGS) -DISA=avx512 -DVECTOR_BYTES=64 -Wno-psabi'
+}
+
+# Libraries that keep their soname must be compatible with those of the last release.
+step_abi() {
+    install_packages abigail-tools
+    unpack_last_release "$work/abi/old"
+    git clone --quiet "file://$PWD" "$work/abi/new"
+    cd "$work/abi" || exit
+    for tree in old new; do
+        (cd $tree && autoreconf --install &&
+            ./configure --quiet --disable-static --with-vectors=baseline CFLAGS='-O1 -g' --prefix="$PWD/prefix" &&
+            make -s -j"$jobs" install >/dev/null)
+    done
+    for old in old/prefix/lib/*.so; do
+        new=new/prefix/lib/${old##*/}
+        if abidiff --no-added-syms --leaf-changes-only --ignore-soname \
+            --headers-dir1 old/prefix/include --headers-dir2 new/prefix/include "$old" "$new"; then
+            continue
+        fi
+        if [ "$(objdump -p "$old" | grep SONAME)" = "$(objdump -p "$new" | grep SONAME)" ]; then
+            echo "${old##*/} has changed, and needs a new soname." >&2
+            return 1
+        fi
+    done
+}
+
+# The programs of the last release's manual still build, and print the same.
+step_released_manual() {
+    unpack_last_release "$work/released_manual/old"
+    configure_in released_manual --disable-shared --with-vectors=baseline
+    # The filter's default edges have changed, so its program takes the upgrade step of NEWS.
+    sed -i 's/\.cutoff = 0\.15/&, .edges = CERIA_EDGES_WRAP/' old/docs/filter.md
+    make -s -j"$jobs"
+    MANUAL=$PWD/old make -s check-TESTS TESTS=tests/examples/docs.sh VERBOSE=1
 }

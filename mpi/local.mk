@@ -31,5 +31,5 @@ libceria_mpi_la_SOURCES = \
 	scheduler/base/thread.c
 libceria_mpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(WITH_MPI_CPPFLAGS) -iquote $(srcdir)/scheduler
 libceria_mpi_la_LIBADD = libceria.la $(MPI_LIBS) $(PTHREAD_LIBS)
-libceria_mpi_la_LDFLAGS = -no-undefined -version-info 0:0:0
+libceria_mpi_la_LDFLAGS = -no-undefined -version-info $(LIBRARY_VERSION)
 endif

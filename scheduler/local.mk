@@ -9,12 +9,13 @@ ceriainclude_HEADERS += \
 	scheduler/include/ceria/machine.h \
 	scheduler/include/ceria/ranks.h \
 	scheduler/include/ceria/status.h \
-	scheduler/include/ceria/task.h
+	scheduler/include/ceria/task.h \
+	scheduler/include/ceria/version.h
 
 libceria_la_SOURCES = scheduler/init.c
 libceria_la_CFLAGS = $(AM_CFLAGS) $(LIBUV_CFLAGS)
 libceria_la_LIBADD = $(LIBUV_LIBS) $(PTHREAD_LIBS)
-libceria_la_LDFLAGS = -no-undefined -version-info 0:0:0
+libceria_la_LDFLAGS = -no-undefined -version-info $(LIBRARY_VERSION)
 
 # The layers, lowest first. A folder includes only folders that come before it.
 include scheduler/base/local.mk

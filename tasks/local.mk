@@ -4,7 +4,7 @@ ceriainclude_HEADERS += tasks/include/ceria/edges.h tasks/include/ceria/filter.h
 
 libceria_tasks_la_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/tasks -Itasks
 libceria_tasks_la_LIBADD = libceria.la -lm
-libceria_tasks_la_LDFLAGS = -no-undefined -version-info 0:0:0
+libceria_tasks_la_LDFLAGS = -no-undefined -version-info $(LIBRARY_VERSION)
 libceria_tasks_la_SOURCES = \
 	tasks/common/arguments.h \
 	tasks/common/arena.c \

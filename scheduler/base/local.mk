@@ -15,4 +15,5 @@ libceria_la_SOURCES += \
 	scheduler/base/spin.h \
 	scheduler/base/status.c \
 	scheduler/base/thread.c \
-	scheduler/base/thread.h
+	scheduler/base/thread.h \
+	scheduler/base/version.c

@@ -1,11 +1,15 @@
-/* Ceria: jobs over buffers, run on CPU workers and devices as if one by one in the order spawned.
- * In every struct, zero means the default. */
+/* Ceria runs jobs on CPU workers and devices. Each job says which memory it reads and writes, and the
+ * result is the same as if the jobs had run one at a time, in the order in which they were spawned.
+ *
+ * In every struct, a member that is zero takes its default. Every `error` argument may be NULL.
+ * docs/scheduler.md has the rules, and docs/glossary.md explains the terms. */
 #ifndef CERIA_H
 #define CERIA_H
 
 #include <ceria/kernel.h>
 #include <ceria/status.h>
 #include <ceria/task.h>
+#include <ceria/version.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -13,7 +17,8 @@ extern "C" {
 
 /* ---- Schedulers and devices ---- */
 
-/* Any thread may use a scheduler, and so may bodies and callbacks. A forked child gets errors from it. */
+/* Any thread may use a scheduler, and so may bodies and callbacks, unless a call says otherwise. After
+ * fork, the child process gets only errors from its parent's scheduler. */
 typedef struct ceria_scheduler ceria_scheduler;
 
 enum {
@@ -24,226 +29,269 @@ enum {
 };
 
 typedef struct ceria_options {
-    const ceria_task *const *tasks; /* the task_init table, ending with NULL: tasks that jobs may name */
-    unsigned workers;               /* threads that run jobs at once; default: what the machine allows */
-    const char *device;             /* for jobs that name none: "cpu" (default), "any", "opencl:1", ... */
-    size_t max_pending;             /* jobs, after which a spawn helps or blocks; default 4096 */
-    bool no_fusion;                 /* run every job by itself, whatever its footprints allow */
+    const ceria_task *const *tasks; /* the task_init table, ended by NULL: the tasks that jobs may name */
+    unsigned workers;               /* how many threads run jobs at once; default: one for each core */
+    const char *device;             /* the default for jobs: "cpu" (if NULL), "any", "opencl:1", ... */
+    size_t max_pending;             /* unfinished jobs at which a spawn waits for room; default 4096 */
+    bool no_fusion;                 /* never fuse jobs */
 
-    /* A libuv loop that runs the `done` callbacks. It stays alive while any is due that was spawned on its
-     * thread or while it ran. Open and close the scheduler on that thread, and run the loop once more after
-     * closing. */
+    /* A libuv loop on which to run the `done` callbacks. Open and close the scheduler on the loop's
+     * thread, and run the loop once more after closing. The loop stays alive while callbacks are due for
+     * jobs that were spawned on its thread, or while it was running. */
     struct uv_loop_s *loop;
-    const struct ceria_backend *const *backends; /* more kinds of device, ending with NULL */
-    size_t device_memory;                        /* the most bytes to use on each device; default: all */
+    const struct ceria_backend *const *backends; /* your own kinds of device, ended by NULL */
+    size_t device_memory;                        /* the most bytes to use on each device */
 
-    /* Reports that ceria_close writes. Each defaults to its environment variable. "-" is standard output. */
-    const char *trace; /* CERIA_TRACE: a file for the timeline, which Perfetto opens */
-    const char *dot;   /* CERIA_DOT: a file for the job graph, which Graphviz draws */
-    bool stats;        /* CERIA_STATS: a summary, on standard error */
-    size_t log_bytes;  /* CERIA_LOG_MIB: after which jobs are only counted and timed; default 16 MiB */
-    ceria_error *report_error; /* filled if a report cannot be written; by default that is printed */
+    /* Reports that ceria_close writes; see docs/observing.md. Each defaults to the environment variable
+     * that is named here. A file name of "-" means standard output. */
+    const char *trace;         /* CERIA_TRACE: a file for the timeline, which Perfetto opens */
+    const char *dot;           /* CERIA_DOT: a file for the job graph, which Graphviz draws */
+    bool stats;                /* CERIA_STATS: a summary, on standard error */
+    size_t log_bytes;          /* CERIA_LOG_MIB: the size of the reports' log; default 16 MiB */
+    ceria_error *report_error; /* filled if a report cannot be written; if NULL, that is printed */
 } ceria_options;
 
-/* Returns NULL on failure. `options` may be NULL. */
+/* Makes a scheduler. `options` may be NULL. Returns NULL on failure. */
 CERIA_API ceria_scheduler *ceria_open(const ceria_options *options, ceria_error *error);
 
-/* Runs the pending jobs and their callbacks, which may spawn no more, and frees the scheduler with its
- * buffers, graphs and streams, cancelling its pipelines. Must be the last call, and not from a worker.
+/* Cancels any pipelines, runs the pending jobs and their callbacks, and then frees the scheduler with all
+ * its buffers, graphs and streams. Those callbacks cannot spawn more jobs. It returns no errors, so wait
+ * first if you want to see them.
+ *
+ * This must be the last call on the scheduler. Do not call it from a task or a callback on a worker.
  * Accepts NULL. */
 CERIA_API void ceria_close(ceria_scheduler *scheduler);
 
 typedef struct ceria_device_info {
     char name[32];         /* what a job may give as its device: "cpu", "opencl:0", ... */
-    char description[128]; /* the maker's words */
+    char description[128]; /* as the driver describes it */
     bool is_host;          /* true for the scheduler's own workers */
     bool is_gpu;
-    bool shares_memory;   /* it can work on the host's bytes where they lie */
+    bool shares_memory;   /* it can work on the host's memory without copying */
     bool lacks_double;    /* its kernels cannot use the type `double` */
-    size_t compute_units; /* workers, on the host */
+    size_t compute_units; /* for the host, the number of workers */
     size_t memory_bytes, max_buffer_bytes, local_bytes, max_group_size;
 } ceria_device_info;
 
-/* Describes the device of that name, or the scheduler's default for NULL. "any" gives the host. */
+/* Describes the device called `name`, or the scheduler's default device if `name` is NULL. For "any" it
+ * describes the host. */
 CERIA_API ceria_status ceria_find_device(ceria_scheduler *scheduler, const char *name,
                                          ceria_device_info *info, ceria_error *error);
 
-/* With a `problem`, `info` has only the name of a backend or folder that was passed over. */
+/* If `problem` is not NULL, a backend or a folder of plug-ins could not be used, and `info` holds only its
+ * name. */
 typedef void ceria_device_visitor(const ceria_device_info *info, const ceria_error *problem, void *data);
 
-/* Visits the host, then the devices of the program's backends and of all plug-ins, which this loads. */
+/* Calls `visit` for the host, for each device of the program's own backends, and for each device of every
+ * plug-in. It loads all the plug-ins. */
 CERIA_API void ceria_list_devices(ceria_scheduler *scheduler, ceria_device_visitor *visit, void *data);
 
-/* True if the task has a body for the device of that name. */
+/* True if that device can run the task. */
 CERIA_API bool ceria_has_body(ceria_scheduler *scheduler, const char *device, const ceria_task *task);
 
 /* ---- Buffers and views ---- */
 
-/* Part of a buffer: `rows` runs of `row_bytes`, each `pitch` bytes after the last. A plain byte range is
- * one row with a pitch of 0. A call that fails gives a view with no buffer, and fails the next wait. */
+/* Part of a buffer: `rows` rows of `row_bytes` each, whose starts are `pitch` bytes apart. A plain range
+ * of bytes is one row with a pitch of 0. A view owns nothing, so you can copy it freely.
+ *
+ * If a call that returns a view fails, the view's `buffer` is NULL, and the next wait returns the error. */
 typedef struct ceria_view {
     struct ceria_buffer *buffer;
     size_t offset, row_bytes, rows, pitch;
 } ceria_view;
 
-/* Tracks the caller's memory, which holds the results after a wait. */
+/* Makes a buffer of your own memory, which must stay valid until the buffer is freed and its jobs have
+ * finished. You may read a job's results there after waiting for that job. You may change the memory after
+ * ceria_wait_all or ceria_acquire. */
 CERIA_API ceria_view ceria_wrap(ceria_scheduler *scheduler, void *memory, size_t bytes);
 
-/* Tracks memory that nobody changes while it is wrapped, so devices keep their copies. */
+/* Makes a read-only buffer of your own memory. Nobody may change that memory while it is wrapped, so
+ * devices can keep their copies of it. */
 CERIA_API ceria_view ceria_wrap_const(ceria_scheduler *scheduler, const void *memory, size_t bytes);
 
-/* A buffer of zeros, aligned to 64 bytes, that stays on a device until acquired. */
+/* Makes a buffer that the scheduler owns. It is filled with zeros and aligned to 64 bytes. What a device
+ * writes to it stays on that device until it is needed elsewhere. */
 CERIA_API ceria_view ceria_alloc(ceria_scheduler *scheduler, size_t bytes);
 
-/* Waits for the jobs that use the view's buffer, and returns the view's first byte to read or change
- * until the next spawn that uses it. Returns NULL on failure, for which it waits all the same. */
+/* Waits for all jobs that use the view's buffer, and returns the address of the view's first byte. You may
+ * read and change the bytes until you next spawn a job that uses the buffer. There is nothing to release.
+ * On failure it still waits, and returns NULL. */
 CERIA_API void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *error);
 
-/* Frees the view's buffer after the jobs already spawned. Accepts a view with no buffer. */
+/* Frees the view's whole buffer, once the jobs that are already spawned on it have finished. It does not
+ * wait for them. Accepts a view whose `buffer` is NULL. */
 CERIA_API void ceria_free(ceria_scheduler *scheduler, ceria_view view);
 
-/* Gives the view's buffer a name for the job graph, of which 127 bytes are copied. Returns the view. */
+/* Names the view's buffer in the job graph, and returns the view. Up to 127 bytes of `name` are copied. */
 CERIA_API ceria_view ceria_name_buffer(ceria_view view, const char *name);
 
-/* NULL for a view with no buffer. */
+/* The scheduler that the view's buffer belongs to, or NULL if it has no buffer. */
 CERIA_API ceria_scheduler *ceria_scheduler_of(ceria_view view);
 
-/* Bytes `offset` to `offset + bytes` of a byte range. */
+/* The `bytes` bytes that start at `offset` within a range of bytes. */
 CERIA_API ceria_view ceria_slice(ceria_view bytes_view, size_t offset, size_t bytes);
 
-/* A byte range seen as whole rows of `row_bytes`. */
+/* A range of bytes, seen as a matrix with rows of `row_bytes`. It must hold a whole number of rows. */
 CERIA_API ceria_view ceria_matrix(ceria_view bytes_view, size_t row_bytes);
 
-/* `rows` rows of a matrix or tile from `first_row` on, and `row_bytes` of each from `first_byte` on. */
+/* A rectangle within a matrix or a tile: `rows` rows starting at `first_row`, and of each row the
+ * `row_bytes` bytes starting at `first_byte`. */
 CERIA_API ceria_view ceria_tile(ceria_view matrix, size_t first_byte, size_t first_row, size_t row_bytes,
                                 size_t rows);
 
 /* ---- Jobs ---- */
 
-/* Names a job, however long ago it ended. The id of a refused spawn is 0. Only those who spawned it may wait
- * for it or depend on it: one call of a body, one recording, or else the whole program. */
+/* Names a job. A handle stays valid after its job has finished, and needs no freeing. A refused spawn
+ * returns a handle whose id is 0.
+ *
+ * A handle can be used only where its job was spawned. A child's handle is for the call of the body that
+ * spawned it, and a recorded job's handle is for that recording. Other handles are for the whole program,
+ * outside bodies. */
 typedef struct ceria_handle {
     uint64_t id, owner;
 } ceria_handle;
 
-/* Called once for a job, with CERIA_OK in `outcome->status` or the reason why it failed, was skipped or was
- * cancelled. It may spawn, but wait only for jobs that have ended and its own. Without a loop it runs on a
- * worker, before the jobs that depend on its own. */
+/* Called exactly once, when a job has finished. `outcome->status` is CERIA_OK, or says why the job failed,
+ * was skipped or was cancelled. Unless the scheduler has a `loop`, it runs on a worker, before any job
+ * that depends on the finished one.
+ *
+ * A callback may spawn jobs. It may wait only for its own job, and for jobs that have already finished. */
 typedef void ceria_callback(ceria_handle job, const ceria_error *outcome, void *data);
 
 typedef struct ceria_job {
-    const ceria_task *task; /* by address, */
-    const char *name;       /* or by its name in the task_init table */
+    const ceria_task *task; /* the task to run */
+    const char *name;       /* or, instead, its name in the task_init table */
+
+    /* One view for each IN and each OUT of the task, in their order. */
     ceria_view in[CERIA_MAX_INPUTS], out[CERIA_MAX_OUTPUTS];
-    const void *params; /* copied by the spawn */
+    const void *params; /* the task's parameters, which the spawn copies */
 
-    /* x, y and z. Zeros after the last other number mean 1, and any other 0, such as an x of 0, makes the
-     * range empty. A job with no range at all gets one CPU call, with no indices, if its task has no grain.
-     */
+    /* How many indices there are along x, y and z. Leave out the axes that you don't use:
+     * {n} means {n, 1, 1}. Any other 0, as in {0} or {0, 5}, makes the range empty, and the body does not
+     * run.
+     *
+     * There is one exception. If the range is all zeros and the task has no grain, as is usual for
+     * CERIA_TASK, the body is called once on the CPU. */
     size_t range[3];
-    const char *device; /* a task with no body for it goes elsewhere */
+    const char *device; /* where to run; if that device cannot run the task, another one does */
 
-    const ceria_handle *wait_for; /* jobs to follow, besides what the views imply; an id of 0 is ignored */
+    /* Earlier jobs to wait for, besides those that the views imply. A handle of zeros is ignored. */
+    const ceria_handle *wait_for;
     unsigned wait_count;
-    int priority; /* among ready jobs the highest starts first; at most CERIA_MAX_PRIORITY either way */
-    ceria_callback *done;
+
+    /* Of the jobs that are ready, the highest priority starts first. From -7 to 7 (CERIA_MAX_PRIORITY). */
+    int priority;
+    ceria_callback *done; /* optional; called with `done_data` when the job has finished */
     void *done_data;
 } ceria_job;
 
-/* Queues a job. A refused spawn also fails the thread's next wait, with the reason. The caller may be made to
- * run earlier jobs: when `max_pending` are pending, and when they are too short to be worth handing over.
+/* Queues a job and returns its handle. If the job is refused, the next wait on this thread returns the
+ * error. The call may itself run earlier jobs: when `max_pending` jobs are pending, and when they are too
+ * short to be worth handing to another thread.
  *
- * A job spawned by a body is its child. It takes the parent's place in the order, may use only the parent's
- * views and buffers that this call made, and ends before the parent, which fails if it does unnoticed. */
+ * A job that a body spawns is a child of that body's job. A parent does not finish until its children
+ * have. If a child fails and the parent never waits for it, the parent fails too. A child may use only the
+ * parent's views, read-only wraps, and buffers that the same call of the body made. */
 CERIA_API ceria_handle ceria_spawn(ceria_scheduler *scheduler, const ceria_job *job);
 
-/* A spawn that never blocks or runs a job, and answers CERIA_BUSY when `max_pending` are pending. A refusal
- * is reported here alone. `handle` may be NULL. */
+/* Like ceria_spawn, but never blocks or runs a job. Returns CERIA_BUSY if `max_pending` jobs are pending.
+ * It returns any error at once, and no wait repeats it. `handle` may be NULL. */
 CERIA_API ceria_status ceria_try_spawn(ceria_scheduler *scheduler, const ceria_job *job, ceria_handle *handle,
                                        ceria_error *error);
 
-/* For a library's call that refuses to spawn its jobs: fails the thread's next wait with `reason`, as a
- * refused ceria_spawn does. Nothing happens if an argument is NULL or the status is CERIA_OK. */
+/* For a library function that finds its arguments wrong and spawns nothing. Makes the next wait on this
+ * thread return `reason`, as after a refused ceria_spawn. Does nothing if an argument is NULL or the
+ * status is CERIA_OK. */
 CERIA_API void ceria_refuse(ceria_scheduler *scheduler, const ceria_error *reason);
 
-/* Waits for one job, and writes its wrapped outputs back. Meanwhile the caller is a worker, and may run any
- * job. A job that reads a failed job's outputs, or waits for it, is skipped until a wait has told of that. */
+/* Waits for one job and returns its status. Afterwards, wrapped memory holds that job's outputs. While it
+ * waits, the calling thread runs jobs, even unrelated ones.
+ *
+ * Jobs that read the outputs of a failed job, or have it in `wait_for`, are skipped. That stops once a
+ * wait has returned the failure. */
 CERIA_API ceria_status ceria_wait(ceria_scheduler *scheduler, ceria_handle job, ceria_error *error);
 
-/* The same, but gives up with CERIA_TIMEOUT. It runs no jobs, except that a body runs its children. */
+/* Like ceria_wait, but returns CERIA_TIMEOUT after `seconds`. It runs no jobs, except that a body runs its
+ * own children. */
 CERIA_API ceria_status ceria_wait_timeout(ceria_scheduler *scheduler, ceria_handle job, double seconds,
                                           ceria_error *error);
 
-/* Waits for all jobs, hands all wrapped memory back, and reports the first failure that no wait on any thread
- * has. In a body it waits for that call's children. */
+/* Waits for all jobs. Afterwards you may read and change all wrapped memory. Returns the earliest error
+ * that no wait has returned yet, on any thread. In a body, it waits only for the children of that call. */
 CERIA_API ceria_status ceria_wait_all(ceria_scheduler *scheduler, ceria_error *error);
 
-/* Keeps a job, with its children, from starting or from starting more of its range; it then counts as failed
- * with CERIA_CANCELLED. A running body may ask ceria_is_cancelled. False if the job had ended. */
+/* Cancels a job and its children. Parts of its range that have not started never will, and the job fails
+ * with CERIA_CANCELLED. A body that is already running goes on, but can ask ceria_is_cancelled. Returns
+ * false if the job had already finished. */
 CERIA_API bool ceria_cancel(ceria_scheduler *scheduler, ceria_handle job);
 
 /* Cancels every job that is pending. */
 CERIA_API void ceria_cancel_all(ceria_scheduler *scheduler);
 
-/* Calls `body` for parts of 0 to `count` on all workers, and returns when they have ended. It is not ordered
- * with other jobs. The parts depend on `count` alone. */
+/* A parallel loop. Cuts the indices from 0 to `count - 1` into parts, calls `body` for each part on the
+ * workers, and returns when all have finished. The cuts depend only on `count`. The loop is not ordered
+ * with any job. */
 CERIA_API ceria_status ceria_for(ceria_scheduler *scheduler, size_t count,
                                  void (*body)(size_t begin, size_t end, void *data), void *data,
                                  ceria_error *error);
 
 /* ---- Graphs ---- */
 
-/* Jobs that are checked, ordered and fused once, and run many times. */
+/* A series of jobs that is checked, ordered and fused once, and can then be run many times. */
 typedef struct ceria_graph ceria_graph;
 
-/* From here on, this thread's spawns go into a graph instead of running; they may have no `done`. All other
- * calls work as usual. Not for bodies and callbacks. */
+/* Starts a recording. The jobs that this thread spawns now go into a graph and do not run. They must not
+ * have a `done` callback. All other calls work as usual. Do not call this from a task or a callback. */
 CERIA_API ceria_status ceria_record(ceria_scheduler *scheduler, ceria_error *error);
 
-/* Returns the graph, or NULL if anything was refused since ceria_record. The graph keeps the allocated
- * buffers that it uses until it is freed itself, and finds in them what the last job left. */
+/* Ends the recording and returns the graph, or NULL if any call was refused since ceria_record. Buffers
+ * from ceria_alloc that the graph uses stay alive until the graph is freed, and keep their contents from
+ * one replay to the next. */
 CERIA_API ceria_graph *ceria_end_recording(ceria_scheduler *scheduler, ceria_error *error);
 
-/* For a call that returns with its result, and so must run its jobs even if its caller is recording. Between
- * these two the thread's spawns run as usual, and it may start no other recording. The first returns what the
- * second takes, which is NULL if the thread is not recording on that scheduler. */
+/* For a function that returns with its result ready, and so must run its jobs even while its caller is
+ * recording. Between these two calls the thread's spawns run as usual, and it must not start another
+ * recording. Pass the result of the first to the second. It is NULL if the thread was not recording on
+ * that scheduler. */
 CERIA_API ceria_graph *ceria_pause_recording(ceria_scheduler *scheduler);
 CERIA_API void ceria_resume_recording(ceria_graph *paused);
 
 typedef struct ceria_swap {
-    ceria_view recorded; /* a whole buffer, */
-    ceria_view instead;  /* and a byte range of the same size */
+    ceria_view recorded; /* a whole buffer that the graph uses */
+    ceria_view instead;  /* a range of bytes of the same size */
 } ceria_swap;
 
 typedef struct ceria_change {
-    ceria_handle job;   /* as its recorded spawn gave it */
+    ceria_handle job;   /* the handle that ceria_spawn returned during the recording */
     const void *params; /* copied by ceria_replay */
 } ceria_change;
 
-/* For one replay only. */
+/* These apply to one replay, and leave the graph as it is. */
 typedef struct ceria_replay_options {
-    const ceria_swap *swaps;
-    const ceria_change *changes;
+    const ceria_swap *swaps;     /* buffers to use in place of recorded ones */
+    const ceria_change *changes; /* parameters to use in place of recorded ones */
     unsigned swap_count, change_count;
 
-    /* The graph runs again until it fails, has run `rounds` times, or `until` returns true; with neither it
-     * runs once. `until` is called after each round, on a worker, and may read the wrapped outputs. */
+    /* By default the graph runs once. If you set `rounds` or `until`, it repeats until it has run `rounds`
+     * times, until `until` returns true, or until a job fails. `until` is called on a worker after each
+     * round, and may read the wrapped memory that the graph has written. */
     size_t rounds;
     bool (*until)(size_t rounds_run, void *data);
     void *until_data;
 
-    const ceria_handle *wait_for; /* these as in a job */
+    const ceria_handle *wait_for; /* this and the members below are as in ceria_job */
     unsigned wait_count;
     ceria_callback *done;
     void *done_data;
 } ceria_replay_options;
 
-/* Spawns one job whose children are the graph's, and whose views are the bytes that they use. Replays of one
- * graph run in turn. `options` may be NULL. Not for bodies. */
+/* Spawns the whole graph as one job, which is ordered with other jobs by the bytes that the graph uses.
+ * Replays of one graph run one after another. `options` may be NULL. Do not call this from a task. */
 CERIA_API ceria_handle ceria_replay(ceria_scheduler *scheduler, ceria_graph *graph,
                                     const ceria_replay_options *options);
 
-/* Frees a graph after the replays already spawned. Accepts NULL. Not for bodies. */
+/* Frees a graph, once the replays that are already spawned have finished. Accepts NULL. Do not call this
+ * from a task. */
 CERIA_API void ceria_free_graph(ceria_scheduler *scheduler, ceria_graph *graph);
 
 #ifdef __cplusplus

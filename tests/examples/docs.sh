@@ -1,7 +1,9 @@
 #!/bin/sh
 # Builds and runs each complete program in README.md and docs/: a `c` block that has a main(). It must exit
 # with 0 and, if an `output` block comes next, print exactly that. `make check` gives the commands.
+# MANUAL may name another folder with a README.md and docs/.
 set -eu
+manual=${MANUAL:-${srcdir:?}}
 work=$PWD/tests/examples/docs.programs
 rm -rf "$work"
 mkdir -p "$work"
@@ -24,7 +26,7 @@ awk -v work="$work" '
         language = ""
     }
     { text = text $0 "\n" }
-' "${srcdir:?}/README.md" "$srcdir"/docs/*.md
+' "$manual/README.md" "$manual"/docs/*.md
 
 # shellcheck disable=SC2086 # each holds several words
 check_program() {
@@ -32,7 +34,7 @@ check_program() {
         { [ ! -f "$1.expected" ] || diff "$1.expected" "$1.out"; }
 }
 
-passed=0 failed=0 mpirun=$(cd "$srcdir" && pwd)/scripts/mpirun.sh
+passed=0 failed=0 mpirun=$(cd "${srcdir:?}" && pwd)/scripts/mpirun.sh
 for source in "$work"/*.c; do
     mpi=
     if grep -q '<ceria/mpi.h>' "$source"; then

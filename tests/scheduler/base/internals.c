@@ -5,6 +5,8 @@
 #include "support/random.h"
 #include "support/shell.h"
 
+#include <stdio.h>
+
 enum { SPACE = 400 };
 
 static ceria__area random_area(uint64_t *state) {
@@ -105,8 +107,18 @@ START_TEST(the_worker_count_follows_the_cgroup_quota) {
 }
 END_TEST
 
+START_TEST(the_library_has_the_version_of_its_headers) {
+    char text[32];
+    snprintf(text, sizeof text, "%d.%d.%d", CERIA_VERSION_MAJOR, CERIA_VERSION_MINOR, CERIA_VERSION_PATCH);
+    ck_assert_str_eq(ceria_version_string(), text);
+    ck_assert_uint_eq(ceria_version(), CERIA_VERSION);
+    ck_assert_uint_gt(CERIA_MAKE_VERSION(1, 0, 0), CERIA_MAKE_VERSION(0, 99, 99));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     use_scratch_folder(tests);
+    tcase_add_test(tests, the_library_has_the_version_of_its_headers);
     tcase_add_test(tests, overlap_and_cover_agree_with_the_bytes);
     tcase_add_test(tests, the_map_finds_exactly_the_overlapping_regions);
     tcase_add_loop_test(tests, the_worker_count_follows_the_cgroup_quota, 0, 9);
