@@ -25,8 +25,12 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/mirror_order.h \
 	tasks/filter/engine.h \
 	tasks/filter/filter.c \
-	tasks/filter/finish.c \
-	tasks/filter/finish.h \
+	tasks/filter/alpha.c \
+	tasks/filter/alpha.h \
+	tasks/filter/finite.c \
+	tasks/filter/finite.h \
+	tasks/filter/stretch.c \
+	tasks/filter/stretch.h \
 	tasks/filter/gain.c \
 	tasks/filter/gain.h \
 	tasks/common/wraps.c \

@@ -67,11 +67,12 @@ static filtering choose_filtering(size_t width, size_t height, uint64_t seed) {
     filtering work = {.options = {.picture = {width, height, channels, channels % 2 == 0,
                                               (ceria_sample)random_below(&state, 3)},
                                   .output = random_below(&state, 3) ? CERIA_U8 : CERIA_F32,
-                                  .band = (ceria_band)random_below(&state, 3),
+                                  .band = (ceria_band)random_below(&state, CERIA_FLATTEN + 1),
                                   .shape = (ceria_shape)random_below(&state, 3),
                                   .cutoff = 0.11,
                                   .upper_cutoff = 0.37,
-                                  .stretch = random_below(&state, 3) == 0},
+                                  .stretch = random_below(&state, 3) == 0,
+                                  .edges = random_below(&state, 3) ? CERIA_EDGES_MIRROR : CERIA_EDGES_WRAP},
                       .is_spectrum = random_below(&state, 5) == 0,
                       .seed = random_bits(&state)};
     work.options.output = work.is_spectrum ? CERIA_F32 : work.options.output;
@@ -90,7 +91,9 @@ static void compare_filtering(ceria_scheduler *s, ceria_scheduler *alone, size_t
                 *const actual = malloc(height * work.out_row_bytes);
     expect(input && expected && actual);
     for (size_t i = 0; i < height * work.in_row_bytes / ceria_sample_bytes(sample); i++) {
-        const uint8_t value = (uint8_t)random_bits(&seed);
+        /* A colour is only as accurate as it is visible, so alpha stays high. */
+        const bool is_alpha = work.options.picture.alpha && (i + 1) % work.options.picture.channels == 0;
+        const uint8_t value = (uint8_t)(random_bits(&seed) | (is_alpha ? 0x80 : 0));
         if (sample == CERIA_F32)
             ((float *)input)[i] = value;
         else if (sample == CERIA_U16)

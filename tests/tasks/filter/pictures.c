@@ -24,6 +24,15 @@ void *noise_picture(const ceria_picture *picture, uint64_t seed) {
     else
         for (size_t i = 0; i < bytes; i++)
             ((uint8_t *)samples)[i] = (uint8_t)random_bits(&seed);
+    const size_t count = bytes / ceria_sample_bytes(picture->sample);
+    for (size_t i = picture->channels - 1; picture->alpha && i < count; i += picture->channels) {
+        if (picture->sample == CERIA_F32)
+            ((float *)samples)[i] = ((float *)samples)[i] / 4 + 150;
+        else if (picture->sample == CERIA_U16)
+            ((uint16_t *)samples)[i] |= 0x8000;
+        else
+            ((uint8_t *)samples)[i] |= 0x80;
+    }
     return samples;
 }
 

@@ -6,7 +6,8 @@
 
 size_t picture_bytes(const ceria_picture *picture, ceria_sample sample);
 
-/* Noise over the whole range of the samples, which for floats is -100 to 300. The caller frees it. */
+/* Noise over the whole range of the samples, which for floats is -100 to 300. Alpha stays in the upper half,
+ * since a colour is only as accurate as it is visible. The caller frees it. */
 void *noise_picture(const ceria_picture *picture, uint64_t seed);
 
 /* A scheduler on the CPU whose plans use instruction set number `isa`, narrowest first, or the widest there

@@ -103,6 +103,28 @@ static void filter_channel(const ceria_filter_options *options, double *samples)
     free(bins);
 }
 
+/* A low-pass or a sharpening of a picture with alpha. */
+static void filter_weighted(const ceria_filter_options *options, double *samples, size_t count) {
+    const size_t channels = options->picture.channels;
+    ceria_filter_options blur = *options;
+    blur.band = CERIA_LOW_PASS;
+    double *const weighted = reference_allocate(count, sizeof *weighted);
+    for (size_t i = 0; i < count; i++)
+        weighted[i] = samples[i] * ((i + 1) % channels ? samples[i - i % channels + channels - 1] : 1);
+    for (size_t channel = 0; channel < channels; channel++)
+        filter_channel(&blur, weighted + channel);
+    for (size_t i = 0; i < count; i++) {
+        const double alpha = weighted[i - i % channels + channels - 1];
+        const bool is_visible = alpha >= (options->picture.sample == CERIA_F32 ? 1e-4 : 0.25);
+        const bool is_alpha = (i + 1) % channels == 0;
+        if (options->band == CERIA_LOW_PASS)
+            samples[i] = is_alpha ? alpha : is_visible ? weighted[i] / alpha : 0;
+        else if (is_visible && !is_alpha)
+            samples[i] += (options->amount ? options->amount : 1) * (samples[i] - weighted[i] / alpha);
+    }
+    free(weighted);
+}
+
 double *reference_filter(const ceria_filter_options *options, const void *in) {
     const ceria_picture *const picture = &options->picture;
     const size_t channels = channels_of(picture), filtered = channels - picture->alpha;
@@ -110,8 +132,11 @@ double *reference_filter(const ceria_filter_options *options, const void *in) {
     double *const result = reference_allocate(count, sizeof *result);
     for (size_t i = 0; i < count; i++)
         result[i] = reference_sample(in, picture->sample, i);
-    for (size_t channel = 0; channel < filtered; channel++)
-        filter_channel(options, result + channel);
+    if (picture->alpha && (options->band == CERIA_LOW_PASS || options->band == CERIA_SHARPEN))
+        filter_weighted(options, result, count);
+    else
+        for (size_t channel = 0; channel < filtered; channel++)
+            filter_channel(options, result + channel);
     if (options->output == CERIA_F32)
         return result;
 

@@ -1,6 +1,6 @@
-/* The steps that follow the three passes, on any device: stretching and alpha. */
-#ifndef CERIA_FILTER_FINISH_H
-#define CERIA_FILTER_FINISH_H
+/* Scales a result so that its largest pixel is maxval, on any device. */
+#ifndef CERIA_FILTER_STRETCH_H
+#define CERIA_FILTER_STRETCH_H
 
 #include <ceria/filter.h>
 
@@ -25,8 +25,5 @@ ceria_view ceria__spawn_factor(ceria_scheduler *scheduler, const ceria_filter_op
 /* Makes the pixels of `out` from results that were kept. */
 void ceria__spawn_scaling(ceria_scheduler *scheduler, const ceria_filter_options *options, ceria_view results,
                           ceria_view factor, ceria_view out);
-
-void ceria__spawn_alpha_copy(ceria_scheduler *scheduler, const ceria_filter_options *options, ceria_view in,
-                             ceria_view out);
 
 #endif

@@ -1,4 +1,4 @@
-#include "finish.h"
+#include "stretch.h"
 
 #include "gain.h"
 #include "samples.h"
@@ -56,16 +56,6 @@ CERIA_KERNEL(choose_factor,
                  })
 STRETCH_KERNEL(stretch_bytes, uint8_t);
 STRETCH_KERNEL(stretch_words, uint16_t);
-
-CERIA_KERNEL(copy_alpha,
-             (IN(uint8_t, from, OWN_ROWS), OUT(uint8_t, to, IN_PLACE, OWN_ROWS), PARAM(uint32_t, channels),
-              PARAM(int32_t, from_sample), PARAM(int32_t, to_sample), PARAM(float, maxval),
-              USES(sample_helpers)),
-             {
-                 const size_t index = x * channels + channels - 1;
-                 put_sample(to + y * to_pitch, index, to_sample,
-                            sample_at(from + y * from_pitch, index, from_sample), maxval);
-             });
 
 static size_t folded(size_t count) {
     return (count + FOLD - 1) / FOLD;
@@ -162,17 +152,4 @@ void ceria__spawn_scaling(ceria_scheduler *scheduler, const ceria_filter_options
                                                                    (float)options->maxval},
                                  .range = {picture->width * channels / step, picture->height},
                                  .device = options->device});
-}
-
-void ceria__spawn_alpha_copy(ceria_scheduler *scheduler, const ceria_filter_options *options, ceria_view in,
-                             ceria_view out) {
-    const ceria_picture *const picture = &options->picture;
-    const copy_alpha_params params = {(uint32_t)picture->channels, (int32_t)picture->sample,
-                                      (int32_t)options->output, (float)options->maxval};
-    ceria_spawn(scheduler, &(ceria_job){.task = &copy_alpha,
-                                        .in = {in},
-                                        .out = {out},
-                                        .params = &params,
-                                        .range = {picture->width, picture->height},
-                                        .device = options->device});
 }
