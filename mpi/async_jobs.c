@@ -1,10 +1,9 @@
 /* What the layer's own jobs have in common. */
 #include "group.h"
 
-#include "base/memory.h"
-
 bool ceria__append_handle(ceria__handles *handles, ceria_handle handle) {
-    ceria_handle *const list = ceria__grow(handles->list, handles->count, &handles->capacity, sizeof *list);
+    ceria_handle *const list =
+        ceria_grow_array(handles->list, handles->count, &handles->capacity, sizeof *list);
     if (list)
         (handles->list = list)[handles->count++] = handle;
     return list != NULL;

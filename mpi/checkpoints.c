@@ -50,7 +50,7 @@ static void end_first(ceria__operation *checking) {
     }
     if (!group->first_checkpoint)
         checking->continuation = NULL;
-    ceria__start_collectives(group);
+    group->after_checkpoint(group);
 }
 
 static ceria_status watch_checkpoint(const ceria_call *call) {

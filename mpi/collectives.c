@@ -39,12 +39,6 @@ static void keep_first_failure_info(void *in, void *in_out, int *count, MPI_Data
             ((failure_info *)in_out)[i] = ((const failure_info *)in)[i];
 }
 
-void ceria__prepare_collectives(ceria__group *group) {
-    MPI_Type_contiguous(sizeof(failure_info), MPI_BYTE, &group->failure_info_type);
-    MPI_Type_commit(&group->failure_info_type);
-    MPI_Op_create(keep_first_failure_info, true, &group->failure_info_op);
-}
-
 static void start_exchange(collective *self, MPI_Datatype piece) {
     ceria__group *const group = self->group;
     ceria__mpi_succeeded(&group->progress, MPI_Ialltoallv(self->from, self->counts, self->firsts, piece,
@@ -83,7 +77,9 @@ static void start(collective *self) {
     group->traffic.collective_bytes += items * self->item_bytes * (group->layer.rank_count - 1);
 }
 
-void ceria__start_collectives(ceria__group *group) {
+/* Under the progress mutex: starts the collectives whose turn has come, and ends those whose turn never will.
+ */
+static void start_collectives(ceria__group *group) {
     ceria__progress *const progress = &group->progress;
     for (collective *self; (self = group->first_collective) && self->operation.async_job;) {
         const bool is_lost = atomic_load(&progress->is_lost),
@@ -95,6 +91,13 @@ void ceria__start_collectives(ceria__group *group) {
             start(self);
         ceria__add_operation(progress, &self->operation);
     }
+}
+
+void ceria__prepare_collectives(ceria__group *group) {
+    MPI_Type_contiguous(sizeof(failure_info), MPI_BYTE, &group->failure_info_type);
+    MPI_Type_commit(&group->failure_info_type);
+    MPI_Op_create(keep_first_failure_info, true, &group->failure_info_op);
+    group->after_checkpoint = start_collectives;
 }
 
 static ceria_status conclude(const collective *self, const ceria_call *call) {
@@ -124,7 +127,7 @@ static ceria_status run_collective(const ceria_call *call) {
     self->to = call->out->data;
     pthread_mutex_lock(&group->progress.mutex);
     self->operation.async_job = ceria_async_job_of(call);
-    ceria__start_collectives(group);
+    start_collectives(group);
     ceria__launch_operation(&group->progress, NULL);
     return CERIA_BUSY;
 }
@@ -164,7 +167,7 @@ static bool spawn_collective(collective *self, ceria_job *job, ceria_handle *han
     pthread_mutex_lock(&group->progress.mutex);
     *(group->first_collective ? &group->last_collective->next : &group->first_collective) = self;
     group->last_collective = self;
-    ceria__start_collectives(group);
+    start_collectives(group);
     ceria__launch_operation(&group->progress, NULL);
     ceria__spawn_checkpoint(group, false, NULL);
     return true;

@@ -4,9 +4,6 @@
  * that runs a partition first fetches what it lacks from there, and afterwards sends back what it wrote. */
 #include "group.h"
 
-#include "base/counts.h"
-#include "base/memory.h"
-
 #include <limits.h>
 
 enum {
@@ -47,8 +44,8 @@ static bool is_shared_out(const plan *self, size_t view) {
 /* ---- Choosing the ranks ---- */
 
 static bool add_partition(ceria__group *group, ceria__partition partition) {
-    ceria__partition *const partitions =
-        ceria__grow(group->partitions, group->partition_count, &group->partition_capacity, sizeof partition);
+    ceria__partition *const partitions = ceria_grow_array(group->partitions, group->partition_count,
+                                                          &group->partition_capacity, sizeof partition);
     if (partitions)
         (group->partitions = partitions)[group->partition_count++] = partition;
     return partitions != NULL;
@@ -78,15 +75,14 @@ static bool cut_into_partitions(plan *self, size_t leader) {
     size_t first = 0, block;
     do {
         block = (offset + first * pitch) / block_bytes;
-        const size_t end =
-            pitch ? ceria__smaller(((block + 1) * block_bytes - offset - 1) / pitch + 1, lines) : lines;
+        const size_t end = pitch ? MIN(((block + 1) * block_bytes - offset - 1) / pitch + 1, lines) : lines;
         if (!add_partition(self->group, (ceria__partition){first, end, home_of(self, leader, block)}))
             return false;
         first = end;
     } while (first < lines);
     self->has_one_partition_a_rank = block - first_block < self->group->layer.rank_count;
     self->runners = (ceria__rank_set){home_of(self, leader, first_block),
-                                      ceria__smaller(block - first_block + 1, self->group->layer.rank_count)};
+                                      MIN(block - first_block + 1, self->group->layer.rank_count)};
     return true;
 }
 
@@ -112,23 +108,23 @@ static ceria_view view_for(const plan *self, size_t view, const ceria__partition
         return ceria_partition_view(&self->info, view, partition->first, partition->end);
     const ceria_rows share = ceria_even_share(whole.rows, partition->rank, self->group->layer.rank_count);
     const size_t halo = view < self->info.in_count && share.count ? self->info.views[view].halo : 0;
-    const size_t first = share.first - ceria__smaller(share.first, halo);
-    const size_t end = ceria__smaller(share.first + share.count + halo, whole.rows);
+    const size_t first = share.first - MIN(share.first, halo);
+    const size_t end = MIN(share.first + share.count + halo, whole.rows);
     return is_shared_out(self, view) ? ceria_tile(whole, 0, first, whole.row_bytes, end - first) : whole;
 }
 
 /* ---- Messages ---- */
 
-static bool move_block(plan *self, size_t view, const ceria__area *area, size_t block, size_t runner,
+static bool move_block(plan *self, size_t view, const ceria_area *area, size_t block, size_t runner,
                        bool is_fetch) {
     ceria__group *const group = self->group;
     const size_t home = home_of(self, view, block), block_bytes = self->distributions[view].block_bytes;
     const size_t begin = (uintptr_t)self->distributions[view].data + block * block_bytes;
-    ceria__area pieces[CERIA__MAX_PIECES];
-    const size_t count = home == runner ? 0 : ceria__clip_area(area, begin, begin + block_bytes, pieces);
+    ceria_area pieces[CERIA_MAX_PIECES];
+    const size_t count = home == runner ? 0 : ceria_clip_area(area, begin, begin + block_bytes, pieces);
     group->missing.count = 0;
     for (size_t i = 0; i < count; i++) /* what was just written is held by nobody, so it is all missing */
-        if (!ceria__record_fetch(&group->directory, runner, &pieces[i], &group->missing))
+        if (!ceria_record_fetch(group->directory, runner, &pieces[i], &group->missing))
             return false;
     if (!group->missing.count)
         return true;
@@ -157,11 +153,11 @@ static bool move_view(plan *self, size_t view, bool is_fetch) {
                  block_bytes = self->distributions[view].block_bytes;
     for (const ceria__partition *partition = group->partitions;
          partition < group->partitions + group->partition_count; partition++) {
-        const ceria__area area = ceria__view_area(view_for(self, view, partition));
+        const ceria_area area = ceria__view_area(view_for(self, view, partition));
         const bool is_own = partition->rank == rank;
         size_t block = (area.begin - base) / block_bytes;
         block += is_own ? 0 : (rank + rank_count - home_of(self, view, block)) % rank_count;
-        for (; area.width && base + block * block_bytes < ceria__area_end(&area);
+        for (; area.width && base + block * block_bytes < ceria_area_end(&area);
              block += is_own ? 1 : rank_count)
             if (!move_block(self, view, &area, block, partition->rank, is_fetch))
                 return false;
@@ -197,12 +193,12 @@ static bool broadcast_output(plan *self, size_t view, ceria_handle writer) {
                                    info->views[view].line_pitch);
     for (const ceria__partition *partition = group->partitions;
          partition < group->partitions + group->partition_count; partition++) {
-        ceria__area area = ceria__view_area(view_for(self, view, partition));
+        ceria_area area = ceria__view_area(view_for(self, view, partition));
         ceria__message_spec spec = {.from = partition->rank,
                                     .buffer = self->info.views[view].view,
                                     .pieces = &area,
                                     .piece_count = 1,
-                                    .contents = &(ceria__areas){&area, 1, 1}};
+                                    .contents = &(ceria_area_list){&area, 1, 1}};
         for (spec.to = 0; area.width && spec.to < rank_count; spec.to++)
             if ((spec.from == rank) != (spec.to == rank) && !ceria__spawn_message(group, &spec, NULL))
                 return false;
@@ -214,10 +210,10 @@ static bool return_outputs(plan *self, ceria_handle writer) {
     const ceria_job_info *const info = &self->info;
     for (size_t view = info->in_count; view < info->view_count; view++) {
         if (is_placed(self, view)) {
-            const ceria__area written = ceria__view_area(
+            const ceria_area written = ceria__view_area(
                 self->strategy == BY_SHARES ? info->views[view].view
                                             : ceria_partition_view(info, view, 0, info->lines));
-            if (!ceria__invalidate(&self->group->directory, &written) || !move_view(self, view, false))
+            if (!ceria_invalidate_copies(self->group->directory, &written) || !move_view(self, view, false))
                 return false;
         } else if ((self->strategy == BY_PARTITIONS ||
                     (self->strategy == BY_SHARES && is_shared_out(self, view))) &&

@@ -5,9 +5,6 @@
  */
 #include "group.h"
 
-#include "base/counts.h"
-#include "base/memory.h"
-
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -16,13 +13,14 @@ enum { LEAST_ALLOWANCE = 32 << 20 };
 static size_t share_bytes(const ceria__group *group, ceria_view buffer) {
     const size_t block_bytes = ceria_distribution_of(buffer).block_bytes,
                  even = buffer.row_bytes / group->layer.rank_count;
-    return ceria__smaller(even > block_bytes ? even : block_bytes, buffer.row_bytes);
+    return MIN(even > block_bytes ? even : block_bytes, buffer.row_bytes);
 }
 
 bool ceria__list_buffer(ceria__group *group, ceria_view buffer, bool is_new) {
     ceria__eviction *const self = &group->eviction;
     if (is_new) {
-        ceria_view *const buffers = ceria__grow(self->buffers, self->count, &self->capacity, sizeof buffer);
+        ceria_view *const buffers =
+            ceria_grow_array(self->buffers, self->count, &self->capacity, sizeof buffer);
         if (!buffers)
             return false;
         (self->buffers = buffers)[self->count++] = buffer;
@@ -60,7 +58,7 @@ static ceria_status run_release(const ceria_call *call) {
     const size_t bytes = call->out->row_bytes;
     size_t begin = 0;
     for (size_t own = blocks->first_own_block; begin < bytes; own += blocks->rank_count) {
-        release_pages(call->out->data, begin, ceria__smaller(own * blocks->block_bytes, bytes));
+        release_pages(call->out->data, begin, MIN(own * blocks->block_bytes, bytes));
         begin = (own + 1) * blocks->block_bytes;
     }
     return CERIA_OK;
@@ -76,7 +74,7 @@ void ceria__evict_copies(ceria__group *group) {
                                        .run = run_release};
     ceria__eviction *const self = &group->eviction;
     const size_t rank_count = group->layer.rank_count;
-    ceria__clear_directory(&group->directory);
+    ceria_clear_directory(group->directory);
     self->votes_cast = self->bytes_taken = 0;
     for (const ceria_view *buffer = self->buffers; buffer < self->buffers + self->count; buffer++) {
         const ceria_distribution distribution = ceria_distribution_of(*buffer);

@@ -6,10 +6,10 @@
 #ifndef CERIA_MPI_GROUP_H
 #define CERIA_MPI_GROUP_H
 
-#include "directory.h"
 #include "progress.h"
 
 #include <ceria/mpi.h>
+#include <sys/param.h>
 
 enum { CERIA__RECENT_JOBS = 1024 };
 
@@ -99,8 +99,8 @@ typedef struct ceria__group {
     ceria_error divergence; /* why this rank aborted; once explained, what all ranks report */
     ceria_error unreported; /* a failure whose marks went with another's, for the next wait for all */
     ceria__peer *peers;
-    ceria__directory directory;
-    ceria__areas missing;
+    ceria_directory *directory;
+    ceria_area_list missing;
     ceria__handles waits, parts;
     ceria__partition *partitions;
     size_t partition_count, partition_capacity;
@@ -112,7 +112,9 @@ typedef struct ceria__group {
     uint64_t passed_checkpoints;
     ceria__checkpoint *first_checkpoint, *last_checkpoint;
     struct ceria__collective *first_collective, *last_collective; /* that have yet to start */
-    ceria__operation checking;                                    /* goes on until there are none */
+    void (*after_checkpoint)(
+        struct ceria__group *group); /* starts the collectives that were waiting for it */
+    ceria__operation checking;       /* goes on until there are none */
 
     /* Written by asynchronous jobs. */
     _Atomic uint64_t agreed_calls, compared_calls; /* at the last checkpoint that passed, and that failed */
@@ -165,8 +167,8 @@ static inline void ceria__mark_aborted(ceria__group *group) {
     group->is_aborted = true;
 }
 
-static inline ceria__area ceria__view_area(ceria_view view) {
-    return ceria__span_area(
+static inline ceria_area ceria__view_area(ceria_view view) {
+    return ceria_span_area(
         &(ceria_span){ceria_distribution_of(view).data + view.offset, view.row_bytes, view.rows, view.pitch});
 }
 
@@ -218,10 +220,10 @@ void ceria__release_tag(ceria__group *group, ceria__channel *channel);
 typedef struct ceria__message_spec {
     size_t from, to; /* one is this rank */
     ceria_view buffer;
-    const ceria__area *pieces; /* by which it is ordered */
+    const ceria_area *pieces; /* by which it is ordered */
     size_t piece_count;
-    const ceria__areas *contents; /* the bytes of those that travel */
-    const ceria_handle *after;    /* a job of the sender's that it follows, and whose failure it passes on */
+    const ceria_area_list *contents; /* the bytes of those that travel */
+    const ceria_handle *after; /* a job of the sender's that it follows, and whose failure it passes on */
 } ceria__message_spec;
 
 bool ceria__spawn_message(ceria__group *group, const ceria__message_spec *spec, ceria_handle *handle);
@@ -239,9 +241,6 @@ bool ceria__agree(ceria__group *group, int *key, int neutral_key, ceria_error *r
 /* collectives.c */
 
 void ceria__prepare_collectives(ceria__group *group);
-
-/* Under the progress's mutex: starts those whose turn it is, or ends them if it will never come. */
-void ceria__start_collectives(ceria__group *group);
 
 /* For a job of ceria_exchange, whose waits are the group's. */
 bool ceria__spawn_exchange(ceria__group *group, const ceria_job *job, ceria_handle *handle);

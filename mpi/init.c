@@ -24,8 +24,8 @@ static void track_buffer(ceria_layer *layer, ceria_view buffer, bool is_new) {
     ceria__hash_view(group, &buffer, &distribution);
     ceria__hash(group, distribution.block_bytes);
     ceria__hash(group, distribution.first_rank);
-    const ceria__area area = ceria__view_area(buffer);
-    if (!ceria__invalidate(&group->directory, &area) || !ceria__list_buffer(group, buffer, is_new))
+    const ceria_area area = ceria__view_area(buffer);
+    if (!ceria_invalidate_copies(group->directory, &area) || !ceria__list_buffer(group, buffer, is_new))
         ceria__abort_rank(group, NULL);
 }
 
@@ -47,7 +47,7 @@ static bool stop_polling_group(ceria_layer *layer) {
 static void destroy(ceria__group *group) {
     for (size_t i = 0; i < CERIA__RECENT_JOBS; i++)
         free(group->recent[i].parts.list);
-    ceria__clear_directory(&group->directory);
+    ceria_free_directory(group->directory);
     free(group->missing.list);
     free(group->waits.list);
     free(group->parts.list);
@@ -167,6 +167,7 @@ static ceria__group *make_group(const MPI_Comm copies[COMMUNICATORS], unsigned n
         return NULL;
     ceria__group *const group = calloc(1, sizeof *group);
     if (!group || !(group->peers = calloc((size_t)rank_count, sizeof *group->peers)) ||
+        !(group->directory = ceria_make_directory()) ||
         !ceria__start_progress(&group->progress, copies[MESSAGES], neighbours > 0)) {
         ceria_set_error(error, CERIA_NO_MEMORY, "no memory or thread for a scheduler");
         if (group)

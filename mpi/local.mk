@@ -7,7 +7,6 @@ WITH_MPI_CPPFLAGS = -I$(srcdir)/mpi/include $(MPI_CFLAGS)
 WITH_MPI_LIBS = libceria-mpi.la libceria.la $(MPI_LIBS)
 DOCS_MPI = $(WITH_MPI_CPPFLAGS) $(WITH_MPI_LIBS)
 
-# The scheduler's helpers are hidden in libceria, so this library has a copy of the object code.
 libceria_mpi_la_SOURCES = \
 	mpi/checkpoints.c \
 	mpi/collectives.c \
@@ -15,8 +14,6 @@ libceria_mpi_la_SOURCES = \
 	mpi/async_jobs.c \
 	mpi/eviction.c \
 	mpi/group.h \
-	mpi/directory.c \
-	mpi/directory.h \
 	mpi/messages.c \
 	mpi/init.c \
 	mpi/recent_jobs.c \
@@ -24,12 +21,8 @@ libceria_mpi_la_SOURCES = \
 	mpi/progress.c \
 	mpi/progress.h \
 	mpi/tags.c \
-	mpi/waits.c \
-	scheduler/base/area.c \
-	scheduler/base/memory.c \
-	scheduler/base/regions.c \
-	scheduler/base/thread.c
-libceria_mpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(WITH_MPI_CPPFLAGS) -iquote $(srcdir)/scheduler
+	mpi/waits.c
+libceria_mpi_la_CPPFLAGS = $(AM_CPPFLAGS) $(WITH_MPI_CPPFLAGS)
 libceria_mpi_la_LIBADD = libceria.la $(MPI_LIBS) $(PTHREAD_LIBS)
 libceria_mpi_la_LDFLAGS = -no-undefined -version-info $(LIBRARY_VERSION)
 endif

@@ -6,8 +6,6 @@
  * never reaches a buffer. */
 #include "group.h"
 
-#include "base/memory.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -32,7 +30,7 @@ typedef struct message {
         header head;
         char body[SHORT_BODY];
     } first;
-    ceria__area areas[];
+    ceria_area areas[];
 } message;
 
 static char *address_of(const message *self, size_t address) {
@@ -40,7 +38,7 @@ static char *address_of(const message *self, size_t address) {
 }
 
 static void copy_contents(const message *self, char *body, bool is_packing) {
-    for (const ceria__area *area = self->areas; area < self->areas + self->area_count; area++)
+    for (const ceria_area *area = self->areas; area < self->areas + self->area_count; area++)
         for (size_t row = 0; row < area->rows; row++, body += area->width) {
             char *const place = address_of(self, area->begin + row * area->pitch);
             memcpy(is_packing ? body : place, is_packing ? place : body, area->width);
@@ -75,16 +73,16 @@ static ceria_status finish(message *self, ceria_status status) {
 typedef struct note {
     const ceria_call *call;
     size_t piece_count;
-    ceria__areas poisoned;
+    ceria_area_list poisoned;
     bool is_whole;
 } note;
 
 static void add_to_note(const ceria_span *poisoned, void *data) {
     note *const failure = data;
-    const ceria__area area = ceria__span_area(poisoned);
+    const ceria_area area = ceria_span_area(poisoned);
     for (size_t i = 0; i < failure->piece_count; i++) {
-        const ceria__area piece = ceria__span_area(&failure->call->in[i]);
-        failure->is_whole &= ceria__append_overlap(&failure->poisoned, &piece, &area);
+        const ceria_area piece = ceria_span_area(&failure->call->in[i]);
+        failure->is_whole &= ceria_append_overlap(&failure->poisoned, &piece, &area);
     }
 }
 
@@ -92,7 +90,7 @@ static char *pack(message *self, const ceria_call *call) {
     note failure = {.call = call, .piece_count = self->piece_count, .is_whole = true};
     const bool has_note = ceria_find_poisoned(call, call->error, add_to_note, &failure) != CERIA_OK;
     const size_t text_bytes = has_note ? strlen(call->error->message) + 1 : 0;
-    const size_t list_bytes = failure.poisoned.count * sizeof(ceria__area);
+    const size_t list_bytes = failure.poisoned.count * sizeof(ceria_area);
     self->first.head = (header){.hash = self->hash, .note_bytes = text_bytes + list_bytes};
     char *const body = failure.is_whole ? make_body(self) : NULL;
     if (!body) {
@@ -103,8 +101,8 @@ static char *pack(message *self, const ceria_call *call) {
         memcpy(body + self->bytes, call->error->message, text_bytes);
         for (size_t i = 0; i < failure.poisoned.count; i++) {
             failure.poisoned.list[i].begin -= (uintptr_t)self->base;
-            memcpy(body + self->bytes + text_bytes + i * sizeof(ceria__area), &failure.poisoned.list[i],
-                   sizeof(ceria__area));
+            memcpy(body + self->bytes + text_bytes + i * sizeof(ceria_area), &failure.poisoned.list[i],
+                   sizeof(ceria_area));
         }
     }
     free(failure.poisoned.list);
@@ -157,12 +155,12 @@ static ceria_status drop(const message *self, const ceria_call *call) {
 
 static ceria_status take_note(const message *self, const char *text, const ceria_call *call) {
     const size_t text_bytes = strlen(text) + 1;
-    const size_t count = (self->first.head.note_bytes - text_bytes) / sizeof(ceria__area);
+    const size_t count = (self->first.head.note_bytes - text_bytes) / sizeof(ceria_area);
     ceria_span *const spans = malloc((count + 1) * sizeof *spans);
     if (!spans)
         return drop(self, call);
     for (size_t i = 0; i < count; i++) {
-        ceria__area area;
+        ceria_area area;
         memcpy(&area, text + text_bytes + i * sizeof area, sizeof area);
         spans[i] = (ceria_span){self->base + area.begin, area.width, area.rows, area.pitch};
     }
@@ -202,7 +200,7 @@ static void receive_body(ceria__operation *operation) {
     }
     /* A long copy fills whole huge pages, and small ones would take longer than it does. */
     if (is_direct(self))
-        ceria__prefer_huge_pages(body, body_bytes(self));
+        ceria_prefer_huge_pages(body, body_bytes(self));
     ceria__start_transfer(progress, false, body, body_bytes(self), self->peer, self->tag.value,
                           operation->requests);
 }
@@ -267,7 +265,7 @@ bool ceria__spawn_message(ceria__group *group, const ceria__message_spec *spec, 
 
     ceria_job job = {.wait_for = spec->after, .wait_count = is_send && spec->after};
     for (size_t i = 0; i < spec->piece_count; i++) {
-        const ceria__area *const piece = &spec->pieces[i];
+        const ceria_area *const piece = &spec->pieces[i];
         (is_send ? job.in : job.out)[i] =
             (ceria_view){spec->buffer.buffer, piece->begin - (uintptr_t)self->base, piece->width, piece->rows,
                          piece->pitch};

@@ -1,8 +1,5 @@
 #include "progress.h"
 
-#include "base/spin.h"
-#include "base/thread.h"
-
 #include <limits.h>
 #include <stdlib.h>
 
@@ -33,8 +30,8 @@ bool ceria__has_room(ceria__progress *progress, const void *room) {
     if (room)
         progress->starved_since = 0;
     else if (!progress->starved_since)
-        progress->starved_since = ceria__now();
-    else if (ceria__now() - progress->starved_since >= MEMORY_TIMEOUT)
+        progress->starved_since = ceria_nanoseconds();
+    else if (ceria_nanoseconds() - progress->starved_since >= MEMORY_TIMEOUT)
         ceria__mpi_succeeded(progress, MPI_ERR_NO_MEM);
     return room != NULL;
 }
@@ -55,7 +52,7 @@ void ceria__add_operation(ceria__progress *progress, ceria__operation *operation
     operation->next = NULL;
     *progress->end = operation;
     progress->end = &operation->next;
-    ceria__store_relaxed(&progress->has_operations, true);
+    atomic_store_explicit(&progress->has_operations, true, memory_order_relaxed);
 }
 
 static bool is_pending(const ceria__progress *progress, const ceria__operation *operation) {
@@ -80,7 +77,7 @@ static ceria__operation **test_batch(ceria__progress *progress, ceria__operation
         for (size_t i = 0; i < CERIA__REQUESTS; i++)
             at->requests[i] = requests[number][i];
     if (ended > 0)
-        progress->last_activity = ceria__now();
+        progress->last_activity = ceria_nanoseconds();
     for (; count > 0; count--) {
         ceria__operation *const operation = *link;
         if (!is_pending(progress, operation) && operation->continuation)
@@ -117,7 +114,7 @@ static void discard_arrivals(ceria__progress *progress) {
 static void poll_from(ceria__progress *progress, ceria__operation **link) {
     while (*link)
         link = test_batch(progress, link);
-    ceria__store_relaxed(&progress->has_operations, progress->first != NULL);
+    atomic_store_explicit(&progress->has_operations, progress->first != NULL, memory_order_relaxed);
 }
 
 static void poll_all(ceria__progress *progress) {
@@ -127,7 +124,8 @@ static void poll_all(ceria__progress *progress) {
 }
 
 static void sleep_a_while(ceria__progress *progress, uint64_t now) {
-    const uint64_t least = ceria__load_relaxed(&progress->is_unattended) ? PROMPT_SLEEP : CASUAL_SLEEP;
+    const uint64_t least =
+        atomic_load_explicit(&progress->is_unattended, memory_order_relaxed) ? PROMPT_SLEEP : CASUAL_SLEEP;
     const uint64_t wanted = (now - progress->last_activity) / SLEEP_DIVISOR;
     const uint64_t until = now + (wanted < least ? least : wanted < LONGEST_SLEEP ? wanted : LONGEST_SLEEP);
     pthread_cond_timedwait(&progress->wake_up, &progress->mutex,
@@ -138,9 +136,9 @@ static void *keep_polling(void *argument) {
     ceria__progress *const progress = argument;
     pthread_mutex_lock(&progress->mutex);
     while (!progress->is_stopping) {
-        const uint64_t start = ceria__now();
+        const uint64_t start = ceria_nanoseconds();
         poll_all(progress);
-        const uint64_t now = ceria__now();
+        const uint64_t now = ceria_nanoseconds();
         if (now - start >= MOVED_BYTES)
             progress->last_activity = now;
         progress->is_asleep = !progress->first && !atomic_load(&progress->has_diverged) &&
@@ -165,7 +163,7 @@ bool ceria__start_progress(ceria__progress *progress, MPI_Comm messages, bool sh
     pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
     pthread_cond_init(&progress->wake_up, &attributes);
     pthread_condattr_destroy(&attributes);
-    return ceria__start_thread(&progress->thread, keep_polling, progress);
+    return ceria_start_thread(&progress->thread, keep_polling, progress);
 }
 
 void ceria__stop_progress(ceria__progress *progress) {
@@ -202,7 +200,7 @@ void ceria__launch_operation(ceria__progress *progress, ceria__operation *operat
         cancel_if_allowed(progress, operation);
     if (operation)
         ceria__add_operation(progress, operation);
-    progress->last_activity = ceria__now();
+    progress->last_activity = ceria_nanoseconds();
     poll_from(progress, link); /* a short message has mostly left, or arrived, already */
     if (progress->is_asleep && progress->first) {
         progress->is_asleep = false;
@@ -213,7 +211,7 @@ void ceria__launch_operation(ceria__progress *progress, ceria__operation *operat
 
 /* These two under the mutex. */
 static bool is_worth_polling(const ceria__progress *progress) {
-    return ceria__now() - progress->last_activity < (progress->shares_cores ? SHORT_SPIN : LONG_SPIN);
+    return ceria_nanoseconds() - progress->last_activity < (progress->shares_cores ? SHORT_SPIN : LONG_SPIN);
 }
 
 static void leave_to_thread(ceria__progress *progress) {
@@ -231,22 +229,23 @@ bool ceria__await_operation(ceria__progress *progress, const ceria__operation *o
             pthread_cond_wait(&progress->has_ended, &progress->mutex);
         }
     }
-    ceria__store_relaxed(&progress->is_unattended, false);
+    atomic_store_explicit(&progress->is_unattended, false, memory_order_relaxed);
     pthread_mutex_unlock(&progress->mutex);
     return !atomic_load(&progress->is_lost);
 }
 
 void ceria__poll_when_idle(ceria__progress *progress) {
-    if (ceria__load_relaxed(&progress->is_unattended))
-        ceria__store_relaxed(&progress->is_unattended, false);
-    if (!ceria__load_relaxed(&progress->has_operations) || pthread_mutex_trylock(&progress->mutex) != 0)
+    if (atomic_load_explicit(&progress->is_unattended, memory_order_relaxed))
+        atomic_store_explicit(&progress->is_unattended, false, memory_order_relaxed);
+    if (!atomic_load_explicit(&progress->has_operations, memory_order_relaxed) ||
+        pthread_mutex_trylock(&progress->mutex) != 0)
         return;
     poll_all(progress);
     pthread_mutex_unlock(&progress->mutex);
 }
 
 bool ceria__stop_polling(ceria__progress *progress) {
-    if (!ceria__load_relaxed(&progress->has_operations))
+    if (!atomic_load_explicit(&progress->has_operations, memory_order_relaxed))
         return true;
     pthread_mutex_lock(&progress->mutex);
     const bool stops = !is_worth_polling(progress);

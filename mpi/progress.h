@@ -8,6 +8,7 @@
 #define CERIA_MPI_PROGRESS_H
 
 #include <ceria/layer.h>
+#include <ceria/layer_support.h>
 #include <mpi.h>
 #include <pthread.h>
 #include <stdatomic.h>

@@ -134,7 +134,7 @@ static ceria_status share_outcome(ceria__group *group, ceria_error *outcome, cer
         return CERIA_OK;
     if (key == DROPPED) {
         atomic_store(&group->has_dropped_bytes, false);
-        ceria__clear_directory(&group->directory);
+        ceria_clear_directory(group->directory);
     }
     clear_poison(group, outcome);
     return ceria_set_error(error, outcome->status, "%.1000s (rank %zu)", outcome->message, rank);
@@ -177,8 +177,8 @@ void *ceria__acquire_in_group(ceria_layer *layer, ceria_view view, ceria_error *
     if (view.buffer) {
         const ceria_distribution distribution = ceria_distribution_of(view);
         ceria__hash_view(group, &view, &distribution);
-        const ceria__area area = ceria__view_area(view);
-        if (!ceria__invalidate(&group->directory, &area)) /* the program may change its share */
+        const ceria_area area = ceria__view_area(view);
+        if (!ceria_invalidate_copies(group->directory, &area)) /* the program may change its share */
             ceria__abort_rank(group, NULL);
     }
     if (ceria__synchronize(group, CERIA__ACQUIRE_CALL, -1, error) != CERIA_OK)

@@ -5,9 +5,12 @@
 #include "core/buffer.h"
 #include "core/callback.h"
 #include "core/layer.h"
+#include "core/range_state.h"
 #include "core/schedule.h"
 #include "core/spawn.h"
-#include "devices/device.h"
+#include "devices/coherence.h"
+#include "devices/device_job.h"
+#include "fusion/fusion.h"
 #include "graphs/graph.h"
 #include "streams/pipeline.h"
 #include "trace/tracer.h"
@@ -17,6 +20,39 @@
 
 enum { DEFAULT_MAX_PENDING = 4096, MAX_FLUSH_BATCH = 16 };
 static const size_t LEVELS_BYTES = (CERIA_MAX_DEPTH + 1) * sizeof(ceria__level);
+
+static const ceria__features features = {
+    .kinds =
+        {
+            [CERIA__INTERNAL_JOB] = {.run = ceria__run_internal_job},
+            [CERIA__ASYNC_JOB] = {.run = ceria__run_async_job},
+            [CERIA__WORKLIST_JOB] = {.run = ceria__run_worklist},
+            [CERIA__DEVICE_JOB] = {.run = ceria__run_device_job},
+            [CERIA__FUSIBLE_JOB] = {.run = ceria__run_fusible_job,
+                                    .absorb = ceria__gather_followers,
+                                    .member = ceria__fused_member,
+                                    .release = ceria__free_fusion},
+            [CERIA__REPLAY_JOB] = {.run = ceria__run_replay, .release = ceria__release_replay},
+        },
+
+    .log_job = ceria__log_job,
+    .log_outcome = ceria__log_outcome,
+    .log_buffer = ceria__log_buffer,
+    .open_slice = ceria__open_slice,
+    .close_slice = ceria__close_slice,
+    .call_traced = ceria__call_traced,
+
+    .choose_device = ceria__choose_device,
+    .bring_to_host = ceria__bring_to_host,
+    .write_back = ceria__write_back,
+    .hand_back = ceria__hand_back,
+    .drop_copies = ceria__drop_copies,
+
+    .mark_fusible = ceria__mark_fusible,
+
+    .admit_node = ceria__admit_node,
+    .end_node = ceria__end_node,
+};
 
 static ceria_status no_memory(ceria_error *error) {
     return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a scheduler");
@@ -115,13 +151,14 @@ static void configure(ceria_scheduler *scheduler, const ceria_options *options) 
 
 static ceria_status start(ceria_scheduler *scheduler, const ceria_options *options, ceria_layer *layer,
                           ceria_error *error) {
+    scheduler->features = &features;
     scheduler->layer = layer;
     configure(scheduler, options);
     if (!ceria__watch_for_forks() || !ceria__pool_init(&scheduler->pool) || !make_workers(scheduler))
         return no_memory(error);
     ceria_status status = ceria__list_tasks(scheduler, options->tasks, error);
     if (status == CERIA_OK)
-        status = ceria__start_tracing(scheduler, options, error);
+        status = ceria__start_tracing(scheduler, options, CERIA__MAX_DEVICES, error);
     if (status == CERIA_OK)
         status = ceria__init_devices(scheduler, options, error);
     if (status == CERIA_OK && !ceria__start_threads(scheduler))

@@ -1,27 +1,27 @@
 #include "area.h"
 
-size_t ceria__first_row_after(const ceria__area *area, size_t address) {
+size_t ceria__first_row_after(const ceria_area *area, size_t address) {
     const size_t first_end = area->begin + area->width;
     if (address < first_end)
         return 0;
     return area->pitch ? (address - first_end) / area->pitch + 1 : 1;
 }
 
-static bool overlaps_run(const ceria__area *area, size_t begin, size_t bytes) {
+static bool overlaps_run(const ceria_area *area, size_t begin, size_t bytes) {
     const size_t row = ceria__first_row_after(area, begin);
     return row < area->rows && area->begin + row * area->pitch < begin + bytes;
 }
 
-bool ceria__areas_overlap(const ceria__area *a, const ceria__area *b) {
-    const size_t b_end = ceria__area_end(b);
-    if (!a->width || !b->width || a->begin >= b_end || b->begin >= ceria__area_end(a))
+bool ceria__areas_overlap(const ceria_area *a, const ceria_area *b) {
+    const size_t b_end = ceria_area_end(b);
+    if (!a->width || !b->width || a->begin >= b_end || b->begin >= ceria_area_end(a))
         return false;
     if (a->rows > b->rows)
         return ceria__areas_overlap(b, a);
     if (a->pitch == b->pitch) {
         /* Moving each row of `a` down onto its last row, with `b` beside it, stretches `b`. */
-        const ceria__area stretched = {b->begin, b->width, a->rows + b->rows - 1, b->pitch};
-        return overlaps_run(&stretched, ceria__area_end(a) - a->width, a->width);
+        const ceria_area stretched = {b->begin, b->width, a->rows + b->rows - 1, b->pitch};
+        return overlaps_run(&stretched, ceria_area_end(a) - a->width, a->width);
     }
     for (size_t row = ceria__first_row_after(a, b->begin); row < a->rows && a->begin + row * a->pitch < b_end;
          row++)
@@ -30,14 +30,14 @@ bool ceria__areas_overlap(const ceria__area *a, const ceria__area *b) {
     return false;
 }
 
-static bool covers_run(const ceria__area *area, size_t begin, size_t bytes) {
+static bool covers_run(const ceria_area *area, size_t begin, size_t bytes) {
     return !area->pitch || (begin - area->begin) % area->pitch + bytes <= area->width;
 }
 
-bool ceria__area_covers(const ceria__area *outer, const ceria__area *inner) {
+bool ceria__area_covers(const ceria_area *outer, const ceria_area *inner) {
     if (!inner->width)
         return true;
-    if (inner->begin < outer->begin || ceria__area_end(inner) > ceria__area_end(outer))
+    if (inner->begin < outer->begin || ceria_area_end(inner) > ceria_area_end(outer))
         return false;
     const size_t distinct_rows = !outer->pitch || inner->pitch % outer->pitch == 0 ? 1 : inner->rows;
     for (size_t row = 0; row < distinct_rows; row++)

@@ -15,5 +15,4 @@ libceria_la_SOURCES += \
 	scheduler/base/spin.h \
 	scheduler/base/status.c \
 	scheduler/base/thread.c \
-	scheduler/base/thread.h \
 	scheduler/base/version.c

@@ -60,7 +60,7 @@ void *ceria__reserve(size_t bytes) {
     return block == MAP_FAILED ? NULL : block;
 }
 
-bool ceria__prefer_huge_pages(char *part, size_t bytes) {
+bool ceria_prefer_huge_pages(char *part, size_t bytes) {
     const size_t before = -(uintptr_t)part % HUGE_PAGE;
 #ifdef MADV_HUGEPAGE
     if (bytes >= before + HUGE_PAGE)
@@ -74,7 +74,9 @@ void ceria__free_reserved(void *block, size_t bytes) {
         munmap(block, bytes);
 }
 
-void *ceria__enlarge(void *array, size_t count, size_t *capacity, size_t item_bytes) {
+void *ceria_grow_array(void *array, size_t count, size_t *capacity, size_t item_bytes) {
+    if (count < *capacity)
+        return array;
     const size_t wanted = count ? 2 * count : 4;
     void *const grown = realloc(array, wanted * item_bytes);
     if (grown)

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-static uint64_t hash_of(const ceria__area *area) {
+static uint64_t hash_of(const ceria_area *area) {
     uint64_t hash = (area->begin + (area->width << 29) + (area->rows << 47)) * 0x9e3779b97f4a7c15U;
     hash = (hash ^ hash >> 32) * 0xbf58476d1ce4e5b9U;
     return hash ^ hash >> 32;
@@ -19,7 +19,7 @@ static bool comes_after(const ceria__region *a, const ceria__region *b) {
 }
 
 static ceria__region *with_bounds(ceria__region *node) {
-    node->bounds.end = ceria__area_end(&node->area);
+    node->bounds.end = ceria_area_end(&node->area);
     node->bounds.pitch = node->area.pitch;
     node->bounds.first_column = node->column;
     node->bounds.end_column = node->column + node->area.width;
@@ -71,14 +71,14 @@ static ceria__region *without(ceria__region *tree, const ceria__region *node) {
 }
 
 typedef struct search {
-    const ceria__area *area;
+    const ceria_area *area;
     size_t end;
     ceria__region_visitor *visit;
     void *context;
 } search;
 
 /* Tiles side by side interleave in memory, so addresses alone cannot tell them apart. */
-static bool misses_columns(const ceria__region *tree, const ceria__area *area) {
+static bool misses_columns(const ceria__region *tree, const ceria_area *area) {
     const size_t pitch = tree->bounds.pitch, columns = tree->bounds.end_column - tree->bounds.first_column;
     if (!pitch || (area->pitch && area->pitch != pitch))
         return false;
@@ -99,9 +99,9 @@ static bool visit_tree(ceria__region *tree, const search *wanted) {
     return true;
 }
 
-bool ceria__visit_overlaps(const ceria__regions *map, const ceria__area *area, ceria__region_visitor *visit,
+bool ceria__visit_overlaps(const ceria__regions *map, const ceria_area *area, ceria__region_visitor *visit,
                            void *context) {
-    return visit_tree(map->root, &(search){area, ceria__area_end(area), visit, context});
+    return visit_tree(map->root, &(search){area, ceria_area_end(area), visit, context});
 }
 
 bool ceria__visit_around(const ceria__regions *map, ceria__region *region, ceria__region_visitor *visit,
@@ -110,7 +110,7 @@ bool ceria__visit_around(const ceria__regions *map, ceria__region *region, ceria
                             : ceria__visit_overlaps(map, &region->area, visit, context);
 }
 
-ceria__region *ceria__find_region(const ceria__regions *map, const ceria__area *area) {
+ceria__region *ceria__find_region(const ceria__regions *map, const ceria_area *area) {
     ceria__region *region = map->count ? *bucket_of(map, hash_of(area)) : NULL;
     while (region && !ceria__same_area(&region->area, area))
         region = region->same_hash;
@@ -147,7 +147,7 @@ static bool meet(ceria__region *old, void *added) {
     return true;
 }
 
-ceria__region *ceria__make_region(ceria__regions *map, const ceria__area *area) {
+ceria__region *ceria__make_region(ceria__regions *map, const ceria_area *area) {
     ceria__region *region = ceria__find_region(map, area);
     if (region || (2 * map->count >= map->bucket_count && !grow_buckets(map)))
         return region;

@@ -6,7 +6,7 @@
 #include "area.h"
 
 typedef struct ceria__region {
-    ceria__area area;
+    ceria_area area;
     struct ceria__region *same_hash;
     bool is_alone; /* known to overlap no other region */
 
@@ -36,13 +36,13 @@ typedef struct ceria__regions {
 /* Returns false to stop the search. It may not add or remove regions. */
 typedef bool ceria__region_visitor(ceria__region *region, void *context);
 
-ceria__region *ceria__find_region(const ceria__regions *map, const ceria__area *area);
+ceria__region *ceria__find_region(const ceria__regions *map, const ceria_area *area);
 
 /* Finds or adds the region of an area that is not empty. Returns NULL when out of memory. */
-ceria__region *ceria__make_region(ceria__regions *map, const ceria__area *area);
+ceria__region *ceria__make_region(ceria__regions *map, const ceria_area *area);
 
 /* Visits the regions that share a byte with `area`. Returns false if the visitor did. */
-bool ceria__visit_overlaps(const ceria__regions *map, const ceria__area *area, ceria__region_visitor *visit,
+bool ceria__visit_overlaps(const ceria__regions *map, const ceria_area *area, ceria__region_visitor *visit,
                            void *context);
 
 /* The same for the area of a region, which is itself visited; quick if it is alone. */

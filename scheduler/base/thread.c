@@ -1,10 +1,13 @@
-#include "thread.h"
+/* Threads and the clock, as <ceria/layer_support.h> offers them. */
+#include "spin.h"
+
+#include <ceria/layer_support.h>
 
 #include <signal.h>
 
 enum { STACK_BYTES = 8 << 20 }; /* room for CERIA_MAX_DEPTH, whatever the C library's default */
 
-bool ceria__start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
+bool ceria_start_thread(pthread_t *thread, void *(*run)(void *), void *argument) {
     pthread_attr_t attributes;
     if (pthread_attr_init(&attributes) != 0)
         return false;
@@ -23,4 +26,8 @@ bool ceria__start_thread(pthread_t *thread, void *(*run)(void *), void *argument
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     pthread_attr_destroy(&attributes);
     return is_started;
+}
+
+uint64_t ceria_nanoseconds(void) {
+    return ceria__now();
 }

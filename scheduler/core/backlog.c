@@ -2,18 +2,25 @@
  *
  * `blockers` of a job holds CERIA__UNORDERED from its spawn until it has been ordered, and keeps it if the
  * job is taken serial. So whoever brings it to 0 has the only claim to run the job. */
-#include "../fusion/fusion.h"
-#include "../graphs/graph.h"
+#include "buffer.h"
 #include "granularity.h"
+#include "work.h"
 
 #include <stdlib.h>
+
+static CERIA__INLINE ceria__job *shift_backlog(ceria__job_list *backlog) {
+    ceria__job *const job = ceria__shift_job(backlog);
+    if (CERIA__RARELY(job->kind) && ceria__ops_of(job)->absorb)
+        ceria__ops_of(job)->absorb(job, backlog);
+    return job;
+}
 
 /* Under the lock, with nothing in flight. */
 static CERIA__INLINE ceria__job *next_serial(ceria__scope *scope, bool only_fine_grained) {
     ceria__job *job = NULL;
     if (scope->backlog.count &&
         (!only_fine_grained || ceria__is_known_fine_grained(scope, scope->backlog.first))) {
-        job = ceria__shift_fused(&scope->backlog);
+        job = shift_backlog(&scope->backlog);
         ceria__store_relaxed(&scope->backlog_count, scope->backlog.count);
         ceria__store_relaxed(&scope->started, ceria__load_relaxed(&scope->started) + 1);
     }
@@ -59,7 +66,7 @@ static ceria__job_list detach(ceria__scope *scope, size_t most) {
     unsigned edges = 0;
     if (scope->backlog.count && (!serial || ceria__order_job(scope, serial, &edges))) {
         while (batch.count < most && scope->backlog.count)
-            ceria__append_job(&batch, ceria__shift_fused(&scope->backlog));
+            ceria__append_job(&batch, shift_backlog(&scope->backlog));
         atomic_fetch_add(&scope->in_flight, batch.count + (serial != NULL));
         ceria__store_relaxed(&scope->serial, NULL);
         ceria__store_relaxed(&scope->backlog_count, scope->backlog.count);
@@ -132,7 +139,7 @@ void ceria__flush_ended(ceria__worker *worker) {
 }
 
 /* Once the last of them is released, a graph may end and be freed. */
-static ceria__job *release_successors(ceria__worker *worker, ceria__job *job, bool wants_next) {
+ceria__job *ceria__release_successors(ceria__worker *worker, ceria__job *job, bool wants_next) {
     ceria__scope *const scope = ceria__lasting_scope(job->scope);
     ceria__job **const successors = ceria__successors(job), *next = NULL;
     ceria__job_list ready = {0};
@@ -154,20 +161,18 @@ void ceria__release_payload(ceria__job *job) {
     ceria__extras *const extras = ceria__job_extras(job);
     for (unsigned held = extras ? extras->held_buffers : 0; held; held &= held - 1)
         ceria__release_buffer(extras->buffers[__builtin_ctz(held)]);
-    if (extras)
-        free(extras->fusion);
-    if (job->flags & CERIA__IS_REPLAY)
-        ceria__return_request(job);
-    else if (job->flags & CERIA__OWNS_PAYLOAD)
+    if (ceria__ops_of(job)->release)
+        ceria__ops_of(job)->release(job);
+    if (job->flags & CERIA__OWNS_PAYLOAD)
         free(extras ? (void *)extras : job->spans);
 }
 
 static void release_payload(ceria__job *job) {
-    if (CERIA__RARELY(job->flags & (CERIA__OWNS_PAYLOAD | CERIA__IS_REPLAY)))
+    if (CERIA__RARELY(job->flags & (CERIA__OWNS_PAYLOAD | CERIA__HAS_EXTRAS)))
         ceria__release_payload(job);
 }
 
-static ceria__job *end_ordered(ceria__worker *worker, ceria__job *job, bool wants_next) {
+ceria__job *ceria__end_ordered(ceria__worker *worker, ceria__job *job, bool wants_next) {
     release_payload(job); /* first, for a replay's graph may be freed as soon as it is seen to end */
     uint64_t state = ceria__load_relaxed(&job->state);
     for (unsigned turn = 0;; turn++) {
@@ -178,7 +183,7 @@ static ceria__job *end_ordered(ceria__worker *worker, ceria__job *job, bool want
     }
     if (CERIA__RARELY(state & CERIA__WATCHED))
         ceria__wake_waiters(job->scope);
-    ceria__job *const next = release_successors(worker, job, wants_next);
+    ceria__job *const next = ceria__release_successors(worker, job, wants_next);
     if (ceria__has_far_successors(job))
         free(job->successors.far.jobs);
     ceria__give_record(job->scope->pool, &worker->cache, job);
@@ -187,35 +192,12 @@ static ceria__job *end_ordered(ceria__worker *worker, ceria__job *job, bool want
 
 ceria__job *ceria__end_in_flight(ceria__worker *worker, ceria__job *job, bool wants_next) {
     ceria__scope *const scope = job->scope;
-    ceria__job *const next = end_ordered(worker, job, wants_next);
+    ceria__job *const next = ceria__end_ordered(worker, job, wants_next);
     if (scope->depth > 0)
         leave_flight(scope, 1);
     else if (++worker->unflushed >= worker->scheduler->flush_batch)
         ceria__flush_ended(worker);
     return next;
-}
-
-void ceria__end_followers(ceria__worker *worker, ceria__job *leader) {
-    ceria__fusion *const fusion = ceria__job_fusion(leader);
-    const size_t count = fusion->count;
-    if (!(leader->flags & CERIA__IS_NODE)) {
-        ceria__take_lock(&leader->scope->lock); /* under which a serial leader is ordered by their views */
-        fusion->count = 1;
-        ceria__unlock(&leader->scope->lock);
-    }
-    for (size_t i = 1; i < count; i++) {
-        if (leader->flags & CERIA__IS_NODE)
-            release_successors(worker, fusion->stages[i].job, false);
-        else
-            end_ordered(worker, fusion->stages[i].job, false);
-    }
-}
-
-static ceria__job *end_node(ceria__worker *worker, ceria__job *node, bool wants_next) {
-    ceria_graph *const graph = ceria__graph_of(node);
-    ceria__store_relaxed(&node->blockers, graph->blockers[ceria__node_number(node)]);
-    return node->near_count ? release_successors(worker, node, wants_next)
-                            : ceria__end_part(worker, graph, wants_next);
 }
 
 /* A worker that took over short jobs gives them back when their spawner turns out to be still at it. */
@@ -227,8 +209,8 @@ static bool is_spawner_back(ceria__worker *worker, const ceria__scope *scope) {
 
 ceria__job *ceria__end_job(ceria__worker *worker, ceria__job *job, bool wants_next, bool only_fine_grained) {
     ceria__scope *const scope = job->scope;
-    if (CERIA__RARELY(job->flags & CERIA__IS_NODE))
-        return end_node(worker, job, wants_next);
+    if (CERIA__RARELY(ceria__is_graph_scope(scope)))
+        return worker->scheduler->features->end_node(worker, job, wants_next);
     if (ceria__load_relaxed(&job->blockers) == 0)
         return ceria__end_in_flight(worker, job, wants_next && !only_fine_grained);
     ceria__take_lock(&scope->lock);

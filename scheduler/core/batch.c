@@ -29,7 +29,7 @@ static ceria__job_list shift_fine_grained_jobs(ceria__scope *root) {
     const size_t most = backlog->count < CERIA__MAX_BATCH ? backlog->count : CERIA__MAX_BATCH;
     ceria__job *job = jobs.first;
     for (; jobs.count < most; jobs.count++, jobs.last = job, job = job->next)
-        if (!(jobs.last && job->task == jobs.last->task && job->flags == jobs.last->flags) &&
+        if (!(jobs.last && job->task == jobs.last->task && ceria__is_single_call(job)) &&
             !ceria__is_known_fine_grained(root, job))
             break;
     backlog->first = job;

@@ -2,8 +2,7 @@
 #include "buffer.h"
 
 #include "../base/memory.h"
-#include "../devices/coherence.h"
-#include "../trace/log.h"
+#include "features.h"
 #include "layer.h"
 
 #include <stdlib.h>
@@ -27,7 +26,7 @@ static ceria_status track(ceria_buffer *buffer, ceria_error *error) {
     }
     pthread_mutex_unlock(&scheduler->buffers_mutex);
     if (status == CERIA_OK && scheduler->tracer)
-        ceria__log_buffer(scheduler->tracer, buffer);
+        scheduler->features->log_buffer(scheduler->tracer, buffer);
     return status;
 }
 
@@ -39,20 +38,25 @@ static void release(ceria_buffer *buffer) {
     free(buffer);
 }
 
+size_t ceria__own_block(const ceria_buffer *buffer, size_t offset) {
+    const ceria_layer *const layer = buffer->scheduler->layer;
+    const size_t block = offset / buffer->block_bytes, ranks = layer->rank_count;
+    return block + (layer->rank + ranks - (buffer->first_rank + block) % ranks) % ranks;
+}
+
 /* Huge pages are for the rank's own blocks alone, or a halo would cost megabytes. */
 static char *reserve_placed(const ceria_buffer *buffer) {
     char *const data = ceria__reserve(buffer->bytes);
     const size_t block = buffer->block_bytes;
     for (size_t at = ceria__own_block(buffer, 0) * block; data && at < buffer->bytes;
          at += block * buffer->scheduler->layer->rank_count)
-        if (!ceria__prefer_huge_pages(data + at, block < buffer->bytes - at ? block : buffer->bytes - at))
+        if (!ceria_prefer_huge_pages(data + at, block < buffer->bytes - at ? block : buffer->bytes - at))
             break;
     return data;
 }
 
-/* `form` has the members that say what kind of buffer it is. */
-static ceria_view make(ceria_scheduler *scheduler, const void *memory, size_t bytes,
-                       const ceria_buffer *form) {
+ceria_view ceria__make_buffer(ceria_scheduler *scheduler, const void *memory, size_t bytes,
+                              const ceria_buffer *form) {
     if (!ceria__is_usable(scheduler))
         return (ceria_view){0};
     const bool is_wrapped = form->is_wrapped;
@@ -85,49 +89,20 @@ static ceria_view make(ceria_scheduler *scheduler, const void *memory, size_t by
 }
 
 ceria_view ceria_wrap(ceria_scheduler *scheduler, void *memory, size_t bytes) {
-    return make(scheduler, memory, bytes, &(ceria_buffer){.is_wrapped = true});
+    return ceria__make_buffer(scheduler, memory, bytes, &(ceria_buffer){.is_wrapped = true});
 }
 
 ceria_view ceria_wrap_const(ceria_scheduler *scheduler, const void *memory, size_t bytes) {
-    return make(scheduler, memory, bytes, &(ceria_buffer){.is_wrapped = true, .is_const = true});
+    return ceria__make_buffer(scheduler, memory, bytes,
+                              &(ceria_buffer){.is_wrapped = true, .is_const = true});
 }
 
 ceria_view ceria_alloc(ceria_scheduler *scheduler, size_t bytes) {
-    return make(scheduler, NULL, bytes, &(ceria_buffer){.is_wrapped = false});
-}
-
-static ceria_view make_placed(ceria_scheduler *scheduler, size_t bytes, size_t block_bytes,
-                              size_t first_rank) {
-    ceria_layer *const layer = bytes ? ceria__enter_layer(scheduler) : NULL;
-    if (!layer)
-        return ceria_alloc(scheduler, bytes);
-    const ceria_buffer form = {.block_bytes = block_bytes,
-                               .first_rank = first_rank % layer->rank_count,
-                               .placed_number = ++scheduler->placed_count};
-    const ceria_view view = make(scheduler, NULL, bytes, &form);
-    if (view.buffer)
-        layer->track_buffer(layer, view, true);
-    ceria_leave_layer();
-    return view;
-}
-
-ceria_view ceria_alloc_on(ceria_scheduler *scheduler, size_t owner, size_t bytes) {
-    return make_placed(scheduler, bytes, bytes, owner);
-}
-
-ceria_view ceria_alloc_spread(ceria_scheduler *scheduler, size_t rows, size_t row_bytes, size_t block_rows) {
-    size_t bytes;
-    if (__builtin_mul_overflow(rows, row_bytes, &bytes))
-        bytes = SIZE_MAX;
-    if (!block_rows)
-        block_rows = ceria_even_share(rows, 0, ceria_rank_count(scheduler)).count;
-    const ceria_view all =
-        make_placed(scheduler, bytes, block_rows < rows ? block_rows * row_bytes : bytes, 0);
-    return all.buffer ? (ceria_view){all.buffer, 0, row_bytes, rows, row_bytes} : all;
+    return ceria__make_buffer(scheduler, NULL, bytes, &(ceria_buffer){.is_wrapped = false});
 }
 
 static void destroy(ceria_buffer *buffer) {
-    ceria__drop_copies(buffer, NULL);
+    buffer->scheduler->features->drop_copies(buffer, NULL);
     if (!buffer->is_wrapped)
         ceria__give_up_claim(buffer);
     pthread_mutex_lock(&buffer->scheduler->buffers_mutex);

@@ -24,11 +24,16 @@ typedef struct ceria_buffer {
     struct ceria_buffer *next, **link;      /* under the scheduler's buffers_mutex */
 } ceria_buffer;
 
+/* Wraps `memory` or allocates, as the members of `form` say. On failure it records a spawn error and returns
+ * an empty view. */
+ceria_view ceria__make_buffer(ceria_scheduler *scheduler, const void *memory, size_t bytes,
+                              const ceria_buffer *form);
+
 /* The first block of a placed buffer, from that byte's on, that this rank stores. It may be past the end. */
 size_t ceria__own_block(const ceria_buffer *buffer, size_t offset);
 
 /* Sets `was_poisoned` in the buffers that the area touches. */
-void ceria__note_poisoned(ceria_scheduler *scheduler, const ceria__area *area);
+void ceria__note_poisoned(ceria_scheduler *scheduler, const ceria_area *area);
 
 /* The first is called under the mutex, and refuses memory that another buffer has. */
 ceria_status ceria__claim_memory(ceria_buffer *buffer, ceria_error *error);
@@ -69,7 +74,7 @@ static inline ceria_view ceria__whole_view(ceria_buffer *buffer) {
     return (ceria_view){buffer, 0, buffer->bytes, 1, 0};
 }
 
-static inline ceria__area ceria__buffer_area(const ceria_buffer *buffer) {
+static inline ceria_area ceria__buffer_area(const ceria_buffer *buffer) {
     return ceria__run_area((uintptr_t)buffer->data, buffer->bytes);
 }
 

@@ -1,15 +1,15 @@
 /* Acquiring and freeing, which take their turn as jobs that write the whole buffer. */
-#include "../devices/coherence.h"
 #include "buffer.h"
 #include "layer.h"
 #include "spawn.h"
 
 static ceria_status run_free(const ceria_call *call) {
     ceria_buffer *const buffer = *(ceria_buffer *const *)call->params;
-    const ceria__area area = ceria__buffer_area(buffer);
+    const ceria_area area = ceria__buffer_area(buffer);
     /* The next buffer at this address must not inherit its failures. */
     ceria__clear_poison(ceria__innermost->job->scope, &area);
-    const ceria_status status = buffer->is_wrapped ? ceria__drop_copies(buffer, call->error) : CERIA_OK;
+    const ceria_status status =
+        buffer->is_wrapped ? call->scheduler->features->drop_copies(buffer, call->error) : CERIA_OK;
     ceria__release_buffer(buffer);
     return status;
 }
@@ -17,14 +17,15 @@ static ceria_status run_free(const ceria_call *call) {
 static ceria_status run_acquire(const ceria_call *call) {
     /* Children leave no copies on devices, and may not touch what the rest of the buffer is doing. */
     const bool is_child = ceria__innermost->job->scope->depth > 0;
-    return is_child ? CERIA_OK : ceria__hand_back(*(ceria_buffer *const *)call->params, call->error);
+    return is_child ? CERIA_OK
+                    : call->scheduler->features->hand_back(*(ceria_buffer *const *)call->params, call->error);
 }
 
 ceria_status ceria__spawn_internal_job(ceria_scheduler *scheduler, const ceria_task *task, void *owner,
                                        ceria_span bytes, ceria_handle *handle, ceria_error *error) {
     const ceria_job source = {.params = &owner};
     const ceria__descriptor descriptor = {
-        .source = &source, .task = task, .out_count = 1, .flags = CERIA__IS_INTERNAL, .spans = {bytes}};
+        .source = &source, .task = task, .out_count = 1, .kind = CERIA__INTERNAL_JOB, .spans = {bytes}};
     ceria_handle unused;
     return ceria__submit_here(scheduler, &descriptor, handle ? handle : &unused, error);
 }
@@ -64,7 +65,7 @@ void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *er
     ceria_handle handle;
     const ceria_span span = {view.buffer->data + ceria__rebased(&view).offset, view.row_bytes, view.rows,
                              view.pitch};
-    const ceria__area area = ceria__span_area(&span);
+    const ceria_area area = ceria_span_area(&span);
     if (spawn_internal_job(&task, view.buffer, &handle, error) != CERIA_OK ||
         ceria__await_job(scope, handle.id, 0, error) != CERIA_OK || was_refused ||
         ceria__report_area(scope, &area, error) != CERIA_OK)

@@ -8,7 +8,7 @@ static bool stop(ceria__region *region, void *context) {
 
 ceria_status ceria__claim_memory(ceria_buffer *buffer, ceria_error *error) {
     ceria__regions *const claimed = &buffer->scheduler->claimed;
-    const ceria__area area = ceria__buffer_area(buffer);
+    const ceria_area area = ceria__buffer_area(buffer);
     if (!area.width)
         return CERIA_OK;
     if (!ceria__visit_overlaps(claimed, &area, stop, NULL))
@@ -27,7 +27,7 @@ static bool note_poisoned(ceria__region *claim, void *context) {
     return true;
 }
 
-void ceria__note_poisoned(ceria_scheduler *scheduler, const ceria__area *area) {
+void ceria__note_poisoned(ceria_scheduler *scheduler, const ceria_area *area) {
     pthread_mutex_lock(&scheduler->buffers_mutex);
     ceria__visit_overlaps(&scheduler->claimed, area, note_poisoned, NULL);
     pthread_mutex_unlock(&scheduler->buffers_mutex);
@@ -35,7 +35,7 @@ void ceria__note_poisoned(ceria_scheduler *scheduler, const ceria__area *area) {
 
 void ceria__give_up_claim(ceria_buffer *buffer) {
     ceria_scheduler *const scheduler = buffer->scheduler;
-    const ceria__area area = ceria__buffer_area(buffer);
+    const ceria_area area = ceria__buffer_area(buffer);
     pthread_mutex_lock(&scheduler->buffers_mutex);
     ceria__region *const claim = area.width ? ceria__find_region(&scheduler->claimed, &area) : NULL;
     if (claim)

@@ -15,11 +15,11 @@ typedef struct snapshot {
 
 static snapshot frame_view(const ceria__job *job, size_t index) {
     const ceria_buffer *const buffer = ceria__job_extras(job)->buffers[index];
-    const ceria__area area = ceria__span_area(&job->spans[index]);
+    const ceria_area area = ceria_span_area(&job->spans[index]);
     if (!buffer->bytes)
         return (snapshot){0};
     const size_t begin = area.begin - (uintptr_t)buffer->data,
-                 end = ceria__area_end(&area) - (uintptr_t)buffer->data;
+                 end = ceria_area_end(&area) - (uintptr_t)buffer->data;
     const size_t from = begin > MARGIN ? begin - MARGIN : 0;
     const size_t bytes = (buffer->bytes - end > MARGIN ? end + MARGIN : buffer->bytes) - from;
     return (snapshot){buffer->data + from, malloc(bytes), bytes};
@@ -110,6 +110,8 @@ ceria_status ceria__call_checked(ceria__worker *worker, ceria__job *job, ceria_e
         has_footprint |=
             i >= job->in_count && ceria__span_arg(job, i)->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT);
     }
+    ceria__slice slice;
+    ceria__begin_slice(worker, &slice, job);
     ceria_call call;
     ceria__make_call(&call, worker, job, error);
     ceria_status status;
@@ -121,5 +123,6 @@ ceria_status ceria__call_checked(ceria__worker *worker, ceria__job *job, ceria_e
         status = check_call(worker, job, before, &call, true);
     for (size_t i = 0; i < CERIA__MAX_VIEWS; i++)
         free(before[i].copy);
+    ceria__end_slice(worker, &slice);
     return status;
 }

@@ -1,6 +1,5 @@
 #include "descriptor.h"
 
-#include "../devices/device.h"
 #include "work.h"
 
 #include <stdlib.h>
@@ -53,23 +52,6 @@ ceria_status ceria__list_tasks(ceria_scheduler *scheduler, const ceria_task *con
     return CERIA_OK;
 }
 
-static ceria_status resolve_device(ceria_scheduler *scheduler, ceria__descriptor *descriptor,
-                                   ceria_error *error) {
-    const ceria_job *const job = descriptor->source;
-    const ceria_task *const task = descriptor->task;
-    descriptor->device = scheduler->default_device;
-    const ceria_status status =
-        job->device ? ceria__open_device(scheduler, job->device, &descriptor->device, error) : CERIA_OK;
-    if (status != CERIA_OK)
-        return status;
-    const bool is_one_cpu_call = !(job->range[0] | job->range[1] | job->range[2]) && !task->grain;
-    if (descriptor->device)
-        descriptor->device =
-            is_one_cpu_call ? NULL : ceria__device_for(scheduler->devices, descriptor->device, task);
-    return task->run || descriptor->device ? CERIA_OK
-                                           : ceria__reject(task, error, "it has no body for the CPU");
-}
-
 ceria_status ceria__resolve_task_and_device(ceria_scheduler *scheduler, ceria__descriptor *descriptor,
                                             ceria_error *error) {
     const ceria_job *const job = descriptor->source;
@@ -83,7 +65,12 @@ ceria_status ceria__resolve_task_and_device(ceria_scheduler *scheduler, ceria__d
     if (job->priority < -CERIA_MAX_PRIORITY || job->priority > CERIA_MAX_PRIORITY)
         return ceria__reject(descriptor->task, error, "a priority of %d is not within %d of 0", job->priority,
                              CERIA_MAX_PRIORITY);
-    return resolve_device(scheduler, descriptor, error);
+    const ceria_status status = job->device || scheduler->default_device
+                                    ? scheduler->features->choose_device(scheduler, descriptor, error)
+                                    : CERIA_OK;
+    if (status == CERIA_OK && !descriptor->task->run && descriptor->kind == CERIA__PLAIN_JOB)
+        return ceria__reject(descriptor->task, error, "it has no body for the CPU");
+    return status;
 }
 
 ceria_status ceria__resolve_range(ceria__descriptor *descriptor, ceria_error *error) {
@@ -96,9 +83,9 @@ ceria_status ceria__resolve_range(ceria__descriptor *descriptor, ceria_error *er
         __builtin_mul_overflow(total, descriptor->range[2], &total) || total > PTRDIFF_MAX)
         return ceria__reject(descriptor->task, error, "a range of %zu x %zu x %zu has too many indices", x, y,
                              z);
-    descriptor->flags = !total                                         ? CERIA__IS_EMPTY
-                        : total > 1 && total > descriptor->task->grain ? CERIA__HAS_CHUNKS
-                                                                       : 0;
+    descriptor->flags |= !total                                         ? CERIA__IS_EMPTY
+                         : total > 1 && total > descriptor->task->grain ? CERIA__HAS_CHUNKS
+                                                                        : 0;
     return CERIA_OK;
 }
 

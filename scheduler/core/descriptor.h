@@ -10,11 +10,12 @@ enum { CERIA__MAX_VIEWS = CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS, CERIA__MAX_PARAM
 typedef struct ceria__descriptor {
     const ceria_job *source; /* for its params, waits, priority and callback */
     const ceria_task *task;
-    unsigned in_count, out_count, flags;
+    unsigned in_count, out_count;
+    uint8_t kind, flags; /* as in the job; a kind with `kind_data` must ask for CERIA__HAS_EXTRAS */
     size_t range[3];
     size_t first_line, end_line; /* set only for a partition */
-    struct ceria__device *device;
-    void *payload; /* of a replay, which already holds its spans */
+    void *kind_data;
+    ceria__extras *payload; /* NULL, or memory that the job borrows, with its spans already in place */
     ceria_span spans[CERIA__MAX_VIEWS];
     struct ceria_buffer *buffers[CERIA__MAX_VIEWS];
 } ceria__descriptor;
@@ -73,7 +74,8 @@ static CERIA__INLINE ceria_status ceria__build_descriptor(const ceria__scope *sc
     descriptor->source = job;
     descriptor->task = job->task;
     descriptor->in_count = descriptor->out_count = 0;
-    descriptor->device = NULL;
+    descriptor->kind = descriptor->flags = 0;
+    descriptor->kind_data = descriptor->payload = NULL;
     ceria_status status = CERIA_OK;
     if (CERIA__RARELY(!job->task || job->name || job->device || job->priority ||
                       scope->scheduler->default_device || !ceria__is_usual_task(job->task)) &&
@@ -90,7 +92,7 @@ static CERIA__INLINE ceria_status ceria__build_descriptor(const ceria__scope *sc
     } else {
         descriptor->range[0] = 0;
         descriptor->range[1] = descriptor->range[2] = 1;
-        descriptor->flags = task->grain ? CERIA__IS_EMPTY : 0;
+        descriptor->flags |= task->grain ? CERIA__IS_EMPTY : 0;
     }
     if (status == CERIA_OK && (task->arg_count || job->in[0].buffer || job->out[0].buffer))
         status = ceria__resolve_views(scope, descriptor, error);

@@ -1,6 +1,7 @@
 /* Checks a job's views against its task's arguments, and turns them into what a body sees. */
-#include "../fusion/fusion.h"
 #include "buffer.h"
+#include "descriptor.h"
+#include "features.h"
 
 /* What the checks of one job share, for each of its views. */
 typedef struct checked {
@@ -63,8 +64,8 @@ static CERIA__INLINE ceria_status resolve_view(const ceria_scheduler *scheduler,
 static __attribute__((noinline)) ceria_status check_overlap(const ceria__descriptor *descriptor,
                                                             const checked *checks, size_t other, size_t out,
                                                             ceria_error *error) {
-    const ceria__area area = ceria__span_area(&descriptor->spans[other]),
-                      written = ceria__span_area(&descriptor->spans[out]);
+    const ceria_area area = ceria_span_area(&descriptor->spans[other]),
+                     written = ceria_span_area(&descriptor->spans[out]);
     const ceria_arg *const arg = checks[out].arg;
     if (!ceria__areas_overlap(&area, &written))
         return CERIA_OK;
@@ -83,12 +84,12 @@ static __attribute__((noinline)) ceria_status check_inheritance(const ceria__sco
                                                                 const checked *checks, ceria_error *error) {
     const ceria__job *const parent = scope->parent;
     for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++) {
-        const ceria__area area = ceria__span_area(&descriptor->spans[i]);
+        const ceria_area area = ceria_span_area(&descriptor->spans[i]);
         bool is_allowed =
             descriptor->buffers[i]->maker == scope->owner || descriptor->buffers[i]->is_const || !area.width;
         for (size_t j = i < descriptor->in_count ? 0 : parent->in_count;
              j < ceria__view_count(parent) && !is_allowed; j++) {
-            const ceria__area inherited = ceria__span_area(&parent->spans[j]);
+            const ceria_area inherited = ceria_span_area(&parent->spans[j]);
             is_allowed = ceria__area_covers(&inherited, &area);
         }
         if (!is_allowed)
@@ -141,7 +142,7 @@ ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *
                 check_overlap(descriptor, checks, other, i, error) != CERIA_OK)
                 return CERIA_INVALID;
     }
-    if (descriptor->flags & CERIA__HAS_CHUNKS && ceria__may_fuse(scope, descriptor))
-        descriptor->flags |= CERIA__MAY_FUSE;
+    if (descriptor->flags & CERIA__HAS_CHUNKS)
+        scope->scheduler->features->mark_fusible(scope, descriptor);
     return scope->depth ? check_inheritance(scope, descriptor, checks, error) : CERIA_OK;
 }

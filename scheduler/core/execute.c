@@ -1,21 +1,12 @@
 /* Takes one job from ready to ended. */
-#include "../devices/coherence.h"
-#include "../fusion/fusion.h"
-#include "../graphs/graph.h"
-#include "../trace/log.h"
 #include "callback.h"
 #include "granularity.h"
-#include "layer.h"
-#include "schedule.h"
-
-static ceria_status call_body(ceria__worker *worker, ceria__job *job, ceria_call *call) {
-    return ceria__call_body(worker, job, call);
-}
+#include "work.h"
 
 static __attribute__((noinline)) ceria_status call_timed(ceria__worker *worker, ceria__job *job,
-                                                         ceria_call *call, bool is_described) {
+                                                         ceria_call *call, bool is_logged) {
     if (worker->log)
-        return ceria__call_traced(worker, job, call, is_described, call_body);
+        return worker->scheduler->features->call_traced(worker, job, call, is_logged);
     worker->until_sample = UINT8_MAX; /* for its children */
     const uint64_t start = ceria__now();
     const ceria_status status = ceria__call_body(worker, job, call);
@@ -23,11 +14,11 @@ static __attribute__((noinline)) ceria_status call_timed(ceria__worker *worker, 
     return status;
 }
 
-static CERIA__INLINE ceria_status call_once(ceria__worker *worker, ceria__job *job, bool is_described,
+static CERIA__INLINE ceria_status call_once(ceria__worker *worker, ceria__job *job, bool is_logged,
                                             ceria_error *error) {
     ceria_call call;
     ceria__make_call(&call, worker, job, error);
-    return CERIA__RARELY(worker->until_sample-- == 0) ? call_timed(worker, job, &call, is_described)
+    return CERIA__RARELY(worker->until_sample-- == 0) ? call_timed(worker, job, &call, is_logged)
                                                       : ceria__call_body(worker, job, &call);
 }
 
@@ -41,7 +32,7 @@ static CERIA__INLINE ceria__job *end(ceria__worker *worker, ceria__job *job, con
                           goal->kind == CERIA__WHILE_FINE_GRAINED && goal->scope->depth == 0);
 }
 
-static ceria__job *notify_and_end(ceria__worker *worker, ceria__job *job, const ceria_error *outcome,
+ceria__job *ceria__notify_and_end(ceria__worker *worker, ceria__job *job, const ceria_error *outcome,
                                   const ceria__goal *goal) {
     const ceria__extras *const extras = ceria__job_extras(job);
     ceria__completion *const completion = extras ? extras->completion : NULL;
@@ -64,103 +55,78 @@ ceria__job *ceria__finish_job(ceria__worker *worker, ceria__job *job, ceria_stat
                               const ceria__goal *goal) {
     static const ceria_error success = {CERIA_OK, ""};
     if (status == CERIA_OK)
-        return notify_and_end(worker, job, &success, goal);
+        return ceria__notify_and_end(worker, job, &success, goal);
     ceria__fail_job(job, status, error);
-    return notify_and_end(worker, job, error, goal);
+    return ceria__notify_and_end(worker, job, error, goal);
 }
 
-static ceria__job *start_replay(ceria__worker *worker, ceria__job *job) {
-    ceria__slice slice;
-    ceria__begin_slice(worker->log, &slice, job);
-    ceria__job *const next = ceria__start_replay(worker, job);
-    ceria__end_slice(worker->log, &slice);
-    return next;
+bool ceria__skip_or_cancel(const ceria__job *job, ceria_error *error) {
+    if (ceria__check_inputs(job, error) != CERIA_OK)
+        return true;
+    if (!ceria__is_job_cancelled(job))
+        return false;
+    error->message[0] = '\0';
+    ceria__fail_job(job, CERIA_CANCELLED, error);
+    return true;
 }
 
-static bool run_on_device(ceria__worker *worker, ceria__job *job, ceria_status *status, ceria_error *error) {
-    ceria__slice slice;
-    ceria__begin_slice(worker->log, &slice, job);
-    const bool has_run = ceria__run_on_device(worker, job, status, error);
-    ceria__end_slice(worker->log, &slice);
-    return has_run;
+ceria__job *ceria__start_job(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
+                             ceria_error *error, ceria__job_runner *run) {
+    if (!ceria__may_start(job, error))
+        return ceria__notify_and_end(worker, job, error, goal);
+    ceria__trace_job(worker, job);
+    return run(worker, job, goal, error);
 }
 
-static ceria_status call_checked(ceria__worker *worker, ceria__job *job, ceria_error *error) {
-    ceria__slice slice;
-    ceria__begin_slice(worker->log, &slice, job);
-    const ceria_status status = ceria__call_checked(worker, job, error);
-    ceria__end_slice(worker->log, &slice);
-    return status;
+ceria__job *ceria__run_on_cpu(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
+                              ceria_error *error) {
+    const ceria_scheduler *const scheduler = worker->scheduler;
+    const unsigned flags = job->flags;
+    if (flags & CERIA__IS_EMPTY)
+        return ceria__finish_job(worker, job, CERIA_OK, error, goal);
+    if (flags & CERIA__HAS_BUFFERS && scheduler->features->bring_to_host(job, error) != CERIA_OK)
+        return ceria__finish_job(worker, job, error->status, error, goal);
+    if (scheduler->checks && flags & CERIA__HAS_BUFFERS && !(flags & CERIA__IS_PARTITION))
+        return ceria__finish_job(worker, job, ceria__call_checked(worker, job, error), error, goal);
+    if (flags & CERIA__HAS_CHUNKS)
+        return ceria__run_range(worker, job, goal);
+    return ceria__finish_job(worker, job, call_once(worker, job, true, error), error, goal);
+}
+
+ceria__job *ceria__run_internal_job(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
+                                    ceria_error *error) {
+    ceria__trace_job(worker, job);
+    return ceria__run_on_cpu(worker, job, goal, error);
 }
 
 static __attribute__((noinline)) ceria__job *run_special(ceria__worker *worker, ceria__job *job,
                                                          const ceria__goal *goal, ceria_error *error) {
-    const ceria__extras *const extras = ceria__job_extras(job);
-    ceria_status status = CERIA_OK;
-    ceria__describe_job(worker->log, job, ceria__kind_of(job));
-    if (job->flags & CERIA__IS_REPLAY)
-        return start_replay(worker, job);
-    if (job->flags & CERIA__IS_EMPTY)
-        return ceria__finish_job(worker, job, status, error, goal);
-    if (extras && extras->device && run_on_device(worker, job, &status, error))
-        return ceria__finish_job(worker, job, status, error, goal);
-    if (extras && extras->has_buffers) {
-        status = ceria__bring_to_host(job, error);
-        if (status == CERIA_OK && worker->scheduler->checks && !(job->flags & CERIA__IS_PARTITION))
-            return ceria__finish_job(worker, job, call_checked(worker, job, error), error, goal);
-    }
-    if (status == CERIA_OK && job->flags & CERIA__HAS_CHUNKS)
-        return ceria__run_range(worker, job, goal);
-    return ceria__finish_job(worker, job, status ? status : call_once(worker, job, true, error), error, goal);
-}
-
-static __attribute__((noinline)) ceria__job *run_async_job(ceria__worker *worker, ceria__job *job,
-                                                           const ceria__goal *goal) {
-    ceria_error outcome;
-    return ceria__run_async_job(worker, job, &outcome.status, &outcome)
-               ? notify_and_end(worker, job, &outcome, goal)
-               : NULL;
+    error->message[0] = '\0';
+    if (job->kind == CERIA__PLAIN_JOB)
+        return ceria__start_job(worker, job, goal, error, ceria__run_on_cpu);
+    return worker->scheduler->features->kinds[job->kind].run(worker, job, goal, error);
 }
 
 static ceria__job *run_job(ceria__worker *worker, ceria__job *job, const ceria__goal *goal) {
-    const unsigned flags = job->flags;
-    if (CERIA__RARELY(flags & (CERIA__IS_WORKLIST | CERIA__IS_REPLAY | CERIA__MAY_FUSE | CERIA__IS_ASYNC))) {
-        if (flags & CERIA__IS_ASYNC)
-            return run_async_job(worker, job, goal);
-        if (flags & CERIA__IS_WORKLIST)
-            return ceria__run_worklist(worker, job);
-        if (flags & CERIA__IS_REPLAY && ceria__is_replaying(job))
-            return ceria__continue_replay(worker, job, goal);
-        if (ceria__job_fusion(job))
-            return ceria__run_fused(worker, job, goal);
-    }
     ceria_error error;
-    error.message[0] = '\0';
-    if (CERIA__RARELY(atomic_load(&job->scope->has_poison)) && !(flags & CERIA__IS_INTERNAL) &&
-        ceria__check_inputs(job, &error) != CERIA_OK)
-        return notify_and_end(worker, job, &error, goal);
-    if (CERIA__RARELY(ceria__is_job_cancelled(job)) && !(flags & CERIA__IS_INTERNAL))
-        return ceria__finish_job(worker, job, CERIA_CANCELLED, &error, goal);
-    if (flags & ~(unsigned)(CERIA__OWNS_PAYLOAD | CERIA__IS_NODE))
+    if (!ceria__is_single_call(job))
         return run_special(worker, job, goal, &error);
+    if (CERIA__RARELY(!ceria__may_start(job, &error)))
+        return ceria__notify_and_end(worker, job, &error, goal);
     const ceria_status status = call_once(worker, job, false, &error);
     return CERIA__RARELY(status) ? ceria__finish_job(worker, job, status, &error, goal)
                                  : end(worker, job, goal);
 }
 
-void ceria__run_unended(ceria__worker *worker, ceria__job *job) {
-    ceria_error error;
-    error.message[0] = '\0';
-    if (!CERIA__RARELY(atomic_load(&job->scope->has_poison)) ||
-        ceria__check_inputs(job, &error) == CERIA_OK) {
-        const ceria_status status =
-            ceria__is_job_cancelled(job) ? CERIA_CANCELLED : call_once(worker, job, false, &error);
-        if (CERIA__RARELY(status != CERIA_OK))
-            ceria__fail_job(job, status, &error);
-    }
-}
-
 void ceria__run_jobs(ceria__worker *worker, ceria__job *job, const ceria__goal *goal) {
     while (job)
         job = run_job(worker, job, goal);
+}
+
+void ceria__run_unended(ceria__worker *worker, ceria__job *job) {
+    ceria_error error;
+    const ceria_status status =
+        ceria__may_start(job, &error) ? call_once(worker, job, false, &error) : CERIA_OK;
+    if (CERIA__RARELY(status != CERIA_OK))
+        ceria__fail_job(job, status, &error);
 }

@@ -1,8 +1,8 @@
 #include "failures.h"
 
 #include "../base/memory.h"
-#include "../trace/log.h"
 #include "buffer.h"
+#include "features.h"
 
 #include <ceria/layer.h>
 #include <stdlib.h>
@@ -25,7 +25,7 @@ typedef struct ceria__failure {
 } failure;
 
 static ceria__region *entry_of(const ceria__failures *log, uint64_t id) {
-    const ceria__area key = ceria__run_area(id, 1);
+    const ceria_area key = ceria__run_area(id, 1);
     return ceria__find_region(&log->by_id, &key);
 }
 
@@ -130,7 +130,7 @@ static void prune(ceria__failures *log, const uint64_t *pending, size_t pending_
 }
 
 static bool mark(ceria__failures *log, ceria_span span, uint64_t id) {
-    const ceria__area area = ceria__span_area(&span);
+    const ceria_area area = ceria_span_area(&span);
     ceria__region *const region = area.width ? ceria__make_region(&log->marks, &area) : NULL;
     return !area.width || (region && ceria__append_to_region(region, id));
 }
@@ -143,7 +143,7 @@ static bool keep(ceria__failures *log, const ceria__job *job, ceria_status statu
     if (!list)
         return false;
     log->list = list;
-    const ceria__area key = ceria__run_area(id, 1);
+    const ceria_area key = ceria__run_area(id, 1);
     char *const copy = strdup(text);
     ceria__region *const entry = copy ? ceria__make_region(&log->by_id, &key) : NULL;
     if (!entry) {
@@ -151,7 +151,7 @@ static bool keep(ceria__failures *log, const ceria__job *job, ceria_status statu
         return false;
     }
     entry->value = log->count;
-    const bool is_propagated = job->flags & CERIA__IS_ASYNC;
+    const bool is_propagated = job->kind == CERIA__ASYNC_JOB;
     list[log->count++] = (failure){
         id, ceria__load_relaxed(&job->sequence), cause, CERIA__NEVER, status, true, is_propagated, copy};
     log->open_branches += cause == id;
@@ -166,7 +166,7 @@ static bool keep(ceria__failures *log, const ceria__job *job, ceria_status statu
 static void note_poisoned_buffers(const ceria__job *job) {
     ceria_scheduler *const scheduler = job->scope->scheduler;
     for (size_t i = job->in_count; job->scope == &scheduler->root && i < ceria__view_count(job); i++) {
-        const ceria__area area = ceria__span_area(&job->spans[i]);
+        const ceria_area area = ceria_span_area(&job->spans[i]);
         if (area.width)
             ceria__note_poisoned(scheduler, &area);
     }
@@ -183,7 +183,7 @@ static bool add(const ceria__job *job, ceria_status status, uint64_t cause, cons
         free(pending);
     }
     if (job->scope->scheduler->tracer)
-        ceria__log_outcome(job->scope->scheduler->tracer, job, status);
+        job->scope->scheduler->features->log_outcome(job->scope->scheduler->tracer, job, status);
     log->has_marks = true;
     note_poisoned_buffers(job);
     const bool is_kept = keep(log, job, status, cause, text);
@@ -220,7 +220,7 @@ static bool is_harmless(ceria__region *mark, void *context) {
     return !search->cause;
 }
 
-static failure *cause_in(const ceria__failures *log, const ceria__area *area, uint64_t sequence) {
+static failure *cause_in(const ceria__failures *log, const ceria_area *area, uint64_t sequence) {
     mark_search search = {log, sequence, NULL};
     ceria__visit_overlaps(&log->marks, area, is_harmless, &search);
     return search.cause;
@@ -234,13 +234,15 @@ static const failure *cause_to_skip(const ceria__job *job) {
         cause = cause_for(log, ceria__job_waits(job)[i], sequence);
     for (size_t i = 0; i < ceria__view_count(job) && !cause; i++) {
         const ceria_span span = ceria__used_span(job, i);
-        const ceria__area area = ceria__span_area(&span);
+        const ceria_area area = ceria_span_area(&span);
         cause = ceria__reads_span(job, i) ? cause_in(log, &area, sequence) : NULL;
     }
     return cause;
 }
 
 bool ceria__will_be_skipped(const ceria__job *job) {
+    if (!atomic_load(&job->scope->has_poison))
+        return false;
     ceria__take_lock(&job->scope->failures.lock);
     const bool is_skipped = job->scope->failures.has_overflowed || cause_to_skip(job);
     ceria__unlock(&job->scope->failures.lock);
@@ -248,6 +250,8 @@ bool ceria__will_be_skipped(const ceria__job *job) {
 }
 
 ceria_status ceria__check_inputs(const ceria__job *job, ceria_error *error) {
+    if (!atomic_load(&job->scope->has_poison))
+        return CERIA_OK;
     ceria__failures *const log = &job->scope->failures;
     ceria__take_lock(&log->lock);
     const failure *const cause = cause_to_skip(job);
@@ -286,7 +290,7 @@ typedef struct poisoned_search {
 
 static bool visit_if_poisoned(ceria__region *region, void *context) {
     poisoned_search *const search = context;
-    const ceria__area *const area = &region->area;
+    const ceria_area *const area = &region->area;
     search->marks.cause = NULL;
     if (!is_harmless(region, &search->marks)) /* NOLINTNEXTLINE(performance-no-int-to-ptr): it was one */
         search->visit(&(ceria_span){(void *)area->begin, area->width, area->rows, area->pitch}, search->data);
@@ -304,7 +308,7 @@ ceria_status ceria_find_poisoned(const ceria_call *call, ceria_error *cause,
     const ceria_status status = found ? describe(log, found, cause) : CERIA_OK;
     poisoned_search search = {{log, ceria__load_relaxed(&job->sequence), NULL}, visit, data};
     for (size_t i = 0; visit && i < job->in_count; i++) {
-        const ceria__area area = ceria__span_area(&job->spans[i]);
+        const ceria_area area = ceria_span_area(&job->spans[i]);
         ceria__visit_overlaps(&log->marks, &area, visit_if_poisoned, &search);
     }
     ceria__unlock(&log->lock);
@@ -373,7 +377,7 @@ ceria_status ceria__report_job(ceria__scope *scope, uint64_t id, ceria_error *er
     return finish_report(scope, report(scope, find(&scope->failures, id), id, error));
 }
 
-ceria_status ceria__report_area(ceria__scope *scope, const ceria__area *area, ceria_error *error) {
+ceria_status ceria__report_area(ceria__scope *scope, const ceria_area *area, ceria_error *error) {
     if (!atomic_load(&scope->has_poison))
         return CERIA_OK;
     ceria__take_lock(&scope->failures.lock);
@@ -416,7 +420,7 @@ static bool clear_mark(ceria__region *mark, void *context) {
     return true;
 }
 
-void ceria__clear_poison(ceria__scope *scope, const ceria__area *area) {
+void ceria__clear_poison(ceria__scope *scope, const ceria_area *area) {
     if (!atomic_load(&scope->has_poison))
         return;
     ceria__take_lock(&scope->failures.lock);

@@ -36,11 +36,11 @@ bool ceria__will_be_skipped(const ceria__job *job);
 
 /* What a wait says about an ended job, an area that no job is using, or a scope that has drained. */
 ceria_status ceria__report_job(struct ceria__scope *scope, uint64_t id, ceria_error *error);
-ceria_status ceria__report_area(struct ceria__scope *scope, const ceria__area *area, ceria_error *error);
+ceria_status ceria__report_area(struct ceria__scope *scope, const ceria_area *area, ceria_error *error);
 ceria_status ceria__report_all(struct ceria__scope *scope, ceria_error *error);
 
 /* For the memory of a buffer that is being freed. */
-void ceria__clear_poison(struct ceria__scope *scope, const ceria__area *area);
+void ceria__clear_poison(struct ceria__scope *scope, const ceria_area *area);
 
 /* For a scope that has drained. */
 void ceria__forget_failures(struct ceria__scope *scope);

@@ -41,16 +41,16 @@ ceria_span ceria__partition_span(const ceria__job *job, size_t index) {
 ceria__use ceria__use_of(const ceria__part *part, size_t view) {
     const ceria__job *const job = part->job;
     const ceria_span span = part->is_cut ? narrow(part, view) : job->spans[view];
-    ceria__use use = {ceria__job_extras(job)->buffers[view], ceria__span_area(&span), view >= job->in_count,
+    ceria__use use = {ceria__job_extras(job)->buffers[view], ceria_span_area(&span), view >= job->in_count,
                       ceria__reads_span(job, view)};
     use.area.begin -= (uintptr_t)use.buffer->data;
     return use;
 }
 
 size_t ceria__alias_of(const ceria__job *job, size_t view) {
-    const ceria__area area = ceria__span_area(&job->spans[view]);
+    const ceria_area area = ceria_span_area(&job->spans[view]);
     for (size_t out = job->in_count; view < job->in_count && out < ceria__view_count(job); out++) {
-        const ceria__area written = ceria__span_area(&job->spans[out]);
+        const ceria_area written = ceria_span_area(&job->spans[out]);
         if (area.width && ceria__same_area(&area, &written))
             return out;
     }

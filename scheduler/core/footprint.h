@@ -14,7 +14,7 @@ typedef struct ceria__part {
 /* What a part does with one view. The area counts from the start of the buffer. */
 typedef struct ceria__use {
     ceria_buffer *buffer;
-    ceria__area area;
+    ceria_area area;
     bool is_output, is_read;
 } ceria__use;
 

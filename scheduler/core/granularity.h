@@ -13,7 +13,7 @@ void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t n
 static inline bool ceria__is_known_fine_grained(const ceria__scope *scope, const ceria__job *job) {
     for (size_t i = 0; i < CERIA__FINE_GRAINED_TASKS; i++)
         if (ceria__load_relaxed(&scope->fine_grained_tasks[i]) == job->task)
-            return !(job->flags & ~(unsigned)CERIA__OWNS_PAYLOAD);
+            return ceria__is_single_call(job);
     return false;
 }
 

@@ -31,19 +31,26 @@ enum {
     CERIA__JOB_BYTES = 240,
 };
 
-/* Bits of `flags`. A job with none takes the shortest path. */
+/* A plain job is run inline. Every other kind has a row of operations: see features.h. */
+typedef enum ceria__job_kind {
+    CERIA__PLAIN_JOB,
+    CERIA__INTERNAL_JOB, /* the scheduler's own, such as freeing a buffer; never skipped or cancelled */
+    CERIA__ASYNC_JOB,    /* its body may pause without holding a worker; never skipped or cancelled */
+    CERIA__WORKLIST_JOB, /* stands for one worklist of a static schedule in the ready queues */
+    CERIA__DEVICE_JOB,
+    CERIA__FUSIBLE_JOB, /* may run together with the jobs that were spawned after it */
+    CERIA__REPLAY_JOB,
+    CERIA__JOB_KINDS
+} ceria__job_kind;
+
+/* Bits of `flags`: the shape of a job's range and of its payload, whatever its kind. */
 enum {
-    CERIA__IS_EMPTY = 1,      /* a range without indices: the body is not called */
-    CERIA__HAS_CHUNKS = 2,    /* more than one call */
-    CERIA__HAS_EXTRAS = 4,    /* the payload begins with a ceria__extras */
-    CERIA__IS_INTERNAL = 8,   /* the scheduler's own: never skipped or cancelled */
-    CERIA__OWNS_PAYLOAD = 16, /* it did not fit the record */
-    CERIA__MAY_FUSE = 32,
-    CERIA__IS_NODE = 64,       /* part of a graph: its record is never freed, and it may run again */
-    CERIA__IS_REPLAY = 128,    /* its payload is its graph's */
-    CERIA__IS_WORKLIST = 256,  /* not a job, but a share of a graph's */
-    CERIA__IS_PARTITION = 512, /* only some of its lines run on this rank */
-    CERIA__IS_ASYNC = 1024,    /* a layer's: never skipped or cancelled, and it may pause */
+    CERIA__IS_EMPTY = 1,     /* the range has no indices, so the body is not called */
+    CERIA__HAS_CHUNKS = 2,   /* the body is called more than once */
+    CERIA__IS_PARTITION = 4, /* only some lines of the range run on this rank */
+    CERIA__OWNS_PAYLOAD = 8, /* the payload is on the heap, and is freed with the job */
+    CERIA__HAS_EXTRAS = 16,  /* the payload begins with a ceria__extras */
+    CERIA__HAS_BUFFERS = 32, /* the extras name the buffer of each view */
 };
 
 /* What few jobs need. */
@@ -51,11 +58,10 @@ typedef struct ceria__extras {
     _Alignas(16) ceria_callback *done;
     void *done_data;
     struct ceria__completion *completion; /* carries the callback to the loop, if there is one */
-    struct ceria__device *device;         /* NULL for the CPU */
-    struct ceria__fusion *fusion;         /* the jobs that it leads; set before it leaves the backlog */
-    size_t first_line, end_line;          /* of a partition */
-    atomic_uint arrivals;                 /* of an asynchronous job: its pauses and resumptions */
-    bool has_buffers;                     /* as all must once a device is open, to keep the copies coherent */
+    void *kind_data; /* for the operations of its kind: its device, fused group or replay request */
+    size_t first_line, end_line; /* of a partition */
+    atomic_uint arrivals;        /* of an asynchronous job: its pauses and resumptions */
+
     uint16_t held_buffers; /* a bit for each empty view, which would not keep its buffer from being freed */
     struct ceria_buffer *buffers[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
 } ceria__extras;
@@ -75,7 +81,7 @@ typedef struct ceria__job {
 
     /* The rest is constant while the job is pending. */
     int8_t priority;
-    uint16_t flags;
+    uint8_t kind, flags;
     const ceria_task *task;
     struct ceria__scope *scope;
     _Atomic uint64_t sequence; /* its place in its scope's order */
@@ -112,8 +118,9 @@ static inline ceria__extras *ceria__job_extras(const ceria__job *job) {
     return job->flags & CERIA__HAS_EXTRAS ? (ceria__extras *)job->spans - 1 : NULL;
 }
 
-static inline struct ceria__fusion *ceria__job_fusion(const ceria__job *job) {
-    return job->flags & CERIA__MAY_FUSE ? ceria__job_extras(job)->fusion : NULL;
+/* True if running the job is just one call of its body on the CPU. */
+static inline bool ceria__is_single_call(const ceria__job *job) {
+    return job->kind == CERIA__PLAIN_JOB && !(job->flags & ~CERIA__OWNS_PAYLOAD);
 }
 
 static inline uint64_t *ceria__job_waits(const ceria__job *job) {

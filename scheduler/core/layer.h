@@ -11,11 +11,4 @@ static inline ceria_layer *ceria__enter_layer(ceria_scheduler *scheduler) {
     return CERIA__RARELY(scheduler && scheduler->layer) ? ceria_enter_layer(scheduler) : NULL;
 }
 
-/* For a spawn at the root of a scheduler that has a layer. */
-ceria_status ceria__spawn_in_layer(ceria_scheduler *scheduler, const ceria_job *job, bool may_block,
-                                   ceria_handle *handle, ceria_error *error);
-
-/* Runs an asynchronous job's body, and returns false if the asynchronous job must wait to be resumed. */
-bool ceria__run_async_job(ceria__worker *worker, ceria__job *job, ceria_status *status, ceria_error *error);
-
 #endif

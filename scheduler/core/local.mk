@@ -1,4 +1,5 @@
 libceria_la_SOURCES += \
+	scheduler/core/async_job.c \
 	scheduler/core/backlog.c \
 	scheduler/core/batch.c \
 	scheduler/core/body.c \
@@ -15,8 +16,11 @@ libceria_la_SOURCES += \
 	scheduler/core/execute.c \
 	scheduler/core/failures.c \
 	scheduler/core/failures.h \
+	scheduler/core/features.h \
 	scheduler/core/footprint.c \
 	scheduler/core/footprint.h \
+	scheduler/core/goal.c \
+	scheduler/core/goal.h \
 	scheduler/core/granularity.c \
 	scheduler/core/granularity.h \
 	scheduler/core/job.c \
@@ -26,6 +30,8 @@ libceria_la_SOURCES += \
 	scheduler/core/parallel_for.c \
 	scheduler/core/queue.h \
 	scheduler/core/range.c \
+	scheduler/core/range_state.c \
+	scheduler/core/range_state.h \
 	scheduler/core/schedule.c \
 	scheduler/core/schedule.h \
 	scheduler/core/schedule_plan.c \

@@ -2,7 +2,6 @@
  *
  * Many jobs that each follow the same crowd would make an edge for every pair. So once enough of them have
  * done that to keep all workers busy, one stands in for the crowd, and the rest follow it alone. */
-#include "../fusion/fusion.h"
 #include "schedule.h"
 
 #include <stdlib.h>
@@ -138,7 +137,7 @@ static bool add_reader(ceria__scope *scope, ceria__region *region, uint64_t id) 
 
 static bool order_view(linker *link, ceria_span span, bool is_written) {
     ceria__regions *const regions = &link->scope->regions;
-    const ceria__area area = ceria__span_area(&span);
+    const ceria_area area = ceria_span_area(&span);
     if (!area.width)
         return true;
     const size_t count = regions->count;
@@ -171,17 +170,17 @@ static void sweep(ceria__scope *scope) {
 }
 
 static CERIA__INLINE bool order(linker *link) {
-    const ceria__job *const job = link->job;
+    const ceria__job *job = link->job;
     sweep(link->scope);
     for (size_t i = 0; i < job->wait_count; i++)
         if (!follow(link, ceria__job_waits(job)[i]))
             return false;
-    const ceria__fusion *const fusion = ceria__job_fusion(job);
-    for (size_t stage = 0; stage < (fusion ? fusion->count : 1); stage++) {
-        const ceria__job *const member = fusion ? fusion->stages[stage].job : job;
-        for (size_t i = 0; i < ceria__view_count(member); i++)
-            if (!order_view(link, ceria__used_span(member, i), i >= member->in_count))
+    for (size_t number = 1; job; number++) {
+        for (size_t i = 0; i < ceria__view_count(job); i++)
+            if (!order_view(link, ceria__used_span(job, i), i >= job->in_count))
                 return false;
+        const ceria__job_ops *const ops = CERIA__RARELY(job->kind) ? ceria__ops_of(link->job) : NULL;
+        job = ops && ops->member ? ops->member(link->job, number) : NULL;
     }
     return true;
 }

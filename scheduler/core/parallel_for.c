@@ -76,7 +76,8 @@ static ceria_status run_job(ceria__scope *scope, ceria__worker *worker, const ce
     descriptor.flags = parts > 1 ? CERIA__HAS_CHUNKS : 0;
     descriptor.range[0] = parts;
     descriptor.range[1] = descriptor.range[2] = 1;
-    descriptor.device = NULL;
+    descriptor.kind = CERIA__PLAIN_JOB;
+    descriptor.kind_data = descriptor.payload = NULL;
     if (!worker)
         return ceria__submit_here(scope->scheduler, &descriptor, handle, error);
     ceria__job *const job = ceria__make_unordered_job(scope, worker, &descriptor);

@@ -98,7 +98,7 @@ static inline ceria__job *ceria__pop_worklist(ceria__queue *queue) {
     ceria__job_list *const jobs = &queue->by_priority[0];
     ceria__take_lock(&queue->lock);
     ceria__job *const job =
-        jobs->count && jobs->first->flags & CERIA__IS_WORKLIST ? ceria__shift_job(jobs) : NULL;
+        jobs->count && jobs->first->kind == CERIA__WORKLIST_JOB ? ceria__shift_job(jobs) : NULL;
     if (job && !jobs->count)
         ceria__store_relaxed(&queue->filled, 0);
     ceria__unlock(&queue->lock);

@@ -1,64 +1,23 @@
-/* Shares the chunks of one job among workers.
- *
- * Each worker has a part of the chunks, the same one for the same range, and takes them from the front. When
- * its own are gone it takes from the back of the others'. Nobody waits: whoever ends the last chunk ends the
- * job.
- *
- * Invariant: a range state stays with its job for as long as a claimed chunk has not been taken off
- * `unfinished`. So a worker may look at the parts of any range state, but at the rest only while it holds a
- * claim. */
-#include "../base/memory.h"
-#include "../fusion/fusion.h"
-#include "../trace/log.h"
+/* Cuts a job's range into chunks, and runs them on all workers that join in. Nobody waits: the worker that
+ * ends the last chunk ends the job. */
 #include "footprint.h"
+#include "range_state.h"
+#include "work.h"
 
 enum {
     FEWEST_STEPS = 1024, /* a range has under twice as many chunks, so they count in 16 bits */
-    CLAIM_FRACTION = 8,
     LINGER_NANOSECONDS = 2000,
     TURNS_PER_CLOCK = 64,
 };
-
-/* Chunks are cut along one axis. They span the axes below it, and one index of those above. */
-typedef struct chunking {
-    size_t axis, step, per_line, count;
-    size_t first[3], extent[3]; /* of the indices that run: the whole range, except for a partition */
-} chunking;
-
-typedef struct part {
-    _Alignas(
-        CERIA__LINE) _Atomic uint64_t word; /* the job's depth, the end and the front of the chunks left */
-} part;
-
-typedef struct ceria__range_state {
-    _Alignas(CERIA__LINE) ceria__job *job;
-    chunking layout;
-    atomic_uint part_count;
-    atomic_bool has_failed; /* whoever sets it owns `status` and `error` */
-    ceria_status status;
-    _Alignas(CERIA__LINE) atomic_size_t unfinished;
-    ceria_error error;
-    part parts[];
-} range_state;
-
-typedef struct claim {
-    size_t first, count;
-} claim;
-
-range_state *ceria__make_range_state(unsigned worker_count) {
-    return ceria__zeros(sizeof(range_state) + worker_count * sizeof(part));
-}
 
 static size_t divide_up(size_t a, size_t b) {
     return (a - 1) / b + 1;
 }
 
-static chunking cut(const ceria__job *job) {
-    const ceria__fusion *const fusion = ceria__job_fusion(job);
-    if (fusion)
-        return (chunking){.count = fusion->block_count};
+static ceria__chunking cut(const ceria__job *job) {
+
     const ceria__part lines = ceria__whole_part(job);
-    chunking layout = {.extent = {job->range[0], job->range[1], job->range[2]}};
+    ceria__chunking layout = {.extent = {job->range[0], job->range[1], job->range[2]}};
     layout.first[ceria__line_axis(job)] = lines.begin;
     layout.extent[ceria__line_axis(job)] = lines.end - lines.begin;
     const size_t *const range = layout.extent, grain = job->task->grain;
@@ -74,7 +33,7 @@ static chunking cut(const ceria__job *job) {
     return layout;
 }
 
-static void place(ceria_call *call, const chunking *layout, size_t chunk) {
+static void place(ceria_call *call, const ceria__chunking *layout, size_t chunk) {
     size_t line = 0;
     if (chunk >= layout->per_line) {
         line = chunk / layout->per_line;
@@ -91,13 +50,13 @@ static void place(ceria_call *call, const chunking *layout, size_t chunk) {
     }
 }
 
-static ceria_status run_chunks(ceria__worker *worker, ceria__job *job, const chunking *layout, claim chunks,
-                               const atomic_bool *has_failed, ceria_error *error) {
-    ceria__fusion *const fusion = ceria__job_fusion(job);
-    for (size_t i = 0; fusion && i < chunks.count; i++)
-        ceria__run_block(worker, fusion, chunks.first + i);
-    if (fusion)
+static ceria_status run_chunks(ceria__worker *worker, ceria__job *job, const ceria__chunking *layout,
+                               ceria__claim chunks, const atomic_bool *has_failed, ceria_error *error) {
+    if (layout->ops) {
+        for (size_t i = 0; i < chunks.count; i++)
+            layout->ops->run(worker, job, chunks.first + i);
         return CERIA_OK;
+    }
     ceria_call call;
     ceria__make_call(&call, worker, job, error);
     for (size_t axis = 0; axis < layout->axis; axis++)
@@ -111,47 +70,23 @@ static ceria_status run_chunks(ceria__worker *worker, ceria__job *job, const chu
     return status;
 }
 
-static size_t chunks_in(uint64_t word, unsigned least_depth) {
-    return word >> 32 >= least_depth ? (size_t)((word >> 16 & 0xffff) - (word & 0xffff)) : 0;
-}
-
-static claim claim_from(part *source, bool is_own, unsigned least_depth) {
-    uint64_t word = ceria__load_relaxed(&source->word);
-    for (size_t left; (left = chunks_in(word, least_depth));) {
-        const size_t count = divide_up(left, CLAIM_FRACTION), front = word & 0xffff;
-        if (atomic_compare_exchange_weak(&source->word, &word, is_own ? word + count : word - (count << 16)))
-            return (claim){is_own ? front : front + left - count, count};
-    }
-    return (claim){0, 0};
-}
-
-static claim claim_next(range_state *state, const ceria__worker *worker, unsigned least_depth) {
-    claim chunks = claim_from(&state->parts[worker->index], true, least_depth);
-    for (unsigned i = 1, count = ceria__load_relaxed(&state->part_count); i <= count && !chunks.count; i++)
-        chunks = claim_from(&state->parts[(worker->index + i) % count], false, least_depth);
-    return chunks;
-}
-
-static ceria__job *conclude(ceria__worker *worker, ceria__job *job, ceria_status status, ceria_error *error,
-                            const ceria__goal *goal) {
-    return ceria__job_fusion(job) ? ceria__end_phase(worker, job, goal)
-                                  : ceria__finish_job(worker, job, status, error, goal);
-}
-
-/* Fused jobs make a slice of each partition instead. */
-static ceria__log *log_for(const ceria__worker *worker, const ceria__job *job) {
-    return CERIA__RARELY(worker->log) && !ceria__job_fusion(job) ? worker->log : NULL;
+static ceria__job *finish(ceria__worker *worker, ceria__job *job, const ceria__chunking *layout,
+                          ceria_status status, ceria_error *error, const ceria__goal *goal) {
+    return layout->ops ? layout->ops->finish(worker, job, goal)
+                       : ceria__finish_job(worker, job, status, error, goal);
 }
 
 /* Runs chunks, starting with those claimed, until there are none or the worker must go. Returns their number.
  */
-static size_t run_claims(ceria__worker *worker, range_state *state, claim chunks, const ceria__goal *goal) {
+static size_t run_claims(ceria__worker *worker, ceria__range_state *state, ceria__claim chunks,
+                         const ceria__goal *goal) {
     ceria_error error;
     size_t finished = 0;
-    ceria__log *const log = log_for(worker, state->job);
+    const bool is_timed = !state->layout.ops;
     ceria__slice slice;
-    ceria__begin_slice(log, &slice, state->job);
-    for (; chunks.count; chunks = claim_next(state, worker, 0)) {
+    if (is_timed)
+        ceria__begin_slice(worker, &slice, state->job);
+    for (; chunks.count; chunks = ceria__claim_chunks(state, worker, 0)) {
         const ceria_status status =
             run_chunks(worker, state->job, &state->layout, chunks, &state->has_failed, &error);
         if (status != CERIA_OK && !atomic_exchange(&state->has_failed, true)) {
@@ -164,13 +99,14 @@ static size_t run_claims(ceria__worker *worker, range_state *state, claim chunks
             break;
         }
     }
-    ceria__end_slice(log, &slice);
+    if (is_timed)
+        ceria__end_slice(worker, &slice);
     return finished;
 }
 
 /* A worker that will only wait for the job ends it more cheaply than another, as the record is in its cache.
  */
-static void wait_briefly(const range_state *state, size_t finished) {
+static void wait_briefly(const ceria__range_state *state, size_t finished) {
     ceria__spin_timer wait = {LINGER_NANOSECONDS, .turns_per_clock = TURNS_PER_CLOCK};
     while (ceria__load_relaxed(&state->unfinished) != finished)
         if (!ceria__spin(&wait))
@@ -180,10 +116,10 @@ static void wait_briefly(const range_state *state, size_t finished) {
 /* Returns false if there was no chunk to claim. */
 static bool take_part(ceria__worker *worker, ceria__worker *host, unsigned number, const ceria__goal *goal,
                       ceria__job **next) {
-    range_state *const state = host->range_states[number];
+    ceria__range_state *const state = host->range_states[number];
     __builtin_prefetch(state); /* so that these misses overlap the claim's */
     __builtin_prefetch((char *)state + CERIA__LINE);
-    const claim chunks = claim_next(state, worker, goal->scope->depth);
+    const ceria__claim chunks = ceria__claim_chunks(state, worker, goal->scope->depth);
     if (!chunks.count)
         return false;
     ceria__job *const job = state->job;
@@ -193,55 +129,50 @@ static bool take_part(ceria__worker *worker, ceria__worker *host, unsigned numbe
         wait_briefly(state, finished);
     if (atomic_fetch_sub(&state->unfinished, finished) != finished)
         return true;
-    *next = conclude(worker, job, state->status, &state->error, goal);
+    *next = finish(worker, job, &state->layout, state->status, &state->error, goal);
     atomic_fetch_xor(&host->open_ranges, 1U << number);
     return true;
 }
 
-static void open_range(ceria__worker *worker, unsigned number, ceria__job *job, const chunking *layout) {
-    range_state *const state = worker->range_states[number];
-    ceria__scope *const scope =
-        ceria__lasting_scope(job->scope); /* once a part is stored, others may end the job */
-    const unsigned workers = worker->scheduler->worker_count, chunks = (unsigned)layout->count;
-    const unsigned parts = chunks < workers ? chunks : workers;
-    state->job = job;
-    state->layout = *layout;
-    state->status = CERIA_OK;
-    ceria__store_relaxed(&state->has_failed, false);
-    ceria__store_relaxed(&state->unfinished, chunks);
-    ceria__store_relaxed(&state->part_count, parts);
-    for (unsigned i = 0; i < parts; i++)
-        atomic_store_explicit(&state->parts[i].word,
-                              (uint64_t)scope->depth << 32 | chunks * (i + 1) / parts << 16 |
-                                  chunks * i / parts,
-                              memory_order_release);
-    atomic_fetch_xor(&worker->open_ranges,
-                     1U << number); /* the job may even have ended, and flipped it first */
-    ceria__announce_work(scope, parts - 1, CERIA__TIMED_SLEEP);
-}
-
-ceria_status ceria__run_alone(ceria__worker *worker, ceria__job *job, ceria_error *error) {
+static ceria_status run_alone(ceria__worker *worker, ceria__job *job, const ceria__chunking *layout,
+                              ceria_error *error) {
     static const atomic_bool never = false;
-    const chunking layout = cut(job);
-    ceria__log *const log = log_for(worker, job);
     ceria__slice slice;
-    ceria__begin_slice(log, &slice, job);
-    const ceria_status status = run_chunks(worker, job, &layout, (claim){0, layout.count}, &never, error);
-    ceria__end_slice(log, &slice);
+    if (!layout->ops)
+        ceria__begin_slice(worker, &slice, job);
+    const ceria_status status =
+        run_chunks(worker, job, layout, (ceria__claim){0, layout->count}, &never, error);
+    if (!layout->ops)
+        ceria__end_slice(worker, &slice);
     return status;
 }
 
-ceria__job *ceria__run_range(ceria__worker *worker, ceria__job *job, const ceria__goal *goal) {
+ceria_status ceria__run_alone(ceria__worker *worker, ceria__job *job, ceria_error *error) {
+    const ceria__chunking layout = cut(job);
+    return run_alone(worker, job, &layout, error);
+}
+
+static ceria__job *share_chunks(ceria__worker *worker, ceria__job *job, const ceria__chunking *layout,
+                                const ceria__goal *goal) {
     const unsigned number = (unsigned)__builtin_ctz(~atomic_load(&worker->open_ranges));
     if (number >= CERIA__RANGE_STATES || worker->scheduler->worker_count == 1) {
         ceria_error error;
-        return conclude(worker, job, ceria__run_alone(worker, job, &error), &error, goal);
+        return finish(worker, job, layout, run_alone(worker, job, layout, &error), &error, goal);
     }
-    const chunking layout = cut(job);
-    open_range(worker, number, job, &layout);
+    ceria__open_range(worker, number, job, layout);
     ceria__job *next = NULL;
     take_part(worker, worker, number, goal, &next);
     return next;
+}
+
+ceria__job *ceria__run_range(ceria__worker *worker, ceria__job *job, const ceria__goal *goal) {
+    const ceria__chunking layout = cut(job);
+    return share_chunks(worker, job, &layout, goal);
+}
+
+ceria__job *ceria__run_chunks(ceria__worker *worker, ceria__job *job, size_t count,
+                              const ceria__chunk_ops *ops, const ceria__goal *goal) {
+    return share_chunks(worker, job, &(ceria__chunking){.count = count, .ops = ops}, goal);
 }
 
 bool ceria__join_range(ceria__worker *worker, ceria__worker *host, const ceria__goal *goal,
@@ -249,15 +180,5 @@ bool ceria__join_range(ceria__worker *worker, ceria__worker *host, const ceria__
     for (unsigned open = atomic_load(&host->open_ranges); open; open &= open - 1)
         if (take_part(worker, host, (unsigned)__builtin_ctz(open), goal, next))
             return true;
-    return false;
-}
-
-bool ceria__has_chunks_left(ceria__worker *host, unsigned least_depth) {
-    for (unsigned open = atomic_load(&host->open_ranges); open; open &= open - 1) {
-        range_state *const state = host->range_states[__builtin_ctz(open)];
-        for (unsigned i = 0; i < host->scheduler->worker_count; i++)
-            if (chunks_in(atomic_load(&state->parts[i].word), least_depth))
-                return true;
-    }
     return false;
 }

@@ -63,11 +63,12 @@ static void end_jobs(ceria__worker *worker, const ceria__schedule *schedule, con
 
 static CERIA__INLINE void run_step(ceria__frame *frame, ceria_call *call, ceria__job *job) {
     ceria__worker *const worker = frame->worker;
-    if (CERIA__RARELY(!worker->until_sample || atomic_load(&job->scope->has_poison) ||
-                      ceria__is_job_cancelled(job))) {
+    if (CERIA__RARELY(!worker->until_sample)) {
         ceria__run_unended(worker, job);
         return;
     }
+    if (CERIA__RARELY(!ceria__may_start(job, call->error)))
+        return;
     worker->until_sample--;
     ceria__point_call_at(call, job);
     const ceria_status status = ceria__call_in(frame, job, job->task->run, call);
@@ -76,12 +77,11 @@ static CERIA__INLINE void run_step(ceria__frame *frame, ceria_call *call, ceria_
 }
 
 /* Returns the step where it must wait, or the end. */
-static const ceria__step *run_steps(ceria__worker *worker, ceria__worklist *self) {
+static const ceria__step *run_steps(ceria__worker *worker, ceria__worklist *self, ceria_error *error) {
     ceria__schedule *const schedule = self->schedule;
     const uint64_t base = schedule->base;
     const ceria__step *at = self->steps + self->cursor, *unended = at, *const end = self->steps + self->count;
-    ceria_error error;
-    ceria_call call = {.error = &error, .scheduler = worker->scheduler};
+    ceria_call call = {.error = error, .scheduler = worker->scheduler};
     ceria__frame frame;
     ceria__enter_frame(&frame, worker);
     for (; at < end && (at->job || comes_soon(&schedule->all[at->worklist], base + at->progress)); at++) {
@@ -105,10 +105,12 @@ static const ceria__step *run_steps(ceria__worker *worker, ceria__worklist *self
     return at;
 }
 
-ceria__job *ceria__run_worklist(ceria__worker *worker, ceria__job *job) {
+ceria__job *ceria__run_worklist(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
+                                ceria_error *error) {
+    (void)goal;
     ceria__worklist *const self = (ceria__worklist *)job;
     ceria__schedule *const schedule = self->schedule;
-    const ceria__step *const at = run_steps(worker, self), *const end = self->steps + self->count;
+    const ceria__step *const at = run_steps(worker, self, error), *const end = self->steps + self->count;
     if (at > self->steps + self->cursor)
         queue_worklists(worker, schedule, atomic_exchange(&self->parked, 0));
     self->cursor = at < end ? (size_t)(at - self->steps) : 0;

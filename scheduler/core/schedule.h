@@ -63,7 +63,7 @@ void ceria__seal_plan(ceria__schedule *schedule);
 /* worklists.c: these return the job to run next */
 
 ceria__job *ceria__start_schedule(ceria__worker *worker, ceria__schedule *schedule);
-ceria__job *ceria__run_worklist(ceria__worker *worker, ceria__job *job);
+ceria__job_runner ceria__run_worklist;
 
 /* batch.c */
 

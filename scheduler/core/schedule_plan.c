@@ -22,7 +22,7 @@ ceria__schedule *ceria__make_schedule(ceria__scope *scope, size_t most_jobs, cer
     schedule->end = end;
     schedule->capacity = count;
     for (size_t i = 0; i < count; i++) {
-        schedule->all[i].job.flags = CERIA__IS_WORKLIST;
+        schedule->all[i].job.kind = CERIA__WORKLIST_JOB;
         schedule->all[i].schedule = schedule;
     }
     schedule->planned = malloc(most_jobs * sizeof *schedule->planned);

@@ -74,6 +74,7 @@ struct ceria_scheduler {
     atomic_bool is_closing, is_stopping;
     atomic_bool has_devices, has_cancelled; /* ever */
     _Atomic uint64_t last_cancelled;        /* the root's jobs up to this one in sequence */
+    const struct ceria__features *features;
     struct ceria__device *default_device;
     struct ceria__devices *devices;
     struct ceria__loop *loop;

@@ -22,6 +22,7 @@ enum { CERIA__AWAITS_END = 1, CERIA__AWAITS_ROOM = 2, CERIA__FINE_GRAINED_TASKS 
 enum {
     CERIA__MIN_BATCH = 32,
     CERIA__MAX_BATCH = 512,
+    CERIA__ORDER_BATCH = 64,      /* jobs that a worker orders at a time */
     CERIA__MAX_IN_FLIGHT = 16384, /* ordering stops there, since edges and regions take memory */
 };
 
@@ -85,6 +86,10 @@ static inline bool ceria__is_drained(ceria__scope *scope) {
     return is_drained;
 }
 
+static inline bool ceria__has_room_in_flight(const ceria__scope *scope) {
+    return atomic_load(&scope->in_flight) < CERIA__MAX_IN_FLIGHT;
+}
+
 static inline bool ceria__wants_batch(const ceria__scope *scope) {
     return ceria__load_relaxed(&scope->is_worth_batches) && ceria__load_relaxed(&scope->is_fine_grained) &&
            ceria__load_relaxed(&scope->started) >= ceria__load_relaxed(&scope->next_batch);
@@ -113,9 +118,10 @@ ceria__job *ceria__end_job(struct ceria__worker *worker, ceria__job *job, bool w
                            bool only_fine_grained);
 ceria__job *ceria__end_in_flight(struct ceria__worker *worker, ceria__job *job, bool wants_next);
 
-/* Ends the jobs that were fused into this one, before it ends itself. */
-void ceria__end_followers(struct ceria__worker *worker, ceria__job *leader);
-
+/* Steps of ending a job, for jobs that are not counted in flight: absorbed jobs, and the nodes of graphs. The
+ * first includes the other two. */
+ceria__job *ceria__end_ordered(struct ceria__worker *worker, ceria__job *job, bool wants_next);
+ceria__job *ceria__release_successors(struct ceria__worker *worker, ceria__job *job, bool wants_next);
 void ceria__release_payload(ceria__job *job);
 
 /* Subtracts the root's jobs that the worker has ended from those in flight. */

@@ -3,11 +3,44 @@
  * Invariant: while there is work that a resting worker could take, some worker that could take it is awake,
  * is napping, or is being woken. A worker naps when it leaves a backlog to others, so that it looks again
  * soon without costing them a wake-up. */
+#include "range_state.h"
 #include "work.h"
 
 #include <limits.h>
 
 enum { BACKLOG_SLEEP_NANOSECONDS = 250000, DEADLINE_SLEEP_NANOSECONDS = 4000000 };
+
+static bool has_jobs_locked(ceria__queue *queue) {
+    ceria__take_lock(&queue->lock);
+    const bool has_jobs = ceria__has_jobs(queue, -CERIA_MAX_PRIORITY);
+    ceria__unlock(&queue->lock);
+    return has_jobs;
+}
+
+static bool has_work_in(ceria__scope *scope, bool counts_backlog) {
+    ceria__take_lock(&scope->lock);
+    const bool has_backlog = scope->backlog.count > 0 && ceria__has_room_in_flight(scope);
+    ceria__unlock(&scope->lock);
+    return (counts_backlog && has_backlog) || has_jobs_locked(&scope->ready);
+}
+
+bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool counts_backlogs) {
+    if (least_depth == 0 && has_work_in(&scheduler->root, counts_backlogs))
+        return true;
+    for (ceria__worker *worker = scheduler->workers; worker < scheduler->workers + scheduler->worker_count;
+         worker++) {
+        if ((least_depth == 0 && has_jobs_locked(&worker->ready)) ||
+            ceria__has_chunks_left(worker, least_depth))
+            return true;
+        const unsigned open = atomic_load(&worker->open_levels);
+        for (unsigned level = least_depth ? least_depth - 1 : 0; level < open; level++) {
+            ceria__scope *const scope = atomic_load(&worker->levels[level].children);
+            if (scope && has_work_in(scope, counts_backlogs))
+                return true;
+        }
+    }
+    return false;
+}
 
 void ceria__sleep_until_work(ceria__worker *worker, const ceria__goal *goal) {
     ceria_scheduler *const scheduler = worker->scheduler;

@@ -1,7 +1,7 @@
 /* Puts jobs in a backlog, and holds back a spawner that outruns the workers. */
 #include "spawn.h"
 
-#include "../graphs/graph.h"
+#include "buffer.h"
 #include "callback.h"
 #include "layer.h"
 
@@ -28,9 +28,8 @@ static CERIA__INLINE void copy_params(char *to, const char *from, size_t bytes) 
 /* Under the scope's lock, so that it is true for every job after the first on a device. */
 static bool needs_buffers(const ceria__scope *scope, const ceria__descriptor *descriptor) {
     const ceria_scheduler *const scheduler = scope->scheduler;
-    return descriptor->in_count + descriptor->out_count &&
-           !(descriptor->flags & (CERIA__IS_INTERNAL | CERIA__IS_REPLAY)) &&
-           (scheduler->checks || descriptor->flags & CERIA__IS_NODE ||
+    return descriptor->in_count + descriptor->out_count && descriptor->buffers[0] &&
+           (scheduler->checks || ceria__is_graph_scope(scope) ||
             (ceria__load_relaxed(&scheduler->has_devices) && !scope->depth));
 }
 
@@ -42,31 +41,28 @@ static size_t payload_bytes(const ceria__descriptor *descriptor) {
 
 static __attribute__((noinline)) bool place_extras(ceria__job *job, const ceria__scope *scope,
                                                    const ceria__descriptor *descriptor) {
-    const bool is_replay = descriptor->flags & CERIA__IS_REPLAY;
     ceria__extras *const extras =
-        is_replay ? descriptor->payload : malloc(sizeof *extras + payload_bytes(descriptor));
+        descriptor->payload ? descriptor->payload : malloc(sizeof *extras + payload_bytes(descriptor));
     if (!extras)
         return false;
     *extras = (ceria__extras){.done = descriptor->source->done,
                               .done_data = descriptor->source->done_data,
-                              .device = descriptor->device,
-                              .has_buffers = descriptor->device || needs_buffers(scope, descriptor)};
-    if (descriptor->flags & CERIA__IS_PARTITION) {
+                              .kind_data = descriptor->kind_data};
+    job->spans = ceria__payload_spans(extras);
+    job->flags |= CERIA__HAS_EXTRAS | (descriptor->payload ? 0 : CERIA__OWNS_PAYLOAD) |
+                  (needs_buffers(scope, descriptor) ? CERIA__HAS_BUFFERS : 0);
+    if (job->flags & CERIA__IS_PARTITION) {
         extras->first_line = descriptor->first_line;
         extras->end_line = descriptor->end_line;
     }
-    if (!is_replay)
-        memcpy(extras->buffers, descriptor->buffers,
-               (descriptor->in_count + descriptor->out_count) * sizeof *extras->buffers);
-    for (size_t i = 0; extras->has_buffers && !(descriptor->flags & CERIA__IS_NODE) &&
-                       i < descriptor->in_count + descriptor->out_count;
-         i++)
-        if (!ceria__span_area(&descriptor->spans[i]).width) {
+    for (size_t i = 0; job->flags & CERIA__HAS_BUFFERS && i < descriptor->in_count + descriptor->out_count;
+         i++) {
+        extras->buffers[i] = descriptor->buffers[i];
+        if (!ceria_span_area(&descriptor->spans[i]).width && !ceria__is_graph_scope(scope)) {
             extras->held_buffers |= 1U << i;
             atomic_fetch_add(&descriptor->buffers[i]->references, 1);
         }
-    job->spans = ceria__payload_spans(extras);
-    job->flags |= CERIA__HAS_EXTRAS | (is_replay ? 0 : CERIA__OWNS_PAYLOAD);
+    }
     return true;
 }
 
@@ -75,11 +71,10 @@ static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria
     const ceria_job *const source = descriptor->source;
     const size_t wait_count = source->wait_count;
     size_t view_count = descriptor->in_count + descriptor->out_count;
-    job->flags = (uint16_t)descriptor->flags;
+    job->kind = descriptor->kind;
+    job->flags = descriptor->flags;
     job->spans = (ceria_span *)job->payload;
-    if (CERIA__RARELY(source->done || descriptor->device ||
-                      descriptor->flags &
-                          (CERIA__MAY_FUSE | CERIA__IS_REPLAY | CERIA__IS_PARTITION | CERIA__IS_ASYNC) ||
+    if (CERIA__RARELY(source->done || descriptor->flags & CERIA__HAS_EXTRAS ||
                       needs_buffers(scope, descriptor))) {
         if (!place_extras(job, scope, descriptor))
             return false;
@@ -99,7 +94,7 @@ static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria
     job->priority = (int8_t)source->priority;
     for (size_t axis = 0; axis < 3; axis++)
         job->range[axis] = descriptor->range[axis];
-    view_count = descriptor->flags & CERIA__IS_REPLAY ? 0 : view_count;
+    view_count = descriptor->payload ? 0 : view_count;
     for (size_t i = 0; i < view_count; i++)
         spans[i] = descriptor->spans[i];
     for (size_t i = 0; i < wait_count; i++)
@@ -165,12 +160,12 @@ static CERIA__INLINE ceria_status submit(ceria__scope *scope, ceria__frame *fram
     const size_t backlog_count = scope->backlog.count;
     ceria__store_relaxed(&scope->backlog_count, backlog_count);
     ceria__store_relaxed(&scope->spawned, sequence);
-    ceria__store_relaxed(&scope->may_fuse_more, (descriptor->flags & CERIA__MAY_FUSE) != 0);
+    ceria__store_relaxed(&scope->may_fuse_more, descriptor->kind == CERIA__FUSIBLE_JOB);
     ceria__unlock(&scope->lock);
 
-    if (CERIA__RARELY(descriptor->source->priority) && !(descriptor->flags & CERIA__IS_NODE))
+    if (CERIA__RARELY(descriptor->source->priority) && !ceria__is_graph_scope(scope))
         order_all(scope);
-    if (backlog_count == 1 && !(descriptor->flags & CERIA__IS_NODE))
+    if (backlog_count == 1 && !ceria__is_graph_scope(scope))
         ceria__announce_work(scope, 1, CERIA__DEEP_SLEEP);
     return CERIA_OK;
 }
@@ -214,6 +209,17 @@ ceria_status ceria__submit_at_once(ceria_scheduler *scheduler, const ceria__desc
     return submit(&scheduler->root, NULL, descriptor, handle, error);
 }
 
+static __attribute__((noinline)) ceria_status spawn_in_layer(ceria_scheduler *scheduler, const ceria_job *job,
+                                                             bool may_block, ceria_handle *handle,
+                                                             ceria_error *error) {
+    ceria_layer *const layer = ceria_enter_layer(scheduler);
+    if (!layer)
+        return ceria_set_error(error, CERIA_INVALID, "on several ranks, a callback may not spawn");
+    const ceria_status status = layer->spawn(layer, job, may_block, handle, error);
+    ceria_leave_layer();
+    return status;
+}
+
 static CERIA__INLINE ceria_status spawn(ceria_scheduler *scheduler, const ceria_job *job, bool may_block,
                                         ceria_handle *handle, ceria_error *error) {
     if (CERIA__RARELY(!ceria__is_usable(scheduler)))
@@ -225,13 +231,13 @@ static CERIA__INLINE ceria_status spawn(ceria_scheduler *scheduler, const ceria_
     if (CERIA__RARELY(ceria__load_relaxed(&scheduler->is_closing)) && !scope->depth)
         return ceria_set_error(error, CERIA_CANCELLED, "the scheduler is closing");
     if (CERIA__RARELY(scheduler->layer) && scope == &scheduler->root)
-        return ceria__spawn_in_layer(scheduler, job, may_block, handle, error);
+        return spawn_in_layer(scheduler, job, may_block, handle, error);
     ceria__descriptor descriptor;
     ceria_status status = ceria__build_descriptor(scope, job, &descriptor, error);
     if (CERIA__RARELY(status != CERIA_OK))
         return status;
     if (CERIA__RARELY(ceria__is_graph_scope(scope)))
-        status = ceria__admit_node(scope, &descriptor, error);
+        status = scheduler->features->admit_node(scope, &descriptor, error);
     else if (may_block)
         throttle(scope, frame);
     else if (is_full(scope) || ceria__completions_due(scheduler->loop) >= scheduler->max_pending)

@@ -1,6 +1,5 @@
 /* The threads that hold the workers: workers, calling threads, and the backup worker that stands in for a
  * calling thread. */
-#include "../base/thread.h"
 #include "work.h"
 
 #include <unistd.h>
@@ -67,7 +66,7 @@ static void *run_backup(void *argument) {
 bool ceria__start_threads(ceria_scheduler *scheduler) {
     for (; scheduler->thread_count < scheduler->worker_count; scheduler->thread_count++) {
         ceria__worker *const worker = &scheduler->workers[scheduler->thread_count];
-        if (!ceria__start_thread(&worker->thread, worker->index ? run_worker : run_backup, worker))
+        if (!ceria_start_thread(&worker->thread, worker->index ? run_worker : run_backup, worker))
             return false;
     }
     return true;

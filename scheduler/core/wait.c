@@ -1,5 +1,4 @@
 /* Waiting for jobs, and cancelling them. */
-#include "../devices/coherence.h"
 #include "layer.h"
 #include "spawn.h"
 
@@ -46,7 +45,8 @@ static ceria_status write_back(ceria__scope *scope, bool hands_back, ceria_statu
                                ceria_error *error) {
     if (scope->depth || !atomic_load(&scope->scheduler->has_devices) || status == CERIA_TIMEOUT)
         return status;
-    const ceria_status written = ceria__write_back(scope->scheduler, hands_back, status ? NULL : error);
+    const ceria_status written =
+        scope->scheduler->features->write_back(scope->scheduler, hands_back, status ? NULL : error);
     return status ? status : written;
 }
 

@@ -1,5 +1,4 @@
 /* Where a worker looks for jobs, nearest first. */
-#include "../trace/log.h"
 #include "granularity.h"
 #include "layer.h"
 #include "schedule.h"
@@ -7,47 +6,11 @@
 enum {
     SPIN_NANOSECONDS = 150000, /* before resting */
     YIELD_NANOSECONDS = 20000, /* before a worker offers its core to other threads */
-    ORDER_BATCH = 64,
+
     STEAL_BATCH = 32,
     POLLS_PER_CLOCK = 8,
-    SPAWNS_TO_MAKE_WAY = 256,
+
 };
-
-/* Short jobs cost far less when their spawner runs them, which it cannot while the backup worker has its
- * worker. */
-static bool is_chasing_spawner(const ceria__goal *goal) {
-    const ceria__scope *const root = goal->scope;
-    return ceria__load_relaxed(&root->is_fine_grained) &&
-           ceria__load_relaxed(&root->spawned) - goal->id >= SPAWNS_TO_MAKE_WAY &&
-           ceria__load_relaxed(&root->backlog_count) < ORDER_BATCH &&
-           !ceria__load_relaxed(&root->scheduler->passive_waiters);
-}
-
-bool ceria__is_reached(const ceria__goal *goal) {
-    const ceria_scheduler *const scheduler = goal->scope->scheduler;
-    switch (goal->kind) {
-    case CERIA__UNTIL_ENDED:
-        return ceria__has_ended(goal);
-    case CERIA__UNTIL_FEWER:
-        return ceria__pending_count(goal->scope) <= goal->count &&
-               (goal->count || ceria__is_drained(goal->scope));
-    case CERIA__UNTIL_IDLE:
-        return atomic_load(&scheduler->waiting_callers) || atomic_load(&scheduler->is_stopping) ||
-               is_chasing_spawner(goal);
-    default:
-        return atomic_load(&scheduler->is_stopping);
-    }
-}
-
-void ceria__watch(const ceria__goal *goal) {
-    ceria__scope *const scope = goal->scope;
-    ceria__take_lock(&scope->lock); /* a serial job ends under it */
-    if (goal->kind == CERIA__UNTIL_ENDED)
-        ceria__flag_job(&scope->scheduler->pool, goal->id, CERIA__WATCHED);
-    else if (goal->kind == CERIA__UNTIL_FEWER)
-        atomic_fetch_or(&scope->awaited, goal->count ? CERIA__AWAITS_ROOM : CERIA__AWAITS_END);
-    ceria__unlock(&scope->lock);
-}
 
 typedef struct search {
     ceria__worker *worker;
@@ -63,10 +26,6 @@ static bool pop(search *look, ceria__queue *queue, int least_priority) {
 
 static bool is_quiet(const ceria__scope *scope) {
     return !ceria__load_relaxed(&scope->serial) && !ceria__load_relaxed(&scope->in_flight);
-}
-
-static bool has_room_in_flight(const ceria__scope *scope) {
-    return atomic_load(&scope->in_flight) < CERIA__MAX_IN_FLIGHT;
 }
 
 ceria__job *ceria__take_backlog(ceria__worker *worker, ceria__scope *scope, bool only_fine_grained) {
@@ -95,12 +54,12 @@ static bool take_from_backlog(search *look, ceria__scope *scope) {
     }
     if (is_watched)
         ceria__store_relaxed(&scope->is_fine_grained, false); /* whatever is running is not */
-    if (!has_room_in_flight(scope))
+    if (!ceria__has_room_in_flight(scope))
         return false;
     if (!ceria__try_lock(&scope->order_lock))
         return false;
     ceria__job_list ready = {0};
-    const size_t ordered = ceria__order_backlog(scope, ORDER_BATCH, &ready);
+    const size_t ordered = ceria__order_backlog(scope, CERIA__ORDER_BATCH, &ready);
     ceria__unlock(&scope->order_lock);
     if (ready.count && ready.first->priority == 0)
         look->job = ceria__shift_job(&ready);
@@ -175,7 +134,7 @@ void ceria__work(ceria__worker *worker, const ceria__goal *goal) {
     uint64_t idle_since = 0;
     bool has_slept = false;
     ceria__slice wait; /* is no part of the time of a body that waits */
-    ceria__begin_slice(worker->log, &wait, NULL);
+    ceria__begin_slice(worker, &wait, NULL);
     for (unsigned polls = 0; !ceria__is_reached(goal);) {
         search look = {worker, goal, NULL, false};
         if (find_work(&look)) {
@@ -205,7 +164,7 @@ void ceria__work(ceria__worker *worker, const ceria__goal *goal) {
             sched_yield();
         }
     }
-    ceria__end_slice(worker->log, &wait);
+    ceria__end_slice(worker, &wait);
     if (goal->scope->depth == 0)
         ceria__flush_ended(worker);
     /* It may have been woken for work that it now leaves. */
@@ -243,36 +202,4 @@ void ceria__work_while_fine_grained(ceria__worker *worker, const ceria__goal *go
     ceria__job *job = is_quiet(scope) ? ceria__take_backlog(worker, scope, scope->depth == 0) : NULL;
     for (; job; job = scope->depth ? NULL : ceria__pop_worklist(&worker->ready))
         ceria__run_jobs(worker, job, goal);
-}
-
-static bool has_jobs_locked(ceria__queue *queue) {
-    ceria__take_lock(&queue->lock);
-    const bool has_jobs = ceria__has_jobs(queue, -CERIA_MAX_PRIORITY);
-    ceria__unlock(&queue->lock);
-    return has_jobs;
-}
-
-static bool has_work_in(ceria__scope *scope, bool counts_backlog) {
-    ceria__take_lock(&scope->lock);
-    const bool has_backlog = scope->backlog.count > 0 && has_room_in_flight(scope);
-    ceria__unlock(&scope->lock);
-    return (counts_backlog && has_backlog) || has_jobs_locked(&scope->ready);
-}
-
-bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool counts_backlogs) {
-    if (least_depth == 0 && has_work_in(&scheduler->root, counts_backlogs))
-        return true;
-    for (ceria__worker *worker = scheduler->workers; worker < scheduler->workers + scheduler->worker_count;
-         worker++) {
-        if ((least_depth == 0 && has_jobs_locked(&worker->ready)) ||
-            ceria__has_chunks_left(worker, least_depth))
-            return true;
-        const unsigned open = atomic_load(&worker->open_levels);
-        for (unsigned level = least_depth ? least_depth - 1 : 0; level < open; level++) {
-            ceria__scope *const scope = atomic_load(&worker->levels[level].children);
-            if (scope && has_work_in(scope, counts_backlogs))
-                return true;
-        }
-    }
-    return false;
 }

@@ -2,50 +2,10 @@
 #ifndef CERIA_WORK_H
 #define CERIA_WORK_H
 
+#include "features.h"
 #include "wake.h"
 
-/* What a thread works towards. */
-typedef struct ceria__goal {
-    enum {
-        CERIA__UNTIL_STOPPED, /* a worker */
-        CERIA__UNTIL_IDLE, /* the backup worker, which makes way for a calling thread or a spawner; it came at
-                              spawn `id` */
-        CERIA__UNTIL_ENDED,        /* job `id` of `scope` */
-        CERIA__UNTIL_FEWER,        /* no more than `count` jobs of `scope` are pending */
-        CERIA__WHILE_FINE_GRAINED, /* a spawner, which takes only the jobs that are known to be short */
-    } kind;
-    ceria__scope *scope; /* jobs of a lesser depth are left alone: they could be waiting for this stack */
-    uint64_t id;
-    const ceria__job *record; /* of that id */
-    size_t count;
-    uint64_t deadline; /* 0 for none */
-} ceria__goal;
-
 /* work.c */
-
-bool ceria__is_reached(const ceria__goal *goal);
-
-static inline bool ceria__has_ended(const ceria__goal *goal) {
-    return !ceria__is_pending_state(atomic_load(&goal->record->state), goal->id);
-}
-
-static inline ceria__goal ceria__goal_of_job(ceria__scope *scope, uint64_t id) {
-    return (ceria__goal){
-        .kind = CERIA__UNTIL_ENDED, .scope = scope, .id = id, .record = ceria__record_of(scope->pool, id)};
-}
-
-/* For a worker that holds a job. A wait for all of the root cannot be over then. */
-static inline bool ceria__should_leave(const ceria__goal *goal) {
-    if (goal->kind == CERIA__UNTIL_STOPPED || goal->kind == CERIA__WHILE_FINE_GRAINED)
-        return false;
-    if (goal->kind == CERIA__UNTIL_FEWER && !goal->count)
-        return goal->scope->depth && !ceria__pending_count(goal->scope);
-    return (goal->record ? ceria__has_ended(goal) : ceria__is_reached(goal)) ||
-           (goal->deadline && ceria__now() >= goal->deadline);
-}
-
-/* Asks that the gates of the goal's scope be woken once it is reached. */
-void ceria__watch(const ceria__goal *goal);
 
 /* Starts a batch or a serial job, if nothing else of the scope's is running. Returns the job to run, or NULL.
  */
@@ -56,9 +16,6 @@ void ceria__work(ceria__worker *worker, const ceria__goal *goal);
 
 /* Runs the short jobs at the head of the backlog, if nothing else of the scope's is running. */
 void ceria__work_while_fine_grained(ceria__worker *worker, const ceria__goal *goal);
-
-/* The check before sleeping: are there jobs of that depth or more, perhaps counting the backlogs? */
-bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool counts_backlogs);
 
 /* execute.c */
 
@@ -74,6 +31,33 @@ void ceria__fail_job(const ceria__job *job, ceria_status status, ceria_error *er
 /* Reports a job's outcome and ends it. Returns the job to run next. */
 ceria__job *ceria__finish_job(ceria__worker *worker, ceria__job *job, ceria_status status, ceria_error *error,
                               const ceria__goal *goal);
+
+/* The second half of ceria__finish_job, for an outcome that has been recorded already. */
+ceria__job *ceria__notify_and_end(ceria__worker *worker, ceria__job *job, const ceria_error *outcome,
+                                  const ceria__goal *goal);
+
+/* The slow half of ceria__may_start. */
+bool ceria__skip_or_cancel(const ceria__job *job, ceria_error *error);
+
+/* The check before a job starts. If the job depends on a failure or has been cancelled, this records that
+ * outcome, fills `error` and returns false. */
+static CERIA__INLINE bool ceria__may_start(const ceria__job *job, ceria_error *error) {
+    return !CERIA__RARELY(atomic_load(&job->scope->has_poison) || ceria__is_job_cancelled(job)) ||
+           !ceria__skip_or_cancel(job, error);
+}
+
+/* Ends the job if it may not start. Otherwise logs it and passes it to `run`. */
+ceria__job *ceria__start_job(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
+                             ceria_error *error, ceria__job_runner *run);
+
+/* Runs the body of a job that has started, whatever its flags, and finishes the job. */
+ceria__job_runner ceria__run_on_cpu;
+
+ceria__job_runner ceria__run_internal_job;
+
+/* async_job.c */
+
+ceria__job_runner ceria__run_async_job;
 
 /* Calling a body */
 
@@ -132,19 +116,29 @@ ceria_status ceria__call_checked(ceria__worker *worker, ceria__job *job, ceria_e
 /* Runs all chunks of a job on this worker. */
 ceria_status ceria__run_alone(ceria__worker *worker, ceria__job *job, ceria_error *error);
 
-struct ceria__range_state *ceria__make_range_state(unsigned worker_count);
-
 /* Runs a job that has chunks, with any workers that join. Whichever is last concludes it; the others, like a
  * worker that reaches its goal meanwhile, get NULL instead of a next job. */
 ceria__job *ceria__run_range(ceria__worker *worker, ceria__job *job, const ceria__goal *goal);
+
+/* For a kind of job that cuts its own work into chunks. They do their own tracing. */
+typedef struct ceria__chunk_ops {
+    void (*run)(ceria__worker *worker, ceria__job *job, size_t chunk);
+    ceria__job *(*finish)(ceria__worker *worker, ceria__job *job,
+                          const ceria__goal *goal); /* after the last chunk */
+} ceria__chunk_ops;
+
+/* As ceria__run_range, for fewer than 65,536 such chunks. */
+ceria__job *ceria__run_chunks(ceria__worker *worker, ceria__job *job, size_t count,
+                              const ceria__chunk_ops *ops, const ceria__goal *goal);
 
 /* Helps with one of the ranges that `host` started. Returns false if there was nothing to do. */
 bool ceria__join_range(ceria__worker *worker, ceria__worker *host, const ceria__goal *goal,
                        ceria__job **next);
 
-bool ceria__has_chunks_left(ceria__worker *host, unsigned least_depth);
+/* sleep.c */
 
-/* rest.c */
+/* The check before sleeping: are there jobs of that depth or more, perhaps counting the backlogs? */
+bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool counts_backlogs);
 
 /* Sleeps until there may be work or the goal may be reached. While there is a backlog it only naps. */
 void ceria__sleep_until_work(ceria__worker *worker, const ceria__goal *goal);

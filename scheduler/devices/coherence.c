@@ -95,7 +95,7 @@ static void init_first_error(first_error *first, ceria_error *error) {
 }
 
 static void copy_to_host(ceria__copies *copies, bool invalidates, first_error *first) {
-    const ceria__area whole = ceria__run_area(0, copies->buffer->bytes);
+    const ceria_area whole = ceria__run_area(0, copies->buffer->bytes);
     for (uint32_t left = atomic_load(&copies->hosts); left; left &= left - 1) {
         ceria__device *const device = ceria__device_at(copies, left);
         pthread_mutex_lock(&device->mutex);

@@ -7,10 +7,6 @@
 
 #include "../core/footprint.h"
 
-/* For a job whose extras have a device. Returns false if the job is left for the CPU after all. */
-bool ceria__run_on_device(ceria__worker *worker, const ceria__job *job, ceria_status *status,
-                          ceria_error *error);
-
 /* For a job whose extras have buffers, before it runs on the CPU. */
 ceria_status ceria__bring_to_host(const ceria__job *job, ceria_error *error);
 

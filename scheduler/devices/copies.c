@@ -10,7 +10,7 @@ ceria_status ceria__no_memory_for_copies(ceria_error *error) {
 }
 
 /* Under the mutex. */
-static ceria_status change(ceria__copies *copies, const ceria__area *area,
+static ceria_status change(ceria__copies *copies, const ceria_area *area,
                            ceria__validity_change validity_change, ceria_error *error) {
     if (area->width < copies->buffer->bytes)
         return ceria__change_validity(&copies->validity, area, validity_change)
@@ -29,7 +29,7 @@ typedef struct move {
     bool has_copied;
 } move;
 
-static bool copy_stale(const ceria__area *stale, uint32_t places, void *context) {
+static bool copy_stale(const ceria_area *stale, uint32_t places, void *context) {
     move *const it = context;
     ceria__device *const device = it->device;
     if (it->direction == CERIA__DOWN && places != ceria__place_of(device))
@@ -49,7 +49,7 @@ static bool copy_stale(const ceria__area *stale, uint32_t places, void *context)
 }
 
 /* Under the mutex. */
-static ceria_status refresh(ceria__copies *copies, const ceria__area *area, ceria__device *device,
+static ceria_status refresh(ceria__copies *copies, const ceria_area *area, ceria__device *device,
                             ceria__direction direction, ceria_error *error) {
     const uint32_t from = direction == CERIA__UP ? CERIA__HOST : ceria__place_of(device);
     const uint32_t to = direction == CERIA__UP ? ceria__place_of(device) : CERIA__HOST;
@@ -60,7 +60,7 @@ static ceria_status refresh(ceria__copies *copies, const ceria__area *area, ceri
                : change(copies, area, (ceria__validity_change){from, EVERYWHERE, to}, error);
 }
 
-static ceria_status lock_and_refresh(ceria__copies *copies, const ceria__area *area, ceria__device *device,
+static ceria_status lock_and_refresh(ceria__copies *copies, const ceria_area *area, ceria__device *device,
                                      ceria__direction direction, ceria_error *error) {
     pthread_mutex_lock(&copies->mutex);
     const ceria_status status = refresh(copies, area, device, direction, error);
@@ -68,7 +68,7 @@ static ceria_status lock_and_refresh(ceria__copies *copies, const ceria__area *a
     return status;
 }
 
-ceria_status ceria__download_newer(ceria__copies *copies, const ceria__area *area, ceria__device *device,
+ceria_status ceria__download_newer(ceria__copies *copies, const ceria_area *area, ceria__device *device,
                                    ceria_error *error) {
     return lock_and_refresh(copies, area, device, CERIA__DOWN, error);
 }
@@ -85,7 +85,7 @@ static void await_sharer(const ceria__copies *copies, ceria__device *device) {
 }
 
 ceria_status ceria__invalidate_replica(ceria__copies *copies, ceria__device *device, ceria_error *error) {
-    const ceria__area whole = ceria__run_area(0, copies->buffer->bytes);
+    const ceria_area whole = ceria__run_area(0, copies->buffer->bytes);
     const uint32_t place = ceria__place_of(device);
     await_sharer(copies, device);
     pthread_mutex_lock(&copies->mutex);

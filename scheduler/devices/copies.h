@@ -42,7 +42,7 @@ ceria_status ceria__upload_stale(const ceria__use *use, ceria__device *device, c
 ceria_status ceria__mark_written(const ceria__use *use, const ceria__device *device, ceria_error *error);
 
 /* With the device's mutex held. Downloads what only it has; withdrawing then leaves it nothing valid. */
-ceria_status ceria__download_newer(ceria__copies *copies, const ceria__area *area, ceria__device *device,
+ceria_status ceria__download_newer(ceria__copies *copies, const ceria_area *area, ceria__device *device,
                                    ceria_error *error);
 ceria_status ceria__invalidate_replica(ceria__copies *copies, ceria__device *device, ceria_error *error);
 

@@ -4,7 +4,6 @@
 #include "coherence.h"
 #include "copies.h"
 #include "device_memory.h"
-#include "placement.h"
 #include "transfer.h"
 
 enum { MAX_QUEUED = 1024 };
@@ -27,33 +26,6 @@ bool ceria__can_reside(const ceria__job *job, const ceria__device *device) {
         room -= bytes;
     }
     return true;
-}
-
-bool ceria__takes_parts(const ceria__device *device, const ceria_task *task) {
-    return task->body || ceria__own_body(device->backend, task);
-}
-
-ceria_status ceria__launch_part(ceria__attempt *attempt, unsigned queue, const ceria__part *part,
-                                const ceria_device_view *views) {
-    const ceria__job *const job = part->job;
-    ceria__device *const device = attempt->device;
-    ceria_launch launch = {.task = job->task,
-                           .own_body = ceria__own_body(device->backend, job->task),
-                           .in = views,
-                           .out = views + job->in_count,
-                           .in_count = job->in_count,
-                           .out_count = job->out_count,
-                           .params = ceria__job_params(job),
-                           .range = {job->range[0], job->range[1], job->range[2]},
-                           .end = {job->range[0], job->range[1], job->range[2]}};
-    launch.begin[ceria__line_axis(job)] = part->begin;
-    launch.end[ceria__line_axis(job)] = part->end;
-    ceria__slice slice;
-    ceria__begin_slice(device->log, &slice, job);
-    const ceria_status status = device->backend->launch(device->handle, queue, &launch, attempt->error);
-    ceria__end_command(device, queue, &slice);
-    attempt->has_begun |= status == CERIA_OK;
-    return status;
 }
 
 static ceria__replica *replica_for(const ceria__use *use, const ceria__device *device) {
@@ -129,38 +101,4 @@ ceria_status ceria__try_device(ceria__attempt *attempt) {
     status = queue_resident(attempt);
     pthread_mutex_unlock(&device->mutex);
     return status == CERIA_NO_MEMORY && !attempt->has_begun ? ceria__stream(attempt) : status;
-}
-
-/* A callback is promised the job's wrapped outputs. */
-static ceria_status copy_outputs_to_host(const ceria__job *job, ceria_error *error) {
-    const ceria__part whole = ceria__whole_part(job);
-    ceria_status status = CERIA_OK;
-    for (size_t i = job->in_count; i < ceria__view_count(job) && status == CERIA_OK; i++) {
-        ceria__use use = ceria__use_of(&whole, i);
-        use.is_read = true;
-        if (use.area.width && use.buffer->is_wrapped && atomic_load(&use.buffer->copies))
-            status = ceria__gather(&use, NULL, error);
-    }
-    return status;
-}
-
-bool ceria__run_on_device(ceria__worker *worker, const ceria__job *job, ceria_status *status,
-                          ceria_error *error) {
-    const ceria__extras *const extras = ceria__job_extras(job);
-    ceria__attempt attempt = {
-        .part = ceria__whole_part(job), .device = extras->device, .waits = extras->done, .error = error};
-    bool is_for_cpu = false;
-    if (extras->device->backend) {
-        *status = ceria__try_device(&attempt);
-        is_for_cpu = *status == CERIA_NO_MEMORY && !attempt.has_begun && job->task->run;
-    } else {
-        is_for_cpu = !ceria__run_anywhere(worker, &attempt, status);
-    }
-    if (is_for_cpu) {
-        *status = CERIA_OK;
-        error->message[0] = '\0';
-    } else if (*status == CERIA_OK && extras->done) {
-        *status = copy_outputs_to_host(job, error);
-    }
-    return !is_for_cpu;
 }

@@ -20,17 +20,19 @@ typedef struct ceria__attempt {
 /* True if the job's buffers can be on the device, whole and together. */
 bool ceria__can_reside(const ceria__job *job, const ceria__device *device);
 
-/* True if the backend takes the task in parts. */
-bool ceria__takes_parts(const ceria__device *device, const ceria_task *task);
-
 /* Answers CERIA_NO_MEMORY if the part fits the device in no way. */
 ceria_status ceria__try_device(ceria__attempt *attempt);
+
+/* launch.c */
+
+/* True if the backend takes the task in parts. */
+bool ceria__takes_parts(const ceria__device *device, const ceria_task *task);
 
 /* With the device's mutex held. */
 ceria_status ceria__launch_part(ceria__attempt *attempt, unsigned queue, const ceria__part *part,
                                 const ceria_device_view *views);
 
-/* stream.c */
+/* streaming.c */
 
 /* Passes the part from the host through the device and back, in bands if it can be cut. */
 ceria_status ceria__stream(ceria__attempt *attempt);

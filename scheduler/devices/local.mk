@@ -5,10 +5,13 @@ libceria_la_SOURCES += \
 	scheduler/devices/copies.h \
 	scheduler/devices/device.c \
 	scheduler/devices/device.h \
+	scheduler/devices/device_job.c \
+	scheduler/devices/device_job.h \
 	scheduler/devices/device_memory.c \
 	scheduler/devices/device_memory.h \
 	scheduler/devices/dispatch.c \
 	scheduler/devices/dispatch.h \
+	scheduler/devices/launch.c \
 	scheduler/devices/loader.c \
 	scheduler/devices/loader.h \
 	scheduler/devices/perf_model.c \

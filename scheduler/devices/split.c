@@ -1,6 +1,5 @@
 /* Runs the shares of one job at once: each device's from a thread of its own, and the host's on the workers.
  */
-#include "../base/thread.h"
 #include "../core/spawn.h"
 #include "coherence.h"
 #include "dispatch.h"
@@ -72,7 +71,7 @@ static void *drive(void *argument) {
 
 static void start_threads(ceria__share *shares, size_t count) {
     for (ceria__share *share = shares; share < shares + count; share++)
-        share->has_thread = share->attempt.device && ceria__start_thread(&share->thread, drive, share);
+        share->has_thread = share->attempt.device && ceria_start_thread(&share->thread, drive, share);
 }
 
 static ceria_status conclude(ceria__worker *worker, const ceria__share *share, ceria_error *error) {

@@ -187,11 +187,11 @@ static void lay_out(stream *flow) {
     const ceria__job *const job = flow->part.job;
     for (size_t i = 0; i < flow->count; i++) {
         window *const view = &flow->windows[i];
-        const ceria__area area = ceria__use_of(&flow->part, i).area;
+        const ceria_area area = ceria__use_of(&flow->part, i).area;
         view->alias = ceria__alias_of(job, i);
         if (view->alias != i || !area.width)
             continue;
-        view->whole_bytes = ceria__area_end(&area) - area.begin;
+        view->whole_bytes = ceria_area_end(&area) - area.begin;
         if (flow->part.is_cut)
             view->stride = ceria__stride_of(job, i);
     }

@@ -33,7 +33,7 @@ void ceria__end_command(ceria__device *device, unsigned queue, const ceria__slic
     if (!device->log)
         return;
     ceria__finish_queue(device, queue, NULL); /* the device keeps a failure for the next to ask */
-    ceria__end_slice(device->log, slice);
+    ceria__close_slice(device->log, slice);
 }
 
 ceria_status ceria__start_copy(ceria__device *device, unsigned queue, const ceria_copy *copy,
@@ -99,7 +99,7 @@ double ceria__copy_time(const ceria__device *device, size_t bytes) {
 }
 
 ceria_status ceria__transfer(ceria__device *device, const ceria__block *block, char *host,
-                             const ceria__area *area, ceria__direction direction, ceria_error *error) {
+                             const ceria_area *area, ceria__direction direction, ceria_error *error) {
     const ceria_copy copy = {block->memory, area->begin, host + area->begin,
                              area->width,   area->rows,  area->pitch};
     const uint64_t awaited = direction == CERIA__UP ? block->last_use : block->last_write;

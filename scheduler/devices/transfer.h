@@ -31,7 +31,7 @@ ceria_status ceria__start_copy(ceria__device *device, unsigned queue, const ceri
 
 /* The area counts from the start of both the block and `host`. */
 ceria_status ceria__transfer(ceria__device *device, const ceria__block *block, char *host,
-                             const ceria__area *area, ceria__direction direction, ceria_error *error);
+                             const ceria_area *area, ceria__direction direction, ceria_error *error);
 
 /* Nanoseconds, from the copies so far. Needs no mutex. */
 double ceria__copy_time(const ceria__device *device, size_t bytes);

@@ -12,11 +12,11 @@ bool ceria__init_validity(ceria__validity *validity, size_t bytes, uint32_t plac
 /* Walks the pieces that the stretches and the rows of an area cut each other into, within the area. */
 typedef struct walk {
     const ceria__interval *interval;
-    const ceria__area *area;
+    const ceria_area *area;
     size_t row, begin, end;
 } walk;
 
-static walk start_walk(const ceria__validity *validity, const ceria__area *area) {
+static walk start_walk(const ceria__validity *validity, const ceria_area *area) {
     size_t low = 0;
     for (size_t high = validity->count - 1; low < high;) {
         const size_t middle = (low + high) / 2;
@@ -55,7 +55,7 @@ static void extend(ceria__validity *validity, size_t end, uint32_t places) {
         validity->intervals[validity->count++] = (ceria__interval){end, places};
 }
 
-bool ceria__change_validity(ceria__validity *validity, const ceria__area *area,
+bool ceria__change_validity(ceria__validity *validity, const ceria_area *area,
                             ceria__validity_change validity_change) {
     size_t changes = 0;
     for (walk at = start_walk(validity, area); next_piece(&at);)
@@ -86,7 +86,7 @@ void ceria__change_all_validity(ceria__validity *validity, ceria__validity_chang
         extend(validity, validity->intervals[i].end, apply(validity->intervals[i].places, validity_change));
 }
 
-ceria__lack ceria__find_lacking(const ceria__validity *validity, const ceria__area *area, uint32_t places) {
+ceria__lack ceria__find_lacking(const ceria__validity *validity, const ceria_area *area, uint32_t places) {
     ceria__lack lack = {0, 0};
     for (walk at = start_walk(validity, area); next_piece(&at);)
         if (!(at.interval->places & places))
@@ -95,20 +95,20 @@ ceria__lack ceria__find_lacking(const ceria__validity *validity, const ceria__ar
 }
 
 /* Adds a run to a tile if it could be the tile's next row, or carries on a single row. */
-static bool join(ceria__area *tile, size_t begin, size_t end) {
+static bool join(ceria_area *tile, size_t begin, size_t end) {
     const size_t pitch = tile->rows == 1 ? begin - tile->begin : tile->pitch;
     if (tile->rows == 1 && pitch == tile->width)
         tile->width += end - begin;
     else if (end - begin == tile->width && begin == tile->begin + tile->rows * pitch)
-        *tile = (ceria__area){tile->begin, tile->width, tile->rows + 1, pitch};
+        *tile = (ceria_area){tile->begin, tile->width, tile->rows + 1, pitch};
     else
         return false;
     return true;
 }
 
-bool ceria__visit_stale(const ceria__validity *validity, const ceria__area *area, uint32_t place,
+bool ceria__visit_stale(const ceria__validity *validity, const ceria_area *area, uint32_t place,
                         ceria__stale_visitor *visit, void *context) {
-    ceria__area stale = {0};
+    ceria_area stale = {0};
     uint32_t places = 0;
     for (walk at = start_walk(validity, area); next_piece(&at);) {
         if (at.interval->places & place)

@@ -25,7 +25,7 @@ typedef struct ceria__validity_change {
 } ceria__validity_change;
 
 /* Without memory, nothing changes. */
-bool ceria__change_validity(ceria__validity *validity, const ceria__area *area,
+bool ceria__change_validity(ceria__validity *validity, const ceria_area *area,
                             ceria__validity_change validity_change);
 
 /* The same for the whole buffer, which needs no memory. */
@@ -37,13 +37,13 @@ typedef struct ceria__lack {
     uint32_t places;
 } ceria__lack;
 
-ceria__lack ceria__find_lacking(const ceria__validity *validity, const ceria__area *area, uint32_t places);
+ceria__lack ceria__find_lacking(const ceria__validity *validity, const ceria_area *area, uint32_t places);
 
 /* Gets an area that is stale in one place, and places where all of it is valid. Returns false to stop. */
-typedef bool ceria__stale_visitor(const ceria__area *stale, uint32_t places, void *context);
+typedef bool ceria__stale_visitor(const ceria_area *stale, uint32_t places, void *context);
 
 /* Visits the parts of an area that `place` lacks, joining equal rows into tiles. */
-bool ceria__visit_stale(const ceria__validity *validity, const ceria__area *area, uint32_t place,
+bool ceria__visit_stale(const ceria__validity *validity, const ceria_area *area, uint32_t place,
                         ceria__stale_visitor *visit, void *context);
 
 #endif

@@ -29,9 +29,9 @@ static bool has_footprint(const ceria_arg *arg, size_t axis) {
 }
 
 /* Fusing moves the boundaries between calls, on which an output without a footprint might depend. */
-bool ceria__may_fuse(const ceria__scope *scope, const ceria__descriptor *descriptor) {
+static bool may_fuse(const ceria__scope *scope, const ceria__descriptor *descriptor) {
     if (!scope->scheduler->fuses || descriptor->range[2] > 1 || descriptor->source->wait_count ||
-        descriptor->source->priority || descriptor->source->done || descriptor->device ||
+        descriptor->source->priority || descriptor->source->done || descriptor->kind != CERIA__PLAIN_JOB ||
         !descriptor->out_count)
         return false;
     for (size_t i = 0; i < descriptor->task->arg_count; i++)
@@ -42,6 +42,13 @@ bool ceria__may_fuse(const ceria__scope *scope, const ceria__descriptor *descrip
     for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++)
         bytes = larger(bytes, descriptor->spans[i].rows * descriptor->spans[i].row_bytes);
     return bytes >= FEWEST_BYTES || ceria__is_graph_scope(scope);
+}
+
+void ceria__mark_fusible(const ceria__scope *scope, ceria__descriptor *descriptor) {
+    if (may_fuse(scope, descriptor)) {
+        descriptor->kind = CERIA__FUSIBLE_JOB;
+        descriptor->flags |= CERIA__HAS_EXTRAS;
+    }
 }
 
 /* What line 0 of a range touches in a view. A pitch of 0 means that any line may touch all of it. */
@@ -76,7 +83,7 @@ static bool relate(ceria__stage *stage, const ceria__stage *earlier) {
     bool shares = false;
     for (size_t i = 0; i < ceria__view_count(a); i++)
         for (size_t j = 0; j < ceria__view_count(b); j++) {
-            const ceria__area first = ceria__span_area(&a->spans[i]), second = ceria__span_area(&b->spans[j]);
+            const ceria_area first = ceria_span_area(&a->spans[i]), second = ceria_span_area(&b->spans[j]);
             if (!ceria__areas_overlap(&first, &second))
                 continue;
             shares = true;
@@ -98,7 +105,7 @@ static size_t chain_up(ceria__stage *stages, ceria__job *leader, const ceria__jo
     for (size_t count = 1;
          count < CERIA__MAX_STAGES && count <= backlog->count && count <= useful + MAX_UNRELATED;
          count++, job = job->next) {
-        if (!(job->flags & CERIA__MAY_FUSE) || ceria__job_fusion(job) || axis_of(job->range) != axis ||
+        if (job->kind != CERIA__FUSIBLE_JOB || ceria__job_fusion(job) || axis_of(job->range) != axis ||
             job->range[axis] != lines)
             break;
         stages[count] = (ceria__stage){.job = job, .needs = (uint64_t)1 << count};
@@ -145,5 +152,14 @@ void ceria__gather_followers(ceria__job *leader, ceria__job_list *backlog) {
     memcpy(fusion->stages, stages, count * sizeof *stages);
     choose_tiles(fusion, stages);
     ceria__shift_jobs(backlog, count - 1);
-    ceria__job_extras(leader)->fusion = fusion;
+    ceria__job_extras(leader)->kind_data = fusion;
+}
+
+const ceria__job *ceria__fused_member(const ceria__job *leader, size_t number) {
+    const ceria__fusion *const fusion = ceria__job_fusion(leader);
+    return fusion && number < fusion->count ? fusion->stages[number].job : NULL;
+}
+
+void ceria__free_fusion(ceria__job *leader) {
+    free(ceria__job_fusion(leader));
 }

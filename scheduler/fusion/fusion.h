@@ -25,24 +25,23 @@ typedef struct ceria__fusion {
     ceria__stage stages[];
 } ceria__fusion;
 
+/* The group that a fusible job leads, or NULL. */
+static inline ceria__fusion *ceria__job_fusion(const ceria__job *job) {
+    return ((ceria__extras *)job->spans - 1)->kind_data;
+}
+
 /* fusion.c */
 
-bool ceria__may_fuse(const ceria__scope *scope, const ceria__descriptor *descriptor);
+/* Makes a job with chunks a CERIA__FUSIBLE_JOB if its footprints allow that. */
+void ceria__mark_fusible(const ceria__scope *scope, ceria__descriptor *descriptor);
 
 /* Takes the jobs that can be fused with `leader` off the front of a backlog. Without memory, takes none. */
 void ceria__gather_followers(ceria__job *leader, ceria__job_list *backlog);
+const ceria__job *ceria__fused_member(const ceria__job *leader, size_t number);
+void ceria__free_fusion(ceria__job *leader);
 
-static inline ceria__job *ceria__shift_fused(ceria__job_list *backlog) {
-    ceria__job *const job = ceria__shift_job(backlog);
-    if (CERIA__RARELY(job->flags & CERIA__MAY_FUSE))
-        ceria__gather_followers(job, backlog);
-    return job;
-}
+/* tiles.c */
 
-/* tiles.c: those that return a job return the one to run next */
-
-ceria__job *ceria__run_fused(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal);
-void ceria__run_block(ceria__worker *worker, ceria__fusion *fusion, size_t block);
-ceria__job *ceria__end_phase(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal);
+ceria__job_runner ceria__run_fusible_job;
 
 #endif

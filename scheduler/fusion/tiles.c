@@ -31,15 +31,16 @@ static void run_lines(ceria__worker *worker, ceria__fusion *fusion, ceria__stage
     call.begin[fusion->axis] = begin;
     call.end[fusion->axis] = end;
     ceria__slice slice;
-    ceria__begin_slice(worker->log, &slice, stage->job);
+    ceria__begin_slice(worker, &slice, stage->job);
     const ceria_status status =
         ceria__is_job_cancelled(stage->job) ? CERIA_CANCELLED : ceria__call_body(worker, stage->job, &call);
-    ceria__end_slice(worker->log, &slice);
+    ceria__end_slice(worker, &slice);
     if (status != CERIA_OK)
         stop(fusion, stage, status, error.message);
 }
 
-void ceria__run_block(ceria__worker *worker, ceria__fusion *fusion, size_t block) {
+static void run_block(ceria__worker *worker, ceria__job *leader, size_t block) {
+    ceria__fusion *const fusion = ceria__job_fusion(leader);
     ceria__stage *const stages = fusion->stages, *const last = stages + fusion->count - 1;
     const size_t lines = fusion->lines, begin = block * fusion->block_lines;
     if (fusion->is_boundary_phase) {
@@ -60,29 +61,10 @@ void ceria__run_block(ceria__worker *worker, ceria__fusion *fusion, size_t block
         }
 }
 
-ceria__job *ceria__run_fused(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal) {
-    ceria__fusion *const fusion = ceria__job_fusion(leader);
-    fusion->is_boundary_phase = false;
-    atomic_store(&fusion->stopped, 0);
-    for (ceria__stage *stage = fusion->stages; stage < fusion->stages + fusion->count; stage++) {
-        const ceria__job *const job = stage->job;
-        ceria_error error;
-        stage->status = CERIA_OK;
-        ceria__describe_job(worker->log, job, job == leader ? CERIA__LEADER : CERIA__FOLLOWER);
-        if (atomic_load(&job->scope->has_poison) && ceria__will_be_skipped(job))
-            stop(fusion, stage, CERIA_SKIPPED, "");
-        else if (ceria__job_extras(job)->has_buffers && ceria__bring_to_host(job, &error) != CERIA_OK)
-            stop(fusion, stage, error.status, error.message);
-    }
-    return ceria__run_range(worker, leader, goal);
-}
-
 /* In their order, so that each gets the outcome that it would have had by itself. */
 static void note_outcome(ceria__stage *stage) {
     ceria_error error;
-    const bool is_skipped =
-        atomic_load(&stage->job->scope->has_poison) && ceria__check_inputs(stage->job, &error);
-    if (!is_skipped && stage->status != CERIA_OK) {
+    if (ceria__check_inputs(stage->job, &error) == CERIA_OK && stage->status != CERIA_OK) {
         snprintf(error.message, sizeof error.message, "%s", stage->message ? stage->message : "");
         ceria__fail_job(stage->job, stage->status, &error);
     }
@@ -90,14 +72,53 @@ static void note_outcome(ceria__stage *stage) {
     stage->message = NULL;
 }
 
-ceria__job *ceria__end_phase(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal) {
+static void end_followers(ceria__worker *worker, ceria__job *leader) {
+    ceria__fusion *const fusion = ceria__job_fusion(leader);
+    const bool is_recorded = ceria__is_graph_scope(leader->scope);
+    const size_t count = fusion->count;
+    if (!is_recorded) {
+        ceria__take_lock(
+            &leader->scope
+                 ->lock); /* a serial leader is ordered under this lock, by its followers' views too */
+        fusion->count = 1;
+        ceria__unlock(&leader->scope->lock);
+    }
+    for (size_t i = 1; i < count; i++)
+        (is_recorded ? ceria__release_successors : ceria__end_ordered)(worker, fusion->stages[i].job, false);
+}
+
+static ceria__job *end_phase(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal);
+
+static const ceria__chunk_ops block_ops = {run_block, end_phase};
+
+static ceria__job *end_phase(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal) {
     ceria__fusion *const fusion = ceria__job_fusion(leader);
     if (fusion->longest_lag && !fusion->is_boundary_phase) {
         fusion->is_boundary_phase = true;
-        return ceria__run_range(worker, leader, goal);
+        return ceria__run_chunks(worker, leader, fusion->block_count, &block_ops, goal);
     }
     for (size_t i = 0; i < fusion->count; i++)
         note_outcome(&fusion->stages[i]);
-    ceria__end_followers(worker, leader);
+    end_followers(worker, leader);
     return ceria__finish_job(worker, leader, CERIA_OK, NULL, goal);
+}
+
+ceria__job *ceria__run_fusible_job(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal,
+                                   ceria_error *error) {
+    ceria__fusion *const fusion = ceria__job_fusion(leader);
+    if (!fusion)
+        return ceria__start_job(worker, leader, goal, error, ceria__run_on_cpu);
+    fusion->is_boundary_phase = false;
+    atomic_store(&fusion->stopped, 0);
+    for (ceria__stage *stage = fusion->stages; stage < fusion->stages + fusion->count; stage++) {
+        const ceria__job *const job = stage->job;
+        stage->status = CERIA_OK;
+        if (worker->log)
+            ceria__log_job_as(worker->log, job, job == leader ? CERIA__LEADER : CERIA__FOLLOWER);
+        if (ceria__will_be_skipped(job))
+            stop(fusion, stage, CERIA_SKIPPED, "");
+        else if (job->flags & CERIA__HAS_BUFFERS && ceria__bring_to_host(job, error) != CERIA_OK)
+            stop(fusion, stage, error->status, error->message);
+    }
+    return ceria__run_chunks(worker, leader, fusion->block_count, &block_ops, goal);
 }

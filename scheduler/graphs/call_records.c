@@ -1,6 +1,5 @@
 /* Runs a plain graph in order. The time goes into reading the nodes, so what their calls need is packed
  * apart. */
-#include "../trace/log.h"
 #include "graph.h"
 
 #include <stdlib.h>
@@ -72,8 +71,8 @@ void ceria__run_in_order(ceria__worker *worker, ceria_graph *graph) {
     }
     ceria__innermost = frame.outer;
     ceria__slice rest; /* so that logging the nodes does not count as the time of their replay */
-    ceria__begin_slice(worker->log, &rest, NULL);
+    ceria__begin_slice(worker, &rest, NULL);
     for (; i < graph->node_count; i++)
         ceria__run_unended(worker, ceria__node_at(graph, i));
-    ceria__end_slice(worker->log, &rest);
+    ceria__end_slice(worker, &rest);
 }

@@ -27,7 +27,7 @@ static void destroy(ceria_graph *graph) {
     }
     for (size_t i = 0; i < graph->slot_count; i++)
         ceria__release_buffer(graph->slots[i].recorded);
-    for (ceria__request *request = graph->requests, *next; request; request = next) {
+    for (ceria_replay_request *request = graph->requests, *next; request; request = next) {
         next = request->next;
         free(request);
     }
@@ -103,7 +103,7 @@ void ceria_resume_recording(ceria_graph *paused) {
 }
 
 ceria__slot *ceria__find_slot(const ceria_graph *graph, const ceria_buffer *buffer) {
-    const ceria__area key = ceria__run_area((uintptr_t)buffer, 1);
+    const ceria_area key = ceria__run_area((uintptr_t)buffer, 1);
     const ceria__region *const number = ceria__find_region(&graph->slot_numbers, &key);
     return number ? &graph->slots[number->value] : NULL;
 }
@@ -114,7 +114,7 @@ static ceria__slot *add_slot(ceria_graph *graph, ceria_buffer *buffer) {
     if (!slots)
         return NULL;
     graph->slots = slots;
-    const ceria__area key = ceria__run_area((uintptr_t)buffer, 1);
+    const ceria_area key = ceria__run_area((uintptr_t)buffer, 1);
     ceria__region *const number = ceria__make_region(&graph->slot_numbers, &key);
     if (!number)
         return NULL;
@@ -125,9 +125,9 @@ static ceria__slot *add_slot(ceria_graph *graph, ceria_buffer *buffer) {
     return &slots[number->value];
 }
 
-ceria_status ceria__admit_node(ceria__scope *scope, ceria__descriptor *descriptor, ceria_error *error) {
+ceria_status ceria__admit_node(ceria__scope *scope, const ceria__descriptor *descriptor, ceria_error *error) {
     ceria_graph *const graph = (ceria_graph *)scope;
-    descriptor->flags |= CERIA__IS_NODE;
+
     if (descriptor->source->done)
         return ceria_set_error(error, CERIA_INVALID,
                                "a recorded job may have no callback: give one to the replay");
@@ -149,9 +149,9 @@ ceria_status ceria__admit_node(ceria__scope *scope, ceria__descriptor *descripto
 }
 
 static void widen_slot(ceria__slot *slot, const ceria__job *node, size_t index) {
-    const ceria__area area = ceria__span_area(&node->spans[index]);
+    const ceria_area area = ceria_span_area(&node->spans[index]);
     const size_t begin = area.begin - (uintptr_t)slot->data,
-                 end = ceria__area_end(&area) - (uintptr_t)slot->data;
+                 end = ceria_area_end(&area) - (uintptr_t)slot->data;
     const size_t alignment = ceria__alignment_of(ceria__span_arg(node, index));
     slot->begin = begin < slot->begin ? begin : slot->begin;
     slot->end = end > slot->end ? end : slot->end;
@@ -272,7 +272,7 @@ ceria_status ceria__check_graph_use(ceria_scheduler *scheduler, const ceria_grap
 }
 
 static ceria_status run_free(const ceria_call *call) {
-    const ceria__area token = ceria__span_area(call->out);
+    const ceria_area token = ceria_span_area(call->out);
     ceria__clear_poison(&call->scheduler->root, &token);
     destroy(*(ceria_graph *const *)call->params);
     return CERIA_OK;

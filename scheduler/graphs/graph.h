@@ -49,7 +49,7 @@ struct ceria_graph {
     ceria__schedule *schedule;               /* NULL unless it is plain and there is a gain in them */
 
     ceria__lock requests_lock;
-    struct ceria__request *requests; /* payloads of past replays */
+    struct ceria_replay_request *requests; /* payloads of past replays */
 
     /* The replay in progress, which is scope.parent. */
     ceria__job *replay;
@@ -81,7 +81,7 @@ static inline ceria_span ceria__graph_token(ceria_graph *graph) {
 /* graph.c */
 
 /* Notes the buffers of a job that is about to be recorded. */
-ceria_status ceria__admit_node(ceria__scope *scope, ceria__descriptor *descriptor, ceria_error *error);
+ceria_status ceria__admit_node(ceria__scope *scope, const ceria__descriptor *descriptor, ceria_error *error);
 
 ceria__slot *ceria__find_slot(const ceria_graph *graph, const ceria_buffer *buffer);
 
@@ -90,12 +90,12 @@ ceria_status ceria__check_graph_use(ceria_scheduler *scheduler, const ceria_grap
 
 void ceria__destroy_graphs(ceria_scheduler *scheduler);
 
-/* replay.c */
+/* request.c */
 
 /* What one replay was asked to do. Its block is also the replay job's payload. */
-typedef struct ceria__request {
+typedef struct ceria_replay_request {
     ceria_graph *graph;
-    struct ceria__request *next;
+    struct ceria_replay_request *next;
     size_t capacity; /* of the whole block */
     size_t rounds;
     bool (*until)(size_t rounds_run, void *data);
@@ -111,19 +111,21 @@ typedef struct ceria__request {
         char *data;
     } * bindings; /* for each slot */
     _Alignas(16) unsigned char payload[];
-} ceria__request;
+} ceria_replay_request;
 
-static inline ceria__request *ceria__request_of(const ceria__job *replay) {
-    return (ceria__request *)((char *)ceria__job_extras(replay) - offsetof(ceria__request, payload));
-}
-
-static inline bool ceria__is_replaying(const ceria__job *replay) {
-    return ceria__request_of(replay)->is_running;
+static inline ceria_replay_request *ceria__request_of(const ceria__job *replay) {
+    return ((ceria__extras *)replay->spans - 1)->kind_data;
 }
 
 /* Keeps a request ready for the first replay. */
 bool ceria__preallocate_request(ceria_graph *graph);
-void ceria__return_request(ceria__job *replay);
+
+/* Returns a request with room for that many waits, changes and bytes of parameters, or NULL without memory.
+ */
+ceria_replay_request *ceria__take_request(ceria_graph *graph, size_t wait_count, size_t change_count,
+                                          size_t params_bytes);
+void ceria__recycle_request(ceria_replay_request *request);
+void ceria__release_replay(ceria__job *replay);
 
 /* call records.c */
 
@@ -137,11 +139,10 @@ void ceria__run_in_order(ceria__worker *worker, ceria_graph *graph);
 
 /* rounds.c: those that return a job return the one to run next */
 
-ceria__job *ceria__start_replay(ceria__worker *worker, ceria__job *replay);
-ceria__job *ceria__continue_replay(ceria__worker *worker, ceria__job *replay, const ceria__goal *goal);
+ceria__job_runner ceria__run_replay;
 
-/* Counts a sink as done. The graph may be gone afterwards. */
-ceria__job *ceria__end_part(ceria__worker *worker, ceria_graph *graph, bool wants_next);
+/* Ends a node for this round. The graph may have been freed by the time this returns. */
+ceria__job *ceria__end_node(ceria__worker *worker, ceria__job *node, bool wants_next);
 
 ceria__schedule_end ceria__end_schedule_round;
 

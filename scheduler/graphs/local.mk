@@ -3,4 +3,5 @@ libceria_la_SOURCES += \
 	scheduler/graphs/graph.c \
 	scheduler/graphs/graph.h \
 	scheduler/graphs/replay.c \
+	scheduler/graphs/request.c \
 	scheduler/graphs/rounds.c

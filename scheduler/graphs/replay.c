@@ -10,56 +10,12 @@ static const ceria_arg token_arg = {
     .role = CERIA_OUTPUT, .flags = CERIA_OVERWRITES, .name = "graph", .size = 1};
 static const ceria_task replay_task = {.name = "replay", .args = &token_arg, .arg_count = 1};
 
-static void recycle(ceria__request *request) {
-    ceria_graph *const graph = request->graph;
-    ceria__take_lock(&graph->requests_lock);
-    request->next = graph->requests;
-    graph->requests = request;
-    ceria__unlock(&graph->requests_lock);
-}
-
-void ceria__return_request(ceria__job *replay) {
-    recycle(ceria__request_of(replay));
-}
-
-/* After the payload come the bindings, the changes, and their parameters. */
-static ceria__request *take_request(ceria_graph *graph, size_t wait_count, size_t change_count,
-                                    size_t params_bytes) {
-    enum { SPARE_BYTES = 1024 }; /* so that a few waits and changes need no bigger block */
-    const size_t payload_bytes =
-        sizeof(ceria__extras) + ceria__bytes_before_params(graph->slot_count + 1, wait_count);
-    const size_t bytes = sizeof(ceria__request) + payload_bytes +
-                         graph->slot_count * sizeof(struct ceria__binding) +
-                         change_count * sizeof(struct ceria__change) + params_bytes;
-    ceria__take_lock(&graph->requests_lock);
-    ceria__request *request = graph->requests;
-    graph->requests = request ? request->next : NULL;
-    ceria__unlock(&graph->requests_lock);
-    size_t capacity = request ? request->capacity : 0;
-    if (!request || capacity < bytes) {
-        free(request);
-        request = malloc(capacity = bytes + SPARE_BYTES);
-    }
-    if (!request)
-        return NULL;
-    *request = (ceria__request){.graph = graph, .capacity = capacity, .change_count = change_count};
-    request->bindings = (struct ceria__binding *)(request->payload + payload_bytes);
-    request->changes = (struct ceria__change *)(request->bindings + graph->slot_count);
-    return request;
-}
-
-bool ceria__preallocate_request(ceria_graph *graph) {
-    ceria__request *const request = take_request(graph, 0, 0, 0);
-    if (request)
-        recycle(request);
-    return request != NULL;
-}
-
 static ceria_status refuse_swap(size_t index, const char *reason, ceria_error *error) {
     return ceria_set_error(error, CERIA_INVALID, "swaps[%zu] of a replay: %s", index, reason);
 }
 
-static ceria_status bind(ceria__request *request, const ceria_swap *swaps, size_t index, ceria_error *error) {
+static ceria_status bind(ceria_replay_request *request, const ceria_swap *swaps, size_t index,
+                         ceria_error *error) {
     const ceria_graph *const graph = request->graph;
     const ceria_view *const recorded = &swaps[index].recorded, *const instead = &swaps[index].instead;
     const ceria__slot *const slot = ceria__find_slot(graph, recorded->buffer);
@@ -85,9 +41,9 @@ static ceria_status bind(ceria__request *request, const ceria_swap *swaps, size_
 static ceria_status check_aliasing(const ceria_graph *graph, const ceria_span *spans, const ceria_swap *swaps,
                                    size_t index, ceria_error *error) {
     const ceria__slot *const slot = ceria__find_slot(graph, swaps[index].recorded.buffer);
-    const ceria__area area = ceria__span_area(&spans[slot->span]);
+    const ceria_area area = ceria_span_area(&spans[slot->span]);
     for (const ceria__slot *other = graph->slots; other < graph->slots + graph->slot_count; other++) {
-        const ceria__area other_area = ceria__span_area(&spans[other->span]);
+        const ceria_area other_area = ceria_span_area(&spans[other->span]);
         if (other != slot && (slot->is_written || other->is_written) &&
             ceria__areas_overlap(&area, &other_area))
             return refuse_swap(index, "it overlaps another of the graph's buffers, and one is written",
@@ -96,7 +52,7 @@ static ceria_status check_aliasing(const ceria_graph *graph, const ceria_span *s
     return CERIA_OK;
 }
 
-static ceria_status bind_all(ceria__request *request, const ceria_replay_options *options,
+static ceria_status bind_all(ceria_replay_request *request, const ceria_replay_options *options,
                              ceria_error *error) {
     ceria_graph *const graph = request->graph;
     for (size_t i = 0; i < graph->slot_count; i++)
@@ -138,7 +94,7 @@ static ceria_status measure_changes(const ceria_graph *graph, const ceria_replay
     return CERIA_OK;
 }
 
-static void copy_changes(ceria__request *request, const ceria_replay_options *options) {
+static void copy_changes(ceria_replay_request *request, const ceria_replay_options *options) {
     const ceria_change *const changes = options->changes;
     char *params = (char *)(request->changes + request->change_count);
     for (size_t i = 0; i < options->change_count; i++) {
@@ -150,14 +106,13 @@ static void copy_changes(ceria__request *request, const ceria_replay_options *op
 }
 
 /* The layer spawns the graph's jobs one by one. */
-static ceria_status replay_in_layer(ceria_scheduler *scheduler, const ceria__request *request,
+static ceria_status replay_in_layer(ceria_scheduler *scheduler, const ceria_replay_request *request,
                                     const ceria_replay_options *options, ceria_handle *handle,
                                     ceria_error *error) {
     ceria_layer *const layer = ceria_enter_layer(scheduler);
     if (!layer)
         return ceria_set_error(error, CERIA_INVALID, "on several ranks, a callback may not replay");
-    const ceria_status status =
-        layer->replay(layer, (const ceria_replay_request *)request, options, handle, error);
+    const ceria_status status = layer->replay(layer, request, options, handle, error);
     ceria_leave_layer();
     return status;
 }
@@ -180,26 +135,28 @@ static ceria_status spawn_replay(ceria_scheduler *scheduler, ceria_graph *graph,
                                     .task = &replay_task,
                                     .in_count = (unsigned)graph->read_only_count,
                                     .out_count = (unsigned)(graph->slot_count + 1 - graph->read_only_count),
-                                    .flags = CERIA__IS_REPLAY};
+                                    .kind = CERIA__REPLAY_JOB,
+                                    .flags = CERIA__HAS_EXTRAS};
     size_t params_bytes = 0;
     if (ceria__check_waits(&scheduler->root, &descriptor, error) ||
         measure_changes(graph, options, &params_bytes, error))
         return CERIA_INVALID;
-    ceria__request *const request =
-        take_request(graph, options->wait_count, options->change_count, params_bytes);
+    ceria_replay_request *const request =
+        ceria__take_request(graph, options->wait_count, options->change_count, params_bytes);
     if (!request)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a replay");
     request->rounds = options->rounds ? options->rounds : options->until ? SIZE_MAX : 1;
     request->until = options->until;
     request->until_data = options->until_data;
     copy_changes(request, options);
-    descriptor.payload = request->payload;
+    descriptor.kind_data = request;
+    descriptor.payload = (ceria__extras *)request->payload;
     ceria_status status = bind_all(request, options, error);
     if (status == CERIA_OK)
         status = scheduler->layer ? replay_in_layer(scheduler, request, options, handle, error)
                                   : ceria__submit_here(scheduler, &descriptor, handle, error);
     if (status != CERIA_OK || scheduler->layer)
-        recycle(request);
+        ceria__recycle_request(request);
     return status;
 }
 

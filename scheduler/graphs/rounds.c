@@ -7,7 +7,7 @@ enum {
     TRIAL_SHARE = 32,             /* a slower mode is tried again when that takes one part in so many */
 };
 
-static void rebind(ceria_graph *graph, const ceria__request *request) {
+static void rebind(ceria_graph *graph, const ceria_replay_request *request) {
     bool has_moved = false;
     for (size_t i = 0; i < graph->slot_count; i++)
         has_moved |= graph->slots[i].buffer != request->bindings[i].buffer ||
@@ -101,7 +101,11 @@ static ceria__job *keep_or_offer(ceria__worker *worker, ceria__job *job, bool wa
     return wants_next ? job : NULL;
 }
 
-ceria__job *ceria__end_part(ceria__worker *worker, ceria_graph *graph, bool wants_next) {
+ceria__job *ceria__end_node(ceria__worker *worker, ceria__job *node, bool wants_next) {
+    ceria_graph *const graph = ceria__graph_of(node);
+    ceria__store_relaxed(&node->blockers, graph->blockers[ceria__node_number(node)]);
+    if (node->near_count)
+        return ceria__release_successors(worker, node, wants_next);
     return atomic_fetch_sub(&graph->unfinished, 1) == 1 ? keep_or_offer(worker, graph->replay, wants_next)
                                                         : NULL;
 }
@@ -111,8 +115,12 @@ ceria__job *ceria__end_schedule_round(ceria__worker *worker, ceria__scope *scope
     return ((ceria_graph *)scope)->replay;
 }
 
-ceria__job *ceria__start_replay(ceria__worker *worker, ceria__job *replay) {
-    ceria__request *const request = ceria__request_of(replay);
+static ceria__job *start_replay(ceria__worker *worker, ceria__job *replay, const ceria__goal *goal,
+                                ceria_error *error) {
+    (void)goal, (void)error;
+    ceria__slice slice;
+    ceria__begin_slice(worker, &slice, replay);
+    ceria_replay_request *const request = ceria__request_of(replay);
     ceria_graph *const graph = request->graph;
     request->is_running = true;
     graph->scope.parent = graph->replay = replay;
@@ -120,10 +128,12 @@ ceria__job *ceria__start_replay(ceria__worker *worker, ceria__job *replay) {
     rebind(graph, request);
     for (size_t i = 0; i < request->change_count; i++)
         exchange_params(&request->changes[i]);
-    return start_round(worker, graph);
+    ceria__job *const next = start_round(worker, graph);
+    ceria__end_slice(worker, &slice);
+    return next;
 }
 
-static bool asks_to_stop(ceria__worker *worker, ceria__job *replay, const ceria__request *request) {
+static bool asks_to_stop(ceria__worker *worker, ceria__job *replay, const ceria_replay_request *request) {
     ceria__frame frame = ceria__callback_frame(worker, replay);
     ceria__innermost = &frame;
     const bool stops = request->until(request->graph->rounds_run, request->until_data);
@@ -131,19 +141,19 @@ static bool asks_to_stop(ceria__worker *worker, ceria__job *replay, const ceria_
     return stops;
 }
 
-ceria__job *ceria__continue_replay(ceria__worker *worker, ceria__job *replay, const ceria__goal *goal) {
-    ceria__request *const request = ceria__request_of(replay);
+static ceria__job *end_round(ceria__worker *worker, ceria__job *replay, const ceria__goal *goal,
+                             ceria_error *error) {
+    ceria_replay_request *const request = ceria__request_of(replay);
     ceria_graph *const graph = request->graph;
-    ceria_error error;
-    error.message[0] = '\0';
+
     if (graph->schedule)
         time_round(graph);
-    ceria_status status = ceria__report_all(&graph->scope, &error);
+    ceria_status status = ceria__report_all(&graph->scope, error);
     if (status != CERIA_OK)
         ceria__forget_failures(&graph->scope);
     else if ((request->until || ceria__job_extras(replay)->done) &&
              atomic_load(&worker->scheduler->has_devices))
-        status = ceria__write_back(worker->scheduler, false, &error);
+        status = ceria__write_back(worker->scheduler, false, error);
     graph->rounds_run++;
     if (status == CERIA_OK && !(request->until && asks_to_stop(worker, replay, request)) &&
         graph->rounds_run < request->rounds) {
@@ -156,5 +166,12 @@ ceria__job *ceria__continue_replay(ceria__worker *worker, ceria__job *replay, co
     }
     for (size_t i = request->change_count; i-- > 0;)
         exchange_params(&request->changes[i]);
-    return ceria__finish_job(worker, replay, status, &error, goal);
+    return ceria__finish_job(worker, replay, status, error, goal);
+}
+
+ceria__job *ceria__run_replay(ceria__worker *worker, ceria__job *replay, const ceria__goal *goal,
+                              ceria_error *error) {
+    return ceria__request_of(replay)->is_running
+               ? end_round(worker, replay, goal, error)
+               : ceria__start_job(worker, replay, goal, error, start_replay);
 }

@@ -1,19 +1,8 @@
 /* What a layer may ask of the scheduler beneath it. */
 #include "../core/layer.h"
 #include "../devices/coherence.h"
-#include "../devices/device.h"
+#include "../devices/device_job.h"
 #include "../graphs/graph.h"
-#include "../trace/log.h"
-
-ceria_status ceria__spawn_in_layer(ceria_scheduler *scheduler, const ceria_job *job, bool may_block,
-                                   ceria_handle *handle, ceria_error *error) {
-    ceria_layer *const layer = ceria_enter_layer(scheduler);
-    if (!layer)
-        return ceria_set_error(error, CERIA_INVALID, "on several ranks, a callback may not spawn");
-    const ceria_status status = layer->spawn(layer, job, may_block, handle, error);
-    ceria_leave_layer();
-    return status;
-}
 
 /* ---- Spawning ---- */
 
@@ -63,13 +52,15 @@ ceria_status ceria_spawn_here(ceria_scheduler *scheduler, const ceria_job *job, 
     if (status != CERIA_OK)
         return status;
     if (mode.is_async) {
-        descriptor.flags = CERIA__IS_ASYNC;
+        descriptor.kind = CERIA__ASYNC_JOB;
+        descriptor.flags = CERIA__HAS_EXTRAS;
     } else if (mode.end_line) {
-        descriptor.flags = CERIA__IS_PARTITION | CERIA__HAS_CHUNKS;
+        descriptor.flags |= CERIA__IS_PARTITION | CERIA__HAS_CHUNKS | CERIA__HAS_EXTRAS;
         descriptor.first_line = mode.first_line;
         descriptor.end_line = mode.end_line;
-        if (!descriptor.task->body) /* device source takes only whole ranges */
-            descriptor.device = NULL;
+        /* Fusion, and tasks that are given as device source, take only whole ranges. */
+        if (descriptor.kind == CERIA__FUSIBLE_JOB || !descriptor.task->body)
+            descriptor.kind = CERIA__PLAIN_JOB;
     }
     return ceria__submit_at_once(scheduler, &descriptor, handle, error);
 }
@@ -88,7 +79,7 @@ ceria_handle ceria_ended_handle(ceria_scheduler *scheduler) {
     return handle;
 }
 
-static ceria_view replayed_view(const ceria__request *request, const ceria__job *node, size_t index) {
+static ceria_view replayed_view(const ceria_replay_request *request, const ceria__job *node, size_t index) {
     const ceria_buffer *const recorded = ceria__job_extras(node)->buffers[index];
     const struct ceria__binding *const bound =
         &request->bindings[ceria__find_slot(request->graph, recorded) - request->graph->slots];
@@ -100,12 +91,12 @@ static ceria_view replayed_view(const ceria__request *request, const ceria__job 
                         span->row_bytes, span->rows, had_no_pitch ? 0 : span->pitch};
 }
 
-bool ceria_replay_job_at(const ceria_replay_request *recorded, size_t index, ceria_job *job, size_t *waits) {
-    const ceria__request *const request = (const ceria__request *)recorded;
+bool ceria_replay_job_at(const ceria_replay_request *request, size_t index, ceria_job *job, size_t *waits) {
+
     if (index >= request->graph->node_count)
         return false;
     const ceria__job *const node = ceria__node_at(request->graph, index);
-    const ceria__device *const device = ceria__job_extras(node) ? ceria__job_extras(node)->device : NULL;
+    const ceria__device *const device = ceria__job_device(node);
     *job = (ceria_job){.task = node->task,
                        .params = ceria__job_params(node),
                        .device = !device           ? "cpu"
@@ -151,41 +142,4 @@ void ceria_await_room(ceria_scheduler *scheduler) {
     ceria__work_or_wait(NULL, &(ceria__goal){.kind = CERIA__UNTIL_FEWER,
                                              .scope = &scheduler->root,
                                              .count = scheduler->max_pending / 2});
-}
-
-/* ---- Asynchronous jobs ---- */
-
-static ceria__extras *extras_of(const ceria__job *async_job) {
-    return (ceria__extras *)async_job->spans - 1;
-}
-
-/* The body's return and the resumption come in either order, and the second lets the asynchronous job go on.
- */
-static bool is_second(const ceria__job *job) {
-    return atomic_fetch_add(&extras_of(job)->arrivals, 1) % 2;
-}
-
-void ceria_resume(ceria_async_job *async_job) {
-    ceria__job *const job = (ceria__job *)async_job;
-    if (is_second(job))
-        ceria__offer_jobs(job->scope, NULL, &(ceria__job_list){job, job, 1});
-}
-
-bool ceria__run_async_job(ceria__worker *worker, ceria__job *job, ceria_status *status, ceria_error *error) {
-    /* A device that cannot give the bytes up fails the next wait, and the asynchronous job must run all the
-     * same. */
-    if (extras_of(job)->has_buffers && !ceria__load_relaxed(&extras_of(job)->arrivals) &&
-        ceria__bring_to_host(job, error) != CERIA_OK)
-        ceria_refuse(worker->scheduler, error);
-    if (!ceria__load_relaxed(&extras_of(job)->arrivals))
-        ceria__describe_job(worker->log, job, CERIA__JOB);
-    ceria_call call;
-    ceria__make_call(&call, worker, job, error);
-    ceria__slice slice;
-    ceria__begin_slice(worker->log, &slice, job);
-    do
-        *status = ceria__call_body(worker, job, &call);
-    while (*status == CERIA_BUSY && is_second(job));
-    ceria__end_slice(worker->log, &slice);
-    return *status != CERIA_BUSY;
 }

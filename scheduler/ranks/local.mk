@@ -1,3 +1,4 @@
 libceria_la_SOURCES += \
+	scheduler/ranks/directory.c \
 	scheduler/ranks/layer.c \
 	scheduler/ranks/ranks.c

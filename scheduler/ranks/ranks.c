@@ -10,6 +10,36 @@ size_t ceria_rank_count(const ceria_scheduler *scheduler) {
     return scheduler && scheduler->layer ? scheduler->layer->rank_count : 1;
 }
 
+static ceria_view make_placed(ceria_scheduler *scheduler, size_t bytes, size_t block_bytes,
+                              size_t first_rank) {
+    ceria_layer *const layer = bytes ? ceria__enter_layer(scheduler) : NULL;
+    if (!layer)
+        return ceria_alloc(scheduler, bytes);
+    const ceria_buffer form = {.block_bytes = block_bytes,
+                               .first_rank = first_rank % layer->rank_count,
+                               .placed_number = ++scheduler->placed_count};
+    const ceria_view view = ceria__make_buffer(scheduler, NULL, bytes, &form);
+    if (view.buffer)
+        layer->track_buffer(layer, view, true);
+    ceria_leave_layer();
+    return view;
+}
+
+ceria_view ceria_alloc_on(ceria_scheduler *scheduler, size_t owner, size_t bytes) {
+    return make_placed(scheduler, bytes, bytes, owner);
+}
+
+ceria_view ceria_alloc_spread(ceria_scheduler *scheduler, size_t rows, size_t row_bytes, size_t block_rows) {
+    size_t bytes;
+    if (__builtin_mul_overflow(rows, row_bytes, &bytes))
+        bytes = SIZE_MAX;
+    if (!block_rows)
+        block_rows = ceria_even_share(rows, 0, ceria_rank_count(scheduler)).count;
+    const ceria_view all =
+        make_placed(scheduler, bytes, block_rows < rows ? block_rows * row_bytes : bytes, 0);
+    return all.buffer ? (ceria_view){all.buffer, 0, row_bytes, rows, row_bytes} : all;
+}
+
 bool ceria_is_placed(ceria_view view) {
     return view.buffer && view.buffer->block_bytes && ceria_rank_count(view.buffer->scheduler) > 1;
 }
@@ -17,12 +47,6 @@ bool ceria_is_placed(ceria_view view) {
 ceria_distribution ceria_distribution_of(ceria_view view) {
     const ceria_buffer *const buffer = view.buffer;
     return (ceria_distribution){buffer->data, buffer->block_bytes, buffer->first_rank, buffer->placed_number};
-}
-
-size_t ceria__own_block(const ceria_buffer *buffer, size_t offset) {
-    const ceria_layer *const layer = buffer->scheduler->layer;
-    const size_t block = offset / buffer->block_bytes, ranks = layer->rank_count;
-    return block + (layer->rank + ranks - (buffer->first_rank + block) % ranks) % ranks;
 }
 
 /* The first row of a view that begins at `offset` or later. */

@@ -133,7 +133,7 @@ void ceria_free_stream(ceria_stream *stream) {
 static ceria_status run_fence(const ceria_call *call) {
     bank_record *const bank = *(bank_record *const *)call->params;
     const ceria__job *const job = ceria__innermost->job;
-    bank->is_poisoned = atomic_load(&job->scope->has_poison) && ceria__will_be_skipped(job);
+    bank->is_poisoned = ceria__will_be_skipped(job);
     for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
         bank->is_poisoned |= atomic_exchange(&bank->buffers[i]->was_poisoned, false);
     return hand_back(bank, call->error);
@@ -142,7 +142,7 @@ static ceria_status run_fence(const ceria_call *call) {
 static ceria_status spawn_fence(bank_record *bank, ceria_handle *handle, ceria_error *error) {
     static const ceria_task task = {.name = "bank", .params_size = sizeof(void *), .run = run_fence};
     const ceria_job source = {.params = &bank};
-    ceria__descriptor descriptor = {.source = &source, .task = &task, .flags = CERIA__IS_INTERNAL};
+    ceria__descriptor descriptor = {.source = &source, .task = &task, .kind = CERIA__INTERNAL_JOB};
     for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
         if (bank->buffers[i]->bytes)
             descriptor.spans[descriptor.out_count++] = span_of(bank->buffers[i]);
@@ -156,7 +156,7 @@ static ceria_status report_outcome(const bank_record *bank, uint64_t fence, ceri
     ceria_status status = fence ? ceria__report_job(root, fence, error) : CERIA_OK;
     for (size_t i = 0; fence && bank->is_poisoned && i < CERIA_BANK_BUFFERS; i++) {
         const ceria_span span = span_of(bank->buffers[i]);
-        const ceria__area area = ceria__span_area(&span);
+        const ceria_area area = ceria_span_area(&span);
         ceria_status reported =
             area.width ? ceria__report_area(root, &area, status ? NULL : error) : CERIA_OK;
         status = status ? status : reported;

@@ -3,7 +3,6 @@
  * item, so the reader is never left waiting for a bank. */
 #include "pipeline.h"
 
-#include "../base/thread.h"
 #include "../core/buffer.h"
 #include "../core/spawn.h"
 #include "banks.h"
@@ -263,9 +262,9 @@ static ceria_status enlist(ceria_pipeline *pipeline, ceria_error *error) {
 }
 
 static ceria_status start_threads(ceria_pipeline *pipeline, ceria_error *error) {
-    if (!ceria__start_thread(&pipeline->writer, run_writer, pipeline)) {
+    if (!ceria_start_thread(&pipeline->writer, run_writer, pipeline)) {
         stop_running(pipeline->scheduler);
-    } else if (ceria__start_thread(&pipeline->reader, run_reader, pipeline)) {
+    } else if (ceria_start_thread(&pipeline->reader, run_reader, pipeline)) {
         return CERIA_OK;
     } else {
         pipeline->options.done = NULL;

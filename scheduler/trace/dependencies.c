@@ -23,7 +23,7 @@ static bool map_buffers(finder *self) {
     size_t base = 0;
     for (size_t i = 0; i < self->history->buffer_count; i++) {
         ceria__buffer_use *const buffer = &self->history->buffers[i];
-        const ceria__area *const area = &ceria__entry_buffer(buffer->entry)->area;
+        const ceria_area *const area = &ceria__entry_buffer(buffer->entry)->area;
         ceria__region *const region = ceria__make_region(&self->memory, area);
         if (!region || !ceria__append_to_region(region, i))
             return false;
@@ -55,9 +55,9 @@ static bool take_latest(ceria__region *region, void *context) {
 }
 
 /* Moves the area to the buffer's own addresses, so that memory that was used again makes no edges. */
-static ceria__buffer_use *find_buffer(const finder *self, const ceria__entry *job, ceria__area *area) {
+static ceria__buffer_use *find_buffer(const finder *self, const ceria__entry *job, ceria_area *area) {
     buffer_search search = {self->history->buffers, NULL, job};
-    const ceria__area first_byte = ceria__run_area(area->begin, 1);
+    const ceria_area first_byte = ceria__run_area(area->begin, 1);
     ceria__visit_overlaps(&self->memory, &first_byte, take_latest, &search);
     if (search.found)
         area->begin += search.found->base - ceria__entry_buffer(search.found->entry)->area.begin;
@@ -147,7 +147,7 @@ static bool is_in_use(ceria__region *region, void *context) {
     return region->value || region->list_count;
 }
 
-static bool link_view(linker *link, ceria__regions *regions, const ceria__area *area) {
+static bool link_view(linker *link, ceria__regions *regions, const ceria_area *area) {
     ceria__history *const history = link->history;
     ceria__region *const own = ceria__make_region(regions, area);
     if (!own)
@@ -180,7 +180,7 @@ static bool link_job(finder *self, ceria__regions *regions, ceria__node *node) {
             return false;
     }
     for (size_t i = 0; i < (size_t)job->in_count + job->out_count; i++) {
-        ceria__area area = ceria__entry_areas(job)[i];
+        ceria_area area = ceria__entry_areas(job)[i];
         if (!area.width)
             continue;
         const bool is_token = job->kind == CERIA__REPLAY && i == job->in_count;

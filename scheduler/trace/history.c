@@ -167,7 +167,7 @@ bool ceria__read_history(ceria__history *history, const ceria__tracer *tracer) {
         return false;
     gather_sibling_groups(history);
     give_slices_to_jobs(history);
-    return ceria__find_dependencies(history);
+    return true;
 }
 
 void ceria__free_history(ceria__history *history) {

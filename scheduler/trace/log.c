@@ -1,6 +1,7 @@
 #include "log.h"
 
 #include "../core/granularity.h"
+#include "../core/work.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -106,7 +107,7 @@ static CERIA__INLINE ceria__entry *add_description(ceria__log *log, ceria__stats
     const size_t view_count = ceria__view_count(job), wait_count = job->wait_count;
     ceria__entry *const entry =
         add_entry(log, (parent ? sizeof(ceria__job_key) : 0) + wait_count * sizeof(uint64_t) +
-                           view_count * sizeof(ceria__area));
+                           view_count * sizeof(ceria_area));
     if (!entry)
         return NULL;
     entry->stats = stats;
@@ -124,10 +125,10 @@ static CERIA__INLINE ceria__entry *add_description(ceria__log *log, ceria__stats
     volatile uint64_t *const waits = (uint64_t *)next; /* or the few would be copied by a call of memcpy */
     for (size_t i = 0; i < wait_count; i++)
         waits[i] = ceria__job_waits(job)[i];
-    ceria__area *const areas = (ceria__area *)((uint64_t *)next + wait_count);
+    ceria_area *const areas = (ceria_area *)((uint64_t *)next + wait_count);
     for (size_t i = 0; i < view_count; i++) {
         const ceria_span span = ceria__used_span(job, i);
-        areas[i] = ceria__span_area(&span);
+        areas[i] = ceria_span_area(&span);
     }
     return entry;
 }
@@ -142,17 +143,25 @@ static CERIA__INLINE ceria__entry *add_slice(ceria__log *log, ceria__stats *stat
 static CERIA__INLINE ceria__entry *describe(ceria__log *log, ceria__stats *stats, const ceria__job *job,
                                             ceria__entry_kind kind) {
     stats->jobs++;
-    if (CERIA__RARELY(job->flags & CERIA__IS_INTERNAL))
+    if (CERIA__RARELY(job->kind == CERIA__INTERNAL_JOB))
         return add_slice(log, stats, job);
     for (size_t i = 0; i < ceria__view_count(job) && kind != CERIA__REPLAY; i++)
         stats->bytes += job->spans[i].rows * job->spans[i].row_bytes;
     return add_description(log, stats, job, kind);
 }
 
-void ceria__log_job(ceria__log *log, const ceria__job *job, ceria__entry_kind kind) {
+void ceria__log_job_as(ceria__log *log, const ceria__job *job, ceria__entry_kind kind) {
     ceria__entry *const entry = describe(log, stats_of(log, job), job, kind);
     if (entry)
         entry->start = ceria__ticks(log->tracer);
+}
+
+static ceria__entry_kind kind_of(const ceria__job *job) {
+    return job->kind == CERIA__REPLAY_JOB ? CERIA__REPLAY : CERIA__JOB;
+}
+
+void ceria__log_job(ceria__log *log, const ceria__job *job) {
+    ceria__log_job_as(log, job, kind_of(job));
 }
 
 /* ---- Slices ---- */
@@ -197,19 +206,17 @@ void ceria__close_slice(ceria__log *log, const ceria__slice *slice) {
     end(log, slice);
 }
 
-ceria_status ceria__call_traced(ceria__worker *worker, ceria__job *job, ceria_call *call, bool is_described,
-                                ceria__body_caller *call_body) {
+ceria_status ceria__call_traced(ceria__worker *worker, ceria__job *job, ceria_call *call, bool is_logged) {
     ceria__log *const log = worker->log;
     worker->until_sample = 0;
     ceria__slice slice = {.stats = stats_of(log, job)};
-    slice.entry =
-        is_described ? add_slice(log, slice.stats, job) : describe(log, slice.stats, job, CERIA__JOB);
+    slice.entry = is_logged ? add_slice(log, slice.stats, job) : describe(log, slice.stats, job, CERIA__JOB);
     const bool is_sampled = log->until_sample-- == 0;
     if (CERIA__RARELY(is_sampled))
         log->until_sample = UINT8_MAX; /* for its children */
     begin(log, &slice);
     const uint64_t start = CERIA__RARELY(is_sampled) ? ceria__now() : 0;
-    const ceria_status status = call_body(worker, job, call);
+    const ceria_status status = ceria__call_body(worker, job, call);
     if (CERIA__RARELY(is_sampled)) {
         ceria__note_sample(worker, job, ceria__now() - start);
         log->until_sample = worker->until_sample;
@@ -227,10 +234,10 @@ static ceria__log *lock_common_log(ceria__tracer *tracer) {
 }
 
 void ceria__log_outcome(ceria__tracer *tracer, const ceria__job *job, ceria_status status) {
-    if (job->flags & CERIA__IS_INTERNAL)
+    if (job->kind == CERIA__INTERNAL_JOB)
         return;
     ceria__log *const log = lock_common_log(tracer);
-    ceria__entry *const entry = add_description(log, stats_of(log, job), job, ceria__kind_of(job));
+    ceria__entry *const entry = add_description(log, stats_of(log, job), job, kind_of(job));
     if (entry) {
         entry->start = ceria__ticks(tracer);
         entry->status = status <= CERIA_TIMEOUT ? status : CERIA_FAILED;

@@ -6,6 +6,7 @@
 #define CERIA_LOG_H
 
 #include "../core/buffer.h"
+#include "../core/features.h"
 
 enum {
     CERIA__NAME_BYTES = 128, /* with its 0; a longer name is cut */
@@ -48,7 +49,7 @@ typedef struct ceria__entry {
 } ceria__entry;
 
 typedef struct ceria__buffer_note {
-    ceria__area area;
+    ceria_area area;
     char name[CERIA__NAME_BYTES];
 } ceria__buffer_note;
 
@@ -108,52 +109,23 @@ static inline uint64_t *ceria__entry_waits(const ceria__entry *entry) {
     return (uint64_t *)(ceria__entry_parent(entry) + entry->has_parent);
 }
 
-static inline ceria__area *ceria__entry_areas(const ceria__entry *entry) {
-    return (ceria__area *)(ceria__entry_waits(entry) + entry->wait_count);
+static inline ceria_area *ceria__entry_areas(const ceria__entry *entry) {
+    return (ceria_area *)(ceria__entry_waits(entry) + entry->wait_count);
 }
 
 static inline ceria__buffer_note *ceria__entry_buffer(const ceria__entry *entry) {
     return (ceria__buffer_note *)(entry + 1);
 }
 
-/* Time that is being spent on a track. Slices nest. */
-typedef struct ceria__slice {
-    ceria__entry *entry; /* these two may be NULL */
-    ceria__stats *stats;
-    uint64_t start, outer_ticks;
-} ceria__slice;
-
-static inline ceria__entry_kind ceria__kind_of(const ceria__job *job) {
-    return job->flags & CERIA__IS_REPLAY ? CERIA__REPLAY : CERIA__JOB;
-}
-
-void ceria__log_job(ceria__log *log, const ceria__job *job, ceria__entry_kind kind);
+/* The core calls these through ceria__features. */
+void ceria__log_job(ceria__log *log, const ceria__job *job);
+void ceria__log_job_as(ceria__log *log, const ceria__job *job, ceria__entry_kind kind);
 void ceria__open_slice(ceria__log *log, ceria__slice *slice, const ceria__job *job);
 void ceria__open_copy(ceria__log *log, ceria__slice *slice, bool is_upload, size_t bytes);
 void ceria__close_slice(ceria__log *log, const ceria__slice *slice);
 
-/* These three do nothing without a log. Each job is described once, on the track that takes it. */
-static inline void ceria__describe_job(ceria__log *log, const ceria__job *job, ceria__entry_kind kind) {
-    if (CERIA__RARELY(log))
-        ceria__log_job(log, job, kind);
-}
-
-/* For a job that has been described, or for a wait if `job` is NULL. The job may end before the slice. */
-static inline void ceria__begin_slice(ceria__log *log, ceria__slice *slice, const ceria__job *job) {
-    if (CERIA__RARELY(log))
-        ceria__open_slice(log, slice, job);
-}
-
-static inline void ceria__end_slice(ceria__log *log, const ceria__slice *slice) {
-    if (CERIA__RARELY(log))
-        ceria__close_slice(log, slice);
-}
-
-typedef ceria_status ceria__body_caller(ceria__worker *worker, ceria__job *job, ceria_call *call);
-
 /* A job's one call, with the worker's sampling of its time. */
-ceria_status ceria__call_traced(ceria__worker *worker, ceria__job *job, ceria_call *call, bool is_described,
-                                ceria__body_caller *call_body);
+ceria_status ceria__call_traced(ceria__worker *worker, ceria__job *job, ceria_call *call, bool is_logged);
 
 /* These two are for any thread. */
 void ceria__log_outcome(ceria__tracer *tracer, const ceria__job *job, ceria_status status);

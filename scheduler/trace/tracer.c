@@ -2,7 +2,6 @@
 
 #include "../base/memory.h"
 #include "../core/layer.h"
-#include "../devices/device.h"
 #include "report_file.h"
 
 #include <signal.h>
@@ -33,9 +32,9 @@ static ceria_status choose_capacity(const ceria_options *options, size_t *bytes,
     return CERIA_OK;
 }
 
-static bool make_logs(ceria_scheduler *scheduler, ceria__tracer *tracer) {
+static bool make_logs(ceria_scheduler *scheduler, ceria__tracer *tracer, unsigned max_devices) {
     tracer->worker_count = scheduler->worker_count;
-    tracer->log_count = scheduler->worker_count + CERIA__MAX_DEVICES + 1;
+    tracer->log_count = scheduler->worker_count + max_devices + 1;
     tracer->memory = ceria__zeros(tracer->capacity);
     tracer->logs = ceria__zeros(tracer->log_count * sizeof(ceria__log));
     for (unsigned i = 0; tracer->logs && i < tracer->log_count; i++) {
@@ -51,7 +50,7 @@ static bool make_logs(ceria_scheduler *scheduler, ceria__tracer *tracer) {
 }
 
 ceria_status ceria__start_tracing(ceria_scheduler *scheduler, const ceria_options *options,
-                                  ceria_error *error) {
+                                  unsigned max_devices, ceria_error *error) {
     const char *const trace = options->trace ? options->trace : variable("CERIA_TRACE");
     const char *const dot = options->dot ? options->dot : variable("CERIA_DOT");
     const char *const stats = variable("CERIA_STATS");
@@ -73,7 +72,7 @@ ceria_status ceria__start_tracing(ceria_scheduler *scheduler, const ceria_option
     if (trace && dot && strcmp(tracer->trace, tracer->dot) == 0 && ceria__is_replaceable(trace))
         return ceria_set_error(error, CERIA_INVALID, "%.500s cannot hold both the trace and the graph",
                                trace);
-    if (!make_logs(scheduler, tracer))
+    if (!make_logs(scheduler, tracer, max_devices))
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to observe a scheduler");
     tracer->has_counter = ceria__has_steady_counter();
     tracer->start_time = ceria__now();
@@ -133,7 +132,7 @@ void ceria__write_reports(ceria__tracer *tracer) {
     ceria__history history;
     ceria_error error;
     const ceria_status status =
-        ceria__read_history(&history, tracer)
+        ceria__read_history(&history, tracer) && ceria__find_dependencies(&history)
             ? write_without_signal(&history, &error)
             : ceria_set_error(&error, CERIA_NO_MEMORY, "no memory to report what the scheduler did");
     ceria__free_history(&history);

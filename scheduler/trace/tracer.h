@@ -6,7 +6,7 @@
 
 /* Once the workers are made, and before any device or thread is. */
 ceria_status ceria__start_tracing(ceria_scheduler *scheduler, const ceria_options *options,
-                                  ceria_error *error);
+                                  unsigned max_devices, ceria_error *error);
 
 /* Accepts NULL, and then returns it. */
 ceria__log *ceria__log_for_device(ceria__tracer *tracer, unsigned number, const char *name);

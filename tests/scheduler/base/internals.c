@@ -9,16 +9,16 @@
 
 enum { SPACE = 400 };
 
-static ceria__area random_area(uint64_t *state) {
+static ceria_area random_area(uint64_t *state) {
     static const size_t pitches[] = {20, 20, 20, 40, 7, 100};
     const size_t pitch = pitches[random_below(state, COUNT(pitches))],
                  begin = random_below(state, SPACE - pitch);
     const size_t rows = 1 + random_below(state, (SPACE - begin) / pitch),
                  width = 1 + random_below(state, pitch - 1) / (1 + random_below(state, 6));
-    return (ceria__area){begin, width, rows, rows > 1 ? pitch : 0};
+    return (ceria_area){begin, width, rows, rows > 1 ? pitch : 0};
 }
 
-static bool holds(const ceria__area *area, size_t byte) {
+static bool holds(const ceria_area *area, size_t byte) {
     for (size_t row = 0; row < area->rows; row++)
         if (byte - area->begin - row * area->pitch < area->width)
             return true;
@@ -29,7 +29,7 @@ START_TEST(overlap_and_cover_agree_with_the_bytes) {
     uint64_t state = 1;
     size_t overlaps = 0, covers = 0;
     for (int round = 0; round < 20000; round++) {
-        const ceria__area a = random_area(&state), b = random_area(&state);
+        const ceria_area a = random_area(&state), b = random_area(&state);
         size_t shared = 0;
         for (size_t i = 0; i < b.rows * b.width; i++)
             shared += holds(&a, b.begin + i / b.width * b.pitch + i % b.width);
@@ -62,7 +62,7 @@ START_TEST(the_map_finds_exactly_the_overlapping_regions) {
         ceria__region **const slot = &regions[random_below(&state, 1 + (size_t)round / 100 % MOST)];
         if (*slot)
             ceria__remove_region(&map, *slot);
-        const ceria__area area = random_area(&state);
+        const ceria_area area = random_area(&state);
         *slot = ceria__find_region(&map, &area) ? NULL : ceria__make_region(&map, &area);
         if (!*slot)
             continue;

@@ -65,7 +65,7 @@ END_TEST
 
 START_TEST(a_plug_in_must_have_its_backends_name) {
     setenv("FLAW", "name", 1);
-    setenv("CERIA_BACKEND_PATH", BUILD_DIR "/tests/devices", 1);
+    setenv("CERIA_BACKEND_PATH", BUILD_DIR "/tests/scheduler/devices", 1);
     ceria_error error;
     ck_assert_ptr_null(ceria_open(&(ceria_options){.device = "flawed"}, &error));
     assert_fails(error.status, error, CERIA_INVALID, "must be called other.so");

@@ -1,12 +1,20 @@
-#include "directory.h"
-
-#include "base/counts.h"
-#include "base/memory.h"
+/* The directory of copies on ranks, and the operations on areas that it needs. <ceria/layer_support.h>
+ * describes them. */
+#include "../base/counts.h"
+#include "../base/memory.h"
+#include "../base/regions.h"
 
 #include <stdlib.h>
 
-bool ceria__append_area(ceria__areas *areas, ceria__area area) {
-    ceria__area *const list = ceria__grow(areas->list, areas->count, &areas->capacity, sizeof *list);
+struct ceria_directory {
+    ceria__regions copies; /* list: the ranks that hold the area; one rank's areas never overlap */
+    ceria_area_list spare[2];
+    ceria__region **found;
+    size_t found_count, found_capacity;
+};
+
+static bool append_area(ceria_area_list *areas, ceria_area area) {
+    ceria_area *const list = ceria__grow(areas->list, areas->count, &areas->capacity, sizeof *list);
     if (list)
         (areas->list = list)[areas->count++] = area;
     return list != NULL;
@@ -14,15 +22,15 @@ bool ceria__append_area(ceria__areas *areas, ceria__area area) {
 
 /* Adds runs in the order of their addresses, and joins those that lie below each other into tiles. */
 typedef struct tiler {
-    ceria__areas *areas;
+    ceria_area_list *areas;
     size_t first, pitch;
 } tiler;
 
 static bool add_run(tiler *tiles, size_t begin, size_t end) {
     enum { SIDE_BY_SIDE = 4 };
-    ceria__areas *const areas = tiles->areas;
+    ceria_area_list *const areas = tiles->areas;
     for (size_t i = areas->count; begin < end && i-- > tiles->first && areas->count - i <= SIDE_BY_SIDE;) {
-        ceria__area *const above = &areas->list[i];
+        ceria_area *const above = &areas->list[i];
         if (above->width == end - begin && above->width < tiles->pitch &&
             above->begin + above->rows * tiles->pitch == begin) {
             above->rows++;
@@ -30,15 +38,15 @@ static bool add_run(tiler *tiles, size_t begin, size_t end) {
             return true;
         }
     }
-    return begin >= end || ceria__append_area(areas, ceria__run_area(begin, end - begin));
+    return begin >= end || append_area(areas, ceria__run_area(begin, end - begin));
 }
 
-static bool append_part(ceria__areas *areas, const ceria__area *area, const ceria__area *other,
+static bool append_part(ceria_area_list *areas, const ceria_area *area, const ceria_area *other,
                         bool is_overlap) {
     if (!ceria__areas_overlap(area, other))
-        return is_overlap || ceria__append_area(areas, *area);
+        return is_overlap || append_area(areas, *area);
     if (ceria__area_covers(other, area))
-        return !is_overlap || ceria__append_area(areas, *area);
+        return !is_overlap || append_area(areas, *area);
     tiler tiles = {areas, areas->count, area->pitch ? area->pitch : other->pitch};
     for (size_t row = 0; row < area->rows; row++) {
         size_t at = area->begin + row * area->pitch;
@@ -57,16 +65,16 @@ static bool append_part(ceria__areas *areas, const ceria__area *area, const ceri
     return true;
 }
 
-bool ceria__append_overlap(ceria__areas *areas, const ceria__area *area, const ceria__area *other) {
+bool ceria_append_overlap(ceria_area_list *areas, const ceria_area *area, const ceria_area *other) {
     return append_part(areas, area, other, true);
 }
 
-bool ceria__append_difference(ceria__areas *areas, const ceria__area *area, const ceria__area *other) {
+static bool append_difference(ceria_area_list *areas, const ceria_area *area, const ceria_area *other) {
     return append_part(areas, area, other, false);
 }
 
-size_t ceria__clip_area(const ceria__area *area, size_t begin, size_t end,
-                        ceria__area pieces[CERIA__MAX_PIECES]) {
+size_t ceria_clip_area(const ceria_area *area, size_t begin, size_t end,
+                       ceria_area pieces[CERIA_MAX_PIECES]) {
     size_t count = 0;
     for (size_t row = ceria__first_row_after(area, begin); area->width && row < area->rows; count++) {
         const size_t start = area->begin + row * area->pitch, stop = start + area->width;
@@ -77,7 +85,7 @@ size_t ceria__clip_area(const ceria__area *area, size_t begin, size_t end,
                                 ? ceria__smaller(ceria__first_row_after(area, end), area->rows) - row
                                 : 1;
         pieces[count] =
-            (ceria__area){from, ceria__smaller(stop, end) - from, rows, rows > 1 ? area->pitch : 0};
+            (ceria_area){from, ceria__smaller(stop, end) - from, rows, rows > 1 ? area->pitch : 0};
         row += rows;
     }
     return count;
@@ -91,7 +99,7 @@ static bool is_held_by(const ceria__region *copy, size_t rank) {
 }
 
 static bool note_found(ceria__region *copy, void *context) {
-    ceria__directory *const directory = context;
+    ceria_directory *const directory = context;
     ceria__region **const found =
         ceria__grow(directory->found, directory->found_count, &directory->found_capacity, sizeof *found);
     if (found)
@@ -100,52 +108,52 @@ static bool note_found(ceria__region *copy, void *context) {
 }
 
 /* In the order of their addresses. */
-static bool find_overlaps(ceria__directory *directory, const ceria__area *area) {
+static bool find_overlaps(ceria_directory *directory, const ceria_area *area) {
     directory->found_count = 0;
     return ceria__visit_overlaps(&directory->copies, area, note_found, directory);
 }
 
-static bool hold(ceria__directory *directory, const ceria__area *area, size_t rank) {
+static bool hold(ceria_directory *directory, const ceria_area *area, size_t rank) {
     ceria__region *const copy = ceria__make_region(&directory->copies, area);
     return copy && ceria__append_to_region(copy, rank);
 }
 
-bool ceria__record_fetch(ceria__directory *directory, size_t rank, const ceria__area *area,
-                         ceria__areas *missing) {
+bool ceria_record_fetch(ceria_directory *directory, size_t rank, const ceria_area *area,
+                        ceria_area_list *missing) {
     const ceria__region *const same = ceria__find_region(&directory->copies, area);
     if (same && is_held_by(same, rank))
         return true;
-    ceria__areas *left = &directory->spare[0], *next = &directory->spare[1];
+    ceria_area_list *left = &directory->spare[0], *next = &directory->spare[1];
     left->count = 0;
-    if (!find_overlaps(directory, area) || !ceria__append_area(left, *area))
+    if (!find_overlaps(directory, area) || !append_area(left, *area))
         return false;
     for (size_t i = 0; i < directory->found_count; i++) {
         if (!is_held_by(directory->found[i], rank))
             continue;
         next->count = 0;
         for (size_t part = 0; part < left->count; part++)
-            if (!ceria__append_difference(next, &left->list[part], &directory->found[i]->area))
+            if (!append_difference(next, &left->list[part], &directory->found[i]->area))
                 return false;
-        ceria__areas *const used = left;
+        ceria_area_list *const used = left;
         left = next;
         next = used;
     }
     for (size_t part = 0; part < left->count; part++)
-        if (!hold(directory, &left->list[part], rank) || !ceria__append_area(missing, left->list[part]))
+        if (!hold(directory, &left->list[part], rank) || !append_area(missing, left->list[part]))
             return false;
     return true;
 }
 
-bool ceria__invalidate(ceria__directory *directory, const ceria__area *area) {
+bool ceria_invalidate_copies(ceria_directory *directory, const ceria_area *area) {
     if (!directory->copies.count || !area->width)
         return true;
     if (!find_overlaps(directory, area))
         return false;
-    ceria__areas *const rest = directory->spare;
+    ceria_area_list *const rest = directory->spare;
     for (size_t i = 0; i < directory->found_count; i++) {
         ceria__region *const copy = directory->found[i];
         rest->count = 0;
-        if (!ceria__append_difference(rest, &copy->area, area))
+        if (!append_difference(rest, &copy->area, area))
             return false;
         for (size_t part = 0; part < rest->count; part++)
             for (size_t holder = 0; holder < copy->list_count; holder++)
@@ -156,10 +164,20 @@ bool ceria__invalidate(ceria__directory *directory, const ceria__area *area) {
     return true;
 }
 
-void ceria__clear_directory(ceria__directory *directory) {
+void ceria_clear_directory(ceria_directory *directory) {
     ceria__clear_regions(&directory->copies);
     free(directory->spare[0].list);
     free(directory->spare[1].list);
     free(directory->found);
-    *directory = (ceria__directory){0};
+    *directory = (ceria_directory){0};
+}
+
+ceria_directory *ceria_make_directory(void) {
+    return calloc(1, sizeof(ceria_directory));
+}
+
+void ceria_free_directory(ceria_directory *directory) {
+    if (directory)
+        ceria_clear_directory(directory);
+    free(directory);
 }

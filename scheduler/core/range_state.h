@@ -1,0 +1,59 @@
+/* Lock-free sharing of one job's chunks among the workers.
+ *
+ * Each worker has a share of the chunks, and claims them from the front. Equal ranges give equal shares. When
+ * its own share is empty, a worker claims from the back of the others'.
+ *
+ * Invariant: a range state belongs to its job until every claimed chunk has been subtracted from
+ * `unfinished`. So a worker may read the shares of any range state at any time, but the other members only
+ * while it holds a claim. */
+#ifndef CERIA_RANGE_STATE_H
+#define CERIA_RANGE_STATE_H
+
+#include "scheduler.h"
+
+/* How a range is cut. Chunks are cut along one axis. Each spans the axes below that one, and one index of
+ * those above. */
+typedef struct ceria__chunking {
+    size_t axis, step, per_line, count;
+    size_t first[3], extent[3]; /* the indices that run: the whole range, unless the job is a partition */
+    const struct ceria__chunk_ops *ops; /* NULL if each chunk is a call of the job's body */
+} ceria__chunking;
+
+/* One word, changed by compare-and-swap. From the top: the job's depth (32 bits), and the end and the front
+ * of the unclaimed chunks (16 bits each). */
+typedef struct ceria__chunk_share {
+    _Alignas(CERIA__LINE) _Atomic uint64_t word;
+} ceria__chunk_share;
+
+typedef struct ceria__range_state {
+    /* Written by the worker that opens the range, before it publishes the shares. */
+    _Alignas(CERIA__LINE) ceria__job *job;
+    ceria__chunking layout;
+    atomic_uint share_count;
+
+    atomic_bool has_failed; /* the worker that sets it then writes `status` and `error` */
+    ceria_status status;
+    _Alignas(CERIA__LINE) atomic_size_t unfinished; /* each worker subtracts the chunks that it has run */
+    ceria_error error;
+    ceria__chunk_share shares[];
+} ceria__range_state;
+
+typedef struct ceria__claim {
+    size_t first, count;
+} ceria__claim;
+
+/* The caller frees it with free(). */
+ceria__range_state *ceria__make_range_state(unsigned worker_count);
+
+/* Publishes a job's chunks in one of the worker's free range states, and wakes other workers. */
+void ceria__open_range(ceria__worker *worker, unsigned number, ceria__job *job,
+                       const ceria__chunking *layout);
+
+/* The count is 0 if no chunks are left, or if the job is nested less deeply than `least_depth`. */
+ceria__claim ceria__claim_chunks(ceria__range_state *state, const ceria__worker *worker,
+                                 unsigned least_depth);
+
+/* Looks at all the ranges that `host` has opened. */
+bool ceria__has_chunks_left(ceria__worker *host, unsigned least_depth);
+
+#endif

@@ -1,0 +1,95 @@
+/* Building blocks that the scheduler shares with the authors of a layer (see <ceria/layer.h>). Programs need
+ * none of this.
+ *
+ * None of these calls needs a scheduler, and none locks: use each list or directory from one thread at a
+ * time. */
+#ifndef CERIA_LAYER_SUPPORT_H
+#define CERIA_LAYER_SUPPORT_H
+
+#include <ceria/task.h>
+#include <pthread.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Areas ---- */
+
+/* The addresses that a view covers. Contiguous bytes are always one row with a pitch of 0. An empty area has
+ * a width of 0. */
+typedef struct ceria_area {
+    size_t begin, width, rows, pitch;
+} ceria_area;
+
+static inline ceria_area ceria_span_area(const ceria_span *span) {
+    const ceria_area run = {(uintptr_t)span->data, span->row_bytes * span->rows, 1, 0},
+                     tile = {(uintptr_t)span->data, span->row_bytes, span->rows, span->pitch};
+    return span->rows <= 1 || span->row_bytes == 0 || span->pitch == span->row_bytes ? run : tile;
+}
+
+/* The address after the area's last byte. */
+static inline size_t ceria_area_end(const ceria_area *area) {
+    return area->begin + (area->rows - 1) * area->pitch + area->width;
+}
+
+enum { CERIA_MAX_PIECES = 3 };
+
+/* Finds the bytes of `area` from address `begin` up to `end`. They are at most three pieces: the end of a
+ * row, some whole rows, and the start of a row. Returns the number of pieces. */
+CERIA_API size_t ceria_clip_area(const ceria_area *area, size_t begin, size_t end,
+                                 ceria_area pieces[CERIA_MAX_PIECES]);
+
+/* Start with all zeros, and call free() on `list` when you are done. */
+typedef struct ceria_area_list {
+    ceria_area *list;
+    size_t count, capacity;
+} ceria_area_list;
+
+/* Appends the bytes that are in both `area` and `other`. Returns false if memory ran out. */
+CERIA_API bool ceria_append_overlap(ceria_area_list *areas, const ceria_area *area, const ceria_area *other);
+
+/* ---- Which ranks hold copies ---- */
+
+/* Records which ranks hold up-to-date copies of which bytes. If two ranks make the same calls in the same
+ * order, they agree on what must be sent without asking each other. */
+typedef struct ceria_directory ceria_directory;
+
+/* Returns NULL if memory ran out. */
+CERIA_API ceria_directory *ceria_make_directory(void);
+
+/* Appends the parts of `area` that `rank` does not hold to `missing`, and records that it holds them now.
+ * Returns false if memory ran out. */
+CERIA_API bool ceria_record_fetch(ceria_directory *directory, size_t rank, const ceria_area *area,
+                                  ceria_area_list *missing);
+
+/* Forgets all copies of bytes that are about to change. Returns false if memory ran out. */
+CERIA_API bool ceria_invalidate_copies(ceria_directory *directory, const ceria_area *area);
+
+/* Forgets all copies. */
+CERIA_API void ceria_clear_directory(ceria_directory *directory);
+
+/* Accepts NULL. */
+CERIA_API void ceria_free_directory(ceria_directory *directory);
+
+/* ---- Memory, threads and time ---- */
+
+/* Makes room for one more item in an array from malloc() that holds `count` items. Returns the array, which
+ * may have moved. If memory ran out, returns NULL and leaves the array as it was. */
+CERIA_API void *ceria_grow_array(void *array, size_t count, size_t *capacity, size_t item_bytes);
+
+/* Asks the system for huge pages in a part of a placed buffer. Returns false if the part is smaller than one.
+ */
+CERIA_API bool ceria_prefer_huge_pages(char *part, size_t bytes);
+
+/* Starts a thread as the scheduler starts its own: with a large stack, and with the program's signals
+ * blocked. Returns false on failure. */
+CERIA_API bool ceria_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
+
+/* The time on CLOCK_MONOTONIC. */
+CERIA_API uint64_t ceria_nanoseconds(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
