@@ -1,4 +1,4 @@
-/* What the layer's own jobs have in common. */
+/* Helpers for the asynchronous jobs that this library spawns. */
 #include "group.h"
 
 bool ceria__append_handle(ceria__handles *handles, ceria_handle handle) {

@@ -81,7 +81,7 @@ static void enqueue(ceria__group *group, checkpoint *point) {
     ceria__launch_operation(&group->progress, &group->checking);
 }
 
-/* A rank that has aborted fits no other, not even one that has too. */
+/* The hash of a rank that has aborted matches no other, not even that of another aborted rank. */
 static checkpoint make_checkpoint(ceria__group *group, bool votes_yes, atomic_bool *result) {
     return (checkpoint){
         .group = group,

@@ -9,9 +9,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* Travels beside the data. */
+/* Sent along with the data, to say whether any rank's input was poisoned. */
 typedef struct failure_info {
-    int rank; /* the first whose bytes are poisoned, or INT_MAX */
+    int rank; /* the first rank whose bytes are poisoned, or INT_MAX */
     char cause[508];
 } failure_info;
 
@@ -24,7 +24,7 @@ typedef struct ceria__collective {
     void *from, *to;
     failure_info first_failure_info;
 
-    /* Under the progress's mutex. It is ready once its operation has an asynchronous job. */
+    /* Under the progress mutex. A collective is ready once its operation has an `async_job`. */
     struct ceria__collective *next;
     bool has_started;
 
@@ -117,7 +117,7 @@ static ceria_status run_collective(const ceria_call *call) {
         free(self);
         return status;
     }
-    /* All ranks know of older marks on a gather's lines, and they must not spread to the rest. */
+    /* All ranks know of older poison on a gather's lines, which must not spread to the other lines. */
     const bool is_poisoned = (!self->is_gather || ceria_awaited_outcome(call, NULL) != CERIA_OK) &&
                              ceria_find_poisoned(call, call->error, NULL, NULL) != CERIA_OK;
     self->first_failure_info.rank = is_poisoned ? (int)group->layer.rank : INT_MAX;

@@ -1,7 +1,8 @@
-/* Decides which ranks run a job, and derives the messages around it.
+/* Decides which ranks run a job, and spawns the messages that it needs.
  *
- * Invariant: in the order of the program, a placed byte is always right on the rank where it lives. A rank
- * that runs a partition first fetches what it lacks from there, and afterwards sends back what it wrote. */
+ * Invariant: in program order, a placed byte is always up to date on its home rank. A rank that runs a
+ * partition first fetches the bytes that it lacks from their homes, and afterwards sends back what it
+ * wrote. */
 #include "group.h"
 
 #include <limits.h>
@@ -51,8 +52,9 @@ static bool add_partition(ceria__group *group, ceria__partition partition) {
     return partitions != NULL;
 }
 
-/* The view that the job follows: its first placed output, or else an input. Repeating the job is better than
- * running it at an input's and sending all outputs to everyone, unless that shares out the work. */
+/* Returns the view that decides where the job runs: its first placed output, or else a placed input. An input
+ * is used only if that divides the work; otherwise it is cheaper to repeat the job on each rank than to
+ * broadcast its outputs. */
 static size_t find_leader(const plan *self) {
     const ceria_job_info *const info = &self->info;
     for (size_t view = info->in_count; view < info->view_count; view++)
@@ -141,7 +143,7 @@ static bool move_block(plan *self, size_t view, const ceria_area *area, size_t b
                                 NULL);
 }
 
-/* Takes a placed view from the ranks where it lives to those that run the job, or back. */
+/* Sends a placed view from its home ranks to the ranks that run the job, or back. */
 static bool move_view(plan *self, size_t view, bool is_fetch) {
     const ceria__group *const group = self->group;
     const size_t rank = group->layer.rank, rank_count = group->layer.rank_count;
@@ -229,7 +231,8 @@ static bool is_among(const ceria__group *group, ceria__rank_set ranks) {
     return rank + (rank < ranks.first ? group->layer.rank_count : 0) - ranks.first < ranks.count;
 }
 
-/* An empty message from each rank that has part of the earlier job to each that has part of this one. */
+/* Implements wait_for: each rank that ran part of the earlier job sends an empty message to each rank that
+ * runs part of this one. */
 static bool follow(plan *self, ceria_handle earlier) {
     ceria__group *const group = self->group;
     const size_t rank = group->layer.rank, rank_count = group->layer.rank_count;

@@ -1,8 +1,8 @@
-/* Keeps the copies of other ranks' bytes from growing towards a whole buffer.
+/* Evicts copies of other ranks' bytes, so that a rank does not end up holding whole buffers.
  *
- * Two ranks must agree on what one holds of the other's, and cannot ask. So a rank that has taken in too much
- * says so in a checkpoint, and all forget all copies at the same place in the program, where they read that.
- */
+ * Two ranks must agree on which copies each holds, without asking. So a rank that holds too much votes for
+ * an eviction in a checkpoint. All ranks read the result at the same place in the program, and forget all
+ * copies there. */
 #include "group.h"
 
 #include <sys/mman.h>

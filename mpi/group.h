@@ -1,8 +1,9 @@
 /* One rank's side of a scheduler that spans a communicator.
  *
- * Every rank sees every call, works out which ranks run a job and what they lack, and spawns its own part
- * with asynchronous jobs that send and receive. So no rank asks for anything, and all rests on the programs
- * being the same: each call goes into a hash, which messages carry and checkpoints compare. */
+ * Every rank sees every call. It works out which ranks run a job and which bytes they lack, and spawns its
+ * own part together with asynchronous jobs that send and receive. So no rank ever requests data, but all
+ * must run the same program. To check that, each call goes into a hash, which messages carry and
+ * checkpoints compare. */
 #ifndef CERIA_MPI_GROUP_H
 #define CERIA_MPI_GROUP_H
 
@@ -13,7 +14,7 @@
 
 enum { CERIA__RECENT_JOBS = 1024 };
 
-/* So many ranks from `first` on, going round. */
+/* `count` ranks starting at `first`, wrapping around. */
 typedef struct ceria__rank_set {
     size_t first, count;
 } ceria__rank_set;
@@ -27,7 +28,7 @@ typedef struct ceria__recent_job {
     uint64_t id;
     ceria__rank_set runners;
     bool is_repeated;     /* each rank runs all of it */
-    ceria__handles parts; /* if it only joins them */
+    ceria__handles parts; /* the jobs that it joins, if it is a join */
 } ceria__recent_job;
 
 /* Lines of a job, and the rank that runs them. */
@@ -38,8 +39,8 @@ typedef struct ceria__partition {
 /* The messages to one rank, or those from it. */
 typedef struct ceria__channel {
     uint64_t spawned;
-    _Atomic uint64_t done;    /* with their tags */
-    struct ceria__tag *early; /* under the progress's mutex: those that wait for theirs */
+    _Atomic uint64_t done;    /* messages that no longer need their tags; their jobs add to it */
+    struct ceria__tag *early; /* under the progress mutex: messages that wait for a tag */
 } ceria__channel;
 
 typedef struct ceria__peer {
@@ -52,8 +53,8 @@ typedef struct ceria__checkpoint {
     struct ceria__group *group;
     uint64_t calls;
     atomic_bool *result;
-    uint64_t
-        words[CERIA__WORDS]; /* or-ed over the ranks, a hash and its complement still fit only if all agree */
+    uint64_t words[CERIA__WORDS]; /* ORed over the ranks: the hash and its complement still match only if all
+                                     agree */
 
     /* Under the progress's mutex. */
     struct ceria__checkpoint *next;
@@ -62,11 +63,11 @@ typedef struct ceria__checkpoint {
 } ceria__checkpoint;
 
 typedef struct ceria__eviction {
-    ceria_view *buffers; /* the placed ones */
+    ceria_view *buffers; /* all placed buffers */
     size_t count, capacity;
-    size_t share_bytes; /* of those, on one rank */
+    size_t share_bytes; /* one rank's share of them */
     size_t bytes_taken,
-        bytes_in_use;  /* as copies: since the last eviction, and until the first vote after it */
+        bytes_in_use;  /* bytes copied since the last eviction, and those up to the first vote after it */
     size_t votes_cast; /* since the last eviction */
 } ceria__eviction;
 
@@ -80,24 +81,25 @@ typedef struct ceria__group {
     ceria_layer layer;
     ceria_scheduler *scheduler;
     ceria__progress progress;
-    MPI_Comm checks, collectives;   /* the third is the progress's */
-    MPI_Datatype failure_info_type; /* these two by collectives.c */
+    MPI_Comm checks, collectives;   /* messages use the communicator in `progress` */
+    MPI_Datatype failure_info_type; /* this and the next belong to collectives.c */
     MPI_Op failure_info_op;
     uint64_t tag_count;
     int finalize_key; /* of an attribute that MPI_Finalize deletes before all else */
     bool ends_mpi;
 
-    /* The spawning thread's. */
+    /* Used only by the spawning thread. */
     pthread_t spawner;
     uint64_t hash, calls, checkpoint_count;
-    ceria__checkpoint spare_checkpoint; /* for a rank without memory to say so */
+    ceria__checkpoint spare_checkpoint; /* lets a rank without memory tell the others */
     size_t jobs_per_checkpoint, jobs_since_checkpoint;
     ceria__vote last_vote;
     size_t vote_count;
     ceria__eviction eviction;
     bool is_aborted, has_explained, has_left;
     ceria_error divergence; /* why this rank aborted; once explained, what all ranks report */
-    ceria_error unreported; /* a failure whose marks went with another's, for the next wait for all */
+    ceria_error
+        unreported; /* a failure that was cleared along with another, kept for the next ceria_wait_all */
     ceria__peer *peers;
     ceria_directory *directory;
     ceria_area_list missing;
@@ -111,16 +113,16 @@ typedef struct ceria__group {
     ceria_mpi_traffic traffic;
     uint64_t passed_checkpoints;
     ceria__checkpoint *first_checkpoint, *last_checkpoint;
-    struct ceria__collective *first_collective, *last_collective; /* that have yet to start */
+    struct ceria__collective *first_collective, *last_collective; /* those that have yet to start */
     void (*after_checkpoint)(
         struct ceria__group *group); /* starts the collectives that were waiting for it */
-    ceria__operation checking;       /* goes on until there are none */
+    ceria__operation checking;       /* pending while any checkpoint is */
 
     /* Written by asynchronous jobs. */
     _Atomic uint64_t agreed_calls, compared_calls; /* at the last checkpoint that passed, and that failed */
     atomic_bool vote_results[2];                   /* of alternate votes */
     atomic_bool has_dropped_bytes;                 /* a message found no memory */
-    atomic_bool has_foreign_message; /* one came from another program, so the next checkpoint will fail */
+    atomic_bool has_foreign_message; /* a message had the wrong hash, so the next checkpoint will fail */
 } ceria__group;
 
 static inline ceria__group *ceria__group_of(ceria_layer *layer) {
@@ -160,7 +162,7 @@ static inline bool ceria__is_broken(const ceria__group *group) {
            atomic_load(&group->progress.is_lost);
 }
 
-/* Only a spawn error of this rank's own part has given a reason already. */
+/* The cause is a lack of memory, unless a failed spawn has already stored another. */
 static inline void ceria__mark_aborted(ceria__group *group) {
     if (!group->divergence.status)
         ceria_set_error(&group->divergence, CERIA_NO_MEMORY, "no memory to plan a job's messages");
@@ -172,9 +174,10 @@ static inline ceria_area ceria__view_area(ceria_view view) {
         &(ceria_span){ceria_distribution_of(view).data + view.offset, view.row_bytes, view.rows, view.pitch});
 }
 
-/* Functions here that return false have run out of memory, after which the caller must abort. */
+/* Unless stated otherwise, a function below that returns false has run out of memory. Its caller must then
+ * call ceria__abort_rank. */
 
-/* asynchronous jobs.c */
+/* async_jobs.c */
 
 bool ceria__append_handle(ceria__handles *handles, ceria_handle handle);
 
@@ -186,8 +189,8 @@ static inline void *ceria__state_of(const ceria_call *call) {
     return *(void *const *)call->params;
 }
 
-/* Spawns a job that ends with `parts`, and takes on their outcome, which it also leaves in `status` unless
- * that is NULL. `like` may give it a callback. */
+/* Spawns a job that waits for `parts` and takes on their outcome. It also stores that in `status`, unless
+ * that is NULL. The job gets the callback of `like`, which may be NULL. */
 bool ceria__spawn_join(ceria__group *group, const ceria__handles *parts, const ceria_job *like,
                        ceria_status *status, ceria_handle *handle);
 
@@ -218,24 +221,25 @@ void ceria__release_tag(ceria__group *group, ceria__channel *channel);
 /* messages.c */
 
 typedef struct ceria__message_spec {
-    size_t from, to; /* one is this rank */
+    size_t from, to; /* one of them is this rank */
     ceria_view buffer;
-    const ceria_area *pieces; /* by which it is ordered */
+    const ceria_area *pieces; /* the areas by which its job is ordered */
     size_t piece_count;
-    const ceria_area_list *contents; /* the bytes of those that travel */
+    const ceria_area_list *contents; /* the bytes within those that are sent */
     const ceria_handle *after; /* a job of the sender's that it follows, and whose failure it passes on */
 } ceria__message_spec;
 
 bool ceria__spawn_message(ceria__group *group, const ceria__message_spec *spec, ceria_handle *handle);
 
-/* checks.c */
+/* checkpoints.c */
 
-/* Has the ranks compare their programs so far, and leave in `result`, unless it is NULL, whether any says
- * `votes_yes`. Without memory the rank aborts, and the handle is 0. */
+/* Makes the ranks compare their programs so far. If `result` is not NULL, it is set to whether any rank voted
+ * yes. Without memory the rank aborts, and the handle is 0. */
 ceria_handle ceria__spawn_checkpoint(ceria__group *group, bool votes_yes, atomic_bool *result);
 
-/* For the spawning thread, with no checkpoint pending. Gives the least key of all ranks, and unless that is
- * `neutral_key`, the `report` of the first rank that has it. False if MPI is lost. */
+/* Sets `key` to the least key of all ranks. Unless that is `neutral_key`, also gives the `report` of the
+ * first rank that has it. Call it on the spawning thread, with no checkpoint pending. Returns false if MPI
+ * has failed. */
 bool ceria__agree(ceria__group *group, int *key, int neutral_key, ceria_error *report, size_t *rank);
 
 /* collectives.c */
@@ -272,7 +276,7 @@ void ceria__evict_copies(ceria__group *group);
 void ceria__remember_job(ceria__group *group, ceria_handle job, ceria__rank_set runners, bool is_repeated,
                          ceria__handles *parts);
 
-/* Mixes in which job it is. One that is too old counts as spread over all ranks. */
+/* Finds a recent job, and adds its age to the hash. A job that is too old counts as running on all ranks. */
 ceria__recent_job ceria__recall_job(ceria__group *group, ceria_handle job);
 
 bool ceria__cancel_parts(ceria_layer *layer, ceria_handle job);
@@ -285,17 +289,17 @@ ceria_status ceria__replay_in_group(ceria_layer *layer, const ceria_replay_reque
 
 /* waits.c */
 
-/* For a rank that cannot keep up its side of the program: makes the next checkpoint fail on all. */
+/* For a rank that cannot go on with the program: makes the next checkpoint fail on all ranks. */
 ceria_status ceria__abort_rank(ceria__group *group, ceria_error *error);
 
 /* Refuses a call from another thread, or once the group is broken. */
 ceria_status ceria__check_caller(const ceria__group *group, ceria_error *error);
 
-/* Counts a job. Every so many, spawns a checkpoint, and with `may_block` holds a rank back that is ahead. */
+/* Counts a job, and spawns a checkpoint every so often. With `may_block`, a rank that is ahead then waits. */
 void ceria__throttle(ceria__group *group, bool may_block);
 
-/* Compares the programs, and ends this rank's jobs. Fails if the ranks have diverged, or with CERIA_TIMEOUT.
- */
+/* Compares the programs, and waits for this rank's jobs. Fails if the ranks have diverged or the time runs
+ * out. */
 ceria_status ceria__synchronize(ceria__group *group, ceria__call_kind kind, double seconds,
                                 ceria_error *error);
 

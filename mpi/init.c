@@ -81,8 +81,8 @@ static bool leave(ceria__group *group) {
     return true;
 }
 
-/* Otherwise the other ranks could wait for this one for ever, and its threads would call MPI after the end.
- */
+/* Runs if the program calls MPI_Finalize with the scheduler open. Without it, other ranks could wait for this
+ * one for ever, and its threads would go on calling MPI. */
 static int leave_before_finalizing(MPI_Comm self, int key, void *value, void *unused) {
     (void)self, (void)key, (void)unused;
     ceria__group *const group = value;
@@ -96,7 +96,8 @@ static int leave_before_finalizing(MPI_Comm self, int key, void *value, void *un
 static void close_group(ceria_layer *layer) {
     ceria__group *const group = ceria__group_of(layer);
     const bool has_mpi = !group->has_left;
-    /* After a loss, ending MPI would wait for the others. Exiting without it has the launcher end them. */
+    /* After an MPI failure, MPI_Finalize would wait for the other ranks. Exiting without it makes the
+     * launcher end them. */
     const bool ends_mpi = has_mpi && leave(group) && group->ends_mpi;
     if (has_mpi) {
         MPI_Comm_delete_attr(MPI_COMM_SELF, group->finalize_key);

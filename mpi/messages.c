@@ -1,9 +1,9 @@
-/* Asynchronous jobs that take bytes from one rank to another.
+/* Asynchronous jobs that send bytes from one rank to another.
  *
- * A message is a header and a body: the bytes, and then a note if any are poisoned. A short body travels with
- * the header, and a longer one follows under the same tag. It goes straight from buffer to buffer if it is
- * one run with no note. The receiver looks at the header first, so what was meant for another program's job
- * never reaches a buffer. */
+ * A message is a header and a body. The body holds the bytes, and then a note if any are poisoned. A short
+ * body is sent with the header, and a longer one follows under the same tag. A contiguous body with no
+ * note goes straight from buffer to buffer. The receiver checks the header's hash first, so data from a
+ * different program never reaches a buffer. */
 #include "group.h"
 
 #include <stdlib.h>
@@ -20,7 +20,7 @@ typedef struct header {
 typedef struct message {
     ceria__operation operation;
     ceria__group *group;
-    bool is_wanted; /* its header has come, and fits */
+    bool is_wanted; /* its header has arrived, with the right hash */
     int peer;
     ceria__tag tag;
     uint64_t hash;

@@ -8,13 +8,14 @@ enum {
     SHORT_SPIN = 150000, /* as long as any idle worker's */
     LONG_SPIN =
         2000000, /* on cores of its own: a rank that wakes late would put the others to sleep in turn */
-    PROMPT_SLEEP = 50000,  /* the shortest, while the workers sleep, */
-    CASUAL_SLEEP = 500000, /* and while they work or poll */
+    PROMPT_SLEEP = 50000,      /* the shortest sleep while the workers sleep */
+    BACKGROUND_SLEEP = 500000, /* the shortest sleep while they work or poll */
     LONGEST_SLEEP = 4000000,
-    SLEEP_DIVISOR = 8,           /* a sleep is this part of the time since anything happened */
-    IDLE_TIMEOUT = 30000000,     /* with nothing in flight, so that steady traffic need not wake the thread */
-    MOVED_BYTES = 100000,        /* a poll that took so long has copied some, and there may be more */
-    MEMORY_TIMEOUT = 2000000000, /* for memory that other messages may give back */
+    SLEEP_DIVISOR = 8,       /* a sleep lasts this fraction of the time since the last activity */
+    IDLE_TIMEOUT = 30000000, /* the thread polls this long with nothing in flight, so that steady traffic need
+                                not wake it */
+    MOVED_BYTES = 100000,    /* a poll that took so long has copied some, and there may be more */
+    MEMORY_TIMEOUT = 2000000000, /* how long a receive waits for other messages to free memory */
     BATCH = 32,
 };
 
@@ -124,8 +125,9 @@ static void poll_all(ceria__progress *progress) {
 }
 
 static void sleep_a_while(ceria__progress *progress, uint64_t now) {
-    const uint64_t least =
-        atomic_load_explicit(&progress->is_unattended, memory_order_relaxed) ? PROMPT_SLEEP : CASUAL_SLEEP;
+    const uint64_t least = atomic_load_explicit(&progress->is_unattended, memory_order_relaxed)
+                               ? PROMPT_SLEEP
+                               : BACKGROUND_SLEEP;
     const uint64_t wanted = (now - progress->last_activity) / SLEEP_DIVISOR;
     const uint64_t until = now + (wanted < least ? least : wanted < LONGEST_SLEEP ? wanted : LONGEST_SLEEP);
     pthread_cond_timedwait(&progress->wake_up, &progress->mutex,

@@ -1,7 +1,7 @@
-/* Sees MPI's requests through, with no thread that only spins.
+/* Makes progress on MPI requests, without a thread that spins.
  *
- * Idle workers poll. A thread of its own polls too, between sleeps that grow while nothing happens, and
- * sleeps for good once nothing has been in flight for a while.
+ * Idle workers poll. A progress thread polls too, between sleeps that grow while nothing happens. It
+ * sleeps until woken once nothing has been in flight for a while.
  *
  * Invariant: MPI is called only under the mutex, and never again once it has reported an error. */
 #ifndef CERIA_MPI_PROGRESS_H
@@ -15,8 +15,8 @@
 
 enum { CERIA__REQUESTS = 2 };
 
-/* Requests that are waited for together. When they end, the asynchronous job is resumed; with none, an
- * operation that is detached is freed, and any other wakes ceria__await_operation. */
+/* Requests that are waited for together. When they have ended, `async_job` is resumed. If there is none, a
+ * detached operation is freed, and any other wakes ceria__await_operation. */
 typedef struct ceria__operation {
     struct ceria__operation *next;
     MPI_Request requests[CERIA__REQUESTS];
@@ -25,7 +25,7 @@ typedef struct ceria__operation {
     void (*continuation)(struct ceria__operation *operation);
     ceria_async_job *async_job;
     bool is_detached;
-    bool may_cancel; /* a receive that gives up when the ranks part */
+    bool may_cancel; /* a receive that is cancelled if the ranks diverge */
     bool has_ended;
     void *staging; /* freed with a detached one */
 } ceria__operation;
@@ -43,7 +43,7 @@ typedef struct ceria__progress {
     atomic_bool is_unattended;       /* the workers have gone to sleep, so the thread must be prompt */
     atomic_bool has_diverged;        /* the ranks' programs differ: whatever arrives is thrown away */
     atomic_bool is_lost;             /* MPI has failed, or the group has left it */
-    char loss[MPI_MAX_ERROR_STRING]; /* why */
+    char loss[MPI_MAX_ERROR_STRING]; /* MPI's error message */
 } ceria__progress;
 
 bool ceria__start_progress(ceria__progress *progress, MPI_Comm messages, bool shares_cores);
@@ -53,14 +53,17 @@ void ceria__stop_progress(ceria__progress *progress);
  */
 bool ceria__begin_operation(ceria__progress *progress, ceria__operation *operation);
 
-/* Takes what an MPI call returned, under the mutex. False once MPI is lost. */
+/* Checks the code that an MPI call returned. The caller holds the mutex. Returns false once MPI has failed.
+ */
 bool ceria__mpi_succeeded(ceria__progress *progress, int code);
 
-/* Takes what was allocated for an arriving message, under the mutex. If that is NULL the caller must try
- * again at the next poll. The sender cannot be told, so after two seconds of that MPI is lost. */
+/* Checks the allocation for an arriving message. The caller holds the mutex, and must try again at the next
+ * poll if this returns false. The sender cannot be told, so after two seconds without memory MPI counts as
+ * failed. */
 bool ceria__has_room(ceria__progress *progress, const void *room);
 
-/* Under the mutex, for one whose requests have been started. Outside `continuation`, a launch must follow. */
+/* Adds an operation whose requests have been started. The caller holds the mutex. Except in a continuation,
+ * it must call ceria__launch_operation afterwards. */
 void ceria__add_operation(ceria__progress *progress, ceria__operation *operation);
 
 /* Adds the operation, unless it is NULL, and gives up the mutex. The operation ends even if MPI is lost,
@@ -72,11 +75,11 @@ bool ceria__await_operation(ceria__progress *progress, const ceria__operation *o
 
 void ceria__poll_when_idle(ceria__progress *progress);
 
-/* For a worker that would sleep. False while news is likely to come soon. */
+/* For a worker that is about to sleep. Returns false while a message is likely to arrive soon. */
 bool ceria__stop_polling(ceria__progress *progress);
 
-/* Under the mutex. Cancels the receives that may be, and takes all further messages only to let their senders
- * finish. */
+/* Cancels the receives that allow it. Later messages are received and discarded, so that their senders can
+ * finish. The caller holds the mutex. */
 void ceria__mark_diverged(ceria__progress *progress);
 
 /* After this, MPI is not called again. */

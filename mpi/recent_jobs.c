@@ -1,4 +1,4 @@
-/* Where the last jobs ran, for those who name them by a handle. */
+/* Remembers where recent jobs ran, for calls that name a job by its handle. */
 #include "group.h"
 
 void ceria__remember_job(ceria__group *group, ceria_handle job, ceria__rank_set runners, bool is_repeated,

@@ -1,5 +1,5 @@
-/* Replays a graph by spawning its jobs again, so that its messages follow from what the ranks hold now.
- * A round ends with a join on each rank, which is the gate for that rank's part of the next. */
+/* Replays a graph by spawning its jobs again, so that the messages fit the copies that the ranks hold now.
+ * Each round ends with a join on each rank, which is a barrier for that rank's part of the next round. */
 #include "group.h"
 
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 typedef struct replay {
     ceria__group *group;
     const ceria_replay_request *request;
-    ceria__handles jobs; /* of this round, and then its gate */
+    ceria__handles jobs; /* the jobs of this round, and then its barrier */
     ceria_handle barrier;
     ceria_status outcome; /* of the last round that was waited for, on this rank */
 } replay;
@@ -57,7 +57,7 @@ static ceria_status spawn_round(replay *self, bool is_awaited, ceria_error *erro
     return CERIA_OK;
 }
 
-/* The rounds end when one has failed on any rank, or when all ranks are content. */
+/* The rounds end when one has failed on any rank, or when `until` returns true on all ranks. */
 static ceria_status decide(replay *self, const ceria_replay_options *options, size_t rounds_run, bool *stops,
                            ceria_error *error) {
     enum { FAILED, GOES_ON, CONVERGED };

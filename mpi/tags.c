@@ -1,9 +1,9 @@
-/* The messages from one rank to another take the tags in turn, so their asynchronous jobs may start in any
+/* Message tags. The messages from one rank to another use the tags in turn, so their jobs may start in any
  * order.
  *
- * MPI promises only 32768 tags, and one job can have more messages. So they go in generations that use each
- * tag once, and none starts before all of the last generation are done with theirs. Those come earlier in the
- * program, so they never wait for it. */
+ * MPI promises only 32768 tags, and one job can have more messages than that. So messages go in
+ * generations, each of which uses every tag once. A message does not start until the previous generation
+ * is done with its tags. That cannot deadlock, because those messages come earlier in the program. */
 #include "group.h"
 
 uint64_t ceria__count_tags(void) {

@@ -64,7 +64,8 @@ static ceria_status explain_loss(const ceria__group *group, ceria_error *error) 
                            group->layer.rank, group->progress.loss);
 }
 
-/* A rank that was refused something, or failed, may have gone another way for that reason. */
+/* Finds the likely cause: a rank that had a spawn error or a failure may have taken another path because of
+ * it. */
 static void explain_divergence(ceria__group *group) {
     enum { KNOWS_WHY, KNOWS_WHERE };
     ceria_error cause = group->divergence;
@@ -106,8 +107,8 @@ ceria_status ceria__synchronize(ceria__group *group, ceria__call_kind kind, doub
     return has_ended ? CERIA_OK : ceria_set_error(error, CERIA_TIMEOUT, "jobs are still pending");
 }
 
-/* The marks of one failure lie on many ranks, so a wait that tells of any lifts them all. Another failure
- * that it thereby passes over is kept for the next wait for all. */
+/* One failure poisons bytes on many ranks, so a wait that reports any failure clears all poison. If that
+ * clears another failure too, it is kept for the next ceria_wait_all. */
 static void clear_poison(ceria__group *group, const ceria_error *reported) {
     ceria_error other;
     if (ceria_wait_all(group->scheduler, &other) != CERIA_OK && !group->unreported.status &&
@@ -115,7 +116,7 @@ static void clear_poison(ceria__group *group, const ceria_error *reported) {
         group->unreported = other;
 }
 
-/* Turns this rank's outcome into that of the first rank whose own says most. */
+/* Replaces this rank's outcome with the most serious of all ranks. Of equals, the lowest rank's wins. */
 static ceria_status share_outcome(ceria__group *group, ceria_error *outcome, ceria_error *error) {
     enum { DROPPED, FAILED, CANCELLED, SKIPPED, FINE };
     const ceria_status status = outcome->status;
@@ -140,7 +141,7 @@ static ceria_status share_outcome(ceria__group *group, ceria_error *outcome, cer
     return ceria_set_error(error, outcome->status, "%.1000s (rank %zu)", outcome->message, rank);
 }
 
-/* No rank may report a failure, and so lift its marks, unless the wait ends on all. */
+/* No rank may report a failure, which clears its poison, unless the wait has ended on all ranks. */
 static ceria_status agree_on_timeout(ceria__group *group, ceria_status status, ceria_error *error) {
     int has_ended = status == CERIA_OK;
     if (!ceria__agree(group, &has_ended, true, NULL, NULL))

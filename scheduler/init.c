@@ -1,4 +1,4 @@
-/* Opening and closing a scheduler. */
+/* Opens and closes a scheduler, and connects the core to its features. */
 #include "base/cpu_count.h"
 #include "base/machine.h"
 #include "base/memory.h"
@@ -58,7 +58,7 @@ static ceria_status no_memory(ceria_error *error) {
     return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a scheduler");
 }
 
-static bool allocate_parts(ceria__worker *worker) {
+static bool init_worker(ceria__worker *worker) {
     bool is_whole = (worker->levels = ceria__zeros(LEVELS_BYTES)) != NULL;
     for (size_t i = 0; i < CERIA__RANGE_STATES && is_whole; i++)
         is_whole =
@@ -93,7 +93,7 @@ static bool make_workers(ceria_scheduler *scheduler) {
         worker->last_owner = scheduler->root.owner + i;
     }
     for (unsigned i = 0; i < scheduler->worker_count; i++)
-        if (!allocate_parts(&scheduler->workers[i]))
+        if (!init_worker(&scheduler->workers[i]))
             return false;
     return true;
 }
@@ -105,7 +105,7 @@ static void destroy(ceria_scheduler *scheduler) {
     ceria__destroy_graphs(scheduler);
     ceria__destroy_buffers(scheduler);
     ceria__close_devices(scheduler);
-    if (atomic_load(&scheduler->is_closing)) /* and not a failure to open */
+    if (atomic_load(&scheduler->is_closing)) /* no reports if opening failed */
         ceria__write_reports(scheduler->tracer);
     ceria__free_tracer(scheduler->tracer);
     for (unsigned i = 0; scheduler->workers && i < scheduler->worker_count; i++)
@@ -211,7 +211,7 @@ void ceria_close(ceria_scheduler *scheduler) {
     if (!ceria__end_pipelines(scheduler))
         return;
     if (atomic_exchange(&scheduler->is_closing, true))
-        return; /* a callback that closing delivers */
+        return; /* this call is from a callback that closing runs */
     ceria__work_or_wait(NULL, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = &scheduler->root});
     destroy(scheduler);
 }

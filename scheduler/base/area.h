@@ -1,4 +1,4 @@
-/* The bytes that a view covers, as addresses. No two live buffers share one, so areas need no buffer. */
+/* Overlap tests for areas. An area is a set of addresses, so these tests need no buffer. */
 #ifndef CERIA_AREA_H
 #define CERIA_AREA_H
 
@@ -12,7 +12,7 @@ static inline bool ceria__same_area(const ceria_area *a, const ceria_area *b) {
     return a->begin == b->begin && a->width == b->width && a->rows == b->rows && a->pitch == b->pitch;
 }
 
-/* The first row that ends after `address`; it may be past the last. */
+/* Returns the first row that ends after `address`. The result may be `rows` or more. */
 size_t ceria__first_row_after(const ceria_area *area, size_t address);
 
 /* Exact: true only if some byte is in both. */

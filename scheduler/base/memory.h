@@ -7,10 +7,11 @@
 /* Aligned to a cache line. Big blocks take no memory until touched, and ask for huge pages. */
 void *ceria__zeros(size_t bytes);
 
-/* `bytes` is as it was asked for. Accepts NULL. */
+/* Pass the size that was allocated. Accepts NULL. */
 void ceria__free_zeros(void *block, size_t bytes);
 
-/* Addresses that count as memory only where touched, in small pages unless a part asks for huge ones. */
+/* Reserves addresses, which use memory only where they are touched. Pages are small, unless
+ * ceria_prefer_huge_pages is called. */
 void *ceria__reserve(size_t bytes);
 void ceria__free_reserved(void *block, size_t bytes);
 

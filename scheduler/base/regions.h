@@ -10,7 +10,7 @@ typedef struct ceria__region {
     struct ceria__region *same_hash;
     bool is_alone; /* known to overlap no other region */
 
-    /* The user's. They start as 0 and empty. */
+    /* For the code that uses the map. They start as 0 and empty. */
     uint16_t wide_reads, wide_writes;
     uint64_t value;
     uint64_t *list;
@@ -22,7 +22,8 @@ typedef struct ceria__region {
     size_t column; /* area.begin modulo area.pitch */
     struct {
         size_t end;
-        size_t pitch; /* of all regions below, or 0; the columns count only if there is one */
+        size_t
+            pitch; /* shared by all regions of the subtree, or 0; the columns are valid only if it is not 0 */
         size_t first_column, end_column;
     } bounds;
 } ceria__region;
@@ -45,7 +46,7 @@ ceria__region *ceria__make_region(ceria__regions *map, const ceria_area *area);
 bool ceria__visit_overlaps(const ceria__regions *map, const ceria_area *area, ceria__region_visitor *visit,
                            void *context);
 
-/* The same for the area of a region, which is itself visited; quick if it is alone. */
+/* Visits a region and all that overlap it. This is quick if `is_alone` is set. */
 bool ceria__visit_around(const ceria__regions *map, ceria__region *region, ceria__region_visitor *visit,
                          void *context);
 

@@ -28,7 +28,7 @@ static inline void ceria__pause(void) {
 #endif
 }
 
-/* One turn of waiting for another thread, which may need this thread's core to go on. */
+/* One iteration of a spin loop. It yields after a while, since the awaited thread may need this core. */
 static inline void ceria__back_off(unsigned turn) {
     if (turn < 256)
         ceria__pause();
@@ -36,8 +36,8 @@ static inline void ceria__back_off(unsigned turn) {
         sched_yield();
 }
 
-/* A wait of limited length. Its time runs from the first look at the clock, which a short wait never takes.
- */
+/* Limits the length of a spin loop. The time runs from the first reading of the clock, which a short loop
+ * never reaches. */
 typedef struct ceria__spin_timer {
     uint64_t nanoseconds;
     unsigned turns_per_clock;
@@ -45,7 +45,7 @@ typedef struct ceria__spin_timer {
     uint64_t end;
 } ceria__spin_timer;
 
-/* One turn of such a wait. False when the time is up. */
+/* One iteration of such a loop. Returns false when the time is up. */
 static CERIA__INLINE bool ceria__spin(ceria__spin_timer *wait) {
     ceria__pause();
     if (++wait->turn % wait->turns_per_clock)

@@ -15,7 +15,8 @@ bool ceria_start_thread(pthread_t *thread, void *(*run)(void *), void *argument)
     if (pthread_attr_getstacksize(&attributes, &stack_bytes) == 0 && stack_bytes < STACK_BYTES)
         pthread_attr_setstacksize(&attributes, STACK_BYTES);
 
-    /* The program's signals are for its own threads, but a body's faults must reach its handlers. */
+    /* Leave the program's signals to its own threads, except for faults, which must reach its handlers from a
+     * body too. */
     static const int faults[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS, SIGPROF};
     sigset_t blocked, before;
     sigfillset(&blocked);

@@ -1,7 +1,8 @@
-/* Moves jobs out of a scope's backlog, and ends them. scope.h has the invariant.
+/* Takes jobs out of a scope's backlog, and ends them. scope.h describes the backlog.
  *
- * `blockers` of a job holds CERIA__UNORDERED from its spawn until it has been ordered, and keeps it if the
- * job is taken serial. So whoever brings it to 0 has the only claim to run the job. */
+ * Invariant: a job's `blockers` includes CERIA__UNORDERED from its spawn until it has been ordered, and
+ * for ever if it runs as the serial job. So exactly one thread brings it to 0, and that thread makes the
+ * job ready. */
 #include "buffer.h"
 #include "granularity.h"
 #include "work.h"
@@ -15,7 +16,7 @@ static CERIA__INLINE ceria__job *shift_backlog(ceria__job_list *backlog) {
     return job;
 }
 
-/* Under the lock, with nothing in flight. */
+/* The caller holds the scope's lock, and no job is in flight. */
 static CERIA__INLINE ceria__job *next_serial(ceria__scope *scope, bool only_fine_grained) {
     ceria__job *job = NULL;
     if (scope->backlog.count &&
@@ -56,9 +57,8 @@ static inline void wake_if_awaited(ceria__scope *scope) {
         wake_if_due(scope, awaited);
 }
 
-/* Takes jobs from the backlog. The serial job goes in flight before them, under the lock, where it cannot
- * end.
- */
+/* Takes jobs from the backlog for ordering. A running serial job is put in flight first, under the lock, so
+ * that it cannot end meanwhile. */
 static ceria__job_list detach(ceria__scope *scope, size_t most) {
     ceria__job_list batch = {0};
     ceria__take_lock(&scope->lock);
@@ -110,7 +110,7 @@ size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *r
 }
 
 void ceria__offer_jobs(ceria__scope *scope, ceria__worker *worker, ceria__job_list *ready) {
-    scope = ceria__lasting_scope(scope);
+    scope = ceria__queue_scope(scope);
     const size_t count = ready->count;
     ceria__job_list usual = {0};
     for (ceria__job *job; (job = ceria__shift_job(ready));) {
@@ -138,9 +138,9 @@ void ceria__flush_ended(ceria__worker *worker) {
     worker->unflushed = 0;
 }
 
-/* Once the last of them is released, a graph may end and be freed. */
+/* Once the last successor is released, a graph may end and be freed. */
 ceria__job *ceria__release_successors(ceria__worker *worker, ceria__job *job, bool wants_next) {
-    ceria__scope *const scope = ceria__lasting_scope(job->scope);
+    ceria__scope *const scope = ceria__queue_scope(job->scope);
     ceria__job **const successors = ceria__successors(job), *next = NULL;
     ceria__job_list ready = {0};
     for (size_t i = 0, count = ceria__successor_count(job); i < count; i++) {
@@ -173,7 +173,7 @@ static void release_payload(ceria__job *job) {
 }
 
 ceria__job *ceria__end_ordered(ceria__worker *worker, ceria__job *job, bool wants_next) {
-    release_payload(job); /* first, for a replay's graph may be freed as soon as it is seen to end */
+    release_payload(job); /* first, because a replay's graph may be freed as soon as the replay has ended */
     uint64_t state = ceria__load_relaxed(&job->state);
     for (unsigned turn = 0;; turn++) {
         state &= ~(uint64_t)CERIA__LINKING;
@@ -200,7 +200,7 @@ ceria__job *ceria__end_in_flight(ceria__worker *worker, ceria__job *job, bool wa
     return next;
 }
 
-/* A worker that took over short jobs gives them back when their spawner turns out to be still at it. */
+/* A worker that took over fine-grained jobs leaves them to their spawner if that is still spawning. */
 static bool is_spawner_back(ceria__worker *worker, const ceria__scope *scope) {
     const uint64_t spawned = ceria__load_relaxed(&scope->spawned), seen = worker->seen_spawns;
     worker->seen_spawns = spawned;
@@ -219,7 +219,7 @@ ceria__job *ceria__end_job(ceria__worker *worker, ceria__job *job, bool wants_ne
         return ceria__end_in_flight(worker, job, wants_next && !only_fine_grained);
     }
 
-    /* A cancellation may be lost here, when it is too late anyway. */
+    /* This may overwrite a cancellation, which is harmless: the job has already run. */
     const uint64_t state = ceria__load_relaxed(&job->state);
     atomic_store_explicit(&job->state, state | CERIA__ENDED, memory_order_release);
     release_payload(job);

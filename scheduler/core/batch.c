@@ -1,12 +1,12 @@
-/* Shares out the root's short jobs a batch at a time. They are in flight like any others, but wait for each
- * other through worklists instead of edges. The batch counts as one more job, until its last worklist has
- * ended. */
+/* Runs the root's fine-grained jobs in batches, each by a static schedule (schedule.h). The jobs are in
+ * flight as usual, but the schedule orders them in place of edges. The batch itself counts as one more job in
+ * flight until its last worklist ends. */
 #include "granularity.h"
 #include "schedule.h"
 
 enum {
-    LONG_JOB_NANOSECONDS = 5000, /* on average; worklists cannot even out such a load */
-    PAUSE_BATCHES = 16,          /* after one that was not worth it */
+    LONG_JOB_NANOSECONDS = 5000, /* mean job time above which a static schedule balances badly */
+    PAUSE_BATCHES = 16,          /* batches to skip after one that did not pay */
 };
 
 static void pause_batches(ceria__scope *root, uint64_t jobs) {
@@ -74,12 +74,13 @@ ceria__job *ceria__start_batch(ceria__worker *worker) {
         scheduler->batch_start = ceria__now();
     } else {
         if (jobs.count >= CERIA__MIN_BATCH)
-            ceria__clear_regions(&root->regions); /* they name no other pending jobs, and these too early */
+            ceria__clear_regions(
+                &root->regions); /* they name only these jobs, which go back to the backlog */
         ceria__put_back(root, &jobs);
         pause_batches(root, CERIA__MIN_BATCH);
     }
     ceria__unlock(&root->order_lock);
     if (is_planned && ceria__load_relaxed(&root->backlog_count))
-        ceria__announce_work(root, 1, CERIA__DEEP_SLEEP); /* in case it stalls */
+        ceria__announce_work(root, 1, CERIA__DEEP_SLEEP); /* in case the batch stalls */
     return is_planned ? ceria__start_schedule(worker, scheduler->batch) : NULL;
 }

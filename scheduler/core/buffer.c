@@ -44,7 +44,7 @@ size_t ceria__own_block(const ceria_buffer *buffer, size_t offset) {
     return block + (layer->rank + ranks - (buffer->first_rank + block) % ranks) % ranks;
 }
 
-/* Huge pages are for the rank's own blocks alone, or a halo would cost megabytes. */
+/* Only the rank's own blocks get huge pages. Otherwise a halo would cost megabytes. */
 static char *reserve_placed(const ceria_buffer *buffer) {
     char *const data = ceria__reserve(buffer->bytes);
     const size_t block = buffer->block_bytes;

@@ -1,4 +1,4 @@
-/* Bytes that the scheduler tracks. */
+/* A buffer: memory that the scheduler tracks, and the views of it. */
 #ifndef CERIA_BUFFER_H
 #define CERIA_BUFFER_H
 
@@ -8,19 +8,19 @@ typedef struct ceria_buffer {
     ceria_scheduler *scheduler;
     char *data;
     size_t bytes;
-    /* What its views have as the offset of its first byte. A bank's moves on with each generation, which
-     * leaves the views of all earlier ones outside it. */
+    /* The offset that views use for the buffer's first byte. It is 0 except in a bank, where each release
+     * moves it on, so that older views fall outside the buffer. */
     atomic_size_t origin;
     uint64_t maker;                 /* the owner of the scope where it was made */
     size_t block_bytes, first_rank; /* as in ceria_distribution */
     uint64_t placed_number;
     bool is_wrapped, is_const, is_of_bank;
-    bool starts_zero_on_devices; /* no job can have written it without telling coherence.c */
+    bool starts_zero_on_devices; /* coherence.c has seen every write to it */
     atomic_bool is_freed;
-    atomic_bool was_poisoned; /* by a job of the program, whichever thread has been told since */
-    atomic_size_t references; /* the program until it frees it, and each graph that uses it */
+    atomic_bool was_poisoned; /* set when a root job poisons it, and cleared by a bank's fence */
+    atomic_size_t references; /* the program until it frees it, and each graph or empty view that uses it */
     _Atomic(struct ceria__copies *) copies; /* NULL until a device uses it */
-    struct ceria__buffer_note *note;        /* NULL unless it is in a log */
+    struct ceria__buffer_note *note;        /* NULL unless the scheduler is traced */
     struct ceria_buffer *next, **link;      /* under the scheduler's buffers_mutex */
 } ceria_buffer;
 
@@ -29,20 +29,22 @@ typedef struct ceria_buffer {
 ceria_view ceria__make_buffer(ceria_scheduler *scheduler, const void *memory, size_t bytes,
                               const ceria_buffer *form);
 
-/* The first block of a placed buffer, from that byte's on, that this rank stores. It may be past the end. */
+/* Returns the first block of a placed buffer that this rank stores, at or after byte `offset`. It may lie
+ * past the end. */
 size_t ceria__own_block(const ceria_buffer *buffer, size_t offset);
 
 /* Sets `was_poisoned` in the buffers that the area touches. */
 void ceria__note_poisoned(ceria_scheduler *scheduler, const ceria_area *area);
 
-/* The first is called under the mutex, and refuses memory that another buffer has. */
+/* Adds a buffer to the scheduler's map of memory, or removes it. Call the first under buffers_mutex; it fails
+ * if the memory overlaps another buffer. */
 ceria_status ceria__claim_memory(ceria_buffer *buffer, ceria_error *error);
 void ceria__give_up_claim(ceria_buffer *buffer);
 
-/* The last holder to let go destroys it. */
+/* Drops a reference. The last one destroys the buffer. */
 void ceria__release_buffer(ceria_buffer *buffer);
 
-/* Queues a job of the scheduler's own that writes these bytes, with their owner as its parameter. */
+/* Spawns an internal job that counts as writing `bytes`. Its parameter is the pointer `owner`. */
 ceria_status ceria__spawn_internal_job(ceria_scheduler *scheduler, const ceria_task *task, void *owner,
                                        ceria_span bytes, ceria_handle *handle, ceria_error *error);
 
@@ -53,7 +55,7 @@ static inline bool ceria__is_byte_range(const ceria_view *view) {
     return view->rows <= 1 || view->pitch == view->row_bytes;
 }
 
-/* The offset after a view's last byte, or SIZE_MAX for nonsense. */
+/* Returns the offset after a view's last byte, or SIZE_MAX if the view is malformed. */
 static inline size_t ceria__view_end(const ceria_view *view) {
     size_t end = 0;
     if (view->rows != 1 && (view->rows == 0 || view->pitch < view->row_bytes ||

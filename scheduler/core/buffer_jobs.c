@@ -1,4 +1,5 @@
-/* Acquiring and freeing, which take their turn as jobs that write the whole buffer. */
+/* ceria_acquire and ceria_free. Each is an internal job that writes the whole buffer, so it follows all
+ * earlier users. */
 #include "buffer.h"
 #include "layer.h"
 #include "spawn.h"
@@ -57,7 +58,7 @@ void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *er
     ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
     if (!scope)
         return NULL;
-    /* An earlier spawn error is told only after the wait, since the caller may then free the memory. */
+    /* An earlier spawn error is reported only after the wait, because the caller may then free the memory. */
     const bool was_refused = ceria__report_job(scope, 0, error) != CERIA_OK;
     error = was_refused ? NULL : error;
     if (check_view(scheduler, &view, error) != CERIA_OK)

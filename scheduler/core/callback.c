@@ -14,11 +14,12 @@ struct ceria__completion {
 };
 
 struct ceria__loop {
-    uv_async_t async; /* referenced while notices are due */
+    uv_async_t async; /* keeps the loop alive while completions are due */
     pthread_t thread;
-    atomic_size_t due;                   /* made and not yet delivered */
-    _Atomic(ceria__completion *) posted; /* newest first; only ever taken whole */
-    ceria__completion *taken;            /* oldest first */
+    atomic_size_t due; /* spawners add, and the loop's thread subtracts */
+    _Atomic(ceria__completion *)
+        posted;               /* newest first; workers push, and the loop's thread takes the whole list */
+    ceria__completion *taken; /* oldest first; only the loop's thread uses it */
 };
 
 static ceria_handle handle_of(const ceria__job *job) {

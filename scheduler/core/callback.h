@@ -1,4 +1,5 @@
-/* Completion callbacks: on the worker that ends a job, or carried to the program's libuv loop as notices. */
+/* Completion callbacks. They run on the worker that ends the job, or else a ceria__completion carries them to
+ * the program's libuv loop. */
 #ifndef CERIA_CALLBACK_H
 #define CERIA_CALLBACK_H
 
@@ -10,12 +11,13 @@ typedef struct ceria__completion ceria__completion;
 /* Runs the callback of a job that is about to end. */
 void ceria__call_back(ceria__worker *worker, ceria__job *job, const ceria_error *outcome);
 
-/* These two on the loop's thread. Closing runs the callbacks that are due; no worker may be left. */
+/* Call these on the loop's thread. Close after the workers have stopped; that runs the callbacks that are
+ * due. */
 ceria__loop *ceria__open_loop(struct uv_loop_s *uv_loop, ceria_error *error);
 void ceria__close_loop(ceria__loop *loop);
 
-/* A notice is made at the spawn, so that ending a job cannot fail; filled before the job ends; and posted
- * after, so that the callback finds it ended. */
+/* A completion is allocated at the spawn, so that ending a job cannot fail. It is filled in before the job
+ * ends, and posted afterwards, so that the callback finds the job ended. */
 ceria__completion *ceria__make_completion(ceria__loop *loop);
 void ceria__fill_completion(ceria__completion *completion, const ceria__job *job, const ceria_error *outcome);
 void ceria__post_completion(ceria__loop *loop, ceria__completion *completion);

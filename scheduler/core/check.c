@@ -26,7 +26,7 @@ static snapshot frame_view(const ceria__job *job, size_t index) {
 }
 
 /* What the indices of a call may write in an output. */
-static ceria_span allowance(const ceria__job *job, size_t index, const ceria_call *call) {
+static ceria_span writable_span(const ceria__job *job, size_t index, const ceria_call *call) {
     const ceria_arg *const arg = ceria__span_arg(job, index);
     ceria_span span = job->spans[index];
     if (!(arg->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT)) || !job->range[0])
@@ -55,7 +55,7 @@ static void accept(const snapshot *before, const ceria_span *allowed) {
 static ceria_status compare(const ceria__job *job, const snapshot *before, const ceria_call *call) {
     for (size_t i = ceria__view_count(job); i-- > 0;) {
         for (size_t output = job->in_count; output < ceria__view_count(job); output++) {
-            const ceria_span allowed = allowance(job, output, call);
+            const ceria_span allowed = writable_span(job, output, call);
             accept(&before[i], &allowed);
         }
         if (!before[i].bytes || memcmp(before[i].copy, before[i].start, before[i].bytes) == 0)
@@ -83,8 +83,8 @@ static ceria_status check_call(ceria__worker *worker, ceria__job *job, const sna
     return status == CERIA_OK ? compare(job, before, call) : status;
 }
 
-/* Runs the first, a middle and the last index along an axis by themselves, and the rest in two calls. The
- * middle row is cut up again. Finer cuts would cost a comparison each. */
+/* Runs the first, the middle and the last index of an axis one at a time, and the rest in two calls. The
+ * middle row is cut in the same way. More cuts would each cost another comparison. */
 static ceria_status check_pieces(ceria__worker *worker, ceria__job *job, const snapshot *before,
                                  ceria_call call, size_t axis) {
     const size_t extent = job->range[axis];

@@ -89,9 +89,9 @@ ceria_status ceria__resolve_range(ceria__descriptor *descriptor, ceria_error *er
     return CERIA_OK;
 }
 
-/* Gives it the views' shapes alone, since their bytes may be in use. */
-static ceria_status ask_task(const ceria_task *task, ceria_call call, const ceria_span *spans,
-                             size_t in_count, size_t view_count, ceria_error *error) {
+/* The task's `check` gets only the shapes of the views, because other jobs may be using their bytes. */
+static ceria_status call_task_check(const ceria_task *task, ceria_call call, const ceria_span *spans,
+                                    size_t in_count, size_t view_count, ceria_error *error) {
     ceria_span shapes[CERIA__MAX_VIEWS];
     for (size_t i = 0; i < view_count; i++)
         shapes[i] = (ceria_span){NULL, spans[i].row_bytes, spans[i].rows, spans[i].pitch};
@@ -109,13 +109,13 @@ ceria_status ceria__run_task_check(const ceria__descriptor *descriptor, ceria_er
     const ceria_call call = {.range = descriptor->range, .params = descriptor->source->params};
     return descriptor->flags & CERIA__IS_EMPTY
                ? CERIA_OK
-               : ask_task(descriptor->task, call, descriptor->spans, descriptor->in_count,
-                          descriptor->in_count + descriptor->out_count, error);
+               : call_task_check(descriptor->task, call, descriptor->spans, descriptor->in_count,
+                                 descriptor->in_count + descriptor->out_count, error);
 }
 
 ceria_status ceria__check_change(const ceria__job *node, const void *params, ceria_error *error) {
     const ceria_call call = {.range = node->range, .params = params};
-    return node->flags & CERIA__IS_EMPTY
-               ? CERIA_OK
-               : ask_task(node->task, call, node->spans, node->in_count, ceria__view_count(node), error);
+    return node->flags & CERIA__IS_EMPTY ? CERIA_OK
+                                         : call_task_check(node->task, call, node->spans, node->in_count,
+                                                           ceria__view_count(node), error);
 }

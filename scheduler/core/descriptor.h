@@ -1,4 +1,5 @@
-/* Checks a job's description against its task. The usual job has little to check, so that part is inlined. */
+/* Checks a ceria_job against its task, and turns it into a descriptor. The checks of a typical job are
+ * inline. */
 #ifndef CERIA_DESCRIPTOR_H
 #define CERIA_DESCRIPTOR_H
 
@@ -6,7 +7,7 @@
 
 enum { CERIA__MAX_VIEWS = CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS, CERIA__MAX_PARAMS_BYTES = 1 << 20 };
 
-/* A job that has been checked. */
+/* A job that has passed its checks, and can be spawned. */
 typedef struct ceria__descriptor {
     const ceria_job *source; /* for its params, waits, priority and callback */
     const ceria_task *task;
@@ -20,7 +21,8 @@ typedef struct ceria__descriptor {
     struct ceria_buffer *buffers[CERIA__MAX_VIEWS];
 } ceria__descriptor;
 
-/* What is asked of a view's address. An element's alignment divides its size, and is seldom above 8. */
+/* The alignment that a view's address must have. An element's alignment divides its size, and is seldom
+ * above 8. */
 static inline size_t ceria__alignment_of(const ceria_arg *arg) {
     const size_t sizes = arg->size ? arg->size | 8 : 1;
     return sizes & -sizes;
@@ -32,13 +34,13 @@ ceria_status ceria__check_task(const ceria_task *task, ceria_error *error);
 ceria_status ceria__list_tasks(ceria_scheduler *scheduler, const ceria_task *const *table,
                                ceria_error *error);
 
-/* Finds the task and the device, and checks what only unusual jobs and tasks have. */
+/* Finds the task and the device, and makes the checks that a typical job does not need. */
 ceria_status ceria__resolve_task_and_device(ceria_scheduler *scheduler, ceria__descriptor *descriptor,
                                             ceria_error *error);
 
 ceria_status ceria__resolve_range(ceria__descriptor *descriptor, ceria_error *error);
 
-/* These two ask the task's own `check`: about a new job, and about other parameters for a recorded one. */
+/* These call the task's own `check`: for a new job, and for new parameters of a recorded one. */
 ceria_status ceria__run_task_check(const ceria__descriptor *descriptor, ceria_error *error);
 ceria_status ceria__check_change(const ceria__job *node, const void *params, ceria_error *error);
 

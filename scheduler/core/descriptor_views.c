@@ -79,9 +79,9 @@ static __attribute__((noinline)) ceria_status check_overlap(const ceria__descrip
     return CERIA_OK;
 }
 
-static __attribute__((noinline)) ceria_status check_inheritance(const ceria__scope *scope,
-                                                                const ceria__descriptor *descriptor,
-                                                                const checked *checks, ceria_error *error) {
+static __attribute__((noinline)) ceria_status check_within_parent(const ceria__scope *scope,
+                                                                  const ceria__descriptor *descriptor,
+                                                                  const checked *checks, ceria_error *error) {
     const ceria__job *const parent = scope->parent;
     for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++) {
         const ceria_area area = ceria_span_area(&descriptor->spans[i]);
@@ -144,5 +144,5 @@ ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *
     }
     if (descriptor->flags & CERIA__HAS_CHUNKS)
         scope->scheduler->features->mark_fusible(scope, descriptor);
-    return scope->depth ? check_inheritance(scope, descriptor, checks, error) : CERIA_OK;
+    return scope->depth ? check_within_parent(scope, descriptor, checks, error) : CERIA_OK;
 }

@@ -7,7 +7,7 @@ static __attribute__((noinline)) ceria_status call_timed(ceria__worker *worker, 
                                                          ceria_call *call, bool is_logged) {
     if (worker->log)
         return worker->scheduler->features->call_traced(worker, job, call, is_logged);
-    worker->until_sample = UINT8_MAX; /* for its children */
+    worker->until_sample = UINT8_MAX; /* so that its children are not timed too */
     const uint64_t start = ceria__now();
     const ceria_status status = ceria__call_body(worker, job, call);
     ceria__note_sample(worker, job, ceria__now() - start);
@@ -22,7 +22,7 @@ static CERIA__INLINE ceria_status call_once(ceria__worker *worker, ceria__job *j
                                                       : ceria__call_body(worker, job, &call);
 }
 
-/* Whether the worker should not commit itself to another job after this one. */
+/* True if the worker should not take another job when this one ends. */
 static bool is_goal_near(const ceria__goal *goal, const ceria__job *ending) {
     return goal->record == ending || ceria__should_leave(goal);
 }

@@ -9,18 +9,18 @@
 #include <string.h>
 
 enum {
-    FAILURES_PER_PRUNING = 512, /* at least; until then, jobs search through marks that are harmless */
+    FAILURES_PER_PRUNING = 512, /* at least; between prunings, jobs also search marks that no longer matter */
     MAX_FAILURES = 1 << 20,
-    KEPT_AFTER_REPORTING = 4096, /* for waits on the other jobs of a branch, and second waits */
+    KEPT_AFTER_REPORTING = 4096, /* for second waits, and for waits on the other jobs of a branch */
 };
 
 typedef struct ceria__failure {
     uint64_t id, sequence;
-    uint64_t cause;         /* its own id, unless it was skipped */
-    uint64_t last_affected; /* for a cause: the last spawn before a wait told of it, or CERIA__NEVER */
+    uint64_t cause;         /* the job's own id, unless it was skipped */
+    uint64_t last_affected; /* for a cause: the last spawn before a wait reported it, or CERIA__NEVER */
     ceria_status status;
     bool is_needed;
-    bool is_propagated; /* of a failure on another rank, or of another job: a wait for all passes over it */
+    bool is_propagated; /* it repeats another job's or rank's failure, so ceria_wait_all ignores it */
     char *text;         /* the message of a cause, or the name of a skipped task */
 } failure;
 
@@ -34,7 +34,8 @@ static failure *find(const ceria__failures *log, uint64_t id) {
     return entry ? &log->list[entry->value] : NULL;
 }
 
-/* The cause behind job `id`, if that affects a job spawned as number `sequence`. */
+/* Returns the failure that made job `id` fail or be skipped, if it still affects a job with this sequence
+ * number. */
 static failure *cause_for(const ceria__failures *log, uint64_t id, uint64_t sequence) {
     const failure *const found = find(log, id);
     failure *const cause = found ? find(log, found->cause) : NULL;
@@ -115,7 +116,8 @@ static void drop_old(ceria__failures *log) {
     log->first_needed = 0;
 }
 
-/* Lifts the marks that can affect neither the jobs with these sorted sequences nor any yet to be spawned. */
+/* Removes the marks that can affect no pending job and no future one. `pending` holds sorted sequence
+ * numbers. */
 static void prune(ceria__failures *log, const uint64_t *pending, size_t pending_count) {
     size_t needed = 0;
     for (size_t i = log->first_needed; i < log->count; i++)
@@ -162,7 +164,8 @@ static bool keep(ceria__failures *log, const ceria__job *job, ceria_status statu
     return true;
 }
 
-/* Marks end with the wait that tells of them, which need not be that of a bank's owner. */
+/* Any thread's wait may report a failure and so clear its marks. A bank's owner must still learn of it, so
+ * the buffers get a flag too. */
 static void note_poisoned_buffers(const ceria__job *job) {
     ceria_scheduler *const scheduler = job->scope->scheduler;
     for (size_t i = job->in_count; job->scope == &scheduler->root && i < ceria__view_count(job); i++) {
@@ -172,7 +175,7 @@ static void note_poisoned_buffers(const ceria__job *job) {
     }
 }
 
-/* May move the failures that are already kept. */
+/* This may move `list`, so pointers into it become invalid. */
 static bool add(const ceria__job *job, ceria_status status, uint64_t cause, const char *text) {
     ceria__failures *const log = &job->scope->failures;
     if (log->count >= log->prune_count + FAILURES_PER_PRUNING && job->scope == &job->scope->scheduler->root) {
@@ -384,7 +387,7 @@ ceria_status ceria__report_area(ceria__scope *scope, const ceria_area *area, cer
     return finish_report(scope, report(scope, cause_in(&scope->failures, area, CERIA__NEVER), 0, error));
 }
 
-/* A real failure says more than a cancellation, and an early one more than a late one. */
+/* A real failure is reported before a cancellation, and an early one before a late one. */
 static bool takes_precedence(const failure *a, const failure *b) {
     const bool is_cancelled = a->status == CERIA_CANCELLED;
     return is_cancelled == (b->status == CERIA_CANCELLED) ? a->sequence < b->sequence : !is_cancelled;

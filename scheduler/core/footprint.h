@@ -1,5 +1,5 @@
-/* Some of a job's lines, and the bytes that they touch. A line is a row of the range, or an element if there
- * is only one row. */
+/* Footprints: which bytes a part of a job touches. A part is a run of lines. A line is a row of the range, or
+ * an element if the range has one row. */
 #ifndef CERIA_FOOTPRINT_H
 #define CERIA_FOOTPRINT_H
 
@@ -8,7 +8,7 @@
 typedef struct ceria__part {
     const ceria__job *job;
     size_t begin, end;
-    bool is_cut; /* it uses only what the footprints say, and not the whole views */
+    bool is_cut; /* it uses only its footprints, and not the whole views */
 } ceria__part;
 
 /* What a part does with one view. The area counts from the start of the buffer. */
@@ -18,7 +18,8 @@ typedef struct ceria__use {
     bool is_output, is_read;
 } ceria__use;
 
-/* What line 0 touches in a view, and how far the next lies. A pitch of 0 means that it may touch all. */
+/* The bytes that line 0 touches in a view, and the distance to the next line. A pitch of 0 means that any
+ * line may touch the whole view. */
 typedef struct ceria__stride {
     size_t bytes, pitch, halo;
 } ceria__stride;
@@ -27,7 +28,7 @@ static inline size_t ceria__line_axis(const ceria__job *job) {
     return job->range[1] > 1;
 }
 
-/* All that runs on this rank. */
+/* The lines of the job that run on this rank. */
 static inline ceria__part ceria__whole_part(const ceria__job *job) {
     if (CERIA__RARELY(job->flags & CERIA__IS_PARTITION))
         return (ceria__part){job, ceria__job_extras(job)->first_line, ceria__job_extras(job)->end_line, true};
@@ -45,7 +46,7 @@ ceria_span ceria__narrow_span(ceria_span span, ceria__stride stride, size_t begi
 
 ceria__use ceria__use_of(const ceria__part *part, size_t view);
 
-/* The output that is the same bytes as this input, or else the view itself. */
+/* Returns the output that covers the same bytes as this input, or else `view` itself. */
 size_t ceria__alias_of(const ceria__job *job, size_t view);
 
 /* True if the footprints keep parts from writing what others touch. */

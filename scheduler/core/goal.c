@@ -1,13 +1,13 @@
 #include "goal.h"
 
-enum { SPAWNS_TO_MAKE_WAY = 256 };
+enum { SPAWNS_BEFORE_YIELDING = 256 };
 
-/* Short jobs cost far less when their spawner runs them, which it cannot while the backup worker has its
- * worker. */
-static bool is_chasing_spawner(const ceria__goal *goal) {
+/* Fine-grained jobs cost far less when their spawner runs them, but it cannot while the backup worker holds
+ * the caller slot. */
+static bool should_yield_to_spawner(const ceria__goal *goal) {
     const ceria__scope *const root = goal->scope;
     return ceria__load_relaxed(&root->is_fine_grained) &&
-           ceria__load_relaxed(&root->spawned) - goal->id >= SPAWNS_TO_MAKE_WAY &&
+           ceria__load_relaxed(&root->spawned) - goal->id >= SPAWNS_BEFORE_YIELDING &&
            ceria__load_relaxed(&root->backlog_count) < CERIA__ORDER_BATCH &&
            !ceria__load_relaxed(&root->scheduler->passive_waiters);
 }
@@ -22,7 +22,7 @@ bool ceria__is_reached(const ceria__goal *goal) {
                (goal->count || ceria__is_drained(goal->scope));
     case CERIA__UNTIL_IDLE:
         return atomic_load(&scheduler->waiting_callers) || atomic_load(&scheduler->is_stopping) ||
-               is_chasing_spawner(goal);
+               should_yield_to_spawner(goal);
     default:
         return atomic_load(&scheduler->is_stopping);
     }

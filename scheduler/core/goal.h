@@ -7,16 +7,15 @@
 /* What a thread works towards. */
 typedef struct ceria__goal {
     enum {
-        CERIA__UNTIL_STOPPED, /* a worker */
-        CERIA__UNTIL_IDLE, /* the backup worker, which makes way for a calling thread or a spawner; it came at
-                              spawn `id` */
-        CERIA__UNTIL_ENDED,        /* job `id` of `scope` */
-        CERIA__UNTIL_FEWER,        /* no more than `count` jobs of `scope` are pending */
-        CERIA__WHILE_FINE_GRAINED, /* a spawner, which takes only the jobs that are known to be short */
+        CERIA__UNTIL_STOPPED,      /* a worker thread's main loop */
+        CERIA__UNTIL_IDLE,         /* the backup worker; `id` is the root's last spawn when it started */
+        CERIA__UNTIL_ENDED,        /* until job `id` of `scope` has ended */
+        CERIA__UNTIL_FEWER,        /* until at most `count` jobs of `scope` are pending */
+        CERIA__WHILE_FINE_GRAINED, /* a spawner that runs its own fine-grained jobs */
     } kind;
-    ceria__scope *scope; /* jobs of a lesser depth are left alone: they could be waiting for this stack */
+    ceria__scope *scope; /* jobs nested less deeply are not taken: they could wait for this thread's stack */
     uint64_t id;
-    const ceria__job *record; /* of that id */
+    const ceria__job *record; /* the record of job `id` */
     size_t count;
     uint64_t deadline; /* 0 for none */
 } ceria__goal;
@@ -32,7 +31,8 @@ static inline ceria__goal ceria__goal_of_job(ceria__scope *scope, uint64_t id) {
         .kind = CERIA__UNTIL_ENDED, .scope = scope, .id = id, .record = ceria__record_of(scope->pool, id)};
 }
 
-/* For a worker that holds a job. A wait for all of the root cannot be over then. */
+/* For a worker that is running a job: true if it should stop soon. A wait for the whole root cannot be over
+ * yet. */
 static inline bool ceria__should_leave(const ceria__goal *goal) {
     if (goal->kind == CERIA__UNTIL_STOPPED || goal->kind == CERIA__WHILE_FINE_GRAINED)
         return false;
@@ -42,7 +42,7 @@ static inline bool ceria__should_leave(const ceria__goal *goal) {
            (goal->deadline && ceria__now() >= goal->deadline);
 }
 
-/* Asks that the gates of the goal's scope be woken once it is reached. */
+/* Asks for the scope's waiters to be woken when the goal is reached. */
 void ceria__watch(const ceria__goal *goal);
 
 #endif

@@ -2,18 +2,19 @@
 
 /* Times are in nanoseconds. */
 enum {
-    FINE_GRAINED = 2500,      /* for the root's jobs, which can be shared out in batches */
-    FINE_GRAINED_CHILD = 400, /* about what it costs to hand a job to another core */
-    WORTH_A_BATCH = 130,      /* with the clock's own time */
+    FINE_GRAINED = 2500,      /* limit for the root's jobs, which can be shared in batches */
+    FINE_GRAINED_CHILD = 400, /* limit for children: about the cost of handing a job to another core */
+    WORTH_A_BATCH = 130,      /* shorter jobs gain nothing from a batch; includes the cost of timing */
     SAMPLE_EVERY = 7,
     SAMPLE_FINE_GRAINED_EVERY = 61,
     VOTES_FOR_FINE_GRAINED = 4,
 
-    WATCH = 1500,        /* plus some jobs' time, from a first look to a verdict */
-    STALL = 500,         /* plus a job's time, from one job to the next */
-    IGNORE = 8000,       /* at least, between looks at a flow: each costs the spawner a cache miss */
-    IN_FLIGHT_JOBS = 64, /* that may run before any is seen to end */
-    LINGER = 15000,
+    WATCH = 1500, /* how long a backlog is watched, plus the time of a few jobs */
+    STALL = 500,  /* a longer gap between jobs, plus a job's time, is a stall */
+    LOOK_INTERVAL =
+        8000, /* least time between looks at a flowing backlog; each costs the spawner a cache miss */
+    IN_FLIGHT_JOBS = 64, /* jobs in flight that may run before any is seen to end */
+    FUSION_WAIT = 15000,
 };
 
 static void note_fine_grained_task(ceria__scope *scope, const ceria_task *task) {
@@ -26,7 +27,7 @@ static void note_fine_grained_task(ceria__scope *scope, const ceria_task *task) 
     ceria__store_relaxed(&scope->fine_grained_tasks[0], task);
 }
 
-/* Every job reads these lines, so they are written only for a real change. */
+/* Every job reads these cache lines, so they are written only when the time has really changed. */
 static void note_typical(ceria__worker *worker, ceria__scope *scope, unsigned sample) {
     worker->typical_time = sample < worker->typical_time ? (worker->typical_time + sample) / 2
                                                          : (7 * worker->typical_time + sample) / 8;
@@ -38,7 +39,7 @@ static void note_typical(ceria__worker *worker, ceria__scope *scope, unsigned sa
     }
 }
 
-/* A single long sample may be a cache miss or an interrupt, so the verdict changes slowly. */
+/* One long sample may be a cache miss or an interrupt, so it takes several to change `is_fine_grained`. */
 void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t nanoseconds) {
     ceria__scope *const scope = job->scope;
     if (nanoseconds < (scope->depth ? FINE_GRAINED_CHILD : FINE_GRAINED)) {
@@ -88,7 +89,7 @@ ceria__flow ceria__watch_flow(ceria__scope *scope) {
         ceria__load_relaxed(&scope->in_flight) != ceria__load_relaxed(&scope->watch.in_flight) ||
         ceria__load_relaxed(&scope->order_lock.is_held);
     if (is_moving || progress * (STALL + 2 * ceria__load_relaxed(&scope->typical_time)) >= now - start)
-        return start_watch(scope, now, scope->depth ? 0 : IGNORE, CERIA__FLOWING);
+        return start_watch(scope, now, scope->depth ? 0 : LOOK_INTERVAL, CERIA__FLOWING);
     if (progress && now - end > end - start && ceria__load_relaxed(&scope->backlog_count))
         return start_watch(scope, now, 0, CERIA__UNDECIDED); /* it was not watched for most of that time */
     ceria__store_relaxed(&scope->watch.end, 0);
@@ -96,7 +97,7 @@ ceria__flow ceria__watch_flow(ceria__scope *scope) {
 }
 
 bool ceria__is_growing(const ceria__scope *scope) {
-    const uint64_t end = ceria__now() + LINGER, progress = progress_of(scope);
+    const uint64_t end = ceria__now() + FUSION_WAIT, progress = progress_of(scope);
     while (progress_of(scope) == progress && ceria__now() < end)
         ceria__pause();
     return progress_of(scope) != progress;

@@ -1,15 +1,15 @@
-/* Tells short jobs from long ones. Handing a job to another core costs several cache misses, so short jobs
- * are left with whoever has them, for as long as they keep flowing. All of this is hints: no result depends
- * on it. */
+/* Tells fine-grained jobs from coarse ones. Handing a job to another core costs several cache misses, so
+ * fine-grained jobs stay on one thread as long as they keep moving. These are only estimates: no result
+ * depends on them. */
 #ifndef CERIA_GRANULARITY_H
 #define CERIA_GRANULARITY_H
 
 #include "scheduler.h"
 
-/* Takes the time of one job in every few. */
+/* Records how long a job took. Workers time one job in every few. */
 void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t nanoseconds);
 
-/* True for a plain job of a task that was lately seen to be short. */
+/* True for a single call of a task that was recently measured as fine-grained. */
 static inline bool ceria__is_known_fine_grained(const ceria__scope *scope, const ceria__job *job) {
     for (size_t i = 0; i < CERIA__FINE_GRAINED_TASKS; i++)
         if (ceria__load_relaxed(&scope->fine_grained_tasks[i]) == job->task)
@@ -24,10 +24,11 @@ typedef enum ceria__flow {
     CERIA__STALLED,
 } ceria__flow;
 
-/* For a scope of short jobs. It reads the lines that the scope's own threads write only now and then. */
+/* Tells an idle worker whether a backlog of fine-grained jobs is moving without it. It seldom reads the cache
+ * lines that the scope's own threads write. */
 ceria__flow ceria__watch_flow(ceria__scope *scope);
 
-/* Waits a moment for a chain of jobs that could be fused to grow. True if it did, or another worker took it.
+/* Waits briefly for a chain of fusible jobs to grow. Returns true if it grew, or if another worker took it.
  */
 bool ceria__is_growing(const ceria__scope *scope);
 

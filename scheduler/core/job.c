@@ -45,7 +45,8 @@ bool ceria__refill_cache(ceria__pool *pool, ceria__job_cache *cache) {
         memcpy(cache->jobs, pool->spare + pool->spare_count, SLAB_LIST_BYTES);
     }
     ceria__unlock(&pool->lock);
-    /* Lines that another core has are fetched together by a run of stores, but one by one between locks. */
+    /* Prefetch by writing. A run of stores fetches other cores' cache lines in parallel; later, between
+     * locks, they would come one by one. */
     for (size_t i = 0; i < cache->count; i++) {
         ceria__job *const job = cache->jobs[i];
         job->next = NULL;
@@ -86,7 +87,8 @@ bool ceria__flag_job(const ceria__pool *pool, uint64_t id, unsigned flag) {
     ceria__job *const job = ceria__record_of(pool, id);
     uint64_t state = atomic_load(&job->state);
     for (unsigned turn = 0; ceria__is_pending_state(state, id); turn++) {
-        state &= ~(uint64_t)CERIA__LINKING; /* whoever holds it restores the state with a plain store */
+        state &=
+            ~(uint64_t)CERIA__LINKING; /* its holder restores the state with a plain store, so wait for it */
         if (atomic_compare_exchange_weak(&job->state, &state, state | flag))
             return true;
         ceria__back_off(turn);

@@ -1,9 +1,9 @@
 /* The record of a pending job, and the pool that records come from.
  *
- * Invariant: a record stays a record until its scheduler closes, and `state` holds the id of its present use.
- * Ids are never used twice, so anyone may look an id up at any time: a record with another id, or with
- * CERIA__ENDED, means that the job has ended. Only `state` and `sequence` may be read without knowing that
- * the job is pending. */
+ * Invariant: a record's memory stays valid until its scheduler closes, and `state` holds the id of the job
+ * that last used it. Ids are never reused, so any thread may look one up at any time: if the record has
+ * another id, or CERIA__ENDED, that job has ended. A thread that does not know that the job is pending may
+ * read only `state` and `sequence`. */
 #ifndef CERIA_JOB_H
 #define CERIA_JOB_H
 
@@ -11,12 +11,12 @@
 
 #include <ceria.h>
 
-/* An id is a generation, the record's index, and zeros where `state` has these flags. */
+/* The low bits of `state`. The rest is the job's id: a generation, and then the record's index. */
 enum {
     CERIA__ENDED = 1,
-    CERIA__LINKING = 2,   /* a successor is being added; the job may not end meanwhile */
-    CERIA__WATCHED = 4,   /* someone sleeps until it ends; set under its scope's lock */
-    CERIA__CANCELLED = 8, /* it should not start, or go on */
+    CERIA__LINKING = 2,   /* the holder of the order lock is adding a successor, so the job may not end */
+    CERIA__WATCHED = 4,   /* a thread sleeps until the job ends; set under its scope's lock */
+    CERIA__CANCELLED = 8, /* set by ceria_cancel, on any thread */
     CERIA__FLAG_BITS = 4,
     CERIA__INDEX_BITS = 22,
     CERIA__SLAB_JOBS = 256,
@@ -53,16 +53,17 @@ enum {
     CERIA__HAS_BUFFERS = 32, /* the extras name the buffer of each view */
 };
 
-/* What few jobs need. */
+/* Members that few jobs need. */
 typedef struct ceria__extras {
     _Alignas(16) ceria_callback *done;
     void *done_data;
     struct ceria__completion *completion; /* carries the callback to the loop, if there is one */
     void *kind_data; /* for the operations of its kind: its device, fused group or replay request */
     size_t first_line, end_line; /* of a partition */
-    atomic_uint arrivals;        /* of an asynchronous job: its pauses and resumptions */
+    atomic_uint arrivals;        /* see async_job.c */
 
-    uint16_t held_buffers; /* a bit for each empty view, which would not keep its buffer from being freed */
+    uint16_t held_buffers; /* a bit for each empty view: these order nothing, so they hold a reference to
+                              their buffer */
     struct ceria_buffer *buffers[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
 } ceria__extras;
 
@@ -76,10 +77,10 @@ typedef struct ceria__job {
             size_t count, capacity;
         } far;
     } successors;         /* changed under CERIA__LINKING */
-    atomic_uint blockers; /* predecessors that have not ended */
-    uint8_t near_count;   /* of the successors; one too many means that they are far */
+    atomic_uint blockers; /* predecessors that have not ended; each subtracts 1 when it does */
+    uint8_t near_count;   /* successors in `near`; CERIA__NEAR_SUCCESSORS + 1 means that they are in `far` */
 
-    /* The rest is constant while the job is pending. */
+    /* The spawner writes the rest, which is constant while the job is pending. */
     int8_t priority;
     uint8_t kind, flags;
     const ceria_task *task;
@@ -132,12 +133,12 @@ static inline void *ceria__job_params(const ceria__job *job) {
     return ceria__job_waits(job) + job->wait_count + job->wait_count % 2;
 }
 
-/* The argument that a span is for, or NULL if the scheduler made the job. */
+/* The task's argument for a span, or NULL if the scheduler made the job. */
 const ceria_arg *ceria__span_arg(const ceria__job *job, size_t index);
 
 ceria_span ceria__partition_span(const ceria__job *job, size_t index);
 
-/* The bytes of a view by which the job is ordered, and which its failure poisons. */
+/* The bytes of a view that order the job, and that are poisoned if it fails. */
 static inline ceria_span ceria__used_span(const ceria__job *job, size_t index) {
     return CERIA__RARELY(job->flags & CERIA__IS_PARTITION) ? ceria__partition_span(job, index)
                                                            : job->spans[index];
@@ -155,7 +156,7 @@ static inline bool ceria__is_pending_state(uint64_t state, uint64_t id) {
     return (state & ~(CERIA__FLAGS & ~(uint64_t)CERIA__ENDED)) == id;
 }
 
-/* Free records that one thread, or the holder of one lock, takes and gives without atomics. */
+/* Free records that belong to one thread or one lock, so that taking them needs no atomics. */
 typedef struct ceria__job_cache {
     size_t count;
     ceria__job *jobs[2 * CERIA__SLAB_JOBS];
@@ -163,7 +164,7 @@ typedef struct ceria__job_cache {
 
 typedef struct ceria__pool {
     ceria__job **slabs;
-    atomic_size_t slab_count; /* released after the slab is in place */
+    atomic_size_t slab_count; /* written under `lock`, with release order, once the slab is in place */
 
     _Alignas(CERIA__LINE) ceria__lock lock;
     ceria__job **spare; /* has room for all records */
@@ -177,7 +178,8 @@ void ceria__pool_destroy(ceria__pool *pool);
 bool ceria__refill_cache(ceria__pool *pool, ceria__job_cache *cache);
 void ceria__trim_cache(ceria__pool *pool, ceria__job_cache *cache);
 
-/* The sorted `sequence` of every pending job, and perhaps a few more, to be freed; NULL without memory. */
+/* Returns the sorted sequence numbers of all pending jobs, and perhaps a few more. The caller frees them.
+ * Returns NULL without memory. */
 uint64_t *ceria__pending_sequences(const ceria__pool *pool, size_t *count);
 
 static inline size_t ceria__index_of(uint64_t id) {
@@ -211,7 +213,7 @@ static inline ceria__job *ceria__take_record(ceria__pool *pool, ceria__job_cache
 
 static inline void ceria__give_record(ceria__pool *pool, ceria__job_cache *cache, ceria__job *job) {
     if (CERIA__RARELY(ceria__load_relaxed(&job->state) >= -CERIA__GENERATION))
-        return; /* out of generations, so it retires */
+        return; /* its generations are used up, so the record is never reused */
     if (CERIA__RARELY(cache->count == (size_t)2 * CERIA__SLAB_JOBS))
         ceria__trim_cache(pool, cache);
     cache->jobs[cache->count++] = job;

@@ -6,7 +6,7 @@
 
 #include <ceria/layer.h>
 
-/* After a call of the layer that this gives, call ceria_leave_layer. */
+/* If this returns a layer, call the layer and then ceria_leave_layer. */
 static inline ceria_layer *ceria__enter_layer(ceria_scheduler *scheduler) {
     return CERIA__RARELY(scheduler && scheduler->layer) ? ceria_enter_layer(scheduler) : NULL;
 }

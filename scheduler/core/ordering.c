@@ -1,7 +1,8 @@
-/* Finds the jobs that a job must follow: read after write, write after read, and write after write.
+/* Infers a job's predecessors from its views: read after write, write after read, and write after write.
  *
- * Many jobs that each follow the same crowd would make an edge for every pair. So once enough of them have
- * done that to keep all workers busy, one stands in for the crowd, and the rest follow it alone. */
+ * If many jobs each follow the same large set of jobs, that would make an edge for every pair. So once
+ * enough of them have done so to keep all workers busy, one acts as a join, and later ones follow only
+ * that one. */
 #include "schedule.h"
 
 #include <stdlib.h>
@@ -20,10 +21,10 @@ typedef struct linker {
     ceria__job *job;
     uint64_t id;
     unsigned edges;
-    ceria__schedule *schedule; /* that take the edges, in a batch */
+    ceria__schedule *schedule; /* in a batch, the edges go here */
     uint64_t first_sequence;
-    const ceria__region *written; /* by the view at hand, or NULL if it is read */
-    size_t writers;               /* that the view at hand has met */
+    const ceria__region *written; /* the region of the current view, or NULL if the view is only read */
+    size_t writers;               /* writers that the current view has met */
 } linker;
 
 static bool make_room(ceria__job *job, size_t count) {
@@ -57,7 +58,7 @@ static bool add_successor(ceria__job *job, linker *link) {
     return true;
 }
 
-/* Only the holder of the order lock sets CERIA__LINKING, and the others wait for it to go. */
+/* Only the holder of the order lock sets CERIA__LINKING. Other threads wait until it is clear. */
 static CERIA__INLINE bool follow(linker *link, uint64_t id) {
     if (!id || id == link->id)
         return true;
@@ -98,7 +99,7 @@ static bool follow_users(ceria__region *region, void *context) {
     for (size_t i = 0; i < region->list_count; i++)
         if (!follow(link, region->list[i]))
             return false;
-    /* Whoever comes to these bytes later will follow this job, and so all of those. */
+    /* A later user of these bytes will follow this job, and through it all of the earlier users. */
     if (region == link->written || ceria__area_covers(&link->written->area, &region->area))
         region->value = region->list_count = 0;
     if (CERIA__RARELY(region->list_count > MANY_PREDECESSORS) &&

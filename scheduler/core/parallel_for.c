@@ -1,13 +1,13 @@
-/* The one-call parallel loop: a job without views, which its caller starts at once. */
+/* ceria_for: a range job without views, which the calling thread starts at once. */
 #include "spawn.h"
 
 enum {
     FEWEST_PARTS = 32,
     MOST_PARTS = 1024,
-    PART_INDICES = 2048,              /* so that a plain vector loop dwarfs the call */
-    SHORT_NANOSECONDS = 3200,         /* a loop that takes less would lose by being shared */
+    PART_INDICES = 2048,      /* enough that even a simple vector loop takes far longer than the call */
+    SHORT_NANOSECONDS = 3200, /* a shorter loop is slower when it is shared */
     FINE_GRAINED_NANOSECONDS = 50000, /* below this, balancing costs more in cache misses than it saves */
-    HEAD_START_NANOSECONDS = 400,     /* of the caller, until another worker has the job in its cache */
+    HEAD_START_NANOSECONDS = 400, /* how long another worker takes to fetch the job, while the caller runs */
     TRIAL_SHARE = 8,
     CALLS_BETWEEN_TRIALS = 32,
 };
@@ -17,7 +17,7 @@ typedef struct loop {
     void *data;
     size_t count, step, part_count;
     size_t first_part, chunks; /* of the job */
-    size_t lead;               /* parts that its first chunk has more than the others */
+    size_t lead;               /* extra parts in the first chunk, which the caller runs */
 } loop;
 
 static void run_parts(const loop *all, size_t first, size_t end) {
@@ -40,7 +40,7 @@ static ceria_status run_share(const ceria_call *call) {
 
 static const ceria_task shared_task = {.name = "ceria_for", .params_size = sizeof(loop), .run = run_share};
 
-/* Runs the first parts of a loop that is likely to be short, and the rest too if that turns out right. */
+/* Times the first parts of a loop that is probably short, and runs the rest too if it is. */
 static ceria_status run_trial(const ceria_call *call) {
     loop *const all = *(loop *const *)call->params;
     if (call->scheduler->worker_count > 1) {
@@ -65,10 +65,10 @@ static const ceria_job *with_params(ceria_job *source, const void *params) {
     return source;
 }
 
-/* Without a worker the job takes the long way, through the backlog. */
+/* Without a worker, the job goes through the backlog like any other. */
 static ceria_status run_job(ceria__scope *scope, ceria__worker *worker, const ceria_task *task,
                             const void *params, size_t parts, ceria_handle *handle, ceria_error *error) {
-    ceria_job source; /* these two are big, and mostly not read */
+    ceria_job source; /* not zeroed: these two are large, and few members are read */
     ceria__descriptor descriptor;
     descriptor.source = with_params(&source, params);
     descriptor.task = task;
@@ -96,7 +96,8 @@ static ceria_status run_in_worker(ceria__scope *scope, ceria__worker *worker, lo
     const size_t workers = scope->scheduler->worker_count;
     const ceria__last_loop last = worker->last_loop;
     const bool is_same = last.body == all->body;
-    /* Sharing has its own cost, which a short loop cannot be told from. A rare trial wastes little. */
+    /* The time of a shared loop includes the cost of sharing, so only a trial shows that it is short. Trials
+     * are rare. */
     const bool is_tried =
         workers == 1 || (is_same && last.nanoseconds < SHORT_NANOSECONDS * 3 / 2 && !last.calls_to_trial);
     if (is_tried)

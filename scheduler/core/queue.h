@@ -52,15 +52,15 @@ enum { CERIA__PRIORITIES = 16 };
 typedef struct ceria__queue {
     ceria__lock lock;
     atomic_uint filled; /* a bit for each list with jobs, lowest priority first; written under the lock */
-    ceria__job_list
-        by_priority[CERIA__PRIORITIES]; /* by priority modulo their number: the usual one is by the lock */
+    ceria__job_list by_priority[CERIA__PRIORITIES]; /* indexed by priority modulo their number, so that
+                                                       priority 0 is next to the lock */
 } ceria__queue;
 
 static inline bool ceria__has_jobs(const ceria__queue *queue, int least_priority) {
     return ceria__load_relaxed(&queue->filled) >> (least_priority + CERIA_MAX_PRIORITY) != 0;
 }
 
-/* The jobs, at least one, have the same priority. */
+/* The list must not be empty, and its jobs must have the same priority. */
 static inline void ceria__push_jobs(ceria__queue *queue, const ceria__job_list *jobs) {
     const int priority = (int)jobs->first->priority;
     ceria__take_lock(&queue->lock);

@@ -5,8 +5,8 @@
 #include "work.h"
 
 enum {
-    FEWEST_STEPS = 1024, /* a range has under twice as many chunks, so they count in 16 bits */
-    LINGER_NANOSECONDS = 2000,
+    FEWEST_STEPS = 1024, /* a range has fewer than twice this many chunks, so their numbers fit 16 bits */
+    BRIEF_WAIT_NANOSECONDS = 2000,
     TURNS_PER_CLOCK = 64,
 };
 
@@ -104,10 +104,10 @@ static size_t run_claims(ceria__worker *worker, ceria__range_state *state, ceria
     return finished;
 }
 
-/* A worker that will only wait for the job ends it more cheaply than another, as the record is in its cache.
- */
+/* A worker that is waiting for this job lets the others finish first. It can end the job more cheaply,
+ * because the record is in its cache. */
 static void wait_briefly(const ceria__range_state *state, size_t finished) {
-    ceria__spin_timer wait = {LINGER_NANOSECONDS, .turns_per_clock = TURNS_PER_CLOCK};
+    ceria__spin_timer wait = {BRIEF_WAIT_NANOSECONDS, .turns_per_clock = TURNS_PER_CLOCK};
     while (ceria__load_relaxed(&state->unfinished) != finished)
         if (!ceria__spin(&wait))
             return;

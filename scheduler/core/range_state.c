@@ -35,7 +35,7 @@ void ceria__open_range(ceria__worker *worker, unsigned number, ceria__job *job,
                        const ceria__chunking *layout) {
     ceria__range_state *const state = worker->range_states[number];
     ceria__scope *const scope =
-        ceria__lasting_scope(job->scope); /* once a part is stored, others may end the job */
+        ceria__queue_scope(job->scope); /* read first: once a share is stored, others may end the job */
     const unsigned workers = worker->scheduler->worker_count, chunks = (unsigned)layout->count;
     const unsigned shares = chunks < workers ? chunks : workers;
     state->job = job;
@@ -50,7 +50,7 @@ void ceria__open_range(ceria__worker *worker, unsigned number, ceria__job *job,
                                   chunks * i / shares,
                               memory_order_release);
     atomic_fetch_xor(&worker->open_ranges,
-                     1U << number); /* the job may even have ended, and flipped it first */
+                     1U << number); /* a toggle, because the job may have ended and toggled the bit already */
     ceria__announce_work(scope, shares - 1, CERIA__TIMED_SLEEP);
 }
 

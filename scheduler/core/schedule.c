@@ -1,7 +1,7 @@
-/* Runs worklists. None belongs to a worker: one that waits long is parked on the other, which queues it
- * again, so a single worker can get through them all.
+/* Runs the worklists of a static schedule. Any worker may run any worklist. A worklist that waits long for
+ * another is parked, and the other queues it again, so a single worker can finish them all.
  *
- * Invariant: before a worklist that has got further parks or ends, it queues those that are parked on it. */
+ * Invariant: a worklist that has made progress queues the worklists parked on it before it parks or ends. */
 #include "schedule.h"
 
 enum {
@@ -20,7 +20,8 @@ static void queue_worklists(ceria__worker *worker, ceria__schedule *schedule, ui
 }
 
 ceria__job *ceria__start_schedule(ceria__worker *worker, ceria__schedule *schedule) {
-    const size_t own = worker->index % schedule->count; /* so that it finds its bytes in its cache */
+    const size_t own =
+        worker->index % schedule->count; /* the same worklist each time, for the sake of the cache */
     schedule->base = schedule->next_base;
     schedule->next_base += schedule->job_count;
     atomic_store(&schedule->unfinished, schedule->count);
@@ -37,7 +38,8 @@ static bool comes_soon(const ceria__worklist *other, uint64_t progress) {
     return true;
 }
 
-/* Another worker may run the worklist to its end at once, so the run is kept open meanwhile. */
+/* Another worker may finish the parked worklist at once, so `unfinished` is raised until this call is over.
+ */
 static void park(ceria__worker *worker, const ceria__worklist *self, ceria__worklist *other,
                  uint64_t progress) {
     ceria__schedule *const schedule = other->schedule;
@@ -47,8 +49,7 @@ static void park(ceria__worker *worker, const ceria__worklist *self, ceria__work
         queue_worklists(worker, schedule, atomic_exchange(&other->parked, 0));
 }
 
-/* Ending a job waits for the stores before it. In a run, the cache misses overlap. A graph's jobs do not end.
- */
+/* Ends several jobs together, so that their cache misses overlap. A graph's nodes are not ended. */
 static void end_jobs(ceria__worker *worker, const ceria__schedule *schedule, const ceria__step *from,
                      const ceria__step *to) {
     if (ceria__is_graph_scope(schedule->scope))

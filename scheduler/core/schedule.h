@@ -1,7 +1,9 @@
-/* Runs a set of short jobs on several workers with no queue and no count per job.
+/* A static schedule runs a set of fine-grained jobs on several workers, with no queue and no counter for
+ * each job.
  *
- * The jobs of each level of their graph are dealt out to worklists in equal runs. A worklist is a list of
- * jobs, and of waits for another worklist to get so far, which cost one cache line. */
+ * The jobs are sorted into levels of their dependency graph, and each level is divided evenly among the
+ * worklists. A worklist is a list of steps. A step either runs a job, or waits until another worklist has
+ * made enough progress, which costs one cache line. */
 #ifndef CERIA_SCHEDULE_H
 #define CERIA_SCHEDULE_H
 
@@ -13,17 +15,20 @@ enum { CERIA__MAX_WORKLISTS = 64 };
 typedef struct ceria__step {
     ceria__job *job;
     uint32_t worklist;
-    uint32_t progress; /* to wait for; for a job, to announce afterwards unless it is 0 */
+    uint32_t progress; /* for a wait, the progress needed; for a job, the progress to publish, or 0 */
 } ceria__step;
 
 typedef struct ceria__worklist {
-    ceria__job job; /* stands for it in queues */
+    ceria__job job; /* stands for the worklist in the ready queues */
     struct ceria__schedule *schedule;
     ceria__step *steps;
     size_t count, capacity, cursor;
-    uint32_t seen[CERIA__MAX_WORKLISTS]; /* while planning: how far it knows each worklist to be */
-    _Alignas(CERIA__LINE) _Atomic uint64_t progress; /* the run's base plus the jobs that it has run */
-    _Alignas(CERIA__LINE) _Atomic uint64_t parked;   /* a bit for each worklist that waits for this one */
+    uint32_t seen[CERIA__MAX_WORKLISTS]; /* while planning: the progress of each worklist that this one has
+                                            waited for */
+    _Alignas(CERIA__LINE) _Atomic uint64_t
+        progress; /* `base` plus the jobs run; written by the worker that runs this worklist */
+    _Alignas(CERIA__LINE) _Atomic uint64_t
+        parked; /* a bit for each parked worklist: set by that one, and cleared by whoever queues it */
 } ceria__worklist;
 
 /* Called when a run is over. Returns the job to run next. */
@@ -45,30 +50,30 @@ typedef struct ceria__schedule {
     ceria__worklist all[];
 } ceria__schedule;
 
-/* worklist_plan.c: those that return a bool return false when out of memory */
+/* schedule_plan.c: functions that return a bool return false without memory */
 
 ceria__schedule *ceria__make_schedule(ceria__scope *scope, size_t most_jobs, ceria__schedule_end *end);
 void ceria__free_schedule(ceria__schedule *schedule);
 
-/* A plan is begun, and then given each job's predecessors, by their numbers, and after them the job itself.
- */
+/* To plan a schedule, begin it, give each job's predecessors by number and then the job itself, and assign
+ * the worklists. */
 void ceria__begin_plan(ceria__schedule *schedule);
 bool ceria__plan_edge(ceria__schedule *schedule, size_t earlier);
 void ceria__plan_job(ceria__schedule *schedule, ceria__job *job);
 bool ceria__assign_worklists(ceria__schedule *schedule);
 
-/* For a plan that is kept. */
+/* Frees the memory for planning, once the schedule will not change again. */
 void ceria__seal_plan(ceria__schedule *schedule);
 
-/* worklists.c: these return the job to run next */
+/* schedule.c: these return the job to run next */
 
 ceria__job *ceria__start_schedule(ceria__worker *worker, ceria__schedule *schedule);
 ceria__job_runner ceria__run_worklist;
 
 /* batch.c */
 
-/* If nothing else of the root's is running, puts the short jobs at the head of its backlog in flight, in
- * worklists. Returns the worklist to run, or NULL. */
+/* If none of the root's jobs is running, starts a batch of the fine-grained jobs at the front of its backlog.
+ * Returns the worklist to run, or NULL. */
 ceria__job *ceria__start_batch(ceria__worker *worker);
 
 #endif

@@ -1,4 +1,4 @@
-/* Deals jobs out to worklists. */
+/* Plans a static schedule: assigns jobs to worklists, and inserts the waits between them. */
 #include "../base/memory.h"
 #include "schedule.h"
 
@@ -70,7 +70,7 @@ static size_t first_edge(const ceria__schedule *schedule, size_t number) {
     return number ? schedule->planned[number - 1].edge_end : 0;
 }
 
-/* Until the jobs are dealt, `level_ends` has the width of each level. */
+/* Until the jobs are sorted, `level_ends` holds the number of jobs in each level. */
 void ceria__plan_job(ceria__schedule *schedule, ceria__job *job) {
     uint32_t level = 0;
     for (size_t edge = first_edge(schedule, schedule->job_count); edge < schedule->edge_count; edge++) {
@@ -132,7 +132,7 @@ bool ceria__assign_worklists(ceria__schedule *schedule) {
     schedule->count = count;
     for (size_t i = 0; i < count; i++) {
         for (ceria__worklist *worklist = &schedule->all[i];
-             worklist->count;) /* fetches the lines from the core that ran it */
+             worklist->count;) /* prefetches the cache lines from the core that ran it */
             worklist->steps[--worklist->count].job = NULL;
         memset(schedule->all[i].seen, 0, count * sizeof *schedule->all[i].seen);
     }

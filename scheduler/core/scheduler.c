@@ -1,4 +1,4 @@
-/* Where a call comes from: which process, and which body, recording or layer of its thread. */
+/* Where a call comes from: which process, and which body, recording or layer on its thread. */
 #include "scheduler.h"
 
 #include <ceria/layer.h>

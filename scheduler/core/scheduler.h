@@ -1,8 +1,8 @@
-/* The scheduler, its workers, and what a thread is doing.
+/* The scheduler, its workers, and what the current thread is doing.
  *
- * A thread runs jobs only while it holds a worker, and there are as many workers as workers. Worker 0 is for
- * calling threads: the program's own threads take it while they wait. The backup worker thread takes it when
- * jobs go unattended. */
+ * A thread runs jobs only while it holds a ceria__worker. Workers 1 and up each have a thread of their
+ * own. Worker 0 is the "caller slot": one of the program's threads takes it while it waits. If jobs are
+ * pending and no such thread comes, the backup worker's thread takes the slot instead. */
 #ifndef CERIA_SCHEDULER_H
 #define CERIA_SCHEDULER_H
 
@@ -11,7 +11,8 @@
 
 enum {
     CERIA__RANGE_STATES = 4,
-    CERIA__GRAPH_OWNER = CERIA_MAX_WORKERS,    /* where other owners have their worker's index */
+    CERIA__GRAPH_OWNER =
+        CERIA_MAX_WORKERS, /* a scope's `owner` has this bit for a graph, or else a worker's index below it */
     CERIA__OWNER_STEP = 2 * CERIA_MAX_WORKERS, /* so that no two workers give out the same owner */
 };
 
@@ -24,7 +25,7 @@ typedef struct ceria__level {
     size_t scratch_bytes;
 } ceria__level;
 
-/* The last loop that a worker shared, from which it guesses how to run the next. */
+/* The last ceria_for that a worker shared, from which it predicts the next. */
 typedef struct ceria__last_loop {
     void (*body)(size_t, size_t, void *);
     size_t count;
@@ -33,11 +34,11 @@ typedef struct ceria__last_loop {
 } ceria__last_loop;
 
 typedef struct ceria__worker {
-    /* For the holder alone. */
+    /* Used only by the thread that holds the worker. */
     _Alignas(CERIA__LINE) size_t unflushed; /* ended jobs that the root still counts as in flight */
-    uint64_t last_owner;                    /* of the scopes that it opened */
-    uint64_t seen_spawns;                   /* of the scope whose serial job it took */
-    struct ceria__log *log;                 /* NULL unless the scheduler is observed */
+    uint64_t last_owner;                    /* the last `owner` that it gave to a scope */
+    uint64_t seen_spawns;                   /* `spawned` of the scope whose serial job it took */
+    struct ceria__log *log;                 /* NULL unless the scheduler is traced */
     unsigned until_sample, fine_grained_votes, typical_time;
     ceria__last_loop last_loop;
     ceria__job_cache cache;
@@ -49,31 +50,32 @@ typedef struct ceria__worker {
     struct ceria__range_state *range_states[CERIA__RANGE_STATES];
     pthread_t thread;
 
-    /* What other workers may take from it. */
-    _Alignas(CERIA__LINE) atomic_uint open_levels; /* no deeper level has children */
-    _Alignas(CERIA__LINE) atomic_uint open_ranges; /* a bit for each range state in use */
-    _Alignas(CERIA__LINE) ceria__queue ready;      /* the root's jobs of priority 0 */
+    /* Work that other workers may steal. */
+    _Alignas(CERIA__LINE) atomic_uint open_levels; /* written by the holder; no deeper level has children */
+    _Alignas(CERIA__LINE)
+        atomic_uint open_ranges; /* a bit for each range state in use, toggled by whoever opens or ends it */
+    _Alignas(CERIA__LINE) ceria__queue ready; /* ready root jobs of priority 0, under the queue's lock */
 
     _Alignas(CERIA__LINE) _Atomic ceria__sleep_state
-        sleep_state;         /* whoever resets it takes it off the count */
-    atomic_uint least_depth; /* of the jobs that it may be woken for */
+        sleep_state;         /* set by the holder; whoever resets it lowers the count */
+    atomic_uint least_depth; /* set by the holder: wake it only for jobs nested this deeply */
     ceria__event_count event;
-    pid_t thread_id; /* of a worker, which sets it before it first rests; 0 for the calling threads' worker */
-    atomic_bool is_affinity_narrowed; /* a waker has narrowed the worker's affinity, and will put it back */
+    pid_t thread_id;                  /* set by the worker's thread when it starts; 0 for the caller slot */
+    atomic_bool is_affinity_narrowed; /* set and cleared by a waker; see wake.c */
 } ceria__worker;
 
 struct ceria_scheduler {
     ceria__scope root;
 
-    /* Constant, or nearly. */
+    /* Set while opening, except for the atomics, which any thread may set but seldom does. */
     _Alignas(CERIA__LINE) ceria__worker *workers;
     unsigned worker_count, thread_count;
     unsigned forks; /* ceria__forks when it was opened */
     size_t max_pending, flush_batch;
     bool fuses, checks;
     atomic_bool is_closing, is_stopping;
-    atomic_bool has_devices, has_cancelled; /* ever */
-    _Atomic uint64_t last_cancelled;        /* the root's jobs up to this one in sequence */
+    atomic_bool has_devices, has_cancelled; /* never cleared */
+    _Atomic uint64_t last_cancelled;        /* root jobs up to this sequence number are cancelled */
     const struct ceria__features *features;
     struct ceria__device *default_device;
     struct ceria__devices *devices;
@@ -84,42 +86,42 @@ struct ceria_scheduler {
     size_t task_count;
     ceria__pool pool;
 
-    _Alignas(CERIA__LINE) atomic_uint sleeper_counts[3]; /* workers, by ceria__sleep_state */
-    atomic_bool backup_sleeps;                           /* with no deadline */
+    _Alignas(CERIA__LINE) atomic_uint sleeper_counts[3]; /* workers in each sleep state; see `sleep_state` */
+    atomic_bool backup_sleeps; /* set by the backup worker before an untimed sleep; a waker clears it */
 
-    _Alignas(CERIA__LINE) atomic_bool is_caller_slot_taken; /* worker 0 is held */
-    atomic_uint caller_visits;   /* to worker 0, by threads that see to the pending jobs */
-    atomic_uint waiting_callers; /* waiting threads that would take it */
-    atomic_uint passive_waiters; /* waiting threads and event loops that never will */
+    _Alignas(CERIA__LINE) atomic_bool is_caller_slot_taken; /* taken by exchange, and cleared by the holder */
+    atomic_uint caller_visits; /* how often a calling thread has worked in the slot; written by the holder */
+    atomic_uint waiting_callers; /* threads that wait for the slot; each counts itself */
+    atomic_uint passive_waiters; /* waiting threads, event loops and pipelines that never take the slot */
     ceria__event_count waiters, backup;
 
     struct ceria__schedule
         *batch; /* these two are changed under the root's order lock, with nothing in flight */
     uint64_t batch_start;
 
-    pthread_mutex_t buffers_mutex; /* for the rest */
+    pthread_mutex_t buffers_mutex; /* guards the members below */
     struct ceria_graph *graphs;
     struct ceria_pipeline *pipelines;
-    atomic_uint
-        running_pipelines; /* that may still call the program; the waiter queue is woken as it falls */
+    atomic_uint running_pipelines; /* pipelines that may still call the program; `waiters` is notified when it
+                                      falls */
     bool refuses_pipelines;
     uint64_t last_graph_owner;
     struct ceria_buffer *buffers;
     uint64_t placed_count;
-    ceria__regions claimed; /* their memory */
+    ceria__regions claimed; /* the memory of all buffers */
 };
 
-/* How many forks lie between the first process and this one. */
+/* The number of forks between the first process and this one. */
 extern unsigned ceria__forks;
 
-/* What the thread is inside of: a body or a callback, each within the one before. */
+/* A body or callback that the thread is running. Frames nest like the thread's stack. */
 typedef struct ceria__frame {
     ceria_scheduler *scheduler;
     ceria__worker *worker;
     ceria__job *job;
-    ceria__scope *scope; /* that its spawns go to; NULL until a body needs one */
+    ceria__scope *scope; /* where its spawns go; NULL until a body needs it */
     bool is_callback;
-    ceria_status scope_error; /* why it could not have a scope */
+    ceria_status scope_error; /* why the scope could not be opened */
     unsigned outer_levels;    /* the worker's open_levels before the scope was opened */
     struct ceria__frame *outer;
 } ceria__frame;
@@ -138,7 +140,7 @@ static inline ceria__frame ceria__callback_frame(ceria__worker *worker, ceria__j
                           .outer = ceria__innermost};
 }
 
-/* NULL in the program proper, and in the bodies of other schedulers. */
+/* Returns NULL outside bodies and callbacks, and inside those of other schedulers. */
 static inline ceria__frame *ceria__frame_in(const ceria_scheduler *scheduler) {
     ceria__frame *const frame = ceria__innermost;
     return frame && frame->scheduler == scheduler ? frame : NULL;
@@ -157,10 +159,10 @@ bool ceria__watch_for_forks(void);
 
 /* body.c */
 
-/* Gives a body's frame its scope. On failure the body is doomed to fail with the same error. */
+/* Opens the scope for a body's children. If that fails, the body will fail with the same error. */
 ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error);
 
-/* Notes why it can have none, and returns NULL. */
+/* Records why the frame cannot have a scope, and returns NULL. */
 ceria__scope *ceria__fail_to_open_scope(ceria__frame *frame, ceria_status status, ceria_error *error);
 
 void ceria__destroy_scope(ceria__scope *scope);
@@ -186,8 +188,9 @@ static inline bool ceria__is_graph_scope(const ceria__scope *scope) {
     return scope->owner & CERIA__GRAPH_OWNER;
 }
 
-/* Where a scope's ready jobs are queued and announced: a graph's count as the root's. */
-static inline ceria__scope *ceria__lasting_scope(ceria__scope *scope) {
+/* The scope in which ready jobs are queued and announced. For a graph, which may be freed meanwhile, that is
+ * the root. */
+static inline ceria__scope *ceria__queue_scope(ceria__scope *scope) {
     return scope->depth ? scope : &scope->scheduler->root;
 }
 

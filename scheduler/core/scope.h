@@ -1,12 +1,12 @@
-/* A scope is one sequence of jobs: the program's (the root), the children of one call of a body, or a
- * graph's.
+/* A scope is one sequence of jobs: those of the program (the root), the children of one call of a body, or
+ * the nodes of a graph.
  *
- * A spawn only appends to the scope's backlog. Running the backlog from its head, one "serial" job at a time,
- * is always right and needs no look at the views. Only when a second worker wants a share does it order some
- * jobs: it finds their predecessors, and they are then "in flight" until they end.
+ * A spawn only appends the job to the scope's backlog. Running the backlog from the front, one "serial
+ * job" at a time, is always correct and needs no look at the views. Jobs are ordered only when a second
+ * worker wants some: it finds their predecessors, and they are then "in flight" until they end.
  *
- * Invariant: every serial or in-flight job was spawned before every job in the backlog, and there is a serial
- * job only while none is in flight. */
+ * Invariant: every serial or in-flight job was spawned before every job in the backlog, and there is a
+ * serial job only while no job is in flight. */
 #ifndef CERIA_SCOPE_H
 #define CERIA_SCOPE_H
 
@@ -34,29 +34,33 @@ typedef struct ceria__scope {
     _Atomic(ceria__job *) serial;
     atomic_size_t backlog_count;
     _Atomic uint64_t spawned;    /* the last job's sequence */
-    _Atomic uint64_t started;    /* serial jobs, ever */
-    _Atomic uint64_t drained_at; /* `spawned` when a serial job last left nothing behind */
+    _Atomic uint64_t started;    /* the number of serial jobs so far */
+    _Atomic uint64_t drained_at; /* the value of `spawned` when a serial job last left the scope empty */
 
-    _Alignas(CERIA__LINE) atomic_size_t in_flight; /* workers subtract the root's jobs in batches */
+    _Alignas(CERIA__LINE)
+        atomic_size_t in_flight; /* raised by whoever orders jobs; workers subtract the root's in batches */
 
-    /* Read for every job, and seldom written. */
-    _Alignas(CERIA__LINE) atomic_uint awaited; /* what sleepers wait for; cleared by whoever wakes them */
-    atomic_bool is_fine_grained;               /* its jobs are too short to be worth another worker */
-    atomic_bool is_worth_batches;              /* but long enough for a batch of them to be */
-    atomic_bool has_poison;                    /* `failures` may skip a job */
-    atomic_bool has_history;                   /* it may have something to tell a wait */
-    atomic_uint typical_time;                  /* of its short jobs */
-    _Atomic uint64_t next_batch;               /* not before so many have started */
-    unsigned depth;                            /* 0 for the root and for graphs */
+    /* Read for every job, and seldom written. The estimates are written by any worker that has timed a job.
+     */
+    _Alignas(CERIA__LINE)
+        atomic_uint awaited;      /* set by sleepers under `lock`, and cleared by whoever wakes them */
+    atomic_bool is_fine_grained;  /* its jobs are too short to hand to another worker one by one */
+    atomic_bool is_worth_batches; /* but long enough to share in batches */
+    atomic_bool has_poison;       /* `failures` may make a job be skipped; written under its lock */
+    atomic_bool has_history;      /* `failures` may have something to report; written under its lock */
+    atomic_uint typical_time;     /* of its fine-grained jobs, in nanoseconds */
+    _Atomic uint64_t next_batch;  /* no batch starts until `started` reaches this */
+    unsigned depth;               /* 0 for the root and for graphs */
     ceria_scheduler *scheduler;
     ceria__pool *pool;            /* a graph has its own */
-    struct ceria__worker *worker; /* the one whose body it belongs to; for the root, the calling threads' */
-    const ceria__job *parent;     /* these two change only while the scope has no jobs */
-    uint64_t owner;               /* as in its handles */
-    uint64_t round;               /* of a graph, counting those of all its replays */
-    _Atomic(const ceria_task *) fine_grained_tasks[CERIA__FINE_GRAINED_TASKS]; /* seen to be short lately */
+    struct ceria__worker *worker; /* the worker that runs the parent; for the root, the caller slot */
+    const ceria__job *parent;     /* this and `owner` change only while the scope has no jobs */
+    uint64_t owner;               /* identifies the scope in handles */
+    uint64_t round;               /* for a graph, the rounds run in all replays, if traced */
+    _Atomic(const ceria_task *)
+        fine_grained_tasks[CERIA__FINE_GRAINED_TASKS]; /* tasks recently measured as fine-grained */
 
-    /* What idle workers saw at their last look. */
+    /* Written by idle workers: what they saw when they last looked at the backlog. */
     _Alignas(CERIA__LINE) struct {
         _Atomic uint64_t start, end, progress;
         atomic_size_t in_flight;
@@ -65,7 +69,7 @@ typedef struct ceria__scope {
 
     _Alignas(CERIA__LINE) ceria__queue ready; /* ready jobs, unless they are in a worker's queue */
 
-    _Alignas(CERIA__LINE) ceria__lock order_lock; /* taken before `lock` */
+    _Alignas(CERIA__LINE) ceria__lock order_lock; /* guards the next two; take it before `lock` */
     ceria__regions regions; /* value: the id of the last writer; list: the readers since */
     size_t sweep_debt;      /* regions added, or visited in vain, since the last sweep */
 
@@ -78,7 +82,7 @@ static inline size_t ceria__pending_count(const ceria__scope *scope) {
            atomic_load(&scope->in_flight);
 }
 
-/* Exact; when it is true, all that the jobs did is visible. */
+/* True if no job is pending. This is exact, and the caller then sees all that the jobs wrote. */
 static inline bool ceria__is_drained(ceria__scope *scope) {
     ceria__take_lock(&scope->lock);
     const bool is_drained = ceria__pending_count(scope) == 0;
@@ -97,7 +101,7 @@ static inline bool ceria__wants_batch(const ceria__scope *scope) {
 
 /* backlog.c */
 
-/* For the owner of a scope of children: no more than a quick way to be sure of it. */
+/* A quick test for the parent: true means that the serial jobs are done, while false proves nothing. */
 static inline bool ceria__was_left_drained(const ceria__scope *scope) {
     return atomic_load_explicit(&scope->drained_at, memory_order_acquire) ==
            ceria__load_relaxed(&scope->spawned);
@@ -106,8 +110,9 @@ static inline bool ceria__was_left_drained(const ceria__scope *scope) {
 /* Makes the head of the backlog the serial job if nothing else is running, or returns NULL. */
 ceria__job *ceria__take_serial(ceria__scope *scope, bool only_fine_grained);
 
-/* Orders up to `most` jobs of the backlog, and adds those that are ready to `ready`. The caller holds the
- * order lock. Returns how many were ordered: without memory the rest stay behind, and run serial in turn. */
+/* Orders up to `most` jobs of the backlog, and adds the ready ones to `ready`. The caller holds the order
+ * lock. Returns how many were ordered. If memory runs out, the rest stay in the backlog and run as serial
+ * jobs. */
 size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *ready);
 
 /* Returns jobs that were put in flight, but not started, to the head of the backlog. */
@@ -136,8 +141,8 @@ void ceria__offer_jobs(ceria__scope *scope, struct ceria__worker *worker, ceria_
  * After running out of memory it may be called again. */
 bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges);
 
-/* The same for a batch whose first job has that sequence, when no earlier job is pending: the edges are
- * planned. */
+/* The same for a job of a batch, whose edges go into the schedule. `first` is the sequence number of the
+ * batch's first job. No earlier job may be pending. */
 bool ceria__order_in_batch(ceria__scope *scope, ceria__job *job, struct ceria__schedule *schedule,
                            uint64_t first);
 

@@ -1,8 +1,8 @@
-/* Puts workers to sleep, by the protocol of gate.h.
+/* Puts idle workers to sleep, by the protocol of base/event_count.h.
  *
- * Invariant: while there is work that a resting worker could take, some worker that could take it is awake,
- * is napping, or is being woken. A worker naps when it leaves a backlog to others, so that it looks again
- * soon without costing them a wake-up. */
+ * Invariant: while there is work that a sleeping worker could take, some worker that could take it is
+ * awake, is in a timed sleep, or is being woken. A worker that leaves a backlog to other threads uses a
+ * timed sleep, so that it looks again soon and they need not wake it. */
 #include "range_state.h"
 #include "work.h"
 
@@ -55,17 +55,18 @@ void ceria__sleep_until_work(ceria__worker *worker, const ceria__goal *goal) {
 
     const uint64_t key = ceria__event_prepare_wait(&worker->event);
     ceria__store_relaxed(&worker->least_depth,
-                         goal->deadline ? UINT_MAX : depth); /* with one, it takes only its own */
+                         goal->deadline ? UINT_MAX : depth); /* a wait with a deadline takes no other jobs */
     atomic_fetch_add(&scheduler->sleeper_counts[sleep_state], 1);
     atomic_store(&worker->sleep_state, sleep_state);
     ceria__watch(goal);
     if (!ceria__is_reached(goal) && (goal->deadline || !ceria__has_work(scheduler, depth, !is_timed)))
         ceria__event_wait(&worker->event, key, deadline);
     ceria__mark_awake(worker, sleep_state);
-    /* A thread that a body starts would keep the narrowed affinity, and a body's own would be undone. */
+    /* Wait until the waker has restored the affinity. Otherwise a thread that a body starts would inherit the
+     * narrow one, and a body's own setting would be undone. */
     for (unsigned turn = 0; atomic_load(&worker->is_affinity_narrowed);)
         ceria__back_off(turn++);
-    /* If other work is about to take a napper away, a sleeper must see to the backlog. */
+    /* If other work is about to occupy this worker, one in deep sleep must take over watching the backlog. */
     if (is_timed && atomic_load(&scheduler->sleeper_counts[CERIA__DEEP_SLEEP]) &&
         ceria__has_work(scheduler, depth, false))
         ceria__wake_workers(scheduler, CERIA_MAX_DEPTH, 1, CERIA__DEEP_SLEEP);

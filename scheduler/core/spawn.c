@@ -10,7 +10,7 @@
 
 enum {
     FINE_GRAINED_BACKLOG = 64
-}; /* of short jobs, at which their spawner runs them while they are in its cache */
+}; /* a spawner runs this many fine-grained jobs at a time, while they are in its cache */
 
 /* Parameters are mostly a few words, for which a call of memcpy is slow. Wider moves would have to wait for
  * the caller's stores to reach the cache. */
@@ -25,7 +25,8 @@ static CERIA__INLINE void copy_params(char *to, const char *from, size_t bytes) 
     }
 }
 
-/* Under the scope's lock, so that it is true for every job after the first on a device. */
+/* True if the job must remember the buffer of each view. Call it under the scope's lock, so that it is true
+ * for every job after the first device job. */
 static bool needs_buffers(const ceria__scope *scope, const ceria__descriptor *descriptor) {
     const ceria_scheduler *const scheduler = scope->scheduler;
     return descriptor->in_count + descriptor->out_count && descriptor->buffers[0] &&
@@ -127,7 +128,7 @@ ceria__job *ceria__make_unordered_job(ceria__scope *scope, ceria__worker *worker
     return job;
 }
 
-/* A job can overtake others only once it and they are ordered. */
+/* A job with a priority can overtake others only once all of them are ordered. */
 static void order_all(ceria__scope *scope) {
     ceria__job_list ready = {0};
     ceria__take_lock(&scope->order_lock);
@@ -176,7 +177,7 @@ static bool is_full(const ceria__scope *scope) {
 
 static __attribute__((noinline)) void help(ceria__scope *scope, ceria__frame *frame) {
     if (frame && frame->is_callback)
-        return; /* its own job, and all that follow it, are pending until it returns */
+        return; /* waiting could deadlock: its job, and all that follow it, are pending until it returns */
     if (is_full(scope))
         ceria__work_or_wait(frame, &(ceria__goal){.kind = CERIA__UNTIL_FEWER,
                                                   .scope = scope,
@@ -199,7 +200,7 @@ ceria_status ceria__submit_here(ceria_scheduler *scheduler, const ceria__descrip
     ceria__scope *const scope = ceria__scope_of(scheduler, frame, error);
     if (!scope)
         return ceria__why_no_scope(scheduler);
-    if (is_full(scope) && (scope->depth || !scheduler->layer)) /* a layer knows when it may block */
+    if (is_full(scope) && (scope->depth || !scheduler->layer)) /* a layer decides itself when to block */
         help(scope, frame);
     return submit(scope, frame, descriptor, handle, error);
 }

@@ -7,7 +7,7 @@
 
 /* spawn.c */
 
-/* Where things lie in a payload that has extras. */
+/* The layout of a payload that has extras. */
 static inline ceria_span *ceria__payload_spans(void *payload) {
     return (ceria_span *)((ceria__extras *)payload + 1);
 }
@@ -16,11 +16,11 @@ static inline size_t ceria__bytes_before_params(size_t view_count, size_t wait_c
     return view_count * sizeof(ceria_span) + (wait_count + wait_count % 2) * sizeof(uint64_t);
 }
 
-/* Queues a job that the scheduler made, in the thread's scope and never in a recording. */
+/* Spawns a job that the scheduler made. It goes to the thread's scope, and is never recorded. */
 ceria_status ceria__submit_here(ceria_scheduler *scheduler, const ceria__descriptor *descriptor,
                                 ceria_handle *handle, ceria_error *error);
 
-/* The same at the root, however many jobs are pending. */
+/* Spawns at the root, however many jobs are pending. */
 ceria_status ceria__submit_at_once(ceria_scheduler *scheduler, const ceria__descriptor *descriptor,
                                    ceria_handle *handle, ceria_error *error);
 
@@ -35,10 +35,10 @@ uint64_t ceria__deadline_after(double seconds);
 /* The thread's scope, or NULL if it may not wait now. */
 ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *error);
 
-/* The status of the error that left a thread without a scope. */
+/* The status of the error that left the thread without a scope. */
 ceria_status ceria__why_no_scope(const ceria_scheduler *scheduler);
 
-/* Waits for a job of the thread's scope, and reports on it. A deadline of 0 is none. */
+/* Waits for a job of the thread's scope, and reports its outcome. A deadline of 0 means none. */
 ceria_status ceria__await_job(ceria__scope *scope, uint64_t id, uint64_t deadline, ceria_error *error);
 
 #endif

@@ -31,7 +31,7 @@ void ceria__add_spawn_error(ceria__spawn_error *first, const ceria_error *reason
         first->next = spare;
     }
     spare = spare ? spare : shared;
-    if (spare) /* otherwise the others still fail the next wait for all */
+    if (spare) /* without one, the errors already stored still fail the next ceria_wait_all */
         *spare = (ceria__spawn_error){spare->next, thread_number(), false, *reason};
 }
 
@@ -60,7 +60,7 @@ void ceria__name_failure(const ceria_task *task, ceria_status status, ceria_erro
     char name[96], cause[sizeof error->message];
     const int length = snprintf(name, sizeof name, "task \"%.80s\": ", task->name);
     snprintf(cause, sizeof cause, "%s", error->message[0] ? error->message : ceria_status_text(status));
-    /* A backend may have named it, and so may a child with the same task. */
+    /* A backend, or a child with the same task, may have added the name already. */
     ceria_set_error(error, status, "%s%s", strncmp(cause, name, (size_t)length) == 0 ? "" : name, cause);
 }
 

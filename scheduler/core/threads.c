@@ -1,11 +1,10 @@
-/* The threads that hold the workers: workers, calling threads, and the backup worker that stands in for a
- * calling thread. */
+/* The threads that hold workers: worker threads, calling threads, and the backup worker. See scheduler.h. */
 #include "work.h"
 
 #include <unistd.h>
 
 enum {
-    FIRST_TICK_NANOSECONDS = 250000, /* that the backup worker gives a spawner to come and wait */
+    FIRST_TICK_NANOSECONDS = 250000, /* how long the backup worker waits for a spawner to take the slot */
     LAST_TICK_NANOSECONDS = 4000000,
 };
 
@@ -28,7 +27,8 @@ static void release_slot(ceria_scheduler *scheduler) {
         ceria__announce_work(&scheduler->root, 1, CERIA__DEEP_SLEEP);
 }
 
-/* While calling threads come and go it only ticks, so that they need not wake it for every spawn. */
+/* While calling threads keep taking the slot, the backup worker only polls, so that spawns need not wake it.
+ */
 static void *run_backup(void *argument) {
     ceria_scheduler *const scheduler = ((ceria__worker *)argument)->scheduler;
     uint64_t tick = FIRST_TICK_NANOSECONDS;
@@ -106,7 +106,7 @@ static bool work_in_caller_slot(ceria_scheduler *scheduler, const ceria__goal *g
     return worker != NULL;
 }
 
-/* A thread with a deadline runs no job, which might outlast it, and has the backup worker work in its stead.
+/* A thread with a deadline runs no job, because the job might outlast it. It wakes the backup worker instead.
  */
 static void wait_for_slot_or_goal(ceria_scheduler *scheduler, const ceria__goal *goal) {
     atomic_uint *const count = goal->deadline ? &scheduler->passive_waiters : &scheduler->waiting_callers;

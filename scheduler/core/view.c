@@ -1,11 +1,11 @@
-/* Views of views. */
+/* Slices, matrices and tiles: views made from other views. */
 #include "buffer.h"
 
 ceria_scheduler *ceria_scheduler_of(ceria_view view) {
     return view.buffer ? view.buffer->scheduler : NULL;
 }
 
-/* If the view has no buffer, the call that lost it has given its own reason. */
+/* A view without a buffer comes from a call that has already recorded its error. */
 static ceria_view refuse(const ceria_view *view, const ceria_error *reason) {
     ceria_refuse(ceria_scheduler_of(*view), reason);
     return (ceria_view){0};

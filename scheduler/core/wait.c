@@ -26,7 +26,7 @@ static CERIA__INLINE ceria_status await_job(ceria_scheduler *scheduler, ceria__s
     if (ceria__is_pending(&scheduler->pool, id)) {
         ceria__goal goal = ceria__goal_of_job(scope, id);
         goal.deadline = deadline;
-        if (frame && !frame->is_callback) /* mostly, nobody has taken any of a body's children */
+        if (frame && !frame->is_callback) /* usually no other worker has taken the body's children */
             ceria__run_jobs(frame->worker, ceria__take_serial(scope, false), &goal);
         else if (frame && frame->job != goal.record)
             return ceria_set_error(error, CERIA_INVALID, "a callback on a worker may not wait");
@@ -40,7 +40,8 @@ ceria_status ceria__await_job(ceria__scope *scope, uint64_t id, uint64_t deadlin
     return await_job(scope->scheduler, scope, ceria__frame_in(scope->scheduler), id, deadline, error);
 }
 
-/* Writes back even after a failure, whose report matters more than a device's. */
+/* Copies device results back even after a job has failed. That failure is then reported, and not a device's.
+ */
 static ceria_status write_back(ceria__scope *scope, bool hands_back, ceria_status status,
                                ceria_error *error) {
     if (scope->depth || !atomic_load(&scope->scheduler->has_devices) || status == CERIA_TIMEOUT)
@@ -70,7 +71,7 @@ static CERIA__INLINE ceria_status wait_until(ceria_scheduler *scheduler, ceria_h
     return write_back(scope, false, await_job(scheduler, scope, frame, job.id, deadline, error), error);
 }
 
-/* For a layer that was entered. */
+/* Calls the layer, and then leaves it. */
 static ceria_status wait_in_layer(ceria_layer *layer, const ceria_handle *job, double seconds,
                                   ceria_error *error) {
     const ceria_status status = layer->wait(layer, job, seconds, error);
@@ -128,7 +129,7 @@ void ceria_cancel_all(ceria_scheduler *scheduler) {
     if (!ceria__is_usable(scheduler))
         return;
     atomic_store(&scheduler->has_cancelled, true);
-    ceria__take_lock(&scheduler->root.lock); /* so that it never goes back */
+    ceria__take_lock(&scheduler->root.lock); /* so that `last_cancelled` never decreases */
     atomic_store(&scheduler->last_cancelled, ceria__load_relaxed(&scheduler->root.spawned));
     ceria__unlock(&scheduler->root.lock);
 }

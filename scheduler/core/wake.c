@@ -9,8 +9,8 @@ bool ceria__mark_awake(ceria__worker *worker, ceria__sleep_state sleep_state) {
     return true;
 }
 
-/* In a virtual machine Linux often wakes a thread on its waker's core, rather than on one that has long been
- * idle, and takes about 10 ms to part them. So that core is shut out while the kernel chooses. */
+/* In a virtual machine, Linux often wakes a thread on its waker's core and not on an idle one, and takes
+ * about 10 ms to separate them. So the waker's core is excluded while the kernel chooses. */
 static bool exclude_this_core(pid_t thread, cpu_set_t *allowed) {
     if (sched_getaffinity(thread, sizeof *allowed, allowed) != 0)
         return false;
@@ -19,7 +19,8 @@ static bool exclude_this_core(pid_t thread, cpu_set_t *allowed) {
     return sched_setaffinity(thread, sizeof others, &others) == 0;
 }
 
-/* False if the worker no longer rests so. The flag is up before it can know that it was woken. */
+/* Returns false if the worker has left that sleep state. `is_affinity_narrowed` is set before the worker can
+ * see that it was woken. */
 static bool wake_worker(ceria__worker *worker, ceria__sleep_state sleep_state) {
     cpu_set_t allowed;
     const bool narrows = sleep_state == CERIA__DEEP_SLEEP && worker->thread_id &&

@@ -1,18 +1,18 @@
-/* Wakes resting workers and waiting threads. rest.c has the invariant. */
+/* Wakes sleeping workers and waiting threads. sleep.c states the invariant. */
 #ifndef CERIA_WAKE_H
 #define CERIA_WAKE_H
 
 #include "scheduler.h"
 
-/* Takes a worker off the count of those that rest so. False if another thread was first. */
+/* Marks a worker in this sleep state as awake. Returns false if another thread did so first. */
 bool ceria__mark_awake(ceria__worker *worker, ceria__sleep_state sleep_state);
 
 void ceria__wake_workers(ceria_scheduler *scheduler, unsigned depth, size_t count,
                          ceria__sleep_state lightest);
 void ceria__wake_waiters(ceria__scope *scope);
 
-/* Call after queueing `count` jobs. Nappers are woken only if they are the `lightest` kind asked for.
- * A graph's scope may be gone by then, so give the lasting one. */
+/* Call this after queueing `count` jobs. Workers in a timed sleep are woken only if `lightest` is
+ * CERIA__TIMED_SLEEP. A graph may have been freed by then, so pass ceria__queue_scope. */
 static inline void ceria__announce_work(const ceria__scope *scope, size_t count,
                                         ceria__sleep_state lightest) {
     ceria_scheduler *const scheduler = scope->scheduler;

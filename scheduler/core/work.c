@@ -1,10 +1,10 @@
-/* Where a worker looks for jobs, nearest first. */
+/* A worker's main loop, and the order in which it looks for jobs: nearest first. */
 #include "granularity.h"
 #include "layer.h"
 #include "schedule.h"
 
 enum {
-    SPIN_NANOSECONDS = 150000, /* before resting */
+    SPIN_NANOSECONDS = 150000, /* before sleeping */
     YIELD_NANOSECONDS = 20000, /* before a worker offers its core to other threads */
 
     STEAL_BATCH = 32,
@@ -15,8 +15,8 @@ enum {
 typedef struct search {
     ceria__worker *worker;
     const ceria__goal *goal;
-    ceria__job *job;   /* the one to run; it may be NULL even though the search got something done */
-    bool is_undecided; /* about a backlog, so it should look again before resting */
+    ceria__job *job;   /* the job to run; it may be NULL even after a search that made progress */
+    bool is_undecided; /* a backlog is being watched, so look again before sleeping */
 } search;
 
 static bool pop(search *look, ceria__queue *queue, int least_priority) {
@@ -35,9 +35,9 @@ ceria__job *ceria__take_backlog(ceria__worker *worker, ceria__scope *scope, bool
 
 static bool take_from_backlog(search *look, ceria__scope *scope) {
     ceria__worker *const worker = look->worker;
-    const bool is_at_home = worker == scope->worker && look->goal->kind != CERIA__UNTIL_IDLE;
+    const bool is_own_scope = worker == scope->worker && look->goal->kind != CERIA__UNTIL_IDLE;
     const bool is_watched = ceria__load_relaxed(&scope->is_fine_grained) &&
-                            worker->scheduler->worker_count > 1 && !(is_at_home && is_quiet(scope));
+                            worker->scheduler->worker_count > 1 && !(is_own_scope && is_quiet(scope));
     if (is_watched) {
         const ceria__flow flow = ceria__watch_flow(scope);
         look->is_undecided |= flow == CERIA__UNDECIDED;
@@ -45,7 +45,7 @@ static bool take_from_backlog(search *look, ceria__scope *scope) {
             return false;
     }
     if (!ceria__load_relaxed(&scope->backlog_count) ||
-        (!is_at_home && ceria__load_relaxed(&scope->may_fuse_more) && ceria__is_growing(scope)))
+        (!is_own_scope && ceria__load_relaxed(&scope->may_fuse_more) && ceria__is_growing(scope)))
         return false;
     if (is_quiet(scope)) {
         worker->seen_spawns = ceria__load_relaxed(&scope->spawned);
@@ -53,7 +53,8 @@ static bool take_from_backlog(search *look, ceria__scope *scope) {
         return look->job != NULL;
     }
     if (is_watched)
-        ceria__store_relaxed(&scope->is_fine_grained, false); /* whatever is running is not */
+        ceria__store_relaxed(&scope->is_fine_grained,
+                             false); /* the job that stalled it is not fine-grained */
     if (!ceria__has_room_in_flight(scope))
         return false;
     if (!ceria__try_lock(&scope->order_lock))
@@ -105,7 +106,7 @@ static bool find_work(search *look) {
     const unsigned worker_count = worker->scheduler->worker_count;
     if (is_top ? pop(look, &home->ready, 0) || pop(look, &worker->ready, 0) : take_from_scope(look, home))
         return true;
-    if (CERIA__RARELY(look->goal->deadline)) /* a stranger's job might outlast it */
+    if (CERIA__RARELY(look->goal->deadline)) /* an unrelated job might outlast the deadline */
         return ceria__join_range(worker, worker, look->goal, &look->job);
     if (is_top && worker->unflushed) {
         ceria__flush_ended(worker);
@@ -133,7 +134,7 @@ void ceria__work(ceria__worker *worker, const ceria__goal *goal) {
     ceria_layer *const layer = worker->scheduler->layer;
     uint64_t idle_since = 0;
     bool has_slept = false;
-    ceria__slice wait; /* is no part of the time of a body that waits */
+    ceria__slice wait; /* so that waiting does not count as the body's time */
     ceria__begin_slice(worker, &wait, NULL);
     for (unsigned polls = 0; !ceria__is_reached(goal);) {
         search look = {worker, goal, NULL, false};
@@ -159,15 +160,15 @@ void ceria__work(ceria__worker *worker, const ceria__goal *goal) {
             ceria__sleep_until_work(worker, goal);
             has_slept = true;
         } else if ((now - idle_since >= YIELD_NANOSECONDS && goal->kind == CERIA__UNTIL_STOPPED) ||
-                   ceria__load_relaxed(
-                       &worker->scheduler->running_pipelines)) { /* whose threads have no workers */
+                   ceria__load_relaxed(&worker->scheduler->running_pipelines)) { /* their threads hold no
+                                                                                    worker, but need a core */
             sched_yield();
         }
     }
     ceria__end_slice(worker, &wait);
     if (goal->scope->depth == 0)
         ceria__flush_ended(worker);
-    /* It may have been woken for work that it now leaves. */
+    /* This worker may have been woken for work that it now leaves, so wake others. */
     if (has_slept && ceria__has_work(worker->scheduler, goal->scope->depth, true))
         ceria__wake_workers(worker->scheduler, CERIA_MAX_DEPTH, worker->scheduler->worker_count,
                             CERIA__TIMED_SLEEP);

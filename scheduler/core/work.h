@@ -1,4 +1,6 @@
-/* Finding jobs, running them, and resting when there are none. */
+/* Finding jobs, running them, and sleeping when there are none.
+ *
+ * The files declared here call each other in a cycle, because a body may spawn children and wait for them. */
 #ifndef CERIA_WORK_H
 #define CERIA_WORK_H
 
@@ -7,14 +9,13 @@
 
 /* work.c */
 
-/* Starts a batch or a serial job, if nothing else of the scope's is running. Returns the job to run, or NULL.
- */
+/* Starts a batch or a serial job, if none of the scope's jobs is running. Returns the job to run, or NULL. */
 ceria__job *ceria__take_backlog(ceria__worker *worker, ceria__scope *scope, bool only_fine_grained);
 
 /* Runs jobs until the goal is reached or its deadline has passed. */
 void ceria__work(ceria__worker *worker, const ceria__goal *goal);
 
-/* Runs the short jobs at the head of the backlog, if nothing else of the scope's is running. */
+/* Runs the fine-grained jobs at the front of the backlog, if none of the scope's jobs is running. */
 void ceria__work_while_fine_grained(ceria__worker *worker, const ceria__goal *goal);
 
 /* execute.c */
@@ -22,13 +23,13 @@ void ceria__work_while_fine_grained(ceria__worker *worker, const ceria__goal *go
 /* Runs a job, and then the jobs that it makes ready, for as long as the goal is not near. */
 void ceria__run_jobs(ceria__worker *worker, ceria__job *job, const ceria__goal *goal);
 
-/* Runs a plain job whose predecessors have run. It is not ended. */
+/* Runs a single call whose predecessors have run, but does not end the job. */
 void ceria__run_unended(ceria__worker *worker, ceria__job *job);
 
-/* Notes a failure, whose message may be empty, under the task's name. */
+/* Records a failure under the task's name. The message in `error` may be empty. */
 void ceria__fail_job(const ceria__job *job, ceria_status status, ceria_error *error);
 
-/* Reports a job's outcome and ends it. Returns the job to run next. */
+/* Records a job's outcome, runs or posts its callback, and ends it. Returns the job to run next. */
 ceria__job *ceria__finish_job(ceria__worker *worker, ceria__job *job, ceria_status status, ceria_error *error,
                               const ceria__goal *goal);
 
@@ -61,7 +62,7 @@ ceria__job_runner ceria__run_async_job;
 
 /* Calling a body */
 
-/* Waits for a body's children, and returns the status that the call then has. */
+/* Waits for a body's children, and returns the final status of the call. */
 ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error);
 
 static CERIA__INLINE void ceria__enter_frame(ceria__frame *frame, ceria__worker *worker) {
@@ -69,8 +70,8 @@ static CERIA__INLINE void ceria__enter_frame(ceria__frame *frame, ceria__worker 
     ceria__innermost = frame;
 }
 
-/* One call of a job's body, whose indices `call` has; it returns when the call's children have ended.
- * The frame may then serve another, which spares a run of short jobs most of their stores. */
+/* Calls a job's body once, and waits for the call's children. The frame can be reused for the next job, which
+ * saves fine-grained jobs most of their stores. */
 static CERIA__INLINE ceria_status ceria__call_in(ceria__frame *frame, ceria__job *job,
                                                  ceria_status (*run)(const ceria_call *), ceria_call *call) {
     frame->job = job;
@@ -88,7 +89,7 @@ static CERIA__INLINE ceria_status ceria__call_body(ceria__worker *worker, ceria_
     return status;
 }
 
-/* Points a call that begins at 0 to all of a job. */
+/* Makes `call` cover the whole job. Its `begin` must be 0 already. */
 static CERIA__INLINE void ceria__point_call_at(ceria_call *call, const ceria__job *job) {
     for (size_t axis = 0; axis < 3; axis++)
         call->end[axis] = job->range[axis];
@@ -116,8 +117,8 @@ ceria_status ceria__call_checked(ceria__worker *worker, ceria__job *job, ceria_e
 /* Runs all chunks of a job on this worker. */
 ceria_status ceria__run_alone(ceria__worker *worker, ceria__job *job, ceria_error *error);
 
-/* Runs a job that has chunks, with any workers that join. Whichever is last concludes it; the others, like a
- * worker that reaches its goal meanwhile, get NULL instead of a next job. */
+/* Runs a job that has chunks, together with any workers that join. The worker that ends the last chunk
+ * finishes the job, and gets the job to run next. The others get NULL. */
 ceria__job *ceria__run_range(ceria__worker *worker, ceria__job *job, const ceria__goal *goal);
 
 /* For a kind of job that cuts its own work into chunks. They do their own tracing. */
@@ -137,10 +138,11 @@ bool ceria__join_range(ceria__worker *worker, ceria__worker *host, const ceria__
 
 /* sleep.c */
 
-/* The check before sleeping: are there jobs of that depth or more, perhaps counting the backlogs? */
+/* The check before sleeping. True if there are jobs nested at least this deeply, optionally counting those in
+ * backlogs. */
 bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool counts_backlogs);
 
-/* Sleeps until there may be work or the goal may be reached. While there is a backlog it only naps. */
+/* Sleeps until there may be work or the goal may be reached. While there is a backlog, the sleep is timed. */
 void ceria__sleep_until_work(ceria__worker *worker, const ceria__goal *goal);
 
 /* threads.c */
@@ -148,11 +150,12 @@ void ceria__sleep_until_work(ceria__worker *worker, const ceria__goal *goal);
 bool ceria__start_threads(ceria_scheduler *scheduler);
 void ceria__stop_threads(ceria_scheduler *scheduler);
 
-/* Worker 0, if it is free. */
+/* Returns worker 0, or NULL if another thread holds it. */
 ceria__worker *ceria__take_caller_slot(ceria_scheduler *scheduler);
 void ceria__return_caller_slot(ceria__worker *worker);
 
-/* Works towards a goal in the frame's worker, or as a calling thread. Returns false at the deadline. */
+/* Works or sleeps until the goal is reached, using the frame's worker or else the caller slot. Returns false
+ * at the deadline. */
 bool ceria__work_or_wait(ceria__frame *frame, const ceria__goal *goal);
 
 #endif

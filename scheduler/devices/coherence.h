@@ -1,23 +1,26 @@
-/* What the rest of the scheduler asks of devices: running jobs there, and keeping the host's bytes right.
+/* Keeps the host's memory coherent with the copies on devices.
  *
- * A job on a device ends once it is queued there: whoever needs its results copies them, which waits for the
- * queue. So dependent jobs follow each other with no trip through the host. */
+ * A device job ends as soon as it is queued on the device. Whoever needs its results copies them, and that
+ * copy waits for the queue. So dependent jobs on one device follow each other without involving the host. */
 #ifndef CERIA_COHERENCE_H
 #define CERIA_COHERENCE_H
 
 #include "../core/footprint.h"
 
-/* For a job whose extras have buffers, before it runs on the CPU. */
+/* Call this before a job with CERIA__HAS_BUFFERS runs on the CPU. */
 ceria_status ceria__bring_to_host(const ceria__job *job, ceria_error *error);
 
-/* With no lock held. Gathers all that a part needs; for the host, which is NULL, also marks its outputs. */
+/* Brings to the host what a part needs from other devices. If `target` is NULL, meaning the host, also marks
+ * its outputs as written there. The caller holds no lock. */
 ceria_status ceria__prepare_part(const ceria__part *part, const struct ceria__device *target,
                                  ceria_error *error);
 
-/* Waits for the devices and brings wrapped memory up to date. Handing it back lets the program change it. */
+/* Waits for the devices and updates wrapped memory. With `hands_back`, the devices' copies become invalid, so
+ * that the program may change the memory. */
 ceria_status ceria__write_back(ceria_scheduler *scheduler, bool hands_back, ceria_error *error);
 
-/* These two are for a buffer that no job is using. Dropping writes wrapped memory back first. */
+/* No job may be using the buffer. The first makes the host its only valid copy. The second frees its device
+ * copies, after writing wrapped memory back. */
 ceria_status ceria__hand_back(ceria_buffer *buffer, ceria_error *error);
 ceria_status ceria__drop_copies(ceria_buffer *buffer, ceria_error *error);
 

@@ -77,7 +77,8 @@ ceria_status ceria__upload_stale(const ceria__use *use, ceria__device *device, c
     return lock_and_refresh(atomic_load(&use->buffer->copies), &use->area, device, CERIA__UP, error);
 }
 
-/* Queued jobs use a shared replica's bytes where they lie. If they fail, the device keeps the news. */
+/* Queued jobs use a shared replica's bytes in place. If they fail, the device keeps the error for the next
+ * wait. */
 static void await_sharer(const ceria__copies *copies, ceria__device *device) {
     const ceria__replica *const replica = copies->replicas[device->number];
     if (replica && replica->is_shared)

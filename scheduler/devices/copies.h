@@ -1,8 +1,9 @@
-/* The copies of one buffer, and moving bytes to where they are stale.
+/* The copies of one buffer on devices, and the transfers that update stale ones.
  *
- * Invariant: a byte is valid on the host, and perhaps on devices too, or else on exactly one device. Only a
- * job that writes a byte takes it from the host, and ordering keeps that job apart from all others that use
- * the byte. So what a job has gathered on the host stays there until it has the lock of its own device. */
+ * Invariant: a byte is valid either on the host, and perhaps on devices too, or on exactly one device.
+ * Only a job that writes a byte invalidates the host's copy, and ordering keeps that job apart from all
+ * other users of the byte. So what a job has gathered on the host stays valid until the job has locked its
+ * own device. */
 #ifndef CERIA_COPIES_H
 #define CERIA_COPIES_H
 
@@ -10,7 +11,8 @@
 #include "device.h"
 #include "validity.h"
 
-/* Places. Beside the host, CERIA__ZEROS marks bytes that nobody has written. The devices follow. */
+/* A set of places is a bit mask: the host, then CERIA__ZEROS for bytes that nobody has written, then the
+ * devices. */
 enum { CERIA__HOST = 1, CERIA__ZEROS = 2, CERIA__FIRST_DEVICE_BIT = 2 };
 
 typedef struct ceria__copies {
@@ -18,7 +20,8 @@ typedef struct ceria__copies {
     pthread_mutex_t mutex; /* for the validity, and held while bytes are copied */
     ceria__validity validity;
     struct ceria__replica *replicas[CERIA__MAX_DEVICES]; /* each under its device's mutex */
-    _Atomic uint32_t hosts, sharers;    /* the places with a replica, and with a shared one */
+    _Atomic uint32_t hosts, sharers; /* the places with a replica, and with a shared one; each device changes
+                                        its bit under its mutex */
     struct ceria__copies *next, **link; /* among those of wrapped buffers that may change */
 } ceria__copies;
 
@@ -33,15 +36,16 @@ static inline ceria__device *ceria__device_at(const ceria__copies *copies, uint3
 
 ceria_status ceria__no_memory_for_copies(ceria_error *error);
 
-/* With no lock held. Brings to the host what a use on `target`, or on the host for NULL, reads and lacks.
- * Also waits for other devices that work on the very bytes that it will write. */
+/* Brings to the host the bytes that this use reads and that `target` (NULL for the host) lacks. Also waits
+ * for other devices that work in place on bytes that it will write. The caller holds no lock. */
 ceria_status ceria__gather(const ceria__use *use, const ceria__device *target, ceria_error *error);
 
 /* With the device's mutex held, if there is a device, and after gathering. */
 ceria_status ceria__upload_stale(const ceria__use *use, ceria__device *device, ceria_error *error);
 ceria_status ceria__mark_written(const ceria__use *use, const ceria__device *device, ceria_error *error);
 
-/* With the device's mutex held. Downloads what only it has; withdrawing then leaves it nothing valid. */
+/* The caller holds the device's mutex. Both download the bytes that only this device has. The second then
+ * marks its whole copy as invalid. */
 ceria_status ceria__download_newer(ceria__copies *copies, const ceria_area *area, ceria__device *device,
                                    ceria_error *error);
 ceria_status ceria__invalidate_replica(ceria__copies *copies, ceria__device *device, ceria_error *error);
@@ -49,8 +53,8 @@ ceria_status ceria__invalidate_replica(ceria__copies *copies, ceria__device *dev
 /* The bytes that a use on `target` would move. */
 typedef struct ceria__transfer_sizes {
     size_t down, up;
-    size_t back;                 /* written, of those that were wanted on the host last time */
-    const ceria__device *source; /* of `down` */
+    size_t back;                 /* written bytes that will probably be copied back, as they were last time */
+    const ceria__device *source; /* where the `down` bytes come from */
 } ceria__transfer_sizes;
 
 ceria__transfer_sizes ceria__transfer_sizes_of(const ceria__use *use, const ceria__device *target);

@@ -116,7 +116,7 @@ static ceria_status start(ceria__device *device, size_t memory_limit, ceria_erro
     const uint64_t begin = ceria__now();
     if (describe(device->backend, device->index, &device->info, error) != CERIA_OK)
         return error->status;
-    /* A GPU's driver and display need some, and it may tell of a shortage only when a kernel runs. */
+    /* Leave some memory for a GPU's driver and display. A shortage may show only when a kernel runs. */
     const size_t memory = device->info.memory_bytes, spared = device->info.is_gpu ? memory / 8 : 0;
     device->capacity = within(within(PTRDIFF_MAX, memory - spared), memory_limit);
     device->max_block = within(device->capacity, device->info.max_buffer_bytes);
@@ -285,7 +285,7 @@ static void describe_host(const ceria_scheduler *scheduler, ceria_device_info *i
                             .max_buffer_bytes = PTRDIFF_MAX};
 }
 
-/* Gives no backend for the host, which also stands for "any". */
+/* Gives a NULL backend for "cpu" and "any". */
 static ceria_status look_up(ceria_scheduler *scheduler, const char *name, const ceria_backend **backend,
                             size_t *index, ceria_error *error) {
     const ceria__device *const usual = name ? NULL : scheduler->default_device;

@@ -27,15 +27,15 @@ typedef struct ceria__device {
 
     pthread_mutex_t mutex; /* for every call of the backend, and for what follows */
 
-    struct ceria__log *log; /* NULL unless the scheduler is observed */
+    struct ceria__log *log; /* NULL unless the scheduler is traced */
 
     /* transfer.c */
-    uint64_t queued, finished; /* commands of the first queue, ever */
+    uint64_t queued, finished; /* counts of the commands in the first queue */
     ceria_error failure;       /* once queued work has failed, nothing on the device is trusted */
     bool has_reported_failure, has_tried_pinning;
     char *staging;
 
-    /* residence.c */
+    /* device_memory.c */
     size_t used, pooled; /* bytes; the first includes the second */
     uint64_t turn;       /* counts the jobs that have taken memory */
     struct ceria__replica *oldest, *newest;
@@ -49,12 +49,12 @@ typedef struct ceria__device {
 
 typedef struct ceria__devices {
     pthread_mutex_t mutex;       /* for opening */
-    const ceria_backend **given; /* by the program */
+    const ceria_backend **given; /* the backends in ceria_options */
     size_t memory_limit;
     struct ceria__tracer *tracer;
     ceria__device *open[CERIA__MAX_DEVICES];
     atomic_uint count;        /* `open` may be read up to it without the mutex */
-    atomic_bool has_searched; /* for all the devices that "any" may use */
+    atomic_bool has_searched; /* all devices that "any" may use have been opened */
     ceria__device any;
     _Atomic(struct ceria__perf_model *) perf_model;
 
@@ -70,13 +70,14 @@ void ceria__close_devices(ceria_scheduler *scheduler);
 ceria_status ceria__open_device(ceria_scheduler *scheduler, const char *name, ceria__device **device,
                                 ceria_error *error);
 
-/* Opens those that it can of the devices of the program's backends, or if it gave none, of all plug-ins. */
+/* Opens every device that it can: those of the program's backends, or of all plug-ins if the program gave
+ * none. */
 void ceria__open_all_devices(ceria__devices *devices);
 
 const void *ceria__own_body(const ceria_backend *backend, const ceria_task *task);
 bool ceria__backend_runs(const ceria_backend *backend, const ceria_task *task);
 
-/* Where a job goes that asks for this device: there, to the CPU (NULL), or to any other. */
+/* Returns where a job for `wanted` should go: that device, NULL for the CPU, or "any". */
 ceria__device *ceria__device_for(ceria__devices *devices, ceria__device *wanted, const ceria_task *task);
 
 #endif

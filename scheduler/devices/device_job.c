@@ -19,7 +19,7 @@ ceria_status ceria__choose_device(ceria_scheduler *scheduler, ceria__descriptor 
     return status;
 }
 
-/* A callback is promised the job's wrapped outputs. */
+/* When a callback runs, the job's wrapped outputs must be on the host. */
 static ceria_status copy_outputs_to_host(const ceria__job *job, ceria_error *error) {
     const ceria__part whole = ceria__whole_part(job);
     ceria_status status = CERIA_OK;

@@ -8,8 +8,8 @@
 
 enum {
     SHARED_FROM = 64 << 10, /* bytes; a smaller buffer is quicker to copy to a block from the pool */
-    POOL_SHARE = 4,         /* of the device, the most that may lie idle */
-    SLACK_SHARE = 8,        /* of the bytes asked for, the most that a pooled block may have to spare */
+    POOL_SHARE = 4,         /* the pool may hold this fraction of the device's memory */
+    SLACK_SHARE = 8,        /* a pooled block may be larger than requested by this fraction */
 };
 
 static void release(ceria__device *device, const ceria__block *block) {

@@ -1,5 +1,5 @@
-/* A device's memory: a pool of free blocks, and replicas of buffers, of which the least recently used make
- * way. The caller holds the device's mutex. */
+/* A device's memory: a pool of free blocks, and replicas of buffers. The least recently used replicas are
+ * evicted. The caller holds the device's mutex. */
 #ifndef CERIA_DEVICE_MEMORY_H
 #define CERIA_DEVICE_MEMORY_H
 
@@ -10,7 +10,7 @@ typedef struct ceria__replica {
     ceria__block block;
     struct ceria__copies *copies;
     bool is_shared; /* its memory is the buffer's own */
-    uint64_t turn;  /* the device's, at its last use */
+    uint64_t turn;  /* the device's `turn` when this was last used */
     struct ceria__replica *older, *newer;
 } ceria__replica;
 
@@ -21,7 +21,7 @@ static inline void ceria__begin_turn(ceria__device *device) {
 
 void ceria__keep_replica(ceria__device *device, ceria__replica *replica);
 
-/* These two evict as they need to, and answer CERIA_NO_MEMORY when nothing more can go. */
+/* These evict as needed, and return CERIA_NO_MEMORY when nothing more can be evicted. */
 ceria_status ceria__add_replica(ceria__device *device, struct ceria__copies *copies, ceria_error *error);
 ceria_status ceria__take_block(ceria__device *device, size_t bytes, ceria__block *block, ceria_error *error);
 

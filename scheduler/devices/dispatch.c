@@ -9,7 +9,7 @@
 enum { MAX_QUEUED = 1024 };
 
 bool ceria__can_reside(const ceria__job *job, const ceria__device *device) {
-    /* A body reads and writes its views unannounced, so its children must leave nothing on a device. */
+    /* A parent accesses its views directly, so its children may leave no data on a device. */
     if (job->scope->depth)
         return false;
     ceria_buffer *const *const buffers = ceria__job_extras(job)->buffers;
@@ -93,12 +93,12 @@ static ceria_status queue_resident(ceria__attempt *attempt) {
 ceria_status ceria__try_device(ceria__attempt *attempt) {
     ceria__device *const device = attempt->device;
     if (!ceria__can_reside(attempt->part.job, device))
-        return ceria__stream(attempt);
+        return ceria__run_streamed(attempt);
     ceria_status status = ceria__prepare_part(&attempt->part, device, attempt->error);
     if (status != CERIA_OK)
         return status;
     pthread_mutex_lock(&device->mutex);
     status = queue_resident(attempt);
     pthread_mutex_unlock(&device->mutex);
-    return status == CERIA_NO_MEMORY && !attempt->has_begun ? ceria__stream(attempt) : status;
+    return status == CERIA_NO_MEMORY && !attempt->has_begun ? ceria__run_streamed(attempt) : status;
 }

@@ -8,7 +8,7 @@
 typedef struct ceria__attempt {
     ceria__part part;
     ceria__device *device; /* NULL for the host */
-    bool waits;            /* until the part has run, which also times it */
+    bool waits;            /* wait until the part has run, and time it */
 
     bool has_begun; /* it may have written something, so it cannot be tried elsewhere */
     uint64_t work;  /* nanoseconds, without the copies that leave data in place */
@@ -20,7 +20,7 @@ typedef struct ceria__attempt {
 /* True if the job's buffers can be on the device, whole and together. */
 bool ceria__can_reside(const ceria__job *job, const ceria__device *device);
 
-/* Answers CERIA_NO_MEMORY if the part fits the device in no way. */
+/* Returns CERIA_NO_MEMORY if the part cannot fit the device, even when streamed. */
 ceria_status ceria__try_device(ceria__attempt *attempt);
 
 /* launch.c */
@@ -35,7 +35,7 @@ ceria_status ceria__launch_part(ceria__attempt *attempt, unsigned queue, const c
 /* streaming.c */
 
 /* Passes the part from the host through the device and back, in bands if it can be cut. */
-ceria_status ceria__stream(ceria__attempt *attempt);
+ceria_status ceria__run_streamed(ceria__attempt *attempt);
 
 /* split.c */
 
@@ -45,7 +45,7 @@ ceria_status ceria__run_on_workers(ceria__worker *worker, ceria__attempt *attemp
 /* One share of a split job. */
 typedef struct ceria__share {
     ceria__attempt attempt;
-    ceria_status status; /* in its own place */
+    ceria_status status; /* the result on the share's own device */
     uint64_t elapsed;    /* nanoseconds, with its uploads */
     pthread_t thread;
     bool has_thread;

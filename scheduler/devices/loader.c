@@ -79,7 +79,7 @@ static search start_search(void) {
     return (search){.rest = path ? path : ""};
 }
 
-/* The folder may be relative, and is then not to be used. */
+/* A relative folder is returned too, but must not be searched. */
 static bool next_folder(search *at) {
     if (at->has_ended)
         return false;
@@ -103,7 +103,8 @@ static bool find_file(const char *name, search *at, char path[PATH_MAX]) {
     return false;
 }
 
-/* The system's loader maps a file that is cut short without a word, and then dies of SIGBUS. */
+/* Checks the file first: the system's loader maps a truncated file without complaint, and then dies of
+ * SIGBUS. */
 static const char *find_flaw(const char *path) {
     const int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (file < 0)

@@ -1,6 +1,6 @@
-/* A job goes where it is expected to end first. Now and then another way gets a trial of a few jobs, once the
- * time that has passed is many times what the trial should lose. That keeps estimates fresh, and moves data
- * to a place that no single job could afford to move it to. */
+/* A job goes to the target where it is expected to end first. Now and then another target gets a trial of a
+ * few jobs, once the time spent is many times what the trial is expected to lose. That keeps the estimates
+ * fresh. It also moves data to a device when no single job would gain from the move. */
 #include "perf_model.h"
 
 #include "transfer.h"
@@ -11,18 +11,19 @@
 enum {
     PROBES = 8,
     SURE_SAMPLES = 3,
-    CPU_UNTIMED = 500000, /* between timed jobs, which cost the CPU a microsecond and a device two waits */
+    CPU_UNTIMED =
+        500000, /* time between timed jobs; timing costs the CPU a microsecond, and a device two waits */
     DEVICE_UNTIMED = 10000000,
     FEWEST_UNTIMED = 8, /* jobs on a device, since a timed one holds a worker */
     TRIAL_RUNS = 2,     /* the first also moves the data */
     SPLIT_TRIAL_RUNS = 4,
     SHORT_TRIAL_RUNS = 16, /* on a device, of jobs under SHORT_JOB */
     SHORT_JOB = 200000,
-    TRIAL_INTERVAL = 128, /* times the loss of a trial */
-    EAGER_TRIALS = 4,     /* that a way with quicker work gets sooner */
-    LONG_JOB = 1000000,   /* from which a split can repay its threads */
+    TRIAL_INTERVAL = 128, /* time between trials, as a multiple of what one loses */
+    EAGER_TRIALS = 4,     /* early trials for a target that is quicker apart from its copies */
+    LONG_JOB = 1000000,   /* the least time for which a split repays its threads */
     WORTH_A_TRIAL = 1000000,
-    PROBE_SHARE = 16, /* a device of unknown speed gets one part in so many */
+    PROBE_SHARE = 16, /* a device of unknown speed gets this fraction of a split */
     SMALLEST_SHARE = 32,
 };
 
@@ -152,7 +153,7 @@ static bool is_due(const weighing *all, unsigned target) {
         return true;
     const double best = all->finish[all->best], loss = all->finish[target] - best + best / 8;
     const bool is_eager = known->cost < all->model->targets[all->best].cost && known->trials < EAGER_TRIALS;
-    return known->neglected >=
+    return known->unused_for >=
            loss * (is_eager ? 1U << 2 * known->trials : TRIAL_INTERVAL * trial_runs(all, target));
 }
 
@@ -174,7 +175,8 @@ static void start_trial(weighing *all) {
         }
 }
 
-/* A way that still loses at the end of its trial would not gain from having the data moved either. */
+/* If a target still loses at the end of its trial, moving the data there does not help, so stop its early
+ * trials. */
 static void judge_trial(const weighing *all) {
     const unsigned target = all->model->trial;
     ceria__target *const known = &all->model->targets[target];
@@ -218,8 +220,8 @@ void ceria__choose(ceria__perf_model *all, ceria__task_model *model, const ceria
     model->trial_runs -= model->trial_runs > 0;
     const double time = model->targets[targets.best].cost * estimate->indices;
     for (unsigned target = 0; target < estimate->target_count; target++)
-        model->targets[target].neglected += time;
-    chosen->neglected = 0;
+        model->targets[target].unused_for += time;
+    chosen->unused_for = 0;
     model->spent += time;
     all->spent += time;
 }

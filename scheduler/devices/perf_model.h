@@ -1,11 +1,11 @@
-/* What has been measured of a task at one size, and the choice that follows from it. The caller holds the
- * lock of the experience that the record is from. Times are in nanoseconds. */
+/* The performance model: measured times of each task at each size, and the choice of a target that follows
+ * from them. The caller holds the model's lock. Times are in nanoseconds. */
 #ifndef CERIA_PERF_MODEL_H
 #define CERIA_PERF_MODEL_H
 
 #include "device.h"
 
-/* Ways to run a job. Device number n is CERIA__ON_DEVICE + n. */
+/* The targets on which a job can run. Device number n is CERIA__ON_DEVICE + n. */
 enum {
     CERIA__ON_CPU,
     CERIA__SPLIT,
@@ -16,19 +16,19 @@ enum {
 typedef struct ceria__target {
     double cost;       /* for each index, without copies; 0 until it is known */
     double share_cost; /* for each index of its last share of a split, with copies */
-    double first_run;  /* which may have built a program */
-    double neglected;  /* the time that the jobs have taken since it last ran one */
+    double first_run;  /* the time of the first run, which may include building a program */
+    double unused_for; /* time spent on other targets since this one last ran a job */
     unsigned samples, trials;
     bool is_ruled_out;
 } ceria__target;
 
 typedef struct ceria__task_model {
     const ceria_task *task;
-    unsigned magnitude; /* of the number of indices */
+    unsigned magnitude; /* log2 of the number of indices */
     double spent, untimed;
     unsigned trial, trial_runs;
 
-    /* The jobs that have gone one way since the last timed one ended. */
+    /* The jobs that have gone to one target since the last timed job ended. */
     unsigned streak_target;
     double streak_start, streak_indices;
 
@@ -43,7 +43,7 @@ typedef struct ceria__perf_model {
     ceria__task_model *models[CERIA__TASK_MODELS];
 } ceria__perf_model;
 
-/* One job's circumstances. */
+/* What one job would cost on each target, apart from its work. */
 typedef struct ceria__estimate {
     double indices;
     unsigned target_count;
@@ -62,17 +62,17 @@ typedef struct ceria__choice {
     double shares[CERIA__TARGETS]; /* for a split; they add up to 1 */
 } ceria__choice;
 
-/* NULL without memory. When the table is crowded, another task's record is forgotten. */
+/* Returns NULL without memory. If the table is full here, another task's model is replaced. */
 ceria__task_model *ceria__find_task_model(ceria__perf_model *all, const ceria_task *task, double indices);
 
 void ceria__choose(ceria__perf_model *all, ceria__task_model *model, const ceria__estimate *estimate,
                    ceria__choice *choice);
 
-/* Notes a run of some indices. Returns what the first use took beyond this one, once that is known. */
+/* Records the time of a run. Returns how much longer the first run took, once that is known. */
 double ceria__learn(ceria__task_model *model, unsigned target, double indices, double work);
 
-/* What a timed job that ended `now` would have taken at the rate of its streak, if that is less. A device's
- * latency, which is most of a short job's time, passes only once in a queue of them. */
+/* Returns the time of a job that ended `now`, or its share of its streak's time if that is less. A device's
+ * latency is most of a short job's time, but a queue of jobs pays it only once. */
 double ceria__end_streak(ceria__task_model *model, unsigned target, double indices, double work, double now);
 
 /* As ceria__learn, for a share of a split, which took `elapsed` with its copies. */

@@ -1,4 +1,5 @@
-/* Sizes a job up, runs it the way that experience.c chooses, and reports how that went. */
+/* Estimates a job's transfers, runs it on the target that perf_model.c chooses, and records how long it took.
+ */
 #include "placement.h"
 
 #include "coherence.h"
@@ -78,13 +79,15 @@ static void make_estimate(placement *job) {
         estimate_target(job, target);
 }
 
-/* Takes the lock, which the caller gives up. Another thread may have reused the record meanwhile. */
+/* Takes the model's lock, which the caller releases. Looks the task up again, since its entry may have been
+ * replaced. */
 static ceria__task_model *lock_task_model(const placement *job) {
     ceria__take_lock(&job->perf_model->lock);
     return ceria__find_task_model(job->perf_model, job->attempt->part.job->task, job->estimate.indices);
 }
 
-/* `elapsed` is 0 but for a share. A place that refuses a job is not asked again. */
+/* `elapsed` is 0 except for a share of a split. A device that refuses a job is not tried again for that task.
+ */
 static void report(const placement *job, unsigned target, const ceria__attempt *attempt, ceria_status status,
                    uint64_t elapsed) {
     const ceria__part *const part = &attempt->part;

@@ -1,8 +1,8 @@
 /* The disk cache of built programs.
  *
- * A file holds a checksum, the whole key, and the program, and appears by a rename. So a file that is
- * damaged, or is another key's, is only a miss. A key's hash picks one of a fixed number of names, which
- * bounds the folder. Programs are code, so only what is the user's alone is read. */
+ * A file holds a checksum, the whole key and the program, and is created by a rename. So a damaged file,
+ * or one with another key, is only a cache miss. The key's hash picks one of a fixed number of names,
+ * which limits the folder's size. Programs are code, so a file is read only if no other user can write it. */
 #include <ceria/backend.h>
 
 #include <fcntl.h>

@@ -24,7 +24,7 @@ static ceria_status run_chunk(const ceria_call *call) {
 static ceria_status run_as_parent(const ceria_call *call) {
     const ceria__part *const part = part_of(call);
     const ceria__job *const job = part->job;
-    ceria__innermost->job = (ceria__job *)job; /* the stand-in only brought this body */
+    ceria__innermost->job = (ceria__job *)job; /* children see the real job as their parent */
     const ceria_task chunks = {
         .name = job->task->name, .params_size = sizeof part, .run = run_chunk, .grain = job->task->grain};
     ceria__descriptor descriptor = {.task = &chunks,
@@ -48,7 +48,7 @@ ceria_status ceria__run_on_workers(ceria__worker *worker, ceria__attempt *attemp
     const ceria__part *const part = &attempt->part;
     const ceria__job *const job = part->job;
     const bool is_one_call = !part->is_cut && !(job->flags & CERIA__HAS_CHUNKS);
-    ceria__job stand_in = {.task = &parent_task, .scope = job->scope};
+    ceria__job proxy = {.task = &parent_task, .scope = job->scope};
     ceria_call call;
     ceria__make_call(&call, worker, job, attempt->error);
     if (!is_one_call)
@@ -56,7 +56,7 @@ ceria_status ceria__run_on_workers(ceria__worker *worker, ceria__attempt *attemp
     attempt->error->message[0] = '\0';
     attempt->has_begun = true;
     const uint64_t start = ceria__now();
-    const ceria_status status = ceria__call_body(worker, is_one_call ? (ceria__job *)job : &stand_in, &call);
+    const ceria_status status = ceria__call_body(worker, is_one_call ? (ceria__job *)job : &proxy, &call);
     attempt->work = ceria__now() - start;
     return status;
 }
@@ -86,7 +86,7 @@ static ceria_status conclude(ceria__worker *worker, const ceria__share *share, c
 
 ceria_status ceria__run_shares(ceria__worker *worker, ceria__share *shares, size_t count,
                                ceria_error *error) {
-    /* A share may need bytes from a neighbour, whose device will be locked once it is at work. */
+    /* Prepare all shares first: one may need bytes from another's device, which is locked while it works. */
     ceria_status status = CERIA_OK;
     for (ceria__share *share = shares; share < shares + count && status == CERIA_OK; share++) {
         const ceria__attempt *const attempt = &share->attempt;

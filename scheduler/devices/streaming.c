@@ -9,11 +9,10 @@
 #include "dispatch.h"
 #include "transfer.h"
 
-enum {
-    MAX_BAND_BYTES = 8 << 20
-}; /* of one queue: enough to hide a launch, and little to wait for at first */
+enum { MAX_BAND_BYTES = 8 << 20 }; /* per queue: enough to hide a launch, and short enough to start quickly */
 
-/* Where one view passes through. An input that is also an output has the output's. */
+/* The device memory through which one view passes. An input that is also an output uses the output's window.
+ */
 typedef struct window {
     size_t alias;
     ceria__stride stride; /* with a pitch of 0, the view is loaded once, into the first block */
@@ -88,7 +87,7 @@ static ceria_status take_windows(stream *flow) {
     return CERIA_OK;
 }
 
-/* A device may have less to give than it says, so each spawn error halves the room. */
+/* A device may have less memory than it says, so each failed allocation halves the room. */
 static ceria_status make_room(stream *flow) {
     ceria__begin_turn(flow->device);
     for (size_t room = flow->device->capacity; plan(flow, room);) {
@@ -197,7 +196,7 @@ static void lay_out(stream *flow) {
     }
 }
 
-ceria_status ceria__stream(ceria__attempt *attempt) {
+ceria_status ceria__run_streamed(ceria__attempt *attempt) {
     ceria__device *const device = attempt->device;
     const ceria__job *const job = attempt->part.job;
     stream flow = {

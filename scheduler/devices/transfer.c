@@ -32,7 +32,7 @@ ceria_status ceria__finish_queue(ceria__device *device, unsigned queue, ceria_er
 void ceria__end_command(ceria__device *device, unsigned queue, const ceria__slice *slice) {
     if (!device->log)
         return;
-    ceria__finish_queue(device, queue, NULL); /* the device keeps a failure for the next to ask */
+    ceria__finish_queue(device, queue, NULL); /* the device keeps a failure for the next wait */
     ceria__close_slice(device->log, slice);
 }
 

@@ -1,7 +1,7 @@
-/* A device's queues, and copies that have ended on return. The caller holds the device's mutex.
+/* A device's queues, and synchronous copies. The caller holds the device's mutex.
  *
- * Jobs go to the first queue, and stay there. A copy takes another, and so overlaps them, unless it has to
- * follow one of them. */
+ * Jobs go to the first queue. A copy uses another queue, and so overlaps them, unless it must follow one
+ * of them. */
 #ifndef CERIA_TRANSFER_H
 #define CERIA_TRANSFER_H
 
@@ -22,7 +22,8 @@ static inline ceria_status ceria__finish_jobs(ceria__device *device, ceria_error
     return ceria__await_command(device, device->queued, error);
 }
 
-/* Backends tell no times, so in a slice of the device's log each command is waited for. */
+/* Backends give no timestamps. So when the device is traced, this waits for the command and then ends its
+ * slice. */
 void ceria__end_command(ceria__device *device, unsigned queue, const ceria__slice *slice);
 
 /* Only queues the copy. */

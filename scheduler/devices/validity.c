@@ -9,7 +9,7 @@ bool ceria__init_validity(ceria__validity *validity, size_t bytes, uint32_t plac
     return validity->intervals != NULL;
 }
 
-/* Walks the pieces that the stretches and the rows of an area cut each other into, within the area. */
+/* Iterates over the pieces of an area that each lie in one row and one interval. */
 typedef struct walk {
     const ceria__interval *interval;
     const ceria_area *area;

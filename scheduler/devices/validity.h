@@ -5,7 +5,7 @@
 
 #include "../base/area.h"
 
-/* From the end of the stretch before, or 0. Neighbours differ in their places. */
+/* An interval starts where the one before it ends, or at 0. Neighbouring intervals differ in their places. */
 typedef struct ceria__interval {
     size_t end;
     uint32_t places;
@@ -31,7 +31,7 @@ bool ceria__change_validity(ceria__validity *validity, const ceria_area *area,
 /* The same for the whole buffer, which needs no memory. */
 void ceria__change_all_validity(ceria__validity *validity, ceria__validity_change validity_change);
 
-/* How many bytes of an area are in none of some places, and where they are instead. */
+/* The number of bytes of an area that are in none of the given places, and where those bytes are. */
 typedef struct ceria__lack {
     size_t bytes;
     uint32_t places;

@@ -6,12 +6,14 @@
 
 enum {
     FOOTPRINTS = CERIA_OWN_ROWS | CERIA_OWN_ELEMENT,
-    FEWEST_BYTES = 128 << 10, /* in a view of a job spawned directly; smaller ones stay in the cache anyway */
-    TILE_BYTES = 16 << 10,    /* of the widest view */
-    TILE_ELEMENTS = 64,       /* a tile of one row is a multiple, to keep vectors whole */
+    FEWEST_BYTES =
+        128
+        << 10, /* of the largest view, unless the job is recorded; smaller data stays in the cache anyway */
+    TILE_BYTES = 16 << 10, /* of the widest view */
+    TILE_ELEMENTS = 64,    /* a tile within one row is a multiple of this, to keep vectors whole */
     MOST_BLOCKS = 256,
-    BLOCK_LAGS = 4,     /* a block is so many lags long, so that its two seams stay apart */
-    FEWEST_BLOCKS = 16, /* that lags may leave */
+    BLOCK_LAGS = 4,     /* a block is at least this many lags long, so that its two boundaries stay apart */
+    FEWEST_BLOCKS = 16, /* fusion stops before the lags leave fewer blocks */
     MAX_UNRELATED = 3, /* jobs in a row that share no bytes with the others, as when chains are interleaved */
 };
 static const size_t UNBOUNDED = SIZE_MAX;
@@ -77,7 +79,8 @@ static size_t reach_between(line low, line high) {
     return (high.begin - low.begin + high.bytes - 1) / low.pitch + low.halo + high.halo;
 }
 
-/* Fills in how the stage stands to an earlier one. Returns true if they share any bytes. */
+/* Works out the stage's lag and needs with respect to an earlier stage. Returns true if they share any bytes.
+ */
 static bool relate(ceria__stage *stage, const ceria__stage *earlier) {
     const ceria__job *const a = earlier->job, *const b = stage->job;
     bool shares = false;
@@ -97,7 +100,7 @@ static bool relate(ceria__stage *stage, const ceria__stage *earlier) {
     return shares;
 }
 
-static size_t chain_up(ceria__stage *stages, ceria__job *leader, const ceria__job_list *backlog) {
+static size_t collect_stages(ceria__stage *stages, ceria__job *leader, const ceria__job_list *backlog) {
     const size_t axis = axis_of(leader->range), lines = leader->range[axis];
     stages[0] = (ceria__stage){.job = leader, .needs = 1};
     size_t useful = 1;
@@ -132,7 +135,7 @@ static void choose_tiles(ceria__fusion *fusion, const ceria__stage *stages) {
         for (size_t i = 0; i < ceria__view_count(job); i++)
             line_bytes = larger(line_bytes, first_line(job, i).bytes);
     }
-    /* A short range may be heavy all the same, and must still make blocks for many workers. */
+    /* A short range may still be slow, so it must give enough blocks for many workers. */
     const size_t fitting = TILE_BYTES / line_bytes, fair = fusion->lines / MOST_BLOCKS;
     fusion->tile_lines =
         round_up(larger(fitting < fair ? fitting : fair, grain_lines), fusion->axis ? 1 : TILE_ELEMENTS);
@@ -143,7 +146,7 @@ static void choose_tiles(ceria__fusion *fusion, const ceria__stage *stages) {
 
 void ceria__gather_followers(ceria__job *leader, ceria__job_list *backlog) {
     ceria__stage stages[CERIA__MAX_STAGES];
-    const size_t count = ceria__job_fusion(leader) ? 0 : chain_up(stages, leader, backlog);
+    const size_t count = ceria__job_fusion(leader) ? 0 : collect_stages(stages, leader, backlog);
     ceria__fusion *const fusion = count > 1 ? malloc(sizeof *fusion + count * sizeof *stages) : NULL;
     if (!fusion)
         return;

@@ -1,7 +1,8 @@
-/* Runs neighbouring jobs tile by tile, while each tile is in the cache, where their footprints allow it.
+/* Fusion: runs consecutive jobs tile by tile, while each tile is in the cache, if their footprints allow
+ * it.
  *
- * A "line" is a row of the range, or an element if there is only one row. The first job leads: it is ordered
- * by the views of all, runs them all, and ends them before itself. */
+ * A line is a row of the range, or an element if the range has one row. The first job of a group is its
+ * leader. It is ordered by the views of all the jobs, runs them all, and ends the others before itself. */
 #ifndef CERIA_FUSION_H
 #define CERIA_FUSION_H
 
@@ -11,16 +12,16 @@ enum { CERIA__MAX_STAGES = 64 };
 
 typedef struct ceria__stage {
     ceria__job *job;
-    size_t lag;     /* lines by which it keeps behind the first, so that the halos it needs are done */
+    size_t lag;     /* lines that it stays behind the leader, so that its halos have been written */
     uint64_t needs; /* itself, and the stages whose failure skips it */
     ceria_status status;
-    char *message; /* these two by whoever sets its bit in `stopped` */
+    char *message; /* this and `status` are written by whoever sets the stage's bit in `stopped` */
 } ceria__stage;
 
 typedef struct ceria__fusion {
     size_t axis, lines, tile_lines, block_lines, block_count, longest_lag;
     bool is_boundary_phase;   /* the second phase, for the lines that lags left out between blocks */
-    _Atomic uint64_t stopped; /* a bit for each stage that failed, or will be skipped */
+    _Atomic uint64_t stopped; /* any worker sets the bit of a stage that failed or will be skipped */
     size_t count;
     ceria__stage stages[];
 } ceria__fusion;

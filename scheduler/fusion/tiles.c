@@ -1,8 +1,8 @@
-/* Runs fused jobs.
+/* Runs a fused group.
  *
- * Blocks of lines are the chunks that workers share. Within one, each stage follows the last at its lag, and
- * stays that far from the block's edges, so no block touches what another does. A second phase mends those
- * seams. */
+ * The workers share blocks of lines. Within a block, each stage follows the leader at its lag, and stays
+ * that far from the block's edges, so that no two blocks touch the same bytes. A second phase runs the
+ * lines that this leaves at the boundaries. */
 #include "../base/counts.h"
 #include "../devices/coherence.h"
 #include "../trace/log.h"
@@ -61,7 +61,7 @@ static void run_block(ceria__worker *worker, ceria__job *leader, size_t block) {
         }
 }
 
-/* In their order, so that each gets the outcome that it would have had by itself. */
+/* Call this for the stages in order, so that each gets the outcome that it would have had without fusion. */
 static void note_outcome(ceria__stage *stage) {
     ceria_error error;
     if (ceria__check_inputs(stage->job, &error) == CERIA_OK && stage->status != CERIA_OK) {

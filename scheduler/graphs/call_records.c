@@ -1,5 +1,5 @@
-/* Runs a plain graph in order. The time goes into reading the nodes, so what their calls need is packed
- * apart. */
+/* Runs a plain graph in order on one worker. Most of the time would go into reading the nodes, so what each
+ * call needs is packed into a small call record. */
 #include "graph.h"
 
 #include <stdlib.h>

@@ -203,7 +203,7 @@ static bool order_nodes(ceria_graph *graph) {
     return true;
 }
 
-/* Worklists want each node's predecessors, so the edges are turned round first. */
+/* A schedule needs each node's predecessors, so the edges are reversed first. */
 static bool feed_schedule(ceria_graph *graph, size_t *ends) {
     size_t edge_count = 0;
     for (size_t i = 0; i < graph->node_count; edge_count += graph->blockers[i++])

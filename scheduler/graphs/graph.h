@@ -1,8 +1,9 @@
-/* A graph is a scope with a pool of its own, whose jobs, the nodes, are ordered once and never end for good.
+/* A graph is a scope with its own pool of jobs, its nodes. They are ordered once, and run again in every
+ * round.
  *
- * A replay is a job of the root. It starts a round and gives up its worker; whoever ends the round's last
- * part runs the replay job again. Replays of one graph are ordered by a view of the graph's first byte, so
- * all that changes during a replay belongs to one job at a time. */
+ * A replay is a job of the root. It starts a round and releases its worker. The worker that ends the round
+ * runs the replay job again. Each replay counts as writing the graph's first byte (its "token"), so
+ * replays of one graph never overlap, and only the running one changes the graph. */
 #ifndef CERIA_GRAPH_H
 #define CERIA_GRAPH_H
 
@@ -14,7 +15,7 @@
 typedef enum ceria__replay_mode {
     CERIA__BY_EDGES,    /* each node is a job, started by its last predecessor */
     CERIA__IN_ORDER,    /* one worker runs all */
-    CERIA__BY_SCHEDULE, /* each worker has a fixed share: see worklists.c */
+    CERIA__BY_SCHEDULE, /* each worker has a fixed share: see core/schedule.h */
     CERIA__REPLAY_MODES
 } ceria__replay_mode;
 
@@ -46,10 +47,10 @@ struct ceria_graph {
     ceria__job **sources;
     bool is_plain;                           /* every node is one call on the CPU, with no priority */
     struct ceria__call_record *call_records; /* NULL unless it is plain */
-    ceria__schedule *schedule;               /* NULL unless it is plain and there is a gain in them */
+    ceria__schedule *schedule;               /* NULL unless the graph is plain and has parallel nodes */
 
     ceria__lock requests_lock;
-    struct ceria_replay_request *requests; /* payloads of past replays */
+    struct ceria_replay_request *requests; /* spare requests, under `requests_lock` */
 
     /* The replay in progress, which is scope.parent. */
     ceria__job *replay;
@@ -57,8 +58,8 @@ struct ceria_graph {
     ceria__replay_mode mode;
     uint64_t round_start, previous_time;
     uint64_t last_time[CERIA__REPLAY_MODES],
-        time_since[CERIA__REPLAY_MODES];            /* of a round, and in rounds since then */
-    _Alignas(CERIA__LINE) atomic_size_t unfinished; /* sinks */
+        time_since[CERIA__REPLAY_MODES]; /* per mode: its last round's time, and the time run since */
+    _Alignas(CERIA__LINE) atomic_size_t unfinished; /* sinks of this round; each subtracts 1 when it ends */
 };
 
 static inline ceria_graph *ceria__graph_of(const ceria__job *node) {
@@ -85,7 +86,7 @@ ceria_status ceria__admit_node(ceria__scope *scope, const ceria__descriptor *des
 
 ceria__slot *ceria__find_slot(const ceria_graph *graph, const ceria_buffer *buffer);
 
-/* The graph is of this scheduler, and the thread's spawns go to the root. */
+/* Checks that the graph belongs to this scheduler, and that the caller is not a body. */
 ceria_status ceria__check_graph_use(ceria_scheduler *scheduler, const ceria_graph *graph, ceria_error *error);
 
 void ceria__destroy_graphs(ceria_scheduler *scheduler);
@@ -127,7 +128,7 @@ ceria_replay_request *ceria__take_request(ceria_graph *graph, size_t wait_count,
 void ceria__recycle_request(ceria_replay_request *request);
 void ceria__release_replay(ceria__job *replay);
 
-/* call records.c */
+/* call_records.c */
 
 /* Returns false when out of memory. The call records are one block, for free(). */
 bool ceria__make_call_records(ceria_graph *graph);

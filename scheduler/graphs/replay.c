@@ -32,7 +32,8 @@ static ceria_status bind(ceria_replay_request *request, const ceria_swap *swaps,
     char *const data = instead->buffer->data + ceria__rebased(instead).offset;
     if (((uintptr_t)data - (uintptr_t)slot->recorded->data) % slot->alignment)
         return refuse_swap(index, "the other view is not aligned to its elements", error);
-    if (slot->end > slot->begin) /* with no bytes in use, nothing would order its freeing after the replay */
+    if (slot->end >
+        slot->begin) /* an unused buffer is not bound: nothing would order its freeing after the replay */
         request->bindings[slot - graph->slots] = (struct ceria__binding){instead->buffer, data};
     return CERIA_OK;
 }

@@ -1,10 +1,10 @@
-/* Runs a replay round by round, each at the mode that has been quickest. */
+/* Runs a replay round by round, each in the replay mode that has been fastest. */
 #include "../devices/coherence.h"
 #include "graph.h"
 
 enum {
-    LONG_NODE_NANOSECONDS = 8000, /* on average: edges then cost too little to try anything else */
-    TRIAL_SHARE = 32,             /* a slower mode is tried again when that takes one part in so many */
+    LONG_NODE_NANOSECONDS = 8000, /* above this mean node time, edges cost too little to try other modes */
+    TRIAL_SHARE = 32,             /* retrying a slower mode may take this fraction of the time */
 };
 
 static void rebind(ceria_graph *graph, const ceria_replay_request *request) {
@@ -70,7 +70,7 @@ static void time_round(ceria_graph *graph) {
 }
 
 static ceria__job *start_sources(ceria__worker *worker, ceria_graph *graph) {
-    /* Of several with priorities, the queue must pick. */
+    /* If several sources have priorities, the queue must choose among them. */
     const bool keeps_first = graph->is_plain || graph->source_count == 1;
     ceria__job *const next = keeps_first ? graph->sources[0] : NULL;
     ceria__job_list ready = {0};

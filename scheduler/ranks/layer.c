@@ -1,4 +1,4 @@
-/* What a layer may ask of the scheduler beneath it. */
+/* The scheduler's side of <ceria/layer.h>. */
 #include "../core/layer.h"
 #include "../devices/coherence.h"
 #include "../devices/device_job.h"
@@ -13,19 +13,19 @@ ceria_status ceria_describe_job(ceria_scheduler *scheduler, const ceria_job *job
     if (status != CERIA_OK)
         return status;
     const ceria_task *const task = info->task = descriptor.task;
-    ceria__job sketch; /* only what the footprints need */
-    sketch.task = task;
-    sketch.spans = descriptor.spans;
-    info->in_count = sketch.in_count = (uint16_t)descriptor.in_count;
-    info->view_count = descriptor.in_count + (sketch.out_count = (uint16_t)descriptor.out_count);
+    ceria__job stub; /* only what the footprints need */
+    stub.task = task;
+    stub.spans = descriptor.spans;
+    info->in_count = stub.in_count = (uint16_t)descriptor.in_count;
+    info->view_count = descriptor.in_count + (stub.out_count = (uint16_t)descriptor.out_count);
     for (size_t axis = 0; axis < 3; axis++)
-        sketch.range[axis] = descriptor.range[axis];
+        stub.range[axis] = descriptor.range[axis];
     info->is_empty = descriptor.flags & CERIA__IS_EMPTY;
-    info->lines = info->is_empty ? 0 : descriptor.range[ceria__line_axis(&sketch)];
-    info->can_cut = info->lines && (task->run || task->body) && ceria__can_cut(&sketch);
+    info->lines = info->is_empty ? 0 : descriptor.range[ceria__line_axis(&stub)];
+    info->can_cut = info->lines && (task->run || task->body) && ceria__can_cut(&stub);
     for (size_t i = 0; i < info->view_count; i++) {
-        const ceria_arg *const arg = ceria__span_arg(&sketch, i);
-        const ceria__stride stride = info->can_cut ? ceria__stride_of(&sketch, i) : (ceria__stride){0};
+        const ceria_arg *const arg = ceria__span_arg(&stub, i);
+        const ceria__stride stride = info->can_cut ? ceria__stride_of(&stub, i) : (ceria__stride){0};
         info->views[i] = (struct ceria_view_info){
             i < descriptor.in_count ? job->in[i] : job->out[i - descriptor.in_count], arg->flags,
             stride.bytes, stride.pitch, arg->flags & CERIA_OWN_SHARE ? arg->halo : stride.halo};
@@ -134,7 +134,8 @@ bool ceria_await_all(ceria_scheduler *scheduler, double seconds) {
     if (!await(&(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = &scheduler->root}, seconds))
         return false;
     if (atomic_load(&scheduler->has_devices))
-        ceria__write_back(scheduler, false, NULL); /* a device keeps its news for a wait that reports */
+        ceria__write_back(scheduler, false,
+                          NULL); /* a device keeps its error for a wait that reports errors */
     return true;
 }
 

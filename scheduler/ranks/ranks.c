@@ -1,4 +1,4 @@
-/* Which rank has which rows. */
+/* <ceria/ranks.h>: placed buffers, and which rank has which rows. */
 #include "../core/buffer.h"
 #include "../core/layer.h"
 
@@ -72,7 +72,7 @@ ceria_rows ceria_own_rows(ceria_view view, size_t from) {
     return (ceria_rows){view.rows, 0};
 }
 
-/* One rank has no pieces but its own. */
+/* With one rank there is nothing to exchange. */
 static ceria_status exchange_nothing(const ceria_call *call) {
     if (ceria_rank_count(call->scheduler) > 1)
         return ceria_set_error(call->error, CERIA_INVALID, "on several ranks, a body may not spawn it");

@@ -1,8 +1,8 @@
-/* Banks and their generations.
+/* Streams and their banks.
  *
- * Sealing an item spawns a fence: an internal job that writes all of its bank, and so follows every job that
- * uses it. The stream itself lies in a buffer, of which each fence writes its bank's record, so that freeing
- * the stream takes its turn after them. */
+ * Sealing an item spawns a fence: an internal job that writes the whole bank, and so follows every job
+ * that uses it. The stream itself is stored in a buffer, and each fence also writes its bank's record
+ * there. So freeing the stream is ordered after all fences. */
 #include "banks.h"
 
 #include "../core/buffer.h"
@@ -13,7 +13,7 @@
 
 enum { DEFAULT_BANKS = 4, ORIGIN_ALIGNMENT = 4096 };
 
-/* CLAIMED while one thread moves it from one of the others to the next. */
+/* A bank is CLAIMED while a thread moves it from one of the other states to the next. */
 typedef enum bank_state { FREE, TAKEN, SEALED, CLAIMED } bank_state;
 
 typedef struct bank_record {
@@ -23,7 +23,7 @@ typedef struct bank_record {
     /* Under the stream's lock. */
     uint64_t generation; /* that is taken, or is the next to be */
     bank_state state;
-    uint64_t fence; /* of the last sealed item, until its outcome has been told */
+    uint64_t fence; /* of the last sealed item, until its outcome has been reported */
 
     bool is_poisoned; /* written by the fence */
 } bank_record;
@@ -75,7 +75,7 @@ static ceria_status hand_back(const bank_record *bank, ceria_error *error) {
 
 /* ---- Opening and freeing ---- */
 
-static bool allocate_parts(ceria_stream *stream, bank_record *bank, ceria_error *error) {
+static bool init_bank(ceria_stream *stream, bank_record *bank, ceria_error *error) {
     bank->stream = stream;
     for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++) {
         if (!(bank->buffers[i] = ceria_alloc(stream->scheduler, stream->options.bytes[i]).buffer)) {
@@ -109,7 +109,7 @@ ceria_stream *ceria_open_stream(ceria_scheduler *scheduler, const ceria_stream_o
     stream->options.banks = count;
     ceria__event_init(&stream->changed);
     for (unsigned i = 0; i < count; i++)
-        if (!allocate_parts(stream, &stream->banks[i], error)) {
+        if (!init_bank(stream, &stream->banks[i], error)) {
             ceria_free_stream(stream);
             return NULL;
         }
@@ -150,7 +150,8 @@ static ceria_status spawn_fence(bank_record *bank, ceria_handle *handle, ceria_e
     return ceria__submit_here(bank->stream->scheduler, &descriptor, handle, error);
 }
 
-/* Tells the first failure in a bank whose fence has ended, so that none makes a later job be skipped. */
+/* Reports all failures in a bank whose fence has ended, so that no later job is skipped for them. Returns the
+ * first. */
 static ceria_status report_outcome(const bank_record *bank, uint64_t fence, ceria_error *error) {
     ceria__scope *const root = &bank->stream->scheduler->root;
     ceria_status status = fence ? ceria__report_job(root, fence, error) : CERIA_OK;
@@ -160,7 +161,7 @@ static ceria_status report_outcome(const bank_record *bank, uint64_t fence, ceri
         ceria_status reported =
             area.width ? ceria__report_area(root, &area, status ? NULL : error) : CERIA_OK;
         status = status ? status : reported;
-        /* CERIA_SKIPPED stands for more failures than were kept, and would come for ever. */
+        /* CERIA_SKIPPED means that the log of failures overflowed, and would be returned for ever. */
         while (reported != CERIA_OK && reported != CERIA_SKIPPED)
             reported = ceria__report_area(root, &area, NULL);
     }
@@ -194,7 +195,7 @@ static ceria_status refuse_stale(uint64_t item, const char *past, ceria_error *e
                            past);
 }
 
-/* With CERIA_BUSY, `fence` is the job to wait for, or 0 if it is a release that is missing. */
+/* On CERIA_BUSY, `fence` is the job to wait for, or 0 if the bank has not been released. */
 static ceria_status try_take(ceria_stream *stream, uint64_t item, ceria_bank *taken, uint64_t *fence,
                              ceria_error *error) {
     bank_record *const bank = bank_of(stream, item);
@@ -224,7 +225,7 @@ static ceria_status try_take(ceria_stream *stream, uint64_t item, ceria_bank *ta
     }
     change_state(bank, status == CERIA_OK ? TAKEN : FREE, 0, 0);
     *fence = 0;
-    /* A job's own status must not pass for "not yet". */
+    /* A job that failed with CERIA_BUSY must not look like a busy bank. */
     if (status != CERIA_BUSY)
         return status;
     return error ? (error->status = CERIA_FAILED) : CERIA_FAILED;

@@ -95,7 +95,7 @@ static void await_readiness(ceria__endpoint *endpoint) {
         uv_run(&endpoint->loop, UV_RUN_ONCE);
 }
 
-/* How much a ready descriptor takes without blocking, where it could not be interrupted. */
+/* How many bytes a ready descriptor accepts without blocking. A blocked write could not be interrupted. */
 static size_t room_in(const ceria__endpoint *endpoint) {
     if (!is_polled(endpoint))
         return MAX_TRANSFER;

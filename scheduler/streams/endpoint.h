@@ -11,7 +11,7 @@
 
 typedef struct ceria__endpoint {
     atomic_bool is_interrupted;
-    bool has_loop; /* only what can keep a thread waiting has one: not a file */
+    bool has_loop; /* false for a regular file, which never blocks for long */
     bool is_ready;
     bool can_try; /* a single call can be non-blocking, so it need not be polled first */
     int descriptor;

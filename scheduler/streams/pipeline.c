@@ -1,6 +1,6 @@
-/* Two threads around a stream. The reader takes each bank, fills it, has its jobs spawned and seals it. The
- * writer waits for those jobs, writes, and releases it. Whatever goes wrong, the writer sees to every sealed
- * item, so the reader is never left waiting for a bank. */
+/* A pipeline is two threads around a stream. The reader takes each bank, fills it, has its jobs spawned and
+ * seals it. The writer waits for those jobs, writes the result, and releases the bank. Even after an error
+ * the writer releases every sealed item, so the reader never waits for a bank in vain. */
 #include "pipeline.h"
 
 #include "../core/buffer.h"
@@ -28,16 +28,16 @@ struct ceria_pipeline {
     pthread_t reader, writer;
     ceria_pipeline *next; /* under the scheduler's buffers_mutex */
 
-    _Atomic uint64_t sealed; /* items */
+    _Atomic uint64_t sealed; /* the number of sealed items; the reader writes this and the next */
     atomic_bool has_read_all;
-    ceria__event_count news; /* of those two */
+    ceria__event_count changed; /* notified when either changes */
 
-    /* The reader's. The start of a record waits here for the next item. */
+    /* Used by the reader. An incomplete record is kept here for the next item. */
     char *remainder;
     size_t remainder_bytes;
     ceria_error read_failure;
 
-    ceria_error outcome; /* the writer's */
+    ceria_error outcome; /* written by the writer */
     slot slots[];
 };
 
@@ -127,13 +127,13 @@ static bool read_item(ceria_pipeline *pipeline, uint64_t number) {
         return false;
     }
     atomic_store(&pipeline->sealed, number + 1);
-    ceria__event_notify(&pipeline->news);
+    ceria__event_notify(&pipeline->changed);
     return has_more;
 }
 
 static void end_reading(ceria_pipeline *pipeline) {
     atomic_store(&pipeline->has_read_all, true);
-    ceria__event_notify(&pipeline->news);
+    ceria__event_notify(&pipeline->changed);
 }
 
 static void *run_reader(void *pipeline) {
@@ -149,13 +149,13 @@ static void *run_reader(void *pipeline) {
 /* Returns false if there will be no such item. */
 static bool await_item(ceria_pipeline *pipeline, uint64_t number) {
     while (atomic_load(&pipeline->sealed) <= number) {
-        const uint64_t key = ceria__event_prepare_wait(&pipeline->news);
+        const uint64_t key = ceria__event_prepare_wait(&pipeline->changed);
         const bool has_read_all = atomic_load(&pipeline->has_read_all);
         if (atomic_load(&pipeline->sealed) > number)
             break;
         if (has_read_all)
             return false;
-        ceria__event_wait(&pipeline->news, key, CERIA__NEVER);
+        ceria__event_wait(&pipeline->changed, key, CERIA__NEVER);
     }
     return true;
 }
@@ -226,7 +226,7 @@ static ceria_status fill_in_defaults(const ceria_scheduler *scheduler, ceria_pip
     return CERIA_OK;
 }
 
-static ceria_status allocate_parts(ceria_pipeline *pipeline, ceria_error *error) {
+static ceria_status open_parts(ceria_pipeline *pipeline, ceria_error *error) {
     const ceria_pipeline_options *const options = &pipeline->options;
     const ceria_source *const source = &options->source;
     const ceria_sink *const sink = &options->sink;
@@ -248,7 +248,7 @@ static ceria_status allocate_parts(ceria_pipeline *pipeline, ceria_error *error)
 }
 
 /* From then on, closing the scheduler cancels it. */
-static ceria_status enlist(ceria_pipeline *pipeline, ceria_error *error) {
+static ceria_status register_pipeline(ceria_pipeline *pipeline, ceria_error *error) {
     ceria_scheduler *const scheduler = pipeline->scheduler;
     pthread_mutex_lock(&scheduler->buffers_mutex);
     const bool is_refused = scheduler->refuses_pipelines;
@@ -285,7 +285,7 @@ static void destroy(ceria_pipeline *pipeline) {
     ceria__close_endpoint(&pipeline->source);
     ceria__close_endpoint(&pipeline->sink);
     ceria_free_stream(pipeline->stream);
-    ceria__event_destroy(&pipeline->news);
+    ceria__event_destroy(&pipeline->changed);
     atomic_fetch_sub(&pipeline->scheduler->passive_waiters, 1);
     free(pipeline->remainder);
     free(pipeline);
@@ -307,10 +307,9 @@ static ceria_status start(ceria_scheduler *scheduler, const ceria_pipeline_optio
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a pipeline");
     pipeline->scheduler = scheduler;
     pipeline->options = options;
-    ceria__event_init(&pipeline->news);
-    atomic_fetch_add(&scheduler->passive_waiters,
-                     1); /* so the backup worker does not wait for a calling thread to come */
-    if (allocate_parts(pipeline, error) || enlist(pipeline, error) || start_threads(pipeline, error)) {
+    ceria__event_init(&pipeline->changed);
+    atomic_fetch_add(&scheduler->passive_waiters, 1); /* so that the backup worker starts at once */
+    if (open_parts(pipeline, error) || register_pipeline(pipeline, error) || start_threads(pipeline, error)) {
         destroy(pipeline);
         return error->status;
     }

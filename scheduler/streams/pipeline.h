@@ -4,7 +4,8 @@
 
 #include <ceria.h>
 
-/* Cancels and finishes them all. From one's own functions it refuses instead, and returns false. */
+/* Cancels and finishes all pipelines. If called from a pipeline's own function, it records an error and
+ * returns false. */
 bool ceria__end_pipelines(ceria_scheduler *scheduler);
 
 #endif

@@ -40,7 +40,7 @@ typedef struct buffer_search {
 
 static bool take_latest(ceria__region *region, void *context) {
     buffer_search *const search = context;
-    size_t count = 0; /* of those made before the job was spawned and run */
+    size_t count = 0; /* buffers made before the job was spawned and run */
     for (size_t end = region->list_count; count < end;) {
         const size_t middle = (count + end) / 2;
         const ceria__entry *const made = search->buffers[region->list[middle]].entry;
@@ -68,7 +68,7 @@ static ceria__buffer_use *find_buffer(const finder *self, const ceria__entry *jo
 
 /* ---- Edges ---- */
 
-/* Regions hold jobs as their places in `nodes` from 1, and join nodes after those. */
+/* Regions refer to nodes by number: first the jobs, from 1, and then the join nodes. */
 static ceria__node *node_at(const ceria__history *history, uint64_t place) {
     return place <= history->node_count ? &history->nodes[place - 1]
                                         : &history->join_nodes[place - 1 - history->node_count];
@@ -99,7 +99,7 @@ static bool add_edge(ceria__history *history, ceria__edge edge) {
 
 typedef struct linker {
     ceria__history *history;
-    uint64_t job, join_node; /* places; the second may be 0 */
+    uint64_t job, join_node; /* node numbers; `join_node` is 0 if there is none */
     const ceria__buffer_use *buffer;
     const ceria__region *own;
     bool is_written;
@@ -204,7 +204,7 @@ static uint64_t path_ticks_of(const ceria__sibling_group *group) {
     return group->last_on_path->path_ticks;
 }
 
-/* The rounds of a replay follow each other, and the calls of a range need not. */
+/* The rounds of a replay run in turn, so their times add up. The calls of a range may run in parallel. */
 static bool link_children(finder *self, ceria__node *node, uint64_t *ticks) {
     for (ceria__sibling_group *group = node->groups; group; group = group->next) {
         if (!link_sibling_group(self, group))

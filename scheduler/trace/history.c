@@ -42,7 +42,7 @@ static int compare(uint64_t a, uint64_t b) {
 
 /* ---- Jobs ---- */
 
-/* A job that failed is described twice, and its first description says more. */
+/* A job that failed is logged twice, and the first entry has more detail. */
 static int compare_nodes(const void *left, const void *right) {
     const ceria__entry *const a = ((const ceria__node *)left)->entry, *const b =
                                                                           ((const ceria__node *)right)->entry;
@@ -119,7 +119,7 @@ static int compare_slices(const void *left, const void *right) {
                             : compare(a->entry->start, b->entry->start);
 }
 
-/* What a device did for a job says more than the worker that gave it the work. */
+/* A slice on a device takes precedence over that of the worker which launched it. */
 static void widen(ceria__node *node, const ceria__timed_slice *slice) {
     if (!node->first || (slice->log->device[0] && !node->first->log->device[0]))
         node->first = node->last = slice;
@@ -129,7 +129,8 @@ static void widen(ceria__node *node, const ceria__timed_slice *slice) {
         node->last = slice;
 }
 
-/* While the slices of one track pass, a node's `path_ticks` holds its sum there, and `number` the track. */
+/* While one track is processed, a node's `path_ticks` holds its time on that track, and `number` holds the
+ * track. */
 static void give_slices_to_jobs(ceria__history *history) {
     qsort(history->slices, history->slice_count, sizeof *history->slices, compare_slices);
     for (ceria__timed_slice *slice = history->slices; slice < history->slices + history->slice_count;

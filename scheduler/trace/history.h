@@ -16,7 +16,7 @@ typedef struct ceria__timed_slice {
 /* The jobs of one scope: the root's, one call's children, or one round of a graph. */
 typedef struct ceria__sibling_group {
     struct ceria__node *first, *end;
-    struct ceria__sibling_group *next; /* the next to start, of the same parent */
+    struct ceria__sibling_group *next; /* the parent's next group, by start time */
     uint64_t start;
     struct ceria__node *last_on_path; /* of its longest chain */
 } ceria__sibling_group;
@@ -26,7 +26,7 @@ typedef struct ceria__node {
     const ceria__entry *entry; /* NULL for a join node */
     ceria__sibling_group *groups;
     const ceria__timed_slice *first, *last; /* NULL if it never ran */
-    uint64_t ticks;                         /* on the track that spent most on it */
+    uint64_t ticks;                         /* its time on the track that spent most on it */
     ceria_status status;
 
     /* By dependencies.c. */
@@ -40,13 +40,13 @@ typedef struct ceria__node {
 
 typedef struct ceria__buffer_use {
     const ceria__entry *entry;
-    const char *first_name; /* of an argument that it was given as */
-    size_t base;            /* of addresses that no other buffer ever has */
+    const char *first_name; /* the first task argument that it was passed as */
+    size_t base;            /* the start of an address range that only this buffer uses */
 } ceria__buffer_use;
 
 typedef struct ceria__edge {
     ceria__node *from, *to;
-    const ceria__buffer_use *buffer; /* NULL for wait_for, and for the turns of a graph's replays */
+    const ceria__buffer_use *buffer; /* NULL for wait_for, and for the order of a graph's replays */
     bool is_explicit;
 } ceria__edge;
 
@@ -101,7 +101,7 @@ bool ceria__find_dependencies(ceria__history *history);
 typedef bool ceria__report_writer(const ceria__history *history, FILE *file);
 ceria__report_writer ceria__write_timeline, ceria__write_dot, ceria__write_summary;
 
-/* By which earlier reports are known. */
+/* An existing file may be replaced if it begins with one of these. */
 #define CERIA__TIMELINE_BEGINNING "{\"displayTimeUnit\""
 #define CERIA__DOT_BEGINNING "digraph ceria {"
 

@@ -1,7 +1,8 @@
-/* What ran, when, and on which bytes: noted while jobs run, and made sense of only when the scheduler closes.
+/* Logs of what ran, when, and on which bytes. They are only appended to while jobs run, and are analysed
+ * when the scheduler closes.
  *
- * Each track, which is a worker or a device, has a log that only its holder writes. The logs take chunks of
- * one block of memory, and once that is used up they only keep their statistics. */
+ * A track is a worker or a device. Each has a log, which only the thread that holds it writes. Logs take
+ * chunks of one block of memory. Once that is used up, they keep only their statistics. */
 #ifndef CERIA_LOG_H
 #define CERIA_LOG_H
 
@@ -13,7 +14,7 @@ enum {
     CERIA__STATS_SLOTS = 512,
 };
 
-/* All that tasks of one name did on one track. Tasks need not outlive their jobs, so names are copied. */
+/* The totals for one task name on one track. Names are copied, because a task need not outlive its jobs. */
 typedef struct ceria__stats {
     const char *name;
     const char *view_names[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
@@ -43,7 +44,7 @@ typedef struct ceria__entry {
     uint64_t own_ticks;  /* without the jobs that ran inside it, and the waits for them */
     ceria__stats *stats;
     ceria__job_key job;
-    uint64_t amount; /* a job's sequence, the root's when a buffer was made, or the bytes of a copy */
+    uint64_t amount; /* a job's sequence number, the root's when a buffer was made, or the bytes of a copy */
     uint16_t in_count, out_count;
     unsigned wait_count : 22, status : 5, kind : 3, has_parent : 2;
 } ceria__entry;
@@ -61,7 +62,7 @@ typedef struct ceria__chunk {
 typedef struct ceria__log {
     _Alignas(CERIA__LINE) char *next, *end;
     uint64_t nested_ticks; /* within the innermost slice, so far */
-    unsigned until_sample; /* the worker's own stays 0, which is what brings each job here */
+    unsigned until_sample; /* replaces the worker's counter, which stays 0 so that every job is traced */
     ceria__stats *last_stats;
 
     struct ceria__tracer *tracer;
@@ -124,7 +125,8 @@ void ceria__open_slice(ceria__log *log, ceria__slice *slice, const ceria__job *j
 void ceria__open_copy(ceria__log *log, ceria__slice *slice, bool is_upload, size_t bytes);
 void ceria__close_slice(ceria__log *log, const ceria__slice *slice);
 
-/* A job's one call, with the worker's sampling of its time. */
+/* Calls a job's body in a slice, and samples its time as the worker would. Logs the job unless `is_logged`.
+ */
 ceria_status ceria__call_traced(ceria__worker *worker, ceria__job *job, ceria_call *call, bool is_logged);
 
 /* These two are for any thread. */

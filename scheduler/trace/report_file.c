@@ -41,8 +41,8 @@ static ceria_status report_errno(const char *path, ceria_error *error) {
                            strerror(errno));
 }
 
-/* A slip of the name must not cost a program its input or its result. */
-static ceria_status check_loss(const char *path, const ceria__report_kind *kind, ceria_error *error) {
+/* Refuses to replace a file that is not a report, so that a mistyped name destroys nothing. */
+static ceria_status check_overwrite(const char *path, const ceria__report_kind *kind, ceria_error *error) {
     struct stat file;
     if (descriptor_named(path) >= 0 || stat(path, &file) != 0 || !S_ISREG(file.st_mode) || file.st_size == 0)
         return CERIA_OK;
@@ -84,7 +84,7 @@ static bool open_report(report_file *file, const char *path) {
     return file->stream;
 }
 
-/* Returns false, with errno set, unless it is to be kept and could be. */
+/* Returns true if the file was to be kept and now is. Otherwise errno says why not. */
 static bool close_report(report_file *file, const char *path, bool keeps) {
     keeps = keeps && !ferror(file->stream);
     int cause = errno;
@@ -98,7 +98,7 @@ static bool close_report(report_file *file, const char *path, bool keeps) {
     return keeps;
 }
 
-/* Turns a symbolic link into what it holds, as far as such links go. */
+/* Replaces the path of a symbolic link with its target, repeatedly. */
 static bool follow_links(char path[PATH_MAX]) {
     char link[PATH_MAX];
     for (int depth = 0; depth < MAX_LINKS; depth++) {
@@ -130,8 +130,8 @@ static bool find_target(const char *given, char target[PATH_MAX]) {
     return (size_t)snprintf(target + length, PATH_MAX - length, "/%s", name) < PATH_MAX - length;
 }
 
-ceria_status ceria__settle_path(const char *given, const ceria__report_kind *kind, char **path,
-                                ceria_error *error) {
+ceria_status ceria__resolve_report_path(const char *given, const ceria__report_kind *kind, char **path,
+                                        ceria_error *error) {
     if (!given)
         return CERIA_OK;
     char folder[PATH_MAX] = "", target[PATH_MAX];
@@ -148,7 +148,7 @@ ceria_status ceria__settle_path(const char *given, const ceria__report_kind *kin
     report_file trial;
     const bool is_writable = open_report(&trial, *path);
     close_report(&trial, *path, false);
-    return is_writable ? check_loss(given, kind, error) : report_errno(given, error);
+    return is_writable ? check_overwrite(given, kind, error) : report_errno(given, error);
 }
 
 ceria_status ceria__write_report(const ceria__history *history, const char *path, unsigned number,
@@ -166,7 +166,7 @@ ceria_status ceria__write_report(const ceria__history *history, const char *path
         snprintf(numbered, sizeof numbered, "%.*s%s%s", stem, path, marks, path + stem);
         path = numbered;
     }
-    const ceria_status loss = check_loss(path, kind, error);
+    const ceria_status loss = check_overwrite(path, kind, error);
     if (loss != CERIA_OK)
         return loss;
     report_file file;

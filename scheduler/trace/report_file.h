@@ -12,12 +12,12 @@ typedef struct ceria__report_kind {
 /* False for a descriptor, a pipe or a device. */
 bool ceria__is_replaceable(const char *path);
 
-/* Fixes where a path leads, whatever the program does later, and finds out now if it cannot be written.
- * `given` may be NULL. The caller frees `*path`, even after a failure. */
-ceria_status ceria__settle_path(const char *given, const ceria__report_kind *kind, char **path,
-                                ceria_error *error);
+/* Resolves a path now, so that a later chdir does not affect it, and checks that it can be written. `given`
+ * may be NULL. The caller frees `*path`, even after a failure. */
+ceria_status ceria__resolve_report_path(const char *given, const ceria__report_kind *kind, char **path,
+                                        ceria_error *error);
 
-/* A `number` above 1 goes before the extension of a settled `path`. So does a rank above 0. */
+/* A `number` above 1, and a rank above 0, are inserted before the file's extension. */
 ceria_status ceria__write_report(const ceria__history *history, const char *path, unsigned number,
                                  const ceria__report_kind *kind, ceria_error *error);
 

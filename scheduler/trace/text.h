@@ -10,9 +10,9 @@ typedef enum ceria__escaping { CERIA__PLAIN, CERIA__JSON, CERIA__DOT } ceria__es
 
 enum { CERIA__TEXT_BYTES = 6 * CERIA__NAME_BYTES }; /* the most that a name becomes */
 
-/* Those that append return the new end, where there may be no 0. */
+/* The append functions return the new end of the text, which they need not terminate. */
 
-/* As the inside of a string. What is not UTF-8, and a control character outside JSON, becomes U+FFFD. */
+/* Escapes a name for use inside quotes. Invalid UTF-8, and control characters outside JSON, become U+FFFD. */
 char *ceria__append_text(char *end, const char *name, ceria__escaping escaping);
 void ceria__put_text(FILE *file, const char *name, ceria__escaping escaping);
 

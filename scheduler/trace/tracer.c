@@ -66,8 +66,8 @@ ceria_status ceria__start_tracing(ceria_scheduler *scheduler, const ceria_option
     tracer->rank = scheduler->layer ? scheduler->layer->rank : 0;
     tracer->failure = options->report_error;
     ceria_status status = choose_capacity(options, &tracer->capacity, error);
-    if (status || (status = ceria__settle_path(trace, &timeline, &tracer->trace, error)) ||
-        (status = ceria__settle_path(dot, &graph, &tracer->dot, error)))
+    if (status || (status = ceria__resolve_report_path(trace, &timeline, &tracer->trace, error)) ||
+        (status = ceria__resolve_report_path(dot, &graph, &tracer->dot, error)))
         return status;
     if (trace && dot && strcmp(tracer->trace, tracer->dot) == 0 && ceria__is_replaceable(trace))
         return ceria_set_error(error, CERIA_INVALID, "%.500s cannot hold both the trace and the graph",
@@ -95,7 +95,8 @@ static ceria_status write_all(const ceria__history *history, ceria_error *error)
     const ceria__tracer *const tracer = history->tracer;
     const bool has_run = ceria__has_run_jobs(history);
     const bool is_numbered = (tracer->trace && tracer->numbers_trace) || (tracer->dot && tracer->numbers_dot);
-    /* The environment names one file for all the schedulers of a process. Those that ran jobs take turns. */
+    /* The environment names one file for all schedulers of a process, so those that ran jobs number theirs.
+     */
     const unsigned number = !is_numbered ? 1 : has_run ? ++schedulers : !schedulers;
     ceria_status status = CERIA_OK;
     if (tracer->trace && (number || !tracer->numbers_trace))

@@ -4,11 +4,11 @@
 
 #include "log.h"
 
-/* Once the workers are made, and before any device or thread is. */
+/* Call this after making the workers, and before opening devices or starting threads. */
 ceria_status ceria__start_tracing(ceria_scheduler *scheduler, const ceria_options *options,
                                   unsigned max_devices, ceria_error *error);
 
-/* Accepts NULL, and then returns it. */
+/* Returns NULL if `tracer` is NULL. */
 ceria__log *ceria__log_for_device(ceria__tracer *tracer, unsigned number, const char *name);
 
 /* These two accept NULL, and are for a scheduler whose threads have stopped. */

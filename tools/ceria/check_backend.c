@@ -11,7 +11,7 @@
 
 enum { SECONDS_FOR_A_CHECK = 120 };
 
-/* A word that could be a device is one. Anything else is a file, which the user has thus named outright. */
+/* An operand of the form NAME or NAME:INDEX is a device. Anything else is the path of a plug-in. */
 static const ceria_backend *load(const char *operand, size_t *index, ceria_error *error) {
     const size_t length = strcspn(operand, ":./");
     const char *const number = operand[length] == ':' ? operand + length + 1 : operand + length;

@@ -73,7 +73,7 @@ static bool has_limit(const harness *it) {
     return it->info.memory_bytes;
 }
 
-/* A leak shows only on a device of up to 64 GiB, beyond which the rounds would be too many. */
+/* A leak is found only on a device of up to 64 GiB. A larger one would need too many rounds. */
 static bool refuses_and_reuses(harness *it) {
     enum { MAX_ROUNDS = 1024, MAX_PIECE = 64 << 20 };
     const size_t all = it->info.memory_bytes, most = it->info.max_buffer_bytes;
@@ -236,7 +236,7 @@ static bool run_chain(harness *it, unsigned char *memory, const char *device, si
 
 static bool serves_a_scheduler(harness *it) {
     static const size_t limits[] = {0,
-                                    HARNESS_BYTES / 4}; /* whole buffers, and strips in all queues at once */
+                                    HARNESS_BYTES / 4}; /* whole buffers, and bands in all queues at once */
     char name[64];
     snprintf(name, sizeof name, "%s:%zu", it->backend->name, it->index);
     for (size_t i = 0; i < COUNT(limits); i++)

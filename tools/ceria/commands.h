@@ -1,6 +1,6 @@
 /* The subcommands of `ceria`. Each returns the exit status. */
-#ifndef EXAMPLES_CERIA_COMMANDS_H
-#define EXAMPLES_CERIA_COMMANDS_H
+#ifndef TOOLS_CERIA_COMMANDS_H
+#define TOOLS_CERIA_COMMANDS_H
 
 int list_devices(const char *unused);
 int list_tasks(const char *unused);

@@ -1,8 +1,7 @@
-/* Drives a backend's table, and does the same to a model on the host.
+/* The test harness: runs commands on a backend, and the same commands on a model in host memory.
  *
- * Commands use only the middle of the device's memory and of the host's, so all the rest is guard bytes: a
- * comparison of both with the model shows any stray write. A function that fails fills the harness's error.
- */
+ * Commands use only the middle of the device's memory and of the host's. The rest is guard bytes, so
+ * comparing both with the model shows any stray write. A function that fails fills the harness's `error`. */
 #ifndef TOOLS_CERIA_HARNESS_H
 #define TOOLS_CERIA_HARNESS_H
 
@@ -22,13 +21,13 @@ typedef struct harness {
     ceria_error error;
 } harness;
 
-/* Returns false, for a check to pass on. */
+/* Stores the message and returns false, so that a check can return the result. */
 bool harness_fail(harness *it, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
 /* False unless the status, from that entry of the table, is CERIA_OK. */
 bool harness_called(harness *it, const char *entry, ceria_status status);
 
-/* Gives the host new contents, and the device others. */
+/* Fills the host's and the device's memory with different random bytes. */
 bool harness_scramble(harness *it);
 void harness_scramble_host(harness *it);
 

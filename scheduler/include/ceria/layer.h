@@ -1,8 +1,9 @@
-/* For the authors of a layer, which makes the schedulers of several processes run one program, as
- * libceria-mpi does. Programs need none of this.
+/* The interface for a layer: a library, such as libceria-mpi, that makes the schedulers of several
+ * processes run one program. Programs need none of this.
  *
- * The program's calls go to the layer's functions. Within those, and in bodies, the calls of ceria.h act on
- * this rank alone. */
+ * A scheduler with a layer passes the program's calls to the layer's functions. Inside those functions,
+ * and in task bodies, the calls of ceria.h act on this rank alone. <ceria/layer_support.h> has more
+ * helpers. */
 #ifndef CERIA_LAYER_H
 #define CERIA_LAYER_H
 
@@ -14,59 +15,64 @@ extern "C" {
 
 enum { CERIA_MAX_VIEWS = CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS };
 
-/* A checked request for a replay. */
+/* A call of ceria_replay that has passed its checks. Read it with ceria_replay_job_at. */
 typedef struct ceria_replay_request ceria_replay_request;
 
 typedef struct ceria_layer ceria_layer;
 struct ceria_layer {
     size_t rank, rank_count;
-    unsigned neighbours; /* other ranks on the same cores, with which the default workers are shared */
+    unsigned
+        neighbours; /* other ranks on the same cores; the default number of workers is divided among them */
 
     ceria_status (*spawn)(ceria_layer *layer, const ceria_job *job, bool may_block, ceria_handle *handle,
                           ceria_error *error);
     ceria_status (*replay)(ceria_layer *layer, const ceria_replay_request *request,
                            const ceria_replay_options *options, ceria_handle *handle, ceria_error *error);
-    /* For all jobs if `job` is NULL, and with no limit if `seconds` is negative. */
+    /* `job` is NULL for ceria_wait_all. A negative `seconds` means no time limit. */
     ceria_status (*wait)(ceria_layer *layer, const ceria_handle *job, double seconds, ceria_error *error);
     void *(*acquire)(ceria_layer *layer, ceria_view view, ceria_error *error);
     bool (*cancel)(ceria_layer *layer, ceria_handle job);
     void (*free_graph)(ceria_layer *layer, ceria_graph *graph);
     void (*close)(ceria_layer *layer);
 
-    /* Told of a placed buffer that was just made, or is about to be freed. */
+    /* Called when a placed buffer has just been made, or is about to be freed. */
     void (*track_buffer)(ceria_layer *layer, ceria_view buffer, bool is_new);
 
-    /* Called on workers that find no job: the first while they spin, and the second before they sleep. */
+    /* Called on workers that find no job: `idle` while they spin, and `may_sleep` before they sleep. */
     void (*idle)(ceria_layer *layer);
     bool (*may_sleep)(ceria_layer *layer);
 };
 
-/* ceria_open with a layer, which must outlive the scheduler. */
+/* Like ceria_open, with a layer. The layer must outlive the scheduler. */
 CERIA_API ceria_scheduler *ceria_open_layered(const ceria_options *options, ceria_layer *layer,
                                               ceria_error *error);
 
-/* The layer for a call of its own API, until ceria_leave_layer. NULL where calls act on this rank alone. */
+/* For the layer's own public functions. Returns the layer, and makes this thread's calls act on this rank
+ * alone until ceria_leave_layer. Returns NULL if they already do; do not call ceria_leave_layer then. */
 CERIA_API ceria_layer *ceria_enter_layer(ceria_scheduler *scheduler);
 CERIA_API void ceria_leave_layer(void);
 
-/* Where a buffer's bytes live. Each rank has addresses for all, but memory only where it touches them. */
+/* Which ranks store a buffer. Each rank has addresses for all of it, but uses memory only where it touches
+ * it. */
 typedef struct ceria_distribution {
     char *data;
-    size_t block_bytes; /* dealt in turn from `first_rank` on; 0 if every rank has the whole buffer */
+    size_t block_bytes; /* blocks go to the ranks in turn, from `first_rank`; 0 if every rank has the whole
+                           buffer */
     size_t first_rank;
-    uint64_t number; /* counts the placed buffers */
+    uint64_t number; /* placed buffers are numbered from 1, in the order made */
 } ceria_distribution;
 
 CERIA_API ceria_distribution ceria_distribution_of(ceria_view view);
 
 /* ---- Spawning ---- */
 
-/* A checked job. Its lines are the rows of its range, or the elements if there is only one row. */
+/* What a layer needs to know about a job. Its lines are the rows of its range, or the elements if the range
+ * has one row. A partition is a run of lines. */
 typedef struct ceria_job_info {
     const ceria_task *task;
     size_t lines;
-    bool is_empty;               /* its body is not called */
-    bool can_cut;                /* its footprints let partitions of lines run apart */
+    bool is_empty;               /* the range is empty, so the body is not called */
+    bool can_cut;                /* the footprints allow partitions to run separately */
     size_t in_count, view_count; /* the inputs come first */
     struct ceria_view_info {
         ceria_view view;
@@ -75,30 +81,33 @@ typedef struct ceria_job_info {
     } views[CERIA_MAX_VIEWS];
 } ceria_job_info;
 
-/* Refuses what a spawn would. */
+/* Checks a job as ceria_spawn would, and fills `info`. Nothing is spawned. */
 CERIA_API ceria_status ceria_describe_job(ceria_scheduler *scheduler, const ceria_job *job,
                                           ceria_job_info *info, ceria_error *error);
 
-/* What lines `first` to `end` touch of one view. */
+/* Returns the part of a view that lines `first` up to `end` touch. */
 CERIA_API ceria_view ceria_partition_view(const ceria_job_info *info, size_t view, size_t first, size_t end);
 
 typedef struct ceria_spawn_mode {
-    size_t first_line, end_line; /* unless both are 0: only this partition runs, and only its views count */
+    size_t first_line,
+        end_line; /* run only this partition, ordered by its footprints; both 0 for the whole job */
     bool is_async;
 } ceria_spawn_mode;
 
-/* Spawns on this rank, and never blocks.
+/* Spawns a job on this rank. It never blocks.
  *
- * An asynchronous job is a job with no range that is never skipped or cancelled. Its body may return
- * CERIA_BUSY, to be called again after one ceria_resume. Any other failure must come from ceria_poison. */
+ * An asynchronous job has no range, and is never skipped or cancelled. Its body may return CERIA_BUSY to
+ * pause, and is called again after one ceria_resume. To fail, the body must call ceria_poison. */
 CERIA_API ceria_status ceria_spawn_here(ceria_scheduler *scheduler, const ceria_job *job,
                                         ceria_spawn_mode mode, ceria_handle *handle, ceria_error *error);
 
-/* The handle of a job that needs no work here. Its id is 0 when there is no memory. */
+/* Returns the handle of a job that has already ended, for a job that this rank has no part in. The id is 0 if
+ * memory ran out. */
 CERIA_API ceria_handle ceria_ended_handle(ceria_scheduler *scheduler);
 
-/* Job `index` of a replay, with its swaps and changes; false past the last. Its `wait_for` names recorded
- * jobs, and is kept in `waits`, which needs room for `wait_count` of them: ask with NULL first. */
+/* Fills `job` with job number `index` of a replay, with its swaps and changes applied. Returns false if there
+ * is no such job. `waits` receives the numbers of the jobs that it waits for, and needs room for
+ * `job->wait_count` of them. To learn that count, call first with NULL. */
 CERIA_API bool ceria_replay_job_at(const ceria_replay_request *request, size_t index, ceria_job *job,
                                    size_t *waits);
 
@@ -106,7 +115,8 @@ CERIA_API bool ceria_replay_job_at(const ceria_replay_request *request, size_t i
 
 CERIA_API bool ceria_await_job(ceria_scheduler *scheduler, ceria_handle job, double seconds);
 
-/* Until all jobs have ended and their wrapped outputs are written back, or only until there is room. */
+/* The first waits until all jobs have ended and wrapped outputs are written back. The second waits until at
+ * most half of `max_pending` jobs are pending. */
 CERIA_API bool ceria_await_all(ceria_scheduler *scheduler, double seconds);
 CERIA_API void ceria_await_room(ceria_scheduler *scheduler);
 
@@ -116,19 +126,19 @@ typedef struct ceria_async_job ceria_async_job;
 
 CERIA_API ceria_async_job *ceria_async_job_of(const ceria_call *call);
 
-/* From any thread, even before the body has returned CERIA_BUSY. */
+/* Continues a paused job. Any thread may call it, even before the body has returned CERIA_BUSY. */
 CERIA_API void ceria_resume(ceria_async_job *async_job);
 
-/* Gives what a wait would for the jobs in `wait_for`: a failure rather than a skip, or else success. */
+/* Returns the outcome of the jobs in this job's `wait_for`. A failure takes precedence over a skip. */
 CERIA_API ceria_status ceria_awaited_outcome(const ceria_call *call, ceria_error *outcome);
 
-/* Gives the failure for which a plain job would be skipped, if any, and visits the poisoned views that its
- * inputs overlap. */
+/* Returns the failure for which an ordinary job would have been skipped, or CERIA_OK. Calls `visit`, unless
+ * it is NULL, for each poisoned view that overlaps an input. */
 CERIA_API ceria_status ceria_find_poisoned(const ceria_call *call, ceria_error *cause,
                                            void (*visit)(const ceria_span *poisoned, void *data), void *data);
 
-/* Fails the asynchronous job with `call->error`, and poisons only these bytes. It echoes a failure elsewhere,
- * so a wait for all does not report it. Returns the status for the body to return. */
+/* Fails this job with `call->error`, and poisons only the given spans. The failure is taken to repeat one
+ * from elsewhere, so ceria_wait_all does not report it. Return the result from the body. */
 CERIA_API ceria_status ceria_poison(const ceria_call *call, const ceria_span *spans, size_t count);
 
 #ifdef __cplusplus

@@ -1,11 +1,12 @@
-/* The sleep and wake protocol of base/event count.c, workers/{rest,wake,threads}.c, under scheduler/.
- * Each statement is one atomic access.
+/* A Spin model of the sleep and wake protocol in scheduler/base/event_count.c and
+ * scheduler/core/{sleep,wake,threads}.c. Each statement is one atomic access.
  *
- * The program spawns jobs and may then wait for all, as the calling thread in worker 0 or in the waiter queue. A job may block for
- * ever. When nothing can move any more, no job may be queued while a worker is free of blocked jobs, and the
- * program may not be waiting for jobs that have all ended.
+ * The program spawns jobs and may then wait for all of them, either in the caller slot (worker 0) or in the
+ * waiter queue. A job may block for ever. When nothing can move any more, no job may be queued while a worker
+ * is free, and the program may not be waiting for jobs that have all ended.
  *
- * Defining one of the NO_*_RECHECK names takes out a check between announcing and sleeping; Spin must object. */
+ * Defining one of the NO_*_RECHECK names removes a check between preparing to wait and sleeping. Spin must
+ * then find an error. */
 #ifndef WORKERS
 #define WORKERS 2
 #endif
