@@ -41,6 +41,6 @@ bool ceria__spawn_join(ceria__group *group, const ceria__handles *parts, const c
 }
 
 ceria_status ceria__abandon(const ceria_call *call, size_t out_count) {
-    ceria_set_error(call->error, CERIA_SKIPPED, "ranks that are no longer in step");
+    ceria_set_error(call->error, CERIA_SKIPPED, "a mismatch between the ranks' programs");
     return ceria_poison(call, call->out, out_count);
 }

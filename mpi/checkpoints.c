@@ -6,8 +6,8 @@
 
 /* ---- Checkpoints ----
  *
- * They go one at a time, so that none is left over once one has failed, and need no free worker. An
- * asynchronous job stands for each among the jobs. */
+ * Checkpoints run one at a time, so that none is left over once one has failed. They need no free worker.
+ * Each has an asynchronous job, so that waits for jobs cover it too. */
 
 typedef ceria__checkpoint checkpoint;
 

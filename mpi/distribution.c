@@ -337,14 +337,17 @@ static ceria_status analyse_views(plan *self, ceria_error *error) {
             view >= info->in_count && is_placed(self, view) && !is_shared_out(self, view);
     }
     if (self->strategy == BY_SHARES && has_whole_placed_output)
-        return refuse(self, "with OWN_SHARE, other outputs must be buffers that every rank has", error);
+        return refuse(
+            self, "a task with an OWN_SHARE view can write other outputs only in buffers that every rank has",
+            error);
     const ceria_view *const from = self->job->in, *const to = self->job->out;
     const size_t bytes = from->rows * from->row_bytes;
     if (info->task == &ceria_exchange &&
         (self->has_placed_views || !is_byte_range(from) || !is_byte_range(to) ||
          bytes != to->rows * to->row_bytes || bytes % self->group->layer.rank_count))
         return refuse(self,
-                      "it needs two byte ranges that every rank has, each with one equal piece for each rank",
+                      "the input and the output must be byte ranges of the same size, in buffers that every "
+                      "rank has, and the size must be a multiple of the number of ranks",
                       error);
     return CERIA_OK;
 }

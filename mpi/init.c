@@ -140,7 +140,7 @@ static ceria_status start_mpi(MPI_Comm communicator, bool *has_started, ceria_er
     if (communicator == MPI_COMM_NULL || MPI_Comm_test_inter(communicator, &is_inter) != MPI_SUCCESS ||
         is_inter)
         return ceria_set_error(error, CERIA_INVALID,
-                               "a scheduler needs an intracommunicator that this rank is part of");
+                               "the communicator must be an intracommunicator that includes this rank");
     return CERIA_OK;
 }
 
@@ -149,11 +149,12 @@ static ceria_status check_thread_level(ceria_error *error) {
     MPI_Query_thread(&level);
     if (level >= MPI_THREAD_MULTIPLE)
         return CERIA_OK;
-    return ceria_set_error(error, CERIA_INVALID,
-                           "workers call MPI, so it must be started with MPI_THREAD_MULTIPLE, not %s",
-                           level == MPI_THREAD_SERIALIZED ? "MPI_THREAD_SERIALIZED"
-                           : level == MPI_THREAD_FUNNELED ? "MPI_THREAD_FUNNELED"
-                                                          : "MPI_THREAD_SINGLE");
+    return ceria_set_error(
+        error, CERIA_INVALID,
+        "MPI must be started with MPI_THREAD_MULTIPLE, not %s, because Ceria's workers call it",
+        level == MPI_THREAD_SERIALIZED ? "MPI_THREAD_SERIALIZED"
+        : level == MPI_THREAD_FUNNELED ? "MPI_THREAD_FUNNELED"
+                                       : "MPI_THREAD_SINGLE");
 }
 
 enum { MESSAGES, CHECKS, COLLECTIVES, COMMUNICATORS };
@@ -170,7 +171,8 @@ static ceria__group *make_group(const MPI_Comm copies[COMMUNICATORS], unsigned n
     if (!group || !(group->peers = calloc((size_t)rank_count, sizeof *group->peers)) ||
         !(group->directory = ceria_make_directory()) ||
         !ceria__start_progress(&group->progress, copies[MESSAGES], neighbours > 0)) {
-        ceria_set_error(error, CERIA_NO_MEMORY, "no memory or thread for a scheduler");
+        ceria_set_error(error, CERIA_NO_MEMORY,
+                        "no memory for a scheduler, or its MPI thread could not be started");
         if (group)
             destroy(group);
         return NULL;

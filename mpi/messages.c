@@ -149,7 +149,7 @@ static ceria_status run_send(const ceria_call *call) {
 
 static ceria_status drop(const message *self, const ceria_call *call) {
     atomic_store(&self->group->has_dropped_bytes, true);
-    ceria_set_error(call->error, CERIA_SKIPPED, "a message that found no memory");
+    ceria_set_error(call->error, CERIA_SKIPPED, "a message for which there was no memory");
     return ceria_poison(call, call->out, self->piece_count);
 }
 

@@ -7,7 +7,8 @@
 #include <stdio.h>
 #include <string.h>
 
-static const char OUT_OF_STEP[] = "the ranks are no longer in step";
+static const char OUT_OF_STEP[] =
+    "the ranks have run different programs or lost contact, so no more jobs can be spawned";
 
 ceria_status ceria__abort_rank(ceria__group *group, ceria_error *error) {
     ceria__mark_aborted(group);
@@ -60,7 +61,7 @@ void ceria__throttle(ceria__group *group, bool may_block) {
 static ceria_status explain_loss(const ceria__group *group, ceria_error *error) {
     if (group->has_left)
         return ceria_set_error(error, CERIA_INVALID, "MPI has been finalized");
-    return ceria_set_error(error, CERIA_SYSTEM_ERROR, "rank %zu has lost touch with the others: %s",
+    return ceria_set_error(error, CERIA_SYSTEM_ERROR, "rank %zu can no longer reach the other ranks: %s",
                            group->layer.rank, group->progress.loss);
 }
 
@@ -74,9 +75,9 @@ static void explain_divergence(ceria__group *group) {
         cause.status = CERIA_OK;
     int key = cause.status ? KNOWS_WHY : KNOWS_WHERE;
     if (!cause.status)
-        ceria_set_error(&cause, CERIA_INVALID, "its calls %ju to %ju are not those of all other ranks",
-                        (uintmax_t)atomic_load(&group->agreed_calls) + 1,
-                        (uintmax_t)atomic_load(&group->compared_calls));
+        ceria_set_error(
+            &cause, CERIA_INVALID, "one of its calls %ju to %ju differs from that of another rank",
+            (uintmax_t)atomic_load(&group->agreed_calls) + 1, (uintmax_t)atomic_load(&group->compared_calls));
     size_t rank = 0;
     ceria__agree(group, &key, -1, &cause, &rank);
     ceria_set_error(&group->divergence, cause.status, "the ranks ran different programs; rank %zu: %s", rank,

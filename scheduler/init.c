@@ -198,7 +198,8 @@ void ceria_close(ceria_scheduler *scheduler) {
         return;
     if (ceria__frame_in(scheduler)) {
         ceria_error error;
-        ceria_set_error(&error, CERIA_INVALID, "a worker may not close its own scheduler");
+        ceria_set_error(&error, CERIA_INVALID,
+                        "a body or a callback on a worker may not close its own scheduler");
         ceria_refuse(scheduler, &error);
         return;
     }

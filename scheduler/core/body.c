@@ -7,7 +7,7 @@ ceria__scope *ceria__fail_to_open_scope(ceria__frame *frame, ceria_status status
     if (status == CERIA_NO_MEMORY)
         ceria_set_error(error, status, "no memory for a job's children");
     else
-        ceria_set_error(error, status, "jobs may nest only %d deep", CERIA_MAX_DEPTH);
+        ceria_set_error(error, status, "jobs can be nested at most %d deep", CERIA_MAX_DEPTH);
     return NULL;
 }
 

@@ -80,7 +80,9 @@ ceria_view ceria__make_buffer(ceria_scheduler *scheduler, const void *memory, si
     if (!buffer || (!is_wrapped && !buffer->data))
         ceria_set_error(&error, CERIA_NO_MEMORY, "no memory for a buffer of %zu bytes", bytes);
     else if (bytes && (!buffer->data || bytes > PTRDIFF_MAX || bytes > UINTPTR_MAX - (uintptr_t)buffer->data))
-        ceria_set_error(&error, CERIA_INVALID, "there cannot be %zu bytes to wrap at %p", bytes, memory);
+        ceria_set_error(&error, CERIA_INVALID,
+                        "%zu bytes at %p cannot be wrapped: the address or the size is invalid", bytes,
+                        memory);
     else if (track(buffer, &error) == CERIA_OK)
         return ceria__whole_view(buffer);
     release(buffer);

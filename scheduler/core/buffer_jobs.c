@@ -88,7 +88,8 @@ void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
         status = ceria_set_error(&error, CERIA_INVALID,
                                  "on several ranks, a callback may not free a placed buffer");
     if (status == CERIA_OK && view.buffer->is_of_bank)
-        status = ceria_set_error(&error, CERIA_INVALID, "a bank's buffers are freed with its stream");
+        status = ceria_set_error(&error, CERIA_INVALID,
+                                 "a bank's buffer cannot be freed by itself: it is freed with its stream");
     if (status == CERIA_OK && atomic_exchange(&view.buffer->is_freed, true))
         status = ceria_set_error(&error, CERIA_INVALID, "a buffer was freed twice");
     if (status == CERIA_OK && view.buffer->is_wrapped)

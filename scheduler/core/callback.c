@@ -78,7 +78,7 @@ ceria__loop *ceria__open_loop(uv_loop_t *uv_loop, ceria_error *error) {
     const int code = loop ? uv_async_init(uv_loop, &loop->async, deliver) : UV_ENOMEM;
     if (code != 0) {
         ceria_set_error(error, code == UV_ENOMEM ? CERIA_NO_MEMORY : CERIA_SYSTEM_ERROR,
-                        "could not join the libuv loop: %s", uv_strerror(code));
+                        "could not attach to the libuv loop: %s", uv_strerror(code));
         free(loop);
         return NULL;
     }

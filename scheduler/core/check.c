@@ -116,7 +116,7 @@ ceria_status ceria__call_checked(ceria__worker *worker, ceria__job *job, ceria_e
     ceria__make_call(&call, worker, job, error);
     ceria_status status;
     if (!has_memory)
-        status = ceria_set_error(error, CERIA_NO_MEMORY, "no memory to check what it writes");
+        status = ceria_set_error(error, CERIA_NO_MEMORY, "no memory for CERIA_CHECK's copy of its views");
     else if (has_footprint && job->range[0])
         status = check_pieces(worker, job, before, call, 1);
     else

@@ -15,7 +15,7 @@ ceria_status ceria__check_task(const ceria_task *task, ceria_error *error) {
     if (!task->run && !has_device_body(task))
         return ceria__reject(task, error, "it has no body");
     if (task->params_size > CERIA__MAX_PARAMS_BYTES)
-        return ceria__reject(task, error, "params may have only %d bytes", CERIA__MAX_PARAMS_BYTES);
+        return ceria__reject(task, error, "params_size can be at most %d bytes", CERIA__MAX_PARAMS_BYTES);
     if (task->arg_count && !task->args)
         return ceria__reject(task, error, "it has an arg_count but no args");
     return CERIA_OK;
@@ -63,7 +63,8 @@ ceria_status ceria__resolve_task_and_device(ceria_scheduler *scheduler, ceria__d
     if (ceria__check_task(descriptor->task, error) != CERIA_OK)
         return CERIA_INVALID;
     if (job->priority < -CERIA_MAX_PRIORITY || job->priority > CERIA_MAX_PRIORITY)
-        return ceria__reject(descriptor->task, error, "a priority of %d is not within %d of 0", job->priority,
+        return ceria__reject(descriptor->task, error,
+                             "the priority is %d, but can be at most %d above or below 0", job->priority,
                              CERIA_MAX_PRIORITY);
     const ceria_status status = job->device || scheduler->default_device
                                     ? scheduler->features->choose_device(scheduler, descriptor, error)

@@ -52,7 +52,8 @@ static inline ceria_status ceria__check_waits(const ceria__scope *scope, const c
     const ceria_handle *const handles = descriptor->source->wait_for;
     const size_t count = descriptor->source->wait_count;
     if (CERIA__RARELY(count > CERIA_MAX_PENDING || (count && !handles)))
-        return ceria__reject(descriptor->task, error, "wait_for needs wait_count handles, at most %d",
+        return ceria__reject(descriptor->task, error,
+                             "wait_for must point to wait_count handles, and wait_count can be at most %d",
                              CERIA_MAX_PENDING);
     for (size_t i = 0; i < count; i++)
         if (CERIA__RARELY(!ceria__is_handle_of(scope, handles[i])) && handles[i].id)

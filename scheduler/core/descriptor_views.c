@@ -125,14 +125,16 @@ ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *
     const ceria_job *const job = descriptor->source;
     checked checks[CERIA__MAX_VIEWS];
     if (CERIA__RARELY(!sort_args(descriptor, checks)))
-        return ceria__reject(descriptor->task, error,
-                             "its args must be params, at most %d inputs, and at most %d outputs",
-                             CERIA_MAX_INPUTS, CERIA_MAX_OUTPUTS);
+        return ceria__reject(
+            descriptor->task, error,
+            "each of its args must be a param, an input or an output, with at most %d inputs and %d outputs",
+            CERIA_MAX_INPUTS, CERIA_MAX_OUTPUTS);
     const size_t inputs = descriptor->in_count, outputs = descriptor->out_count;
     if (CERIA__RARELY((inputs < CERIA_MAX_INPUTS && job->in[inputs].buffer) ||
                       (outputs < CERIA_MAX_OUTPUTS && job->out[outputs].buffer)))
-        return ceria__reject(descriptor->task, error, "it takes only %zu inputs and %zu outputs", inputs,
-                             outputs);
+        return ceria__reject(descriptor->task, error,
+                             "the job has too many views: the task takes only %zu inputs and %zu outputs",
+                             inputs, outputs);
     for (size_t i = 0; i < inputs + outputs; i++) {
         const ceria_view *const view = i < inputs ? &job->in[i] : &job->out[i - inputs];
         if (CERIA__RARELY(resolve_view(scope->scheduler, descriptor, view, i, &checks[i], error) != CERIA_OK))

@@ -53,7 +53,7 @@ static ceria_status describe(const ceria__failures *log, const failure *job, cer
 static ceria_status describe_overflow(ceria_error *error) {
     return ceria_set_error(
         error, CERIA_SKIPPED,
-        "there are more failures than can be kept, so jobs are skipped until a wait for all");
+        "too many jobs have failed, so all jobs are skipped until the next ceria_wait_all");
 }
 
 static void update_poison_flags(ceria__scope *scope) {
@@ -342,8 +342,9 @@ static void close_branch(ceria__scope *scope, failure *cause) {
 /* For a job that is not in the list, or for an id of 0. */
 static ceria_status describe_absence(const ceria__failures *log, uint64_t id, ceria_error *error) {
     if (id && ceria__index_of(id) < log->forgotten_count && id <= log->forgotten[ceria__index_of(id)])
-        return ceria_set_error(error, CERIA_NOT_FOUND,
-                               "the job ended so many failures ago that its outcome is no longer known");
+        return ceria_set_error(
+            error, CERIA_NOT_FOUND,
+            "the job's outcome is no longer known, because too many jobs have failed since it ended");
     return log->has_overflowed ? describe_overflow(error) : CERIA_OK;
 }
 

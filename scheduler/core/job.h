@@ -93,7 +93,7 @@ typedef struct ceria__job {
     _Alignas(16) unsigned char payload[CERIA__JOB_BYTES - 112];
 } ceria__job;
 
-_Static_assert(sizeof(ceria__job) <= CERIA__JOB_BYTES, "a pending job has a budget");
+_Static_assert(sizeof(ceria__job) <= CERIA__JOB_BYTES, "a job's record must fit its size limit");
 
 static inline uint64_t ceria__job_id(const ceria__job *job) {
     return ceria__load_relaxed(&job->state) & ~CERIA__FLAGS;

@@ -125,7 +125,8 @@ ceria_status ceria_for(ceria_scheduler *scheduler, size_t count, void (*body)(si
     if (!scope)
         return ceria__why_no_scope(scheduler);
     if (!body || !count)
-        return body ? CERIA_OK : ceria_set_error(error, CERIA_INVALID, "a loop needs a body");
+        return body ? CERIA_OK
+                    : ceria_set_error(error, CERIA_INVALID, "ceria_for needs a body, but it is NULL");
     const size_t wanted = count / PART_INDICES;
     const size_t step = (count - 1) / (wanted < FEWEST_PARTS ? FEWEST_PARTS
                                        : wanted < MOST_PARTS ? wanted

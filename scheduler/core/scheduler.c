@@ -20,9 +20,10 @@ bool ceria__watch_for_forks(void) {
 }
 
 ceria_status ceria__explain_unusable(const ceria_scheduler *scheduler, ceria_error *error) {
-    return ceria_set_error(error, CERIA_INVALID, "%s",
-                           scheduler ? "a scheduler has no threads after a fork: open another in the child"
-                                     : "there is no scheduler");
+    return ceria_set_error(
+        error, CERIA_INVALID, "%s",
+        scheduler ? "a scheduler cannot be used after a fork: open a new one in the child process"
+                  : "there is no scheduler");
 }
 
 static _Thread_local const ceria_scheduler *entered;

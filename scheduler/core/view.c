@@ -21,10 +21,12 @@ ceria_view ceria_slice(ceria_view bytes_view, size_t offset, size_t bytes) {
         return (ceria_view){bytes_view.buffer, bytes_view.offset + offset, bytes, 1, 0};
     ceria_error error;
     if (ceria__is_byte_range(&bytes_view))
-        ceria_set_error(&error, CERIA_INVALID, "a slice of %zu bytes at %zu is outside a view of %zu", bytes,
-                        offset, size);
+        ceria_set_error(&error, CERIA_INVALID,
+                        "a slice of %zu bytes at offset %zu is outside a view of %zu bytes", bytes, offset,
+                        size);
     else
-        ceria_set_error(&error, CERIA_INVALID, "a tile has gaps, so it cannot be sliced");
+        ceria_set_error(&error, CERIA_INVALID,
+                        "a tile cannot be sliced, because it has gaps between its rows");
     return refuse(&bytes_view, &error);
 }
 
@@ -34,10 +36,12 @@ ceria_view ceria_matrix(ceria_view bytes_view, size_t row_bytes) {
         return (ceria_view){bytes_view.buffer, bytes_view.offset, row_bytes, rows, row_bytes};
     ceria_error error;
     if (ceria__is_byte_range(&bytes_view))
-        ceria_set_error(&error, CERIA_INVALID, "a view of %zu bytes is not whole rows of %zu", size,
+        ceria_set_error(&error, CERIA_INVALID,
+                        "a view of %zu bytes cannot be divided into whole rows of %zu bytes", size,
                         row_bytes);
     else
-        ceria_set_error(&error, CERIA_INVALID, "a tile has gaps, so it cannot be made a matrix");
+        ceria_set_error(&error, CERIA_INVALID,
+                        "a tile cannot be made a matrix, because it has gaps between its rows");
     return refuse(&bytes_view, &error);
 }
 
@@ -49,7 +53,8 @@ ceria_view ceria_tile(ceria_view matrix, size_t first_byte, size_t first_row, si
     }
     ceria_error error;
     ceria_set_error(&error, CERIA_INVALID,
-                    "a tile of %zu rows of %zu bytes, at row %zu and byte %zu, is outside %zu rows of %zu",
+                    "a tile of %zu rows of %zu bytes, at row %zu and byte %zu, is outside a matrix of %zu "
+                    "rows of %zu bytes",
                     rows, row_bytes, first_row, first_byte, matrix.rows, matrix.row_bytes);
     return refuse(&matrix, &error);
 }

@@ -9,7 +9,7 @@ ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *err
     }
     ceria__frame *const frame = ceria__frame_in(scheduler);
     if (frame && frame->is_callback) {
-        ceria_set_error(error, CERIA_INVALID, "a callback on a worker may not wait");
+        ceria_set_error(error, CERIA_INVALID, "a callback that runs on a worker may not wait");
         return NULL;
     }
     return ceria__scope_of(scheduler, frame, error);
@@ -29,7 +29,7 @@ static CERIA__INLINE ceria_status await_job(ceria_scheduler *scheduler, ceria__s
         if (frame && !frame->is_callback) /* usually no other worker has taken the body's children */
             ceria__run_jobs(frame->worker, ceria__take_serial(scope, false), &goal);
         else if (frame && frame->job != goal.record)
-            return ceria_set_error(error, CERIA_INVALID, "a callback on a worker may not wait");
+            return ceria_set_error(error, CERIA_INVALID, "a callback that runs on a worker may not wait");
         if (!ceria__has_ended(&goal) && !(frame && frame->is_callback) && !ceria__work_or_wait(frame, &goal))
             return ceria_set_error(error, CERIA_TIMEOUT, "the job is still pending");
     }
@@ -62,12 +62,14 @@ static CERIA__INLINE ceria_status wait_until(ceria_scheduler *scheduler, ceria_h
     if (!job.id) {
         const ceria_status spawn_error = ceria__report_job(scope, 0, error);
         return spawn_error ? spawn_error
-                           : ceria_set_error(error, CERIA_INVALID, "the job's spawn was refused");
+                           : ceria_set_error(error, CERIA_INVALID,
+                                             "the handle is empty, because the job's spawn was refused");
     }
     if (job.owner != scope->owner || !ceria__was_spawned(&scheduler->pool, job.id))
-        return ceria_set_error(error, CERIA_INVALID, "%s",
-                               scope->depth ? "a body may wait only for its own children"
-                                            : "the handle is not of a job that the program spawned");
+        return ceria_set_error(
+            error, CERIA_INVALID, "%s",
+            scope->depth ? "a body may wait only for its own children"
+                         : "the handle does not belong to a job that the program spawned on this scheduler");
     return write_back(scope, false, await_job(scheduler, scope, frame, job.id, deadline, error), error);
 }
 

@@ -132,7 +132,7 @@ static ceria__device *add_device(ceria__devices *devices, const ceria_backend *b
     if (device)
         return device;
     if (devices->count == CERIA__MAX_DEVICES) {
-        ceria_set_error(error, CERIA_INVALID, "a scheduler may use only %d devices", CERIA__MAX_DEVICES);
+        ceria_set_error(error, CERIA_INVALID, "a scheduler can use at most %d devices", CERIA__MAX_DEVICES);
         return NULL;
     }
     if (!(device = malloc(sizeof *device))) {
@@ -306,7 +306,8 @@ ceria_status ceria_find_device(ceria_scheduler *scheduler, const char *name, cer
     if (!ceria__is_usable(scheduler))
         return ceria__explain_unusable(scheduler, error);
     if (!info)
-        return ceria_set_error(error, CERIA_INVALID, "there is nowhere to describe the device");
+        return ceria_set_error(error, CERIA_INVALID,
+                               "ceria_find_device needs an `info` to fill, but it is NULL");
     const ceria_backend *backend = NULL;
     size_t index = 0;
     ceria_error cause = {0};

@@ -84,8 +84,8 @@ static ceria_status evict_one(ceria__device *device, size_t bytes, ceria_error *
         return CERIA_OK;
     }
     if (!victim || victim->turn == device->turn)
-        return ceria_set_error(error, CERIA_NO_MEMORY, "%s has no room for %zu bytes more", device->info.name,
-                               bytes);
+        return ceria_set_error(error, CERIA_NO_MEMORY, "%s has no room for another %zu bytes",
+                               device->info.name, bytes);
     const ceria_status status = ceria__invalidate_replica(victim->copies, device, error);
     if (status == CERIA_OK)
         ceria__remove_replica(device, victim);

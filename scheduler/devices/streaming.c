@@ -101,10 +101,10 @@ static ceria_status make_room(stream *flow) {
     size_t least = 0;
     for (size_t i = 0; i < flow->count; i++)
         least += window_bytes(&flow->windows[i], 1);
-    return ceria_set_error(
-        flow->attempt->error, CERIA_NO_MEMORY,
-        "it needs %zu bytes at once, which %s cannot give: it has %zu, and %zu in one piece", least,
-        flow->device->info.name, flow->device->capacity, flow->device->max_block);
+    return ceria_set_error(flow->attempt->error, CERIA_NO_MEMORY,
+                           "it needs %zu bytes at once, which %s cannot provide: the device has %zu bytes, "
+                           "and at most %zu in one allocation",
+                           least, flow->device->info.name, flow->device->capacity, flow->device->max_block);
 }
 
 static void *memory_of(const stream *flow, size_t view, unsigned queue) {

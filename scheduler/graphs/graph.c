@@ -77,8 +77,8 @@ ceria_status ceria_record(ceria_scheduler *scheduler, ceria_error *error) {
         return ceria__explain_unusable(scheduler, error);
     if (ceria__frame_in(scheduler) || ceria__recording)
         return ceria_set_error(error, CERIA_INVALID, "%s",
-                               ceria__recording ? "this thread is recording already"
-                                                : "a worker may not record a graph");
+                               ceria__recording ? "this thread is already recording a graph"
+                                                : "a body or a callback may not record a graph");
     ceria_graph *const graph = make_graph(scheduler);
     if (!graph)
         return no_memory(error);
@@ -97,7 +97,7 @@ ceria_graph *ceria_pause_recording(ceria_scheduler *scheduler) {
 void ceria_resume_recording(ceria_graph *paused) {
     if (paused && ceria__recording)
         ceria_refuse(paused->scope.scheduler,
-                     &(ceria_error){CERIA_INVALID, "this thread is recording already"});
+                     &(ceria_error){CERIA_INVALID, "this thread is already recording a graph"});
     else if (paused)
         ceria__recording = &paused->scope;
 }
@@ -130,18 +130,18 @@ ceria_status ceria__admit_node(ceria__scope *scope, const ceria__descriptor *des
 
     if (descriptor->source->done)
         return ceria_set_error(error, CERIA_INVALID,
-                               "a recorded job may have no callback: give one to the replay");
+                               "a recorded job cannot have a callback: give the callback to ceria_replay");
     if (scope->backlog.count >= CERIA_MAX_PENDING)
-        return ceria_set_error(error, CERIA_INVALID, "a graph may have only %d jobs", CERIA_MAX_PENDING);
+        return ceria_set_error(error, CERIA_INVALID, "a graph can have at most %d jobs", CERIA_MAX_PENDING);
     for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++) {
         if (ceria__find_slot(graph, descriptor->buffers[i]))
             continue;
         if (descriptor->buffers[i]->is_of_bank)
-            return ceria_set_error(
-                error, CERIA_INVALID,
-                "a graph would outlive a bank's view: record on another buffer, and swap the view in");
+            return ceria_set_error(error, CERIA_INVALID,
+                                   "a bank's view cannot be recorded, because the graph would outlive it: "
+                                   "record on another buffer, and swap the view in");
         if (graph->slot_count == MAX_SLOTS)
-            return ceria_set_error(error, CERIA_INVALID, "a graph may use only %d buffers", MAX_SLOTS);
+            return ceria_set_error(error, CERIA_INVALID, "a graph can use at most %d buffers", MAX_SLOTS);
         if (!add_slot(graph, descriptor->buffers[i]))
             return no_memory(error);
     }
@@ -264,7 +264,8 @@ ceria_status ceria__check_graph_use(ceria_scheduler *scheduler, const ceria_grap
     if (!ceria__is_usable(scheduler))
         return ceria__explain_unusable(scheduler, error);
     if (!graph || graph->scope.scheduler != scheduler)
-        return ceria_set_error(error, CERIA_INVALID, "that is not a graph of this scheduler");
+        return ceria_set_error(error, CERIA_INVALID,
+                               "the graph is NULL, or is not a graph of this scheduler");
     const ceria__frame *const frame = ceria__frame_in(scheduler);
     if (frame && frame->scope != &scheduler->root)
         return ceria_set_error(error, CERIA_INVALID, "a body may not replay or free a graph");

@@ -22,16 +22,16 @@ static ceria_status bind(ceria_replay_request *request, const ceria_swap *swaps,
     if (!slot)
         return refuse_swap(index, "the graph does not use the recorded buffer", error);
     if (recorded->rows * recorded->row_bytes != slot->recorded->bytes)
-        return refuse_swap(index, "the recorded view is not its whole buffer", error);
+        return refuse_swap(index, "`recorded` must be a whole buffer", error);
     if (!ceria__is_view_of(graph->scope.scheduler, instead))
-        return refuse_swap(index, "the other view is not part of a buffer of this scheduler", error);
+        return refuse_swap(index, "`instead` is not part of a buffer of this scheduler", error);
     if (instead->rows * instead->row_bytes != slot->recorded->bytes || !ceria__is_byte_range(instead))
-        return refuse_swap(index, "the other view is not a byte range of the same size", error);
+        return refuse_swap(index, "`instead` must be a byte range of the same size as `recorded`", error);
     if (slot->is_written && instead->buffer->is_const)
         return refuse_swap(index, "the graph would write read-only memory", error);
     char *const data = instead->buffer->data + ceria__rebased(instead).offset;
     if (((uintptr_t)data - (uintptr_t)slot->recorded->data) % slot->alignment)
-        return refuse_swap(index, "the other view is not aligned to its elements", error);
+        return refuse_swap(index, "`instead` is not aligned to its elements", error);
     if (slot->end >
         slot->begin) /* an unused buffer is not bound: nothing would order its freeing after the replay */
         request->bindings[slot - graph->slots] = (struct ceria__binding){instead->buffer, data};
@@ -47,8 +47,9 @@ static ceria_status check_aliasing(const ceria_graph *graph, const ceria_span *s
         const ceria_area other_area = ceria_span_area(&spans[other->span]);
         if (other != slot && (slot->is_written || other->is_written) &&
             ceria__areas_overlap(&area, &other_area))
-            return refuse_swap(index, "it overlaps another of the graph's buffers, and one is written",
-                               error);
+            return refuse_swap(
+                index, "`instead` overlaps another of the graph's buffers, and the graph writes one of them",
+                error);
     }
     return CERIA_OK;
 }
@@ -69,7 +70,7 @@ static ceria_status bind_all(ceria_replay_request *request, const ceria_replay_o
         const struct ceria__binding *const bound = &request->bindings[i];
         if (slot->end > slot->begin && bound->buffer->is_wrapped && atomic_load(&bound->buffer->is_freed))
             return ceria_set_error(error, CERIA_INVALID,
-                                   "a wrapped buffer of the graph was freed, and not swapped");
+                                   "a wrapped buffer that the graph uses was freed: swap another one in");
         spans[slot->span] = (ceria_span){bound->data + slot->begin, slot->end - slot->begin, 1, 0};
     }
     for (size_t i = 0; i < options->swap_count; i++)
@@ -81,12 +82,15 @@ static ceria_status bind_all(ceria_replay_request *request, const ceria_replay_o
 static ceria_status measure_changes(const ceria_graph *graph, const ceria_replay_options *options,
                                     size_t *bytes, ceria_error *error) {
     if ((options->swap_count && !options->swaps) || (options->change_count && !options->changes))
-        return ceria_set_error(error, CERIA_INVALID, "a replay has a count of swaps or changes, but no list");
+        return ceria_set_error(
+            error, CERIA_INVALID,
+            "a replay has a swap_count or change_count, but its swaps or changes are NULL");
     for (size_t i = 0; i < options->change_count; i++) {
         const ceria_change *const change = &options->changes[i];
         if (!ceria__is_handle_of(&graph->scope, change->job) || !change->params)
-            return ceria_set_error(error, CERIA_INVALID,
-                                   "changes[%zu] of a replay needs a job of its graph, and params", i);
+            return ceria_set_error(
+                error, CERIA_INVALID,
+                "changes[%zu] of a replay needs params, and the handle of a job in that graph", i);
         const ceria__job *const node = ceria__record_of(&graph->pool, change->job.id);
         if (node->task->check && ceria__check_change(node, change->params, error) != CERIA_OK)
             return CERIA_INVALID;

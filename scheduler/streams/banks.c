@@ -41,7 +41,7 @@ ceria_status ceria__check_stream_caller(ceria_scheduler *scheduler, ceria_error 
     if (!ceria__is_usable(scheduler))
         return ceria__explain_unusable(scheduler, error);
     if (scheduler->layer)
-        return ceria_set_error(error, CERIA_INVALID, "a scheduler on several ranks has no streams");
+        return ceria_set_error(error, CERIA_INVALID, "streams cannot be used on several ranks");
     const ceria__frame *const frame = ceria__frame_in(scheduler);
     return frame && (!frame->is_callback || frame->scope->depth)
                ? ceria_set_error(error, CERIA_INVALID, "a body may not use a stream")
@@ -167,7 +167,8 @@ static ceria_status report_outcome(const bank_record *bank, uint64_t fence, ceri
     }
     if (status == CERIA_OK && fence && bank->is_poisoned)
         status =
-            ceria_set_error(error, CERIA_SKIPPED, "a bank was spoiled by a failure that a wait has told");
+            ceria_set_error(error, CERIA_SKIPPED,
+                            "a job that wrote the bank failed, and another wait has already reported why");
     return status;
 }
 

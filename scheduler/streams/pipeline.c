@@ -61,8 +61,9 @@ static ceria_status read_more(ceria_pipeline *pipeline, char *bytes, size_t room
     const ceria_status status =
         complete(source->read(bytes, room, count, pipeline->options.data, error), error);
     if (status == CERIA_OK && *count > room)
-        return ceria_set_error(error, CERIA_INVALID, "%.500s: %zu bytes were read into %zu", source->name,
-                               *count, room);
+        return ceria_set_error(error, CERIA_INVALID,
+                               "%.500s: the read function returned %zu bytes, but had room for only %zu",
+                               source->name, *count, room);
     return status ? status : ceria__check_endpoint(&pipeline->source, error);
 }
 
@@ -85,8 +86,9 @@ static ceria_status fill(ceria_pipeline *pipeline, ceria_item *item, ceria_error
     item->in.row_bytes = item->in_bytes = filled - pipeline->remainder_bytes;
     memcpy(pipeline->remainder, bytes + item->in_bytes, pipeline->remainder_bytes);
     if (item->is_last && pipeline->remainder_bytes)
-        return ceria_set_error(error, CERIA_INVALID, "%.500s: it ends after %zu bytes of a record of %zu",
-                               source->name, pipeline->remainder_bytes, source->record_bytes);
+        return ceria_set_error(error, CERIA_INVALID,
+                               "%.500s: the last record is incomplete: it has %zu of %zu bytes", source->name,
+                               pipeline->remainder_bytes, source->record_bytes);
     return status;
 }
 
@@ -166,7 +168,8 @@ static ceria_status write_item(ceria_pipeline *pipeline, const slot *place, ceri
     if (ceria__check_endpoint(&pipeline->sink, error) != CERIA_OK)
         return CERIA_CANCELLED;
     if (count > sink->bytes)
-        return ceria_set_error(error, CERIA_INVALID, "item %" PRIu64 " gives %zu bytes from a buffer of %zu",
+        return ceria_set_error(error, CERIA_INVALID,
+                               "item %" PRIu64 " has an out_bytes of %zu, but its buffer has only %zu bytes",
                                place->item.number, count, sink->bytes);
     error->message[0] = '\0';
     if (sink->write)

@@ -53,10 +53,12 @@ static ceria_status check_overwrite(const char *path, const ceria__report_kind *
     const bool is_report =
         read(descriptor, found, strlen(kind->beginning)) > 0 && strcmp(found, kind->beginning) == 0;
     close(descriptor);
-    return is_report ? CERIA_OK
-                     : ceria_set_error(error, CERIA_INVALID,
-                                       "%.500s: a %s replaces only an earlier report of its kind", path,
-                                       kind->name);
+    return is_report
+               ? CERIA_OK
+               : ceria_set_error(
+                     error, CERIA_INVALID,
+                     "%.500s: the file exists, and a %s replaces only an earlier report of the same kind",
+                     path, kind->name);
 }
 
 /* Returns false with errno set. */
@@ -141,7 +143,7 @@ ceria_status ceria__resolve_report_path(const char *given, const ceria__report_k
         return report_errno(given, error);
     const size_t bytes = strlen(folder) + strlen(rest) + 2;
     if (!(*path = malloc(bytes)))
-        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to observe a scheduler");
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the scheduler's trace");
     snprintf(*path, bytes, "%s%s%s", folder, folder[0] && folder[1] ? "/" : "", rest);
     if (!is_file && !is_descriptor) /* opening a named pipe would wait for its reader */
         return CERIA_OK;

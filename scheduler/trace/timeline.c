@@ -44,7 +44,7 @@ static void name_track(FILE *file, const ceria__log *log, bool is_copy) {
 
 static const char *category_of(const ceria__timed_slice *slice) {
     if (!slice->node)
-        return slice->entry->kind == CERIA__COPY ? "copy" : "chore";
+        return slice->entry->kind == CERIA__COPY ? "copy" : "internal";
     const unsigned kind = slice->node->entry->kind;
     return kind == CERIA__LEADER || kind == CERIA__FOLLOWER ? "fused" : "job";
 }

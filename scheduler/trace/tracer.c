@@ -59,7 +59,7 @@ ceria_status ceria__start_tracing(ceria_scheduler *scheduler, const ceria_option
         return CERIA_OK;
     ceria__tracer *const tracer = scheduler->tracer = calloc(1, sizeof *tracer);
     if (!tracer)
-        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to observe a scheduler");
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the scheduler's trace");
     tracer->prints_stats = prints_stats;
     tracer->numbers_trace = !options->trace;
     tracer->numbers_dot = !options->dot;
@@ -73,7 +73,7 @@ ceria_status ceria__start_tracing(ceria_scheduler *scheduler, const ceria_option
         return ceria_set_error(error, CERIA_INVALID, "%.500s cannot hold both the trace and the graph",
                                trace);
     if (!make_logs(scheduler, tracer, max_devices))
-        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to observe a scheduler");
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the scheduler's trace");
     tracer->has_counter = ceria__has_steady_counter();
     tracer->start_time = ceria__now();
     tracer->start_ticks = ceria__ticks(tracer);

@@ -158,7 +158,7 @@ static void different_programs_get_an_error(void) {
             expect_failure(error.status, is_refused ? CERIA_NO_MEMORY : CERIA_INVALID,
                            "the ranks ran different programs");
             expect_failure(error.status, error.status,
-                           is_refused ? "no memory for a buffer" : "are not those of all");
+                           is_refused ? "no memory for a buffer" : "differs from that of another");
         }
         ceria_close(s);
     }

@@ -22,7 +22,7 @@ static const char *const losses[] = {"cut-off", "starved"};
 
 START_TEST(a_rank_that_loses_mpi_ends_the_run) {
     assert_exit(shell(MPIRUN "shm 2 " SCENARIOS " %s", losses[_i]), 3,
-                "rank 1 has lost touch with the others");
+                "rank 1 can no longer reach the other ranks");
 }
 END_TEST
 

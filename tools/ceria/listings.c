@@ -25,7 +25,7 @@ static void print_size(const char *what, size_t bytes) {
 static void print_device(const ceria_device_info *info, const ceria_error *problem, void *data) {
     (void)data;
     if (problem) {
-        printf("%-10s passed over: %s\n", info->name, problem->message);
+        printf("%-10s not usable: %s\n", info->name, problem->message);
         return;
     }
     printf("%-10s %s: %s%zu unit%s", info->name, info->description, info->is_gpu ? "GPU, " : "",

@@ -12,12 +12,18 @@ enum { EXIT_USAGE = 2 };
 static int show_help(const char *unused) {
     (void)unused;
     puts("Usage: ceria COMMAND\n"
-         "Shows what Ceria can run, and where.\n\n"
-         "  devices               what can run jobs, and why a backend was passed over\n"
-         "  tasks                 the library's tasks, with buffers, parameters and devices\n"
-         "  check-backend FILE    the conformance suite, on a plug-in or on a name such as opencl:1\n"
-         "  --help, --version\n\n"
-         "CERIA_BACKEND_PATH lists more folders of plug-ins, as absolute paths with colons between.");
+         "List the devices and tasks that Ceria can use, or test a backend.\n\n"
+         "Commands:\n"
+         "  devices               List the devices. If a backend cannot be used, say why.\n"
+         "  tasks                 List the library's tasks, their arguments, and the\n"
+         "                        devices that can run each.\n"
+         "  check-backend FILE    Run the conformance tests on a backend. FILE is a\n"
+         "                        plug-in's file, or a device name such as opencl:1.\n\n"
+         "Options:\n"
+         "  --help                Show this help.\n"
+         "  --version             Show the version.\n\n"
+         "To load plug-ins from more folders, set CERIA_BACKEND_PATH to their absolute\n"
+         "paths, separated by colons.");
     return EXIT_SUCCESS;
 }
 

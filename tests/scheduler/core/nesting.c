@@ -22,7 +22,7 @@ START_TEST(one_worker_gets_through_nested_waits_down_to_the_limit) {
     ceria_error error;
     ceria_spawn(s, &(ceria_job){ACT(descend, &levels)});
     assert_fails(ceria_wait_all(s, &error), error, CERIA_INVALID,
-                 "task \"act\": jobs may nest only 1000 deep");
+                 "task \"act\": jobs can be nested at most 1000 deep");
     ceria_close(s);
 }
 END_TEST

@@ -32,11 +32,11 @@ START_TEST(devices_are_listed_once_and_a_broken_file_hides_no_other) {
     assert_shell("mkdir a b && cp '" CELL "' a && cp a/cell.so b && echo text >a/bad.so && : >a/notes.txt");
     const shell_result result = shell(NO_DRIVERS "CERIA_BACKEND_PATH=$PWD/a:$PWD/b ceria devices");
     assert_prints(result, 0, "cpu        the scheduler's workers");
-    assert_prints(result, 0, "bad        passed over: the plug-in");
+    assert_prints(result, 0, "bad        not usable: the plug-in");
     assert_prints(result, 0, "cell:0     one core with a local store: 1 unit, 256 KiB\n");
     ck_assert(!strstr(strstr(result.out, "cell:0") + 1, "cell:0") && !strstr(result.out, "notes"));
 #ifdef HAVE_OPENCL
-    assert_prints(result, 0, "opencl     passed over: no OpenCL platform");
+    assert_prints(result, 0, "opencl     not usable: no OpenCL platform");
 #endif
 }
 END_TEST

@@ -171,7 +171,7 @@ START_TEST(mistakes_in_recording_and_replaying_are_refused) {
     assert_fails(status_of_ending(s, &error), error, CERIA_INVALID, "wait_for[0]");
     record(s);
     ceria_spawn(s, &(ceria_job){.task = &poison, .out = {a}, .done = count_success});
-    assert_fails(status_of_ending(s, &error), error, CERIA_INVALID, "no callback");
+    assert_fails(status_of_ending(s, &error), error, CERIA_INVALID, "cannot have a callback");
 
     record(s);
     const ceria_handle inside = spawn_add(s, a, b, 1);

@@ -171,10 +171,12 @@ END_TEST
 static const struct {
     ceria_status status;
     const char *words;
-} faults[] = {
-    [JOB_FAILS] = {CERIA_FAILED, "spoil"},          [COMPUTE_FAILS] = {CERIA_FAILED, "no compute"},
-    [SPAWN_REFUSED] = {CERIA_INVALID, "no buffer"}, [TOO_MUCH] = {CERIA_INVALID, "item 5 gives 257"},
-    [READ_FAILS] = {CERIA_SYSTEM_ERROR, "no read"}, [WRITE_FAILS] = {CERIA_SYSTEM_ERROR, "no write"}};
+} faults[] = {[JOB_FAILS] = {CERIA_FAILED, "spoil"},
+              [COMPUTE_FAILS] = {CERIA_FAILED, "no compute"},
+              [SPAWN_REFUSED] = {CERIA_INVALID, "no buffer"},
+              [TOO_MUCH] = {CERIA_INVALID, "item 5 has an out_bytes of 257"},
+              [READ_FAILS] = {CERIA_SYSTEM_ERROR, "no read"},
+              [WRITE_FAILS] = {CERIA_SYSTEM_ERROR, "no write"}};
 
 START_TEST(a_failure_ends_the_output_after_the_items_before_it) {
     ceria_scheduler *const s = open_workers(3);
@@ -191,7 +193,7 @@ END_TEST
 START_TEST(bad_descriptors_and_cut_records_are_named) {
     ceria_scheduler *const s = open_workers(2);
     assert_fails(ceria_finish_pipeline(start(s, between(file_of_words(70, 3), -1)), &error), error,
-                 CERIA_INVALID, "in: it ends after 3 bytes of a record of 4");
+                 CERIA_INVALID, "in: the last record is incomplete: it has 3 of 4 bytes");
     ck_assert_uint_eq(seen.words_written, 70);
 
     int ends[2];
@@ -333,7 +335,8 @@ START_TEST(a_failure_reported_to_another_thread_still_ends_the_pipeline) {
     await_count(&line.arrivals, 1);
     assert_fails(ceria_wait_all(s, &error), error, CERIA_FAILED, "spoil");
     line.is_open = 1;
-    assert_fails(ceria_finish_pipeline(pipeline, &error), error, CERIA_SKIPPED, "spoiled");
+    assert_fails(ceria_finish_pipeline(pipeline, &error), error, CERIA_SKIPPED,
+                 "another wait has already reported");
     ceria_close(s);
 }
 END_TEST

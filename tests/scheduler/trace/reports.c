@@ -231,13 +231,13 @@ START_TEST(a_report_never_replaces_what_is_no_report) {
     assert_shell("echo input >before && : >empty");
     setenv("CERIA_DOT", "before", 1);
     ck_assert_ptr_null(ceria_open(NULL, &error));
-    ck_assert_ptr_nonnull(strstr(error.message, "before: a job graph replaces only"));
+    ck_assert_ptr_nonnull(strstr(error.message, "before: the file exists, and a job graph replaces only"));
 
     ceria_scheduler *const s =
         ceria_open(&(ceria_options){.trace = "after", .dot = "empty", .report_error = &error}, NULL);
     assert_shell("echo result >after");
     ceria_close(s);
-    ck_assert_ptr_nonnull(strstr(error.message, "after: a trace replaces only"));
+    ck_assert_ptr_nonnull(strstr(error.message, "after: the file exists, and a trace replaces only"));
     ck_assert_str_eq(assert_shell("cat before after; head -c 7 empty").out, "input\nresult\ndigraph");
 }
 END_TEST
