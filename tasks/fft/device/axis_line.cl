@@ -9,6 +9,20 @@ INLINE void apply_factors(real2 *v, int arrangement, axis_line line, const axis_
             v[slot] = times(v[slot], factor_of(line, place_at(arrangement, slot), args));
 }
 
+/* A HALVED real inverse. Bins k and LENGTH - k of the real line give those two points of the complex one. */
+INLINE void load_halved_bins(real2 *v, __local cell *cells, axis_line line, const axis_args *args) {
+    real2 mirrors[SLOTS];
+    UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
+        if (holds_low_bin(slot)) {
+            const real4 points = load_halved_pair(line, place_at(SPECTRUM, slot), args);
+            v[slot] = points.xy;
+            mirrors[slot] = points.zw;
+        }
+    UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
+        if (holds_low_bin(slot))
+            set_mirror(cells, slot, mirrors[slot]);
+}
+
 LINE_KERNEL void axis_lines(CERIA_BUFFER(line_tables), CERIA_BUFFER(extras), CERIA_BUFFER(factors),
                             CERIA_BUFFER(in), CERIA_BUFFER(out), axis_args args) {
     __local cell cells[CELLS];
@@ -17,10 +31,13 @@ LINE_KERNEL void axis_lines(CERIA_BUFFER(line_tables), CERIA_BUFFER(extras), CER
     const axis_line line =
         line_at(is_live ? this_line() : 0, CERIA_ROW(real2, extras, 0), CERIA_ROW(real, factors, 0),
                 CERIA_ROW(real, in, 0), CERIA_ROW(real, out, 0), &args);
-    real2 v[SLOTS], mirrors[SLOTS];
+    real2 v[SLOTS];
     clear(v);
-    clear(mirrors);
-    if (is_live) {
+    if (KIND == REAL_INVERSE && HALVED) {
+        if (is_live)
+            load_halved_bins(v, cells, line, &args);
+        take_mirrors(v, cells);
+    } else if (is_live) {
         UNROLLED (int slot = 0; slot < slots_of(FIRST); slot++)
             if (holds(FIRST, slot))
                 v[slot] = load_point(line, place_at(FIRST, slot), &args);
@@ -30,7 +47,7 @@ LINE_KERNEL void axis_lines(CERIA_BUFFER(line_tables), CERIA_BUFFER(extras), CER
     if (!IS_INVERSE)
         transform_forward(v, cells, tables);
     if (NEEDS_MIRRORS)
-        fetch_mirrors(v, mirrors, cells);
+        offer_mirrors(v, cells);
     if (HAS_FACTORS)
         apply_factors(v, SPECTRUM, line, &args);
     if (IS_INVERSE || HAS_FACTORS)
@@ -40,7 +57,9 @@ LINE_KERNEL void axis_lines(CERIA_BUFFER(line_tables), CERIA_BUFFER(extras), CER
 
     if (is_live) {
         UNROLLED (int slot = 0; slot < slots_of(LAST); slot++)
-            if (holds(LAST, slot))
-                store_point(line, place_at(LAST, slot), v[slot], mirrors[slot], &args);
+            if (NEEDS_MIRRORS && holds_low_bin(slot))
+                store_halved_pair(line, place_at(LAST, slot), v[slot], mirror_at(v, cells, slot), &args);
+            else if (!NEEDS_MIRRORS && holds(LAST, slot))
+                store_point(line, place_at(LAST, slot), v[slot], &args);
     }
 }

@@ -41,6 +41,9 @@ __kernel void axis_scatter(CERIA_BUFFER(extras), CERIA_BUFFER(work), CERIA_BUFFE
     const axis_line line =
         line_at(number, CERIA_ROW(real2, extras, 0), NULL, NULL, CERIA_ROW(real, out, 0), &args);
     __global const real2 *const points = CERIA_ROW(real2, work, number);
-    const real2 mirror = NEEDS_MIRRORS ? points[bin_place(mirror_of(k, args.points), &args)] : 0;
-    store_point(line, k, points[IS_INVERSE || HAS_FACTORS ? k : bin_place(k, &args)], mirror, &args);
+    if (!NEEDS_MIRRORS)
+        store_point(line, k, points[IS_INVERSE || HAS_FACTORS ? k : bin_place(k, &args)], &args);
+    else if (2 * k <= args.points)
+        store_halved_pair(line, k, points[bin_place(k, &args)],
+                          points[bin_place(mirror_of(k, args.points), &args)], &args);
 }

@@ -16,6 +16,12 @@
 #define OUT_STRIDE (PACKED ? 1 : (long)args->out_stride)
 #define HAS_WHOLE_PAIRS (HALVED && WHOLE && PACKED && ALIGNED)
 
+#ifdef LINE_KERNEL
+#define POINTS LENGTH
+#else
+#define POINTS ((int)args->points)
+#endif
+
 typedef struct axis_line {
     __global const real *in, *factors;
     __global real *out;
@@ -62,13 +68,19 @@ INLINE real load_real(axis_line line, int j, const axis_args *args) {
 /* Bin 0 and the last bin of an even length count as real. */
 INLINE real2 load_bin(axis_line line, int k, const axis_args *args) {
     const real2 bin = load_complex(line, k, args);
-    return (real2)(bin.x, k == 0 || (HALVED && k == args->points) ? 0 : bin.y);
+    return (real2)(bin.x, k == 0 || (HALVED && k == POINTS) ? 0 : bin.y);
 }
 
 /* Samples before the signal wrap around to huge indices. */
 INLINE real load_sample(axis_line line, uint segment, uint j, const axis_args *args) {
     const ulong at = segment * args->in_steps[0] + j - args->lead;
     return segment < args->segments && j < args->in_count && at < args->in_total ? line.in[at] : 0;
+}
+
+/* Points k and `points - k` of a HALVED real inverse. */
+INLINE real4 load_halved_pair(axis_line line, int k, const axis_args *args) {
+    const real2 bin = load_bin(line, k, args), mirror = conjugate(load_bin(line, POINTS - k, args));
+    return merged((real4)(bin + mirror, times(bin - mirror, conjugate(line.roots[k]))));
 }
 
 INLINE real2 load_point(axis_line line, int j, const axis_args *args) {
@@ -82,11 +94,8 @@ INLINE real2 load_point(axis_line line, int j, const axis_args *args) {
                       : (real2)(load_real(line, j, args), 0);
     if (KIND != REAL_INVERSE)
         return load_complex(line, j, args);
-    if (HALVED) {
-        const real2 bin = load_bin(line, j, args),
-                    mirror = conjugate(load_bin(line, (int)args->points - j, args));
-        return merged((real4)(bin + mirror, times(bin - mirror, conjugate(line.roots[j])))).xy;
-    }
+    if (HALVED)
+        return load_halved_pair(line, j, args).xy;
     const real2 bin = load_bin(line, min(j, (int)args->points - j), args);
     return 2 * j < args->points ? bin : conjugate(bin);
 }
@@ -131,8 +140,16 @@ INLINE void store_sample(axis_line line, uint segment, uint k, real value, const
         line.out[at] = value;
 }
 
-/* `mirror` matters only if NEEDS_MIRRORS. */
-INLINE void store_point(axis_line line, int k, real2 point, real2 mirror, const axis_args *args) {
+/* Bins k and `points - k` of a HALVED real line, from those points of the complex one. */
+INLINE void store_halved_pair(axis_line line, int k, real2 point, real2 mirror, const axis_args *args) {
+    const real4 halves = separated(point, mirror) * (line.scale / 2);
+    const real2 turned = times(halves.zw, line.roots[k]);
+    store_complex(line, k, halves.xy + turned, args);
+    if (2 * k < POINTS)
+        store_complex(line, POINTS - k, conjugate(halves.xy - turned), args);
+}
+
+INLINE void store_point(axis_line line, int k, real2 point, const axis_args *args) {
     const real2 scaled = point * line.scale;
     if (KIND == SEGMENTS) {
         store_sample(line, line.segment, k, scaled.x, args);
@@ -143,12 +160,6 @@ INLINE void store_point(axis_line line, int k, real2 point, real2 mirror, const 
         store_real(line, HALVED ? 2 * k : k, scaled.x, args);
         if (HALVED)
             store_real(line, 2 * k + 1, scaled.y, args);
-    } else if (NEEDS_MIRRORS) {
-        const real4 halves = separated(point, mirror);
-        const real half_scale = line.scale / 2;
-        store_complex(line, k, (halves.xy + times(halves.zw, line.roots[k])) * half_scale, args);
-        if (k == 0)
-            store_complex(line, args->points, (halves.xy - halves.zw) * half_scale, args);
     } else if (KIND != REAL_FORWARD) {
         store_complex(line, k, scaled, args);
     } else if (2 * k < args->points) {

@@ -75,6 +75,14 @@ INLINE int place_at(int arrangement, int slot) {
     return butterfly_at(arrangement, slot) + slot % radix_of(arrangement) * butterflies_of(arrangement);
 }
 
+/* Whether a busy slot's place is below `bound`. For most slots the answer is the same in all items, and then
+ * the compiler knows it. */
+INLINE bool lies_below(int arrangement, int slot, int bound) {
+    const int radix = radix_of(arrangement);
+    const int first = slot / radix * ITEMS + slot % radix * butterflies_of(arrangement);
+    return first + ITEMS <= bound || (first < bound && first + this_item() < bound);
+}
+
 /* The slots that can hold a point of the line, as opposed to the padding of a chirped one. */
 INLINE bool may_hold(int arrangement, int slot) {
     return slot < slots_of(arrangement) &&

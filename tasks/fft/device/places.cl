@@ -18,3 +18,8 @@ INLINE uint place_of(uint bin, uint size, ulong order) {
     }
     return place + bin;
 }
+
+/* Where it keeps a bin and its mirror. */
+INLINE uint2 places_of_pair(uint bin, uint size, ulong order) {
+    return (uint2)(place_of(bin, size, order), place_of(mirror_of(bin, size), size, order));
+}

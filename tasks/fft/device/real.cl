@@ -17,9 +17,72 @@ INLINE uint mirror_of(uint bin, uint length) {
 
 #ifdef LINE_KERNEL
 
+#define HALF_BINS (LENGTH / 2 + 1)
+
+/* ---- Mirrors within the SPECTRUM ---- */
+
+/* The slots with the bins up to LENGTH / 2 do the work for their mirrors too. Only half a line then passes
+ * through local memory, so it needs no turns even with SPLIT. */
+INLINE bool holds_low_bin(int slot) {
+    return holds(SPECTRUM, slot) && lies_below(SPECTRUM, slot, HALF_BINS);
+}
+
+INLINE bool holds_high_bin(int slot) {
+    return holds(SPECTRUM, slot) && !lies_below(SPECTRUM, slot, HALF_BINS);
+}
+
+/* For a low bin. All have another bin as their mirror, except bin 0 and the middle one of an even length. */
+INLINE bool has_mirror(int slot) {
+    return !lies_below(SPECTRUM, slot, 1) && lies_below(SPECTRUM, slot, (LENGTH + 1) / 2);
+}
+
+INLINE __local cell *cells_of_line(__local cell *cells) {
+    return cells + line_in_group() * LINE_PITCH;
+}
+
+INLINE void put_mirror(__local cell *cells, int low_bin, real2 point) {
+    UNROLLED (int turn = 0; turn <= SPLIT; turn++)
+        put(cells_of_line(cells) + low_bin + (turn * (LENGTH / 2) - 1), point, turn);
+}
+
+INLINE void get_mirror(__local cell *cells, int low_bin, real2 *point) {
+    UNROLLED (int turn = 0; turn <= SPLIT; turn++)
+        get(cells_of_line(cells) + low_bin + (turn * (LENGTH / 2) - 1), point, turn);
+}
+
+/* Lets mirror_at() give the high bins to the slots of the low ones. */
+INLINE void offer_mirrors(const real2 *v, __local cell *cells) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
+        if (holds_high_bin(slot))
+            put_mirror(cells, LENGTH - place_at(SPECTRUM, slot), v[slot]);
+    barrier(CLK_LOCAL_MEM_FENCE);
+}
+
+INLINE real2 mirror_at(const real2 *v, __local cell *cells, int slot) {
+    real2 mirror = v[slot];
+    if (has_mirror(slot))
+        get_mirror(cells, place_at(SPECTRUM, slot), &mirror);
+    return mirror;
+}
+
+/* The way back: each low slot sets its mirror, and then all take them. */
+INLINE void set_mirror(__local cell *cells, int slot, real2 mirror) {
+    if (has_mirror(slot))
+        put_mirror(cells, place_at(SPECTRUM, slot), mirror);
+}
+
+INLINE void take_mirrors(real2 *v, __local cell *cells) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
+        if (holds_high_bin(slot))
+            get_mirror(cells, LENGTH - place_at(SPECTRUM, slot), v + slot);
+}
+
+/* ---- Pairs of real lines ---- */
+
 /* The "paired" arrangement: in each round an item has one bin and its mirror. Neighbouring items take the
  * same bin of neighbouring lines, so that they touch whole sectors of a transposed spectrum. */
-#define HALF_BINS (LENGTH / 2 + 1)
 #define PAIR_ROUNDS ((HALF_BINS + ITEMS - 1) / ITEMS)
 
 INLINE uint item_in_group(void) {
@@ -45,33 +108,12 @@ INLINE __local cell *paired_cell(__local cell *cells, int round, bool mirrored) 
                        : line + mirror_of(paired_bin(0), LENGTH);
 }
 
-INLINE __local cell *cells_of_line(__local cell *cells) {
-    return cells + line_in_group() * LINE_PITCH;
-}
-
 INLINE void spread_spectrum(const real2 *v, __local cell *cells, int turn) {
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
         if (holds(SPECTRUM, slot))
             put(cells_of_line(cells) + place_at(SPECTRUM, slot), v[slot], turn);
     barrier(CLK_LOCAL_MEM_FENCE);
-}
-
-INLINE void mirror_turn(const real2 *v, real2 *mirrors, __local cell *cells, int turn) {
-    spread_spectrum(v, cells, turn);
-    UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
-        if (holds(SPECTRUM, slot)) {
-            const int bin = place_at(SPECTRUM, slot);
-            get(cells_of_line(cells) + (slot > 0 ? LENGTH - bin : (int)mirror_of(bin, LENGTH)),
-                mirrors + slot, turn);
-        }
-}
-
-/* Gives each slot of the SPECTRUM its bin's mirror. */
-INLINE void fetch_mirrors(const real2 *v, real2 *mirrors, __local cell *cells) {
-    mirror_turn(v, mirrors, cells, 0);
-    if (SPLIT)
-        mirror_turn(v, mirrors, cells, 1);
 }
 
 INLINE void pair_turn(const real2 *v, real2 *bins, real2 *mirrors, __local cell *cells, int turn) {

@@ -4,32 +4,50 @@
 
 extern const char ceria__cl_pixels[], ceria__cl_rows[], ceria__cl_long_rows[], ceria__cl_columns[];
 
-static void shape_columns(const void *params, ceria_launch_shape *shape) {
-    ceria__device_shape_lines(&((const pass_params *)params)->line, shape);
+static void define_layout(const pass_params *params, ceria_launch_shape *shape) {
+    ceria__device_define(shape, "MIRRORED", params->is_mirrored);
+    ceria__device_define(shape, "STAGED", (int64_t)params->staged_lines);
 }
 
-static void shape_gain(const void *params, ceria_launch_shape *shape) {
-    ceria__device_shape_places(&((const pass_params *)params)->line, shape);
+static void shape_columns(const void *opaque, ceria_launch_shape *shape) {
+    const pass_params *const params = opaque;
+    define_layout(params, shape);
+    if (params->is_specialized) {
+        ceria__device_define(shape, "IS_IDEAL", params->pass.is_ideal);
+        ceria__device_define(shape, "IS_GAUSSIAN", params->pass.is_gaussian);
+        ceria__device_define(shape, "HAS_TWO_CUTOFFS", params->pass.has_two_cutoffs);
+    }
+    ceria__device_shape_lines(&params->line, shape);
 }
 
-static void define_samples(const pass_params *params, ceria_launch_shape *shape) {
+static void shape_rows(const pass_params *params, bool is_back, ceria_launch_shape *shape) {
+    define_layout(params, shape);
+    ceria__device_define(shape, "BACK", is_back);
     ceria__device_define(shape, "SAMPLE_BYTES", (int64_t)params->sample_bytes);
+    if (params->is_specialized) {
+        ceria__device_define(shape, "CHANNELS", params->pass.channels);
+        ceria__device_define(shape, "IS_NARROW", params->pass.is_narrow);
+        ceria__device_define(shape, "ADDS_PICTURE", is_back && params->pass.adds_picture);
+    }
+    ceria__device_shape_lines(&params->line, shape);
 }
 
 static void shape_rows_forward(const void *params, ceria_launch_shape *shape) {
-    ceria__device_define(shape, "BACK", false);
-    define_samples(params, shape);
-    shape_columns(params, shape);
+    shape_rows(params, false, shape);
 }
 
 static void shape_rows_back(const void *params, ceria_launch_shape *shape) {
-    ceria__device_define(shape, "BACK", true);
-    define_samples(params, shape);
-    shape_columns(params, shape);
+    shape_rows(params, true, shape);
+}
+
+static void shape_gain(const void *opaque, ceria_launch_shape *shape) {
+    const pass_params *const params = opaque;
+    define_layout(params, shape);
+    ceria__device_shape_places(&params->line, shape);
 }
 
 static void shape_long_rows(const void *params, ceria_launch_shape *shape) {
-    define_samples(params, shape);
+    ceria__device_define(shape, "SAMPLE_BYTES", (int64_t)((const pass_params *)params)->sample_bytes);
     shape_gain(params, shape);
 }
 
@@ -46,20 +64,21 @@ static const char *const gain_source[] = {filter_pass_source, PLACES_SOURCE, cer
 
 /* The padding of working buffers is never read, so they count as filled. */
 const filter_kernels ceria__filter_kernels = {
-    .rows_forward = KERNEL(filter_rows_forward, rows_source, shape_rows_forward, READS(tables), READS(in),
-                           FILLS(spectrum), FILLS(levels)),
-    .columns =
-        KERNEL(filter_columns, columns_source, shape_columns, READS(tables), READS(terms), CHANGES(spectrum)),
-    .rows_back[false] = KERNEL(filter_rows_back, rows_source, shape_rows_back, READS(tables), READS(spectrum),
-                               READS(levels), READS(in), CHANGES(out)),
-    .rows_back[true] = KERNEL(filter_rows_back, rows_source, shape_rows_back, READS(tables), READS(spectrum),
-                              READS(levels), READS(in), REPLACES(out)),
+    .rows_forward = KERNEL(filter_rows_forward, rows_source, shape_rows_forward, READS(tables), READS(turns),
+                           READS(in), FILLS(spectrum), FILLS(levels)),
+    .columns = KERNEL(filter_columns, columns_source, shape_columns, READS(tables), READS(terms),
+                      READS(source), REPLACES(spectrum)),
+    .rows_back[false] = KERNEL(filter_rows_back, rows_source, shape_rows_back, READS(tables), READS(turns),
+                               READS(spectrum), READS(levels), READS(in), CHANGES(out)),
+    .rows_back[true] = KERNEL(filter_rows_back, rows_source, shape_rows_back, READS(tables), READS(turns),
+                              READS(spectrum), READS(levels), READS(in), REPLACES(out)),
     .pack_rows =
         KERNEL(filter_pack_rows, long_rows_source, shape_long_rows, READS(in), FILLS(lines), FILLS(levels)),
-    .separate_rows =
-        KERNEL(filter_separate_rows, long_rows_source, shape_long_rows, READS(lines), FILLS(spectrum)),
+    .separate_rows = KERNEL(filter_separate_rows, long_rows_source, shape_long_rows, READS(turns),
+                            READS(lines), FILLS(spectrum)),
     .gain = KERNEL(filter_gain, gain_source, shape_gain, READS(terms), CHANGES(spectrum)),
-    .merge_rows = KERNEL(filter_merge_rows, long_rows_source, shape_long_rows, READS(spectrum), FILLS(lines)),
+    .merge_rows = KERNEL(filter_merge_rows, long_rows_source, shape_long_rows, READS(turns), READS(spectrum),
+                         FILLS(lines)),
     .unpack_rows[false] = KERNEL(filter_unpack_rows, long_rows_source, shape_long_rows, READS(lines),
                                  READS(levels), READS(in), CHANGES(out)),
     .unpack_rows[true] = KERNEL(filter_unpack_rows, long_rows_source, shape_long_rows, READS(lines),

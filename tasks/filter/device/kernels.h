@@ -4,22 +4,26 @@
 
 #include "fft/device/line_plan.h"
 
-/* What the kernels learn when they run. `scale` undoes the growth of the transforms.
+/* What the kernels learn when they run. They multiply each bin by `base + weight * core` (see filter/gain.h),
+ * and the bin at frequency zero by `zero_gain`. These three also undo the growth of the transforms.
  *
- * The spectrum has only its first `columns`, since a low-pass leaves zeros in the others. A high-pass that
- * `subtracts` gains as much: it is the picture less its low-pass. */
+ * The spectrum has only its first `columns`, since the core is 0 in the others. Where the gain is not 0
+ * there, the last pass adds the picture itself, times `picture_gain`. rows.cl explains `is_narrow`. */
 CERIA_HELPERS(
     filter_pass_source, typedef struct filter_pass {
-        uint64_t row_order;
-        uint32_t width, height, columns, channels, channel, subtracts;
-        uint32_t is_ideal, is_gaussian, stops_low, stops_high;
-        float scale, maxval;
+        uint64_t row_order, column_order;
+        uint32_t width, height, columns, channels, channel, is_narrow;
+        uint32_t is_ideal, is_gaussian, has_two_cutoffs, keeps_mean, adds_picture;
+        float base, weight, zero_gain, picture_gain, maxval;
     } filter_pass;);
 
 typedef struct pass_params {
     filter_pass pass;
     device_line line;
     size_t sample_bytes;
+    size_t staged_lines; /* see STAGED in rows.cl */
+    bool is_mirrored;
+    bool is_specialized; /* the kernels are built for the kind of filter and the number of channels */
 } pass_params;
 
 typedef struct filter_kernels {

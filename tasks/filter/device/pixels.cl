@@ -1,5 +1,9 @@
 /* Two rows of one channel as a complex line. SAMPLE_BYTES gives the samples' type.
  *
+ * With MIRRORED edges the transforms are DCTs, by Makhoul's method. Along each axis of n samples, the even
+ * samples come first and the odd ones follow backwards. Bin k of the FFT of that, times the "turn"
+ * exp(-i pi k / 2n), is X[k] - i X[n - k], where X is the DCT.
+ *
  * A typical value, the "level", is taken off first and put back last. Rounding errors then follow the
  * picture's contrast and not its brightness, and a constant picture is transformed as exact zeros. */
 
@@ -14,7 +18,8 @@ typedef float sample;
 typedef struct channel {
     __global uchar *first;
     ulong pitch;
-    uint step, height;
+    int step;
+    uint height;
 } channel;
 
 #define CHANNEL_OF(name, pass)                                                                               \
@@ -23,9 +28,19 @@ typedef struct channel {
             pass.height                                                                                      \
     }
 
-/* Rows past the end repeat the last, so that loads need no guard. */
-INLINE __global sample *sample_at(channel picture, uint x, uint y) {
-    return (__global sample *)(picture.first + min(y, picture.height - 1) * picture.pitch) + x * picture.step;
+/* The sample at a place of the transform. `is_early` says that the place is below (length + 1) / 2. */
+INLINE int sample_of(int place, int length, bool is_early) {
+    return !MIRRORED ? place : is_early ? 2 * place : 2 * length - 1 - 2 * place;
+}
+
+/* Places past the end repeat the last, so that loads need no guard. */
+INLINE uint row_of(channel picture, uint place) {
+    const uint within = min(place, picture.height - 1);
+    return sample_of(within, picture.height, 2 * within < picture.height);
+}
+
+INLINE __global sample *sample_at(channel picture, int x, uint y) {
+    return (__global sample *)(picture.first + y * picture.pitch) + x * picture.step;
 }
 
 INLINE float median(float a, float b, float c) {
@@ -44,23 +59,31 @@ INLINE float level_of(channel picture, uint width) {
                   median_of_row(picture, width, 5 * picture.height / 6));
 }
 
-INLINE float2 load_pair(channel picture, uint x, uint line, float level) {
-    return (float2)(*sample_at(picture, x, 2 * line), *sample_at(picture, x, 2 * line + 1)) - level;
+INLINE float2 load_pair(channel picture, int x, uint line, float level) {
+    return (float2)(*sample_at(picture, x, row_of(picture, 2 * line)),
+                    *sample_at(picture, x, row_of(picture, 2 * line + 1))) -
+           level;
 }
 
+/* A filter that removes the mean gives magnitudes. The others' negative results become 0. */
 INLINE sample to_sample(float value, filter_pass pass) {
 #if SAMPLE_BYTES == 4
     return value;
 #else
-    return (sample)(fmin(fmax(pass.stops_low ? fabs(value) : value, 0.0f), pass.maxval) + 0.5f);
+    return (sample)(fmin(fmax(value, value * (pass.keeps_mean ? 0.0f : -1.0f)), pass.maxval) + 0.5f);
 #endif
 }
 
-INLINE void store_pair(channel picture, uint x, uint line, float2 pair, float level, filter_pass pass) {
-    pair += pass.stops_low ? 0 : level;
-    *sample_at(picture, x, 2 * line) = to_sample(pair.x, pass);
+INLINE void store_pair(channel picture, int x, uint line, float2 pair, float level, filter_pass pass) {
+    pair += pass.keeps_mean ? level : 0;
+    *sample_at(picture, x, row_of(picture, 2 * line)) = to_sample(pair.x, pass);
     if (2 * line + 1 < picture.height)
-        *sample_at(picture, x, 2 * line + 1) = to_sample(pair.y, pass);
+        *sample_at(picture, x, row_of(picture, 2 * line + 1)) = to_sample(pair.y, pass);
+}
+
+/* One bin of both rows of a line, times a turn. */
+INLINE float4 turned(float4 bins, float2 turn) {
+    return (float4)(times(bins.xy, turn), times(bins.zw, turn));
 }
 
 #define SPECTRUM_BUFFER spectrum_memory, spectrum_offset, spectrum_pitch_bytes

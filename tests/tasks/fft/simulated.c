@@ -76,20 +76,23 @@ static const small_case cases[] = {
     {1, 1, {0, 8}},    {1, 7, {0, 8}},      {2, 2, {0, 8}},     {19, 17, {0, 8}},    {143, 9, {0, 32}},
     {23, 90, {0, 32}}, {280, 3, {1400, 0}}, {4, 47, {600, 16}}, {512, 1, {0, 0}},    {600, 2, {500, 8}},
     {67, 5, {200, 4}}, {3, 71, {200, 4}},   {138, 3, {500, 4}}, {1, 1000, {200, 2}}, {42, 5, {12800, 8}},
+    {64, 12, {0, 4}},  {45, 8, {0, 16}},
 };
 
+/* Even kinds have mirrored edges. */
 static void check_small_case(small_case small, int kind) {
     const ceria_filter_options options = {.picture = {small.width, small.height, .sample = CERIA_F32},
                                           .output = CERIA_F32,
-                                          .band = kind % 3,
-                                          .shape = kind / 3 % 3};
+                                          .band = kind / 2 % 6,
+                                          .shape = kind / 4 % 3,
+                                          .edges = kind % 2 ? CERIA_EDGES_WRAP : CERIA_EDGES_MIRROR};
     ceria_scheduler *const scheduler = open_simulator(small.device);
-    check_trial(scheduler, &(filter_trial){options, .margin = kind % 2, .in_place = kind % 4 == 0});
+    check_trial(scheduler, &(filter_trial){options, .margin = kind / 2 % 2, .in_place = kind % 3 == 0});
     ck_assert_str_eq(close_for_findings(scheduler), "");
 }
 
 START_TEST(each_kind_of_plan_is_right_and_free_of_races) {
-    check_small_case(cases[_i], _i);
+    check_small_case(cases[_i / 2], _i);
 }
 
 START_TEST(the_cases_reach_every_kind_of_plan) {
@@ -120,7 +123,7 @@ START_TEST(random_sizes_on_random_devices_are_right_and_free_of_races) {
     uint64_t state = (uint64_t)_i;
     const size_t along = 1 + random_below(&state, 300), across = 1 + random_below(&state, 6);
     check_small_case((small_case){_i % 2 ? along : across, _i % 2 ? across : along, random_limits(&state)},
-                     _i);
+                     (int)random_below(&state, 36));
 }
 
 /* ---- Transforms ---- */
@@ -200,7 +203,7 @@ void add_tests(TCase *tests) {
     const int count = asked ? (int)strtol(asked, NULL, 10) : 2;
     tcase_add_test(tests, the_simulator_reports_a_race);
     tcase_add_test(tests, the_cases_reach_every_kind_of_plan);
-    add_table_test(tests, each_kind_of_plan_is_right_and_free_of_races, cases);
+    tcase_add_loop_test(tests, each_kind_of_plan_is_right_and_free_of_races, 0, 2 * COUNT(cases));
     add_table_test(tests, each_kind_of_transform_is_right_and_free_of_races, transforms);
     add_table_test(tests, each_kind_of_convolution_is_right_and_free_of_races, convolutions);
     tcase_add_loop_test(tests, a_device_without_the_means_is_refused_with_the_cause, 0, 2);

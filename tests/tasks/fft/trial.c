@@ -32,6 +32,7 @@ ceria_scheduler *open_opencl(void) {
 
 static ceria_filter_options completed(ceria_filter_options options) {
     options.picture.channels += !options.picture.channels;
+    options.edges = options.edges ? options.edges : CERIA_EDGES_MIRROR;
     options.cutoff = options.cutoff > 0 ? options.cutoff : 0.125;
     options.upper_cutoff = options.upper_cutoff > 0 ? options.upper_cutoff : 0.3;
     return options;

@@ -18,11 +18,12 @@ static ceria_filter_options floats(size_t width, size_t height, ceria_band band)
 
 START_TEST(every_band_and_shape_matches_for_every_sample_type) {
     ceria_scheduler *const scheduler = open_opencl();
-    for (int kind = 0; kind < 81; kind++) {
+    for (int kind = 0; kind < 162; kind++) {
         const ceria_filter_options options = {.picture = {WIDTH, HEIGHT, .channels = 3, .sample = kind % 3},
                                               .output = kind / 3 % 3,
-                                              .band = kind / 9 % 3,
-                                              .shape = kind / 27};
+                                              .band = kind / 9 % 6,
+                                              .shape = kind / 54,
+                                              .edges = _i ? CERIA_EDGES_WRAP : CERIA_EDGES_MIRROR};
         check_trial(scheduler, &(filter_trial){options, .margin = 0});
     }
     ceria_close(scheduler);
@@ -81,6 +82,7 @@ START_TEST(one_cosine_period_in_five_pixels_is_kept_or_removed_whole) {
     ceria_scheduler *const scheduler = open_opencl();
     for (int is_kept = 0; is_kept < 2; is_kept++) {
         filter_trial cosine = {floats(5, 5, CERIA_HIGH_PASS), .picture = picture};
+        cosine.options.edges = CERIA_EDGES_WRAP;
         cosine.options.cutoff = is_kept ? 0.19 : 0.21;
         float *const result = run_trial(scheduler, &cosine);
         for (size_t i = 0; i < 25; i++)
@@ -130,7 +132,7 @@ START_TEST(a_picture_beyond_the_device_is_refused_with_the_cause) {
 }
 
 void add_tests(TCase *tests) {
-    tcase_add_test(tests, every_band_and_shape_matches_for_every_sample_type);
+    tcase_add_loop_test(tests, every_band_and_shape_matches_for_every_sample_type, 0, 2);
     tcase_add_test(tests, tiles_are_filtered_apart_or_in_place_and_limited_to_maxval);
     tcase_add_test(tests, alpha_is_kept_and_colours_are_stretched);
     tcase_add_test(tests, a_constant_picture_gives_exact_results);
