@@ -3,61 +3,68 @@
 #include "scheduler/measure.h"
 
 #include <math.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SIDE = 1 << 15, MAX_QUEUED = 200 };
+enum { MAX_QUEUED = 200, MAX_LINE = 200, PADDING_FLOATS = 1024 };
 
 static gpu_job job;
-static int queued = 1;
+static int queued;
 
-static void read_job(int argc, char **argv) {
-    static const char *const kinds[] = {
-        [FILTER] = "filter", [COMPLEX_FORWARD] = "c2c", [REAL_FORWARD] = "r2c"};
-    if (argc != 3)
-        give_up("give filter, c2c or r2c, and WIDTHxHEIGHT");
-    while (strcmp(argv[1], kinds[job.kind]) != 0)
-        if (job.kind++ == REAL_FORWARD)
-            give_up("the kinds are filter, c2c and r2c");
-    char *end = NULL;
-    job.width = strtoul(argv[2], &end, 10);
-    job.height = *end == 'x' ? strtoul(end + 1, &end, 10) : 0;
-    const size_t pixels = job.width * job.height;
-    if (*end || job.width > MAX_SIDE || job.height > MAX_SIDE || pixels == 0 || pixels % 4)
-        give_up("the size is WIDTHxHEIGHT, at most 32768 a side, with a multiple of 4 pixels");
-    const size_t bins = job.kind == REAL_FORWARD ? (job.width / 2 + 1) * job.height : pixels;
-    job.in_bytes =
-        job.kind == FILTER ? pixels : pixels * sizeof(float) * (job.kind == COMPLEX_FORWARD ? 2 : 1);
-    job.out_bytes = job.kind == FILTER ? pixels : bins * sizeof(float[2]);
+/* Reads numbers with any one character between them, and returns how many there are. */
+static size_t read_numbers(const char *text, size_t *numbers, size_t most) {
+    size_t count = 0;
+    for (char *end = NULL; count < most && *text >= '0' && *text <= '9'; text = end + (*end != '\0'))
+        numbers[count++] = strtoul(text, &end, 10);
+    return count;
 }
 
-static uint8_t next_noise(uint64_t *state) {
-    *state = *state * 6364136223846793005U + 1442695040888963407U;
-    return (uint8_t)(*state >> 56);
+static void count_values(void) {
+    const size_t row = job.shape[job.rank - 1], batch = job.numbers[0];
+    const size_t samples = batch * job.points, bins = samples / row * (row / 2 + 1);
+    const size_t pyramid = (job.points << job.rank) + PADDING_FLOATS;
+    const bool is_inverse = strcmp(job.detail, "inverse") == 0;
+    const size_t counts[JOB_KINDS][2] = {
+        [FILTER] = {job.points, job.points},
+        [C2C] = {2 * samples, 2 * samples},
+        [R2C] = {samples, 2 * bins},
+        [C2R] = {2 * bins, samples},
+        [CONVOLVE] = {job.points, job.points},
+        [REDUCE] = {job.points * (strcmp(job.detail, "dot") == 0 ? 2 : 1), 8},
+        [PERMUTE] = {samples, samples},
+        [WAVELET] = {is_inverse ? pyramid : job.points, is_inverse ? job.points : pyramid}};
+    job.in_count = counts[job.kind][0];
+    job.out_count = counts[job.kind][1];
+    job.is_of_bytes = job.kind == FILTER || job.kind == PERMUTE;
 }
 
-static void *make_input(void) {
-    void *const input = allocate(job.in_bytes);
-    uint64_t state = 1;
-    for (size_t i = 0; i < (job.kind == FILTER ? job.in_bytes : job.in_bytes / sizeof(float)); i++)
-        if (job.kind == FILTER)
-            ((uint8_t *)input)[i] = next_noise(&state);
-        else
-            ((float *)input)[i] = (float)next_noise(&state) - 127.5F;
-    return input;
+static void read_job(const char *kind, const char *shape, const char *detail) {
+    static const char *const kinds[] = {"filter",   "c2c",    "r2c",     "c2r",
+                                        "convolve", "reduce", "permute", "wavelet"};
+    job = (gpu_job){.detail = detail, .points = 1};
+    while (strcmp(kind, kinds[job.kind]) != 0)
+        if (++job.kind == JOB_KINDS)
+            give_up("a case is of no known kind");
+    job.rank = read_numbers(shape, job.shape, MAX_AXES);
+    for (size_t axis = 0; axis < job.rank; axis++)
+        job.points *= job.shape[axis];
+    if (job.rank == 0 || job.points == 0)
+        give_up("a case has no shape");
+    read_numbers(detail, job.numbers, MAX_AXES + 1);
+    count_values();
 }
 
 /* The result's product with noise, as a share of its norm: of the order of 1, and another for any fault. */
-static double summary_of(const void *result) {
+static double summary(void) {
+    static float samples[SAMPLES];
+    sample_result(&job, samples);
+    if (job.kind == REDUCE)
+        return asinh(samples[0]);
     double product = 0, squares = 0;
-    uint64_t state = 2;
-    for (size_t i = 0; i < (job.kind == FILTER ? job.out_bytes : job.out_bytes / sizeof(float)); i++) {
-        const double value =
-            job.kind == FILTER ? (double)((const uint8_t *)result)[i] : ((const float *)result)[i];
-        product += value * (next_noise(&state) - 127.5) / 74;
-        squares += value * value;
+    for (size_t i = 0; i < SAMPLES; i++) {
+        product += samples[i] * (NOISE(i) - 127.5) / 74;
+        squares += (double)samples[i] * samples[i];
     }
     return product / sqrt(squares);
 }
@@ -68,17 +75,25 @@ static void run_queue(void) {
     finish_runs();
 }
 
-int main(int argc, char **argv) {
-    read_job(argc, argv);
-    start_device(&job, make_input());
-    const double start = seconds_now();
-    plan_job(&job);
-    run_queue();
-    const double first = seconds_now() - start;
+int main(void) {
+    char line[MAX_LINE], kind[MAX_LINE], shape[MAX_LINE], detail[MAX_LINE];
+    while (fgets(line, sizeof line, stdin)) {
+        if (line[0] == '#' || sscanf(line, "%199s %199s %199s", kind, shape, detail) != 3)
+            continue;
+        read_job(kind, shape, detail);
+        make_data(&job);
+        const double start = seconds_now();
+        plan_job(&job);
+        queued = 1;
+        run_queue();
+        const double first = seconds_now() - start, result = summary();
 
-    /* Enough runs for each wait that its cost vanishes. */
-    queued = (int)fmin(1 + 0.02 / median_seconds(run_queue, NULL), MAX_QUEUED);
-    const double each = median_seconds(run_queue, NULL) / queued;
-    printf("%.5g %.5g %.6f\n", 1e3 * each, 1e3 * first, summary_of(fetch_result(&job)));
+        /* Enough runs for each wait that its cost vanishes. */
+        queued = (int)fmin(1 + 0.003 / median_seconds(run_queue, NULL), MAX_QUEUED);
+        const double each = median_seconds(run_queue, NULL) / queued;
+        printf("%s %s %s %.1f %.0f %.4f\n", kind, shape, detail, 1e6 * each, 1e3 * first, result);
+        fflush(stdout);
+        free_job();
+    }
     return 0;
 }
