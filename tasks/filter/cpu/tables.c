@@ -114,7 +114,8 @@ static void reorder_samples(fft_plan *line, arena *memory) {
 }
 
 static const uint32_t *tabulate_row_slots(const cpu_plan *plan, arena *memory) {
-    const size_t count = plan->batches * 2 * plan->isa.lanes;
+    /* For the largest share, since every rank must allocate the same. */
+    const size_t count = round_up(divide_up(plan->columns.length, plan->rank_count), 2 * plan->isa.lanes);
     uint32_t *const slots = arena_take(memory, count, sizeof *slots);
     for (size_t row = 0; slots && row < count; row++)
         slots[row] = block_is_line(plan) && row < plan->columns.length ? plan->columns.sample_slot[row]
