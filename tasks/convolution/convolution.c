@@ -1,6 +1,7 @@
 /* The public convolutions and masks: chooses tiles, segments or periods, and takes the kernel's spectrum. */
 #include "convolution/cpu/tiles.h"
 #include "cyclic.h"
+#include "extension.h"
 #include "fft/cpu/line/plan.h"
 #include "fft/elements.h"
 
@@ -44,6 +45,8 @@ static ceria_status find_shapes(const ceria_convolution_options *options, cyclic
                                kernel->rank, shapes->in.rank);
     if ((unsigned)options->extent > CERIA_VALID)
         return ceria_set_error(error, CERIA_INVALID, "%d is not an extent", (int)options->extent);
+    if ((unsigned)options->edges > CERIA_EDGES_ZERO)
+        return ceria_set_error(error, CERIA_INVALID, "%d is not a kind of edges", (int)options->edges);
     shapes->period = shapes->out = shapes->in;
     for (size_t axis = 0; axis < kernel->rank; axis++) {
         const size_t n = shapes->in.extent[axis], k = kernel->extent[axis];
@@ -99,11 +102,15 @@ static ceria_status add_segments(pass_list *list, const cyclic_shapes *shapes, s
     return status;
 }
 
-/* The whole array's transforms, which tiles must beat, take `slowdown` times as long as is usual for their
- * size. */
-static ceria_status try_tiles(pass_list *list, const cyclic_shapes *shapes, const array_shape *kernel_shape,
-                              ceria_view kernel, size_t slowdown, ceria_error *error) {
-    tile_problem problem = {{{1, 1, 1, 0}, {1, 1, 1, 0}}, shapes->in.extent[BATCH_AXIS], list->precision};
+/* The last axis has groups of `channels` values. With several, the whole array's transforms, which tiles must
+ * beat, are slower than is usual for their size. */
+static ceria_status try_tiles(ceria_convolution *plan, const cyclic_shapes *shapes,
+                              const array_shape *kernel_shape, ceria_view kernel, size_t channels,
+                              ceria_error *error) {
+    pass_list *const list = &plan->list;
+    const size_t slowdown = channels > 1 ? 3 : 1;
+    tile_problem problem = {
+        {{1, 1, 1, 0}, {1, 1, 1, 0}}, shapes->in.extent[BATCH_AXIS], list->precision, plan->edges, channels};
     size_t used = 0;
     for (size_t axis = kernel_shape->rank; axis-- > 0;) {
         const tile_axis along = {shapes->in.extent[axis], kernel_shape->extent[axis],
@@ -125,12 +132,13 @@ static ceria_status try_tiles(pass_list *list, const cyclic_shapes *shapes, cons
 
 /* A short last axis that the kernel does not extend along, such as a picture's colours, would leave lanes
  * empty. It joins the axis before it, along which the kernel gets zeros between its taps. */
-static ceria_status try_interleaved_tiles(pass_list *list, cyclic_shapes shapes, array_shape kernel_shape,
-                                          ceria_view kernel, ceria_error *error) {
-    enum { MOST_CHANNELS = 7, WHOLE_SLOWDOWN = 3 };
+static ceria_status try_interleaved_tiles(ceria_convolution *plan, cyclic_shapes shapes,
+                                          array_shape kernel_shape, ceria_view kernel, ceria_error *error) {
+    enum { MOST_CHANNELS = 7 };
+    pass_list *const list = &plan->list;
     const size_t last = kernel_shape.rank - 1, channels = shapes.in.extent[last];
     if (!last || kernel_shape.extent[last] > 1 || channels == 1 || channels > MOST_CHANNELS)
-        return try_tiles(list, &shapes, &kernel_shape, kernel, 1, error);
+        return try_tiles(plan, &shapes, &kernel_shape, kernel, 1, error);
 
     array_shape *const joined[] = {&shapes.in, &shapes.out, &shapes.period, &kernel_shape};
     for (size_t i = 0; i < sizeof joined / sizeof(array_shape *); i++) {
@@ -142,7 +150,7 @@ static ceria_status try_interleaved_tiles(pass_list *list, cyclic_shapes shapes,
     if (allocate(list, kernel.row_bytes * channels, &spaced, error) != CERIA_OK)
         return error->status;
     ceria__spawn_copy(list, COPY_FORWARDS, kernel, spaced, (uint32_t)channels);
-    const ceria_status status = try_tiles(list, &shapes, &kernel_shape, spaced, WHOLE_SLOWDOWN, error);
+    const ceria_status status = try_tiles(plan, &shapes, &kernel_shape, spaced, channels, error);
     ceria_free(list->scheduler, spaced);
     return status;
 }
@@ -150,10 +158,13 @@ static ceria_status try_interleaved_tiles(pass_list *list, cyclic_shapes shapes,
 static ceria_status add_convolution(ceria_convolution *plan, cyclic_shapes shapes,
                                     const array_shape *kernel_shape, ceria_view kernel, ceria_error *error) {
     pass_list *const list = &plan->list;
-    if (list->device.is_host && try_interleaved_tiles(list, shapes, *kernel_shape, kernel, error) != CERIA_OK)
+    if (list->device.is_host && try_interleaved_tiles(plan, shapes, *kernel_shape, kernel, error) != CERIA_OK)
         return error->status;
     if (list->count)
         return CERIA_OK;
+    if (plan->edges != CERIA_EDGES_ZERO &&
+        ceria__plan_extension(plan, &shapes, kernel_shape, error) != CERIA_OK)
+        return error->status;
     const size_t taps = kernel_shape->extent[0];
     const size_t segment =
         kernel_shape->rank == 1 && !list->device.is_host ? choose_segment(shapes.period.extent[0], taps) : 0;
@@ -183,6 +194,9 @@ static ceria_status plan_linear(ceria_convolution *plan, const ceria_convolution
         return error->status;
     list->in_bytes = bytes_of(list, &shapes.in);
     list->out_bytes = bytes_of(list, &shapes.out);
+    /* The valid outputs read nothing beyond the edges. */
+    plan->edges = options->edges == CERIA_EDGES_DEFAULT || options->extent == CERIA_VALID ? CERIA_EDGES_ZERO
+                                                                                          : options->edges;
     if (!options->correlate)
         return add_convolution(plan, shapes, &kernel_shape, kernel, error);
 

@@ -2,6 +2,7 @@
 #ifndef CERIA_TRANSFORM_CYCLIC_H
 #define CERIA_TRANSFORM_CYCLIC_H
 
+#include "edge_index.h"
 #include "fft/shapes.h"
 
 #include <ceria/convolution.h>
@@ -10,6 +11,10 @@ struct ceria_convolution {
     pass_list list;
     ceria_view factors; /* with one axis: those that a job multiplies by */
     size_t bins, batch, batch_distance;
+
+    ceria_edges edges;
+    extended_axis extended[CERIA_MAX_RANK]; /* for extension.h: the fastest axis first */
+    size_t extended_size[CERIA_MAX_RANK];
 };
 
 /* The input is padded with zeros to the period, and the output is cut from it. All are packed. */

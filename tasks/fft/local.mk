@@ -11,6 +11,9 @@ libceria_tasks_la_SOURCES += \
 	tasks/fft/cpu/tables.c \
 	tasks/convolution/cyclic.c \
 	tasks/convolution/cyclic.h \
+	tasks/convolution/edge_index.h \
+	tasks/convolution/extension.c \
+	tasks/convolution/extension.h \
 	tasks/fft/elements.c \
 	tasks/fft/elements.h \
 	tasks/fft/fft.c \

@@ -98,12 +98,16 @@ ceria_status ceria__spawn_passes(const pass_list *list, ceria_view in, ceria_vie
         return CERIA_INVALID;
     ceria_view arrays[] = {in, out, {0}}, for_engine = {0};
     ceria_view work;
-    if (borrow_buffer(list->spare, list->scheduler, after_work_array(list) + list->engine_bytes, &work,
-                      error))
+    const size_t after_engine = after_work_array(list) + round_up(list->engine_bytes, WORK_ALIGNMENT);
+    if (borrow_buffer(list->spare, list->scheduler, after_engine + list->extended_bytes, &work, error))
         return CERIA_NO_MEMORY;
     if (work.buffer) {
         arrays[ARRAY_WORK] = ceria_slice(work, 0, list->work_array_bytes);
         for_engine = ceria_slice(work, after_work_array(list), list->engine_bytes);
+    }
+    if (list->extend) {
+        arrays[ARRAY_IN] = ceria_slice(work, after_engine, list->extended_bytes);
+        list->extend(list, in, arrays[ARRAY_IN]);
     }
     for (size_t i = 0; i < list->count; i++) {
         list->passes[i].engine->spawn(list->passes[i].plan, arrays[list->passes[i].from],

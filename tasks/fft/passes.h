@@ -35,6 +35,10 @@ typedef struct pass_list {
     bool in_place;
     size_t engine_bytes, run_bytes; /* the most that a pass needs besides */
 
+    /* Optional: spawns a larger copy of the input, which the passes then read in its place. */
+    void (*extend)(const struct pass_list *list, ceria_view in, ceria_view extended);
+    size_t extended_bytes;
+
     /* Optional: spawned after the first pass, on the work array. */
     void (*between)(const struct pass_list *list, ceria_view work);
     spare_memory *spare;

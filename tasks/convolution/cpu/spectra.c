@@ -248,7 +248,8 @@ void FOR_ISA(ceria__filter_tiles)(const tile_plan *plan, const tile_memory *memo
     const size_t visits = 2 * (plan->groups * fft_points_visited(&plan->down) +
                                plan->down.length / LANES * fft_points_visited(&plan->across));
     for (tile next = find_tile(plan, memory, begin); begin < end; begin++) {
-        const tile now = next;
+        tile now = next;
+        extend_window(plan, memory, begin, &now.in);
         next = begin + 1 < tiles_of(plan) ? find_tile(plan, memory, begin + 1) : (tile){0};
         const region needed[] = {region_of_patch(&now.out), region_of_patch(&next.in)};
         ahead = prefetch_over(visits, needed, tiles_of(plan) > 1 ? 2 : 0);

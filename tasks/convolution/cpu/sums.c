@@ -83,7 +83,8 @@ void FOR_ISA(ceria__sum_tiles)(const tile_plan *plan, const tile_memory *memory,
     }
     const size_t rows = plan->cut[TILE_Y].window, pitch = plan->group_points * LANES;
     for (tile next = find_tile(plan, memory, begin); begin < end; begin++) {
-        const tile now = next;
+        tile now = next;
+        extend_window(plan, memory, begin, &now.in);
         for (size_t row = 0; row < rows; row++)
             copy_row(&now.in, row, plan->cut[TILE_X].window, window + row * pitch);
         next = begin + 1 < tiles_of(plan) ? find_tile(plan, memory, begin + 1) : (tile){0};

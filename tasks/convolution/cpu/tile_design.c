@@ -68,10 +68,10 @@ typedef struct choice {
 } choice;
 
 /* Outputs start at a multiple of `step`. Has no tiles if the window is too short. */
-static tile_cut cut_windows(tile_axis axis, size_t window, size_t step) {
+static tile_cut cut_windows(tile_axis axis, bool has_zeros, size_t window, size_t step) {
     /* In a window that has all of the input, one run of zeros serves both of its ends. */
     const size_t skip = round_up(axis.first, step), overlap = round_up(axis.taps - 1, step);
-    if (window >= greatest(axis.taps, axis.in + axis.taps - 1 - axis.first) &&
+    if (has_zeros && window >= greatest(axis.taps, axis.in + axis.taps - 1 - axis.first) &&
         window >= skip + greatest(axis.out, axis.in - smaller(axis.first, axis.in)))
         return (tile_cut){window, skip, axis.out, 1};
     return window > overlap ? cut_by(axis, window - overlap, overlap) : (tile_cut){0};
@@ -86,7 +86,8 @@ static size_t list_choices(const tile_plan *plan, tile_axis axis, size_t samples
     for (size_t i = 0; i < sizeof odd_parts; i++) {
         for (size_t length = odd_parts[i] * lanes; length * 2 * vector_bytes(plan) <= MAX_TILE_BYTES;
              length *= 2) {
-            const tile_cut cut = cut_windows(axis, length * samples, step);
+            const tile_cut cut =
+                cut_windows(axis, plan->problem.edges == CERIA_EDGES_ZERO, length * samples, step);
             if (!cut.tiles)
                 continue;
             const fft_plan fft = design_fft(plan, length, samples > 1);

@@ -24,6 +24,7 @@ typedef struct tile_plan {
     double cost; /* of all tiles, in the units of fft/design.c */
     tile_cut cut[TILE_AXES];
     size_t scratch_bytes, factor_bytes;
+    size_t window_bytes; /* scratch memory after that, for a window with mirrored or wrapped samples */
 
     /* For spectra, a window is a real matrix. Its upper half is the real part of a complex one, and its lower
      * half the imaginary part. A signal's matrix has rows of one vector. */

@@ -29,7 +29,8 @@ static size_t tiles_in_index(const tile_plan *plan) {
 static ceria_status run_tiles(const ceria_call *call, void *factors, void *out) {
     static tile_function *const functions[][2][2] = {INSTRUCTION_SETS(TILES_ENTRY)};
     const tile_plan *const plan = call->in[0].data;
-    const tile_memory memory = {call->in[1].data, out, ceria_scratch(call, plan->scratch_bytes), factors};
+    const tile_memory memory = {call->in[1].data, out,
+                                ceria_scratch(call, plan->scratch_bytes + plan->window_bytes), factors};
     if (!memory.scratch)
         return ceria_set_error(call->error, CERIA_NO_MEMORY, "no memory for a tile of a convolution");
     const size_t tiles = tiles_in_index(plan);
@@ -81,6 +82,9 @@ ceria_status ceria__try_tiles(pass_list *list, const tile_problem *problem, size
     if (plan.cost > WHOLE_START_COST + vectors * rate * log2((double)period))
         return CERIA_OK;
 
+    if (problem->edges != CERIA_EDGES_ZERO)
+        plan.window_bytes =
+            plan.cut[TILE_Y].window * plan.cut[TILE_X].window * real_bytes(problem->precision);
     tile_pass *const pass = calloc(1, sizeof *pass);
     if (!pass)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a plan");

@@ -4,6 +4,8 @@
 
 #include "fft/passes.h"
 
+#include <ceria/edges.h>
+
 enum { TILE_Y, TILE_X, TILE_AXES };
 
 /* Output i is sample `first + i` of the full convolution. */
@@ -16,6 +18,8 @@ typedef struct tile_problem {
     tile_axis axis[TILE_AXES];
     size_t batch;
     ceria_precision precision;
+    ceria_edges edges; /* never the default */
+    size_t channels;   /* along x, this many values stay together when the edges are mirrored */
 } tile_problem;
 
 /* Makes the tiles the empty list's one pass, unless transforms of `period` points for each whole array would

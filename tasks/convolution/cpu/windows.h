@@ -22,6 +22,11 @@ typedef struct tile {
 #define find_tile FOR_ISA(ceria__find_tile)
 tile find_tile(const tile_plan *plan, const tile_memory *memory, size_t number);
 
+/* Takes the window of tile `number`. If that crosses an edge and the edges are not zeros, this copies all of
+ * it to scratch memory, and makes `window` that copy. */
+#define extend_window FOR_ISA(ceria__extend_window)
+void extend_window(const tile_plan *plan, const tile_memory *memory, size_t number, patch *window);
+
 /* Writes `count` values of a row of the window to `to`, with zeros where it is outside the array. */
 #define copy_row FOR_ISA(ceria__copy_window_row)
 void copy_row(const patch *window, size_t row, size_t count, real *to);

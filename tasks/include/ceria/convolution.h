@@ -3,13 +3,14 @@
 #ifndef CERIA_CONVOLUTION_H
 #define CERIA_CONVOLUTION_H
 
+#include <ceria/edges.h>
 #include <ceria/fft.h>
 
 #ifdef __cplusplus
 extern "C" {
 #endif
 
-/* How much of a linear convolution is kept, with zeros outside the input, as in SciPy. Along an axis of n
+/* How much of a linear convolution is kept, as in SciPy. Along an axis of n
  * samples with a kernel of k, the output has n, n + k - 1 or n - k + 1. */
 typedef enum ceria_extent { CERIA_SAME, CERIA_FULL, CERIA_VALID } ceria_extent;
 
@@ -21,6 +22,7 @@ typedef struct ceria_convolution_options {
     bool correlate; /* reverse the kernel along every axis */
     ceria_precision precision;
     const char *device; /* NULL means the scheduler's default */
+    ceria_edges edges;  /* what lies outside the input: zeros by default. The kernel may be larger than it. */
 } ceria_convolution_options;
 
 typedef struct ceria_mask_options {

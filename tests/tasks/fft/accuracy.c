@@ -146,7 +146,14 @@ START_TEST(random_masks_are_right) {
     ceria_close(scheduler);
 }
 
+START_TEST(convolutions_with_mirrored_and_wrapped_edges_are_right) {
+    ceria_scheduler *const scheduler = open_with_isa(_i, 2);
+    check_edges(scheduler, (uint64_t)_i + 1, 100);
+    ceria_close(scheduler);
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, convolutions_with_mirrored_and_wrapped_edges_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, every_length_up_to_1024_is_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, long_lines_are_right_alone_and_in_batches, 0, ISA_COUNT);
     tcase_add_loop_test(tests, random_shapes_and_layouts_are_right, 0, ISA_COUNT);

@@ -295,6 +295,7 @@ START_TEST(bad_convolutions_are_refused_with_their_cause) {
         {{.shape = {8, 8}, .kernel_shape = {3}}, "1 axes"},
         {{.shape = {8}, .kernel_shape = {9}, .extent = CERIA_VALID}, "no output is valid"},
         {{.shape = {8}, .kernel_shape = {3}, .extent = (ceria_extent)3}, "extent"},
+        {{.shape = {8}, .kernel_shape = {3}, .edges = (ceria_edges)4}, "edges"},
         {{.shape = {80}, .kernel_shape = {17}}, "kernel has 64 bytes"},
         {{.shape = {5000000, 2, 2}, .kernel_shape = {3, 2, 2}}, "first of several axes"},
     };

@@ -58,7 +58,22 @@ START_TEST(what_is_too_large_for_a_device_is_refused_with_the_cause) {
     ceria_close(scheduler);
 }
 
+START_TEST(convolutions_with_mirrored_and_wrapped_edges_are_right) {
+    ceria_scheduler *const scheduler = open_opencl();
+    static const ceria_convolution_options cases[] = {
+        {.shape = {700}, .kernel_shape = {8}, .batch = 2, .edges = CERIA_EDGES_MIRROR},
+        {.shape = {3, 4}, .kernel_shape = {7, 5}, .extent = CERIA_FULL, .edges = CERIA_EDGES_WRAP},
+        {.shape = {12, 13, 2}, .kernel_shape = {5, 4, 1}, .batch = 2, .edges = CERIA_EDGES_MIRROR},
+        {.shape = {6, 5, 7},
+         .kernel_shape = {3, 4, 2},
+         .precision = CERIA_DOUBLE,
+         .edges = CERIA_EDGES_MIRROR}};
+    check_convolution(scheduler, &cases[_i], (uint64_t)_i);
+    ceria_close(scheduler);
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, convolutions_with_mirrored_and_wrapped_edges_are_right, 0, 4);
     add_table_test(tests, each_kind_of_transform_matches_its_definition, transforms);
     tcase_add_test(tests, a_convolution_and_a_mask_match_their_definitions);
     tcase_add_test(tests, a_line_of_nans_spoils_no_other);

@@ -279,8 +279,20 @@ static void finish_check(ceria_scheduler *scheduler, ceria_convolution *plan, co
     free(want);
 }
 
+/* Steps an index that may be negative back into its axis. With zeros it stays outside. */
+static size_t continued(size_t index, size_t length, ceria_edges edges) {
+    const ptrdiff_t n = (ptrdiff_t)length;
+    ptrdiff_t i = (ptrdiff_t)index;
+    while (edges == CERIA_EDGES_WRAP && (i < 0 || i >= n))
+        i += i < 0 ? n : -n;
+    while (edges == CERIA_EDGES_MIRROR && (i < 0 || i >= n))
+        i = i < 0 ? -1 - i : 2 * n - 1 - i;
+    return (size_t)i;
+}
+
 /* Sums over the kernel for one output. */
-static long double convolved(const operands *arrays, const size_t *first, bool is_reversed, size_t index) {
+static long double convolved(const operands *arrays, const size_t *first,
+                             const ceria_convolution_options *options, size_t index) {
     const size_t *const in = arrays->in.extent, *const taps = arrays->factors.extent,
                         count = values_in(&arrays->factors);
     size_t at[AXES];
@@ -289,10 +301,12 @@ static long double convolved(const operands *arrays, const size_t *first, bool i
     for (size_t i = 0, tap = 0; i < taps[1]; i++)
         for (size_t j = 0; j < taps[2]; j++)
             for (size_t k = 0; k < taps[3]; k++, tap++) {
-                const size_t z = at[1] + first[1] - i, y = at[2] + first[2] - j, x = at[3] + first[3] - k;
+                const size_t z = continued(at[1] + first[1] - i, in[1], options->edges),
+                             y = continued(at[2] + first[2] - j, in[2], options->edges),
+                             x = continued(at[3] + first[3] - k, in[3], options->edges);
                 if (z < in[1] && y < in[2] && x < in[3])
                     sum += creall(arrays->input[((at[0] * in[1] + z) * in[2] + y) * in[3] + x]) *
-                           creall(arrays->factor_values[is_reversed ? count - 1 - tap : tap]);
+                           creall(arrays->factor_values[options->correlate ? count - 1 - tap : tap]);
             }
     return sum;
 }
@@ -300,25 +314,28 @@ static long double convolved(const operands *arrays, const size_t *first, bool i
 void check_convolution(ceria_scheduler *scheduler, const ceria_convolution_options *options, uint64_t seed) {
     const size_t rank = rank_of(options->shape);
     size_t kept[CERIA_MAX_RANK] = {0}, first[AXES] = {0};
+    long double repeats = 1; /* of the input, in all that the kernel reaches */
     for (size_t axis = 0; axis < rank; axis++) {
         const size_t n = options->shape[axis], k = options->kernel_shape[axis];
         kept[axis] = options->extent == CERIA_SAME   ? n
                      : options->extent == CERIA_FULL ? n + k - 1
                                                      : n - k + 1;
         first[AXES - rank + axis] = (n + k - 1 - kept[axis]) / 2;
+        if (options->edges == CERIA_EDGES_MIRROR || options->edges == CERIA_EDGES_WRAP)
+            repeats *= (long double)(kept[axis] + k - 1) / (long double)n;
     }
     const operands arrays =
         make_operands(scheduler, options->precision, packed_reals(options->shape, options->batch),
                       packed_reals(options->kernel_shape, 1), packed_reals(kept, options->batch), seed);
     precise_value *const want = reference_allocate(values_in(&arrays.out), sizeof *want);
     for (size_t i = 0; i < values_in(&arrays.out); i++)
-        want[i] = convolved(&arrays, first, options->correlate, i);
+        want[i] = convolved(&arrays, first, options, i);
     ceria_error error;
     ceria_convolution *const plan = ceria_convolution_plan(scheduler, options, arrays.view, &error);
     ck_assert_msg(plan, "%s", error.message);
     /* Errors follow the whole convolution, of which a few kept values may by chance be small. */
     finish_check(scheduler, plan, &arrays, want,
-                 energy_of(arrays.input, values_in(&arrays.in)) *
+                 repeats * energy_of(arrays.input, values_in(&arrays.in)) *
                      energy_of(arrays.factor_values, values_in(&arrays.factors)));
 }
 
@@ -396,4 +413,27 @@ ceria_convolution_options random_convolution(uint64_t *seed, size_t points) {
             options.extent == CERIA_VALID && taps > options.shape[axis] ? options.shape[axis] : taps;
     }
     return options;
+}
+
+void check_edges(ceria_scheduler *scheduler, uint64_t seed, size_t count) {
+    /* Many tiles by sums and by spectra, colours, a volume, and kernels several times the input's size. */
+    static const ceria_convolution_options shapes[] = {
+        {.shape = {20000}, .kernel_shape = {6}},
+        {.shape = {9000}, .kernel_shape = {150}},
+        {.shape = {150, 300}, .kernel_shape = {3, 4}},
+        {.shape = {90, 70}, .kernel_shape = {13, 14}},
+        {.shape = {40, 130, 3}, .kernel_shape = {5, 4, 1}},
+        {.shape = {30, 40, 3}, .kernel_shape = {11, 12, 1}},
+        {.shape = {4, 3, 3}, .kernel_shape = {13, 16, 1}, .batch = 2},
+        {.shape = {12, 9, 10}, .kernel_shape = {4, 3, 5}, .batch = 2},
+        {.shape = {3}, .kernel_shape = {40}},
+        {.shape = {1, 5}, .kernel_shape = {4, 23}}};
+    enum { FIXED = 2 * sizeof shapes / sizeof *shapes };
+    for (size_t i = 0; i < FIXED + count; i++) {
+        ceria_convolution_options options = i < FIXED ? shapes[i / 2] : random_convolution(&seed, 300);
+        options.edges = i % 2 ? CERIA_EDGES_WRAP : CERIA_EDGES_MIRROR;
+        if (i < FIXED)
+            options.extent = random_below(&seed, 2) ? CERIA_SAME : CERIA_FULL;
+        check_convolution(scheduler, &options, random_bits(&seed));
+    }
 }

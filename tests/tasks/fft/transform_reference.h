@@ -16,4 +16,7 @@ void check_mask(ceria_scheduler *scheduler, const ceria_mask_options *options, u
 ceria_fft_options random_transform(uint64_t *seed, size_t points);
 ceria_convolution_options random_convolution(uint64_t *seed, size_t points);
 
+/* Convolutions with mirrored and wrapped edges: some fixed shapes, and `count` random ones. */
+void check_edges(ceria_scheduler *scheduler, uint64_t seed, size_t count);
+
 #endif
