@@ -46,8 +46,10 @@ static void require_agreement(const contest *job) {
 static void compare_shape(contest *job, size_t shape) {
     ceria_error error;
     job->shape = shapes[shape];
-    const ceria_filter_options options = {
-        .picture = {.width = job->width, .height = job->height}, .shape = job->shape, .cutoff = CUTOFF};
+    const ceria_filter_options options = {.picture = {.width = job->width, .height = job->height},
+                                          .shape = job->shape,
+                                          .cutoff = CUTOFF,
+                                          .edges = CERIA_EDGES_WRAP};
     const double start = omp_get_wtime();
     job->filter = ceria_filter_plan(job->scheduler, &options, &error);
     const double planning = omp_get_wtime() - start;

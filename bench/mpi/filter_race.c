@@ -98,8 +98,10 @@ static void compare_shape(race *job, ceria_shape shape, const char *name) {
     void (*const sides[])(void *) = {run_ceria, run_fftw};
     ceria_error error;
     job->shape = shape;
-    const ceria_filter_options options = {
-        .picture = {.width = job->width, .height = job->height}, .shape = shape, .cutoff = CUTOFF};
+    const ceria_filter_options options = {.picture = {.width = job->width, .height = job->height},
+                                          .shape = shape,
+                                          .cutoff = CUTOFF,
+                                          .edges = CERIA_EDGES_WRAP};
     if (!(job->filter = ceria_filter_plan(job->scheduler, &options, &error)))
         errx(1, "%s", error.message);
     double times[2][TURNS * MOST_RUNS];

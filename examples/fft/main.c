@@ -67,8 +67,10 @@ static ceria_status filter_twice(ceria_scheduler *s, uint8_t *pixels, size_t n, 
     values = values ? ceria_acquire(s, classic.values, error) : NULL;
     const double classic_time = milliseconds() - start;
 
-    const ceria_filter_options options = {
-        .picture = {.width = n, .height = n}, .band = CERIA_HIGH_PASS, .cutoff = CUTOFF};
+    const ceria_filter_options options = {.picture = {.width = n, .height = n},
+                                          .band = CERIA_HIGH_PASS,
+                                          .cutoff = CUTOFF,
+                                          .edges = CERIA_EDGES_WRAP};
     ceria_filter *const plan = values ? ceria_filter_plan(s, &options, error) : NULL;
     const ceria_view picture = ceria_wrap(s, pixels, n * n);
     start = milliseconds();

@@ -77,7 +77,7 @@ ceria_status ceria__complete_filter_options(ceria_filter_options *options, ceria
     if ((unsigned)options->shape > CERIA_BUTTERWORTH)
         return ceria_set_error(error, CERIA_INVALID, "%d is not a shape", (int)options->shape);
     if (options->edges == CERIA_EDGES_DEFAULT)
-        options->edges = CERIA_EDGES_WRAP;
+        options->edges = CERIA_EDGES_MIRROR;
     if (options->edges != CERIA_EDGES_MIRROR && options->edges != CERIA_EDGES_WRAP)
         return ceria_set_error(
             error, CERIA_INVALID,

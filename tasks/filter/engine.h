@@ -27,8 +27,6 @@ typedef struct filter_engine {
 
     /* Optional, and used instead of `spawn`: the passes for all channels but alpha. */
     void (*spawn_colours)(const void *plan, ceria_view in, ceria_view out);
-
-    bool has_mirror, has_all_bands; /* without the second, only high-pass, low-pass and band-pass */
 } filter_engine;
 
 extern const filter_engine ceria__filter_on_cpu, ceria__filter_on_device;

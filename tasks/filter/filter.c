@@ -54,11 +54,6 @@ static bool allocate_work(ceria_filter *filter, ceria_error *error) {
 static bool plan_passes(ceria_filter *filter, ceria_error *error) {
     ceria_filter_options options = filter->options;
     filter->engine = choose_engine(filter);
-    if ((options.edges == CERIA_EDGES_MIRROR && !filter->engine->has_mirror) ||
-        (options.band > CERIA_BAND_PASS && !filter->engine->has_all_bands)) {
-        ceria_set_error(error, CERIA_INVALID, "%s does not have this band or these edges", options.device);
-        return false;
-    }
     if (!allocate_work(filter, error) ||
         (options.stretch && ceria__plan_stretch(filter->scheduler, &options.picture, keeps_results(filter),
                                                 &filter->stretch, error) != CERIA_OK))

@@ -129,9 +129,7 @@ const filter_engine ceria__filter_on_cpu = {.plan = plan_filter,
                                             .spawn_colours = spawn_colours,
                                             .free = free_filter,
                                             .find_peaks = find_peaks,
-                                            .stretch = stretch,
-                                            .has_mirror = true,
-                                            .has_all_bands = true};
+                                            .stretch = stretch};
 
 ceria_status ceria__spawn_magnitudes(ceria_scheduler *scheduler, const ceria_picture *picture, size_t channel,
                                      ceria_view in, ceria_view magnitudes, ceria_error *error) {

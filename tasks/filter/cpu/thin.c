@@ -331,5 +331,4 @@ static void spawn_thin(const void *opaque, ceria_view in, ceria_view out, size_t
                                 .device = "cpu"});
 }
 
-const filter_engine ceria__filter_when_thin = {
-    .plan = plan_thin, .spawn = spawn_thin, .free = free_thin, .has_mirror = true, .has_all_bands = true};
+const filter_engine ceria__filter_when_thin = {.plan = plan_thin, .spawn = spawn_thin, .free = free_thin};

@@ -319,8 +319,5 @@ static void spawn_passes(const void *plan, ceria_view in, ceria_view out, size_t
     spawn_rows_back(filter, &params, in, out);
 }
 
-const filter_engine ceria__filter_on_device = {.plan = plan_filter,
-                                               .spawn = spawn_passes,
-                                               .free = free_filter,
-                                               .has_mirror = true,
-                                               .has_all_bands = true};
+const filter_engine ceria__filter_on_device = {
+    .plan = plan_filter, .spawn = spawn_passes, .free = free_filter};

@@ -113,7 +113,8 @@ START_TEST(a_stretched_high_pass_that_leaves_nothing_is_black) {
         const ceria_filter_options options = {.picture = {WIDTH, HEIGHT, .sample = CERIA_F32},
                                               .shape = (ceria_shape)(kind % 3),
                                               .cutoff = 0.125,
-                                              .stretch = true};
+                                              .stretch = true,
+                                              .edges = kind < 3 ? CERIA_EDGES_MIRROR : CERIA_EDGES_WRAP};
         void *const out = run_filter(scheduler, &options, kind < 3 ? constant : wave);
         ck_assert_mem_eq(out, black, sizeof black);
         free(out);
@@ -127,8 +128,10 @@ START_TEST(the_cutoff_decides_a_whole_cosine) {
         wave[i] = (float)cos(2 * M_PI * (double)i / 5);
     ceria_scheduler *const scheduler = open_with_isa(WIDEST_ISA, 2);
     for (int kept = 0; kept < 2; kept++) {
-        const ceria_filter_options options = {
-            .picture = {5, 5, .sample = CERIA_F32}, .output = CERIA_F32, .cutoff = kept ? 0.19 : 0.21};
+        const ceria_filter_options options = {.picture = {5, 5, .sample = CERIA_F32},
+                                              .output = CERIA_F32,
+                                              .cutoff = kept ? 0.19 : 0.21,
+                                              .edges = CERIA_EDGES_WRAP};
         float *const out = run_filter(scheduler, &options, wave);
         for (size_t i = 0; i < 25; i++)
             ck_assert_float_eq_tol(out[i], kept ? wave[i] : 0, 2e-6F);
@@ -155,6 +158,11 @@ START_TEST(bad_options_are_refused_with_their_cause) {
         {{.picture = {.width = 4, .height = 4}, .cutoff = NAN}, "cutoff"},
         {{.picture = {.width = 4, .height = 4}, .band = CERIA_BAND_PASS, .cutoff = 0.2, .upper_cutoff = 0.1},
          "upper cutoff"},
+        {{.picture = {.width = 4, .height = 4}, .band = CERIA_BAND_STOP, .cutoff = 0.2}, "upper cutoff"},
+        {{.picture = {.width = 4, .height = 4}, .sigma = -1}, "sigma is -1"},
+        {{.picture = {.width = 4, .height = 4}, .cutoff = 0.1, .sigma = 2}, "not both"},
+        {{.picture = {.width = 4, .height = 4}, .band = CERIA_SHARPEN, .sigma = 2, .amount = NAN}, "amount"},
+        {{.picture = {.width = 4, .height = 4}, .cutoff = 0.1, .edges = CERIA_EDGES_ZERO}, "edges"},
     };
     ceria_scheduler *const scheduler = open_with_isa(WIDEST_ISA, 1);
     ceria_error error;

@@ -26,7 +26,7 @@ double reference_sample(const void *samples, ceria_sample sample, size_t index) 
 }
 
 static bool is_mirrored(const ceria_filter_options *options) {
-    return options->edges == CERIA_EDGES_MIRROR;
+    return options->edges != CERIA_EDGES_WRAP;
 }
 
 /* Mirrored edges are the wrapped edges of a picture that has its mirror images beside and below it. */

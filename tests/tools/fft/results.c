@@ -8,6 +8,7 @@
 static void assert_result(const picture *input, const char *path, ceria_filter_options options) {
     const picture result = load(path);
     options.picture = input->shape;
+    options.edges = CERIA_EDGES_WRAP;
     options.output = result.shape.sample;
     options.maxval = result.maxval;
     options.cutoff = options.cutoff > 0 ? options.cutoff : 0.125;
