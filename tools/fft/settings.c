@@ -90,7 +90,7 @@ static const picture_format *format_of(const command *program, const char *path)
 }
 
 fft_settings read_settings(const command *program, int argc, char **argv) {
-    fft_settings settings = {.filter.cutoff = 0.125, .edges = CERIA_EDGES_WRAP};
+    fft_settings settings = {.filter.cutoff = 0.125, .filter.edges = CERIA_EDGES_WRAP};
     const int first = start_command(program, argc, argv, &settings, &settings.run);
     settings.run.tasks = ceria_task_init;
     if (argc - first != 2 && !settings.run.output_dir)
