@@ -2,11 +2,7 @@
 #include "group.h"
 
 bool ceria__append_handle(ceria__handles *handles, ceria_handle handle) {
-    ceria_handle *const list =
-        ceria_grow_array(handles->list, handles->count, &handles->capacity, sizeof *list);
-    if (list)
-        (handles->list = list)[handles->count++] = handle;
-    return list != NULL;
+    return CERIA_APPEND(handles->list, handles->count, handles->capacity, handle);
 }
 
 /* Another rank may be waiting for it, so it goes before the program's jobs. */

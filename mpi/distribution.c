@@ -45,11 +45,7 @@ static bool is_shared_out(const plan *self, size_t view) {
 /* ---- Choosing the ranks ---- */
 
 static bool add_partition(ceria__group *group, ceria__partition partition) {
-    ceria__partition *const partitions = ceria_grow_array(group->partitions, group->partition_count,
-                                                          &group->partition_capacity, sizeof partition);
-    if (partitions)
-        (group->partitions = partitions)[group->partition_count++] = partition;
-    return partitions != NULL;
+    return CERIA_APPEND(group->partitions, group->partition_count, group->partition_capacity, partition);
 }
 
 /* Returns the view that decides where the job runs: its first placed output, or else a placed input. An input

@@ -19,11 +19,8 @@ static size_t share_bytes(const ceria__group *group, ceria_view buffer) {
 bool ceria__list_buffer(ceria__group *group, ceria_view buffer, bool is_new) {
     ceria__eviction *const self = &group->eviction;
     if (is_new) {
-        ceria_view *const buffers =
-            ceria_grow_array(self->buffers, self->count, &self->capacity, sizeof buffer);
-        if (!buffers)
+        if (!CERIA_APPEND(self->buffers, self->count, self->capacity, buffer))
             return false;
-        (self->buffers = buffers)[self->count++] = buffer;
         self->share_bytes += share_bytes(group, buffer);
     }
     for (size_t i = self->count; !is_new && i-- > 0;)

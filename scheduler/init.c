@@ -4,7 +4,6 @@
 #include "base/memory.h"
 #include "core/buffer.h"
 #include "core/callback.h"
-#include "core/layer.h"
 #include "core/range_state.h"
 #include "core/schedule.h"
 #include "core/spawn.h"
@@ -197,10 +196,9 @@ void ceria_close(ceria_scheduler *scheduler) {
     if (!ceria__is_usable(scheduler))
         return;
     if (ceria__frame_in(scheduler)) {
-        ceria_error error;
-        ceria_set_error(&error, CERIA_INVALID,
-                        "a body or a callback on a worker may not close its own scheduler");
-        ceria_refuse(scheduler, &error);
+        ceria_refuse(scheduler,
+                     &(ceria_error){CERIA_INVALID,
+                                    "a body or a callback on a worker may not close its own scheduler"});
         return;
     }
     ceria_layer *const layer = ceria__enter_layer(scheduler);

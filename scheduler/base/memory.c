@@ -1,5 +1,6 @@
 #include "memory.h"
 
+#include "counts.h"
 #include "spin.h"
 
 #include <stdlib.h>
@@ -7,10 +8,6 @@
 #include <sys/mman.h>
 
 enum { MAPPED_FROM = 128 << 10, HUGE_PAGE = 2 << 20, HUGE_FROM = HUGE_PAGE / 2 };
-
-static size_t round_up(size_t bytes, size_t unit) {
-    return (bytes + unit - 1) / unit * unit;
-}
 
 static char *map(size_t bytes) {
     void *const block = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -35,10 +32,10 @@ void *ceria__zeros(size_t bytes) {
     if (bytes > PTRDIFF_MAX)
         return NULL;
     if (bytes >= HUGE_FROM)
-        return map_huge(round_up(bytes, HUGE_PAGE));
+        return map_huge(ceria__round_up(bytes, HUGE_PAGE));
     if (bytes >= MAPPED_FROM)
         return map(bytes);
-    const size_t whole_lines = round_up(bytes ? bytes : 1, CERIA__LINE);
+    const size_t whole_lines = ceria__round_up(bytes ? bytes : 1, CERIA__LINE);
     void *const block = aligned_alloc(CERIA__LINE, whole_lines);
     return block ? memset(block, 0, whole_lines) : NULL;
 }
@@ -47,7 +44,7 @@ void ceria__free_zeros(void *block, size_t bytes) {
     if (bytes < MAPPED_FROM)
         free(block);
     else if (block)
-        munmap(block, bytes >= HUGE_FROM ? round_up(bytes, HUGE_PAGE) : bytes);
+        munmap(block, bytes >= HUGE_FROM ? ceria__round_up(bytes, HUGE_PAGE) : bytes);
 }
 
 void *ceria__reserve(size_t bytes) {
@@ -74,12 +71,13 @@ void ceria__free_reserved(void *block, size_t bytes) {
         munmap(block, bytes);
 }
 
-void *ceria_grow_array(void *array, size_t count, size_t *capacity, size_t item_bytes) {
-    if (count < *capacity)
-        return array;
-    const size_t wanted = count ? 2 * count : 4;
-    void *const grown = realloc(array, wanted * item_bytes);
-    if (grown)
-        *capacity = wanted;
-    return grown;
+bool ceria_grow_array(void *array, size_t *capacity, size_t item_bytes) {
+    const size_t wanted = *capacity ? 2 * *capacity : 4;
+    void *items;
+    memcpy(&items, array, sizeof items); /* the caller's pointer has another type */
+    if (!(items = realloc(items, wanted * item_bytes)))
+        return false;
+    memcpy(array, &items, sizeof items);
+    *capacity = wanted;
+    return true;
 }

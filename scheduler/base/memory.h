@@ -1,4 +1,4 @@
-/* Blocks of zeros for buffers, scratch memory and tables, and arrays that grow. */
+/* Blocks of zeros for buffers, scratch memory and tables. */
 #ifndef CERIA_MEMORY_H
 #define CERIA_MEMORY_H
 
@@ -14,10 +14,5 @@ void ceria__free_zeros(void *block, size_t bytes);
  * ceria_prefer_huge_pages is called. */
 void *ceria__reserve(size_t bytes);
 void ceria__free_reserved(void *block, size_t bytes);
-
-/* ceria_grow_array, with the usual case inline. */
-static inline void *ceria__grow(void *array, size_t count, size_t *capacity, size_t item_bytes) {
-    return count < *capacity ? array : ceria_grow_array(array, count, capacity, item_bytes);
-}
 
 #endif

@@ -166,13 +166,7 @@ ceria__region *ceria__make_region(ceria__regions *map, const ceria_area *area) {
 }
 
 bool ceria__append_to_region(ceria__region *region, uint64_t number) {
-    uint64_t *const list =
-        ceria__grow(region->list, region->list_count, &region->list_capacity, sizeof *list);
-    if (!list)
-        return false;
-    region->list = list;
-    list[region->list_count++] = number;
-    return true;
+    return CERIA_APPEND(region->list, region->list_count, region->list_capacity, number);
 }
 
 static void free_region(ceria__regions *map, ceria__region *region) {

@@ -2,7 +2,6 @@
  *
  * Invariant: each pause has two events, the body's return and the call of ceria_resume, which come in either
  * order. Each adds 1 to `arrivals`. The thread that comes second continues the job, so exactly one does. */
-#include "layer.h"
 #include "work.h"
 
 static atomic_uint *arrivals_of(const ceria__job *job) {

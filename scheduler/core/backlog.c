@@ -139,7 +139,7 @@ void ceria__flush_ended(ceria__worker *worker) {
 }
 
 /* Once the last successor is released, a graph may end and be freed. */
-ceria__job *ceria__release_successors(ceria__worker *worker, ceria__job *job, bool wants_next) {
+CERIA__INLINE ceria__job *ceria__release_successors(ceria__worker *worker, ceria__job *job, bool wants_next) {
     ceria__scope *const scope = ceria__queue_scope(job->scope);
     ceria__job **const successors = ceria__successors(job), *next = NULL;
     ceria__job_list ready = {0};
@@ -172,7 +172,7 @@ static void release_payload(ceria__job *job) {
         ceria__release_payload(job);
 }
 
-ceria__job *ceria__end_ordered(ceria__worker *worker, ceria__job *job, bool wants_next) {
+CERIA__INLINE ceria__job *ceria__end_ordered(ceria__worker *worker, ceria__job *job, bool wants_next) {
     release_payload(job); /* first, because a replay's graph may be freed as soon as the replay has ended */
     uint64_t state = ceria__load_relaxed(&job->state);
     for (unsigned turn = 0;; turn++) {

@@ -1,6 +1,6 @@
 /* One call of a body: its scratch memory, and the scope of its children. */
+#include "body.h"
 #include "../base/memory.h"
-#include "scheduler.h"
 
 ceria__scope *ceria__fail_to_open_scope(ceria__frame *frame, ceria_status status, ceria_error *error) {
     frame->scope_error = status;
@@ -70,4 +70,9 @@ void *ceria_scratch(const ceria_call *call, size_t bytes) {
 bool ceria_is_cancelled(const ceria_call *call) {
     const ceria__frame *const frame = body_frame(call);
     return frame && ceria__is_job_cancelled(frame->job);
+}
+
+ceria_status ceria__why_no_scope(const ceria_scheduler *scheduler) {
+    const ceria__frame *const frame = ceria__frame_in(scheduler);
+    return frame && frame->scope_error ? frame->scope_error : CERIA_INVALID;
 }

@@ -21,7 +21,7 @@ typedef struct ceria_buffer {
     atomic_size_t references; /* the program until it frees it, and each graph or empty view that uses it */
     _Atomic(struct ceria__copies *) copies; /* NULL until a device uses it */
     struct ceria__buffer_note *note;        /* NULL unless the scheduler is traced */
-    struct ceria_buffer *next, **link;      /* under the scheduler's buffers_mutex */
+    LIST_ENTRY(ceria_buffer) link;          /* under the scheduler's buffers_mutex */
 } ceria_buffer;
 
 /* Wraps `memory` or allocates, as the members of `form` say. On failure it records a spawn error and returns

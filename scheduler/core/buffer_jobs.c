@@ -1,7 +1,6 @@
 /* ceria_acquire and ceria_free. Each is an internal job that writes the whole buffer, so it follows all
  * earlier users. */
 #include "buffer.h"
-#include "layer.h"
 #include "spawn.h"
 
 static ceria_status run_free(const ceria_call *call) {

@@ -41,13 +41,6 @@ static void keep_alive_if_due(ceria__loop *loop) {
         uv_unref((uv_handle_t *)&loop->async);
 }
 
-static ceria__completion *take_oldest(ceria__loop *loop) {
-    ceria__completion *const completion = loop->taken;
-    if (completion)
-        loop->taken = completion->next;
-    return completion;
-}
-
 /* A callback may close the scheduler, which delivers the rest from within it. */
 static void deliver(uv_async_t *async) {
     ceria__loop *const loop = async->data;
@@ -60,7 +53,8 @@ static void deliver(uv_async_t *async) {
         completion->next = *tail;
         *tail = completion;
     }
-    for (ceria__completion *completion; (completion = take_oldest(loop));) {
+    for (ceria__completion *completion; (completion = loop->taken);) {
+        loop->taken = completion->next;
         ceria_error outcome;
         const char *const fallback = completion->status ? ceria_status_text(completion->status) : "";
         ceria_set_error(&outcome, completion->status, "%s",

@@ -1,5 +1,5 @@
-/* Checks a ceria_job against its task, and turns it into a descriptor. The checks of a typical job are
- * inline. */
+/* Checks a ceria_job against its task, and turns it into a descriptor. ceria__build_descriptor in spawn.h
+ * combines these steps. */
 #ifndef CERIA_DESCRIPTOR_H
 #define CERIA_DESCRIPTOR_H
 
@@ -12,7 +12,7 @@ typedef struct ceria__descriptor {
     const ceria_job *source; /* for its params, waits, priority and callback */
     const ceria_task *task;
     unsigned in_count, out_count;
-    uint8_t kind, flags; /* as in the job; a kind with `kind_data` must ask for CERIA__HAS_EXTRAS */
+    unsigned kind, flags; /* as in the job; a kind with `kind_data` must ask for CERIA__HAS_EXTRAS */
     size_t range[3];
     size_t first_line, end_line; /* set only for a partition */
     void *kind_data;
@@ -27,8 +27,6 @@ static inline size_t ceria__alignment_of(const ceria_arg *arg) {
     const size_t sizes = arg->size ? arg->size | 8 : 1;
     return sizes & -sizes;
 }
-
-ceria_status ceria__check_task(const ceria_task *task, ceria_error *error);
 
 /* Checks the task_init table, and keeps a sorted copy. */
 ceria_status ceria__list_tasks(ceria_scheduler *scheduler, const ceria_task *const *table,
@@ -60,48 +58,6 @@ static inline ceria_status ceria__check_waits(const ceria__scope *scope, const c
             return ceria__reject(descriptor->task, error,
                                  "wait_for[%zu] was not spawned by the same program, body or recording", i);
     return CERIA_OK;
-}
-
-static inline bool ceria__is_usual_task(const ceria_task *task) {
-    return task->name && task->run && task->params_size <= CERIA__MAX_PARAMS_BYTES &&
-           (task->args || !task->arg_count);
-}
-
-/* Checks a job that is meant for `scope`. */
-static CERIA__INLINE ceria_status ceria__build_descriptor(const ceria__scope *scope, const ceria_job *job,
-                                                          ceria__descriptor *descriptor, ceria_error *error) {
-    if (CERIA__RARELY(!job)) {
-        ceria_set_error(error, CERIA_INVALID, "there is no job to spawn");
-        return CERIA_INVALID;
-    }
-    descriptor->source = job;
-    descriptor->task = job->task;
-    descriptor->in_count = descriptor->out_count = 0;
-    descriptor->kind = descriptor->flags = 0;
-    descriptor->kind_data = descriptor->payload = NULL;
-    ceria_status status = CERIA_OK;
-    if (CERIA__RARELY(!job->task || job->name || job->device || job->priority ||
-                      scope->scheduler->default_device || !ceria__is_usual_task(job->task)) &&
-        (status = ceria__resolve_task_and_device(scope->scheduler, descriptor, error)) != CERIA_OK)
-        return status;
-    const ceria_task *const task = descriptor->task;
-    if (CERIA__RARELY(!job->params && task->params_size)) {
-        ceria__reject(task, error, "its params are missing");
-        return CERIA_INVALID;
-    }
-
-    if (job->range[0] | job->range[1] | job->range[2]) {
-        status = ceria__resolve_range(descriptor, error);
-    } else {
-        descriptor->range[0] = 0;
-        descriptor->range[1] = descriptor->range[2] = 1;
-        descriptor->flags |= task->grain ? CERIA__IS_EMPTY : 0;
-    }
-    if (status == CERIA_OK && (task->arg_count || job->in[0].buffer || job->out[0].buffer))
-        status = ceria__resolve_views(scope, descriptor, error);
-    if (CERIA__RARELY(task->check) && status == CERIA_OK)
-        status = ceria__run_task_check(descriptor, error);
-    return status == CERIA_OK && job->wait_count ? ceria__check_waits(scope, descriptor, error) : status;
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "../base/memory.h"
 #include "buffer.h"
 #include "features.h"
+#include "footprint.h"
 
 #include <ceria/layer.h>
 #include <stdlib.h>
@@ -89,11 +90,9 @@ static bool note_forgotten(ceria__failures *log, uint64_t id) {
     const size_t index = ceria__index_of(id);
     while (index >= log->forgotten_count) {
         const size_t count = log->forgotten_count;
-        uint64_t *const grown = ceria__grow(log->forgotten, count, &log->forgotten_count, sizeof *grown);
-        if (!grown)
+        if (!CERIA_MAKE_ROOM(log->forgotten, count, log->forgotten_count))
             return false;
-        log->forgotten = grown;
-        memset(grown + count, 0, (log->forgotten_count - count) * sizeof *grown);
+        memset(log->forgotten + count, 0, (log->forgotten_count - count) * sizeof *log->forgotten);
     }
     log->forgotten[index] = id > log->forgotten[index] ? id : log->forgotten[index];
     return true;
@@ -140,11 +139,8 @@ static bool mark(ceria__failures *log, ceria_span span, uint64_t id) {
 static bool keep(ceria__failures *log, const ceria__job *job, ceria_status status, uint64_t cause,
                  const char *text) {
     const uint64_t id = ceria__job_id(job);
-    failure *const list =
-        log->count < MAX_FAILURES ? ceria__grow(log->list, log->count, &log->capacity, sizeof *list) : NULL;
-    if (!list)
+    if (log->count >= MAX_FAILURES || !CERIA_MAKE_ROOM(log->list, log->count, log->capacity))
         return false;
-    log->list = list;
     const ceria_area key = ceria__run_area(id, 1);
     char *const copy = strdup(text);
     ceria__region *const entry = copy ? ceria__make_region(&log->by_id, &key) : NULL;
@@ -154,7 +150,7 @@ static bool keep(ceria__failures *log, const ceria__job *job, ceria_status statu
     }
     entry->value = log->count;
     const bool is_propagated = job->kind == CERIA__ASYNC_JOB;
-    list[log->count++] = (failure){
+    log->list[log->count++] = (failure){
         id, ceria__load_relaxed(&job->sequence), cause, CERIA__NEVER, status, true, is_propagated, copy};
     log->open_branches += cause == id;
 

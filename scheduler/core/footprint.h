@@ -52,4 +52,12 @@ size_t ceria__alias_of(const ceria__job *job, size_t view);
 /* True if the footprints keep parts from writing what others touch. */
 bool ceria__can_cut(const ceria__job *job);
 
+ceria_span ceria__partition_span(const ceria__job *job, size_t index);
+
+/* The bytes of a view that order the job, and that are poisoned if it fails. */
+static inline ceria_span ceria__used_span(const ceria__job *job, size_t index) {
+    return CERIA__RARELY(job->flags & CERIA__IS_PARTITION) ? ceria__partition_span(job, index)
+                                                           : job->spans[index];
+}
+
 #endif

@@ -23,15 +23,15 @@ void ceria__pool_destroy(ceria__pool *pool) {
 
 static bool add_slab(ceria__pool *pool) {
     const size_t number = ceria__load_relaxed(&pool->slab_count);
-    ceria__job **const spare =
-        number < MAX_SLABS ? ceria__grow(pool->spare, number, &pool->spare_slabs, SLAB_LIST_BYTES) : NULL;
-    pool->spare = spare ? spare : pool->spare;
-    ceria__job *const slab = spare ? ceria__zeros(SLAB_BYTES) : NULL;
+    const bool has_room =
+        number < MAX_SLABS &&
+        (number < pool->spare_slabs || ceria_grow_array(&pool->spare, &pool->spare_slabs, SLAB_LIST_BYTES));
+    ceria__job *const slab = has_room ? ceria__zeros(SLAB_BYTES) : NULL;
     if (!slab)
         return false;
     for (size_t i = CERIA__SLAB_JOBS; i-- > 0;) { /* so that they are taken in order */
         atomic_init(&slab[i].state, (number * CERIA__SLAB_JOBS + i) << CERIA__FLAG_BITS | CERIA__ENDED);
-        spare[pool->spare_count++] = &slab[i];
+        pool->spare[pool->spare_count++] = &slab[i];
     }
     pool->slabs[number] = slab;
     atomic_store_explicit(&pool->slab_count, number + 1, memory_order_release);

@@ -136,14 +136,6 @@ static inline void *ceria__job_params(const ceria__job *job) {
 /* The task's argument for a span, or NULL if the scheduler made the job. */
 const ceria_arg *ceria__span_arg(const ceria__job *job, size_t index);
 
-ceria_span ceria__partition_span(const ceria__job *job, size_t index);
-
-/* The bytes of a view that order the job, and that are poisoned if it fails. */
-static inline ceria_span ceria__used_span(const ceria__job *job, size_t index) {
-    return CERIA__RARELY(job->flags & CERIA__IS_PARTITION) ? ceria__partition_span(job, index)
-                                                           : job->spans[index];
-}
-
 /* A body may read its outputs too, unless it has declared that it overwrites them. */
 bool ceria__reads_span(const ceria__job *job, size_t index);
 

@@ -1,9 +1,10 @@
 libceria_la_SOURCES += \
+	scheduler/core/allocation.c \
 	scheduler/core/async_job.c \
 	scheduler/core/backlog.c \
 	scheduler/core/batch.c \
 	scheduler/core/body.c \
-	scheduler/core/buffer.c \
+	scheduler/core/body.h \
 	scheduler/core/buffer.h \
 	scheduler/core/buffer_jobs.c \
 	scheduler/core/buffer_map.c \
@@ -25,7 +26,6 @@ libceria_la_SOURCES += \
 	scheduler/core/granularity.h \
 	scheduler/core/job.c \
 	scheduler/core/job.h \
-	scheduler/core/layer.h \
 	scheduler/core/ordering.c \
 	scheduler/core/parallel_for.c \
 	scheduler/core/queue.h \

@@ -3,6 +3,7 @@
  * If many jobs each follow the same large set of jobs, that would make an edge for every pair. So once
  * enough of them have done so to keep all workers busy, one acts as a join, and later ones follow only
  * that one. */
+#include "footprint.h"
 #include "schedule.h"
 
 #include <stdlib.h>

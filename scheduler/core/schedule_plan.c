@@ -25,11 +25,12 @@ ceria__schedule *ceria__make_schedule(ceria__scope *scope, size_t most_jobs, cer
         schedule->all[i].job.kind = CERIA__WORKLIST_JOB;
         schedule->all[i].schedule = schedule;
     }
-    schedule->planned = malloc(most_jobs * sizeof *schedule->planned);
-    schedule->by_level = malloc(most_jobs * sizeof *schedule->by_level);
-    schedule->level_ends = malloc(most_jobs * sizeof *schedule->level_ends);
-    if (schedule->planned && schedule->by_level && schedule->level_ends)
+    /* One block holds the three arrays that have an item for each job. */
+    if ((schedule->planned = malloc(most_jobs * (sizeof(planned_job) + 2 * sizeof(uint32_t))))) {
+        schedule->by_level = (uint32_t *)(schedule->planned + most_jobs);
+        schedule->level_ends = schedule->by_level + most_jobs;
         return schedule;
+    }
     ceria__free_schedule(schedule);
     return NULL;
 }
@@ -37,8 +38,7 @@ ceria__schedule *ceria__make_schedule(ceria__scope *scope, size_t most_jobs, cer
 void ceria__seal_plan(ceria__schedule *schedule) {
     free(schedule->planned);
     free(schedule->edges);
-    free(schedule->by_level);
-    free(schedule->level_ends);
+
     schedule->planned = NULL;
     schedule->edges = schedule->by_level = schedule->level_ends = NULL;
 }
@@ -57,13 +57,7 @@ void ceria__begin_plan(ceria__schedule *schedule) {
 }
 
 bool ceria__plan_edge(ceria__schedule *schedule, size_t earlier) {
-    uint32_t *const edges =
-        ceria__grow(schedule->edges, schedule->edge_count, &schedule->edge_capacity, sizeof *edges);
-    if (CERIA__RARELY(!edges))
-        return false;
-    schedule->edges = edges;
-    edges[schedule->edge_count++] = (uint32_t)earlier;
-    return true;
+    return CERIA_APPEND(schedule->edges, schedule->edge_count, schedule->edge_capacity, (uint32_t)earlier);
 }
 
 static size_t first_edge(const ceria__schedule *schedule, size_t number) {
@@ -99,13 +93,7 @@ static size_t sort_by_level(ceria__schedule *schedule) {
 }
 
 static bool add_step(ceria__worklist *worklist, ceria__step step) {
-    ceria__step *const steps =
-        ceria__grow(worklist->steps, worklist->count, &worklist->capacity, sizeof *steps);
-    if (CERIA__RARELY(!steps))
-        return false;
-    worklist->steps = steps;
-    steps[worklist->count++] = step;
-    return true;
+    return CERIA_APPEND(worklist->steps, worklist->count, worklist->capacity, step);
 }
 
 static bool add_job(ceria__schedule *schedule, size_t number, uint32_t worklist_number) {

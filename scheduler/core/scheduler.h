@@ -9,6 +9,9 @@
 #include "../base/event_count.h"
 #include "scope.h"
 
+#include <ceria/layer.h>
+#include <sys/queue.h>
+
 enum {
     CERIA__RANGE_STATES = 4,
     CERIA__GRAPH_OWNER =
@@ -100,13 +103,13 @@ struct ceria_scheduler {
     uint64_t batch_start;
 
     pthread_mutex_t buffers_mutex; /* guards the members below */
-    struct ceria_graph *graphs;
-    struct ceria_pipeline *pipelines;
+    LIST_HEAD(, ceria_graph) graphs;
+    LIST_HEAD(, ceria_pipeline) pipelines;
     atomic_uint running_pipelines; /* pipelines that may still call the program; `waiters` is notified when it
                                       falls */
     bool refuses_pipelines;
     uint64_t last_graph_owner;
-    struct ceria_buffer *buffers;
+    LIST_HEAD(, ceria_buffer) buffers;
     uint64_t placed_count;
     ceria__regions claimed; /* the memory of all buffers */
 };
@@ -146,8 +149,6 @@ static inline ceria__frame *ceria__frame_in(const ceria_scheduler *scheduler) {
     return frame && frame->scheduler == scheduler ? frame : NULL;
 }
 
-/* scheduler.c */
-
 ceria_status ceria__explain_unusable(const ceria_scheduler *scheduler, ceria_error *error);
 
 static inline bool ceria__is_usable(const ceria_scheduler *scheduler) {
@@ -156,33 +157,6 @@ static inline bool ceria__is_usable(const ceria_scheduler *scheduler) {
 
 /* False without memory. */
 bool ceria__watch_for_forks(void);
-
-/* body.c */
-
-/* Opens the scope for a body's children. If that fails, the body will fail with the same error. */
-ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error);
-
-/* Records why the frame cannot have a scope, and returns NULL. */
-ceria__scope *ceria__fail_to_open_scope(ceria__frame *frame, ceria_status status, ceria_error *error);
-
-void ceria__destroy_scope(ceria__scope *scope);
-
-/* The scope that the thread's spawns and waits refer to. */
-static inline ceria__scope *ceria__scope_of(ceria_scheduler *scheduler, ceria__frame *frame,
-                                            ceria_error *error) {
-    if (!frame)
-        return &scheduler->root;
-    return frame->scope ? frame->scope : ceria__open_scope(frame, error);
-}
-
-/* The same, unless the thread is recording. */
-static inline ceria__scope *ceria__scope_for_spawn(ceria_scheduler *scheduler, ceria__frame *frame,
-                                                   ceria_error *error) {
-    ceria__scope *const recording = ceria__recording;
-    return CERIA__RARELY(recording) && !frame && recording->scheduler == scheduler
-               ? recording
-               : ceria__scope_of(scheduler, frame, error);
-}
 
 static inline bool ceria__is_graph_scope(const ceria__scope *scope) {
     return scope->owner & CERIA__GRAPH_OWNER;
@@ -207,6 +181,11 @@ static inline bool ceria__is_job_cancelled(const ceria__job *job) {
 
 static inline bool ceria__is_handle_of(const ceria__scope *scope, ceria_handle job) {
     return job.owner == scope->owner && ceria__was_spawned(scope->pool, job.id);
+}
+
+/* If this returns a layer, call the layer and then ceria_leave_layer. */
+static inline ceria_layer *ceria__enter_layer(ceria_scheduler *scheduler) {
+    return CERIA__RARELY(scheduler && scheduler->layer) ? ceria_enter_layer(scheduler) : NULL;
 }
 
 #endif

@@ -3,7 +3,6 @@
 
 #include "buffer.h"
 #include "callback.h"
-#include "layer.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -72,8 +71,8 @@ static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria
     const ceria_job *const source = descriptor->source;
     const size_t wait_count = source->wait_count;
     size_t view_count = descriptor->in_count + descriptor->out_count;
-    job->kind = descriptor->kind;
-    job->flags = descriptor->flags;
+    job->kind = (uint8_t)descriptor->kind;
+    job->flags = (uint8_t)descriptor->flags;
     job->spans = (ceria_span *)job->payload;
     if (CERIA__RARELY(source->done || descriptor->flags & CERIA__HAS_EXTRAS ||
                       needs_buffers(scope, descriptor))) {

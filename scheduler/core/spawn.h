@@ -5,6 +5,48 @@
 #include "descriptor.h"
 #include "work.h"
 
+static inline bool ceria__is_usual_task(const ceria_task *task) {
+    return task->name && task->run && task->params_size <= CERIA__MAX_PARAMS_BYTES &&
+           (task->args || !task->arg_count);
+}
+
+/* Checks a job that is meant for `scope`. */
+static CERIA__INLINE ceria_status ceria__build_descriptor(const ceria__scope *scope, const ceria_job *job,
+                                                          ceria__descriptor *descriptor, ceria_error *error) {
+    if (CERIA__RARELY(!job)) {
+        ceria_set_error(error, CERIA_INVALID, "there is no job to spawn");
+        return CERIA_INVALID;
+    }
+    descriptor->source = job;
+    descriptor->task = job->task;
+    descriptor->in_count = descriptor->out_count = 0;
+    descriptor->kind = descriptor->flags = 0;
+    descriptor->kind_data = descriptor->payload = NULL;
+    ceria_status status = CERIA_OK;
+    if (CERIA__RARELY(!job->task || job->name || job->device || job->priority ||
+                      scope->scheduler->default_device || !ceria__is_usual_task(job->task)) &&
+        (status = ceria__resolve_task_and_device(scope->scheduler, descriptor, error)) != CERIA_OK)
+        return status;
+    const ceria_task *const task = descriptor->task;
+    if (CERIA__RARELY(!job->params && task->params_size)) {
+        ceria__reject(task, error, "its params are missing");
+        return CERIA_INVALID;
+    }
+
+    if (job->range[0] | job->range[1] | job->range[2]) {
+        status = ceria__resolve_range(descriptor, error);
+    } else {
+        descriptor->range[0] = 0;
+        descriptor->range[1] = descriptor->range[2] = 1;
+        descriptor->flags |= task->grain ? CERIA__IS_EMPTY : 0;
+    }
+    if (status == CERIA_OK && (task->arg_count || job->in[0].buffer || job->out[0].buffer))
+        status = ceria__resolve_views(scope, descriptor, error);
+    if (CERIA__RARELY(task->check) && status == CERIA_OK)
+        status = ceria__run_task_check(descriptor, error);
+    return status == CERIA_OK && job->wait_count ? ceria__check_waits(scope, descriptor, error) : status;
+}
+
 /* spawn.c */
 
 /* The layout of a payload that has extras. */
@@ -34,9 +76,6 @@ uint64_t ceria__deadline_after(double seconds);
 
 /* The thread's scope, or NULL if it may not wait now. */
 ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *error);
-
-/* The status of the error that left the thread without a scope. */
-ceria_status ceria__why_no_scope(const ceria_scheduler *scheduler);
 
 /* Waits for a job of the thread's scope, and reports its outcome. A deadline of 0 means none. */
 ceria_status ceria__await_job(ceria__scope *scope, uint64_t id, uint64_t deadline, ceria_error *error);

@@ -15,11 +15,13 @@ static void *run_worker(void *argument) {
     return NULL;
 }
 
-static bool try_take_slot(ceria_scheduler *scheduler) {
-    return !atomic_exchange(&scheduler->is_caller_slot_taken, true);
+ceria__worker *ceria__take_caller_slot(ceria_scheduler *scheduler) {
+    return atomic_exchange(&scheduler->is_caller_slot_taken, true) ? NULL : scheduler->workers;
 }
 
-static void release_slot(ceria_scheduler *scheduler) {
+void ceria__return_caller_slot(ceria__worker *worker) {
+    ceria_scheduler *const scheduler = worker->scheduler;
+    ceria__flush_ended(worker);
     atomic_store(&scheduler->is_caller_slot_taken, false);
     if (atomic_load(&scheduler->waiting_callers))
         ceria__event_notify(&scheduler->waiters);
@@ -49,12 +51,12 @@ static void *run_backup(void *argument) {
         if (!is_needed)
             ceria__event_wait(&scheduler->backup, key, CERIA__NEVER);
         atomic_store(&scheduler->backup_sleeps, false);
-        if (is_needed && !atomic_load(&scheduler->waiting_callers) && try_take_slot(scheduler)) {
+        if (is_needed && !atomic_load(&scheduler->waiting_callers) && ceria__take_caller_slot(scheduler)) {
             ceria__work(scheduler->workers,
                         &(ceria__goal){.kind = CERIA__UNTIL_IDLE,
                                        .scope = &scheduler->root,
                                        .id = ceria__load_relaxed(&scheduler->root.spawned)});
-            release_slot(scheduler);
+            ceria__return_caller_slot(scheduler->workers);
         } else if (is_needed) {
             sched_yield(); /* a calling thread is on its way */
         }
@@ -85,15 +87,6 @@ static void work_in(ceria__worker *worker, const ceria__goal *goal) {
         ceria__work_while_fine_grained(worker, goal);
     else
         ceria__work(worker, goal);
-}
-
-ceria__worker *ceria__take_caller_slot(ceria_scheduler *scheduler) {
-    return try_take_slot(scheduler) ? scheduler->workers : NULL;
-}
-
-void ceria__return_caller_slot(ceria__worker *worker) {
-    ceria__flush_ended(worker);
-    release_slot(worker->scheduler);
 }
 
 static bool work_in_caller_slot(ceria_scheduler *scheduler, const ceria__goal *goal) {

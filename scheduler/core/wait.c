@@ -1,5 +1,4 @@
 /* Waiting for jobs, and cancelling them. */
-#include "layer.h"
 #include "spawn.h"
 
 ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *error) {
@@ -13,11 +12,6 @@ ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *err
         return NULL;
     }
     return ceria__scope_of(scheduler, frame, error);
-}
-
-ceria_status ceria__why_no_scope(const ceria_scheduler *scheduler) {
-    const ceria__frame *const frame = ceria__frame_in(scheduler);
-    return frame && frame->scope_error ? frame->scope_error : CERIA_INVALID;
 }
 
 static CERIA__INLINE ceria_status await_job(ceria_scheduler *scheduler, ceria__scope *scope,

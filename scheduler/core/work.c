@@ -1,6 +1,5 @@
 /* A worker's main loop, and the order in which it looks for jobs: nearest first. */
 #include "granularity.h"
-#include "layer.h"
 #include "schedule.h"
 
 enum {
@@ -28,7 +27,8 @@ static bool is_quiet(const ceria__scope *scope) {
     return !ceria__load_relaxed(&scope->serial) && !ceria__load_relaxed(&scope->in_flight);
 }
 
-ceria__job *ceria__take_backlog(ceria__worker *worker, ceria__scope *scope, bool only_fine_grained) {
+/* Starts a batch or a serial job, if none of the scope's jobs is running. Returns the job to run, or NULL. */
+static ceria__job *take_backlog(ceria__worker *worker, ceria__scope *scope, bool only_fine_grained) {
     ceria__job *const worklist = ceria__wants_batch(scope) ? ceria__start_batch(worker) : NULL;
     return worklist ? worklist : ceria__take_serial(scope, only_fine_grained);
 }
@@ -49,7 +49,7 @@ static bool take_from_backlog(search *look, ceria__scope *scope) {
         return false;
     if (is_quiet(scope)) {
         worker->seen_spawns = ceria__load_relaxed(&scope->spawned);
-        look->job = ceria__take_backlog(worker, scope, false);
+        look->job = take_backlog(worker, scope, false);
         return look->job != NULL;
     }
     if (is_watched)
@@ -200,7 +200,7 @@ ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_
 
 void ceria__work_while_fine_grained(ceria__worker *worker, const ceria__goal *goal) {
     ceria__scope *const scope = goal->scope;
-    ceria__job *job = is_quiet(scope) ? ceria__take_backlog(worker, scope, scope->depth == 0) : NULL;
+    ceria__job *job = is_quiet(scope) ? take_backlog(worker, scope, scope->depth == 0) : NULL;
     for (; job; job = scope->depth ? NULL : ceria__pop_worklist(&worker->ready))
         ceria__run_jobs(worker, job, goal);
 }

@@ -4,13 +4,11 @@
 #ifndef CERIA_WORK_H
 #define CERIA_WORK_H
 
+#include "body.h"
 #include "features.h"
 #include "wake.h"
 
 /* work.c */
-
-/* Starts a batch or a serial job, if none of the scope's jobs is running. Returns the job to run, or NULL. */
-ceria__job *ceria__take_backlog(ceria__worker *worker, ceria__scope *scope, bool only_fine_grained);
 
 /* Runs jobs until the goal is reached or its deadline has passed. */
 void ceria__work(ceria__worker *worker, const ceria__goal *goal);

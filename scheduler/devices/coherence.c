@@ -27,13 +27,8 @@ static ceria_status make_copies(ceria_buffer *buffer, ceria_error *error) {
     if (is_listed)
         pthread_mutex_lock(&devices->wrapped_mutex);
     const bool is_first = is_whole && atomic_compare_exchange_strong(&buffer->copies, &none, copies);
-    if (is_listed && is_first) {
-        copies->link = &devices->wrapped;
-        copies->next = devices->wrapped;
-        if (copies->next)
-            copies->next->link = &copies->next;
-        devices->wrapped = copies;
-    }
+    if (is_listed && is_first)
+        LIST_INSERT_HEAD(&devices->wrapped, copies, link);
     if (is_listed)
         pthread_mutex_unlock(&devices->wrapped_mutex);
     if (!is_first)
@@ -88,12 +83,6 @@ static void note(first_error *first, ceria_status status) {
         first->status = ceria_set_error(first->error, status, "%s", first->cause.message);
 }
 
-static void init_first_error(first_error *first, ceria_error *error) {
-    first->status = CERIA_OK;
-    first->error = error;
-    first->cause.message[0] = '\0';
-}
-
 static void copy_to_host(ceria__copies *copies, bool invalidates, first_error *first) {
     const ceria_area whole = ceria__run_area(0, copies->buffer->bytes);
     for (uint32_t left = atomic_load(&copies->hosts); left; left &= left - 1) {
@@ -111,10 +100,9 @@ ceria_status ceria__write_back(ceria_scheduler *scheduler, bool hands_back, ceri
     const unsigned count = atomic_load(&devices->count);
     if (!count)
         return CERIA_OK;
-    first_error first;
-    init_first_error(&first, error);
+    first_error first = {.error = error};
     pthread_mutex_lock(&devices->wrapped_mutex);
-    for (ceria__copies *copies = devices->wrapped; copies; copies = copies->next)
+    for (ceria__copies *copies = LIST_FIRST(&devices->wrapped); copies; copies = LIST_NEXT(copies, link))
         copy_to_host(copies, hands_back, &first);
     pthread_mutex_unlock(&devices->wrapped_mutex);
     for (unsigned i = 0; i < count; i++) {
@@ -141,15 +129,12 @@ ceria_status ceria__drop_copies(ceria_buffer *buffer, ceria_error *error) {
     ceria__copies *const copies = atomic_load(&buffer->copies);
     if (!copies)
         return CERIA_OK;
-    first_error first;
-    init_first_error(&first, error);
+    first_error first = {.error = error};
     if (buffer->is_wrapped && !buffer->is_const) {
         ceria__devices *const devices = buffer->scheduler->devices;
         copy_to_host(copies, false, &first);
         pthread_mutex_lock(&devices->wrapped_mutex);
-        *copies->link = copies->next;
-        if (copies->next)
-            copies->next->link = copies->link;
+        LIST_REMOVE(copies, link);
         pthread_mutex_unlock(&devices->wrapped_mutex);
     }
     for (uint32_t left = atomic_load(&copies->hosts); left; left &= left - 1) {

@@ -22,7 +22,7 @@ typedef struct ceria__copies {
     struct ceria__replica *replicas[CERIA__MAX_DEVICES]; /* each under its device's mutex */
     _Atomic uint32_t hosts, sharers; /* the places with a replica, and with a shared one; each device changes
                                         its bit under its mutex */
-    struct ceria__copies *next, **link; /* among those of wrapped buffers that may change */
+    LIST_ENTRY(ceria__copies) link;  /* among those of wrapped buffers that may change */
 } ceria__copies;
 
 static inline uint32_t ceria__place_of(const ceria__device *device) {

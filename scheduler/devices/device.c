@@ -141,6 +141,7 @@ static ceria__device *add_device(ceria__devices *devices, const ceria_backend *b
     }
     *device = (ceria__device){
         .backend = backend, .index = index, .number = devices->count, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    TAILQ_INIT(&device->replicas);
     if (start(device, devices->memory_limit, error) != CERIA_OK) {
         free(device);
         return NULL;

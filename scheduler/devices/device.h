@@ -36,9 +36,9 @@ typedef struct ceria__device {
     char *staging;
 
     /* device_memory.c */
-    size_t used, pooled; /* bytes; the first includes the second */
-    uint64_t turn;       /* counts the jobs that have taken memory */
-    struct ceria__replica *oldest, *newest;
+    size_t used, pooled;                   /* bytes; the first includes the second */
+    uint64_t turn;                         /* counts the jobs that have taken memory */
+    TAILQ_HEAD(, ceria__replica) replicas; /* the least recently used first */
     size_t pool_count;
     ceria__block pool[CERIA__POOL_BLOCKS]; /* the oldest first */
 
@@ -59,7 +59,7 @@ typedef struct ceria__devices {
     _Atomic(struct ceria__perf_model *) perf_model;
 
     pthread_mutex_t wrapped_mutex;
-    struct ceria__copies *wrapped; /* the copies of wrapped buffers that may change */
+    LIST_HEAD(, ceria__copies) wrapped; /* the copies of wrapped buffers that may change */
 } ceria__devices;
 
 ceria_status ceria__init_devices(ceria_scheduler *scheduler, const ceria_options *options,

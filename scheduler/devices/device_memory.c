@@ -45,27 +45,19 @@ void ceria__empty_device(ceria__device *device) {
         release_oldest(device);
 }
 
-static void unlist(ceria__device *device, const ceria__replica *replica) {
-    *(replica->older ? &replica->older->newer : &device->oldest) = replica->newer;
-    *(replica->newer ? &replica->newer->older : &device->newest) = replica->older;
-}
-
 static void list_as_newest(ceria__device *device, ceria__replica *replica) {
     replica->turn = device->turn;
-    replica->older = device->newest;
-    replica->newer = NULL;
-    *(device->newest ? &device->newest->newer : &device->oldest) = replica;
-    device->newest = replica;
+    TAILQ_INSERT_TAIL(&device->replicas, replica, link);
 }
 
 void ceria__keep_replica(ceria__device *device, ceria__replica *replica) {
-    unlist(device, replica);
+    TAILQ_REMOVE(&device->replicas, replica, link);
     list_as_newest(device, replica);
 }
 
 void ceria__remove_replica(ceria__device *device, ceria__replica *replica) {
     ceria__copies *const copies = replica->copies;
-    unlist(device, replica);
+    TAILQ_REMOVE(&device->replicas, replica, link);
     if (replica->is_shared)
         release(device, &replica->block);
     else
@@ -78,7 +70,7 @@ void ceria__remove_replica(ceria__device *device, ceria__replica *replica) {
 
 /* Frees one thing. An evicted block goes to the pool, where it may be just what is wanted. */
 static ceria_status evict_one(ceria__device *device, size_t bytes, ceria_error *error) {
-    ceria__replica *const victim = device->oldest;
+    ceria__replica *const victim = TAILQ_FIRST(&device->replicas);
     if (device->pool_count) {
         release_oldest(device);
         return CERIA_OK;

@@ -11,7 +11,7 @@ typedef struct ceria__replica {
     struct ceria__copies *copies;
     bool is_shared; /* its memory is the buffer's own */
     uint64_t turn;  /* the device's `turn` when this was last used */
-    struct ceria__replica *older, *newer;
+    TAILQ_ENTRY(ceria__replica) link;
 } ceria__replica;
 
 /* Starts a job: the replicas kept from here on are not evicted until the next call. */

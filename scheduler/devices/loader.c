@@ -11,7 +11,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <uv.h>
 
 /* The makefile gives both. */
 #ifndef PLUGIN_DIR
@@ -21,7 +20,7 @@
 #define BUILD_DIR ""
 #endif
 
-bool ceria__is_backend_name(const char *name) {
+static bool is_backend_name(const char *name) {
     const size_t length = strspn(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_");
     return length && length <= CERIA__MAX_BACKEND_NAME && !name[length] && strcmp(name, "cpu") != 0 &&
            strcmp(name, "any") != 0;
@@ -36,7 +35,7 @@ ceria_status ceria__check_backend(const ceria_backend *backend, const char *orig
         return ceria_set_error(error, CERIA_INVALID,
                                "%s has version %u of the backend interface, but this library needs %d",
                                origin, backend->version, CERIA_BACKEND_VERSION);
-    if (!backend->name || !ceria__is_backend_name(backend->name))
+    if (!backend->name || !is_backend_name(backend->name))
         return ceria_set_error(error, CERIA_INVALID,
                                "%s needs a name of 1 to %d letters, digits, - and _, other than cpu and any",
                                origin, CERIA__MAX_BACKEND_NAME);
@@ -129,30 +128,28 @@ static const char *find_flaw(const char *path) {
 /* A good plug-in is never unloaded, since drivers leave threads behind. */
 static const ceria_backend *load_file(const char *path, ceria_error *error) {
     const char *const flaw = find_flaw(path);
-    /* libuv binds lazily, so a missing symbol would end the process at its first use. */
-    void *const bound = flaw ? NULL : dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    if (!bound) {
+    /* With lazy binding, a missing symbol would end the process at its first use. */
+    void *const library = flaw ? NULL : dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    if (!library) {
         ceria_set_error(error, CERIA_INVALID, "the plug-in %s does not load: %s", path,
                         flaw ? flaw : dlerror());
         return NULL;
     }
-    uv_lib_t library;
-    const ceria_backend *(*entry)(unsigned) = NULL;
-    const ceria_backend *backend = NULL;
-    if (uv_dlopen(path, &library) != 0 || uv_dlsym(&library, "ceria_plugin", (void **)&entry) != 0 || !entry)
+    const ceria_backend *(*const entry)(unsigned) =
+        __extension__(const ceria_backend *(*)(unsigned)) dlsym(library, "ceria_plugin");
+    const ceria_backend *const backend = entry ? entry(CERIA_BACKEND_VERSION) : NULL;
+    if (!entry)
         ceria_set_error(error, CERIA_INVALID, "%s is not a plug-in: it exports no ceria_plugin", path);
-    else if (ceria__check_backend(backend = entry(CERIA_BACKEND_VERSION), path, error) != CERIA_OK)
-        backend = NULL;
-    dlclose(bound);
-    if (!backend)
-        uv_dlclose(&library);
-    return backend;
+    else if (ceria__check_backend(backend, path, error) == CERIA_OK)
+        return backend;
+    dlclose(library);
+    return NULL;
 }
 
 const ceria_backend *ceria_load_backend(const char *name, ceria_error *error) {
     if (name && strchr(name, '/'))
         return load_file(name, error);
-    if (!name || !ceria__is_backend_name(name)) {
+    if (!name || !is_backend_name(name)) {
         ceria_set_error(error, CERIA_NOT_FOUND, "\"%s\" is not the name of a backend", name ? name : "");
         return NULL;
     }

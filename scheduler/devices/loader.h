@@ -6,8 +6,6 @@
 
 enum { CERIA__MAX_BACKEND_NAME = 24 };
 
-bool ceria__is_backend_name(const char *name);
-
 /* Refuses a table of another version, or one that lacks a required entry. `origin` names it in the error. */
 ceria_status ceria__check_backend(const ceria_backend *backend, const char *origin, ceria_error *error);
 

@@ -53,7 +53,7 @@ ceria_status ceria__run_on_workers(ceria__worker *worker, ceria__attempt *attemp
     ceria__make_call(&call, worker, job, attempt->error);
     if (!is_one_call)
         call.params = &part;
-    attempt->error->message[0] = '\0';
+
     attempt->has_begun = true;
     const uint64_t start = ceria__now();
     const ceria_status status = ceria__call_body(worker, is_one_call ? (ceria__job *)job : &proxy, &call);

@@ -1,6 +1,8 @@
 /* Decides which jobs are fused, and how far each lags. */
 #include "fusion.h"
 
+#include "../base/counts.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,10 +19,6 @@ enum {
     MAX_UNRELATED = 3, /* jobs in a row that share no bytes with the others, as when chains are interleaved */
 };
 static const size_t UNBOUNDED = SIZE_MAX;
-
-static size_t larger(size_t a, size_t b) {
-    return a > b ? a : b;
-}
 
 static size_t axis_of(const size_t range[3]) {
     return range[1] > 1;
@@ -42,7 +40,7 @@ static bool may_fuse(const ceria__scope *scope, const ceria__descriptor *descrip
             return false;
     size_t bytes = 0;
     for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++)
-        bytes = larger(bytes, descriptor->spans[i].rows * descriptor->spans[i].row_bytes);
+        bytes = ceria__larger(bytes, descriptor->spans[i].rows * descriptor->spans[i].row_bytes);
     return bytes >= FEWEST_BYTES || ceria__is_graph_scope(scope);
 }
 
@@ -93,7 +91,7 @@ static bool relate(ceria__stage *stage, const ceria__stage *earlier) {
             if (i < a->in_count && j < b->in_count)
                 continue;
             const size_t reach = reach_between(first_line(a, i), first_line(b, j));
-            stage->lag = larger(stage->lag, reach == UNBOUNDED ? reach : earlier->lag + reach);
+            stage->lag = ceria__larger(stage->lag, reach == UNBOUNDED ? reach : earlier->lag + reach);
             if (i >= a->in_count && ceria__reads_span(b, j))
                 stage->needs |= earlier->needs;
         }
@@ -122,26 +120,22 @@ static size_t collect_stages(ceria__stage *stages, ceria__job *leader, const cer
     return useful;
 }
 
-static size_t round_up(size_t number, size_t unit) {
-    return (number + unit - 1) / unit * unit;
-}
-
 static void choose_tiles(ceria__fusion *fusion, const ceria__stage *stages) {
     size_t line_bytes = 1, grain_lines = 1;
     for (const ceria__stage *stage = stages; stage < stages + fusion->count; stage++) {
         const ceria__job *const job = stage->job;
-        fusion->longest_lag = larger(fusion->longest_lag, stage->lag);
-        grain_lines = larger(grain_lines, job->task->grain / (fusion->axis ? job->range[0] : 1));
+        fusion->longest_lag = ceria__larger(fusion->longest_lag, stage->lag);
+        grain_lines = ceria__larger(grain_lines, job->task->grain / (fusion->axis ? job->range[0] : 1));
         for (size_t i = 0; i < ceria__view_count(job); i++)
-            line_bytes = larger(line_bytes, first_line(job, i).bytes);
+            line_bytes = ceria__larger(line_bytes, first_line(job, i).bytes);
     }
     /* A short range may still be slow, so it must give enough blocks for many workers. */
     const size_t fitting = TILE_BYTES / line_bytes, fair = fusion->lines / MOST_BLOCKS;
-    fusion->tile_lines =
-        round_up(larger(fitting < fair ? fitting : fair, grain_lines), fusion->axis ? 1 : TILE_ELEMENTS);
-    fusion->block_lines =
-        round_up(larger(larger(fair, 1), BLOCK_LAGS * fusion->longest_lag), fusion->tile_lines);
-    fusion->block_count = round_up(fusion->lines, fusion->block_lines) / fusion->block_lines;
+    fusion->tile_lines = ceria__round_up(ceria__larger(fitting < fair ? fitting : fair, grain_lines),
+                                         fusion->axis ? 1 : TILE_ELEMENTS);
+    fusion->block_lines = ceria__round_up(
+        ceria__larger(ceria__larger(fair, 1), BLOCK_LAGS * fusion->longest_lag), fusion->tile_lines);
+    fusion->block_count = ceria__round_up(fusion->lines, fusion->block_lines) / fusion->block_lines;
 }
 
 void ceria__gather_followers(ceria__job *leader, ceria__job_list *backlog) {

@@ -35,7 +35,7 @@ typedef struct ceria__slot {
 struct ceria_graph {
     ceria__scope scope;
     ceria__pool pool;
-    struct ceria_graph *next, **link; /* under the scheduler's buffers_mutex */
+    LIST_ENTRY(ceria_graph) link; /* under the scheduler's buffers_mutex */
 
     ceria__slot *slots;
     size_t slot_count, slot_capacity, read_only_count;
@@ -79,7 +79,7 @@ static inline ceria_span ceria__graph_token(ceria_graph *graph) {
     return (ceria_span){graph, 1, 1, 0};
 }
 
-/* graph.c */
+/* record.c */
 
 /* Notes the buffers of a job that is about to be recorded. */
 ceria_status ceria__admit_node(ceria__scope *scope, const ceria__descriptor *descriptor, ceria_error *error);

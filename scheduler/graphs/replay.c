@@ -1,5 +1,4 @@
 /* Checks a request for a replay, and spawns it as a job. */
-#include "../core/layer.h"
 #include "graph.h"
 
 #include <stdlib.h>

@@ -14,10 +14,7 @@ struct ceria_directory {
 };
 
 static bool append_area(ceria_area_list *areas, ceria_area area) {
-    ceria_area *const list = ceria__grow(areas->list, areas->count, &areas->capacity, sizeof *list);
-    if (list)
-        (areas->list = list)[areas->count++] = area;
-    return list != NULL;
+    return CERIA_APPEND(areas->list, areas->count, areas->capacity, area);
 }
 
 /* Adds runs in the order of their addresses, and joins those that lie below each other into tiles. */
@@ -100,11 +97,7 @@ static bool is_held_by(const ceria__region *copy, size_t rank) {
 
 static bool note_found(ceria__region *copy, void *context) {
     ceria_directory *const directory = context;
-    ceria__region **const found =
-        ceria__grow(directory->found, directory->found_count, &directory->found_capacity, sizeof *found);
-    if (found)
-        (directory->found = found)[directory->found_count++] = copy;
-    return found != NULL;
+    return CERIA_APPEND(directory->found, directory->found_count, directory->found_capacity, copy);
 }
 
 /* In the order of their addresses. */

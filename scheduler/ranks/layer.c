@@ -1,5 +1,4 @@
 /* The scheduler's side of <ceria/layer.h>. */
-#include "../core/layer.h"
 #include "../devices/coherence.h"
 #include "../devices/device_job.h"
 #include "../graphs/graph.h"

@@ -1,6 +1,5 @@
 /* <ceria/ranks.h>: placed buffers, and which rank has which rows. */
 #include "../core/buffer.h"
-#include "../core/layer.h"
 
 size_t ceria_rank(const ceria_scheduler *scheduler) {
     return scheduler && scheduler->layer ? scheduler->layer->rank : 0;

@@ -26,7 +26,8 @@ struct ceria_pipeline {
     ceria_stream *stream;
     ceria__endpoint source, sink;
     pthread_t reader, writer;
-    ceria_pipeline *next; /* under the scheduler's buffers_mutex */
+    bool is_registered;
+    LIST_ENTRY(ceria_pipeline) link; /* under the scheduler's buffers_mutex */
 
     _Atomic uint64_t sealed; /* the number of sealed items; the reader writes this and the next */
     atomic_bool has_read_all;
@@ -256,8 +257,8 @@ static ceria_status register_pipeline(ceria_pipeline *pipeline, ceria_error *err
     pthread_mutex_lock(&scheduler->buffers_mutex);
     const bool is_refused = scheduler->refuses_pipelines;
     if (!is_refused) {
-        pipeline->next = scheduler->pipelines;
-        scheduler->pipelines = pipeline;
+        LIST_INSERT_HEAD(&scheduler->pipelines, pipeline, link);
+        pipeline->is_registered = true;
         atomic_fetch_add(&scheduler->running_pipelines, 1);
     }
     pthread_mutex_unlock(&scheduler->buffers_mutex);
@@ -279,11 +280,8 @@ static ceria_status start_threads(ceria_pipeline *pipeline, ceria_error *error) 
 
 static void destroy(ceria_pipeline *pipeline) {
     pthread_mutex_lock(&pipeline->scheduler->buffers_mutex);
-    ceria_pipeline **link = &pipeline->scheduler->pipelines;
-    while (*link && *link != pipeline)
-        link = &(*link)->next;
-    if (*link)
-        *link = pipeline->next;
+    if (pipeline->is_registered)
+        LIST_REMOVE(pipeline, link);
     pthread_mutex_unlock(&pipeline->scheduler->buffers_mutex);
     ceria__close_endpoint(&pipeline->source);
     ceria__close_endpoint(&pipeline->sink);
@@ -361,14 +359,13 @@ ceria_status ceria_run_pipeline(ceria_scheduler *scheduler, const ceria_pipeline
 /* None is freed until all have stopped, since the functions of one may wait for another, or finish it. */
 bool ceria__end_pipelines(ceria_scheduler *scheduler) {
     if (own_pipeline && own_pipeline->scheduler == scheduler) {
-        ceria_error error;
-        ceria_set_error(&error, CERIA_INVALID, "a pipeline may not close its own scheduler");
-        ceria_refuse(scheduler, &error);
+        ceria_refuse(scheduler, &(ceria_error){CERIA_INVALID, "a pipeline may not close its own scheduler"});
         return false;
     }
     pthread_mutex_lock(&scheduler->buffers_mutex);
     scheduler->refuses_pipelines = true;
-    for (ceria_pipeline *pipeline = scheduler->pipelines; pipeline; pipeline = pipeline->next)
+    for (ceria_pipeline *pipeline = LIST_FIRST(&scheduler->pipelines); pipeline;
+         pipeline = LIST_NEXT(pipeline, link))
         ceria_cancel_pipeline(pipeline);
     pthread_mutex_unlock(&scheduler->buffers_mutex);
     while (atomic_load(&scheduler->running_pipelines)) {
@@ -376,8 +373,8 @@ bool ceria__end_pipelines(ceria_scheduler *scheduler) {
         if (atomic_load(&scheduler->running_pipelines))
             ceria__event_wait(&scheduler->waiters, key, CERIA__NEVER);
     }
-    for (ceria_pipeline *pipeline = scheduler->pipelines, *next; pipeline; pipeline = next) {
-        next = pipeline->next;
+    for (ceria_pipeline *pipeline = LIST_FIRST(&scheduler->pipelines), *next; pipeline; pipeline = next) {
+        next = LIST_NEXT(pipeline, link);
         ceria_finish_pipeline(pipeline, NULL);
     }
     return true;

@@ -86,12 +86,8 @@ static bool is_known(const ceria__history *history, ceria__edge edge) {
 static bool add_edge(ceria__history *history, ceria__edge edge) {
     if (!edge.from || !edge.to || edge.from == edge.to || is_known(history, edge))
         return true;
-    ceria__edge *const edges =
-        ceria__grow(history->edges, history->edge_count, &history->edge_capacity, sizeof edge);
-    if (!edges)
+    if (!CERIA_APPEND(history->edges, history->edge_count, history->edge_capacity, edge))
         return false;
-    history->edges = edges;
-    edges[history->edge_count++] = edge;
     if (!edge.to->before_on_path || edge.from->path_ticks > edge.to->before_on_path->path_ticks)
         edge.to->before_on_path = edge.from;
     return true;

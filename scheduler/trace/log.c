@@ -1,5 +1,6 @@
 #include "log.h"
 
+#include "../core/footprint.h"
 #include "../core/granularity.h"
 #include "../core/work.h"
 

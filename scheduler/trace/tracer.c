@@ -1,7 +1,6 @@
 #include "tracer.h"
 
 #include "../base/memory.h"
-#include "../core/layer.h"
 #include "report_file.h"
 
 #include <signal.h>

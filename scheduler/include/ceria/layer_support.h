@@ -73,9 +73,16 @@ CERIA_API void ceria_free_directory(ceria_directory *directory);
 
 /* ---- Memory, threads and time ---- */
 
-/* Makes room for one more item in an array from malloc() that holds `count` items. Returns the array, which
- * may have moved. If memory ran out, returns NULL and leaves the array as it was. */
-CERIA_API void *ceria_grow_array(void *array, size_t count, size_t *capacity, size_t item_bytes);
+/* Doubles the capacity of an array from malloc(). `array` is the address of the pointer to it, which may be
+ * NULL at first. If memory ran out, returns false and changes nothing. */
+CERIA_API bool ceria_grow_array(void *array, size_t *capacity, size_t item_bytes);
+
+/* Makes room for one more item, or appends one. Each is false if memory ran out. The first three arguments
+ * are variables, and are evaluated more than once. */
+#define CERIA_MAKE_ROOM(array, count, capacity)                                                              \
+    ((count) < (capacity) || ceria_grow_array(&(array), &(capacity), sizeof *(array)))
+#define CERIA_APPEND(array, count, capacity, ...)                                                            \
+    (CERIA_MAKE_ROOM(array, count, capacity) && ((array)[(count)++] = (__VA_ARGS__), true))
 
 /* Asks the system for huge pages in a part of a placed buffer. Returns false if the part is smaller than one.
  */

@@ -2,8 +2,8 @@
 #include "buffer.h"
 
 #include "../base/memory.h"
+#include "body.h"
 #include "features.h"
-#include "layer.h"
 
 #include <stdlib.h>
 
@@ -17,13 +17,8 @@ static ceria_status track(ceria_buffer *buffer, ceria_error *error) {
         !buffer->is_wrapped && !scope->depth && atomic_load(&scheduler->has_devices);
     pthread_mutex_lock(&scheduler->buffers_mutex);
     const ceria_status status = ceria__claim_memory(buffer, error);
-    if (status == CERIA_OK) {
-        buffer->next = scheduler->buffers;
-        buffer->link = &scheduler->buffers;
-        if (buffer->next)
-            buffer->next->link = &buffer->next;
-        scheduler->buffers = buffer;
-    }
+    if (status == CERIA_OK)
+        LIST_INSERT_HEAD(&scheduler->buffers, buffer, link);
     pthread_mutex_unlock(&scheduler->buffers_mutex);
     if (status == CERIA_OK && scheduler->tracer)
         scheduler->features->log_buffer(scheduler->tracer, buffer);
@@ -108,9 +103,7 @@ static void destroy(ceria_buffer *buffer) {
     if (!buffer->is_wrapped)
         ceria__give_up_claim(buffer);
     pthread_mutex_lock(&buffer->scheduler->buffers_mutex);
-    *buffer->link = buffer->next;
-    if (buffer->next)
-        buffer->next->link = buffer->link;
+    LIST_REMOVE(buffer, link);
     pthread_mutex_unlock(&buffer->scheduler->buffers_mutex);
     release(buffer);
 }
@@ -121,9 +114,7 @@ void ceria__release_buffer(ceria_buffer *buffer) {
 }
 
 void ceria__destroy_buffers(ceria_scheduler *scheduler) {
-    for (ceria_buffer *buffer = scheduler->buffers, *next; buffer; buffer = next) {
-        next = buffer->next;
-        destroy(buffer);
-    }
+    while (!LIST_EMPTY(&scheduler->buffers))
+        destroy(LIST_FIRST(&scheduler->buffers));
     ceria__clear_regions(&scheduler->claimed);
 }

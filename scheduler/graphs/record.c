@@ -2,7 +2,6 @@
 #include "graph.h"
 
 #include "../base/memory.h"
-#include "../core/layer.h"
 
 #include <stdlib.h>
 
@@ -15,9 +14,7 @@ static ceria_status no_memory(ceria_error *error) {
 static void destroy(ceria_graph *graph) {
     ceria_scheduler *const scheduler = graph->scope.scheduler;
     pthread_mutex_lock(&scheduler->buffers_mutex);
-    *graph->link = graph->next;
-    if (graph->next)
-        graph->next->link = graph->link;
+    LIST_REMOVE(graph, link);
     pthread_mutex_unlock(&scheduler->buffers_mutex);
     for (size_t i = 0; i < ceria__load_relaxed(&graph->scope.spawned) - CERIA__CHILD_SEQUENCE; i++) {
         ceria__job *const node = ceria__node_at(graph, i);
@@ -46,10 +43,8 @@ static void destroy(ceria_graph *graph) {
 void ceria__destroy_graphs(ceria_scheduler *scheduler) {
     if (ceria__recording && ceria__recording->scheduler == scheduler)
         ceria__recording = NULL;
-    for (ceria_graph *graph = scheduler->graphs, *next; graph; graph = next) {
-        next = graph->next;
-        destroy(graph);
-    }
+    while (!LIST_EMPTY(&scheduler->graphs))
+        destroy(LIST_FIRST(&scheduler->graphs));
 }
 
 static ceria_graph *make_graph(ceria_scheduler *scheduler) {
@@ -63,11 +58,7 @@ static ceria_graph *make_graph(ceria_scheduler *scheduler) {
     atomic_init(&graph->scope.spawned, CERIA__CHILD_SEQUENCE);
     pthread_mutex_lock(&scheduler->buffers_mutex);
     graph->scope.owner = (scheduler->last_graph_owner += CERIA__OWNER_STEP) | CERIA__GRAPH_OWNER;
-    graph->next = scheduler->graphs;
-    graph->link = &scheduler->graphs;
-    if (graph->next)
-        graph->next->link = &graph->next;
-    scheduler->graphs = graph;
+    LIST_INSERT_HEAD(&scheduler->graphs, graph, link);
     pthread_mutex_unlock(&scheduler->buffers_mutex);
     return graph;
 }
@@ -109,20 +100,17 @@ ceria__slot *ceria__find_slot(const ceria_graph *graph, const ceria_buffer *buff
 }
 
 static ceria__slot *add_slot(ceria_graph *graph, ceria_buffer *buffer) {
-    ceria__slot *const slots =
-        ceria__grow(graph->slots, graph->slot_count, &graph->slot_capacity, sizeof *slots);
-    if (!slots)
+    if (!CERIA_MAKE_ROOM(graph->slots, graph->slot_count, graph->slot_capacity))
         return NULL;
-    graph->slots = slots;
     const ceria_area key = ceria__run_area((uintptr_t)buffer, 1);
     ceria__region *const number = ceria__make_region(&graph->slot_numbers, &key);
     if (!number)
         return NULL;
     number->value = graph->slot_count++;
     atomic_fetch_add(&buffer->references, 1);
-    slots[number->value] = (ceria__slot){
+    graph->slots[number->value] = (ceria__slot){
         .recorded = buffer, .begin = buffer->bytes, .alignment = 1, .buffer = buffer, .data = buffer->data};
-    return &slots[number->value];
+    return &graph->slots[number->value];
 }
 
 ceria_status ceria__admit_node(ceria__scope *scope, const ceria__descriptor *descriptor, ceria_error *error) {

@@ -1,0 +1,35 @@
+/* The scope of a body's children, which is opened when the body first needs it. */
+#ifndef CERIA_BODY_H
+#define CERIA_BODY_H
+
+#include "scheduler.h"
+
+/* Opens the scope for a body's children. If that fails, the body will fail with the same error. */
+ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error);
+
+/* Records why the frame cannot have a scope, and returns NULL. */
+ceria__scope *ceria__fail_to_open_scope(ceria__frame *frame, ceria_status status, ceria_error *error);
+
+void ceria__destroy_scope(ceria__scope *scope);
+
+/* The scope that the thread's spawns and waits refer to. */
+static inline ceria__scope *ceria__scope_of(ceria_scheduler *scheduler, ceria__frame *frame,
+                                            ceria_error *error) {
+    if (!frame)
+        return &scheduler->root;
+    return frame->scope ? frame->scope : ceria__open_scope(frame, error);
+}
+
+/* The same, unless the thread is recording. */
+static inline ceria__scope *ceria__scope_for_spawn(ceria_scheduler *scheduler, ceria__frame *frame,
+                                                   ceria_error *error) {
+    ceria__scope *const recording = ceria__recording;
+    return CERIA__RARELY(recording) && !frame && recording->scheduler == scheduler
+               ? recording
+               : ceria__scope_of(scheduler, frame, error);
+}
+
+/* The status of the error that left the thread without a scope. */
+ceria_status ceria__why_no_scope(const ceria_scheduler *scheduler);
+
+#endif
