@@ -2,8 +2,9 @@
 #include "opencl.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAX_DIMENSIONS = 16, WIDEST_FILL = 16 };
+enum { MAX_DIMENSIONS = 16, WIDEST_FILL = 16, MAX_TEXT = 1024, GPU_SHARED_UNIT = 64 };
 
 #define CODE(name, status)                                                                                   \
     { #name, name, status }
@@ -18,6 +19,7 @@ ceria_status ceria__opencl_check(cl_int code, const char *action, ceria_error *e
         CODE(CL_OUT_OF_HOST_MEMORY, CERIA_NO_MEMORY),
         CODE(CL_OUT_OF_RESOURCES, CERIA_DEVICE_ERROR),
         CODE(CL_DEVICE_NOT_AVAILABLE, CERIA_DEVICE_ERROR),
+        CODE(CL_INVALID_VALUE, CERIA_DEVICE_ERROR),
         CODE(CL_INVALID_ARG_SIZE, CERIA_INVALID),
         CODE(CL_INVALID_ARG_VALUE, CERIA_INVALID),
         CODE(CL_INVALID_MEM_OBJECT, CERIA_INVALID),
@@ -33,12 +35,20 @@ ceria_status ceria__opencl_check(cl_int code, const char *action, ceria_error *e
     return CERIA_FAIL(error, CERIA_DEVICE_ERROR, "OpenCL could not %s (error %d)", action, code);
 }
 
+/* In Mesa 22's rusticl, clFinish() waits only for the commands that have not been flushed yet. */
+static cl_int finish_queue(const opencl_device *device, size_t queue) {
+    const cl_int code =
+        device->needs_marker ? clEnqueueMarkerWithWaitList(device->queues[queue], 0, NULL, NULL) : CL_SUCCESS;
+    const cl_int finished = clFinish(device->queues[queue]);
+    return code ? code : finished;
+}
+
 static void close_device(void *opened) {
     opencl_device *const device = opened;
     if (device->pinned_host)
         clEnqueueUnmapMemObject(device->queues[0], device->pinned, device->pinned_host, 0, NULL, NULL);
     for (size_t i = 0; i < CERIA_QUEUES && device->queues[i]; i++) {
-        clFinish(device->queues[i]);
+        finish_queue(device, i);
         clReleaseCommandQueue(device->queues[i]);
     }
     if (device->pinned)
@@ -52,28 +62,42 @@ static void close_device(void *opened) {
 static cl_int read_limits(opencl_device *device) {
     cl_ulong max_buffer = 0;
     cl_uint alignment_bits = 0;
-    cl_device_fp_config floats = 0;
+    cl_device_type type = 0;
+    cl_device_fp_config floats = 0, doubles = 0;
     size_t extents[MAX_DIMENSIONS] = {0};
-    cl_int code =
-        clGetDeviceInfo(device->id, CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof max_buffer, &max_buffer, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetDeviceInfo(device->id, CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetDeviceInfo(device->id, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents, NULL);
-    if (code == CL_SUCCESS)
-        code = clGetDeviceInfo(device->id, CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits,
-                               &alignment_bits, NULL);
+    const struct {
+        cl_device_info property;
+        size_t bytes;
+        void *value;
+    } queries[] = {
+        {CL_DEVICE_MAX_MEM_ALLOC_SIZE, sizeof max_buffer, &max_buffer},
+        {CL_DEVICE_MEM_BASE_ADDR_ALIGN, sizeof alignment_bits, &alignment_bits},
+        {CL_DEVICE_TYPE, sizeof type, &type},
+        {CL_DEVICE_SINGLE_FP_CONFIG, sizeof floats, &floats},
+        {CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents},
+        {CL_DEVICE_MAX_PARAMETER_SIZE, sizeof device->max_parameter_bytes, &device->max_parameter_bytes},
+    };
+    cl_int code = CL_SUCCESS;
+    for (size_t i = 0; i < sizeof queries / sizeof *queries && code == CL_SUCCESS; i++)
+        code = clGetDeviceInfo(device->id, queries[i].property, queries[i].bytes, queries[i].value, NULL);
+    /* Some drivers without doubles fail this query. */
+    clGetDeviceInfo(device->id, CL_DEVICE_DOUBLE_FP_CONFIG, sizeof doubles, &doubles, NULL);
     device->alignment = alignment_bits > 8 ? alignment_bits / 8 : 1;
+    device->shared_unit = type & CL_DEVICE_TYPE_GPU ? GPU_SHARED_UNIT : 1;
     device->max_buffer_bytes = max_buffer < SIZE_MAX ? (size_t)max_buffer : SIZE_MAX;
+    device->has_double = doubles != 0;
     device->rounds_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
-    for (size_t axis = 0; axis < 3; axis++)
-        device->max_group_extent[axis] = extents[axis];
+    memcpy(device->max_group_extent, extents, sizeof device->max_group_extent);
     return code;
 }
 
 static cl_int start(opencl_device *device) {
     cl_platform_id platform = NULL;
     cl_int code = clGetDeviceInfo(device->id, CL_DEVICE_PLATFORM, sizeof platform, &platform, NULL);
+    char name[MAX_TEXT] = "";
+    if (code == CL_SUCCESS)
+        code = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
+    device->needs_marker = strstr(name, "rusticl");
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
     if (code == CL_SUCCESS)
         device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &code);
@@ -109,13 +133,15 @@ static ceria_status allocate(void *opened, size_t bytes, void **memory, ceria_er
     return ceria__opencl_check(code, "allocate a buffer", error);
 }
 
-/* Drivers keep a hidden copy of memory that is not aligned, which would be no gain. */
+/* Drivers keep a hidden copy of memory that is not aligned, which would be no gain. Intel's GPUs also need
+ * whole cache lines. */
 static ceria_status share(void *opened, void *host, size_t bytes, bool is_read_only, void **memory,
                           ceria_error *error) {
     const opencl_device *const device = opened;
-    if ((uintptr_t)host % device->alignment)
-        return CERIA_FAIL(error, CERIA_INVALID, "shared memory must be aligned to %zu bytes",
-                          device->alignment);
+    if ((uintptr_t)host % device->alignment || bytes % device->shared_unit)
+        return CERIA_FAIL(error, CERIA_INVALID,
+                          "shared memory must be aligned to %zu bytes, and its size a multiple of %zu",
+                          device->alignment, device->shared_unit);
     cl_int code = CL_SUCCESS;
     const cl_mem_flags access = is_read_only ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
     *memory = clCreateBuffer(device->context, access | CL_MEM_USE_HOST_PTR, bytes, host, &code);
@@ -157,36 +183,9 @@ static ceria_status clear(void *opened, unsigned queue, void *memory, size_t off
     return ceria__opencl_submit(device, queue, code, "clear a buffer", error);
 }
 
-static cl_int queue_copy(cl_command_queue queue, const ceria_copy *copy, bool is_upload) {
-    cl_mem memory = copy->memory;
-    if (copy->rows == 1) {
-        const size_t at = copy->offset, bytes = copy->row_bytes;
-        return is_upload ? clEnqueueWriteBuffer(queue, memory, CL_FALSE, at, bytes, copy->host, 0, NULL, NULL)
-                         : clEnqueueReadBuffer(queue, memory, CL_FALSE, at, bytes, copy->host, 0, NULL, NULL);
-    }
-    const size_t pitch = copy->pitch, origin[3] = {copy->offset % pitch, copy->offset / pitch, 0};
-    const size_t host_origin[3] = {0}, region[3] = {copy->row_bytes, copy->rows, 1};
-    return is_upload ? clEnqueueWriteBufferRect(queue, memory, CL_FALSE, origin, host_origin, region, pitch,
-                                                0, pitch, 0, copy->host, 0, NULL, NULL)
-                     : clEnqueueReadBufferRect(queue, memory, CL_FALSE, origin, host_origin, region, pitch, 0,
-                                               pitch, 0, copy->host, 0, NULL, NULL);
-}
-
-static ceria_status upload(void *opened, unsigned queue, const ceria_copy *copy, ceria_error *error) {
-    const opencl_device *const device = opened;
-    const cl_int code = queue_copy(device->queues[queue], copy, true);
-    return ceria__opencl_submit(device, queue, code, "copy to the device", error);
-}
-
-static ceria_status download(void *opened, unsigned queue, const ceria_copy *copy, ceria_error *error) {
-    const opencl_device *const device = opened;
-    const cl_int code = queue_copy(device->queues[queue], copy, false);
-    return ceria__opencl_submit(device, queue, code, "copy from the device", error);
-}
-
 static ceria_status finish(void *opened, unsigned queue, ceria_error *error) {
     const opencl_device *const device = opened;
-    const cl_int code = clFinish(device->queues[queue]);
+    const cl_int code = finish_queue(device, queue);
     return ceria__opencl_check(code ? code : device->half_queued, "finish its queued jobs", error);
 }
 
@@ -199,8 +198,8 @@ const ceria_backend *ceria_plugin(unsigned version) {
         .close = close_device,
         .allocate = allocate,
         .release = release,
-        .upload = upload,
-        .download = download,
+        .upload = ceria__opencl_upload,
+        .download = ceria__opencl_download,
         .launch = ceria__opencl_launch,
         .finish = finish,
         .clear = clear,

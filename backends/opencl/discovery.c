@@ -65,7 +65,7 @@ static ceria_status list_devices(cl_device_id ids[MAX_DEVICES], size_t *count, c
     return CERIA_OK;
 }
 
-ceria_status ceria__opencl_find(size_t index, cl_device_id *id, ceria_error *error) {
+static ceria_status find_among_all(size_t index, cl_device_id *id, ceria_error *error) {
     /* Drivers start up in the first listing, and PoCL shows no device to a second thread meanwhile. */
     static pthread_mutex_t listing = PTHREAD_MUTEX_INITIALIZER;
     cl_device_id ids[MAX_DEVICES];
@@ -88,6 +88,20 @@ ceria_status ceria__opencl_find(size_t index, cl_device_id *id, ceria_error *err
         return CERIA_FAIL(error, CERIA_NOT_FOUND, "no OpenCL device can compile OpenCL C 1.2");
     return CERIA_FAIL(error, CERIA_NOT_FOUND, "there is no OpenCL device %zu: the last is opencl:%zu", index,
                       usable - 1);
+}
+
+/* CERIA_OPENCL_DEVICE hides all devices but one, which becomes opencl:0. */
+ceria_status ceria__opencl_find(size_t index, cl_device_id *id, ceria_error *error) {
+    const char *const chosen = getenv("CERIA_OPENCL_DEVICE");
+    if (!chosen || !chosen[0])
+        return find_among_all(index, id, error);
+    if (chosen[strspn(chosen, "0123456789")])
+        return CERIA_FAIL(error, CERIA_INVALID, "CERIA_OPENCL_DEVICE must be a device's number, not \"%s\"",
+                          chosen);
+    if (index > 0)
+        return CERIA_FAIL(error, CERIA_NOT_FOUND,
+                          "there is no OpenCL device %zu: CERIA_OPENCL_DEVICE leaves only opencl:0", index);
+    return find_among_all(strtoul(chosen, NULL, 10), id, error);
 }
 
 ceria_status ceria__opencl_describe(size_t index, ceria_device_info *info, ceria_error *error) {

@@ -38,15 +38,15 @@ static cl_int pass_arguments(cl_kernel kernel, const ceria_launch *launch) {
     return code;
 }
 
-static cl_int pass_words(cl_kernel kernel, const ceria_launch *launch) {
+/* Passes the memory, and fills in the words but for the first index. Gives the slot that is left for them. */
+static cl_int pass_memory(cl_kernel kernel, const ceria_launch *launch, cl_ulong *words, cl_uint *slot) {
     const ceria_task *const task = launch->task;
     const ceria_device_view *in = launch->in, *out = launch->out;
-    cl_ulong words[MAX_BODY_WORDS], *word = words + BOUNDS_WORDS;
+    cl_ulong *word = words + BOUNDS_WORDS;
     for (size_t axis = 0; axis < 3; axis++) {
-        words[axis] = launch->range[axis];
-        words[3 + axis] = launch->end[axis];
+        words[RANGE_WORD + axis] = launch->range[axis];
+        words[END_WORD + axis] = launch->end[axis];
     }
-    cl_uint slot = 0;
     cl_int code = CL_SUCCESS;
     for (size_t i = 0; i < task->arg_count && code == CL_SUCCESS; word += words_of(&task->args[i++])) {
         const ceria_arg *const arg = &task->args[i];
@@ -58,13 +58,9 @@ static cl_int pass_words(cl_kernel kernel, const ceria_launch *launch) {
         const ceria_device_view *const view = arg->role == CERIA_INPUT ? in++ : out++;
         word[0] = (cl_ulong)view->offset;
         word[1] = view->pitch;
-        code = clSetKernelArg(kernel, slot++, sizeof(cl_mem), &view->memory);
+        code = clSetKernelArg(kernel, (*slot)++, sizeof(cl_mem), &view->memory);
     }
-    return code ? code : clSetKernelArg(kernel, slot, (size_t)(word - words) * sizeof *word, words);
-}
-
-static size_t smaller(size_t a, size_t b) {
-    return a < b ? a : b;
+    return code;
 }
 
 /* Gives x as much of the group as it can use, and the rest to y and z. Extents are powers of four, since
@@ -89,21 +85,25 @@ static cl_int queue_body(opencl_device *device, unsigned queue, const opencl_pro
     for (size_t axis = 0; axis < 3; axis++)
         step[axis] = local[axis] * (axis == 0 ? MAX_GROUPS_X : MAX_GROUPS_YZ);
 
-    cl_int code = CL_SUCCESS;
+    cl_ulong words[MAX_BODY_WORDS];
+    const size_t bytes = body_words(launch->task) * sizeof *words;
+    cl_uint slot = 0;
+    cl_int code = pass_memory(program->kernel, launch, words, &slot);
     for (at[2] = begin[2]; at[2] < end[2]; at[2] += step[2])
         for (at[1] = begin[1]; at[1] < end[1]; at[1] += step[1])
             for (at[0] = begin[0]; at[0] < end[0] && code == CL_SUCCESS; at[0] += step[0]) {
                 for (size_t axis = 0; axis < 3; axis++) {
                     const size_t count = smaller(end[axis] - at[axis], step[axis]);
                     global[axis] = (count + local[axis] - 1) / local[axis] * local[axis];
+                    words[FIRST_WORD + axis] = at[axis];
                 }
-                code = clEnqueueNDRangeKernel(device->queues[queue], program->kernel, 3, at, global, local, 0,
-                                              NULL, NULL);
+                code = clSetKernelArg(program->kernel, slot, bytes, words);
+                if (code == CL_SUCCESS)
+                    code = clEnqueueNDRangeKernel(device->queues[queue], program->kernel, 3, NULL, global,
+                                                  local, 0, NULL, NULL);
                 queued += code == CL_SUCCESS;
             }
-    if (queued && code != CL_SUCCESS)
-        device->half_queued = code;
-    return queued ? CL_SUCCESS : code;
+    return defer_if_begun(device, queued, code);
 }
 
 static cl_int queue_entry(cl_command_queue queue, cl_kernel kernel, const ceria_launch_shape *shape) {
@@ -125,10 +125,6 @@ ceria_status ceria__opencl_launch(void *opened, unsigned queue, const ceria_laun
     const ceria_task *const task = launch->task;
     if (!task->body && !task->entry)
         return CERIA_FAIL(error, CERIA_INVALID, "it has no body for an OpenCL device");
-    if (task->body && body_words(task) > MAX_BODY_WORDS)
-        return CERIA_FAIL(error, CERIA_INVALID,
-                          "its parameters are beyond the %zu bytes that a kernel may take",
-                          MAX_BODY_WORDS * sizeof(cl_ulong));
     ceria_launch_shape shape = {.global = {launch->range[0], launch->range[1], launch->range[2]}};
     if (!task->body && task->shape)
         task->shape(launch->params, &shape);
@@ -136,7 +132,7 @@ ceria_status ceria__opencl_launch(void *opened, unsigned queue, const ceria_laun
     const opencl_program *const program = ceria__opencl_program(device, task, &shape, error);
     if (!program)
         return error->status;
-    cl_int code = (task->body ? pass_words : pass_arguments)(program->kernel, launch);
+    cl_int code = task->body ? CL_SUCCESS : pass_arguments(program->kernel, launch);
     if (code != CL_SUCCESS)
         return ceria__opencl_check(code, "pass the task's arguments to its kernel", error);
     code = task->body ? queue_body(device, queue, program, launch)

@@ -6,6 +6,8 @@ pluginexec_PROGRAMS = backends/opencl.so
 backends_opencl_so_SOURCES = \
 	backends/opencl/backend.c \
 	backends/opencl/binaries.c \
+	backends/opencl/c_text.c \
+	backends/opencl/copies.c \
 	backends/opencl/discovery.c \
 	backends/opencl/launch.c \
 	backends/opencl/opencl.h \

@@ -12,8 +12,13 @@
 #define BODY_OPENING "{ "
 
 /* That kernel takes the buffers' memory, and all else as one struct of words, since drivers charge for each
- * argument: the range, the end, and then for each of the task's args an offset and a pitch, or its bytes. */
-enum { BOUNDS_WORDS = 6, MAX_BODY_WORDS = 512 };
+ * argument: the range, the end, the launch's first index, and then for each of the task's args an offset and
+ * a pitch, or its bytes. The first index is no global work offset, because GPUs keep only 32 bits of that. */
+enum { RANGE_WORD = 0, END_WORD = 3, FIRST_WORD = 6, BOUNDS_WORDS = 9, MAX_BODY_WORDS = 512 };
+
+static inline size_t smaller(size_t a, size_t b) {
+    return a < b ? a : b;
+}
 
 static inline size_t words_of(const ceria_arg *arg) {
     return arg->role == CERIA_PARAM ? (arg->size + sizeof(cl_ulong) - 1) / sizeof(cl_ulong) : 2;
@@ -42,12 +47,13 @@ typedef struct opencl_device {
     cl_device_id id;
     cl_context context;
     cl_command_queue queues[CERIA_QUEUES];
-    cl_int half_queued; /* why a job could be queued only in part, for `finish` to tell */
+    cl_int half_queued; /* why a job or a copy could be queued only in part, for `finish` to tell */
     cl_mem pinned;
     void *pinned_host;
     const ceria_services *services;
-    size_t alignment;
-    size_t max_buffer_bytes, max_group_extent[3];
+    size_t alignment, shared_unit; /* of the address and of the size of memory that it can share */
+    size_t max_buffer_bytes, max_parameter_bytes, max_group_extent[3];
+    bool has_double, needs_marker;
     bool rounds_division;     /* it can divide and take square roots as the host does */
     opencl_program *programs; /* the most recently used first */
 } opencl_device;
@@ -59,12 +65,32 @@ ceria_status ceria__opencl_check(cl_int code, const char *action, ceria_error *e
 ceria_status ceria__opencl_submit(const opencl_device *device, unsigned queue, cl_int code,
                                   const char *action, ceria_error *error);
 
+/* A call that returns an error must have changed nothing. So once it has queued a command, `finish` reports
+ * its failure instead. */
+static inline cl_int defer_if_begun(opencl_device *device, size_t queued, cl_int code) {
+    if (queued && code != CL_SUCCESS)
+        device->half_queued = code;
+    return queued ? CL_SUCCESS : code;
+}
+
+ceria_status ceria__opencl_upload(void *opened, unsigned queue, const ceria_copy *copy, ceria_error *error);
+ceria_status ceria__opencl_download(void *opened, unsigned queue, const ceria_copy *copy, ceria_error *error);
+
 /* Finds usable device number `index`, counting GPUs first. */
 ceria_status ceria__opencl_find(size_t index, cl_device_id *id, ceria_error *error);
 ceria_status ceria__opencl_describe(size_t index, ceria_device_info *info, ceria_error *error);
 
 /* The whole text of a task's program, for the caller to free. NULL when memory ran out. */
 char *ceria__opencl_source(const ceria_task *task, const ceria_launch_shape *shape);
+
+bool ceria__opencl_is_identifier(const char *name);
+
+/* OpenCL's `long` has 64 bits and its `long long` 128, so this turns the second into the first, in types and
+ * in the suffixes of numbers. Everything stays in its line and column. */
+void ceria__opencl_narrow_long_longs(char *text);
+
+/* Returns the first `double` or literal of that type in C source, and gives its length, or returns NULL. */
+const char *ceria__opencl_find_double(const char *text, size_t *length);
 
 /* Builds source, or takes what an earlier build left in the disk cache. The caller releases `*program` unless
  * it is NULL, even after a failure. */

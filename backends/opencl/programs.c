@@ -8,6 +8,8 @@
 /* Bounds the memory of a scheduler that meets ever new constants. */
 enum { MAX_PROGRAMS = 256 };
 
+enum { QUOTED_CHARACTERS = 40 };
+
 void ceria__opencl_free_programs(opencl_program *list) {
     while (list) {
         opencl_program *const next = list->next;
@@ -31,15 +33,10 @@ static bool matches(const opencl_program *program, const ceria_task *task, const
     return count == CERIA_MAX_CONSTANTS || !program->constant_names[count];
 }
 
-static bool is_identifier(const char *name) {
-    static const char allowed[] = "0123456789_abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
-    return name[0] > '9' && name[strspn(name, allowed)] == '\0';
-}
-
 static ceria_status record_constants(opencl_program *program, const ceria_launch_shape *shape) {
     for (size_t i = 0, count = constant_count(shape); i < count; i++) {
         const char *const name = shape->constants[i].name;
-        if (!is_identifier(name))
+        if (!ceria__opencl_is_identifier(name))
             return CERIA_FAIL(&program->failure, CERIA_INVALID,
                               "the name of the constant \"%s\" is not an identifier", name);
         program->constant_values[i] = shape->constants[i].value;
@@ -60,8 +57,21 @@ static const char *text_at_fault(const char *log, const char *file, const char *
     return column < strcspn(text, "\n") ? text + column : NULL;
 }
 
-static const char *find_fault(const ceria_task *task, const char *log) {
-    const char *text = NULL;
+/* NVIDIA's compiler ignores #line, and counts the lines of the whole `source`. */
+static const char *text_in_whole_source(const char *log, const char *source) {
+    static const char mark[] = "<kernel>:";
+    const char *const place = log ? strstr(log, mark) : NULL;
+    if (!place)
+        return NULL;
+    char *end = NULL;
+    for (size_t line = strtoul(place + strlen(mark), &end, 10); line > 1 && strchr(source, '\n'); line--)
+        source = strchr(source, '\n') + 1;
+    const size_t column = *end == ':' ? strtoul(end + 1, NULL, 10) - 1 : SIZE_MAX;
+    return column < strcspn(source, "\n") ? source + column : NULL;
+}
+
+static const char *find_fault(const ceria_task *task, const char *source, const char *log) {
+    const char *text = text_in_whole_source(log, source);
     for (size_t i = 0; !text && task->source && task->source[i]; i++) {
         char file[32];
         snprintf(file, sizeof file, "source[%zu]", i);
@@ -70,20 +80,20 @@ static const char *find_fault(const ceria_task *task, const char *log) {
     return text ? text : text_at_fault(log, "body", task->body, strlen(BODY_OPENING));
 }
 
-static ceria_status report_log(const ceria_task *task, cl_program built, cl_device_id id,
+static ceria_status report_log(const ceria_task *task, const char *source, cl_program built, cl_device_id id,
                                ceria_error *error) {
     size_t size = 0;
     clGetProgramBuildInfo(built, id, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     char *const log = calloc(size + 1, 1);
     if (log)
         clGetProgramBuildInfo(built, id, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    const char *const fault = task->body ? find_fault(task, log) : NULL;
+    const char *const fault = task->body ? find_fault(task, source, log) : NULL;
     if (fault)
         CERIA_FAIL(error, CERIA_DEVICE_ERROR,
-                   "its OpenCL source does not build at `%.40s`. On a device, a kernel sees only its words, "
+                   "its OpenCL source does not build at `%.*s`. On a device, a kernel sees only its words, "
                    "the helpers that it USES and OpenCL's own functions, and a pointer into a buffer needs "
                    "CERIA_GLOBAL:\n%s",
-                   fault, log);
+                   (int)smaller(strcspn(fault, "\n"), QUOTED_CHARACTERS), fault, log);
     else
         CERIA_FAIL(error, CERIA_DEVICE_ERROR, "its OpenCL source does not build:\n%s", log ? log : "");
     free(log);
@@ -114,7 +124,7 @@ static ceria_status make_kernel(const opencl_device *device, opencl_program *pro
                                     : "-cl-std=CL1.2 -w";
     cl_int code = ceria__opencl_build(device, source, options, built);
     if (code == CL_BUILD_PROGRAM_FAILURE)
-        return report_log(task, *built, device->id, error);
+        return report_log(task, source, *built, device->id, error);
     if (code == CL_SUCCESS)
         program->kernel = clCreateKernel(*built, task->body ? BODY_ENTRY : task->entry, &code);
     if (code == CL_INVALID_KERNEL_NAME)
@@ -127,8 +137,54 @@ static ceria_status make_kernel(const opencl_device *device, opencl_program *pro
     return task->body ? CERIA_OK : check_arguments(task, program->kernel, error);
 }
 
+static ceria_status check_parameter_bytes(const opencl_device *device, const ceria_task *task,
+                                          ceria_error *error) {
+    size_t bytes = task->body ? body_words(task) * sizeof(cl_ulong) : 0;
+    for (const ceria_arg *arg = task->args; arg < task->args + task->arg_count; arg++)
+        if (arg->role != CERIA_PARAM)
+            bytes += (task->body ? 1 : 3) * sizeof(cl_ulong);
+        else if (!task->body)
+            bytes += arg->size;
+    const size_t limit =
+        smaller(device->max_parameter_bytes, task->body ? MAX_BODY_WORDS * sizeof(cl_ulong) : SIZE_MAX);
+    if (bytes <= limit)
+        return CERIA_OK;
+    return CERIA_FAIL(
+        error, CERIA_INVALID,
+        "its parameters and views take %zu bytes, but a kernel on this device may take only %zu: "
+        "pass large parameters in a buffer",
+        bytes, limit);
+}
+
+/* Source that is also compiled as C for the CPU: a body, or an entry that says so, as a reduction's does. */
+static bool is_c(const ceria_task *task) {
+    return task->body ||
+           (task->source && task->source[0] && strstr(task->source[0], "#define CERIA_SHARED_TEXT"));
+}
+
+/* On a device without doubles, OpenCL would silently make their literals floats. */
+static ceria_status check_doubles(const opencl_device *device, const ceria_task *task, ceria_error *error) {
+    if (device->has_double || !is_c(task))
+        return CERIA_OK;
+    size_t length = 0;
+    const char *found = task->body ? ceria__opencl_find_double(task->body, &length) : NULL;
+    for (size_t i = 0; !found && task->source && task->source[i]; i++)
+        found = ceria__opencl_find_double(task->source[i], &length);
+    for (size_t i = 0; !found && task->body && i < task->arg_count; i++)
+        found = ceria__opencl_find_double(task->args[i].type, &length);
+    if (!found)
+        return CERIA_OK;
+    return CERIA_FAIL(error, CERIA_INVALID,
+                      "it uses double precision at `%.*s`, which this device does not have: use float, and "
+                      "write constants as in 0.5F",
+                      (int)length, found);
+}
+
 static ceria_status build(const opencl_device *device, opencl_program *program,
                           const ceria_launch_shape *shape) {
+    if (check_parameter_bytes(device, program->task, &program->failure) != CERIA_OK ||
+        check_doubles(device, program->task, &program->failure) != CERIA_OK)
+        return CERIA_INVALID;
     char *const source = ceria__opencl_source(program->task, shape);
     if (!source)
         return CERIA_FAIL(&program->failure, CERIA_NO_MEMORY, "no memory for the OpenCL source");

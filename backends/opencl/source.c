@@ -45,12 +45,15 @@ static void write_body_kernel(FILE *text, const ceria_task *task) {
     for (size_t i = 0; i < task->arg_count; i++)
         if (task->args[i].role != CERIA_PARAM)
             fprintf(text, "__global uchar *ceria_memory%zu, ", i);
-    fputs(
-        "const ceria_words ceria_job) {\n"
-        "const size_t x = get_global_id(0), y = get_global_id(1), z = get_global_id(2);\n"
-        "const size_t width = ceria_job.words[0], height = ceria_job.words[1], depth = ceria_job.words[2];\n"
-        "if (x >= ceria_job.words[3] || y >= ceria_job.words[4] || z >= ceria_job.words[5]) return;\n",
-        text);
+    fputs("const ceria_words ceria_job) {\n", text);
+    static const char *const extents[] = {"width", "height", "depth"};
+    for (int axis = 0; axis < 3; axis++)
+        fprintf(text,
+                "const size_t %c = ceria_job.words[%d] + get_global_id(%d), %s = ceria_job.words[%d];\n",
+                "xyz"[axis], FIRST_WORD + axis, axis, extents[axis], RANGE_WORD + axis);
+    fprintf(text,
+            "if (x >= ceria_job.words[%d] || y >= ceria_job.words[%d] || z >= ceria_job.words[%d]) return;\n",
+            END_WORD, END_WORD + 1, END_WORD + 2);
     for (size_t i = 0, word = BOUNDS_WORDS; i < task->arg_count; word += words_of(&task->args[i++]))
         write_declaration(text, &task->args[i], i, word);
     fprintf(text, "#line 1 \"body\"\n" BODY_OPENING "%s\n}\n}\n", task->body);
@@ -76,5 +79,6 @@ char *ceria__opencl_source(const ceria_task *task, const ceria_launch_shape *sha
         free(source);
         return NULL;
     }
+    ceria__opencl_narrow_long_longs(source);
     return source;
 }

@@ -60,7 +60,7 @@ static double summary(void) {
     static float samples[SAMPLES];
     sample_result(&job, samples);
     if (job.kind == REDUCE)
-        return asinh(samples[0]);
+        return asinhf(samples[0]);
     double product = 0, squares = 0;
     for (size_t i = 0; i < SAMPLES; i++) {
         product += samples[i] * (NOISE(i) - 127.5) / 74;

@@ -312,11 +312,16 @@ ceria_status ceria_find_device(ceria_scheduler *scheduler, const char *name, cer
     const ceria_backend *backend = NULL;
     size_t index = 0;
     ceria_error cause = {0};
-    if (look_up(scheduler, name, &backend, &index, &cause) ||
-        (backend && describe(backend, index, info, &cause)))
+    if (look_up(scheduler, name, &backend, &index, &cause))
         return pass_on(&cause, error);
-    if (!backend)
+    /* Asking a GPU's driver takes longer than a short job. */
+    const ceria__device *const open = backend ? find_open(scheduler->devices, backend->name, index) : NULL;
+    if (open)
+        *info = open->info;
+    else if (!backend)
         describe_host(scheduler, info);
+    else if (describe(backend, index, info, &cause))
+        return pass_on(&cause, error);
     return CERIA_OK;
 }
 

@@ -102,7 +102,9 @@ ceria_status ceria__transfer(ceria__device *device, const ceria__block *block, c
                              const ceria_area *area, ceria__direction direction, ceria_error *error) {
     const ceria_copy copy = {block->memory, area->begin, host + area->begin,
                              area->width,   area->rows,  area->pitch};
-    const uint64_t awaited = direction == CERIA__UP ? block->last_use : block->last_write;
+    /* OpenCL lets shared memory be read back only after the commands that read it have ended too. */
+    const bool awaits_readers = direction == CERIA__UP || device->info.shares_memory;
+    const uint64_t awaited = awaits_readers ? block->last_use : block->last_write;
     const bool is_staged = area->rows == 1 && area->width >= STAGED_FROM && has_staging(device);
     ceria_status status = ceria__check_health(device, error);
     if (status == CERIA_OK && area->width * area->rows >= RATE_FROM)

@@ -34,6 +34,7 @@ CERIA_HELPERS(speech_steps_source,
         speech_log energy_log, band_log; /* a scale of 0 means none */
         uint32_t bands, notes_extremes;
         uint32_t window_at, segments_at, slopes_at, turns_at; /* bytes into the tables */
+        uint32_t unused; /* Mesa's driver refuses a struct that ends in padding */
     } speech_front;
 
     /* From that row to the features. */

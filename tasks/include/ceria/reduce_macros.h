@@ -77,7 +77,8 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
 #define CERIA_PARAM_TEXTS_ CERIA_SKIP_, CERIA_SKIP_, CERIA_BUFFER_TEXT_, CERIA_SKIP_, CERIA_SKIP_
 
 /* Shared text keeps C's meaning, as a kernel's does. */
-#define CERIA_SHARED_TEXT_ "\n#define CERIA_GLOBAL_() __global\n#pragma OPENCL FP_CONTRACT OFF\n"            \
+#define CERIA_SHARED_TEXT_ "\n#define CERIA_SHARED_TEXT\n#define CERIA_GLOBAL_() __global\n"                    \
+    "#pragma OPENCL FP_CONTRACT OFF\n"                                                                       \
     "static inline int ceria_abs(int value) { return value < 0 ? -value : value; }\n"                        \
     "#undef abs\n#define abs(value) ceria_abs(value)\n"
 

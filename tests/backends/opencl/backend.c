@@ -79,6 +79,20 @@ START_TEST(devices_are_listed_gpus_first_and_then_not_found) {
     ck_assert_int_eq(error.status, CERIA_NOT_FOUND);
 }
 
+START_TEST(the_environment_can_choose_one_device) {
+    ceria_device_info info;
+    if (!getenv("CERIA_OPENCL_DEVICE"))
+        setenv("CERIA_OPENCL_DEVICE", "0", 1);
+    assert_ok(backend->describe(0, &info, &error), error);
+    ck_assert_int_eq(backend->describe(1, &info, &error), CERIA_NOT_FOUND);
+    assert_message_has("leaves only opencl:0");
+    setenv("CERIA_OPENCL_DEVICE", "999", 1);
+    ck_assert_int_eq(backend->describe(0, &info, &error), CERIA_NOT_FOUND);
+    assert_message_has("no OpenCL device 999");
+    setenv("CERIA_OPENCL_DEVICE", "first", 1);
+    ck_assert_int_eq(backend->describe(0, &info, &error), CERIA_INVALID);
+}
+
 static const ceria_arg one_output[] = {
     {.role = CERIA_OUTPUT, .name = "out", .type = "uint32_t", .size = sizeof(uint32_t)}};
 
@@ -188,6 +202,7 @@ void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, load_backend, NULL);
     tcase_add_test(tests, an_empty_icd_folder_means_not_found);
     tcase_add_test(tests, devices_are_listed_gpus_first_and_then_not_found);
+    tcase_add_test(tests, the_environment_can_choose_one_device);
     tcase_add_loop_test(tests, a_body_runs_once_for_each_index_of_any_range, 0, 4);
     tcase_add_test(tests, an_entry_gets_its_shape_constants_and_arguments);
     tcase_add_test(tests, a_faulty_task_gives_the_cause_every_time);

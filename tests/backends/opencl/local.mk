@@ -8,4 +8,33 @@ check_PROGRAMS += tests/backends/opencl/jobs
 TESTS += tests/backends/opencl/jobs
 tests_backends_opencl_jobs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_backends_opencl_jobs_LDADD = $(TEST_LIBS)
+
+# Its own OpenCL calls take the place of the driver's in the backend.
+check_PROGRAMS += tests/backends/opencl/driver_rules
+TESTS += tests/backends/opencl/driver_rules
+tests_backends_opencl_driver_rules_CPPFLAGS = $(TEST_CPPFLAGS) $(OPENCL_CFLAGS)
+tests_backends_opencl_driver_rules_LDADD = libceria-tasks.la $(TEST_LIBS)
+tests_backends_opencl_driver_rules_LDFLAGS = -export-dynamic
+
+# The tests that use OpenCL's first device, or the one that CERIA_OPENCL_DEVICE chooses.
+OPENCL_TESTS = \
+	tests/backends/opencl/backend \
+	tests/backends/opencl/driver_rules \
+	tests/backends/opencl/jobs \
+	tests/devices/cache \
+	tests/devices/random_programs \
+	tests/tasks/cases/cases.sh \
+	tests/tasks/classic/classic_tasks \
+	tests/tasks/common/arrays_on_device \
+	tests/tasks/fft/on_device \
+	tests/tasks/filter/on_device \
+	tests/tasks/speech/fixed_point \
+	tests/tasks/speech/simulated \
+	tests/tasks/wavelet/on_device
+
+check-opencl: all
+	./ceria devices
+	./ceria check-backend opencl
+	$(MAKE) $(AM_MAKEFLAGS) check TESTS='$(OPENCL_TESTS)'
+.PHONY: check-opencl
 endif

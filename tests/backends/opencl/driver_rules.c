@@ -1,0 +1,286 @@
+/* Rules that some drivers enforce and others do not. This program stands between the backend and the
+ * machine's driver, so that any device shows them. */
+#include "support/suite.h"
+
+#define CL_TARGET_OPENCL_VERSION 120
+#include <CL/cl.h>
+#include <ceria/backend.h>
+#include <ceria/reduce.h>
+#include <dlfcn.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define INTERPOSED __attribute__((visibility("default")))
+#define DRIVERS(function)                                                                                    \
+    (__extension__(__typeof__(function) *) dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #function))
+
+enum { PARAMETER_LIMIT = 1024 };
+
+static ceria_error error;
+static bool hides_doubles, claims_integrated_gpu;
+static cl_command_queue busy_queue; /* has a kernel that nobody has waited for */
+static int early_reads;
+
+/* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names in cl.h are long */
+INTERPOSED cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
+                                  size_t *size_given) {
+    const cl_int code = DRIVERS(clGetDeviceInfo)(device, name, size, value, size_given);
+    if (name == CL_DEVICE_MAX_PARAMETER_SIZE)
+        *(size_t *)value = PARAMETER_LIMIT;
+    if (name == CL_DEVICE_DOUBLE_FP_CONFIG && hides_doubles)
+        *(cl_device_fp_config *)value = 0;
+    if (name == CL_DEVICE_TYPE && claims_integrated_gpu)
+        *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
+    if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && claims_integrated_gpu)
+        *(cl_bool *)value = CL_TRUE;
+    return code;
+}
+
+INTERPOSED cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint axes,
+                                         const size_t *offset, const size_t *global, const size_t *local,
+                                         cl_uint event_count, const cl_event *events, cl_event *event) {
+    size_t low_bits[3] = {0};
+    for (cl_uint axis = 0; offset && axis < axes; axis++)
+        low_bits[axis] = (uint32_t)offset[axis];
+    busy_queue = queue;
+    return DRIVERS(clEnqueueNDRangeKernel)(queue, kernel, axes, low_bits, global, local, event_count, events,
+                                           event);
+}
+
+INTERPOSED cl_int clFinish(cl_command_queue queue) {
+    busy_queue = queue == busy_queue ? NULL : busy_queue;
+    return DRIVERS(clFinish)(queue);
+}
+
+INTERPOSED cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem memory, cl_bool blocks, size_t offset,
+                                      size_t bytes, void *host, cl_uint event_count, const cl_event *events,
+                                      cl_event *event) {
+    early_reads += busy_queue && busy_queue != queue;
+    return DRIVERS(clEnqueueReadBuffer)(queue, memory, blocks, offset, bytes, host, event_count, events,
+                                        event);
+}
+
+INTERPOSED cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem memory, cl_bool blocks,
+                                          const size_t *origin, const size_t *host_origin,
+                                          const size_t *region, size_t pitch, size_t slice, size_t host_pitch,
+                                          size_t host_slice, void *host, cl_uint event_count,
+                                          const cl_event *events, cl_event *event) {
+    size_t bytes = 0;
+    DRIVERS(clGetMemObjectInfo)(memory, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+    if (origin[0] + region[0] > pitch || (origin[1] + region[1]) * pitch > bytes)
+        return CL_INVALID_VALUE;
+    return DRIVERS(clEnqueueReadBufferRect)(queue, memory, blocks, origin, host_origin, region, pitch, slice,
+                                            host_pitch, host_slice, host, event_count, events, event);
+}
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+
+/* ---- Through the backend's table ---- */
+
+static const ceria_backend *backend;
+static void *device, *memory;
+
+static void open_with_buffer(size_t bytes) {
+    backend = ceria_load_backend("opencl", &error);
+    ck_assert_msg(backend, "%s", error.message);
+    assert_ok(backend->open(0, &ceria_backend_services, &device, &error), error);
+    assert_ok(backend->allocate(device, bytes, &memory, &error), error);
+}
+
+static void download_and_close(const ceria_copy *copy) {
+    assert_ok(backend->download(device, 0, copy, &error), error);
+    assert_ok(backend->finish(device, 0, &error), error);
+    backend->release(device, memory);
+    backend->close(device);
+}
+
+CERIA_KERNEL(note_index, (OUT(uint64_t, out)), {
+    out[0] = x;
+    out[1] = y;
+    out[2] = z;
+});
+
+START_TEST(indices_keep_all_their_bits) {
+    const size_t x = ((size_t)1 << 32) + 7, y = (size_t)5 << 32, z = ((size_t)1 << 40) - 1;
+    uint64_t seen[3];
+    open_with_buffer(sizeof seen);
+    const ceria_launch one_index = {.task = &note_index,
+                                    .out = &(ceria_device_view){memory, 0, sizeof seen, 1, sizeof seen},
+                                    .out_count = 1,
+                                    .range = {x + 1, y + 1, z + 1},
+                                    .begin = {x, y, z},
+                                    .end = {x + 1, y + 1, z + 1}};
+    assert_ok(backend->launch(device, 0, &one_index, &error), error);
+    download_and_close(&(ceria_copy){memory, 0, seen, sizeof seen, 1, 0});
+    ck_assert(seen[0] == x && seen[1] == y && seen[2] == z);
+}
+
+/* The last row ends with the buffer, and from offset 7 on each row crosses a multiple of the pitch. */
+START_TEST(rows_are_copied_from_any_offset_up_to_the_end_of_a_buffer) {
+    enum { PITCH = 10, WIDTH = 4, ROWS = 3, SPAN = (ROWS - 1) * PITCH + WIDTH };
+    const size_t offset = (size_t)_i, bytes = offset + SPAN;
+    uint8_t numbers[2 * PITCH + SPAN], result[SPAN] = {0};
+    for (size_t i = 0; i < bytes; i++)
+        numbers[i] = (uint8_t)(i + 1);
+    open_with_buffer(bytes);
+    assert_ok(backend->clear(device, 0, memory, 0, bytes, &error), error);
+    assert_ok(backend->upload(device, 0, &(ceria_copy){memory, offset, numbers + offset, WIDTH, ROWS, PITCH},
+                              &error),
+              error);
+    download_and_close(&(ceria_copy){memory, offset, result, WIDTH, ROWS, PITCH});
+    for (size_t i = 0; i < SPAN; i++)
+        ck_assert_uint_eq(result[i], i % PITCH < WIDTH ? numbers[offset + i] : 0);
+}
+
+START_TEST(a_gpu_shares_only_whole_cache_lines) {
+    static _Alignas(4096) char host[4096];
+    claims_integrated_gpu = true;
+    open_with_buffer(1);
+    void *shared = NULL;
+    ck_assert_int_eq(backend->share(device, host, 4000, false, &shared, &error), CERIA_INVALID);
+    assert_ok(backend->share(device, host, 4032, false, &shared, &error), error);
+    backend->release(device, shared);
+    backend->release(device, memory);
+    backend->close(device);
+}
+
+/* ---- Through a scheduler ---- */
+
+static ceria_scheduler *open_opencl(void) {
+    ceria_scheduler *const scheduler = ceria_open(&(ceria_options){.device = "opencl"}, &error);
+    ck_assert_msg(scheduler, "%s", error.message);
+    return scheduler;
+}
+
+static ceria_status run_once(ceria_scheduler *scheduler, const ceria_task *task, const void *params,
+                             const char *where, uint64_t result[8]) {
+    const ceria_view out = ceria_wrap(scheduler, result, sizeof(uint64_t[8]));
+    ceria_spawn(scheduler,
+                &(ceria_job){.task = task, .out = {out}, .params = params, .range = {1}, .device = where});
+    const ceria_status status = ceria_wait_all(scheduler, &error);
+    ceria_free(scheduler, out);
+    return status;
+}
+
+static void assert_refused(ceria_status status, const char *words) {
+    ck_assert_msg(status == CERIA_INVALID && strstr(error.message, words), "status %d: %s", status,
+                  error.message);
+}
+
+/* NOLINTBEGIN(readability-uppercase-literal-suffix,cert-dcl16-c): every spelling is tried */
+CERIA_HELPERS(
+    wide_helper, static inline long unsigned long int squared(unsigned long long a) { return a * a >> 3; });
+CERIA_KERNEL(wide_numbers, (USES(wide_helper), OUT(unsigned long long, out), PARAM(long long, given)), {
+    const long long longer = given, long_long = sizeof(long long);
+    out[0] = 0x9e3779b97f4a7c15ULL * (x + 3) >> 40;
+    out[1] = (0ull - 1) / 3 + (~0LLU >> 9) + (~0llu >> 5);
+    out[2] = squared((unsigned long long)longer);
+    out[3] = (unsigned long long)long_long + sizeof 1LL + sizeof "1LL long long";
+    out[4] = 'L' + '"' + (-1ULL >> 1);
+});
+/* NOLINTEND(readability-uppercase-literal-suffix,cert-dcl16-c) */
+
+START_TEST(long_long_has_64_bits) {
+    const wide_numbers_params params = {0x123456789ABCDEF};
+    uint64_t on_cpu[8] = {0}, on_device[8] = {0};
+    ceria_scheduler *const scheduler = open_opencl();
+    assert_ok(run_once(scheduler, &wide_numbers, &params, "cpu", on_cpu), error);
+    assert_ok(run_once(scheduler, &wide_numbers, &params, "opencl", on_device), error);
+    ck_assert_mem_eq(on_device, on_cpu, sizeof on_cpu);
+    ceria_close(scheduler);
+}
+
+CERIA_HELPERS(
+    tenth_helper, static inline float tenth(float value) { return (float)(value * 1e-1); });
+CERIA_KERNEL(in_a_literal, (OUT(float, out)), { out[0] = (float)(out[1] * 0.1); });
+CERIA_KERNEL(in_hexadecimal, (OUT(float, out)), { out[0] = (float)(out[1] * 0x1.fp3); });
+CERIA_KERNEL(in_a_helper, (USES(tenth_helper), OUT(float, out)), { out[0] = tenth(out[1]); });
+CERIA_KERNEL(in_a_buffer, (OUT(double, out)), { out[0] = 1; });
+CERIA_KERNEL(floats_only, (OUT(float, out)), {
+    const float doubled = 2.F, e1 = 1e+1F;
+    out[0] = doubled * .5F + e1 + 0x1p-2F + 0xE + sizeof "0.5";
+});
+
+START_TEST(doubles_are_refused_where_the_device_has_none) {
+    static const struct {
+        const ceria_task *task;
+        const char *words;
+    } cases[] = {{&in_a_literal, "double precision at `0.1`"},
+                 {&in_hexadecimal, "`0x1.fp3`"},
+                 {&in_a_helper, "`1e-1`"},
+                 {&in_a_buffer, "`double`"}};
+    hides_doubles = true;
+    uint64_t result[8] = {0};
+    ceria_scheduler *const scheduler = open_opencl();
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        assert_refused(run_once(scheduler, cases[i].task, NULL, NULL, result), cases[i].words);
+    assert_ok(run_once(scheduler, &floats_only, NULL, NULL, result), error);
+    ck_assert_mem_eq(result, &(float){29.25F}, sizeof(float));
+    ceria_close(scheduler);
+}
+
+CERIA_HELPERS(
+    adding, static inline float add(float a, float b) { return a + b; });
+CERIA_REDUCTION(tenths, float, add, CERIA_COMMUTES, (USES(adding)), { return (float)(0.1 * (float)x); });
+
+START_TEST(a_reductions_doubles_are_refused_too) {
+    hides_doubles = true;
+    ceria_scheduler *const scheduler = open_opencl();
+    float sum = 0;
+    const ceria_reduce_options options = {.reduction = &tenths, .extent = {10}};
+    assert_refused(ceria_reduce(scheduler, &options, NULL, &sum, &error), "double precision at `0.1`");
+    ceria_close(scheduler);
+}
+
+CERIA_HELPERS(
+    tables, typedef struct { uint64_t words[110]; } small_table;
+    typedef struct { uint64_t words[120]; } large_table;);
+CERIA_KERNEL(small_params, (USES(tables), OUT(uint64_t, out), PARAM(small_table, table)),
+             { out[0] = table.words[109]; });
+CERIA_KERNEL(large_params, (USES(tables), OUT(uint64_t, out), PARAM(large_table, table)),
+             { out[0] = table.words[119]; });
+
+START_TEST(parameters_beyond_the_devices_limit_are_refused) {
+    const large_table table = {{[109] = 42}};
+    uint64_t result[8] = {0};
+    ceria_scheduler *const scheduler = open_opencl();
+    assert_ok(run_once(scheduler, &small_params, &table, NULL, result), error);
+    ck_assert_uint_eq(result[0], 42);
+    assert_refused(run_once(scheduler, &large_params, &table, NULL, result), "may take only 1024");
+    ceria_close(scheduler);
+}
+
+CERIA_KERNEL(add_one, (IN(int, in), OUT(int, out, OVERWRITES)), { out[x] = in[x] + 1; });
+
+/* The writer of the buffer has ended when the CPU asks for it, but a reader is still queued. */
+START_TEST(shared_memory_is_read_back_only_after_every_use) {
+    enum { COUNT = 1 << 15 };
+    claims_integrated_gpu = true;
+    ceria_scheduler *const scheduler = open_opencl();
+    ceria_view views[4];
+    for (size_t i = 0; i < 4; i++)
+        views[i] = ceria_alloc(scheduler, sizeof(int[COUNT]));
+    ceria_spawn(scheduler,
+                &(ceria_job){.task = &add_one, .in = {views[0]}, .out = {views[1]}, .range = {COUNT}});
+    assert_ok(ceria_wait_all(scheduler, &error), error);
+    ceria_spawn(scheduler,
+                &(ceria_job){.task = &add_one, .in = {views[1]}, .out = {views[2]}, .range = {COUNT}});
+    ceria_spawn(
+        scheduler,
+        &(ceria_job){
+            .task = &add_one, .in = {views[1]}, .out = {views[3]}, .range = {COUNT}, .device = "cpu"});
+    assert_ok(ceria_wait_all(scheduler, &error), error);
+    ck_assert_int_eq(early_reads, 0);
+    ck_assert_int_eq(((int *)ceria_acquire(scheduler, views[3], &error))[COUNT - 1], 2);
+    ceria_close(scheduler);
+}
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, indices_keep_all_their_bits);
+    tcase_add_loop_test(tests, rows_are_copied_from_any_offset_up_to_the_end_of_a_buffer, 5, 11);
+    tcase_add_test(tests, a_gpu_shares_only_whole_cache_lines);
+    tcase_add_test(tests, long_long_has_64_bits);
+    tcase_add_test(tests, doubles_are_refused_where_the_device_has_none);
+    tcase_add_test(tests, a_reductions_doubles_are_refused_too);
+    tcase_add_test(tests, parameters_beyond_the_devices_limit_are_refused);
+    tcase_add_test(tests, shared_memory_is_read_back_only_after_every_use);
+}
