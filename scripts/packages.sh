@@ -3,8 +3,8 @@
 
 # shellcheck disable=SC2034 # read by those scripts
 build_packages='gcc libc6-dev make autoconf autoconf-archive automake libtool pkgconf libuv1-dev check
-    ocl-icd-opencl-dev pocl-opencl-icd libgraphicsmagick1-dev libsndfile1-dev libsoxr-dev libopenblas-dev liblapacke-dev
-    libopenmpi-dev openmpi-bin'
+    ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libvips-dev liblcms2-dev libsndfile1-dev libsoxr-dev
+    libopenblas-dev liblapacke-dev libopenmpi-dev openmpi-bin'
 # shellcheck disable=SC2034
 test_packages='graphviz jq oclgrind spin locales'
 

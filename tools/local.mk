@@ -1,30 +1,16 @@
 PROGRAM_CPPFLAGS = $(AM_CPPFLAGS) $(LIBUV_CFLAGS) -I$(srcdir)/tools
 
-# What the signal-processing programs share: their options and their files.
+# What the signal-processing programs share: their options, and running a batch of files.
 noinst_LTLIBRARIES += tools/libcommand.la
-tools_libcommand_la_CPPFLAGS = $(PROGRAM_CPPFLAGS) $(GRAPHICSMAGICK_CFLAGS)
-tools_libcommand_la_LIBADD = libceria-tasks.la libceria.la $(LIBUV_LIBS) -lm
+tools_libcommand_la_CPPFLAGS = $(PROGRAM_CPPFLAGS)
+tools_libcommand_la_LIBADD = tools/libfiles.la libceria-tasks.la libceria.la $(LIBUV_LIBS) -lm
 tools_libcommand_la_SOURCES = \
 	tools/command/batch.c tools/command/batch.h \
 	tools/command/batch_names.c tools/command/batch_names.h \
 	tools/command/counts.h \
 	tools/command/options.c tools/command/options.h \
 	tools/command/progress.c tools/command/progress.h \
-	tools/command/run.c tools/command/run.h \
-	tools/files/bytes.c tools/files/bytes.h \
-	tools/files/formats.c tools/files/formats.h \
-	tools/files/magick.h \
-	tools/files/npy.c tools/files/npy.h \
-	tools/files/npy_header.c tools/files/npy_header.h \
-	tools/files/output.c tools/files/output.h \
-	tools/files/picture.c tools/files/picture.h \
-	tools/files/pnm.c tools/files/pnm.h \
-	tools/files/range.h tools/files/reader.h tools/files/writer.h
-if HAVE_GRAPHICSMAGICK
-tools_libcommand_la_SOURCES += tools/files/magick.c tools/files/peek.c tools/files/peek.h
-else
-tools_libcommand_la_SOURCES += tools/files/magick_absent.c
-endif
+	tools/command/run.c tools/command/run.h
 
 # Ceria's own libraries are linked in. Otherwise the program in the build folder would be libtool's
 # shell script, which takes longer to start than a small picture takes to filter.
@@ -41,6 +27,7 @@ tools_libfft_la_SOURCES = \
 	examples/fft/classic.c examples/fft/classic.h \
 	tools/fft/bands.c tools/fft/bands.h \
 	tools/fft/by_channel.c tools/fft/by_channel.h \
+	tools/fft/channels.c tools/fft/channels.h \
 	tools/fft/filtering.c tools/fft/filtering.h \
 	tools/fft/kernel_file.c tools/fft/kernel_file.h \
 	tools/fft/settings.c tools/fft/settings.h \
@@ -49,6 +36,7 @@ tools_libfft_la_SOURCES = \
 	tools/fft/preparing.c tools/fft/preparing.h \
 	tools/fft/to_pixels.c tools/fft/to_pixels.h
 
+include tools/files/local.mk
 include tools/ceria/local.mk
 include tools/fft_mpi/local.mk
 include tools/wavelet/local.mk

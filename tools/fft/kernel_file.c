@@ -1,5 +1,6 @@
 #include "fft/kernel_file.h"
 
+#include "fft/channels.h"
 #include "files/bytes.h"
 #include "files/formats.h"
 

@@ -1,5 +1,7 @@
 #include "fft/preparing.h"
 
+#include "fft/channels.h"
+
 #include <stdlib.h>
 
 bool needs_gray(const fft_settings *settings, const picture_format *output_format, const picture *input) {

@@ -1,5 +1,6 @@
 #include "fft/spectrum.h"
 
+#include "fft/channels.h"
 #include "fft/to_pixels.h"
 
 #include <ceria/ranks.h>

@@ -3,8 +3,7 @@
 #include "fft_mpi/rank_steps.h"
 #include "fft_mpi/spread_picture.h"
 #include "files/bytes.h"
-#include "files/npy.h"
-#include "files/pnm.h"
+#include "files/writer.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -22,8 +21,7 @@ static ceria_status create(void *context, ceria_error *error) {
     opening *const self = context;
     output_file *const file = self->output->file;
     const ceria_status status = open_picture_output(file, self->path, self->output->format, error);
-    snprintf(self->draft, sizeof self->draft, "%s", file->draft ? file->draft : "");
-    return status;
+    return status == CERIA_OK ? share_output(file, false, self->draft, error) : status;
 }
 
 static ceria_status join(void *context, ceria_error *error) {
@@ -37,8 +35,7 @@ ceria_status open_spread_output(ceria_scheduler *scheduler, const char *path, sp
     opening self = {.path = path, .output = output, .rank = ceria_rank(scheduler)};
     const ceria_status status =
         on_first_rank(scheduler, "write", create, &self, self.draft, sizeof self.draft, error);
-    output->is_whole =
-        !*self.draft || (output->format->write != write_pnm && output->format->write != write_npy);
+    output->is_whole = !*self.draft || !output->format->has_plain_rows;
     return status == CERIA_OK ? on_each_rank(scheduler, "write", join, &self, error) : status;
 }
 
@@ -48,7 +45,6 @@ typedef struct writing {
     const spread_output *output;
     picture form, rows;
     size_t first_row;
-    off_t start;
 } writing;
 
 static ceria_status write_whole(void *context, ceria_error *error) {
@@ -56,47 +52,26 @@ static ceria_status write_whole(void *context, ceria_error *error) {
     return write_picture(self->output->file, self->output->format, &self->rows, error);
 }
 
-static ceria_status write_header(void *context, ceria_error *error) {
-    writing *const self = context;
-    const output_file *const file = self->output->file;
-    const ceria_status status = (holds_floats(self->output->format) ? write_npy_start : write_pnm_start)(
-        file->stream, &self->form, error);
-    self->start = ftello(file->stream);
-    return name_the_file(status, file->name, error);
-}
-
-static ceria_status write_rows(void *context, ceria_error *error) {
+static ceria_status write_own_rows(void *context, ceria_error *error) {
     const writing *const self = context;
-    FILE *const stream = self->output->file->stream;
-    const size_t row_bytes = picture_bytes(&self->form) / self->form.shape.height;
-    ceria_status status;
-    if (fseeko(stream, self->start + (off_t)(self->first_row * row_bytes), SEEK_SET) != 0)
-        status = report_errno(error);
-    else if (holds_floats(self->output->format))
-        status = write_bytes(stream, self->rows.samples, picture_bytes(&self->rows), error);
-    else
-        status = write_pnm_rows(stream, &self->rows, error);
-    return name_the_file(status, self->output->file->name, error);
+    const size_t count = self->rows.shape.height, first = count ? self->first_row : 0;
+    picture_writer *const writer = open_writer(self->output->file, self->output->format, 1, error);
+    const bool is_written =
+        writer && begin_page(writer, &self->form, error) == CERIA_OK &&
+        skip_output_rows(writer, first, error) == CERIA_OK &&
+        write_rows(writer, self->rows.samples, count, error) == CERIA_OK &&
+        skip_output_rows(writer, self->form.shape.height - first - count, error) == CERIA_OK;
+    return close_writer(writer, is_written ? CERIA_OK : error->status, error);
 }
 
 ceria_status write_spread_picture(ceria_scheduler *scheduler, const spread_output *output,
                                   const spread_picture *image, ceria_error *error) {
-    spread_picture converted = *image;
-    const size_t channels = channels_in_format(output->format, &image->form);
-    ceria_status status = CERIA_OK;
-    if (!output->is_whole && channels != image->form.shape.channels)
-        status = convert_spread_picture(scheduler, image, channels, &converted, error);
-    writing self = {.output = output, .form = converted.form};
-    if (status == CERIA_OK)
-        status = acquire_rows(scheduler, &converted, &self.rows, &self.first_row, error);
-    if (status == CERIA_OK)
-        status = on_first_rank(scheduler, "write", output->is_whole ? write_whole : write_header, &self,
-                               &self.start, sizeof self.start, error);
-    if (status == CERIA_OK && !output->is_whole)
-        status = on_each_rank(scheduler, "write", write_rows, &self, error);
-    if (converted.bytes.buffer != image->bytes.buffer)
-        ceria_free(scheduler, converted.bytes);
-    return status;
+    writing self = {.output = output, .form = image->form};
+    const ceria_status status = acquire_rows(scheduler, image, &self.rows, &self.first_row, error);
+    if (status != CERIA_OK)
+        return status;
+    return output->is_whole ? on_first_rank(scheduler, "write", write_whole, &self, NULL, 0, error)
+                            : on_each_rank(scheduler, "write", write_own_rows, &self, error);
 }
 
 /* ---- Closing ---- */

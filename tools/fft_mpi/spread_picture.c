@@ -1,5 +1,6 @@
 #include "fft_mpi/spread_picture.h"
 
+#include "fft/channels.h"
 #include "fft_mpi/rank_steps.h"
 
 #include <stdlib.h>

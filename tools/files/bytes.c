@@ -1,11 +1,13 @@
 #include "files/bytes.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <malloc.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum { CACHE_LINE = 64, HUGE_PAGE = 2 << 20, SPARE_BLOCKS = 2 };
 
@@ -43,6 +45,13 @@ void *allocate_bytes(size_t bytes, ceria_error *error) {
     return memory;
 }
 
+void *allocate_zeros(size_t bytes, ceria_error *error) {
+    void *const memory = calloc(1, bytes);
+    if (!memory)
+        ceria_set_error(error, CERIA_NO_MEMORY, "not enough memory for %zu bytes", bytes);
+    return memory;
+}
+
 ceria_status expect_bytes(FILE *stream, size_t bytes, ceria_error *error) {
     const off_t here = ftello(stream);
     if (here < 0 || fseeko(stream, 0, SEEK_END) != 0)
@@ -63,6 +72,35 @@ ceria_status read_bytes(FILE *stream, void *memory, size_t bytes, ceria_error *e
 
 ceria_status write_bytes(FILE *stream, const void *memory, size_t bytes, ceria_error *error) {
     return fwrite(memory, 1, bytes, stream) == bytes ? CERIA_OK : report_errno(error);
+}
+
+ceria_status read_bytes_at(FILE *stream, uint64_t offset, void *memory, size_t bytes, ceria_error *error) {
+    if (ftello(stream) != (off_t)offset && fseeko(stream, (off_t)offset, SEEK_SET) != 0)
+        return report_errno(error);
+    return read_bytes(stream, memory, bytes, error);
+}
+
+FILE *open_scratch_file(ceria_error *error) {
+    const char *const folder = getenv("TMPDIR");
+    int descriptor = open(folder ? folder : P_tmpdir, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (descriptor < 0)
+        descriptor = memfd_create("ceria", MFD_CLOEXEC);
+    FILE *const stream = descriptor < 0 ? NULL : fdopen(descriptor, "w+b");
+    if (!stream)
+        report_errno(error);
+    if (!stream && descriptor >= 0)
+        close(descriptor);
+    return stream;
+}
+
+ceria_status copy_stream(FILE *from, FILE *to, ceria_error *error) {
+    char piece[1 << 16];
+    for (size_t length = sizeof piece; length == sizeof piece;) {
+        length = fread(piece, 1, sizeof piece, from);
+        if (ferror(from) || fwrite(piece, 1, length, to) != length)
+            return report_errno(error);
+    }
+    return fflush(to) == 0 ? CERIA_OK : report_errno(error);
 }
 
 ceria_status report_short_read(FILE *stream, ceria_error *error) {

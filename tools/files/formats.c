@@ -1,93 +1,41 @@
 #include "files/formats.h"
 
 #include "files/bytes.h"
-#include "files/magick.h"
-#include "files/npy.h"
-#include "files/pnm.h"
+#include "files/codec.h"
+#include "files/reader.h"
+#include "files/writer.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-/* ---- Reading ---- */
+/* ---- The formats ---- */
 
-enum { SIGNATURE_BYTES = 4 };
+static const picture_decoder *const decoders[] = {&pnm_decoder, &npy_decoder, &tiff_decoder,
+                                                  &libvips_decoder};
 
-static const char *find_magick_name(const char start[SIGNATURE_BYTES]) {
-    static const struct {
-        const char *name, *start;
-        size_t bytes;
-    } signatures[] = {
-        {"PNG", "\x89PNG", 4}, {"JPEG", "\xff\xd8\xff", 3}, {"TIFF", "II*\0", 4},
-        {"TIFF", "MM\0*", 4},  {"TIFF", "II+\0", 4},        {"TIFF", "MM\0+", 4},
-    };
-    for (size_t i = 0; i < sizeof signatures / sizeof *signatures; i++)
-        if (memcmp(start, signatures[i].start, signatures[i].bytes) == 0)
-            return signatures[i].name;
+/* clang-format off */
+static const picture_format formats[] = {
+    {"PNM",  {".pnm", ""},       &pnm_encoder,     SAMPLES_WITH_MAXVAL,  1, 3, .has_pages = true, .has_plain_rows = true},
+    {"PGM",  {".pgm"},           &pnm_encoder,     SAMPLES_WITH_MAXVAL,  1, 1, .has_pages = true, .has_plain_rows = true},
+    {"PPM",  {".ppm"},           &pnm_encoder,     SAMPLES_WITH_MAXVAL,  3, 3, .has_pages = true, .has_plain_rows = true},
+    {"PBM",  {".pbm"},           &pbm_encoder,     SAMPLES_8_BITS,       1, 1, .has_pages = true},
+    {".npy", {".npy"},           &npy_encoder,     SAMPLES_AS_IN_MEMORY, 1, MAX_BANDS, .has_alpha = true, .has_pages = true, .has_plain_rows = true},
+    {"TIFF", {".tif", ".tiff"},  &tiff_encoder,    SAMPLES_OF_ANY_TYPE,  1, MAX_BANDS, .has_alpha = true, .has_pages = true},
+    {"PNG",  {".png"},           &libvips_encoder, SAMPLES_8_OR_16_BITS, 1, 3, .max_side = 1000000, .has_alpha = true},
+    {"JPEG", {".jpg", ".jpeg"},  &libvips_encoder, SAMPLES_8_BITS,       1, 3, .max_side = 65500},
+    {"WebP", {".webp"},          &libvips_encoder, SAMPLES_8_BITS,       3, 3, .max_side = 16383, .has_alpha = true},
+    {"HEIF", {".heic", ".heif"}, &libvips_encoder, SAMPLES_8_BITS,       3, 3, .max_side = 16384, .has_alpha = true},
+    {"AVIF", {".avif"},          &libvips_encoder, SAMPLES_8_BITS,       3, 3, .max_side = 16384, .has_alpha = true},
+};
+/* clang-format on */
+
+const picture_decoder *find_decoder(const uint8_t start[SIGNATURE_BYTES], ceria_error *error) {
+    for (size_t i = 0; i < sizeof decoders / sizeof *decoders; i++)
+        if (decoders[i]->recognizes(start))
+            return decoders[i];
+    ceria_set_error(error, CERIA_INVALID, "not a PNM, .npy, TIFF, PNG, JPEG, WebP or HEIF file");
     return NULL;
 }
-
-static ceria_status read_other_format(FILE *stream, picture *image, ceria_error *error) {
-    char piece[1 << 16] = "";
-    size_t length = fread(piece, 1, SIGNATURE_BYTES, stream);
-    const char *const name = find_magick_name(piece);
-    if (!name)
-        return ceria_set_error(error, CERIA_INVALID, "not a PNM, .npy, PNG, JPEG or TIFF file");
-
-    char *file = NULL;
-    size_t bytes = 0;
-    FILE *const memory = open_memstream(&file, &bytes);
-    if (!memory)
-        return report_errno(error);
-    ceria_status status = CERIA_OK;
-    for (; status == CERIA_OK && length > 0; length = fread(piece, 1, sizeof piece, stream))
-        status = write_bytes(memory, piece, length, error);
-    if (fclose(memory) != 0 || ferror(stream))
-        status = report_errno(error);
-    if (status == CERIA_OK)
-        status = decode_with_magick(name, file, bytes, image, error);
-    free(file);
-    return status;
-}
-
-ceria_status read_any_picture(FILE *stream, void *image, ceria_error *error) {
-    const int first = ungetc(getc(stream), stream);
-    if (first == EOF)
-        return ferror(stream) ? report_errno(error)
-                              : ceria_set_error(error, CERIA_INVALID, "the file is empty");
-    if (first == 'P')
-        return read_pnm(stream, image, error);
-    return first == NPY_FIRST_BYTE ? read_npy(stream, image, error) : read_other_format(stream, image, error);
-}
-
-ceria_status read_path(const char *path, stream_reader *read, void *result, ceria_error *error) {
-    if (strcmp(path, "-") == 0)
-        return name_the_file(read(stdin, result, error), "standard input", error);
-    FILE *const stream = fopen(path, "rbe");
-    if (!stream)
-        return name_the_file(report_errno(error), path, error);
-    const ceria_status status = read(stream, result, error);
-    fclose(stream);
-    return name_the_file(status, path, error);
-}
-
-ceria_status read_picture(const char *path, picture *image, ceria_error *error) {
-    *image = (picture){0};
-    return read_path(path, read_any_picture, image, error);
-}
-
-/* ---- Writing ---- */
-
-static const picture_format formats[] = {
-    {{".pnm", ""}, 1, 3, 16, .has_maxval = true, .write = write_pnm},
-    {{".pgm"}, 1, 1, 16, .has_maxval = true, .write = write_pnm},
-    {{".ppm"}, 3, 3, 16, .has_maxval = true, .write = write_pnm},
-    {{".pbm"}, 1, 1, 8, .write = write_pbm},
-    {{".npy"}, 1, 3, 32, .has_alpha = true, .has_maxval = true, .write = write_npy},
-    {{".png"}, 1, 3, 16, .has_alpha = true, .magick_name = "PNG"},
-    {{".jpg", ".jpeg"}, 1, 3, 8, .magick_name = "JPEG"},
-    {{".tif", ".tiff"}, 1, 3, 16, .has_alpha = true, .magick_name = "TIFF"},
-};
 
 const picture_format *find_output_format(const char *path) {
     const char *const dot = strrchr(path, '.'), *const extension = dot && !strchr(dot, '/') ? dot : "";
@@ -99,6 +47,43 @@ const picture_format *find_output_format(const char *path) {
     return NULL;
 }
 
+ceria_status name_the_page(ceria_status status, size_t index, ceria_error *error) {
+    if (status == CERIA_OK)
+        return status;
+    char name[32];
+    snprintf(name, sizeof name, "page %zu", index + 1);
+    return name_the_file(status, name, error);
+}
+
+/* ---- Whole files ---- */
+
+const char *input_name(const char *path) {
+    return strcmp(path, "-") == 0 ? "standard input" : path;
+}
+
+ceria_status read_path(const char *path, stream_reader *read, void *result, ceria_error *error) {
+    FILE *const stream = strcmp(path, "-") == 0 ? stdin : fopen(path, "rbe");
+    const ceria_status status = stream ? read(stream, result, error) : report_errno(error);
+    if (stream && stream != stdin)
+        fclose(stream);
+    return name_the_file(status, input_name(path), error);
+}
+
+ceria_status read_picture(const char *path, picture *image, ceria_error *error) {
+    *image = (picture){0};
+    picture_reader *const reader = open_reader(path, error);
+    if (!reader)
+        return error->status;
+    const ceria_status status =
+        page_count(reader) == 1 ? read_page(reader, false, image, error) : refuse_pages(reader, error);
+    if (status == CERIA_OK)
+        restore_offsets(image);
+    image->offsets = NULL;
+    image->metadata = NULL;
+    close_reader(reader);
+    return status;
+}
+
 ceria_status open_picture_output(output_file *output, const char *path, const picture_format *format,
                                  ceria_error *error) {
     ceria_status status = open_output(output, path, error);
@@ -107,40 +92,15 @@ ceria_status open_picture_output(output_file *output, const char *path, const pi
     if (isatty(fileno(output->stream)))
         status =
             ceria_set_error(error, CERIA_INVALID, "this is a terminal; send the picture to a file or a pipe");
-    else if (format->magick_name)
-        status = start_magick(format->magick_name, error);
+    else if (format->encoder->load)
+        status = format->encoder->load(format, error);
     return name_the_file(status, output->name, error);
-}
-
-size_t channels_in_format(const picture_format *format, const picture *image) {
-    const size_t colors = color_count(image) == 1 ? format->min_colors : format->max_colors;
-    return colors + (image->shape.alpha && format->has_alpha);
-}
-
-static unsigned maxval_in(const picture_format *format, const picture *image) {
-    if (format->has_maxval)
-        return image->maxval;
-    return image->shape.sample == CERIA_U16 && format->max_bits > 8 ? UINT16_MAX : UINT8_MAX;
 }
 
 ceria_status write_picture(const output_file *output, const picture_format *format, const picture *image,
                            ceria_error *error) {
-    picture recolored = {0}, rescaled = {0};
-    ceria_status status = CERIA_OK;
-    if (channels_in_format(format, image) != image->shape.channels) {
-        status = convert_channels(image, channels_in_format(format, image), &recolored, error);
-        image = &recolored;
-    }
-    if (status == CERIA_OK && maxval_in(format, image) != image->maxval) {
-        status = convert_maxval(image, maxval_in(format, image), &rescaled, error);
-        image = &rescaled;
-    }
-    if (status == CERIA_OK)
-        status = format->write ? format->write(output->stream, image, error)
-                               : write_with_magick(format->magick_name, output->stream, image, error);
-    free(recolored.samples);
-    free(rescaled.samples);
-    return name_the_file(status, output->name, error);
+    picture_writer *const writer = open_writer(output, format, 1, error);
+    return writer ? close_writer(writer, write_page(writer, image, error), error) : error->status;
 }
 
 ceria_status save_picture(const char *path, const picture *image, ceria_error *error) {

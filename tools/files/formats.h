@@ -1,35 +1,48 @@
-/* Picture files of every format: input by content, and output by extension. Errors name the file. */
-#ifndef EXAMPLES_FILES_FORMATS_H
-#define EXAMPLES_FILES_FORMATS_H
+/* The picture formats, and reading or writing one whole picture. reader.h and writer.h do so by pages and
+ * rows. An input's content decides its format, and an output's extension does. Errors name the file. */
+#ifndef TOOLS_FILES_FORMATS_H
+#define TOOLS_FILES_FORMATS_H
 
 #include "files/output.h"
 #include "files/picture.h"
 
+typedef struct picture_encoder picture_encoder;
+
+typedef enum format_samples {
+    SAMPLES_8_BITS,
+    SAMPLES_8_OR_16_BITS,
+    SAMPLES_WITH_MAXVAL, /* up to 16 bits, and white may be any value */
+    SAMPLES_OF_ANY_TYPE,
+    SAMPLES_AS_IN_MEMORY /* results are written as floats */
+} format_samples;
+
 typedef struct picture_format {
+    const char *name;
     const char *extensions[2];
+    const picture_encoder *encoder;
+    format_samples samples;
     size_t min_colors, max_colors;
-    unsigned max_bits; /* of a sample; 32 for floats */
-    bool has_alpha;
-    bool has_maxval;     /* white may be below the largest that a sample holds */
+    size_t max_side; /* 0 if the format has no limit of its own */
+    bool has_alpha, has_pages;
     bool has_plain_rows; /* see skip_output_rows() */
-    ceria_status (*write)(FILE *stream, const picture *image, ceria_error *error);
-    const char *magick_name; /* where there is no `write` */
 } picture_format;
 
+/* True for .npy, which gets a result's signed values as they are. */
 static inline bool holds_floats(const picture_format *format) {
-    return format->max_bits == 32;
+    return format->samples == SAMPLES_AS_IN_MEMORY;
 }
 
-#define PICTURE_EXTENSIONS ".pgm, .ppm, .pnm, .pbm, .npy, .png, .jpg or .tif"
+#define PICTURE_EXTENSIONS ".pgm, .ppm, .pnm, .pbm, .npy, .tif, .png, .jpg, .webp, .heic or .avif"
+
+/* "standard input" for "-", and otherwise the path. */
+const char *input_name(const char *path);
 
 /* Opens a file, or standard input for "-", for `read`, and adds the name to its errors. */
 typedef ceria_status stream_reader(FILE *stream, void *result, ceria_error *error);
 ceria_status read_path(const char *path, stream_reader *read, void *result, ceria_error *error);
 
-/* Fills a zeroed `picture`. */
-stream_reader read_any_picture;
-
-/* "-" is standard input. Even after a failure, the caller frees the samples. */
+/* Reads a file that must have one page, without offsets and metadata. "-" is standard input. Even after a
+ * failure, the caller frees the samples. */
 ceria_status read_picture(const char *path, picture *image, ceria_error *error);
 
 /* Returns NULL for an unknown extension. With none, as for "-" and devices, the format is PNM. */
@@ -43,9 +56,7 @@ static inline bool has_picture_extension(const char *path) {
 ceria_status open_picture_output(output_file *output, const char *path, const picture_format *format,
                                  ceria_error *error);
 
-size_t channels_in_format(const picture_format *format, const picture *image);
-
-/* Converts the channels and depth to the nearest that the format has. Floats need a format for floats. */
+/* Writes a file of one page, converted as begin_page() says. */
 ceria_status write_picture(const output_file *output, const picture_format *format, const picture *image,
                            ceria_error *error);
 

@@ -1,26 +1,16 @@
-/* NumPy's .npy files, as pictures or as arrays of any shape. */
-#ifndef EXAMPLES_FILES_NPY_H
-#define EXAMPLES_FILES_NPY_H
+/* NumPy's .npy files, as whole arrays of any shape. */
+#ifndef TOOLS_FILES_NPY_H
+#define TOOLS_FILES_NPY_H
 
 #include "files/npy_header.h"
-#include "files/picture.h"
+#include "files/numbers.h"
 
 #include <stdio.h>
 
-/* A picture is [width], [height][width] or [height][width][channel]. uint8 and uint16 stay as they are, and
- * other real numbers become floats, which must be finite. The caller always frees the samples. */
-ceria_status read_npy(FILE *stream, picture *image, ceria_error *error);
-
-ceria_status write_npy(FILE *stream, const picture *image, ceria_error *error);
-
 enum { NPY_FIRST_BYTE = 0x93 };
 
-/* For reading and writing some of the rows. The first describes the picture, and leaves the stream at its
- * first row; `row_bytes` is 0 in Fortran's order. The second fills a picture from the rows that follow. */
-ceria_status find_npy_rows(FILE *stream, npy_header *header, picture *image, size_t *row_bytes,
-                           ceria_error *error);
-ceria_status read_npy_rows(FILE *stream, const npy_header *header, const picture *rows, ceria_error *error);
-ceria_status write_npy_start(FILE *stream, const picture *image, ceria_error *error);
+/* In an array with three axes, a last axis of up to this length is a picture's channels. */
+enum { MAX_NPY_CHANNELS = 4 };
 
 #define MAX_ARRAY_ITEMS ((uint64_t)1 << 40)
 
@@ -36,6 +26,29 @@ size_t float_count(const npy_array *array);
 /* Takes any real or complex type, byte order and axis order. The values must be finite. Even after a failure,
  * the caller frees them. */
 ceria_status read_npy_array(FILE *stream, npy_array *array, ceria_error *error);
+
+/* An array that is being read. Its owner frees `array.values`. */
+typedef struct npy_input {
+    FILE *stream;
+    npy_header header;
+    const number_type *type; /* of a real number, or of each part of a complex one */
+    npy_array array;
+    bool takes_offset;
+    double offset; /* subtracted from all values, as for a picture */
+    size_t floats_given;
+} npy_input;
+
+/* Reads the header. With `takes_offset`, a large offset will be subtracted from doubles and wide integers. */
+ceria_status open_npy_array(FILE *stream, bool takes_offset, npy_input *input, ceria_error *error);
+
+/* Use one of these two. The first reads all values into `input->array`. The second gives the next `count`
+ * floats in C order, and holds the whole array only if the file is in Fortran order. */
+ceria_status load_npy_array(npy_input *input, ceria_error *error);
+ceria_status read_npy_floats(npy_input *input, float *floats, size_t count, ceria_error *error);
+
+/* If the header says Fortran order, replaces `count` items of `bytes` each by the same in C order. */
+ceria_status undo_fortran_order(const npy_header *header, void **items, size_t count, size_t bytes,
+                                ceria_error *error);
 
 ceria_status write_npy_array(FILE *stream, const npy_array *array, ceria_error *error);
 

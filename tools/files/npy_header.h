@@ -1,6 +1,6 @@
 /* The header of NumPy's .npy format, versions 1 to 3, for arrays of plain numbers. */
-#ifndef EXAMPLES_FILES_NPY_HEADER_H
-#define EXAMPLES_FILES_NPY_HEADER_H
+#ifndef TOOLS_FILES_NPY_HEADER_H
+#define TOOLS_FILES_NPY_HEADER_H
 
 #include <ceria/status.h>
 #include <stdbool.h>

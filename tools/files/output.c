@@ -1,48 +1,21 @@
 #include "files/output.h"
 
 #include "files/bytes.h"
+#include "files/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
-enum { MAX_DRAFTS = 64, MAX_LINKS = 40 };
-
-/* Whoever takes a name out of here owns it, so a handler on another thread never reads a freed one. */
-static char *_Atomic drafts[MAX_DRAFTS];
-
-static bool exchange_draft(char *old, char *new) {
-    for (size_t i = 0; i < MAX_DRAFTS; i++) {
-        char *expected = old;
-        if (atomic_compare_exchange_strong(&drafts[i], &expected, new))
-            return true;
-    }
-    return false;
-}
-
-static void remove_drafts_and_die(int number) {
-    for (size_t i = 0; i < MAX_DRAFTS; i++) {
-        const char *const draft = atomic_exchange(&drafts[i], NULL);
-        if (draft)
-            unlink(draft);
-    }
-    signal(number, SIG_DFL);
-    raise(number);
-}
+enum { MAX_LINKS = 40, MAX_DESCRIPTOR_PATH = 64 };
 
 void guard_outputs(void) {
-    static const int interruptions[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM};
-    for (size_t i = 0; i < sizeof interruptions / sizeof *interruptions; i++) {
-        struct sigaction action;
-        if (sigaction(interruptions[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN) /* as by nohup */
-            sigaction(interruptions[i], &(struct sigaction){.sa_handler = remove_drafts_and_die}, NULL);
-    }
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
 }
@@ -74,35 +47,85 @@ static bool is_standard_output(const char *path) {
            strcmp(path, "/proc/self/fd/1") == 0;
 }
 
-/* These two return a descriptor, or -1 with errno set. */
+/* The name under which a process of this machine can open or link one of our open files. */
+static const char *path_of_descriptor(int descriptor, char path[MAX_DESCRIPTOR_PATH]) {
+    snprintf(path, MAX_DESCRIPTOR_PATH, "/proc/%ld/fd/%d", (long)getpid(), descriptor);
+    return path;
+}
 
-static int open_draft(output_file *output, const char *path, const struct stat *existing) {
-    if (existing && access(path, W_OK) != 0)
-        return -1;
-    output->target = follow_links(path);
-    while (output->target) {
+static int link_descriptor(int descriptor, const char *path) {
+    char source[MAX_DESCRIPTOR_PATH];
+    return linkat(AT_FDCWD, path_of_descriptor(descriptor, source), AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+}
+
+/* From here on, an `int` result is a descriptor, or -1 with errno set. */
+
+/* Gives an unused hidden name beside the target to the `unnamed` file, or if that is -1 to a new file. */
+static int name_temporary(output_file *output, int unnamed, mode_t mode) {
+    for (;;) {
         static atomic_uint serial;
         char name[64];
         snprintf(name, sizeof name, ".ceria-%ld-%u", (long)getpid(), serial++);
-        char *const draft = beside(output->target, name);
-        if (!draft || !exchange_draft(NULL, draft)) {
-            free(draft);
-            errno = draft ? EMFILE : ENOMEM;
-            break;
+        char *const path = beside(output->target, name);
+        if (!path || !remove_on_signal(path)) {
+            free(path);
+            errno = path ? EMFILE : ENOMEM;
+            return -1;
         }
-        const int descriptor = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, existing ? 0600 : 0666);
+        const int descriptor = unnamed < 0 ? open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode)
+                               : link_descriptor(unnamed, path) == 0 ? unnamed
+                                                                     : -1;
         if (descriptor >= 0) {
-            output->draft = draft;
-            if (existing)
-                fchmod(descriptor, existing->st_mode & 0777); /* some file systems have no modes */
+            output->temporary = path;
             return descriptor;
         }
-        if (exchange_draft(draft, NULL))
-            free(draft);
-        if (errno != EEXIST)
-            break;
+        const int cause = errno;
+        release_signal_path(path);
+        if ((errno = cause) != EEXIST)
+            return -1;
     }
-    return -1;
+}
+
+/* Fails on a file system without O_TMPFILE, and without /proc, through which the file gets its name. */
+static int open_unnamed(const output_file *output, mode_t mode) {
+    char *const folder = beside(output->target, ".");
+    const int descriptor = folder ? open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode) : -1;
+    free(folder);
+    char path[MAX_DESCRIPTOR_PATH];
+    struct stat opened, found;
+    if (descriptor >= 0 &&
+        (fstat(descriptor, &opened) != 0 || stat(path_of_descriptor(descriptor, path), &found) != 0 ||
+         opened.st_ino != found.st_ino || opened.st_dev != found.st_dev)) {
+        close(descriptor);
+        return -1;
+    }
+    return descriptor;
+}
+
+/* Does as much as the user and the file system are allowed to. */
+static void copy_permissions(int descriptor, const char *path, const struct stat *existing) {
+    static const char access_list[] = "system.posix_acl_access";
+    const bool has_group = fchown(descriptor, existing->st_uid, existing->st_gid) == 0 ||
+                           fchown(descriptor, (uid_t)-1, existing->st_gid) == 0;
+    /* Another group gets no more rights than everybody had. */
+    const mode_t mode = existing->st_mode & 0777;
+    fchmod(descriptor, has_group ? mode : mode & (0707 | mode << 3));
+    char entries[4096];
+    const ssize_t bytes = has_group ? getxattr(path, access_list, entries, sizeof entries) : 0;
+    if (bytes > 0)
+        fsetxattr(descriptor, access_list, entries, (size_t)bytes, 0);
+}
+
+static int open_temporary(output_file *output, const char *path, const struct stat *existing) {
+    if ((existing && access(path, W_OK) != 0) || !(output->target = follow_links(path)))
+        return -1;
+    const mode_t mode = existing ? 0600 : 0666;
+    int descriptor = open_unnamed(output, mode);
+    if (descriptor < 0)
+        descriptor = name_temporary(output, -1, mode);
+    if (descriptor >= 0 && existing)
+        copy_permissions(descriptor, path, existing);
+    return descriptor;
 }
 
 static int open_descriptor(output_file *output, const char *path) {
@@ -112,8 +135,9 @@ static int open_descriptor(output_file *output, const char *path) {
     }
     struct stat existing;
     if (stat(path, &existing) != 0)
-        return errno == ENOENT && path[0] ? open_draft(output, path, NULL) : -1;
-    return S_ISREG(existing.st_mode) ? open_draft(output, path, &existing) : open(path, O_WRONLY | O_CLOEXEC);
+        return errno == ENOENT && path[0] ? open_temporary(output, path, NULL) : -1;
+    return S_ISREG(existing.st_mode) ? open_temporary(output, path, &existing)
+                                     : open(path, O_WRONLY | O_CLOEXEC);
 }
 
 ceria_status open_output(output_file *output, const char *path, ceria_error *error) {
@@ -128,13 +152,27 @@ ceria_status open_output(output_file *output, const char *path, ceria_error *err
     return name_the_file(report_errno(error), output->name, error);
 }
 
-ceria_status join_output(output_file *output, const char *path, const char *draft, ceria_error *error) {
-    *output = (output_file){.name = path, .target = strdup(path), .draft = strdup(draft)};
-    if (!output->target || !output->draft || !exchange_draft(NULL, output->draft)) {
-        free(output->draft);
-        output->draft = NULL;
+ceria_status share_output(output_file *output, bool on_one_machine, char name[PATH_MAX], ceria_error *error) {
+    name[0] = '\0';
+    if (!output->target)
+        return CERIA_OK;
+    if (!output->temporary && on_one_machine) {
+        path_of_descriptor(fileno(output->stream), name);
+        return CERIA_OK;
+    }
+    if (!output->temporary && name_temporary(output, fileno(output->stream), 0) < 0)
+        return name_the_file(report_errno(error), output->name, error);
+    snprintf(name, PATH_MAX, "%s", output->temporary);
+    return CERIA_OK;
+}
+
+ceria_status join_output(output_file *output, const char *path, const char *shared_name, ceria_error *error) {
+    *output = (output_file){.name = path, .target = strdup(path), .temporary = strdup(shared_name)};
+    if (!output->target || !output->temporary || !remove_on_signal(output->temporary)) {
+        free(output->temporary);
+        output->temporary = NULL;
         errno = ENOMEM;
-    } else if ((output->stream = fopen(draft, "r+be"))) {
+    } else if ((output->stream = fopen(shared_name, "r+be"))) {
         return CERIA_OK;
     }
     return name_the_file(report_errno(error), path, error);
@@ -170,6 +208,24 @@ bool lead_to_one_file(const char *path, const char *other) {
     return are_one;
 }
 
+/* Some file systems report a full disk only at a close. Closing a copy of the descriptor finds that out, and
+ * keeps an unnamed file alive. */
+static bool is_written(FILE *stream) {
+    const int copy = fflush(stream) == 0 ? fcntl(fileno(stream), F_DUPFD_CLOEXEC, 0) : -1;
+    return copy >= 0 && close(copy) == 0;
+}
+
+/* A link cannot replace a file, so for that an unnamed file has a hidden name for a moment. */
+static bool put_in_place(output_file *output) {
+    if (!output->temporary) {
+        if (link_descriptor(fileno(output->stream), output->target) == 0)
+            return true;
+        if (errno != EEXIST || name_temporary(output, fileno(output->stream), 0) < 0)
+            return false;
+    }
+    return rename(output->temporary, output->target) == 0;
+}
+
 ceria_status close_outputs(output_file *outputs, size_t count, ceria_status status, ceria_error *error) {
     for (output_file *output = outputs; output < outputs + count; output++)
         for (const output_file *earlier = outputs; earlier < output; earlier++)
@@ -178,18 +234,18 @@ ceria_status close_outputs(output_file *outputs, size_t count, ceria_status stat
                     ceria_set_error(error, CERIA_INVALID, "%s: two outputs lead to this file", output->name);
 
     for (output_file *output = outputs; output < outputs + count; output++)
-        if (output->stream && fclose(output->stream) != 0 && status == CERIA_OK)
+        if (status == CERIA_OK && output->stream && !is_written(output->stream))
             status = name_the_file(report_errno(error), output->name, error);
 
     for (output_file *output = outputs; output < outputs + count; output++) {
-        if (output->draft) {
-            if (status == CERIA_OK && rename(output->draft, output->target) != 0)
-                status = name_the_file(report_errno(error), output->name, error);
-            if (status != CERIA_OK)
-                unlink(output->draft);
-            if (exchange_draft(output->draft, NULL))
-                free(output->draft);
-        }
+        if (status == CERIA_OK && output->stream && output->target && !put_in_place(output))
+            status = name_the_file(report_errno(error), output->name, error);
+        if (output->stream)
+            fclose(output->stream);
+        if (output->temporary && status != CERIA_OK)
+            unlink(output->temporary);
+        if (output->temporary)
+            release_signal_path(output->temporary);
         free(output->target);
         *output = (output_file){0};
     }

@@ -1,19 +1,22 @@
 /* Output files that appear whole or not at all. Errors name the file. */
-#ifndef EXAMPLES_FILES_OUTPUT_H
-#define EXAMPLES_FILES_OUTPUT_H
+#ifndef TOOLS_FILES_OUTPUT_H
+#define TOOLS_FILES_OUTPUT_H
 
 #include <ceria/status.h>
+#include <limits.h>
 #include <stdbool.h>
 #include <stdio.h>
 
-/* The stream leads to a draft beside the target, or straight to a pipe or a device. */
+/* The stream leads to a temporary file in the target's folder, or straight to a pipe or a device. Where the
+ * file system allows it, the temporary file has no name, so nothing can leave it behind. */
 typedef struct output_file {
     FILE *stream;
     const char *name; /* for messages */
-    char *target, *draft;
+    char *target;     /* NULL for a pipe or a device; otherwise the stream can seek */
+    char *temporary;  /* the temporary file's name, if it has one */
 } output_file;
 
-/* Makes interruptions remove the drafts, and makes a closed pipe or a size limit an error, not a signal. */
+/* Turns the signals for a closed pipe and for a file size limit into write errors. */
 void guard_outputs(void);
 
 /* True if what is written to one path would replace, or run into, what is written to the other. */
@@ -22,9 +25,13 @@ bool lead_to_one_file(const char *path, const char *other);
 /* "-" is standard output. */
 ceria_status open_output(output_file *output, const char *path, ceria_error *error);
 
-/* Opens the draft that another process made for `path`, to write part of it. An interruption removes it, and
- * so does close_outputs(), which must be given a failure. */
-ceria_status join_output(output_file *output, const char *path, const char *draft, ceria_error *error);
+/* Gives the name under which other processes can join the output, or "" for a pipe or a device. Unless they
+ * are all `on_one_machine`, the temporary file needs a name in its folder for that. */
+ceria_status share_output(output_file *output, bool on_one_machine, char name[PATH_MAX], ceria_error *error);
+
+/* Opens the temporary file that another process shares for `path`, to write part of it. Only that process
+ * puts it in place: here, give close_outputs() a failure. */
+ceria_status join_output(output_file *output, const char *path, const char *shared_name, ceria_error *error);
 
 /* Ends a set of outputs, of which some may be zeroed or have failed to open. If `status` is CERIA_OK and all
  * were written in full, they replace their targets. Returns the first failure. */

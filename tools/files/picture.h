@@ -43,6 +43,10 @@ typedef struct picture {
     const picture_metadata *metadata; /* may be NULL. The reader owns it. */
 } picture;
 
+typedef struct value_range {
+    double least, most;
+} value_range;
+
 /* Describes a picture that has no alpha and no samples yet, or refuses its size. */
 ceria_status describe_picture(picture *image, size_t width, size_t height, size_t channels,
                               ceria_sample sample, ceria_error *error);
@@ -67,17 +71,12 @@ static inline size_t color_count(const picture *image) {
     return image->shape.channels - image->shape.alpha;
 }
 
+/* What to add to a channel's samples to get the values that they stand for. */
+static inline double channel_offset(const picture *image, size_t channel) {
+    return image->offsets ? image->offset_gain * image->offsets[channel] : 0;
+}
+
 /* Adds the offsets to the samples, for work that cannot keep them apart, such as padding with zeros. */
 void restore_offsets(picture *image);
-
-/* Describes the result of convert_channels(). */
-picture with_channels(const picture *image, size_t channels);
-
-/* Makes a copy with another number of channels. Colour becomes grey by the Rec. 601 weights. Alpha can be
- * kept or dropped, but not added. */
-ceria_status convert_channels(const picture *from, size_t channels, picture *to, ceria_error *error);
-
-/* Makes a copy of whole-number samples, scaled so that white is `maxval`. */
-ceria_status convert_maxval(const picture *from, unsigned maxval, picture *to, ceria_error *error);
 
 #endif

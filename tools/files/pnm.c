@@ -1,6 +1,6 @@
-#include "files/pnm.h"
-
+/* Netpbm's PBM, PGM and PPM. A file may hold several pictures, one after the other. */
 #include "files/bytes.h"
+#include "files/codec.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -9,8 +9,15 @@
 typedef struct pnm_reader {
     FILE *stream;
     ceria_error *error;
+    off_t file_end;
+    bool is_alone; /* the file has only one picture */
+
+    /* The current picture. */
+    picture form;
     bool is_plain, is_bitmap;
     int separator; /* what ended the last number */
+    off_t raster, next_header;
+    size_t next_row; /* of a plain one */
 } pnm_reader;
 
 /* A comment reads as the line end that closes it. */
@@ -87,23 +94,23 @@ static ceria_status read_plain_bit(pnm_reader *reader, size_t *value) {
     return character == '0' || character == '1' ? CERIA_OK : report_stray(reader, character, "a sample");
 }
 
-static ceria_status read_plain(pnm_reader *reader, bool is_bitmap, picture *image) {
-    for (size_t i = 0, count = sample_count(image); i < count; i++) {
+/* With no `samples`, only checks the rows. */
+static ceria_status read_plain_rows(pnm_reader *reader, size_t rows, void *samples) {
+    const picture *const form = &reader->form;
+    for (size_t i = 0, count = rows * form->shape.width * form->shape.channels; i < count; i++) {
         size_t value = 0;
         ceria_status status =
-            is_bitmap ? read_plain_bit(reader, &value) : read_number(reader, "a sample", &value);
+            reader->is_bitmap ? read_plain_bit(reader, &value) : read_number(reader, "a sample", &value);
         if (status == CERIA_OK)
-            status = check_sample(value, image, reader->error);
+            status = check_sample(value, form, reader->error);
         if (status != CERIA_OK)
             return status;
-        if (image->shape.sample == CERIA_U16)
-            ((uint16_t *)image->samples)[i] = (uint16_t)value;
-        else
-            ((uint8_t *)image->samples)[i] = (uint8_t)value;
+        if (samples && form->shape.sample == CERIA_U16)
+            ((uint16_t *)samples)[i] = (uint16_t)value;
+        else if (samples)
+            ((uint8_t *)samples)[i] = (uint8_t)value;
     }
-    if (isdigit(next_after_spaces(reader)))
-        return ceria_set_error(reader->error, CERIA_INVALID, "there are more samples than %zux%zu holds",
-                               image->shape.width, image->shape.height);
+    reader->next_row += rows;
     return CERIA_OK;
 }
 
@@ -111,50 +118,31 @@ static ceria_status read_plain(pnm_reader *reader, bool is_bitmap, picture *imag
 
 enum { MAX_LINE_END = 16 };
 
-/* How many bytes of a raster could be the rest of the header's last line. */
-static size_t measure_line_end(int separator, const uint8_t *raster, size_t bytes) {
-    for (size_t i = 0; separator != '\n' && i < bytes && i < MAX_LINE_END && isspace(raster[i]); i++)
-        if (raster[i] == '\n')
-            return i + 1;
+static size_t raw_row_bytes(const pnm_reader *reader) {
+    return reader->is_bitmap ? (reader->form.shape.width + 7) / 8 : picture_row_bytes(&reader->form);
+}
+
+/* The format ends a header with one character, but some writers use CRLF or leave spaces. Samples can look
+ * the same, so such bytes are skipped only if the file has as many to spare. */
+static size_t measure_line_end(pnm_reader *reader, size_t raster_bytes) {
+    const size_t spare = (size_t)(reader->file_end - reader->raster) - raster_bytes;
+    for (size_t length = 1;
+         reader->separator != '\n' && length <= MAX_LINE_END && length <= spare && length <= raster_bytes;
+         length++) {
+        const int character = getc_unlocked(reader->stream);
+        if (character == '\n')
+            return length;
+        if (!isspace(character))
+            break;
+    }
     return 0;
 }
 
-/* For a raster that seemed to begin after more of the header's last line. */
-static ceria_status expect_end(pnm_reader *reader) {
-    const int next = next_after_spaces(reader);
-    if (next != EOF && next != 'P')
-        return ceria_set_error(reader->error, CERIA_INVALID,
-                               "there are more bytes than the header calls for; was it copied as text?");
-    return CERIA_OK;
-}
-
-/* The format ends a header with one character, but some writers use CRLF or leave spaces. Since samples can
- * look the same, only as many bytes to spare show that they did. */
-static ceria_status read_raster(pnm_reader *reader, uint8_t *raster, size_t bytes) {
-    const ceria_status status = read_bytes(reader->stream, raster, bytes, reader->error);
-    const size_t shift = status == CERIA_OK ? measure_line_end(reader->separator, raster, bytes) : 0;
-    uint8_t spare[MAX_LINE_END];
-    if (shift == 0 || fread(spare, 1, shift, reader->stream) < shift)
-        return status;
-    memmove(raster, raster + shift, bytes - shift);
-    memcpy(raster + bytes - shift, spare, shift);
-    return expect_end(reader);
-}
-
-static size_t bitmap_row_bytes(const picture *image) {
-    return (image->shape.width + 7) / 8;
-}
-
-static ceria_status read_raw_bits(pnm_reader *reader, picture *image) {
-    const size_t width = image->shape.width, height = image->shape.height,
-                 row_bytes = bitmap_row_bytes(image);
-    uint8_t *const pixels = image->samples;
-    const ceria_status status = read_raster(reader, pixels, row_bytes * height);
-    /* From the end, each pixel lands on a byte whose bits have been used. */
-    for (size_t y = height; status == CERIA_OK && y-- > 0;)
+/* From the end, each pixel lands on a byte whose bits have been used. */
+static void expand_bits(uint8_t *pixels, size_t width, size_t rows) {
+    for (size_t y = rows; y-- > 0;)
         for (size_t x = width; x-- > 0;)
-            pixels[y * width + x] = pixels[y * row_bytes + x / 8] << x % 8 & 0x80 ? 0 : UINT8_MAX;
-    return status;
+            pixels[y * width + x] = pixels[y * ((width + 7) / 8) + x / 8] << x % 8 & 0x80 ? 0 : UINT8_MAX;
 }
 
 static size_t largest_sample(const picture *image) {
@@ -177,66 +165,107 @@ static ceria_status take_raw_samples(const picture *image, ceria_error *error) {
     return check_sample(largest_sample(image), image, error);
 }
 
-/* Reads up to the raster, and makes sure that there is one. */
-static ceria_status read_start(pnm_reader *reader, picture *image) {
-    *image = (picture){0};
+/* ---- Finding the pictures ---- */
+
+static ceria_status seek_to(pnm_reader *reader, off_t place) {
+    return fseeko(reader->stream, place, SEEK_SET) == 0 ? CERIA_OK : report_errno(reader->error);
+}
+
+/* Looks at what follows a raster. A few stray bytes are harmless, but more might be another picture. */
+static ceria_status find_next_header(pnm_reader *reader, size_t raster_bytes, bool was_shifted) {
+    const int next = next_after_spaces(reader);
+    reader->next_header = next == 'P' ? ftello(reader->stream) - 1 : 0;
+    if (next == 'P' || next == EOF)
+        return CERIA_OK;
+    if (reader->is_plain && isdigit(next))
+        return ceria_set_error(reader->error, CERIA_INVALID, "there are more samples than %zux%zu holds",
+                               reader->form.shape.width, reader->form.shape.height);
+    if (was_shifted || (size_t)(reader->file_end - ftello(reader->stream)) > raster_bytes)
+        return ceria_set_error(reader->error, CERIA_INVALID,
+                               "there are more bytes than the header calls for; was it copied as text?");
+    return CERIA_OK;
+}
+
+/* Reads the next header, and finds where its raster starts and ends. */
+static ceria_status find_picture(pnm_reader *reader) {
+    ceria_status status = seek_to(reader, reader->next_header);
+    if (status != CERIA_OK)
+        return status;
     const int letter = getc_unlocked(reader->stream), kind = getc_unlocked(reader->stream) - '0';
     if (letter != 'P' || kind < 1 || kind > 6)
         return ceria_set_error(reader->error, CERIA_INVALID,
                                "not a PBM, PGM or PPM file, which begin with P1 to P6");
     reader->is_plain = kind <= 3;
     reader->is_bitmap = kind % 3 == 1;
-    const ceria_status status = read_header(reader, kind % 3 == 0 ? 3 : 1, reader->is_bitmap, image);
+    status = read_header(reader, kind % 3 == 0 ? 3 : 1, reader->is_bitmap, &reader->form);
     if (status != CERIA_OK)
         return status;
-    const size_t raw_bytes =
-        reader->is_bitmap ? bitmap_row_bytes(image) * image->shape.height : picture_bytes(image);
-    return expect_bytes(reader->stream, reader->is_plain ? sample_count(image) : raw_bytes, reader->error);
-}
-
-ceria_status read_pnm(FILE *stream, picture *image, ceria_error *error) {
-    pnm_reader reader = {.stream = stream, .error = error};
-    ceria_status status = read_start(&reader, image);
-    if (status == CERIA_OK)
-        status = allocate_samples(image, error);
+    const size_t height = reader->form.shape.height;
+    const size_t bytes = reader->is_plain ? sample_count(&reader->form) : raw_row_bytes(reader) * height;
+    reader->raster = ftello(reader->stream);
+    status = expect_bytes(reader->stream, bytes, reader->error);
     if (status != CERIA_OK)
         return status;
-    if (reader.is_plain)
-        return read_plain(&reader, reader.is_bitmap, image);
-    if (reader.is_bitmap)
-        return read_raw_bits(&reader, image);
-    status = read_raster(&reader, image->samples, picture_bytes(image));
-    return status == CERIA_OK ? take_raw_samples(image, error) : status;
+    const size_t shift = reader->is_plain ? 0 : measure_line_end(reader, bytes);
+    reader->raster += (off_t)shift;
+    status = reader->is_plain ? read_plain_rows(reader, height, NULL)
+                              : seek_to(reader, reader->raster + (off_t)bytes);
+    return status == CERIA_OK ? find_next_header(reader, bytes, shift > 0) : status;
 }
 
-ceria_status find_pnm_rows(FILE *stream, picture *image, size_t *row_bytes, ceria_error *error) {
-    pnm_reader reader = {.stream = stream, .error = error};
-    ceria_status status = read_start(&reader, image);
-    *row_bytes = 0;
-    if (status != CERIA_OK || reader.is_plain || reader.is_bitmap)
-        return status;
-    const size_t bytes = picture_bytes(image);
-    *row_bytes = bytes / image->shape.height;
+/* ---- The decoder ---- */
 
-    /* As read_raster() does, but by seeking. */
-    off_t start = ftello(stream);
-    uint8_t head[MAX_LINE_END];
-    const size_t shift = measure_line_end(reader.separator, head,
-                                          fread(head, 1, bytes < sizeof head ? bytes : sizeof head, stream));
-    if (shift && fseeko(stream, start + (off_t)(bytes + shift - 1), SEEK_SET) == 0 &&
-        getc_unlocked(stream) != EOF) {
-        status = expect_end(&reader);
-        start += (off_t)shift;
+static bool is_pnm(const uint8_t start[SIGNATURE_BYTES]) {
+    return start[0] == 'P' && isdigit(start[1]);
+}
+
+static ceria_status open_pnm(void *state, const picture_source *source, size_t *pages, ceria_error *error) {
+    pnm_reader *const reader = state;
+    *reader = (pnm_reader){source->stream, error, .file_end = (off_t)source->bytes};
+    do {
+        const ceria_status status = find_picture(reader);
+        if (status != CERIA_OK)
+            return *pages ? name_the_page(status, *pages, error) : status;
+        ++*pages;
+    } while (reader->next_header);
+    reader->is_alone = *pages == 1;
+    return CERIA_OK;
+}
+
+static ceria_status describe_pnm(void *state, size_t index, stored_page *page, ceria_error *error) {
+    pnm_reader *const reader = state;
+    reader->error = error;
+    (void)index;
+    const ceria_status status = reader->is_alone ? CERIA_OK : find_picture(reader);
+    reader->next_row = 0;
+    page->form = reader->form;
+    page->can_seek = !reader->is_plain;
+    return status == CERIA_OK ? seek_to(reader, reader->raster) : status;
+}
+
+static ceria_status read_pnm(void *state, size_t first, size_t count, void *samples, ceria_error *error) {
+    pnm_reader *const reader = state;
+    reader->error = error;
+    if (reader->is_plain) {
+        const ceria_status status = read_plain_rows(reader, first - reader->next_row, NULL);
+        return status == CERIA_OK ? read_plain_rows(reader, count, samples) : status;
     }
-    return status != CERIA_OK || fseeko(stream, start, SEEK_SET) == 0 ? status : report_errno(error);
+    const size_t row_bytes = raw_row_bytes(reader);
+    const ceria_status status = read_bytes_at(reader->stream, (uint64_t)reader->raster + first * row_bytes,
+                                              samples, count * row_bytes, error);
+    if (status != CERIA_OK)
+        return status;
+    picture rows = reader->form;
+    rows.shape.height = count;
+    rows.samples = samples;
+    if (reader->is_bitmap)
+        expand_bits(samples, rows.shape.width, count);
+    return take_raw_samples(&rows, error);
 }
 
-ceria_status read_pnm_rows(FILE *stream, const picture *rows, ceria_error *error) {
-    const ceria_status status = read_bytes(stream, rows->samples, picture_bytes(rows), error);
-    return status == CERIA_OK ? take_raw_samples(rows, error) : status;
-}
+const picture_decoder pnm_decoder = {is_pnm, sizeof(pnm_reader), open_pnm, describe_pnm, read_pnm, NULL};
 
-/* ---- Writing ---- */
+/* ---- The encoders ---- */
 
 static ceria_status write_swapped(FILE *stream, const uint16_t *samples, size_t count, ceria_error *error) {
     enum { PIECE = 1 << 17 }; /* stays in the cache between the swap and the write */
@@ -252,38 +281,43 @@ static ceria_status write_swapped(FILE *stream, const uint16_t *samples, size_t 
     return status;
 }
 
-ceria_status write_pnm_start(FILE *stream, const picture *image, ceria_error *error) {
-    const ceria_picture *const shape = &image->shape;
-    if (fprintf(stream, "P%d\n%zu %zu\n%u\n", shape->channels == 1 ? 5 : 6, shape->width, shape->height,
-                image->maxval) < 0)
+static ceria_status begin_pnm(picture_sink *sink, ceria_error *error) {
+    const ceria_picture *const shape = &sink->page.shape;
+    if (fprintf(sink->stream, "P%d\n%zu %zu\n%u\n", shape->channels == 1 ? 5 : 6, shape->width, shape->height,
+                sink->page.maxval) < 0)
         return report_errno(error);
     return CERIA_OK;
 }
 
-ceria_status write_pnm_rows(FILE *stream, const picture *rows, ceria_error *error) {
-    if (rows->shape.sample == CERIA_U16 && HOST_IS_LITTLE_ENDIAN)
-        return write_swapped(stream, rows->samples, sample_count(rows), error);
-    return write_bytes(stream, rows->samples, picture_bytes(rows), error);
+static ceria_status write_pnm(picture_sink *sink, const void *samples, size_t count, ceria_error *error) {
+    const size_t bytes = count * picture_row_bytes(&sink->page);
+    if (sink->page.shape.sample == CERIA_U16 && HOST_IS_LITTLE_ENDIAN)
+        return write_swapped(sink->stream, samples, bytes / sizeof(uint16_t), error);
+    return write_bytes(sink->stream, samples, bytes, error);
 }
 
-ceria_status write_pnm(FILE *stream, const picture *image, ceria_error *error) {
-    const ceria_status status = write_pnm_start(stream, image, error);
-    return status == CERIA_OK ? write_pnm_rows(stream, image, error) : status;
-}
+const picture_encoder pnm_encoder = {.begin_page = begin_pnm, .write = write_pnm};
 
-ceria_status write_pbm(FILE *stream, const picture *image, ceria_error *error) {
-    const size_t width = image->shape.width;
-    if (fprintf(stream, "P4\n%zu %zu\n", width, image->shape.height) < 0)
+static ceria_status begin_pbm(picture_sink *sink, ceria_error *error) {
+    if (fprintf(sink->stream, "P4\n%zu %zu\n", sink->page.shape.width, sink->page.shape.height) < 0)
         return report_errno(error);
-    for (size_t y = 0; y < image->shape.height; y++) {
-        const uint8_t *const row = (const uint8_t *)image->samples + y * width;
+    return CERIA_OK;
+}
+
+/* The darker half of the range is black. */
+static ceria_status write_pbm(picture_sink *sink, const void *samples, size_t count, ceria_error *error) {
+    const size_t width = sink->page.shape.width;
+    for (size_t y = 0; y < count; y++) {
+        const uint8_t *const row = (const uint8_t *)samples + y * width;
         for (size_t first = 0; first < width; first += 8) {
             int bits = 0;
             for (size_t x = first; x < first + 8; x++)
-                bits = bits << 1 | (x < width && row[x] <= image->maxval / 2);
-            if (putc_unlocked(bits, stream) == EOF)
+                bits = bits << 1 | (x < width && row[x] <= UINT8_MAX / 2);
+            if (putc_unlocked(bits, sink->stream) == EOF)
                 return report_errno(error);
         }
     }
     return CERIA_OK;
 }
+
+const picture_encoder pbm_encoder = {.begin_page = begin_pbm, .write = write_pbm};

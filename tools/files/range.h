@@ -16,10 +16,6 @@ bool output_is_signed(const picture_format *format, const picture *input);
 ceria_sample result_sample(const picture_format *format, const picture *input);
 
 /* The least and the largest value of the colours, with their offsets. */
-typedef struct value_range {
-    double least, most;
-} value_range;
-
 value_range find_range(const picture *image);
 
 /* False if no values can fail check_range(), so that the page need not be read whole to find them. */

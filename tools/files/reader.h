@@ -5,16 +5,27 @@
 
 #include "files/picture.h"
 
+#include <stdio.h>
+
 typedef struct picture_reader picture_reader;
 
 /* "-" is standard input. The content decides the format. Returns NULL on failure. */
 picture_reader *open_reader(const char *path, ceria_error *error);
+
+/* The same for a stream that the caller keeps open until close_reader(). `name` is for errors. */
+picture_reader *open_stream_reader(FILE *stream, const char *name, ceria_error *error);
 
 /* Also frees the metadata and offsets of all its pages, so close the writer first. Accepts NULL. */
 void close_reader(picture_reader *reader);
 
 /* At least 1. Pages may differ in size and type. */
 size_t page_count(const picture_reader *reader);
+
+/* Goes back to before the first page, also for a pipe. The metadata of the pages read so far stays. */
+ceria_status rewind_reader(picture_reader *reader, ceria_error *error);
+
+/* Makes the error for a file with several pages where only one can be used. */
+ceria_status refuse_pages(const picture_reader *reader, ceria_error *error);
 
 /* Moves to the next page and describes it, upright and without samples. With `as_gray`, RGB is read as grey
  * by the Rec. 601 weights; alpha stays, and other numbers of bands are refused. */

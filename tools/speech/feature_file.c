@@ -76,7 +76,7 @@ static ceria_status write_rows(feature_file *file, FILE *stream, ceria_frames ro
 }
 
 static ceria_status start_rows(feature_file *file, ceria_error *error) {
-    if (file->output->draft)
+    if (file->output->target)
         return write_header(file, 0, error);
     file->spool = tmpfile();
     return file->spool ? CERIA_OK : name_the_file(report_errno(error), "a temporary file", error);

@@ -1,15 +1,7 @@
 #include "wavelet/channels.h"
 
 /* clang-format off */
-CERIA_HELPERS(sample_access,
-    static inline float sample_at(CERIA_GLOBAL const uint8_t *samples, size_t index, unsigned bytes) {
-        if (bytes == 1)
-            return samples[index];
-        return bytes == 2 ? (float)((CERIA_GLOBAL const uint16_t *)samples)[index] : ((CERIA_GLOBAL const float *)samples)[index];
-    }
-);
-
-/* Both take one channel, or with `is_mixed` weigh the three colours. */
+/* Each of these two moves one channel, which may be a weighted sum of three. */
 CERIA_KERNEL(take_channel,
     (USES(sample_access), IN(uint8_t, samples), OUT(float, plane, OVERWRITES), GRAIN(8192), PARAM(unsigned, bytes), PARAM(unsigned, channels),
      PARAM(unsigned, channel), PARAM(unsigned, is_mixed), PARAM(float, a), PARAM(float, b), PARAM(float, c)), {
@@ -33,54 +25,69 @@ CERIA_KERNEL(give_channel,
 });
 /* clang-format on */
 
-/* Orthonormal, so its transpose turns back. */
-static const float turn[3][3] = {{0.57735027F, 0.57735027F, 0.57735027F},
-                                 {0.70710678F, 0, -0.70710678F},
-                                 {0.40824829F, -0.81649658F, 0.40824829F}};
+/* Orthonormal, so its transpose is its inverse. */
+static const float rotation[3][3] = {{0.57735027F, 0.57735027F, 0.57735027F},
+                                     {0.70710678F, 0, -0.70710678F},
+                                     {0.40824829F, -0.81649658F, 0.40824829F}};
 
 static size_t pixel_count(const picture *form) {
     return form->shape.width * form->shape.height;
 }
 
 static bool is_own_plane(const channel_planes *channels) {
-    return channels->planes[0].buffer == channels->samples.buffer;
+    return channels->planes.buffer == channels->samples.buffer;
 }
 
-channel_planes make_planes(ceria_scheduler *scheduler, const picture *form, bool is_turned,
+/* Each plane starts on a cache line. */
+static size_t plane_pitch(const picture *form) {
+    return (pixel_count(form) * sizeof(float) + 63) / 64 * 64;
+}
+
+ceria_view plane_of(const channel_planes *channels, size_t channel) {
+    return ceria_slice(channels->planes, channel * plane_pitch(channels->form),
+                       pixel_count(channels->form) * sizeof(float));
+}
+
+channel_planes make_planes(ceria_scheduler *scheduler, const picture *form, bool is_rotated,
                            const channel_planes *shared) {
     channel_planes result = {scheduler, form, ceria_wrap(scheduler, form->samples, picture_bytes(form)),
-                             .is_turned = is_turned && color_count(form) == 3};
-    for (size_t channel = 0; channel < form->shape.channels; channel++) {
-        if (form->shape.channels == 1 && form->shape.sample == CERIA_F32)
-            result.planes[0] = result.samples;
-        else if (shared && !is_own_plane(shared))
-            result.planes[channel] = shared->planes[channel];
-        else
-            result.planes[channel] = ceria_alloc(scheduler, pixel_count(form) * sizeof(float));
-    }
+                             .is_rotated = is_rotated && color_count(form) == 3};
+    if (form->shape.channels == 1 && form->shape.sample == CERIA_F32)
+        result.planes = result.samples;
+    else if (shared && !is_own_plane(shared))
+        result.planes = shared->planes;
+    else
+        result.planes = ceria_alloc(scheduler, form->shape.channels * plane_pitch(form));
     return result;
 }
 
 void free_planes(const channel_planes *channels, const channel_planes *shared) {
-    for (size_t channel = 0; channel < CERIA_MAX_CHANNELS && !is_own_plane(channels); channel++)
-        if (!shared || shared->planes[channel].buffer != channels->planes[channel].buffer)
-            ceria_free(channels->scheduler, channels->planes[channel]);
+    if (!is_own_plane(channels) && (!shared || shared->planes.buffer != channels->planes.buffer))
+        ceria_free(channels->scheduler, channels->planes);
+}
+
+ceria_status release_samples(const channel_planes *channels, ceria_status status, ceria_error *error) {
+    if (!ceria_acquire(channels->scheduler, channels->samples, status == CERIA_OK ? error : NULL) &&
+        status == CERIA_OK)
+        status = error->status;
+    ceria_free(channels->scheduler, channels->samples);
+    return status;
 }
 
 void spawn_to_planes(const channel_planes *channels) {
     const ceria_picture *const shape = &channels->form->shape;
     for (unsigned channel = 0; channel < shape->channels && !is_own_plane(channels); channel++) {
-        const float *const weights = turn[channel % 3];
+        const float *const weights = rotation[channel % 3];
         const take_channel_params params = {(unsigned)ceria_sample_bytes(shape->sample),
                                             (unsigned)shape->channels,
                                             channel,
-                                            channels->is_turned && channel < 3,
+                                            channels->is_rotated && channel < 3,
                                             weights[0],
                                             weights[1],
                                             weights[2]};
         ceria_spawn(channels->scheduler, &(ceria_job){.task = &take_channel,
                                                       .in = {channels->samples},
-                                                      .out = {channels->planes[channel]},
+                                                      .out = {plane_of(channels, channel)},
                                                       .params = &params,
                                                       .range = {pixel_count(channels->form)}});
     }
@@ -88,22 +95,21 @@ void spawn_to_planes(const channel_planes *channels) {
 
 void spawn_from_planes(const channel_planes *channels) {
     const ceria_picture *const shape = &channels->form->shape;
-    const ceria_view *const planes = channels->planes;
     for (unsigned channel = 0; channel < shape->channels && !is_own_plane(channels); channel++) {
-        const bool is_mixed = channels->is_turned && channel < 3;
+        const bool is_mixed = channels->is_rotated && channel < 3;
         const give_channel_params params = {(unsigned)ceria_sample_bytes(shape->sample),
                                             (unsigned)shape->channels,
                                             channel,
                                             (float)channels->form->maxval,
-                                            is_mixed ? turn[0][channel] : 1,
-                                            is_mixed ? turn[1][channel] : 0,
-                                            is_mixed ? turn[2][channel] : 0};
-        ceria_spawn(channels->scheduler,
-                    &(ceria_job){.task = &give_channel,
-                                 .in = {planes[is_mixed ? 0 : channel], planes[is_mixed ? 1 : channel],
-                                        planes[is_mixed ? 2 : channel]},
-                                 .out = {channels->samples},
-                                 .params = &params,
-                                 .range = {pixel_count(channels->form)}});
+                                            is_mixed ? rotation[0][channel] : 1,
+                                            is_mixed ? rotation[1][channel] : 0,
+                                            is_mixed ? rotation[2][channel] : 0};
+        ceria_spawn(channels->scheduler, &(ceria_job){.task = &give_channel,
+                                                      .in = {plane_of(channels, is_mixed ? 0 : channel),
+                                                             plane_of(channels, is_mixed ? 1 : channel),
+                                                             plane_of(channels, is_mixed ? 2 : channel)},
+                                                      .out = {channels->samples},
+                                                      .params = &params,
+                                                      .range = {pixel_count(channels->form)}});
     }
 }

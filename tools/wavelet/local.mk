@@ -10,6 +10,8 @@ ceria_wavelet_SOURCES = \
 	tools/wavelet/folder.c tools/wavelet/folder.h \
 	tools/wavelet/main.c tools/wavelet/wavelet_settings.h \
 	tools/wavelet/mosaic.c tools/wavelet/mosaic.h \
+	tools/wavelet/noise.c tools/wavelet/noise.h \
+	tools/wavelet/page_records.c tools/wavelet/page_records.h \
 	tools/wavelet/recipe.c tools/wavelet/recipe.h \
 	tools/wavelet/shrinkage.c tools/wavelet/shrinkage.h \
 	tools/wavelet/signal_file.c tools/wavelet/signal_file.h

@@ -52,30 +52,34 @@ static const char *set_sigma(void *target, const char *value) {
 }
 
 static const command_option options[] = {
-    {"levels", "N", "forward, denoise: default 3; to denoise 8 in 1-D, 5 in 2-D, 4 in 3-D",
+    {"levels", "N", "forward, denoise: the number of levels. The default is 3 for forward",
      .set = set_levels},
     {"biort", "SET", "forward: antonini, legall, near_sym_a (default) or near_sym_b", .set = set_biort},
     {"qshift", "SET", "forward: qshift_06, qshift_a (default), qshift_b, qshift_c or qshift_d",
      .set = set_qshift},
     {"ext-mode", "N", "forward in 3-D: pad levels to multiples of 4 (default) or 8", .set = set_ext_mode},
-    {"extend", NULL, "forward: accept any length in 1-D and 3-D, as in 2-D",
+    {"extend", NULL, "forward: accept odd lengths in 1-D and 3-D",
      .flag = offsetof(wavelet_settings, transform.extend)},
-    {"picture", "FILE", "forward: also draw the subbands", .set = set_picture},
+    {"picture", "FILE", "forward: also draw the subbands into FILE", .set = set_picture},
     {"gray", NULL, "forward, denoise: convert colour to grey first",
      .flag = offsetof(wavelet_settings, gray)},
-    {"gains", "FILE", "inverse: multiply the subbands by this .npy of [subband][level]", .set = set_gains},
-    {"sigma", "S", "denoise: the noise's deviation, in sample values; default: estimated", .set = set_sigma},
+    {"gains", "FILE", "inverse: multiply the subbands by this .npy array of [subband][level]",
+     .set = set_gains},
+    {"sigma", "S", "denoise: the noise's standard deviation. By default it is estimated", .set = set_sigma},
+    {"stretch", NULL, "inverse, denoise: scale the result to fill the output's range",
+     .flag = offsetof(wavelet_settings, stretch)},
 };
 
 const command wavelet_command = {
     .name = "ceria-wavelet",
     .operands = "forward INPUT DIR | inverse DIR OUTPUT | denoise INPUT OUTPUT",
-    .summary = "Takes the dual-tree complex wavelet transform, undoes it, or removes noise with it.",
-    .notes =
-        "INPUT is PNM, PNG, JPEG, TIFF, or a .npy with 1, 2 or 3 axes. DIR gets lo.npy,\n"
-        "hi1.npy, ... as python-dtcwt lays them out, and transform.txt for the inverse.\n"
-        "The extension of OUTPUT chooses its format:\n" PICTURE_EXTENSIONS ". A .npy file gets float32.\n"
-        "'-' is standard input, or PNM on standard output (.npy in 1-D and 3-D).",
+    .summary = "Remove noise from a picture or signal, or compute its dual-tree complex wavelet transform.",
+    .notes = "INPUT is a picture, a stack of pictures, or a .npy array. 'forward' writes the\n"
+             "coefficients into DIR as lo.npy, hi1.npy, ..., in python-dtcwt's layout.\n"
+             "'inverse' turns such a folder back into a picture or an array.\n"
+             "The extension of OUTPUT chooses its format:\n" PICTURE_EXTENSIONS ".\n"
+             "A .npy output is float32, and a TIFF has the input's sample type.\n"
+             "'-' is standard input or output. The output is then PNM, or .npy in 1-D and 3-D.",
     .options = options,
     .option_count = sizeof options / sizeof *options,
     .batch_operands = "denoise INPUT...",
@@ -115,6 +119,7 @@ static void refuse_other_options(const wavelet_settings *settings, const struct 
         {"gray", settings->gray, FORWARD | DENOISE},
         {"gains", settings->gains, INVERSE},
         {"sigma", settings->has_sigma, DENOISE},
+        {"stretch", settings->stretch, INVERSE | DENOISE},
         {"output-dir", settings->run.output_dir, DENOISE},
     };
     for (size_t i = 0; i < sizeof uses / sizeof *uses; i++)

@@ -43,12 +43,12 @@ static size_t subband_at(const grid *panels, size_t across, size_t down) {
 
 /* The colours' mean for the lowpass, and otherwise their summed energy. */
 static float value_at(const grid *panels, size_t row, size_t column, size_t subband) {
-    const size_t channels = panels->all->how.channels, colors = channels - (channels % 2 == 0),
+    const size_t colors = panels->all->how.channels - panels->all->how.alpha,
                  subbands = panels->part.subbands;
     const size_t place = (panels->plane * panels->rows + row) * panels->columns + column;
     float sum = 0;
     for (size_t color = 0; color < colors; color++) {
-        const float *const values = (const float *)(panels->all->memory[color] + panels->part.offset);
+        const float *const values = (const float *)(pyramid_of(panels->all, color) + panels->part.offset);
         const float *const z = subbands ? values + 2 * (place * subbands + subband) : values + place;
         sum += subbands ? z[0] * z[0] + z[1] * z[1] : z[0] / (float)colors;
     }

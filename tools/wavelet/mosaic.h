@@ -1,6 +1,6 @@
 /* A picture of the subbands' magnitudes. */
-#ifndef EXAMPLES_WAVELET_MOSAIC_H
-#define EXAMPLES_WAVELET_MOSAIC_H
+#ifndef TOOLS_WAVELET_MOSAIC_H
+#define TOOLS_WAVELET_MOSAIC_H
 
 #include "wavelet/folder.h"
 

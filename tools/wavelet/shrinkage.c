@@ -5,22 +5,10 @@
 #include "wavelet/shrinkage.h"
 
 #include <math.h>
-#include <string.h>
 
-enum { REACH = 3, NOISE_SAMPLES = 1 << 14, BAND_FLOATS = 1 << 18 };
+enum { REACH = 3, BAND_FLOATS = 1 << 18 };
 
 /* clang-format off */
-
-/* The sizes of the real and the imaginary parts of one subband, in a box of `places` that starts at `first`: at all of them,
- * or at 2^14 that are spread unevenly, so that they fall in all columns. */
-CERIA_KERNEL(sample_noise, (IN(float, subbands), OUT(float, sizes, OVERWRITES), PARAM(uint64_t, places), PARAM(uint64_t, first),
-                            PARAM(uint64_t, rows), PARAM(uint64_t, columns), PARAM(uint64_t, plane_pitch), PARAM(uint64_t, row_pitch),
-                            PARAM(uint64_t, count)), {
-    const uint64_t place = places == width ? x : (x * 256 + x * 157 % 256) * places >> 22, line = place / columns;
-    const uint64_t at = first + line / rows * plane_pitch + line % rows * row_pitch + place % columns * count;
-    sizes[x] = fabsf(subbands[2 * at]);
-    sizes[width + x] = fabsf(subbands[2 * at + 1]);
-});
 
 CERIA_KERNEL(measure_energies, (IN(float, values), OUT(float, energies, OVERWRITES), GRAIN(8192)), {
     energies[x] = values[2 * x] * values[2 * x] + values[2 * x + 1] * values[2 * x + 1];
@@ -71,30 +59,6 @@ CERIA_KERNEL(shrink, (IN(float, energies), IN(float, sums), IN(float, parents), 
     values[2 * at + 1] *= kept;
 });
 /* clang-format on */
-
-/* Floats that are not negative have the order of their bits, so halving the range of those finds the median.
- * The last 8 bits would not matter. */
-static float median_of(const float *sizes, size_t count) {
-    int32_t bits = 0;
-    float median;
-    for (int32_t step = 1 << 30; step >= 1 << 8; step /= 2) {
-        memcpy(&median, &(int32_t){bits + step}, sizeof median);
-        uint32_t below = 0;
-        for (size_t i = 0; i < count; i++)
-            below += !(sizes[i] >= median);
-        bits += below <= count / 2 ? step : 0;
-    }
-    memcpy(&median, &bits, sizeof median);
-    return median;
-}
-
-/* The two parts are Gaussian, but differ in variance. */
-CERIA_TASK(estimate_noise, (IN(float, sizes), OUT(float, noise, OVERWRITES), PARAM(size_t, count)), {
-    const float median_size = 0.6744898F, re = median_of(sizes, count) / median_size,
-                im = median_of(sizes + count, count) / median_size;
-    *noise = re * re + im * im;
-    return CERIA_OK;
-});
 
 /* A level's planes, rows and columns. */
 typedef struct extents {
@@ -163,7 +127,6 @@ shrinkage make_shrinkage(ceria_scheduler *scheduler, const ceria_wavelet *plan, 
         energies = own > energies ? own : energies;
         parents = spread > parents ? spread : parents;
     }
-    work.samples = ceria_alloc(scheduler, sizeof(float[2][NOISE_SAMPLES]));
     work.noise = ceria_alloc(scheduler, sizeof(float));
     work.energies[0] = ceria_alloc(scheduler, energies * sizeof(float));
     work.energies[1] = ceria_alloc(scheduler, energies * sizeof(float));
@@ -174,44 +137,13 @@ shrinkage make_shrinkage(ceria_scheduler *scheduler, const ceria_wavelet *plan, 
 }
 
 void free_shrinkage(const shrinkage *work) {
-    const ceria_view views[] = {work->samples, work->noise,   work->energies[0], work->energies[1],
-                                work->sums,    work->parents, work->shares};
+    const ceria_view views[] = {work->noise, work->energies[0], work->energies[1],
+                                work->sums,  work->parents,     work->shares};
     for (size_t i = 0; i < sizeof views / sizeof *views; i++)
         ceria_free(work->scheduler, views[i]);
 }
 
 /* ---- Jobs ---- */
-
-static size_t without_ends(size_t length) {
-    return length > 2 ? length - 2 : 1;
-}
-
-/* The finest subband that is high along every axis has the least of the signal. At its edges mirroring
- * weakens the noise. */
-static void spawn_estimate(const shrinkage *work, ceria_view pyramid) {
-    const extents size = extents_of(work, 1);
-    const size_t rows = without_ends(size.rows), columns = without_ends(size.columns),
-                 places = without_ends(size.planes) * rows * columns;
-    const size_t row_pitch = size.columns * size.subbands, plane_pitch = size.rows * row_pitch;
-    const size_t subband = work->axes == 1   ? 0
-                           : work->axes == 2 ? 1
-                                             : 24,
-                 count = places < NOISE_SAMPLES ? places : NOISE_SAMPLES;
-    const size_t first = (size.planes > 2) * plane_pitch + (size.rows > 2) * row_pitch +
-                         (size.columns > 2) * size.subbands + subband;
-    const ceria_view sizes = ceria_slice(work->samples, 0, 2 * count * sizeof(float));
-    ceria_spawn(work->scheduler,
-                &(ceria_job){.task = &sample_noise,
-                             .in = {level_in(work, pyramid, 1)},
-                             .out = {sizes},
-                             .params = &(sample_noise_params){places, first, rows, columns, plane_pitch,
-                                                              row_pitch, size.subbands},
-                             .range = {count}});
-    ceria_spawn(work->scheduler, &(ceria_job){.task = &estimate_noise,
-                                              .in = {sizes},
-                                              .out = {work->noise},
-                                              .params = &(estimate_noise_params){count}});
-}
 
 typedef struct band {
     extents size;
@@ -291,8 +223,6 @@ static void shrink_level(const shrinkage *work, ceria_view pyramid, size_t level
 }
 
 void spawn_shrinkage(const shrinkage *work, ceria_view pyramid, const float *sigma) {
-    if (!sigma && work->levels)
-        spawn_estimate(work, pyramid);
     /* Each axis halves the energy of white noise, on every level, and a coefficient has two parts. */
     const float given = sigma ? *sigma * *sigma * 2 / (float)(1U << work->axes) : -1;
     for (size_t level = 1; level <= work->levels; level++)

@@ -1,89 +1,142 @@
 #include "wavelet/signal_file.h"
 
 #include "files/bytes.h"
-#include "files/npy.h"
+#include "files/range.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-signal_data describe_signal(size_t axes, const size_t *shape, size_t channels, unsigned maxval) {
+signal_data describe_signal(size_t axes, const size_t *shape) {
     signal_data signal = {
         .axes = axes,
-        .image = {{shape[axes - 1], 1, channels, .alpha = channels % 2 == 0, CERIA_F32}, .maxval = maxval}};
+        .image = {{.width = shape[axes - 1], .height = 1, .channels = 1, .sample = CERIA_F32},
+                  .maxval = UINT8_MAX,
+                  .stored = STORED_F32,
+                  .offset_gain = 1}};
     memcpy(signal.shape, shape, axes * sizeof *shape);
     for (size_t axis = 0; axis + 1 < axes; axis++)
         signal.image.shape.height *= shape[axis];
     return signal;
 }
 
-static ceria_status read_array(FILE *stream, signal_data *signal, ceria_error *error) {
-    npy_array array;
-    const ceria_status status = read_npy_array(stream, &array, error);
-    if (status == CERIA_OK && array.axes >= 1 && array.axes <= CERIA_MAX_RANK)
-        *signal = describe_signal(array.axes, array.shape, 1, UINT8_MAX);
-    signal->image.samples = array.values;
-    if (status != CERIA_OK)
-        return status;
-    if (!signal->axes)
-        return ceria_set_error(error, CERIA_INVALID, "the array has %zu axes, but may have 1, 2 or 3",
-                               array.axes);
-    if (array.is_complex || float_count(&array) == 0)
+/* ---- Input ---- */
+
+static bool is_picture(const npy_header *header) {
+    if (header->axes == 2)
+        return describe_picture(&(picture){0}, header->shape[1], header->shape[0], 1, CERIA_U8, NULL) ==
+               CERIA_OK;
+    return header->axes == 4 || (header->axes == 3 && header->shape[2] <= MAX_NPY_CHANNELS);
+}
+
+/* Its header decides whether a .npy file is read again as a picture, so a pipe is copied first. */
+static ceria_status open_array(signal_input *input, FILE **stream, ceria_error *error) {
+    if (ftello(*stream) != 0) {
+        FILE *const copy = open_scratch_file(error);
+        const bool is_copied = copy && copy_stream(*stream, copy, error) == CERIA_OK;
+        if (input->own_stream)
+            fclose(input->own_stream);
+        *stream = input->own_stream = copy;
+        if (!is_copied)
+            return error->status;
+        if (fseeko(copy, 0, SEEK_SET) != 0)
+            return report_errno(error);
+    }
+    const npy_array *const array = &input->array.array;
+    if (open_npy_array(*stream, true, &input->array, error) != CERIA_OK)
+        return error->status;
+    if (array->axes < 1 || array->axes > 4)
+        return ceria_set_error(error, CERIA_INVALID,
+                               "the array has %zu axes, but must have 1 to 3, or 4 for a stack with channels",
+                               array->axes);
+    if (array->is_complex || float_count(array) == 0)
         return ceria_set_error(error, CERIA_INVALID, "the array is %s",
-                               array.is_complex ? "complex, but must be real" : "empty");
+                               array->is_complex ? "complex, but must be real" : "empty");
+    return !is_picture(&input->array.header) || fseeko(*stream, 0, SEEK_SET) == 0 ? CERIA_OK
+                                                                                  : report_errno(error);
+}
+
+ceria_status open_signal_input(signal_input *input, const char *path, bool as_gray, ceria_error *error) {
+    *input = (signal_input){input_name(path), as_gray, .pages = 1};
+    FILE *stream = strcmp(path, "-") == 0 ? stdin : (input->own_stream = fopen(path, "rbe"));
+    if (!stream)
+        return name_the_file(report_errno(error), path, error);
+    if (ungetc(getc(stream), stream) == NPY_FIRST_BYTE) {
+        const ceria_status status = open_array(input, &stream, error);
+        if (status != CERIA_OK || !is_picture(&input->array.header))
+            return name_the_file(status, input->name, error);
+    }
+    if (!(input->reader = open_stream_reader(stream, input->name, error)))
+        return error->status;
+    input->pages = page_count(input->reader);
     return CERIA_OK;
 }
 
-static ceria_status read_either(FILE *stream, void *result, ceria_error *error) {
-    signal_data *const signal = result;
-    if (ungetc(getc(stream), stream) == NPY_FIRST_BYTE)
-        return read_array(stream, signal, error);
-    const ceria_status status = read_any_picture(stream, &signal->image, error);
-    *signal = (signal_data){2, {signal->image.shape.height, signal->image.shape.width}, signal->image};
-    return status;
+ceria_status read_signal(signal_input *input, signal_data *signal, ceria_error *error) {
+    if (input->reader) {
+        picture page;
+        const ceria_status status = read_page(input->reader, input->as_gray, &page, error);
+        *signal = (signal_data){2, {page.shape.height, page.shape.width}, page};
+        return status;
+    }
+    npy_input *const array = &input->array;
+    const ceria_status status = load_npy_array(array, error);
+    *signal = describe_signal(array->array.axes, array->array.shape);
+    signal->image.samples = array->array.values;
+    signal->image.stored = array->type->stored == STORED_PIXELS ? STORED_F32 : array->type->stored;
+    signal->image.offsets = array->offset != 0 ? &array->offset : NULL;
+    return name_the_file(status, input->name, error);
 }
 
-ceria_status read_signal(const char *path, bool gray, bool prefers_picture, signal_data *signal,
-                         ceria_error *error) {
-    *signal = (signal_data){0};
-    ceria_status status = read_path(path, read_either, signal, error);
-    if (status == CERIA_OK && (prefers_picture || gray) && signal->axes == 3 &&
-        signal->shape[2] <= CERIA_MAX_CHANNELS) {
-        const signal_data volume = *signal;
-        *signal = describe_signal(2, volume.shape, volume.shape[2], UINT8_MAX);
-        signal->image.samples = volume.image.samples;
-    }
-    if (status == CERIA_OK && gray && color_count(&signal->image) > 1) {
-        const picture color = signal->image;
-        status = convert_channels(&color, 1 + color.shape.alpha, &signal->image, error);
-        free(color.samples);
-    }
-    return status;
+void close_signal_input(signal_input *input) {
+    close_reader(input->reader);
+    if (input->own_stream)
+        fclose(input->own_stream);
+    *input = (signal_input){0};
 }
 
-ceria_status make_output_signal(const signal_data *like, const char *path, signal_data *result,
-                                ceria_error *error) {
+/* ---- Output ---- */
+
+const picture_format *find_signal_format(const char *path, size_t axes, ceria_error *error) {
     const picture_format *const format = find_output_format(path);
     const char *const dot = strrchr(path, '.');
-    const bool has_extension = dot && !strchr(dot, '/');
-    *result = describe_signal(like->axes, like->shape, like->image.shape.channels, like->image.maxval);
-    if (!holds_floats(format) && like->axes == 2)
-        result->image.shape.sample = like->image.maxval > UINT8_MAX ? CERIA_U16 : CERIA_U8;
-    else if (!holds_floats(format) && has_extension)
-        return name_the_file(ceria_set_error(error, CERIA_INVALID,
-                                             "a %zu-D result is no picture: write a .npy file", like->axes),
-                             path, error);
-    return allocate_samples(&result->image, error);
+    if (axes == 2 || holds_floats(format))
+        return format;
+    if (!dot || strchr(dot, '/'))
+        return find_output_format(".npy");
+    name_the_file(
+        ceria_set_error(error, CERIA_INVALID, "a %zu-D result is not a picture; write a .npy file", axes),
+        path, error);
+    return NULL;
 }
 
-ceria_status open_signal_output(output_file *output, const char *path, ceria_error *error) {
-    return open_picture_output(output, path, find_output_format(path), error);
+ceria_status open_signal_output(signal_output *output, const char *path, const picture_format *format,
+                                size_t pages, ceria_error *error) {
+    output->format = format;
+    const ceria_status status = open_picture_output(&output->file, path, format, error);
+    if (status != CERIA_OK)
+        return status;
+    output->writer = open_writer(&output->file, format, pages, error);
+    return output->writer ? CERIA_OK : error->status;
 }
 
-ceria_status write_signal(const output_file *output, const char *path, const signal_data *signal,
-                          ceria_error *error) {
+ceria_status write_signal(signal_output *output, signal_data *signal, ceria_error *error) {
     if (signal->axes == 2)
-        return write_picture(output, find_output_format(path), &signal->image, error);
+        return write_page(output->writer, &signal->image, error);
+    close_writer(output->writer, CERIA_CANCELLED, error); /* it has written nothing */
+    output->writer = NULL;
+    restore_offsets(&signal->image);
     npy_array array = {.axes = signal->axes, .values = signal->image.samples};
     memcpy(array.shape, signal->shape, sizeof signal->shape);
-    return name_the_file(write_npy_array(output->stream, &array, error), output->name, error);
+    return name_the_file(write_npy_array(output->file.stream, &array, error), output->file.name, error);
+}
+
+ceria_status close_signal_output(signal_output *output, ceria_status status, ceria_error *error) {
+    status = close_writer(output->writer, status, error);
+    output->writer = NULL;
+    return close_outputs(&output->file, 1, status, error);
+}
+
+/* All pages of a stack get the same scale, for which the input's range has to do. */
+void stretch_signal(const picture_format *format, picture *result, value_range input, size_t pages) {
+    stretch_result(format, result, pages > 1 ? input : find_range(result),
+                   stretches_from_least(result, input));
 }

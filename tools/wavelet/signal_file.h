@@ -1,9 +1,11 @@
-/* What ceria-wavelet transforms: a picture with its channels, or an array of floats with 1 to 3 axes. Errors
- * name the file. */
-#ifndef EXAMPLES_WAVELET_SIGNAL_FILE_H
-#define EXAMPLES_WAVELET_SIGNAL_FILE_H
+/* What ceria-wavelet transforms: the pages of a picture file, or one array with 1 to 3 axes. Errors name the
+ * file. */
+#ifndef TOOLS_WAVELET_SIGNAL_FILE_H
+#define TOOLS_WAVELET_SIGNAL_FILE_H
 
-#include "files/formats.h"
+#include "files/npy.h"
+#include "files/reader.h"
+#include "files/writer.h"
 
 #include <ceria/fft.h>
 
@@ -12,21 +14,45 @@ typedef struct signal_data {
     picture image; /* an array is one grey channel, with a row for each line of its last axis */
 } signal_data;
 
-/* Describes floats that have no memory yet. */
-signal_data describe_signal(size_t axes, const size_t *shape, size_t channels, unsigned maxval);
+/* Describes one channel of floats that have no memory yet. */
+signal_data describe_signal(size_t axes, const size_t *shape);
 
-/* With `prefers_picture`, an array of [height][width][1 to 4] is a picture. Even after a failure, the caller
- * frees the samples. */
-ceria_status read_signal(const char *path, bool gray, bool prefers_picture, signal_data *signal,
-                         ceria_error *error);
+/* Start it zeroed, and leave it at its address. */
+typedef struct signal_input {
+    const char *name;
+    bool as_gray;
+    size_t pages;
+    FILE *own_stream;
+    picture_reader *reader; /* NULL for an array */
+    npy_input array;
+} signal_input;
 
-/* Makes a signal of the same shape, with the type of sample that `path` holds. */
-ceria_status make_output_signal(const signal_data *like, const char *path, signal_data *result,
-                                ceria_error *error);
+ceria_status open_signal_input(signal_input *input, const char *path, bool as_gray, ceria_error *error);
 
-/* For a signal from make_output_signal(). The caller closes `output`. */
-ceria_status open_signal_output(output_file *output, const char *path, ceria_error *error);
-ceria_status write_signal(const output_file *output, const char *path, const signal_data *signal,
-                          ceria_error *error);
+/* Reads the next page. Even after a failure, the caller frees the samples. */
+ceria_status read_signal(signal_input *input, signal_data *signal, ceria_error *error);
+void close_signal_input(signal_input *input);
+
+/* Start it zeroed. */
+typedef struct signal_output {
+    output_file file;
+    const picture_format *format;
+    picture_writer *writer;
+} signal_output;
+
+/* The format of `path` for a signal with these axes. Returns NULL if it cannot hold the signal. */
+const picture_format *find_signal_format(const char *path, size_t axes, ceria_error *error);
+
+ceria_status open_signal_output(signal_output *output, const char *path, const picture_format *format,
+                                size_t pages, ceria_error *error);
+
+/* Writes the next page. It may change the samples. */
+ceria_status write_signal(signal_output *output, signal_data *signal, ceria_error *error);
+
+/* Completes the file and puts it in place if `status` is CERIA_OK. Returns the first failure. */
+ceria_status close_signal_output(signal_output *output, ceria_status status, ceria_error *error);
+
+/* Does --stretch on a result of floats. `input` is the range of the input's values in all pages. */
+void stretch_signal(const picture_format *format, picture *result, value_range input, size_t pages);
 
 #endif

@@ -1,6 +1,6 @@
 /* What the command line of ceria-wavelet says, and its three actions. Each returns the exit status. */
-#ifndef EXAMPLES_WAVELET_SETTINGS_H
-#define EXAMPLES_WAVELET_SETTINGS_H
+#ifndef TOOLS_WAVELET_SETTINGS_H
+#define TOOLS_WAVELET_SETTINGS_H
 
 #include "command/options.h"
 
@@ -9,7 +9,7 @@
 typedef struct wavelet_settings {
     run_options run;
     ceria_wavelet_options transform; /* without a shape */
-    bool gray;
+    bool gray, stretch;
     const char *picture, *gains;
     bool has_sigma;
     float sigma;

@@ -32,7 +32,7 @@ static const struct {
     {"", "in.pgm", "k.pgm", "out.pgm", 1001, 1203, 1, 1, 4, 255},
     {"--stretch", "in.pgm", "k.npy", "out.pgm", 2000, 570, 1, 1, 2, 1023},
     {"", "in.npy", "k.npy", "out.npy", 5, 230001, 1, 1, 3, 0},
-#ifdef HAVE_GRAPHICSMAGICK
+#if defined HAVE_LIBVIPS && defined HAVE_LIBTIFF
     {"--stretch", "in.png", "k.png", "out.png", 40, 30, 2, 3, 4, 65535},
 #endif
 #ifdef HAVE_OPENCL
@@ -56,7 +56,8 @@ static picture make_kernel(const char *path, size_t width, size_t height) {
 }
 
 START_TEST(a_kernel_gives_the_linear_convolution) {
-    const picture input = make_noise(cases[_i].width, cases[_i].height, cases[_i].channels, cases[_i].maxval);
+    picture input = make_noise(cases[_i].width, cases[_i].height, cases[_i].channels, cases[_i].maxval);
+    input.shape.alpha &= !strstr(cases[_i].input, ".npy");
     const picture kernel = make_kernel(cases[_i].kernel, cases[_i].kernel_width, cases[_i].kernel_height);
     save(cases[_i].input, &input);
     assert_shell("ceria-fft %s --kernel %s %s %s", cases[_i].options, cases[_i].kernel, cases[_i].input,

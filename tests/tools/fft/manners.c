@@ -71,8 +71,9 @@ START_TEST(a_failure_says_why_and_changes_no_file) {
 }
 
 START_TEST(an_interruption_changes_no_file) {
-    const shell_result result = shell("ceria-fft --device cpu --repeat 1000000 in.pgm old.pgm &\n"
-                                      "until ls -A | grep -q ceria; do sleep 0.01; done; kill $!; wait $!");
+    const shell_result result = shell(
+        "ceria-fft --device cpu --repeat 1000000 in.pgm old.pgm &\n"
+        "until ls -l /proc/$!/fd 2>&1 | grep -qE 'deleted|[.]ceria-'; do sleep 0.01; done; kill $!; wait $!");
     ck_assert_int_eq(result.status, 128 + 15);
     assert_files_untouched();
 }
@@ -88,7 +89,8 @@ static const char *const successes[] = {
     "touch out.pgm && chmod 604 out.pgm && ceria-fft in.pgm out.pgm && test $(stat -c %a out.pgm) = 604",
     "umask 027 && ceria-fft in.pgm out.pgm && test $(stat -c %a out.pgm) = 640",
     "name=$(printf %0251d 0).pgm && ceria-fft in.pgm $name && mv $name out.pgm",
-    "LD_DEBUG=files ceria-fft in.pgm out.pgm 2>log && grep -q libc log && ! grep -e Magick -e pocl log",
+    "LD_DEBUG=files ceria-fft in.pgm out.pgm 2>log && grep -q libc log && ! grep -e libvips -e libtiff -e "
+    "pocl log",
 };
 
 START_TEST(the_result_reaches_any_kind_of_output) {

@@ -60,15 +60,16 @@ static const struct {
     {"--classic", "in.npy", "out.npy", 16, 16, 2, 0, .options = {.band = CERIA_HIGH_PASS}},
     {"--classic", "in.pgm", "out.npy", 2, 2, 1, 255, .options = {.band = CERIA_HIGH_PASS}},
     {"--classic", "in.pgm", "out.pgm", 1, 1, 1, 255, .options = {.band = CERIA_HIGH_PASS}},
-#ifdef HAVE_GRAPHICSMAGICK
+#if defined HAVE_LIBVIPS && defined HAVE_LIBTIFF
     {"--stretch", "in.png", "out.tif", 70, 50, 4, 255, .options = {.stretch = true}},
     {"--classic --stretch", "in.tif", "out.png", 32, 32, 2, 65535, .options = {.stretch = true}},
 #endif
 };
 
 static void assert_case(size_t index, const char *device) {
-    const picture input =
+    picture input =
         make_noise(cases[index].width, cases[index].height, cases[index].channels, cases[index].maxval);
+    input.shape.alpha &= !strstr(cases[index].input, ".npy");
     save(cases[index].input, &input);
     assert_shell("ceria-fft --device %s %s %s %s", device, cases[index].arguments, cases[index].input,
                  cases[index].output);

@@ -31,24 +31,18 @@ static const struct {
     unsigned maxval;
     double loss; /* of the file itself, as Pillow reads it */
 } samples[] = {
-    {PICTURES "gray.npy", 1, 255, 0},
-    {PICTURES "rgb16-fortran.npy", 3, 65535, 0},
-#ifdef HAVE_GRAPHICSMAGICK
-    {PICTURES "gray.png", 1, 255, 0},
-    {PICTURES "gray-alpha.png", 2, 255, 0},
-    {PICTURES "gray16.png", 1, 65535, 0},
-    {PICTURES "rgb16.png", 3, 65535, 0},
-    {PICTURES "rgba.png", 4, 255, 0},
-    {PICTURES "interlaced.png", 3, 255, 0},
-    {PICTURES "palette.png", 3, 255, 8},
-    {PICTURES "palette-alpha.png", 4, 255, 15},
-    {PICTURES "bilevel.png", 1, 255, 127},
-    {PICTURES "gray.jpg", 1, 255, 0},
-    {PICTURES "progressive.jpg", 3, 255, 2},
-    {PICTURES "cmyk.jpg", 3, 255, 0},
+    {PICTURES "gray.npy", 1, 255, 0},          {PICTURES "rgb16-fortran.npy", 3, 65535, 0},
+#ifdef HAVE_LIBVIPS
+    {PICTURES "gray.png", 1, 255, 0},          {PICTURES "gray-alpha.png", 2, 255, 0},
+    {PICTURES "gray16.png", 1, 65535, 0},      {PICTURES "rgb16.png", 3, 65535, 0},
+    {PICTURES "rgba.png", 4, 255, 0},          {PICTURES "interlaced.png", 3, 255, 0},
+    {PICTURES "palette.png", 3, 255, 8},       {PICTURES "palette-alpha.png", 4, 255, 15},
+    {PICTURES "bilevel.png", 1, 255, 127},     {PICTURES "gray.jpg", 1, 255, 0},
+    {PICTURES "progressive.jpg", 3, 255, 2},   {PICTURES "cmyk.jpg", 3, 255, 0},
     {PICTURES "ROTATED.JPG", 3, 255, 2},
-    {PICTURES "lzw.tif", 3, 255, 0},
-    {PICTURES "gray16-big-endian.tif", 1, 65535, 0},
+#endif
+#ifdef HAVE_LIBTIFF
+    {PICTURES "lzw.tif", 3, 255, 0},           {PICTURES "gray16-big-endian.tif", 1, 65535, 0},
     {PICTURES "white-is-zero.tif", 1, 255, 0},
 #endif
 };
@@ -70,11 +64,13 @@ static const struct {
     size_t channels;
     unsigned maxval;
 } exact_forms[] = {
-    {"a.pgm", 1, 1023},  {"a.ppm", 3, 65535},  {"a.npy", 4, 0},     {"a.npy", 2, 65535},
-#ifdef HAVE_GRAPHICSMAGICK
-    {"a.png", 1, 255},   {"a.png", 2, 255},    {"a.png", 3, 255},   {"a.png", 4, 255},
-    {"a.png", 1, 65535}, {"a.png", 2, 65535},  {"a.png", 4, 65535}, {"a.tif", 1, 255},
-    {"a.tif", 2, 255},   {"a.tiff", 3, 65535}, {"a.TIF", 4, 255},
+    {"a.pgm", 1, 1023},  {"a.ppm", 3, 65535}, {"a.npy", 4, 0},      {"a.npy", 2, 65535},
+#ifdef HAVE_LIBVIPS
+    {"a.png", 1, 255},   {"a.png", 2, 255},   {"a.png", 3, 255},    {"a.png", 4, 255},   {"a.png", 1, 65535},
+    {"a.png", 2, 65535}, {"a.png", 4, 65535},
+#endif
+#ifdef HAVE_LIBTIFF
+    {"a.tif", 1, 255},   {"a.tif", 2, 255},   {"a.tiff", 3, 65535}, {"a.TIF", 4, 255},   {"a.tif", 7, 0},
 #endif
 };
 
@@ -94,7 +90,7 @@ START_TEST(a_picture_survives_a_format_that_has_its_form) {
     }
 }
 
-#ifdef HAVE_GRAPHICSMAGICK
+#ifdef HAVE_LIBVIPS
 
 START_TEST(white_stays_white_in_a_format_without_maxval) {
     write_file("in", BYTES("P2 3 1 1023 0 341 1023"));
@@ -107,11 +103,10 @@ START_TEST(white_stays_white_in_a_format_without_maxval) {
     free(after.samples);
 }
 
-START_TEST(jpeg_gets_eight_bits_and_no_alpha) {
-    static const char *const sources[] = {PICTURES "rgba.png", PICTURES "gray16.png"};
-    const picture image = load(sources[_i]);
+START_TEST(jpeg_gets_eight_bits) {
+    const picture image = load(PICTURES "gray16.png");
     save("out.jpeg", &image);
-    assert_pattern("out.jpeg", color_count(&image), 255, 6);
+    assert_pattern("out.jpeg", 1, 255, 6);
     free(image.samples);
 }
 
@@ -130,7 +125,7 @@ START_TEST(the_content_decides_the_format) {
     assert_shell("cp \"$SOURCE/tests/tools/files/pictures/rgba.png\" in.pgm");
     assert_pattern("in.pgm", 4, 255, 0);
     write_file("in.png", BYTES("GIF89a\1\0\1\0\x80\0\0\0\0\0\xff\xff\xff,\0\0\0\0\1\0\1\0\0\2\2D\1\0;"));
-    assert_refused("in.png", "not a PNM, .npy, PNG, JPEG or TIFF file");
+    assert_refused("in.png", "not a PNM, .npy, TIFF, PNG, JPEG, WebP or HEIF file");
 }
 
 START_TEST(a_header_that_claims_a_huge_picture_is_refused) {
@@ -138,15 +133,10 @@ START_TEST(a_header_that_claims_a_huge_picture_is_refused) {
     assert_refused(PICTURES "huge.jpg", "cannot read this JPEG"); /* 65000x65000 */
 }
 
-START_TEST(a_tiff_whose_values_would_be_clipped_is_refused) {
-    assert_refused(PICTURES "float.tif", "floating-point samples");
-    assert_refused(PICTURES "signed.tif", "has signed");
-}
-
 #else
 
 START_TEST(other_formats_say_what_they_need) {
-    assert_refused(PICTURES "gray.png", "PNG needs GraphicsMagick");
+    assert_refused(PICTURES "gray.png", "PNG needs libvips");
 }
 
 #endif
@@ -156,13 +146,12 @@ void add_tests(TCase *tests) {
     add_table_test(tests, a_file_reads_as_a_viewer_shows_it, samples);
     add_table_test(tests, a_file_cut_off_anywhere_is_refused, samples);
     add_table_test(tests, a_picture_survives_a_format_that_has_its_form, exact_forms);
-#ifdef HAVE_GRAPHICSMAGICK
+#ifdef HAVE_LIBVIPS
     tcase_add_test(tests, white_stays_white_in_a_format_without_maxval);
-    tcase_add_loop_test(tests, jpeg_gets_eight_bits_and_no_alpha, 0, 2);
+    tcase_add_test(tests, jpeg_gets_eight_bits);
     add_table_test(tests, a_file_name_is_only_a_name, odd_names);
     tcase_add_test(tests, the_content_decides_the_format);
     tcase_add_test(tests, a_header_that_claims_a_huge_picture_is_refused);
-    tcase_add_test(tests, a_tiff_whose_values_would_be_clipped_is_refused);
 #else
     tcase_add_test(tests, other_formats_say_what_they_need);
 #endif

@@ -1,6 +1,6 @@
 /* What the tests of picture files share. */
-#ifndef TESTS_EXAMPLES_PICTURE_CHECKS_H
-#define TESTS_EXAMPLES_PICTURE_CHECKS_H
+#ifndef TESTS_TOOLS_PICTURE_CHECKS_H
+#define TESTS_TOOLS_PICTURE_CHECKS_H
 
 #include "config.h"
 #include "files/formats.h"
@@ -32,13 +32,14 @@ static inline double sample_at(const picture *image, size_t index) {
     return reference_sample(image->samples, image->shape.sample, index);
 }
 
-/* A maxval of 0 gives floats. */
+/* A maxval of 0 gives floats. Two or four channels include alpha. */
 static inline picture make_noise(size_t width, size_t height, size_t channels, unsigned maxval) {
     const ceria_sample sample = maxval == 0 ? CERIA_F32 : maxval > UINT8_MAX ? CERIA_U16 : CERIA_U8;
     picture image;
     ceria_error error;
     assert_ok(describe_picture(&image, width, height, channels, sample, &error), error);
     assert_ok(allocate_samples(&image, &error), error);
+    image.shape.alpha = channels == 2 || channels == 4;
     image.maxval = maxval ? maxval : image.maxval;
     uint64_t seed = width * 1000 + height;
     for (size_t i = 0; i < sample_count(&image); i++)

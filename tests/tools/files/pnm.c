@@ -22,7 +22,6 @@ static const struct {
     {BYTES("P5\r2 1\r255\r\n\2"), 2, 1, 1, 255, {10, 2}},
     {BYTES("P5\n4 1\n255  \r\n\1\2\3\4"), 4, 1, 1, 255, {1, 2, 3, 4}},
     {BYTES("P5 4 1 255  \r\n\1"), 4, 1, 1, 255, {32, 13, 10, 1}},
-    {BYTES("P5 1 1 255\n\1P5 1 1 255\n\2"), 1, 1, 1, 255, {1}},
     {BYTES("P1 3 2 101\n0 1 1"), 3, 2, 1, 255, {0, 255, 0, 255, 0, 0}},
     {BYTES("P4 9 2\n\x7f\x7f\xfe\x80"), 9, 2, 1, 255, {255, [8] = 255, [16] = 255}},
     {BYTES("P3 1 2 999 1 2 3 4 5 999\n"), 1, 2, 3, 999, {1, 2, 3, 4, 5, 999}},
@@ -62,6 +61,9 @@ static const struct {
     {"P2 1 1 15\n16", "16, above the maxval of 15"},
     {"P5 2 1 97\nab", "98, above the maxval of 97"},
     {"P5 1 1 1023\n\4\1", "1025, above the maxval"},
+    {"P5 1 1 255\naP5 1 1 255\nb", "has 2 pages"},
+    {"P5 1 1 255\naP5 2 2 255\nb", "page 2: the file is cut off"},
+    {"P5 1 1 255\nabP5 1 1 255\nc", "more bytes than the header"},
     {"P2 1 1 15\n1 2", "more samples"},
     {"P5\r\n3 1\r\n255\r\n\r\n\r\nz", "copied as text"},
 };
