@@ -114,7 +114,9 @@ void ceria__release_buffer(ceria_buffer *buffer) {
 }
 
 void ceria__destroy_buffers(ceria_scheduler *scheduler) {
-    while (!LIST_EMPTY(&scheduler->buffers))
-        destroy(LIST_FIRST(&scheduler->buffers));
+    for (ceria_buffer *buffer = LIST_FIRST(&scheduler->buffers), *next; buffer; buffer = next) {
+        next = LIST_NEXT(buffer, link);
+        destroy(buffer);
+    }
     ceria__clear_regions(&scheduler->claimed);
 }

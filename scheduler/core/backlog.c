@@ -139,7 +139,7 @@ void ceria__flush_ended(ceria__worker *worker) {
 }
 
 /* Once the last successor is released, a graph may end and be freed. */
-CERIA__INLINE ceria__job *ceria__release_successors(ceria__worker *worker, ceria__job *job, bool wants_next) {
+static ceria__job *release_successors(ceria__worker *worker, ceria__job *job, bool wants_next) {
     ceria__scope *const scope = ceria__queue_scope(job->scope);
     ceria__job **const successors = ceria__successors(job), *next = NULL;
     ceria__job_list ready = {0};
@@ -172,7 +172,7 @@ static void release_payload(ceria__job *job) {
         ceria__release_payload(job);
 }
 
-CERIA__INLINE ceria__job *ceria__end_ordered(ceria__worker *worker, ceria__job *job, bool wants_next) {
+static CERIA__INLINE ceria__job *end_ordered(ceria__worker *worker, ceria__job *job, bool wants_next) {
     release_payload(job); /* first, because a replay's graph may be freed as soon as the replay has ended */
     uint64_t state = ceria__load_relaxed(&job->state);
     for (unsigned turn = 0;; turn++) {
@@ -183,16 +183,21 @@ CERIA__INLINE ceria__job *ceria__end_ordered(ceria__worker *worker, ceria__job *
     }
     if (CERIA__RARELY(state & CERIA__WATCHED))
         ceria__wake_waiters(job->scope);
-    ceria__job *const next = ceria__release_successors(worker, job, wants_next);
+    ceria__job *const next = release_successors(worker, job, wants_next);
     if (ceria__has_far_successors(job))
         free(job->successors.far.jobs);
     ceria__give_record(job->scope->pool, &worker->cache, job);
     return next;
 }
 
+ceria__job *ceria__end_uncounted(ceria__worker *worker, ceria__job *job, bool wants_next) {
+    return ceria__is_graph_scope(job->scope) ? release_successors(worker, job, wants_next)
+                                             : end_ordered(worker, job, wants_next);
+}
+
 ceria__job *ceria__end_in_flight(ceria__worker *worker, ceria__job *job, bool wants_next) {
     ceria__scope *const scope = job->scope;
-    ceria__job *const next = ceria__end_ordered(worker, job, wants_next);
+    ceria__job *const next = end_ordered(worker, job, wants_next);
     if (scope->depth > 0)
         leave_flight(scope, 1);
     else if (++worker->unflushed >= worker->scheduler->flush_batch)

@@ -123,10 +123,10 @@ ceria__job *ceria__end_job(struct ceria__worker *worker, ceria__job *job, bool w
                            bool only_fine_grained);
 ceria__job *ceria__end_in_flight(struct ceria__worker *worker, ceria__job *job, bool wants_next);
 
-/* Steps of ending a job, for jobs that are not counted in flight: absorbed jobs, and the nodes of graphs. The
- * first includes the other two. */
-ceria__job *ceria__end_ordered(struct ceria__worker *worker, ceria__job *job, bool wants_next);
-ceria__job *ceria__release_successors(struct ceria__worker *worker, ceria__job *job, bool wants_next);
+/* Ends a job that is not counted in flight: one that another job absorbed, or a node. A node only releases
+ * its successors, because it will run again. */
+ceria__job *ceria__end_uncounted(struct ceria__worker *worker, ceria__job *job, bool wants_next);
+
 void ceria__release_payload(ceria__job *job);
 
 /* Subtracts the root's jobs that the worker has ended from those in flight. */

@@ -74,9 +74,9 @@ static void note_outcome(ceria__stage *stage) {
 
 static void end_followers(ceria__worker *worker, ceria__job *leader) {
     ceria__fusion *const fusion = ceria__job_fusion(leader);
-    const bool is_recorded = ceria__is_graph_scope(leader->scope);
+
     const size_t count = fusion->count;
-    if (!is_recorded) {
+    if (!ceria__is_graph_scope(leader->scope)) {
         ceria__take_lock(
             &leader->scope
                  ->lock); /* a serial leader is ordered under this lock, by its followers' views too */
@@ -84,7 +84,7 @@ static void end_followers(ceria__worker *worker, ceria__job *leader) {
         ceria__unlock(&leader->scope->lock);
     }
     for (size_t i = 1; i < count; i++)
-        (is_recorded ? ceria__release_successors : ceria__end_ordered)(worker, fusion->stages[i].job, false);
+        ceria__end_uncounted(worker, fusion->stages[i].job, false);
 }
 
 static ceria__job *end_phase(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal);

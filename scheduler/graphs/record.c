@@ -43,8 +43,10 @@ static void destroy(ceria_graph *graph) {
 void ceria__destroy_graphs(ceria_scheduler *scheduler) {
     if (ceria__recording && ceria__recording->scheduler == scheduler)
         ceria__recording = NULL;
-    while (!LIST_EMPTY(&scheduler->graphs))
-        destroy(LIST_FIRST(&scheduler->graphs));
+    for (ceria_graph *graph = LIST_FIRST(&scheduler->graphs), *next; graph; graph = next) {
+        next = LIST_NEXT(graph, link);
+        destroy(graph);
+    }
 }
 
 static ceria_graph *make_graph(ceria_scheduler *scheduler) {

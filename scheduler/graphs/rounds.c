@@ -105,7 +105,7 @@ ceria__job *ceria__end_node(ceria__worker *worker, ceria__job *node, bool wants_
     ceria_graph *const graph = ceria__graph_of(node);
     ceria__store_relaxed(&node->blockers, graph->blockers[ceria__node_number(node)]);
     if (node->near_count)
-        return ceria__release_successors(worker, node, wants_next);
+        return ceria__end_uncounted(worker, node, wants_next);
     return atomic_fetch_sub(&graph->unfinished, 1) == 1 ? keep_or_offer(worker, graph->replay, wants_next)
                                                         : NULL;
 }
