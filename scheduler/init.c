@@ -4,9 +4,9 @@
 #include "base/memory.h"
 #include "core/buffer.h"
 #include "core/callback.h"
-#include "core/range_state.h"
 #include "core/schedule.h"
 #include "core/spawn.h"
+#include "core/worker.h"
 #include "devices/coherence.h"
 #include "devices/device_job.h"
 #include "fusion/fusion.h"
@@ -18,7 +18,6 @@
 #include <string.h>
 
 enum { DEFAULT_MAX_PENDING = 4096, MAX_FLUSH_BATCH = 16 };
-static const size_t LEVELS_BYTES = (CERIA_MAX_DEPTH + 1) * sizeof(ceria__level);
 
 static const ceria__features features = {
     .kinds =
@@ -42,6 +41,7 @@ static const ceria__features features = {
     .call_traced = ceria__call_traced,
 
     .choose_device = ceria__choose_device,
+    .try_device = ceria__try_named_device,
     .bring_to_host = ceria__bring_to_host,
     .write_back = ceria__write_back,
     .hand_back = ceria__hand_back,
@@ -57,46 +57,6 @@ static ceria_status no_memory(ceria_error *error) {
     return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a scheduler");
 }
 
-static bool init_worker(ceria__worker *worker) {
-    bool is_whole = (worker->levels = ceria__zeros(LEVELS_BYTES)) != NULL;
-    for (size_t i = 0; i < CERIA__RANGE_STATES && is_whole; i++)
-        is_whole =
-            (worker->range_states[i] = ceria__make_range_state(worker->scheduler->worker_count)) != NULL;
-    return is_whole;
-}
-
-static void destroy_worker(ceria__worker *worker) {
-    for (size_t depth = 0; worker->levels && depth <= CERIA_MAX_DEPTH; depth++) {
-        ceria__scope *const scope = ceria__load_relaxed(&worker->levels[depth].children);
-        if (scope)
-            ceria__destroy_scope(scope);
-        ceria__free_zeros(scope, sizeof *scope);
-        ceria__free_zeros(worker->levels[depth].scratch, worker->levels[depth].scratch_bytes);
-    }
-    ceria__free_zeros(worker->levels, LEVELS_BYTES);
-    for (size_t i = 0; i < CERIA__RANGE_STATES; i++)
-        free(worker->range_states[i]);
-    ceria__event_destroy(&worker->event);
-}
-
-static bool make_workers(ceria_scheduler *scheduler) {
-    scheduler->workers = ceria__zeros(scheduler->worker_count * sizeof(ceria__worker));
-    if (!scheduler->workers)
-        return false;
-    scheduler->root.worker = scheduler->workers;
-    for (unsigned i = 0; i < scheduler->worker_count; i++) {
-        ceria__worker *const worker = &scheduler->workers[i];
-        ceria__event_init(&worker->event);
-        worker->scheduler = scheduler;
-        worker->index = i;
-        worker->last_owner = scheduler->root.owner + i;
-    }
-    for (unsigned i = 0; i < scheduler->worker_count; i++)
-        if (!init_worker(&scheduler->workers[i]))
-            return false;
-    return true;
-}
-
 static void destroy(ceria_scheduler *scheduler) {
     ceria__stop_threads(scheduler);
     if (scheduler->loop)
@@ -107,9 +67,7 @@ static void destroy(ceria_scheduler *scheduler) {
     if (atomic_load(&scheduler->is_closing)) /* no reports if opening failed */
         ceria__write_reports(scheduler->tracer);
     ceria__free_tracer(scheduler->tracer);
-    for (unsigned i = 0; scheduler->workers && i < scheduler->worker_count; i++)
-        destroy_worker(&scheduler->workers[i]);
-    ceria__free_zeros(scheduler->workers, scheduler->worker_count * sizeof(ceria__worker));
+    ceria__destroy_workers(scheduler);
     ceria__free_schedule(scheduler->batch);
     ceria__destroy_scope(&scheduler->root);
     ceria__pool_destroy(&scheduler->pool);
@@ -153,7 +111,7 @@ static ceria_status start(ceria_scheduler *scheduler, const ceria_options *optio
     scheduler->features = &features;
     scheduler->layer = layer;
     configure(scheduler, options);
-    if (!ceria__watch_for_forks() || !ceria__pool_init(&scheduler->pool) || !make_workers(scheduler))
+    if (!ceria__watch_for_forks() || !ceria__pool_init(&scheduler->pool) || !ceria__make_workers(scheduler))
         return no_memory(error);
     ceria_status status = ceria__list_tasks(scheduler, options->tasks, error);
     if (status == CERIA_OK)

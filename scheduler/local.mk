@@ -6,6 +6,7 @@ ceriainclude_HEADERS += \
 	scheduler/include/ceria/kernel.h \
 	scheduler/include/ceria/kernel_macros.h \
 	scheduler/include/ceria/layer.h \
+	scheduler/include/ceria/library.h \
 	scheduler/include/ceria/machine.h \
 	scheduler/include/ceria/layer_support.h \
 	scheduler/include/ceria/ranks.h \

@@ -4,8 +4,10 @@
 #include "../base/memory.h"
 #include "body.h"
 #include "features.h"
+#include "immediate.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static ceria_status track(ceria_buffer *buffer, ceria_error *error) {
     ceria_scheduler *const scheduler = buffer->scheduler;
@@ -50,6 +52,31 @@ static char *reserve_placed(const ceria_buffer *buffer) {
     return data;
 }
 
+/* Returns a buffer that lies in the mode's own memory, or one with no buffer if there is no room. */
+static ceria_view make_temporary(ceria__immediate *mode, const void *memory, size_t bytes,
+                                 const ceria_buffer *form) {
+    const bool has_memory = form->is_wrapped || (mode->size == CERIA_SMALL_JOBS &&
+                                                 bytes <= sizeof mode->memory - mode->memory_used);
+    if (mode->buffer_count == CERIA_MAX_IMMEDIATE_WRAPS || !has_memory)
+        return (ceria_view){0};
+    if (!form->is_wrapped) {
+        memory = memset(mode->memory + mode->memory_used, 0, bytes);
+        mode->memory_used += (bytes + CERIA__LINE - 1) / CERIA__LINE * CERIA__LINE;
+    }
+    ceria_buffer *const buffer = &mode->buffers[mode->buffer_count++];
+    *buffer = (ceria_buffer){.scheduler = mode->frame.scheduler,
+                             .data = (char *)memory,
+                             .bytes = bytes,
+                             .is_wrapped = form->is_wrapped,
+                             .is_const = form->is_const,
+                             .is_temporary = true};
+    return ceria__whole_view(buffer);
+}
+
+static bool is_valid_memory(const void *memory, size_t bytes) {
+    return !bytes || (memory && bytes <= PTRDIFF_MAX && bytes <= UINTPTR_MAX - (uintptr_t)memory);
+}
+
 ceria_view ceria__make_buffer(ceria_scheduler *scheduler, const void *memory, size_t bytes,
                               const ceria_buffer *form) {
     if (!ceria__is_usable(scheduler))
@@ -58,6 +85,14 @@ ceria_view ceria__make_buffer(ceria_scheduler *scheduler, const void *memory, si
     ceria_error error;
     static max_align_t nothing; /* so that no buffer's data is NULL */
     memory = memory || bytes ? memory : &nothing;
+    ceria__immediate *const mode = ceria__immediate_of(ceria__frame_in(scheduler));
+    if (mode && (!is_wrapped || is_valid_memory(memory, bytes))) {
+        const ceria_view view = make_temporary(mode, memory, bytes, form);
+        if (!view.buffer && is_wrapped)
+            ceria_refuse(scheduler, &(ceria_error){CERIA_INVALID, "immediate mode has too many wraps"});
+        if (view.buffer || is_wrapped)
+            return view;
+    }
     ceria_buffer *const buffer = malloc(sizeof *buffer);
     if (buffer) {
         *buffer = (ceria_buffer){.scheduler = scheduler,
@@ -67,6 +102,7 @@ ceria_view ceria__make_buffer(ceria_scheduler *scheduler, const void *memory, si
                                  .placed_number = form->placed_number,
                                  .is_wrapped = is_wrapped,
                                  .is_const = form->is_const,
+                                 .is_of_library = mode != NULL,
                                  .references = 1};
         buffer->data = is_wrapped          ? (char *)memory
                        : form->block_bytes ? reserve_placed(buffer)
@@ -74,7 +110,7 @@ ceria_view ceria__make_buffer(ceria_scheduler *scheduler, const void *memory, si
     }
     if (!buffer || (!is_wrapped && !buffer->data))
         ceria_set_error(&error, CERIA_NO_MEMORY, "no memory for a buffer of %zu bytes", bytes);
-    else if (bytes && (!buffer->data || bytes > PTRDIFF_MAX || bytes > UINTPTR_MAX - (uintptr_t)buffer->data))
+    else if (!is_valid_memory(buffer->data, bytes))
         ceria_set_error(&error, CERIA_INVALID,
                         "%zu bytes at %p cannot be wrapped: the address or the size is invalid", bytes,
                         memory);
@@ -119,4 +155,5 @@ void ceria__destroy_buffers(ceria_scheduler *scheduler) {
         destroy(buffer);
     }
     ceria__clear_regions(&scheduler->claimed);
+    ceria__clear_regions(&scheduler->claimed_const);
 }

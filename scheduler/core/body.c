@@ -1,6 +1,7 @@
 /* One call of a body: its scratch memory, and the scope of its children. */
 #include "body.h"
 #include "../base/memory.h"
+#include "immediate.h"
 
 ceria__scope *ceria__fail_to_open_scope(ceria__frame *frame, ceria_status status, ceria_error *error) {
     frame->scope_error = status;
@@ -42,9 +43,13 @@ void ceria__destroy_scope(ceria__scope *scope) {
 }
 
 void ceria_refuse(ceria_scheduler *scheduler, const ceria_error *reason) {
-    ceria__scope *const scope = ceria__is_usable(scheduler) && reason && reason->status
-                                    ? ceria__scope_for_spawn(scheduler, ceria__frame_in(scheduler), NULL)
-                                    : NULL;
+    if (!ceria__is_usable(scheduler) || !reason || !reason->status)
+        return;
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    ceria__immediate *const mode = ceria__immediate_of(frame);
+    if (mode && mode->failure.status == CERIA_OK)
+        mode->failure = *reason;
+    ceria__scope *const scope = mode ? NULL : ceria__scope_for_spawn(scheduler, frame, NULL);
     if (scope)
         ceria__note_spawn_error(scope, reason);
 }

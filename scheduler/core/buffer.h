@@ -15,6 +15,8 @@ typedef struct ceria_buffer {
     size_t block_bytes, first_rank; /* as in ceria_distribution */
     uint64_t placed_number;
     bool is_wrapped, is_const, is_of_bank;
+    bool is_of_library;          /* made in immediate mode, so any body may use or free it */
+    bool is_temporary;           /* part of a ceria__immediate, and in no list or map */
     bool starts_zero_on_devices; /* coherence.c has seen every write to it */
     atomic_bool is_freed;
     atomic_bool was_poisoned; /* set when a root job poisons it, and cleared by a bank's fence */
@@ -37,7 +39,7 @@ size_t ceria__own_block(const ceria_buffer *buffer, size_t offset);
 void ceria__note_poisoned(ceria_scheduler *scheduler, const ceria_area *area);
 
 /* Adds a buffer to the scheduler's map of memory, or removes it. Call the first under buffers_mutex; it fails
- * if the memory overlaps another buffer. */
+ * if the memory overlaps another buffer, unless both are read-only. */
 ceria_status ceria__claim_memory(ceria_buffer *buffer, ceria_error *error);
 void ceria__give_up_claim(ceria_buffer *buffer);
 

@@ -1,13 +1,27 @@
 /* ceria_acquire and ceria_free. Each is an internal job that writes the whole buffer, so it follows all
  * earlier users. */
 #include "buffer.h"
+#include "immediate.h"
 #include "spawn.h"
+
+static ceria__descriptor describe_internal_job(const ceria_job *source, const ceria_task *task,
+                                               ceria_span bytes) {
+    return (ceria__descriptor){
+        .source = source, .task = task, .out_count = 1, .kind = CERIA__INTERNAL_JOB, .spans = {bytes}};
+}
 
 static ceria_status run_free(const ceria_call *call) {
     ceria_buffer *const buffer = *(ceria_buffer *const *)call->params;
+    const ceria__job *const job = ceria__innermost->job;
+    if (job->scope->depth && job->scope->owner != buffer->maker) {
+        /* A body frees a library's buffer that it did not make, which the program's jobs may still use. */
+        const ceria_job source = {.params = call->params};
+        const ceria__descriptor again = describe_internal_job(&source, job->task, call->out[0]);
+        return ceria__submit_at_once(call->scheduler, &again, &(ceria_handle){0, 0}, call->error);
+    }
     const ceria_area area = ceria__buffer_area(buffer);
     /* The next buffer at this address must not inherit its failures. */
-    ceria__clear_poison(ceria__innermost->job->scope, &area);
+    ceria__clear_poison(job->scope, &area);
     const ceria_status status =
         buffer->is_wrapped ? call->scheduler->features->drop_copies(buffer, call->error) : CERIA_OK;
     ceria__release_buffer(buffer);
@@ -24,8 +38,7 @@ static ceria_status run_acquire(const ceria_call *call) {
 ceria_status ceria__spawn_internal_job(ceria_scheduler *scheduler, const ceria_task *task, void *owner,
                                        ceria_span bytes, ceria_handle *handle, ceria_error *error) {
     const ceria_job source = {.params = &owner};
-    const ceria__descriptor descriptor = {
-        .source = &source, .task = task, .out_count = 1, .kind = CERIA__INTERNAL_JOB, .spans = {bytes}};
+    const ceria__descriptor descriptor = describe_internal_job(&source, task, bytes);
     ceria_handle unused;
     return ceria__submit_here(scheduler, &descriptor, handle ? handle : &unused, error);
 }
@@ -54,6 +67,12 @@ void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *er
         ceria_leave_layer();
         return share;
     }
+    ceria__immediate *const mode = ceria__immediate_of(ceria__frame_in(scheduler));
+    if (mode)
+        return ceria__report_immediate(mode, error) || check_view(scheduler, &view, error) ||
+                       scheduler->features->hand_back(view.buffer, error)
+                   ? NULL
+                   : view.buffer->data + ceria__rebased(&view).offset;
     ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
     if (!scope)
         return NULL;
@@ -75,13 +94,14 @@ void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *er
 
 void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
     static const ceria_task task = {.name = "free", .params_size = sizeof(void *), .run = run_free};
-    if (!view.buffer)
+    if (!view.buffer || view.buffer->is_temporary)
         return;
     ceria_error error;
     ceria_status status = check_view(scheduler, &view, &error);
     const ceria__frame *const frame = ceria__frame_in(scheduler);
     const ceria__scope *const scope = frame ? frame->scope : NULL;
-    if (status == CERIA_OK && frame && (!scope || (scope->depth && scope->owner != view.buffer->maker)))
+    if (status == CERIA_OK && frame && !view.buffer->is_of_library &&
+        (!scope || (scope->depth && scope->owner != view.buffer->maker)))
         status = ceria_set_error(&error, CERIA_INVALID, "a body may free only the buffers that it made");
     if (status == CERIA_OK && frame && view.buffer->block_bytes)
         status = ceria_set_error(&error, CERIA_INVALID,
@@ -99,7 +119,9 @@ void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
         layer->track_buffer(layer, ceria__whole_view(view.buffer), false);
         ceria_leave_layer();
     }
-    if (status == CERIA_OK)
+    if (status == CERIA_OK && frame && frame->is_immediate)
+        ceria__release_buffer(view.buffer);
+    else if (status == CERIA_OK)
         status = spawn_internal_job(&task, view.buffer, NULL, &error);
     if (status != CERIA_OK)
         ceria_refuse(scheduler, &error);

@@ -1,4 +1,4 @@
-/* Which buffer has which memory, so that none is wrapped twice. */
+/* Which buffer has which memory, so that only read-only wraps overlap each other. */
 #include "buffer.h"
 
 static bool stop(ceria__region *region, void *context) {
@@ -6,18 +6,23 @@ static bool stop(ceria__region *region, void *context) {
     return false;
 }
 
+static ceria__regions *map_for(const ceria_buffer *buffer) {
+    return buffer->is_const ? &buffer->scheduler->claimed_const : &buffer->scheduler->claimed;
+}
+
 ceria_status ceria__claim_memory(ceria_buffer *buffer, ceria_error *error) {
-    ceria__regions *const claimed = &buffer->scheduler->claimed;
+    ceria_scheduler *const scheduler = buffer->scheduler;
     const ceria_area area = ceria__buffer_area(buffer);
     if (!area.width)
         return CERIA_OK;
-    if (!ceria__visit_overlaps(claimed, &area, stop, NULL))
+    if (!ceria__visit_overlaps(&scheduler->claimed, &area, stop, NULL) ||
+        (!buffer->is_const && !ceria__visit_overlaps(&scheduler->claimed_const, &area, stop, NULL)))
         return ceria_set_error(error, CERIA_INVALID, "the %zu bytes at %p overlap another buffer", area.width,
                                (void *)buffer->data);
-    ceria__region *const claim = ceria__make_region(claimed, &area);
+    ceria__region *const claim = ceria__make_region(map_for(buffer), &area);
     if (!claim)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to track a buffer");
-    claim->value = (uintptr_t)buffer;
+    claim->value = buffer->is_const ? claim->value + 1 : (uintptr_t)buffer;
     return CERIA_OK;
 }
 
@@ -37,8 +42,8 @@ void ceria__give_up_claim(ceria_buffer *buffer) {
     ceria_scheduler *const scheduler = buffer->scheduler;
     const ceria_area area = ceria__buffer_area(buffer);
     pthread_mutex_lock(&scheduler->buffers_mutex);
-    ceria__region *const claim = area.width ? ceria__find_region(&scheduler->claimed, &area) : NULL;
-    if (claim)
-        ceria__remove_region(&scheduler->claimed, claim);
+    ceria__region *const claim = area.width ? ceria__find_region(map_for(buffer), &area) : NULL;
+    if (claim && (!buffer->is_const || --claim->value == 0))
+        ceria__remove_region(map_for(buffer), claim);
     pthread_mutex_unlock(&scheduler->buffers_mutex);
 }

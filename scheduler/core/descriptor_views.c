@@ -85,8 +85,8 @@ static __attribute__((noinline)) ceria_status check_within_parent(const ceria__s
     const ceria__job *const parent = scope->parent;
     for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++) {
         const ceria_area area = ceria_span_area(&descriptor->spans[i]);
-        bool is_allowed =
-            descriptor->buffers[i]->maker == scope->owner || descriptor->buffers[i]->is_const || !area.width;
+        bool is_allowed = descriptor->buffers[i]->maker == scope->owner || descriptor->buffers[i]->is_const ||
+                          descriptor->buffers[i]->is_of_library || !area.width;
         for (size_t j = i < descriptor->in_count ? 0 : parent->in_count;
              j < ceria__view_count(parent) && !is_allowed; j++) {
             const ceria_area inherited = ceria_span_area(&parent->spans[j]);

@@ -51,6 +51,8 @@ typedef struct ceria__features {
     /* devices/device_job.h and devices/coherence.h */
     ceria_status (*choose_device)(ceria_scheduler *scheduler, struct ceria__descriptor *descriptor,
                                   ceria_error *error);
+    bool (*try_device)(ceria__worker *worker, const ceria__job *job, ceria_status *status,
+                       ceria_error *error);
     ceria_status (*bring_to_host)(const ceria__job *job, ceria_error *error);
     ceria_status (*write_back)(ceria_scheduler *scheduler, bool hands_back, ceria_error *error);
     ceria_status (*hand_back)(struct ceria_buffer *buffer, ceria_error *error);

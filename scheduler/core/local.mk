@@ -24,6 +24,8 @@ libceria_la_SOURCES += \
 	scheduler/core/goal.h \
 	scheduler/core/granularity.c \
 	scheduler/core/granularity.h \
+	scheduler/core/immediate.c \
+	scheduler/core/immediate.h \
 	scheduler/core/job.c \
 	scheduler/core/job.h \
 	scheduler/core/ordering.c \
@@ -48,5 +50,7 @@ libceria_la_SOURCES += \
 	scheduler/core/wait.c \
 	scheduler/core/wake.c \
 	scheduler/core/wake.h \
+	scheduler/core/worker.c \
+	scheduler/core/worker.h \
 	scheduler/core/work.c \
 	scheduler/core/work.h

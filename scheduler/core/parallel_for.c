@@ -1,4 +1,5 @@
 /* ceria_for: a range job without views, which the calling thread starts at once. */
+#include "immediate.h"
 #include "spawn.h"
 
 enum {
@@ -80,6 +81,9 @@ static ceria_status run_job(ceria__scope *scope, ceria__worker *worker, const ce
     descriptor.kind_data = descriptor.payload = NULL;
     if (!worker)
         return ceria__submit_here(scope->scheduler, &descriptor, handle, error);
+    ceria__immediate *const mode = ceria__immediate_of(ceria__frame_in(scope->scheduler));
+    if (mode)
+        return ceria__run_now(mode, worker, &descriptor, error ? error : &(ceria_error){.status = CERIA_OK});
     ceria__job *const job = ceria__make_unordered_job(scope, worker, &descriptor);
     if (!job)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a loop");
@@ -87,7 +91,7 @@ static ceria_status run_job(ceria__scope *scope, ceria__worker *worker, const ce
     ceria__run_jobs(worker, job, &goal);
     if (!ceria__has_ended(&goal))
         ceria__work(worker, &goal);
-    return CERIA_OK;
+    return ceria__report_job(scope, handle->id, error);
 }
 
 static ceria_status run_in_worker(ceria__scope *scope, ceria__worker *worker, loop *all, ceria_error *error) {
@@ -102,8 +106,7 @@ static ceria_status run_in_worker(ceria__scope *scope, ceria__worker *worker, lo
         workers == 1 || (is_same && last.nanoseconds < SHORT_NANOSECONDS * 3 / 2 && !last.calls_to_trial);
     if (is_tried)
         status = run_job(scope, worker, &trial_task, &all, 1, &handle, error);
-    if (is_tried && (status || (status = ceria__report_job(scope, handle.id, error)) ||
-                     all->first_part == all->part_count))
+    if (is_tried && (status || all->first_part == all->part_count))
         return status;
     const bool is_fine_grained =
         is_same && last.count == all->count && last.nanoseconds < FINE_GRAINED_NANOSECONDS;
@@ -116,12 +119,14 @@ static ceria_status run_in_worker(ceria__scope *scope, ceria__worker *worker, lo
     const unsigned calls_to_trial = is_same && last.calls_to_trial ? last.calls_to_trial - 1 : 0;
     worker->last_loop = (ceria__last_loop){all->body, all->count, ceria__now() - start,
                                            is_tried ? CALLS_BETWEEN_TRIALS : calls_to_trial};
-    return status ? status : ceria__report_job(scope, handle.id, error);
+    return status;
 }
 
 ceria_status ceria_for(ceria_scheduler *scheduler, size_t count, void (*body)(size_t, size_t, void *),
                        void *data, ceria_error *error) {
-    ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    ceria__immediate *const mode = ceria__immediate_of(frame);
+    ceria__scope *const scope = mode ? frame->scope : ceria__scope_for_wait(scheduler, error);
     if (!scope)
         return ceria__why_no_scope(scheduler);
     if (!body || !count)
@@ -136,15 +141,20 @@ ceria_status ceria_for(ceria_scheduler *scheduler, size_t count, void (*body)(si
     loop all = {
         .body = body, .data = data, .count = count, .step = step, .part_count = parts, .chunks = parts};
 
-    const ceria__frame *const frame = ceria__frame_in(scheduler);
-    ceria__worker *const worker = frame ? frame->worker : ceria__take_caller_slot(scheduler);
+    ceria__worker *const worker = mode    ? ceria__borrow_worker(mode, true, error)
+                                  : frame ? frame->worker
+                                          : ceria__take_caller_slot(scheduler);
+    if (!worker && mode)
+        return CERIA_NO_MEMORY;
     if (!worker) {
         ceria_handle handle;
         const ceria_status status = run_job(scope, NULL, &shared_task, &all, parts, &handle, error);
         return status ? status : ceria__await_job(scope, handle.id, 0, error);
     }
     const ceria_status status = run_in_worker(scope, worker, &all, error);
-    if (!frame)
+    if (mode)
+        ceria__return_worker(mode, worker);
+    else if (!frame)
         ceria__return_caller_slot(worker);
     return status;
 }

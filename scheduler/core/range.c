@@ -159,7 +159,7 @@ static ceria__job *share_chunks(ceria__worker *worker, ceria__job *job, const ce
         ceria_error error;
         return finish(worker, job, layout, run_alone(worker, job, layout, &error), &error, goal);
     }
-    ceria__open_range(worker, number, job, layout);
+    ceria__open_range(worker, number, job, layout, 0);
     ceria__job *next = NULL;
     take_part(worker, worker, number, goal, &next);
     return next;
@@ -168,6 +168,26 @@ static ceria__job *share_chunks(ceria__worker *worker, ceria__job *job, const ce
 ceria__job *ceria__run_range(ceria__worker *worker, ceria__job *job, const ceria__goal *goal) {
     const ceria__chunking layout = cut(job);
     return share_chunks(worker, job, &layout, goal);
+}
+
+/* The extra count in `unfinished` keeps the other workers from ending the job. */
+ceria_status ceria__run_whole_range(ceria__worker *worker, ceria__job *job, bool is_shared,
+                                    ceria_error *error) {
+    const ceria__chunking layout = cut(job);
+    const unsigned number = (unsigned)__builtin_ctz(~atomic_load(&worker->open_ranges));
+    if (!is_shared || number >= CERIA__RANGE_STATES || worker->scheduler->worker_count == 1)
+        return run_alone(worker, job, &layout, error);
+    ceria__range_state *const state = worker->range_states[number];
+    ceria__open_range(worker, number, job, &layout, 1);
+    const ceria__goal goal = {.kind = CERIA__UNTIL_STOPPED};
+    const size_t finished = run_claims(worker, state, ceria__claim_chunks(state, worker, 0), &goal);
+    for (unsigned turn = 0; atomic_load(&state->unfinished) != finished + 1; turn += turn < UINT16_MAX)
+        ceria__back_off(turn);
+    const ceria_status status = state->status;
+    if (status != CERIA_OK)
+        *error = state->error;
+    atomic_fetch_xor(&worker->open_ranges, 1U << number);
+    return status;
 }
 
 ceria__job *ceria__run_chunks(ceria__worker *worker, ceria__job *job, size_t count,

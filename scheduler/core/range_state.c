@@ -31,8 +31,8 @@ ceria__claim ceria__claim_chunks(ceria__range_state *state, const ceria__worker 
     return chunks;
 }
 
-void ceria__open_range(ceria__worker *worker, unsigned number, ceria__job *job,
-                       const ceria__chunking *layout) {
+void ceria__open_range(ceria__worker *worker, unsigned number, ceria__job *job, const ceria__chunking *layout,
+                       size_t held) {
     ceria__range_state *const state = worker->range_states[number];
     ceria__scope *const scope =
         ceria__queue_scope(job->scope); /* read first: once a share is stored, others may end the job */
@@ -42,7 +42,7 @@ void ceria__open_range(ceria__worker *worker, unsigned number, ceria__job *job,
     state->layout = *layout;
     state->status = CERIA_OK;
     ceria__store_relaxed(&state->has_failed, false);
-    ceria__store_relaxed(&state->unfinished, chunks);
+    ceria__store_relaxed(&state->unfinished, chunks + held);
     ceria__store_relaxed(&state->share_count, shares);
     for (unsigned i = 0; i < shares; i++)
         atomic_store_explicit(&state->shares[i].word,

@@ -45,9 +45,10 @@ typedef struct ceria__claim {
 /* The caller frees it with free(). */
 ceria__range_state *ceria__make_range_state(unsigned worker_count);
 
-/* Publishes a job's chunks in one of the worker's free range states, and wakes other workers. */
-void ceria__open_range(ceria__worker *worker, unsigned number, ceria__job *job,
-                       const ceria__chunking *layout);
+/* Publishes a job's chunks in one of the worker's free range states, and wakes other workers. `held` is added
+ * to `unfinished`. */
+void ceria__open_range(ceria__worker *worker, unsigned number, ceria__job *job, const ceria__chunking *layout,
+                       size_t held);
 
 /* The count is 0 if no chunks are left, or if the job is nested less deeply than `least_depth`. */
 ceria__claim ceria__claim_chunks(ceria__range_state *state, const ceria__worker *worker,

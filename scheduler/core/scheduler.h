@@ -45,6 +45,7 @@ typedef struct ceria__worker {
     unsigned until_sample, fine_grained_votes, typical_time;
     ceria__last_loop last_loop;
     ceria__job_cache cache;
+    atomic_bool is_lent; /* of an extra worker: some thread holds it */
 
     /* Constant. */
     _Alignas(CERIA__LINE) ceria_scheduler *scheduler;
@@ -52,6 +53,7 @@ typedef struct ceria__worker {
     ceria__level *levels;
     struct ceria__range_state *range_states[CERIA__RANGE_STATES];
     pthread_t thread;
+    struct ceria__worker *next_extra; /* see worker.h */
 
     /* Work that other workers may steal. */
     _Alignas(CERIA__LINE) atomic_uint open_levels; /* written by the holder; no deeper level has children */
@@ -72,6 +74,7 @@ struct ceria_scheduler {
 
     /* Set while opening, except for the atomics, which any thread may set but seldom does. */
     _Alignas(CERIA__LINE) ceria__worker *workers;
+    _Atomic(ceria__worker *) extra_workers;
     unsigned worker_count, thread_count;
     unsigned forks; /* ceria__forks when it was opened */
     size_t max_pending, flush_batch;
@@ -111,7 +114,8 @@ struct ceria_scheduler {
     uint64_t last_graph_owner;
     LIST_HEAD(, ceria_buffer) buffers;
     uint64_t placed_count;
-    ceria__regions claimed; /* the memory of all buffers */
+    ceria__regions claimed;       /* the memory of all writable buffers; the value is the buffer */
+    ceria__regions claimed_const; /* and of read-only wraps; the value counts them */
 };
 
 /* The number of forks between the first process and this one. */
@@ -124,6 +128,7 @@ typedef struct ceria__frame {
     ceria__job *job;
     ceria__scope *scope; /* where its spawns go; NULL until a body needs it */
     bool is_callback;
+    bool is_immediate;        /* it begins a ceria__immediate, and has `is_callback` too */
     ceria_status scope_error; /* why the scope could not be opened */
     unsigned outer_levels;    /* the worker's open_levels before the scope was opened */
     struct ceria__frame *outer;

@@ -27,6 +27,9 @@ static bool has_work_in(ceria__scope *scope, bool counts_backlog) {
 bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool counts_backlogs) {
     if (least_depth == 0 && has_work_in(&scheduler->root, counts_backlogs))
         return true;
+    for (ceria__worker *extra = atomic_load(&scheduler->extra_workers); extra; extra = extra->next_extra)
+        if (ceria__has_chunks_left(extra, least_depth))
+            return true;
     for (ceria__worker *worker = scheduler->workers; worker < scheduler->workers + scheduler->worker_count;
          worker++) {
         if ((least_depth == 0 && has_jobs_locked(&worker->ready)) ||

@@ -3,6 +3,7 @@
 
 #include "buffer.h"
 #include "callback.h"
+#include "immediate.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -225,6 +226,8 @@ static CERIA__INLINE ceria_status spawn(ceria_scheduler *scheduler, const ceria_
     if (CERIA__RARELY(!ceria__is_usable(scheduler)))
         return ceria__explain_unusable(scheduler, error);
     ceria__frame *const frame = ceria__frame_in(scheduler);
+    if (ceria__immediate_of(frame))
+        return ceria__spawn_now(ceria__immediate_of(frame), job, error);
     ceria__scope *const scope = ceria__scope_for_spawn(scheduler, frame, error);
     if (CERIA__RARELY(!scope))
         return ceria__why_no_scope(scheduler);

@@ -1,4 +1,5 @@
 /* Waiting for jobs, and cancelling them. */
+#include "immediate.h"
 #include "spawn.h"
 
 ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *error) {
@@ -54,6 +55,8 @@ static CERIA__INLINE ceria_status wait_until(ceria_scheduler *scheduler, ceria_h
     if (!scope)
         return ceria__why_no_scope(scheduler);
     if (!job.id) {
+        if (ceria__immediate_of(frame))
+            return ceria__report_immediate(ceria__immediate_of(frame), error);
         const ceria_status spawn_error = ceria__report_job(scope, 0, error);
         return spawn_error ? spawn_error
                            : ceria_set_error(error, CERIA_INVALID,
@@ -99,10 +102,12 @@ ceria_status ceria_wait_all(ceria_scheduler *scheduler, ceria_error *error) {
     ceria_layer *const layer = ceria__enter_layer(scheduler);
     if (layer)
         return wait_in_layer(layer, NULL, -1, error);
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    if (ceria__immediate_of(frame))
+        return ceria__report_immediate(ceria__immediate_of(frame), error);
     ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
     if (!scope)
         return ceria__why_no_scope(scheduler);
-    ceria__frame *const frame = ceria__frame_in(scheduler);
     ceria__work_or_wait(frame, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
     return write_back(scope, true, ceria__report_all(scope, error), error);
 }

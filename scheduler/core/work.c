@@ -117,6 +117,10 @@ static bool find_work(search *look) {
         if (ceria__join_range(worker, victim, look->goal, &look->job))
             return true;
     }
+    for (ceria__worker *extra = atomic_load(&worker->scheduler->extra_workers); extra;
+         extra = extra->next_extra)
+        if (ceria__join_range(worker, extra, look->goal, &look->job))
+            return true;
     if (is_top && take_from_backlog(look, home))
         return true;
     for (unsigned i = 1; is_top && i < worker_count; i++)

@@ -119,6 +119,11 @@ ceria_status ceria__run_alone(ceria__worker *worker, ceria__job *job, ceria_erro
  * finishes the job, and gets the job to run next. The others get NULL. */
 ceria__job *ceria__run_range(ceria__worker *worker, ceria__job *job, const ceria__goal *goal);
 
+/* The same, but returns only when all chunks have ended, and does not end the job. The worker runs nothing
+ * else meanwhile. */
+ceria_status ceria__run_whole_range(ceria__worker *worker, ceria__job *job, bool is_shared,
+                                    ceria_error *error);
+
 /* For a kind of job that cuts its own work into chunks. They do their own tracing. */
 typedef struct ceria__chunk_ops {
     void (*run)(ceria__worker *worker, ceria__job *job, size_t chunk);

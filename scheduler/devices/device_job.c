@@ -52,19 +52,29 @@ static bool run_on_device(ceria__worker *worker, const ceria__job *job, ceria_st
     return true;
 }
 
+static bool run_timed(ceria__worker *worker, const ceria__job *job, ceria_status *status,
+                      ceria_error *error) {
+    ceria__slice slice;
+    ceria__begin_slice(worker, &slice, job);
+    const bool has_run = run_on_device(worker, job, status, error);
+    ceria__end_slice(worker, &slice);
+    if (!has_run)
+        error->message[0] = '\0';
+    return has_run;
+}
+
+bool ceria__try_named_device(ceria__worker *worker, const ceria__job *job, ceria_status *status,
+                             ceria_error *error) {
+    return ceria__job_device(job)->backend && run_timed(worker, job, status, error);
+}
+
 static ceria__job *run_started(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
                                ceria_error *error) {
     if (job->flags & CERIA__IS_EMPTY)
         return ceria__finish_job(worker, job, CERIA_OK, error, goal);
     ceria_status status = CERIA_OK;
-    ceria__slice slice;
-    ceria__begin_slice(worker, &slice, job);
-    const bool has_run = run_on_device(worker, job, &status, error);
-    ceria__end_slice(worker, &slice);
-    if (has_run)
-        return ceria__finish_job(worker, job, status, error, goal);
-    error->message[0] = '\0';
-    return ceria__run_on_cpu(worker, job, goal, error);
+    return run_timed(worker, job, &status, error) ? ceria__finish_job(worker, job, status, error, goal)
+                                                  : ceria__run_on_cpu(worker, job, goal, error);
 }
 
 ceria__job *ceria__run_device_job(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,

@@ -17,4 +17,9 @@ ceria_status ceria__choose_device(ceria_scheduler *scheduler, ceria__descriptor 
 
 ceria__job_runner ceria__run_device_job;
 
+/* For immediate mode: queues a job on its device, and does not end it. Returns false if it should run on the
+ * CPU, as one for "any" device does. */
+bool ceria__try_named_device(ceria__worker *worker, const ceria__job *job, ceria_status *status,
+                             ceria_error *error);
+
 #endif
