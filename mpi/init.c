@@ -1,8 +1,10 @@
 /* Opening and closing a group, and the layer's table of functions. */
 #include "group.h"
 
+#include <ceria/machine.h>
 #include <sched.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { JOBS_PER_CHECKPOINT = 1024 };
 
@@ -210,6 +212,16 @@ static int jobs_per_checkpoint(const ceria_options *options) {
     return options && options->max_pending ? (int)(options->max_pending / 4 + 1) : JOBS_PER_CHECKPOINT;
 }
 
+/* Plans depend on the caches, and must be the same on every rank. So all take the smallest. */
+static void agree_on_caches(MPI_Comm communicator) {
+    const ceria_machine own = *ceria_get_machine();
+    const uint64_t sizes[] = {own.l1_bytes, own.l2_bytes, own.l3_bytes, own.l1_ways, own.l2_ways};
+    uint64_t least[5];
+    if (MPI_Allreduce(sizes, least, 5, MPI_UINT64_T, MPI_MIN, communicator) == MPI_SUCCESS &&
+        memcmp(sizes, least, sizeof least) != 0)
+        ceria_set_caches(&(ceria_machine){own.isa, least[0], least[1], least[2], least[3], least[4]});
+}
+
 static ceria__group *open_group(MPI_Comm communicator, const ceria_options *options, ceria_error *error) {
     MPI_Comm copies[COMMUNICATORS];
     for (size_t i = 0; i < COMMUNICATORS; i++)
@@ -218,6 +230,7 @@ static ceria__group *open_group(MPI_Comm communicator, const ceria_options *opti
             ceria_set_error(error, CERIA_SYSTEM_ERROR, "the communicator could not be copied");
             return NULL;
         }
+    agree_on_caches(copies[CHECKS]);
     ceria_error cause = {CERIA_OK, ""};
     ceria__group *const group = make_group(copies, count_neighbours(copies[CHECKS]), options, &cause);
     int rank = 0, rank_count = 1;

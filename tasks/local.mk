@@ -33,14 +33,15 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/stretch.h \
 	tasks/filter/gain.c \
 	tasks/filter/gain.h \
-	tasks/common/wraps.c \
-	tasks/common/wraps.h \
 	tasks/filter/level.h \
 	tasks/filter/samples.h \
 	tasks/filter/cpu/thin.c \
-	tasks/common/refusal.h \
-	tasks/common/sizes.h \
-	tasks/common/spare.h
+	tasks/common/plan.c \
+	tasks/common/plan.h \
+	tasks/common/plan_calls.c \
+	tasks/common/plan_work.c \
+	tasks/common/plan_work.h \
+	tasks/common/sizes.h
 
 include tasks/device.mk
 include tasks/fft/local.mk

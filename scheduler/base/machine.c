@@ -105,6 +105,12 @@ ceria_status ceria_limit_isa(const char *name, ceria_error *error) {
     return limit_isa(name, error);
 }
 
+void ceria_set_caches(const ceria_machine *caches) {
+    const ceria_isa isa = ceria_get_machine()->isa;
+    machine = *caches;
+    machine.isa = isa;
+}
+
 ceria_status ceria__check_machine(ceria_error *error) {
     ceria_get_machine();
     if (wrong_variable.status && error)

@@ -7,22 +7,20 @@
 
 #include <ceria/convolution.h>
 
-#include <stdlib.h>
-
-static size_t bytes_of(const pass_list *list, const array_shape *shape) {
-    return ceria__points_in(shape) * shape->extent[BATCH_AXIS] * real_bytes(list->precision);
+static size_t bytes_of(ceria_precision precision, const array_shape *shape) {
+    return ceria__points_in(shape) * shape->extent[BATCH_AXIS] * real_bytes(precision);
 }
 
 static ceria_status allocate(const pass_list *list, size_t bytes, ceria_view *view, ceria_error *error) {
-    *view = ceria_alloc(list->scheduler, bytes);
+    *view = ceria_alloc(list->base.scheduler, bytes);
     return view->buffer ? CERIA_OK
                         : ceria_set_error(error, CERIA_NO_MEMORY,
                                           "no memory for a kernel or a mask (%zu MiB)", bytes >> 20);
 }
 
-static size_t spectrum_bytes(const pass_list *list, const array_shape *period) {
+static size_t spectrum_bytes(ceria_precision precision, const array_shape *period) {
     const array_shape spectrum = ceria__half_spectrum(*period);
-    return ceria__points_in(&spectrum) * 2 * real_bytes(list->precision);
+    return ceria__points_in(&spectrum) * 2 * real_bytes(precision);
 }
 
 static ceria_status check_period(const array_shape *period, ceria_error *error) {
@@ -98,7 +96,7 @@ static ceria_status add_segments(pass_list *list, const cyclic_shapes *shapes, s
                             .in_total = in,
                             .out_total = out};
     const ceria_status status = ceria__add_pass(list, &pass, ARRAY_IN, ARRAY_OUT, factors, error);
-    ceria_free(list->scheduler, factors);
+    ceria_free(list->base.scheduler, factors);
     return status;
 }
 
@@ -151,14 +149,15 @@ static ceria_status try_interleaved_tiles(ceria_convolution *plan, cyclic_shapes
         return error->status;
     ceria__spawn_copy(list, COPY_FORWARDS, kernel, spaced, (uint32_t)channels);
     const ceria_status status = try_tiles(plan, &shapes, &kernel_shape, spaced, channels, error);
-    ceria_free(list->scheduler, spaced);
+    ceria_free(list->base.scheduler, spaced);
     return status;
 }
 
 static ceria_status add_convolution(ceria_convolution *plan, cyclic_shapes shapes,
                                     const array_shape *kernel_shape, ceria_view kernel, ceria_error *error) {
     pass_list *const list = &plan->list;
-    if (list->device.is_host && try_interleaved_tiles(plan, shapes, *kernel_shape, kernel, error) != CERIA_OK)
+    if (list->base.device.is_host &&
+        try_interleaved_tiles(plan, shapes, *kernel_shape, kernel, error) != CERIA_OK)
         return error->status;
     if (list->count)
         return CERIA_OK;
@@ -166,114 +165,132 @@ static ceria_status add_convolution(ceria_convolution *plan, cyclic_shapes shape
         ceria__plan_extension(plan, &shapes, kernel_shape, error) != CERIA_OK)
         return error->status;
     const size_t taps = kernel_shape->extent[0];
-    const size_t segment =
-        kernel_shape->rank == 1 && !list->device.is_host ? choose_segment(shapes.period.extent[0], taps) : 0;
+    const size_t segment = kernel_shape->rank == 1 && !list->base.device.is_host
+                               ? choose_segment(shapes.period.extent[0], taps)
+                               : 0;
     if (segment)
         shapes.period.extent[0] = segment;
 
     ceria_view factors;
     if (check_period(&shapes.period, error) != CERIA_OK ||
-        allocate(list, spectrum_bytes(list, &shapes.period), &factors, error) != CERIA_OK)
+        allocate(list, spectrum_bytes(list->precision, &shapes.period), &factors, error) != CERIA_OK)
         return error->status;
     if (ceria__spawn_kernel_spectrum(list, kernel_shape, &shapes.period, kernel, factors, error) !=
         CERIA_OK) {
-        ceria_free(list->scheduler, factors);
+        ceria_free(list->base.scheduler, factors);
         return error->status;
     }
     return segment ? add_segments(list, &shapes, taps, factors, error)
                    : ceria__add_cyclic_passes(plan, &shapes, factors, error);
 }
 
-static ceria_status plan_linear(ceria_convolution *plan, const ceria_convolution_options *options,
-                                ceria_view kernel, ceria_error *error) {
-    pass_list *const list = &plan->list;
-    cyclic_shapes shapes = {.out_first = {0}};
+/* Exactly one of the two options is given. `values` is the plan's own copy of the kernel or the mask. */
+typedef struct request {
+    const ceria_convolution_options *linear;
+    const ceria_mask_options *masking;
+    cyclic_shapes shapes;
     array_shape kernel_shape;
-    if (find_shapes(options, &shapes, &kernel_shape, error) != CERIA_OK ||
-        ceria__as_array("kernel", bytes_of(list, &kernel_shape), list->precision, &kernel, error) != CERIA_OK)
-        return error->status;
-    list->in_bytes = bytes_of(list, &shapes.in);
-    list->out_bytes = bytes_of(list, &shapes.out);
+    ceria_view values;
+} request;
+
+static ceria_status add_linear(ceria_convolution *plan, const request *wanted, ceria_error *error) {
+    pass_list *const list = &plan->list;
+    const ceria_convolution_options *const options = wanted->linear;
     /* The valid outputs read nothing beyond the edges. */
     plan->edges = options->edges == CERIA_EDGES_DEFAULT || options->extent == CERIA_VALID ? CERIA_EDGES_ZERO
                                                                                           : options->edges;
     if (!options->correlate)
-        return add_convolution(plan, shapes, &kernel_shape, kernel, error);
-
+        return add_convolution(plan, wanted->shapes, &wanted->kernel_shape, wanted->values, error);
     ceria_view reversed;
-    if (allocate(list, kernel.row_bytes, &reversed, error) != CERIA_OK)
+    if (allocate(list, wanted->values.row_bytes, &reversed, error) != CERIA_OK)
         return error->status;
-    ceria__spawn_copy(list, COPY_BACKWARDS, kernel, reversed, 1);
-    const ceria_status status = add_convolution(plan, shapes, &kernel_shape, reversed, error);
-    ceria_free(list->scheduler, reversed);
+    ceria__spawn_copy(list, COPY_BACKWARDS, wanted->values, reversed, 1);
+    const ceria_status status = add_convolution(plan, wanted->shapes, &wanted->kernel_shape, reversed, error);
+    ceria_free(list->base.scheduler, reversed);
     return status;
 }
 
-static ceria_status plan_mask(ceria_convolution *plan, const ceria_mask_options *options, ceria_view mask,
-                              ceria_error *error) {
-    pass_list *const list = &plan->list;
-    array_shape shape;
-    if (ceria__read_shape("input", options->shape, options->batch, &shape, error) != CERIA_OK ||
-        check_period(&shape, error) != CERIA_OK)
-        return error->status;
-    list->in_bytes = list->out_bytes = bytes_of(list, &shape);
-    const size_t bytes = spectrum_bytes(list, &shape);
+static ceria_status add_mask(ceria_convolution *plan, const request *wanted, ceria_error *error) {
     ceria_view factors;
-    if (ceria__as_array("mask", options->is_complex ? bytes : bytes / 2, list->precision, &mask, error) !=
-            CERIA_OK ||
-        allocate(list, bytes, &factors, error) != CERIA_OK)
+    if (allocate(&plan->list, spectrum_bytes(plan->list.precision, &wanted->shapes.period), &factors,
+                 error) != CERIA_OK)
         return error->status;
-    ceria__spawn_copy(list, COPY_FORWARDS, mask, factors, options->is_complex ? 1 : 2);
-    return ceria__add_cyclic_passes(plan, &(cyclic_shapes){shape, shape, shape, {0}}, factors, error);
+    ceria__spawn_copy(&plan->list, COPY_FORWARDS, wanted->values, factors,
+                      wanted->masking->is_complex ? 1 : 2);
+    return ceria__add_cyclic_passes(plan, &wanted->shapes, factors, error);
 }
 
-/* Exactly one of the options is given, unless the caller gave none. */
-static ceria_convolution *plan_either(ceria_scheduler *scheduler, const ceria_convolution_options *linear,
-                                      const ceria_mask_options *masking, ceria_view values,
-                                      ceria_error *error) {
-    ceria_error unread;
-    error = error ? error : &unread;
-    if (!scheduler || (!linear && !masking)) {
-        ceria_set_error(error, CERIA_INVALID, "a convolution or a mask needs a scheduler and options");
-        return NULL;
-    }
-    ceria_convolution *const plan = calloc(1, sizeof *plan);
-    if (!plan)
-        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a plan");
-    else if (ceria__start_passes(&plan->list, scheduler, linear ? linear->device : masking->device,
-                                 linear ? linear->precision : masking->precision, error) == CERIA_OK &&
-             (linear ? plan_linear(plan, linear, values, error) : plan_mask(plan, masking, values, error)) ==
-                 CERIA_OK)
-        return plan;
-    ceria_convolution_free(plan);
-    return NULL;
+static ceria_status build_convolution(void *opaque, const void *given, ceria_error *error) {
+    ceria_convolution *const plan = opaque;
+    const request *const wanted = given;
+    pass_list *const list = &plan->list;
+    list->precision = wanted->linear ? wanted->linear->precision : wanted->masking->precision;
+    list->in_bytes = bytes_of(list->precision, &wanted->shapes.in);
+    list->out_bytes = bytes_of(list->precision, &wanted->shapes.out);
+    const ceria_status status = (wanted->linear ? add_linear : add_mask)(plan, wanted, error);
+    if (status == CERIA_OK)
+        ceria__finish_passes(list, PORTS_APART);
+    return status;
+}
+
+static void destroy_convolution(void *opaque) {
+    ceria_convolution *const plan = opaque;
+    ceria_free(plan->list.base.scheduler, plan->factors);
+    ceria__free_passes(&plan->list);
+}
+
+static const plan_family family = {"a convolution or a mask", build_convolution, destroy_convolution};
+
+static ceria_convolution *plan_with_values(ceria_scheduler *scheduler, request *wanted, const char *device,
+                                           const plan_port *port, ceria_view values, ceria_error *error) {
+    ceria_convolution *plan = NULL;
+    if (ceria__check_view(port, &values, error) == CERIA_OK &&
+        ceria__copy_for_plan(scheduler, values, &wanted->values, error) == CERIA_OK)
+        plan = ceria__make_plan(scheduler, &family, sizeof *plan, wanted, device, error);
+    ceria_free(scheduler, wanted->values);
+    return plan;
 }
 
 ceria_convolution *ceria_convolution_plan(ceria_scheduler *scheduler,
                                           const ceria_convolution_options *options, ceria_view kernel,
                                           ceria_error *error) {
-    return plan_either(scheduler, options, NULL, kernel, error);
+    request wanted = {.linear = options};
+    if (!scheduler || !options)
+        return ceria__make_plan(scheduler, &family, 0, NULL, NULL, error);
+    if (ceria__check_precision(options->precision, error) != CERIA_OK ||
+        find_shapes(options, &wanted.shapes, &wanted.kernel_shape, error) != CERIA_OK)
+        return NULL;
+    const plan_port port = {
+        .name = "kernel", bytes_of(options->precision, &wanted.kernel_shape), real_bytes(options->precision)};
+    return plan_with_values(scheduler, &wanted, options->device, &port, kernel, error);
 }
 
 ceria_convolution *ceria_mask_plan(ceria_scheduler *scheduler, const ceria_mask_options *options,
                                    ceria_view mask, ceria_error *error) {
-    return plan_either(scheduler, NULL, options, mask, error);
+    array_shape shape;
+    if (!scheduler || !options)
+        return ceria__make_plan(scheduler, &family, 0, NULL, NULL, error);
+    if (ceria__check_precision(options->precision, error) != CERIA_OK ||
+        ceria__read_shape("input", options->shape, options->batch, &shape, error) != CERIA_OK ||
+        check_period(&shape, error) != CERIA_OK)
+        return NULL;
+    request wanted = {.masking = options, .shapes = {shape, shape, shape, {0}}};
+    const plan_port port = {.name = "mask",
+                            spectrum_bytes(options->precision, &shape) / (options->is_complex ? 1 : 2),
+                            real_bytes(options->precision)};
+    return plan_with_values(scheduler, &wanted, options->device, &port, mask, error);
 }
 
 ceria_status ceria_convolution_spawn(const ceria_convolution *plan, ceria_view in, ceria_view out,
                                      ceria_error *error) {
-    return ceria__spawn_for_caller(plan ? &plan->list : NULL, in, out, error);
+    return ceria__spawn_plan(plan ? &plan->list.call : NULL, (ceria_view[]){in, out}, 2, error);
 }
 
 ceria_status ceria_convolution_run(const ceria_convolution *plan, const void *in, void *out,
                                    ceria_error *error) {
-    return plan ? ceria__run_passes(&plan->list, in, out, true, error) : ceria__no_plan(error);
+    return ceria__run_passes((const pass_list *)plan, in, out, error);
 }
 
 void ceria_convolution_free(ceria_convolution *plan) {
-    if (plan) {
-        ceria_free(plan->list.scheduler, plan->factors);
-        ceria__free_passes(&plan->list);
-    }
-    free(plan);
+    ceria__free_plan(plan);
 }

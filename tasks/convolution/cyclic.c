@@ -40,16 +40,14 @@ ceria_status ceria__spawn_kernel_spectrum(const pass_list *like, const array_sha
     array_shape bins = ceria__half_spectrum(*period);
     bins.extent[BATCH_AXIS] = 1;
     const array to = ceria__packed(ARRAY_OUT, &bins);
-    pass_list list;
-    ceria_status status =
-        ceria__start_passes(&list, like->scheduler, like->device.name, like->precision, error);
+    pass_list list = list_like(like);
     list.in_bytes = kernel.row_bytes;
     list.out_bytes = spectrum.row_bytes;
+    ceria_status status =
+        go_forward(&(progress){&list, ceria__packed(ARRAY_IN, shape), *shape}, period, 0, &to, error);
+    ceria__finish_passes(&list, PORTS_APART);
     if (status == CERIA_OK)
-        status =
-            go_forward(&(progress){&list, ceria__packed(ARRAY_IN, shape), *shape}, period, 0, &to, error);
-    if (status == CERIA_OK)
-        status = ceria__spawn_passes(&list, kernel, spectrum, error);
+        status = ceria__spawn_plan(&list.call, (ceria_view[]){kernel, spectrum}, 2, error);
     ceria__free_passes(&list);
     return status;
 }
@@ -86,7 +84,7 @@ ceria_status ceria__add_cyclic_passes(ceria_convolution *plan, const cyclic_shap
                          filters ? factors : (ceria_view){0}, error);
     }
     if (rank > 1) {
-        ceria_free(plan->list.scheduler, factors);
+        ceria_free(plan->list.base.scheduler, factors);
         return status;
     }
     plan->list.between = spawn_product;

@@ -25,13 +25,13 @@ static void spawn_extension(const pass_list *list, ceria_view in, ceria_view ext
     const size_t *const size = plan->extended_size;
     const extend_floats_params params = {plan->extended[0], plan->extended[1], plan->extended[2], size[2],
                                          plan->edges == CERIA_EDGES_MIRROR};
-    ceria_spawn(list->scheduler,
+    ceria_spawn(list->base.scheduler,
                 &(ceria_job){.task = list->precision == CERIA_DOUBLE ? &extend_doubles : &extend_floats,
                              .in = {in},
                              .out = {extended},
                              .params = &params,
                              .range = {size[0], size[1], size[2] * plan->batch},
-                             .device = list->device.name});
+                             .device = list->base.device.name});
 }
 
 ceria_status ceria__plan_extension(ceria_convolution *plan, cyclic_shapes *shapes, const array_shape *kernel,

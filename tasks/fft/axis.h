@@ -42,6 +42,12 @@ typedef struct axis_pass {
     size_t lead, in_total, out_total;
 } axis_pass;
 
+typedef struct axis_run_needs {
+    bool is_small;    /* not worth sharing among workers */
+    bool runs_inline; /* the engine's `run` can do it */
+    size_t bytes;
+} axis_run_needs;
+
 typedef struct axis_engine {
     /* For the two kinds with factors, spawns what copies them: the caller frees its view at once. `device`
      * outlives the plan. Returns NULL on failure; `error` is not NULL. */
@@ -59,10 +65,9 @@ typedef struct axis_engine {
     /* Jobs may still be pending, so whatever they read lives in buffers or in their parameters. */
     void (*free)(void *plan);
 
-    /* Optional, for kinds without factors: does the pass on plain memory and returns when it has ended. That
-     * saves wrapping it, and lets a small pass stay on the caller's thread. `memory` has `run_bytes`, aligned
-     * to 64. */
-    size_t (*run_bytes)(const void *plan);
+    /* Optional: the inline path. `run` does the pass on plain memory, and returns when it has ended. `memory`
+     * has the bytes that `describe_run` asks for, aligned to 64. */
+    axis_run_needs (*describe_run)(const void *plan);
     ceria_status (*run)(const void *plan, const void *in, void *out, void *memory, ceria_error *error);
 } axis_engine;
 

@@ -16,22 +16,22 @@ ELEMENT_KERNELS(float);
 ELEMENT_KERNELS(double);
 
 void ceria__spawn_copy(const pass_list *list, copying way, ceria_view from, ceria_view to, uint32_t step) {
-    ceria_spawn(list->scheduler,
+    ceria_spawn(list->base.scheduler,
                 &(ceria_job){.task = list->precision == CERIA_DOUBLE ? &copy_doubles : &copy_floats,
                              .in = {from},
                              .out = {to},
                              .params = &(copy_floats_params){way == COPY_BACKWARDS, step},
                              .range = {from.row_bytes / real_bytes(list->precision)},
-                             .device = list->device.name});
+                             .device = list->base.device.name});
 }
 
 void ceria__spawn_product(const pass_list *list, ceria_view factors, ceria_view values, size_t count,
                           size_t rows, size_t distance) {
-    ceria_spawn(list->scheduler,
+    ceria_spawn(list->base.scheduler,
                 &(ceria_job){.task = list->precision == CERIA_DOUBLE ? &multiply_doubles : &multiply_floats,
                              .in = {factors},
                              .out = {values},
                              .params = &(multiply_floats_params){distance},
                              .range = {count, rows},
-                             .device = list->device.name});
+                             .device = list->base.device.name});
 }

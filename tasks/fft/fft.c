@@ -4,7 +4,6 @@
 #include "shapes.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 struct ceria_fft {
     pass_list list;
@@ -44,7 +43,8 @@ static size_t bytes_of(const pass_list *list, const side *data) {
     return ceria__span_of(&data->shape, &data->strides) * data->width * real_bytes(list->precision);
 }
 
-static ceria_status measure_sides(pass_list *list, const side *in, const side *out, ceria_error *error) {
+static ceria_status measure_sides(pass_list *list, const side *in, const side *out, bool in_place,
+                                  ceria_error *error) {
     list->in_bytes = bytes_of(list, in);
     list->out_bytes = bytes_of(list, out);
     if (!list->in_bytes || !list->out_bytes)
@@ -54,7 +54,7 @@ static ceria_status measure_sides(pass_list *list, const side *in, const side *o
         return ceria_set_error(
             error, CERIA_INVALID,
             "the output's strides overlap: each must step over all that the smaller ones span");
-    if (!list->in_place)
+    if (!in_place)
         return CERIA_OK;
     if (!fits_in_place(in, out))
         return ceria_set_error(
@@ -134,7 +134,7 @@ static size_t slab_depth(const pass_list *list, const axis_run *run, size_t cut)
                  batch = spectrum->extent[BATCH_AXIS];
     /* A slab that is cut across the finest axis would share its cache lines with others. */
     const size_t last = run->shape.rank - 1;
-    if (!list->device.is_host || last < (cut == BATCH_AXIS ? 1 : 2) ||
+    if (!list->base.device.is_host || last < (cut == BATCH_AXIS ? 1 : 2) ||
         run->in.strides.stride[cut] < run->in.strides.stride[last] ||
         run->out.strides.stride[cut] < run->out.strides.stride[last])
         return 0;
@@ -160,8 +160,8 @@ static ceria_status add_slabs(pass_list *list, const axis_run *run, size_t cut, 
     slab.out.strides.role = ARRAY_OUT;
     slab.in.shape.extent[BATCH_AXIS] = slab.out.shape.extent[BATCH_AXIS] = 1;
     slab.in.shape.extent[cut] = slab.out.shape.extent[cut] = depth;
-    pass_list inner = {list->scheduler, list->device, list->engine, .precision = list->precision};
-    inner.device.compute_units = 1;
+    pass_list inner = list_like(list);
+    inner.base.device.compute_units = 1;
     inner.in_bytes = bytes_of(list, &slab.in);
     inner.out_bytes = bytes_of(list, &slab.out);
     if (add_each_axis(&inner, &slab, error) == CERIA_OK)
@@ -191,10 +191,12 @@ static ceria_status add_passes(pass_list *list, const axis_run *whole, ceria_err
                                                                  : error->status;
 }
 
-static ceria_status plan_passes(pass_list *list, ceria_scheduler *scheduler, const ceria_fft_options *options,
-                                ceria_error *error) {
+static ceria_status build_transform(void *plan, const void *given, ceria_error *error) {
+    pass_list *const list = plan;
+    const ceria_fft_options *const options = given;
     array_shape shape;
-    if (ceria__start_passes(list, scheduler, options->device, options->precision, error) != CERIA_OK ||
+    list->precision = options->precision;
+    if (ceria__check_precision(options->precision, error) != CERIA_OK ||
         ceria__read_shape("shape", options->shape, options->batch, &shape, error) != CERIA_OK)
         return error->status;
     if ((unsigned)options->kind > CERIA_REAL_INVERSE)
@@ -202,43 +204,31 @@ static ceria_status plan_passes(pass_list *list, ceria_scheduler *scheduler, con
     if ((unsigned)options->scaling > CERIA_SCALE_NEITHER)
         return ceria_set_error(error, CERIA_INVALID, "%d is not a scaling", (int)options->scaling);
     const side in = side_of(options, &shape, ARRAY_IN), out = side_of(options, &shape, ARRAY_OUT);
-    list->in_place = options->in_place;
-    if (measure_sides(list, &in, &out, error) != CERIA_OK)
+    const axis_run whole = {
+        options, shape, in, out, 0, shape.rank, .scale = scale_of(options, ceria__points_in(&shape))};
+    if (measure_sides(list, &in, &out, options->in_place, error) != CERIA_OK ||
+        add_passes(list, &whole, error) != CERIA_OK)
         return error->status;
-    return add_passes(list,
-                      &(axis_run){options, shape, in, out, 0, shape.rank,
-                                  .scale = scale_of(options, ceria__points_in(&shape))},
-                      error);
+    ceria__finish_passes(list, options->in_place ? PORTS_IN_PLACE : PORTS_APART);
+    return CERIA_OK;
 }
 
 ceria_fft *ceria_fft_plan(ceria_scheduler *scheduler, const ceria_fft_options *options, ceria_error *error) {
-    ceria_error unread;
-    error = error ? error : &unread;
-    if (!scheduler || !options) {
-        ceria_set_error(error, CERIA_INVALID, "a transform needs a scheduler and options");
-        return NULL;
-    }
-    ceria_fft *const plan = malloc(sizeof *plan);
-    if (!plan)
-        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a plan");
-    else if (plan_passes(&plan->list, scheduler, options, error) == CERIA_OK)
-        return plan;
-    ceria_fft_free(plan);
-    return NULL;
+    static const plan_family family = {"a transform", build_transform, ceria__free_passes};
+    return ceria__make_plan(scheduler, &family, sizeof(ceria_fft), options, options ? options->device : NULL,
+                            error);
 }
 
 ceria_status ceria_fft_spawn(const ceria_fft *plan, ceria_view in, ceria_view out, ceria_error *error) {
-    return ceria__spawn_for_caller(plan ? &plan->list : NULL, in, out, error);
+    return ceria__spawn_plan(plan ? &plan->list.call : NULL, (ceria_view[]){in, out}, 2, error);
 }
 
 ceria_status ceria_fft_run(const ceria_fft *plan, const void *in, void *out, ceria_error *error) {
-    return plan ? ceria__run_passes(&plan->list, in, out, false, error) : ceria__no_plan(error);
+    return ceria__run_passes((const pass_list *)plan, in, out, error);
 }
 
 void ceria_fft_free(ceria_fft *plan) {
-    if (plan)
-        ceria__free_passes(&plan->list);
-    free(plan);
+    ceria__free_plan(plan);
 }
 
 ceria_status ceria_transform(ceria_scheduler *scheduler, const ceria_fft_options *options, const void *in,

@@ -1,7 +1,7 @@
 /* The public filter calls: they check the arguments, and hand each channel to the device's engine. */
 #include "alpha.h"
 #include "check.h"
-#include "common/refusal.h"
+#include "common/plan.h"
 #include "engine.h"
 #include "finite.h"
 #include "stretch.h"
@@ -160,7 +160,7 @@ ceria_status ceria_filter_spawn(const ceria_filter *filter, ceria_view in, ceria
                                 ceria_error *error) {
     ceria_error reason;
     const ceria_status status = spawn_filter(filter, in, out, &reason);
-    return tell_of_refusal(status, &reason, filter ? filter->scheduler : NULL, out, error);
+    return ceria__report_spawn(status, &reason, filter ? filter->scheduler : NULL, out, error);
 }
 
 void ceria_filter_free(ceria_filter *filter) {
@@ -194,5 +194,5 @@ ceria_status ceria_spectrum_spawn(ceria_scheduler *scheduler, const ceria_pictur
                                   ceria_view in, ceria_view magnitudes, ceria_error *error) {
     ceria_error reason;
     const ceria_status status = spawn_spectrum(scheduler, picture, channel, in, magnitudes, &reason);
-    return tell_of_refusal(status, &reason, scheduler, magnitudes, error);
+    return ceria__report_spawn(status, &reason, scheduler, magnitudes, error);
 }

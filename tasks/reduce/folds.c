@@ -1,6 +1,7 @@
 #include "folds.h"
 
 #include "common/isa.h"
+#include "common/plan.h"
 #include "common/sizes.h"
 
 #include <limits.h>
@@ -199,6 +200,7 @@ static bool fold_part(const reducing *job, size_t part, size_t parts, void *valu
 }
 
 typedef struct sharing {
+    ceria_scheduler *scheduler;
     const reducing *job;
     size_t parts;
     char *values;
@@ -244,14 +246,20 @@ static ceria_status no_memory(ceria_error *error) {
     return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a reduction's partial values");
 }
 
+static ceria_status share_parts(void *data, ceria_error *error) {
+    const sharing *const all = data;
+    return ceria_for(all->scheduler, all->parts, fold_share, data, error);
+}
+
 static ceria_status fold_parts(ceria_scheduler *scheduler, const reducing *job, size_t parts, char *partials,
                                ceria_error *error) {
     static _Thread_local unsigned calls;
     const bool is_shared = parts > 1 && is_worth_sharing(job);
-    sharing all = {job, parts, partials, parts > 1 && (is_shared || ++calls % TIMED_EVERY == 0), false};
+    sharing all = {scheduler, job, parts, partials, parts > 1 && (is_shared || ++calls % TIMED_EVERY == 0),
+                   false};
     ceria_status status = CERIA_OK;
     if (is_shared)
-        status = ceria_for(scheduler, parts, fold_share, &all, error);
+        status = ceria_run_immediately(scheduler, CERIA_LARGE_JOBS, share_parts, &all, error);
     else
         fold_share(0, parts, &all);
     return status == CERIA_OK && atomic_load(&all.lacks_memory) ? no_memory(error) : status;

@@ -99,7 +99,9 @@ CERIA_HELPERS(pooling,
             return a.count ? a : b;
         const double each = 1 / (double)(a.count + b.count), apart = b.mean - a.mean;
         const double of_a = (double)a.count * each, of_b = (double)b.count * each;
-        return (ceria_moments){a.count + b.count, a.mean + of_b * apart,
+        /* The distance is not finite beside an infinity, or between huge means of opposite signs. */
+        const double mean = apart - apart == 0 ? a.mean + of_b * apart : of_a * a.mean + of_b * b.mean;
+        return (ceria_moments){a.count + b.count, mean,
                                of_a * a.variance + of_b * b.variance + of_a * of_b * apart * apart};
     });
 
@@ -116,7 +118,13 @@ CERIA_HELPERS(pooling,
                               sum += distance;                                                               \
                               square += distance * distance;                                                 \
                           }                                                                                  \
-                          return (ceria_moments){count, first + sum * each, (square - sum * sum * each) * each};), \
+                          double mean = first + sum * each;                                                  \
+                          if (mean - mean != 0) {                                                            \
+                              mean = 0;                                                                      \
+                              for (uint i = 0; i < count; i++)                                               \
+                                  mean += AT(a)[WOVEN(i)] * each;                                            \
+                          }                                                                                  \
+                          return (ceria_moments){count, mean, (square - sum * sum * each) * each};),         \
                      return loops()->moments_##suffix(AT(a), x_end - x););
 
 CERIA_NUMBER_TYPES(SUMS)

@@ -1,7 +1,6 @@
 /* The public calls, and the shape of a device's launches. */
-#include "common/refusal.h"
+#include "common/plan.h"
 #include "common/sizes.h"
-#include "common/wraps.h"
 #include "folds.h"
 #include "spread_reduction.h"
 
@@ -52,16 +51,16 @@ static ceria_status check_rank(const ceria_reduce_options *options, ceria_error 
     return CERIA_OK;
 }
 
-static ceria_status read_options(const ceria_reduce_options *options, bool has_inputs, reducing *job,
-                                 ceria_error *error) {
-    const char *const missing = !options || !options->reduction ? "options that name it"
-                                : options->reduction->folding->params_bytes && !options->params ? "its params"
-                                : options->reduction->folding->inputs->role && !has_inputs      ? "its inputs"
-                                                                                                : NULL;
-    if (missing) {
-        ceria_set_error(error, CERIA_INVALID, "a reduction needs %s", missing);
-        return CERIA_INVALID;
-    }
+static ceria_status lacks(const char *what, ceria_error *error) {
+    ceria_set_error(error, CERIA_INVALID, "a reduction needs %s", what);
+    return CERIA_INVALID;
+}
+
+static ceria_status read_options(const ceria_reduce_options *options, reducing *job, ceria_error *error) {
+    if (!options || !options->reduction)
+        return lacks("options that name it", error);
+    if (options->reduction->folding->params_bytes && !options->params)
+        return lacks("its params", error);
     const size_t *const extent = options->extent, *const origin = options->origin;
     if (check_rank(options, error) != CERIA_OK)
         return CERIA_INVALID;
@@ -166,11 +165,12 @@ static ceria_status spawn_with_params(ceria_scheduler *scheduler, const ceria_re
     return status;
 }
 
+/* `job` has been read from the options. */
 static ceria_status spawn_reduction(ceria_scheduler *scheduler, const ceria_reduce_options *options,
-                                    const ceria_view *in, ceria_view result, ceria_error *error) {
-    reducing job;
-    if (read_options(options, in != NULL, &job, error) != CERIA_OK)
-        return CERIA_INVALID;
+                                    reducing job, const ceria_view *in, ceria_view result,
+                                    ceria_error *error) {
+    if (job.folding->inputs->role && !in)
+        return lacks("its inputs", error);
     const ceria_folding *const folding = job.folding;
     if (!result.buffer || !result.rows || result.row_bytes < folding->value_bytes)
         return ceria_set_error(error, CERIA_INVALID, "the result needs a view of %zu bytes",
@@ -203,62 +203,143 @@ static ceria_status spawn_reduction(ceria_scheduler *scheduler, const ceria_redu
 ceria_status ceria_reduce_spawn(ceria_scheduler *scheduler, const ceria_reduce_options *options,
                                 const ceria_view *in, ceria_view result, ceria_error *error) {
     ceria_error reason;
-    const ceria_status status = spawn_reduction(scheduler, options, in, result, &reason);
-    return tell_of_refusal(status, &reason, scheduler, result, error);
+    reducing job;
+    const ceria_status status = read_options(options, &job, &reason)
+                                    ? CERIA_INVALID
+                                    : spawn_reduction(scheduler, options, job, in, result, &reason);
+    return ceria__report_spawn(status, &reason, scheduler, result, error);
 }
 
-static ceria_status run_on_device(ceria_scheduler *scheduler, const ceria_reduce_options *options,
-                                  const reducing *job, void *result, ceria_error *error) {
-    ceria_device_info device;
-    if (ceria_find_device(scheduler, options->device, &device, error) != CERIA_OK)
-        return error->status;
-    wrapped_array inputs[CERIA_MAX_INPUTS];
+/* ---- Plans ---- */
+
+struct ceria_reducer {
+    plan_base base;
+    ceria_reduce_options options; /* these two point into `values` */
+    reducing job;
+    _Alignas(
+        max_align_t) char values[]; /* the initial value and the params, where a job's params have them */
+};
+
+static ceria_status build_reducer(void *opaque, const void *options, ceria_error *error) {
+    ceria_reducer *const plan = opaque;
+    reducing *const job = &plan->job;
+    if (read_options(options, job, error) != CERIA_OK)
+        return CERIA_INVALID;
+    plan->options = *(const ceria_reduce_options *)options;
+    plan->options.device = plan->base.device.name;
+    if (job->initial)
+        job->initial =
+            memcpy(plan->values + job->folding->value_offset, job->initial, job->folding->value_bytes);
+    if (job->folding->params_bytes)
+        job->params =
+            memcpy(plan->values + job->folding->params_offset, job->params, job->folding->params_bytes);
+    return CERIA_OK;
+}
+
+ceria_reducer *ceria_reducer_plan(ceria_scheduler *scheduler, const ceria_reduce_options *options,
+                                  ceria_error *error) {
+    static const plan_family family = {"a reduction", build_reducer, NULL};
+    const size_t bytes = options && options->reduction ? options->reduction->folding->job_bytes : 0;
+    return ceria__make_plan(scheduler, &family, sizeof(ceria_reducer) + bytes, options,
+                            options ? options->device : NULL, error);
+}
+
+void ceria_reducer_free(ceria_reducer *plan) {
+    ceria__free_plan(plan);
+}
+
+ceria_status ceria_reducer_spawn(const ceria_reducer *plan, const ceria_view *in, ceria_view result,
+                                 ceria_error *error) {
+    ceria_error reason;
+    ceria_scheduler *const scheduler = plan ? plan->base.scheduler : NULL;
+    const ceria_status status =
+        plan ? spawn_reduction(scheduler, &plan->options, plan->job, in, result, &reason)
+             : ceria__no_plan(&reason);
+    return ceria__report_spawn(status, &reason, scheduler, result, error);
+}
+
+/* ---- Running ---- */
+
+static ceria_status check_pointers(const reducing *job, const void *const *in, const void *result,
+                                   ceria_span *spans, ceria_error *error) {
+    if (job->folding->inputs->role && !in)
+        return lacks("its inputs", error);
+    if (!result)
+        return ceria_set_error(error, CERIA_INVALID, "the result is NULL");
+    for (const ceria_arg *input = job->folding->inputs; input->role; input++, in++) {
+        if (!*in && job->count)
+            return ceria_set_error(error, CERIA_INVALID, "\"%s\" is NULL", input->name);
+        *spans++ = (ceria_span){.data = (void *)*in, .pitch = packed_pitch(job, input)};
+    }
+    return CERIA_OK;
+}
+
+static ceria_status spawn_for_run(const plan_call *call, const ceria_view *views, ceria_view work,
+                                  ceria_error *error) {
+    (void)work;
+    const ceria_reducer *const plan = (const ceria_reducer *)call->plan;
+    return spawn_reduction(plan->base.scheduler, &plan->options, plan->job, views,
+                           views[*(const size_t *)call->arguments], error);
+}
+
+/* The value goes by way of new memory, because `result` need not be aligned and may be part of an input. */
+static ceria_status run_on_device(const ceria_reducer *plan, const void *const *in, void *result,
+                                  ceria_error *error) {
+    const reducing *const job = &plan->job;
+    plan_port ports[MAX_PORTS];
+    const void *pointers[MAX_PORTS];
     size_t count = 0;
     for (const ceria_arg *input = job->folding->inputs; input->role; input++, count++) {
         if (!(input->flags & CERIA_OWN_ELEMENT))
-            return ceria_set_error(
-                error, CERIA_INVALID,
-                "the size of \"%s\" is unknown, so %s cannot have it: mark it OWN_ELEMENT, or give "
-                "ceria_reduce_spawn a view",
-                input->name, device.name);
-        inputs[count] = (wrapped_array){.start = job->in[count].data,
-                                        .bytes = ceria__reach_of(job, input->size, packed_pitch(job, input))};
+            return ceria_set_error(error, CERIA_INVALID,
+                                   "the size of \"%s\" is unknown, so it cannot be copied to %s: mark it "
+                                   "OWN_ELEMENT, or spawn the reduction with a view",
+                                   input->name, plan->base.device.name);
+        ports[count] =
+            (plan_port){.name = "input", ceria__reach_of(job, input->size, packed_pitch(job, input)), 1};
+        pointers[count] = in[count];
     }
-    const ceria_view value = ceria_alloc(scheduler, job->folding->value_bytes);
-    const bool has_views = ceria__wrap_arrays(scheduler, inputs, count) && value.buffer;
-    ceria_view views[CERIA_MAX_INPUTS] = {{0}};
-    for (size_t i = 0; i < count; i++)
-        views[i] = inputs[i].view;
-    /* A view that is missing is reported by the acquire. */
-    ceria_status status = has_views ? spawn_reduction(scheduler, options, views, value, error) : CERIA_OK;
-    const void *const bytes = status == CERIA_OK ? ceria_acquire(scheduler, value, error) : NULL;
-    if (bytes)
-        memcpy(result, bytes, job->folding->value_bytes);
-    ceria__unwrap_arrays(scheduler, inputs, count);
-    ceria_free(scheduler, value);
-    return bytes ? CERIA_OK : error->status;
+    ports[count] = (plan_port){.name = "result", job->folding->value_bytes, 1};
+    void *const value = calloc(1, job->folding->value_bytes);
+    if (!value)
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a reduction's value");
+    pointers[count] = value;
+    const plan_call call = {&plan->base, ports, PORTS_APART, spawn_for_run, .arguments = &count};
+    const ceria_status status = ceria__check_and_run(&call, NULL, pointers, count + 1, error);
+    if (status == CERIA_OK)
+        memcpy(result, value, job->folding->value_bytes);
+    free(value);
+    return status;
 }
 
+ceria_status ceria_reducer_run(const ceria_reducer *plan, const void *const *in, void *result,
+                               ceria_error *error) {
+    ceria_span spans[CERIA_MAX_INPUTS];
+    if (!plan)
+        return ceria__no_plan(error);
+    if (check_pointers(&plan->job, in, result, spans, error) != CERIA_OK)
+        return CERIA_INVALID;
+    reducing job = plan->job;
+    job.in = spans;
+    return plan->base.device.is_host ? ceria__reduce_on_cpu(plan->base.scheduler, &job, result, error)
+                                     : run_on_device(plan, in, result, error);
+}
+
+/* On the CPU this makes no plan, which would take longer than a short reduction does. */
 ceria_status ceria_reduce(ceria_scheduler *scheduler, const ceria_reduce_options *options,
                           const void *const *in, void *result, ceria_error *error) {
     reducing job;
-    if (read_options(options, in != NULL, &job, error) != CERIA_OK)
-        return CERIA_INVALID;
-    if (!result)
-        return ceria_set_error(error, CERIA_INVALID, "the result is NULL");
     ceria_span spans[CERIA_MAX_INPUTS];
-    const ceria_arg *input = job.folding->inputs;
-    for (size_t i = 0; in && input->role; i++, input++) {
-        if (!in[i] && job.count)
-            return ceria_set_error(error, CERIA_INVALID, "\"%s\" is NULL", input->name);
-        spans[i] = (ceria_span){.data = (void *)in[i], .pitch = packed_pitch(&job, input)};
-    }
+    if (read_options(options, &job, error) != CERIA_OK ||
+        check_pointers(&job, in, result, spans, error) != CERIA_OK)
+        return CERIA_INVALID;
     job.in = spans;
     if (is_host(scheduler, options->device))
         return ceria__reduce_on_cpu(scheduler, &job, result, error);
     ceria_error unread;
-    ceria_graph *const paused = ceria_pause_recording(scheduler);
-    const ceria_status outcome = run_on_device(scheduler, options, &job, result, error ? error : &unread);
-    ceria_resume_recording(paused);
-    return outcome;
+    error = error ? error : &unread;
+    ceria_reducer *const plan = ceria_reducer_plan(scheduler, options, error);
+    const ceria_status status = plan ? ceria_reducer_run(plan, in, result, error) : error->status;
+    ceria_reducer_free(plan);
+    return status;
 }

@@ -172,10 +172,19 @@
         const double each = 1 / (double)count, shift = sum * each;                                           \
         return (ceria_moments){count, near + shift, square * each - shift * shift};                          \
     }
+
+/* An infinite first value makes every distance NaN, and huge values make them overflow. Then the mean is
+ * added up directly. */
 #define DOUBLE_MOMENTS(name, element, convert)                                                               \
     SHIFTED_MOMENTS(shifted_##name, element, double, convert)                                                \
     static ceria_moments name(const element *a, size_t count) {                                              \
-        return shifted_##name(a, count, (double)a[0]);                                                       \
+        ceria_moments moments = shifted_##name(a, count, (double)a[0]);                                      \
+        if (!isfinite(moments.mean)) {                                                                       \
+            moments.mean = 0;                                                                                \
+            for (size_t i = 0; i < count; i++)                                                               \
+                moments.mean += (double)a[i] * (1 / (double)count);                                          \
+        }                                                                                                    \
+        return moments;                                                                                      \
     }
 
 /* NOLINTEND(bugprone-macro-parentheses) */

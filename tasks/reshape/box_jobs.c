@@ -1,7 +1,6 @@
 #include "box_jobs.h"
 
 #include "common/arguments.h"
-#include "common/isa.h"
 #include "cpu/box_copy.h"
 #include "device/device_tiles.h"
 
@@ -49,13 +48,6 @@ static const char *const source[] = {ceria__cl_copy_tiles, NULL};
 static const ceria_arg keeping_args[] = BOX_ARGS(0), overwriting_args[] = BOX_ARGS(CERIA_OVERWRITES);
 static const ceria_task tasks[] = {BOX_TASK(keeping_args), BOX_TASK(overwriting_args)};
 
-ceria_status ceria__find_box_place(ceria_scheduler *scheduler, const char *device, box_place *place,
-                                   ceria_error *error) {
-    place->scheduler = scheduler;
-    place->isa = choose_instruction_set(SIZE_MAX).index;
-    return ceria_find_device(scheduler, device, &place->device, error);
-}
-
 void ceria__spawn_box(const box_place *place, const box *copy, ceria_view from, ceria_view to,
                       bool overwrites) {
     device_params params = {.for_cpu = {.copy = *copy, .isa = place->isa}};
@@ -73,8 +65,6 @@ ceria_status ceria__run_box(const box_place *place, const box *copy, const char 
                             ceria_error *error) {
     static const ceria_task task = {
         .name = "copy_box", .params_size = sizeof(box_params), .run = run_on_memory};
-    if (ceria__copy_tiny_box(copy, to, from))
-        return CERIA_OK;
     const ceria_handle job = ceria_spawn(
         place->scheduler, &(ceria_job){.task = &task,
                                        .params = &(box_params){*copy, place->isa, from, to},

@@ -10,14 +10,11 @@ typedef struct box_place {
     size_t isa;
 } box_place;
 
-ceria_status ceria__find_box_place(ceria_scheduler *scheduler, const char *device, box_place *place,
-                                   ceria_error *error);
-
 /* `overwrites` promises that this job and those after it write all of `to`. */
 void ceria__spawn_box(const box_place *place, const box *copy, ceria_view from, ceria_view to,
                       bool overwrites);
 
-/* Copies between memory that no job is using, on the CPU, and waits. */
+/* For a task body: copies within its own memory, as a child job, and waits. */
 ceria_status ceria__run_box(const box_place *place, const box *copy, const char *from, char *to,
                             ceria_error *error);
 

@@ -8,22 +8,26 @@
 static ceria_status check_views(const ceria_call *call, ceria_status status, const step_list *list,
                                 bool has_pad) {
     const ceria_span *const views[] = {&call->in[0], &call->in[has_pad], &call->out[0]};
-    for (array_part part = 0; part < PART_WORK && status == CERIA_OK; part++)
-        status = ceria__check_array_view(list, part, views[part]->row_bytes, views[part]->rows,
-                                         views[part]->pitch, call->error);
+    for (array_part part = 0; part < PART_WORK && status == CERIA_OK; part++) {
+        const plan_port port = ceria__port_of(list, part);
+        status = ceria__check_shape(&port, views[part], call->error);
+    }
     free(list->steps);
     return status;
 }
 
-/* One call does all, and shares the work out as its children. */
+/* One call does all, and idle workers help with it. */
 static ceria_status run_steps(const ceria_call *call, ceria_status status, const step_list *list,
                               bool has_pad) {
-    ceria_reshaper plan = {.list = *list};
+    ceria_reshaper plan = {.base.scheduler = call->scheduler, .list = *list};
     if (status == CERIA_OK)
-        status = ceria__find_box_place(call->scheduler, "cpu", &plan.place, call->error);
-    if (status == CERIA_OK && !(call->begin[0] | call->begin[1] | call->begin[2]))
+        status = ceria_find_device(call->scheduler, "cpu", &plan.base.device, call->error);
+    if (status == CERIA_OK && !(call->begin[0] | call->begin[1] | call->begin[2])) {
+        ceria__finish_reshaper(&plan);
         status = ceria_reshape_run(&plan, call->in[0].data, call->in[has_pad].data, call->out[0].data,
                                    call->error);
+        ceria__free_kept_work(&plan.base);
+    }
     free(list->steps);
     return status;
 }

@@ -3,16 +3,21 @@
 #define CERIA_RESHAPE_RESHAPER_H
 
 #include "box_jobs.h"
+#include "common/plan.h"
 #include "copy_steps.h"
 
 struct ceria_reshaper {
+    plan_base base;
     box_place place;
     step_list list;
+    plan_port ports[PART_WORK];
+    plan_call call;
 };
 
-/* Fails unless the array lies within a view of that many rows. */
-ceria_status ceria__check_array_view(const step_list *list, array_part part, size_t row_bytes, size_t rows,
-                                     size_t pitch, ceria_error *error);
+plan_port ceria__port_of(const step_list *list, array_part part);
+
+/* Fills in the rest of a plan that has its base and its steps. */
+void ceria__finish_reshaper(ceria_reshaper *plan);
 
 /* spread_transpose.c, for several ranks. The views are just the bytes that the arrays span. */
 bool ceria__is_spread_transposition(const ceria_reshaper *plan, ceria_view source, ceria_view result);

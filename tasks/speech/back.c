@@ -1,6 +1,6 @@
 /* The back step: the floor below a clip's peak, and the cosine transform. Decibels of given powers end with
  * it too. */
-#include "common/refusal.h"
+#include "common/plan.h"
 #include "row_steps.h"
 
 /* For so few frames, the calls of one job find the peak sooner than a job of its own would. */
@@ -157,5 +157,5 @@ ceria_status ceria_decibels_spawn(ceria_scheduler *scheduler, const ceria_decibe
                                   ceria_view in, ceria_view out, const char *device, ceria_error *error) {
     ceria_error reason;
     const ceria_status status = spawn_decibels(scheduler, options, in, out, device, &reason);
-    return tell_of_refusal(status, &reason, scheduler, out, error);
+    return ceria__report_spawn(status, &reason, scheduler, out, error);
 }

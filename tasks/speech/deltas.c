@@ -1,5 +1,5 @@
 #include "deltas.h"
-#include "common/refusal.h"
+#include "common/plan.h"
 
 #include <string.h>
 
@@ -146,5 +146,5 @@ ceria_status ceria_deltas_spawn(ceria_scheduler *scheduler, const ceria_delta_op
                                 ceria_view out, const char *device, ceria_error *error) {
     ceria_error reason;
     const ceria_status status = check_and_spawn(scheduler, options, in, out, device, &reason);
-    return tell_of_refusal(status, &reason, scheduler, out, error);
+    return ceria__report_spawn(status, &reason, scheduler, out, error);
 }

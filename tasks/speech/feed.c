@@ -1,6 +1,6 @@
 /* A clip in pieces. Every count follows from the number of samples, so no step waits for another's result. */
 #include "byte_queue.h"
-#include "common/refusal.h"
+#include "common/plan.h"
 #include "deltas.h"
 #include "speech_plan.h"
 
@@ -42,7 +42,7 @@ static size_t reach_of(const ceria_feed *feed) {
 ceria_feed *ceria_feed_open(const ceria_speech *plan, size_t expected, ceria_error *error) {
     ceria_feed *const feed = plan ? calloc(1, sizeof *feed) : NULL;
     if (!plan)
-        ceria__no_speech_plan(error);
+        ceria__no_plan(error);
     else if (!feed)
         ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a feed");
     if (!feed)
@@ -107,19 +107,21 @@ static void compute_frames(ceria_feed *feed, ceria_view latest, size_t end, ceri
     const int64_t start = next_start(feed) - (int64_t)(feed->received - at_hand);
     const clip_list clip = {rows_of_one((speech_clip){.length = at_hand, .frames = count, .start = start}),
                             plan->tables};
-    const sample_source samples = {latest, NULL, at_hand};
     if (!count)
         return;
-    if (!plan->recipe.back.has_floor)
-        ceria__spawn_plain(
-            plan, &clip, samples,
-            out.buffer ? some_rows(ceria_matrix(out, row_bytes(feed)), feed->computed - feed->given, count)
-                       : more_rows(feed, &feed->rows, count, row_bytes(feed)));
-    else
-        ceria__spawn_front(plan, &clip, samples,
+    if (plan->recipe.back.has_floor) {
+        ceria__spawn_front(plan, &clip, latest,
                            has_rows_apart(plan) ? more_rows(feed, &feed->bands, count, band_bytes(feed))
                                                 : more_rows(feed, &feed->rows, count, row_bytes(feed)),
                            more_rows(feed, &feed->extremes, count, sizeof(speech_extremes)));
+    } else {
+        const ceria_view work = ceria_alloc(plan->site.scheduler, ceria__plain_work_bytes(plan, count));
+        ceria__spawn_plain(
+            plan, &clip, latest, work,
+            out.buffer ? some_rows(ceria_matrix(out, row_bytes(feed)), feed->computed - feed->given, count)
+                       : more_rows(feed, &feed->rows, count, row_bytes(feed)));
+        ceria_free(plan->site.scheduler, work);
+    }
     feed->computed = end;
 }
 
@@ -180,7 +182,7 @@ static void take_piece(ceria_feed *feed, ceria_view in, ceria_view out) {
 
 static ceria_status check_piece(const ceria_feed *feed, size_t samples, size_t *frames, ceria_error *error) {
     if (!feed)
-        return ceria__no_speech_plan(error);
+        return ceria__no_plan(error);
     const size_t kept_from = holds_all(feed) ? 0 : feed->computed;
     if (samples > MOST_SAMPLES ||
         ceria__recipe_frames(&feed->plan->recipe, feed->received + samples) - kept_from > MOST_FRAMES)
@@ -192,11 +194,13 @@ static ceria_status check_piece(const ceria_feed *feed, size_t samples, size_t *
 
 static ceria_status spawn_piece(ceria_feed *feed, ceria_view in, ceria_view out, size_t *frames,
                                 ceria_error *error) {
-    const size_t count = feed ? samples_in(feed->plan, in) : 0,
-                 bytes = feed ? sample_bytes_of(feed->plan) : 0;
-    if (check_piece(feed, count, frames, error) ||
-        ceria__take_bytes("samples", count * bytes, bytes, &in, error) ||
-        ceria__take_bytes("features", *frames * row_bytes(feed), sizeof(float), &out, error))
+    const size_t count = feed ? samples_in(feed->plan, in) : 0;
+    if (check_piece(feed, count, frames, error) != CERIA_OK)
+        return CERIA_INVALID;
+    const plan_port ports[] = {samples_port(feed->plan, count), features_port(feed->plan, *frames)};
+    if (!in.buffer || !out.buffer)
+        return ceria_set_error(error, CERIA_INVALID, "the %s has no buffer", ports[in.buffer != NULL].name);
+    if (ceria__check_view(&ports[0], &in, error) || ceria__check_view(&ports[1], &out, error))
         return CERIA_INVALID;
     take_piece(feed, in, out);
     return CERIA_OK;
@@ -206,7 +210,7 @@ ceria_status ceria_feed_spawn(ceria_feed *feed, ceria_view in, ceria_view out, s
                               ceria_error *error) {
     ceria_error reason;
     const ceria_status status = spawn_piece(feed, in, out, frames, &reason);
-    return tell_of_refusal(status, &reason, feed ? feed->plan->site.scheduler : NULL, out, error);
+    return ceria__report_spawn(status, &reason, feed ? feed->plan->site.scheduler : NULL, out, error);
 }
 
 static ceria_status await_rows(const ceria_feed *feed, ceria_view bytes, ceria_frames *ready,
@@ -242,7 +246,7 @@ ceria_status ceria_feed_push(ceria_feed *feed, const void *samples, size_t count
                              ceria_error *error) {
     *ready = (ceria_frames){0};
     if (!feed)
-        return ceria__no_speech_plan(error);
+        return ceria__no_plan(error);
     ceria_graph *const paused = ceria_pause_recording(feed->plan->site.scheduler);
     const ceria_status status =
         push_piece(feed, samples, count, ready, error ? error : &(ceria_error){.status = CERIA_OK});
@@ -281,7 +285,7 @@ static ceria_status end_clip(ceria_feed *feed, ceria_frames *ready, ceria_error 
 ceria_status ceria_feed_end(ceria_feed *feed, ceria_frames *ready, ceria_error *error) {
     *ready = (ceria_frames){0};
     if (!feed)
-        return ceria__no_speech_plan(error);
+        return ceria__no_plan(error);
     ceria_graph *const paused = ceria_pause_recording(feed->plan->site.scheduler);
     const ceria_status status = end_clip(feed, ready, error ? error : &(ceria_error){.status = CERIA_OK});
     ceria_resume_recording(paused);

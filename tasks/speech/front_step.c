@@ -16,7 +16,6 @@ typedef struct front_params {
     speech_back back;
     bool does_back;
     const frame_plan *plan;
-    const void *memory; /* the samples, if they are not in a buffer */
     device_line line;
     bool is_gpu;
 } front_params;
@@ -25,7 +24,7 @@ static ceria_status transform_rows(const ceria_call *call) {
     const front_params *const params = call->params;
     const speech_front *const front = &params->front;
     const frame_plan *const plan = params->plan;
-    const char *const samples = params->memory ? params->memory : call->in[3].data;
+    const char *const samples = call->in[3].data;
     const size_t vectors = places_size(plan) + 1 + 2 * values_size(front_width(front)) + front->length;
     const size_t bytes = vectors * plan->isa.lanes * sizeof(float);
     frame_run run = {.tables = call->in[0].data,
@@ -82,20 +81,15 @@ static const ceria_task front_task = {.name = "SPEECH_FRONT",
                                       .entry = "speech_front_step",
                                       .shape = shape_front};
 
-void ceria__spawn_front(const ceria_speech *plan, const clip_list *clips, sample_source samples,
-                        ceria_view rows, ceria_view extremes) {
+void ceria__spawn_front(const ceria_speech *plan, const clip_list *clips, ceria_view samples, ceria_view rows,
+                        ceria_view extremes) {
     ceria_scheduler *const scheduler = plan->site.scheduler;
-    const bool on_device = plan->on_device.tables.buffer,
-               wraps = on_device && samples.memory && samples.count;
-    front_params params = {plan->recipe.front,   clips->rows,
-                           plan->recipe.back,    !has_back_job(plan),
-                           plan->on_cpu,         wraps ? NULL : samples.memory,
-                           plan->on_device.line, plan->site.device.is_gpu};
+    const bool on_device = plan->on_device.tables.buffer;
+    front_params params = {plan->recipe.front,      clips->rows,  plan->recipe.back,
+                           !has_back_job(plan),     plan->on_cpu, plan->on_device.line,
+                           plan->site.device.is_gpu};
     params.where.out_pitch = pitch_of(rows);
-    const ceria_view in =
-        wraps ? ceria_wrap_const(scheduler, samples.memory, samples.count * sample_bytes_of(plan))
-        : samples.memory || !samples.count ? plan->tables
-                                           : samples.view;
+    const ceria_view in = samples.row_bytes ? samples : plan->tables;
     ceria_spawn(scheduler,
                 &(ceria_job){&front_task,
                              .in = {plan->tables, on_device ? plan->on_device.line_tables : plan->tables,
@@ -103,8 +97,6 @@ void ceria__spawn_front(const ceria_speech *plan, const clip_list *clips, sample
                              .out = {rows, extremes}, .params = &params,
                              .range = {block_count(&plan->site, clips->rows.frames)},
                              .device = on_device ? plan->site.device.name : "cpu"});
-    if (wraps)
-        ceria_free(scheduler, in);
 }
 
 /* A frame that no work-group can hold is left to the CPU. */
@@ -148,7 +140,8 @@ ceria_status ceria__plan_front(ceria_speech *plan, ceria_error *error) {
     return CERIA_OK;
 }
 
-void ceria__free_front(ceria_speech *plan) {
-    ceria_free(plan->site.scheduler, plan->tables);
-    ceria_free(plan->site.scheduler, plan->on_device.tables);
+void ceria__free_front(void *opaque) {
+    const ceria_speech *const plan = opaque;
+    ceria_free(plan->base.scheduler, plan->tables);
+    ceria_free(plan->base.scheduler, plan->on_device.tables);
 }

@@ -2,10 +2,12 @@
 #ifndef CERIA_SPEECH_FRONT_STEP_H
 #define CERIA_SPEECH_FRONT_STEP_H
 
+#include "common/plan.h"
 #include "fft/device/fft_plan.h"
 #include "row_steps.h"
 
 struct ceria_speech {
+    plan_base base;
     step_site site;
     speech_recipe recipe;
     ceria_view tables;
@@ -15,18 +17,11 @@ struct ceria_speech {
 
 /* Makes the tables of a plan that has its site and recipe. They must be freed even on failure. */
 ceria_status ceria__plan_front(ceria_speech *plan, ceria_error *error);
-void ceria__free_front(ceria_speech *plan);
-
-/* Samples in a buffer or, for a caller that waits, anywhere. */
-typedef struct sample_source {
-    ceria_view view;
-    const void *memory;
-    size_t count;
-} sample_source;
+void ceria__free_front(void *plan);
 
 /* `extremes` needs room for every frame if the recipe has a floor, and otherwise for one. */
-void ceria__spawn_front(const ceria_speech *plan, const clip_list *clips, sample_source samples,
-                        ceria_view rows, ceria_view extremes);
+void ceria__spawn_front(const ceria_speech *plan, const clip_list *clips, ceria_view samples, ceria_view rows,
+                        ceria_view extremes);
 
 static inline size_t sample_bytes_of(const ceria_speech *plan) {
     return plan->recipe.front.is_short ? sizeof(int16_t) : sizeof(float);

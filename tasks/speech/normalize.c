@@ -1,6 +1,6 @@
 /* Mean and variance normalisation. Moments are taken over runs of a fixed length and joined in order, which
  * keeps floats accurate and gives the same bits on any number of workers. */
-#include "common/refusal.h"
+#include "common/plan.h"
 #include "row_steps.h"
 
 typedef struct moments_params {
@@ -98,5 +98,5 @@ ceria_status ceria_normalize_spawn(ceria_scheduler *scheduler, bool with_varianc
     const ceria_status status = ceria__start_row_step(scheduler, device, in, out, 1, &site, &reason);
     if (status == CERIA_OK && in.rows && in.row_bytes)
         ceria__spawn_normalize(&site, with_variance, width_of(in), in, out);
-    return tell_of_refusal(status, &reason, scheduler, out, error);
+    return ceria__report_spawn(status, &reason, scheduler, out, error);
 }

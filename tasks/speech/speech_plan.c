@@ -1,31 +1,24 @@
 /* Plans, and their jobs for whole clips. */
 #include "speech_plan.h"
 
-#include "common/refusal.h"
-#include "common/wraps.h"
 #include "deltas.h"
 
-#include <stdlib.h>
+static ceria_status build_speech(void *opaque, const void *options, ceria_error *error) {
+    ceria_speech *const plan = opaque;
+    plan->site = (step_site){plan->base.scheduler, plan->base.device, choose_instruction_set(FRAME_GRAIN)};
+    return ceria__speech_recipe(options, &plan->recipe, error) == CERIA_OK ? ceria__plan_front(plan, error)
+                                                                           : error->status;
+}
 
 ceria_speech *ceria_speech_plan(ceria_scheduler *scheduler, const ceria_speech_options *options,
                                 ceria_error *error) {
-    ceria_error unread;
-    error = error ? error : &unread;
-    ceria_speech *const plan = calloc(1, sizeof *plan);
-    if (!plan)
-        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a plan");
-    else if (ceria__speech_recipe(options, &plan->recipe, error) == CERIA_OK &&
-             ceria__find_site(scheduler, options->device, &plan->site, error) == CERIA_OK &&
-             ceria__plan_front(plan, error) == CERIA_OK)
-        return plan;
-    ceria_speech_free(plan);
-    return NULL;
+    static const plan_family family = {"a speech plan", build_speech, ceria__free_front};
+    return ceria__make_plan(scheduler, &family, sizeof(ceria_speech), options,
+                            options ? options->device : NULL, error);
 }
 
 void ceria_speech_free(ceria_speech *plan) {
-    if (plan)
-        ceria__free_front(plan);
-    free(plan);
+    ceria__free_plan(plan);
 }
 
 size_t ceria_speech_width(const ceria_speech *plan) {
@@ -49,7 +42,7 @@ typedef struct batch {
 
 static ceria_status measure_batch(const ceria_speech *plan, batch *clips, ceria_error *error) {
     if (!plan)
-        return ceria__no_speech_plan(error);
+        return ceria__no_plan(error);
     if (clips->count && !clips->lengths)
         return ceria_set_error(error, CERIA_INVALID, "a batch needs the lengths of its clips");
     for (size_t i = 0; i < clips->count; i++) {
@@ -71,13 +64,13 @@ static ceria_status list_clips(const ceria_speech *plan, const batch *clips, cli
     *list = (clip_list){{.clips = clips->count, .frames = clips->frames}, plan->tables};
     speech_clip *table = &list->rows.only;
     if (clips->count > 1) {
-        list->table = ceria_alloc(plan->site.scheduler, clips->count * sizeof *table);
-        table = ceria_acquire(plan->site.scheduler, list->table, error);
-        if (!table) {
-            ceria_free(plan->site.scheduler, list->table);
-            return error->status;
-        }
+        const plan_work made =
+            ceria__alloc_anywhere(plan->site.scheduler, clips->count * sizeof *table, true);
+        list->table = made.view;
+        table = (speech_clip *)made.data;
     }
+    if (!table)
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a list of %zu clips", clips->count);
     for (size_t i = 0, sample = 0, row = 0; i < clips->count;
          sample += table[i].length, row += table[i++].frames)
         table[i] = (speech_clip){sample, clips->lengths[i], row,
@@ -97,69 +90,66 @@ static void spawn_last_steps(const ceria_speech *plan, const batch *clips, ceria
     }
 }
 
-static size_t result_bytes(const ceria_speech *plan, const batch *clips) {
-    return clips->frames * ceria_speech_width(plan) * sizeof(float);
+/* The working memory has the front step's rows if they are apart, and then the extremes. */
+static size_t rows_bytes_of(const ceria_speech *plan, size_t frames) {
+    return has_rows_apart(plan) ? frames * front_width(&plan->recipe.front) * sizeof(float) : 0;
 }
 
-void ceria__spawn_plain(const ceria_speech *plan, const clip_list *clips, sample_source samples,
+size_t ceria__plain_work_bytes(const ceria_speech *plan, size_t frames) {
+    return round_up(rows_bytes_of(plan, frames), WORK_ALIGNMENT) +
+           (plan->recipe.back.has_floor ? frames : 1) * sizeof(speech_extremes);
+}
+
+void ceria__spawn_plain(const ceria_speech *plan, const clip_list *clips, ceria_view samples, ceria_view work,
                         ceria_view out) {
-    ceria_scheduler *const scheduler = plan->site.scheduler;
-    const speech_recipe *const recipe = &plan->recipe;
-    const size_t frames = clips->rows.frames, front_bytes = front_width(&recipe->front) * sizeof(float);
-    const size_t rows_bytes = has_rows_apart(plan) ? frames * front_bytes : 0,
-                 rows_end = divide_up(rows_bytes, 64) * 64;
-    const size_t extremes_bytes = (recipe->back.has_floor ? frames : 1) * sizeof(speech_extremes);
-    const ceria_view work = ceria_alloc(scheduler, rows_end + extremes_bytes);
-    const ceria_view rows = rows_bytes ? ceria_matrix(ceria_slice(work, 0, rows_bytes), front_bytes) : out;
-    const ceria_view extremes = ceria_slice(work, rows_end, extremes_bytes);
+    const size_t rows_bytes = rows_bytes_of(plan, clips->rows.frames),
+                 rows_end = round_up(rows_bytes, WORK_ALIGNMENT);
+    const ceria_view rows =
+        rows_bytes ? ceria_matrix(ceria_slice(work, 0, rows_bytes), rows_bytes_of(plan, 1)) : out;
+    const ceria_view extremes = ceria_slice(work, rows_end, work.row_bytes - rows_end);
     ceria__spawn_front(plan, clips, samples, rows, extremes);
     if (has_back_job(plan))
-        ceria__spawn_back(&plan->site, &recipe->back, plan->tables, clips, extremes, rows, out);
-    ceria_free(scheduler, work);
+        ceria__spawn_back(&plan->site, &plan->recipe.back, plan->tables, clips, extremes, rows, out);
 }
 
-static ceria_status spawn_clips(const ceria_speech *plan, const batch *clips, sample_source samples,
-                                ceria_view bytes_out, ceria_error *error) {
+static ceria_status spawn_clips(const plan_call *call, const ceria_view *views, ceria_view work,
+                                ceria_error *error) {
+    const ceria_speech *const plan = (const ceria_speech *)call->plan;
+    const batch *const clips = call->arguments;
     clip_list list;
-    if (list_clips(plan, clips, &list, error) != CERIA_OK)
-        return error->status;
-    const ceria_view out = ceria_matrix(bytes_out, ceria_speech_width(plan) * sizeof(float));
-    ceria__spawn_plain(plan, &list, samples, out);
+    if (!clips->frames || list_clips(plan, clips, &list, error) != CERIA_OK)
+        return clips->frames ? CERIA_NO_MEMORY : CERIA_OK;
+    const ceria_view out = ceria_matrix(views[1], ceria_speech_width(plan) * sizeof(float));
+    ceria__spawn_plain(plan, &list, views[0], work, out);
     spawn_last_steps(plan, clips, out);
     if (clips->count > 1)
         ceria_free(plan->site.scheduler, list.table);
     return CERIA_OK;
 }
 
-ceria_status ceria__take_bytes(const char *role, size_t bytes, size_t alignment, ceria_view *view,
-                               ceria_error *error) {
-    if (!view->buffer || (view->rows > 1 && view->pitch != view->row_bytes) || view->offset % alignment)
-        return ceria_set_error(error, CERIA_INVALID,
-                               "the %s must be a byte range that is aligned to %zu bytes", role, alignment);
-    if (view->rows * view->row_bytes < bytes)
-        return ceria_set_error(error, CERIA_INVALID, "the %s need %zu bytes, but their view has %zu", role,
-                               bytes, view->rows * view->row_bytes);
-    *view = ceria_slice(*view, 0, bytes);
-    return CERIA_OK;
-}
-
-static ceria_status spawn_batch(const ceria_speech *plan, ceria_view in, const size_t *lengths, size_t count,
-                                ceria_view out, ceria_error *error) {
-    batch clips = {.lengths = lengths, .count = count};
-    if (measure_batch(plan, &clips, error) != CERIA_OK ||
-        ceria__take_bytes("samples", clips.samples * sample_bytes_of(plan), sample_bytes_of(plan), &in,
-                          error) ||
-        ceria__take_bytes("features", result_bytes(plan, &clips), sizeof(float), &out, error))
-        return error->status;
-    return clips.frames ? spawn_clips(plan, &clips, (sample_source){in, NULL, clips.samples}, out, error)
-                        : CERIA_OK;
+static plan_call call_for(const ceria_speech *plan, const batch *clips, plan_port ports[2]) {
+    enum { SHARED_FROM_POINTS = 1 << 14 };
+    ports[0] = samples_port(plan, clips->samples);
+    ports[1] = features_port(plan, clips->frames);
+    return (plan_call){&plan->base,
+                       ports,
+                       PORTS_APART,
+                       spawn_clips,
+                       clips,
+                       ceria__plain_work_bytes(plan, clips->frames),
+                       .is_work_temporary = true,
+                       .is_small = clips->frames * plan->recipe.front.size < SHARED_FROM_POINTS};
 }
 
 ceria_status ceria_speech_spawn_batch(const ceria_speech *plan, ceria_view in, const size_t *lengths,
                                       size_t count, ceria_view out, ceria_error *error) {
     ceria_error reason;
-    const ceria_status status = spawn_batch(plan, in, lengths, count, out, &reason);
-    return tell_of_refusal(status, &reason, plan ? plan->site.scheduler : NULL, out, error);
+    batch clips = {.lengths = lengths, .count = count};
+    if (measure_batch(plan, &clips, &reason) != CERIA_OK)
+        return ceria__report_spawn(reason.status, &reason, plan ? plan->site.scheduler : NULL, out, error);
+    plan_port ports[2];
+    const plan_call call = call_for(plan, &clips, ports);
+    return ceria__spawn_plan(&call, (ceria_view[]){in, out}, 2, error);
 }
 
 ceria_status ceria_speech_spawn(const ceria_speech *plan, ceria_view in, ceria_view out, ceria_error *error) {
@@ -169,28 +159,13 @@ ceria_status ceria_speech_spawn(const ceria_speech *plan, ceria_view in, ceria_v
 
 ceria_status ceria_speech_run_batch(const ceria_speech *plan, const void *in, const size_t *lengths,
                                     size_t count, float *out, ceria_error *error) {
-    ceria_error unread;
-    error = error ? error : &unread;
     batch clips = {.lengths = lengths, .count = count};
-    if (measure_batch(plan, &clips, error) != CERIA_OK)
-        return error->status;
-    if (!clips.frames)
-        return CERIA_OK;
-    if (!out || (!in && clips.samples) ||
-        bytes_overlap((uintptr_t)in, clips.samples * sample_bytes_of(plan), (uintptr_t)out,
-                      result_bytes(plan, &clips)))
-        return ceria_set_error(error, CERIA_INVALID,
-                               "the samples and the features each need their own memory");
-    ceria_scheduler *const scheduler = plan->site.scheduler;
-    ceria_graph *const paused = ceria_pause_recording(scheduler);
-    const ceria_view result = ceria_wrap(scheduler, out, result_bytes(plan, &clips));
-    ceria_status status =
-        spawn_clips(plan, &clips, (sample_source){.memory = in, .count = clips.samples}, result, error);
-    if (status == CERIA_OK && !ceria_acquire(scheduler, result, error))
-        status = error->status;
-    ceria_free(scheduler, result);
-    ceria_resume_recording(paused);
-    return status;
+    const ceria_status status = measure_batch(plan, &clips, error);
+    if (status != CERIA_OK || !clips.frames)
+        return status;
+    plan_port ports[2];
+    const plan_call call = call_for(plan, &clips, ports);
+    return ceria__run_plan(&call, NULL, (const void *[]){in, out}, 2, error);
 }
 
 ceria_status ceria_speech_run(const ceria_speech *plan, const void *in, size_t samples, float *out,

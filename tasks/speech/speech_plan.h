@@ -7,17 +7,20 @@
 /* Of one job. */
 static const size_t MOST_SAMPLES = (size_t)1 << 40, MOST_FRAMES = INT32_MAX;
 
+/* The working memory that ceria__spawn_plain needs. */
+size_t ceria__plain_work_bytes(const ceria_speech *plan, size_t frames);
+
 /* Spawns the front and back steps of clips that have frames. `out` is a matrix. */
-void ceria__spawn_plain(const ceria_speech *plan, const clip_list *clips, sample_source samples,
+void ceria__spawn_plain(const ceria_speech *plan, const clip_list *clips, ceria_view samples, ceria_view work,
                         ceria_view out);
 
-/* Turns a view without gaps into its first `bytes`. */
-ceria_status ceria__take_bytes(const char *role, size_t bytes, size_t alignment, ceria_view *view,
-                               ceria_error *error);
+static inline plan_port samples_port(const ceria_speech *plan, size_t samples) {
+    return (plan_port){.name = "array of samples", samples * sample_bytes_of(plan), sample_bytes_of(plan)};
+}
 
-static inline ceria_status ceria__no_speech_plan(ceria_error *error) {
-    ceria_set_error(error, CERIA_INVALID, "there is no plan or feed: making it failed");
-    return CERIA_INVALID;
+static inline plan_port features_port(const ceria_speech *plan, size_t frames) {
+    return (plan_port){
+        .name = "array of features", frames * ceria_speech_width(plan) * sizeof(float), sizeof(float)};
 }
 
 /* Part of a sample counts as one, so that such a view is refused as too small. */

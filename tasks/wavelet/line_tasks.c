@@ -1,5 +1,5 @@
 /* The tasks COLFILTER, COLDFILT and COLIFILT, and the checks of their arguments. */
-#include "common/refusal.h"
+#include "common/plan.h"
 #include "common/sizes.h"
 #include "fft/device/launch.h"
 #include "fft/shapes.h"
@@ -151,11 +151,15 @@ static ceria_status spawn_line_filter(ceria_scheduler *scheduler, const ceria_ta
                                "filtering lines needs a scheduler, one of the three tasks, and parameters");
     line_sizes sizes;
     if (check_lines(lines, period, &sizes, error) != CERIA_OK ||
-        ceria__as_array("input", sizes.in_bytes, CERIA_FLOAT, &in, error) != CERIA_OK ||
-        ceria__as_array("filter", lines->taps * sizeof(float), CERIA_FLOAT, &ha, error) != CERIA_OK ||
+        ceria__check_view(&(plan_port){.name = "input", sizes.in_bytes, sizeof(float)}, &in, error) !=
+            CERIA_OK ||
+        ceria__check_view(&(plan_port){.name = "filter", lines->taps * sizeof(float), sizeof(float)}, &ha,
+                          error) != CERIA_OK ||
         (period > 1 &&
-         ceria__as_array("filter", lines->taps * sizeof(float), CERIA_FLOAT, &hb, error) != CERIA_OK) ||
-        ceria__as_array("output", sizes.out_bytes, CERIA_FLOAT, &out, error) != CERIA_OK)
+         ceria__check_view(&(plan_port){.name = "filter", lines->taps * sizeof(float), sizeof(float)}, &hb,
+                           error) != CERIA_OK) ||
+        ceria__check_view(&(plan_port){.name = "output", sizes.out_bytes, sizeof(float)}, &out, error) !=
+            CERIA_OK)
         return CERIA_INVALID;
     if (in.buffer == out.buffer && in.offset < out.offset + out.row_bytes &&
         out.offset < in.offset + in.row_bytes)
@@ -173,5 +177,5 @@ ceria_status ceria_filter_lines(ceria_scheduler *scheduler, const ceria_task *ta
                                 ceria_error *error) {
     ceria_error reason;
     const ceria_status status = spawn_line_filter(scheduler, task, lines, in, ha, hb, out, &reason);
-    return tell_of_refusal(status, &reason, scheduler, out, error);
+    return ceria__report_spawn(status, &reason, scheduler, out, error);
 }

@@ -22,18 +22,11 @@ static inline size_t subbands_in(size_t rank) {
     return rank == 1 ? 1 : rank == 2 ? 6 : MAX_SUBBANDS;
 }
 
-/* A view for a job that is ordered with others, or on the CPU plain memory for one that is waited for at
- * once. */
-typedef struct level_array {
-    ceria_view view;
-    char *memory;
-} level_array;
-
 typedef struct wavelet_level {
     size_t rank, direction;
     level_shape shape;
     const wavelet_step *step;
-    level_array fine, low, subbands;
+    ceria_view fine, low, subbands;
 
     /* On the CPU, `low` may run into `fine`. The positions before this one along the first axis then go
      * first, or in the inverse last. */
@@ -43,13 +36,12 @@ typedef struct wavelet_level {
 /* A job's views are the finer array and then the other two, or the reverse. */
 static inline void place_views(const wavelet_level *level, ceria_view *in, ceria_view *out) {
     ceria_view *const fine = level->direction == FORWARD ? in : out, *const coarse = fine == in ? out : in;
-    fine[0] = level->fine.view;
-    coarse[0] = level->low.view;
-    coarse[1] = level->subbands.view;
+    fine[0] = level->fine;
+    coarse[0] = level->low;
+    coarse[1] = level->subbands;
 }
 
-ceria_status ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, size_t workers, const wavelet_level *level,
-                                       ceria_error *error);
+void ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, size_t workers, const wavelet_level *level);
 
 /* A device takes each step as a table, which ceria__fill_step_table() makes. */
 enum { STEP_TABLE_BYTES = sizeof(float[MAX_WINDOW / 2][4][4]) };

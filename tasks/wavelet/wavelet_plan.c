@@ -4,7 +4,6 @@
 #include "common/sizes.h"
 #include "fft/shapes.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum { DEFAULT_LEVELS = 3, ALIGNMENT = 64, LINE_FLOATS = ALIGNMENT / sizeof(float), ALIASING_FLOATS = 512 };
@@ -63,8 +62,8 @@ static size_t excess_of(const ceria_wavelet *plan, size_t work_bytes) {
                            : plan->rank == 2
                                ? STACK_BYTES + BYTES_A_COLUMN * smaller(plan->extent[COLUMNS], MOST_COLUMNS)
                                : 4 * (size_t)STACK_BYTES;
-    const size_t all = work_bytes + plan->device.compute_units * scratch;
-    return plan->device.is_host ? all - smaller(all, plan->signal_bytes / 2 * 3) : 0;
+    const size_t all = work_bytes + plan->base.device.compute_units * scratch;
+    return plan->base.device.is_host ? all - smaller(all, plan->signal_bytes / 2 * 3) : 0;
 }
 
 /* Lets the second lowpass end `overlap` bytes into the first, if it can: the part of level 2 after the split
@@ -91,8 +90,8 @@ static void place_lowpasses(ceria_wavelet *plan) {
                 split_second_level(plan, excess_of(plan, levels[0].low_offset + levels[0].low_bytes));
         plan->work_bytes = greatest(plan->work_bytes, levels[index].low_offset + levels[index].low_bytes);
     }
-    plan->shuns_last_huge_page = plan->work_bytes >= HUGE_PAGE_BYTES / 2 &&
-                                 excess_of(plan, round_up(plan->work_bytes, HUGE_PAGE_BYTES));
+    plan->avoids_last_huge_page = plan->work_bytes >= HUGE_PAGE_BYTES / 2 &&
+                                  excess_of(plan, round_up(plan->work_bytes, HUGE_PAGE_BYTES));
 }
 
 static ceria_status plan_shapes(ceria_wavelet *plan, const ceria_wavelet_options *options,
@@ -131,10 +130,10 @@ static ceria_status plan_shapes(ceria_wavelet *plan, const ceria_wavelet_options
 }
 
 static ceria_status make_tables(ceria_wavelet *plan, ceria_error *error) {
-    plan->tables = ceria_alloc(plan->scheduler, (size_t)2 * DIRECTIONS * STEP_TABLE_BYTES);
+    plan->tables = ceria_alloc(plan->base.scheduler, (size_t)2 * DIRECTIONS * STEP_TABLE_BYTES);
     for (size_t direction = 0; direction < DIRECTIONS; direction++)
         for (size_t kind = 0; kind < 2; kind++) {
-            float *const table = ceria_acquire(plan->scheduler, table_of(plan, direction, kind), error);
+            float *const table = ceria_acquire(plan->base.scheduler, table_of(plan, direction, kind), error);
             if (!table)
                 return error->status;
             ceria__fill_step_table(&plan->steps[direction][kind], direction, table);
@@ -142,47 +141,42 @@ static ceria_status make_tables(ceria_wavelet *plan, ceria_error *error) {
     return CERIA_OK;
 }
 
+static size_t count_levels(const ceria_wavelet_options *options) {
+    if (!options || options->levels < 0 || options->levels > CERIA_MAX_LEVELS)
+        return 0;
+    return options->levels ? (size_t)options->levels : DEFAULT_LEVELS;
+}
+
+static ceria_status build_wavelet(void *opaque, const void *given, ceria_error *error) {
+    ceria_wavelet *const plan = opaque;
+    const ceria_wavelet_options *const options = given;
+    if (options->levels < CERIA_NO_LEVELS || options->levels > CERIA_MAX_LEVELS)
+        return ceria_set_error(error, CERIA_INVALID,
+                               "%d levels are asked for, but there may be 1 to %d, or CERIA_NO_LEVELS",
+                               options->levels, CERIA_MAX_LEVELS);
+    plan->level_count = count_levels(options);
+    if (plan_shapes(plan, options, error) != CERIA_OK ||
+        ceria__make_wavelet_steps(options, plan->steps, error) != CERIA_OK)
+        return error->status;
+    place_lowpasses(plan);
+    return plan->base.device.is_host ? CERIA_OK : make_tables(plan, error);
+}
+
+static void destroy_wavelet(void *opaque) {
+    const ceria_wavelet *const plan = opaque;
+    ceria_free(plan->base.scheduler, plan->tables);
+}
+
 ceria_wavelet *ceria_wavelet_plan(ceria_scheduler *scheduler, const ceria_wavelet_options *options,
                                   ceria_error *error) {
-    ceria_error unread;
-    error = error ? error : &unread;
-    if (!scheduler || !options) {
-        ceria_set_error(error, CERIA_INVALID, "a transform needs a scheduler and options");
-        return NULL;
-    }
-    if (options->levels < CERIA_NO_LEVELS || options->levels > CERIA_MAX_LEVELS) {
-        ceria_set_error(error, CERIA_INVALID,
-                        "%d levels are asked for, but there may be 1 to %d, or CERIA_NO_LEVELS",
-                        options->levels, CERIA_MAX_LEVELS);
-        return NULL;
-    }
-    const size_t count = options->levels < 0 ? 0 : options->levels ? (size_t)options->levels : DEFAULT_LEVELS;
-    ceria_wavelet *const plan = calloc(1, sizeof *plan + count * sizeof *plan->levels);
-    if (!plan || !(plan->spare = calloc(1, sizeof *plan->spare))) {
-        free(plan);
-        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a plan");
-        return NULL;
-    }
-    plan->scheduler = scheduler;
-    plan->level_count = count;
-    if (plan_shapes(plan, options, error) == CERIA_OK &&
-        ceria__make_wavelet_steps(options, plan->steps, error) == CERIA_OK &&
-        ceria_find_device(scheduler, options->device, &plan->device, error) == CERIA_OK &&
-        (plan->device.is_host || make_tables(plan, error) == CERIA_OK)) {
-        place_lowpasses(plan);
-        return plan;
-    }
-    ceria_wavelet_free(plan);
-    return NULL;
+    static const plan_family family = {"a wavelet transform", build_wavelet, destroy_wavelet};
+    return ceria__make_plan(scheduler, &family,
+                            sizeof(ceria_wavelet) + count_levels(options) * sizeof(planned_level), options,
+                            options ? options->device : NULL, error);
 }
 
 void ceria_wavelet_free(ceria_wavelet *plan) {
-    if (!plan)
-        return;
-    ceria_free(plan->scheduler, plan->tables);
-    return_buffer(plan->spare, plan->scheduler, (ceria_view){0});
-    free(plan->spare);
-    free(plan);
+    ceria__free_plan(plan);
 }
 
 size_t ceria_pyramid_bytes(const ceria_wavelet *plan) {

@@ -2,10 +2,8 @@
 #ifndef CERIA_WAVELET_PLAN_H
 #define CERIA_WAVELET_PLAN_H
 
-#include "fft/passes.h"
+#include "common/plan.h"
 #include "wavelet_level.h"
-
-enum { HUGE_PAGE_BYTES = 2 << 20 };
 
 typedef struct planned_level {
     level_shape shape;
@@ -15,13 +13,11 @@ typedef struct planned_level {
 } planned_level;
 
 struct ceria_wavelet {
-    ceria_scheduler *scheduler;
-    ceria_device_info device;
+    plan_base base;
     size_t rank, extent[AXES], signal_bytes, pyramid_bytes, work_bytes;
     wavelet_step steps[DIRECTIONS][2];
-    ceria_view tables;         /* the steps, for a device */
-    spare_memory *spare;       /* the working memory between uses */
-    bool shuns_last_huge_page; /* whose unused part would be too much */
+    ceria_view tables; /* the steps, for a device */
+    bool avoids_last_huge_page;
     ceria_pyramid_part lowpass;
     size_t level_count;
     planned_level levels[];

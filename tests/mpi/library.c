@@ -2,6 +2,7 @@
 #include "scenarios.h"
 #include "support/random.h"
 
+#include <ceria/fft.h>
 #include <ceria/filter.h>
 #include <ceria/machine.h>
 #include <ceria/reduce.h>
@@ -238,7 +239,47 @@ static void a_reduction_is_one_gather(void) {
     ceria_close(counted);
 }
 
-const scenario library_scenarios[] = {SCENARIO(the_filter_is_that_of_one_process, 1),
+static void a_mean_over_an_infinity_is_infinite(void) {
+    enum { VALUES = 90 };
+    ceria_scheduler *const s = open_team((ceria_options){0});
+    const ceria_view rows = ceria_alloc_spread(s, VALUES, sizeof(double), 0),
+                     line = ceria_slice(rows, 0, VALUES * sizeof(double));
+    ceria_moments got;
+    const ceria_view result = ceria_wrap(s, &got, sizeof got);
+    for (size_t place = 0; place < VALUES; place += 29) {
+        double values[VALUES] = {1, 2, 3};
+        values[place] = place % 2 ? -INFINITY : INFINITY;
+        fill_share(s, rows, values);
+        expect_ok(ceria_reduce_spawn(
+            s, &(ceria_reduce_options){.reduction = &ceria_moments_f64, .extent = {VALUES}}, &line, result,
+            &error));
+        expect_ok(ceria_wait_all(s, &error));
+        expect_that(got.mean == values[place] && isnan(got.variance), "the mean is %g", got.mean);
+    }
+    ceria_close(s);
+}
+
+/* With the first rank's caches alone, a plan would have other tables and jobs than on the other ranks. */
+static void ranks_with_different_caches_make_the_same_plans(void) {
+    enum { POINTS = 1 << 16 };
+    const ceria_machine own = *ceria_get_machine(), small = {own.isa, 8 << 10, 16 << 10, 64 << 10, 2, 2};
+    if (rank == 0)
+        ceria_set_caches(&small);
+    ceria_scheduler *const s = open_team((ceria_options){0});
+    expect_count(ceria_get_machine()->l2_bytes, small.l2_bytes);
+    const ceria_view values = ceria_alloc(s, POINTS * sizeof(float[2]));
+    ceria_fft *const plan =
+        ceria_fft_plan(s, &(ceria_fft_options){.shape = {POINTS}, .in_place = true, .device = "cpu"}, &error);
+    expect_ok(ceria_fft_spawn(plan, values, values, &error));
+    ceria_fft_free(plan);
+    expect_ok(ceria_wait_all(s, &error));
+    ceria_close(s);
+    ceria_set_caches(&own);
+}
+
+const scenario library_scenarios[] = {SCENARIO(a_mean_over_an_infinity_is_infinite, 1),
+                                      SCENARIO(ranks_with_different_caches_make_the_same_plans, 1),
+                                      SCENARIO(the_filter_is_that_of_one_process, 1),
                                       SCENARIO(a_transposition_is_one_exchange, 1),
                                       SCENARIO(a_reduction_is_one_gather, 1),
                                       {0}};

@@ -9,13 +9,17 @@ enum {
     WHOLE_PICTURE_COST = 56, /* for each vector of samples and doubling, in the units of fft/design.c */
     WHOLE_SIGNAL_COST = 76,
     WHOLE_START_COST = 30000,
-    INDEX_COST = 100000 /* what is worth a call of its own */
+    INDEX_COST = 100000, /* what is worth a call of its own */
+    SHARED_COST = 200000 /* from which a run is worth sharing among workers */
 };
 
 typedef struct tile_pass {
     ceria_scheduler *scheduler;
     ceria_view tables, factors;
+    const tile_plan *plan; /* the contents of those two */
+    void *factor_values;
     size_t indices;
+    bool is_small;
 } tile_pass;
 
 static size_t tiles_in_index(const tile_plan *plan) {
@@ -26,16 +30,19 @@ static size_t tiles_in_index(const tile_plan *plan) {
     {{ceria__sum_tiles_##isa##_4, ceria__sum_tiles_##isa##_8},                                               \
      {ceria__filter_tiles_##isa##_4, ceria__filter_tiles_##isa##_8}},
 
-static ceria_status run_tiles(const ceria_call *call, void *factors, void *out) {
+static tile_function *function_for(const tile_plan *plan) {
     static tile_function *const functions[][2][2] = {INSTRUCTION_SETS(TILES_ENTRY)};
+    return functions[plan->isa.index][plan->method][plan->problem.precision];
+}
+
+static ceria_status run_tiles(const ceria_call *call, void *factors, void *out) {
     const tile_plan *const plan = call->in[0].data;
     const tile_memory memory = {call->in[1].data, out,
                                 ceria_scratch(call, plan->scratch_bytes + plan->window_bytes), factors};
     if (!memory.scratch)
         return ceria_set_error(call->error, CERIA_NO_MEMORY, "no memory for a tile of a convolution");
     const size_t tiles = tiles_in_index(plan);
-    functions[plan->isa.index][plan->method][plan->problem.precision](
-        plan, &memory, call->begin[0] * tiles, smaller(call->end[0] * tiles, tiles_of(plan)));
+    function_for(plan)(plan, &memory, call->begin[0] * tiles, smaller(call->end[0] * tiles, tiles_of(plan)));
     return CERIA_OK;
 }
 
@@ -71,7 +78,23 @@ static void free_tiles(void *opaque) {
     free(pass);
 }
 
-static const axis_engine tile_engine = {.spawn = spawn_tiles, .free = free_tiles};
+static axis_run_needs describe_run(const void *opaque) {
+    const tile_pass *const pass = opaque;
+    return (axis_run_needs){pass->is_small, pass->is_small,
+                            pass->plan->scratch_bytes + pass->plan->window_bytes};
+}
+
+static ceria_status run_inline(const void *opaque, const void *in, void *out, void *scratch,
+                               ceria_error *error) {
+    (void)error;
+    const tile_pass *const pass = opaque;
+    function_for(pass->plan)(pass->plan, &(tile_memory){in, out, scratch, pass->factor_values}, 0,
+                             tiles_of(pass->plan));
+    return CERIA_OK;
+}
+
+static const axis_engine tile_engine = {
+    .spawn = spawn_tiles, .free = free_tiles, .describe_run = describe_run, .run = run_inline};
 
 ceria_status ceria__try_tiles(pass_list *list, const tile_problem *problem, size_t period, ceria_view kernel,
                               ceria_error *error) {
@@ -89,11 +112,16 @@ ceria_status ceria__try_tiles(pass_list *list, const tile_problem *problem, size
     if (!pass)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a plan");
     list->passes[list->count++] = (planned_pass){&tile_engine, pass, ARRAY_IN, ARRAY_OUT};
-    *pass = (tile_pass){list->scheduler, .factors = ceria_alloc(list->scheduler, plan.factor_bytes),
-                        .indices = divide_up(tiles_of(&plan), tiles_in_index(&plan))};
-    if (!ceria__keep_plan(list->scheduler, &plan, sizeof plan, ceria__tile_tabulate, &pass->tables, error))
+    *pass = (tile_pass){list->base.scheduler, .factors = ceria_alloc(list->base.scheduler, plan.factor_bytes),
+                        .indices = divide_up(tiles_of(&plan), tiles_in_index(&plan)),
+                        .is_small = plan.cost < SHARED_COST || list->base.device.compute_units == 1};
+    list->run_bytes = plan.scratch_bytes + plan.window_bytes;
+    pass->plan = ceria__keep_plan(list->base.scheduler, &plan, sizeof plan, ceria__tile_tabulate,
+                                  &pass->tables, error);
+    if (!pass->plan)
         return error->status;
-    ceria_spawn(list->scheduler, &(ceria_job){&factor_task, .in = {pass->tables, kernel},
-                                              .out = {pass->factors}, .range = {1}, .device = "cpu"});
-    return CERIA_OK;
+    ceria_spawn(list->base.scheduler, &(ceria_job){&factor_task, .in = {pass->tables, kernel},
+                                                   .out = {pass->factors}, .range = {1}, .device = "cpu"});
+    pass->factor_values = ceria_acquire(list->base.scheduler, pass->factors, error);
+    return pass->factor_values ? CERIA_OK : error->status;
 }

@@ -71,7 +71,6 @@ typedef struct step_params {
     step what;
     bool takes_whole_lines;
     size_t line;
-    pass_memory memory; /* of a job without views */
 } step_params;
 
 static ceria_status run_indices(const ceria_call *call, pass_memory memory) {
@@ -90,10 +89,6 @@ static ceria_status run_indices(const ceria_call *call, pass_memory memory) {
                   smaller(call->end[0] * params->what.batch, params->what.units));
     }
     return CERIA_OK;
-}
-
-static ceria_status run_on_memory(const ceria_call *call) {
-    return run_indices(call, ((const step_params *)call->params)->memory);
 }
 
 static ceria_status run_on_views(const ceria_call *call) {
@@ -119,8 +114,6 @@ static const ceria_arg work_args[] = {BYTES(CERIA_INPUT, "tables", 0), BYTES(CER
                                       BYTES(CERIA_OUTPUT, "work", 0)};
 static const ceria_task view_task = PASS_TASK("FFT_LINES", view_args, run_on_views);
 static const ceria_task work_task = PASS_TASK("FFT_LONG_LINE", work_args, run_with_work);
-static const ceria_task memory_task = {
-    .name = "FFT_RUN", .params_size = sizeof(step_params), .run = run_on_memory};
 
 /* ---- Spawning ---- */
 
@@ -161,23 +154,11 @@ static size_t work_bytes(const void *opaque) {
     return pass->shares_a_line ? pass->plan->work_bytes : 0;
 }
 
-static size_t run_bytes(const void *plan) {
+static axis_run_needs describe_run(const void *plan) {
     const cpu_pass *const pass = plan;
-    return pass->is_shared || pass->runs_as_loop ? work_bytes(pass)
-                                                 : pass->plan->scratch_bytes + pass->plan->work_bytes;
-}
-
-static ceria_status run_as_jobs(const cpu_pass *pass, pass_memory memory, ceria_error *error) {
-    step_params params = {.memory = memory};
-    ceria_job job = {.task = &memory_task};
-    ceria_graph *const paused = ceria_pause_recording(pass->scheduler);
-    ceria_status status = CERIA_OK;
-    for (size_t number = 0; number < jobs_of(pass) && status == CERIA_OK; number++) {
-        describe_job(pass, number, &params, &job);
-        status = ceria_wait(pass->scheduler, ceria_spawn(pass->scheduler, &job), error);
-    }
-    ceria_resume_recording(paused);
-    return status;
+    const bool is_small = !pass->is_shared && !pass->runs_as_loop;
+    return (axis_run_needs){is_small, !pass->factors.buffer && (is_small || pass->runs_as_loop),
+                            is_small ? pass->plan->scratch_bytes + pass->plan->work_bytes : 0};
 }
 
 void ceria__axis_run_alone(const cpu_axis *plan, const void *in, void *out, void *memory,
@@ -205,23 +186,15 @@ static void run_share(size_t begin, size_t end, void *data) {
         run_units(loop->plan, loop->plan->steps, &loop->memory, own, begin, end);
 }
 
-static ceria_status run_as_loop(const cpu_pass *pass, pass_memory memory, ceria_error *error) {
+static ceria_status run_pass(const void *opaque, const void *in, void *out, void *memory,
+                             ceria_error *error) {
+    const cpu_pass *const pass = opaque;
     const cpu_axis *const plan = pass->plan;
-    const size_t count = plan->steps_take_one_line ? lines_of(plan->pass.loops) : plan->steps[0].units;
-    ceria_graph *const paused = ceria_pause_recording(pass->scheduler);
-    const ceria_status status =
-        ceria_for(pass->scheduler, count, run_share, &(shared_loop){plan, memory}, error);
-    ceria_resume_recording(paused);
-    return status;
-}
-
-static ceria_status run_pass(const void *plan, const void *in, void *out, void *memory, ceria_error *error) {
-    const cpu_pass *const pass = plan;
     if (pass->runs_as_loop)
-        return run_as_loop(pass, (pass_memory){.in = in, .out = out}, error);
-    if (pass->is_shared)
-        return run_as_jobs(pass, (pass_memory){.in = in, .out = out, .work = memory}, error);
-    ceria__axis_run_alone(pass->plan, in, out, memory, NULL);
+        return ceria_for(pass->scheduler,
+                         plan->steps_take_one_line ? lines_of(plan->pass.loops) : plan->steps[0].units,
+                         run_share, &(shared_loop){plan, {.in = in, .out = out}}, error);
+    ceria__axis_run_alone(plan, in, out, memory, NULL);
     return CERIA_OK;
 }
 
@@ -304,4 +277,4 @@ static void *plan_pass(ceria_scheduler *scheduler, const axis_pass *axis, ceria_
     return pass;
 }
 
-const axis_engine ceria__axis_on_cpu = {plan_pass, work_bytes, spawn_pass, free_pass, run_bytes, run_pass};
+const axis_engine ceria__axis_on_cpu = {plan_pass, work_bytes, spawn_pass, free_pass, describe_run, run_pass};

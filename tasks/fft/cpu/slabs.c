@@ -33,8 +33,6 @@ typedef struct slab_params {
     axis_loop loops[AXIS_LOOPS];
     size_t work_array_bytes, run_bytes;
     size_t in_bytes, out_bytes, points; /* to fetch of the next slab, over so many points of butterflies */
-    const char *in;                     /* these two for a job without views */
-    char *out;
 } slab_params;
 
 typedef struct slab_pass {
@@ -42,14 +40,15 @@ typedef struct slab_pass {
     slab_params params;
 } slab_pass;
 
-static ceria_status run_slabs(const ceria_call *call, const char *in, char *out) {
+static ceria_status run_slabs(const ceria_call *call) {
+    char *const in = call->in[0].data, *const out = call->out[0].data;
     const slab_params *const params = call->params;
     char *const work = ceria_scratch(call, params->work_array_bytes + params->run_bytes);
     if (!work)
         return ceria_set_error(call->error, CERIA_NO_MEMORY, "no memory to transform a part of an array");
     for (size_t slab = call->begin[0]; slab < call->end[0]; slab++) {
         const axis_loop place = place_of_line(params->loops, 0, slab);
-        char *const arrays[] = {(char *)in + place.in, out + place.out, work};
+        char *const arrays[] = {in + place.in, out + place.out, work};
         const axis_loop next =
             place_of_line(params->loops, 0, smaller(slab + 1, lines_of(params->loops) - 1));
         const region needed[] = {{in + next.in, params->in_bytes, 0, params->in_bytes > 0},
@@ -62,15 +61,6 @@ static ceria_status run_slabs(const ceria_call *call, const char *in, char *out)
     return CERIA_OK;
 }
 
-static ceria_status run_on_views(const ceria_call *call) {
-    return run_slabs(call, call->in[0].data, call->out[0].data);
-}
-
-static ceria_status run_on_memory(const ceria_call *call) {
-    const slab_params *const params = call->params;
-    return run_slabs(call, params->in, params->out);
-}
-
 static const ceria_arg view_args[] = {BYTES(CERIA_INPUT, "in", 0), BYTES(CERIA_INPUT, "first tables", 0),
                                       BYTES(CERIA_INPUT, "middle tables", 0),
                                       BYTES(CERIA_INPUT, "last tables", 0),
@@ -79,9 +69,7 @@ static const ceria_task view_task = {.name = "FFT_SLABS",
                                      .args = view_args,
                                      .arg_count = sizeof view_args / sizeof *view_args,
                                      .params_size = sizeof(slab_params),
-                                     .run = run_on_views};
-static const ceria_task memory_task = {
-    .name = "FFT_RUN_SLABS", .params_size = sizeof(slab_params), .run = run_on_memory};
+                                     .run = run_slabs};
 
 static void spawn_slabs(const void *opaque, ceria_view in, ceria_view out, ceria_view work) {
     (void)work;
@@ -95,23 +83,7 @@ static void spawn_slabs(const void *opaque, ceria_view in, ceria_view out, ceria
     for (size_t i = 0; i < CERIA_MAX_RANK; i++)
         job.in[1 + i] =
             ((const cpu_pass *)pass->inner.passes[smaller(i, pass->inner.count - 1)].plan)->tables;
-    ceria_spawn(pass->inner.scheduler, &job);
-}
-
-static ceria_status run_as_job(const void *opaque, const void *in, void *out, void *memory,
-                               ceria_error *error) {
-    (void)memory;
-    const slab_pass *const pass = opaque;
-    slab_params params = pass->params;
-    params.in = in;
-    params.out = out;
-    const ceria_job job = {&memory_task, .params = &params, .range = {lines_of(params.loops)},
-                           .device = "cpu"};
-    ceria_graph *const paused = ceria_pause_recording(pass->inner.scheduler);
-    const ceria_status outcome =
-        ceria_wait(pass->inner.scheduler, ceria_spawn(pass->inner.scheduler, &job), error);
-    ceria_resume_recording(paused);
-    return outcome;
+    ceria_spawn(pass->inner.base.scheduler, &job);
 }
 
 static void free_slabs(void *opaque) {
@@ -120,7 +92,7 @@ static void free_slabs(void *opaque) {
     free(pass);
 }
 
-static const axis_engine slab_engine = {.spawn = spawn_slabs, .free = free_slabs, .run = run_as_job};
+static const axis_engine slab_engine = {.spawn = spawn_slabs, .free = free_slabs};
 
 ceria_status ceria__add_slabs(pass_list *list, pass_list *inner, const axis_loop loops[AXIS_LOOPS],
                               array_role from, array_role to, ceria_error *error) {

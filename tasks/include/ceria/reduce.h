@@ -59,6 +59,17 @@ CERIA_API ceria_status ceria_reduce_spawn(ceria_scheduler *scheduler, const ceri
 CERIA_API ceria_status ceria_reduce(ceria_scheduler *scheduler, const ceria_reduce_options *options,
                                     const void *const *in, void *result, ceria_error *error);
 
+/* The same as a plan, which checks and copies the options once. */
+typedef struct ceria_reducer ceria_reducer;
+
+CERIA_API ceria_reducer *ceria_reducer_plan(ceria_scheduler *scheduler, const ceria_reduce_options *options,
+                                            ceria_error *error);
+CERIA_API ceria_status ceria_reducer_spawn(const ceria_reducer *plan, const ceria_view *in, ceria_view result,
+                                           ceria_error *error);
+CERIA_API ceria_status ceria_reducer_run(const ceria_reducer *plan, const void *const *in, void *result,
+                                         ceria_error *error);
+CERIA_API void ceria_reducer_free(ceria_reducer *plan);
+
 /* ---- Ready-made reductions ---- */
 
 /* X(suffix, SUFFIX, element, sum). Sums of integers wrap around in 64 bits. */

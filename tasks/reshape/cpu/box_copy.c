@@ -238,13 +238,15 @@ size_t ceria__box_parts(const box *copy, size_t workers) {
     return workers == 1 ? 1 : greatest(1, greatest(usual, smaller(bytes / PART_BYTES, 2 * workers)));
 }
 
-bool ceria__copy_tiny_box(const box *copy, char *to, const char *from) {
-    const size_t bytes = ceria__box_bytes(copy), count = bytes / copy->element_bytes;
-    if (count > TINY_ELEMENTS || bytes > PART_BYTES)
-        return false;
+bool ceria__is_tiny_box(const box *copy) {
+    const size_t bytes = ceria__box_bytes(copy);
+    return bytes <= PART_BYTES && bytes <= TINY_ELEMENTS * copy->element_bytes;
+}
+
+void ceria__copy_tiny_box(const box *copy, char *to, const char *from) {
+    const size_t count = ceria__box_bytes(copy) / copy->element_bytes;
     odometer walk;
     start_odometer(&walk, copy, 0);
     for (size_t i = 0; i < count; i++, advance(&walk))
         memcpy(to + walk.at.to, from + walk.at.from, copy->element_bytes);
-    return true;
 }

@@ -11,7 +11,8 @@ size_t ceria__box_parts(const box *copy, size_t workers);
 ceria_status ceria__copy_box_share(const ceria_call *call, const box *copy, size_t isa, char *to,
                                    const char *from);
 
-/* Copies the whole box on this thread, and returns true, if it is too small to be worth a job. */
-bool ceria__copy_tiny_box(const box *copy, char *to, const char *from);
+/* A tiny box is copied element by element, which needs no planning and no scratch memory. */
+bool ceria__is_tiny_box(const box *copy);
+void ceria__copy_tiny_box(const box *copy, char *to, const char *from);
 
 #endif

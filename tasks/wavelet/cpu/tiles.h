@@ -22,7 +22,6 @@ typedef struct tiled_level {
     size_t long_axis;               /* along which vectors lie */
     size_t tile[AXES], tiles[AXES]; /* positions in a tile, and tiles along each axis */
     bool is_large;                  /* its results will not be found in the cache again */
-    void *arrays[ARRAYS];           /* if the job has no views */
     size_t fine_offset;             /* from the lowpass, if they have one view */
     wavelet_step step;
 } tiled_level;

@@ -26,10 +26,6 @@ static ceria_status run_tiles(const ceria_call *call, void *const arrays[ARRAYS]
     return CERIA_OK;
 }
 
-static ceria_status run_in_memory(const ceria_call *call) {
-    return run_tiles(call, ((const tiled_level *)call->params)->arrays);
-}
-
 static ceria_status run_on_views(const ceria_call *call) {
     const tiled_level *const level = call->params;
     const ceria_span *const fine = level->direction == FORWARD ? call->in : call->out;
@@ -59,10 +55,6 @@ static const ceria_arg in_place_args[] = {BYTES(CERIA_INPUT, "subbands", 0),
 static const ceria_task tasks_in_place[DIRECTIONS] = {
     {"wavelet_forward", in_place_args + 1, 2, sizeof(tiled_level), .run = run_in_place},
     {"wavelet_inverse", in_place_args, 2, sizeof(tiled_level), .run = run_in_place},
-};
-static const ceria_task tasks_in_memory[DIRECTIONS] = {
-    {"wavelet_forward", .params_size = sizeof(tiled_level), .run = run_in_memory},
-    {"wavelet_inverse", .params_size = sizeof(tiled_level), .run = run_in_memory},
 };
 
 enum { COLUMN_UNIT = 32, FEWEST_SAMPLES = 1 << 13, TURNED_POSITIONS = 512, TURNED_ROWS = 16 };
@@ -123,30 +115,26 @@ static size_t find_long_axis(const wavelet_level *level) {
                                                                                                  : COLUMNS;
 }
 
-static ceria_status spawn_part(ceria_scheduler *scheduler, size_t workers, const wavelet_level *level,
-                               tiled_level *params, ceria_error *error) {
+static void spawn_part(ceria_scheduler *scheduler, size_t workers, const wavelet_level *level,
+                       tiled_level *params) {
     if (params->long_axis == COLUMNS)
         ceria__choose_wavelet_tiles(params, workers);
     else
         choose_turned_tiles(params);
-    const ceria_task *const kind = level->fine.memory ? tasks_in_memory
-                                   : level->split     ? tasks_in_place
-                                                      : tasks;
+    const ceria_task *const kind = level->split ? tasks_in_place : tasks;
     ceria_job job = {
         .task = &kind[level->direction], .params = params, .range = {count_tiles(params)}, .device = "cpu"};
     if (kind == tasks_in_place) {
-        job.out[0] = level->low.view;
-        job.out[0].row_bytes = params->fine_offset + level->fine.view.row_bytes;
-        *(level->direction == FORWARD ? &job.out[1] : &job.in[0]) = level->subbands.view;
+        job.out[0] = level->low;
+        job.out[0].row_bytes = params->fine_offset + level->fine.row_bytes;
+        *(level->direction == FORWARD ? &job.out[1] : &job.in[0]) = level->subbands;
     } else {
         place_views(level, job.in, job.out);
     }
-    const ceria_handle handle = ceria_spawn(scheduler, &job);
-    return level->fine.memory ? ceria_wait(scheduler, handle, error) : CERIA_OK;
+    ceria_spawn(scheduler, &job);
 }
 
-ceria_status ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, size_t workers, const wavelet_level *level,
-                                       ceria_error *error) {
+void ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, size_t workers, const wavelet_level *level) {
     const size_t long_axis = find_long_axis(level), first_axis = AXES - level->rank;
     const int64_t *const positions = level->shape.positions;
     /* Rows of less than two vectors are quicker with narrower ones. */
@@ -161,17 +149,14 @@ ceria_status ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, size_t worker
         .part.end = {(size_t)positions[PLANES], (size_t)positions[ROWS], (size_t)positions[COLUMNS]},
         .long_axis = long_axis,
         .is_large = values * sizeof(float[2]) >= last_cache_bytes(),
-        .arrays = {level->fine.memory, level->low.memory, level->subbands.memory},
-        .fine_offset = level->fine.view.offset - level->low.view.offset,
+        .fine_offset = level->fine.offset - level->low.offset,
         .step = *level->step};
     const size_t bounds[] = {0, level->split, (size_t)positions[first_axis]};
-    ceria_status status = CERIA_OK;
-    for (size_t turn = 0; turn < 2 && status == CERIA_OK; turn++) {
+    for (size_t turn = 0; turn < 2; turn++) {
         const size_t half = level->direction == FORWARD ? turn : 1 - turn;
         params.part.first[first_axis] = bounds[half];
         params.part.end[first_axis] = bounds[half + 1];
         if (bounds[half] < bounds[half + 1])
-            status = spawn_part(scheduler, workers, level, &params, error);
+            spawn_part(scheduler, workers, level, &params);
     }
-    return status;
 }

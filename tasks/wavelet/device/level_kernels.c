@@ -110,8 +110,8 @@ void ceria__spawn_level_on_device(ceria_scheduler *scheduler, const ceria_device
         .swaps = step->swaps[LOW] + 2U * step->swaps[HIGH],
         .is_forward = is_forward,
         .is_built_for_step = is_built_for_step,
-        .is_aligned = is_built_for_step && level->subbands.view.offset % sizeof(float[4]) == 0 &&
-                      level->low.view.offset % sizeof(float[2]) == 0};
+        .is_aligned = is_built_for_step && level->subbands.offset % sizeof(float[4]) == 0 &&
+                      level->low.offset % sizeof(float[2]) == 0};
     ceria_job job = {.task = &tasks[level->direction],
                      .params = &params,
                      .range = {divide_up(rows, params.depth) * groups},

@@ -130,6 +130,13 @@ START_TEST(arrays_beyond_the_devices_memory_go_to_the_cpu) {
     ceria_close(scheduler);
 }
 
+START_TEST(a_mean_over_an_infinity_is_infinite) {
+    ceria_scheduler *const scheduler = open_device();
+    check_infinite_moments(scheduler, 3);
+    check_infinite_moments(scheduler, 70001);
+    ceria_close(scheduler);
+}
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, random_small_calls_match_the_definitions);
     tcase_add_test(tests, a_float_sum_is_right_and_feeds_a_job);
@@ -142,6 +149,7 @@ void add_tests(TCase *tests) {
         tcase_add_test(tests, the_small_examples_come_out);
     }
     if (!is_simulated()) {
+        tcase_add_test(tests, a_mean_over_an_infinity_is_infinite);
         tcase_add_test(tests, a_range_may_have_more_than_2_to_the_32_indices);
         tcase_add_test(tests, arrays_beyond_the_devices_memory_go_to_the_cpu);
     }

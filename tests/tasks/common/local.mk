@@ -3,6 +3,17 @@ TESTS += tests/tasks/common/runs_in_recordings
 tests_tasks_common_runs_in_recordings_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tasks_common_runs_in_recordings_LDADD = $(TASK_TEST_LIBS)
 
+check_PROGRAMS += tests/tasks/common/conformance
+TESTS += tests/tasks/common/conformance
+tests_tasks_common_conformance_SOURCES = tests/tasks/common/conformance.c \
+	tests/tasks/common/families.c tests/tasks/common/families.h
+if HAVE_OPENCL
+tests_tasks_common_conformance_CPPFLAGS = $(TEST_CPPFLAGS) -DHAS_OPENCL=1
+else
+tests_tasks_common_conformance_CPPFLAGS = $(TEST_CPPFLAGS)
+endif
+tests_tasks_common_conformance_LDADD = $(TASK_TEST_LIBS) $(PTHREAD_LIBS)
+
 check_PROGRAMS += tests/tasks/common/machine
 TESTS += tests/tasks/common/machine
 tests_tasks_common_machine_CPPFLAGS = $(TEST_CPPFLAGS)

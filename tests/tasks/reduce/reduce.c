@@ -200,6 +200,18 @@ START_TEST(a_variance_of_floats_is_right_at_any_scale) {
     ceria_close(scheduler);
 }
 
+START_TEST(a_mean_over_an_infinity_is_infinite) {
+    ceria_limit_isa(instruction_sets[_i], NULL);
+    ceria_scheduler *const scheduler = open_for_arrays("cpu", 2);
+    for (size_t count = 1; count < 300000; count = 8 * count + 1)
+        check_infinite_moments(scheduler, count);
+    ceria_moments huge;
+    reduce_or_fail(scheduler, &(ceria_reduce_options){.reduction = &ceria_moments_f64, .extent = {4}},
+                   (double[]){-1.5e308, 1.5e308, 1.5e308, 1.5e308}, NULL, &huge);
+    ck_assert_double_eq_tol(huge.mean, 0.75e308, 1e293);
+    ceria_close(scheduler);
+}
+
 /* The same pages, `copies` times in a row. */
 static const float *repeated(const float *values, size_t bytes, size_t copies) {
     FILE *const file = tmpfile();
@@ -314,6 +326,7 @@ START_TEST(a_job_by_name_checks_its_views_too) {
 }
 
 void add_tests(TCase *tests) {
+    add_table_test(tests, a_mean_over_an_infinity_is_infinite, instruction_sets);
     add_table_test(tests, the_small_examples_come_out_on_any_workers, worker_counts);
     tcase_add_test(tests, a_range_may_have_more_than_2_to_the_32_indices);
     add_table_test(tests, each_index_comes_once_and_in_its_turn, worker_counts);

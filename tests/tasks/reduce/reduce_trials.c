@@ -304,3 +304,37 @@ void check_nans(ceria_scheduler *scheduler, size_t count) {
     ck_assert(found.value == 3 && found.index == count / 2);
     free(values);
 }
+
+static void check_moments(ceria_scheduler *scheduler, const double *doubles, size_t count, double mean) {
+    float *const floats = malloc(count * sizeof *floats);
+    for (size_t i = 0; i < count; i++)
+        floats[i] = (float)doubles[i];
+    for (size_t is_double = 0; is_double < 2; is_double++) {
+        const ceria_reduce_options options = {
+            .reduction = is_double ? &ceria_moments_f64 : &ceria_moments_f32, .extent = {count}};
+        ceria_moments got;
+        reduce_or_fail(scheduler, &options, is_double ? (const void *)doubles : floats, NULL, &got);
+        ck_assert_msg(got.count == count && isnan(got.variance) &&
+                          (isnan(mean) ? isnan(got.mean) : got.mean == mean),
+                      "%zu values have a mean of %g, not %g, and a variance of %g", count, got.mean, mean,
+                      got.variance);
+    }
+    free(floats);
+}
+
+void check_infinite_moments(ceria_scheduler *scheduler, size_t count) {
+    double *const values = malloc(count * sizeof *values);
+    const size_t places[] = {0, count / 4, count / 3, count - 1};
+    for (size_t turn = 0; turn < 8; turn++) {
+        const double infinity = turn % 2 ? -INFINITY : INFINITY;
+        const size_t place = places[turn / 2], other = (place + count / 2) % count;
+        for (size_t i = 0; i < count; i++)
+            values[i] = i == place ? infinity : (double)(i % 7);
+        check_moments(scheduler, values, count, infinity);
+        values[other] = infinity;
+        check_moments(scheduler, values, count, infinity);
+        values[other] = -infinity;
+        check_moments(scheduler, values, count, other == place ? -infinity : NAN);
+    }
+    free(values);
+}

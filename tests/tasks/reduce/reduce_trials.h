@@ -31,4 +31,7 @@ void check_sum_feeds_a_job(ceria_scheduler *scheduler);
 
 void check_nans(ceria_scheduler *scheduler, size_t count);
 
+/* The mean and variance of floats and doubles with infinities at various places, as NumPy gives them. */
+void check_infinite_moments(ceria_scheduler *scheduler, size_t count);
+
 #endif

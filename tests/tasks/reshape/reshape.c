@@ -138,7 +138,8 @@ START_TEST(wrong_axes_destinations_and_memory_are_refused) {
         &error, "overlap:");
     assert_refused(ceria_reshape(s, &examples[2].options, counting, NULL, got, &error), &error,
                    "the pad is NULL");
-    assert_refused(ceria_reshape(s, NULL, counting, NULL, got, &error), &error, "no options");
+    assert_refused(ceria_reshape(s, NULL, counting, NULL, got, &error), &error,
+                   "needs a scheduler and options");
     assert_refused(ceria_reshape_run(NULL, counting, NULL, got, &error), &error, "no plan");
     ck_assert_int_eq(
         ceria_permute(s, &(ceria_permute_options){.source = INTS(2), .device = "none"}, counting, got, NULL),
@@ -153,11 +154,11 @@ START_TEST(views_that_do_not_hold_their_arrays_are_refused) {
     ceria_permute_options options = {.source = INTS(2, 3)};
     ceria_reshaper *const plan = ceria_permute_plan(s, &options, &error);
     assert_refused(ceria_reshape_spawn(plan, ceria_slice(a, 1, 23), none, b, &error), &error,
-                   "the source needs 24 bytes, but its view has 23");
+                   "the source has 23 bytes, but needs 24");
     assert_refused(ceria_reshape_spawn(plan, a, none, none, &error), &error, "the result has no buffer");
     assert_refused(ceria_reshape_spawn(plan, a, none, ceria_tile(ceria_matrix(b, 24), 0, 0, 12, 2), &error),
                    &error, "a tile with gaps");
-    assert_refused(ceria_wait_all(s, &error), &error, "the source needs 24 bytes");
+    assert_refused(ceria_wait_all(s, &error), &error, "the source has 23 bytes");
     ceria_reshape_free(plan);
     options.source.stride[0] = -4;
     ceria_spawn(s, &(ceria_job){.name = "PERMUTE", .in = {a}, .out = {b}, .params = &options, .range = {1}});

@@ -87,13 +87,13 @@ START_TEST(short_clips_and_wrong_views_are_refused_and_harm_nothing) {
                    "200 samples is too short: whisper-logmel needs 201");
     assert_refused(ceria_speech_run_batch(plan, samples, (size_t[]){300, 5}, 2, rows, &error), "clip 1: ");
     assert_refused(ceria_speech_run(plan, samples, SIZE_MAX, rows, &error), "at most 2^40");
-    assert_refused(ceria_speech_run(plan, samples, 2000, samples, &error), "their own memory");
+    assert_refused(ceria_speech_run(plan, samples, 2000, samples, &error), "overlaps");
     assert_refused(ceria_speech_run(NULL, samples, 2000, rows, &error), "no plan");
     const ceria_view in = ceria_alloc(s, sizeof samples), out = ceria_alloc(s, sizeof rows);
-    assert_refused(ceria_speech_spawn(plan, in, ceria_slice(out, 0, 3839), &error), "need 3840 bytes");
+    assert_refused(ceria_speech_spawn(plan, in, ceria_slice(out, 0, 3839), &error), "needs 3840");
     assert_refused(ceria_speech_spawn(plan, ceria_slice(in, 2, 4000), out, &error), "aligned");
-    assert_refused(ceria_speech_spawn(plan, ceria_slice(in, 0, 4002), out, &error), "the samples need");
-    assert_refused(ceria_wait_all(s, &error), "need 3840 bytes");
+    assert_refused(ceria_speech_spawn(plan, ceria_slice(in, 0, 4002), out, &error), "samples has 4002 bytes");
+    assert_refused(ceria_wait_all(s, &error), "needs 3840");
 
     ceria_feed *const feed = ceria_feed_open(plan, 0, &error);
     ceria_frames ready;
@@ -125,22 +125,23 @@ START_TEST(short_clips_and_wrong_views_are_refused_and_harm_nothing) {
 }
 END_TEST
 
-START_TEST(a_run_that_tells_of_an_earlier_refusal_leaves_no_job_behind) {
+START_TEST(a_run_leaves_an_earlier_failure_to_the_next_wait) {
     enum { SAMPLES = 160000, FRAMES = 998 };
     static float samples[SAMPLES], rows[FRAMES][23];
     const ceria_speech_options options = ceria_speech_preset(CERIA_KALDI_FBANK);
     ceria_scheduler *const s = ceria_open(&(ceria_options){.workers = 1}, NULL);
     ceria_speech *const plan = plan_of(s, &options);
     ceria_spawn(s, &(ceria_job){.name = "missing"});
-    assert_refused(ceria_speech_run(plan, samples, SAMPLES, (float *)rows, &error), "missing");
+    assert_ok(ceria_speech_run(plan, samples, SAMPLES, (float *)rows, &error), error);
     ck_assert_float_lt(rows[FRAMES - 1][22], -15);
+    assert_refused(ceria_wait_all(s, &error), "missing");
     ceria_speech_free(plan);
     ceria_close(s);
 }
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_test(tests, a_run_that_tells_of_an_earlier_refusal_leaves_no_job_behind);
+    tcase_add_test(tests, a_run_leaves_an_earlier_failure_to_the_next_wait);
     add_table_test(tests, a_bad_option_is_named, bad_options);
     tcase_add_test(tests, described_values_set_what_they_describe);
     tcase_add_test(tests, a_bands_frequency_is_where_its_filter_peaks);
