@@ -37,7 +37,7 @@ static bool run_on_device(ceria__worker *worker, const ceria__job *job, ceria_st
                           ceria_error *error) {
     const bool has_callback = ceria__job_extras(job)->done;
     ceria__attempt attempt = {.part = ceria__whole_part(job),
-                              .device = ceria__job_device(job),
+                              .device = ceria__job_extras(job)->kind_data,
                               .waits = has_callback,
                               .error = error};
     if (attempt.device->backend) {
