@@ -22,8 +22,9 @@ typedef enum color_model {
     MODEL_GRAY_AS_RGB, /* from a palette of greys */
     MODEL_INVERTED,    /* pixels in which zero is white */
     MODEL_CMYK,
-    MODEL_CIELAB, /* a and b are in two's complement */
-    MODEL_ICCLAB  /* a and b are centred on half the range */
+    MODEL_CIELAB,     /* a and b are in two's complement */
+    MODEL_SIGNED_LAB, /* so is L, as libvips writes it */
+    MODEL_ICCLAB      /* a and b are centred on half the range */
 } color_model;
 
 /* A page as its decoder gives it. */

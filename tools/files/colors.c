@@ -64,7 +64,7 @@ static double linear_to_srgb(double value) {
     return value <= 0.0031308 ? 12.92 * value : 1.055 * pow(value, 1 / 2.4) - 0.055;
 }
 
-void lab_to_rgb(color_row *row, bool is_signed) {
+void lab_to_rgb(color_row *row, double lightest, bool is_signed) {
     /* From XYZ under D50, with Bradford's adaptation to the D65 of sRGB. */
     static const double to_rgb[3][3] = {{3.1338561, -1.6168667, -0.4906146},
                                         {-0.9787684, 1.9161415, 0.0334540},
@@ -75,7 +75,7 @@ void lab_to_rgb(color_row *row, bool is_signed) {
         double a = pixel[1] * 256 / (row->scale + 1), b = pixel[2] * 256 / (row->scale + 1);
         a -= !is_signed ? 128 : a >= 128 ? 256 : 0;
         b -= !is_signed ? 128 : b >= 128 ? 256 : 0;
-        const double level = (100 * pixel[0] / row->scale + 16) / 116;
+        const double level = (100 * pixel[0] / lightest + 16) / 116;
         const double xyz[3] = {white[0] * lab_to_linear(level + a / 500), white[1] * lab_to_linear(level),
                                white[2] * lab_to_linear(level - b / 200)};
         for (size_t color = 0; color < 3; color++)

@@ -29,8 +29,9 @@ void divide_by_alpha(color_row *row);
 /* Removes alpha. */
 void put_on_white(color_row *row);
 
-/* From TIFF's encodings of CIELAB, with a D50 white, to sRGB. */
-void lab_to_rgb(color_row *row, bool is_signed);
+/* From TIFF's encodings of CIELAB, with a D50 white, to sRGB. `lightest` stands for L = 100, and
+ * `is_signed` says that a and b are in two's complement. */
+void lab_to_rgb(color_row *row, double lightest, bool is_signed);
 
 /* Converts inks to sRGB by a colour profile. */
 typedef struct ink_transform ink_transform;

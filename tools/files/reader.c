@@ -174,8 +174,9 @@ static color_row load_row(const current_page *page, const void *stored_row) {
         invert_colors(&row);
     else if (stored->model == MODEL_CMYK)
         cmyk_to_rgb(&row, page->inks);
-    else if (stored->model == MODEL_CIELAB || stored->model == MODEL_ICCLAB)
-        lab_to_rgb(&row, stored->model == MODEL_CIELAB);
+    else if (stored->model >= MODEL_CIELAB)
+        lab_to_rgb(&row, stored->model == MODEL_SIGNED_LAB ? INT16_MAX : row.scale,
+                   stored->model != MODEL_ICCLAB);
     if (page->makes_gray)
         rgb_to_gray(&row);
     return row;

@@ -33,13 +33,29 @@ static uint64_t number_at(exif_bytes exif, uint64_t offset, size_t length) {
                : 0;
 }
 
+static double ratio_at(exif_bytes exif, uint64_t offset) {
+    const uint64_t divisor = number_at(exif, offset + 4, 4);
+    return divisor ? (double)number_at(exif, offset, 4) / (double)divisor : 0;
+}
+
 unsigned read_exif(byte_string block, metadata_store *store, picture_metadata *metadata) {
-    enum { ORIENTATION = 274, ARTIST = 315, COPYRIGHT = 33432, ENTRY_BYTES = 12, PREFIX_BYTES = 6 };
+    enum {
+        ORIENTATION = 274,
+        X_RESOLUTION = 282,
+        Y_RESOLUTION = 283,
+        RESOLUTION_UNIT = 296,
+        ARTIST = 315,
+        COPYRIGHT = 33432,
+        ENTRY_BYTES = 12,
+        PREFIX_BYTES = 6
+    };
     if (block.bytes >= PREFIX_BYTES && memcmp(block.data, "Exif", 4) == 0)
         block = (byte_string){block.data + PREFIX_BYTES, block.bytes - PREFIX_BYTES};
     const exif_bytes exif = {block, block.bytes > 0 && block.data[0] == 'M'};
     const uint64_t directory = number_at(exif, 4, 4);
     unsigned orientation = 0;
+    uint64_t unit = 2;
+    double resolution[2] = {0};
 
     /* An entry is a tag, a type, a count, and then the values if they fit 4 bytes, or else their offset. */
     for (uint64_t left = number_at(exif, directory, 2), entry = directory + 2;
@@ -48,9 +64,18 @@ unsigned read_exif(byte_string block, metadata_store *store, picture_metadata *m
         const uint64_t text = count <= 4 ? entry + 8 : number_at(exif, entry + 8, 4);
         if (tag == ORIENTATION)
             orientation = (unsigned)number_at(exif, entry + 8, 2);
+        else if (tag == X_RESOLUTION || tag == Y_RESOLUTION)
+            resolution[tag - X_RESOLUTION] = ratio_at(exif, number_at(exif, entry + 8, 4));
+        else if (tag == RESOLUTION_UNIT)
+            unit = number_at(exif, entry + 8, 2);
         else if ((tag == ARTIST || tag == COPYRIGHT) && is_within(exif, text, count))
             keep_text(store, metadata, tag == ARTIST ? PART_ARTIST : PART_COPYRIGHT, block.data + text,
                       (size_t)count);
+    }
+    if (resolution[0] > 0 && resolution[1] > 0) {
+        metadata->x_resolution = resolution[0];
+        metadata->y_resolution = resolution[1];
+        metadata->unit = unit == 2 ? UNIT_INCH : unit == 3 ? UNIT_CENTIMETER : UNIT_NONE;
     }
     return orientation;
 }

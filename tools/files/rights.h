@@ -5,7 +5,7 @@
 
 #include "files/metadata.h"
 
-/* Also returns the orientation, or 0. */
+/* Also takes the resolution, and returns the orientation or 0. */
 unsigned read_exif(byte_string exif, metadata_store *store, picture_metadata *metadata);
 
 void read_xmp_rights(byte_string xmp, metadata_store *store, picture_metadata *metadata);

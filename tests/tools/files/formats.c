@@ -1,6 +1,9 @@
 /* Files of other programs, and round trips through every format. */
 #include "picture_checks.h"
 
+#include "files/metadata.h"
+#include "files/reader.h"
+
 #include <math.h>
 
 enum { WIDTH = 24, HEIGHT = 16 };
@@ -29,7 +32,7 @@ static const struct {
     const char *path;
     size_t channels;
     unsigned maxval;
-    double loss; /* of the file itself, as Pillow reads it */
+    double loss; /* of the file itself, as Pillow or vips reads it */
 } samples[] = {
     {PICTURES "gray.npy", 1, 255, 0},          {PICTURES "rgb16-fortran.npy", 3, 65535, 0},
 #ifdef HAVE_LIBVIPS
@@ -39,16 +42,42 @@ static const struct {
     {PICTURES "palette.png", 3, 255, 8},       {PICTURES "palette-alpha.png", 4, 255, 15},
     {PICTURES "bilevel.png", 1, 255, 127},     {PICTURES "gray.jpg", 1, 255, 0},
     {PICTURES "progressive.jpg", 3, 255, 2},   {PICTURES "cmyk.jpg", 3, 255, 0},
-    {PICTURES "ROTATED.JPG", 3, 255, 2},
+    {PICTURES "ROTATED.JPG", 3, 255, 2},       {PICTURES "rotated.png", 3, 255, 0},
+    {PICTURES "rotated.webp", 3, 255, 0},      {PICTURES "plain.avif", 3, 255, 10},
 #endif
 #ifdef HAVE_LIBTIFF
     {PICTURES "lzw.tif", 3, 255, 0},           {PICTURES "gray16-big-endian.tif", 1, 65535, 0},
-    {PICTURES "white-is-zero.tif", 1, 255, 0},
+    {PICTURES "white-is-zero.tif", 1, 255, 0}, {PICTURES "tiles-planar.tif", 3, 255, 0},
+    {PICTURES "premultiplied.tif", 4, 255, 1}, {PICTURES "palette.tif", 3, 255, 8},
+    {PICTURES "cmyk.tif", 3, 255, 0},          {PICTURES "lab.tif", 3, 255, 1},
+    {PICTURES "lab-signed.tif", 3, 255, 1},    {PICTURES "ycbcr.tif", 3, 255, 3},
+    {PICTURES "jpeg.tif", 3, 255, 9},          {PICTURES "fax.tif", 1, 255, 127},
+    {PICTURES "thumbnail.tif", 1, 255, 0},
 #endif
 };
 
 START_TEST(a_file_reads_as_a_viewer_shows_it) {
     assert_pattern(samples[_i].path, samples[_i].channels, samples[_i].maxval, samples[_i].loss);
+}
+
+START_TEST(bands_of_rows_are_those_of_the_whole_page) {
+    const picture whole = load(samples[_i].path);
+    const size_t row_bytes = picture_row_bytes(&whole);
+    char rows[5 * WIDTH * sizeof(uint16_t[4])];
+    ceria_error error;
+    picture_reader *const reader = open_reader(samples[_i].path, &error);
+    ck_assert_msg(reader, "%s", error.message);
+    for (size_t skipped = 0; skipped < 3; skipped++) {
+        assert_ok(next_page(reader, false, &(picture){0}, &error), error);
+        for (size_t y = 0, count = 2 * skipped + 1; y + skipped + count <= HEIGHT; y += skipped + count) {
+            assert_ok(skip_rows(reader, skipped, &error), error);
+            assert_ok(read_rows(reader, rows, count, &error), error);
+            ck_assert_mem_eq(rows, (char *)whole.samples + (y + skipped) * row_bytes, count * row_bytes);
+        }
+        assert_ok(rewind_reader(reader, &error), error);
+    }
+    close_reader(reader);
+    free(whole.samples);
 }
 
 START_TEST(a_file_cut_off_anywhere_is_refused) {
@@ -128,6 +157,65 @@ START_TEST(the_content_decides_the_format) {
     assert_refused("in.png", "not a PNM, .npy, TIFF, PNG, JPEG, WebP or HEIF file");
 }
 
+START_TEST(a_colour_key_becomes_alpha) {
+    const picture image = load(PICTURES "key.png");
+    assert_form(&image, 2, 1, 4, 255);
+    ck_assert(image.shape.alpha && sample_at(&image, 3) == 0 && sample_at(&image, 7) == 255);
+    free(image.samples);
+}
+
+/* Each has three frames, of the greys 10, 110 and 210. */
+START_TEST(frames_are_pages_or_are_refused) {
+    for (size_t i = 0; i < 2; i++) {
+        copy_pages(i ? PICTURES "pages.avif" : PICTURES "animated.webp", "out.pgm");
+        for (size_t page = 0; page < 3; page++) {
+            const picture frame = load_page("out.pgm", page, 3);
+            ck_assert_double_eq_tol(sample_at(&frame, 47), 10 + 100 * (double)page, 1.5);
+            free(frame.samples);
+        }
+    }
+    assert_refused(PICTURES "animated.png", "animated PNG with 3 frames");
+}
+
+START_TEST(a_jpeg_is_refused_only_if_pixels_are_lost) {
+    assert_shell("f='" PICTURES
+                 "gray.jpg'; { head -c 20 \"$f\"; printf abc; tail -c +21 \"$f\"; } >stray.jpg;"
+                 "{ head -c -30 \"$f\"; printf '\\377\\331'; } >short.jpg");
+    assert_pattern("stray.jpg", 1, 255, 0);
+    assert_refused("short.jpg", "premature end");
+}
+
+static const char *const metadata_outputs[] = {
+    "a.jpg",
+    "a.png",
+    "a.webp",
+#ifdef HAVE_LIBTIFF
+    "a.tif",
+#endif
+};
+
+START_TEST(the_profile_resolution_and_copyright_are_kept) {
+    enum { PROFILE_BYTES = 588 };
+    copy_pages(PICTURES "metadata.jpg", metadata_outputs[_i]);
+    assert_shell("grep -qaF '(c) Example <&> (2020)' %s", metadata_outputs[_i]);
+    ceria_error error;
+    picture page;
+    picture_reader *const reader = open_reader(metadata_outputs[_i], &error);
+    assert_ok(next_page(reader, false, &page, &error), error);
+    const picture_metadata *const metadata = page.metadata;
+    ck_assert_str_eq(metadata->parts[PART_COPYRIGHT].data, "(c) Example <&> (2020)");
+    ck_assert_str_eq(metadata->parts[PART_ARTIST].data, "Example");
+    ck_assert_uint_eq(profile_for(metadata, 3).bytes, PROFILE_BYTES);
+    ck_assert_double_eq_tol(metadata->x_resolution * 25.4 / millimeters_in(metadata->unit), 300, 0.02);
+    ck_assert_double_eq_tol(metadata->y_resolution * 25.4 / millimeters_in(metadata->unit), 150, 0.02);
+    close_reader(reader);
+}
+
+START_TEST(a_failed_write_is_reported) {
+    assert_exit(shell("ln -s /dev/full full.png; ceria-wavelet denoise '" PICTURES "gray.png' full.png"), 1,
+                "No space left");
+}
+
 START_TEST(a_header_that_claims_a_huge_picture_is_refused) {
     assert_refused(PICTURES "huge.png", "1000000000x1000000000 is too large");
     assert_refused(PICTURES "huge.jpg", "cannot read this JPEG"); /* 65000x65000 */
@@ -144,6 +232,7 @@ START_TEST(other_formats_say_what_they_need) {
 void add_tests(TCase *tests) {
     use_scratch_folder(tests);
     add_table_test(tests, a_file_reads_as_a_viewer_shows_it, samples);
+    add_table_test(tests, bands_of_rows_are_those_of_the_whole_page, samples);
     add_table_test(tests, a_file_cut_off_anywhere_is_refused, samples);
     add_table_test(tests, a_picture_survives_a_format_that_has_its_form, exact_forms);
 #ifdef HAVE_LIBVIPS
@@ -151,6 +240,11 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, jpeg_gets_eight_bits);
     add_table_test(tests, a_file_name_is_only_a_name, odd_names);
     tcase_add_test(tests, the_content_decides_the_format);
+    tcase_add_test(tests, a_colour_key_becomes_alpha);
+    tcase_add_test(tests, frames_are_pages_or_are_refused);
+    tcase_add_test(tests, a_jpeg_is_refused_only_if_pixels_are_lost);
+    add_table_test(tests, the_profile_resolution_and_copyright_are_kept, metadata_outputs);
+    tcase_add_test(tests, a_failed_write_is_reported);
     tcase_add_test(tests, a_header_that_claims_a_huge_picture_is_refused);
 #else
     tcase_add_test(tests, other_formats_say_what_they_need);

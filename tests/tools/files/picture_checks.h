@@ -3,7 +3,8 @@
 #define TESTS_TOOLS_PICTURE_CHECKS_H
 
 #include "config.h"
-#include "files/formats.h"
+#include "files/reader.h"
+#include "files/writer.h"
 #include "support/random.h"
 #include "support/shell.h"
 #include "tasks/filter/reference.h"
@@ -26,6 +27,46 @@ static inline void save(const char *path, const picture *image) {
     ceria_error error;
     assert_ok(open_picture_output(&output, path, format, &error), error);
     assert_ok(close_outputs(&output, 1, write_picture(&output, format, image, &error), &error), error);
+}
+
+/* One page of a file that must have `pages`, with its offsets restored. */
+static inline picture load_page(const char *path, size_t index, size_t pages) {
+    picture page = {0};
+    ceria_error error;
+    picture_reader *const reader = open_reader(path, &error);
+    ck_assert_msg(reader, "%s", error.message);
+    ck_assert_uint_eq(page_count(reader), pages);
+    for (size_t i = 0; i < index; i++)
+        assert_ok(next_page(reader, false, &page, &error), error);
+    assert_ok(read_page(reader, false, &page, &error), error);
+    restore_offsets(&page);
+    page.metadata = NULL;
+    close_reader(reader);
+    return page;
+}
+
+static inline ceria_status try_copying_pages(const char *from, const char *to, ceria_error *error) {
+    picture_reader *const reader = open_reader(from, error);
+    ck_assert_msg(reader, "%s", error->message);
+    output_file output;
+    ck_assert_int_eq(open_picture_output(&output, to, find_output_format(to), error), CERIA_OK);
+    picture_writer *const writer = open_writer(&output, find_output_format(to), page_count(reader), error);
+    ceria_status status = writer ? CERIA_OK : error->status;
+    for (size_t i = 0; status == CERIA_OK && i < page_count(reader); i++) {
+        picture page;
+        status = read_page(reader, false, &page, error);
+        if (status == CERIA_OK)
+            status = write_page(writer, &page, error);
+        free(page.samples);
+    }
+    status = close_outputs(&output, 1, close_writer(writer, status, error), error);
+    close_reader(reader);
+    return status;
+}
+
+static inline void copy_pages(const char *from, const char *to) {
+    ceria_error error;
+    ck_assert_msg(try_copying_pages(from, to, &error) == CERIA_OK, "%s", error.message);
 }
 
 static inline double sample_at(const picture *image, size_t index) {

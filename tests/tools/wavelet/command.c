@@ -203,6 +203,134 @@ START_TEST(many_files_are_denoised_as_each_alone) {
                  "out/$f && ! cmp -s $f out/$f || exit 1; done");
 }
 
+/* The folder was written by Ceria 0.1.0 from a 6x4 RGBA picture whose sample i is 37 i mod 256. */
+START_TEST(a_folder_of_the_first_release_opens_whole) {
+    assert_shell("ceria-wavelet inverse \"$SOURCE\"/tests/tools/wavelet/version_1 out.npy && "
+                 "ceria-wavelet inverse \"$SOURCE\"/tests/tools/wavelet/version_1 out.ppm");
+    const picture all = load("out.npy"), on_white = load("out.ppm");
+    assert_form(&all, 6, 4, 4, 255);
+    for (size_t i = 0; i < sample_count(&all); i++) {
+        const double value = (double)(37 * i % 256), alpha = (double)(37 * (i | 3) % 256);
+        ck_assert_double_eq_tol(sample_at(&all, i), value, 1e-3);
+        if (i % 4 < 3)
+            ck_assert_double_eq_tol(sample_at(&on_white, i / 4 * 3 + i % 4),
+                                    255 + (value - 255) * alpha / 255, 0.51);
+    }
+    free(all.samples);
+    free(on_white.samples);
+}
+
+static const struct {
+    size_t margin; /* rows of 256 */
+    double level;  /* of the margin, before clipping to 0..255 */
+    double noise;  /* of the margin */
+} margins[] = {{32, 0, 0}, {140, 0, 0}, {200, 90, 0}, {180, 285, 20}, {180, -20, 20}};
+
+START_TEST(a_flat_or_clipped_area_does_not_hide_the_noise) {
+    enum { SIDE = 256, BORDER = 20 };
+    const picture noisy = make_noise(SIDE, SIDE, 1, 255);
+    const size_t margin = margins[_i].margin * SIDE;
+    uint64_t seed = 3;
+    for (size_t i = 0; i < sample_count(&noisy); i++) {
+        const double value =
+            i < margin ? margins[_i].level + margins[_i].noise * gaussian(&seed) : 128 + 20 * gaussian(&seed);
+        ((uint8_t *)noisy.samples)[i] = (uint8_t)fmin(fmax(value + 0.5, 0), 255);
+    }
+    save("in.pgm", &noisy);
+    assert_shell("ceria-wavelet denoise in.pgm out.pgm");
+    const picture result = load("out.pgm");
+    const size_t first = margin + (size_t)BORDER * SIDE;
+    double energy = 0;
+    for (size_t i = first; i < sample_count(&result); i++)
+        energy += pow(sample_at(&result, i) - 128, 2) / (double)(sample_count(&result) - first);
+    ck_assert_double_le(sqrt(energy), 3);
+    free(noisy.samples);
+    free(result.samples);
+}
+
+START_TEST(the_edges_of_a_clean_drawing_are_not_taken_for_noise) {
+    const picture drawing = make_noise(128, 128, 1, 255);
+    for (size_t y = 0; y < 128; y++)
+        for (size_t x = 0; x < 128; x++)
+            ((uint8_t *)drawing.samples)[128 * y + x] =
+                (uint8_t)fmin(255, 40 + 100 * fabs(hypot((double)x - 64, (double)y - 64) - 40));
+    save("in.pgm", &drawing);
+    assert_shell("ceria-wavelet denoise in.pgm - | cmp - in.pgm");
+    free(drawing.samples);
+}
+
+START_TEST(every_page_is_denoised_and_transformed_as_it_is_alone) {
+    for (size_t i = 0; i < 3; i++) {
+        const picture image = make_noise(20 + i / 2, 18, 1, 255);
+        ((uint8_t *)image.samples)[50] = (uint8_t)(100 * i);
+        save((const char *[]){"a.pgm", "b.pgm", "c.pgm"}[i], &image);
+        free(image.samples);
+    }
+    assert_shell(
+        "cat a.pgm b.pgm c.pgm >all.pgm && for f in a b c; do ceria-wavelet denoise $f.pgm -; done >each &&"
+        "ceria-wavelet denoise --output-dir out all.pgm && cmp each out/all.pgm &&"
+        "ceria-wavelet denoise all.pgm all.pgm && cmp each all.pgm && cat a.pgm b.pgm >two.pgm &&"
+        "ceria-wavelet forward two.pgm d && ceria-wavelet inverse d - | cmp - two.pgm &&"
+        "grep -qaF '(2, 9, 10, 6)' d/hi1.npy");
+    assert_exit(shell("ceria-wavelet forward all.pgm e"), 1, "pages differ");
+}
+
+/* The first channel is constant, and would not stay so in a volume. The second is noise, not alpha. */
+START_TEST(a_last_axis_of_up_to_4_is_channels) {
+    static float values[64][64][2];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < (size_t)64 * 64; i++) {
+        values[i / 64][i % 64][0] = 7;
+        values[i / 64][i % 64][1] = (float)gaussian(&seed);
+    }
+    save_array("in.npy", &(npy_array){3, {64, 64, 2}, .values = values[0][0]});
+    assert_shell("cat in.npy | ceria-wavelet denoise - out.npy");
+    const npy_array result = load_array("out.npy");
+    double energy = 0, worst = 0;
+    for (size_t i = 0; i < float_count(&result); i += 2) {
+        worst = fmax(worst, fabs(result.values[i] - 7.0));
+        energy += result.values[i + 1] * result.values[i + 1] / (64 * 64);
+    }
+    ck_assert_msg(worst < 1e-4 && energy < 0.04, "off by %g, with %g of the noise", worst, energy);
+    free(result.values);
+}
+
+/* The first value, and the rise to the last. */
+static const double ramps[][2] = {{0, 3000}, {0, 0.5}, {1e9, 1}, {-100, 150}};
+
+START_TEST(a_result_that_would_be_white_or_black_needs_stretch) {
+    double values[256];
+    for (size_t i = 0; i < 256; i++)
+        values[i] = ramps[_i][0] + ramps[_i][1] * (double)i / 255;
+    FILE *const file = fopen("in.npy", "wb");
+    ck_assert_int_eq(write_npy_header(file, &(npy_header){"f8", .axes = 2, .shape = {16, 16}}, NULL),
+                     CERIA_OK);
+    fwrite(values, 1, sizeof values, file);
+    fclose(file);
+    assert_exit(shell("ceria-wavelet denoise in.npy a.pgm"), 1, "--stretch");
+    assert_exit(shell("ceria-wavelet forward in.npy d && ceria-wavelet inverse d a.pgm"), 1, "--stretch");
+    assert_shell("ceria-wavelet denoise --sigma 0 --stretch in.npy a.pgm && ceria-wavelet inverse --stretch "
+                 "d - | cmp - a.pgm");
+    const picture result = load("a.pgm");
+    for (size_t i = 0; i < 256; i++)
+        ck_assert_double_eq(sample_at(&result, i), (double)i);
+    free(result.samples);
+    if (ramps[_i][0] == 0) /* as the first release wrote it */
+        assert_exit(shell("sed -i '1s/2/1/; /pages/,$d' d/transform.txt; ceria-wavelet inverse d a.pgm"), 1,
+                    "--stretch");
+}
+
+#ifdef HAVE_LIBTIFF
+START_TEST(a_stack_keeps_its_type_and_calibration_through_a_folder) {
+    copy_pages(PICTURES "imagej.tif", "copy.tif");
+    assert_shell(
+        "ceria-wavelet forward copy.tif d && ceria-wavelet inverse d back.tif && cmp back.tif copy.tif &&"
+        "ceria-wavelet forward " PHOTOS "chelsea.pgm d && test ! -e d/metadata.txt");
+    assert_exit(shell("echo mine >d/metadata.txt; ceria-wavelet forward copy.tif d"), 1,
+                "not part of a transform");
+}
+#endif
+
 #define EDIT(script) "cp -r d e && sed -i '" script "' e/transform.txt && ceria-wavelet inverse e old.pgm"
 
 static const struct {
@@ -263,5 +391,14 @@ void add_tests(TCase *tests) {
     add_table_test(tests, noise_is_measured_in_any_dimension_and_unit, noise_shapes);
     add_table_test(tests, a_signal_that_repeats_still_does_when_denoised, banded_shapes);
     tcase_add_test(tests, many_files_are_denoised_as_each_alone);
+    tcase_add_test(tests, a_folder_of_the_first_release_opens_whole);
+    add_table_test(tests, a_flat_or_clipped_area_does_not_hide_the_noise, margins);
+    tcase_add_test(tests, the_edges_of_a_clean_drawing_are_not_taken_for_noise);
+    tcase_add_test(tests, every_page_is_denoised_and_transformed_as_it_is_alone);
+    tcase_add_test(tests, a_last_axis_of_up_to_4_is_channels);
+    add_table_test(tests, a_result_that_would_be_white_or_black_needs_stretch, ramps);
+#ifdef HAVE_LIBTIFF
+    tcase_add_test(tests, a_stack_keeps_its_type_and_calibration_through_a_folder);
+#endif
     add_table_test(tests, a_failure_names_its_cause_and_leaves_nothing, failures);
 }

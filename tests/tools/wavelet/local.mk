@@ -1,3 +1,5 @@
+EXTRA_DIST += tests/tools/wavelet/version_1
+
 check_PROGRAMS += tests/tools/wavelet/command
 TESTS += tests/tools/wavelet/command
 tests_tools_wavelet_command_CPPFLAGS = $(TOOL_TEST_CPPFLAGS)

@@ -164,7 +164,7 @@ static void take_metadata(const libvips_reader *reader, stored_page *page) {
     if (!page->orientation && !is_format(reader, "HEIF"))
         page->orientation = orientation;
 
-    /* libvips counts pixels per millimetre, and says 1 where it knows nothing. */
+    /* libvips counts pixels per millimetre, and says 1 where it knows nothing. EXIF's then stands. */
     if (image->Xres > 0 && image->Yres > 0 && (image->Xres != 1 || image->Yres != 1)) {
         metadata->unit =
             strcmp(text_field(image, VIPS_META_RESOLUTION_UNIT), "cm") == 0 ? UNIT_CENTIMETER : UNIT_INCH;

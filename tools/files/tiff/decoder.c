@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { LARGEST_SPARE_TILE = 1 << 24 }; /* pixels, for a tile that is larger than its page */
+enum { LARGEST_SPARE_TILE = 1 << 26 }; /* samples, for a tile that is larger than its page */
 
 typedef struct tiff_reader {
     tiff_file file;
@@ -37,7 +37,7 @@ static ceria_status next_directory(tiff_reader *reader, ceria_error *error) {
                                                         : report_tiff_problem(&reader->file, "read", error);
 }
 
-/* The product of the sizes, which stops growing far above what matters. */
+/* It is capped, so that the sum over all pages cannot overflow. */
 static uint64_t samples_in(TIFF *tiff) {
     const double samples = (double)long_field(tiff, TIFFTAG_IMAGEWIDTH) *
                            long_field(tiff, TIFFTAG_IMAGELENGTH) * short_field(tiff, TIFFTAG_SAMPLESPERPIXEL);
@@ -148,7 +148,8 @@ static ceria_status measure_blocks(tiff_reader *reader, ceria_error *error) {
         reader->block_height =
             smaller_size(1 + (1 << 18) / block_row_bytes(&page->layout, page->width), page->height);
     const uint64_t block_pixels = (uint64_t)reader->block_width * reader->block_height;
-    if (block_pixels == 0 || block_pixels > 2 * (uint64_t)page->width * page->height + LARGEST_SPARE_TILE)
+    if (block_pixels == 0 ||
+        block_pixels > 2 * (uint64_t)page->width * page->height + LARGEST_SPARE_TILE / page->layout.bands)
         return ceria_set_error(error, CERIA_INVALID,
                                "this TIFF has strips or tiles of %zux%zu, which do not suit its size",
                                reader->block_width, reader->block_height);

@@ -101,6 +101,10 @@ static ceria_status take_colors(TIFF *tiff, tiff_page *page, stored_page *stored
     const struct photometric *const kind = find_photometric(tiff, error);
     if (!kind)
         return CERIA_INVALID;
+    const bool is_signed_lab =
+        kind->model == MODEL_CIELAB && stored->form.stored == STORED_I16 && page->layout.bands == 3;
+    if (is_signed_lab)
+        describe_picture(&stored->form, page->width, page->height, 3, CERIA_U16, error);
     find_alpha(tiff, kind->colors, page, stored);
     const bool is_pixels = stored->form.stored == STORED_PIXELS;
     if (color_count(&stored->form) < kind->colors ||
@@ -111,7 +115,9 @@ static ceria_status take_colors(TIFF *tiff, tiff_page *page, stored_page *stored
                                page->layout.bands, page->layout.bits);
 
     stored->metadata.zero_is_white = kind->model == MODEL_INVERTED && !is_pixels;
-    stored->model = stored->metadata.zero_is_white ? MODEL_PLAIN : kind->model;
+    stored->model = stored->metadata.zero_is_white ? MODEL_PLAIN
+                    : is_signed_lab                ? MODEL_SIGNED_LAB
+                                                   : kind->model;
     stored->metadata.tiff.colors = kind->colors == 1 && kind->takes_any_bands ? 1 : 3;
     if (kind->code == PHOTOMETRIC_YCBCR)
         take_ycbcr(tiff, page);
