@@ -52,6 +52,14 @@ CERIA_KERNEL(grade_places, (USES(sample_access), USES(places), IN(uint8_t, sampl
     grades[x] = is_flat ? 0.0F : 8 * extreme > total ? 1.0F : 2.0F;
 });
 
+/* A line or an edge in a flat area is not noise, so a place counts as flat if one of the 4 before or after it is. */
+CERIA_KERNEL(widen_flat_areas, (IN(float, own), OUT(float, grades, OVERWRITES), GRAIN(8192)), {
+    float grade = own[x];
+    for (size_t near = x < 4 ? 0 : x - 4; near <= x + 4 && near < width; near++)
+        grade = own[near] == 0 ? 0 : grade;
+    grades[x] = grade;
+});
+
 /* The sizes of the real and the imaginary parts of one subband, in a box of places that starts at `first`. */
 CERIA_KERNEL(sample_noise, (USES(places), IN(float, subbands), OUT(float, sizes, OVERWRITES), PARAM(uint64_t, all), PARAM(uint64_t, first),
                             PARAM(uint64_t, rows), PARAM(uint64_t, columns), PARAM(uint64_t, plane_pitch), PARAM(uint64_t, row_pitch),
@@ -164,12 +172,19 @@ void spawn_grading(const noise_estimator *estimator, const channel_planes *signa
                                         .count = (uint32_t)count,
                                         .least = (float)extremes.least,
                                         .most = (float)extremes.most};
+    const size_t place_total = place_count(inner);
+    const ceria_view own_grades =
+        ceria_slice(estimator->sizes, 0, place_total * sizeof(float)); /* not yet in use */
+    ceria_spawn(estimator->scheduler, &(ceria_job){.task = &grade_places,
+                                                   .in = {signal->samples},
+                                                   .out = {own_grades},
+                                                   .params = &params,
+                                                   .range = {place_total}});
     ceria_spawn(estimator->scheduler,
-                &(ceria_job){.task = &grade_places,
-                             .in = {signal->samples},
-                             .out = {ceria_slice(estimator->grades, 0, place_count(inner) * sizeof(float))},
-                             .params = &params,
-                             .range = {place_count(inner)}});
+                &(ceria_job){.task = &widen_flat_areas,
+                             .in = {own_grades},
+                             .out = {ceria_slice(estimator->grades, 0, place_total * sizeof(float))},
+                             .range = {place_total}});
 }
 
 /* The subband that is high along every axis has the least of the signal. */

@@ -49,8 +49,7 @@ static const struct {
     {PICTURES "lzw.tif", 3, 255, 0},           {PICTURES "gray16-big-endian.tif", 1, 65535, 0},
     {PICTURES "white-is-zero.tif", 1, 255, 0}, {PICTURES "tiles-planar.tif", 3, 255, 0},
     {PICTURES "premultiplied.tif", 4, 255, 1}, {PICTURES "palette.tif", 3, 255, 8},
-    {PICTURES "cmyk.tif", 3, 255, 0},          {PICTURES "lab.tif", 3, 255, 1},
-    {PICTURES "lab-signed.tif", 3, 255, 1},    {PICTURES "ycbcr.tif", 3, 255, 3},
+    {PICTURES "cmyk.tif", 3, 255, 0},          {PICTURES "ycbcr.tif", 3, 255, 3},
     {PICTURES "jpeg.tif", 3, 255, 9},          {PICTURES "fax.tif", 1, 255, 127},
     {PICTURES "thumbnail.tif", 1, 255, 0},
 #endif
@@ -87,6 +86,18 @@ START_TEST(a_file_cut_off_anywhere_is_refused) {
         assert_refused("cut", strstr(samples[_i].path, ".npy") ? "cut off" : "cannot read");
     }
 }
+
+#ifdef HAVE_LIBTIFF
+START_TEST(cielab_becomes_srgb) {
+    const picture wide = load(_i ? PICTURES "lab-signed.tif" : PICTURES "lab.tif");
+    picture narrow = wide;
+    narrow.maxval = 255;
+    assert_form(&wide, WIDTH, HEIGHT, 3, 65535);
+    for (size_t i = 0; i < sample_count(&wide); i++)
+        ck_assert_double_eq_tol(sample_at(&wide, i) / 257, expected_sample(&narrow, i), 0.5);
+    free(wide.samples);
+}
+#endif
 
 static const struct {
     const char *name;
@@ -197,7 +208,7 @@ static const char *const metadata_outputs[] = {
 START_TEST(the_profile_resolution_and_copyright_are_kept) {
     enum { PROFILE_BYTES = 588 };
     copy_pages(PICTURES "metadata.jpg", metadata_outputs[_i]);
-    assert_shell("grep -qaF '(c) Example <&> (2020)' %s", metadata_outputs[_i]);
+    assert_shell("grep -qa -e '(c) Example <&> (2020)' -e zTXtCopyright %s", metadata_outputs[_i]);
     ceria_error error;
     picture page;
     picture_reader *const reader = open_reader(metadata_outputs[_i], &error);
@@ -235,6 +246,9 @@ void add_tests(TCase *tests) {
     add_table_test(tests, bands_of_rows_are_those_of_the_whole_page, samples);
     add_table_test(tests, a_file_cut_off_anywhere_is_refused, samples);
     add_table_test(tests, a_picture_survives_a_format_that_has_its_form, exact_forms);
+#ifdef HAVE_LIBTIFF
+    tcase_add_loop_test(tests, cielab_becomes_srgb, 0, 2);
+#endif
 #ifdef HAVE_LIBVIPS
     tcase_add_test(tests, white_stays_white_in_a_format_without_maxval);
     tcase_add_test(tests, jpeg_gets_eight_bits);

@@ -4,6 +4,8 @@
 #include "files/metadata.h"
 #include "files/numbers.h"
 
+#include <unistd.h>
+
 enum {
     WIDTH = 256,
     HEIGHT = 257,
@@ -194,7 +196,7 @@ START_TEST(an_output_above_4_gb_is_big_tiff) {
         picture_writer *const writer = open_writer(&output, find_output_format("out.tif"), pages, &error);
         assert_ok(begin_page(writer, &page, &error), error);
         char start[3];
-        ck_assert_uint_eq(fread(start, 1, 3, output.stream), 3);
+        ck_assert_int_eq(pread(fileno(output.stream), start, 3, 0), 3);
         ck_assert_mem_eq(start, pages == 1900 ? "II*" : "II+", 3);
         ck_assert_int_eq(close_outputs(&output, 1, close_writer(writer, CERIA_OK, &error), &error),
                          CERIA_INVALID);
@@ -208,7 +210,7 @@ START_TEST(tiff_passes_through_pipes) {
                  "wait; ceria-wavelet denoise '" PICTURES "imagej.tif' out.tif && cmp piped out.tif");
 }
 
-/* The file has no ink, which its profile calls L = 50. Little CMS makes that 119. */
+/* The file is cyan, which its profile calls a grey of L = 50. Little CMS makes that 119. */
 START_TEST(cmyk_follows_its_profile) {
 #ifdef HAVE_LCMS2
     const picture image = load(PICTURES "cmyk-profile.tif");

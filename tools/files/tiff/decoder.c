@@ -33,8 +33,9 @@ static bool is_preview(TIFF *tiff) {
 
 static ceria_status next_directory(tiff_reader *reader, ceria_error *error) {
     reader->file.problem[0] = '\0';
-    return libtiff.TIFFReadDirectory(reader->file.tiff) ? CERIA_OK
-                                                        : report_tiff_problem(&reader->file, "read", error);
+    return libtiff.TIFFReadDirectory(reader->file.tiff) && !reader->file.has_lost_tag
+               ? CERIA_OK
+               : report_tiff_problem(&reader->file, "read", error);
 }
 
 /* It is capped, so that the sum over all pages cannot overflow. */

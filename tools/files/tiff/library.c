@@ -95,6 +95,7 @@ __attribute__((format(printf, 4, 0))) static int note_warning(TIFF *tiff, void *
     tiff_file *const file = handle;
     char text[sizeof file->problem];
     vsnprintf(text, sizeof text, format, arguments);
+    file->has_lost_tag |= strstr(text, "IO error") && !strstr(text, "\"Tag ");
     for (size_t i = 0; i < sizeof signs / sizeof *signs; i++)
         if (!file->problem[0] && strcasestr(text, signs[i]))
             memcpy(file->problem, text, sizeof text);
@@ -125,7 +126,9 @@ ceria_status open_tiff_file(tiff_file *file, int descriptor, uint64_t bytes, con
     file->tiff = libtiff.TIFFClientOpenExt("TIFF", mode, file, read_callback, write_callback, seek_callback,
                                            close_callback, size_callback, NULL, NULL, options);
     libtiff.TIFFOpenOptionsFree(options);
-    return file->tiff ? CERIA_OK : report_tiff_problem(file, mode[0] == 'r' ? "read" : "write", error);
+    return file->tiff && !file->has_lost_tag
+               ? CERIA_OK
+               : report_tiff_problem(file, mode[0] == 'r' ? "read" : "write", error);
 }
 
 void close_tiff_file(tiff_file *file) {

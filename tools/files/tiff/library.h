@@ -29,6 +29,8 @@ typedef struct tiff_file {
 
     /* The first error, or warning of lost pixels, since this was last cleared. */
     char problem[160];
+    bool
+        has_lost_tag; /* a standard one, such as the palette, lies past the end; libtiff goes on without it */
     int system_error; /* errno of a failed read or write */
 } tiff_file;
 
