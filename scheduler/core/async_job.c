@@ -5,7 +5,7 @@
 #include "work.h"
 
 static atomic_uint *arrivals_of(const ceria__job *job) {
-    return &((ceria__extras *)job->spans - 1)->arrivals;
+    return &ceria__extras_of(job)->arrivals;
 }
 
 static bool arrives_second(const ceria__job *job) {

@@ -115,8 +115,14 @@ static inline size_t ceria__view_count(const ceria__job *job) {
     return (size_t)job->in_count + job->out_count;
 }
 
+/* For a job that is known to have extras. */
+static inline ceria__extras *ceria__extras_of(const ceria__job *job) {
+    return (ceria__extras *)job->spans - 1;
+}
+
+/* NULL if the job has none. */
 static inline ceria__extras *ceria__job_extras(const ceria__job *job) {
-    return job->flags & CERIA__HAS_EXTRAS ? (ceria__extras *)job->spans - 1 : NULL;
+    return job->flags & CERIA__HAS_EXTRAS ? ceria__extras_of(job) : NULL;
 }
 
 /* True if running the job is just one call of its body on the CPU. */

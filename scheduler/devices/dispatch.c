@@ -12,7 +12,7 @@ bool ceria__can_reside(const ceria__job *job, const ceria__device *device) {
     /* A parent accesses its views directly, so its children may leave no data on a device. */
     if (job->scope->depth)
         return false;
-    ceria_buffer *const *const buffers = ceria__job_extras(job)->buffers;
+    ceria_buffer *const *const buffers = ceria__extras_of(job)->buffers;
     size_t room = device->capacity;
     for (size_t i = 0; i < ceria__view_count(job); i++) {
         size_t first = 0;

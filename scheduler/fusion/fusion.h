@@ -28,7 +28,7 @@ typedef struct ceria__fusion {
 
 /* The group that a fusible job leads, or NULL. */
 static inline ceria__fusion *ceria__job_fusion(const ceria__job *job) {
-    return ((ceria__extras *)job->spans - 1)->kind_data;
+    return ceria__extras_of(job)->kind_data;
 }
 
 /* fusion.c */

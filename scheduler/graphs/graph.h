@@ -115,7 +115,7 @@ typedef struct ceria_replay_request {
 } ceria_replay_request;
 
 static inline ceria_replay_request *ceria__request_of(const ceria__job *replay) {
-    return ((ceria__extras *)replay->spans - 1)->kind_data;
+    return ceria__extras_of(replay)->kind_data;
 }
 
 /* Keeps a request ready for the first replay. */
