@@ -29,6 +29,9 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/alpha.h \
 	tasks/filter/finite.c \
 	tasks/filter/finite.h \
+	tasks/filter/steps.c \
+	tasks/filter/steps.h \
+	tasks/filter/work.h \
 	tasks/filter/stretch.c \
 	tasks/filter/stretch.h \
 	tasks/filter/gain.c \

@@ -1,37 +1,37 @@
-/* What the filter's plan asks of the code that runs the three passes, on the CPU or on a device. */
+/* An engine runs the filter's transforms and gains: on the CPU, on several ranks or on a device. */
 #ifndef CERIA_FILTER_ENGINE_H
 #define CERIA_FILTER_ENGINE_H
+
+#include "work.h"
 
 #include <ceria/filter.h>
 
 typedef struct filter_engine {
     /* `options` is checked and complete: `channels`, `maxval`, `edges` and `amount` are set, `sigma` has
      * become a shape and a cutoff, and `device` is a full name that outlives the plan. `stretch` is set only
-     * if there is `find_peaks`. The caller sees to alpha, and to samples that are not finite. Returns NULL on
-     * failure. */
+     * if there is `find_peaks`. The caller sees to alpha, and to samples that are not finite. Reserves its
+     * working memory in `work_bytes`. Returns NULL on failure. */
     void *(*plan)(ceria_scheduler *scheduler, const ceria_filter_options *options,
-                  const ceria_device_info *device, ceria_error *error);
+                  const ceria_device_info *device, size_t *work_bytes, ceria_error *error);
 
-    /* Spawns the passes for one channel, and leaves the other channels of `out` as they are. Both views
-     * are matrices with exactly the picture's rows, aligned to their samples, and may be the same. */
-    void (*spawn)(const void *plan, ceria_view in, ceria_view out, size_t channel);
+    /* Spawns the jobs for all channels but alpha, which stays as it is in `out`. `in` and `out` are matrices
+     * with exactly the picture's rows, aligned to their samples, and may be the same. Several threads may do
+     * this at once, each with its own `work`. */
+    void (*spawn)(const void *plan, ceria_view in, ceria_view out, ceria_view work);
 
     /* Jobs may still be pending, so whatever they read lives in buffers or in their parameters. */
     void (*free)(void *plan);
 
-    /* Optional, so that a stretch needs no picture of floats. The first keeps the colours' spectra, and
-     * leaves each row's largest result, or magnitude, in the colour's column of `peaks`. The second runs the
-     * last pass again, and multiplies by the float in `factor`. */
-    void (*find_peaks)(const void *plan, ceria_view in, ceria_view peaks);
-    void (*stretch)(const void *plan, ceria_view in, ceria_view factor, ceria_view out);
-
-    /* Optional, and used instead of `spawn`: the passes for all channels but alpha. */
-    void (*spawn_colours)(const void *plan, ceria_view in, ceria_view out);
+    /* Optional, so that a stretch needs no picture of floats. The first keeps the colours' spectra in `work`,
+     * and leaves each row's largest result, or magnitude, in the colour's column of `peaks`. The second runs
+     * the last pass again, and multiplies by the float in `factor`. */
+    void (*find_peaks)(const void *plan, ceria_view in, ceria_view peaks, ceria_view work);
+    void (*stretch)(const void *plan, ceria_view in, ceria_view factor, ceria_view out, ceria_view work);
 } filter_engine;
 
-extern const filter_engine ceria__filter_on_cpu, ceria__filter_on_device;
+extern const filter_engine ceria__filter_on_cpu, ceria__filter_on_ranks, ceria__filter_on_device;
 
-/* For the CPU of one rank, and the pictures that it is quicker for. */
+/* For the CPU, and the pictures that it is quicker for. */
 extern const filter_engine ceria__filter_when_thin;
 bool ceria__is_thin(const ceria_picture *picture);
 

@@ -3,15 +3,23 @@
 #include "gain.h"
 #include "samples.h"
 
-#include <ceria/ranks.h>
-
-/* With a `sign` of -1 this finds the largest magnitude. Zeros are neutral, which lets buffers be padded. */
-CERIA_KERNEL(fold_peaks, (IN(float, values), OUT(float, peaks), PARAM(float, sign), USES(sample_helpers)), {
-    float peak = 0;
-    for (size_t i = 0; i < FOLD; i++)
-        peak = larger(larger(values[x + i * width], sign * values[x + i * width]), peak);
-    peaks[x] = peak;
-});
+/* Each index finds the largest of up to FOLD values, or with a `sign` of -1 the largest magnitude. Unless
+ * `alpha_step` is 0, the last of every so many values is left out. */
+CERIA_KERNEL(fold_peaks,
+             (IN(float, values), OUT(float, peaks), PARAM(uint64_t, count), PARAM(uint32_t, alpha_step),
+              PARAM(float, sign), USES(sample_helpers)),
+             {
+                 float peak = 0;
+                 if (!alpha_step && x + (FOLD - 1) * width < count) {
+                     for (size_t i = 0; i < FOLD; i++)
+                         peak = larger(larger(values[x + i * width], sign * values[x + i * width]), peak);
+                 } else {
+                     for (size_t at = x; at < count; at += width)
+                         if (!alpha_step || (at + 1) % alpha_step)
+                             peak = larger(larger(values[at], sign * values[at]), peak);
+                 }
+                 peaks[x] = peak;
+             });
 
 /* Over {1, rows}, where the rows are. What it leaves is small enough for every rank to have. */
 CERIA_KERNEL(probe_rows,
@@ -70,66 +78,74 @@ static float sign_of(const ceria_filter_options *options) {
     return gain_form_of(options).keeps_mean ? 1 : -1;
 }
 
-ceria_status ceria__plan_stretch(ceria_scheduler *scheduler, const ceria_picture *picture, bool keeps_results,
-                                 stretching *stretch, ceria_error *error) {
-    const bool is_shared = ceria_rank_count(scheduler) > 1;
-    const size_t pixel_bytes = picture->channels * sizeof(float);
-    const size_t row_bytes = (keeps_results ? picture->width : 1) * pixel_bytes,
-                 bytes = picture->height * row_bytes;
-    size_t total = 2, count = bytes / sizeof(float);
-    do {
-        count = folded(count);
-        total += count * FOLD;
-    } while (count > 1);
-    stretch->work = ceria_alloc(scheduler, total * sizeof(float));
-    stretch->values = ceria_matrix(ceria_slice(stretch->work, 0, bytes), row_bytes);
-    if (is_shared)
-        stretch->probes = ceria_matrix(ceria_alloc(scheduler, picture->height * pixel_bytes), pixel_bytes);
-    if (stretch->work.buffer && (stretch->probes.buffer || !is_shared))
-        return CERIA_OK;
-    return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to stretch the picture (%zu MiB)", bytes >> 20);
+static size_t float_count(ceria_view view) {
+    return view.rows * view.row_bytes / sizeof(float);
 }
 
-void ceria__free_stretch(ceria_scheduler *scheduler, const stretching *stretch) {
-    ceria_free(scheduler, stretch->work);
-    ceria_free(scheduler, stretch->probes);
+stretching ceria__plan_stretch(const ceria_picture *picture, bool keeps_results, bool is_on_ranks,
+                               size_t *work_bytes) {
+    const size_t pixel_bytes = picture->channels * sizeof(float);
+    stretching stretch = {.values = reserve_matrix(work_bytes, picture->height,
+                                                   (keeps_results ? picture->width : 1) * pixel_bytes)};
+    size_t total = 1, count = float_count(stretch.values);
+    do {
+        count = folded(count);
+        total += count;
+    } while (count > 1);
+    stretch.peaks = reserve_bytes(work_bytes, total * sizeof(float));
+    if (is_on_ranks)
+        stretch.probes = reserve_matrix(work_bytes, picture->height, pixel_bytes);
+    return stretch;
+}
+
+/* Returns the view that will hold the largest of the values. */
+static ceria_view spawn_peak(ceria_scheduler *scheduler, const ceria_filter_options *options,
+                             const stretching *stretch, ceria_view work) {
+    fold_peaks_params params = {float_count(stretch->values),
+                                options->picture.alpha ? (uint32_t)options->picture.channels : 0,
+                                sign_of(options)};
+    ceria_view values = ceria_slice(work, stretch->values.offset, params.count * sizeof(float));
+    size_t first = 0;
+    do {
+        const size_t count = folded(params.count);
+        const ceria_view peaks = floats_of(in_work(stretch->peaks, work), first, count);
+        ceria_spawn(scheduler, &(ceria_job){.task = &fold_peaks,
+                                            .in = {values},
+                                            .out = {peaks},
+                                            .params = &params,
+                                            .range = {count},
+                                            .device = options->device});
+        values = peaks;
+        first += count;
+        params.count = count;
+        params.alpha_step = 0;
+    } while (params.count > 1);
+    return values;
 }
 
 ceria_view ceria__spawn_factor(ceria_scheduler *scheduler, const ceria_filter_options *options,
-                               const stretching *stretch, ceria_view in) {
-    const ceria_view work = stretch->work;
+                               const stretching *stretch, ceria_view in, ceria_view work) {
     const ceria_picture *const picture = &options->picture;
     const uint32_t channels = (uint32_t)picture->channels;
     choose_factor_params probed = {
         (uint32_t)picture->width,  (uint32_t)picture->height, channels,
         channels - picture->alpha, (int32_t)picture->sample,  (float)options->maxval};
-    if (stretch->probes.buffer) {
+    if (stretch->probes.rows) {
         ceria_spawn(scheduler,
                     &(ceria_job){.task = &probe_rows,
                                  .in = {in},
-                                 .out = {stretch->probes},
+                                 .out = {in_work(stretch->probes, work)},
                                  .params = &(probe_rows_params){probed.columns, channels, probed.sample},
                                  .range = {1, picture->height},
                                  .device = "cpu"});
-        in = stretch->probes;
+        in = in_work(stretch->probes, work);
         probed.columns = 1;
         probed.sample = FLOAT_SAMPLES;
     }
-    size_t first = 0, count = stretch->values.rows * stretch->values.row_bytes / sizeof(float);
-    do {
-        count = folded(count);
-        ceria_spawn(scheduler, &(ceria_job){.task = &fold_peaks,
-                                            .in = {floats_of(work, first, count * FOLD)},
-                                            .out = {floats_of(work, first + count * FOLD, count)},
-                                            .params = &(fold_peaks_params){sign_of(options)},
-                                            .range = {count},
-                                            .device = options->device});
-        first += count * FOLD;
-    } while (count > 1);
-
-    const ceria_view factor = floats_of(work, first + 1, 1);
+    const ceria_view peak = spawn_peak(scheduler, options, stretch, work);
+    const ceria_view factor = floats_of(in_work(stretch->peaks, work), float_count(stretch->peaks) - 1, 1);
     ceria_spawn(scheduler, &(ceria_job){.task = &choose_factor,
-                                        .in = {floats_of(work, first, 1), in},
+                                        .in = {peak, in},
                                         .out = {factor},
                                         .params = &probed,
                                         .range = {1},

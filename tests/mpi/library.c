@@ -121,6 +121,40 @@ static void compare_filtering(ceria_scheduler *s, ceria_scheduler *alone, size_t
     free(actual);
 }
 
+static void a_rank_runs_a_filter_by_itself(void) {
+    enum { WIDTH = 70, HEIGHT = 50 };
+    ceria_scheduler *const s = open_team((ceria_options){0});
+    const ceria_filter_options options = {.picture = {WIDTH, HEIGHT}, .band = CERIA_LOW_PASS, .sigma = 1};
+    ceria_filter *const filter = ceria_filter_plan(s, &options, &error);
+    expect_that(filter, "%s", error.message);
+    uint8_t pixels[HEIGHT][WIDTH];
+    for (size_t run = 0; run <= ceria_rank(s); run++) {
+        for (size_t y = 0; y < HEIGHT; y++)
+            memset(pixels[y], y < HEIGHT / 2 ? 0 : 200, WIDTH);
+        expect_ok(ceria_filter_run(filter, pixels, pixels, &error));
+        expect(pixels[0][0] == 0 && pixels[HEIGHT / 2][9] == 140 && pixels[HEIGHT - 1][WIDTH - 1] == 200);
+    }
+    ceria_filter_free(filter);
+    expect_ok(ceria_wait_all(s, &error));
+    ceria_close(s);
+}
+
+static void a_nan_in_one_share_fails_a_filter_on_every_rank(void) {
+    enum { SIDE = 40 };
+    static float samples[SIDE][SIDE];
+    samples[SIDE - 1][3] = NAN;
+    ceria_scheduler *const s = open_team((ceria_options){0});
+    const ceria_filter_options options = {.picture = {SIDE, SIDE, .sample = CERIA_F32}, .sigma = 1};
+    ceria_filter *const filter = ceria_filter_plan(s, &options, &error);
+    const ceria_view in = ceria_alloc_spread(s, SIDE, sizeof *samples, 0);
+    fill_share(s, in, samples);
+    expect_ok(ceria_filter_spawn(filter, in, ceria_alloc_spread(s, SIDE, SIDE, 0), &error));
+    ceria_filter_free(filter);
+    expect(ceria_wait_all(s, &error) == CERIA_INVALID &&
+           strstr(error.message, "row 39 of the picture has a NaN"));
+    ceria_close(s);
+}
+
 static void the_filter_is_that_of_one_process(void) {
     /* Fewer rows than ranks, one column, and primes for Rader and Bluestein. */
     static const size_t sizes[][2] = {{1, 1},  {40, 1},   {33, 2},   {7, 3},    {1, 50},  {64, 64},
@@ -280,6 +314,8 @@ static void ranks_with_different_caches_make_the_same_plans(void) {
 const scenario library_scenarios[] = {SCENARIO(a_mean_over_an_infinity_is_infinite, 1),
                                       SCENARIO(ranks_with_different_caches_make_the_same_plans, 1),
                                       SCENARIO(the_filter_is_that_of_one_process, 1),
+                                      SCENARIO(a_rank_runs_a_filter_by_itself, 1),
+                                      SCENARIO(a_nan_in_one_share_fails_a_filter_on_every_rank, 1),
                                       SCENARIO(a_transposition_is_one_exchange, 1),
                                       SCENARIO(a_reduction_is_one_gather, 1),
                                       {0}};

@@ -28,52 +28,50 @@ enum { MOST_SPECTRA_BYTES = 512 << 20 };
 static void free_filter(void *opaque) {
     cpu_filter *const filter = opaque;
     ceria_free(filter->scheduler, filter->tables);
-    ceria_free(filter->scheduler, filter->spectra);
-    for (size_t i = 0; i < INBOXES; i++)
-        ceria_free(filter->scheduler, filter->inboxes[i]);
     free(filter);
 }
 
+/* For the first `colours` channels, shared among `rank_count` ranks. */
 static cpu_filter *plan_channels(ceria_scheduler *scheduler, const ceria_filter_options *options,
-                                 size_t colours, ceria_error *error) {
-    cpu_plan plan;
-    if (ceria__design_filter(&plan, scheduler, options, error) != CERIA_OK)
+                                 size_t colours, size_t rank_count, size_t *work_bytes, ceria_error *error) {
+    cpu_filter *const filter = malloc(sizeof *filter);
+    if (!filter) {
+        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a filter");
         return NULL;
+    }
+    cpu_plan plan;
+    ceria__design_filter(&plan, options, rank_count > 1 ? ceria_rank(scheduler) : 0, rank_count);
     const size_t together =
         options->stretch || colours * plan.spectrum_bytes <= MOST_SPECTRA_BYTES ? colours : 1;
-    const size_t bytes = together * plan.spectrum_bytes;
-
-    cpu_filter *const filter = malloc(sizeof *filter);
-    if (filter) {
-        const ceria_view spectra =
-            (plan.rank_count > 1 ? ceria__alloc_to_exchange : ceria_alloc)(scheduler, bytes);
-        *filter = (cpu_filter){.scheduler = scheduler,
-                               .spectra = spectra,
-                               .spectrum_bytes = plan.spectrum_bytes,
-                               .colours = colours,
-                               .together = together,
-                               .batches = plan.batches,
-                               .blocks = plan.blocks,
-                               .rank_count = plan.rank_count,
-                               .block_bytes = block_bytes(&plan)};
-        if (plan.rank_count > 1)
-            ceria__plan_shares(filter);
-        /* Its wait also tells of a buffer that was refused. */
-        if (ceria__keep_plan(scheduler, &plan, sizeof plan, ceria__tabulate_filter, &filter->tables, error))
-            return filter;
-        free_filter(filter);
-        if (spectra.buffer)
-            return NULL;
-    }
-    ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the spectrum of a %zux%zu picture (%zu MiB)",
-                    options->picture.width, options->picture.height, bytes >> 20);
+    *filter = (cpu_filter){.scheduler = scheduler,
+                           .spectra = reserve_bytes(work_bytes, together * plan.spectrum_bytes),
+                           .spectrum_bytes = plan.spectrum_bytes,
+                           .colours = colours,
+                           .together = together,
+                           .batches = plan.batches,
+                           .blocks = plan.blocks,
+                           .rank_count = rank_count,
+                           .block_bytes = block_bytes(&plan)};
+    if (rank_count > 1)
+        ceria__plan_rounds(filter, work_bytes);
+    if (ceria__keep_plan(scheduler, &plan, sizeof plan, ceria__tabulate_filter, &filter->tables, error))
+        return filter;
+    free_filter(filter);
     return NULL;
 }
 
-static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options *options,
-                         const ceria_device_info *device, ceria_error *error) {
+static void *plan_on_cpu(ceria_scheduler *scheduler, const ceria_filter_options *options,
+                         const ceria_device_info *device, size_t *work_bytes, ceria_error *error) {
     (void)device;
-    return plan_channels(scheduler, options, options->picture.channels - options->picture.alpha, error);
+    return plan_channels(scheduler, options, options->picture.channels - options->picture.alpha, 1,
+                         work_bytes, error);
+}
+
+static void *plan_on_ranks(ceria_scheduler *scheduler, const ceria_filter_options *options,
+                           const ceria_device_info *device, size_t *work_bytes, ceria_error *error) {
+    (void)device;
+    return plan_channels(scheduler, options, options->picture.channels - options->picture.alpha,
+                         ceria_rank_count(scheduler), work_bytes, error);
 }
 
 /* ---- Spawning ---- */
@@ -108,28 +106,50 @@ static void spawn_last_pass(const cpu_filter *filter, ceria_job job, ceria_view 
     spawn_pass(filter, job, channel, 0);
 }
 
-static void spawn_colours(const void *opaque, ceria_view in, ceria_view out) {
-    const cpu_filter *const filter = opaque;
-    for (size_t channel = 0; channel < filter->colours; channel += filter->together) {
-        spawn_first_passes(filter, in, channel);
-        spawn_last_pass(filter, (ceria_job){.task = &rows_inverse_task, .out = {out}}, in, channel);
+/* A copy of the plan whose parts are views of `work`. */
+static cpu_filter with_work(const cpu_filter *plan, ceria_view work) {
+    cpu_filter filter = *plan;
+    filter.spectra = in_work(filter.spectra, work);
+    for (size_t i = 0; i < INBOXES; i++)
+        filter.inboxes[i] = in_work(filter.inboxes[i], work);
+    return filter;
+}
+
+static void spawn_colours(const void *plan, ceria_view in, ceria_view out, ceria_view work) {
+    const cpu_filter filter = with_work(plan, work);
+    for (size_t channel = 0; channel < filter.colours; channel += filter.together) {
+        spawn_first_passes(&filter, in, channel);
+        spawn_last_pass(&filter, (ceria_job){.task = &rows_inverse_task, .out = {out}}, in, channel);
     }
 }
 
-static void find_peaks(const void *filter, ceria_view in, ceria_view peaks) {
-    spawn_first_passes(filter, in, 0);
-    spawn_last_pass(filter, (ceria_job){.task = &row_peaks_task, .out = {peaks}}, in, 0);
+static void find_peaks(const void *plan, ceria_view in, ceria_view peaks, ceria_view work) {
+    const cpu_filter filter = with_work(plan, work);
+    spawn_first_passes(&filter, in, 0);
+    spawn_last_pass(&filter, (ceria_job){.task = &row_peaks_task, .out = {peaks}}, in, 0);
 }
 
-static void stretch(const void *filter, ceria_view in, ceria_view factor, ceria_view out) {
-    spawn_last_pass(filter, (ceria_job){.task = &rows_stretched_task, .in[3] = factor, .out = {out}}, in, 0);
+static void stretch(const void *plan, ceria_view in, ceria_view factor, ceria_view out, ceria_view work) {
+    const cpu_filter filter = with_work(plan, work);
+    spawn_last_pass(&filter, (ceria_job){.task = &rows_stretched_task, .in[3] = factor, .out = {out}}, in, 0);
 }
 
-const filter_engine ceria__filter_on_cpu = {.plan = plan_filter,
-                                            .spawn_colours = spawn_colours,
-                                            .free = free_filter,
-                                            .find_peaks = find_peaks,
-                                            .stretch = stretch};
+const filter_engine ceria__filter_on_cpu = {plan_on_cpu, spawn_colours, free_filter, find_peaks, stretch};
+const filter_engine ceria__filter_on_ranks = {plan_on_ranks, spawn_colours, free_filter, find_peaks, stretch};
+
+static void spawn_magnitudes(const cpu_filter *plan, ceria_view in, ceria_view magnitudes, size_t channel,
+                             ceria_view work) {
+    const cpu_filter filter = with_work(plan, work);
+    if (filter.rank_count > 1) {
+        ceria__spawn_shared_magnitudes(&filter, in, magnitudes, channel);
+        return;
+    }
+    spawn_rows_forward(&filter, in, channel);
+    spawn_pass(
+        &filter,
+        (ceria_job){.task = &magnitudes_task, .out = {filter.spectra, magnitudes}, .range = {filter.blocks}},
+        channel, 0);
+}
 
 ceria_status ceria__spawn_magnitudes(ceria_scheduler *scheduler, const ceria_picture *picture, size_t channel,
                                      ceria_view in, ceria_view magnitudes, ceria_error *error) {
@@ -139,19 +159,18 @@ ceria_status ceria__spawn_magnitudes(ceria_scheduler *scheduler, const ceria_pic
                                           .shape = CERIA_BUTTERWORTH,
                                           .cutoff = 1,
                                           .edges = CERIA_EDGES_WRAP};
-    cpu_filter *const filter = plan_channels(scheduler, &options, 1, error);
+    size_t work_bytes = 0;
+    cpu_filter *const filter =
+        plan_channels(scheduler, &options, 1, ceria_rank_count(scheduler), &work_bytes, error);
     if (!filter)
         return error->status;
-    if (filter->rank_count > 1) {
-        ceria__spawn_shared_magnitudes(filter, in, magnitudes, channel);
-    } else {
-        spawn_rows_forward(filter, in, channel);
-        spawn_pass(filter,
-                   (ceria_job){.task = &magnitudes_task,
-                               .out = {filter->spectra, magnitudes},
-                               .range = {filter->blocks}},
-                   channel, 0);
-    }
+    const ceria_view work = ceria_alloc(scheduler, work_bytes);
+    if (work.buffer)
+        spawn_magnitudes(filter, in, magnitudes, channel, work);
+    ceria_free(scheduler, work);
     free_filter(filter);
-    return CERIA_OK;
+    return work.buffer ? CERIA_OK
+                       : ceria_set_error(error, CERIA_NO_MEMORY,
+                                         "no memory for the spectrum of a %zux%zu picture (%zu MiB)",
+                                         picture->width, picture->height, work_bytes >> 20);
 }

@@ -3,6 +3,7 @@
 #define CERIA_FILTER_CPU_ENGINE_H
 
 #include "common/arguments.h"
+#include "filter/work.h"
 #include "plan.h"
 
 enum { INBOXES = 3 }; /* for the rounds that are arriving, at work and leaving */
@@ -49,11 +50,8 @@ static inline void spawn_pass(const cpu_filter *filter, ceria_job job, size_t ch
     ceria_spawn(filter->scheduler, &job);
 }
 
-/* At least that many bytes. */
-ceria_view ceria__alloc_to_exchange(ceria_scheduler *scheduler, size_t bytes);
-
-/* Completes a filter whose other members are set. A lack of memory fails the next wait. */
-void ceria__plan_shares(cpu_filter *filter);
+/* Completes a filter whose other members are set, and reserves its inboxes. */
+void ceria__plan_rounds(cpu_filter *filter, size_t *work_bytes);
 
 /* Passes 1 and 2, for the channels from `channel` on that the filter has spectra for. */
 void ceria__spawn_shared_filter(const cpu_filter *filter, ceria_view in, size_t channel);

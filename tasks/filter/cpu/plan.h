@@ -106,8 +106,8 @@ static inline size_t block_bytes(const cpu_plan *plan) {
 }
 
 /* Sets all of the plan but its tables. */
-ceria_status ceria__design_filter(cpu_plan *plan, const ceria_scheduler *scheduler,
-                                  const ceria_filter_options *options, ceria_error *error);
+void ceria__design_filter(cpu_plan *plan, const ceria_filter_options *options, size_t rank,
+                          size_t rank_count);
 
 /* The table_filler for a cpu_plan. */
 bool ceria__tabulate_filter(void *opaque, arena *memory);

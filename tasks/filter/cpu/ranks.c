@@ -33,25 +33,24 @@ CERIA_TASK(find_level,
                return CERIA_OK;
            });
 
-/* Between processes the kernel copies page by page, so a buffer is made large enough to get huge ones. */
-ceria_view ceria__alloc_to_exchange(ceria_scheduler *scheduler, size_t bytes) {
-    enum { WORTH_IT = 128 << 10, HUGE_FROM = 1 << 20 };
-    return ceria_alloc(scheduler, bytes < WORTH_IT ? bytes : greatest(bytes, HUGE_FROM));
-}
-
 static size_t own_blocks(const cpu_filter *filter) {
     return divide_up(filter->blocks, filter->rank_count);
 }
 
-void ceria__plan_shares(cpu_filter *filter) {
+void ceria__plan_rounds(cpu_filter *filter, size_t *work_bytes) {
     const size_t column_bytes = filter->block_bytes * filter->rank_count;
     const size_t least = greatest(greatest(FEWEST_ROUND_BLOCKS, ROUND_BYTES / column_bytes),
                                   divide_up(own_blocks(filter), MOST_ROUNDS));
     filter->round_blocks = divide_up(own_blocks(filter), greatest(own_blocks(filter) / least, 1));
     for (size_t i = 0; i < INBOXES; i++) {
         const size_t blocks = i * filter->round_blocks < own_blocks(filter) ? filter->round_blocks : 0;
-        filter->inboxes[i] = ceria__alloc_to_exchange(filter->scheduler, blocks * column_bytes);
+        filter->inboxes[i] = reserve_bytes(work_bytes, blocks * column_bytes);
     }
+    /* Between processes the kernel copies page by page, so the buffer is made large enough to get huge ones.
+     */
+    enum { WORTH_IT = 128 << 10, HUGE_FROM = 1 << 20 };
+    if (*work_bytes >= WORTH_IT)
+        *work_bytes = greatest(*work_bytes, HUGE_FROM);
 }
 
 static ceria_view header_of(const cpu_filter *filter, size_t spectrum) {

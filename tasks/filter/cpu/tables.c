@@ -43,13 +43,11 @@ static void choose_gain(cpu_plan *plan) {
     plan->mean_gain = flattens ? (float)unit : 0;
 }
 
-ceria_status ceria__design_filter(cpu_plan *plan, const ceria_scheduler *scheduler,
-                                  const ceria_filter_options *options, ceria_error *error) {
+void ceria__design_filter(cpu_plan *plan, const ceria_filter_options *options, size_t rank,
+                          size_t rank_count) {
     const size_t width = options->picture.width, height = options->picture.height;
     const size_t lines = divide_up(height, 2) < width / 2 + 1 ? divide_up(height, 2) : width / 2 + 1;
-    *plan = (cpu_plan){
-        .options = *options, .rank = ceria_rank(scheduler), .rank_count = ceria_rank_count(scheduler)};
-    (void)error;
+    *plan = (cpu_plan){.options = *options, .rank = rank, .rank_count = rank_count};
     plan->isa = choose_instruction_set(lines);
     plan->form = gain_form_of(options);
     choose_bins(plan);
@@ -63,7 +61,6 @@ ceria_status ceria__design_filter(cpu_plan *plan, const ceria_scheduler *schedul
         sizeof(spectrum_header) +
         round_up(round_up(plan->blocks, plan->rank_count) * block_bytes(plan), sizeof(spectrum_header));
     plan->prefetches = width * height >= PIXELS_TO_PREFETCH;
-    return CERIA_OK;
 }
 
 static const float *tabulate_bin_terms(const cpu_plan *plan, double cutoff, arena *memory) {

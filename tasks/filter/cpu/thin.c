@@ -199,8 +199,6 @@ static void free_thin(void *opaque) {
     thin_filter *const filter = opaque;
     ceria_fft_free(filter->forward);
     ceria_fft_free(filter->inverse);
-    ceria_free(filter->scheduler, filter->values);
-    ceria_free(filter->scheduler, filter->level);
     ceria_free(filter->scheduler, filter->terms);
     ceria_free(filter->scheduler, filter->rotations);
     free(filter);
@@ -236,13 +234,11 @@ static bool tabulate_rotations(thin_filter *filter, ceria_error *error) {
     return true;
 }
 
-static bool make_buffers(thin_filter *filter, ceria_error *error) {
+static bool make_tables(thin_filter *filter, ceria_error *error) {
     const ceria_filter_options *const options = &filter->options;
     const size_t cutoffs = gain_form_of(options).has_two_cutoffs ? 2 : 1;
-    filter->values = alloc_floats(filter->scheduler, filter->lines, 2 * filter->bins);
-    filter->level = ceria_alloc(filter->scheduler, sizeof(float));
     filter->terms = alloc_floats(filter->scheduler, cutoffs, bin_terms(filter) + filter->lines);
-    float *term = ceria_acquire(filter->scheduler, filter->terms, error); /* tells of any of the three */
+    float *term = ceria_acquire(filter->scheduler, filter->terms, error);
     const gain_lines lines = filter->is_tall ? GAIN_COLUMNS : GAIN_ROWS;
     for (size_t i = 0; term && i < cutoffs; i++) {
         const double cutoff = i ? options->upper_cutoff : options->cutoff;
@@ -256,7 +252,7 @@ static bool make_buffers(thin_filter *filter, ceria_error *error) {
 }
 
 static void *plan_thin(ceria_scheduler *scheduler, const ceria_filter_options *options,
-                       const ceria_device_info *device, ceria_error *error) {
+                       const ceria_device_info *device, size_t *work_bytes, ceria_error *error) {
     (void)device;
     thin_filter *const filter = malloc(sizeof *filter);
     if (!filter) {
@@ -270,9 +266,11 @@ static void *plan_thin(ceria_scheduler *scheduler, const ceria_filter_options *o
                             .length = greatest(width, height),
                             .bins = greatest(width, height) / 2 + 1,
                             .is_tall = height > width};
+    filter->values = reserve_matrix(work_bytes, filter->lines, filter->bins * sizeof(float[2]));
+    filter->level = reserve_bytes(work_bytes, sizeof(float));
     filter->forward = plan_transform(filter, CERIA_REAL_FORWARD, error);
     filter->inverse = filter->forward ? plan_transform(filter, CERIA_REAL_INVERSE, error) : NULL;
-    if (filter->inverse && make_buffers(filter, error))
+    if (filter->inverse && make_tables(filter, error))
         return filter;
     free_thin(filter);
     return NULL;
@@ -289,13 +287,12 @@ static channel_layout layout_of(const thin_filter *filter, ceria_view picture, c
 
 /* All that can be refused is working memory, which fails the next wait as well. */
 static bool spawn_transform(const thin_filter *filter, const ceria_fft *plan) {
-    const ceria_view all = {filter->values.buffer, .row_bytes = filter->lines * filter->values.row_bytes,
-                            .rows = 1};
+    const ceria_view all = {filter->values.buffer, filter->values.offset,
+                            .row_bytes = filter->lines * filter->values.row_bytes, .rows = 1};
     return ceria_fft_spawn(plan, all, all, NULL) == CERIA_OK;
 }
 
-static void spawn_thin(const void *opaque, ceria_view in, ceria_view out, size_t channel) {
-    const thin_filter *const filter = opaque;
+static void spawn_channel(const thin_filter *filter, ceria_view in, ceria_view out, size_t channel) {
     const ceria_filter_options *const options = &filter->options;
     ceria_scheduler *const s = filter->scheduler;
     ceria_spawn(s, &(ceria_job){.task = &find_level,
@@ -329,6 +326,15 @@ static void spawn_thin(const void *opaque, ceria_view in, ceria_view out, size_t
                                 .params = &store,
                                 .range = {filter->length},
                                 .device = "cpu"});
+}
+
+static void spawn_thin(const void *plan, ceria_view in, ceria_view out, ceria_view work) {
+    thin_filter filter = *(const thin_filter *)plan;
+    filter.values = in_work(filter.values, work);
+    filter.level = in_work(filter.level, work);
+    for (size_t channel = 0; channel < filter.options.picture.channels - filter.options.picture.alpha;
+         channel++)
+        spawn_channel(&filter, in, out, channel);
 }
 
 const filter_engine ceria__filter_when_thin = {.plan = plan_thin, .spawn = spawn_thin, .free = free_thin};

@@ -21,14 +21,15 @@ typedef struct device_filter {
     pass_params params; /* for the first pass */
     size_t out_bytes;   /* of a sample */
     device_fft rows, columns;
-    ceria_view spectrum, level, terms, turns;
-    ceria_view lines; /* long rows, or the staged spectrum */
+    size_t colours;
+    ceria_view terms, turns;
+    ceria_view spectrum, level,
+        lines; /* parts of the working memory; long rows, or the staged spectrum, are lines */
 } device_filter;
 
 static void free_filter(void *plan) {
     device_filter *const filter = plan;
-    const ceria_view views[] = {filter->rows.tables, filter->columns.tables, filter->spectrum, filter->level,
-                                filter->terms,       filter->turns,          filter->lines};
+    const ceria_view views[] = {filter->rows.tables, filter->columns.tables, filter->terms, filter->turns};
     for (size_t i = 0; i < sizeof views / sizeof *views; i++)
         ceria_free(filter->scheduler, views[i]);
     free(filter);
@@ -72,40 +73,36 @@ static size_t line_count(const device_filter *filter) {
 }
 
 static ceria_status no_memory(ceria_error *error) {
-    return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the filter's working buffers");
+    return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the filter's tables");
 }
 
-static ceria_status allocate_lines(const device_filter *filter, size_t count, size_t pitch,
-                                   const ceria_device_info *device, ceria_view *lines, ceria_error *error) {
-    if (count > device->max_buffer_bytes / pitch)
-        return ceria_set_error(
-            error, CERIA_NO_MEMORY, "a picture of %ux%u needs a buffer of %.0f MiB, and %s allows %zu MiB",
-            filter->params.pass.width, filter->params.pass.height, (double)count * (double)pitch / (1 << 20),
-            device->name, device->max_buffer_bytes >> 20);
-    *lines = ceria_alloc(filter->scheduler, count * pitch);
-    if (!lines->buffer)
-        return no_memory(error);
-    *lines = ceria_matrix(*lines, pitch);
-    return CERIA_OK;
+static ceria_status reserve_lines(const device_filter *filter, size_t count, size_t pitch,
+                                  const ceria_device_info *device, ceria_view *lines, size_t *work_bytes,
+                                  ceria_error *error) {
+    *lines = reserve_matrix(work_bytes, count, pitch);
+    if (*work_bytes <= device->max_buffer_bytes)
+        return CERIA_OK;
+    return ceria_set_error(error, CERIA_NO_MEMORY,
+                           "a picture of %ux%u needs a buffer of %zu MiB, and %s allows %zu MiB",
+                           filter->params.pass.width, filter->params.pass.height, *work_bytes >> 20,
+                           device->name, device->max_buffer_bytes >> 20);
 }
 
-static ceria_status allocate_buffers(device_filter *filter, const ceria_device_info *device,
-                                     ceria_error *error) {
+static ceria_status reserve_work(device_filter *filter, const ceria_device_info *device, size_t *work_bytes,
+                                 ceria_error *error) {
     const size_t columns = filter->params.pass.columns, staged = filter->params.staged_lines;
-    ceria_status status = allocate_lines(filter, columns, ceria__device_fft_pitch(&filter->columns), device,
-                                         &filter->spectrum, error);
+    filter->level = reserve_bytes(work_bytes, sizeof(float));
+    ceria_status status = reserve_lines(filter, columns, ceria__device_fft_pitch(&filter->columns), device,
+                                        &filter->spectrum, work_bytes, error);
     if (status == CERIA_OK && device_fft_is_long(&filter->rows))
-        status = allocate_lines(filter, line_count(filter), ceria__device_fft_pitch(&filter->rows), device,
-                                &filter->lines, error);
+        status = reserve_lines(filter, line_count(filter), ceria__device_fft_pitch(&filter->rows), device,
+                               &filter->lines, work_bytes, error);
     /* An odd number of runs, for the reason that ceria__device_fft_pitch() gives. */
     if (status == CERIA_OK && staged)
-        status = allocate_lines(filter, divide_up(line_count(filter), staged),
-                                RUN_BYTES * (divide_up(staged * columns * sizeof(float[4]), RUN_BYTES) | 1),
-                                device, &filter->lines, error);
-    if (status != CERIA_OK)
-        return status;
-    filter->level = ceria_alloc(filter->scheduler, sizeof(float));
-    return filter->level.buffer ? CERIA_OK : no_memory(error);
+        status = reserve_lines(filter, divide_up(line_count(filter), staged),
+                               RUN_BYTES * (divide_up(staged * columns * sizeof(float[4]), RUN_BYTES) | 1),
+                               device, &filter->lines, work_bytes, error);
+    return status;
 }
 
 static float *new_table(const device_filter *filter, size_t floats, ceria_view *view) {
@@ -183,10 +180,10 @@ static ceria_status design(device_filter *filter, const ceria_filter_options *op
 }
 
 static ceria_status prepare(device_filter *filter, const ceria_filter_options *options,
-                            const ceria_device_info *device, ceria_error *error) {
+                            const ceria_device_info *device, size_t *work_bytes, ceria_error *error) {
     ceria_status status = design(filter, options, device, error);
     if (status == CERIA_OK)
-        status = allocate_buffers(filter, device, error);
+        status = reserve_work(filter, device, work_bytes, error);
     if (status == CERIA_OK)
         status = ceria__device_fft_tabulate(&filter->rows, filter->scheduler, error);
     if (status == CERIA_OK)
@@ -197,7 +194,7 @@ static ceria_status prepare(device_filter *filter, const ceria_filter_options *o
 }
 
 static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options *options,
-                         const ceria_device_info *device, ceria_error *error) {
+                         const ceria_device_info *device, size_t *work_bytes, ceria_error *error) {
     device_filter *const filter = malloc(sizeof *filter);
     if (!filter) {
         no_memory(error);
@@ -207,6 +204,7 @@ static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options 
     *filter = (device_filter){
         .scheduler = scheduler,
         .device = options->device,
+        .colours = picture->channels - picture->alpha,
         .params = {.pass = {.width = (uint32_t)picture->width,
                             .height = (uint32_t)picture->height,
                             .channels = (uint32_t)picture->channels,
@@ -216,7 +214,7 @@ static void *plan_filter(ceria_scheduler *scheduler, const ceria_filter_options 
                    .is_specialized = device->is_gpu && picture->width * picture->height >= WORTH_A_BUILD},
         .out_bytes = ceria_sample_bytes(options->output),
     };
-    if (prepare(filter, options, device, error) == CERIA_OK)
+    if (prepare(filter, options, device, work_bytes, error) == CERIA_OK)
         return filter;
     free_filter(filter);
     return NULL;
@@ -307,8 +305,7 @@ static void spawn_rows_back(const device_filter *filter, const pass_params *para
                        .range = {filter->params.pass.width, lines}});
 }
 
-static void spawn_passes(const void *plan, ceria_view in, ceria_view out, size_t channel) {
-    const device_filter *const filter = plan;
+static void spawn_channel(const device_filter *filter, ceria_view in, ceria_view out, size_t channel) {
     pass_params params = filter->params;
     params.pass.channel = (uint32_t)channel;
     spawn_rows_forward(filter, &params, in);
@@ -317,6 +314,15 @@ static void spawn_passes(const void *plan, ceria_view in, ceria_view out, size_t
     params.line = filter->rows.line;
     params.sample_bytes = filter->out_bytes;
     spawn_rows_back(filter, &params, in, out);
+}
+
+static void spawn_passes(const void *plan, ceria_view in, ceria_view out, ceria_view work) {
+    device_filter filter = *(const device_filter *)plan;
+    filter.spectrum = in_work(filter.spectrum, work);
+    filter.level = in_work(filter.level, work);
+    filter.lines = in_work(filter.lines, work);
+    for (size_t channel = 0; channel < filter.colours; channel++)
+        spawn_channel(&filter, in, out, channel);
 }
 
 const filter_engine ceria__filter_on_device = {

@@ -62,23 +62,29 @@ typedef struct ceria_filter_options {
     double amount; /* the strength of CERIA_SHARPEN; 0 means 1 */
 } ceria_filter_options;
 
+/* A plan for one size and filter. Any number of threads may use it at once: docs/plans.md has the rules. */
 typedef struct ceria_filter ceria_filter;
 
-/* Makes the tables and working buffers for one size and filter. Returns NULL on failure. */
+/* Makes a plan, which keeps nothing of `options`. Returns NULL on failure. */
 CERIA_API ceria_filter *ceria_filter_plan(ceria_scheduler *scheduler, const ceria_filter_options *options,
                                           ceria_error *error);
 
-/* Spawns the jobs that filter `in` into `out`, and returns without waiting. The two may be the same view
- * when their samples are the same size. Uses of one plan run in turn; spawn them from one thread at a time.
- */
+/* Spawns the jobs that filter `in` into `out`, and returns without waiting. To filter in place, give the same
+ * view twice; the input's and the output's samples must then have the same size.
+ *
+ * If the input is floats and the output is pixels, a NaN or an infinity in the input fails the jobs. */
 CERIA_API ceria_status ceria_filter_spawn(const ceria_filter *filter, ceria_view in, ceria_view out,
                                           ceria_error *error);
 
-/* Frees a plan, before its scheduler is closed. Jobs already spawned still run. Accepts NULL. */
+/* The same on plain memory, with no gaps between the rows. Returns when `out` holds the result. */
+CERIA_API ceria_status ceria_filter_run(const ceria_filter *filter, const void *in, void *out,
+                                        ceria_error *error);
+
+/* Frees a plan. Call this before closing its scheduler. Jobs already spawned still run. Accepts NULL. */
 CERIA_API void ceria_filter_free(ceria_filter *filter);
 
-/* Spawns CPU jobs that write the magnitude of every bin of one channel's transform to `magnitudes`:
- * `height` rows of `width` floats, with frequency zero at (width / 2, height / 2). */
+/* Spawns CPU jobs that take the Fourier transform of one channel, and write the magnitude of each bin to
+ * `magnitudes`. That is `height` rows of `width` floats, with frequency zero at (width / 2, height / 2). */
 CERIA_API ceria_status ceria_spectrum_spawn(ceria_scheduler *scheduler, const ceria_picture *picture,
                                             size_t channel, ceria_view in, ceria_view magnitudes,
                                             ceria_error *error);

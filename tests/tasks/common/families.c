@@ -1,6 +1,7 @@
 #include "families.h"
 
 #include <ceria/convolution.h>
+#include <ceria/filter.h>
 #include <ceria/reduce.h>
 #include <ceria/reshape.h>
 #include <ceria/speech.h>
@@ -131,11 +132,41 @@ static void *plan_sum(plan_request request, ceria_error *error) {
 CALLS(reduction, ceria_reducer_spawn(plan, &in, out, error), ceria_reducer_run(plan, &in, out, error),
       ceria_reducer_free)
 
+static void *plan_filter_with(ceria_filter_options options, plan_request request, ceria_error *error) {
+    options.picture.sample = CERIA_F32;
+    options.device = request.device;
+    options.sigma = 2;
+    return after_wiping(&options, sizeof options, ceria_filter_plan(request.scheduler, &options, error));
+}
+
+static void *plan_filter(plan_request request, ceria_error *error) {
+    const size_t side = side_of(request.is_large);
+    return plan_filter_with((ceria_filter_options){.picture = {side, side}, .output = CERIA_F32}, request,
+                            error);
+}
+
+/* With every step around the transforms. The large picture is thin. */
+static void *plan_stretched_filter(plan_request request, ceria_error *error) {
+    const ceria_picture picture = {request.is_large ? 16384 : 16, request.is_large ? 2 : 8, 2, .alpha = true};
+    return plan_filter_with((ceria_filter_options){picture, .band = CERIA_SHARPEN, .stretch = true}, request,
+                            error);
+}
+
+CALLS(filter, ceria_filter_spawn(plan, in, out, error), ceria_filter_run(plan, in, out, error),
+      ceria_filter_free)
+
 #define FAMILY(plan, calls)                                                                                  \
     { #plan, plan_##plan, spawn_##calls, run_##calls, free_##calls }
 
-const plan_family plan_families[] = {
-    FAMILY(fft, fft),          FAMILY(long_fft, fft),        FAMILY(convolution, convolution),
-    FAMILY(mask, convolution), FAMILY(wavelet, wavelet),     FAMILY(wavelet, inverse_wavelet),
-    FAMILY(speech, speech),    FAMILY(permutation, reshape), FAMILY(sum, reduction)};
+const plan_family plan_families[] = {FAMILY(fft, fft),
+                                     FAMILY(long_fft, fft),
+                                     FAMILY(convolution, convolution),
+                                     FAMILY(mask, convolution),
+                                     FAMILY(filter, filter),
+                                     FAMILY(stretched_filter, filter),
+                                     FAMILY(wavelet, wavelet),
+                                     FAMILY(wavelet, inverse_wavelet),
+                                     FAMILY(speech, speech),
+                                     FAMILY(permutation, reshape),
+                                     FAMILY(sum, reduction)};
 const int plan_family_count = sizeof plan_families / sizeof *plan_families;

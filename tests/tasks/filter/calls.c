@@ -176,17 +176,17 @@ START_TEST(bad_options_are_refused_with_their_cause) {
     ceria_close(scheduler);
 }
 
-START_TEST(a_plan_passes_on_an_earlier_refusal_with_its_own_cause) {
+START_TEST(planning_leaves_an_earlier_spawn_error_to_the_next_wait) {
     ceria_scheduler *const scheduler = open_with_isa(WIDEST_ISA, 1);
     ceria_error error;
     ceria_device_info device;
     const char *const name =
         _i && ceria_find_device(scheduler, "opencl", &device, NULL) == CERIA_OK ? "opencl" : "cpu";
     ceria_spawn(scheduler, &(ceria_job){.name = "UNHEARD_OF"});
-    ck_assert_ptr_null(ceria_filter_plan(
-        scheduler,
-        &(ceria_filter_options){.picture = {.width = 4, .height = 4}, .cutoff = 0.1, .device = name},
-        &error));
+    ceria_filter_free(
+        plan(scheduler,
+             &(ceria_filter_options){.picture = {.width = 4, .height = 4}, .cutoff = 0.1, .device = name}));
+    ck_assert_int_eq(ceria_wait_all(scheduler, &error), CERIA_NOT_FOUND);
     assert_names(&error, CERIA_NOT_FOUND, "UNHEARD_OF");
     ceria_close(scheduler);
 }
@@ -227,6 +227,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_stretched_high_pass_that_leaves_nothing_is_black, 0, ISA_COUNT);
     tcase_add_test(tests, the_cutoff_decides_a_whole_cosine);
     tcase_add_test(tests, bad_options_are_refused_with_their_cause);
-    tcase_add_loop_test(tests, a_plan_passes_on_an_earlier_refusal_with_its_own_cause, 0, 2);
+    tcase_add_loop_test(tests, planning_leaves_an_earlier_spawn_error_to_the_next_wait, 0, 2);
     tcase_add_test(tests, bad_views_are_refused_with_their_cause);
 }
