@@ -36,6 +36,8 @@ FLOAT_VECTOR_FILES = $(VECTOR_FILES) \
 	tasks/filter/cpu/planes.c \
 	tasks/filter/cpu/planes.h \
 	tasks/filter/cpu/rows.c \
+	tasks/filter/cpu/thin_gains.c \
+	tasks/filter/cpu/thin_gains.h \
 	tasks/filter/cpu/spectrum.c \
 	tasks/filter/cpu/spectrum.h
 

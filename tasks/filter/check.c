@@ -21,7 +21,7 @@ ceria_status ceria__complete_picture(ceria_picture *picture, ceria_error *error)
                                picture->channels, CERIA_MAX_CHANNELS);
     if (picture->alpha && picture->channels == 1)
         return ceria_set_error(error, CERIA_INVALID,
-                               "the picture's only channel is alpha: `channels` counts it too");
+                               "the picture has alpha but only one channel; `channels` must count alpha too");
     if ((unsigned)picture->sample > CERIA_F32)
         return ceria_set_error(error, CERIA_INVALID, "%d is not a type of sample", (int)picture->sample);
     return CERIA_OK;
@@ -73,9 +73,9 @@ ceria_status ceria__complete_filter_options(ceria_filter_options *options, ceria
         return ceria_set_error(error, CERIA_INVALID, "%d is not a type of output sample",
                                (int)options->output);
     if ((unsigned)options->band > CERIA_FLATTEN)
-        return ceria_set_error(error, CERIA_INVALID, "%d is not a band", (int)options->band);
+        return ceria_set_error(error, CERIA_INVALID, "%d is not a ceria_band", (int)options->band);
     if ((unsigned)options->shape > CERIA_BUTTERWORTH)
-        return ceria_set_error(error, CERIA_INVALID, "%d is not a shape", (int)options->shape);
+        return ceria_set_error(error, CERIA_INVALID, "%d is not a ceria_shape", (int)options->shape);
     if (options->edges == CERIA_EDGES_DEFAULT)
         options->edges = CERIA_EDGES_MIRROR;
     if (options->edges != CERIA_EDGES_MIRROR && options->edges != CERIA_EDGES_WRAP)
@@ -91,7 +91,8 @@ ceria_status ceria__complete_filter_options(ceria_filter_options *options, ceria
     if (!options->maxval)
         options->maxval = largest;
     if (options->maxval > largest)
-        return ceria_set_error(error, CERIA_INVALID, "maxval is %u, but the output's samples end at %u",
+        return ceria_set_error(error, CERIA_INVALID,
+                               "maxval is %u, but the output's type of sample holds at most %u",
                                options->maxval, largest);
     return complete_gain(options, error);
 }

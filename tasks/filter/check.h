@@ -6,7 +6,7 @@
 
 ceria_status ceria__complete_picture(ceria_picture *picture, ceria_error *error);
 
-/* Leaves the device to the caller. */
+/* Does not check the device. */
 ceria_status ceria__complete_filter_options(ceria_filter_options *options, ceria_error *error);
 
 /* Turns `view` into a matrix with exactly the rows of a complete picture that has samples of type `sample`.

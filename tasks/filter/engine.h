@@ -14,9 +14,9 @@ typedef struct filter_engine {
     void *(*plan)(ceria_scheduler *scheduler, const ceria_filter_options *options,
                   const ceria_device_info *device, size_t *work_bytes, ceria_error *error);
 
-    /* Spawns the jobs for all channels but alpha, which stays as it is in `out`. `in` and `out` are matrices
-     * with exactly the picture's rows, aligned to their samples, and may be the same. Several threads may do
-     * this at once, each with its own `work`. */
+    /* Spawns the jobs for all channels but alpha, which is unspecified in `out` unless that is `in`. `in` and
+     * `out` are matrices with exactly the picture's rows, aligned to their samples, and may be the same.
+     * Several threads may do this at once, each with its own `work`. */
     void (*spawn)(const void *plan, ceria_view in, ceria_view out, ceria_view work);
 
     /* Jobs may still be pending, so whatever they read lives in buffers or in their parameters. */

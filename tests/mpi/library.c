@@ -124,7 +124,8 @@ static void compare_filtering(ceria_scheduler *s, ceria_scheduler *alone, size_t
 static void a_rank_runs_a_filter_by_itself(void) {
     enum { WIDTH = 70, HEIGHT = 50 };
     ceria_scheduler *const s = open_team((ceria_options){0});
-    const ceria_filter_options options = {.picture = {WIDTH, HEIGHT}, .band = CERIA_LOW_PASS, .sigma = 1};
+    const ceria_filter_options options = {
+        .picture = {.width = WIDTH, .height = HEIGHT}, .band = CERIA_LOW_PASS, .sigma = 1};
     ceria_filter *const filter = ceria_filter_plan(s, &options, &error);
     expect_that(filter, "%s", error.message);
     uint8_t pixels[HEIGHT][WIDTH];

@@ -7,11 +7,12 @@
 /* ---- Tasks ---- */
 
 DEFINE_PASS(rows_forward, rows_forward, "FILTER_ROWS_FORWARD", BYTES(CERIA_INPUT, "picture", 0),
-            BYTES(CERIA_OUTPUT, "spectrum", 0));
+            BYTES(CERIA_OUTPUT, "spectrum", 0), BYTES(CERIA_OUTPUT, "planes", 0));
 DEFINE_PASS(columns, columns, "FILTER_COLUMNS", BYTES(CERIA_OUTPUT, "spectrum", 0));
 DEFINE_PASS(rows_inverse, rows_inverse, "FILTER_ROWS_INVERSE", BYTES(CERIA_INPUT, "spectrum", 0),
             BYTES(CERIA_INPUT, "picture", CERIA_OWN_SHARE),
-            BYTES(CERIA_OUTPUT, "result", CERIA_IN_PLACE | CERIA_OWN_SHARE));
+            BYTES(CERIA_OUTPUT, "result", CERIA_IN_PLACE | CERIA_OWN_SHARE),
+            BYTES(CERIA_OUTPUT, "planes", 0));
 DEFINE_PASS(row_peaks, row_peaks, "FILTER_ROW_PEAKS", BYTES(CERIA_INPUT, "spectrum", 0),
             BYTES(CERIA_INPUT, "picture", CERIA_OWN_SHARE), BYTES(CERIA_OUTPUT, "peaks", CERIA_OWN_SHARE));
 DEFINE_PASS(rows_stretched, rows_stretched, "FILTER_ROWS_STRETCHED", BYTES(CERIA_INPUT, "spectrum", 0),
@@ -21,9 +22,6 @@ DEFINE_PASS(magnitudes, magnitudes, "SPECTRUM_MAGNITUDES", BYTES(CERIA_OUTPUT, "
             BYTES(CERIA_OUTPUT, "magnitudes", 0));
 
 /* ---- Planning ---- */
-
-/* All colours go through each pass together, unless their spectra would take more than this. */
-enum { MOST_SPECTRA_BYTES = 512 << 20 };
 
 static void free_filter(void *opaque) {
     cpu_filter *const filter = opaque;
@@ -40,11 +38,13 @@ static cpu_filter *plan_channels(ceria_scheduler *scheduler, const ceria_filter_
         return NULL;
     }
     cpu_plan plan;
-    ceria__design_filter(&plan, options, rank_count > 1 ? ceria_rank(scheduler) : 0, rank_count);
-    const size_t together =
-        options->stretch || colours * plan.spectrum_bytes <= MOST_SPECTRA_BYTES ? colours : 1;
+    ceria__design_filter(&plan, options, colours, rank_count > 1 ? ceria_rank(scheduler) : 0, rank_count);
+    const size_t together = plan.keeps_planes ? 1 : colours;
+    const ceria_view planes =
+        reserve_bytes(work_bytes, plan.keeps_planes ? most_batches(&plan) * plan.planes_bytes : 0);
     *filter = (cpu_filter){.scheduler = scheduler,
                            .spectra = reserve_bytes(work_bytes, together * plan.spectrum_bytes),
+                           .planes = planes,
                            .spectrum_bytes = plan.spectrum_bytes,
                            .colours = colours,
                            .together = together,
@@ -77,11 +77,12 @@ static void *plan_on_ranks(ceria_scheduler *scheduler, const ceria_filter_option
 /* ---- Spawning ---- */
 
 static void spawn_rows_forward(const cpu_filter *filter, ceria_view in, size_t channel) {
-    spawn_pass(
-        filter,
-        (ceria_job){
-            .task = &rows_forward_task, .in[1] = in, .out = {filter->spectra}, .range = {filter->batches}},
-        channel, 0);
+    spawn_pass(filter,
+               (ceria_job){.task = &rows_forward_task,
+                           .in[1] = in,
+                           .out = {filter->spectra, filter->planes},
+                           .range = {filter->batches}},
+               channel, 0);
 }
 
 /* These two take the channels from `channel` on that the filter has spectra for. */
@@ -110,6 +111,7 @@ static void spawn_last_pass(const cpu_filter *filter, ceria_job job, ceria_view 
 static cpu_filter with_work(const cpu_filter *plan, ceria_view work) {
     cpu_filter filter = *plan;
     filter.spectra = in_work(filter.spectra, work);
+    filter.planes = in_work(filter.planes, work);
     for (size_t i = 0; i < INBOXES; i++)
         filter.inboxes[i] = in_work(filter.inboxes[i], work);
     return filter;
@@ -119,7 +121,8 @@ static void spawn_colours(const void *plan, ceria_view in, ceria_view out, ceria
     const cpu_filter filter = with_work(plan, work);
     for (size_t channel = 0; channel < filter.colours; channel += filter.together) {
         spawn_first_passes(&filter, in, channel);
-        spawn_last_pass(&filter, (ceria_job){.task = &rows_inverse_task, .out = {out}}, in, channel);
+        spawn_last_pass(&filter, (ceria_job){.task = &rows_inverse_task, .out = {out, filter.planes}}, in,
+                        channel);
     }
 }
 

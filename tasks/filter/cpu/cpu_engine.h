@@ -12,6 +12,7 @@ typedef struct cpu_filter {
     ceria_scheduler *scheduler;
     ceria_view tables;  /* starts with the cpu_plan */
     ceria_view spectra; /* one for each of the channels that go through the passes together */
+    ceria_view planes;  /* empty unless the plan keeps them */
     size_t spectrum_bytes, colours, together;
     size_t batches, blocks;
 

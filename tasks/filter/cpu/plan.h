@@ -62,6 +62,13 @@ typedef struct cpu_plan {
     float offset, scale, mean_gain;
     gain_terms lower, upper;
 
+    /* A batch of a colour picture is split into planes, one for each channel. Either all colours go through
+     * each pass together, each with a spectrum of its own, or they take turns at one spectrum and the planes
+     * of all batches are kept meanwhile. */
+    bool keeps_planes;
+    size_t planes_bytes;  /* for one batch */
+    size_t output_planes; /* their offset in that; 0 if the results take the place of the input's samples */
+
     pair_table row_pairs;
 
     /* For mirrored edges. */
@@ -101,12 +108,22 @@ static inline size_t block_column(const cpu_plan *plan, size_t block, size_t par
     return is_mirrored(plan) && !is_low_block && part ? width - k : k;
 }
 
+/* An odd number of cache lines, so that the rows fall into different cache sets. */
+static inline size_t plane_pitch(const cpu_plan *plan, ceria_sample sample) {
+    return (divide_up(plan->rows.length * ceria_sample_bytes(sample), 64) | 1) * 64;
+}
+
+/* The most that any rank has. */
+static inline size_t most_batches(const cpu_plan *plan) {
+    return divide_up(divide_up(plan->columns.length, plan->rank_count), 2 * plan->isa.lanes);
+}
+
 static inline size_t block_bytes(const cpu_plan *plan) {
     return plan->block_points * plan->isa.lanes * 2 * sizeof(float);
 }
 
 /* Sets all of the plan but its tables. */
-void ceria__design_filter(cpu_plan *plan, const ceria_filter_options *options, size_t rank,
+void ceria__design_filter(cpu_plan *plan, const ceria_filter_options *options, size_t colours, size_t rank,
                           size_t rank_count);
 
 /* The table_filler for a cpu_plan. */
@@ -119,9 +136,9 @@ typedef struct pass_params {
 
 /* Range functions. Each has the plan as its first input. */
 typedef struct cpu_passes {
-    ceria_status (*rows_forward)(const ceria_call *call); /* in: picture; out: spectrum */
+    ceria_status (*rows_forward)(const ceria_call *call); /* in: picture; out: spectra, kept planes */
     ceria_status (*columns)(const ceria_call *call);      /* out: spectrum */
-    ceria_status (*rows_inverse)(const ceria_call *call); /* in: spectrum, picture; out: result */
+    ceria_status (*rows_inverse)(const ceria_call *call); /* in: spectra, picture; out: result, kept planes */
     ceria_status (*magnitudes)(const ceria_call *call);   /* out: spectrum, magnitudes */
 
     /* Pass 3 of a stretch, which runs twice. */

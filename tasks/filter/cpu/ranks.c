@@ -15,7 +15,7 @@ enum {
 };
 
 DEFINE_PASS(forward, rows_forward, "FILTER_ROWS_FORWARD", BYTES(CERIA_INPUT, "picture", CERIA_OWN_SHARE),
-            BYTES(CERIA_OUTPUT, "spectrum", 0));
+            BYTES(CERIA_OUTPUT, "spectrum", 0), BYTES(CERIA_OUTPUT, "planes", 0));
 DEFINE_PASS(columns, shared_columns, "FILTER_COLUMNS", BYTES(CERIA_OUTPUT, "blocks", 0),
             BYTES(CERIA_OUTPUT, "inbox", 0));
 DEFINE_PASS(measure, shared_magnitudes, "SPECTRUM_MAGNITUDES", BYTES(CERIA_OUTPUT, "blocks", 0),
@@ -86,10 +86,12 @@ static void spawn_first_pass(const cpu_filter *filter, ceria_view in, size_t cha
             level.in[1 + i] = ceria_tile(in, 0, level_line(i, in.rows), in.row_bytes, 1);
         spawn_pass(filter, level, channel + spectrum, 0);
     }
-    spawn_pass(
-        filter,
-        (ceria_job){.task = &forward_task, .in[1] = in, .out = {filter->spectra}, .range = {filter->batches}},
-        channel, 0);
+    spawn_pass(filter,
+               (ceria_job){.task = &forward_task,
+                           .in[1] = in,
+                           .out = {filter->spectra, filter->planes},
+                           .range = {filter->batches}},
+               channel, 0);
 }
 
 /* Pass 2 for one spectrum. `job` has the task, and any more inputs. */

@@ -28,15 +28,15 @@ static pixel_rows batch_rows(const ceria_span *span, ceria_sample sample, size_t
                      BATCH_ROWS);
 }
 
-/* An odd number of cache lines, so that the rows fall into different cache sets. */
-static size_t plane_pitch(const cpu_plan *plan, ceria_sample sample) {
-    return (divide_up(plan->rows.length * ceria_sample_bytes(sample), CACHE_LINE) | 1) * CACHE_LINE;
+/* The working memory for a batch's planes, unless the plan keeps them all. */
+static size_t scratch_bytes(const cpu_plan *plan) {
+    return plan->keeps_planes ? 0 : plan->planes_bytes;
 }
 
-/* The working memory for a batch's planes. */
-static size_t planes_bytes(const cpu_plan *plan, ceria_sample sample) {
-    const size_t channels = plan->options.picture.channels;
-    return channels > 1 ? channels * BATCH_ROWS * plane_pitch(plan, sample) : 0;
+/* Where a batch's planes are. `scratch` is the memory after the line. */
+static char *planes_memory(const ceria_call *call, size_t batch, char *scratch) {
+    const cpu_plan *const plan = call->in[0].data;
+    return plan->keeps_planes ? (char *)call->out[1].data + batch * plan->planes_bytes : scratch;
 }
 
 /* The planes for `rows`, in `memory` unless the picture is grey. With `splits` they get the rows' samples. */
@@ -50,6 +50,14 @@ static planes planes_for(const cpu_plan *plan, pixel_rows rows, char *memory, bo
     if (splits)
         split_channels(&rows, &all);
     return all;
+}
+
+/* `count` planes from `first` on, of this batch or a `later` one, if they are kept. */
+static region kept_planes(const cpu_plan *plan, const planes *all, size_t later, size_t first, size_t count) {
+    if (!plan->keeps_planes)
+        return (region){0};
+    return (region){all->first.top + later * plan->planes_bytes + first * all->apart, count * all->apart, 0,
+                    1};
 }
 
 /* The rows of one channel that are a line's real parts (half 0) or its imaginary parts. */
@@ -89,10 +97,11 @@ static ceria_status transform_rows(const ceria_call *call) {
     const ceria_picture *const picture = &plan->options.picture;
     const ceria_span *const in = &call->in[1];
     const size_t line_bytes = round_up(plan->rows.slots * sizeof(point), CACHE_LINE);
-    point *const line = ceria_scratch(call, line_bytes + planes_bytes(plan, picture->sample));
+    point *const line = ceria_scratch(call, line_bytes + scratch_bytes(plan));
     if (!line)
         return no_memory_for_line(call, &plan->rows);
     const bool has_levels = plan->rank_count > 1; /* from jobs that fetched the rows for them */
+    const bool splits = !plan->keeps_planes || params->channel == 0;
     float levels[CERIA_MAX_CHANNELS];
     for (size_t i = 0; i < params->channel_count; i++) {
         spectrum_header *const spectrum = channel_spectrum(plan, call->out, i);
@@ -102,8 +111,8 @@ static ceria_status transform_rows(const ceria_call *call) {
     }
 
     for (size_t batch = call->begin[0]; batch < call->end[0]; batch++) {
-        const planes source =
-            planes_for(plan, batch_rows(in, picture->sample, batch), (char *)line + line_bytes, true);
+        const planes source = planes_for(plan, batch_rows(in, picture->sample, batch),
+                                         planes_memory(call, batch, (char *)line + line_bytes), splits);
         for (size_t i = 0; i < params->channel_count; i++) {
             for (size_t half = 0; half < 2; half++) {
                 const pixel_rows rows = half_of(&source, params->channel + i, half);
@@ -111,12 +120,14 @@ static ceria_status transform_rows(const ceria_call *call) {
                             &(line_part){(reals *)line + half, plan->rows.sample_slot, 0, picture->width});
             }
             void *const spectrum = channel_spectrum(plan, call->out, i);
-            const region needed[] = {batch_of_spectrum(plan, spectrum, batch, false),
-                                     batch_of_spectrum(plan, spectrum, batch, true),
-                                     i + 1 == params->channel_count ? batch_of_picture(in, batch + 1)
-                                                                    : (region){0}};
+            const region needed[] = {
+                batch_of_spectrum(plan, spectrum, batch, false),
+                batch_of_spectrum(plan, spectrum, batch, true),
+                splits && i + 1 == params->channel_count ? batch_of_picture(in, batch + 1) : (region){0},
+                kept_planes(plan, &source, batch + 1 < plan->batches, params->channel,
+                            splits ? source.count : 1)};
             prefetcher ahead =
-                prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 3 : 0);
+                prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 4 : 0);
             transform_samples_to_band(&plan->rows, line, &ahead);
             store_batch(plan, line, spectrum, batch * BATCH_ROWS);
         }
@@ -174,20 +185,30 @@ static void store_stretched(const ceria_call *call, row_results *results) {
     store_rows(call, results);
 }
 
+/* True if the job is the one that writes the output's pixels. */
+static bool has_last_colour(const ceria_call *call) {
+    const ceria_picture *const picture = &((const cpu_plan *)call->in[0].data)->options.picture;
+    const pass_params *const params = call->params;
+    return params->channel + params->channel_count == picture->channels - picture->alpha;
+}
+
 /* Leaves the batch's rows of the job's channel number `index` in the line. */
-static void invert_batch(const ceria_call *call, size_t batch, size_t index, point *line) {
+static void invert_batch(const ceria_call *call, size_t batch, size_t index, const planes *out, point *line) {
     const cpu_plan *const plan = call->in[0].data;
-    const bool is_last = index + 1 == ((const pass_params *)call->params)->channel_count;
+    const pass_params *const params = call->params;
+    const bool is_last = index + 1 == params->channel_count, merges = is_last && has_last_colour(call);
     const bool is_grey = plan->options.picture.channels == 1;
     load_batch(plan, channel_spectrum(plan, &call->in[1], index), batch * BATCH_ROWS, line);
     void *const next = channel_spectrum(plan, &call->in[1], is_last ? 0 : index + 1);
     /* A colour picture's source was split before the first channel, so it is the next that is due. */
-    const region needed[] = {is_last ? batch_of_picture(&call->out[0], batch) : (region){0},
-                             is_last && plan->by_difference ? batch_of_picture(&call->in[2], batch + !is_grey)
-                                                            : (region){0},
+    const region needed[] = {kept_planes(plan, out, 0, merges ? 0 : params->channel, merges ? out->count : 1),
+                             merges ? batch_of_picture(&call->out[0], batch) : (region){0},
+                             is_last && plan->by_difference && !plan->keeps_planes
+                                 ? batch_of_picture(&call->in[2], batch + !is_grey)
+                                 : (region){0},
                              batch_of_spectrum(plan, next, batch + is_last, false),
                              batch_of_spectrum(plan, next, batch + is_last, true)};
-    prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 4 : 0);
+    prefetcher ahead = prefetch_over(fft_points_visited(&plan->rows), needed, plan->prefetches ? 5 : 0);
     transform_band_to_samples(&plan->rows, line, &ahead);
 }
 
@@ -196,7 +217,7 @@ static void restore_batch(const ceria_call *call, size_t batch, point *line, con
     const cpu_plan *const plan = call->in[0].data;
     const pass_params *const params = call->params;
     for (size_t i = 0; i < params->channel_count; i++) {
-        invert_batch(call, batch, i, line);
+        invert_batch(call, batch, i, out, line);
         const float level = channel_spectrum(plan, &call->in[1], i)->level;
         for (size_t half = 0; half * LANES < source->first.rows; half++) {
             const pixel_rows added = half_of(source, params->channel + i, half);
@@ -221,25 +242,23 @@ static ceria_status restore_rows(const ceria_call *call, row_ending *end) {
     const ceria_picture *const picture = &plan->options.picture;
     const ceria_sample output = plan->options.output;
     const bool writes_pixels = end != store_peaks;
-    const bool writes_all = ((const pass_params *)call->params)->channel_count == picture->channels;
-    /* Where it can, a result takes the place of its source, which leaves more of the cache for the line. */
-    const size_t source_bytes = !plan->by_difference || (writes_all && output == picture->sample)
-                                    ? 0
-                                    : planes_bytes(plan, picture->sample);
+    /* Alpha goes from the source's planes to the output, in case the two pictures are one. */
+    const bool splits = !plan->keeps_planes &&
+                        (plan->by_difference || (picture->alpha && writes_pixels && !plan->output_planes));
     const size_t line_bytes = round_up(plan->rows.slots * sizeof(point), CACHE_LINE);
-    point *const line = ceria_scratch(call, line_bytes + source_bytes + planes_bytes(plan, output));
+    point *const line = ceria_scratch(call, line_bytes + scratch_bytes(plan));
     if (!line)
         return no_memory_for_line(call, &plan->rows);
-    char *const memory = (char *)line + line_bytes;
 
     for (size_t batch = call->begin[0]; batch < call->end[0]; batch++) {
+        char *const memory = planes_memory(call, batch, (char *)line + line_bytes);
         const planes source =
-            planes_for(plan, batch_rows(&call->in[2], picture->sample, batch), memory, plan->by_difference);
+            planes_for(plan, batch_rows(&call->in[2], picture->sample, batch), memory, splits);
         const pixel_rows pixels = batch_rows(&call->out[0], output, batch);
         const planes out =
-            writes_pixels ? planes_for(plan, pixels, memory + source_bytes, !writes_all) : source;
+            writes_pixels ? planes_for(plan, pixels, memory + plan->output_planes, false) : source;
         restore_batch(call, batch, line, &source, &out, end);
-        if (writes_pixels && out.count > 1)
+        if (writes_pixels && out.count > 1 && has_last_colour(call))
             merge_channels(&out, &pixels);
     }
     return CERIA_OK;

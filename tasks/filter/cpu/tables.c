@@ -43,7 +43,20 @@ static void choose_gain(cpu_plan *plan) {
     plan->mean_gain = flattens ? (float)unit : 0;
 }
 
-void ceria__design_filter(cpu_plan *plan, const ceria_filter_options *options, size_t rank,
+static void choose_planes(cpu_plan *plan, size_t colours) {
+    const ceria_filter_options *const options = &plan->options;
+    if (options->picture.channels == 1)
+        return;
+    const size_t rows = options->picture.channels * 2 * plan->isa.lanes;
+    plan->output_planes =
+        options->output == options->picture.sample ? 0 : rows * plane_pitch(plan, options->picture.sample);
+    plan->planes_bytes = plan->output_planes + rows * plane_pitch(plan, options->output);
+    /* The way that needs less memory also leaves more in the cache. A stretch needs all spectra at once. */
+    plan->keeps_planes =
+        !options->stretch && most_batches(plan) * plan->planes_bytes < (colours - 1) * plan->spectrum_bytes;
+}
+
+void ceria__design_filter(cpu_plan *plan, const ceria_filter_options *options, size_t colours, size_t rank,
                           size_t rank_count) {
     const size_t width = options->picture.width, height = options->picture.height;
     const size_t lines = divide_up(height, 2) < width / 2 + 1 ? divide_up(height, 2) : width / 2 + 1;
@@ -54,12 +67,12 @@ void ceria__design_filter(cpu_plan *plan, const ceria_filter_options *options, s
     choose_gain(plan);
     const size_t batch_rows = 2 * plan->isa.lanes;
     plan->batches = divide_up(ceria_even_share(height, plan->rank, plan->rank_count).count, batch_rows);
-    const size_t most_rows = round_up(divide_up(height, plan->rank_count), batch_rows);
     /* The spare point keeps a share's blocks out of each other's cache sets, as slots do whole ones. */
-    plan->block_points = spectrum_slot(plan, most_rows) + (plan->rank_count > 1);
+    plan->block_points = spectrum_slot(plan, most_batches(plan) * batch_rows) + (plan->rank_count > 1);
     plan->spectrum_bytes =
         sizeof(spectrum_header) +
         round_up(round_up(plan->blocks, plan->rank_count) * block_bytes(plan), sizeof(spectrum_header));
+    choose_planes(plan, colours);
     plan->prefetches = width * height >= PIXELS_TO_PREFETCH;
 }
 
@@ -112,7 +125,7 @@ static void reorder_samples(fft_plan *line, arena *memory) {
 
 static const uint32_t *tabulate_row_slots(const cpu_plan *plan, arena *memory) {
     /* For the largest share, since every rank must allocate the same. */
-    const size_t count = round_up(divide_up(plan->columns.length, plan->rank_count), 2 * plan->isa.lanes);
+    const size_t count = most_batches(plan) * 2 * plan->isa.lanes;
     uint32_t *const slots = arena_take(memory, count, sizeof *slots);
     for (size_t row = 0; slots && row < count; row++)
         slots[row] = block_is_line(plan) && row < plan->columns.length ? plan->columns.sample_slot[row]

@@ -8,6 +8,7 @@
 #include "filter/level.h"
 #include "filter/mirror_order.h"
 #include "filter/samples.h"
+#include "thin_gains.h"
 
 #include <ceria/fft.h>
 #include <stdlib.h>
@@ -35,9 +36,21 @@ typedef struct channel_layout {
     bool is_mirrored;
 } channel_layout;
 
+/* The samples `first`, `first + step`, ... of a line go to `place`, `place + place_step`, ... */
+typedef struct sample_run {
+    size_t first, step, place, place_step;
+} sample_run;
+
 /* Where a sample goes in its line, or a line among the lines. */
 static inline size_t place_of(channel_layout layout, size_t index, size_t count) {
     return layout.is_mirrored ? mirror_order(index, count) : index;
+}
+
+/* A call's samples are one run, or with mirrored edges two: the even ones, and the odd ones backwards. */
+static inline sample_run run_of(channel_layout layout, const ceria_call *call, size_t number) {
+    const size_t first = call->begin[0] + number;
+    return (sample_run){first, 1 + layout.is_mirrored, place_of(layout, first, call->range[0]),
+                        layout.is_mirrored && first % 2 ? SIZE_MAX : 1};
 }
 
 CERIA_TASK(find_level,
@@ -52,19 +65,24 @@ CERIA_TASK(find_level,
            });
 
 /* Over the length. Lines take turns within a call, so a tall picture's rows are read from memory once. */
-CERIA_TASK(
-    load_lines,
-    (IN(uint8_t, picture), IN(float, level), OUT(float, values), PARAM(channel_layout, from), GRAIN(SHARE)), {
-        const float offset = *level;
-        const size_t length = call->range[0];
-        for (size_t y = 0; y < call->out->rows; y++) {
-            float *const line = values + place_of(from, y, call->out->rows) * values_pitch;
-            for (size_t x = call->begin[0]; x < call->end[0]; x++)
-                line[place_of(from, x, length)] =
-                    sample_at(picture + y * from.across + x * from.along, from.channel, from.sample) - offset;
-        }
-        return CERIA_OK;
-    });
+CERIA_TASK(load_lines,
+           (IN(uint8_t, picture), IN(float, level), OUT(float, values), PARAM(channel_layout, from),
+            GRAIN(SHARE)),
+           {
+               const float offset = *level;
+               for (size_t y = 0; y < call->out->rows; y++) {
+                   float *const line = values + place_of(from, y, call->out->rows) * values_pitch;
+                   for (size_t number = 0; number <= from.is_mirrored; number++) {
+                       const sample_run run = run_of(from, call, number);
+                       for (size_t x = run.first, at = run.place; x < call->end[0];
+                            x += run.step, at += run.place_step)
+                           line[at] = sample_at(picture + y * from.across + x * from.along, from.channel,
+                                                from.sample) -
+                                      offset;
+                   }
+               }
+               return CERIA_OK;
+           });
 
 CERIA_TASK(store_lines,
            (IN(float, values), IN(float, level), OUT(uint8_t, result), PARAM(channel_layout, to),
@@ -72,119 +90,31 @@ CERIA_TASK(store_lines,
            {
                const float offset = keeps_mean ? *level : 0;
                const bool is_signed = keeps_mean || to.sample == CERIA_F32;
-               const size_t begin = call->begin[0], end = call->end[0], length = call->range[0];
+               const size_t end = call->end[0];
                for (size_t y = 0; y < call->in->rows; y++) {
                    const float *const line = values + place_of(to, y, call->in->rows) * values_pitch;
-                   for (size_t x = begin; x < end; x++) {
-                       const float value = line[place_of(to, x, length)] + offset;
-                       put_sample(result + y * to.across + x * to.along, to.channel, to.sample,
-                                  is_signed ? value : fabsf(value), maxval);
+                   for (size_t number = 0; number <= to.is_mirrored; number++) {
+                       const sample_run run = run_of(to, call, number);
+                       for (size_t x = run.first, at = run.place; x < end;
+                            x += run.step, at += run.place_step) {
+                           const float value = line[at] + offset;
+                           put_sample(result + y * to.across + x * to.along, to.channel, to.sample,
+                                      is_signed ? value : fabsf(value), maxval);
+                       }
                    }
                }
                return CERIA_OK;
            });
 
-static inline float low_pass(ceria_shape shape, float of_line, float of_bin) {
-    const float sum = of_line + of_bin;
-    return shape == CERIA_IDEAL      ? (float)(of_bin < of_line)
-           : shape == CERIA_GAUSSIAN ? of_line * of_bin
-                                     : 1 / (1 + sum * sum);
-}
+#define THIN_GAINS_ENTRY(isa, lanes) ceria__apply_thin_gain_##isa##_4,
 
-typedef struct thin_gain {
-    gain_form form;
-    ceria_shape shape;
-    size_t bin_terms; /* after which a row of terms has those of the lines */
-} thin_gain;
-
-/* The gains of `count` bins of one line, from `first` on. `terms` has a row for each cutoff. */
-static void compute_gains(thin_gain gain, const ceria_span *terms, size_t line, size_t first, size_t count,
-                          float *restrict gains) {
-    const float *const lower = terms->data;
-    const float *const upper = lower + (terms->rows - 1) * terms->pitch / sizeof *lower;
-    const float of_lower = lower[gain.bin_terms + line], of_upper = upper[gain.bin_terms + line];
-    for (size_t i = 0; i < count; i++) {
-        const float core =
-            low_pass(gain.shape, of_upper, upper[first + i]) *
-            (gain.form.has_two_cutoffs ? 1 - low_pass(gain.shape, of_lower, lower[first + i]) : 1);
-        gains[i] = gain.form.base + gain.form.weight * core;
-    }
-    if (line == 0 && first == 0)
-        gains[0] = gain.form.keeps_mean;
-}
-
-/* These two run over the bins. */
-CERIA_TASK(scale_bins, (IN(float, terms), OUT(float, values), PARAM(thin_gain, gain), GRAIN(SHARE / 2)), {
-    for (size_t y = 0; y < call->out->rows; y++) {
-        for (size_t x = call->begin[0]; x < call->end[0]; x += BINS_AT_ONCE) {
-            const size_t count = smaller(call->end[0] - x, BINS_AT_ONCE);
-            float gains[BINS_AT_ONCE];
-            compute_gains(gain, call->in, y, x, count, gains);
-            float *const bins = values + y * values_pitch + 2 * x;
-            for (size_t i = 0; i < count; i++) {
-                bins[2 * i] *= gains[i];
-                bins[2 * i + 1] *= gains[i];
-            }
-        }
-    }
-    return CERIA_OK;
-});
-
-/* Scales the DCT of one real line, given bins `first` to `first + count` of its Fourier transform. Times its
- * rotation, bin k has coefficient k as its real part, and minus coefficient n - k as its imaginary part. */
-static void scale_line(const ceria_call *call, thin_gain gain, size_t line, size_t first, size_t count,
-                       float *restrict bins) {
-    const float *const rotations = (const float *)call->in[1].data + 2 * first;
-    float low[BINS_AT_ONCE], high[BINS_AT_ONCE];
-    compute_gains(gain, call->in, line, first, count, low);
-    compute_gains(gain, call->in, line, call->range[0] + first, count, high);
-    for (size_t i = 0; i < count; i++) {
-        const float c = rotations[2 * i], s = rotations[2 * i + 1];
-        const float re = (bins[2 * i] * c - bins[2 * i + 1] * s) * low[i];
-        const float im = (bins[2 * i] * s + bins[2 * i + 1] * c) * high[i];
-        bins[2 * i] = re * c + im * s;
-        bins[2 * i + 1] = im * c - re * s;
-    }
-}
-
-/* Turns lines y and n - y of the Fourier transform across the lines into those of the DCT, or back. The
- * formula is that of cosines.h, scaled so that it keeps lengths. */
-static void rotate_lines(float *restrict a, float *restrict b, size_t count, const float *rotation,
-                         bool is_back) {
-    const float c = rotation[0] * (float)M_SQRT1_2, s = -rotation[1] * (float)M_SQRT1_2;
-    /* Forwards, a becomes (c - i s) a + (c + i s) b, and b becomes (s + i c) a + (s - i c) b. The way back is
-     * the conjugate transpose of that. */
-    const float aa[2] = {c, is_back ? s : -s}, ab[2] = {is_back ? s : c, is_back ? -c : s};
-    const float ba[2] = {is_back ? c : s, is_back ? -s : c}, bb[2] = {s, is_back ? c : -c};
-    for (size_t i = 0; i < 2 * count; i += 2) {
-        const float a_re = a[i], a_im = a[i + 1], b_re = b[i], b_im = b[i + 1];
-        a[i] = aa[0] * a_re - aa[1] * a_im + ab[0] * b_re - ab[1] * b_im;
-        a[i + 1] = aa[0] * a_im + aa[1] * a_re + ab[0] * b_im + ab[1] * b_re;
-        b[i] = ba[0] * a_re - ba[1] * a_im + bb[0] * b_re - bb[1] * b_im;
-        b[i + 1] = ba[0] * a_im + ba[1] * a_re + bb[0] * b_im + bb[1] * b_re;
-    }
-}
-
-CERIA_TASK(scale_coefficients,
+/* Over the bins. */
+CERIA_TASK(apply_gain,
            (IN(float, terms), IN(float, rotations), OUT(float, values), PARAM(thin_gain, gain),
             GRAIN(SHARE / 2)),
            {
-               const size_t lines = call->out->rows;
-               for (size_t x = call->begin[0]; x < call->end[0]; x += BINS_AT_ONCE) {
-                   const size_t count = smaller(call->end[0] - x, BINS_AT_ONCE);
-                   for (size_t y = 0; y <= lines / 2; y++) {
-                       float *const low = values + y * values_pitch + 2 * x;
-                       float *const high = values + (lines - y) % lines * values_pitch + 2 * x;
-                       const float *const rotation = rotations + 2 * (call->range[0] + y);
-                       if (low != high) { /* a line that is its own partner is a line of the DCT already */
-                           rotate_lines(low, high, count, rotation, false);
-                           scale_line(call, gain, lines - y, x, count, high);
-                       }
-                       scale_line(call, gain, y, x, count, low);
-                       if (low != high)
-                           rotate_lines(low, high, count, rotation, true);
-                   }
-               }
+               static thin_gain_function *const functions[] = {INSTRUCTION_SETS(THIN_GAINS_ENTRY)};
+               functions[gain.isa](call, gain);
                return CERIA_OK;
            });
 
@@ -309,13 +239,15 @@ static void spawn_channel(const thin_filter *filter, ceria_view in, ceria_view o
                                 .device = "cpu"});
     if (!spawn_transform(filter, filter->forward))
         return;
-    const thin_gain gain = {gain_form_of(options), options->shape, bin_terms(filter)};
-    ceria_spawn(s, &(ceria_job){.task = is_mirrored(filter) ? &scale_coefficients : &scale_bins,
-                                .in = {filter->terms, filter->rotations},
-                                .out = {filter->values},
-                                .params = &gain,
-                                .range = {filter->bins},
-                                .device = "cpu"});
+    const thin_gain gain = {gain_form_of(options), options->shape, bin_terms(filter),
+                            choose_instruction_set(filter->bins).index, is_mirrored(filter)};
+    ceria_spawn(s,
+                &(ceria_job){.task = &apply_gain,
+                             .in = {filter->terms, is_mirrored(filter) ? filter->rotations : filter->terms},
+                             .out = {filter->values},
+                             .params = &gain,
+                             .range = {filter->bins},
+                             .device = "cpu"});
     if (!spawn_transform(filter, filter->inverse))
         return;
     const store_lines_params store = {layout_of(filter, out, options->output, channel), gain.form.keeps_mean,

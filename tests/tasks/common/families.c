@@ -141,8 +141,9 @@ static void *plan_filter_with(ceria_filter_options options, plan_request request
 
 static void *plan_filter(plan_request request, ceria_error *error) {
     const size_t side = side_of(request.is_large);
-    return plan_filter_with((ceria_filter_options){.picture = {side, side}, .output = CERIA_F32}, request,
-                            error);
+    return plan_filter_with(
+        (ceria_filter_options){.picture = {.width = side, .height = side}, .output = CERIA_F32}, request,
+        error);
 }
 
 /* With every step around the transforms. The large picture is thin. */
