@@ -86,7 +86,9 @@ void read_iptc_rights(byte_string iptc, metadata_store *store, picture_metadata 
     enum { MARKER = 0x1c, APPLICATION_RECORD = 2, BY_LINE = 80, COPYRIGHT_NOTICE = 116, HEAD_BYTES = 5 };
     /* The records are in Photoshop's resource 0x0404, after its empty name and its length. */
     static const char resource[] = "8BIM\4\4\0";
-    const char *const found = iptc.data ? memmem(iptc.data, iptc.bytes, resource, sizeof resource) : NULL;
+    if (!iptc.data)
+        return;
+    const char *const found = memmem(iptc.data, iptc.bytes, resource, sizeof resource);
     const uint8_t *const bytes = (const uint8_t *)iptc.data;
     for (size_t at = found ? (size_t)(found - iptc.data) + sizeof resource + 4 : 0;
          at + HEAD_BYTES <= iptc.bytes && bytes[at] == MARKER;) {

@@ -6,7 +6,7 @@
 #include "files/metadata.h"
 
 /* Also takes the resolution, and returns the orientation or 0. */
-unsigned read_exif(byte_string exif, metadata_store *store, picture_metadata *metadata);
+unsigned read_exif(byte_string block, metadata_store *store, picture_metadata *metadata);
 
 void read_xmp_rights(byte_string xmp, metadata_store *store, picture_metadata *metadata);
 void read_iptc_rights(byte_string iptc, metadata_store *store, picture_metadata *metadata);

@@ -152,9 +152,10 @@ static ceria_status plan_denoiser(ceria_scheduler *scheduler, const wavelet_sett
 static ceria_status prepare(ceria_scheduler *scheduler, const wavelet_settings *settings,
                             const noisy_file *file, denoiser *tools, denoising *work, ceria_error *error) {
     const signal_data *const input = &file->input;
-    if ((!tools->plan || memcmp(tools->shape, input->shape, sizeof tools->shape) != 0) &&
-        plan_denoiser(scheduler, settings, input, tools, error) != CERIA_OK)
-        return error->status;
+    const bool has_plan = tools->plan && memcmp(tools->shape, input->shape, sizeof tools->shape) == 0;
+    const ceria_status status = has_plan ? CERIA_OK : plan_denoiser(scheduler, settings, input, tools, error);
+    if (status != CERIA_OK)
+        return status;
     *work = (denoising){settings, tools, file->extremes,
                         .from = make_planes(scheduler, &input->image, true, NULL)};
     work->to = make_planes(scheduler, &file->result.image, true, &work->from);

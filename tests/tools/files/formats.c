@@ -62,7 +62,7 @@ START_TEST(a_file_reads_as_a_viewer_shows_it) {
 START_TEST(bands_of_rows_are_those_of_the_whole_page) {
     const picture whole = load(samples[_i].path);
     const size_t row_bytes = picture_row_bytes(&whole);
-    char rows[5 * WIDTH * sizeof(uint16_t[4])];
+    char rows[sizeof(uint16_t[5][WIDTH][4])];
     ceria_error error;
     picture_reader *const reader = open_reader(samples[_i].path, &error);
     ck_assert_msg(reader, "%s", error.message);
