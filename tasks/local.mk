@@ -37,6 +37,7 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/gain.c \
 	tasks/filter/gain.h \
 	tasks/filter/level.h \
+	tasks/filter/reach.c \
 	tasks/filter/samples.h \
 	tasks/filter/cpu/thin.c \
 	tasks/common/plan.c \

@@ -18,23 +18,27 @@ bin_PROGRAMS += ceria-fft
 ceria_fft_CPPFLAGS = $(PROGRAM_CPPFLAGS)
 ceria_fft_LDADD = tools/libfft.la tools/libcommand.la
 ceria_fft_LDFLAGS = -static
-ceria_fft_SOURCES = tools/fft/main.c tools/fft/many.c tools/fft/many.h
+ceria_fft_SOURCES = \
+	tools/fft/main.c \
+	tools/fft/bands.c tools/fft/bands.h \
+	tools/fft/many.c tools/fft/many.h \
+	tools/fft/pipeline.c tools/fft/pipeline.h \
+	tools/fft/workspace.c tools/fft/workspace.h
 
 # What it shares with ceria-fft-mpi.
 noinst_LTLIBRARIES += tools/libfft.la
 tools_libfft_la_CPPFLAGS = $(PROGRAM_CPPFLAGS) -I$(srcdir)/examples
 tools_libfft_la_SOURCES = \
 	examples/fft/classic.c examples/fft/classic.h \
-	tools/fft/bands.c tools/fft/bands.h \
 	tools/fft/by_channel.c tools/fft/by_channel.h \
-	tools/fft/channels.c tools/fft/channels.h \
 	tools/fft/filtering.c tools/fft/filtering.h \
+	tools/fft/halo.c tools/fft/halo.h \
 	tools/fft/kernel_file.c tools/fft/kernel_file.h \
+	tools/fft/notch.c tools/fft/notch.h \
+	tools/fft/peaks.c tools/fft/peaks.h \
+	tools/fft/result_range.c tools/fft/result_range.h \
 	tools/fft/settings.c tools/fft/settings.h \
-	tools/fft/spectrum.c tools/fft/spectrum.h \
-	tools/fft/strips.c tools/fft/strips.h \
-	tools/fft/preparing.c tools/fft/preparing.h \
-	tools/fft/to_pixels.c tools/fft/to_pixels.h
+	tools/fft/spectrum.c tools/fft/spectrum.h
 
 include tools/files/local.mk
 include tools/ceria/local.mk

@@ -8,8 +8,16 @@ CERIA_HELPERS(alpha_helpers,
     typedef struct alpha_rule {
         uint32_t channels;
         int32_t from_sample, to_sample, writes_alpha;
-        float amount, least_alpha, maxval;
+        float amount, least_alpha, maxval, opaque;
     } alpha_rule;
+
+    /* Rounding error must not make a clear pixel faintly visible, or an opaque one faintly clear. */
+    static inline float snap_alpha(float alpha, float opaque) {
+        const float error = 5e-7F * opaque;
+        return alpha > -error && alpha < error                     ? 0
+               : alpha > opaque - error && alpha < opaque + error ? opaque
+                                                                  : alpha;
+    }
 
     static inline void weigh_pixel(CERIA_GLOBAL const uint8_t *row, CERIA_GLOBAL float *weighted, size_t x,
                                    size_t channels, int sample) {
@@ -31,7 +39,8 @@ CERIA_HELPERS(alpha_helpers,
             put_sample(to, i, rule.to_sample, value, rule.maxval);
         }
         if (rule.writes_alpha)
-            put_sample(to, last, rule.to_sample, rule.amount != 0 ? sample_at(from, last, rule.from_sample) : alpha,
+            put_sample(to, last, rule.to_sample,
+                       rule.amount != 0 ? sample_at(from, last, rule.from_sample) : snap_alpha(alpha, rule.opaque),
                        rule.maxval);
     }
 );
@@ -55,7 +64,7 @@ CERIA_KERNEL(
     (IN(float, weighted, OWN_ROWS), IN(uint8_t, from, OWN_ROWS), OUT(uint8_t, to, IN_PLACE, OWN_ROWS),
      PARAM(alpha_rule, rule), USES(sample_helpers), USES(alpha_helpers)),
     {
-        const alpha_rule bytes = {4, BYTE_SAMPLES, BYTE_SAMPLES, 1, 0, rule.least_alpha, rule.maxval};
+        const alpha_rule bytes = {4, BYTE_SAMPLES, BYTE_SAMPLES, 1, 0, rule.least_alpha, rule.maxval, 0};
         if (rule.channels == 4 && rule.to_sample == BYTE_SAMPLES && rule.amount == 0)
             restore_pixel(weighted + y * weighted_pitch, from, to + y * to_pitch, x, bytes);
         else
@@ -105,6 +114,9 @@ void ceria__spawn_unpremultiply(ceria_scheduler *scheduler, const ceria_filter_o
          .writes_alpha = !options->stretch,
          .amount = options->band == CERIA_SHARPEN ? (float)options->amount : 0,
          .least_alpha = picture->sample == CERIA_F32 ? 1e-4F : 0.25F,
+         .opaque = picture->sample == CERIA_F32   ? 1
+                   : picture->sample == CERIA_U16 ? UINT16_MAX
+                                                  : UINT8_MAX,
          .maxval = (float)options->maxval}};
     spawn_on_pixels(
         scheduler, options,

@@ -52,10 +52,17 @@ static const struct {
     {"shm 3", "--low-pass 0.2 --stretch --spectrum $NAME-spectrum.pgm", "in.ppm", "ppm", 64, 50, 3, 1023},
     {"shm 4", "--band-pass 0.1,0.4", "in.pgm", "pgm", 50, 3, 1, 255},
     {"tcp 1", "--gray", "in.ppm", "ppm", 31, 20, 3, 255},
-    {"tcp 2", "--classic --stretch", "in.npy", "ppm", 32, 32, 4, 0},
+    {"tcp 2", "--classic --stretch", "in.npy", "ppm", 32, 32, 3, 0},
     {"tcp 3", "--kernel kernel.pgm", "in.npy", "npy", 45, 7, 1, 0},
     {"tcp 4", "--shape gaussian", "in.pgm", "npy", 127, 131, 1, 255},
     {"tcp 4", "", "- <in.pgm", "pbm", 16, 2, 1, 255},
+    {"shm 3", "--kernel kernel.pgm --edges zero", "in.pgm", "pgm", 45, 20, 1, 255},
+    {"shm 2", "--kernel kernel.pgm --edges wrap", "in.ppm", "ppm", 45, 20, 3, 255},
+    {"shm 3", "--notch 0.2,0.1 --notch 0,0.3", "in.ppm", "ppm", 45, 31, 3, 255},
+    {"shm 3", "--flatten 5 --stretch", "in.npy", "pgm", 45, 31, 1, 0},
+#ifdef HAVE_LIBTIFF
+    {"shm 3", "--sharpen 2", "in.tif", "tif", 30, 41, 5, 65535},
+#endif
 };
 
 START_TEST(the_filter_is_within_one_level_of_ceria_fft) {
@@ -103,6 +110,42 @@ START_TEST(a_rank_reads_and_writes_only_its_own_rows) {
 }
 END_TEST
 
+/* The pages differ in size and type. Through a pipe they pass through rank 0. */
+START_TEST(every_page_is_filtered) {
+    const picture gray = make_noise(20, 9, 1, 255), color = make_noise(7, 30, 3, 1023);
+    save("a.pnm", &gray);
+    save("b.pnm", &color);
+    free(gray.samples);
+    free(color.samples);
+    assert_shell(
+        "cat a.pnm b.pnm a.pnm >in.pnm; for f in a b; do ceria-fft --blur 1 $f.pnm one-$f.pnm; done");
+    assert_ranks("shm 3 ceria-fft-mpi --blur 1 %s many.pnm", _i ? "- <in.pnm" : "in.pnm");
+    assert_shell("a=$(wc -c <one-a.pnm); b=$(wc -c <one-b.pnm); test $(wc -c <many.pnm) = $((2 * a + b)) && "
+                 "head -c $a many.pnm >1.pnm && tail -c $((a + b)) many.pnm | head -c $b >2.pnm && "
+                 "tail -c $a many.pnm >3.pnm");
+    assert_close("one-a.pnm", "1.pnm");
+    assert_close("one-b.pnm", "2.pnm");
+    assert_close("one-a.pnm", "3.pnm");
+}
+END_TEST
+
+/* Only the last rank sees the value that does not fit. */
+START_TEST(a_range_that_does_not_fit_is_refused) {
+    const picture input = make_noise(8, 9, 1, 0);
+    ((float *)input.samples)[70] = 3000;
+    save("in.npy", &input);
+    free(input.samples);
+    assert_exit(shell(MPIRUN "shm 3 ceria-fft-mpi --blur 1 in.npy out.pgm"), 1, "--stretch");
+    ck_assert_str_eq(assert_shell("ls -A").out, "in.npy\n");
+}
+END_TEST
+
+START_TEST(the_peaks_are_printed_once_without_an_output) {
+    assert_shell("{ echo P2 64 32 255; yes 200 100 0 100 | head -n 512; } 2>/dev/null >in.pgm");
+    ck_assert_str_eq(assert_ranks("shm 2 ceria-fft-mpi --spectrum s.pgm in.pgm").out, "--notch 0.25,0\n");
+}
+END_TEST
+
 START_TEST(a_bad_file_among_several_is_reported_and_the_others_are_filtered) {
     const picture gray = make_noise(20, 9, 1, 255), color = make_noise(7, 30, 3, 255);
     save("a.pgm", &gray);
@@ -133,7 +176,7 @@ START_TEST(a_bad_row_is_reported_once_and_the_old_output_stays) {
 }
 END_TEST
 
-/* The victim is killed once all ranks have the draft open. */
+/* The victim is killed once all ranks have the temporary file open. */
 START_TEST(a_rank_that_dies_leaves_no_output) {
     const picture input = make_noise(256, 256, 1, 255);
     save("in.pgm", &input);
@@ -141,7 +184,8 @@ START_TEST(a_rank_that_dies_leaves_no_output) {
     const shell_result result = shell(
         MPIRUN
         "%s 2 sh -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; exec ceria-fft-mpi --repeat 1000000 in.pgm out.pgm' &"
-        "until ls -l /proc/$(cat pid1)/fd 2>&1 | grep -q '/[.]ceria-'; do kill -0 $! || exit 0; sleep 0.05; "
+        "until ls -l /proc/$(cat pid1)/fd 2>&1 | grep -qF -e \"$(pwd -P)/#\" -e /.ceria-; do kill -0 $! || "
+        "exit 0; sleep 0.05; "
         "done 2>/dev/null;"
         "kill -KILL $(cat pid%d); wait $!",
         _i ? "tcp" : "shm", _i);
@@ -170,6 +214,9 @@ void add_tests(TCase *tests) {
     add_table_test(tests, the_scenarios_pass, scenario_runs);
     add_table_test(tests, a_rank_that_loses_mpi_ends_the_run, losses);
     tcase_add_test(tests, a_rank_reads_and_writes_only_its_own_rows);
+    tcase_add_loop_test(tests, every_page_is_filtered, 0, 2);
+    tcase_add_test(tests, a_range_that_does_not_fit_is_refused);
+    tcase_add_test(tests, the_peaks_are_printed_once_without_an_output);
     tcase_add_test(tests, a_bad_file_among_several_is_reported_and_the_others_are_filtered);
     add_table_test(tests, the_filter_is_within_one_level_of_ceria_fft, filterings);
     tcase_add_test(tests, a_bad_row_is_reported_once_and_the_old_output_stays);

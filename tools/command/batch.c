@@ -1,5 +1,5 @@
 /* Each file is an item of a stream. Its bank holds its record, and orders its steps. Reading runs a few files
- * ahead of computing, and a bank that comes round again tells how its last file fared. */
+ * ahead of computing, and a file's outcome is reported when its bank is taken again. */
 #include "command/batch.h"
 
 #include "command/batch_names.h"
@@ -75,8 +75,8 @@ static ceria_status compute_file(batch_run *run, size_t index, ceria_error *erro
         return error->status;
     if (outcome->status == CERIA_OK) {
         ceria_status status = work->steps->spawn(s, &record->file, work->settings, work->plans, outcome);
-        const ceria_status refusal = ceria_wait(s, record->reading, status ? NULL : outcome);
-        status = status ? status : refusal;
+        const ceria_status spawn_error = ceria_wait(s, record->reading, status ? NULL : outcome);
+        status = status ? status : spawn_error;
         outcome->status = status && !strstr(outcome->message, record->file.input)
                               ? name_the_file(status, record->file.input, outcome)
                               : status;
@@ -96,6 +96,9 @@ static void end_file(batch_run *run, file_record *record, const ceria_error *job
             ceria_acquire(run->scheduler, record->file.views[i], NULL);
         ceria_free(run->scheduler, record->file.views[i]);
     }
+    const ceria_error *const own_words = record->file.job_failure;
+    if (own_words && own_words->status != CERIA_OK && record->outcome.status == CERIA_OK)
+        record->outcome = *own_words;
     if (job_failure && record->outcome.status == CERIA_OK) {
         record->outcome = *job_failure;
         name_the_file(job_failure->status, record->file.input, &record->outcome);
@@ -114,11 +117,11 @@ static ceria_status run_turns(batch_run *run, ceria_error *error) {
     for (size_t i = 0; i < count + run->banks; i++) {
         ceria_bank bank;
         ceria_error failure;
-        const bool is_spoiled = ceria_take_bank(run->stream, i, &bank, &failure) != CERIA_OK;
-        if (is_spoiled && ceria_take_bank(run->stream, i, &bank, error) != CERIA_OK)
+        const bool is_poisoned = ceria_take_bank(run->stream, i, &bank, &failure) != CERIA_OK;
+        if (is_poisoned && ceria_take_bank(run->stream, i, &bank, error) != CERIA_OK)
             return error->status;
         if (i >= run->banks)
-            end_file(run, bank.data[RECORD], is_spoiled ? &failure : NULL);
+            end_file(run, bank.data[RECORD], is_poisoned ? &failure : NULL);
         show_progress("%zu of %zu files done", i < run->banks ? 0 : i - run->banks + 1, count);
         if (i < count)
             start_file(run, i, &bank);

@@ -1,6 +1,6 @@
-/* --output-dir: many files, read, computed and written in overlap. */
-#ifndef EXAMPLES_COMMAND_BATCH_H
-#define EXAMPLES_COMMAND_BATCH_H
+/* --output-dir: processes many files, and overlaps the reading, computing and writing of different ones. */
+#ifndef TOOLS_COMMAND_BATCH_H
+#define TOOLS_COMMAND_BATCH_H
 
 #include "command/options.h"
 
@@ -14,11 +14,15 @@ typedef struct batch_file {
 
     /* Buffers that `spawn` made for this file. `write` follows all jobs on them, and they are then freed. */
     ceria_view views[BATCH_VIEWS];
+
+    /* Optional, for `spawn` to set. If one of its jobs fails and fills this, it is shown as it is. */
+    const ceria_error *job_failure;
 } batch_file;
 
 typedef ceria_status batch_step(batch_file *file, const void *settings, ceria_error *error);
 
-/* A step that fails ends its file, but for `clear`. Errors name the file, except for those of `spawn`. */
+/* After a step has failed, only `clear` runs for that file. Errors must name the file, except those of
+ * `spawn`. */
 typedef struct batch_steps {
     size_t state_bytes;
     batch_step *read; /* optional; in a job, beside those of other files */

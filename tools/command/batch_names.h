@@ -1,6 +1,6 @@
 /* The outputs of a batch. */
-#ifndef EXAMPLES_COMMAND_BATCH_NAMES_H
-#define EXAMPLES_COMMAND_BATCH_NAMES_H
+#ifndef TOOLS_COMMAND_BATCH_NAMES_H
+#define TOOLS_COMMAND_BATCH_NAMES_H
 
 #include "command/batch.h"
 

@@ -1,6 +1,6 @@
 /* Whole numbers as people type them. */
-#ifndef EXAMPLES_COMMAND_COUNTS_H
-#define EXAMPLES_COMMAND_COUNTS_H
+#ifndef TOOLS_COMMAND_COUNTS_H
+#define TOOLS_COMMAND_COUNTS_H
 
 #include <ctype.h>
 #include <stdbool.h>

@@ -47,17 +47,18 @@ static const char *set_dot(void *run, const char *value) {
     return *value ? NULL : "the name of a file";
 }
 
-enum { BATCH_OPTIONS = 2 }; /* the first of these */
+enum { BATCH_OPTIONS = 2 }; /* how many of the first shared options are for batches */
 
 static const command_option shared_options[] = {
-    {"output-dir", "DIR", "write each of several inputs there, under its own name", .set = set_output_dir},
-    {"format", "EXT", "the extension of the files in DIR", .set = set_format},
-    {"cpu", "N", "worker threads; default: what the machine allows", .set = set_workers},
-    {"device", "NAME", "auto (default), cpu, opencl, opencl:1, ...", .set = set_device},
-    {"repeat", "N", "run the computation N times after a warm-up", .set = set_repeats},
-    {"time", NULL, "print compute_ms=MEDIAN on standard error", .flag = offsetof(run_options, print_time)},
-    {"trace", "FILE", "write a timeline that Perfetto opens", .set = set_trace},
-    {"dot", "FILE", "write the job graph for Graphviz", .set = set_dot},
+    {"output-dir", "DIR", "process several inputs, and write each result into DIR", .set = set_output_dir},
+    {"format", "EXT", "give the files in DIR this extension and format", .set = set_format},
+    {"cpu", "N", "use N threads; by default, all cores that are available", .set = set_workers},
+    {"device", "NAME", "run on auto (default), cpu, opencl, opencl:1, ...", .set = set_device},
+    {"repeat", "N", "compute N more times after the first, for --time", .set = set_repeats},
+    {"time", NULL, "print the median time, as compute_ms=, on standard error",
+     .flag = offsetof(run_options, print_time)},
+    {"trace", "FILE", "write a timeline of the jobs, for Perfetto", .set = set_trace},
+    {"dot", "FILE", "write the graph of the jobs, for Graphviz", .set = set_dot},
     {"help", NULL, "show this text", .set = NULL},
     {"version", NULL, "show the version", .set = NULL},
 };
@@ -85,13 +86,21 @@ static _Noreturn void exit_after_printing(const command *program) {
 
 static _Noreturn void exit_with_help(const command *program) {
     printf("Usage: %s [OPTION]... %s\n", program->name, program->operands);
+    if (program->other_operands)
+        printf("  or:  %s [OPTION]... %s\n", program->name, program->other_operands);
     if (program->batch_operands)
         printf("  or:  %s [OPTION]... --output-dir DIR %s\n", program->name, program->batch_operands);
     printf("%s\n\n", program->summary);
+    size_t widest = 0;
+    for (size_t i = 0; i < count_options(program); i++) {
+        const command_option *const option = option_at(program, i);
+        const size_t width = strlen(option->name) + (option->value ? strlen(option->value) : 0);
+        widest = width > widest ? width : widest;
+    }
     for (size_t i = 0; i < count_options(program); i++) {
         const command_option *const option = option_at(program, i);
         printf("%s  --%s %-*s %s\n", i == program->option_count ? "\n" : "", option->name,
-               16 - (int)strlen(option->name), option->value ? option->value : "", option->help);
+               (int)(widest + 1 - strlen(option->name)), option->value ? option->value : "", option->help);
     }
     printf("\n%s\n", program->notes);
     exit_after_printing(program);
@@ -133,8 +142,8 @@ void refuse_replacing(const command *program, const char *input, const char *out
         exit_with_usage(program, "the output %s would replace the input %s", output, input);
 }
 
-/* A file of ours must not take the number of a closed standard stream. Each is held the wrong way round,
- * so that using it still fails. */
+/* A file that we open must not get the descriptor of a closed standard stream. /dev/null takes it instead,
+ * opened in the wrong direction so that using the stream still fails. */
 static void hold_closed_streams(void) {
     for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
         if (fcntl(descriptor, F_GETFD) < 0)

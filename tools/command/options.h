@@ -1,12 +1,12 @@
 /* The command line of every signal-processing program. */
-#ifndef EXAMPLES_COMMAND_OPTIONS_H
-#define EXAMPLES_COMMAND_OPTIONS_H
+#ifndef TOOLS_COMMAND_OPTIONS_H
+#define TOOLS_COMMAND_OPTIONS_H
 
 #include "command/counts.h"
 
 #include <stddef.h>
 
-/* What the options that all programs share say. */
+/* The values of the options that all programs share. */
 typedef struct run_options {
     unsigned workers;   /* 0: what the machine allows */
     const char *device; /* NULL: auto */
@@ -33,6 +33,7 @@ typedef struct command {
     size_t option_count;
     const char *batch_operands; /* those that go with --output-dir, or NULL if it has no such option */
     bool formats_one_output;    /* --format is for OUTPUT too */
+    const char *other_operands; /* for a further line of the usage, or NULL */
 } command;
 
 /* The first call of a program. Sets the process up, gives `settings` to the command's own options, and
@@ -43,10 +44,11 @@ int start_command(const command *program, int argc, char **argv, void *settings,
 _Noreturn void exit_with_usage(const command *program, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-/* Exits if a report would be written where `output` will be. A file that exists is safe anyway. */
+/* Exits if --trace or --dot names the same file as `output`. The scheduler protects files that exist. */
 void refuse_report_at(const command *program, const run_options *run, const char *output);
 
-/* Exits if `output` would replace `input`, of which it is no new version. Either may be NULL. */
+/* Exits if `output` would replace `input`. Use it where the output is not a new version of that input. Either
+ * may be NULL. */
 void refuse_replacing(const command *program, const char *input, const char *output);
 
 #endif

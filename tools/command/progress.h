@@ -1,6 +1,6 @@
 /* A status line on standard error, if that is a terminal and the work takes more than half a second. */
-#ifndef EXAMPLES_COMMAND_PROGRESS_H
-#define EXAMPLES_COMMAND_PROGRESS_H
+#ifndef TOOLS_COMMAND_PROGRESS_H
+#define TOOLS_COMMAND_PROGRESS_H
 
 /* Says what the program is doing now. For the main thread only. */
 void show_progress(const char *format, ...) __attribute__((format(printf, 1, 2)));

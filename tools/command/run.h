@@ -1,6 +1,6 @@
 /* Running a computation as the shared options ask. */
-#ifndef EXAMPLES_COMMAND_RUN_H
-#define EXAMPLES_COMMAND_RUN_H
+#ifndef TOOLS_COMMAND_RUN_H
+#define TOOLS_COMMAND_RUN_H
 
 #include "command/options.h"
 
@@ -12,7 +12,7 @@ typedef struct workload {
     size_t bytes;        /* in all buffers together */
 } workload;
 
-/* What the shared options say. A report that cannot be written at the close makes end_command fail. */
+/* Translates the shared options. If ceria_close then cannot write a report, end_command fails. */
 ceria_options scheduler_options(const run_options *run);
 
 /* Opens a scheduler whose default device is the chosen one. Returns NULL on failure. */

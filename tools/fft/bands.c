@@ -1,59 +1,49 @@
 #include "fft/bands.h"
 
-#include <string.h>
+/* A band should stay in the cache, but not spend much of its work on the margins. */
+enum { BAND_PIXELS = 1 << 19, LEAST_ROWS = 64, ROWS_PER_MARGIN_ROW = 6 };
 
-/* Copies all rows of `from`, to byte `skipped` on. */
-static ceria_status run_take(const ceria_call *call) {
-    const size_t skipped = *(const size_t *)call->params;
-    memcpy((char *)call->out->data + skipped, call->in->data, call->in->rows * call->in->row_bytes);
-    return CERIA_OK;
+/* The next height of the form 4, 5, 6 or 7 times a power of two, which is quick to transform. */
+static size_t round_up_to_smooth(size_t rows) {
+    size_t unit = 1;
+    while (rows > 8 * unit)
+        unit *= 2;
+    return (rows + unit - 1) / unit * unit;
 }
 
-CERIA_TASK(give_back, (IN(char, band), OUT(char, share, OWN_SHARE, OVERWRITES), PARAM(size_t, skipped)), {
-    memcpy(share, band + skipped, call->out->rows * call->out->row_bytes);
-    return CERIA_OK;
-});
-
-void make_bands(bands *self, ceria_scheduler *scheduler, ceria_view matrix, size_t margin) {
-    const size_t rows = ceria_even_share(matrix.rows, 0, ceria_rank_count(scheduler)).count + 2 * margin;
-    *self = (bands){.scheduler = scheduler,
-                    .rows = rows,
-                    .in = ceria_alloc(scheduler, rows * matrix.row_bytes),
-                    .out = ceria_alloc(scheduler, rows * matrix.row_bytes),
-                    .args = {{.role = CERIA_INPUT,
-                              .name = "share",
-                              .size = 1,
-                              .flags = CERIA_OWN_SHARE,
-                              .halo = (unsigned)margin},
-                             {.role = CERIA_OUTPUT, .name = "band", .size = 1}},
-                    .take = {.name = "take_band",
-                             .args = self->args,
-                             .arg_count = 2,
-                             .params_size = sizeof(size_t),
-                             .run = run_take}};
+static size_t larger(size_t a, size_t b) {
+    return a > b ? a : b;
 }
 
-void spawn_to_band(const bands *self, ceria_view matrix) {
-    const size_t margin = self->args->halo;
-    const size_t first =
-        ceria_even_share(matrix.rows, ceria_rank(self->scheduler), ceria_rank_count(self->scheduler)).first;
-    const size_t skipped = (first < margin ? margin - first : 0) * matrix.row_bytes;
-    ceria_spawn(self->scheduler,
-                &(ceria_job){.task = &self->take, .in = {matrix}, .out = {self->in}, .params = &skipped});
+band_layout cut_into_bands(size_t width, size_t height, size_t margin) {
+    if (margin > height)
+        return single_band(height);
+    const size_t rows =
+        round_up_to_smooth(larger(larger(BAND_PIXELS / width, LEAST_ROWS), ROWS_PER_MARGIN_ROW * margin));
+    if (height < 3 * rows)
+        return single_band(height);
+    const size_t step = rows - 2 * margin;
+    return (band_layout){
+        .count = 1 + (height - rows + step - 1) / step, .rows = rows, .page_rows = height, .margin = margin};
 }
 
-void spawn_from_band(const bands *self, ceria_view matrix) {
-    ceria_spawn(self->scheduler,
-                &(ceria_job){.task = &give_back,
-                             .in = {self->out},
-                             .out = {matrix},
-                             .params = &(give_back_params){self->args->halo * matrix.row_bytes}});
+/* The first band starts at the page's top, the last ends at its bottom, and the rest are evenly spaced. */
+static size_t top_of(const band_layout *layout, size_t index) {
+    return index ? (size_t)((unsigned long long)index * (layout->page_rows - layout->rows) /
+                            (layout->count - 1))
+                 : 0;
 }
 
-void free_bands(const bands *self) {
-    if (!self->scheduler)
-        return;
-    ceria_acquire(self->scheduler, self->in, NULL);
-    ceria_free(self->scheduler, self->in);
-    ceria_free(self->scheduler, self->out);
+static size_t overlap_above(const band_layout *layout, size_t index) {
+    if (index == 0 || index == layout->count)
+        return 0;
+    return top_of(layout, index - 1) + layout->rows - top_of(layout, index);
+}
+
+band band_at(const band_layout *layout, size_t index) {
+    const size_t above = overlap_above(layout, index), below = overlap_above(layout, index + 1);
+    return (band){.shared_above = above,
+                  .shared_below = below,
+                  .first_kept = above / 2,
+                  .kept = layout->rows - above / 2 - (below - below / 2)};
 }

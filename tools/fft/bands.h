@@ -1,27 +1,30 @@
-/* Lets a convolution run on several ranks: each has a band of its own, with its share of a spread matrix's
- * rows and a margin from its neighbours. Past the picture's edges the margins stay zero. */
-#ifndef EXAMPLES_FFT_BANDS_H
-#define EXAMPLES_FFT_BANDS_H
+/* Cuts a page into bands of rows that can be filtered one after the other.
+ *
+ * A band is filtered as a picture of its own. Its result is wrong within `margin` rows of a cut, so
+ * neighbouring bands overlap and those rows are dropped. Bands never reach outside the page, so the page's
+ * own edges keep their rule. All bands have the same height, so that one plan serves them. */
+#ifndef TOOLS_FFT_BANDS_H
+#define TOOLS_FFT_BANDS_H
 
-#include <ceria/ranks.h>
+#include <stddef.h>
 
-typedef struct bands {
-    ceria_scheduler *scheduler;
-    size_t rows;        /* of a band */
-    ceria_view in, out; /* byte ranges */
+typedef struct band_layout {
+    size_t count, rows; /* of bands, and in each */
+    size_t page_rows, margin;
+} band_layout;
 
-    /* The margin is a halo, which is part of a task. */
-    ceria_arg args[2];
-    ceria_task take;
-} bands;
+static inline band_layout single_band(size_t page_rows) {
+    return (band_layout){.count = 1, .rows = page_rows, .page_rows = page_rows};
+}
 
-/* For matrices like this one. The bands must stay where they are until they are freed. */
-void make_bands(bands *self, ceria_scheduler *scheduler, ceria_view matrix, size_t margin);
+/* Returns a single band if the page is too small to be worth cutting. */
+band_layout cut_into_bands(size_t width, size_t height, size_t margin);
 
-void spawn_to_band(const bands *self, ceria_view matrix);
-void spawn_from_band(const bands *self, ceria_view matrix);
+typedef struct band {
+    size_t shared_above, shared_below; /* rows that the previous and the next band have too */
+    size_t first_kept, kept;           /* rows of the result to write, counted from the band's top */
+} band;
 
-/* Waits for the jobs. Accepts all zeros. */
-void free_bands(const bands *self);
+band band_at(const band_layout *layout, size_t index);
 
 #endif

@@ -1,73 +1,167 @@
 #include "fft/by_channel.h"
 
-#include "fft/to_pixels.h"
-
-#include <ceria/ranks.h>
-
 /* clang-format off */
 
-/* A value is `parts` floats: 2 if it is complex. */
+CERIA_HELPERS(sample_access,
+    static inline float load_sample(CERIA_GLOBAL const uint8_t *row, size_t index, unsigned bytes) {
+        return bytes == 1   ? (float)row[index]
+               : bytes == 2 ? (float)((CERIA_GLOBAL const uint16_t *)row)[index]
+                            : ((CERIA_GLOBAL const float *)row)[index];
+    }
+);
+
+/* A value is `parts` floats. With `uses_alpha`, alpha multiplies a single part, or is the second of two. */
 CERIA_KERNEL(take_channel,
-    (IN(uint8_t, samples, OWN_ROWS), OUT(float, values, OVERWRITES, OWN_ROWS),
-     PARAM(unsigned, channel), PARAM(unsigned, channels), PARAM(unsigned, parts), PARAM(unsigned, bytes)), {
+    (USES(sample_access), IN(uint8_t, samples, OWN_ROWS), OUT(float, values, OVERWRITES, OWN_ROWS),
+     PARAM(unsigned, channel), PARAM(unsigned, channels), PARAM(unsigned, bytes), PARAM(unsigned, parts),
+     PARAM(int, uses_alpha)), {
     CERIA_GLOBAL const uint8_t *const row = samples + y * samples_pitch;
-    const size_t i = x * channels + channel;
-    values[y * values_pitch + x * parts] = bytes == 1   ? (float)row[i]
-                                           : bytes == 2 ? (float)((CERIA_GLOBAL const uint16_t *)row)[i]
-                                                        : ((CERIA_GLOBAL const float *)row)[i];
+    const float value = load_sample(row, x * channels + channel, bytes);
+    const float alpha = uses_alpha ? load_sample(row, x * channels + channels - 1, bytes) : 0;
+    values[y * values_pitch + x * parts] = uses_alpha && parts == 1 ? value * alpha : value;
     if (parts == 2)
-        values[y * values_pitch + 2 * x + 1] = 0;
+        values[y * values_pitch + 2 * x + 1] = alpha;
 });
 
+/* Whole-number samples are rounded and clamped. `flip` is -1 to take magnitudes, and otherwise 1. */
 CERIA_KERNEL(put_channel,
-    (IN(float, values, OWN_ROWS), OUT(float, samples, OWN_ROWS),
-     PARAM(unsigned, channel), PARAM(unsigned, channels), PARAM(unsigned, parts)), {
-    samples[y * samples_pitch + x * channels + channel] = values[y * values_pitch + x * parts];
+    (IN(float, values, OWN_ROWS), OUT(uint8_t, samples, OWN_ROWS),
+     PARAM(unsigned, channel), PARAM(unsigned, channels), PARAM(unsigned, bytes), PARAM(unsigned, parts),
+     PARAM(unsigned, part), PARAM(float, maxval), PARAM(float, flip)), {
+    CERIA_GLOBAL uint8_t *const row = samples + y * samples_pitch;
+    const size_t index = x * channels + channel;
+    const float value = values[y * values_pitch + x * parts + part];
+    const float shade = value > flip * value ? value : flip * value;
+    const float positive = shade > 0 ? shade : 0;
+    const int pixel = (int)((positive < maxval ? positive : maxval) + 0.5F);
+    if (bytes == 1)
+        row[index] = (uint8_t)pixel;
+    else if (bytes == 2)
+        ((CERIA_GLOBAL uint16_t *)row)[index] = (uint16_t)pixel;
+    else
+        ((CERIA_GLOBAL float *)row)[index] = value;
+});
+
+CERIA_KERNEL(keep_alpha,
+    (IN(float, values, OWN_ELEMENT), OUT(float, alpha, OVERWRITES, OWN_ELEMENT), PARAM(float, kernel_sum)), {
+    alpha[y * alpha_pitch + x] = values[y * values_pitch + x] / kernel_sum;
+});
+
+/* Where alpha is below `least`, nothing is visible, and the colour becomes 0. */
+CERIA_KERNEL(divide_by_alpha,
+    (IN(float, alpha, OWN_ELEMENT), OUT(float, values, OWN_ELEMENT), PARAM(float, least)), {
+    const float weight = alpha[y * alpha_pitch + x];
+    values[y * values_pitch + x] = weight > least ? values[y * values_pitch + x] / weight : 0;
+});
+
+CERIA_KERNEL(add_channel,
+    (USES(sample_access), IN(uint8_t, samples, OWN_ROWS), OUT(float, sums, OWN_ELEMENT),
+     PARAM(unsigned, channel), PARAM(unsigned, channels), PARAM(unsigned, bytes), PARAM(float, weight)), {
+    sums[y * sums_pitch + x] += weight * load_sample(samples + y * samples_pitch, x * channels + channel, bytes);
 });
 
 /* clang-format on */
 
-static size_t float_row_bytes(const filtering *work) {
-    return work->options.picture.width * work->options.picture.channels * sizeof(float);
+typedef struct channel_jobs {
+    ceria_scheduler *scheduler;
+    const plane_filter *filter;
+    const filtering *work;
+    ceria_view in, out; /* matrices */
+    unsigned parts;
+} channel_jobs;
+
+static void spawn_over_pixels(const channel_jobs *self, const ceria_task *task, ceria_view in, ceria_view out,
+                              const void *params) {
+    const ceria_picture *const shape = &self->work->input.shape;
+    const ceria_job job = {
+        .task = task, .in = {in}, .out = {out}, .params = params, .range = {shape->width, shape->height}};
+    ceria_spawn(self->scheduler, &job);
 }
 
-void plan_channels(const filtering *work, channel_filter *filter) {
-    const ceria_picture *const shape = &work->options.picture;
-    if (work->options.output != CERIA_F32 && (shape->channels > 1 || filter->is_complex))
-        filter->floats = ceria_alloc_spread(work->scheduler, shape->height, float_row_bytes(work), 0);
+static void spawn_take(const channel_jobs *self, size_t channel, bool uses_alpha) {
+    const ceria_picture *const shape = &self->work->input.shape;
+    const take_channel_params params = {.channel = (unsigned)channel,
+                                        .channels = (unsigned)shape->channels,
+                                        .bytes = (unsigned)ceria_sample_bytes(shape->sample),
+                                        .parts = self->parts,
+                                        .uses_alpha = uses_alpha};
+    spawn_over_pixels(self, &take_channel, self->in, self->filter->in, &params);
 }
 
-ceria_status spawn_channels(const filtering *work, const channel_filter *filter, ceria_error *error) {
-    const ceria_view floats = work->options.output == CERIA_F32
-                                  ? ceria_matrix(work->out, float_row_bytes(work))
-                              : filter->floats.buffer ? filter->floats
-                                                      : filter->out;
-    const size_t width = work->options.picture.width, height = work->options.picture.height;
-    const unsigned channels = work->options.picture.channels, parts = filter->is_complex ? 2 : 1;
-    const unsigned bytes = ceria_sample_bytes(work->options.picture.sample);
+static void spawn_put(const channel_jobs *self, ceria_view plane, unsigned part, size_t channel) {
+    const picture *const result = &self->work->result;
+    const put_channel_params params = {.channel = (unsigned)channel,
+                                       .channels = (unsigned)result->shape.channels,
+                                       .bytes = (unsigned)ceria_sample_bytes(result->shape.sample),
+                                       .parts = self->parts,
+                                       .part = part,
+                                       .maxval = (float)result->maxval,
+                                       .flip = self->work->wants_magnitudes ? -1 : 1};
+    spawn_over_pixels(self, &put_channel, plane, self->out, &params);
+}
 
-    for (unsigned channel = 0; channel < channels; channel++) {
-        ceria_spawn(work->scheduler,
-                    &(ceria_job){.task = &take_channel,
-                                 .in = {ceria_matrix(work->in, width * channels * bytes)},
-                                 .out = {filter->in},
-                                 .params = &(take_channel_params){channel, channels, parts, bytes},
-                                 .range = {width, height}});
-        const bool is_alpha = channel == color_count(work->result);
-        const ceria_status status = is_alpha ? CERIA_OK : filter->spawn(filter->context, error);
-        if (status != CERIA_OK)
-            return status;
-        if (floats.buffer != filter->out.buffer)
-            ceria_spawn(work->scheduler,
-                        &(ceria_job){.task = &put_channel,
-                                     .in = {is_alpha ? filter->in : filter->out},
-                                     .out = {floats},
-                                     .params = &(put_channel_params){channel, channels, parts},
-                                     .range = {width, height}});
+ceria_status spawn_by_channel(ceria_scheduler *scheduler, const plane_filter *filter, const filtering *work,
+                              ceria_view in, ceria_view out, ceria_error *error) {
+    const channel_jobs jobs = {.scheduler = scheduler,
+                               .filter = filter,
+                               .work = work,
+                               .in = ceria_matrix(in, picture_row_bytes(&work->input)),
+                               .out = ceria_matrix(out, picture_row_bytes(&work->result)),
+                               .parts = filter->layout == PLANE_REAL ? 1 : 2};
+    const size_t colors = color_count(&work->input);
+    const bool is_weighted = filter->blurred_alpha.buffer;
+    const float least_alpha = work->input.shape.sample == CERIA_F32 ? 1e-4F : 0.25F; /* as in ceria_filter */
+    if (is_weighted) {
+        spawn_take(&jobs, colors, false);
+        if (filter->spawn(filter->context, error) != CERIA_OK)
+            return error->status;
+        spawn_over_pixels(&jobs, &keep_alpha, filter->out, filter->blurred_alpha,
+                          &(keep_alpha_params){filter->kernel_sum});
     }
-    if (work->options.output != CERIA_F32)
-        spawn_to_pixels(work->scheduler, floats,
-                        (pixel_rule){.stretch = work->options.stretch, .magnitudes = !filter->is_low_pass},
-                        work->result, work->out);
+    for (size_t color = 0; color < colors; color++) {
+        spawn_take(&jobs, color, is_weighted || filter->layout == PLANE_WITH_ALPHA);
+        if (filter->spawn(filter->context, error) != CERIA_OK)
+            return error->status;
+        if (is_weighted)
+            spawn_over_pixels(&jobs, &divide_by_alpha, filter->blurred_alpha, filter->out,
+                              &(divide_by_alpha_params){least_alpha});
+        spawn_put(&jobs, filter->out, 0, color);
+    }
+
+    /* Alpha is written last, because `out` may be `in` and every colour needs the old alpha. */
+    if (is_weighted) {
+        spawn_put(&jobs, filter->blurred_alpha, 0, colors);
+    } else if (filter->layout == PLANE_WITH_ALPHA) {
+        spawn_put(&jobs, filter->out, 1, colors);
+    } else if (work->input.shape.alpha) {
+        spawn_take(&jobs, colors, false);
+        spawn_put(&jobs, filter->in, 0, colors);
+    }
     return CERIA_OK;
+}
+
+double gray_weight(const picture *page, size_t color) {
+    static const double rec601[] = {0.299, 0.587, 0.114};
+    return color_count(page) == 3 ? rec601[color] : 1 / (double)color_count(page);
+}
+
+void spawn_gray_mix(ceria_scheduler *scheduler, const picture *page, ceria_view samples, ceria_view gray) {
+    for (size_t color = 0; color < color_count(page); color++) {
+        const add_channel_params params = {.channel = (unsigned)color,
+                                           .channels = (unsigned)page->shape.channels,
+                                           .bytes = (unsigned)ceria_sample_bytes(page->shape.sample),
+                                           .weight = (float)gray_weight(page, color)};
+        ceria_spawn(scheduler, &(ceria_job){.task = &add_channel,
+                                            .in = {ceria_matrix(samples, picture_row_bytes(page))},
+                                            .out = {gray},
+                                            .params = &params,
+                                            .range = {page->shape.width, page->shape.height}});
+    }
+}
+
+void free_planes(ceria_scheduler *scheduler, const plane_filter *filter) {
+    ceria_free(scheduler, filter->in);
+    if (filter->out.buffer != filter->in.buffer)
+        ceria_free(scheduler, filter->out);
+    ceria_free(scheduler, filter->blurred_alpha);
 }

@@ -1,74 +1,107 @@
-/* ceria-fft: filters a picture by its frequencies. docs/ceria-fft.md is its manual. */
+/* ceria-fft: blurs, sharpens or filters pictures. docs/ceria-fft.md is its manual. */
 #include "command/progress.h"
 #include "command/run.h"
-#include "fft/kernel_file.h"
 #include "fft/many.h"
-#include "fft/preparing.h"
-#include "fft/spectrum.h"
+#include "fft/pipeline.h"
 
 #include <stdlib.h>
 
 enum { RESULT, SPECTRUM, OUTPUT_COUNT };
 
-static workload estimate(const fft_settings *settings, const picture *input) {
-    const size_t samples = sample_count(input);
-    if (settings->classic)
-        return (workload){50e-9 * (double)samples, 28 * samples};
-    return settings->kernel ? (workload){4e-9 * (double)samples, 24 * samples}
-                            : (workload){2e-9 * (double)samples, 12 * samples};
+typedef struct single_run {
+    const fft_settings *settings;
+    const convolution_kernel *kernel;
+    ceria_scheduler *scheduler;
+    spectrum spectrum;
+    output_file outputs[OUTPUT_COUNT];
+    double milliseconds;
+} single_run;
+
+static workload estimate(const fft_settings *settings, const picture *page) {
+    static const workload per_sample[] = {[BY_FILTER_PLAN] = {2e-9, 12},
+                                          [BY_CLASSIC_TASKS] = {50e-9, 28},
+                                          [BY_KERNEL] = {4e-9, 24},
+                                          [BY_NOTCHES] = {4e-9, 24}};
+    const workload cost = per_sample[settings->method];
+    return (workload){cost.core_seconds * (double)sample_count(page), cost.bytes * sample_count(page)};
 }
 
-static ceria_status process(const fft_settings *settings, const picture *input, const picture *kernel,
-                            output_file *outputs, double *milliseconds, ceria_error *error) {
-    ceria_status status =
-        open_picture_output(&outputs[RESULT], settings->output, settings->output_format, error);
-    ceria_scheduler *const scheduler =
-        status ? NULL : open_scheduler(&settings->run, estimate(settings, input), error);
-    if (!scheduler)
-        return error->status;
-    if (settings->spectrum) {
-        show_progress("drawing the spectrum");
-        status =
-            open_picture_output(&outputs[SPECTRUM], settings->spectrum, settings->spectrum_format, error);
-        if (status == CERIA_OK)
-            status = write_spectrum(scheduler, input, &outputs[SPECTRUM], settings->spectrum_format, error);
-    }
+static ceria_status filter_file(single_run *self, ceria_error *error) {
+    const fft_settings *const settings = self->settings;
+    pipeline file = {.settings = settings,
+                     .kernel = self->kernel,
+                     .input = settings->input,
+                     .output = &self->outputs[RESULT],
+                     .spectrum = settings->spectrum ? &self->spectrum : NULL};
+    if (open_pipeline(&file, settings->output, error) != CERIA_OK ||
+        !(self->scheduler = open_scheduler(&settings->run, estimate(settings, &file.first_page), error)))
+        return close_pipeline(&file, error->status, error);
 
-    picture result = {0};
+    show_progress("filtering");
+    workspace space = {.scheduler = self->scheduler};
+    ceria_status status = spawn_pipeline(&file, &space, error);
+    const ceria_status waited = ceria_wait_all(self->scheduler, status == CERIA_OK ? error : NULL);
+    clear_workspace(&space);
+    self->milliseconds = file.milliseconds;
+    return close_pipeline(&file, status == CERIA_OK ? waited : status, error);
+}
+
+static ceria_status add_next_page(single_run *self, picture_reader *reader, ceria_error *error) {
+    picture page;
+    if (next_page(reader, self->settings->gray, &page, error) != CERIA_OK)
+        return error->status;
+    const ceria_view view = ceria_alloc(self->scheduler, picture_bytes(&page));
+    void *const samples = ceria_acquire(self->scheduler, view, error);
+    ceria_status status = samples ? read_rows(reader, samples, page.shape.height, error) : error->status;
     if (status == CERIA_OK)
-        status = make_result(settings, settings->output_format, input, &result, error);
-    if (status == CERIA_OK) {
-        filtering work = describe_filtering(scheduler, settings, input, kernel, &result);
-        wrap_pictures(&work, input);
-        status = filter_picture(&work, milliseconds, error);
-    }
-    ceria_close(scheduler);
-    if (status == CERIA_OK) {
-        show_progress("writing");
-        status = write_picture(&outputs[RESULT], settings->output_format, &result, error);
-    }
-    if (result.samples != input->samples)
-        free(result.samples);
+        status = add_to_spectrum(&self->spectrum, self->scheduler, &page, view, error);
+    ceria_free(self->scheduler, view);
+    return status == CERIA_OK ? ceria_wait_all(self->scheduler, error) : status;
+}
+
+static ceria_status transform_file(single_run *self, ceria_error *error) {
+    picture_reader *const reader = open_reader(self->settings->input, error);
+    self->scheduler = reader ? open_scheduler(&self->settings->run, (workload){0}, error) : NULL;
+    ceria_status status = self->scheduler ? CERIA_OK : error->status;
+    for (size_t i = 0; status == CERIA_OK && i < page_count(reader); i++)
+        status = add_next_page(self, reader, error);
+    close_reader(reader);
     return status;
+}
+
+static ceria_status run_single(single_run *self, ceria_error *error) {
+    const fft_settings *const settings = self->settings;
+    ceria_status status = CERIA_OK;
+    if (settings->spectrum)
+        status = open_picture_output(&self->outputs[SPECTRUM], settings->spectrum, settings->spectrum_format,
+                                     error);
+    show_progress("reading");
+    if (status == CERIA_OK)
+        status = settings->output ? filter_file(self, error) : transform_file(self, error);
+    if (status == CERIA_OK && settings->spectrum) {
+        status = acquire_spectrum(&self->spectrum, self->scheduler, error);
+        end_progress();
+        if (status == CERIA_OK)
+            status = report_spectrum(&self->spectrum, settings, &self->outputs[SPECTRUM], error);
+    }
+    ceria_close(self->scheduler);
+    return close_outputs(self->outputs, OUTPUT_COUNT, status, error);
 }
 
 int main(int argc, char **argv) {
     const fft_settings settings = read_settings(&fft_command, argc, argv);
-    if (settings.run.output_dir)
-        return filter_many(&settings);
-    output_file outputs[OUTPUT_COUNT] = {{0}};
-    picture input, kernel = {0};
-    double milliseconds = 0;
+    convolution_kernel kernel = {0};
+    single_run run = {.settings = &settings, .kernel = &kernel};
     ceria_error error;
-
-    show_progress("reading");
-    ceria_status status = read_input(&settings, settings.input, settings.output_format, &input, &error);
-    if (status == CERIA_OK && settings.kernel)
-        status = read_kernel(settings.kernel, &kernel, &error);
-    if (status == CERIA_OK)
-        status = process(&settings, &input, &kernel, outputs, &milliseconds, &error);
-    status = close_outputs(outputs, OUTPUT_COUNT, status, &error);
-    free(input.samples);
-    free(kernel.samples);
-    return end_command(&fft_command, &settings.run, status, milliseconds, &error);
+    ceria_status status = settings.kernel ? read_kernel(settings.kernel, &kernel, &error) : CERIA_OK;
+    int exit_status;
+    if (status == CERIA_OK && settings.run.output_dir) {
+        exit_status = filter_many(&settings, &kernel);
+    } else {
+        if (status == CERIA_OK)
+            status = run_single(&run, &error);
+        exit_status = end_command(&fft_command, &settings.run, status, run.milliseconds, &error);
+    }
+    free(kernel.weights);
+    return exit_status;
 }

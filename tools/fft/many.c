@@ -1,110 +1,127 @@
 #include "fft/many.h"
 
 #include "command/batch.h"
-#include "command/run.h"
-#include "fft/kernel_file.h"
-#include "fft/preparing.h"
-#include "files/bytes.h"
+#include "fft/pipeline.h"
 
-#include <stdlib.h>
-#include <string.h>
+/* The uses of one plan run in turn, so each file that is under way has a workspace of its own. A few idle
+ * ones are kept too, because a folder of photographs has few sizes. */
+enum { MAX_IDLE = 4, IDLE_BYTES = 64 << 20 };
 
-/* A folder of photographs has few sizes. Uses of one plan run in turn, so pictures take turns at two, and a
- * worker has other work while the last chunk of a pass ends. That is not worth the memory for large ones. */
-enum { KEPT_PLANS = 4, LARGE_SAMPLES = 8 << 20 };
+typedef struct idle_workspaces {
+    size_t count;
+    struct idle_workspace {
+        workspace space;
+        size_t picture_bytes;
+    } list[MAX_IDLE + 1]; /* the oldest first */
+} idle_workspaces;
 
-typedef struct pictures {
-    picture input, result;
-} pictures;
+typedef struct batch_context {
+    const fft_settings *settings;
+    const convolution_kernel *kernel;
+} batch_context;
 
-typedef struct plan_store {
-    picture kernel;
-    size_t uses;
-    struct kept_plan {
-        ceria_filter_options options;
-        size_t turn;
-        filtering_plan *plan;
-    } kept[KEPT_PLANS]; /* the last used first */
-} plan_store;
+typedef struct file_state {
+    pipeline pipeline;
+    output_file output;
+    struct idle_workspace used;
+    idle_workspaces *idle;
+    bool is_complete;
+} file_state;
 
-static ceria_status read_one(batch_file *file, const void *settings, ceria_error *error) {
-    pictures *const own = file->state;
-    const picture_format *const format = find_output_format(file->output);
-    const ceria_status status = read_input(settings, file->input, format, &own->input, error);
-    return status ? status : make_result(settings, format, &own->input, &own->result, error);
+static struct idle_workspace remove_idle(idle_workspaces *idle, size_t index) {
+    const struct idle_workspace removed = idle->list[index];
+    idle->count--;
+    for (size_t i = index; i < idle->count; i++)
+        idle->list[i] = idle->list[i + 1];
+    return removed;
 }
 
-static bool fits(const struct kept_plan *kept, const ceria_filter_options *wanted, size_t turn) {
-    const ceria_picture *const a = &kept->options.picture, *const b = &wanted->picture;
-    return kept->plan && kept->turn == turn && a->width == b->width && a->height == b->height &&
-           a->channels == b->channels && a->alpha == b->alpha && a->sample == b->sample &&
-           kept->options.output == wanted->output && kept->options.maxval == wanted->maxval;
+static void drop_oldest(idle_workspaces *idle) {
+    workspace oldest = remove_idle(idle, 0).space;
+    clear_workspace(&oldest);
 }
 
-static filtering_plan *find_plan(plan_store *store, const filtering *work, ceria_error *error) {
-    const size_t turn = sample_count(work->result) < LARGE_SAMPLES ? store->uses++ % 2 : 0;
-    size_t place = 0;
-    while (place < KEPT_PLANS - 1 && !fits(&store->kept[place], &work->options, turn))
-        place++;
-    struct kept_plan found = store->kept[place];
-    if (!fits(&found, &work->options, turn)) {
-        free_filtering(found.plan);
-        found = (struct kept_plan){work->options, turn, plan_filtering(work, error)};
-    }
-    memmove(store->kept + 1, store->kept, place * sizeof found);
-    store->kept[0] = found;
-    return found.plan;
+static size_t idle_bytes(const idle_workspaces *idle) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < idle->count; i++)
+        bytes += idle->list[i].picture_bytes;
+    return bytes;
 }
 
-static ceria_status spawn_one(ceria_scheduler *scheduler, batch_file *file, const void *settings, void *plans,
+static workspace take_workspace(idle_workspaces *idle, ceria_scheduler *scheduler, const filtering *work) {
+    for (size_t i = idle->count; i-- > 0;)
+        if (workspace_fits(&idle->list[i].space, work))
+            return remove_idle(idle, i).space;
+    while (idle_bytes(idle) > IDLE_BYTES)
+        drop_oldest(idle);
+    return (workspace){.scheduler = scheduler};
+}
+
+static ceria_status open_one(batch_file *file, const void *context, ceria_error *error) {
+    const batch_context *const shared = context;
+    file_state *const own = file->state;
+    own->pipeline.settings = shared->settings;
+    own->pipeline.kernel = shared->kernel;
+    own->pipeline.input = file->input;
+    own->pipeline.output = &own->output;
+    return open_pipeline(&own->pipeline, file->output, error);
+}
+
+static ceria_status spawn_one(ceria_scheduler *scheduler, batch_file *file, const void *context, void *idle,
                               ceria_error *error) {
-    const pictures *const own = file->state;
-    plan_store *const store = plans;
-    filtering work = describe_filtering(scheduler, settings, &own->input, &store->kernel, &own->result);
-    filtering_plan *const plan = find_plan(store, &work, error);
-    if (!plan)
-        return error->status;
-    wrap_pictures(&work, &own->input);
-    file->views[0] = work.out;
-    if (work.in.buffer != work.out.buffer)
-        file->views[1] = work.in;
-    return spawn_filtering(plan, &work, error);
+    (void)context;
+    file_state *const own = file->state;
+    const filtering work = first_filtering(&own->pipeline);
+    own->idle = idle;
+    own->used = (struct idle_workspace){take_workspace(idle, scheduler, &work), picture_bytes(&work.input)};
+    const ceria_status status = spawn_pipeline(&own->pipeline, &own->used.space, error);
+    file->views[0] = own->pipeline.written;
+    file->job_failure = &own->pipeline.failure;
+    return status;
 }
 
-static ceria_status write_one(batch_file *file, const void *settings, ceria_error *error) {
-    (void)settings;
-    return save_picture(file->output, &((const pictures *)file->state)->result, error);
+static ceria_status close_one(batch_file *file, const void *context, ceria_error *error) {
+    (void)context;
+    file_state *const own = file->state;
+    own->is_complete = true;
+    return close_outputs(&own->output, 1, close_pipeline(&own->pipeline, CERIA_OK, error), error);
 }
 
 static void clear_one(batch_file *file) {
-    const pictures *const own = file->state;
-    if (own->result.samples != own->input.samples)
-        recycle_bytes(own->result.samples);
-    recycle_bytes(own->input.samples);
+    file_state *const own = file->state;
+    if (own->is_complete) {
+        own->idle->list[own->idle->count++] = own->used;
+        if (own->idle->count > MAX_IDLE)
+            drop_oldest(own->idle);
+        return;
+    }
+    /* A failed job may have poisoned the workspace's buffers. */
+    clear_workspace(&own->used.space);
+    ceria_error unused;
+    close_outputs(&own->output, 1, close_pipeline(&own->pipeline, CERIA_CANCELLED, &unused), &unused);
 }
 
-static void free_plans(void *plans) {
-    for (size_t i = 0; i < KEPT_PLANS; i++)
-        free_filtering(((plan_store *)plans)->kept[i].plan);
+static void free_idle(void *plans) {
+    idle_workspaces *const idle = plans;
+    while (idle->count > 0)
+        drop_oldest(idle);
 }
 
-int filter_many(const fft_settings *settings) {
-    static const batch_steps steps = {sizeof(pictures), read_one,  spawn_one,
-                                      write_one,        clear_one, free_plans};
-    plan_store store = {0};
-    ceria_error error;
-    const ceria_status status =
-        settings->kernel ? read_kernel(settings->kernel, &store.kernel, &error) : CERIA_OK;
-    const int exit_status = status ? end_command(&fft_command, &settings->run, status, 0, &error)
-                                   : run_batch(&(batch){.program = &fft_command,
-                                                        .run = &settings->run,
-                                                        .inputs = settings->inputs,
-                                                        .count = settings->input_count,
-                                                        .shared_input = settings->kernel,
-                                                        .can_write = has_picture_extension,
-                                                        .steps = &steps,
-                                                        .settings = settings,
-                                                        .plans = &store});
-    free(store.kernel.samples);
-    return exit_status;
+int filter_many(const fft_settings *settings, const convolution_kernel *kernel) {
+    static const batch_steps steps = {.state_bytes = sizeof(file_state),
+                                      .read = open_one,
+                                      .spawn = spawn_one,
+                                      .write = close_one,
+                                      .clear = clear_one,
+                                      .free_plans = free_idle};
+    idle_workspaces idle = {0};
+    return run_batch(&(batch){.program = &fft_command,
+                              .run = &settings->run,
+                              .inputs = settings->inputs,
+                              .count = settings->input_count,
+                              .shared_input = settings->kernel,
+                              .can_write = has_picture_extension,
+                              .steps = &steps,
+                              .settings = &(batch_context){settings, kernel},
+                              .plans = &idle});
 }

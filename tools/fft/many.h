@@ -1,10 +1,10 @@
 /* ceria-fft --output-dir. */
-#ifndef EXAMPLES_FFT_MANY_H
-#define EXAMPLES_FFT_MANY_H
+#ifndef TOOLS_FFT_MANY_H
+#define TOOLS_FFT_MANY_H
 
-#include "fft/settings.h"
+#include "fft/filtering.h"
 
 /* Returns the exit status. */
-int filter_many(const fft_settings *settings);
+int filter_many(const fft_settings *settings, const convolution_kernel *kernel);
 
 #endif

@@ -1,18 +1,26 @@
-/* The centred log spectrum of a picture. */
-#ifndef EXAMPLES_FFT_SPECTRUM_H
-#define EXAMPLES_FFT_SPECTRUM_H
+/* --spectrum: the magnitudes of the input's transform, as a picture and as a list of peaks. */
+#ifndef TOOLS_FFT_SPECTRUM_H
+#define TOOLS_FFT_SPECTRUM_H
 
-#include "files/formats.h"
+#include "fft/settings.h"
 
-/* Writes log(1 + |bin|) for the picture in grey: as it is to a format for floats, and otherwise scaled so
- * that the largest is 255. */
-ceria_status write_spectrum(ceria_scheduler *scheduler, const picture *image, const output_file *output,
-                            const picture_format *format, ceria_error *error);
+/* Starts as all zeros. The buffer is freed with the scheduler. */
+typedef struct spectrum {
+    size_t width, height, pages;
+    double offset_sum; /* of the pages' offsets in grey, which the transform does not see */
+    ceria_view sums;   /* of the pages' magnitudes, on rank 0, with frequency zero at the centre */
+    float *bins;       /* the same, once acquired */
+} spectrum;
 
-/* Its two parts, for samples that are in buffers already. */
-ceria_status describe_spectrum(const picture *image, const picture_format *format, picture *drawing,
-                               ceria_error *error);
-ceria_status spawn_spectrum(ceria_scheduler *scheduler, const picture *gray, ceria_view in,
-                            const picture *drawing, ceria_view out, ceria_error *error);
+/* Spawns the jobs that add a page, whose packed rows are in `samples`. All pages must have the same size. */
+ceria_status add_to_spectrum(spectrum *self, ceria_scheduler *s, const picture *page, ceria_view samples,
+                             ceria_error *error);
+
+/* Waits for those jobs. On several ranks, all must call this. */
+ceria_status acquire_spectrum(spectrum *self, ceria_scheduler *s, ceria_error *error);
+
+/* Prints the peaks and writes the picture. For rank 0 only, and only once. */
+ceria_status report_spectrum(const spectrum *self, const fft_settings *settings, const output_file *output,
+                             ceria_error *error);
 
 #endif

@@ -1,7 +1,6 @@
 /* ceria-fft-mpi: ceria-fft on the ranks that mpirun starts. docs/mpi.md is its manual. */
 #include "command/batch_names.h"
 #include "command/run.h"
-#include "fft/kernel_file.h"
 #include "fft_mpi/rank_steps.h"
 #include "fft_mpi/spread_filtering.h"
 #include "files/bytes.h"
@@ -14,7 +13,7 @@ typedef struct launch {
     const command *program;
     fft_settings settings;
     ceria_scheduler *scheduler;
-    picture kernel;
+    convolution_kernel kernel;
     batch many; /* these two with --output-dir */
     char **outputs;
 } launch;
@@ -28,10 +27,10 @@ static ceria_status make_output_folder(void *context, ceria_error *error) {
     return make_folders(((const launch *)context)->settings.run.output_dir, error);
 }
 
-/* One rank tells of a failure, unless they cannot even agree on a wait, and does so before any can exit.
- * Returns whether they can. */
-static bool tell(const launch *self, const ceria_error *failure) {
-    ceria_wait_all(self->scheduler, NULL); /* which repeats a refusal */
+/* Rank 0 prints the failure, before any rank can exit. If the ranks cannot even agree on a wait, each prints
+ * it. Returns whether they still agree. */
+static bool report_failure(const launch *self, const ceria_error *failure) {
+    ceria_wait_all(self->scheduler, NULL); /* this one may repeat a spawn error */
     const bool is_in_step = ceria_wait_all(self->scheduler, NULL) == CERIA_OK;
     if (!is_in_step || ceria_rank(self->scheduler) == 0)
         end_command(self->program, &self->settings.run, failure->status, 0, failure);
@@ -47,7 +46,7 @@ static ceria_status filter_one_of_many(const launch *self, size_t index, ceria_e
         has_picture_extension(one.output)
             ? filter_spread_file(self->scheduler, &one, &self->kernel, &(double){0}, error)
             : ceria_set_error(error, CERIA_INVALID,
-                              "its extension is no output format; choose one with --format");
+                              "no output format has this extension; choose one with --format");
     return status && !strstr(error->message, one.input) ? name_the_file(status, one.input, error) : status;
 }
 
@@ -61,7 +60,7 @@ static ceria_status filter_in_turn(launch *self, ceria_error *error) {
     for (size_t i = 0; i < self->many.count; i++)
         if (filter_one_of_many(self, i, error) == CERIA_OK)
             good++;
-        else if (!tell(self, error))
+        else if (!report_failure(self, error))
             break;
     return good == self->many.count ? CERIA_OK
                                     : ceria_set_error(error, CERIA_FAILED, "%zu of %zu files failed",
@@ -84,21 +83,24 @@ static bool is_standard_stream(const char *path) {
 int main(int argc, char **argv) {
     command program = fft_command;
     program.name = "ceria-fft-mpi";
-    program.summary = "Filters a picture as ceria-fft does, on the ranks that mpirun starts.";
-    program.notes = "Each rank reads and writes its own rows of a raw PGM or PPM, or of an .npy, which all\n"
-                    "must see under one path. Other formats, and '-' as INPUT, pass through rank 0 whole.\n"
-                    "Several inputs are filtered in turn, each on all ranks.\n"
-                    "The extension of OUTPUT chooses its format: " PICTURE_EXTENSIONS ".";
+    program.summary = "Filter a picture as ceria-fft does, on the ranks that mpirun starts.";
+    program.notes =
+        "Each rank reads and writes its own rows of a raw PGM or PPM file or an .npy file, so all\n"
+        "ranks must see the file under the same path. Other formats, '-' as INPUT and the spectrum\n"
+        "pass through rank 0. Pages and files are filtered one after the other, each on all ranks.\n"
+        "The extension of OUTPUT chooses its format:\n"
+        "  " PICTURE_EXTENSIONS;
     launch self = {.program = &program, .settings = read_settings(&program, argc, argv)};
     run_options *const run = &self.settings.run;
     if (is_standard_stream(self.settings.output) || is_standard_stream(self.settings.spectrum) ||
         is_standard_stream(self.settings.kernel))
         exit_with_usage(&program,
-                        "only INPUT may be '-', since mpirun stands between the ranks and the streams");
+                        "only INPUT may be '-', because the ranks do not share their standard streams");
     self.many = (batch){.program = &program,
                         .run = run,
                         .inputs = self.settings.inputs,
                         .count = self.settings.input_count,
+                        .shared_input = self.settings.kernel,
                         .can_write = has_picture_extension};
     if (run->output_dir && !(self.outputs = name_outputs(&self.many)))
         return end_command(&program, run, CERIA_NO_MEMORY, 0,
@@ -110,10 +112,10 @@ int main(int argc, char **argv) {
     self.scheduler = ceria_mpi_open(MPI_COMM_WORLD, &options, &error);
     const ceria_status status = self.scheduler ? filter_all(&self, &milliseconds, &error) : error.status;
     if (status != CERIA_OK)
-        tell(&self, &error);
+        report_failure(&self, &error);
     run->print_time &= ceria_rank(self.scheduler) == 0;
     ceria_close(self.scheduler);
-    free(self.kernel.samples);
+    free(self.kernel.weights);
     free(self.outputs);
     return status == CERIA_OK ? end_command(&program, run, status, milliseconds, &error) : EXIT_FAILURE;
 }

@@ -1,7 +1,7 @@
-/* Plain C on every rank, as jobs, so that a failure on one rank is known to all. Both calls are collective.
- */
-#ifndef EXAMPLES_FFT_MPI_RANK_STEPS_H
-#define EXAMPLES_FFT_MPI_RANK_STEPS_H
+/* Runs a plain C function as a job, so that a failure on one rank becomes known to all. Every rank must make
+ * the same calls. */
+#ifndef TOOLS_FFT_MPI_RANK_STEPS_H
+#define TOOLS_FFT_MPI_RANK_STEPS_H
 
 #include <ceria/ranks.h>
 
@@ -11,7 +11,7 @@ typedef ceria_status rank_step(void *context, ceria_error *error);
 ceria_status on_each_rank(ceria_scheduler *scheduler, const char *name, rank_step *step, void *context,
                           ceria_error *error);
 
-/* Runs it on rank 0, and then gives every rank that rank's `bytes` at `news`. */
+/* Runs it on rank 0, and then copies that rank's `bytes` at `news` to all other ranks. */
 ceria_status on_first_rank(ceria_scheduler *scheduler, const char *name, rank_step *step, void *context,
                            void *news, size_t bytes, ceria_error *error);
 

@@ -1,11 +1,11 @@
-/* One input, from its file to its outputs, on all ranks. */
-#ifndef EXAMPLES_FFT_MPI_SPREAD_FILTERING_H
-#define EXAMPLES_FFT_MPI_SPREAD_FILTERING_H
+/* Filters one input, from its file to its outputs, on all ranks. */
+#ifndef TOOLS_FFT_MPI_SPREAD_FILTERING_H
+#define TOOLS_FFT_MPI_SPREAD_FILTERING_H
 
-#include "fft/settings.h"
+#include "fft/filtering.h"
 
-/* Collective. Every rank has the `kernel`, if the settings name one. */
+/* All ranks must call this. Adds the time of each page's filtering to `milliseconds`. */
 ceria_status filter_spread_file(ceria_scheduler *scheduler, const fft_settings *settings,
-                                const picture *kernel, double *milliseconds, ceria_error *error);
+                                const convolution_kernel *kernel, double *milliseconds, ceria_error *error);
 
 #endif

@@ -62,6 +62,12 @@ typedef struct ceria_filter_options {
     double amount; /* the strength of CERIA_SHARPEN; 0 means 1 */
 } ceria_filter_options;
 
+/* Returns a distance in pixels beyond which the input does not affect a pixel of the result, within the
+ * filter's accuracy. A large picture can then be filtered in pieces that overlap by twice that distance.
+ * Returns 0 if there is no such distance. Only a Gaussian with a sigma of 1.7 or more and mirrored edges has
+ * one, and not with CERIA_FLATTEN or `stretch`. */
+CERIA_API size_t ceria_filter_reach(const ceria_filter_options *options);
+
 /* A plan for one size and filter. Any number of threads may use it at once: docs/plans.md has the rules. */
 typedef struct ceria_filter ceria_filter;
 

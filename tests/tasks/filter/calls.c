@@ -220,7 +220,45 @@ START_TEST(bad_views_are_refused_with_their_cause) {
     ceria_close(scheduler);
 }
 
+/* One bright pixel in the middle of a row shows the response. */
+START_TEST(the_response_ends_at_the_reach) {
+    enum { WIDTH = 1024, MIDDLE = WIDTH / 2 };
+    static const ceria_filter_options filters[] = {
+        {.band = CERIA_LOW_PASS, .sigma = 1.7},
+        {.band = CERIA_LOW_PASS, .sigma = 20},
+        {.band = CERIA_SHARPEN, .sigma = 3, .amount = 5},
+        {.band = CERIA_BAND_PASS, .shape = CERIA_GAUSSIAN, .cutoff = 0.02, .upper_cutoff = 0.03}};
+    static const float row[WIDTH] = {[MIDDLE] = 1};
+    for (size_t i = 0; i < sizeof filters / sizeof *filters; i++) {
+        ceria_filter_options options = filters[i];
+        options.picture = (ceria_picture){.width = WIDTH, .height = 1, .sample = CERIA_F32};
+        options.output = CERIA_F32;
+        const size_t reach = ceria_filter_reach(&options);
+        double *const response = reference_filter(&options, row);
+        ck_assert_double_gt(fabs(response[MIDDLE + reach / 2]), 1e-4 * response[MIDDLE]);
+        for (size_t x = MIDDLE + reach + 1; x < WIDTH; x++)
+            ck_assert_double_lt(fabs(response[x]), 1e-6 * response[MIDDLE]);
+        free(response);
+    }
+}
+
+START_TEST(other_filters_have_no_reach) {
+    static const ceria_filter_options filters[] = {{.band = CERIA_LOW_PASS, .sigma = 1.5},
+                                                   {.band = CERIA_FLATTEN, .sigma = 3},
+                                                   {.sigma = 3, .stretch = true},
+                                                   {.sigma = 3, .edges = CERIA_EDGES_WRAP},
+                                                   {.shape = CERIA_BUTTERWORTH, .cutoff = 0.01},
+                                                   {.sigma = -3}};
+    for (size_t i = 0; i < sizeof filters / sizeof *filters; i++) {
+        ceria_filter_options options = filters[i];
+        options.picture = (ceria_picture){.width = 100, .height = 100};
+        ck_assert_uint_eq(ceria_filter_reach(&options), 0);
+    }
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, the_response_ends_at_the_reach);
+    tcase_add_test(tests, other_filters_have_no_reach);
     tcase_add_loop_test(tests, a_tile_is_filtered_in_place_and_its_surroundings_are_kept, 0, ISA_COUNT);
     tcase_add_loop_test(tests, any_number_of_workers_gives_the_same_bits, 0, ISA_COUNT);
     tcase_add_test(tests, one_plan_serves_many_pictures_without_a_wait_between);

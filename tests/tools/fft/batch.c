@@ -24,6 +24,8 @@ static const struct {
 } ways[] = {{"--cpu 1", "pnm"},
             {"--cpu 3 --low-pass 0.2 --stretch", ".pgm"},
             {"--cpu 2 --classic", "ppm"},
+            {"--cpu 2 --sharpen 1.5,2", "pnm"},
+            {"--cpu 2 --notch 0.25,0 --notch 0.1,-0.2", "pnm"},
             {"--cpu 2 --kernel 'in/0 é.pgm'", "npy"}};
 
 START_TEST(each_output_is_what_a_run_of_its_own_gives) {

@@ -3,17 +3,38 @@
 
 #include <math.h>
 
-static double convolve_at(const picture *input, const picture *kernel, size_t index) {
-    const size_t width = input->shape.width, channels = input->shape.channels, pixel = index / channels;
-    double sum = 0;
+/* The index that a position stands for, or `side` where the picture continues with zeros. */
+static size_t continue_edges(long position, size_t side, const char *options) {
+    const long n = (long)side, folded = (position % (2 * n) + 2 * n) % (2 * n);
+    if (position >= 0 && position < n)
+        return (size_t)position;
+    if (strstr(options, "zero"))
+        return side;
+    return (size_t)(strstr(options, "wrap") ? folded % n : folded < n ? folded : 2 * n - 1 - folded);
+}
+
+/* With `is_weighted`, colours are weighted by alpha, which is the last channel. */
+static double convolve_at(const picture *input, const picture *kernel, size_t index, const char *options,
+                          bool is_weighted) {
+    const size_t width = input->shape.width, height = input->shape.height, channels = input->shape.channels;
+    const size_t pixel = index / channels, channel = index % channels;
+    double sum = 0, total_alpha = 0;
     for (size_t tap = 0; tap < sample_count(kernel); tap++) {
-        /* Below zero these wrap to beyond the picture. */
-        const size_t x = pixel % width + (kernel->shape.width - 1) / 2 - tap % kernel->shape.width;
-        const size_t y = pixel / width + (kernel->shape.height - 1) / 2 - tap / kernel->shape.width;
-        if (x < width && y < input->shape.height)
-            sum += sample_at(kernel, tap) * sample_at(input, (y * width + x) * channels + index % channels);
+        const size_t x = continue_edges((long)(pixel % width + (kernel->shape.width - 1) / 2) -
+                                            (long)(tap % kernel->shape.width),
+                                        width, options);
+        const size_t y = continue_edges((long)(pixel / width + (kernel->shape.height - 1) / 2) -
+                                            (long)(tap / kernel->shape.width),
+                                        height, options);
+        if (x == width || y == height)
+            continue;
+        const size_t first = (y * width + x) * channels;
+        const double weight =
+            sample_at(kernel, tap) * (is_weighted ? sample_at(input, first + channels - 1) : 1);
+        sum += weight * sample_at(input, first + channel);
+        total_alpha += weight;
     }
-    return sum;
+    return !is_weighted ? sum : channel == channels - 1 ? total_alpha : sum / total_alpha;
 }
 
 static const struct {
@@ -28,11 +49,16 @@ static const struct {
     {"", "in.npy", "k.npy", "out.npy", 31, 17, 4, 8, 1, 0},
     {"", "in.npy", "k.npy", "out.npy", 7, 5, 1, 20, 13, 0},
     {"", "in.pgm", "k.pgm", "out.npy", 1, 1, 1, 1, 1, 255},
-    /* Large enough to be taken in strips. */
-    {"", "in.pgm", "k.pgm", "out.pgm", 1001, 1203, 1, 1, 4, 255},
-    {"--stretch", "in.pgm", "k.npy", "out.pgm", 2000, 570, 1, 1, 2, 1023},
-    {"", "in.npy", "k.npy", "out.npy", 5, 230001, 1, 1, 3, 0},
-#if defined HAVE_LIBVIPS && defined HAVE_LIBTIFF
+    {"--edges zero", "in.pgm", "k.pgm", "out.pgm", 101, 67, 1, 5, 7, 255},
+    {"--edges zero", "in.npy", "k.npy", "out.npy", 7, 5, 1, 20, 13, 0},
+    {"--edges wrap", "in.ppm", "k.npy", "out.npy", 40, 31, 3, 4, 9, 255},
+    /* Large enough to be taken in bands, except where it is stretched. */
+    {"", "in.pgm", "k.pgm", "out.pgm", 1001, 2003, 1, 1, 4, 255},
+    {"--stretch", "in.pgm", "k.npy", "out.pgm", 200, 570, 1, 1, 2, 1023},
+    {"--edges zero", "in.npy", "k.npy", "out.npy", 5, 350001, 1, 1, 3, 0},
+#ifdef HAVE_LIBVIPS
+    {"", "in.png", "k.pgm", "out.png", 40, 30, 4, 3, 4, 255},
+    {"", "in.png", "k.npy", "out.png", 40, 30, 4, 3, 4, 255},
     {"--stretch", "in.png", "k.png", "out.png", 40, 30, 2, 3, 4, 65535},
 #endif
 #ifdef HAVE_OPENCL
@@ -57,28 +83,33 @@ static picture make_kernel(const char *path, size_t width, size_t height) {
 
 START_TEST(a_kernel_gives_the_linear_convolution) {
     picture input = make_noise(cases[_i].width, cases[_i].height, cases[_i].channels, cases[_i].maxval);
-    input.shape.alpha &= !strstr(cases[_i].input, ".npy");
+    input.shape.alpha = strstr(cases[_i].input, ".png") != NULL;
     const picture kernel = make_kernel(cases[_i].kernel, cases[_i].kernel_width, cases[_i].kernel_height);
     save(cases[_i].input, &input);
     assert_shell("ceria-fft %s --kernel %s %s %s", cases[_i].options, cases[_i].kernel, cases[_i].input,
                  cases[_i].output);
     const picture result = load(cases[_i].output);
-    assert_form(&result, input.shape.width, input.shape.height, input.shape.channels, input.maxval);
+    assert_form(&result, input.shape.width, input.shape.height, input.shape.channels,
+                strstr(cases[_i].output, ".npy") ? 255 : input.maxval);
 
+    const bool is_weighted = input.shape.alpha && !strstr(cases[_i].kernel, ".npy");
+    double *const exact = reference_allocate(sample_count(&input), sizeof *exact);
     double largest = 0, peak = 0, worst = 0;
-    for (size_t i = 0; i < sample_count(&input); i++)
-        if (i % input.shape.channels < color_count(&input)) {
-            largest = fmax(largest, convolve_at(&input, &kernel, i));
-            peak = fmax(peak, fabs(convolve_at(&input, &kernel, i)));
-        }
+    for (size_t i = 0; i < sample_count(&input); i++) {
+        const bool is_alpha = i % input.shape.channels == color_count(&input);
+        exact[i] = is_alpha && !is_weighted ? sample_at(&input, i)
+                                            : convolve_at(&input, &kernel, i, cases[_i].options, is_weighted);
+        largest = is_alpha ? largest : fmax(largest, exact[i]);
+        peak = fmax(peak, fabs(exact[i]));
+    }
     const bool is_float = result.shape.sample == CERIA_F32;
     const double scale = strstr(cases[_i].options, "--stretch") ? input.maxval / largest : 1;
     for (size_t i = 0; i < sample_count(&input); i++) {
-        const bool is_alpha = i % input.shape.channels == color_count(&input);
-        const double exact = is_alpha ? sample_at(&input, i) : scale * convolve_at(&input, &kernel, i);
+        const double value = exact[i] * (i % input.shape.channels == color_count(&input) ? 1 : scale);
         worst = fmax(worst,
-                     fabs(sample_at(&result, i) - (is_float ? exact : fmin(fmax(exact, 0), input.maxval))));
+                     fabs(sample_at(&result, i) - (is_float ? value : fmin(fmax(value, 0), input.maxval))));
     }
+    free(exact);
     ck_assert_double_le(worst, (is_float ? 0 : 0.5) + 2e-6 * scale * peak);
     free(input.samples);
     free(kernel.samples);
