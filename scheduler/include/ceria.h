@@ -106,7 +106,7 @@ typedef struct ceria_view {
 CERIA_API ceria_view ceria_wrap(ceria_scheduler *scheduler, void *memory, size_t bytes);
 
 /* Makes a read-only buffer of your own memory. Nobody may change that memory while it is wrapped, so
- * devices can keep their copies of it. */
+ * devices can keep their copies of it. Read-only buffers may overlap each other, but no other buffer. */
 CERIA_API ceria_view ceria_wrap_const(ceria_scheduler *scheduler, const void *memory, size_t bytes);
 
 /* Makes a buffer that the scheduler owns. It is filled with zeros and aligned to 64 bytes. What a device

@@ -51,9 +51,9 @@ static ceria_status measure_sides(pass_list *list, const side *in, const side *o
         return ceria_set_error(error, CERIA_INVALID, "the strides of the %s span more than 2^42 values",
                                list->in_bytes ? "output" : "input");
     if (!ceria__is_nested(&out->shape, &out->strides))
-        return ceria_set_error(
-            error, CERIA_INVALID,
-            "the output's strides overlap: each must step over all that the smaller ones span");
+        return ceria_set_error(error, CERIA_INVALID,
+                               "the output's strides overlap: each must be larger than the span of the axes "
+                               "with smaller strides");
     if (!in_place)
         return CERIA_OK;
     if (!fits_in_place(in, out))

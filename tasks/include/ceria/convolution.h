@@ -1,5 +1,5 @@
 /* Convolution, correlation and spectrum masks for packed real arrays. docs/fft.md has the details.
- * In every struct, zero means the default. */
+ * A member that you leave at 0 has its default. */
 #ifndef CERIA_CONVOLUTION_H
 #define CERIA_CONVOLUTION_H
 
@@ -15,8 +15,8 @@ extern "C" {
 typedef enum ceria_extent { CERIA_SAME, CERIA_FULL, CERIA_VALID } ceria_extent;
 
 typedef struct ceria_convolution_options {
-    size_t shape[CERIA_MAX_RANK];        /* of the input: slowest axis first, up to the first 0 */
-    size_t kernel_shape[CERIA_MAX_RANK]; /* with as many axes */
+    size_t shape[CERIA_MAX_RANK];        /* of the input, slowest axis first; leave out unused axes */
+    size_t kernel_shape[CERIA_MAX_RANK]; /* with as many axes as the input */
     size_t batch;                        /* how many inputs, one after the other; 0 means 1 */
     ceria_extent extent;
     bool correlate; /* reverse the kernel along every axis */
@@ -28,16 +28,18 @@ typedef struct ceria_convolution_options {
 typedef struct ceria_mask_options {
     size_t shape[CERIA_MAX_RANK];
     size_t batch;
-    bool is_complex; /* the mask's values */
+    bool is_complex; /* the mask has complex values, not real ones */
     ceria_precision precision;
     const char *device;
 } ceria_mask_options;
 
-/* Any number of threads may use one plan at once. */
+/* A plan. Any number of threads may use it at once, also in bodies, callbacks and recordings. docs/plans.md
+ * gives the rules that all plans share. */
 typedef struct ceria_convolution ceria_convolution;
 
-/* Spawns the jobs that take the kernel's spectrum. Later jobs may change or free `kernel`, which leaves the
- * plan as it is. Returns NULL on failure. */
+/* Makes a plan. It waits for the jobs that write `kernel`, and copies it, so you may then change or free the
+ * kernel. A callback cannot wait: there those jobs must have finished. Returns NULL on failure, and fills
+ * `error`, which may be NULL. */
 CERIA_API ceria_convolution *ceria_convolution_plan(ceria_scheduler *scheduler,
                                                     const ceria_convolution_options *options,
                                                     ceria_view kernel, ceria_error *error);
@@ -47,15 +49,18 @@ CERIA_API ceria_convolution *ceria_convolution_plan(ceria_scheduler *scheduler,
 CERIA_API ceria_convolution *ceria_mask_plan(ceria_scheduler *scheduler, const ceria_mask_options *options,
                                              ceria_view mask, ceria_error *error);
 
-/* Spawns the jobs, and returns without waiting. `in` and `out` are byte ranges that do not overlap. */
+/* Spawns the jobs, and returns without waiting. `in` and `out` must be byte ranges that do not overlap. A
+ * wrong view gives CERIA_INVALID, and fails your next wait too. */
 CERIA_API ceria_status ceria_convolution_spawn(const ceria_convolution *plan, ceria_view in, ceria_view out,
                                                ceria_error *error);
 
-/* The same on memory that is not wrapped. Returns when `out` holds the result. */
+/* The same on plain memory. It returns when `out` holds the result. It is not ordered with jobs, and waits
+ * for none. */
 CERIA_API ceria_status ceria_convolution_run(const ceria_convolution *plan, const void *in, void *out,
                                              ceria_error *error);
 
-/* Frees a plan, before its scheduler is closed. Jobs already spawned still run. Accepts NULL. */
+/* Frees a plan. Call it before you close the scheduler. Jobs that were already spawned still run. Accepts
+ * NULL. */
 CERIA_API void ceria_convolution_free(ceria_convolution *plan);
 
 #ifdef __cplusplus

@@ -1,5 +1,5 @@
 /* Discrete Fourier transforms of any length, laid out and scaled as NumPy's. docs/fft.md has the details.
- * In every struct, zero means the default. */
+ * A member that you leave at 0 has its default. */
 #ifndef CERIA_FFT_H
 #define CERIA_FFT_H
 
@@ -24,52 +24,58 @@ typedef enum ceria_fft_kind {
     CERIA_REAL_INVERSE
 } ceria_fft_kind;
 
-/* Which direction is divided by the number of points. */
+/* Which direction's result is divided by the number of points. */
 typedef enum ceria_scaling {
     CERIA_SCALE_INVERSE,
     CERIA_SCALE_FORWARD,
-    CERIA_SCALE_BOTH, /* each by its square root */
+    CERIA_SCALE_BOTH, /* both, by the square root of that number */
     CERIA_SCALE_NEITHER
 } ceria_scaling;
 
-/* Distances between values, counted in that side's own real or complex values. A stride of 0 is what the axis
- * after it spans, or 1 for the last; a distance of 0 is what the first axis spans. */
+/* Where the values of an input or an output lie. Distances count that array's own real or complex values.
+ * Leave a member at 0 for packed data: a stride is then the span of the axis after it, or 1 for the last
+ * axis, and the distance is the span of the first axis. */
 typedef struct ceria_layout {
     size_t stride[CERIA_MAX_RANK];
     size_t distance; /* from one array of the batch to the next */
 } ceria_layout;
 
 typedef struct ceria_fft_options {
-    size_t
-        shape[CERIA_MAX_RANK]; /* slowest axis first, up to the first 0; of the real side, if there is one */
-    size_t batch;              /* how many arrays; 0 means 1 */
+    /* The lengths of the axes, slowest first. Leave out those that you don't use. For a real transform, this
+     * is the shape of the real array. */
+    size_t shape[CERIA_MAX_RANK];
+    size_t batch; /* how many arrays to transform; 0 means 1 */
     ceria_fft_kind kind;
     ceria_precision precision;
     ceria_scaling scaling;
     ceria_layout in, out;
-    bool in_place;      /* output over input; real rows then default to 2 * (n / 2 + 1) values */
+    bool in_place;      /* the output replaces the input; real rows then have 2 * (n / 2 + 1) values */
     const char *device; /* NULL means the scheduler's default */
 } ceria_fft_options;
 
-/* Any number of threads may use one plan at once. */
+/* A plan. Any number of threads may use it at once, also in bodies, callbacks and recordings. docs/plans.md
+ * gives the rules that all plans share. */
 typedef struct ceria_fft ceria_fft;
 
-/* Returns NULL on failure. */
+/* Makes a plan. Returns NULL on failure, and fills `error`, which may be NULL. */
 CERIA_API ceria_fft *ceria_fft_plan(ceria_scheduler *scheduler, const ceria_fft_options *options,
                                     ceria_error *error);
 
-/* Spawns the jobs that transform `in` into `out`, and returns without waiting. Both are byte ranges: the same
- * one if the plan is in place, and otherwise apart. An input that is apart is left as it was. */
+/* Spawns the jobs that transform `in` into `out`, and returns without waiting. Both must be byte ranges. If
+ * the plan is in place they must be the same range. Otherwise they may not overlap, and `in` is left as it
+ * was. A view that is too small or misaligned gives CERIA_INVALID, and fails your next wait too. */
 CERIA_API ceria_status ceria_fft_spawn(const ceria_fft *plan, ceria_view in, ceria_view out,
                                        ceria_error *error);
 
-/* The same on memory that is not wrapped. Returns when `out` holds the result. */
+/* The same on plain memory. It returns when `out` holds the result. It is not ordered with jobs, and waits
+ * for none. */
 CERIA_API ceria_status ceria_fft_run(const ceria_fft *plan, const void *in, void *out, ceria_error *error);
 
-/* Frees a plan, before its scheduler is closed. Jobs already spawned still run. Accepts NULL. */
+/* Frees a plan. Call it before you close the scheduler. Jobs that were already spawned still run. Accepts
+ * NULL. */
 CERIA_API void ceria_fft_free(ceria_fft *plan);
 
-/* Plans, runs and frees. It is in place if `in` is `out`. */
+/* Makes a plan, runs it once and frees it. The transform is in place if `in` equals `out`. */
 CERIA_API ceria_status ceria_transform(ceria_scheduler *scheduler, const ceria_fft_options *options,
                                        const void *in, void *out, ceria_error *error);
 

@@ -1,5 +1,5 @@
 /* Transform-reduce: a value for each index of a range, combined by an operator, on the CPU and on devices.
- * docs/reduce.md has the details. In every struct, zero means the default.
+ * docs/reduce.md has the details. A member that you leave at 0 has its default.
  *
  *     CERIA_HELPERS(adding, static inline int64_t add(int64_t a, int64_t b) { return a + b; });
  *     CERIA_REDUCTION(squares, int64_t, add, CERIA_COMMUTES, (USES(adding), IN(int, v)), {
@@ -40,10 +40,10 @@ extern "C" {
 
 typedef struct ceria_reduce_options {
     const ceria_reduction *reduction;
-    size_t extent[3];     /* x, y and z. Without a `rank`, zeros are as in a job's range: {4, 0} is {4} */
+    size_t extent[3];     /* along x, y and z. Without a `rank`, {4} and {4, 0} mean {4, 1, 1} */
     size_t origin[3];     /* the first index */
     size_t width, height; /* of the whole array; default: origin + extent */
-    const void *initial;  /* counts once, before all indices; without it an empty range is an error */
+    const void *initial;  /* combined once, before all indices; an empty range needs it */
     const void *params;
     const char *device; /* NULL means the scheduler's default */
     size_t rank;        /* how many extents count, so that a 0 in any of them makes the range empty */
@@ -54,12 +54,14 @@ typedef struct ceria_reduce_options {
 CERIA_API ceria_status ceria_reduce_spawn(ceria_scheduler *scheduler, const ceria_reduce_options *options,
                                           const ceria_view *in, ceria_view result, ceria_error *error);
 
-/* The same on memory that is not wrapped, with the same bits. Returns when `result` holds the value. For a
- * device, every input must be OWN_ELEMENT, since nothing else tells its size. */
+/* The same on plain memory, with the same bits. It is not ordered with jobs, and waits for none. Returns when
+ * `result` holds the value. For a device, every input must be OWN_ELEMENT, since nothing else tells its size.
+ */
 CERIA_API ceria_status ceria_reduce(ceria_scheduler *scheduler, const ceria_reduce_options *options,
                                     const void *const *in, void *result, ceria_error *error);
 
-/* The same as a plan, which checks and copies the options once. */
+/* The same two calls with a plan, which checks and copies the options once. docs/plans.md gives the rules
+ * that all plans share. ceria_reducer_plan returns NULL on failure, and ceria_reducer_free accepts NULL. */
 typedef struct ceria_reducer ceria_reducer;
 
 CERIA_API ceria_reducer *ceria_reducer_plan(ceria_scheduler *scheduler, const ceria_reduce_options *options,
@@ -81,7 +83,8 @@ CERIA_API void ceria_reducer_free(ceria_reducer *plan);
     X(f32, F32, float, float)                                                                                \
     X(f64, F64, double, double)
 
-/* The variance is that of the population: the mean square of the distances from the mean. */
+/* The variance is that of the population: the mean square of the distances from the mean. An infinite element
+ * makes the mean infinite and the variance NaN. */
 typedef struct ceria_moments {
     uint64_t count;
     double mean, variance;

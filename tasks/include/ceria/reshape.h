@@ -1,5 +1,5 @@
 /* Fortran's RESHAPE, permutations of axes and copies of strided arrays. Elements are bytes of any size and
- * alignment. docs/reshape.md has the details. In every struct, zero means the default. */
+ * alignment. docs/reshape.md has the details. A member that you leave at 0 has its default. */
 #ifndef CERIA_RESHAPE_H
 #define CERIA_RESHAPE_H
 
@@ -15,8 +15,8 @@ enum { CERIA_MAX_AXES = 15 };
 typedef struct ceria_strided {
     uint64_t rank; /* 1 to CERIA_MAX_AXES */
     int64_t extent[CERIA_MAX_AXES];
-    int64_t stride[CERIA_MAX_AXES]; /* in bytes, of either sign; all 0 means packed, */
-    bool has_strides;               /* unless this is set */
+    int64_t stride[CERIA_MAX_AXES]; /* in bytes, positive or negative; all 0 means packed */
+    bool has_strides;               /* take strides that are all 0 literally */
     int64_t offset;
     uint64_t element_bytes; /* for a pad or a destination, 0 means the source's */
 } ceria_strided;
@@ -29,9 +29,10 @@ typedef struct ceria_reshape_options {
     ceria_strided source, pad; /* there is no pad if its rank is 0 */
     uint64_t rank;
     int64_t shape[CERIA_MAX_AXES];
-    int32_t order[CERIA_MAX_AXES]; /* the result's axes, counted from 1, fastest filled first; all 0 means
-                                      none, */
-    uint32_t order_length;         /* unless `has_order` is set: then it has this many values */
+    /* The result's axes, counted from 1, starting with the one that is filled fastest. All 0 means no ORDER,
+     * unless you set `has_order`: then it has exactly `order_length` values. */
+    int32_t order[CERIA_MAX_AXES];
+    uint32_t order_length;
     bool has_order, row_major;
     const char *device;
 } ceria_reshape_options;
@@ -50,7 +51,7 @@ typedef struct ceria_copy_options {
     const char *device;
 } ceria_copy_options;
 
-/* What can be wrong with options. The message of each begins with its last word, in small letters. */
+/* What can be wrong with options. The message for CERIA_FAULT_RANK begins with "rank", and so on. */
 typedef enum ceria_reshape_fault {
     CERIA_NO_FAULT,
     CERIA_FAULT_RANK,
@@ -65,10 +66,12 @@ typedef enum ceria_reshape_fault {
 /* Every call below makes this check too. On a fault, `error` gets CERIA_INVALID and the cause. */
 CERIA_API ceria_reshape_fault ceria_check_reshape(const ceria_reshape_options *options, ceria_error *error);
 
-/* A plan of any of the three. Any number of threads may use one at once. */
+/* A plan for any of the three operations. Any number of threads may use it at once, also in bodies, callbacks
+ * and recordings. docs/plans.md gives the rules that all plans share. */
 typedef struct ceria_reshaper ceria_reshaper;
 
-/* These return NULL on failure. The results of the first two are packed. */
+/* These make a plan. They return NULL on failure, and fill `error`, which may be NULL. The results of the
+ * first two are packed. */
 CERIA_API ceria_reshaper *ceria_reshape_plan(ceria_scheduler *scheduler, const ceria_reshape_options *options,
                                              ceria_error *error);
 CERIA_API ceria_reshaper *ceria_permute_plan(ceria_scheduler *scheduler, const ceria_permute_options *options,
@@ -77,18 +80,20 @@ CERIA_API ceria_reshaper *ceria_strided_copy_plan(ceria_scheduler *scheduler,
                                                   const ceria_copy_options *options, ceria_error *error);
 
 /* Spawns the jobs, and returns without waiting. The views are byte ranges, and one that is not needed may
- * have no buffer. The result may overlap the others: it is as if they were read first. */
+ * have no buffer. The result may overlap the others: they are then copied first. */
 CERIA_API ceria_status ceria_reshape_spawn(const ceria_reshaper *plan, ceria_view source, ceria_view pad,
                                            ceria_view result, ceria_error *error);
 
-/* The same on memory that is not wrapped. Returns when `result` is complete. */
+/* The same on plain memory. It returns when `result` is complete. It is not ordered with jobs, and waits for
+ * none. */
 CERIA_API ceria_status ceria_reshape_run(const ceria_reshaper *plan, const void *source, const void *pad,
                                          void *result, ceria_error *error);
 
-/* Jobs already spawned still run. Accepts NULL. */
+/* Frees a plan. Call it before you close the scheduler. Jobs that were already spawned still run. Accepts
+ * NULL. */
 CERIA_API void ceria_reshape_free(ceria_reshaper *plan);
 
-/* These plan, run and free. */
+/* These make a plan, run it once and free it. */
 CERIA_API ceria_status ceria_reshape(ceria_scheduler *scheduler, const ceria_reshape_options *options,
                                      const void *source, const void *pad, void *result, ceria_error *error);
 CERIA_API ceria_status ceria_permute(ceria_scheduler *scheduler, const ceria_permute_options *options,

@@ -60,8 +60,8 @@ typedef struct ceria_delta_options {
     size_t window; /* for Kaldi's: the frames on either side */
 } ceria_delta_options;
 
-/* Start from ceria_speech_preset: here a zero is a zero. Names are those of librosa, Kaldi and Whisper, and a
- * feature ignores those of the others. */
+/* Start from ceria_speech_preset: here a 0 does not mean the default. The names are those of librosa, Kaldi
+ * and Whisper. A feature ignores the options of the other two. */
 typedef struct ceria_speech_options {
     ceria_feature feature;
     ceria_sound_sample sample;
@@ -103,7 +103,7 @@ typedef struct ceria_speech_options {
     ceria_delta_options deltas;
 } ceria_speech_options;
 
-/* The convention's own defaults. */
+/* Returns the default options of librosa, Kaldi or Whisper for that feature. */
 CERIA_API ceria_speech_options ceria_speech_preset(ceria_feature feature);
 
 /* "kaldi-fbank" and so on, or NULL after the last feature. */
@@ -137,27 +137,29 @@ CERIA_API ceria_status ceria_mel_filters(const ceria_speech_options *options, fl
 
 /* ---- Whole clips ---- */
 
-/* Any number of threads may use one plan at once. */
+/* A plan. Any number of threads may use it at once, also in bodies, callbacks and recordings. docs/plans.md
+ * gives the rules that all plans share. */
 typedef struct ceria_speech ceria_speech;
 
-/* Returns NULL on failure. */
+/* Makes a plan. Returns NULL on failure, and fills `error`, which may be NULL. */
 CERIA_API ceria_speech *ceria_speech_plan(ceria_scheduler *scheduler, const ceria_speech_options *options,
                                           ceria_error *error);
 
-/* Frees a plan, after its feeds and before its scheduler. Jobs already spawned still run. Accepts NULL. */
+/* Frees a plan. Close its feeds first, and its scheduler afterwards. Jobs that were already spawned still
+ * run. Accepts NULL. */
 CERIA_API void ceria_speech_free(ceria_speech *plan);
 
-/* The floats in a frame's row. */
+/* Returns how many floats each frame gives. */
 CERIA_API size_t ceria_speech_width(const ceria_speech *plan);
 
-/* The samples from one frame to the next. */
+/* Returns how many samples lie between the starts of two frames. */
 CERIA_API size_t ceria_speech_hop(const ceria_speech *plan);
 
-/* The frames of a clip. Also 0 for a clip that its convention refuses as too short. */
+/* Returns how many frames a clip of that length gives, or 0 if it would be refused as too short. */
 CERIA_API size_t ceria_speech_frames(const ceria_speech *plan, size_t samples);
 
 /* Spawns the jobs for `count` clips, and returns without waiting. Their samples lie one after the other in
- * the byte range `in`, and their rows go one after the other to `out`. `lengths` is read at once. */
+ * the byte range `in`, and their rows go one after the other to `out`. `lengths` is copied. */
 CERIA_API ceria_status ceria_speech_spawn_batch(const ceria_speech *plan, ceria_view in,
                                                 const size_t *lengths, size_t count, ceria_view out,
                                                 ceria_error *error);
@@ -166,7 +168,8 @@ CERIA_API ceria_status ceria_speech_spawn_batch(const ceria_speech *plan, ceria_
 CERIA_API ceria_status ceria_speech_spawn(const ceria_speech *plan, ceria_view in, ceria_view out,
                                           ceria_error *error);
 
-/* The same two on memory that is not wrapped. They return when `out` holds the result. */
+/* The same two on plain memory. They return when `out` holds the result. They are not ordered with jobs, and
+ * wait for none. */
 CERIA_API ceria_status ceria_speech_run_batch(const ceria_speech *plan, const void *in, const size_t *lengths,
                                               size_t count, float *out, ceria_error *error);
 CERIA_API ceria_status ceria_speech_run(const ceria_speech *plan, const void *in, size_t samples, float *out,
@@ -174,24 +177,26 @@ CERIA_API ceria_status ceria_speech_run(const ceria_speech *plan, const void *in
 
 /* ---- A clip in pieces ---- */
 
-/* Gives the same bits as the whole clip, however it is cut. For one thread at a time, and not for bodies. */
+/* The state of a clip that arrives in pieces. It gives the same bits as the whole clip, however that is cut.
+ * Use it from one thread at a time, and not inside a task. */
 typedef struct ceria_feed ceria_feed;
 
-/* Rows that belong to the feed, and last until its next call. */
+/* The rows belong to the feed, and stay valid until your next call on it. */
 typedef struct ceria_frames {
     const float *rows;
     size_t count;
 } ceria_frames;
 
-/* Returns NULL on failure. `expected` is about how many samples will come, or 0. It only saves copying. */
+/* Returns NULL on failure. `expected` is about how many samples will come, or 0 if you do not know. It only
+ * saves some copying. */
 CERIA_API ceria_feed *ceria_feed_open(const ceria_speech *plan, size_t expected, ceria_error *error);
 
-/* Takes more samples, and gives every frame that they settle. Where the whole clip's maximum, mean or
- * variance is needed, none is settled before the end, and the feed keeps them all. */
+/* Takes more samples, and returns the frames that they complete. If the feature needs the whole clip's
+ * maximum, mean or variance, the feed keeps all frames until ceria_feed_end. */
 CERIA_API ceria_status ceria_feed_push(ceria_feed *feed, const void *samples, size_t count,
                                        ceria_frames *ready, ceria_error *error);
 
-/* Ends the clip and gives its other frames. Even if it fails, the next piece starts a new clip. */
+/* Ends the clip and returns its remaining frames. Even if it fails, the next piece starts a new clip. */
 CERIA_API ceria_status ceria_feed_end(ceria_feed *feed, ceria_frames *ready, ceria_error *error);
 
 /* A push that only spawns jobs, as a pipeline's `compute` does. They take all samples of the byte range `in`,
@@ -199,7 +204,7 @@ CERIA_API ceria_status ceria_feed_end(ceria_feed *feed, ceria_frames *ready, cer
 CERIA_API ceria_status ceria_feed_spawn(ceria_feed *feed, ceria_view in, ceria_view out, size_t *frames,
                                         ceria_error *error);
 
-/* The most frames that one piece of so many samples can settle. */
+/* Returns the most frames that one piece of that many samples can complete. */
 CERIA_API size_t ceria_feed_room(const ceria_feed *feed, size_t samples);
 
 /* Accepts NULL. */

@@ -1,6 +1,6 @@
 /* The dual-tree complex wavelet transform of floats in one to three dimensions, laid out as python-dtcwt's,
- * and the three line filters that define it. docs/wavelets.md has the details. In every struct, zero means
- * the default. */
+ * and the three line filters that define it. docs/wavelets.md has the details. A member that you leave at 0
+ * has its default. */
 #ifndef CERIA_WAVELET_H
 #define CERIA_WAVELET_H
 
@@ -30,7 +30,7 @@ CERIA_API extern const ceria_task ceria_colifilt; /* "COLIFILT": ha in[1], hb in
 /* The parameters of all three. A job's range says only into how many shares its work may be cut: the number
  * of values is a good one. */
 typedef struct ceria_lines {
-    uint64_t shape[CERIA_MAX_RANK]; /* of the input: slowest axis first, up to the first 0 */
+    uint64_t shape[CERIA_MAX_RANK]; /* of the input, slowest axis first; leave out unused axes */
     uint64_t axis;
     uint64_t taps; /* of each filter; even for COLDFILT and COLIFILT */
     uint64_t in_stride[CERIA_MAX_RANK], out_stride[CERIA_MAX_RANK]; /* in floats; 0 as in ceria_layout */
@@ -59,10 +59,11 @@ typedef struct ceria_qshift {
     ceria_taps h0a, h0b, h1a, h1b, g0a, g0b, g1a, g1b;
 } ceria_qshift;
 
-/* "antonini", "legall", "near_sym_a" (also for NULL) or "near_sym_b". */
+/* Copies the set named "antonini", "legall", "near_sym_a" or "near_sym_b" to `set`. NULL means "near_sym_a".
+ * Any other name is an error. */
 CERIA_API ceria_status ceria_find_biort(const char *name, ceria_biort *set, ceria_error *error);
 
-/* "qshift_06", "qshift_a" (also for NULL), "qshift_b", "qshift_c" or "qshift_d". */
+/* The same for "qshift_06", "qshift_a", "qshift_b", "qshift_c" or "qshift_d". NULL means "qshift_a". */
 CERIA_API ceria_status ceria_find_qshift(const char *name, ceria_qshift *set, ceria_error *error);
 
 /* Fills in the seven filters that follow from an orthonormal `set->h0a`. */
@@ -71,10 +72,10 @@ CERIA_API void ceria_complete_qshift(ceria_qshift *set);
 /* ---- Transforms ---- */
 
 typedef struct ceria_wavelet_options {
-    size_t shape[CERIA_MAX_RANK]; /* slowest axis first, up to the first 0 */
+    size_t shape[CERIA_MAX_RANK]; /* slowest axis first; leave out unused axes */
     int levels;                   /* default 3; CERIA_NO_LEVELS for none */
-    const char *biort, *qshift;   /* sets by name, */
-    const ceria_biort *own_biort; /* or the caller's, which the plan copies */
+    const char *biort, *qshift;   /* the names of the filter sets */
+    const ceria_biort *own_biort; /* your own sets instead, which the plan copies */
     const ceria_qshift *own_qshift;
     unsigned ext_mode; /* in 3-D: 4 (default) or 8 */
 
@@ -84,17 +85,20 @@ typedef struct ceria_wavelet_options {
     const char *device; /* NULL means the scheduler's default */
 } ceria_wavelet_options;
 
-/* For both directions. Any number of threads may use one plan at once. */
+/* A plan for both directions. Any number of threads may use it at once, also in bodies, callbacks and
+ * recordings. docs/plans.md gives the rules that all plans share. */
 typedef struct ceria_wavelet ceria_wavelet;
 
-/* Returns NULL on failure. */
+/* Makes a plan. Returns NULL on failure, and fills `error`, which may be NULL. */
 CERIA_API ceria_wavelet *ceria_wavelet_plan(ceria_scheduler *scheduler, const ceria_wavelet_options *options,
                                             ceria_error *error);
 
-/* Frees a plan, before its scheduler is closed. Jobs already spawned still run. Accepts NULL. */
+/* Frees a plan. Call it before you close the scheduler. Jobs that were already spawned still run. Accepts
+ * NULL. */
 CERIA_API void ceria_wavelet_free(ceria_wavelet *plan);
 
-/* The result is one block, the pyramid, with a packed array for each level and one for the lowpass. */
+/* Returns the size of the result, the pyramid. That is one block with a packed array for each level, and one
+ * for the lowpass. */
 CERIA_API size_t ceria_pyramid_bytes(const ceria_wavelet *plan);
 
 typedef struct ceria_pyramid_part {
@@ -103,7 +107,8 @@ typedef struct ceria_pyramid_part {
     size_t subbands; /* complex values at each place: 1, 6 or 28; 0 for the lowpass, which has one float */
 } ceria_pyramid_part;
 
-/* The subbands of a level from 1, the finest, up; for 0 the lowpass. All zeros past the last level. */
+/* Says where a level lies in the pyramid. Level 1 has the finest subbands, and level 0 is the lowpass. For a
+ * level that does not exist, all members are 0. */
 CERIA_API ceria_pyramid_part ceria_pyramid_level(const ceria_wavelet *plan, size_t level);
 
 /* These two spawn a job for each level, and return without waiting. The views are byte ranges that do not
@@ -114,7 +119,8 @@ CERIA_API ceria_status ceria_wavelet_spawn_forward(const ceria_wavelet *plan, ce
 CERIA_API ceria_status ceria_wavelet_spawn_inverse(const ceria_wavelet *plan, ceria_view pyramid,
                                                    const float *gains, ceria_view signal, ceria_error *error);
 
-/* The same on memory that is not wrapped. They return when it holds the result. */
+/* The same on plain memory. They return when the result is complete. They are not ordered with jobs, and wait
+ * for none. */
 CERIA_API ceria_status ceria_wavelet_forward(const ceria_wavelet *plan, const float *signal, void *pyramid,
                                              ceria_error *error);
 CERIA_API ceria_status ceria_wavelet_inverse(const ceria_wavelet *plan, const void *pyramid,
