@@ -2,7 +2,7 @@ ceriainclude_HEADERS += tasks/include/ceria/convolution.h tasks/include/ceria/ff
 libceria_tasks_la_SOURCES += \
 	tasks/fft/axis.h \
 	tasks/convolution/convolution.c \
-	tasks/fft/cpu/design.c \
+	tasks/fft/cpu/planner.c \
 	tasks/fft/cpu/engine.c \
 	tasks/fft/cpu/engine.h \
 	tasks/fft/cpu/plan.h \
@@ -21,7 +21,7 @@ libceria_tasks_la_SOURCES += \
 	tasks/fft/passes.h \
 	tasks/fft/shapes.c \
 	tasks/fft/shapes.h \
-	tasks/convolution/cpu/tile_design.c \
+	tasks/convolution/cpu/tile_planner.c \
 	tasks/convolution/cpu/tile_plan.h \
 	tasks/convolution/cpu/tiles.c \
 	tasks/convolution/cpu/tiles.h

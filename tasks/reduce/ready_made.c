@@ -1,8 +1,8 @@
 /* The ready-made reductions. Each has one operator and a transform for devices, and on the CPU hands whole
  * rows to the loops of the processor's instruction set. */
 #include "common/isa.h"
-#include "folds.h"
-#include "row_loops.h"
+#include "cpu/folds.h"
+#include "cpu/row_loops.h"
 
 #define DECLARE_LOOPS(name, lanes) extern const row_loops ceria__row_loops_##name##_4;
 #define LIST_LOOPS(name, lanes) &ceria__row_loops_##name##_4,

@@ -1,8 +1,8 @@
 /* The public calls, and the shape of a device's launches. */
 #include "common/plan.h"
 #include "common/sizes.h"
-#include "folds.h"
-#include "spread_reduction.h"
+#include "cpu/folds.h"
+#include "distributed_reduction.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -122,8 +122,8 @@ static ceria_status fit_to_device(ceria_scheduler *scheduler, const ceria_reduce
 
 static ceria_status spawn_jobs(ceria_scheduler *scheduler, const ceria_reduction *reduction,
                                const reducing *job, ceria_job *first, ceria_error *error) {
-    if (ceria__is_spread_reduction(job, first->in))
-        return ceria__spawn_spread_reduction(scheduler, reduction, job, first, error);
+    if (ceria__is_distributed_reduction(job, first->in))
+        return ceria__spawn_distributed_reduction(scheduler, reduction, job, first, error);
     if (job->range.parts_ <= 1) {
         ceria_spawn(scheduler, first);
         return CERIA_OK;
@@ -192,7 +192,8 @@ static ceria_status spawn_reduction(ceria_scheduler *scheduler, const ceria_redu
     job.in = spans;
     ceria_status status = ceria__check_reduce_inputs(&job, error);
     ceria_device_info device;
-    if (status == CERIA_OK && !is_host(scheduler, options->device) && !ceria__is_spread_reduction(&job, in)) {
+    if (status == CERIA_OK && !is_host(scheduler, options->device) &&
+        !ceria__is_distributed_reduction(&job, in)) {
         status = fit_to_device(scheduler, options, &job, &device, error);
         first.device = device.name;
     }

@@ -2,10 +2,10 @@ ceriainclude_HEADERS += tasks/include/ceria/reshape.h
 DEVICE_KERNELS += tasks/reshape/device/copy_tiles.cl tasks/reshape/device/named_copies.cl
 FLOAT_VECTOR_FILES += \
 	tasks/reshape/cpu/blocks.h \
-	tasks/reshape/cpu/movers.c \
-	tasks/reshape/cpu/movers.h \
-	tasks/reshape/cpu/streamers.c \
-	tasks/reshape/cpu/streamers.h
+	tasks/reshape/cpu/copy_kernels.c \
+	tasks/reshape/cpu/copy_kernels.h \
+	tasks/reshape/cpu/streaming.c \
+	tasks/reshape/cpu/streaming.h
 libceria_tasks_la_SOURCES += \
 	tasks/reshape/array_checks.c \
 	tasks/reshape/array_checks.h \
@@ -15,8 +15,8 @@ libceria_tasks_la_SOURCES += \
 	tasks/reshape/box_jobs.h \
 	tasks/reshape/cpu/box_copy.c \
 	tasks/reshape/cpu/box_copy.h \
-	tasks/reshape/cpu/picks.c \
-	tasks/reshape/cpu/picks.h \
+	tasks/reshape/cpu/shuffle_plan.c \
+	tasks/reshape/cpu/shuffle_plan.h \
 	tasks/reshape/cpu/route.c \
 	tasks/reshape/cpu/route.h \
 	tasks/reshape/cpu/tile_tables.c \
@@ -26,6 +26,6 @@ libceria_tasks_la_SOURCES += \
 	tasks/reshape/named_tasks.c \
 	tasks/reshape/reshaper.c \
 	tasks/reshape/reshaper.h \
-	tasks/reshape/spread_transpose.c \
+	tasks/reshape/distributed_transpose.c \
 	tasks/reshape/copy_steps.c \
 	tasks/reshape/copy_steps.h

@@ -18,8 +18,8 @@ static ceria_status spawn_steps(const plan_call *call, const ceria_view *views, 
     const ceria_reshaper *const plan = (const ceria_reshaper *)call->plan;
     const step_list *const list = &plan->list;
     const ceria_view result = views[PART_RESULT];
-    if (ceria__is_spread_transposition(plan, views[PART_SOURCE], result))
-        return ceria__spawn_spread_transposition(plan, views[PART_SOURCE], result, error);
+    if (ceria__is_distributed_transposition(plan, views[PART_SOURCE], result))
+        return ceria__spawn_distributed_transposition(plan, views[PART_SOURCE], result, error);
     ceria_view arrays[PART_COUNT] = {views[0], views[1], result, {work.buffer, 0, call->work_bytes, 1, 0}};
     for (size_t part = 0, used = call->work_bytes; part < PART_RESULT; part++) {
         const size_t bytes = views[part].row_bytes;

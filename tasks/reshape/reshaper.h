@@ -19,9 +19,9 @@ plan_port ceria__port_of(const step_list *list, array_part part);
 /* Fills in the rest of a plan that has its base and its steps. */
 void ceria__finish_reshaper(ceria_reshaper *plan);
 
-/* spread_transpose.c, for several ranks. The views are just the bytes that the arrays span. */
-bool ceria__is_spread_transposition(const ceria_reshaper *plan, ceria_view source, ceria_view result);
-ceria_status ceria__spawn_spread_transposition(const ceria_reshaper *plan, ceria_view source,
-                                               ceria_view result, ceria_error *error);
+/* distributed_transpose.c, for several ranks. The views are just the bytes that the arrays span. */
+bool ceria__is_distributed_transposition(const ceria_reshaper *plan, ceria_view source, ceria_view result);
+ceria_status ceria__spawn_distributed_transposition(const ceria_reshaper *plan, ceria_view source,
+                                                    ceria_view result, ceria_error *error);
 
 #endif

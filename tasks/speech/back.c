@@ -105,50 +105,51 @@ static const ceria_task floor_task =
 static const ceria_task back_task =
     ROW_TASK("CEPSTRA", back_args, back_params, finish_rows, BLOCKS_IN_CALL, "speech_back_step");
 
-void ceria__spawn_back(const step_site *site, const speech_back *back, ceria_view tables,
+void ceria__spawn_back(const step_target *target, const speech_back *back, ceria_view tables,
                        const clip_list *clips, ceria_view extremes, ceria_view in, ceria_view out) {
-    back_params params = {ceria__row_launch(site, 0), *back, .where = clips->rows};
-    params.has_peaks = back->has_floor && (!site->device.is_host || clips->rows.frames > FEW_FRAMES);
+    back_params params = {ceria__row_launch(target, 0), *back, .where = clips->rows};
+    params.has_peaks = back->has_floor && (!target->device.is_host || clips->rows.frames > FEW_FRAMES);
     const ceria_view peaks =
-        params.has_peaks ? ceria_alloc(site->scheduler, clips->rows.clips * sizeof(float)) : tables;
+        params.has_peaks ? ceria_alloc(target->scheduler, clips->rows.clips * sizeof(float)) : tables;
     if (params.has_peaks)
-        ceria_spawn(site->scheduler, &(ceria_job){&peak_task, .in = {clips->table, extremes}, .out = {peaks},
-                                                  .params = &params, .range = {clips->rows.clips},
-                                                  .device = site->device.name});
+        ceria_spawn(target->scheduler,
+                    &(ceria_job){&peak_task, .in = {clips->table, extremes}, .out = {peaks},
+                                 .params = &params, .range = {clips->rows.clips},
+                                 .device = target->device.name});
     params.launch.items_per_index =
-        site->isa.lanes * (back->cepstra ? back->cepstra : back->bands + back->has_energy);
+        target->isa.lanes * (back->cepstra ? back->cepstra : back->bands + back->has_energy);
     params.where.in_pitch = pitch_of(in);
     params.where.out_pitch = pitch_of(out);
-    ceria_spawn(site->scheduler,
+    ceria_spawn(target->scheduler,
                 &(ceria_job){back->cepstra || back->rotates ? &back_task : &floor_task,
                              .in = {tables, clips->table, extremes, peaks, in}, .out = {out},
-                             .params = &params, .range = {block_count(site, clips->rows.frames)},
-                             .device = site->device.name});
+                             .params = &params, .range = {block_count(target, clips->rows.frames)},
+                             .device = target->device.name});
     if (params.has_peaks)
-        ceria_free(site->scheduler, peaks);
+        ceria_free(target->scheduler, peaks);
 }
 
 static ceria_status spawn_decibels(ceria_scheduler *scheduler, const ceria_decibel_options *options,
                                    ceria_view in, ceria_view out, const char *device, ceria_error *error) {
     const ceria_decibel_options defaults = ceria_speech_preset(CERIA_LIBROSA_MFCC).decibels;
-    step_site site;
+    step_target target;
     back_params params = {.back = {.bands = (uint32_t)width_of(in)},
                           .where = rows_of_one((speech_clip){.frames = in.rows}),
                           .width = (uint32_t)width_of(in)};
-    ceria_status status = ceria__start_row_step(scheduler, device, in, out, 1, &site, error);
+    ceria_status status = ceria__start_row_step(scheduler, device, in, out, 1, &target, error);
     if (status == CERIA_OK)
         status = ceria__decibel_steps(options ? options : &defaults, &params.log, &params.back, error);
     if (status != CERIA_OK || !in.rows || !in.row_bytes)
         return status;
-    params.launch = ceria__row_launch(&site, 0);
+    params.launch = ceria__row_launch(&target, 0);
     params.where.in_pitch = pitch_of(in);
     params.where.out_pitch = pitch_of(out);
     const ceria_view extremes = ceria_alloc(scheduler, in.rows * sizeof(speech_extremes));
     ceria_spawn(scheduler, &(ceria_job){&logs_task, .in = {in}, .out = {out, extremes}, .params = &params,
-                                        .range = {in.rows}, .device = site.device.name});
+                                        .range = {in.rows}, .device = target.device.name});
     if (params.back.has_floor)
-        ceria__spawn_back(&site, &params.back, extremes, &(clip_list){params.where, extremes}, extremes, out,
-                          out);
+        ceria__spawn_back(&target, &params.back, extremes, &(clip_list){params.where, extremes}, extremes,
+                          out, out);
     ceria_free(scheduler, extremes);
     return CERIA_OK;
 }

@@ -6,15 +6,15 @@
 
 /* All zeros is an empty one. */
 typedef struct byte_queue {
-    ceria_view store, spare;
+    ceria_view store, other_store;
     size_t begin, end;
     size_t expected; /* room for so many bytes is taken at once */
 } byte_queue;
 
 /* Returns the new bytes at the end, for the caller to fill. Without memory the view has no buffer. */
-ceria_view ceria__extend_queue(const step_site *site, byte_queue *queue, size_t bytes);
+ceria_view ceria__extend_queue(const step_target *target, byte_queue *queue, size_t bytes);
 
-void ceria__free_queue(const step_site *site, byte_queue *queue);
+void ceria__free_queue(const step_target *target, byte_queue *queue);
 
 static inline size_t queued_bytes(const byte_queue *queue) {
     return queue->end - queue->begin;
@@ -30,6 +30,6 @@ static inline void keep_last(byte_queue *queue, size_t bytes) {
 }
 
 /* Both are byte ranges of the same even size. */
-void ceria__copy_bytes(const step_site *site, ceria_view from, ceria_view to);
+void ceria__copy_bytes(const step_target *target, ceria_view from, ceria_view to);
 
 #endif

@@ -94,10 +94,10 @@ static const ceria_task delta_task =
     ROW_TASK("DELTAS", delta_args, delta_params, filter_rows, 8 * (size_t)FRAME_GRAIN, "speech_delta_step");
 
 /* `where` has the rows and the width. Order 0 copies. */
-static void spawn_order(const step_site *site, ceria_delta_options options, size_t order, speech_delta where,
-                        ceria_view in, ceria_view out, size_t column) {
+static void spawn_order(const step_target *target, ceria_delta_options options, size_t order,
+                        speech_delta where, ceria_view in, ceria_view out, size_t column) {
     double taps[MOST_TAPS];
-    delta_params params = {ceria__row_launch(site, where.width), where};
+    delta_params params = {ceria__row_launch(target, where.width), where};
     speech_delta *const delta = &params.delta;
     options.order = order;
     delta->frames = in.rows;
@@ -112,23 +112,23 @@ static void spawn_order(const step_site *site, ceria_delta_options options, size
         fit_taps(order, 2 * (size_t)delta->reach + 1, taps);
     for (size_t i = 0; i <= 2 * (size_t)delta->reach; i++)
         delta->taps[i] = (float)taps[i];
-    ceria_spawn(site->scheduler, &(ceria_job){&delta_task, .in = {in}, .out = {out}, .params = &params,
-                                              .range = {delta->count}, .device = site->device.name});
+    ceria_spawn(target->scheduler, &(ceria_job){&delta_task, .in = {in}, .out = {out}, .params = &params,
+                                                .range = {delta->count}, .device = target->device.name});
 }
 
-void ceria__spawn_deltas(const step_site *site, const ceria_delta_options *options, size_t width,
+void ceria__spawn_deltas(const step_target *target, const ceria_delta_options *options, size_t width,
                          ceria_view rows, size_t first, size_t count) {
     const speech_delta where = {.first = first, .count = count, .width = (uint32_t)width};
     for (size_t order = 1; order <= options->order; order++)
-        spawn_order(site, *options, order, where, rows, rows, order * width);
+        spawn_order(target, *options, order, where, rows, rows, order * width);
 }
 
 static ceria_status check_and_spawn(ceria_scheduler *scheduler, const ceria_delta_options *options,
                                     ceria_view in, ceria_view out, const char *device, ceria_error *error) {
-    step_site site;
+    step_target target;
     ceria_status status = ceria__check_deltas(options, error);
     if (status == CERIA_OK)
-        status = ceria__start_row_step(scheduler, device, in, out, options->order + 1, &site, error);
+        status = ceria__start_row_step(scheduler, device, in, out, options->order + 1, &target, error);
     if (status == CERIA_OK)
         status = ceria__check_delta_frames(options, in.rows, error);
     if (status != CERIA_OK || !in.rows || !in.row_bytes)
@@ -138,7 +138,7 @@ static ceria_status check_and_spawn(ceria_scheduler *scheduler, const ceria_delt
     const speech_delta where = {.count = in.rows, .width = (uint32_t)width_of(in)};
     const size_t lowest = out.row_bytes == in.row_bytes ? options->order : 0;
     for (size_t order = lowest; order <= options->order; order++)
-        spawn_order(&site, *options, order, where, in, out, (order - lowest) * width_of(in));
+        spawn_order(&target, *options, order, where, in, out, (order - lowest) * width_of(in));
     return CERIA_OK;
 }
 

@@ -14,7 +14,7 @@ size_t ceria__delta_reach(const ceria_delta_options *options);
 
 /* Fills `count` rows from `first` on, to the right of their first `width` values. The ends of `rows` count as
  * the clip's. */
-void ceria__spawn_deltas(const step_site *site, const ceria_delta_options *options, size_t width,
+void ceria__spawn_deltas(const step_target *target, const ceria_delta_options *options, size_t width,
                          ceria_view rows, size_t first, size_t count);
 
 #endif

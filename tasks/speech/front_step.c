@@ -83,11 +83,11 @@ static const ceria_task front_task = {.name = "SPEECH_FRONT",
 
 void ceria__spawn_front(const ceria_speech *plan, const clip_list *clips, ceria_view samples, ceria_view rows,
                         ceria_view extremes) {
-    ceria_scheduler *const scheduler = plan->site.scheduler;
+    ceria_scheduler *const scheduler = plan->target.scheduler;
     const bool on_device = plan->on_device.tables.buffer;
-    front_params params = {plan->recipe.front,      clips->rows,  plan->recipe.back,
-                           !has_back_job(plan),     plan->on_cpu, plan->on_device.line,
-                           plan->site.device.is_gpu};
+    front_params params = {plan->config.front,        clips->rows,  plan->config.back,
+                           !has_back_job(plan),       plan->on_cpu, plan->on_device.line,
+                           plan->target.device.is_gpu};
     params.where.out_pitch = pitch_of(rows);
     const ceria_view in = samples.row_bytes ? samples : plan->tables;
     ceria_spawn(scheduler,
@@ -95,14 +95,14 @@ void ceria__spawn_front(const ceria_speech *plan, const clip_list *clips, ceria_
                              .in = {plan->tables, on_device ? plan->on_device.line_tables : plan->tables,
                                     clips->table, in},
                              .out = {rows, extremes}, .params = &params,
-                             .range = {block_count(&plan->site, clips->rows.frames)},
-                             .device = on_device ? plan->site.device.name : "cpu"});
+                             .range = {block_count(&plan->target, clips->rows.frames)},
+                             .device = on_device ? plan->target.device.name : "cpu"});
 }
 
 /* A frame that no work-group can hold is left to the CPU. */
 static ceria_status plan_on_device(ceria_speech *plan, ceria_error *error) {
-    const size_t size = plan->recipe.front.size;
-    ceria_device_info device = plan->site.device;
+    const size_t size = plan->config.front.size;
+    ceria_device_info device = plan->target.device;
     device.local_bytes -= smaller(device.local_bytes, PARTS_BYTES);
     device.max_group_size = smaller(device.max_group_size, PARTS_BYTES / sizeof(float));
     device_fft *const fft = &plan->on_device;
@@ -110,29 +110,29 @@ static ceria_status plan_on_device(ceria_speech *plan, ceria_error *error) {
         if (ceria__device_fft_design(fft, size % 2 || size < LEAST_FOLDED ? size : size / 2, wishes, &device,
                                      NULL) == CERIA_OK &&
             !device_fft_is_long(fft) && !fft->line.split)
-            return ceria__device_fft_tabulate(fft, plan->site.scheduler, error);
+            return ceria__device_fft_tabulate(fft, plan->target.scheduler, error);
     return CERIA_OK;
 }
 
 /* The CPU's tables are always there, for a job that does not fit the device's memory. */
 static bool tabulate(void *kept, arena *memory) {
     ceria_speech *const plan = kept;
-    speech_front *const front = &plan->recipe.front;
+    speech_front *const front = &plan->config.front;
     const size_t turn_count = plan->on_device.tables.buffer ? front->size / 4 + 1 : 0;
-    ceria__speech_tabulate(&plan->recipe, memory);
+    ceria__speech_tabulate(&plan->config, memory);
     front->turns_at = (uint32_t)memory->used;
     float *const turns = arena_take(memory, turn_count, 2 * sizeof *turns);
     if (turns)
         ceria__put_roots((complex_table){turns, sizeof *turns, 1}, 0, 1,
                          (root_series){front->size, 0, 1, turn_count});
-    return ceria__plan_frames(front, plan->site.isa, memory, &plan->on_cpu);
+    return ceria__plan_frames(front, plan->target.isa, memory, &plan->on_cpu);
 }
 
 ceria_status ceria__plan_front(ceria_speech *plan, ceria_error *error) {
-    if (!plan->site.device.is_host && plan_on_device(plan, error) != CERIA_OK)
+    if (!plan->target.device.is_host && plan_on_device(plan, error) != CERIA_OK)
         return error->status;
     const ceria_speech *const kept =
-        ceria__keep_plan(plan->site.scheduler, plan, sizeof *plan, tabulate, &plan->tables, error);
+        ceria__keep_plan(plan->target.scheduler, plan, sizeof *plan, tabulate, &plan->tables, error);
     if (!kept)
         return error->status;
     plan->on_cpu = kept->on_cpu;

@@ -14,8 +14,8 @@ libceria_tasks_la_SOURCES += \
 	tasks/speech/front_step.h \
 	tasks/speech/normalize.c \
 	tasks/speech/options.c \
-	tasks/speech/recipe.c \
-	tasks/speech/recipe.h \
+	tasks/speech/speech_config.c \
+	tasks/speech/speech_config.h \
 	tasks/speech/row_steps.c \
 	tasks/speech/row_steps.h \
 	tasks/speech/speech_plan.c \

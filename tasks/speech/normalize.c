@@ -72,31 +72,31 @@ CERIA_KERNEL(normalize_features,
 
 /* clang-format on */
 
-void ceria__spawn_normalize(const step_site *site, bool with_variance, size_t width, ceria_view in,
+void ceria__spawn_normalize(const step_target *target, bool with_variance, size_t width, ceria_view in,
                             ceria_view out) {
     const size_t runs = divide_up(in.rows, FRAMES_IN_RUN);
-    const char *const device = site->device.name;
+    const char *const device = target->device.name;
     const moments_params params = {
-        ceria__row_launch(site, width), {.frames = in.rows, .in_pitch = pitch_of(in)}, (uint32_t)width};
-    const ceria_view moments = ceria_alloc(site->scheduler, runs * width * sizeof(speech_moments));
-    const ceria_view scales = ceria_alloc(site->scheduler, 2 * width * sizeof(float));
-    ceria_spawn(site->scheduler, &(ceria_job){&moments_task, .in = {in}, .out = {moments}, .params = &params,
-                                              .range = {runs}, .device = device});
-    ceria_spawn(site->scheduler, &(ceria_job){&join_moments, .in = {moments}, .out = {scales},
-                                              .params = &(join_moments_params){in.rows, with_variance},
-                                              .range = {width}, .device = device});
-    ceria_spawn(site->scheduler, &(ceria_job){&normalize_features, .in = {in, scales}, .out = {out},
-                                              .range = {width, in.rows}, .device = device});
-    ceria_free(site->scheduler, moments);
-    ceria_free(site->scheduler, scales);
+        ceria__row_launch(target, width), {.frames = in.rows, .in_pitch = pitch_of(in)}, (uint32_t)width};
+    const ceria_view moments = ceria_alloc(target->scheduler, runs * width * sizeof(speech_moments));
+    const ceria_view scales = ceria_alloc(target->scheduler, 2 * width * sizeof(float));
+    ceria_spawn(target->scheduler, &(ceria_job){&moments_task, .in = {in}, .out = {moments},
+                                                .params = &params, .range = {runs}, .device = device});
+    ceria_spawn(target->scheduler, &(ceria_job){&join_moments, .in = {moments}, .out = {scales},
+                                                .params = &(join_moments_params){in.rows, with_variance},
+                                                .range = {width}, .device = device});
+    ceria_spawn(target->scheduler, &(ceria_job){&normalize_features, .in = {in, scales}, .out = {out},
+                                                .range = {width, in.rows}, .device = device});
+    ceria_free(target->scheduler, moments);
+    ceria_free(target->scheduler, scales);
 }
 
 ceria_status ceria_normalize_spawn(ceria_scheduler *scheduler, bool with_variance, ceria_view in,
                                    ceria_view out, const char *device, ceria_error *error) {
-    step_site site;
+    step_target target;
     ceria_error reason;
-    const ceria_status status = ceria__start_row_step(scheduler, device, in, out, 1, &site, &reason);
+    const ceria_status status = ceria__start_row_step(scheduler, device, in, out, 1, &target, &reason);
     if (status == CERIA_OK && in.rows && in.row_bytes)
-        ceria__spawn_normalize(&site, with_variance, width_of(in), in, out);
+        ceria__spawn_normalize(&target, with_variance, width_of(in), in, out);
     return ceria__report_spawn(status, &reason, scheduler, out, error);
 }

@@ -9,13 +9,13 @@ const cpu_steps *ceria__cpu_steps(instruction_set isa) {
     return steps[isa.index];
 }
 
-ceria_status ceria__find_site(ceria_scheduler *scheduler, const char *device, step_site *site,
-                              ceria_error *error) {
-    site->scheduler = scheduler;
+ceria_status ceria__find_target(ceria_scheduler *scheduler, const char *device, step_target *target,
+                                ceria_error *error) {
+    target->scheduler = scheduler;
     if (!scheduler)
         return ceria_set_error(error, CERIA_INVALID, "features need a scheduler");
-    site->isa = choose_instruction_set(FRAME_GRAIN);
-    return ceria_find_device(scheduler, device, &site->device, error);
+    target->isa = choose_instruction_set(FRAME_GRAIN);
+    return ceria_find_device(scheduler, device, &target->device, error);
 }
 
 static bool is_rows_of_floats(ceria_view view) {
@@ -24,7 +24,7 @@ static bool is_rows_of_floats(ceria_view view) {
 }
 
 ceria_status ceria__start_row_step(ceria_scheduler *scheduler, const char *device, ceria_view in,
-                                   ceria_view out, size_t wider, step_site *site, ceria_error *error) {
+                                   ceria_view out, size_t wider, step_target *target, ceria_error *error) {
     if (!is_rows_of_floats(in) || !is_rows_of_floats(out))
         return ceria_set_error(error, CERIA_INVALID,
                                "features must be a ceria_matrix or ceria_tile, with at most %d floats a row",
@@ -32,11 +32,11 @@ ceria_status ceria__start_row_step(ceria_scheduler *scheduler, const char *devic
     if (out.rows != in.rows || (out.row_bytes != in.row_bytes && out.row_bytes != wider * in.row_bytes))
         return ceria_set_error(error, CERIA_INVALID, "%zu frames of %zu features cannot give %zu of %zu",
                                in.rows, width_of(in), out.rows, width_of(out));
-    return ceria__find_site(scheduler, device, site, error);
+    return ceria__find_target(scheduler, device, target, error);
 }
 
-row_launch ceria__row_launch(const step_site *site, size_t items_per_index) {
-    return (row_launch){site->isa, smaller(site->device.max_group_size, MOST_GROUP), items_per_index};
+row_launch ceria__row_launch(const step_target *target, size_t items_per_index) {
+    return (row_launch){target->isa, smaller(target->device.max_group_size, MOST_GROUP), items_per_index};
 }
 
 extern const char ceria__cl_speech_rows[];

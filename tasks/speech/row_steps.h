@@ -9,19 +9,19 @@
 enum { FRAME_GRAIN = 16 };
 
 /* Where steps run. */
-typedef struct step_site {
+typedef struct step_target {
     ceria_scheduler *scheduler;
     ceria_device_info device;
     instruction_set isa;
-} step_site;
+} step_target;
 
-ceria_status ceria__find_site(ceria_scheduler *scheduler, const char *device, step_site *site,
-                              ceria_error *error);
+ceria_status ceria__find_target(ceria_scheduler *scheduler, const char *device, step_target *target,
+                                ceria_error *error);
 
-/* Finds the site of a public call, and checks its views: rows of floats, as many in both, and `out` as wide
+/* Finds the target of a public call, and checks its views: rows of floats, as many in both, and `out` as wide
  * as `in` or `wider` times as wide. */
 ceria_status ceria__start_row_step(ceria_scheduler *scheduler, const char *device, ceria_view in,
-                                   ceria_view out, size_t wider, step_site *site, ceria_error *error);
+                                   ceria_view out, size_t wider, step_target *target, ceria_error *error);
 
 /* The first member of a row step's parameters. */
 typedef struct row_launch {
@@ -29,7 +29,7 @@ typedef struct row_launch {
     size_t group, items_per_index; /* 0 means a group for each index of the range */
 } row_launch;
 
-row_launch ceria__row_launch(const step_site *site, size_t items_per_index);
+row_launch ceria__row_launch(const step_target *target, size_t items_per_index);
 
 extern const char ceria__cl_speech_prelude[];
 extern const char *const ceria__row_source[];
@@ -61,8 +61,8 @@ static inline speech_rows rows_of_one(speech_clip clip) {
 }
 
 /* The range of the front and back steps counts blocks, of a frame for each lane. */
-static inline size_t block_count(const step_site *site, size_t frames) {
-    return divide_up(frames, site->isa.lanes);
+static inline size_t block_count(const step_target *target, size_t frames) {
+    return divide_up(frames, target->isa.lanes);
 }
 
 static inline size_t end_row(const ceria_call *call, instruction_set isa, const speech_rows *where) {
@@ -88,10 +88,10 @@ typedef struct clip_list {
 } clip_list;
 
 /* `in` is `out` unless the step makes cepstra or rotates. */
-void ceria__spawn_back(const step_site *site, const speech_back *back, ceria_view tables,
+void ceria__spawn_back(const step_target *target, const speech_back *back, ceria_view tables,
                        const clip_list *clips, ceria_view extremes, ceria_view in, ceria_view out);
 
-void ceria__spawn_normalize(const step_site *site, bool with_variance, size_t width, ceria_view in,
+void ceria__spawn_normalize(const step_target *target, bool with_variance, size_t width, ceria_view in,
                             ceria_view out);
 
 #endif

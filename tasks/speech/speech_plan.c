@@ -5,9 +5,10 @@
 
 static ceria_status build_speech(void *opaque, const void *options, ceria_error *error) {
     ceria_speech *const plan = opaque;
-    plan->site = (step_site){plan->base.scheduler, plan->base.device, choose_instruction_set(FRAME_GRAIN)};
-    return ceria__speech_recipe(options, &plan->recipe, error) == CERIA_OK ? ceria__plan_front(plan, error)
-                                                                           : error->status;
+    plan->target =
+        (step_target){plan->base.scheduler, plan->base.device, choose_instruction_set(FRAME_GRAIN)};
+    return ceria__configure_speech(options, &plan->config, error) == CERIA_OK ? ceria__plan_front(plan, error)
+                                                                              : error->status;
 }
 
 ceria_speech *ceria_speech_plan(ceria_scheduler *scheduler, const ceria_speech_options *options,
@@ -22,16 +23,16 @@ void ceria_speech_free(ceria_speech *plan) {
 }
 
 size_t ceria_speech_width(const ceria_speech *plan) {
-    return plan ? plain_width(plan) * (plan->recipe.options.deltas.order + 1) : 0;
+    return plan ? plain_width(plan) * (plan->config.options.deltas.order + 1) : 0;
 }
 
 size_t ceria_speech_hop(const ceria_speech *plan) {
-    return plan ? plan->recipe.front.hop : 0;
+    return plan ? plan->config.front.hop : 0;
 }
 
 size_t ceria_speech_frames(const ceria_speech *plan, size_t samples) {
-    return plan && ceria__check_clip(&plan->recipe, samples, NULL) == CERIA_OK
-               ? ceria__recipe_frames(&plan->recipe, samples)
+    return plan && ceria__check_clip(&plan->config, samples, NULL) == CERIA_OK
+               ? ceria__count_frames(&plan->config, samples)
                : 0;
 }
 
@@ -47,11 +48,11 @@ static ceria_status measure_batch(const ceria_speech *plan, batch *clips, ceria_
         return ceria_set_error(error, CERIA_INVALID, "a batch needs the lengths of its clips");
     for (size_t i = 0; i < clips->count; i++) {
         ceria_error cause;
-        if (ceria__check_clip(&plan->recipe, clips->lengths[i], &cause) != CERIA_OK)
+        if (ceria__check_clip(&plan->config, clips->lengths[i], &cause) != CERIA_OK)
             return clips->count > 1 ? ceria_set_error(error, cause.status, "clip %zu: %s", i, cause.message)
                                     : ceria_set_error(error, cause.status, "%s", cause.message);
         clips->samples += smaller(clips->lengths[i], MOST_SAMPLES + 1);
-        clips->frames += ceria__recipe_frames(&plan->recipe, clips->lengths[i]);
+        clips->frames += ceria__count_frames(&plan->config, clips->lengths[i]);
         if (clips->samples > MOST_SAMPLES || clips->frames > MOST_FRAMES)
             return ceria_set_error(error, CERIA_INVALID,
                                    "one call takes at most 2^40 samples and 2^31 frames");
@@ -65,7 +66,7 @@ static ceria_status list_clips(const ceria_speech *plan, const batch *clips, cli
     speech_clip *table = &list->rows.only;
     if (clips->count > 1) {
         const plan_work made =
-            ceria__alloc_anywhere(plan->site.scheduler, clips->count * sizeof *table, true);
+            ceria__alloc_anywhere(plan->target.scheduler, clips->count * sizeof *table, true);
         list->table = made.view;
         table = (speech_clip *)made.data;
     }
@@ -74,30 +75,30 @@ static ceria_status list_clips(const ceria_speech *plan, const batch *clips, cli
     for (size_t i = 0, sample = 0, row = 0; i < clips->count;
          sample += table[i].length, row += table[i++].frames)
         table[i] = (speech_clip){sample, clips->lengths[i], row,
-                                 ceria__recipe_frames(&plan->recipe, clips->lengths[i]), plan->recipe.start};
+                                 ceria__count_frames(&plan->config, clips->lengths[i]), plan->config.start};
     return CERIA_OK;
 }
 
 static void spawn_last_steps(const ceria_speech *plan, const batch *clips, ceria_view out) {
-    const ceria_speech_options *const options = &plan->recipe.options;
+    const ceria_speech_options *const options = &plan->config.options;
     for (size_t i = 0, row = 0; i < clips->count && (is_normalized(plan) || options->deltas.order); i++) {
-        const ceria_view rows = some_rows(out, row, ceria__recipe_frames(&plan->recipe, clips->lengths[i]));
+        const ceria_view rows = some_rows(out, row, ceria__count_frames(&plan->config, clips->lengths[i]));
         row += rows.rows;
         if (rows.rows && is_normalized(plan))
-            ceria__spawn_normalize(&plan->site, options->norm_vars, plain_width(plan), rows, rows);
+            ceria__spawn_normalize(&plan->target, options->norm_vars, plain_width(plan), rows, rows);
         if (rows.rows)
-            ceria__spawn_deltas(&plan->site, &options->deltas, plain_width(plan), rows, 0, rows.rows);
+            ceria__spawn_deltas(&plan->target, &options->deltas, plain_width(plan), rows, 0, rows.rows);
     }
 }
 
 /* The working memory has the front step's rows if they are apart, and then the extremes. */
 static size_t rows_bytes_of(const ceria_speech *plan, size_t frames) {
-    return has_rows_apart(plan) ? frames * front_width(&plan->recipe.front) * sizeof(float) : 0;
+    return has_rows_apart(plan) ? frames * front_width(&plan->config.front) * sizeof(float) : 0;
 }
 
 size_t ceria__plain_work_bytes(const ceria_speech *plan, size_t frames) {
     return round_up(rows_bytes_of(plan, frames), WORK_ALIGNMENT) +
-           (plan->recipe.back.has_floor ? frames : 1) * sizeof(speech_extremes);
+           (plan->config.back.has_floor ? frames : 1) * sizeof(speech_extremes);
 }
 
 void ceria__spawn_plain(const ceria_speech *plan, const clip_list *clips, ceria_view samples, ceria_view work,
@@ -109,7 +110,7 @@ void ceria__spawn_plain(const ceria_speech *plan, const clip_list *clips, ceria_
     const ceria_view extremes = ceria_slice(work, rows_end, work.row_bytes - rows_end);
     ceria__spawn_front(plan, clips, samples, rows, extremes);
     if (has_back_job(plan))
-        ceria__spawn_back(&plan->site, &plan->recipe.back, plan->tables, clips, extremes, rows, out);
+        ceria__spawn_back(&plan->target, &plan->config.back, plan->tables, clips, extremes, rows, out);
 }
 
 static ceria_status spawn_clips(const plan_call *call, const ceria_view *views, ceria_view work,
@@ -123,7 +124,7 @@ static ceria_status spawn_clips(const plan_call *call, const ceria_view *views, 
     ceria__spawn_plain(plan, &list, views[0], work, out);
     spawn_last_steps(plan, clips, out);
     if (clips->count > 1)
-        ceria_free(plan->site.scheduler, list.table);
+        ceria_free(plan->target.scheduler, list.table);
     return CERIA_OK;
 }
 
@@ -138,7 +139,7 @@ static plan_call call_for(const ceria_speech *plan, const batch *clips, plan_por
                        clips,
                        ceria__plain_work_bytes(plan, clips->frames),
                        .is_work_temporary = true,
-                       .is_small = clips->frames * plan->recipe.front.size < SHARED_FROM_POINTS};
+                       .is_small = clips->frames * plan->config.front.size < SHARED_FROM_POINTS};
 }
 
 ceria_status ceria_speech_spawn_batch(const ceria_speech *plan, ceria_view in, const size_t *lengths,
@@ -146,7 +147,7 @@ ceria_status ceria_speech_spawn_batch(const ceria_speech *plan, ceria_view in, c
     ceria_error reason;
     batch clips = {.lengths = lengths, .count = count};
     if (measure_batch(plan, &clips, &reason) != CERIA_OK)
-        return ceria__report_spawn(reason.status, &reason, plan ? plan->site.scheduler : NULL, out, error);
+        return ceria__report_spawn(reason.status, &reason, plan ? plan->target.scheduler : NULL, out, error);
     plan_port ports[2];
     const plan_call call = call_for(plan, &clips, ports);
     return ceria__spawn_plan(&call, (ceria_view[]){in, out}, 2, error);

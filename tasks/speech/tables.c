@@ -22,12 +22,12 @@ static double window_value(ceria_window window, double angle) {
     }
 }
 
-static void fill_window(const speech_recipe *recipe, float *window) {
-    const size_t length = recipe->window_length;
-    const double step = 2 * M_PI / (double)(length - recipe->is_kaldi), scale = recipe->is_kaldi ? 32768 : 1;
+static void fill_window(const speech_config *config, float *window) {
+    const size_t length = config->window_length;
+    const double step = 2 * M_PI / (double)(length - config->is_kaldi), scale = config->is_kaldi ? 32768 : 1;
     for (size_t i = 0; i < length; i++)
-        window[recipe->window_start + i] =
-            length == 1 ? 1 : (float)(scale * window_value(recipe->options.window, step * (double)i));
+        window[config->window_start + i] =
+            length == 1 ? 1 : (float)(scale * window_value(config->options.window, step * (double)i));
 }
 
 /* ---- Mel filters ---- */
@@ -45,34 +45,34 @@ static double hertz_of(mel_scale scale, double mel) {
 }
 
 /* These two are on the axis along which the triangles are straight. */
-static double corner_at(const speech_recipe *recipe, size_t index) {
-    const double low = mel_of(recipe->scale, recipe->low), high = mel_of(recipe->scale, recipe->high);
-    const double mel = low + (high - low) * (double)index / (recipe->front.bands + 1);
-    return recipe->is_kaldi ? mel : hertz_of(recipe->scale, mel);
+static double corner_at(const speech_config *config, size_t index) {
+    const double low = mel_of(config->scale, config->low), high = mel_of(config->scale, config->high);
+    const double mel = low + (high - low) * (double)index / (config->front.bands + 1);
+    return config->is_kaldi ? mel : hertz_of(config->scale, mel);
 }
 
-static double bin_at(const speech_recipe *recipe, size_t bin) {
-    const double hertz = (double)bin * recipe->options.sr / recipe->front.size;
-    return recipe->is_kaldi ? mel_of(recipe->scale, hertz) : hertz;
+static double bin_at(const speech_config *config, size_t bin) {
+    const double hertz = (double)bin * config->options.sr / config->front.size;
+    return config->is_kaldi ? mel_of(config->scale, hertz) : hertz;
 }
 
-static double band_height(const speech_recipe *recipe, size_t band) {
-    return !recipe->is_kaldi && recipe->options.norm == CERIA_NORM_SLANEY
-               ? 2 / (corner_at(recipe, band + 2) - corner_at(recipe, band))
+static double band_height(const speech_config *config, size_t band) {
+    return !config->is_kaldi && config->options.norm == CERIA_NORM_SLANEY
+               ? 2 / (corner_at(config, band + 2) - corner_at(config, band))
                : 1;
 }
 
-static void fill_filters(const speech_recipe *recipe, uint32_t *segments, mel_slopes *slopes) {
-    const size_t bands = recipe->front.bands, bins = bins_of(&recipe->front) - recipe->is_kaldi;
+static void fill_filters(const speech_config *config, uint32_t *segments, mel_slopes *slopes) {
+    const size_t bands = config->front.bands, bins = bins_of(&config->front) - config->is_kaldi;
     uint32_t bin = 0;
-    double left = corner_at(recipe, 0), falling = 0;
-    while (bin < bins && bin_at(recipe, bin) < left)
+    double left = corner_at(config, 0), falling = 0;
+    while (bin < bins && bin_at(config, bin) < left)
         bin++;
     for (size_t segment = 0; segment <= bands; segment++) {
-        const double right = corner_at(recipe, segment + 1);
-        const double rising = segment < bands ? band_height(recipe, segment) : 0;
-        for (segments[segment] = bin; bin < bins && bin_at(recipe, bin) < right; bin++) {
-            const double share = (bin_at(recipe, bin) - left) / (right - left);
+        const double right = corner_at(config, segment + 1);
+        const double rising = segment < bands ? band_height(config, segment) : 0;
+        for (segments[segment] = bin; bin < bins && bin_at(config, bin) < right; bin++) {
+            const double share = (bin_at(config, bin) - left) / (right - left);
             slopes[bin] = (mel_slopes){(float)(rising * share), (float)(falling * (1 - share))};
         }
         left = right;
@@ -82,19 +82,19 @@ static void fill_filters(const speech_recipe *recipe, uint32_t *segments, mel_sl
 }
 
 double ceria_mel_frequency(const ceria_speech_options *options, size_t band) {
-    speech_recipe recipe;
-    if (ceria__speech_recipe(options, &recipe, NULL) != CERIA_OK || band >= recipe.front.bands)
+    speech_config config;
+    if (ceria__configure_speech(options, &config, NULL) != CERIA_OK || band >= config.front.bands)
         return NAN;
-    const double corner = corner_at(&recipe, band + 1);
-    return recipe.is_kaldi ? hertz_of(recipe.scale, corner) : corner;
+    const double corner = corner_at(&config, band + 1);
+    return config.is_kaldi ? hertz_of(config.scale, corner) : corner;
 }
 
 ceria_status ceria_mel_filters(const ceria_speech_options *options, float *weights, size_t count,
                                ceria_error *error) {
-    speech_recipe recipe;
-    if (ceria__speech_recipe(options, &recipe, error) != CERIA_OK)
+    speech_config config;
+    if (ceria__configure_speech(options, &config, error) != CERIA_OK)
         return CERIA_INVALID;
-    const size_t bands = recipe.front.bands, bins = bins_of(&recipe.front);
+    const size_t bands = config.front.bands, bins = bins_of(&config.front);
     if (!bands)
         return ceria_set_error(error, CERIA_INVALID, "the plain transform has no mel filters");
     if (!weights || count < bands * bins)
@@ -104,7 +104,7 @@ ceria_status ceria_mel_filters(const ceria_speech_options *options, float *weigh
     mel_slopes *const slopes = calloc(bins, sizeof *slopes);
     if (!slopes)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for filters of %zu bins", bins);
-    fill_filters(&recipe, segments, slopes);
+    fill_filters(&config, segments, slopes);
     memset(weights, 0, bands * bins * sizeof *weights);
     for (size_t band = 0; band < bands; band++)
         for (size_t bin = segments[band]; bin < segments[band + 2]; bin++)
@@ -115,16 +115,16 @@ ceria_status ceria_mel_filters(const ceria_speech_options *options, float *weigh
 
 /* ---- Cepstra ---- */
 
-static double coefficient_gain(const speech_recipe *recipe, size_t coefficient) {
-    const double lifter = recipe->options.lifter, place = (double)(coefficient + !recipe->is_kaldi);
-    return sqrt((coefficient > 0 || recipe->back.rotates ? 2.0 : 1.0) / recipe->back.bands) *
+static double coefficient_gain(const speech_config *config, size_t coefficient) {
+    const double lifter = config->options.lifter, place = (double)(coefficient + !config->is_kaldi);
+    return sqrt((coefficient > 0 || config->back.rotates ? 2.0 : 1.0) / config->back.bands) *
            (lifter != 0 ? 1 + lifter / 2 * sin(M_PI * place / lifter) : 1);
 }
 
-static void fill_cosines(const speech_recipe *recipe, float *cosines) {
-    const uint32_t bands = recipe->back.bands;
-    for (uint32_t coefficient = 0; coefficient < recipe->back.cepstra; coefficient++) {
-        const double gain = coefficient_gain(recipe, coefficient);
+static void fill_cosines(const speech_config *config, float *cosines) {
+    const uint32_t bands = config->back.bands;
+    for (uint32_t coefficient = 0; coefficient < config->back.cepstra; coefficient++) {
+        const double gain = coefficient_gain(config, coefficient);
         for (uint32_t band = 0; 2 * band < bands; band++) {
             const double share = 2 * band + 1 == bands ? 0.5 : 1; /* the middle band is its own mirror */
             cosines[cosine_index(bands, coefficient, band)] =
@@ -138,9 +138,9 @@ static void *take(arena *memory, size_t count, size_t size, uint32_t *place) {
     return arena_take(memory, count, size);
 }
 
-void ceria__speech_tabulate(speech_recipe *recipe, arena *memory) {
-    speech_front *const front = &recipe->front;
-    speech_back *const back = &recipe->back;
+void ceria__speech_tabulate(speech_config *config, arena *memory) {
+    speech_front *const front = &config->front;
+    speech_back *const back = &config->back;
     float *const window = take(memory, front->length, sizeof *window, &front->window_at);
     uint32_t *const segments = take(memory, front->bands + 2, sizeof *segments, &front->segments_at);
     mel_slopes *const slopes = take(memory, bins_of(front), sizeof *slopes, &front->slopes_at);
@@ -148,8 +148,8 @@ void ceria__speech_tabulate(speech_recipe *recipe, arena *memory) {
                                 CEPSTRA_AT_ONCE * sizeof *cosines, &back->cosines_at);
     if (!memory->base)
         return;
-    fill_window(recipe, window);
+    fill_window(config, window);
     if (front->bands)
-        fill_filters(recipe, segments, slopes);
-    fill_cosines(recipe, cosines);
+        fill_filters(config, segments, slopes);
+    fill_cosines(config, cosines);
 }

@@ -21,7 +21,7 @@ FLOAT_VECTOR_FILES += \
 	tasks/wavelet/cpu/analysis.c \
 	tasks/wavelet/cpu/pairs.h \
 	tasks/wavelet/cpu/stencil.h \
-	tasks/wavelet/cpu/strip.h \
+	tasks/wavelet/cpu/row_segment.h \
 	tasks/wavelet/cpu/synthesis.c
 
 DEVICE_KERNELS += tasks/wavelet/device/wavelet_levels.cl tasks/wavelet/device/wavelet_lines.cl

@@ -21,7 +21,7 @@ typedef struct tile_plan {
     tile_problem problem;
     instruction_set isa;
     tile_method method;
-    double cost; /* of all tiles, in the units of fft/design.c */
+    double cost; /* of all tiles, in the units of fft/cpu/planner.c */
     tile_cut cut[TILE_AXES];
     size_t scratch_bytes, factor_bytes;
     size_t window_bytes; /* scratch memory after that, for a window with mirrored or wrapped samples */
@@ -50,7 +50,7 @@ typedef void tile_function(const tile_plan *plan, const tile_memory *memory, siz
 INSTRUCTION_SETS(DECLARE_TILES)
 
 /* Chooses the method and the windows. The cost is infinite if no tile can hold the kernel. */
-void ceria__tile_design(tile_plan *plan, const tile_problem *problem);
+void ceria__plan_tiles(tile_plan *plan, const tile_problem *problem);
 
 table_filler ceria__tile_tabulate;
 

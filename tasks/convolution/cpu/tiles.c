@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 enum {
-    WHOLE_PICTURE_COST = 56, /* for each vector of samples and doubling, in the units of fft/design.c */
+    WHOLE_PICTURE_COST = 56, /* for each vector of samples and doubling, in the units of fft/cpu/planner.c */
     WHOLE_SIGNAL_COST = 76,
     WHOLE_START_COST = 30000,
     INDEX_COST = 100000, /* what is worth a call of its own */
@@ -99,7 +99,7 @@ static const axis_engine tile_engine = {
 ceria_status ceria__try_tiles(pass_list *list, const tile_problem *problem, size_t period, ceria_view kernel,
                               ceria_error *error) {
     tile_plan plan;
-    ceria__tile_design(&plan, problem);
+    ceria__plan_tiles(&plan, problem);
     const double vectors = (double)(period * problem->batch) / (double)plan.isa.lanes;
     const double rate = problem->axis[TILE_Y].in > 1 ? WHOLE_PICTURE_COST : WHOLE_SIGNAL_COST;
     if (plan.cost > WHOLE_START_COST + vectors * rate * log2((double)period))

@@ -257,7 +257,7 @@ static void choose_sharing(cpu_pass *pass, const cpu_axis *plan, size_t workers)
 static void *plan_pass(ceria_scheduler *scheduler, const axis_pass *axis, ceria_view factors,
                        const ceria_device_info *device, ceria_error *error) {
     cpu_axis plan;
-    ceria__axis_design(&plan, axis);
+    ceria__plan_axis(&plan, axis);
     cpu_pass *const pass = calloc(1, sizeof *pass);
     if (!pass) {
         ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a plan");

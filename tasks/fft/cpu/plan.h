@@ -86,7 +86,7 @@ static inline size_t far_bytes(void) {
 typedef struct cpu_axis {
     axis_pass pass;
     instruction_set isa;
-    double cost; /* of the whole pass, in the units of fft/design.c */
+    double cost; /* of the whole pass, in the units of fft/cpu/planner.c */
     size_t step_count;
     step steps[MAX_STEPS];
     size_t scratch_bytes;
@@ -128,7 +128,7 @@ typedef void step_function(const cpu_axis *plan, step_kind kind, const step_memo
 INSTRUCTION_SETS(DECLARE_STEPS)
 
 /* Chooses the route and the steps. Makes no tables. */
-void ceria__axis_design(cpu_axis *plan, const axis_pass *pass);
+void ceria__plan_axis(cpu_axis *plan, const axis_pass *pass);
 
 /* As ceria__fft_tabulate. Leaves the sequence whose transform is the response in `response`. */
 bool ceria__axis_tabulate(cpu_axis *plan, arena *memory);

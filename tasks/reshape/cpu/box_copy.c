@@ -5,7 +5,7 @@
 
 #include "common/isa.h"
 #include "common/sizes.h"
-#include "streamers.h"
+#include "streaming.h"
 
 #include <string.h>
 
@@ -21,14 +21,14 @@ enum {
 };
 
 typedef struct vector_code {
-    const mover_set *movers;
-    const streamer_set *streamers;
+    const copy_kernel_set *kernels;
+    const streaming_loops *streaming;
 } vector_code;
 
 #define DECLARE_CODE(name, lanes)                                                                            \
-    extern const mover_set ceria__movers_##name##_4;                                                         \
-    extern const streamer_set ceria__streamers_##name##_4;
-#define LIST_CODE(name, lanes) {&ceria__movers_##name##_4, &ceria__streamers_##name##_4},
+    extern const copy_kernel_set ceria__copy_kernels_##name##_4;                                             \
+    extern const streaming_loops ceria__streaming_##name##_4;
+#define LIST_CODE(name, lanes) {&ceria__copy_kernels_##name##_4, &ceria__streaming_##name##_4},
 INSTRUCTION_SETS(DECLARE_CODE)
 static const vector_code code_of_sets[] = {INSTRUCTION_SETS(LIST_CODE)};
 
@@ -71,7 +71,7 @@ static size_t share_of(const ceria_call *call, const size_t *bound, size_t count
 }
 
 /* One call's share of a route. */
-typedef struct journey {
+typedef struct tile_copy {
     route way;
     size_t first, end; /* tiles */
     tile_tables tables[SIZES_OF_TILE];
@@ -79,90 +79,90 @@ typedef struct journey {
     char *stages, *table_room;
     char *slots; /* for each tile of a sweep: a line that says whether tails follow, and the tails */
     size_t slot_bytes, table_bytes;
-} journey;
+} tile_copy;
 
-static bool share_out_scratch(const ceria_call *call, journey *trip) {
-    const route *const way = &trip->way;
-    trip->table_bytes = ceria__table_bytes(way);
-    trip->slot_bytes = way->stage_bytes ? LINE_BYTES * (1 + points_in(&way->writes, way->tiles.extent)) : 0;
+static bool share_out_scratch(const ceria_call *call, tile_copy *state) {
+    const route *const way = &state->way;
+    state->table_bytes = ceria__table_bytes(way);
+    state->slot_bytes = way->stage_bytes ? LINE_BYTES * (1 + points_in(&way->writes, way->tiles.extent)) : 0;
     const size_t bytes =
-        2 * way->stage_bytes + way->sweep * trip->slot_bytes + SIZES_OF_TILE * trip->table_bytes;
-    trip->stages = ceria_scratch(call, greatest(way->stage_bytes ? HUGE_SCRATCH : 0, bytes));
-    if (!trip->stages)
+        2 * way->stage_bytes + way->sweep * state->slot_bytes + SIZES_OF_TILE * state->table_bytes;
+    state->stages = ceria_scratch(call, greatest(way->stage_bytes ? HUGE_SCRATCH : 0, bytes));
+    if (!state->stages)
         return false;
-    trip->slots = trip->stages + 2 * way->stage_bytes;
-    trip->table_room = trip->slots + way->sweep * trip->slot_bytes;
+    state->slots = state->stages + 2 * way->stage_bytes;
+    state->table_room = state->slots + way->sweep * state->slot_bytes;
     for (size_t slot = 0; way->stage_bytes && slot < way->sweep; slot++)
-        trip->slots[slot * trip->slot_bytes] = false;
-    memset(trip->is_filled, 0, sizeof trip->is_filled);
+        state->slots[slot * state->slot_bytes] = false;
+    memset(state->is_filled, 0, sizeof state->is_filled);
     return true;
 }
 
-static const tile_tables *tables_at(journey *trip, const tile_place *place) {
+static const tile_tables *tables_at(tile_copy *state, const tile_place *place) {
     const size_t size = place->size;
-    if (!trip->is_filled[size])
-        ceria__fill_tables(&trip->way, place->extent, trip->table_room + size * trip->table_bytes,
-                           &trip->tables[size]);
-    trip->is_filled[size] = true;
-    return &trip->tables[size];
+    if (!state->is_filled[size])
+        ceria__fill_tables(&state->way, place->extent, state->table_room + size * state->table_bytes,
+                           &state->tables[size]);
+    state->is_filled[size] = true;
+    return &state->tables[size];
 }
 
 /* Whether the tile in the same slot of the next sweep writes on from where this one's runs end. */
-static bool is_continued(journey *trip, size_t tile, const tile_place *place) {
-    const tile_tables *const tables = tables_at(trip, place);
-    if (tile + place->sweep >= trip->end || tables->written_bytes < LINE_BYTES)
+static bool is_continued(tile_copy *state, size_t tile, const tile_place *place) {
+    const tile_tables *const tables = tables_at(state, place);
+    if (tile + place->sweep >= state->end || tables->written_bytes < LINE_BYTES)
         return false;
     tile_place next;
-    ceria__find_tile(&trip->way, tile + place->sweep, &next);
+    ceria__find_tile(&state->way, tile + place->sweep, &next);
     return next.slot == place->slot && next.at.to == place->at.to + (ptrdiff_t)tables->written_bytes &&
-           tables_at(trip, &next)->writes.count == tables->writes.count;
+           tables_at(state, &next)->writes.count == tables->writes.count;
 }
 
-static char *stage_of(const journey *trip, size_t tile) {
-    return trip->stages + tile % 2 * trip->way.stage_bytes + LINE_BYTES;
+static char *stage_of(const tile_copy *state, size_t tile) {
+    return state->stages + tile % 2 * state->way.stage_bytes + LINE_BYTES;
 }
 
-static writer writer_of(journey *trip, size_t tile, const tile_place *place, char *to) {
-    const tile_tables *const tables = tables_at(trip, place);
-    char *const slot = trip->slots + place->slot * trip->slot_bytes;
+static writer writer_of(tile_copy *state, size_t tile, const tile_place *place, char *to) {
+    const tile_tables *const tables = tables_at(state, place);
+    char *const slot = state->slots + place->slot * state->slot_bytes;
     const writer made = {.next = tables->writes.at,
                          .end = tables->writes.at + tables->writes.count,
                          .bytes = tables->written_bytes,
                          .to = to + place->at.to,
-                         .stage = stage_of(trip, tile),
+                         .stage = stage_of(state, tile),
                          .tails = slot + LINE_BYTES,
                          .continues = *slot,
-                         .is_continued = is_continued(trip, tile, place)};
+                         .is_continued = is_continued(state, tile, place)};
     *slot = (char)made.is_continued;
     return made;
 }
 
-static void move_tiles(journey *trip, const streamer_set *streamers, char *to, const char *from) {
-    const route *const way = &trip->way;
+static void move_tiles(tile_copy *state, const streaming_loops *streaming, char *to, const char *from) {
+    const route *const way = &state->way;
     tile_place places[2];
-    ceria__find_tile(way, trip->first, &places[trip->first % 2]);
+    ceria__find_tile(way, state->first, &places[state->first % 2]);
     writer behind = {0};
     reader ahead = {0};
-    for (size_t tile = trip->first; tile < trip->end; tile++) {
+    for (size_t tile = state->first; tile < state->end; tile++) {
         tile_place *const place = &places[tile % 2], *const next = &places[1 - tile % 2];
-        const tile_tables *const tables = tables_at(trip, place);
+        const tile_tables *const tables = tables_at(state, place);
         const shift at = place->at;
-        if (tile + 1 < trip->end) {
+        if (tile + 1 < state->end) {
             ceria__find_tile(way, tile + 1, next);
-            const tile_tables *const later = tables_at(trip, next);
+            const tile_tables *const later = tables_at(state, next);
             const bool reads_on = next->at.from == at.from + (ptrdiff_t)tables->read_bytes;
             ahead.later = reads_on ? later->new_lines : later->all_lines;
             ahead.later_from = from + next->at.from;
         }
         if (way->method == BY_WORDS)
-            streamers->move_words(tables, to + at.to, from + at.from, &ahead);
+            streaming->move_words(tables, to + at.to, from + at.from, &ahead);
         else
-            streamers->move_tile(tables, way->stage_bytes ? stage_of(trip, tile) : to + at.to, from + at.from,
-                                 &ahead, &behind);
+            streaming->move_tile(tables, way->stage_bytes ? stage_of(state, tile) : to + at.to,
+                                 from + at.from, &ahead, &behind);
         if (way->stage_bytes)
-            behind = writer_of(trip, tile, place, to);
+            behind = writer_of(state, tile, place, to);
     }
-    streamers->drain(&behind);
+    streaming->drain(&behind);
 }
 
 /* Transposers read forwards. So where a picture is rotated, its rows are written from the last to the first,
@@ -179,19 +179,19 @@ static const box *read_forwards(const box *copy, box *turned) {
 
 static ceria_status copy_tiles(const ceria_call *call, const box *copy, const vector_code *code,
                                bool is_large, char *to, const char *from) {
-    journey trip; /* it is large, and mostly not read */
+    tile_copy state; /* it is large, and mostly not read */
     box turned;
-    trip.way.copy = read_forwards(copy, &turned);
-    trip.way.movers = code->movers;
-    trip.way.is_large = is_large;
-    ceria__choose_route(&trip.way, to);
-    trip.first = share_of(call, call->begin, trip.way.tiles.tiles);
-    trip.end = share_of(call, call->end, trip.way.tiles.tiles);
-    if (trip.first == trip.end)
+    state.way.copy = read_forwards(copy, &turned);
+    state.way.kernels = code->kernels;
+    state.way.is_large = is_large;
+    ceria__choose_route(&state.way, to);
+    state.first = share_of(call, call->begin, state.way.tiles.tiles);
+    state.end = share_of(call, call->end, state.way.tiles.tiles);
+    if (state.first == state.end)
         return CERIA_OK;
-    if (!share_out_scratch(call, &trip))
+    if (!share_out_scratch(call, &state))
         return CERIA_NO_MEMORY;
-    move_tiles(&trip, code->streamers, to, from);
+    move_tiles(&state, code->streaming, to, from);
     return CERIA_OK;
 }
 
@@ -209,7 +209,7 @@ static void copy_long_elements(const ceria_call *call, const box *copy, const ve
         const shift at = walk.at;
         advance(&walk);
         if (is_large)
-            code->streamers->copy_piece(to + at.to + start, from + at.from + start, bytes,
+            code->streaming->copy_piece(to + at.to + start, from + at.from + start, bytes,
                                         from + walk.at.from);
         else
             memcpy(to + at.to + start, from + at.from + start, bytes);
@@ -228,7 +228,7 @@ ceria_status ceria__copy_box_share(const ceria_call *call, const box *copy, size
     else
         status = copy_tiles(call, copy, code, is_large, to, from);
     if (is_large)
-        code->streamers->end();
+        code->streaming->end();
     return status;
 }
 

@@ -3,7 +3,7 @@
 #include <ceria/machine.h>
 
 #include "common/sizes.h"
-#include "picks.h"
+#include "shuffle_plan.h"
 #include "tile_tables.h"
 
 #include <string.h>
@@ -16,7 +16,7 @@ enum {
     WORD_RUN = 1024,
     LONG_WRITTEN_RUN = 8 << 10, /* its ends hardly count */
     SWEPT_RUNS = 6144,          /* each leaves a line for the next sweep */
-    LEAST_PICKED = 8 << 10,     /* bytes of a box that repay the planning */
+    LEAST_SHUFFLED = 8 << 10,   /* bytes of a box that repay the planning */
     WAY_BYTES = 4096            /* of a first-level cache */
 };
 
@@ -55,7 +55,7 @@ static void lay_out_stage(route *way, bool may_stage) {
     for (bool is_open = true; is_open && axis < copy->rank && copy->axes[axis].to == (ptrdiff_t)bytes;
          axis++) {
         append(&way->written, axis);
-        way->mover_strides[axis] = (ptrdiff_t)bytes;
+        way->kernel_strides[axis] = (ptrdiff_t)bytes;
         bytes *= way->tiles.extent[axis];
         is_open = way->tiles.count[axis] == 1;
     }
@@ -65,7 +65,7 @@ static void lay_out_stage(route *way, bool may_stage) {
     for (; axis < copy->rank; axis++) {
         if (is_staged && way->tiles.extent[axis] > 1)
             append(&way->writes, axis);
-        way->mover_strides[axis] = is_staged ? (ptrdiff_t)bytes : copy->axes[axis].to;
+        way->kernel_strides[axis] = is_staged ? (ptrdiff_t)bytes : copy->axes[axis].to;
         bytes *= way->tiles.extent[axis];
     }
     way->stage_bytes = is_staged ? bytes + LINE_BYTES : 0;
@@ -134,7 +134,7 @@ static bool extend(const route *way, group *side, bool *is_taken) {
     for (; side->next < way->copy->rank; side->next++) {
         const size_t axis = side->order ? side->order[side->next] : side->next,
                      extent = way->tiles.extent[axis];
-        const ptrdiff_t stride = side->order ? way->copy->axes[axis].from : way->mover_strides[axis];
+        const ptrdiff_t stride = side->order ? way->copy->axes[axis].from : way->kernel_strides[axis];
         const bool is_free = !is_taken[axis] && side->points * extent <= MAX_GROUP;
         if (side->allows_gaps && (!is_free || extent == 1))
             continue;
@@ -189,20 +189,20 @@ static void choose_patches(route *way) {
     way->patch_columns = round_up(divide_up(elements, way->patch_rows), moves_lines ? 1 : side);
 }
 
-/* Returns whether there is a vector mover. */
+/* Returns whether there is a vector kernel. */
 static bool try_groups(route *way, method how) {
     group_axes(way, how);
     choose_patches(way);
-    return ceria__usual_mover(way) != NULL;
+    return ceria__usual_kernel(way) != NULL;
 }
 
-static bool try_picks(route *way) {
+static bool try_shuffles(route *way) {
     const box *const copy = way->copy;
     const size_t *const extent = way->tiles.extent;
-    if (copy->element_bytes >= BLOCK || !way->written.count || ceria__box_bytes(copy) < LEAST_PICKED ||
-        !way->movers->picker(1))
+    if (copy->element_bytes >= BLOCK || !way->written.count || ceria__box_bytes(copy) < LEAST_SHUFFLED ||
+        !way->kernels->shuffler(1))
         return false;
-    way->method = BY_PICKS;
+    way->method = BY_SHUFFLES;
     way->columns.count = way->rows.count = way->layers.count = 0;
     size_t last = 0, bytes = copy->element_bytes;
     for (; last + 1 < way->written.count && bytes * extent[last] < LINE_BYTES; last++) {
@@ -211,7 +211,7 @@ static bool try_picks(route *way) {
     }
     append(&way->rows, last);
     append(&way->columns, last);
-    size_t columns = divide_up(extent[last], PICKED_BYTES / bytes);
+    size_t columns = divide_up(extent[last], SHUFFLED_BYTES / bytes);
     way->bunch = divide_up(extent[last], columns);
     way->patch_rows = bytes * way->bunch / copy->element_bytes;
     way->patch_columns = divide_up((size_t)2 * PATCH_BYTES, bytes * way->bunch);
@@ -220,19 +220,19 @@ static bool try_picks(route *way) {
         if (axis > last)
             append((columns *= extent[axis]) <= MAX_GROUP ? &way->columns : &way->layers, axis);
     }
-    return ceria__usual_mover(way) != NULL;
+    return ceria__usual_kernel(way) != NULL;
 }
 
-/* With so few columns a transposer would load parts of vectors, where a picker loads whole ones. A small
+/* With so few columns a transposer would load parts of vectors, where a shuffler loads whole ones. A small
  * sheet would not repay the call. */
-static bool prefers_picks(const route *way) {
+static bool prefers_shuffles(const route *way) {
     const size_t size = way->copy->element_bytes, columns = points_in(&way->columns, way->tiles.extent);
     const size_t sheet_bytes = size * columns * points_in(&way->rows, way->tiles.extent);
-    return (columns < smaller(BLOCK / 2, BLOCK / size) && !way->movers->splitter(size, columns)) ||
-           sheet_bytes <= PICKED_BYTES;
+    return (columns < smaller(BLOCK / 2, BLOCK / size) && !way->kernels->splitter(size, columns)) ||
+           sheet_bytes <= SHUFFLED_BYTES;
 }
 
-/* The mover of lines has vector loops for these, or its elements are large enough without. */
+/* The kernel of lines has vector loops for these, or its elements are large enough without. */
 static bool has_quick_lines(const box *copy) {
     const ptrdiff_t size = (ptrdiff_t)copy->element_bytes, stride = copy->axes[0].from;
     return size >= WORD_BYTES || (!(size & (size - 1)) && (stride == -size || stride == 2 * size));
@@ -241,20 +241,20 @@ static bool has_quick_lines(const box *copy) {
 /* Small elements with gaps between them are stored one by one, which is quickest without tables. */
 static bool spreads_lines(const route *way) {
     const size_t size = way->copy->element_bytes;
-    return size < WORD_BYTES && way->mover_strides[0] > (ptrdiff_t)size && way->tiles.extent[0] >= BLOCK;
+    return size < WORD_BYTES && way->kernel_strides[0] > (ptrdiff_t)size && way->tiles.extent[0] >= BLOCK;
 }
 
 static void choose_method(route *way) {
     if (has_lines(way->copy)) {
-        if (has_quick_lines(way->copy) || !try_picks(way))
+        if (has_quick_lines(way->copy) || !try_shuffles(way))
             try_groups(way, BY_LINES);
         return;
     }
     const bool has_blocks = try_groups(way, BY_BLOCKS);
-    if (has_blocks && !prefers_picks(way))
+    if (has_blocks && !prefers_shuffles(way))
         return;
-    /* The widest picker is slower than any transposer. */
-    if (try_picks(way) && !(has_blocks && ceria__usual_mover(way) == way->movers->picker(MAX_WINDOWS)))
+    /* The widest shuffler is slower than any transposer. */
+    if (try_shuffles(way) && !(has_blocks && ceria__usual_kernel(way) == way->kernels->shuffler(MAX_WINDOWS)))
         return;
     if (!try_groups(way, BY_BLOCKS) && !try_groups(way, BY_GATHERS))
         try_groups(way, spreads_lines(way) ? BY_LINES : BY_ELEMENTS);
@@ -310,7 +310,7 @@ static void choose_lead(route *way) {
         if (!has_axis(&way->columns, way->read.axes[i]))
             return;
     const size_t run = points_in(&way->read, way->tiles.extent);
-    if (way->method == BY_LINES || way->method == BY_PICKS || way->method == BY_WORDS ||
+    if (way->method == BY_LINES || way->method == BY_SHUFFLES || way->method == BY_WORDS ||
         run != points_in(&way->columns, way->tiles.extent))
         return;
     way->reads = way->rows;

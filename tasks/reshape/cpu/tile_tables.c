@@ -1,7 +1,7 @@
 #include "tile_tables.h"
 
 #include "common/sizes.h"
-#include "picks.h"
+#include "shuffle_plan.h"
 
 enum { LEAD_LINES = 64 };
 
@@ -56,9 +56,10 @@ static size_t words_in_run(const route *way, const size_t *extent) {
  */
 static size_t places_along(const route *way, const axis_list *list, size_t i, const size_t *extent) {
     const size_t whole = extent[list->axes[i]];
-    if (way->method == BY_PICKS && list == &way->rows && i + 1 == list->count)
+    if (way->method == BY_SHUFFLES && list == &way->rows && i + 1 == list->count)
         return smaller(whole, way->bunch);
-    return way->method == BY_PICKS && list == &way->columns && i == 0 ? divide_up(whole, way->bunch) : whole;
+    return way->method == BY_SHUFFLES && list == &way->columns && i == 0 ? divide_up(whole, way->bunch)
+                                                                         : whole;
 }
 
 static size_t table_length(const route *way, const axis_list *list) {
@@ -76,7 +77,7 @@ size_t ceria__table_bytes(const route *way) {
     const size_t places = reads + table_length(way, &way->columns) + table_length(way, &way->rows) +
                           table_length(way, &way->layers) + table_length(way, &way->writes);
     return round_up(offsets * sizeof(ptrdiff_t) + places * sizeof(shift) +
-                        (way->method == BY_PICKS ? MAX_PICKS * sizeof(pick) : 0),
+                        (way->method == BY_SHUFFLES ? MAX_SHUFFLES * sizeof(shuffle) : 0),
                     LINE_BYTES);
 }
 
@@ -86,8 +87,8 @@ static shifts tabulate(const route *way, const axis_list *list, const size_t *ex
     for (size_t i = 0; i < list->count; i++) {
         const size_t axis = list->axes[i], before = table.count, count = places_along(way, list, i, extent);
         const shift step = list == &way->writes
-                               ? (shift){way->mover_strides[axis], way->copy->axes[axis].to}
-                               : (shift){way->copy->axes[axis].from, way->mover_strides[axis]};
+                               ? (shift){way->kernel_strides[axis], way->copy->axes[axis].to}
+                               : (shift){way->copy->axes[axis].from, way->kernel_strides[axis]};
         /* The last bunch is moved back until it fits. */
         const size_t apart = list == &way->columns && count < extent[axis] ? way->bunch : 1;
         shift *next = table.at + before;
@@ -106,7 +107,7 @@ static shifts tabulate(const route *way, const axis_list *list, const size_t *ex
 static bool is_even(const route *way, const axis_list *list, size_t step, bool is_read) {
     for (size_t i = 0; i < list->count; i++) {
         const size_t axis = list->axes[i];
-        if ((is_read ? way->copy->axes[axis].from : way->mover_strides[axis]) != (ptrdiff_t)step)
+        if ((is_read ? way->copy->axes[axis].from : way->kernel_strides[axis]) != (ptrdiff_t)step)
             return false;
         step *= way->tiles.extent[axis];
     }
@@ -117,40 +118,40 @@ static bool is_whole(const route *way, const axis_list *list) {
     return list->count && way->tiles.count[list->axes[list->count - 1]] == 1;
 }
 
-static mover *block_mover(const route *way, const size_t *extent) {
-    const mover_set *const movers = way->movers;
+static kernel *block_kernel(const route *way, const size_t *extent) {
+    const copy_kernel_set *const kernels = way->kernels;
     const size_t size = way->copy->element_bytes;
     const size_t columns = points_in(&way->columns, extent), rows = points_in(&way->rows, extent);
-    mover *move = NULL;
+    kernel *move = NULL;
     if (is_whole(way, &way->columns) && rows >= BLOCK && is_even(way, &way->rows, columns * size, true))
-        move = movers->splitter(size, columns);
+        move = kernels->splitter(size, columns);
     if (!move && is_whole(way, &way->rows) && columns >= BLOCK &&
         is_even(way, &way->columns, rows * size, false))
-        move = movers->weaver(size, rows);
-    return move || size * columns * rows < LINE_BYTES ? move : movers->transposer(size, columns, rows);
+        move = kernels->weaver(size, rows);
+    return move || size * columns * rows < LINE_BYTES ? move : kernels->transposer(size, columns, rows);
 }
 
-/* Only BY_PICKS needs the sheet, with its rows, and the room. */
-static mover *vector_mover(const route *way, const size_t *extent, sheet *all, pick *room) {
+/* Only BY_SHUFFLES needs the sheet, with its rows, and the room. */
+static kernel *vector_kernel(const route *way, const size_t *extent, sheet *all, shuffle *room) {
     switch (way->method) {
     case BY_BLOCKS:
-        return block_mover(way, extent);
-    case BY_PICKS:
-        return way->movers->picker(ceria__plan_picks(all, room));
+        return block_kernel(way, extent);
+    case BY_SHUFFLES:
+        return way->kernels->shuffler(ceria__plan_shuffles(all, room));
     case BY_GATHERS:
-        return way->movers->gatherer(way->copy->element_bytes, points_in(&way->rows, extent));
+        return way->kernels->gatherer(way->copy->element_bytes, points_in(&way->rows, extent));
     default:
         return NULL;
     }
 }
 
-mover *ceria__usual_mover(const route *way) {
-    shift rows[MAX_PICKS * BLOCK];
-    pick picks[MAX_PICKS];
+kernel *ceria__usual_kernel(const route *way) {
+    shift rows[MAX_SHUFFLES * BLOCK];
+    shuffle shuffles[MAX_SHUFFLES];
     sheet all = {.element_bytes = way->copy->element_bytes};
-    if (way->method == BY_PICKS)
+    if (way->method == BY_SHUFFLES)
         all.rows = tabulate(way, &way->rows, way->tiles.extent, &(char *){(char *)rows});
-    return vector_mover(way, way->tiles.extent, &all, picks);
+    return vector_kernel(way, way->tiles.extent, &all, shuffles);
 }
 
 /* Each run's last byte and others a line apart. Its first byte may need one more, unless the last tile read
@@ -199,15 +200,15 @@ void ceria__fill_tables(const route *way, const size_t *extent, char *room, tile
     sheet *const all = &tables->sheet;
     all->columns = tabulate(way, &way->columns, extent, &room);
     all->rows = moves_lines ? (shifts){extent[0], NULL} : tabulate(way, &way->rows, extent, &room);
-    all->line = (box_axis){extent[0], way->copy->axes[0].from, way->mover_strides[0]};
+    all->line = (box_axis){extent[0], way->copy->axes[0].from, way->kernel_strides[0]};
     all->element_bytes = size;
     if (way->method == BY_WORDS) {
         fill_words((ptrdiff_t *)room, tables);
         return;
     }
     /* A tile at the box's end may be too small for vectors. */
-    mover *const move = vector_mover(way, extent, all, (pick *)room);
-    tables->move = move ? move : (moves_lines ? way->movers->of_lines : way->movers->of_elements)(size);
+    kernel *const move = vector_kernel(way, extent, all, (shuffle *)room);
+    tables->move = move ? move : (moves_lines ? way->kernels->of_lines : way->kernels->of_elements)(size);
     tables->patch_columns = way->patch_columns;
     tables->patch_rows = way->patch_rows;
     tables->patches = tables->layers.count * divide_up(all->columns.count, way->patch_columns) *

@@ -22,7 +22,7 @@ typedef struct probes {
 
 /* The tables for tiles of one size: those at the box's ends may be smaller. */
 typedef struct tile_tables {
-    mover *move;
+    kernel *move;
     sheet sheet;
     shifts layers;
     size_t patch_columns, patch_rows, patches;
@@ -36,8 +36,8 @@ typedef struct tile_tables {
     size_t written_bytes;
 } tile_tables;
 
-/* The vector mover of BY_BLOCKS, BY_PICKS or BY_GATHERS for a whole tile. NULL if there is none. */
-mover *ceria__usual_mover(const route *way);
+/* The vector kernel of BY_BLOCKS, BY_SHUFFLES or BY_GATHERS for a whole tile. NULL if there is none. */
+kernel *ceria__usual_kernel(const route *way);
 
 /* What the tables of any one size need: a multiple of a line. */
 size_t ceria__table_bytes(const route *way);

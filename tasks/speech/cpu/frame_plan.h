@@ -8,7 +8,7 @@
 
 #include "common/isa.h"
 #include "fft/cpu/line/plan.h"
-#include "speech/recipe.h"
+#include "speech/speech_config.h"
 
 /* In order of preference. */
 #define REAL_RADICES(X) X(32) X(20) X(4) X(1)

@@ -1,7 +1,7 @@
 /* A forward level. For each row of positions it filters across planes and rows into scratch memory, and from
  * there along the rows into the subbands. */
+#include "row_segment.h"
 #include "stencil.h"
-#include "strip.h"
 
 enum { SUBBANDS_2D = 6 };
 
@@ -131,7 +131,7 @@ typedef struct analysis {
     size_t pitch; /* of the rows in the scratch memory */
 
     tile at;
-    strip part;
+    row_segment part;
     size_t floats; /* of each band in a row of the tile */
 } analysis;
 
@@ -156,7 +156,7 @@ static size_t in_window(const analysis *work, size_t axis, size_t position, size
 }
 
 static void analyse_line(const analysis *work) {
-    const strip *const part = &work->part;
+    const row_segment *const part = &work->part;
     memcpy(work->scratch + part->place, work->fine + part->first, part->floats * sizeof(float));
     mirror_margins(part, work->scratch, 1, 0);
 
@@ -283,7 +283,7 @@ static void analyse_planes(const analysis *work, size_t plane) {
 }
 
 static size_t scratch_pitch(const tiled_level *level) {
-    return strip_pitch(&level->step, level->step.hop * level->tile[COLUMNS]);
+    return segment_pitch(&level->step, level->step.hop * level->tile[COLUMNS]);
 }
 
 size_t analysis_scratch(const tiled_level *level) {
@@ -307,8 +307,8 @@ void analyse_tiles(const tiled_level *level, void *const arrays[ARRAYS], size_t 
     for (size_t index = first; index < end; index++) {
         work.at = tile_at(level, index);
         work.floats = 2 * (work.at.end[COLUMNS] - work.at.first[COLUMNS]);
-        make_strip(&work.part, level->shape.fine[COLUMNS], step->hop * work.at.first[COLUMNS],
-                   step->hop * work.at.end[COLUMNS], step);
+        make_segment(&work.part, level->shape.fine[COLUMNS], step->hop * work.at.first[COLUMNS],
+                     step->hop * work.at.end[COLUMNS], step);
         if (level->rank == 1)
             analyse_line(&work);
         else if (level->rank == 2)

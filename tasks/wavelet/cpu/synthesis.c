@@ -1,7 +1,7 @@
 /* An inverse level. It unpacks rows of positions into a ring in scratch memory, filters across those rows,
  * then along them, and in 3-D last across a ring of planes. */
+#include "row_segment.h"
 #include "stencil.h"
-#include "strip.h"
 
 enum { SUBBANDS_2D = 6 };
 
@@ -153,7 +153,7 @@ typedef struct synthesis {
     size_t pitch, slot_floats, sheet_pitch, sheet_floats;
 
     tile at;
-    strip part;
+    row_segment part;
     size_t skipped, floats; /* of the tile's finer row: those cropped in front, and those kept */
 } synthesis;
 
@@ -210,7 +210,7 @@ static void merge_row(const synthesis *work, const float *low, const float *high
 }
 
 static void synthesise_line(const synthesis *work) {
-    const strip *const part = &work->part;
+    const row_segment *const part = &work->part;
     float *const restrict high = work->merged + work->pitch + part->place;
     const float *const from = subband_row(work, 0, 0), gain = work->level->shape.gains[0];
     memcpy(work->merged + part->place, work->low + part->first, part->floats * sizeof(float));
@@ -340,7 +340,7 @@ static void synthesise_volume(const synthesis *work) {
 static size_t lay_out_scratch(synthesis *work, const tiled_level *level, float *scratch) {
     work->around = divide_up(level->step.margin, 2);
     work->slots = 2 * work->around + 1;
-    work->pitch = strip_pitch(&level->step, 2 * level->tile[COLUMNS]);
+    work->pitch = segment_pitch(&level->step, 2 * level->tile[COLUMNS]);
     work->slot_floats = level->rank == 1 ? 0 : subbands_in(level->rank) * work->pitch;
     work->sheet_pitch = level->step.hop * level->tile[COLUMNS];
     work->sheet_floats =
@@ -383,7 +383,7 @@ void synthesise_tiles(const tiled_level *level, void *const arrays[ARRAYS], size
         if (stop <= level->step.hop * first + work.skipped)
             continue;
         work.floats = stop - level->step.hop * first - work.skipped;
-        make_strip(&work.part, coarse_line(&work, COLUMNS), 2 * first, 2 * end, &level->step);
+        make_segment(&work.part, coarse_line(&work, COLUMNS), 2 * first, 2 * end, &level->step);
         if (level->rank == 1)
             synthesise_line(&work);
         else if (level->rank == 2)

@@ -33,7 +33,7 @@ static tile_cut cut_evenly(tile_axis axis, size_t most, size_t step) {
     return cut_by(axis, round_up(divide_up(axis.out, divide_up(axis.out, most)), step), axis.taps - 1);
 }
 
-static void design_sums(tile_plan *plan) {
+static void plan_sums(tile_plan *plan) {
     const tile_axis y = plan->problem.axis[TILE_Y], x = plan->problem.axis[TILE_X];
     const size_t lanes = plan->isa.lanes, row = SUM_ROW_BYTES / real_bytes(plan->problem.precision);
     const bool signal = is_signal(&plan->problem);
@@ -51,7 +51,7 @@ static void design_sums(tile_plan *plan) {
 }
 
 /* The last stage down a column is one square of lanes, so that it can be transposed on its way out. */
-static fft_plan design_fft(const tile_plan *plan, size_t length, bool is_down) {
+static fft_plan plan_fft(const tile_plan *plan, size_t length, bool is_down) {
     fft_plan fft;
     ceria__fft_design(&fft, (fft_needs){.length = length,
                                         .lanes = plan->isa.lanes,
@@ -90,7 +90,7 @@ static size_t list_choices(const tile_plan *plan, tile_axis axis, size_t samples
                 cut_windows(axis, plan->problem.edges == CERIA_EDGES_ZERO, length * samples, step);
             if (!cut.tiles)
                 continue;
-            const fft_plan fft = design_fft(plan, length, samples > 1);
+            const fft_plan fft = plan_fft(plan, length, samples > 1);
             /* Vectors are transposed in squares, which a gap between blocks must not break. */
             if (fft.stages.block % lanes == 0 && count < MAX_CHOICES)
                 choices[count++] = (choice){length, cut, 2 * (fft.cost + LINE_COST) / (double)length};
@@ -114,7 +114,7 @@ static double cost_of_spectra(const tile_plan *plan, const choice *down, const c
                                   : ((double)tiles + (cost > SHARED_COST && tiles % 2 ? 0.5 : 0)) * cost;
 }
 
-static void design_spectra(tile_plan *plan) {
+static void plan_spectra(tile_plan *plan) {
     const tile_axis y = plan->problem.axis[TILE_Y], x = plan->problem.axis[TILE_X];
     const size_t lanes = plan->isa.lanes;
     const bool signal = is_signal(&plan->problem);
@@ -122,7 +122,7 @@ static void design_spectra(tile_plan *plan) {
     const size_t down_count =
         signal ? list_choices(plan, x, 2 * lanes, lanes, downs) : list_choices(plan, y, 2, 1, downs);
     acrosses[0] =
-        (choice){lanes, cut_by(y, 1, 0), design_fft(plan, lanes, false).cost / (double)lanes + TWIDDLE_COST};
+        (choice){lanes, cut_by(y, 1, 0), plan_fft(plan, lanes, false).cost / (double)lanes + TWIDDLE_COST};
     const size_t across_count = signal ? 1 : list_choices(plan, x, 1, lanes, acrosses);
 
     const choice *down = NULL, *across = NULL;
@@ -141,8 +141,8 @@ static void design_spectra(tile_plan *plan) {
     plan->method = BY_SPECTRA;
     plan->cut[TILE_Y] = signal ? across->cut : down->cut;
     plan->cut[TILE_X] = signal ? down->cut : across->cut;
-    plan->down = design_fft(plan, down->length, true);
-    plan->across = design_fft(plan, across->length, false);
+    plan->down = plan_fft(plan, down->length, true);
+    plan->across = plan_fft(plan, across->length, false);
     plan->groups = across->length / lanes;
     plan->group_points = plan->down.slots | 1;
     const size_t line = signal ? plan->down.stages.block : plan->across.slots;
@@ -150,14 +150,14 @@ static void design_spectra(tile_plan *plan) {
     plan->factor_bytes = down->length / lanes * plan->across.slots * 2 * vector_bytes(plan);
 }
 
-void ceria__tile_design(tile_plan *plan, const tile_problem *problem) {
+void ceria__plan_tiles(tile_plan *plan, const tile_problem *problem) {
     *plan = (tile_plan){.problem = *problem, .cost = INFINITY};
     const size_t floats_in_real = real_bytes(problem->precision) / sizeof(float);
     plan->isa = choose_instruction_set(problem->axis[TILE_X].out * floats_in_real);
     plan->isa.lanes /= floats_in_real;
     if (problem->axis[TILE_Y].taps * problem->axis[TILE_X].taps <= MAX_SUMMED_TAPS)
-        design_sums(plan);
-    design_spectra(plan);
+        plan_sums(plan);
+    plan_spectra(plan);
 }
 
 /* Bin k of a signal's matrix is what is left modulo x^lanes - r^lanes, with r = exp(-2 pi i (k - 1/4) / n).

@@ -1,6 +1,6 @@
 /* A reduction on several ranks: each folds its even share of the slowest axis, all gather those values, and
  * the reduction's own second task combines them in the order of the ranks. */
-#include "spread_reduction.h"
+#include "distributed_reduction.h"
 
 #include <ceria/ranks.h>
 #include <string.h>
@@ -44,7 +44,7 @@ static const ceria_arg args[] = {SHARE(CERIA_OUTPUT, "partials"), SHARE(CERIA_IN
                                  SHARE(CERIA_INPUT, "f")};
 static const ceria_task tasks[CERIA_MAX_INPUTS] = {TASK(1), TASK(2), TASK(3), TASK(4), TASK(5), TASK(6)};
 
-bool ceria__is_spread_reduction(const reducing *job, const ceria_view *in) {
+bool ceria__is_distributed_reduction(const reducing *job, const ceria_view *in) {
     bool is_placed = false;
     for (const ceria_arg *input = job->folding->inputs; input->role; input++, in++) {
         if (!(input->flags & CERIA_OWN_ELEMENT))
@@ -67,8 +67,9 @@ static ceria_view rows_along(const reducing *job, size_t axis, size_t input, cer
     return rows;
 }
 
-ceria_status ceria__spawn_spread_reduction(ceria_scheduler *scheduler, const ceria_reduction *reduction,
-                                           const reducing *job, const ceria_job *whole, ceria_error *error) {
+ceria_status ceria__spawn_distributed_reduction(ceria_scheduler *scheduler, const ceria_reduction *reduction,
+                                                const reducing *job, const ceria_job *whole,
+                                                ceria_error *error) {
     const ceria_folding *const folding = job->folding;
     const size_t axis = job->range.extent[2] > 1 ? 2 : job->range.extent[1] > 1,
                  extent = job->range.extent[axis];

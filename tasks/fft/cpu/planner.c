@@ -43,8 +43,8 @@ static uint32_t edge_radices(const cpu_axis *plan, size_t length, size_t stride)
                : all & ((2U << smaller(machine->l2_ways, 16)) - 1);
 }
 
-static void design_fft(const cpu_axis *plan, fft_plan *fft, size_t length, size_t in_stride,
-                       size_t out_stride) {
+static void plan_fft(const cpu_axis *plan, fft_plan *fft, size_t length, size_t in_stride,
+                     size_t out_stride) {
     ceria__fft_design(fft, (fft_needs){length, plan->isa.lanes, real_bytes(plan->pass.precision),
                                        .first_radices = edge_radices(plan, length, in_stride),
                                        .last_radices = edge_radices(plan, length, out_stride)});
@@ -125,15 +125,15 @@ static void add_pointwise(cpu_axis *plan, step_kind kind, area from, area to, si
     add_step(plan, kind, from, to, divide_up(values, VALUES_IN_UNIT), VALUES_IN_UNIT / plan->isa.lanes);
 }
 
-static void design_lanes(cpu_axis *plan) {
+static void plan_lanes(cpu_axis *plan) {
     const axis_pass *const pass = &plan->pass;
     line_sweep *const lines = &plan->first;
     const size_t in = in_width(pass), out = out_width(pass);
     const bool is_plain = pass->kind == AXIS_FORWARD || pass->kind == AXIS_INVERSE;
     const bool takes_columns = is_plain && pass->loops[0].in == 1 && pass->in_count == pass->length;
     const bool gives_columns = is_plain && pass->loops[0].out == 1 && pass->out_count == pass->length;
-    design_fft(plan, &lines->fft, plan->complex_length, takes_columns * pass->in_stride,
-               gives_columns * pass->out_stride);
+    plan_fft(plan, &lines->fft, plan->complex_length, takes_columns * pass->in_stride,
+             gives_columns * pass->out_stride);
     lines->in = (port){pass->in_count * in, in, pass->in_stride * in, .scale = 1};
     lines->out = (port){pass->out_count * out, out, pass->out_stride * out, .scale = pass->scale};
     plan->factors = (port){2 * pass->length, 2, 2 * pass->factor_stride, .scale = 1};
@@ -182,17 +182,16 @@ static bool has_flat_matrix(const cpu_axis *plan) {
     return step_for_matrix(plan, plan->first.fft.length, &plan->second.fft) != STEP_COLUMNS;
 }
 
-static void design_matrix(const cpu_axis *plan, size_t rows, size_t columns, fft_plan *down,
-                          fft_plan *across) {
-    design_fft(plan, across, columns, 0, rows < plan->isa.lanes ? 0 : rows);
-    design_fft(plan, down, rows, step_for_matrix(plan, rows, across) == STEP_COLUMNS ? columns : 0, 0);
+static void plan_matrix(const cpu_axis *plan, size_t rows, size_t columns, fft_plan *down, fft_plan *across) {
+    plan_fft(plan, across, columns, 0, rows < plan->isa.lanes ? 0 : rows);
+    plan_fft(plan, down, rows, step_for_matrix(plan, rows, across) == STEP_COLUMNS ? columns : 0, 0);
 }
 
 static void consider_matrix(const cpu_axis *plan, size_t rows, size_t columns, matrix *best) {
     if (greatest(rows, columns) > FFT_MAX_LENGTH || columns < plan->isa.lanes || 2 * rows <= plan->isa.lanes)
         return;
     fft_plan down, across;
-    design_matrix(plan, rows, columns, &down, &across);
+    plan_matrix(plan, rows, columns, &down, &across);
     const step_kind kind = step_for_matrix(plan, rows, &across);
     double cost = cost_of_lines(plan, &across, rows,
                                 rows < plan->isa.lanes ? SCATTER_COST : move_cost(can_fuse_last(&across)));
@@ -230,7 +229,7 @@ static matrix cheapest_matrix(const cpu_axis *plan, size_t length) {
 static void lay_out_matrix(cpu_axis *plan, matrix shape) {
     const size_t lanes = plan->isa.lanes;
     line_sweep *const columns = &plan->first, *const rows = &plan->second;
-    design_matrix(plan, shape.rows, shape.columns, &columns->fft, &rows->fft);
+    plan_matrix(plan, shape.rows, shape.columns, &columns->fft, &rows->fft);
     columns->in = (port){2 * shape.rows, 2, 2 * shape.columns, .scale = 1};
     rows->out = (port){2 * shape.columns, 2, 2 * shape.rows, .scale = 1};
     for (size_t i = 0; i < AXIS_LOOPS; i++) {
@@ -316,7 +315,7 @@ static void list_long_steps(cpu_axis *plan) {
     plan->work_bytes = work.used;
 }
 
-static void design_long(cpu_axis *plan) {
+static void plan_long(cpu_axis *plan) {
     const size_t length = plan->complex_length;
     matrix shape = cheapest_matrix(plan, length);
     const size_t padded = ceria__fft_good_length(2 * length - 1, plan->isa.lanes * plan->isa.lanes);
@@ -335,7 +334,7 @@ static void design_long(cpu_axis *plan) {
         plan->steps[0].units = lines_of(plan->pass.loops);
 }
 
-static void start_design(cpu_axis *plan, const axis_pass *pass, size_t lines) {
+static void start_plan(cpu_axis *plan, const axis_pass *pass, size_t lines) {
     *plan = (cpu_axis){.pass = *pass, .complex_length = is_halved(pass) ? pass->length / 2 : pass->length};
     const size_t floats_in_real = real_bytes(pass->precision) / sizeof(float);
     plan->isa = choose_instruction_set(lines * floats_in_real);
@@ -353,13 +352,13 @@ static double whole_cost_of_long(const cpu_axis *plan) {
     return plan->cost + (double)lines_of(pass->loops) * (untangling + copies * POINTWISE_COST * length);
 }
 
-void ceria__axis_design(cpu_axis *plan, const axis_pass *pass) {
-    start_design(plan, pass, lines_of(pass->loops));
+void ceria__plan_axis(cpu_axis *plan, const axis_pass *pass) {
+    start_plan(plan, pass, lines_of(pass->loops));
     const bool has_factors = pass->kind == AXIS_FILTER;
     const size_t length = plan->complex_length, line_bytes = length * point_bytes(plan);
     plan->cost = INFINITY;
     if (has_factors || line_bytes <= MAX_LINE_BYTES)
-        design_lanes(plan);
+        plan_lanes(plan);
     if (has_factors || length < 16 || (plan->first.in.is_fused && lines_of(pass->loops) >= plan->isa.lanes))
         return;
 
@@ -368,8 +367,8 @@ void ceria__axis_design(cpu_axis *plan, const axis_pass *pass) {
     double least = plan->cost, weight = 1;
     for (size_t lanes = FFT_WIDEST_LANES, index = 1; index > 0; weight *= 0.65) {
         cpu_axis other;
-        start_design(&other, pass, lanes);
-        design_long(&other);
+        start_plan(&other, pass, lanes);
+        plan_long(&other);
         other.cost = whole_cost_of_long(&other);
         if (other.cost * weight < least) {
             least = other.cost * weight;

@@ -1,7 +1,7 @@
 /* The vector code that keeps memory busy: it fetches ahead, and writes past the cache where the processor
  * can, so that the result is not read first. */
-#ifndef CERIA_RESHAPE_STREAMERS_H
-#define CERIA_RESHAPE_STREAMERS_H
+#ifndef CERIA_RESHAPE_STREAMING_H
+#define CERIA_RESHAPE_STREAMING_H
 
 #include "tile_tables.h"
 
@@ -20,7 +20,7 @@ typedef struct writer {
     bool continues, is_continued;
 } writer;
 
-typedef struct streamer_set {
+typedef struct streaming_loops {
     /* Moves a tile patch by patch. In between it fetches its share of `ahead`, and writes all of `behind`. */
     void (*move_tile)(const tile_tables *tables, char *to, const char *from, reader *ahead, writer *behind);
     void (*drain)(writer *behind);
@@ -33,6 +33,6 @@ typedef struct streamer_set {
 
     /* Only then are other threads sure to see what was written. */
     void (*end)(void);
-} streamer_set;
+} streaming_loops;
 
 #endif

@@ -1,6 +1,6 @@
 /* Compiled for each instruction set. Transposition uses 16 bytes at a time on all of them: memory sets the
  * pace, and wider blocks would fit fewer arrays. */
-#include "movers.h"
+#include "copy_kernels.h"
 
 #include "common/sizes.h"
 #include "common/vector.h"
@@ -15,11 +15,11 @@
 #define SIXTEEN(size, half)                                                                                  \
     FOUR(0, size, half), FOUR(4, size, half), FOUR(8, size, half), FOUR(12, size, half)
 #ifdef __clang__
-#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
 #else
-#define PICK(a, b, ...) __builtin_shuffle(a, b, (block){__VA_ARGS__})
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (block){__VA_ARGS__})
 #endif
-#define ZIP(a, b, size, half) PICK(a, b, SIXTEEN(size, half))
+#define ZIP(a, b, size, half) SHUFFLE(a, b, SIXTEEN(size, half))
 #define ZIP_ANY(a, b, size, half)                                                                            \
     ((size) == 1   ? ZIP(a, b, 1, half)                                                                      \
      : (size) == 2 ? ZIP(a, b, 2, half)                                                                      \
@@ -34,14 +34,14 @@ INLINE block load_start(const char *from, size_t bytes) {
     if (bytes == 12) { /* four elements of 3 bytes, which travel as 4 */
         quarters packed = (quarters)(halves){*(const loose64 *)from};
         packed[2] = *(const loose32 *)(from + 8);
-        return PICK((block)packed, (block)packed, 0, 1, 2, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 12);
+        return SHUFFLE((block)packed, (block)packed, 0, 1, 2, 3, 3, 4, 5, 6, 6, 7, 8, 9, 9, 10, 11, 12);
     }
     return *(const loose_block *)from;
 }
 
 INLINE void store_piece(char *to, block value, size_t piece, size_t bytes) {
     if (bytes == 12) {
-        value = PICK(value, value, 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 3, 7, 11, 15);
+        value = SHUFFLE(value, value, 0, 1, 2, 4, 5, 6, 8, 9, 10, 12, 13, 14, 3, 7, 11, 15);
         *(loose64 *)to = ((halves)value)[0];
         *(loose32 *)(to + 8) = ((quarters)value)[2];
     } else if (bytes == 4)
@@ -138,29 +138,29 @@ INLINE void transpose(char *to, const char *from, const sheet *all, const patch 
     X(8, 2, 8) X(8, 2, 2) X(16, 1, 4)
 /* clang-format on */
 
-#define MOVER(name, call)                                                                                    \
+#define KERNEL(name, call)                                                                                   \
     static void name(char *to, const char *from, const sheet *all, const patch *part) {                      \
         call;                                                                                                \
     }
 #define DEFINE_TRANSPOSER(size, width, height)                                                               \
-    MOVER(transpose_##size##_##width##_##height, transpose(to, from, all, part, size, width, height))
+    KERNEL(transpose_##size##_##width##_##height, transpose(to, from, all, part, size, width, height))
 TRANSPOSERS(DEFINE_TRANSPOSER)
 
 #define LIST_TRANSPOSER(size, width, height) {size, width, height, transpose_##size##_##width##_##height},
 struct block_size {
     uint8_t size, width, height;
-    mover *move;
+    kernel *move;
 };
 
-static mover *first_that_fits(const struct block_size *all, size_t count, size_t size, size_t columns,
-                              size_t rows) {
+static kernel *first_that_fits(const struct block_size *all, size_t count, size_t size, size_t columns,
+                               size_t rows) {
     for (size_t i = 0; i < count; i++)
         if (all[i].size == size && all[i].width <= columns && all[i].height <= rows)
             return all[i].move;
     return NULL;
 }
 
-static mover *transposer(size_t element_bytes, size_t columns, size_t rows) {
+static kernel *transposer(size_t element_bytes, size_t columns, size_t rows) {
     static const struct block_size all[] = {TRANSPOSERS(LIST_TRANSPOSER)};
     return first_that_fits(all, sizeof all / sizeof *all, element_bytes, columns, rows);
 }
@@ -168,7 +168,7 @@ static mover *transposer(size_t element_bytes, size_t columns, size_t rows) {
 #define GATHERERS(X) X(1, 0, 8) X(1, 0, 4) X(2, 0, 8) X(2, 0, 4) X(4, 0, 8) X(4, 0, 4)
 GATHERERS(DEFINE_TRANSPOSER)
 
-static mover *gatherer(size_t element_bytes, size_t rows) {
+static kernel *gatherer(size_t element_bytes, size_t rows) {
     static const struct block_size all[] = {GATHERERS(LIST_TRANSPOSER)};
     const bool is_wasteful = rows < 24 && (rows - 1) % 8 < 4;
     return first_that_fits(all, sizeof all / sizeof *all, element_bytes, 0,
@@ -201,27 +201,27 @@ CHANNEL_LOOPS(16)
 
 #define PLANE_TO(i, size) (void *)(to + all->columns.at[i].to + part->first_row * (size))
 #define PLANE_FROM(i, size) (const void *)(from + all->rows.at[i].from + part->first_column * (size))
-#define CHANNEL_MOVERS(bits, channels)                                                                       \
-    MOVER(split_##bits##_##channels, split##bits(PLANE_TO(0, (bits) / 8), PLANE_TO(1, (bits) / 8),           \
-                                                 (channels) == 3 ? PLANE_TO(2, (bits) / 8) : NULL,           \
-                                                 (const void *)(from + all->rows.at[part->first_row].from),  \
-                                                 part->end_row - part->first_row, channels))                 \
-    MOVER(weave_##bits##_##channels, weave##bits(PLANE_FROM(0, (bits) / 8), PLANE_FROM(1, (bits) / 8),       \
-                                                 PLANE_FROM((channels)-1, (bits) / 8),                       \
-                                                 (void *)(to + all->columns.at[part->first_column].to),      \
-                                                 part->end_column - part->first_column, channels))
-CHANNEL_MOVERS(8, 2)
-CHANNEL_MOVERS(8, 3)
-CHANNEL_MOVERS(16, 2)
-CHANNEL_MOVERS(16, 3)
+#define CHANNEL_KERNELS(bits, channels)                                                                      \
+    KERNEL(split_##bits##_##channels, split##bits(PLANE_TO(0, (bits) / 8), PLANE_TO(1, (bits) / 8),          \
+                                                  (channels) == 3 ? PLANE_TO(2, (bits) / 8) : NULL,          \
+                                                  (const void *)(from + all->rows.at[part->first_row].from), \
+                                                  part->end_row - part->first_row, channels))                \
+    KERNEL(weave_##bits##_##channels, weave##bits(PLANE_FROM(0, (bits) / 8), PLANE_FROM(1, (bits) / 8),      \
+                                                  PLANE_FROM((channels)-1, (bits) / 8),                      \
+                                                  (void *)(to + all->columns.at[part->first_column].to),     \
+                                                  part->end_column - part->first_column, channels))
+CHANNEL_KERNELS(8, 2)
+CHANNEL_KERNELS(8, 3)
+CHANNEL_KERNELS(16, 2)
+CHANNEL_KERNELS(16, 3)
 
-static mover *splitter(size_t element_bytes, size_t columns) {
-    static mover *const all[2][2] = {{split_8_2, split_8_3}, {split_16_2, split_16_3}};
+static kernel *splitter(size_t element_bytes, size_t columns) {
+    static kernel *const all[2][2] = {{split_8_2, split_8_3}, {split_16_2, split_16_3}};
     return element_bytes <= 2 && columns - 2 < 2 ? all[element_bytes - 1][columns - 2] : NULL;
 }
 
-static mover *weaver(size_t element_bytes, size_t rows) {
-    static mover *const all[2][2] = {{weave_8_2, weave_8_3}, {weave_16_2, weave_16_3}};
+static kernel *weaver(size_t element_bytes, size_t rows) {
+    static kernel *const all[2][2] = {{weave_8_2, weave_8_3}, {weave_16_2, weave_16_3}};
     return element_bytes <= 2 && rows - 2 < 2 ? all[element_bytes - 1][rows - 2] : NULL;
 }
 
@@ -310,36 +310,36 @@ static size_t size_class(size_t bytes) {
 }
 
 #define DEFINE_SIZE_CLASS(step, is_exact)                                                                    \
-    MOVER(elements_##step##_##is_exact, move_elements(to, from, all, part, step, is_exact))                  \
-    MOVER(lines_##step##_##is_exact, move_lines(to, from, all, part, step, is_exact))
+    KERNEL(elements_##step##_##is_exact, move_elements(to, from, all, part, step, is_exact))                 \
+    KERNEL(lines_##step##_##is_exact, move_lines(to, from, all, part, step, is_exact))
 SIZE_CLASSES(DEFINE_SIZE_CLASS)
 
-static mover *of_elements(size_t element_bytes) {
+static kernel *of_elements(size_t element_bytes) {
 #define LIST_ELEMENTS(step, is_exact) elements_##step##_##is_exact,
-    static mover *const all[] = {SIZE_CLASSES(LIST_ELEMENTS)};
+    static kernel *const all[] = {SIZE_CLASSES(LIST_ELEMENTS)};
     return all[size_class(element_bytes)];
 }
 
-static mover *of_lines(size_t element_bytes) {
+static kernel *of_lines(size_t element_bytes) {
 #define LIST_LINES(step, is_exact) lines_##step##_##is_exact,
-    static mover *const all[] = {SIZE_CLASSES(LIST_LINES)};
+    static kernel *const all[] = {SIZE_CLASSES(LIST_LINES)};
     return all[size_class(element_bytes)];
 }
 
-/* Where one instruction picks any bytes of a block, and gives 0 for a choice of NO_PICK. */
+/* Where one instruction shuffles any bytes of a block, and gives 0 for a choice of NO_SHUFFLE. */
 #if defined(__SSSE3__)
 #include <tmmintrin.h>
-#define PICKED(bytes, choices) (block) _mm_shuffle_epi8((__m128i)(bytes), (__m128i)(choices))
+#define SHUFFLED(bytes, choices) (block) _mm_shuffle_epi8((__m128i)(bytes), (__m128i)(choices))
 #elif defined(__aarch64__)
 #include <arm_neon.h>
-#define PICKED(bytes, choices) (block) vqtbl1q_u8((uint8x16_t)(bytes), (uint8x16_t)(choices))
+#define SHUFFLED(bytes, choices) (block) vqtbl1q_u8((uint8x16_t)(bytes), (uint8x16_t)(choices))
 #endif
 
-#ifdef PICKED
-INLINE void move_picks(char *to, const char *from, const sheet *all, const patch *part, size_t windows) {
+#ifdef SHUFFLED
+INLINE void move_shuffles(char *to, const char *from, const sheet *all, const patch *part, size_t windows) {
     const shift *const first = all->columns.at + part->first_column, *const end =
                                                                          all->columns.at + part->end_column;
-    for (const pick *next = all->picks; next < all->picks + all->pick_count; next++) {
+    for (const shuffle *next = all->shuffles; next < all->shuffles + all->shuffle_count; next++) {
         const char *starts[MAX_WINDOWS];
         block choices[MAX_WINDOWS];
         UNROLL for (size_t i = 0; i < windows; i++) {
@@ -350,28 +350,28 @@ INLINE void move_picks(char *to, const char *from, const sheet *all, const patch
         for (const shift *column = first; column < end; column++) {
             block value = {0};
             UNROLL for (size_t i = 0; i < windows; i++) {
-                value |= PICKED(*(const loose_block *)(starts[i] + column->from), choices[i]);
+                value |= SHUFFLED(*(const loose_block *)(starts[i] + column->from), choices[i]);
             }
             *(loose_block *)(start + column->to) = value;
         }
     }
 }
 
-#define PICKERS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(12)
-#define DEFINE_PICKER(windows) MOVER(pick_##windows, move_picks(to, from, all, part, windows))
-PICKERS(DEFINE_PICKER)
+#define SHUFFLERS(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(12)
+#define DEFINE_SHUFFLER(windows) KERNEL(shuffle_##windows, move_shuffles(to, from, all, part, windows))
+SHUFFLERS(DEFINE_SHUFFLER)
 #endif
 
-static mover *picker(size_t windows) {
-#ifdef PICKED
-#define TRY_PICKER(most)                                                                                     \
+static kernel *shuffler(size_t windows) {
+#ifdef SHUFFLED
+#define TRY_SHUFFLER(most)                                                                                   \
     if (windows <= (most))                                                                                   \
-        return pick_##most;
-    PICKERS(TRY_PICKER)
+        return shuffle_##most;
+    SHUFFLERS(TRY_SHUFFLER)
 #endif
     (void)windows;
     return NULL;
 }
 
-const mover_set FOR_ISA(ceria__movers) = {transposer, gatherer,    splitter, weaver,
-                                          picker,     of_elements, of_lines};
+const copy_kernel_set FOR_ISA(ceria__copy_kernels) = {transposer, gatherer,    splitter, weaver,
+                                                      shuffler,   of_elements, of_lines};

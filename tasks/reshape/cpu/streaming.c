@@ -1,5 +1,5 @@
 /* Compiled for each instruction set. */
-#include "streamers.h"
+#include "streaming.h"
 
 #include "common/lane_limits.h"
 #include "common/sizes.h"
@@ -246,4 +246,4 @@ static void copy_piece(char *to, const char *from, size_t bytes, const char *lat
     }
 }
 
-const streamer_set FOR_ISA(ceria__streamers) = {move_tile, drain, move_words, copy_piece, end_stream};
+const streaming_loops FOR_ISA(ceria__streaming) = {move_tile, drain, move_words, copy_piece, end_stream};

@@ -1,12 +1,12 @@
 /* A convention's options, checked and turned into the settings of the one front end. */
-#ifndef CERIA_SPEECH_RECIPE_H
-#define CERIA_SPEECH_RECIPE_H
+#ifndef CERIA_SPEECH_CONFIG_H
+#define CERIA_SPEECH_CONFIG_H
 
 #include "speech_steps.h"
 
 typedef enum mel_scale { MEL_SLANEY, MEL_HTK, MEL_KALDI } mel_scale;
 
-typedef struct speech_recipe {
+typedef struct speech_config {
     ceria_speech_options options;
     speech_front front;
     speech_back back;
@@ -19,20 +19,20 @@ typedef struct speech_recipe {
     size_t window_length, window_start; /* within `front.length` */
     mel_scale scale;
     double low, high; /* the bands' outer edges, in Hz */
-} speech_recipe;
+} speech_config;
 
-ceria_status ceria__speech_recipe(const ceria_speech_options *options, speech_recipe *recipe,
-                                  ceria_error *error);
+ceria_status ceria__configure_speech(const ceria_speech_options *options, speech_config *config,
+                                     ceria_error *error);
 
 /* Sets `log` and the floor of `back`. */
 ceria_status ceria__decibel_steps(const ceria_decibel_options *options, speech_log *log, speech_back *back,
                                   ceria_error *error);
 
 /* The frames of a clip, whether or not it is too short. */
-size_t ceria__recipe_frames(const speech_recipe *recipe, size_t samples);
+size_t ceria__count_frames(const speech_config *config, size_t samples);
 
 /* Says why a whole clip is too short, if it is. */
-ceria_status ceria__check_clip(const speech_recipe *recipe, size_t samples, ceria_error *error);
+ceria_status ceria__check_clip(const speech_config *config, size_t samples, ceria_error *error);
 
 static inline size_t bins_of(const speech_front *front) {
     return front->size / 2 + 1;

@@ -1,12 +1,12 @@
-#include "picks.h"
+#include "shuffle_plan.h"
 
 #include "common/sizes.h"
 
 #include <string.h>
 
 /* Each window begins at the lowest byte that is left, but not after `last_start`. */
-static size_t plan_block(const ptrdiff_t *places, ptrdiff_t last_start, pick *made) {
-    memset(made->choices, NO_PICK, sizeof made->choices);
+static size_t plan_block(const ptrdiff_t *places, ptrdiff_t last_start, shuffle *made) {
+    memset(made->choices, NO_SHUFFLE, sizeof made->choices);
     for (size_t i = 0; i < MAX_WINDOWS; i++)
         made->from[i] = last_start;
     size_t windows = 0;
@@ -26,8 +26,8 @@ static size_t plan_block(const ptrdiff_t *places, ptrdiff_t last_start, pick *ma
     return windows;
 }
 
-size_t ceria__plan_picks(sheet *all, pick room[MAX_PICKS]) {
-    ptrdiff_t places[MAX_PICKS * BLOCK], lowest = 0, highest = 0;
+size_t ceria__plan_shuffles(sheet *all, shuffle room[MAX_SHUFFLES]) {
+    ptrdiff_t places[MAX_SHUFFLES * BLOCK], lowest = 0, highest = 0;
     size_t bytes = 0, windows = 0;
     for (const shift *row = all->rows.at; row < all->rows.at + all->rows.count; row++)
         for (ptrdiff_t place = row->from; place < row->from + (ptrdiff_t)all->element_bytes; place++) {
@@ -37,9 +37,9 @@ size_t ceria__plan_picks(sheet *all, pick room[MAX_PICKS]) {
         }
     if (bytes < BLOCK || highest - lowest < BLOCK - 1)
         return MAX_WINDOWS + 1;
-    all->picks = room;
-    all->pick_count = divide_up(bytes, BLOCK);
-    for (size_t i = 0; i < all->pick_count && windows <= MAX_WINDOWS; i++) {
+    all->shuffles = room;
+    all->shuffle_count = divide_up(bytes, BLOCK);
+    for (size_t i = 0; i < all->shuffle_count && windows <= MAX_WINDOWS; i++) {
         room[i].to = (ptrdiff_t)smaller(i * BLOCK, bytes - BLOCK);
         windows = greatest(windows, plan_block(places + room[i].to, highest - (BLOCK - 1), &room[i]));
     }

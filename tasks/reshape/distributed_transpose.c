@@ -52,7 +52,7 @@ CERIA_TASK(join_pieces,
 
 /* The box of a matrix's transposition has one axis along which it writes elements side by side, and then one
  * along which it reads them so. */
-bool ceria__is_spread_transposition(const ceria_reshaper *plan, ceria_view source, ceria_view result) {
+bool ceria__is_distributed_transposition(const ceria_reshaper *plan, ceria_view source, ceria_view result) {
     const copy_step *const step = plan->list.steps;
     if (plan->list.count != 1 || step->from != PART_SOURCE || step->to != PART_RESULT ||
         !(ceria_is_placed(source) || ceria_is_placed(result)) || step->copy.rank != 2)
@@ -62,8 +62,8 @@ bool ceria__is_spread_transposition(const ceria_reshaper *plan, ceria_view sourc
     return down.to == element && across.from == element && down.from >= (ptrdiff_t)across.extent * element;
 }
 
-ceria_status ceria__spawn_spread_transposition(const ceria_reshaper *plan, ceria_view source,
-                                               ceria_view result, ceria_error *error) {
+ceria_status ceria__spawn_distributed_transposition(const ceria_reshaper *plan, ceria_view source,
+                                                    ceria_view result, ceria_error *error) {
     ceria_scheduler *const s = plan->place.scheduler;
     const box *const copy = &plan->list.steps->copy;
     const box_axis down = copy->axes[0], across = copy->axes[1];
