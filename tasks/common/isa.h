@@ -26,9 +26,10 @@ static inline instruction_set choose_instruction_set(size_t lines) {
     return (instruction_set){index, (size_t)4 << index};
 }
 
-/* How much of the last-level cache one array can count on. A large one is shared by many cores. */
+/* How much of the last-level cache a job can count on. A larger one is shared by many cores, and often by
+ * other virtual machines: counting on all 32 MiB of a Zen 3 made some transforms and copies twice as slow. */
 static inline size_t last_cache_bytes(void) {
-    const size_t bytes = ceria_get_machine()->l3_bytes, most = 32 << 20;
+    const size_t bytes = ceria_get_machine()->l3_bytes, most = 8 << 20;
     return bytes < most ? bytes : most;
 }
 

@@ -46,19 +46,26 @@ static const char *const source[] = {ceria__cl_copy_tiles, NULL};
         .run = run_on_views, .source = source, .entry = "copy_tiles", .shape = shape_launch                  \
     }
 static const ceria_arg keeping_args[] = BOX_ARGS(0), overwriting_args[] = BOX_ARGS(CERIA_OVERWRITES);
-static const ceria_task tasks[] = {BOX_TASK(keeping_args), BOX_TASK(overwriting_args)};
+static const ceria_task device_tasks[] = {BOX_TASK(keeping_args), BOX_TASK(overwriting_args)};
+
+/* The same without a device's params, which are a good part of the time of a small copy. */
+#define CPU_TASK(ARGS)                                                                                       \
+    { "copy_box", (ARGS), 2, sizeof(box_params), .run = run_on_views }
+static const ceria_task cpu_tasks[] = {CPU_TASK(keeping_args), CPU_TASK(overwriting_args)};
 
 void ceria__spawn_box(const box_place *place, const box *copy, ceria_view from, ceria_view to,
                       bool overwrites) {
-    device_params params = {.for_cpu = {.copy = *copy, .isa = place->isa}};
+    device_params params;
+    params.for_cpu = (box_params){.copy = *copy, .isa = place->isa};
     if (!place->device.is_host)
         ceria__plan_device_tiles(copy, from.offset | to.offset, &place->device, &params.tiles);
-    ceria_spawn(place->scheduler, &(ceria_job){.task = &tasks[overwrites],
-                                               .in = {from},
-                                               .out = {to},
-                                               .params = &params,
-                                               .range = {ceria__box_parts(copy, place->device.compute_units)},
-                                               .device = place->device.name});
+    ceria_spawn(place->scheduler,
+                &(ceria_job){.task = &(place->device.is_host ? cpu_tasks : device_tasks)[overwrites],
+                             .in = {from},
+                             .out = {to},
+                             .params = &params,
+                             .range = {ceria__box_parts(copy, place->device.compute_units)},
+                             .device = place->device.name});
 }
 
 ceria_status ceria__run_box(const box_place *place, const box *copy, const char *from, char *to,

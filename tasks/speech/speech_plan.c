@@ -129,7 +129,7 @@ static ceria_status spawn_clips(const plan_call *call, const ceria_view *views, 
 }
 
 static plan_call call_for(const ceria_speech *plan, const batch *clips, plan_port ports[2]) {
-    enum { SHARED_FROM_POINTS = 1 << 14 };
+    enum { SMALL_POINTS = 1 << 13 };
     ports[0] = samples_port(plan, clips->samples);
     ports[1] = features_port(plan, clips->frames);
     return (plan_call){&plan->base,
@@ -139,7 +139,7 @@ static plan_call call_for(const ceria_speech *plan, const batch *clips, plan_por
                        clips,
                        ceria__plain_work_bytes(plan, clips->frames),
                        .is_work_temporary = true,
-                       .is_small = clips->frames * plan->config.front.size < SHARED_FROM_POINTS};
+                       .is_small = clips->frames * plan->config.front.size <= SMALL_POINTS};
 }
 
 ceria_status ceria_speech_spawn_batch(const ceria_speech *plan, ceria_view in, const size_t *lengths,

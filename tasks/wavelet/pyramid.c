@@ -82,7 +82,7 @@ static ceria_status spawn_levels(const plan_call *call, const ceria_view *ports,
 /* Spawns the transform if `views` is given, and otherwise runs it on `pointers`. */
 static ceria_status transform(const ceria_wavelet *plan, transform_arguments given, const ceria_view *views,
                               const void *const *pointers, ceria_error *error) {
-    enum { SHARED_FROM_BYTES = 64 << 10 };
+    enum { SMALL_BYTES = 16 << 10 };
     if (!plan)
         return views ? ceria__spawn_plan(NULL, views, 2, error) : ceria__no_plan(error);
     const plan_port signal = {.name = "signal", plan->signal_bytes, sizeof(float)},
@@ -94,7 +94,7 @@ static ceria_status transform(const ceria_wavelet *plan, transform_arguments giv
                             &given,
                             plan->work_bytes,
                             .avoids_last_huge_page = plan->avoids_last_huge_page,
-                            .is_small = plan->signal_bytes < SHARED_FROM_BYTES};
+                            .is_small = plan->signal_bytes <= SMALL_BYTES};
     return views ? ceria__spawn_plan(&call, views, 2, error)
                  : ceria__run_plan(&call, NULL, pointers, 2, error);
 }
