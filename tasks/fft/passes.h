@@ -50,7 +50,8 @@ ceria_status ceria__check_precision(ceria_precision precision, ceria_error *erro
 
 /* An empty list for the same device and precision. */
 static inline pass_list list_like(const pass_list *other) {
-    return (pass_list){.base = {other->base.scheduler, other->base.device}, .precision = other->precision};
+    return (pass_list){.base = {.scheduler = other->base.scheduler, .device = other->base.device},
+                       .precision = other->precision};
 }
 
 /* Fills in the strides and loops of `pass`, which runs along `axis`. `extent` counts the lines on the others.
