@@ -13,6 +13,7 @@ enum { FILE_BUFFER_BYTES = 1 << 16, MAX_LINKS = 40 };
 typedef struct report_file {
     FILE *stream;
     char *temporary; /* NULL for a pipe or a device, which cannot be replaced */
+    bool is_unnamed; /* it gets its temporary name only when it is complete */
 } report_file;
 
 /* The descriptor that a path stands for, or -1. Its file may hold the program's other output. */
@@ -61,9 +62,33 @@ static ceria_status check_overwrite(const char *path, const ceria__report_kind *
                      path, kind->name);
 }
 
+/* An unnamed file leaves nothing behind if the program is killed. It needs the file system's support, and
+ * /proc to be given a name. */
+static int open_temporary(report_file *file, const char *path, mode_t mode) {
+    static atomic_uint serial;
+    const size_t bytes = strlen(path) + 64;
+    if (!(file->temporary = malloc(bytes)))
+        return errno = ENOMEM, -1;
+    const size_t folder = (size_t)(strrchr(path, '/') + 1 - path);
+    snprintf(file->temporary, folder + 1, "%s", path);
+    const int descriptor = access("/proc/self/fd", X_OK) == 0
+                               ? open(file->temporary, O_TMPFILE | O_WRONLY | O_CLOEXEC, mode)
+                               : -1;
+    snprintf(file->temporary + folder, bytes - folder, ".ceria-report-%ld-%u", (long)getpid(), serial++);
+    file->is_unnamed = descriptor >= 0;
+    return file->is_unnamed ? descriptor
+                            : open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+}
+
+static bool name_temporary(const report_file *file) {
+    char source[32];
+    snprintf(source, sizeof source, "/proc/self/fd/%d", fileno(file->stream));
+    return fflush(file->stream) == 0 &&
+           linkat(AT_FDCWD, source, AT_FDCWD, file->temporary, AT_SYMLINK_FOLLOW) == 0;
+}
+
 /* Returns false with errno set. */
 static bool open_report(report_file *file, const char *path) {
-    static atomic_uint serial;
     *file = (report_file){0};
     const int named = descriptor_named(path);
     int descriptor = named >= 0 ? fcntl(named, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_CLOEXEC);
@@ -72,14 +97,13 @@ static bool open_report(report_file *file, const char *path) {
         const bool replaces = descriptor >= 0 && fstat(descriptor, &earlier) == 0;
         if (descriptor >= 0)
             close(descriptor);
-        const size_t bytes = strlen(path) + 64;
-        const int folder = (int)(strrchr(path, '/') - path);
-        if (!(file->temporary = malloc(bytes)))
-            return errno = ENOMEM, false;
-        snprintf(file->temporary, bytes, "%.*s/.ceria-report-%ld-%u", folder, path, (long)getpid(), serial++);
-        descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, replaces ? 0600 : 0666);
-        if (descriptor >= 0 && replaces)
-            fchmod(descriptor, earlier.st_mode & 0777); /* some file systems have no modes */
+        descriptor = open_temporary(file, path, replaces ? 0600 : 0666);
+        /* Either may fail: only root can give a file away, and some file systems have no modes. */
+        if (descriptor >= 0 && replaces) {
+            const bool has_group = fchown(descriptor, earlier.st_uid, earlier.st_gid) == 0 ||
+                                   fchown(descriptor, (uid_t)-1, earlier.st_gid) == 0;
+            fchmod(descriptor, earlier.st_mode & (has_group ? 0777 : 0707 | (earlier.st_mode & 07) << 3));
+        }
     }
     if (descriptor >= 0 && !(file->stream = fdopen(descriptor, "w")))
         close(descriptor);
@@ -88,7 +112,7 @@ static bool open_report(report_file *file, const char *path) {
 
 /* Returns true if the file was to be kept and now is. Otherwise errno says why not. */
 static bool close_report(report_file *file, const char *path, bool keeps) {
-    keeps = keeps && !ferror(file->stream);
+    keeps = keeps && !ferror(file->stream) && (!file->is_unnamed || name_temporary(file));
     int cause = errno;
     const bool is_closed = !file->stream || fclose(file->stream) == 0;
     if (keeps && !(keeps = is_closed && (!file->temporary || rename(file->temporary, path) == 0)))

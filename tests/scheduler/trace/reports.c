@@ -4,8 +4,11 @@
 #include "support/shell.h"
 
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 static ceria_error error;
@@ -253,6 +256,31 @@ START_TEST(a_report_keeps_the_mode_and_the_links_of_its_name) {
 }
 END_TEST
 
+START_TEST(a_report_keeps_the_owner_of_the_file_that_it_replaces) {
+    const unsigned owner = geteuid() == 0 ? 65534 : geteuid();
+    assert_shell(": >trace.json && chown %u trace.json", owner);
+    ceria_close(ceria_open(&(ceria_options){.trace = "trace.json"}, NULL));
+    assert_shell("test -s trace.json && test $(stat -c %%u trace.json) = %u", owner);
+}
+END_TEST
+
+START_TEST(a_program_killed_while_it_writes_a_report_leaves_no_file) {
+    const pid_t child = fork();
+    if (child == 0) {
+        ceria_scheduler *const s = ceria_open(&(ceria_options){.trace = "trace.json"}, NULL);
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0});
+        setrlimit(RLIMIT_FSIZE, &(struct rlimit){.rlim_cur = 8, .rlim_max = 8});
+        signal(SIGXFSZ, SIG_DFL);
+        ceria_close(s);
+        _exit(0);
+    }
+    int status;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert(WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ);
+    ck_assert_str_eq(assert_shell("find . -name trace.json -o -name '.ceria*'").out, "");
+}
+END_TEST
+
 START_TEST(a_program_gives_the_same_result_when_observed) {
     assert_shell("in=$SOURCE/examples/fft/pictures/camera.pgm; ceria-fft \"$in\" off.npy && "
                  "ceria-fft --trace trace.json --dot graph.dot \"$in\" on.npy && cmp off.npy on.npy && "
@@ -329,5 +357,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_named_pipe_is_found_after_a_change_of_folder);
     tcase_add_test(tests, a_report_never_replaces_what_is_no_report);
     tcase_add_test(tests, a_report_keeps_the_mode_and_the_links_of_its_name);
+    tcase_add_test(tests, a_report_keeps_the_owner_of_the_file_that_it_replaces);
+    tcase_add_test(tests, a_program_killed_while_it_writes_a_report_leaves_no_file);
     tcase_add_test(tests, a_program_gives_the_same_result_when_observed);
 }
