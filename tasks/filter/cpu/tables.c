@@ -3,8 +3,6 @@
 #include "filter/mirror_order.h"
 #include "plan.h"
 
-enum { PIXELS_TO_PREFETCH = 200000 };
-
 /* Decides which bins are computed, and sizes the transforms for them. */
 static void choose_bins(cpu_plan *plan) {
     const size_t width = plan->options.picture.width, height = plan->options.picture.height,
@@ -51,9 +49,11 @@ static void choose_planes(cpu_plan *plan, size_t colours) {
     plan->output_planes =
         options->output == options->picture.sample ? 0 : rows * plane_pitch(plan, options->picture.sample);
     plan->planes_bytes = plan->output_planes + rows * plane_pitch(plan, options->output);
-    /* The way that needs less memory also leaves more in the cache. A stretch needs all spectra at once. */
-    plan->keeps_planes =
-        !options->stretch && most_batches(plan) * plan->planes_bytes < (colours - 1) * plan->spectrum_bytes;
+    /* Taking turns costs a little while the spectra fit the cache, and nothing beyond that. Several ranks are
+     * used for pictures that are large. A stretch needs all spectra at once. */
+    const bool is_large = plan->rank_count > 1 || colours * plan->spectrum_bytes > last_cache_bytes() / 2;
+    plan->keeps_planes = is_large && !options->stretch &&
+                         most_batches(plan) * plan->planes_bytes < (colours - 1) * plan->spectrum_bytes;
 }
 
 void ceria__design_filter(cpu_plan *plan, const ceria_filter_options *options, size_t colours, size_t rank,
@@ -73,7 +73,7 @@ void ceria__design_filter(cpu_plan *plan, const ceria_filter_options *options, s
         sizeof(spectrum_header) +
         round_up(round_up(plan->blocks, plan->rank_count) * block_bytes(plan), sizeof(spectrum_header));
     choose_planes(plan, colours);
-    plan->prefetches = width * height >= PIXELS_TO_PREFETCH;
+    plan->prefetches = width * height >= ceria_get_machine()->l2_bytes * 3 / 8;
 }
 
 static const float *tabulate_bin_terms(const cpu_plan *plan, double cutoff, arena *memory) {

@@ -36,21 +36,9 @@ typedef struct channel_layout {
     bool is_mirrored;
 } channel_layout;
 
-/* The samples `first`, `first + step`, ... of a line go to `place`, `place + place_step`, ... */
-typedef struct sample_run {
-    size_t first, step, place, place_step;
-} sample_run;
-
 /* Where a sample goes in its line, or a line among the lines. */
 static inline size_t place_of(channel_layout layout, size_t index, size_t count) {
     return layout.is_mirrored ? mirror_order(index, count) : index;
-}
-
-/* A call's samples are one run, or with mirrored edges two: the even ones, and the odd ones backwards. */
-static inline sample_run run_of(channel_layout layout, const ceria_call *call, size_t number) {
-    const size_t first = call->begin[0] + number;
-    return (sample_run){first, 1 + layout.is_mirrored, place_of(layout, first, call->range[0]),
-                        layout.is_mirrored && first % 2 ? SIZE_MAX : 1};
 }
 
 CERIA_TASK(find_level,
@@ -64,23 +52,68 @@ CERIA_TASK(find_level,
                return CERIA_OK;
            });
 
-/* Over the length. Lines take turns within a call, so a tall picture's rows are read from memory once. */
+/* A line of the picture, and the floats that it is transformed as. */
+typedef struct line_move {
+    uint8_t *samples;
+    float *values;
+    channel_layout layout;
+    float offset, maxval;
+    bool stores, is_signed;
+} line_move;
+
+static inline __attribute__((always_inline)) void move_sample(line_move move, size_t x, size_t place) {
+    uint8_t *const pixel = move.samples + x * move.layout.along;
+    if (!move.stores) {
+        move.values[place] = sample_at(pixel, move.layout.channel, move.layout.sample) - move.offset;
+        return;
+    }
+    const float value = move.values[place] + move.offset;
+    put_sample(pixel, move.layout.channel, move.layout.sample, move.is_signed ? value : fabsf(value),
+               move.maxval);
+}
+
+/* With mirrored edges the samples go in pairs, so that the loop has no branch and can be vectorised. */
+static inline __attribute__((always_inline)) void move_samples(line_move move, size_t begin, size_t end,
+                                                               size_t length) {
+    if (!move.layout.is_mirrored) {
+        for (size_t x = begin; x < end; x++)
+            move_sample(move, x, x);
+        return;
+    }
+    if (begin % 2)
+        move_sample(move, begin, mirror_order(begin, length));
+    for (size_t pair = (begin + 1) / 2; pair < end / 2; pair++) {
+        move_sample(move, 2 * pair, pair);
+        move_sample(move, 2 * pair + 1, length - 1 - pair);
+    }
+    if (end % 2)
+        move_sample(move, end - 1, end / 2);
+}
+
+/* Lines take turns within a call, so a tall picture's rows are read from memory once. */
+static inline __attribute__((always_inline)) void move_lines(const ceria_call *call, const ceria_span *lines,
+                                                             line_move move) {
+    const size_t begin = call->begin[0], end = call->end[0], length = call->range[0];
+    for (size_t y = 0; y < lines->rows; y++, move.samples += move.layout.across) {
+        move.values = (float *)((char *)lines->data + place_of(move.layout, y, lines->rows) * lines->pitch);
+        /* Constants for a row of grey bytes, which the compiler then takes as whole vectors. */
+        line_move bytes = move;
+        bytes.layout =
+            (channel_layout){.along = 1, .sample = CERIA_U8, .is_mirrored = move.layout.is_mirrored};
+        if (move.layout.along == 1)
+            move_samples(bytes, begin, end, length);
+        else
+            move_samples(move, begin, end, length);
+    }
+}
+
+/* These two run over the length. */
 CERIA_TASK(load_lines,
            (IN(uint8_t, picture), IN(float, level), OUT(float, values), PARAM(channel_layout, from),
             GRAIN(SHARE)),
            {
-               const float offset = *level;
-               for (size_t y = 0; y < call->out->rows; y++) {
-                   float *const line = values + place_of(from, y, call->out->rows) * values_pitch;
-                   for (size_t number = 0; number <= from.is_mirrored; number++) {
-                       const sample_run run = run_of(from, call, number);
-                       for (size_t x = run.first, at = run.place; x < call->end[0];
-                            x += run.step, at += run.place_step)
-                           line[at] = sample_at(picture + y * from.across + x * from.along, from.channel,
-                                                from.sample) -
-                                      offset;
-                   }
-               }
+               move_lines(call, call->out,
+                          (line_move){.samples = (uint8_t *)picture, .layout = from, .offset = *level});
                return CERIA_OK;
            });
 
@@ -88,21 +121,13 @@ CERIA_TASK(store_lines,
            (IN(float, values), IN(float, level), OUT(uint8_t, result), PARAM(channel_layout, to),
             PARAM(bool, keeps_mean), PARAM(float, maxval), GRAIN(SHARE)),
            {
-               const float offset = keeps_mean ? *level : 0;
-               const bool is_signed = keeps_mean || to.sample == CERIA_F32;
-               const size_t end = call->end[0];
-               for (size_t y = 0; y < call->in->rows; y++) {
-                   const float *const line = values + place_of(to, y, call->in->rows) * values_pitch;
-                   for (size_t number = 0; number <= to.is_mirrored; number++) {
-                       const sample_run run = run_of(to, call, number);
-                       for (size_t x = run.first, at = run.place; x < end;
-                            x += run.step, at += run.place_step) {
-                           const float value = line[at] + offset;
-                           put_sample(result + y * to.across + x * to.along, to.channel, to.sample,
-                                      is_signed ? value : fabsf(value), maxval);
-                       }
-                   }
-               }
+               move_lines(call, call->in,
+                          (line_move){.samples = result,
+                                      .layout = to,
+                                      .offset = keeps_mean ? *level : 0,
+                                      .maxval = maxval,
+                                      .stores = true,
+                                      .is_signed = keeps_mean || to.sample == CERIA_F32});
                return CERIA_OK;
            });
 

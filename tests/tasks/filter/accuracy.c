@@ -4,6 +4,7 @@
 #include "support/random.h"
 #include "support/suite.h"
 
+#include <ceria/machine.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -80,6 +81,25 @@ START_TEST(random_filters_on_random_pictures_are_right) {
     ceria_scheduler *const scheduler = open_with_isa(_i, 3);
     for (uint64_t seed = 1, left = 150; left > 0; left--) {
         const ceria_filter_options options = random_options(&seed);
+        check_filter(scheduler, &options, seed);
+    }
+    ceria_close(scheduler);
+}
+
+/* With small caches, colours take turns at one spectrum. */
+START_TEST(colour_pictures_larger_than_the_cache_are_right) {
+    ceria_machine machine = *ceria_get_machine();
+    machine.l1_bytes = machine.l2_bytes = machine.l3_bytes = 16 << 10;
+    ceria_set_caches(&machine);
+    ceria_scheduler *const scheduler = open_with_isa(_i, 3);
+    for (uint64_t seed = 1000, left = 30; left > 0; left--) {
+        ceria_filter_options options = random_options(&seed);
+        options.picture.channels = 3 + left % 2;
+        options.picture.sample = options.output = CERIA_U8;
+        if (left % 3 == 0)
+            options.output = CERIA_U16;
+        options.stretch = false;
+        options.maxval = 0;
         check_filter(scheduler, &options, seed);
     }
     ceria_close(scheduler);
@@ -196,6 +216,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, every_short_length_is_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, long_lengths_of_every_method_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, random_filters_on_random_pictures_are_right, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, colour_pictures_larger_than_the_cache_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, thin_and_tiny_pictures_are_right_on_many_workers, 0, ISA_COUNT);
     tcase_add_loop_test(tests, random_filters_on_thin_pictures_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, a_photograph_is_right_under_every_filter, 0, ISA_COUNT);
