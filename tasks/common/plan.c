@@ -39,8 +39,8 @@ void ceria__free_kept_work(plan_base *plan) {
     ceria__free_work(plan->scheduler, atomic_load(&plan->run_work));
 }
 
-void ceria__free_plan(void *opaque) {
-    plan_base *const plan = opaque;
+void ceria__free_plan(void *any_plan) {
+    plan_base *const plan = any_plan;
     if (!plan)
         return;
     if (plan->family->destroy)

@@ -112,8 +112,8 @@ ceria_status ceria__run_passes(const pass_list *list, const void *in, void *out,
     return ceria__run_plan(list ? &list->call : NULL, run_inline, (const void *[]){in, out}, 2, error);
 }
 
-void ceria__free_passes(void *opaque) {
-    const pass_list *const list = opaque;
+void ceria__free_passes(void *any_list) {
+    const pass_list *const list = any_list;
     for (size_t i = 0; i < list->count; i++)
         list->passes[i].engine->free(list->passes[i].plan);
 }

@@ -140,8 +140,8 @@ ceria_status ceria__plan_front(ceria_speech *plan, ceria_error *error) {
     return CERIA_OK;
 }
 
-void ceria__free_front(void *opaque) {
-    const ceria_speech *const plan = opaque;
+void ceria__free_front(void *any_plan) {
+    const ceria_speech *const plan = any_plan;
     ceria_free(plan->base.scheduler, plan->tables);
     ceria_free(plan->base.scheduler, plan->on_device.tables);
 }
