@@ -252,11 +252,13 @@ void __sanitizer_malloc_hook(const volatile void *memory, size_t bytes) {
 }
 #else
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_memalign(size_t, size_t);
+/* NOLINTBEGIN(bugprone-macro-parentheses): it is a declaration */
 #define COUNTED(declaration, call)                                                                           \
     __attribute__((visibility("default"))) declaration {                                                     \
         atomic_fetch_add(&allocations, 1);                                                                   \
         return call;                                                                                         \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 COUNTED(void *malloc(size_t size), __libc_malloc(size))
 COUNTED(void *calloc(size_t nmemb, size_t size), __libc_calloc(nmemb, size))
 COUNTED(void *aligned_alloc(size_t alignment, size_t size), __libc_memalign(alignment, size))
