@@ -79,7 +79,7 @@ def main() -> None:
         striped_scan().save(before)
         notches = run("--spectrum", spectrum, before)
         print(notches, end="")
-        run(*notches.split(), before, after)
+        run(*notches.replace("\n", ",0.025\n").split(), before, after)
         save_side_by_side([before, spectrum, after], "striped-scan.jpg")
 
         soft_photograph().save(before)

@@ -18,7 +18,8 @@ enum {
     STATE,
     MAX_READ_AHEAD = 16,
     MAX_BANKS = 2 * MAX_READ_AHEAD + 2,
-    LARGE_BLOCK_BYTES = 128 << 10
+    LARGE_BLOCK_BYTES = 128 << 10,
+    KEPT_BLOCK_BYTES = 4 << 20
 };
 
 typedef struct file_record {
@@ -134,6 +135,26 @@ static ceria_status run_turns(batch_run *run, ceria_error *error) {
     return CERIA_OK;
 }
 
+/* A worker whose job waits for an encoder's own threads leaves its core idle for part of that time. So unless
+ * --cpu gave their number, such a batch gets twice as many workers as there are cores. */
+static ceria_status open_batch_scheduler(batch_run *run, ceria_error *error) {
+    const batch *const work = run->work;
+    ceria_device_info cpu;
+    if (!(run->scheduler = open_scheduler(work->run, (workload){0}, error)) ||
+        ceria_find_device(run->scheduler, "cpu", &cpu, error) != CERIA_OK)
+        return error->status;
+    run->read_ahead = cpu.compute_units < MAX_READ_AHEAD ? cpu.compute_units : MAX_READ_AHEAD;
+    if (work->run->workers || cpu.compute_units > MAX_READ_AHEAD || !work->waits_for_encoder ||
+        !work->waits_for_encoder(run->outputs[0]))
+        return CERIA_OK;
+    run_options doubled = *work->run;
+    doubled.workers = 2 * (unsigned)cpu.compute_units;
+    run->read_ahead += run->read_ahead < MAX_READ_AHEAD;
+    ceria_close(run->scheduler);
+    run->scheduler = open_scheduler(&doubled, (workload){0}, error);
+    return run->scheduler ? CERIA_OK : error->status;
+}
+
 static ceria_status run_files(batch_run *run, ceria_error *error) {
     const char *const folder = run->work->run->output_dir;
     const bool is_new = access(folder, F_OK) != 0;
@@ -142,14 +163,11 @@ static ceria_status run_files(batch_run *run, ceria_error *error) {
     /* A path such as new/.. leads somewhere only now. */
     if (is_new && !refuse_clashes(run->work, run->outputs))
         return ceria_set_error(error, CERIA_NO_MEMORY, "not enough memory");
-    ceria_device_info cpu;
-    if (!(run->scheduler = open_scheduler(run->work->run, (workload){0}, error)) ||
-        ceria_find_device(run->scheduler, "cpu", &cpu, error) != CERIA_OK) {
+    if (open_batch_scheduler(run, error) != CERIA_OK) {
         if (is_new)
             rmdir(folder);
         return error->status;
     }
-    run->read_ahead = cpu.compute_units < MAX_READ_AHEAD ? cpu.compute_units : MAX_READ_AHEAD;
     run->banks = 2 * run->read_ahead + 2;
     const ceria_stream_options options = {
         .banks = (unsigned)run->banks,
@@ -160,9 +178,12 @@ static ceria_status run_files(batch_run *run, ceria_error *error) {
 
 int run_batch(const batch *work) {
 #ifdef M_MMAP_THRESHOLD
-    /* Left to itself glibc moves large blocks into its heap, where aligned ones leave holes that it never
-     * fills. */
-    mallopt(M_MMAP_THRESHOLD, LARGE_BLOCK_BYTES);
+    /* Whole pictures must stay out of glibc's heap, where aligned blocks leave holes that it never fills.
+     * The codecs' smaller blocks are better kept there, because mapping them for each file costs page faults.
+     */
+    mallopt(M_MMAP_THRESHOLD, work->reuses_buffers ? KEPT_BLOCK_BYTES : LARGE_BLOCK_BYTES);
+    if (work->reuses_buffers)
+        mallopt(M_TRIM_THRESHOLD, 4 * KEPT_BLOCK_BYTES);
 #endif
     char **const outputs = name_outputs(work);
     batch_run run = {.work = work, .outputs = outputs};

@@ -49,6 +49,8 @@ typedef struct batch {
     const batch_steps *steps;
     const void *settings;
     void *plans;
+    bool (*waits_for_encoder)(const char *output); /* optional: other threads write such a file */
+    bool reuses_buffers; /* the steps do not allocate memory for a whole file from the heap */
 } batch;
 
 /* The last call of a program. Exits after wrong usage, such as two inputs that give one output, before any

@@ -2,9 +2,10 @@
 
 #include "command/batch.h"
 #include "fft/pipeline.h"
+#include "files/codec.h"
 
-/* The uses of one plan run in turn, so each file that is under way has a workspace of its own. A few idle
- * ones are kept too, because a folder of photographs has few sizes. */
+/* Each file that is under way has a workspace of its own. A few idle ones are kept for later files, because a
+ * folder of photographs has few sizes. */
 enum { MAX_IDLE = 4, IDLE_BYTES = 64 << 20 };
 
 typedef struct idle_workspaces {
@@ -107,6 +108,11 @@ static void free_idle(void *plans) {
         drop_oldest(idle);
 }
 
+static bool is_written_by_libvips(const char *output) {
+    const picture_format *const format = find_output_format(output);
+    return format && format->encoder == &libvips_encoder;
+}
+
 int filter_many(const fft_settings *settings, const convolution_kernel *kernel) {
     static const batch_steps steps = {.state_bytes = sizeof(file_state),
                                       .read = open_one,
@@ -123,5 +129,7 @@ int filter_many(const fft_settings *settings, const convolution_kernel *kernel) 
                               .can_write = has_picture_extension,
                               .steps = &steps,
                               .settings = &(batch_context){settings, kernel},
-                              .plans = &idle});
+                              .plans = &idle,
+                              .waits_for_encoder = is_written_by_libvips,
+                              .reuses_buffers = true});
 }
