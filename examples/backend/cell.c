@@ -192,7 +192,7 @@ static ceria_status download(void *opened, unsigned queue, const ceria_copy *cop
     return post(opened, queue, make_copy(copy, false), error);
 }
 
-/* For a strip this points before the store. The body adds the row back, and touches only the strip. */
+/* For a streamed band this points before the store. The body adds the row back, and touches only the band. */
 static ceria_span rebase(const ceria_device_view *view) {
     char *const data = view->memory ? (char *)view->memory + view->offset : NULL;
     return (ceria_span){data, view->row_bytes, view->rows, view->pitch};

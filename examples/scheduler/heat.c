@@ -10,7 +10,7 @@ enum { MAX_SIZE = 4096, STEPS_PER_ROUND = 16 };
 
 /* clang-format off */
 
-/* HALO(1) says that a row needs only its neighbours, so a strip may go through many steps while in cache. */
+/* HALO(1) says that a row needs only its neighbours, so Ceria can fuse the steps. */
 CERIA_KERNEL(spread, (IN(float, old, HALO(1)), OUT(float, next, OWN_ROWS)), {
     if (y == 0 || y == height - 1)
         return;

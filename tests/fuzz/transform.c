@@ -1,5 +1,5 @@
 /* ceria-wavelet's transform.txt: what is accepted is written, and reads back the same. */
-#include "wavelet/recipe.h"
+#include "wavelet/manifest.h"
 
 #include <assert.h>
 #include <stdlib.h>
@@ -7,24 +7,25 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-static bool read_text(const void *text, size_t size, recipe *how) {
+static bool read_text(const void *text, size_t size, manifest *how) {
     FILE *const stream = fmemopen((void *)text, size, "rb");
     assert(stream);
     ceria_error error = {0};
-    const ceria_status status = read_recipe(stream, how, &error);
+    const ceria_status status = read_manifest(stream, how, &error);
     assert((status == CERIA_OK) == !error.message[0]);
     fclose(stream);
     return status == CERIA_OK;
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    recipe first, second;
+    manifest first, second;
     if (size == 0 || !read_text(data, size, &first))
         return 0;
     char *text = NULL;
     size_t bytes = 0;
     FILE *const stream = open_memstream(&text, &bytes);
-    const bool was_written = stream && write_recipe(stream, &first, NULL) == CERIA_OK && fclose(stream) == 0;
+    const bool was_written =
+        stream && write_manifest(stream, &first, NULL) == CERIA_OK && fclose(stream) == 0;
     const bool was_read = was_written && read_text(text, bytes, &second);
     assert(was_read && first.axes > 0 && memcmp(&first, &second, sizeof first) == 0);
     free(text);

@@ -71,7 +71,7 @@ static ceria_status run_poison(const ceria_call *call) {
 }
 
 static const ceria_arg poison_args[] = {{.role = CERIA_OUTPUT, .name = "out", .size = 1}};
-const ceria_task poison = {.name = "spoil", .args = poison_args, .arg_count = 1, .run = run_poison};
+const ceria_task poison = {.name = "poison", .args = poison_args, .arg_count = 1, .run = run_poison};
 
 ceria_status watch(ceria_scheduler *scheduler, ceria_handle job, ceria_error *error) {
     return ceria_wait_timeout(scheduler, job, 1e6, error);

@@ -30,7 +30,7 @@ report_cut(const sound_decoder *decoder, ceria_error *error, const char *format,
     va_start(arguments, format);
     vsnprintf(cause, sizeof cause, format, arguments);
     va_end(arguments);
-    return ceria_set_error(error, CERIA_INVALID, "%s; --allow-cut takes what is there", cause);
+    return ceria_set_error(error, CERIA_INVALID, "%s; --allow-cut reads it as far as it goes", cause);
 }
 
 static ceria_status check_bytes(const sound_decoder *decoder, ceria_error *error) {

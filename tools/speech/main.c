@@ -60,7 +60,7 @@ int main(int argc, char **argv) {
     whole_clip clip = {.count = 0};
     double milliseconds = 0;
     ceria_error error;
-    ceria_status status = open_sound(&clip.input, settings.inputs[0], &settings.wishes, &error);
+    ceria_status status = open_sound(&clip.input, settings.inputs[0], &settings.reading, &error);
     if (status == CERIA_OK)
         status = extract(&settings, &clip, &milliseconds, &error);
     clear_clip(&clip);

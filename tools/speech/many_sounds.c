@@ -26,7 +26,7 @@ static bool is_short(const sound *input, const ceria_speech_options *options) {
 static ceria_status read_one(batch_file *file, const void *opaque, ceria_error *error) {
     const speech_settings *const settings = opaque;
     whole_clip *const clip = file->state;
-    if (open_sound(&clip->input, file->input, &settings->wishes, error) != CERIA_OK)
+    if (open_sound(&clip->input, file->input, &settings->reading, error) != CERIA_OK)
         return error->status;
     if (!is_short(&clip->input, &settings->features))
         return CERIA_OK;

@@ -15,14 +15,14 @@ static bool is_named_raw(const char *path) {
     return dot && (strcasecmp(dot, ".raw") == 0 || strcasecmp(dot, ".pcm") == 0);
 }
 
-ceria_status open_sound(sound *input, const char *path, const sound_wishes *wishes, ceria_error *error) {
+ceria_status open_sound(sound *input, const char *path, const sound_options *reading, ceria_error *error) {
     *input = (sound){.name = strcmp(path, "-") == 0 ? "standard input" : path};
     sound_decoder *const decoder = &input->decoder;
-    if (open_decoder(decoder, path, wishes->is_raw || is_named_raw(path) ? &wishes->raw : NULL,
-                     wishes->channel, wishes->allows_cut, error))
+    if (open_decoder(decoder, path, reading->is_raw || is_named_raw(path) ? &reading->raw : NULL,
+                     reading->channel, reading->allows_cut, error))
         return name_the_file(error->status, input->name, error);
     const double own_rate = decoder->info.samplerate;
-    input->rate = wishes->rate ? wishes->rate : own_rate;
+    input->rate = reading->rate ? reading->rate : own_rate;
     if (input->rate != own_rate && !(input->resampler = open_resampler(decoder, input->rate, error)))
         return name_the_file(error->status, input->name, error);
     input->sample = is_short_sound(decoder) && !input->resampler ? CERIA_SOUND_S16 : CERIA_SOUND_F32;

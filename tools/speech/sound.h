@@ -4,13 +4,13 @@
 
 #include "speech/resampler.h"
 
-typedef struct sound_wishes {
+typedef struct sound_options {
     bool is_raw; /* names that end in .raw or .pcm always are */
     bool allows_cut;
     raw_layout raw;
     int channel;
     double rate; /* 0 keeps the file's */
-} sound_wishes;
+} sound_options;
 
 typedef struct sound {
     const char *name; /* NULL until it is opened */
@@ -22,7 +22,7 @@ typedef struct sound {
 } sound;
 
 /* It must stay in its place, and be closed even after a failure. */
-ceria_status open_sound(sound *input, const char *path, const sound_wishes *wishes, ceria_error *error);
+ceria_status open_sound(sound *input, const char *path, const sound_options *reading, ceria_error *error);
 void close_sound(sound *input);
 
 /* Gives from 1 to `room` samples, or none at the end. */

@@ -23,14 +23,14 @@ static const char *set_key(void *settings, const char *value) {
 static const char *set_channel(void *settings, const char *value) {
     unsigned channel = 0;
     const bool is_read = parse_number(value, 0, MOST_CHANNELS - 1, &channel);
-    ((speech_settings *)settings)->wishes.channel = (int)channel;
+    ((speech_settings *)settings)->reading.channel = (int)channel;
     return is_read ? NULL : "a number from 0 to 1023";
 }
 
 static raw_layout *raw_layout_of(void *settings) {
-    sound_wishes *const wishes = &((speech_settings *)settings)->wishes;
-    wishes->is_raw = true;
-    return &wishes->raw;
+    sound_options *const reading = &((speech_settings *)settings)->reading;
+    reading->is_raw = true;
+    return &reading->raw;
 }
 
 #define RAW_FORMATS "s16le, s24le, s32le, f32le, f64le, the same with be, u8, s8, alaw or mulaw"
@@ -69,12 +69,12 @@ static const char *set_raw_channels(void *settings, const char *value) {
 
 static const command_option options[] = {
     {"picture", "FILE", "also draw the features, with their axes", .set = set_picture},
-    {"channel", "N", "take this channel, from 0; default: the mean of all", .set = set_channel},
-    {"allow-cut", NULL, "take what there is of a sound that is cut off or damaged",
-     .flag = offsetof(speech_settings, wishes.allows_cut)},
-    {"key", "NAME", "the entry's name in an .ark; default: INPUT's", .set = set_key},
-    {"raw", NULL, "INPUT is samples with no header, as the next three describe",
-     .flag = offsetof(speech_settings, wishes.is_raw)},
+    {"channel", "N", "use this channel, counted from 0; default: the mean of all", .set = set_channel},
+    {"allow-cut", NULL, "read a cut-off or damaged file as far as it goes",
+     .flag = offsetof(speech_settings, reading.allows_cut)},
+    {"key", "NAME", "the entry's name in an .ark file; default: INPUT's name", .set = set_key},
+    {"raw", NULL, "INPUT has no header; the next three options describe it",
+     .flag = offsetof(speech_settings, reading.is_raw)},
     {"raw-format", "TYPE", "s16le (default), f32le, ...", .set = set_raw_format},
     {"raw-rate", "HZ", "default: the feature's own rate", .set = set_raw_rate},
     {"raw-channels", "N", "default 1", .set = set_raw_channels},
@@ -97,14 +97,15 @@ static void write_notes(void) {
     FILE *const text = fmemopen(notes, sizeof notes - 1, "w");
     if (!text)
         return;
-    fputs("INPUT is WAV, FLAC, Ogg, MP3 or whatever else libsndfile reads. Raw types are\n" RAW_FORMATS ".\n"
-          "The sound is resampled for Whisper, and where an option gives another rate than its own.\n"
+    fputs("INPUT is WAV, FLAC, Ogg, MP3 or any other format that libsndfile reads. The raw formats "
+          "are\n" RAW_FORMATS ".\n"
+          "The sound is resampled for Whisper, or if an option asks for another rate.\n"
           "OUTPUT is .npy, .csv, a Kaldi .ark, or .f32 for bare floats, with a row for each frame.\n"
-          "'-' is standard input or output. The latter is CSV unless --format says otherwise; CSV and\n"
-          "f32 leave frame by frame, except where the whole clip's maximum or mean is needed.\n",
+          "'-' is standard input or output. Standard output is CSV unless you give --format. CSV and f32\n"
+          "are written frame by frame, unless the feature needs the whole clip's maximum or mean.\n",
           text);
     list_feature_options(text);
-    fputs("\nExit status is 0, 1 for a failure, and 2 for wrong usage.", text);
+    fputs("\nThe exit status is 0 for success, 1 for a failure, and 2 for wrong usage.", text);
     fclose(text);
 }
 
@@ -123,7 +124,7 @@ static void check_files(speech_settings *settings) {
                        : run->output_dir ? AS_NPY
                                          : format_of_path(settings->output);
     if (settings->format == UNKNOWN_FORMAT)
-        exit_with_usage(&speech_command, "'%s' names no format: those are " FEATURE_EXTENSIONS,
+        exit_with_usage(&speech_command, "'%s' has no known format; use " FEATURE_EXTENSIONS,
                         run->format ? run->format : settings->output);
     if (settings->picture && lead_to_one_file(settings->picture, settings->output))
         exit_with_usage(&speech_command, "--picture and OUTPUT are both %s", settings->output);
@@ -131,8 +132,8 @@ static void check_files(speech_settings *settings) {
 
 speech_settings read_speech_settings(int argc, char **argv) {
     speech_settings settings = {
-        .wishes = {.raw = {SF_FORMAT_PCM_16 | SF_ENDIAN_LITTLE, .sample_bytes = 2, .channels = 1},
-                   .channel = ALL_CHANNELS}};
+        .reading = {.raw = {SF_FORMAT_PCM_16 | SF_ENDIAN_LITTLE, .sample_bytes = 2, .channels = 1},
+                    .channel = ALL_CHANNELS}};
     given_option *const given = calloc((size_t)argc + 1, sizeof *given);
     if (!given)
         exit_with_usage(&speech_command, "there are too many arguments for the memory");
@@ -143,13 +144,13 @@ speech_settings read_speech_settings(int argc, char **argv) {
     const int first = start_command(&speech_command, argc, argv, &settings, &settings.run);
     ceria_error error;
     const ceria_status status =
-        first < argc ? set_feature(argv[first], given, &settings.features, &settings.wishes.rate, &error)
+        first < argc ? set_feature(argv[first], given, &settings.features, &settings.reading.rate, &error)
                      : ceria_set_error(&error, CERIA_INVALID, "a FEATURE is needed");
     free(given);
     if (status != CERIA_OK)
         exit_with_usage(&speech_command, "%s", error.message);
-    if (!settings.wishes.raw.rate)
-        settings.wishes.raw.rate = (unsigned)settings.features.sr;
+    if (!settings.reading.raw.rate)
+        settings.reading.raw.rate = (unsigned)settings.features.sr;
     settings.inputs = argv + first + 1;
     settings.input_count = (size_t)(argc - first - 1);
     check_files(&settings);

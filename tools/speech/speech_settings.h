@@ -9,7 +9,7 @@
 typedef struct speech_settings {
     run_options run;
     ceria_speech_options features; /* but for the sound's own rate and type of sample */
-    sound_wishes wishes;
+    sound_options reading;
     const char *picture, *key;
 
     char *const *inputs;

@@ -87,21 +87,21 @@ static ceria_status spawn_forward(void *context, ceria_error *error) {
     return status;
 }
 
-static recipe recipe_for(const signal_data *signal, size_t pages, const ceria_wavelet_options *given) {
+static manifest manifest_for(const signal_data *signal, size_t pages, const ceria_wavelet_options *given) {
     const picture *const image = &signal->image;
-    recipe how = {signal->axes,
-                  {signal->shape[0], signal->shape[1], signal->shape[2]},
-                  image->shape.channels,
-                  image->maxval,
-                  .levels = given->levels < 0 ? 0
-                            : given->levels   ? (size_t)given->levels
-                                              : DEFAULT_LEVELS,
-                  .ext_mode = given->ext_mode ? given->ext_mode : 4,
-                  .pages = pages,
-                  .alpha = image->shape.alpha,
-                  .array_axes =
-                      image->axes > 2U + (pages > 1) + (image->shape.channels > 1) ? image->axes : 0,
-                  .range = {INFINITY, -INFINITY}};
+    manifest how = {signal->axes,
+                    {signal->shape[0], signal->shape[1], signal->shape[2]},
+                    image->shape.channels,
+                    image->maxval,
+                    .levels = given->levels < 0 ? 0
+                              : given->levels   ? (size_t)given->levels
+                                                : DEFAULT_LEVELS,
+                    .ext_mode = given->ext_mode ? given->ext_mode : 4,
+                    .pages = pages,
+                    .alpha = image->shape.alpha,
+                    .array_axes =
+                        image->axes > 2U + (pages > 1) + (image->shape.channels > 1) ? image->axes : 0,
+                    .range = {INFINITY, -INFINITY}};
     snprintf(how.biort, sizeof how.biort, "%s", given->biort ? given->biort : "near_sym_a");
     snprintf(how.qshift, sizeof how.qshift, "%s", given->qshift ? given->qshift : "qshift_a");
     snprintf(how.type, sizeof how.type, "%s",
@@ -110,7 +110,7 @@ static recipe recipe_for(const signal_data *signal, size_t pages, const ceria_wa
 }
 
 static ceria_status read_like_page(decomposition *work, signal_input *input, ceria_error *error) {
-    const recipe *const how = &work->stored.how;
+    const manifest *const how = &work->stored.how;
     const picture *const page = &work->signal.image;
     recycle_bytes(page->samples);
     const ceria_status status = read_signal(input, &work->signal, error);
@@ -184,7 +184,7 @@ int run_forward(const wavelet_settings *settings) {
     if (status == CERIA_OK)
         status = read_signal(&input, &work.signal, &error);
     if (status == CERIA_OK) {
-        work.stored.how = recipe_for(&work.signal, input.pages, &settings->transform);
+        work.stored.how = manifest_for(&work.signal, input.pages, &settings->transform);
         const bool is_new = access(folder, F_OK) != 0;
         status = forward_into(&work, &input, folder, &error);
         if (status != CERIA_OK && is_new)
@@ -223,7 +223,7 @@ static ceria_status read_gains(FILE *stream, void *context, ceria_error *error) 
 }
 
 /* The result is computed as floats. */
-static signal_data describe_result(const recipe *how) {
+static signal_data describe_result(const manifest *how) {
     signal_data signal = describe_signal(how->axes, how->shape);
     signal.image.shape.channels = how->channels;
     signal.image.shape.alpha = how->alpha;
@@ -236,7 +236,7 @@ static signal_data describe_result(const recipe *how) {
 /* Version 1 describes an array of any values as it does an 8-bit picture. Values far outside those of such a
  * picture, or fractions that are all below 1.5, show that it was an array. */
 static bool was_array(const decomposition *work, value_range values) {
-    const recipe *const how = &work->stored.how;
+    const manifest *const how = &work->stored.how;
     if (how->version > 1 || how->maxval != UINT8_MAX || work->gains.values)
         return false;
     const float *const samples = work->signal.image.samples;
@@ -248,7 +248,7 @@ static bool was_array(const decomposition *work, value_range values) {
 
 /* Applies --stretch, or refuses a result that the output would spoil. */
 static ceria_status fit_range(const decomposition *work, picture *result, ceria_error *error) {
-    const recipe *const how = &work->stored.how;
+    const manifest *const how = &work->stored.how;
     const picture_format *const format = work->output.format;
     if (holds_floats(format))
         return CERIA_OK;
@@ -275,7 +275,7 @@ static ceria_status inverse_page(decomposition *work, folder_input *input, ceria
 
 static ceria_status inverse_from(decomposition *work, folder_input *input, ceria_error *error) {
     const char *const folder = work->settings->operands[0], *const path = work->settings->operands[1];
-    const recipe *const how = &work->stored.how;
+    const manifest *const how = &work->stored.how;
     refuse_replacing_folder(folder, how, path);
     work->signal = describe_result(how);
     const picture_format *const format = find_signal_format(path, how->axes, error);
@@ -298,7 +298,7 @@ int run_inverse(const wavelet_settings *settings) {
     decomposition work = {.settings = settings};
     folder_input input = {0};
     ceria_error error;
-    ceria_status status = read_folder_recipe(settings->operands[0], &work.stored.how, &error);
+    ceria_status status = read_folder_manifest(settings->operands[0], &work.stored.how, &error);
     if (status == CERIA_OK)
         status = inverse_from(&work, &input, &error);
     close_folder_input(&input);

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* A file is known by its level, where 0 is the lowpass, or by one of these. */
-enum { RECORDS_FILE = -2, RECIPE_FILE = -1 };
+enum { RECORDS_FILE = -2, MANIFEST_FILE = -1 };
 
 enum { MAX_FILE_NAME = 32 };
 
@@ -44,9 +44,9 @@ static npy_header header_of(const pyramids *all, size_t level) {
 
 /* ---- Reading ---- */
 
-ceria_status read_folder_recipe(const char *folder, recipe *how, ceria_error *error) {
+ceria_status read_folder_manifest(const char *folder, manifest *how, ceria_error *error) {
     file_path path;
-    return read_path(name_file(&path, folder, RECIPE_FILE), read_recipe, how, error);
+    return read_path(name_file(&path, folder, MANIFEST_FILE), read_manifest, how, error);
 }
 
 typedef struct shape_text {
@@ -121,9 +121,9 @@ void close_folder_input(folder_input *input) {
     free_metadata_store(&input->store);
 }
 
-void refuse_replacing_folder(const char *folder, const recipe *how, const char *output) {
+void refuse_replacing_folder(const char *folder, const manifest *how, const char *output) {
     file_path path;
-    for (int file = how->has_metadata ? RECORDS_FILE : RECIPE_FILE; file <= (int)how->levels; file++)
+    for (int file = how->has_metadata ? RECORDS_FILE : MANIFEST_FILE; file <= (int)how->levels; file++)
         refuse_replacing(&wavelet_command, name_file(&path, folder, file), output);
 }
 
@@ -133,21 +133,21 @@ enum { MAX_FILES = MAX_STORED_LEVELS + 1 - RECORDS_FILE };
 
 struct folder_output {
     const char *folder;
-    recipe earlier; /* of the transform that this replaces; zeroed if there is none */
+    manifest earlier; /* of the transform that this replaces; zeroed if there is none */
     size_t pages_written;
     const picture_metadata *previous_metadata;
     output_file files[MAX_FILES + 1]; /* from RECORDS_FILE on, and one that is not the folder's */
     file_path paths[MAX_FILES];
 };
 
-static recipe earlier_recipe(const char *folder) {
-    recipe earlier;
+static manifest earlier_manifest(const char *folder) {
+    manifest earlier;
     ceria_error unread;
-    return read_folder_recipe(folder, &earlier, &unread) == CERIA_OK ? earlier : (recipe){0};
+    return read_folder_manifest(folder, &earlier, &unread) == CERIA_OK ? earlier : (manifest){0};
 }
 
 void refuse_writing_folder(const char *folder, size_t levels, const char *input, const run_options *run) {
-    const size_t earlier_levels = earlier_recipe(folder).levels;
+    const size_t earlier_levels = earlier_manifest(folder).levels;
     file_path path;
     for (int file = RECORDS_FILE; file <= (int)levels || file <= (int)earlier_levels; file++) {
         refuse_replacing(&wavelet_command, input, name_file(&path, folder, file));
@@ -169,8 +169,8 @@ folder_output *open_folder_output(const char *folder, const pyramids *all, ceria
     if (!output)
         return NULL;
     output->folder = folder;
-    output->earlier = earlier_recipe(folder);
-    ceria_status status = open_file(output, RECIPE_FILE, error);
+    output->earlier = earlier_manifest(folder);
+    ceria_status status = open_file(output, MANIFEST_FILE, error);
     for (int level = 0; status == CERIA_OK && level <= (int)all->how.levels; level++) {
         const npy_header header = header_of(all, (size_t)level);
         const output_file *const file = file_of(output, level);
@@ -225,7 +225,7 @@ ceria_status write_folder_page(folder_output *output, const pyramids *all, const
 }
 
 /* What is left of the transform that this one replaces would pass for its own. */
-static void remove_leftovers(const folder_output *output, const recipe *how) {
+static void remove_leftovers(const folder_output *output, const manifest *how) {
     file_path path;
     for (size_t level = how->levels + 1; level <= output->earlier.levels; level++)
         unlink(name_file(&path, output->folder, (int)level));
@@ -233,16 +233,16 @@ static void remove_leftovers(const folder_output *output, const recipe *how) {
         unlink(name_file(&path, output->folder, RECORDS_FILE));
 }
 
-ceria_status close_folder_output(folder_output *output, const recipe *how, output_file *also,
+ceria_status close_folder_output(folder_output *output, const manifest *how, output_file *also,
                                  ceria_status status, ceria_error *error) {
     if (!output)
         return close_outputs(also, 1, status, error);
-    const output_file *const file = file_of(output, RECIPE_FILE);
-    recipe complete = *how;
+    const output_file *const file = file_of(output, MANIFEST_FILE);
+    manifest complete = *how;
     complete.has_metadata = file_of(output, RECORDS_FILE)->stream != NULL;
     complete.version = version_for(&complete);
     if (status == CERIA_OK)
-        status = name_the_file(write_recipe(file->stream, &complete, error), file->name, error);
+        status = name_the_file(write_manifest(file->stream, &complete, error), file->name, error);
     output->files[MAX_FILES] = *also;
     *also = (output_file){0};
     status = close_outputs(output->files, MAX_FILES + 1, status, error);

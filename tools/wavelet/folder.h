@@ -5,13 +5,13 @@
 
 #include "files/metadata.h"
 #include "files/npy.h"
-#include "wavelet/recipe.h"
+#include "wavelet/manifest.h"
 #include "wavelet/wavelet_settings.h"
 
 /* One page's pyramids: one for each channel. */
 typedef struct pyramids {
     const ceria_wavelet *plan;
-    recipe how;
+    manifest how;
     char *memory;
     size_t pitch; /* the bytes from one pyramid to the next */
 } pyramids;
@@ -20,7 +20,7 @@ static inline char *pyramid_of(const pyramids *all, size_t channel) {
     return all->memory + channel * all->pitch;
 }
 
-ceria_status read_folder_recipe(const char *folder, recipe *how, ceria_error *error);
+ceria_status read_folder_manifest(const char *folder, manifest *how, ceria_error *error);
 
 /* Start it zeroed. */
 typedef struct folder_input {
@@ -47,13 +47,13 @@ ceria_status write_folder_page(folder_output *output, const pyramids *all, const
 
 /* Closes the folder's files and `also`, which may be zeroed. If `status` is CERIA_OK they all appear, and
  * otherwise none does. `output` may be NULL after a failure. Returns the first failure. */
-ceria_status close_folder_output(folder_output *output, const recipe *how, output_file *also,
+ceria_status close_folder_output(folder_output *output, const manifest *how, output_file *also,
                                  ceria_status status, ceria_error *error);
 
 /* Exits if writing the folder would replace or remove `input`, or write where a report will be. */
 void refuse_writing_folder(const char *folder, size_t levels, const char *input, const run_options *run);
 
 /* Exits if `output` would replace one of the folder's files. */
-void refuse_replacing_folder(const char *folder, const recipe *how, const char *output);
+void refuse_replacing_folder(const char *folder, const manifest *how, const char *output);
 
 #endif

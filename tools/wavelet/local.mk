@@ -12,6 +12,6 @@ ceria_wavelet_SOURCES = \
 	tools/wavelet/mosaic.c tools/wavelet/mosaic.h \
 	tools/wavelet/noise.c tools/wavelet/noise.h \
 	tools/wavelet/page_records.c tools/wavelet/page_records.h \
-	tools/wavelet/recipe.c tools/wavelet/recipe.h \
+	tools/wavelet/manifest.c tools/wavelet/manifest.h \
 	tools/wavelet/shrinkage.c tools/wavelet/shrinkage.h \
 	tools/wavelet/signal_file.c tools/wavelet/signal_file.h

@@ -1,6 +1,6 @@
 /* ceria-wavelet: dual-tree complex wavelet transforms and denoising. docs/ceria-wavelet.md is its manual. */
 #include "files/formats.h"
-#include "wavelet/recipe.h"
+#include "wavelet/manifest.h"
 #include "wavelet/wavelet_settings.h"
 
 #include <stdlib.h>

@@ -157,7 +157,7 @@ static void sort_bins(const frame_plan *plan, const speech_front *front, const r
     }
 }
 
-/* Each bin is loaded once, for the two bands that it is in. `bands[-1]` is spoiled. */
+/* Each bin is loaded once, for the two bands that it is in. `bands[-1]` is overwritten. */
 static void sum_bands(const frame_plan *plan, const speech_front *front, const char *tables,
                       const reals *places, reals *bands) {
     const uint32_t *const segments = (const uint32_t *)(tables + front->segments_at), *const place =

@@ -130,9 +130,9 @@ START_TEST(a_kernel_that_does_not_build_stops_its_own_branch_and_says_why) {
     static const ceria_task typo = {
         .name = "typo", .args = &output, .arg_count = 1, .body = "*out = misspelt;"};
     ceria_scheduler *const scheduler = open_on("opencl");
-    const ceria_view spoilt = ceria_alloc(scheduler, 4), next = ceria_alloc(scheduler, 4);
-    ceria_spawn(scheduler, &(ceria_job){.task = &typo, .out = {spoilt}, .range = {1}});
-    const ceria_handle reader = spawn_halving(scheduler, spoilt, next, 1, 1, NULL);
+    const ceria_view poisoned = ceria_alloc(scheduler, 4), next = ceria_alloc(scheduler, 4);
+    ceria_spawn(scheduler, &(ceria_job){.task = &typo, .out = {poisoned}, .range = {1}});
+    const ceria_handle reader = spawn_halving(scheduler, poisoned, next, 1, 1, NULL);
     ck_assert_float_eq(halve_three(scheduler, NULL), 1.75F);
     assert_failure(ceria_wait(scheduler, reader, &error), CERIA_SKIPPED, "typo");
     ceria_spawn(scheduler, &(ceria_job){.task = &typo, .out = {ceria_alloc(scheduler, 4)}, .range = {1}});

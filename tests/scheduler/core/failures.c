@@ -25,9 +25,9 @@ START_TEST(a_failure_stops_its_own_branch) {
     ceria_error error;
     assert_ok(ceria_wait(s, d, &error), error);
     assert_fails(ceria_wait(s, b, &error), error, CERIA_SKIPPED,
-                 "task \"add\" was skipped because of task \"spoil\": on purpose");
-    assert_fails(ceria_wait_all(s, &error), error, CERIA_FAILED, "task \"spoil\": on purpose");
-    assert_fails(ceria_wait(s, after_b, &error), error, CERIA_SKIPPED, "spoil");
+                 "task \"add\" was skipped because of task \"poison\": on purpose");
+    assert_fails(ceria_wait_all(s, &error), error, CERIA_FAILED, "task \"poison\": on purpose");
+    assert_fails(ceria_wait(s, after_b, &error), error, CERIA_SKIPPED, "poison");
     assert_fails(ceria_wait(s, a, &error), error, CERIA_FAILED, "on purpose");
     static const uint32_t expected[5] = {0, 0, 0, 1, 2};
     ck_assert_mem_eq(cells, expected, sizeof cells);
@@ -57,7 +57,7 @@ START_TEST(a_wait_lifts_the_marks_only_for_later_spawns) {
     assert_fails(watch(s, failed, &error), error, CERIA_FAILED, "on purpose");
     assert_ok(watch(s, spawn_add(s, a, c), &error), error);
     line.is_open = 1;
-    assert_fails(ceria_wait(s, earlier, &error), error, CERIA_SKIPPED, "spoil");
+    assert_fails(ceria_wait(s, earlier, &error), error, CERIA_SKIPPED, "poison");
     finish(s);
     ceria_close(s);
 }
@@ -73,8 +73,8 @@ START_TEST(poisoned_bytes_cannot_be_acquired_or_added_to_but_can_be_overwritten)
     ceria_error error;
     assert_ok(ceria_wait(s, ceria_spawn(s, &job), &error), error);
     ck_assert_ptr_nonnull(ceria_acquire(s, cell_of(all, 1), &error));
-    assert_fails(ceria_acquire(s, all, &error) ? CERIA_OK : error.status, error, CERIA_FAILED, "spoil");
-    assert_fails(ceria_wait(s, added, &error), error, CERIA_SKIPPED, "spoil");
+    assert_fails(ceria_acquire(s, all, &error) ? CERIA_OK : error.status, error, CERIA_FAILED, "poison");
+    assert_fails(ceria_wait(s, added, &error), error, CERIA_SKIPPED, "poison");
     finish(s);
     ceria_close(s);
 }
@@ -89,7 +89,7 @@ START_TEST(a_new_buffer_does_not_inherit_a_failure) {
     view = ceria_wrap(s, &cell, sizeof cell);
     ceria_error error;
     assert_ok(ceria_wait(s, spawn_add(s, view, view), &error), error);
-    assert_fails(ceria_wait_all(s, &error), error, CERIA_FAILED, "spoil");
+    assert_fails(ceria_wait_all(s, &error), error, CERIA_FAILED, "poison");
     ceria_close(s);
 }
 END_TEST

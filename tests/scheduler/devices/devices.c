@@ -160,7 +160,7 @@ START_TEST(a_device_job_after_a_failure_is_skipped) {
     const ceria_view a = ceria_alloc(s, sizeof(picture));
     ceria_spawn(s, &(ceria_job){.task = &poison, .out = {a}});
     ceria_error error;
-    assert_fails(ceria_wait(s, spawn_add(s, a, a, NULL), &error), error, CERIA_SKIPPED, "spoil");
+    assert_fails(ceria_wait(s, spawn_add(s, a, a, NULL), &error), error, CERIA_SKIPPED, "poison");
     ck_assert_int_eq(mock.calls[MOCK_LAUNCH], 0);
     ceria_close(s);
 }

@@ -143,7 +143,7 @@ START_TEST(a_failure_is_reported_once_and_leaves_the_bank_usable) {
     ceria_spawn(s, &(ceria_job){&poison, .out = {bank.views[0]}});
     ceria_spawn(s, &(ceria_job){&poison, .out = {bank.views[1]}});
     release(stream, 0);
-    assert_fails(ceria_take_bank(stream, 1, &bank, &error), error, CERIA_FAILED, "spoil");
+    assert_fails(ceria_take_bank(stream, 1, &bank, &error), error, CERIA_FAILED, "poison");
     bank = take(stream, 1);
     spawn_add(s, bank.views[0], bank.views[1], 7);
     release(stream, 1);

@@ -171,7 +171,7 @@ END_TEST
 static const struct {
     ceria_status status;
     const char *words;
-} faults[] = {[JOB_FAILS] = {CERIA_FAILED, "spoil"},
+} faults[] = {[JOB_FAILS] = {CERIA_FAILED, "poison"},
               [COMPUTE_FAILS] = {CERIA_FAILED, "no compute"},
               [SPAWN_REFUSED] = {CERIA_INVALID, "no buffer"},
               [TOO_MUCH] = {CERIA_INVALID, "item 5 has an out_bytes of 257"},
@@ -333,7 +333,7 @@ START_TEST(a_failure_reported_to_another_thread_still_ends_the_pipeline) {
     options.data = &line;
     ceria_pipeline *const pipeline = start(s, options);
     await_count(&line.arrivals, 1);
-    assert_fails(ceria_wait_all(s, &error), error, CERIA_FAILED, "spoil");
+    assert_fails(ceria_wait_all(s, &error), error, CERIA_FAILED, "poison");
     line.is_open = 1;
     assert_fails(ceria_finish_pipeline(pipeline, &error), error, CERIA_SKIPPED,
                  "another wait has already reported");

@@ -1,4 +1,4 @@
-#include "wavelet/recipe.h"
+#include "wavelet/manifest.h"
 
 #include "command/counts.h"
 #include "files/bytes.h"
@@ -12,7 +12,7 @@
 
 enum { LATEST_VERSION = 2, MAX_TEXT = 1 << 14 };
 
-ceria_wavelet_options options_of(const recipe *how) {
+ceria_wavelet_options options_of(const manifest *how) {
     return (ceria_wavelet_options){.shape = {how->shape[0], how->shape[1], how->shape[2]},
                                    .levels = how->levels ? (int)how->levels : CERIA_NO_LEVELS,
                                    .biort = how->biort,
@@ -21,19 +21,19 @@ ceria_wavelet_options options_of(const recipe *how) {
                                    .extend = true};
 }
 
-stored_type stored_type_of(const recipe *how) {
+stored_type stored_type_of(const manifest *how) {
     const number_type *const type = find_npy_type(how->type);
     return type ? type->stored : STORED_PIXELS;
 }
 
-size_t version_for(const recipe *how) {
+size_t version_for(const manifest *how) {
     const bool fits_first = how->pages == 1 && how->channels <= CERIA_MAX_CHANNELS &&
                             how->alpha == (how->channels % 2 == 0) && !how->has_metadata &&
                             !how->array_axes && stored_type_of(how) == STORED_PIXELS;
     return fits_first ? 1 : 2;
 }
 
-ceria_status write_recipe(FILE *stream, const recipe *how, ceria_error *error) {
+ceria_status write_manifest(FILE *stream, const manifest *how, ceria_error *error) {
     fprintf(stream, FORMAT_NAME " %zu\nshape", how->version);
     for (size_t axis = 0; axis < how->axes; axis++)
         fprintf(stream, " %zu", how->shape[axis]);
@@ -56,20 +56,20 @@ static const struct key {
     unsigned least, most, version;
     bool is_needed;
 } keys[] = {
-    {"shape", "1 to 3 lengths from 1 to 2^30", COUNTS, offsetof(recipe, shape), 3, 1,
+    {"shape", "1 to 3 lengths from 1 to 2^30", COUNTS, offsetof(manifest, shape), 3, 1,
      CERIA_MAX_WAVELET_LENGTH, 1, true},
-    {"levels", "a number from 0 to 48", COUNTS, offsetof(recipe, levels), 1, 0, MAX_STORED_LEVELS, 1, true},
-    {"biort", "the name of a set", NAME, offsetof(recipe, biort), 1, 0, 0, 1, true},
-    {"qshift", "the name of a set", NAME, offsetof(recipe, qshift), 1, 0, 0, 1, true},
-    {"ext_mode", "4 or 8", COUNTS, offsetof(recipe, ext_mode), 1, 4, 8, 1, false},
-    {"channels", "a number from 1 to 65535", COUNTS, offsetof(recipe, channels), 1, 1, MAX_BANDS, 1, false},
-    {"maxval", "a number from 1 to 65535", COUNTS, offsetof(recipe, maxval), 1, 1, UINT16_MAX, 1, false},
-    {"pages", "a number from 1 to 2^30", COUNTS, offsetof(recipe, pages), 1, 1, 1 << 30, 2, false},
-    {"alpha", "0 or 1", COUNTS, offsetof(recipe, alpha), 1, 0, 1, 2, false},
-    {"type", "'pixels', or a NumPy code such as 'f4'", NAME, offsetof(recipe, type), 1, 0, 0, 2, false},
-    {"range", "two numbers", REALS, offsetof(recipe, range), 2, 0, 0, 2, true},
-    {"array_axes", "a number from 0 to 4", COUNTS, offsetof(recipe, array_axes), 1, 0, 4, 2, false},
-    {"metadata", "0 or 1", COUNTS, offsetof(recipe, has_metadata), 1, 0, 1, 2, false},
+    {"levels", "a number from 0 to 48", COUNTS, offsetof(manifest, levels), 1, 0, MAX_STORED_LEVELS, 1, true},
+    {"biort", "the name of a set", NAME, offsetof(manifest, biort), 1, 0, 0, 1, true},
+    {"qshift", "the name of a set", NAME, offsetof(manifest, qshift), 1, 0, 0, 1, true},
+    {"ext_mode", "4 or 8", COUNTS, offsetof(manifest, ext_mode), 1, 4, 8, 1, false},
+    {"channels", "a number from 1 to 65535", COUNTS, offsetof(manifest, channels), 1, 1, MAX_BANDS, 1, false},
+    {"maxval", "a number from 1 to 65535", COUNTS, offsetof(manifest, maxval), 1, 1, UINT16_MAX, 1, false},
+    {"pages", "a number from 1 to 2^30", COUNTS, offsetof(manifest, pages), 1, 1, 1 << 30, 2, false},
+    {"alpha", "0 or 1", COUNTS, offsetof(manifest, alpha), 1, 0, 1, 2, false},
+    {"type", "'pixels', or a NumPy code such as 'f4'", NAME, offsetof(manifest, type), 1, 0, 0, 2, false},
+    {"range", "two numbers", REALS, offsetof(manifest, range), 2, 0, 0, 2, true},
+    {"array_axes", "a number from 0 to 4", COUNTS, offsetof(manifest, array_axes), 1, 0, 4, 2, false},
+    {"metadata", "0 or 1", COUNTS, offsetof(manifest, has_metadata), 1, 0, 1, 2, false},
 };
 
 enum { KEY_COUNT = sizeof keys / sizeof *keys };
@@ -88,7 +88,7 @@ static bool take_value(const struct key *key, const char *word, void *field, siz
     return is_good;
 }
 
-static bool take_values(const struct key *key, char **rest, recipe *how) {
+static bool take_values(const struct key *key, char **rest, manifest *how) {
     size_t count = 0;
     for (const char *word; (word = strtok_r(NULL, SPACES, rest)); count++)
         if (count == key->count || !take_value(key, word, (char *)how + key->offset, count))
@@ -96,7 +96,7 @@ static bool take_values(const struct key *key, char **rest, recipe *how) {
     return key->kind == REALS ? count == key->count : count > 0;
 }
 
-static ceria_status take_version(const char *word, char **rest, recipe *how, ceria_error *error) {
+static ceria_status take_version(const char *word, char **rest, manifest *how, ceria_error *error) {
     const char *const number = strcmp(word, FORMAT_NAME) == 0 ? strtok_r(NULL, SPACES, rest) : NULL;
     unsigned version;
     if (!number || !parse_count(number, UINT16_MAX, &version))
@@ -110,7 +110,7 @@ static ceria_status take_version(const char *word, char **rest, recipe *how, cer
     return CERIA_OK;
 }
 
-static ceria_status take_entry(const char *word, char **rest, bool found[KEY_COUNT], recipe *how,
+static ceria_status take_entry(const char *word, char **rest, bool found[KEY_COUNT], manifest *how,
                                ceria_error *error) {
     size_t i = 0;
     while (i < KEY_COUNT && (strcmp(word, keys[i].name) != 0 || keys[i].version > how->version))
@@ -123,7 +123,7 @@ static ceria_status take_entry(const char *word, char **rest, bool found[KEY_COU
                     : ceria_set_error(error, CERIA_INVALID, "'%s' needs %s", word, keys[i].expected);
 }
 
-static ceria_status complete_recipe(recipe *how, ceria_error *error) {
+static ceria_status complete_manifest(manifest *how, ceria_error *error) {
     while (how->axes < CERIA_MAX_RANK && how->shape[how->axes])
         how->axes++;
     if (how->version == 1)
@@ -142,7 +142,7 @@ static ceria_status complete_recipe(recipe *how, ceria_error *error) {
     return CERIA_OK;
 }
 
-static ceria_status parse_recipe(char *text, recipe *how, ceria_error *error) {
+static ceria_status parse_manifest(char *text, manifest *how, ceria_error *error) {
     bool found[KEY_COUNT] = {false}, has_version = false;
     char *lines, *rest;
     for (char *line = strtok_r(text, "\r\n", &lines); line; line = strtok_r(NULL, "\r\n", &lines)) {
@@ -158,13 +158,13 @@ static ceria_status parse_recipe(char *text, recipe *how, ceria_error *error) {
     for (size_t i = 0; i < KEY_COUNT; i++)
         if (keys[i].is_needed && keys[i].version <= how->version && !found[i])
             return ceria_set_error(error, CERIA_INVALID, "it has no '%s'", keys[i].name);
-    return complete_recipe(how, error);
+    return complete_manifest(how, error);
 }
 
-ceria_status read_recipe(FILE *stream, void *result, ceria_error *error) {
+ceria_status read_manifest(FILE *stream, void *result, ceria_error *error) {
     static const char byte_order_mark[] = "\xef\xbb\xbf";
-    recipe *const how = result;
-    *how = (recipe){.channels = 1, .maxval = UINT8_MAX, .ext_mode = 4, .pages = 1, .type = PIXELS_TYPE};
+    manifest *const how = result;
+    *how = (manifest){.channels = 1, .maxval = UINT8_MAX, .ext_mode = 4, .pages = 1, .type = PIXELS_TYPE};
     char text[MAX_TEXT + 1];
     const size_t length = fread(text, 1, sizeof text, stream);
     if (ferror(stream))
@@ -173,5 +173,5 @@ ceria_status read_recipe(FILE *stream, void *result, ceria_error *error) {
         return ceria_set_error(error, CERIA_INVALID, "it is not UTF-8 text of at most %d bytes", MAX_TEXT);
     text[length] = '\0';
     const size_t mark = strlen(byte_order_mark);
-    return parse_recipe(text + (strncmp(text, byte_order_mark, mark) == 0 ? mark : 0), how, error);
+    return parse_manifest(text + (strncmp(text, byte_order_mark, mark) == 0 ? mark : 0), how, error);
 }
