@@ -23,23 +23,25 @@ CERIA_KERNEL(take_channel,
         values[y * values_pitch + 2 * x + 1] = alpha;
 });
 
-/* Whole-number samples are rounded and clamped. `flip` is -1 to take magnitudes, and otherwise 1. */
-CERIA_KERNEL(put_channel,
+CERIA_KERNEL(put_floats,
+    (IN(float, values, OWN_ROWS), OUT(float, samples, OWN_ROWS),
+     PARAM(unsigned, channel), PARAM(unsigned, channels), PARAM(unsigned, parts), PARAM(unsigned, part)), {
+    samples[y * samples_pitch + x * channels + channel] = values[y * values_pitch + x * parts + part];
+});
+
+/* Rounds and clamps. `flip` is -1 to take magnitudes, and otherwise 1. */
+CERIA_KERNEL(put_pixels,
     (IN(float, values, OWN_ROWS), OUT(uint8_t, samples, OWN_ROWS),
-     PARAM(unsigned, channel), PARAM(unsigned, channels), PARAM(unsigned, bytes), PARAM(unsigned, parts),
-     PARAM(unsigned, part), PARAM(float, maxval), PARAM(float, flip)), {
-    CERIA_GLOBAL uint8_t *const row = samples + y * samples_pitch;
-    const size_t index = x * channels + channel;
-    const float value = values[y * values_pitch + x * parts + part];
-    const float shade = value > flip * value ? value : flip * value;
+     PARAM(unsigned, channel), PARAM(unsigned, channels), PARAM(unsigned, parts), PARAM(unsigned, part),
+     PARAM(float, maxval), PARAM(float, flip)), {
+    const float value = values[y * values_pitch + x * parts + part], flipped = flip * value;
+    const float shade = (value > flipped ? value : flipped) + 0.5F;
     const float positive = shade > 0 ? shade : 0;
-    const int pixel = (int)((positive < maxval ? positive : maxval) + 0.5F);
-    if (bytes == 1)
-        row[index] = (uint8_t)pixel;
-    else if (bytes == 2)
-        ((CERIA_GLOBAL uint16_t *)row)[index] = (uint16_t)pixel;
+    const int pixel = (int)(positive < maxval ? positive : maxval);
+    if (maxval > UINT8_MAX)
+        ((CERIA_GLOBAL uint16_t *)(samples + y * samples_pitch))[x * channels + channel] = (uint16_t)pixel;
     else
-        ((CERIA_GLOBAL float *)row)[index] = value;
+        samples[y * samples_pitch + x * channels + channel] = (uint8_t)pixel;
 });
 
 CERIA_KERNEL(keep_alpha,
@@ -90,14 +92,15 @@ static void spawn_take(const channel_jobs *self, size_t channel, bool uses_alpha
 
 static void spawn_put(const channel_jobs *self, ceria_view plane, unsigned part, size_t channel) {
     const picture *const result = &self->work->result;
-    const put_channel_params params = {.channel = (unsigned)channel,
-                                       .channels = (unsigned)result->shape.channels,
-                                       .bytes = (unsigned)ceria_sample_bytes(result->shape.sample),
-                                       .parts = self->parts,
-                                       .part = part,
-                                       .maxval = (float)result->maxval,
-                                       .flip = self->work->wants_magnitudes ? -1 : 1};
-    spawn_over_pixels(self, &put_channel, plane, self->out, &params);
+    const unsigned channels = (unsigned)result->shape.channels;
+    const float flip = self->work->wants_magnitudes ? -1 : 1;
+    if (result->shape.sample == CERIA_F32)
+        spawn_over_pixels(self, &put_floats, plane, self->out,
+                          &(put_floats_params){(unsigned)channel, channels, self->parts, part});
+    else
+        spawn_over_pixels(self, &put_pixels, plane, self->out,
+                          &(put_pixels_params){(unsigned)channel, channels, self->parts, part,
+                                               (float)result->maxval, flip});
 }
 
 ceria_status spawn_by_channel(ceria_scheduler *scheduler, const plane_filter *filter, const filtering *work,

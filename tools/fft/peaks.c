@@ -77,7 +77,7 @@ static bool stands_out(const grid *self, long kx, long ky) {
 static double refine(float before, float own, float after, long bin, long side) {
     const float larger = fmaxf(before, after);
     const bool is_between = larger > 0.05F * own && before != after;
-    const double shift = is_between ? copysign(larger / (own + larger), after - before) : 0;
+    const double shift = is_between ? copysignf(larger / (own + larger), after - before) : 0;
     return fmin(fmax(((double)bin + shift) / (double)side, -0.5), 0.5);
 }
 

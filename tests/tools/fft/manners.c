@@ -103,8 +103,7 @@ static const char *const successes[] = {
     "touch out.pgm && chmod 604 out.pgm && ceria-fft in.pgm out.pgm && test $(stat -c %a out.pgm) = 604",
     "umask 027 && ceria-fft in.pgm out.pgm && test $(stat -c %a out.pgm) = 640",
     "name=$(printf %0251d 0).pgm && ceria-fft in.pgm $name && mv $name out.pgm",
-    "LD_DEBUG=files ceria-fft in.pgm out.pgm 2>log && grep -q libc log && ! grep -e libvips -e libtiff -e "
-    "pocl log",
+    "LD_DEBUG=files ceria-fft in.pgm out.pgm 2>log && grep -q libc log && ! grep -E 'vips|tiff|pocl' log",
 };
 
 START_TEST(the_result_reaches_any_kind_of_output) {
