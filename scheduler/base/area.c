@@ -1,5 +1,7 @@
 #include "area.h"
 
+#include "counts.h"
+
 size_t ceria__first_row_after(const ceria_area *area, size_t address) {
     const size_t first_end = area->begin + area->width;
     if (address < first_end)
@@ -7,41 +9,43 @@ size_t ceria__first_row_after(const ceria_area *area, size_t address) {
     return area->pitch ? (address - first_end) / area->pitch + 1 : 1;
 }
 
-static bool overlaps_run(const ceria_area *area, size_t begin, size_t bytes) {
-    const size_t row = ceria__first_row_after(area, begin);
-    return row < area->rows && area->begin + row * area->pitch < begin + bytes;
+/* True if (start + i * step) % modulus < limit for some i below `count`. `start` and `step` are below the
+ * modulus. The least values come just after the sum wraps around, and they form a sequence of the same kind
+ * modulo `step`, so this takes as many turns as Euclid's algorithm. */
+static bool falls_below(size_t limit, size_t start, size_t step, size_t modulus, size_t count) {
+    if (start < limit)
+        return true;
+    const size_t wraps = (start + (count - 1) * step) / modulus;
+    return wraps && (step <= limit ||
+                     falls_below(limit, (limit - 1 + modulus - start) % step, modulus % step, step, wraps));
 }
 
 bool ceria__areas_overlap(const ceria_area *a, const ceria_area *b) {
     const size_t b_end = ceria_area_end(b);
     if (!a->width || !b->width || a->begin >= b_end || b->begin >= ceria_area_end(a))
         return false;
-    if (a->rows > b->rows)
-        return ceria__areas_overlap(b, a);
-    if (a->pitch == b->pitch) {
-        /* Moving each row of `a` down onto its last row, with `b` beside it, stretches `b`. */
-        const ceria_area stretched = {b->begin, b->width, a->rows + b->rows - 1, b->pitch};
-        return overlaps_run(&stretched, ceria_area_end(a) - a->width, a->width);
-    }
-    for (size_t row = ceria__first_row_after(a, b->begin); row < a->rows && a->begin + row * a->pitch < b_end;
-         row++)
-        if (overlaps_run(b, a->begin + row * a->pitch, a->width))
-            return true;
-    return false;
-}
+    if (!b->pitch)
+        return !a->pitch || ceria__areas_overlap(b, a);
 
-static bool covers_run(const ceria_area *area, size_t begin, size_t bytes) {
-    return !area->pitch || (begin - area->begin) % area->pitch + bytes <= area->width;
+    /* A row of `a` between the first and last bytes of `b` overlaps it if it does so modulo b's pitch. */
+    const size_t widths = a->width + b->width - 1;
+    if (!a->pitch || a->pitch == b->pitch)
+        return (ceria_area_end(a) - 1 - b->begin) % b->pitch < widths;
+    const size_t first = ceria__first_row_after(a, b->begin),
+                 end = ceria__smaller((b_end - 1 - a->begin) / a->pitch + 1, a->rows);
+    return first < end &&
+           falls_below(widths, (a->begin + first * a->pitch + a->width - 1 - b->begin) % b->pitch,
+                       a->pitch % b->pitch, b->pitch, end - first);
 }
 
 bool ceria__area_covers(const ceria_area *outer, const ceria_area *inner) {
     if (!inner->width)
         return true;
-    if (inner->begin < outer->begin || ceria_area_end(inner) > ceria_area_end(outer))
+    if (inner->begin < outer->begin || ceria_area_end(inner) > ceria_area_end(outer) ||
+        inner->width > outer->width)
         return false;
-    const size_t distinct_rows = !outer->pitch || inner->pitch % outer->pitch == 0 ? 1 : inner->rows;
-    for (size_t row = 0; row < distinct_rows; row++)
-        if (!covers_run(outer, inner->begin + row * inner->pitch, inner->width))
-            return false;
-    return true;
+    /* No row of `inner` may begin past the columns from which it fits into a row of `outer`. */
+    const size_t pitch = outer->pitch, fitting = outer->width - inner->width + 1;
+    return !pitch || !falls_below(pitch - fitting, (inner->begin - outer->begin + pitch - fitting) % pitch,
+                                  inner->pitch % pitch, pitch, inner->rows);
 }

@@ -1,6 +1,8 @@
 libceria_la_SOURCES += \
 	scheduler/base/area.c \
 	scheduler/base/area.h \
+	scheduler/base/conflicts.c \
+	scheduler/base/conflicts.h \
 	scheduler/base/counts.h \
 	scheduler/base/cpu_count.c \
 	scheduler/base/cpu_count.h \

@@ -1,5 +1,6 @@
 #include "regions.h"
 
+#include "counts.h"
 #include "memory.h"
 
 #include <stdlib.h>
@@ -14,29 +15,54 @@ static ceria__region **bucket_of(const ceria__regions *map, uint64_t hash) {
     return &map->buckets[hash & (map->bucket_count - 1)];
 }
 
+/* Byte ranges fall into a few classes by their size. Areas with a pitch share a class if they are about as
+ * tall, and begin about as close to each other as they are tall: the columns of one matrix, or a row of
+ * tiles. */
+static size_t size_class_of(const ceria_area *area) {
+    const unsigned bits = 63 - (unsigned)__builtin_clzll(ceria_area_end(area) - area->begin);
+    return area->pitch ? (size_t)bits << (8 * sizeof(size_t) - 6) ^ area->begin >> bits : bits / 4;
+}
+
+/* With this order, the many regions that one view overlaps tend to fill whole subtrees. */
 static bool comes_after(const ceria__region *a, const ceria__region *b) {
-    return a->area.begin != b->area.begin ? a->area.begin > b->area.begin : (uintptr_t)a > (uintptr_t)b;
+    if (a->area.pitch != b->area.pitch)
+        return a->area.pitch > b->area.pitch;
+    if (a->size_class != b->size_class)
+        return a->size_class > b->size_class;
+    if (a->column != b->column)
+        return a->column > b->column;
+    if (a->area.begin != b->area.begin)
+        return a->area.begin > b->area.begin;
+    return a->area.width != b->area.width ? a->area.width > b->area.width : a->area.rows > b->area.rows;
 }
 
 static ceria__region *with_bounds(ceria__region *node) {
-    node->bounds.end = ceria_area_end(&node->area);
-    node->bounds.pitch = node->area.pitch;
-    node->bounds.first_column = node->column;
-    node->bounds.end_column = node->column + node->area.width;
+    size_t first_begin = node->area.begin, last_begin = first_begin;
+    size_t first_end = ceria_area_end(&node->area), last_end = first_end;
+    size_t pitch = node->area.pitch, count = 1, alone_count = node->is_alone;
     for (size_t side = 0; side < 2; side++) {
-        const ceria__region *const child = node->child[side];
-        if (!child)
+        if (!node->child[side])
             continue;
-        if (child->bounds.end > node->bounds.end)
-            node->bounds.end = child->bounds.end;
-        if (child->bounds.pitch != node->bounds.pitch)
-            node->bounds.pitch = 0;
-        if (child->bounds.first_column < node->bounds.first_column)
-            node->bounds.first_column = child->bounds.first_column;
-        if (child->bounds.end_column > node->bounds.end_column)
-            node->bounds.end_column = child->bounds.end_column;
+        node->child[side]->parent = node;
+        const ceria__bounds *const below = &node->child[side]->bounds;
+        first_begin = ceria__smaller(first_begin, below->first_begin);
+        last_begin = ceria__larger(last_begin, below->last_begin);
+        first_end = ceria__smaller(first_end, below->first_end);
+        last_end = ceria__larger(last_end, below->last_end);
+        pitch = below->pitch == pitch ? pitch : SIZE_MAX;
+        count += below->count;
+        alone_count += below->alone_count;
     }
+    node->bounds = (ceria__bounds){first_begin, last_begin, first_end, last_end, pitch, count,
+                                   alone_count, 0,          0,         0,        0,     0};
+    node->summaries = 0;
     return node;
+}
+
+static void set_root(ceria__regions *map, ceria__region *root) {
+    map->root = root;
+    if (root)
+        root->parent = NULL;
 }
 
 static ceria__region *inserted(ceria__region *tree, ceria__region *node) {
@@ -70,44 +96,113 @@ static ceria__region *without(ceria__region *tree, const ceria__region *node) {
     return with_bounds(tree);
 }
 
+static const ceria__bounds *with_columns(ceria__region *node, size_t modulus) {
+    ceria__bounds *const bounds = &node->bounds;
+    if (bounds->modulus == modulus)
+        return bounds;
+    bounds->modulus = modulus;
+    bounds->first_left = bounds->last_left = node->area.pitch ? node->column : node->area.begin % modulus;
+    bounds->first_right = bounds->last_right = bounds->first_left + node->area.width;
+    for (size_t side = 0; side < 2; side++) {
+        if (!node->child[side])
+            continue;
+        const ceria__bounds *const below = with_columns(node->child[side], modulus);
+        bounds->first_left = ceria__smaller(bounds->first_left, below->first_left);
+        bounds->last_left = ceria__larger(bounds->last_left, below->last_left);
+        bounds->first_right = ceria__smaller(bounds->first_right, below->first_right);
+        bounds->last_right = ceria__larger(bounds->last_right, below->last_right);
+    }
+    return bounds;
+}
+
 typedef struct search {
     const ceria_area *area;
     size_t end;
-    ceria__region_visitor *visit;
+    ceria__region_visitor *visit, *visit_subtree;
     void *context;
+    size_t subtree_size;
+    bool wants_only_alone;
+    size_t comparisons;
+    size_t modulus, period, right; /* for the last modulus: see set_modulus */
 } search;
 
-/* Tiles side by side interleave in memory, so addresses alone cannot tell them apart. */
-static bool misses_columns(const ceria__region *tree, const ceria_area *area) {
-    const size_t pitch = tree->bounds.pitch, columns = tree->bounds.end_column - tree->bounds.first_column;
-    if (!pitch || (area->pitch && area->pitch != pitch))
-        return false;
-    const size_t distance = (area->begin + pitch - tree->bounds.first_column) % pitch;
-    return distance >= columns && distance + area->width <= pitch;
+/* The area's rows, and those of regions with this pitch, both repeat every `period` bytes. `right` is the
+ * column of the area's last byte. */
+static void set_modulus(search *wanted, size_t modulus) {
+    if (wanted->modulus == modulus)
+        return;
+    size_t period = wanted->modulus = modulus;
+    for (size_t other = wanted->area->pitch, rest; other; period = other, other = rest)
+        rest = period % other;
+    wanted->period = period;
+    wanted->right = (wanted->end - 1) % period;
 }
 
-static bool visit_tree(ceria__region *tree, const search *wanted) {
-    for (; tree && tree->bounds.end > wanted->area->begin && !misses_columns(tree, wanted->area);
-         tree = tree->child[1]) {
-        if (!visit_tree(tree->child[0], wanted))
+/* True if a row of the area, repeated every period, ends after column `left` and begins before `right`. */
+static bool reaches(const search *wanted, size_t left, size_t right) {
+    const size_t period = wanted->period, column = left < period ? left : left % period;
+    const size_t distance =
+        wanted->right >= column ? wanted->right - column : wanted->right + period - column;
+    return left + distance + 1 < right + wanted->area->width;
+}
+
+typedef enum overlap { NONE, SOME, ALL } overlap;
+
+/* How many regions of the subtree overlap the area. SOME means that it is not known. Tiles side by side
+ * interleave in memory, so their columns are compared as well as their addresses. */
+static overlap compare(ceria__region *tree, search *wanted) {
+    const ceria__bounds *const bounds = &tree->bounds;
+    const ceria_area *const area = wanted->area;
+    wanted->comparisons++;
+    if (bounds->last_end <= area->begin || bounds->first_begin >= wanted->end ||
+        (wanted->wants_only_alone && !bounds->alone_count))
+        return NONE;
+    const bool are_all_near = bounds->first_end > area->begin && bounds->last_begin < wanted->end;
+    if (bounds->pitch == SIZE_MAX || (!bounds->pitch && !are_all_near))
+        return SOME;
+    const size_t modulus = bounds->pitch ? bounds->pitch : area->pitch;
+    if (!modulus)
+        return ALL;
+    set_modulus(wanted, modulus);
+    with_columns(tree, modulus);
+    if (!reaches(wanted, bounds->first_left, bounds->last_right))
+        return NONE;
+    const bool has_same_rows = !area->pitch || area->pitch == modulus;
+    return are_all_near && has_same_rows && reaches(wanted, bounds->last_left, bounds->first_right) ? ALL
+                                                                                                    : SOME;
+}
+
+static bool visit_tree(ceria__region *tree, search *wanted) {
+    for (overlap found; tree && (found = compare(tree, wanted)) != NONE; tree = tree->child[1]) {
+        if (found == ALL && wanted->visit_subtree && tree->bounds.count >= wanted->subtree_size)
+            return wanted->visit_subtree(tree, wanted->context);
+        if (tree->child[0] && !visit_tree(tree->child[0], wanted))
             return false;
-        if (tree->area.begin >= wanted->end)
-            break;
-        if (ceria__areas_overlap(&tree->area, wanted->area) && !wanted->visit(tree, wanted->context))
+        if ((found == ALL || ceria__areas_overlap(&tree->area, wanted->area)) &&
+            !wanted->visit(tree, wanted->context))
             return false;
     }
     return true;
 }
 
-bool ceria__visit_overlaps(const ceria__regions *map, const ceria_area *area, ceria__region_visitor *visit,
-                           void *context) {
-    return visit_tree(map->root, &(search){area, ceria_area_end(area), visit, context});
+static search search_for(const ceria_area *area, ceria__region_visitor *visit, void *context) {
+    return (search){.area = area, .end = ceria_area_end(area), .visit = visit, .context = context};
 }
 
-bool ceria__visit_around(const ceria__regions *map, ceria__region *region, ceria__region_visitor *visit,
-                         void *context) {
-    return region->is_alone ? visit(region, context)
-                            : ceria__visit_overlaps(map, &region->area, visit, context);
+bool ceria__visit_overlaps(const ceria__regions *map, const ceria_area *area, ceria__region_visitor *visit,
+                           void *context) {
+    search wanted = search_for(area, visit, context);
+    return !area->width || visit_tree(map->root, &wanted);
+}
+
+bool ceria__visit_around(ceria__regions *map, const ceria__region *region, ceria__region_visitor *visit,
+                         size_t subtree_size, ceria__region_visitor *visit_subtree, void *context) {
+    search wanted = search_for(&region->area, visit, context);
+    wanted.subtree_size = subtree_size;
+    wanted.visit_subtree = visit_subtree;
+    const bool is_whole = visit_tree(map->root, &wanted);
+    map->comparisons += wanted.comparisons;
+    return is_whole;
 }
 
 ceria__region *ceria__find_region(const ceria__regions *map, const ceria_area *area) {
@@ -142,9 +237,20 @@ static bool grow_buckets(ceria__regions *map) {
     return true;
 }
 
-static bool meet(ceria__region *old, void *added) {
-    old->is_alone = ((ceria__region *)added)->is_alone = false;
+static bool meet(ceria__region *old, void *wanted) {
+    ((search *)wanted)->wants_only_alone = true;
+    for (ceria__region *above = old; old->is_alone && above; above = above->parent)
+        above->bounds.alone_count--;
+    old->is_alone = false;
     return true;
+}
+
+/* Clears `is_alone` in the regions that the area overlaps. Returns false if there are none. */
+static bool meet_others(ceria__regions *map, const ceria_area *area) {
+    search wanted = search_for(area, meet, &wanted);
+    visit_tree(map->root, &wanted);
+    map->comparisons += wanted.comparisons;
+    return wanted.wants_only_alone;
 }
 
 ceria__region *ceria__make_region(ceria__regions *map, const ceria_area *area) {
@@ -155,11 +261,11 @@ ceria__region *ceria__make_region(ceria__regions *map, const ceria_area *area) {
     if (!region)
         return NULL;
     *region = (ceria__region){.area = *area,
-                              .is_alone = true,
+                              .is_alone = !meet_others(map, area),
                               .hash = hash_of(area),
+                              .size_class = size_class_of(area),
                               .column = area->pitch ? area->begin % area->pitch : 0};
-    ceria__visit_overlaps(map, area, meet, region);
-    map->root = inserted(map->root, region);
+    set_root(map, inserted(map->root, region));
     add_to_bucket(map, region);
     map->count++;
     return region;
@@ -180,7 +286,7 @@ static void free_region(ceria__regions *map, ceria__region *region) {
 }
 
 void ceria__remove_region(ceria__regions *map, ceria__region *region) {
-    map->root = without(map->root, region);
+    set_root(map, without(map->root, region));
     free_region(map, region);
 }
 
@@ -198,7 +304,7 @@ static ceria__region *filtered(ceria__regions *map, ceria__region *tree, ceria__
 }
 
 void ceria__filter_regions(ceria__regions *map, ceria__region_visitor *keep, void *context) {
-    map->root = filtered(map, map->root, keep, context);
+    set_root(map, filtered(map, map->root, keep, context));
 }
 
 void ceria__clear_regions(ceria__regions *map) {

@@ -5,33 +5,46 @@
 
 #include "area.h"
 
+/* What is true of all regions of a subtree. */
+typedef struct ceria__bounds {
+    size_t first_begin, last_begin, first_end, last_end;
+    size_t pitch;       /* SIZE_MAX if they differ */
+    size_t count;       /* of regions */
+    size_t alone_count; /* of those with `is_alone` */
+
+    /* Where the regions begin and end within rows of `modulus` bytes. Worked out when a search needs them;
+     * until then the modulus is 0. */
+    size_t modulus, first_left, last_left, first_right, last_right;
+} ceria__bounds;
+
 typedef struct ceria__region {
     ceria_area area;
     struct ceria__region *same_hash;
     bool is_alone; /* known to overlap no other region */
 
+    /* For conflicts.c. The map clears `summaries` whenever the subtree gains or loses a region. */
+    bool has_source;
+    uint8_t summaries;
+
     /* For the code that uses the map. They start as 0 and empty. */
-    uint16_t wide_reads, wide_writes;
     uint64_t value;
     uint64_t *list;
     size_t list_count, list_capacity;
 
-    /* A treap in address order. The bounds hold for the whole subtree. */
-    struct ceria__region *child[2];
+    uint64_t source, subtree_joins[2]; /* for conflicts.c */
+
+    /* A treap, in which regions of like shape are neighbours: see comes_after. */
+    struct ceria__region *child[2], *parent;
+    ceria__bounds bounds;
     uint64_t hash;
-    size_t column; /* area.begin modulo area.pitch */
-    struct {
-        size_t end;
-        size_t
-            pitch; /* shared by all regions of the subtree, or 0; the columns are valid only if it is not 0 */
-        size_t first_column, end_column;
-    } bounds;
+    size_t size_class, column;
 } ceria__region;
 
 typedef struct ceria__regions {
     ceria__region *root;
     ceria__region **buckets;
     size_t count, bucket_count;
+    size_t comparisons; /* subtrees that additions and ceria__visit_around have looked at, for tests */
 } ceria__regions;
 
 /* Returns false to stop the search. It may not add or remove regions. */
@@ -42,13 +55,14 @@ ceria__region *ceria__find_region(const ceria__regions *map, const ceria_area *a
 /* Finds or adds the region of an area that is not empty. Returns NULL when out of memory. */
 ceria__region *ceria__make_region(ceria__regions *map, const ceria_area *area);
 
-/* Visits the regions that share a byte with `area`. Returns false if the visitor did. */
+/* Visits the regions that share a byte with `area`, in no useful order. Returns false if the visitor did. */
 bool ceria__visit_overlaps(const ceria__regions *map, const ceria_area *area, ceria__region_visitor *visit,
                            void *context);
 
-/* Visits a region and all that overlap it. This is quick if `is_alone` is set. */
-bool ceria__visit_around(const ceria__regions *map, ceria__region *region, ceria__region_visitor *visit,
-                         void *context);
+/* Visits a region and all that overlap it. Where every region of a subtree does, and it has at least
+ * `subtree_size` of them, its root may go to `visit_subtree` instead. */
+bool ceria__visit_around(ceria__regions *map, const ceria__region *region, ceria__region_visitor *visit,
+                         size_t subtree_size, ceria__region_visitor *visit_subtree, void *context);
 
 bool ceria__append_to_region(ceria__region *region, uint64_t number);
 void ceria__remove_region(ceria__regions *map, ceria__region *region);

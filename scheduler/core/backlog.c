@@ -5,6 +5,7 @@
  * job ready. */
 #include "buffer.h"
 #include "granularity.h"
+#include "join.h"
 #include "work.h"
 
 #include <stdlib.h>
@@ -142,16 +143,20 @@ void ceria__flush_ended(ceria__worker *worker) {
 static ceria__job *release_successors(ceria__worker *worker, ceria__job *job, bool wants_next) {
     ceria__scope *const scope = ceria__queue_scope(job->scope);
     ceria__job **const successors = ceria__successors(job), *next = NULL;
-    ceria__job_list ready = {0};
+    ceria__job_list ready = {0}, joins = {0};
     for (size_t i = 0, count = ceria__successor_count(job); i < count; i++) {
         ceria__job *const later = successors[i];
         if (atomic_fetch_sub(&later->blockers, 1) != 1)
             continue;
-        if (wants_next && !next && later->priority == 0 && !ceria__has_jobs(&scope->ready, 1))
+        if (CERIA__RARELY(later->kind == CERIA__JOIN))
+            ceria__append_job(&joins, later);
+        else if (wants_next && !next && later->priority == 0 && !ceria__has_jobs(&scope->ready, 1))
             next = later;
         else
             ceria__append_job(&ready, later);
     }
+    if (CERIA__RARELY(joins.count))
+        ceria__pass_joins(&worker->cache, &joins, &ready);
     if (ready.count)
         ceria__offer_jobs(scope, worker, &ready);
     return next;

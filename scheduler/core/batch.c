@@ -74,8 +74,7 @@ ceria__job *ceria__start_batch(ceria__worker *worker) {
         scheduler->batch_start = ceria__now();
     } else {
         if (jobs.count >= CERIA__MIN_BATCH)
-            ceria__clear_regions(
-                &root->regions); /* they name only these jobs, which go back to the backlog */
+            ceria__undo_batch_order(root, jobs);
         ceria__put_back(root, &jobs);
         pause_batches(root, CERIA__MIN_BATCH);
     }

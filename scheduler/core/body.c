@@ -39,7 +39,7 @@ ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error) {
 
 void ceria__destroy_scope(ceria__scope *scope) {
     ceria__forget_failures(scope);
-    ceria__clear_regions(&scope->regions);
+    ceria__clear_conflicts(&scope->conflicts);
 }
 
 void ceria_refuse(ceria_scheduler *scheduler, const ceria_error *reason) {

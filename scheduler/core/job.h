@@ -40,6 +40,7 @@ typedef enum ceria__job_kind {
     CERIA__DEVICE_JOB,
     CERIA__FUSIBLE_JOB, /* may run together with the jobs that were spawned after it */
     CERIA__REPLAY_JOB,
+    CERIA__JOIN, /* not a job, and never run: see join.h */
     CERIA__JOB_KINDS
 } ceria__job_kind;
 

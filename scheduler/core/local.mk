@@ -28,6 +28,8 @@ libceria_la_SOURCES += \
 	scheduler/core/immediate.h \
 	scheduler/core/job.c \
 	scheduler/core/job.h \
+	scheduler/core/join.c \
+	scheduler/core/join.h \
 	scheduler/core/ordering.c \
 	scheduler/core/parallel_for.c \
 	scheduler/core/queue.h \

@@ -45,6 +45,9 @@ typedef struct ceria__schedule {
     struct ceria__planned_job *planned;
     uint32_t *edges, *by_level, *level_ends;
     size_t edge_count, edge_capacity;
+    size_t first_edge; /* of the next job or join node */
+    struct ceria__planned_join *joins;
+    size_t join_count, join_capacity;
 
     _Alignas(CERIA__LINE) atomic_size_t unfinished;
     ceria__worklist all[];
@@ -60,6 +63,8 @@ void ceria__free_schedule(ceria__schedule *schedule);
 void ceria__begin_plan(ceria__schedule *schedule);
 bool ceria__plan_edge(ceria__schedule *schedule, size_t earlier);
 void ceria__plan_job(ceria__schedule *schedule, ceria__job *job);
+/* Instead of a job: a join node, which runs nothing. It gets a number for the edges from it. */
+bool ceria__plan_join(ceria__schedule *schedule, size_t *number);
 bool ceria__assign_worklists(ceria__schedule *schedule);
 
 /* Frees the memory for planning, once the schedule will not change again. */

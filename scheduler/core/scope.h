@@ -10,7 +10,7 @@
 #ifndef CERIA_SCOPE_H
 #define CERIA_SCOPE_H
 
-#include "../base/regions.h"
+#include "../base/conflicts.h"
 #include "failures.h"
 #include "queue.h"
 
@@ -70,8 +70,8 @@ typedef struct ceria__scope {
     _Alignas(CERIA__LINE) ceria__queue ready; /* ready jobs, unless they are in a worker's queue */
 
     _Alignas(CERIA__LINE) ceria__lock order_lock; /* guards the next two; take it before `lock` */
-    ceria__regions regions; /* value: the id of the last writer; list: the readers since */
-    size_t sweep_debt;      /* regions added, or visited in vain, since the last sweep */
+    ceria__conflicts conflicts;
+    size_t join_count; /* join nodes made so far */
 
     ceria__failures failures;
 } ceria__scope;
@@ -145,5 +145,8 @@ bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges);
  * batch's first job. No earlier job may be pending. */
 bool ceria__order_in_batch(ceria__scope *scope, ceria__job *job, struct ceria__schedule *schedule,
                            uint64_t first);
+
+/* For a batch that could not be planned, before its jobs go back to the backlog. */
+void ceria__undo_batch_order(ceria__scope *scope, ceria__job_list jobs);
 
 #endif

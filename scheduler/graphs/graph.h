@@ -66,7 +66,7 @@ static inline ceria_graph *ceria__graph_of(const ceria__job *node) {
     return (ceria_graph *)node->scope;
 }
 
-/* Nodes are in the order recorded. */
+/* Nodes are in the order recorded. The scope's join nodes come after them, and are not in `node_count`. */
 static inline ceria__job *ceria__node_at(const ceria_graph *graph, size_t index) {
     return ceria__record_of(&graph->pool, index << CERIA__FLAG_BITS);
 }

@@ -16,11 +16,13 @@ static void destroy(ceria_graph *graph) {
     pthread_mutex_lock(&scheduler->buffers_mutex);
     LIST_REMOVE(graph, link);
     pthread_mutex_unlock(&scheduler->buffers_mutex);
-    for (size_t i = 0; i < ceria__load_relaxed(&graph->scope.spawned) - CERIA__CHILD_SEQUENCE; i++) {
+    const size_t job_count = ceria__load_relaxed(&graph->scope.spawned) - CERIA__CHILD_SEQUENCE;
+    for (size_t i = 0; i < job_count + graph->scope.join_count; i++) {
         ceria__job *const node = ceria__node_at(graph, i);
         if (ceria__has_far_successors(node))
             free(node->successors.far.jobs);
-        ceria__release_payload(node);
+        if (i < job_count)
+            ceria__release_payload(node);
     }
     for (size_t i = 0; i < graph->slot_count; i++)
         ceria__release_buffer(graph->slots[i].recorded);
@@ -175,7 +177,7 @@ static bool survey_views(ceria_graph *graph) {
 static bool order_nodes(ceria_graph *graph) {
     ceria__job_list ready = {0};
     ceria__order_backlog(&graph->scope, SIZE_MAX, &ready);
-    ceria__clear_regions(&graph->scope.regions);
+    ceria__clear_conflicts(&graph->scope.conflicts);
     graph->blockers = malloc((graph->node_count + 1) * sizeof *graph->blockers);
     graph->sources = malloc((ready.count + 1) * sizeof *graph->sources);
     if (graph->scope.backlog.count || !graph->blockers || !graph->sources)
@@ -193,22 +195,42 @@ static bool order_nodes(ceria_graph *graph) {
     return true;
 }
 
-/* A schedule needs each node's predecessors, so the edges are reversed first. */
-static bool feed_schedule(ceria_graph *graph, size_t *ends) {
-    size_t edge_count = 0;
-    for (size_t i = 0; i < graph->node_count; edge_count += graph->blockers[i++])
-        ends[i] = edge_count;
-    uint32_t *const predecessors = calloc(edge_count + 1, sizeof *predecessors);
-    bool is_fed = predecessors != NULL;
-    for (size_t i = 0; is_fed && i < graph->node_count; i++) {
-        ceria__job *const node = ceria__node_at(graph, i);
-        for (size_t edge = ends[i] - graph->blockers[i]; edge < ends[i]; edge++)
-            is_fed &= ceria__plan_edge(graph->schedule, predecessors[edge]);
+/* Gives the schedule a node whose predecessors it has, and notes the node as a predecessor of its successors.
+ */
+static bool feed_node(ceria_graph *graph, size_t index, size_t *ends, uint32_t *predecessors) {
+    ceria__job *const node = ceria__node_at(graph, index);
+    for (size_t edge = ends[index] - ceria__load_relaxed(&node->blockers); edge < ends[index]; edge++)
+        if (!ceria__plan_edge(graph->schedule, predecessors[edge]))
+            return false;
+    size_t number = index;
+    if (node->kind != CERIA__JOIN)
         ceria__plan_job(graph->schedule, node);
-        for (size_t edge = 0; edge < ceria__successor_count(node); edge++)
-            predecessors[ends[ceria__node_number(ceria__successors(node)[edge])]++] = (uint32_t)i;
+    else if (!ceria__plan_join(graph->schedule, &number))
+        return false;
+    for (size_t edge = 0; edge < ceria__successor_count(node); edge++)
+        predecessors[ends[ceria__node_number(ceria__successors(node)[edge])]++] = (uint32_t)number;
+    return true;
+}
+
+/* A schedule needs each node's predecessors, so the edges are reversed. A join node has the sequence number
+ * of the job for which it was made. */
+static bool feed_schedule(ceria_graph *graph) {
+    const size_t count = graph->node_count + graph->scope.join_count;
+    size_t *const ends = calloc(count, sizeof *ends), edge_count = 0;
+    for (size_t i = 0; ends && i < count; i++) {
+        ends[i] = edge_count;
+        edge_count += ceria__load_relaxed(&ceria__node_at(graph, i)->blockers);
+    }
+    uint32_t *const predecessors = calloc(edge_count + 1, sizeof *predecessors);
+    bool is_fed = ends && predecessors;
+    for (size_t job = 0, join = graph->node_count; is_fed && job < graph->node_count;) {
+        const bool is_join_next =
+            join < count && ceria__load_relaxed(&ceria__node_at(graph, join)->sequence) ==
+                                ceria__load_relaxed(&ceria__node_at(graph, job)->sequence);
+        is_fed = feed_node(graph, is_join_next ? join++ : job++, ends, predecessors);
     }
     free(predecessors);
+    free(ends);
     return is_fed;
 }
 
@@ -216,10 +238,8 @@ static bool plan_schedule(ceria_graph *graph) {
     if (!graph->is_plain || graph->scope.scheduler->worker_count == 1 || graph->node_count < 2)
         return true;
     graph->schedule = ceria__make_schedule(&graph->scope, graph->node_count, ceria__end_schedule_round);
-    size_t *const ends = malloc(graph->node_count * sizeof *ends);
     const bool is_planned =
-        graph->schedule && ends && feed_schedule(graph, ends) && ceria__assign_worklists(graph->schedule);
-    free(ends);
+        graph->schedule && feed_schedule(graph) && ceria__assign_worklists(graph->schedule);
     if (is_planned && graph->schedule->count > 1) {
         ceria__seal_plan(graph->schedule);
     } else {

@@ -100,10 +100,25 @@ static bool note_found(ceria__region *copy, void *context) {
     return CERIA_APPEND(directory->found, directory->found_count, directory->found_capacity, copy);
 }
 
-/* In the order of their addresses. */
+static int compare_areas(const void *first, const void *second) {
+    const ceria_area *const a = &(*(ceria__region *const *)first)->area,
+                            *const b = &(*(ceria__region *const *)second)->area;
+    const size_t keys[][2] = {
+        {a->begin, b->begin}, {a->width, b->width}, {a->rows, b->rows}, {a->pitch, b->pitch}};
+    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++)
+        if (keys[i][0] != keys[i][1])
+            return keys[i][0] < keys[i][1] ? -1 : 1;
+    return 0;
+}
+
+/* In the order of their addresses, so that it is the same on every rank. */
 static bool find_overlaps(ceria_directory *directory, const ceria_area *area) {
     directory->found_count = 0;
-    return ceria__visit_overlaps(&directory->copies, area, note_found, directory);
+    if (!ceria__visit_overlaps(&directory->copies, area, note_found, directory))
+        return false;
+    if (directory->found_count > 1)
+        qsort(directory->found, directory->found_count, sizeof *directory->found, compare_areas);
+    return true;
 }
 
 static bool hold(ceria_directory *directory, const ceria_area *area, size_t rank) {

@@ -4,12 +4,13 @@
  * that the views and wait_for imply, whatever the timing was. */
 #include "history.h"
 
+#include "../base/conflicts.h"
 #include "../base/memory.h"
-#include "../base/regions.h"
 
 #include <stdlib.h>
 
-enum { MAX_DIRECT_EDGES = 32 }; /* for one view; more go through a join node */
+/* Join nodes clutter a drawing, so there are fewer than when jobs are ordered. */
+enum { MAX_DIRECT_EDGES = 32, MIN_SUBTREE = 128 };
 
 typedef struct finder {
     ceria__history *history;
@@ -71,7 +72,7 @@ static ceria__buffer_use *find_buffer(const finder *self, const ceria__entry *jo
 /* Regions refer to nodes by number: first the jobs, from 1, and then the join nodes. */
 static ceria__node *node_at(const ceria__history *history, uint64_t place) {
     return place <= history->node_count ? &history->nodes[place - 1]
-                                        : &history->join_nodes[place - 1 - history->node_count];
+                                        : history->join_nodes[place - 1 - history->node_count];
 }
 
 /* The same edge comes again from a job with two views of one buffer. */
@@ -95,79 +96,46 @@ static bool add_edge(ceria__history *history, ceria__edge edge) {
 
 typedef struct linker {
     ceria__history *history;
-    uint64_t job, join_node; /* node numbers; `join_node` is 0 if there is none */
-    const ceria__buffer_use *buffer;
-    const ceria__region *own;
-    bool is_written;
-    size_t user_count;
+    const ceria__buffer_use *buffer; /* of the current view */
 } linker;
 
-static bool count_users(ceria__region *region, void *context) {
-    linker *const link = context;
-    link->user_count += (region->value != 0) + (link->is_written ? region->list_count : 0);
+static bool follow(const linker *link, const uint64_t *places, size_t count, ceria__node *node) {
+    for (size_t i = 0; i < count; i++)
+        if (!add_edge(link->history,
+                      (ceria__edge){node_at(link->history, places[i]), node, link->buffer, false}))
+            return false;
     return true;
 }
 
-static bool follow(const linker *link, uint64_t place) {
-    ceria__history *const history = link->history;
-    ceria__node *const to = node_at(history, link->join_node ? link->join_node : link->job);
-    if (!place || place == link->job)
-        return true;
-    ceria__node *const from = node_at(history, place);
-    if (link->join_node && from->last && (!to->last || from->last->entry->end > to->last->entry->end))
-        to->first = to->last = from->last;
-    return add_edge(history, (ceria__edge){from, to, link->buffer, false});
+static bool is_pending(void *link, uint64_t place) {
+    (void)link, (void)place;
+    return true;
 }
 
-/* A reader has followed the writer before it, so a writer after both needs only the edge from the reader. */
-static bool follow_users(ceria__region *region, void *context) {
+static bool join(void *context, const uint64_t *places, size_t count, uint64_t *place) {
     const linker *const link = context;
-    const bool has_readers = link->is_written && region->list_count && region->list[0] != link->job;
-    bool is_linked = has_readers || follow(link, region->value);
-    for (size_t i = 0; link->is_written && i < region->list_count && is_linked; i++)
-        is_linked = follow(link, region->list[i]);
-    const bool is_covered = ceria__area_covers(&link->own->area, &region->area);
-    if (is_covered && (link->is_written || link->join_node))
-        region->value = 0;
-    if (link->is_written && is_covered) {
-        region->list_count = 0;
-    } else if (link->is_written && link->join_node && region->list_count > MAX_DIRECT_EDGES) {
-        region->list[0] = link->join_node;
-        region->list_count = 1;
+    ceria__history *const history = link->history;
+    ceria__node *const node = calloc(1, sizeof *node);
+    if (!node ||
+        !CERIA_APPEND(history->join_nodes, history->join_node_count, history->join_node_capacity, node)) {
+        free(node);
+        return false;
     }
+    node->number = history->join_node_count - 1;
+    *place = history->node_count + history->join_node_count;
+    for (size_t i = 0; i < count; i++) {
+        const ceria__node *const from = node_at(history, places[i]);
+        if (from->last && (!node->last || from->last->entry->end > node->last->entry->end))
+            node->first = node->last = from->last;
+    }
+    const bool is_linked = follow(link, places, count, node);
+    node->path_ticks = node->before_on_path ? node->before_on_path->path_ticks : 0;
     return is_linked;
 }
 
-static bool is_in_use(ceria__region *region, void *context) {
-    (void)context;
-    return region->value || region->list_count;
-}
+static const ceria__graph_ops graph_ops = {MAX_DIRECT_EDGES, MIN_SUBTREE, is_pending, join};
 
-static bool link_view(linker *link, ceria__regions *regions, const ceria_area *area) {
-    ceria__history *const history = link->history;
-    ceria__region *const own = ceria__make_region(regions, area);
-    if (!own)
-        return false;
-    link->own = own;
-    ceria__visit_around(regions, own, count_users, link);
-    if (link->user_count > MAX_DIRECT_EDGES && history->join_node_count < history->node_count)
-        link->join_node = history->node_count + ++history->join_node_count;
-    if (!ceria__visit_around(regions, own, follow_users, link))
-        return false;
-    if (link->is_written || link->join_node)
-        own->value = link->is_written ? link->job : link->join_node;
-    if (!link->is_written && !ceria__append_to_region(own, link->job))
-        return false;
-    if (!link->join_node)
-        return true;
-    if (link->user_count > regions->count / 8)
-        ceria__filter_regions(regions, is_in_use, NULL);
-    ceria__node *const join_node = node_at(history, link->join_node);
-    join_node->path_ticks = join_node->before_on_path ? join_node->before_on_path->path_ticks : 0;
-    return add_edge(history, (ceria__edge){join_node, node_at(history, link->job), link->buffer, false});
-}
-
-static bool link_job(finder *self, ceria__regions *regions, ceria__node *node) {
+static bool link_job(finder *self, ceria__conflicts *conflicts, ceria__node *node) {
     ceria__history *const history = self->history;
     const ceria__entry *const job = node->entry;
     for (size_t i = 0; i < job->wait_count; i++) {
@@ -175,6 +143,8 @@ static bool link_job(finder *self, ceria__regions *regions, ceria__node *node) {
         if (!add_edge(history, (ceria__edge){ceria__find_node(history, key), node, NULL, true}))
             return false;
     }
+    linker link = {history, NULL};
+    ceria__begin_conflicts(conflicts, &graph_ops, &link);
     for (size_t i = 0; i < (size_t)job->in_count + job->out_count; i++) {
         ceria_area area = ceria__entry_areas(job)[i];
         if (!area.width)
@@ -184,11 +154,14 @@ static bool link_job(finder *self, ceria__regions *regions, ceria__node *node) {
         area.begin |= is_token ? ~(SIZE_MAX >> 1) : 0;
         if (buffer && !buffer->first_name && job->kind != CERIA__REPLAY)
             buffer->first_name = job->stats->view_names[i];
-        linker link = {history, (uint64_t)(node - history->nodes) + 1, .buffer = buffer,
-                       .is_written = i >= job->in_count};
-        if (!link_view(&link, regions, &area))
+        link.buffer = buffer;
+        const size_t first = conflicts->found_count;
+        if (!ceria__find_conflicts(conflicts, &graph_ops, &link, &area, i >= job->in_count) ||
+            (conflicts->found_count > first &&
+             !follow(&link, conflicts->found + first, conflicts->found_count - first, node)))
             return false;
     }
+    ceria__commit_conflicts(conflicts, (uint64_t)(node - history->nodes) + 1);
     return true;
 }
 
@@ -215,18 +188,18 @@ static bool link_children(finder *self, ceria__node *node, uint64_t *ticks) {
 }
 
 static bool link_sibling_group(finder *self, ceria__sibling_group *group) {
-    ceria__regions regions = {0};
+    ceria__conflicts conflicts = {0};
     bool is_linked = true;
     for (ceria__node *node = group->first; node < group->end && is_linked; node++) {
         node->number = ++self->last_number;
         uint64_t children = 0;
-        is_linked = link_job(self, &regions, node) && link_children(self, node, &children);
+        is_linked = link_job(self, &conflicts, node) && link_children(self, node, &children);
         node->path_ticks =
             (node->before_on_path ? node->before_on_path->path_ticks : 0) + node->ticks + children;
         if (!group->last_on_path || node->path_ticks > path_ticks_of(group))
             group->last_on_path = node;
     }
-    ceria__clear_regions(&regions);
+    ceria__clear_conflicts(&conflicts);
     return is_linked;
 }
 
@@ -249,8 +222,7 @@ static void mark_path(ceria__history *history, const ceria__sibling_group *group
 
 bool ceria__find_dependencies(ceria__history *history) {
     finder self = {.history = history};
-    history->join_nodes = calloc(history->node_count + 1, sizeof *history->join_nodes);
-    bool is_linked = history->join_nodes && map_buffers(&self);
+    bool is_linked = map_buffers(&self);
     for (ceria__sibling_group *group = history->roots; group && is_linked; group = group->next)
         is_linked = link_sibling_group(&self, group);
     ceria__clear_regions(&self.memory);

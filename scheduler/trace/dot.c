@@ -2,9 +2,8 @@
 #include "history.h"
 #include "text.h"
 
-static void put_id(const ceria__history *history, FILE *file, const ceria__node *node) {
-    fprintf(file, node->entry ? "j%zu" : "junction%zu",
-            node->entry ? node->number : (size_t)(node - history->join_nodes));
+static void put_id(FILE *file, const ceria__node *node) {
+    fprintf(file, node->entry ? "j%zu" : "junction%zu", node->number);
 }
 
 static void write_job(const ceria__history *history, FILE *file, const ceria__node *node) {
@@ -79,9 +78,9 @@ static void put_cause(const ceria__history *history, FILE *file, const ceria__ed
 
 /* Neighbouring edges between the same two jobs are drawn as one. Returns the edge after them. */
 static const ceria__edge *write_edge(const ceria__history *history, FILE *file, const ceria__edge *first) {
-    put_id(history, file, first->from);
+    put_id(file, first->from);
     fputs(" -> ", file);
-    put_id(history, file, first->to);
+    put_id(file, first->to);
     fputs(" [label=\"", file);
     const ceria__edge *edge = first;
     for (; edge < history->edges + history->edge_count && edge->from == first->from && edge->to == first->to;
@@ -114,7 +113,7 @@ bool ceria__write_dot(const ceria__history *history, FILE *file) {
         }
         if (!edge->to->is_drawn && !edge->to->entry) {
             edge->to->is_drawn = true;
-            put_id(history, file, edge->to);
+            put_id(file, edge->to);
             fputs(" [shape=point]\n", file);
         }
         i = (size_t)(write_edge(history, file, edge) - history->edges);

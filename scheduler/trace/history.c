@@ -178,5 +178,7 @@ void ceria__free_history(ceria__history *history) {
     free(history->by_key);
     free(history->groups);
     free(history->edges);
+    for (size_t i = 0; i < history->join_node_count; i++)
+        free(history->join_nodes[i]);
     free(history->join_nodes);
 }

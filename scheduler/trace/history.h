@@ -70,8 +70,8 @@ typedef struct ceria__history {
     /* By dependencies.c. */
     ceria__edge *edges;
     size_t edge_count, edge_capacity;
-    ceria__node *join_nodes;
-    size_t join_node_count;
+    ceria__node **join_nodes;
+    size_t join_node_count, join_node_capacity;
     uint64_t path_ticks;
     size_t path_jobs;
 } ceria__history;

@@ -23,6 +23,7 @@ SCHEDULER_TESTS = \
 	tests/scheduler/core/lifetime \
 	tests/scheduler/devices/devices \
 	tests/scheduler/core/random_programs \
+	tests/scheduler/base/conflicts \
 	tests/scheduler/base/internals \
 	tests/scheduler/core/shortages
 check_PROGRAMS += $(SCHEDULER_TESTS)
@@ -53,10 +54,13 @@ tests_scheduler_devices_devices_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_random_programs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_random_programs_LDADD = $(SCHEDULER_TEST_LIBS)
 
-# These three are static, to reach what the shared library hides.
+# These are static, to reach what the shared library hides.
 tests_scheduler_core_edge_counts_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
 tests_scheduler_core_edge_counts_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_edge_counts_LDFLAGS = -static
+tests_scheduler_base_conflicts_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
+tests_scheduler_base_conflicts_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_base_conflicts_LDFLAGS = -static
 tests_scheduler_base_internals_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/scheduler
 tests_scheduler_base_internals_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_base_internals_LDFLAGS = -static

@@ -10,7 +10,7 @@
 enum { SPACE = 400 };
 
 static ceria_area random_area(uint64_t *state) {
-    static const size_t pitches[] = {20, 20, 20, 40, 7, 100};
+    static const size_t pitches[] = {20, 20, 20, 40, 7, 100, 13, 21, 34};
     const size_t pitch = pitches[random_below(state, COUNT(pitches))],
                  begin = random_below(state, SPACE - pitch);
     const size_t rows = 1 + random_below(state, (SPACE - begin) / pitch),
@@ -48,6 +48,11 @@ static bool add_value(ceria__region *region, void *sum) {
     return true;
 }
 
+static bool add_subtree(ceria__region *tree, void *sum) {
+    return !tree ||
+           (add_value(tree, sum) && add_subtree(tree->child[0], sum) && add_subtree(tree->child[1], sum));
+}
+
 static bool is_odd(ceria__region *region, void *context) {
     (void)context;
     return region->value % 2;
@@ -72,7 +77,8 @@ START_TEST(the_map_finds_exactly_the_overlapping_regions) {
         for (size_t i = 0; i < MOST; i++)
             expected +=
                 regions[i] && ceria__areas_overlap(&regions[i]->area, &probe->area) ? regions[i]->value : 0;
-        ceria__visit_around(&map, ceria__find_region(&map, &probe->area), add_value, &found);
+        ceria__visit_around(&map, probe, add_value, 1 + (size_t)round % 3, add_subtree, &found);
+        ck_assert(!probe->is_alone || found == probe->value);
         if (found != expected)
             ck_abort_msg("round %d", round);
         for (size_t i = 0; round % 50 == 0 && i < MOST; i++)

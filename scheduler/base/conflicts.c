@@ -1,0 +1,253 @@
+/* Four kinds of set are kept as join nodes:
+ *   - the readers of a region, once a writer of a part of it has followed them (in place of its list);
+ *   - the writers of other regions that a region's readers follow (its `source`);
+ *   - what the same view of the job before followed, as when each column follows all rows;
+ *   - the writers, or all the users, of a subtree of regions (its `subtree_joins`).
+ *
+ * Invariant: if a region is part of a subtree's join, it has the IN_JOIN bit of that kind, and so have all
+ * regions below it. A change clears the bits upwards, as far as they are set. A region that gets a source
+ * counts as changed, so the next writer that overlaps it visits it, and drops the source. */
+#include "conflicts.h"
+
+#include "memory.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    REGIONS_BETWEEN_SWEEPS = 8192,
+    RECENT_LISTS = 4,
+    SUBTREE_FAN = 8, /* a subtree's join follows those of subtrees this many times smaller */
+};
+
+/* Bits of `summaries`, for the join of the writers. Those for all users are shifted by 2. */
+enum { IN_JOIN = 1, HAS_JOIN = 2, OF_WRITERS = IN_JOIN | HAS_JOIN, OF_USERS = OF_WRITERS << 2 };
+
+typedef enum change_kind { READ, WRITTEN, COVERED } change_kind;
+
+typedef struct ceria__region_change {
+    ceria__region *region;
+    change_kind kind;
+} region_change;
+
+/* The long list of jobs that one view of a recent job had to follow. */
+typedef struct ceria__recent_list {
+    uint64_t *jobs, join;
+    size_t count, capacity;
+    bool has_join;
+} recent_list;
+
+typedef struct finder {
+    ceria__conflicts *conflicts;
+    const ceria__graph_ops *ops;
+    void *graph;
+    const ceria__region *own;
+    bool is_written;
+} finder;
+
+static void note_change(ceria__region *region, unsigned summaries) {
+    for (; region && region->summaries & summaries; region = region->parent)
+        region->summaries &= (uint8_t)~summaries;
+}
+
+static bool add_change(ceria__conflicts *conflicts, ceria__region *region, change_kind kind) {
+    return CERIA_APPEND(conflicts->changes, conflicts->change_count, conflicts->change_capacity,
+                        (region_change){region, kind});
+}
+
+static inline bool add_found(const finder *self, uint64_t job) {
+    ceria__conflicts *const conflicts = self->conflicts;
+    return !job || !self->ops->is_pending(self->graph, job) ||
+           CERIA_APPEND(conflicts->found, conflicts->found_count, conflicts->found_capacity, job);
+}
+
+/* Replaces what was found from `first` on by at most one node, and gives that node or 0. */
+static bool join_found(const finder *self, size_t first, uint64_t *node) {
+    ceria__conflicts *const conflicts = self->conflicts;
+    const size_t count = conflicts->found_count - first;
+    *node = count ? conflicts->found[first] : 0;
+    if (count > 1 && !self->ops->join(self->graph, conflicts->found + first, count, node))
+        return false;
+    conflicts->found_count = first;
+    if (*node)
+        conflicts->found[conflicts->found_count++] = *node;
+    return true;
+}
+
+/* The readers have followed the writer, so a job that follows them needs no edge from the writer. */
+static bool find_users(const finder *self, ceria__region *region, bool is_covered) {
+    region->has_source &= !self->is_written;
+    if (!self->is_written || !region->list_count)
+        return add_found(self, region->value);
+    const size_t first = self->conflicts->found_count;
+    for (size_t i = 0; i < region->list_count; i++)
+        if (!add_found(self, region->list[i]))
+            return false;
+    if (is_covered || region->list_count <= self->ops->max_direct)
+        return true;
+    uint64_t node;
+    if (!join_found(self, first, &node))
+        return false;
+    region->list[0] = node;
+    region->list_count = node != 0;
+    return true;
+}
+
+static bool visit_region(ceria__region *region, void *context) {
+    const finder *const self = context;
+    if (region == self->own)
+        return true;
+    const bool is_used = region->value || region->list_count;
+    self->conflicts->sweep_debt += !is_used;
+    /* A later user of these bytes will follow this job, and through it all of the earlier users. */
+    const bool is_covered =
+        is_used && self->is_written && ceria__area_covers(&self->own->area, &region->area);
+    return find_users(self, region, is_covered) &&
+           (!is_covered || add_change(self->conflicts, region, COVERED));
+}
+
+static bool visit_subtree(ceria__region *tree, void *context);
+
+/* Subtrees of up to `most` regions get joins of their own, so that one change costs a logarithm. */
+static bool find_below(finder *self, ceria__region *tree, size_t most) {
+    const unsigned shift = 2 * self->is_written;
+    for (size_t side = 0; side < 2; side++) {
+        ceria__region *const child = tree->child[side];
+        if (!child)
+            continue;
+        const bool is_joined = child->summaries & HAS_JOIN << shift ||
+                               (child->bounds.count >= self->ops->min_subtree && child->bounds.count <= most);
+        if (!(is_joined ? visit_subtree(child, self) : find_below(self, child, most)))
+            return false;
+    }
+    self->conflicts->regions.comparisons++;
+    if (!find_users(self, tree, false))
+        return false;
+    tree->summaries |= IN_JOIN << shift;
+    return true;
+}
+
+static bool visit_subtree(ceria__region *tree, void *context) {
+    finder *const self = context;
+    const unsigned has_join = HAS_JOIN << 2 * self->is_written;
+    uint64_t *const node = &tree->subtree_joins[self->is_written];
+    if (tree->summaries & has_join)
+        return add_found(self, *node);
+    const size_t first = self->conflicts->found_count;
+    if (!find_below(self, tree, tree->bounds.count / SUBTREE_FAN) || !join_found(self, first, node))
+        return false;
+    tree->summaries |= has_join;
+    return true;
+}
+
+/* Replaces a long list by a join node if a recent job had the same list, or if `is_wanted_again`. */
+static bool share_found(const finder *self, size_t first, bool is_wanted_again) {
+    ceria__conflicts *const conflicts = self->conflicts;
+    if (!conflicts->recent && !(conflicts->recent = calloc(RECENT_LISTS, sizeof *conflicts->recent)))
+        return false;
+    recent_list *const recent = &conflicts->recent[conflicts->view_count % RECENT_LISTS];
+    const size_t count = conflicts->found_count - first, bytes = count * sizeof *recent->jobs;
+    if (!recent->jobs || count != recent->count || memcmp(recent->jobs, conflicts->found + first, bytes) != 0) {
+        while (!recent->jobs || recent->capacity < count)
+            if (!ceria_grow_array(&recent->jobs, &recent->capacity, sizeof *recent->jobs))
+                return false;
+        memcpy(recent->jobs, conflicts->found + first, bytes);
+        recent->count = count;
+        recent->has_join = false;
+        if (!is_wanted_again)
+            return true;
+    }
+    if (!recent->has_join)
+        return recent->has_join = join_found(self, first, &recent->join);
+    conflicts->found_count = first;
+    return add_found(self, recent->join);
+}
+
+static bool find_in_others(finder *self, ceria__region *region) {
+    ceria__conflicts *const conflicts = self->conflicts;
+    if (!self->is_written && region->has_source)
+        return add_found(self, region->source);
+    const size_t first = conflicts->found_count;
+    const bool may_keep = !conflicts->has_written; /* or the source might lack this job */
+    if (!ceria__visit_around(&conflicts->regions, region, visit_region, self->ops->min_subtree, visit_subtree,
+                             self) ||
+        (conflicts->found_count - first > self->ops->max_direct &&
+         !share_found(self, first, may_keep && region->list_count)))
+        return false;
+    if (may_keep && conflicts->found_count - first <= 1) {
+        note_change(region, OF_USERS);
+        region->has_source = true;
+        region->source = conflicts->found_count > first ? conflicts->found[first] : 0;
+    }
+    return true;
+}
+
+static bool drop_ended_users(ceria__region *region, void *context) {
+    const finder *const self = context;
+    size_t kept = 0;
+    for (size_t i = 0; i < region->list_count; i++)
+        if (self->ops->is_pending(self->graph, region->list[i]))
+            region->list[kept++] = region->list[i];
+    region->list_count = kept;
+    if (region->value && !self->ops->is_pending(self->graph, region->value))
+        region->value = 0;
+    return kept || region->value;
+}
+
+static bool make_room_for_reader(finder *self, ceria__region *region) {
+    if (region->list_count < region->list_capacity)
+        return true;
+    drop_ended_users(region, self);
+    return 2 * region->list_count < region->list_capacity || /* or grow now, so that dropping stays rare */
+           ceria_grow_array(&region->list, &region->list_capacity, sizeof *region->list);
+}
+
+void ceria__begin_conflicts(ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph) {
+    conflicts->found_count = conflicts->change_count = conflicts->view_count = 0;
+    conflicts->has_written = false;
+    if (conflicts->sweep_debt < REGIONS_BETWEEN_SWEEPS + conflicts->regions.count)
+        return;
+    ceria__filter_regions(&conflicts->regions, drop_ended_users, &(finder){.ops = ops, .graph = graph});
+    conflicts->sweep_debt = conflicts->regions.count / 2;
+}
+
+bool ceria__find_conflicts(ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
+                           const ceria_area *area, bool is_written) {
+    if (!area->width)
+        return true;
+    const size_t count = conflicts->regions.count;
+    ceria__region *const region = ceria__make_region(&conflicts->regions, area);
+    if (!region)
+        return false;
+    conflicts->sweep_debt += 2 * (conflicts->regions.count - count);
+    conflicts->has_written |= is_written;
+    conflicts->view_count++;
+    finder self = {conflicts, ops, graph, region, is_written};
+    return (region->is_alone || find_in_others(&self, region)) && find_users(&self, region, true) &&
+           (is_written || make_room_for_reader(&self, region)) &&
+           add_change(conflicts, region, is_written ? WRITTEN : READ);
+}
+
+void ceria__commit_conflicts(ceria__conflicts *conflicts, uint64_t job) {
+    for (size_t i = 0; i < conflicts->change_count; i++) {
+        ceria__region *const region = conflicts->changes[i].region;
+        const change_kind kind = conflicts->changes[i].kind;
+        note_change(region, kind == READ ? OF_USERS : OF_USERS | OF_WRITERS);
+        if (kind != READ) {
+            region->value = kind == WRITTEN ? job : 0;
+            region->list_count = 0;
+        } else if (!region->list_count || region->list[region->list_count - 1] != job) {
+            region->list[region->list_count++] = job;
+        }
+    }
+}
+
+void ceria__clear_conflicts(ceria__conflicts *conflicts) {
+    ceria__clear_regions(&conflicts->regions);
+    for (size_t i = 0; conflicts->recent && i < RECENT_LISTS; i++)
+        free(conflicts->recent[i].jobs);
+    free(conflicts->recent);
+    free(conflicts->found);
+    free(conflicts->changes);
+    *conflicts = (ceria__conflicts){0};
+}
