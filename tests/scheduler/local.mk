@@ -14,6 +14,7 @@ SCHEDULER_TESTS = \
 	tests/scheduler/core/spawn_errors \
 	tests/scheduler/core/buffers \
 	tests/scheduler/core/edge_counts \
+	tests/scheduler/core/kernel_loops \
 	tests/scheduler/core/ranges \
 	tests/scheduler/core/failures \
 	tests/scheduler/core/nesting \
@@ -35,6 +36,8 @@ tests_scheduler_core_spawn_errors_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_spawn_errors_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_buffers_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_buffers_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_kernel_loops_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_kernel_loops_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_ranges_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_ranges_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_failures_CPPFLAGS = $(TEST_CPPFLAGS)

@@ -5,6 +5,7 @@
 #ifndef CERIA_KERNEL_MACROS_H
 #define CERIA_KERNEL_MACROS_H
 
+#include <ceria/machine.h>
 #include <ceria/task.h>
 
 /* clang-format off */
@@ -135,11 +136,53 @@
     CERIA_EACH_(LOCALS_, id, words)                                                                          \
     CERIA_EACH_(CHECKS_, id, words)
 
-/* Clang unrolls vector loops by itself. Left tight, their speed varies from one build to the next. */
-#ifdef __clang__
-#define CERIA_UNROLL_
+#define CERIA_ROW_(id, words)                                                                                \
+    for (size_t x = ceria_x0_; x < ceria_x1_; x++)                                                           \
+        id##_index_(x, y, z, width, height, depth CERIA_EACH_(ACTUALS_, id, words));
+
+/* GCC is told to vectorise, and to unroll: left tight, a loop's speed varies from one build to the next. Clang
+ * does both from -O2, but below -O3 it leaves a stencil's test for the first and last row inside the loop,
+ * unless those rows have a loop of their own. Without optimisation, a kernel stays easy to debug. */
+#ifndef __OPTIMIZE__
+#define CERIA_OPTIMIZE_
+#define CERIA_FAST_ROW_ CERIA_ROW_
+#elif defined __clang__
+#define CERIA_OPTIMIZE_
+#define CERIA_FAST_ROW_(id, words)                                                                           \
+    if (y == 0 || y == height - 1) { CERIA_ROW_(id, words) } else { CERIA_ROW_(id, words) }
 #else
-#define CERIA_UNROLL_ _Pragma("GCC unroll 4")
+#define CERIA_OPTIMIZE_ , optimize("O3")
+#define CERIA_FAST_ROW_(id, words) _Pragma("GCC unroll 4") CERIA_ROW_(id, words)
+#endif
+
+/* The loop is a function of its own, because compilers trust `__restrict` on parameters alone. */
+#define CERIA_LOOP_(id, suffix, words, row, ...)                                                             \
+    static __attribute__((__VA_ARGS__)) void id##suffix(                                                     \
+        const ceria_call *ceria_call_ CERIA_EACH_(FORMALS_, id, words)) {                                    \
+        const size_t width = ceria_call_->range[0], height = ceria_call_->range[1],                          \
+                     depth = ceria_call_->range[2], ceria_x0_ = ceria_call_->begin[0],                       \
+                     ceria_x1_ = ceria_call_->end[0];                                                        \
+        const size_t ceria_y0_ = ceria_call_->begin[1], ceria_y1_ = ceria_call_->end[1];                     \
+        for (size_t z = ceria_call_->begin[2]; z < ceria_call_->end[2]; z++)                                 \
+            for (size_t y = ceria_y0_; y < ceria_y1_; y++) {                                                 \
+                row(id, words)                                                                               \
+            }                                                                                                \
+    }
+
+/* On x86-64 a kernel gets a second loop for AVX2, unless the compiler's flags already go that far. It has no FMA,
+ * which rounds differently. That rules out AVX-512, where neither compiler can be kept from using FMA. */
+#if defined __x86_64__ && defined __ELF__ && defined __OPTIMIZE__ && defined __SSE2_MATH__ &&                \
+    !defined __AVX2__ && !defined __FMA__ && !defined __FMA4__
+/* The reference is weak, so that a plug-in with kernels needs no symbol of the library. */
+static const ceria_machine *ceria_linked_machine_(void) __attribute__((weakref("ceria_get_machine"), unused));
+#define CERIA_LOOPS_(id, words)                                                                              \
+    CERIA_LOOP_(id, _loop_, words, CERIA_ROW_, noinline CERIA_OPTIMIZE_)                                     \
+    CERIA_LOOP_(id, _avx2_loop_, words, CERIA_FAST_ROW_, noinline, target("avx2") CERIA_OPTIMIZE_)
+#define CERIA_LOOP_OF_(id)                                                                                   \
+    (ceria_linked_machine_ && ceria_linked_machine_()->isa >= CERIA_ISA_AVX2 ? id##_avx2_loop_ : id##_loop_)
+#else
+#define CERIA_LOOPS_(id, words) CERIA_LOOP_(id, _loop_, words, CERIA_FAST_ROW_, noinline CERIA_OPTIMIZE_)
+#define CERIA_LOOP_OF_(id) id##_loop_
 #endif
 
 /* Comes before a kernel's text on a device. These keywords of OpenCL C are everyday names in C. */
@@ -147,28 +190,16 @@
 #define CERIA_OPENING_TEXT_ "\n#define CERIA_GLOBAL_() __global\n" CERIA_RENAME_(constant) CERIA_RENAME_(generic) \
     CERIA_RENAME_(global) CERIA_RENAME_(half) CERIA_RENAME_(kernel) CERIA_RENAME_(local) CERIA_RENAME_(private)
 
-/* The loop is a function of its own, because compilers trust `__restrict` on parameters alone. */
 #define CERIA_DEFINE_(storage, id, name, words, text, ...)                                                   \
     static inline __attribute__((always_inline)) void id##_index_(                                           \
         size_t x CERIA_UNUSED_, size_t y CERIA_UNUSED_, size_t z CERIA_UNUSED_, size_t width CERIA_UNUSED_,  \
         size_t height CERIA_UNUSED_, size_t depth CERIA_UNUSED_ CERIA_EACH_(PLAIN_, id, words)) {            \
         __VA_ARGS__                                                                                          \
     }                                                                                                        \
-    static __attribute__((noinline)) void id##_loop_(                                                        \
-        const ceria_call *ceria_call_ CERIA_EACH_(FORMALS_, id, words)) {                                    \
-        const size_t width = ceria_call_->range[0], height = ceria_call_->range[1],                          \
-                     depth = ceria_call_->range[2], ceria_x0_ = ceria_call_->begin[0],                       \
-                     ceria_x1_ = ceria_call_->end[0];                                                        \
-        const size_t ceria_y0_ = ceria_call_->begin[1], ceria_y1_ = ceria_call_->end[1];                     \
-        for (size_t z = ceria_call_->begin[2]; z < ceria_call_->end[2]; z++)                                 \
-            for (size_t y = ceria_y0_; y < ceria_y1_; y++)                                                   \
-                CERIA_UNROLL_                                                                                \
-                for (size_t x = ceria_x0_; x < ceria_x1_; x++)                                               \
-                    id##_index_(x, y, z, width, height, depth CERIA_EACH_(ACTUALS_, id, words));             \
-    }                                                                                                        \
+    CERIA_LOOPS_(id, words)                                                                                  \
     static ceria_status id##_run_(const ceria_call *ceria_call_) {                                           \
         CERIA_UNPACK_(id, words)                                                                             \
-        id##_loop_(ceria_call_ CERIA_EACH_(ACTUALS_, id, words));                                            \
+        CERIA_LOOP_OF_(id)(ceria_call_ CERIA_EACH_(ACTUALS_, id, words));                                    \
         return CERIA_OK;                                                                                     \
     }                                                                                                        \
     static const ceria_arg id##_args_[] = {CERIA_EACH_(ARGS_, id, words)};                                   \
