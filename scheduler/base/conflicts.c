@@ -147,7 +147,8 @@ static bool share_found(const finder *self, size_t first, bool is_wanted_again) 
         return false;
     recent_list *const recent = &conflicts->recent[conflicts->view_count % RECENT_LISTS];
     const size_t count = conflicts->found_count - first, bytes = count * sizeof *recent->jobs;
-    if (!recent->jobs || count != recent->count || memcmp(recent->jobs, conflicts->found + first, bytes) != 0) {
+    if (!recent->jobs || count != recent->count ||
+        memcmp(recent->jobs, conflicts->found + first, bytes) != 0) {
         while (!recent->jobs || recent->capacity < count)
             if (!ceria_grow_array(&recent->jobs, &recent->capacity, sizeof *recent->jobs))
                 return false;

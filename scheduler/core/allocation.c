@@ -17,11 +17,7 @@ static ceria_status track(ceria_buffer *buffer, ceria_error *error) {
     buffer->maker = scope->owner;
     buffer->starts_zero_on_devices =
         !buffer->is_wrapped && !scope->depth && atomic_load(&scheduler->has_devices);
-    pthread_mutex_lock(&scheduler->buffers_mutex);
-    const ceria_status status = ceria__claim_memory(buffer, error);
-    if (status == CERIA_OK)
-        LIST_INSERT_HEAD(&scheduler->buffers, buffer, link);
-    pthread_mutex_unlock(&scheduler->buffers_mutex);
+    const ceria_status status = ceria__list_buffer(buffer, error);
     if (status == CERIA_OK && scheduler->tracer)
         scheduler->features->log_buffer(scheduler->tracer, buffer);
     return status;
@@ -136,11 +132,7 @@ ceria_view ceria_alloc(ceria_scheduler *scheduler, size_t bytes) {
 
 static void destroy(ceria_buffer *buffer) {
     buffer->scheduler->features->drop_copies(buffer, NULL);
-    if (!buffer->is_wrapped)
-        ceria__give_up_claim(buffer);
-    pthread_mutex_lock(&buffer->scheduler->buffers_mutex);
-    LIST_REMOVE(buffer, link);
-    pthread_mutex_unlock(&buffer->scheduler->buffers_mutex);
+    ceria__unlist_buffer(buffer);
     release(buffer);
 }
 
@@ -150,10 +142,14 @@ void ceria__release_buffer(ceria_buffer *buffer) {
 }
 
 void ceria__destroy_buffers(ceria_scheduler *scheduler) {
-    for (ceria_buffer *buffer = LIST_FIRST(&scheduler->buffers), *next; buffer; buffer = next) {
-        next = LIST_NEXT(buffer, link);
-        destroy(buffer);
+    ceria__buffer_shard *const shards = scheduler->buffer_shards;
+    for (size_t i = 0; i < CERIA__BUFFER_SHARDS; i++)
+        for (ceria_buffer *buffer = LIST_FIRST(&shards[i].buffers), *next; buffer; buffer = next) {
+            next = LIST_NEXT(buffer, link);
+            destroy(buffer);
+        }
+    for (size_t i = 0; i < CERIA__BUFFER_SHARDS; i++) {
+        ceria__clear_regions(&shards[i].claimed);
+        ceria__clear_regions(&shards[i].claimed_const);
     }
-    ceria__clear_regions(&scheduler->claimed);
-    ceria__clear_regions(&scheduler->claimed_const);
 }

@@ -23,7 +23,7 @@ typedef struct ceria_buffer {
     atomic_size_t references; /* the program until it frees it, and each graph or empty view that uses it */
     _Atomic(struct ceria__copies *) copies; /* NULL until a device uses it */
     struct ceria__buffer_note *note;        /* NULL unless the scheduler is traced */
-    LIST_ENTRY(ceria_buffer) link;          /* under the scheduler's buffers_mutex */
+    LIST_ENTRY(ceria_buffer) link;          /* under the lock of its shard */
 } ceria_buffer;
 
 /* Wraps `memory` or allocates, as the members of `form` say. On failure it records a spawn error and returns
@@ -38,10 +38,13 @@ size_t ceria__own_block(const ceria_buffer *buffer, size_t offset);
 /* Sets `was_poisoned` in the buffers that the area touches. */
 void ceria__note_poisoned(ceria_scheduler *scheduler, const ceria_area *area);
 
-/* Adds a buffer to the scheduler's map of memory, or removes it. Call the first under buffers_mutex; it fails
- * if the memory overlaps another buffer, unless both are read-only. */
-ceria_status ceria__claim_memory(ceria_buffer *buffer, ceria_error *error);
+/* Adds a buffer to the scheduler's list, and claims its memory. Fails if the memory overlaps another buffer,
+ * unless both are read-only. */
+ceria_status ceria__list_buffer(ceria_buffer *buffer, ceria_error *error);
+
+/* A wrapped buffer gives up its memory when the program frees it. Others do when they leave the list. */
 void ceria__give_up_claim(ceria_buffer *buffer);
+void ceria__unlist_buffer(ceria_buffer *buffer);
 
 /* Drops a reference. The last one destroys the buffer. */
 void ceria__release_buffer(ceria_buffer *buffer);

@@ -69,6 +69,16 @@ typedef struct ceria__worker {
     atomic_bool is_affinity_narrowed; /* set and cleared by a waker; see wake.c */
 } ceria__worker;
 
+enum { CERIA__BUFFER_SHARDS = 31 }; /* prime, since arenas and stacks lie a power of 2 apart */
+
+/* The buffers at some addresses: see buffer_map.c. */
+typedef struct ceria__buffer_shard {
+    _Alignas(CERIA__LINE) ceria__lock lock;
+    LIST_HEAD(, ceria_buffer) buffers;
+    ceria__regions claimed;       /* the memory of writable buffers; the value is the buffer */
+    ceria__regions claimed_const; /* and of read-only wraps; the value counts them */
+} ceria__buffer_shard;
+
 struct ceria_scheduler {
     ceria__scope root;
 
@@ -105,17 +115,16 @@ struct ceria_scheduler {
         *batch; /* these two are changed under the root's order lock, with nothing in flight */
     uint64_t batch_start;
 
-    pthread_mutex_t buffers_mutex; /* guards the members below */
+    pthread_mutex_t buffers_mutex; /* guards the members up to the shards */
     LIST_HEAD(, ceria_graph) graphs;
     LIST_HEAD(, ceria_pipeline) pipelines;
     atomic_uint running_pipelines; /* pipelines that may still call the program; `waiters` is notified when it
                                       falls */
     bool refuses_pipelines;
     uint64_t last_graph_owner;
-    LIST_HEAD(, ceria_buffer) buffers;
     uint64_t placed_count;
-    ceria__regions claimed;       /* the memory of all writable buffers; the value is the buffer */
-    ceria__regions claimed_const; /* and of read-only wraps; the value counts them */
+
+    ceria__buffer_shard buffer_shards[CERIA__BUFFER_SHARDS];
 };
 
 /* The number of forks between the first process and this one. */

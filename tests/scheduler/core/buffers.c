@@ -1,6 +1,8 @@
 #include "scheduler/helpers.h"
 #include "scheduler/mock_device.h"
 
+#include <sys/mman.h>
+
 static void spawn_increase(ceria_scheduler *s, ceria_view view, const ceria_handle *after) {
     ceria_spawn(s, &(ceria_job){.task = &increase,
                                 .out = {view},
@@ -129,7 +131,32 @@ START_TEST(an_empty_view_keeps_its_buffer_too) {
 }
 END_TEST
 
+/* The map of buffers is split by address, and a large buffer is in many of its parts. */
+START_TEST(a_large_wrap_is_refused_wherever_it_overlaps_and_leaves_no_claim) {
+    const size_t step = (size_t)13 << 20, bytes = 50 * step;
+    char *const memory = mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    ck_assert(memory != MAP_FAILED);
+    ceria_error error;
+    ceria_scheduler *const s = open_workers(1);
+    for (size_t at = 0; at < bytes; at += step) {
+        const ceria_view small = ceria_wrap(s, memory + at, 1);
+        finish(s);
+        ck_assert_ptr_null(ceria_wrap(s, memory, bytes).buffer);
+        assert_fails(ceria_wait_all(s, &error), error, CERIA_INVALID, "overlap");
+        ceria_free(s, small);
+        const ceria_view large = ceria_wrap(s, memory, bytes);
+        finish(s);
+        ck_assert_ptr_null(ceria_wrap_const(s, memory + at, 1).buffer);
+        assert_fails(ceria_wait_all(s, &error), error, CERIA_INVALID, "overlap");
+        ceria_free(s, large);
+    }
+    ceria_close(s);
+    munmap(memory, bytes);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_large_wrap_is_refused_wherever_it_overlaps_and_leaves_no_claim);
     tcase_add_loop_test(tests, an_empty_view_keeps_its_buffer_too, 0, 2);
     tcase_add_test(tests, allocated_buffers_are_aligned_zeros);
     tcase_add_test(tests, views_address_the_right_bytes);
