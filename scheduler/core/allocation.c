@@ -28,7 +28,7 @@ static void release(ceria_buffer *buffer) {
         ceria__free_reserved(buffer->data, buffer->bytes);
     else if (buffer && !buffer->is_wrapped)
         ceria__free_zeros(buffer->data, buffer->bytes);
-    free(buffer);
+    ceria__retire_buffer_record(buffer);
 }
 
 size_t ceria__own_block(const ceria_buffer *buffer, size_t offset) {
@@ -89,17 +89,17 @@ ceria_view ceria__make_buffer(ceria_scheduler *scheduler, const void *memory, si
         if (view.buffer || is_wrapped)
             return view;
     }
-    ceria_buffer *const buffer = malloc(sizeof *buffer);
+    ceria_buffer *const buffer =
+        ceria__take_buffer_record(&(ceria_buffer){.scheduler = scheduler,
+                                                  .bytes = bytes,
+                                                  .block_bytes = form->block_bytes,
+                                                  .first_rank = form->first_rank,
+                                                  .placed_number = form->placed_number,
+                                                  .is_wrapped = is_wrapped,
+                                                  .is_const = form->is_const,
+                                                  .is_of_library = mode != NULL,
+                                                  .references = 1});
     if (buffer) {
-        *buffer = (ceria_buffer){.scheduler = scheduler,
-                                 .bytes = bytes,
-                                 .block_bytes = form->block_bytes,
-                                 .first_rank = form->first_rank,
-                                 .placed_number = form->placed_number,
-                                 .is_wrapped = is_wrapped,
-                                 .is_const = form->is_const,
-                                 .is_of_library = mode != NULL,
-                                 .references = 1};
         buffer->data = is_wrapped          ? (char *)memory
                        : form->block_bytes ? reserve_placed(buffer)
                                            : ceria__zeros(bytes);
@@ -152,4 +152,5 @@ void ceria__destroy_buffers(ceria_scheduler *scheduler) {
         ceria__clear_regions(&shards[i].claimed);
         ceria__clear_regions(&shards[i].claimed_const);
     }
+    ceria__free_buffer_records(scheduler);
 }

@@ -6,6 +6,9 @@
 
 typedef struct ceria_buffer {
     ceria_scheduler *scheduler;
+    _Atomic(struct ceria_buffer *) handle; /* what its views have as their `buffer`: see buffer_records.h */
+    ceria__record_pool *pool;
+    struct ceria_buffer *next_spare;
     char *data;
     size_t bytes;
     /* The offset that views use for the buffer's first byte. It is 0 except in a bank, where each release
@@ -73,12 +76,39 @@ static inline size_t ceria__view_end(const ceria_view *view) {
 
 /* The view of a buffer, with an offset that counts from the buffer's data. */
 static inline ceria_view ceria__rebased(const ceria_view *view) {
-    return (ceria_view){view->buffer, view->offset - ceria__load_relaxed(&view->buffer->origin),
+    return (ceria_view){view->buffer, view->offset - ceria__load_relaxed(&ceria__buffer_of(view)->origin),
                         view->row_bytes, view->rows, view->pitch};
 }
 
 static inline ceria_view ceria__whole_view(ceria_buffer *buffer) {
-    return (ceria_view){buffer, 0, buffer->bytes, 1, 0};
+    return (ceria_view){buffer->is_temporary ? buffer : ceria__load_relaxed(&buffer->handle), 0,
+                        buffer->bytes, 1, 0};
+}
+
+/* True if the view's buffer has been destroyed. Its record may belong to another buffer by now. */
+static inline bool ceria__is_destroyed(const ceria_view *view) {
+    const ceria_buffer *const buffer = ceria__buffer_of(view);
+    return view->buffer != buffer && view->buffer != ceria__load_relaxed(&buffer->handle);
+}
+
+/* True if ceria_free has been called on the view's buffer. Jobs from before that may still be using it. */
+static inline bool ceria__is_freed(const ceria_view *view) {
+    const ceria_buffer *const buffer = ceria__buffer_of(view);
+    return view->buffer != buffer &&
+           (view->buffer != ceria__load_relaxed(&buffer->handle) || ceria__load_relaxed(&buffer->is_freed));
+}
+
+/* True if this thread may no longer use the view. A body may be one of the jobs that a freed buffer waits
+ * for.
+ */
+static inline bool ceria__is_gone(const ceria_view *view) {
+    if (!CERIA__RARELY(ceria__is_freed(view)))
+        return false;
+    const ceria_buffer *const buffer = ceria__buffer_of(view);
+    const ceria__frame *frame = ceria__frame_in(buffer->scheduler);
+    const ceria__scope *const scope = frame ? frame->scope : NULL;
+    const bool is_in_body = frame && (!scope || scope->depth);
+    return !is_in_body || ceria__is_destroyed(view) || (scope && scope->owner == buffer->maker);
 }
 
 static inline ceria_area ceria__buffer_area(const ceria_buffer *buffer) {
@@ -86,14 +116,14 @@ static inline ceria_area ceria__buffer_area(const ceria_buffer *buffer) {
 }
 
 static inline bool ceria__is_stale(const ceria_view *view) {
-    return view->buffer && view->offset < ceria__load_relaxed(&view->buffer->origin);
+    return view->buffer && view->offset < ceria__load_relaxed(&ceria__buffer_of(view)->origin);
 }
 
 static inline bool ceria__is_view_of(const ceria_scheduler *scheduler, const ceria_view *view) {
-    if (!view->buffer || view->buffer->scheduler != scheduler)
+    if (!view->buffer || ceria__buffer_of(view)->scheduler != scheduler)
         return false;
     const ceria_view rebased = ceria__rebased(view);
-    return ceria__view_end(&rebased) <= view->buffer->bytes;
+    return ceria__view_end(&rebased) <= ceria__buffer_of(view)->bytes;
 }
 
 #endif

@@ -52,6 +52,8 @@ static ceria_status spawn_internal_job(const ceria_task *task, ceria_buffer *buf
 static ceria_status check_view(const ceria_scheduler *scheduler, const ceria_view *view, ceria_error *error) {
     if (!ceria__is_usable(scheduler))
         return ceria__explain_unusable(scheduler, error);
+    if (ceria__is_gone(view))
+        return ceria_set_error(error, CERIA_INVALID, "ceria_acquire was given a view of a freed buffer");
     if (ceria__is_stale(view))
         return ceria_set_error(error, CERIA_INVALID, "the view is stale: its bank has been released");
     if (!ceria__is_view_of(scheduler, view))
@@ -61,7 +63,8 @@ static ceria_status check_view(const ceria_scheduler *scheduler, const ceria_vie
 
 void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *error) {
     static const ceria_task task = {.name = "acquire", .params_size = sizeof(void *), .run = run_acquire};
-    ceria_layer *const layer = ceria__enter_layer(scheduler);
+    ceria_buffer *const buffer = ceria__buffer_of(&view);
+    ceria_layer *const layer = ceria__is_gone(&view) ? NULL : ceria__enter_layer(scheduler);
     if (layer) {
         void *const share = layer->acquire(layer, view, error);
         ceria_leave_layer();
@@ -70,9 +73,9 @@ void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *er
     ceria__immediate *const mode = ceria__immediate_of(ceria__frame_in(scheduler));
     if (mode)
         return ceria__report_immediate(mode, error) || check_view(scheduler, &view, error) ||
-                       scheduler->features->hand_back(view.buffer, error)
+                       scheduler->features->hand_back(buffer, error)
                    ? NULL
-                   : view.buffer->data + ceria__rebased(&view).offset;
+                   : buffer->data + ceria__rebased(&view).offset;
     ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
     if (!scope)
         return NULL;
@@ -82,10 +85,10 @@ void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *er
     if (check_view(scheduler, &view, error) != CERIA_OK)
         return NULL;
     ceria_handle handle;
-    const ceria_span span = {view.buffer->data + ceria__rebased(&view).offset, view.row_bytes, view.rows,
+    const ceria_span span = {buffer->data + ceria__rebased(&view).offset, view.row_bytes, view.rows,
                              view.pitch};
     const ceria_area area = ceria_span_area(&span);
-    if (spawn_internal_job(&task, view.buffer, &handle, error) != CERIA_OK ||
+    if (spawn_internal_job(&task, buffer, &handle, error) != CERIA_OK ||
         ceria__await_job(scope, handle.id, 0, error) != CERIA_OK || was_refused ||
         ceria__report_area(scope, &area, error) != CERIA_OK)
         return NULL;
@@ -94,35 +97,38 @@ void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *er
 
 void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
     static const ceria_task task = {.name = "free", .params_size = sizeof(void *), .run = run_free};
-    if (!view.buffer || view.buffer->is_temporary)
+    ceria_buffer *const buffer = ceria__buffer_of(&view);
+    if (!buffer || buffer->is_temporary)
         return;
     ceria_error error;
-    ceria_status status = check_view(scheduler, &view, &error);
+    ceria_status status = ceria__is_gone(&view)
+                              ? ceria_set_error(&error, CERIA_INVALID, "a buffer was freed twice")
+                              : check_view(scheduler, &view, &error);
     const ceria__frame *const frame = ceria__frame_in(scheduler);
     const ceria__scope *const scope = frame ? frame->scope : NULL;
-    if (status == CERIA_OK && frame && !view.buffer->is_of_library &&
-        (!scope || (scope->depth && scope->owner != view.buffer->maker)))
+    if (status == CERIA_OK && frame && !buffer->is_of_library &&
+        (!scope || (scope->depth && scope->owner != buffer->maker)))
         status = ceria_set_error(&error, CERIA_INVALID, "a body may free only the buffers that it made");
-    if (status == CERIA_OK && frame && view.buffer->block_bytes)
+    if (status == CERIA_OK && frame && buffer->block_bytes)
         status = ceria_set_error(&error, CERIA_INVALID,
                                  "on several ranks, a callback may not free a placed buffer");
-    if (status == CERIA_OK && view.buffer->is_of_bank)
+    if (status == CERIA_OK && buffer->is_of_bank)
         status = ceria_set_error(&error, CERIA_INVALID,
                                  "a bank's buffer cannot be freed by itself: it is freed with its stream");
-    if (status == CERIA_OK && atomic_exchange(&view.buffer->is_freed, true))
+    if (status == CERIA_OK && atomic_exchange(&buffer->is_freed, true))
         status = ceria_set_error(&error, CERIA_INVALID, "a buffer was freed twice");
-    if (status == CERIA_OK && view.buffer->is_wrapped)
-        ceria__give_up_claim(view.buffer); /* it may be wrapped again at once: jobs are ordered by address */
+    if (status == CERIA_OK && buffer->is_wrapped)
+        ceria__give_up_claim(buffer); /* it may be wrapped again at once: jobs are ordered by address */
     ceria_layer *const layer =
-        status == CERIA_OK && view.buffer->block_bytes ? ceria__enter_layer(scheduler) : NULL;
+        status == CERIA_OK && buffer->block_bytes ? ceria__enter_layer(scheduler) : NULL;
     if (layer) {
-        layer->track_buffer(layer, ceria__whole_view(view.buffer), false);
+        layer->track_buffer(layer, ceria__whole_view(buffer), false);
         ceria_leave_layer();
     }
     if (status == CERIA_OK && frame && frame->is_immediate)
-        ceria__release_buffer(view.buffer);
+        ceria__release_buffer(buffer);
     else if (status == CERIA_OK)
-        status = spawn_internal_job(&task, view.buffer, NULL, &error);
+        status = spawn_internal_job(&task, buffer, NULL, &error);
     if (status != CERIA_OK)
         ceria_refuse(scheduler, &error);
 }

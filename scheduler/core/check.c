@@ -26,12 +26,13 @@ static snapshot frame_view(const ceria__job *job, size_t index) {
 }
 
 /* What the indices of a call may write in an output. */
-static ceria_span writable_span(const ceria__job *job, size_t index, const ceria_call *call) {
+static ceria_span writable_span(const ceria__job *job, size_t index, const ceria_call *call, size_t z) {
     const ceria_arg *const arg = ceria__span_arg(job, index);
     ceria_span span = job->spans[index];
     if (!(arg->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT)) || !job->range[0])
         return span;
-    span.data = (char *)span.data + call->begin[1] * span.pitch;
+    const size_t plane = arg->flags & CERIA_OWN_ELEMENT ? z : 0;
+    span.data = (char *)span.data + (plane * job->range[1] + call->begin[1]) * span.pitch;
     span.rows = call->end[1] - call->begin[1];
     span.row_bytes = span.row_bytes < span.pitch || !span.pitch ? span.row_bytes : span.pitch;
     if (arg->flags & CERIA_OWN_ELEMENT) {
@@ -54,10 +55,11 @@ static void accept(const snapshot *before, const ceria_span *allowed) {
 
 static ceria_status compare(const ceria__job *job, const snapshot *before, const ceria_call *call) {
     for (size_t i = ceria__view_count(job); i-- > 0;) {
-        for (size_t output = job->in_count; output < ceria__view_count(job); output++) {
-            const ceria_span allowed = writable_span(job, output, call);
-            accept(&before[i], &allowed);
-        }
+        for (size_t output = job->in_count; output < ceria__view_count(job); output++)
+            for (size_t z = 0; z < job->range[2]; z++) {
+                const ceria_span allowed = writable_span(job, output, call, z);
+                accept(&before[i], &allowed);
+            }
         if (!before[i].bytes || memcmp(before[i].copy, before[i].start, before[i].bytes) == 0)
             continue;
         size_t at = 0;

@@ -11,7 +11,8 @@ typedef struct checked {
 
 static ceria_status check_footprint(const ceria__descriptor *descriptor, const ceria_arg *arg,
                                     const ceria_view *view, ceria_error *error) {
-    const size_t width = descriptor->range[0], height = descriptor->range[1];
+    const size_t width = descriptor->range[0],
+                 height = descriptor->range[1] * (arg->flags & CERIA_OWN_ELEMENT ? descriptor->range[2] : 1);
     size_t row_bytes = 0, bytes = 0;
     const bool is_huge = __builtin_mul_overflow(width, arg->size, &row_bytes);
     bool fits;
@@ -22,20 +23,22 @@ static ceria_status check_footprint(const ceria__descriptor *descriptor, const c
                (!(arg->flags & CERIA_OWN_ELEMENT) || (!is_huge && row_bytes <= view->row_bytes));
     if (fits || descriptor->flags & CERIA__IS_EMPTY || !width)
         return CERIA_OK;
-    return ceria__reject(descriptor->task, error,
-                         "\"%s\" has %zu rows of %zu bytes, too small for a range of %zu x %zu", arg->name,
-                         view->rows, view->row_bytes, width, height);
+    return ceria__reject(
+        descriptor->task, error, "\"%s\" has %zu rows of %zu bytes, too small for a range of %zu x %zu x %zu",
+        arg->name, view->rows, view->row_bytes, width, descriptor->range[1], descriptor->range[2]);
 }
 
 static CERIA__INLINE ceria_status resolve_view(const ceria_scheduler *scheduler,
                                                ceria__descriptor *descriptor, const ceria_view *view,
                                                size_t slot, checked *check, ceria_error *error) {
     const ceria_arg *const arg = check->arg;
-    ceria_buffer *const buffer = view->buffer;
+    ceria_buffer *const buffer = ceria__buffer_of(view);
     if (CERIA__RARELY(!buffer))
         return ceria__reject(descriptor->task, error, "\"%s\" has no buffer", arg->name);
     if (CERIA__RARELY(buffer->scheduler != scheduler))
         return ceria__reject(descriptor->task, error, "\"%s\" is a buffer of another scheduler", arg->name);
+    if (ceria__is_gone(view))
+        return ceria__reject(descriptor->task, error, "\"%s\" is a view of a freed buffer", arg->name);
     const ceria_view rebased = ceria__rebased(view);
     const size_t end = ceria__view_end(&rebased);
     if (CERIA__RARELY(end > buffer->bytes))
@@ -85,13 +88,18 @@ static __attribute__((noinline)) ceria_status check_within_parent(const ceria__s
     const ceria__job *const parent = scope->parent;
     for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++) {
         const ceria_area area = ceria_span_area(&descriptor->spans[i]);
-        bool is_allowed = descriptor->buffers[i]->maker == scope->owner || descriptor->buffers[i]->is_const ||
-                          descriptor->buffers[i]->is_of_library || !area.width;
+        const ceria_buffer *const buffer = descriptor->buffers[i];
+        bool is_allowed = !ceria__load_relaxed(&buffer->is_freed) &&
+                          (buffer->maker == scope->owner || buffer->is_const || buffer->is_of_library);
+        is_allowed |= !area.width;
         for (size_t j = i < descriptor->in_count ? 0 : parent->in_count;
              j < ceria__view_count(parent) && !is_allowed; j++) {
             const ceria_area inherited = ceria_span_area(&parent->spans[j]);
             is_allowed = ceria__area_covers(&inherited, &area);
         }
+        if (!is_allowed && ceria__load_relaxed(&buffer->is_freed))
+            return ceria__reject(descriptor->task, error, "\"%s\" is a view of a freed buffer",
+                                 checks[i].arg->name);
         if (!is_allowed)
             return ceria__reject(
                 descriptor->task, error, "\"%s\" is not within one of the %s of its parent \"%s\"",
@@ -120,6 +128,14 @@ static bool sort_args(ceria__descriptor *descriptor, checked *checks) {
     return true;
 }
 
+/* A computed height of 0 cannot be told from an axis that was left out, but the outputs show it. */
+static bool has_only_empty_outputs(const ceria_job *job, size_t outputs) {
+    for (size_t i = 0; i < outputs; i++)
+        if (job->out[i].row_bytes && job->out[i].rows)
+            return false;
+    return outputs > 0;
+}
+
 ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *descriptor,
                                   ceria_error *error) {
     const ceria_job *const job = descriptor->source;
@@ -135,6 +151,8 @@ ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *
         return ceria__reject(descriptor->task, error,
                              "the job has too many views: the task takes only %zu inputs and %zu outputs",
                              inputs, outputs);
+    if (descriptor->task->body && CERIA__RARELY(has_only_empty_outputs(job, outputs)))
+        descriptor->flags = (descriptor->flags & ~CERIA__HAS_CHUNKS) | CERIA__IS_EMPTY;
     for (size_t i = 0; i < inputs + outputs; i++) {
         const ceria_view *const view = i < inputs ? &job->in[i] : &job->out[i - inputs];
         if (CERIA__RARELY(resolve_view(scope->scheduler, descriptor, view, i, &checks[i], error) != CERIA_OK))

@@ -7,6 +7,8 @@ ceria__stride ceria__stride_of(const ceria__job *job, size_t view) {
     const bool owns_rows = arg->flags & CERIA_OWN_ROWS;
     if (!(arg->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT)) || !arg->size || !span->row_bytes)
         return (ceria__stride){0};
+    if (!owns_rows && job->range[2] > 1)
+        return (ceria__stride){0}; /* a line has a row in every plane */
     if (ceria__line_axis(job) == 0)
         return owns_rows ? (ceria__stride){0} : (ceria__stride){arg->size, arg->size, 0};
     if (!owns_rows)

@@ -8,6 +8,8 @@ libceria_la_SOURCES += \
 	scheduler/core/buffer.h \
 	scheduler/core/buffer_jobs.c \
 	scheduler/core/buffer_map.c \
+	scheduler/core/buffer_records.c \
+	scheduler/core/buffer_records.h \
 	scheduler/core/callback.c \
 	scheduler/core/callback.h \
 	scheduler/core/check.c \

@@ -7,6 +7,7 @@
 #define CERIA_SCHEDULER_H
 
 #include "../base/event_count.h"
+#include "buffer_records.h"
 #include "scope.h"
 
 #include <ceria/layer.h>
@@ -101,6 +102,7 @@ struct ceria_scheduler {
     const ceria_task **tasks;  /* sorted by name */
     size_t task_count;
     ceria__pool pool;
+    ceria__record_pool record_pools[CERIA__RECORD_POOLS];
 
     _Alignas(CERIA__LINE) atomic_uint sleeper_counts[3]; /* workers in each sleep state; see `sleep_state` */
     atomic_bool backup_sleeps; /* set by the backup worker before an untimed sleep; a waker clears it */

@@ -2,7 +2,7 @@
 #include "buffer.h"
 
 ceria_scheduler *ceria_scheduler_of(ceria_view view) {
-    return view.buffer ? view.buffer->scheduler : NULL;
+    return view.buffer ? ceria__buffer_of(&view)->scheduler : NULL;
 }
 
 /* A view without a buffer comes from a call that has already recorded its error. */
@@ -11,11 +11,19 @@ static ceria_view refuse(const ceria_view *view, const ceria_error *reason) {
     return (ceria_view){0};
 }
 
+static ceria_view refuse_freed(const ceria_view *view, const char *function) {
+    ceria_error error;
+    ceria_set_error(&error, CERIA_INVALID, "%s was given a view of a freed buffer", function);
+    return refuse(view, &error);
+}
+
 static bool is_within(size_t first, size_t count, size_t limit) {
     return first <= limit && count <= limit - first;
 }
 
 ceria_view ceria_slice(ceria_view bytes_view, size_t offset, size_t bytes) {
+    if (ceria__is_gone(&bytes_view))
+        return refuse_freed(&bytes_view, __func__);
     const size_t size = bytes_view.rows * bytes_view.row_bytes;
     if (bytes_view.buffer && ceria__is_byte_range(&bytes_view) && is_within(offset, bytes, size))
         return (ceria_view){bytes_view.buffer, bytes_view.offset + offset, bytes, 1, 0};
@@ -31,6 +39,8 @@ ceria_view ceria_slice(ceria_view bytes_view, size_t offset, size_t bytes) {
 }
 
 ceria_view ceria_matrix(ceria_view bytes_view, size_t row_bytes) {
+    if (ceria__is_gone(&bytes_view))
+        return refuse_freed(&bytes_view, __func__);
     const size_t size = bytes_view.rows * bytes_view.row_bytes, rows = row_bytes ? size / row_bytes : 0;
     if (bytes_view.buffer && ceria__is_byte_range(&bytes_view) && rows * row_bytes == size)
         return (ceria_view){bytes_view.buffer, bytes_view.offset, row_bytes, rows, row_bytes};
@@ -46,6 +56,8 @@ ceria_view ceria_matrix(ceria_view bytes_view, size_t row_bytes) {
 }
 
 ceria_view ceria_tile(ceria_view matrix, size_t first_byte, size_t first_row, size_t row_bytes, size_t rows) {
+    if (ceria__is_gone(&matrix))
+        return refuse_freed(&matrix, __func__);
     if (matrix.buffer && is_within(first_byte, row_bytes, matrix.row_bytes) &&
         is_within(first_row, rows, matrix.rows)) {
         const size_t inset = rows ? first_row * matrix.pitch + first_byte : 0;

@@ -17,30 +17,34 @@ static ceria_status bind(ceria_replay_request *request, const ceria_swap *swaps,
                          ceria_error *error) {
     const ceria_graph *const graph = request->graph;
     const ceria_view *const recorded = &swaps[index].recorded, *const instead = &swaps[index].instead;
-    const ceria__slot *const slot = ceria__find_slot(graph, recorded->buffer);
+    const ceria__slot *const slot =
+        ceria__is_destroyed(recorded) ? NULL : ceria__find_slot(graph, ceria__buffer_of(recorded));
     if (!slot)
         return refuse_swap(index, "the graph does not use the recorded buffer", error);
     if (recorded->rows * recorded->row_bytes != slot->recorded->bytes)
         return refuse_swap(index, "`recorded` must be a whole buffer", error);
+    if (ceria__is_freed(instead))
+        return refuse_swap(index, "`instead` is a view of a freed buffer", error);
     if (!ceria__is_view_of(graph->scope.scheduler, instead))
         return refuse_swap(index, "`instead` is not part of a buffer of this scheduler", error);
     if (instead->rows * instead->row_bytes != slot->recorded->bytes || !ceria__is_byte_range(instead))
         return refuse_swap(index, "`instead` must be a byte range of the same size as `recorded`", error);
-    if (slot->is_written && instead->buffer->is_const)
+    ceria_buffer *const buffer = ceria__buffer_of(instead);
+    if (slot->is_written && buffer->is_const)
         return refuse_swap(index, "the graph would write read-only memory", error);
-    char *const data = instead->buffer->data + ceria__rebased(instead).offset;
+    char *const data = buffer->data + ceria__rebased(instead).offset;
     if (((uintptr_t)data - (uintptr_t)slot->recorded->data) % slot->alignment)
         return refuse_swap(index, "`instead` is not aligned to its elements", error);
     if (slot->end >
         slot->begin) /* an unused buffer is not bound: nothing would order its freeing after the replay */
-        request->bindings[slot - graph->slots] = (struct ceria__binding){instead->buffer, data};
+        request->bindings[slot - graph->slots] = (struct ceria__binding){buffer, data};
     return CERIA_OK;
 }
 
 /* The order among the nodes was found for buffers that do not overlap. */
 static ceria_status check_aliasing(const ceria_graph *graph, const ceria_span *spans, const ceria_swap *swaps,
                                    size_t index, ceria_error *error) {
-    const ceria__slot *const slot = ceria__find_slot(graph, swaps[index].recorded.buffer);
+    const ceria__slot *const slot = ceria__find_slot(graph, ceria__buffer_of(&swaps[index].recorded));
     const ceria_area area = ceria_span_area(&spans[slot->span]);
     for (const ceria__slot *other = graph->slots; other < graph->slots + graph->slot_count; other++) {
         const ceria_area other_area = ceria_span_area(&spans[other->span]);

@@ -36,7 +36,7 @@ ceria_view ceria_partition_view(const ceria_job_info *info, size_t view, size_t 
     const struct ceria_view_info *const all = &info->views[view];
     if (!all->line_pitch)
         return all->view;
-    char *const data = all->view.buffer->data;
+    char *const data = ceria__buffer_of(&all->view)->data;
     const ceria_span whole = {data + all->view.offset, all->view.row_bytes, all->view.rows, all->view.pitch};
     const ceria_span partition =
         ceria__narrow_span(whole, (ceria__stride){all->line_bytes, all->line_pitch, all->halo}, first, end);

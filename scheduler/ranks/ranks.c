@@ -40,11 +40,12 @@ ceria_view ceria_alloc_spread(ceria_scheduler *scheduler, size_t rows, size_t ro
 }
 
 bool ceria_is_placed(ceria_view view) {
-    return view.buffer && view.buffer->block_bytes && ceria_rank_count(view.buffer->scheduler) > 1;
+    const ceria_buffer *const buffer = ceria__is_destroyed(&view) ? NULL : ceria__buffer_of(&view);
+    return buffer && buffer->block_bytes && ceria_rank_count(buffer->scheduler) > 1;
 }
 
 ceria_distribution ceria_distribution_of(ceria_view view) {
-    const ceria_buffer *const buffer = view.buffer;
+    const ceria_buffer *const buffer = ceria__buffer_of(&view);
     return (ceria_distribution){buffer->data, buffer->block_bytes, buffer->first_rank, buffer->placed_number};
 }
 
@@ -57,7 +58,7 @@ static size_t row_from(const ceria_view *view, size_t offset) {
 }
 
 ceria_rows ceria_own_rows(ceria_view view, size_t from) {
-    const ceria_buffer *const buffer = view.buffer;
+    const ceria_buffer *const buffer = ceria__is_gone(&view) ? NULL : ceria__buffer_of(&view);
     if (buffer && !buffer->block_bytes && from < view.rows)
         return (ceria_rows){from, view.rows - from};
     while (buffer && from < view.rows) {

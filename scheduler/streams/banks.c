@@ -58,7 +58,8 @@ static bank_record *bank_of(ceria_stream *stream, uint64_t item) {
 }
 
 static ceria_view view_of(ceria_buffer *buffer) {
-    return (ceria_view){buffer, ceria__load_relaxed(&buffer->origin), buffer->bytes, 1, 0};
+    return (ceria_view){ceria__load_relaxed(&buffer->handle), ceria__load_relaxed(&buffer->origin),
+                        buffer->bytes, 1, 0};
 }
 
 static ceria_span span_of(const ceria_buffer *buffer) {
@@ -78,7 +79,8 @@ static ceria_status hand_back(const bank_record *bank, ceria_error *error) {
 static bool init_bank(ceria_stream *stream, bank_record *bank, ceria_error *error) {
     bank->stream = stream;
     for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++) {
-        if (!(bank->buffers[i] = ceria_alloc(stream->scheduler, stream->options.bytes[i]).buffer)) {
+        const ceria_view view = ceria_alloc(stream->scheduler, stream->options.bytes[i]);
+        if (!(bank->buffers[i] = ceria__buffer_of(&view))) {
             ceria__report_job(&stream->scheduler->root, 0, error);
             return false;
         }
@@ -102,7 +104,7 @@ ceria_stream *ceria_open_stream(ceria_scheduler *scheduler, const ceria_stream_o
         ceria__report_job(&scheduler->root, 0, error);
         return NULL;
     }
-    ceria_stream *const stream = (ceria_stream *)own_bytes.buffer->data;
+    ceria_stream *const stream = (ceria_stream *)ceria__buffer_of(&own_bytes)->data;
     stream->scheduler = scheduler;
     stream->own_bytes = own_bytes;
     stream->options = *options;

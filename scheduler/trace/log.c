@@ -261,7 +261,11 @@ void ceria__log_buffer(ceria__tracer *tracer, ceria_buffer *buffer) {
 }
 
 ceria_view ceria_name_buffer(ceria_view view, const char *name) {
-    if (view.buffer && view.buffer->note && name)
-        snprintf(view.buffer->note->name, sizeof view.buffer->note->name, "%s", name);
+    const ceria_buffer *const buffer = ceria__buffer_of(&view);
+    if (ceria__is_gone(&view))
+        ceria_refuse(buffer->scheduler,
+                     &(ceria_error){CERIA_INVALID, "ceria_name_buffer was given a view of a freed buffer"});
+    else if (buffer && buffer->note && name)
+        snprintf(buffer->note->name, sizeof buffer->note->name, "%s", name);
     return view;
 }

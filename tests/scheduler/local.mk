@@ -12,6 +12,7 @@ SCHEDULER_TEST_LIBS = tests/scheduler/libhelpers.la $(TEST_LIBS) $(LIBUV_LIBS)
 SCHEDULER_TESTS = \
 	tests/scheduler/core/jobs \
 	tests/scheduler/core/spawn_errors \
+	tests/scheduler/core/mistakes \
 	tests/scheduler/core/buffers \
 	tests/scheduler/core/edge_counts \
 	tests/scheduler/core/kernel_loops \
@@ -34,6 +35,8 @@ tests_scheduler_core_jobs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_jobs_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_spawn_errors_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_spawn_errors_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_mistakes_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_mistakes_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_buffers_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_buffers_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_kernel_loops_CPPFLAGS = $(TEST_CPPFLAGS)
