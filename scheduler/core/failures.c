@@ -11,6 +11,7 @@
 
 enum {
     FAILURES_PER_PRUNING = 512, /* at least; between prunings, jobs also search marks that no longer matter */
+    LOOKS_PER_PRUNED = 8,       /* marks searched in vain that pay for pruning one failure or record */
     MAX_FAILURES = 1 << 20,
     KEPT_AFTER_REPORTING = 4096, /* for second waits, and for waits on the other jobs of a branch */
 };
@@ -127,7 +128,22 @@ static void prune(ceria__failures *log, const uint64_t *pending, size_t pending_
     while (log->first_needed < log->count && !log->list[log->first_needed].is_needed)
         log->first_needed++;
     log->prune_count = log->count + needed + pending_count;
+    log->vain_looks = 0;
     log->has_marks = log->first_needed < log->count;
+}
+
+/* This may move `list`, so pointers into it become invalid. */
+static void prune_if_due(ceria__scope *scope) {
+    ceria__failures *const log = &scope->failures;
+    const size_t cost = log->count + atomic_load(&scope->pool->slab_count) * CERIA__SLAB_JOBS;
+    if (scope != &scope->scheduler->root ||
+        (log->count < log->prune_count + FAILURES_PER_PRUNING && log->vain_looks < LOOKS_PER_PRUNED * cost))
+        return;
+    size_t count = 0;
+    uint64_t *const pending = ceria__pending_sequences(scope->pool, &count);
+    if (pending)
+        prune(log, pending, count);
+    free(pending);
 }
 
 static bool mark(ceria__failures *log, ceria_span span, uint64_t id) {
@@ -174,13 +190,7 @@ static void note_poisoned_buffers(const ceria__job *job) {
 /* This may move `list`, so pointers into it become invalid. */
 static bool add(const ceria__job *job, ceria_status status, uint64_t cause, const char *text) {
     ceria__failures *const log = &job->scope->failures;
-    if (log->count >= log->prune_count + FAILURES_PER_PRUNING && job->scope == &job->scope->scheduler->root) {
-        size_t count = 0;
-        uint64_t *const pending = ceria__pending_sequences(job->scope->pool, &count);
-        if (pending)
-            prune(log, pending, count);
-        free(pending);
-    }
+    prune_if_due(job->scope);
     if (job->scope->scheduler->tracer)
         job->scope->scheduler->features->log_outcome(job->scope->scheduler->tracer, job, status);
     log->has_marks = true;
@@ -207,7 +217,7 @@ void ceria__note_failure(const ceria__job *job, const ceria_error *reason) {
 }
 
 typedef struct mark_search {
-    const ceria__failures *log;
+    ceria__failures *log;
     uint64_t sequence;
     failure *cause;
 } mark_search;
@@ -216,17 +226,18 @@ static bool is_harmless(ceria__region *mark, void *context) {
     mark_search *const search = context;
     for (size_t i = mark->list_count; i-- > 0 && !search->cause;)
         search->cause = cause_for(search->log, mark->list[i], search->sequence);
+    search->log->vain_looks += search->cause ? 0 : 1 + mark->list_count;
     return !search->cause;
 }
 
-static failure *cause_in(const ceria__failures *log, const ceria_area *area, uint64_t sequence) {
+static failure *cause_in(ceria__failures *log, const ceria_area *area, uint64_t sequence) {
     mark_search search = {log, sequence, NULL};
     ceria__visit_overlaps(&log->marks, area, is_harmless, &search);
     return search.cause;
 }
 
 static const failure *cause_to_skip(const ceria__job *job) {
-    const ceria__failures *const log = &job->scope->failures;
+    ceria__failures *const log = &job->scope->failures;
     const uint64_t sequence = ceria__load_relaxed(&job->sequence);
     const failure *cause = NULL;
     for (size_t i = 0; i < job->wait_count && !cause; i++)
@@ -253,6 +264,7 @@ ceria_status ceria__check_inputs(const ceria__job *job, ceria_error *error) {
         return CERIA_OK;
     ceria__failures *const log = &job->scope->failures;
     ceria__take_lock(&log->lock);
+    prune_if_due(job->scope);
     const failure *const cause = cause_to_skip(job);
     ceria_status status = CERIA_OK;
     if (cause && add(job, CERIA_SKIPPED, cause->id, job->task->name))

@@ -18,6 +18,7 @@ typedef struct ceria__failures {
     uint64_t *forgotten; /* for each record of the pool, the last id that was dropped from `list` */
     size_t forgotten_count;
     size_t prune_count;   /* `count` after the last pruning, plus the entries that it had to examine */
+    size_t vain_looks;    /* marks that searches have passed over since */
     size_t open_branches; /* branches that no wait has reported */
     bool has_marks;       /* some failure may still cause a skip */
     ceria__regions by_id; /* one byte at each job's id; value: its place in `list` */

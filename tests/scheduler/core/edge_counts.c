@@ -121,7 +121,28 @@ START_TEST(columns_and_rows_in_turn_give_the_sequential_result) {
 }
 END_TEST
 
+/* While another failure is unreported, every job must look for poison in its views. */
+START_TEST(poison_that_was_reported_is_not_searched_for_ever) {
+    ceria_scheduler *const s = open_workers(1);
+    const ceria_view words = ceria_alloc(s, N * sizeof(uint32_t));
+    ceria_spawn(s, &(ceria_job){&poison, .out = {ceria_alloc(s, sizeof(uint32_t))}});
+    ceria_handle last = ceria_spawn(s, &(ceria_job){&poison, .out = {words}});
+    for (size_t i = 0; i < N; i++)
+        last = ceria_spawn(s, &(ceria_job){&increase, .out = {word_of(words, i)},
+                                           .params = &(increase_params){1}, .range = {1}});
+    ck_assert_int_eq(ceria_wait(s, last, NULL), CERIA_SKIPPED);
+    for (size_t i = 0; i < N / 10; i++)
+        last = ceria_spawn(
+            s, &(ceria_job){&increase, .out = {words}, .params = &(increase_params){1}, .range = {N}});
+    ck_assert_int_eq(ceria_wait(s, last, NULL), CERIA_OK);
+    ck_assert_uint_eq(s->root.failures.marks.count, 1);
+    ck_assert_int_eq(ceria_wait_all(s, NULL), CERIA_FAILED);
+    ceria_close(s);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, poison_that_was_reported_is_not_searched_for_ever);
     tcase_add_loop_test(tests, wide_fans_keep_their_order_with_few_edges, 0, 2);
     tcase_add_loop_test(tests, columns_and_rows_in_turn_give_the_sequential_result, 0, 9);
 }
