@@ -6,7 +6,8 @@
  *
  * Invariant: if a region is part of a subtree's join, it has the IN_JOIN bit of that kind, and so have all
  * regions below it. A change clears the bits upwards, as far as they are set. A region that gets a source
- * counts as changed, so the next writer that overlaps it visits it, and drops the source. */
+ * counts as changed, so the next writer that overlaps it visits it, and drops the source. So the
+ * first user of an overlapping region after a write visits the written region too, and clears `is_latest`. */
 #include "conflicts.h"
 
 #include "memory.h"
@@ -97,6 +98,7 @@ static bool visit_region(ceria__region *region, void *context) {
     const finder *const self = context;
     if (region == self->own)
         return true;
+    region->is_latest = region->will_be_latest = false;
     const bool is_used = region->value || region->list_count;
     self->conflicts->sweep_debt += !is_used;
     /* A later user of these bytes will follow this job, and through it all of the earlier users. */
@@ -121,6 +123,7 @@ static bool find_below(finder *self, ceria__region *tree, size_t most) {
             return false;
     }
     self->conflicts->regions.comparisons++;
+    tree->is_latest = tree->will_be_latest = false;
     if (!find_users(self, tree, false))
         return false;
     tree->summaries |= IN_JOIN << shift;
@@ -224,9 +227,14 @@ bool ceria__find_conflicts(ceria__conflicts *conflicts, const ceria__graph_ops *
     conflicts->has_written |= is_written;
     conflicts->view_count++;
     finder self = {conflicts, ops, graph, region, is_written};
-    return (region->is_alone || find_in_others(&self, region)) && find_users(&self, region, true) &&
-           (is_written || make_room_for_reader(&self, region)) &&
-           add_change(conflicts, region, is_written ? WRITTEN : READ);
+    if ((!region->is_alone && !region->is_latest && !find_in_others(&self, region)) ||
+        !find_users(&self, region, true))
+        return false;
+    if (!is_written)
+        return make_room_for_reader(&self, region) && add_change(conflicts, region, READ);
+    region->will_be_latest = true;
+    note_change(region, OF_USERS | OF_WRITERS); /* so that the job's later views visit it */
+    return add_change(conflicts, region, WRITTEN);
 }
 
 void ceria__commit_conflicts(ceria__conflicts *conflicts, uint64_t job) {
@@ -237,6 +245,7 @@ void ceria__commit_conflicts(ceria__conflicts *conflicts, uint64_t job) {
         if (kind != READ) {
             region->value = kind == WRITTEN ? job : 0;
             region->list_count = 0;
+            region->is_latest = kind == WRITTEN && region->will_be_latest;
         } else if (!region->list_count || region->list[region->list_count - 1] != job) {
             region->list[region->list_count++] = job;
         }

@@ -24,6 +24,8 @@ typedef struct ceria__region {
 
     /* For conflicts.c. The map clears `summaries` whenever the subtree gains or loses a region. */
     bool has_source;
+    bool is_latest;      /* no overlapping region has been used since this one was written */
+    bool will_be_latest; /* it will be, if the current job commits */
     uint8_t summaries;
 
     /* For the code that uses the map. They start as 0 and empty. */

@@ -5,7 +5,7 @@
 
 /* ---- Exactness ---- */
 
-enum { JOBS = 256, MOST_NODES = 8 * JOBS, MOST_VIEWS = 3, SIDE = 24, BASE = 1000 };
+enum { JOBS = 256, MOST_NODES = 32 * JOBS, MOST_VIEWS = 3, SIDE = 24, BASE = 1000 };
 
 typedef struct job_set {
     uint64_t words[JOBS / 64];
@@ -74,7 +74,7 @@ START_TEST(a_job_follows_exactly_the_jobs_that_it_conflicts_with) {
         job_set done;
     } jobs[JOBS];
     size_t joins = 0;
-    for (uint64_t seed = 0; seed < 150; seed++) {
+    for (uint64_t seed = 0; seed < 300; seed++) {
         const ceria__graph_ops ops = {1 + seed % 4, 2 + seed % 7, is_always_pending, add_node};
         ceria__conflicts conflicts = {0};
         uint64_t state = seed, kinds[4];
@@ -235,6 +235,20 @@ START_TEST(the_cost_of_a_job_grows_like_a_logarithm) {
 }
 END_TEST
 
+/* As when a buffer is acquired between the steps of a solver. */
+START_TEST(a_region_that_no_other_has_disturbed_needs_no_search) {
+    tally counts = {0};
+    add_job(&counts, NOTHING, run(0, JOBS));
+    for (size_t i = 0; i < JOBS; i++)
+        add_job(&counts, NOTHING, run(i, 1));
+    const size_t comparisons = counts.conflicts.regions.comparisons;
+    for (size_t i = 1; i < JOBS; i++)
+        add_job(&counts, run(i - 1, 1), run(i, 1));
+    ck_assert_uint_eq(counts.conflicts.regions.comparisons, comparisons);
+    ceria__clear_conflicts(&counts.conflicts);
+}
+END_TEST
+
 /* Comparing these row by row would never end. */
 START_TEST(views_of_different_pitch_are_compared_without_their_rows) {
     const size_t rows = (size_t)1 << 40;
@@ -248,5 +262,6 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_job_follows_exactly_the_jobs_that_it_conflicts_with);
     tcase_add_loop_test(tests, the_cost_of_a_job_grows_like_a_logarithm, 0, 9);
+    tcase_add_test(tests, a_region_that_no_other_has_disturbed_needs_no_search);
     tcase_add_test(tests, views_of_different_pitch_are_compared_without_their_rows);
 }
