@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "core/buffer.h"
 #include "core/callback.h"
+#include "core/granularity.h"
 #include "core/schedule.h"
 #include "core/spawn.h"
 #include "core/worker.h"
@@ -113,7 +114,9 @@ static ceria_status start(ceria_scheduler *scheduler, const ceria_options *optio
     configure(scheduler, options);
     if (!ceria__watch_for_forks() || !ceria__pool_init(&scheduler->pool) || !ceria__make_workers(scheduler))
         return no_memory(error);
-    ceria_status status = ceria__list_tasks(scheduler, options->tasks, error);
+    ceria_status status = ceria__read_forced_way(scheduler, error);
+    if (status == CERIA_OK)
+        status = ceria__list_tasks(scheduler, options->tasks, error);
     if (status == CERIA_OK)
         status = ceria__start_tracing(scheduler, options, CERIA__MAX_DEVICES, error);
     if (status == CERIA_OK)

@@ -8,6 +8,9 @@ libceria_la_SOURCES += \
 	scheduler/base/cpu_count.h \
 	scheduler/base/event_count.c \
 	scheduler/base/event_count.h \
+	scheduler/base/fence.c \
+	scheduler/base/fence.h \
+	scheduler/base/fp_mode.h \
 	scheduler/base/machine.c \
 	scheduler/base/machine.h \
 	scheduler/base/memory.c \
@@ -15,6 +18,9 @@ libceria_la_SOURCES += \
 	scheduler/base/regions.c \
 	scheduler/base/regions.h \
 	scheduler/base/spin.h \
+	scheduler/base/stack.c \
+	scheduler/base/stack.h \
 	scheduler/base/status.c \
 	scheduler/base/thread.c \
+	scheduler/base/thread.h \
 	scheduler/base/version.c

@@ -6,6 +6,7 @@
 #include "buffer.h"
 #include "granularity.h"
 #include "join.h"
+#include "levels.h"
 #include "work.h"
 
 #include <stdlib.h>
@@ -37,7 +38,7 @@ ceria__job *ceria__take_serial(ceria__scope *scope, bool only_fine_grained) {
     const bool has_more = job && scope->backlog.count;
     ceria__unlock(&scope->lock);
     if (has_more)
-        ceria__announce_work(scope, 1, CERIA__DEEP_SLEEP);
+        ceria__announce_backlog(scope);
     return job;
 }
 
@@ -82,10 +83,15 @@ void ceria__put_back(ceria__scope *scope, ceria__job_list *batch) {
     ceria__append_jobs(batch, &scope->backlog);
     scope->backlog = *batch;
     ceria__store_relaxed(&scope->backlog_count, batch->count);
+    ceria__list_scope(scope);
     ceria__unlock(&scope->lock);
 }
 
 size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *ready) {
+    if (CERIA__RARELY(scope->has_unordered_jobs))
+        scope->has_unordered_jobs = atomic_load(&scope->in_flight) > 0;
+    if (scope->has_unordered_jobs || ceria__load_relaxed(&scope->has_batch))
+        return 0;
     ceria__job_list batch = detach(scope, most);
     size_t ordered = 0;
     for (; batch.count; ordered++) {
@@ -106,7 +112,7 @@ size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *r
         }
     }
     if (ceria__load_relaxed(&scope->backlog_count))
-        ceria__announce_work(scope, 1, CERIA__DEEP_SLEEP);
+        ceria__announce_backlog(scope);
     return ordered;
 }
 
@@ -122,14 +128,19 @@ void ceria__offer_jobs(ceria__scope *scope, ceria__worker *worker, ceria__job_li
     }
     if (usual.count)
         ceria__push_jobs(worker && scope->depth == 0 ? &worker->ready : &scope->ready, &usual);
+    if (count && scope->depth) {
+        ceria__take_lock(&scope->lock);
+        ceria__list_scope(scope);
+        ceria__unlock(&scope->lock);
+    }
     if (count)
-        ceria__announce_work(scope, count, CERIA__TIMED_SLEEP);
+        ceria__announce_work(scope, count);
 }
 
 static void leave_flight(ceria__scope *scope, size_t count) {
     const size_t before = atomic_fetch_sub(&scope->in_flight, count);
     if (CERIA__RARELY(before >= CERIA__MAX_IN_FLIGHT) && before - count < CERIA__MAX_IN_FLIGHT)
-        ceria__announce_work(scope, 1, CERIA__DEEP_SLEEP); /* the backlog counts as work again */
+        ceria__announce_backlog(scope); /* the backlog counts as work again */
     wake_if_awaited(scope);
 }
 

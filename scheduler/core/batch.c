@@ -10,7 +10,8 @@ enum {
 };
 
 static void pause_batches(ceria__scope *root, uint64_t jobs) {
-    ceria__store_relaxed(&root->next_batch, ceria__load_relaxed(&root->started) + jobs);
+    if (root->scheduler->forced_way == CERIA__WAYS)
+        ceria__store_relaxed(&root->next_batch, ceria__load_relaxed(&root->started) + jobs);
 }
 
 static ceria__job *end_batch(ceria__worker *worker, ceria__scope *root) {
@@ -19,18 +20,60 @@ static ceria__job *end_batch(ceria__worker *worker, ceria__scope *root) {
     if (2 * schedule->job_count < 3 * schedule->level_count ||
         time * schedule->count > schedule->job_count * LONG_JOB_NANOSECONDS)
         pause_batches(root, (uint64_t)PAUSE_BATCHES * schedule->job_count);
+    ceria__take_lock(&root->order_lock);
+    ceria__store_relaxed(&root->has_batch, false);
+    ceria__unlock(&root->order_lock);
     worker->unflushed++;
     ceria__flush_ended(worker);
     return NULL;
 }
 
+/* A worklist ends its jobs in groups, so it may hold some that have run while it is stuck in a long one. They
+ * have no successors but unused join nodes, so marking them is enough. The record may belong to a later job
+ * by now. */
+static void mark_ended(ceria__scope *root, ceria__job *job, uint64_t sequence) {
+    const uint64_t state = atomic_load(&job->state);
+    if (!(state & CERIA__ENDED) && ceria__load_relaxed(&job->sequence) == sequence)
+        ceria__flag_job(root->pool, state & ~CERIA__FLAGS, CERIA__ENDED);
+}
+
+/* No running job depends on one that has not started, so those can go back to the backlog and follow it. */
+static void resume_batch(ceria__scope *root, ceria__job_list running, ceria__job_list unstarted) {
+    const ceria__schedule *const schedule = root->scheduler->batch;
+    const uint64_t first = root->scheduler->batch_sequence;
+    enum { HAS_RUN, IS_RUNNING, IS_UNSTARTED };
+    uint8_t stages[CERIA__MAX_BATCH] = {HAS_RUN};
+    for (const ceria__job *job; (job = ceria__shift_job(&running));)
+        stages[ceria__load_relaxed(&job->sequence) - first] = IS_RUNNING;
+    ceria__undo_batch_order(root, unstarted);
+    for (const ceria__job *job; (job = ceria__shift_job(&unstarted));)
+        stages[ceria__load_relaxed(&job->sequence) - first] = IS_UNSTARTED;
+    for (size_t i = 0; i < schedule->job_count; i++) {
+        ceria__job *const job = ceria__planned_job_at(schedule, i);
+        if (stages[i] == HAS_RUN)
+            mark_ended(root, job, first + i);
+        else if (stages[i] == IS_UNSTARTED)
+            ceria__append_job(&unstarted, job);
+        else if (!ceria__order_job(root, job, &(unsigned){0}))
+            root->has_unordered_jobs = true;
+    }
+    ceria__store_relaxed(&root->has_batch, false);
+    ceria__note_wrong_guess(root, CERIA__LOOK_INTERVAL);
+    ceria__put_back(root, &unstarted);
+    ceria__announce_work(root, unstarted.count);
+    ceria__wake_waiters(root);
+}
+
+static const ceria__schedule_ops batch_ops = {end_batch, resume_batch};
+
+/* A batch numbers its jobs by their sequence, in which a revoked batch may have left gaps. */
 static ceria__job_list shift_fine_grained_jobs(ceria__scope *root) {
     ceria__job_list *const backlog = &root->backlog, jobs = {.first = backlog->first};
     const size_t most = backlog->count < CERIA__MAX_BATCH ? backlog->count : CERIA__MAX_BATCH;
     ceria__job *job = jobs.first;
     for (; jobs.count < most; jobs.count++, jobs.last = job, job = job->next)
-        if (!(jobs.last && job->task == jobs.last->task && ceria__is_single_call(job)) &&
-            !ceria__is_known_fine_grained(root, job))
+        if (!ceria__is_known_fine_grained(root, job) ||
+            ceria__load_relaxed(&job->sequence) != ceria__load_relaxed(&jobs.first->sequence) + jobs.count)
             break;
     backlog->first = job;
     backlog->count -= jobs.count;
@@ -50,7 +93,7 @@ static ceria__job_list detach(ceria__scope *root) {
 }
 
 static bool plan(ceria__scope *root, ceria__schedule *schedule, ceria__job_list jobs) {
-    const uint64_t first = ceria__load_relaxed(&jobs.first->sequence);
+    const uint64_t first = root->scheduler->batch_sequence = ceria__load_relaxed(&jobs.first->sequence);
     ceria__begin_plan(schedule);
     for (ceria__job *job; (job = ceria__shift_job(&jobs));) {
         if (!ceria__order_in_batch(root, job, schedule, first))
@@ -66,12 +109,14 @@ ceria__job *ceria__start_batch(ceria__worker *worker) {
     if (ceria__load_relaxed(&root->backlog_count) < CERIA__MIN_BATCH || !ceria__try_lock(&root->order_lock))
         return NULL;
     if (!scheduler->batch)
-        scheduler->batch = ceria__make_schedule(root, CERIA__MAX_BATCH, end_batch);
+        scheduler->batch = ceria__make_schedule(root, CERIA__MAX_BATCH, &batch_ops);
     ceria__job_list jobs = scheduler->batch ? detach(root) : (ceria__job_list){0};
     const bool is_planned = jobs.count >= CERIA__MIN_BATCH && plan(root, scheduler->batch, jobs);
     if (is_planned) {
         atomic_fetch_add(&root->in_flight, 1);
         scheduler->batch_start = ceria__now();
+        ceria__rewind_schedule(scheduler->batch);
+        ceria__store_relaxed(&root->has_batch, true);
     } else {
         if (jobs.count >= CERIA__MIN_BATCH)
             ceria__undo_batch_order(root, jobs);
@@ -79,7 +124,5 @@ ceria__job *ceria__start_batch(ceria__worker *worker) {
         pause_batches(root, CERIA__MIN_BATCH);
     }
     ceria__unlock(&root->order_lock);
-    if (is_planned && ceria__load_relaxed(&root->backlog_count))
-        ceria__announce_work(root, 1, CERIA__DEEP_SLEEP); /* in case the batch stalls */
     return is_planned ? ceria__start_schedule(worker, scheduler->batch) : NULL;
 }

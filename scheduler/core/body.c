@@ -12,29 +12,24 @@ ceria__scope *ceria__fail_to_open_scope(ceria__frame *frame, ceria_status status
     return NULL;
 }
 
-ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error) {
+ceria__scope *ceria__make_scope(ceria__frame *frame, ceria_error *error) {
     ceria__worker *const worker = frame->worker;
     const unsigned depth = frame->job->scope->depth;
-    if (CERIA__RARELY(depth >= CERIA_MAX_DEPTH))
+    if (depth >= CERIA_MAX_DEPTH)
         return ceria__fail_to_open_scope(frame, CERIA_INVALID, error);
-    ceria__scope *scope = ceria__load_relaxed(&worker->levels[depth].children);
-    if (CERIA__RARELY(!scope)) {
-        scope = ceria__zeros(sizeof *scope);
-        if (!scope)
-            return ceria__fail_to_open_scope(frame, CERIA_NO_MEMORY, error);
-        scope->depth = depth + 1;
-        scope->scheduler = worker->scheduler;
-        scope->worker = worker;
-        scope->pool = &worker->scheduler->pool;
-        atomic_init(&scope->spawned, CERIA__CHILD_SEQUENCE);
-        atomic_store(&worker->levels[depth].children, scope);
-    }
-    scope->parent = frame->job;
-    scope->owner = worker->last_owner += CERIA__OWNER_STEP;
-    ceria__store_relaxed(&scope->is_fine_grained, true); /* until another worker sees it stall */
-    frame->outer_levels = ceria__load_relaxed(&worker->open_levels);
-    atomic_store_explicit(&worker->open_levels, depth + 1, memory_order_release);
-    return frame->scope = scope;
+    ceria__scope *const scope = worker->is_stack_full ? NULL : ceria__zeros(sizeof *scope);
+    if (!scope)
+        return ceria__fail_to_open_scope(frame, CERIA_NO_MEMORY, error);
+    scope->depth = depth + 1;
+    scope->scheduler = worker->scheduler;
+    scope->worker = worker;
+    scope->pool = &worker->scheduler->pool;
+    scope->is_unlisted = true;
+    atomic_init(&scope->spawned, CERIA__CHILD_SEQUENCE);
+    atomic_store(&worker->levels[depth].children, scope);
+    if (scope->depth > ceria__load_relaxed(&worker->deepest_level))
+        atomic_store(&worker->deepest_level, scope->depth);
+    return scope;
 }
 
 void ceria__destroy_scope(ceria__scope *scope) {
@@ -65,6 +60,8 @@ void *ceria_scratch(const ceria_call *call, size_t bytes) {
         return NULL;
     ceria__level *const level = &frame->worker->levels[frame->job->scope->depth];
     if (!level->scratch || level->scratch_bytes < bytes) {
+        if (frame->job->scope->depth >= frame->worker->used_levels)
+            frame->worker->used_levels = frame->job->scope->depth + 1;
         ceria__free_zeros(level->scratch, level->scratch_bytes);
         level->scratch = ceria__zeros(bytes);
         level->scratch_bytes = bytes;

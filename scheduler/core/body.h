@@ -4,8 +4,21 @@
 
 #include "scheduler.h"
 
+/* The slow half of ceria__open_scope, for a depth that the worker has not reached before. */
+ceria__scope *ceria__make_scope(ceria__frame *frame, ceria_error *error);
+
 /* Opens the scope for a body's children. If that fails, the body will fail with the same error. */
-ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error);
+static inline ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *error) {
+    ceria__worker *const worker = frame->worker;
+    ceria__scope *scope = ceria__load_relaxed(&worker->levels[frame->job->scope->depth].children);
+    if (CERIA__RARELY(!scope || worker->is_stack_full) && !(scope = ceria__make_scope(frame, error)))
+        return NULL;
+    scope->parent = frame->job;
+    scope->owner = worker->last_owner += CERIA__OWNER_STEP;
+    /* Until another worker sees it stall. */
+    ceria__store_relaxed(&scope->is_fine_grained, worker->scheduler->forced_way != CERIA__BY_EDGES);
+    return frame->scope = scope;
+}
 
 /* Records why the frame cannot have a scope, and returns NULL. */
 ceria__scope *ceria__fail_to_open_scope(ceria__frame *frame, ceria_status status, ceria_error *error);

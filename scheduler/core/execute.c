@@ -1,4 +1,5 @@
 /* Takes one job from ready to ended. */
+#include "../base/stack.h"
 #include "callback.h"
 #include "granularity.h"
 #include "work.h"
@@ -118,9 +119,39 @@ static ceria__job *run_job(ceria__worker *worker, ceria__job *job, const ceria__
                                  : end(worker, job, goal);
 }
 
-void ceria__run_jobs(ceria__worker *worker, ceria__job *job, const ceria__goal *goal) {
+static void run_here(ceria__worker *worker, ceria__job *job, const ceria__goal *goal) {
     while (job)
         job = run_job(worker, job, goal);
+}
+
+typedef struct moved_run {
+    ceria__frame *frame;
+    ceria__worker *worker;
+    ceria__job *job;
+    const ceria__goal *goal;
+} moved_run;
+
+static void *run_moved(void *argument) {
+    const moved_run *const run = argument;
+    ceria__innermost = run->frame;
+    run_here(run->worker, run->job, run->goal);
+    return NULL;
+}
+
+static __attribute__((noinline)) void run_on_new_stack(ceria__worker *worker, ceria__job *job,
+                                                       const ceria__goal *goal) {
+    if (!job || ceria__call_on_new_stack(run_moved, &(moved_run){ceria__innermost, worker, job, goal}))
+        return;
+    worker->is_stack_full = true;
+    run_here(worker, job, goal);
+    worker->is_stack_full = false;
+}
+
+void ceria__run_jobs(ceria__worker *worker, ceria__job *job, const ceria__goal *goal) {
+    if (ceria__innermost && ceria__is_stack_low())
+        run_on_new_stack(worker, job, goal);
+    else
+        run_here(worker, job, goal);
 }
 
 void ceria__run_unended(ceria__worker *worker, ceria__job *job) {

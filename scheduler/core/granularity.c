@@ -1,30 +1,45 @@
 #include "granularity.h"
 
+#include "wake.h"
+
+#include <stdlib.h>
+#include <string.h>
+
 /* Times are in nanoseconds. */
 enum {
-    FINE_GRAINED = 2500,      /* limit for the root's jobs, which can be shared in batches */
-    FINE_GRAINED_CHILD = 400, /* limit for children: about the cost of handing a job to another core */
-    WORTH_A_BATCH = 130,      /* shorter jobs gain nothing from a batch; includes the cost of timing */
+    WORTH_A_BATCH = 130, /* shorter jobs gain nothing from a batch; includes the cost of timing */
     SAMPLE_EVERY = 7,
     SAMPLE_FINE_GRAINED_EVERY = 61,
     VOTES_FOR_FINE_GRAINED = 4,
+    WRONG_GUESS_PENALTY = 8, /* times as long as the guess held its thread up */
 
-    WATCH = 1500, /* how long a backlog is watched, plus the time of a few jobs */
-    STALL = 500,  /* a longer gap between jobs, plus a job's time, is a stall */
-    LOOK_INTERVAL =
-        8000, /* least time between looks at a flowing backlog; each costs the spawner a cache miss */
+    WATCH = 1500,        /* how long a backlog is watched, plus the time of a few jobs */
     IN_FLIGHT_JOBS = 64, /* jobs in flight that may run before any is seen to end */
     FUSION_WAIT = 15000,
 };
 
-static void note_fine_grained_task(ceria__scope *scope, const ceria_task *task) {
-    for (size_t i = 0; i < CERIA__FINE_GRAINED_TASKS; i++)
-        if (ceria__load_relaxed(&scope->fine_grained_tasks[i]) == task)
-            return;
-    for (size_t i = CERIA__FINE_GRAINED_TASKS - 1; i > 0; i--)
-        ceria__store_relaxed(&scope->fine_grained_tasks[i],
-                             ceria__load_relaxed(&scope->fine_grained_tasks[i - 1]));
-    ceria__store_relaxed(&scope->fine_grained_tasks[0], task);
+ceria_status ceria__read_forced_way(ceria_scheduler *scheduler, ceria_error *error) {
+    static const char *const names[CERIA__WAYS] = {"edges", "order", "schedule"};
+    const char *const name = getenv("CERIA_DISPATCH");
+    ceria__way way = name && *name ? 0 : CERIA__WAYS;
+    while (way < CERIA__WAYS && strcmp(name, names[way]) != 0)
+        way++;
+    scheduler->forced_way = way;
+    if (way == CERIA__WAYS)
+        return name && *name
+                   ? ceria_set_error(error, CERIA_INVALID,
+                                     "CERIA_DISPATCH is \"%s\", but must be edges, order or schedule", name)
+                   : CERIA_OK;
+    atomic_init(&scheduler->root.fine_grained_tasks, UINT64_MAX);
+    atomic_init(&scheduler->root.is_fine_grained, way != CERIA__BY_EDGES);
+    atomic_init(&scheduler->root.is_worth_batches, way == CERIA__BY_SCHEDULE && scheduler->worker_count > 1);
+    return CERIA_OK;
+}
+
+static void update_set(_Atomic uint64_t *tasks, const ceria_task *task, bool is_member) {
+    const uint64_t bit = ceria__task_bit(task);
+    if (!(ceria__load_relaxed(tasks) & bit) == is_member)
+        is_member ? atomic_fetch_or(tasks, bit) : atomic_fetch_and(tasks, ~bit);
 }
 
 /* Every job reads these cache lines, so they are written only when the time has really changed. */
@@ -39,27 +54,58 @@ static void note_typical(ceria__worker *worker, ceria__scope *scope, unsigned sa
     }
 }
 
-/* One long sample may be a cache miss or an interrupt, so it takes several to change `is_fine_grained`. */
-void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t nanoseconds) {
+/* One slow sample may be a cache miss or an interrupt, so it takes several to change `is_fine_grained`. */
+static void vote(ceria__worker *worker, const ceria__job *job, uint64_t nanoseconds) {
     ceria__scope *const scope = job->scope;
-    if (nanoseconds < (scope->depth ? FINE_GRAINED_CHILD : FINE_GRAINED)) {
+    if (nanoseconds < (scope->depth ? CERIA__HANDOVER : CERIA__FINE_GRAINED)) {
         worker->fine_grained_votes += worker->fine_grained_votes < VOTES_FOR_FINE_GRAINED;
         if (scope == &worker->scheduler->root) {
-            note_fine_grained_task(scope, job->task);
+            update_set(&scope->fine_grained_tasks, job->task, true);
             note_typical(worker, scope, (unsigned)nanoseconds);
         }
     } else {
         worker->fine_grained_votes -= worker->fine_grained_votes < 2 ? worker->fine_grained_votes : 2;
+        if (nanoseconds >= CERIA__SMALL_CALL && ceria__is_known_fine_grained(scope, job)) {
+            update_set(&scope->fine_grained_tasks, job->task, false);
+            ceria__note_wrong_guess(scope, nanoseconds);
+        }
     }
     const bool was_fine_grained = ceria__load_relaxed(&scope->is_fine_grained);
-    if (worker->fine_grained_votes == (was_fine_grained ? 0 : VOTES_FOR_FINE_GRAINED))
+    if (worker->fine_grained_votes == (was_fine_grained ? 0 : VOTES_FOR_FINE_GRAINED) &&
+        (was_fine_grained || ceria__now() >= ceria__load_relaxed(&scope->coarse_until)))
         ceria__store_relaxed(&scope->is_fine_grained, !was_fine_grained);
-    worker->until_sample =
-        worker->fine_grained_votes == VOTES_FOR_FINE_GRAINED ? SAMPLE_FINE_GRAINED_EVERY : SAMPLE_EVERY;
 }
 
+void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t nanoseconds) {
+    ceria_scheduler *const scheduler = worker->scheduler;
+    if (scheduler->forced_way == CERIA__WAYS)
+        vote(worker, job, nanoseconds);
+    else
+        ceria__store_relaxed(&job->scope->is_fine_grained, scheduler->forced_way != CERIA__BY_EDGES);
+    worker->until_sample =
+        worker->fine_grained_votes == VOTES_FOR_FINE_GRAINED ? SAMPLE_FINE_GRAINED_EVERY : SAMPLE_EVERY;
+    if (!CERIA__RARELY(ceria__load_relaxed(&scheduler->vain_wakes)))
+        return;
+    update_set(&scheduler->short_tasks, job->task, nanoseconds < CERIA__SMALL_CALL);
+    worker->unwatched_time += nanoseconds + WORTH_A_BATCH;
+    if (worker->unwatched_time >= CERIA__SMALL_CALL)
+        ceria__stop_dozing(scheduler);
+    else
+        worker->until_sample = 0;
+}
+
+void ceria__note_wrong_guess(ceria__scope *scope, uint64_t nanoseconds) {
+    const uint64_t until = ceria__now() + WRONG_GUESS_PENALTY * nanoseconds;
+    if (until > ceria__load_relaxed(&scope->coarse_until))
+        ceria__store_relaxed(&scope->coarse_until, until);
+    ceria__store_relaxed(&scope->is_fine_grained, false);
+}
+
+/* Spawns count only up to a batch. After that, the spawner would have run the jobs if it could. */
 static uint64_t progress_of(const ceria__scope *scope) {
-    return ceria__load_relaxed(&scope->spawned) + ceria__load_relaxed(&scope->started);
+    const size_t backlog = ceria__load_relaxed(&scope->backlog_count);
+    return ceria__load_relaxed(&scope->spawned) + ceria__load_relaxed(&scope->started) -
+           (backlog > CERIA__MAX_BATCH ? backlog - CERIA__MAX_BATCH : 0);
 }
 
 static ceria__flow start_watch(ceria__scope *scope, uint64_t now, uint64_t at_least, ceria__flow verdict) {
@@ -88,8 +134,9 @@ ceria__flow ceria__watch_flow(ceria__scope *scope) {
     const bool is_moving =
         ceria__load_relaxed(&scope->in_flight) != ceria__load_relaxed(&scope->watch.in_flight) ||
         ceria__load_relaxed(&scope->order_lock.is_held);
-    if (is_moving || progress * (STALL + 2 * ceria__load_relaxed(&scope->typical_time)) >= now - start)
-        return start_watch(scope, now, scope->depth ? 0 : LOOK_INTERVAL, CERIA__FLOWING);
+    if (is_moving ||
+        progress * (CERIA__HANDOVER + 2 * ceria__load_relaxed(&scope->typical_time)) >= now - start)
+        return start_watch(scope, now, scope->depth ? 0 : CERIA__LOOK_INTERVAL / 2, CERIA__FLOWING);
     if (progress && now - end > end - start && ceria__load_relaxed(&scope->backlog_count))
         return start_watch(scope, now, 0, CERIA__UNDECIDED); /* it was not watched for most of that time */
     ceria__store_relaxed(&scope->watch.end, 0);

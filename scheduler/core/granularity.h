@@ -1,20 +1,37 @@
-/* Tells fine-grained jobs from coarse ones. Handing a job to another core costs several cache misses, so
- * fine-grained jobs stay on one thread as long as they keep moving. These are only estimates: no result
- * depends on them. */
+/* Estimates how long jobs take, and chooses how to dispatch them. Handing a job to another core costs several
+ * cache misses, so fine-grained jobs stay on one thread as long as they keep moving. These are only guesses:
+ * no result depends on them, and idle workers take over whatever stalls. */
 #ifndef CERIA_GRANULARITY_H
 #define CERIA_GRANULARITY_H
 
 #include "scheduler.h"
 
+/* In nanoseconds. */
+enum {
+    CERIA__HANDOVER = 400,        /* about the cost of handing a job to another core */
+    CERIA__FINE_GRAINED = 2500,   /* shorter jobs gain from a static schedule, and shorter loops from none */
+    CERIA__SMALL_CALL = 20000,    /* about the cost of waking a worker; a job of this length is "long" */
+    CERIA__LOOK_INTERVAL = 20000, /* between an idle worker's looks at reserved work */
+};
+
+/* Reads CERIA_DISPATCH, with which tests force a way of dispatching. */
+ceria_status ceria__read_forced_way(ceria_scheduler *scheduler, ceria_error *error);
+
 /* Records how long a job took. Workers time one job in every few. */
 void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t nanoseconds);
 
+/* Records that jobs which were taken for fine-grained have held up their thread for this long. */
+void ceria__note_wrong_guess(ceria__scope *scope, uint64_t nanoseconds);
+
+/* A set of tasks is one word, with a bit for the hash of each. */
+static inline uint64_t ceria__task_bit(const ceria_task *task) {
+    return (uint64_t)1 << ((uint64_t)(uintptr_t)task * 0x9e3779b97f4a7c15U >> 58);
+}
+
 /* True for a single call of a task that was recently measured as fine-grained. */
 static inline bool ceria__is_known_fine_grained(const ceria__scope *scope, const ceria__job *job) {
-    for (size_t i = 0; i < CERIA__FINE_GRAINED_TASKS; i++)
-        if (ceria__load_relaxed(&scope->fine_grained_tasks[i]) == job->task)
-            return ceria__is_single_call(job);
-    return false;
+    return ceria__load_relaxed(&scope->fine_grained_tasks) & ceria__task_bit(job->task) &&
+           ceria__is_single_call(job);
 }
 
 typedef enum ceria__flow {

@@ -96,7 +96,9 @@ ceria_status ceria__run_now(ceria__immediate *mode, ceria__worker *worker,
     job.task = descriptor->task;
     job.scope = mode->frame.scope;
     job.spans = ceria__payload_spans(extras);
-    job.wait_count = job.in_count = job.out_count = 0;
+    job.wait_count = 0;
+    job.fp_mode = ceria__get_fp_mode();
+    job.in_count = job.out_count = 0;
     atomic_init(&job.state, 0);
     atomic_init(&job.sequence, CERIA__CHILD_SEQUENCE);
     memcpy(job.range, descriptor->range, sizeof job.range);

@@ -7,6 +7,7 @@
 #ifndef CERIA_JOB_H
 #define CERIA_JOB_H
 
+#include "../base/fp_mode.h"
 #include "../base/spin.h"
 
 #include <ceria.h>
@@ -89,11 +90,13 @@ typedef struct ceria__job {
     _Atomic uint64_t sequence; /* its place in its scope's order */
     size_t range[3];
     ceria_span *spans; /* in the payload: inputs, outputs, the ids to wait for, then the parameters */
-    uint32_t wait_count;
+    unsigned wait_count : 32 - CERIA__FP_MODE_BITS;
+    unsigned fp_mode : CERIA__FP_MODE_BITS; /* of the thread that spawned it */
     uint16_t in_count, out_count;
     _Alignas(16) unsigned char payload[CERIA__JOB_BYTES - 112];
 } ceria__job;
 
+_Static_assert(CERIA_MAX_PENDING < 1 << (32 - CERIA__FP_MODE_BITS), "every wait_count must fit its field");
 _Static_assert(sizeof(ceria__job) <= CERIA__JOB_BYTES, "a job's record must fit its size limit");
 
 static inline uint64_t ceria__job_id(const ceria__job *job) {

@@ -13,6 +13,7 @@ libceria_la_SOURCES += \
 	scheduler/core/callback.c \
 	scheduler/core/callback.h \
 	scheduler/core/check.c \
+	scheduler/core/cursor.h \
 	scheduler/core/descriptor.c \
 	scheduler/core/descriptor.h \
 	scheduler/core/descriptor_views.c \
@@ -32,12 +33,16 @@ libceria_la_SOURCES += \
 	scheduler/core/job.h \
 	scheduler/core/join.c \
 	scheduler/core/join.h \
+	scheduler/core/levels.h \
 	scheduler/core/ordering.c \
 	scheduler/core/parallel_for.c \
 	scheduler/core/queue.h \
 	scheduler/core/range.c \
 	scheduler/core/range_state.c \
 	scheduler/core/range_state.h \
+	scheduler/core/reservation.c \
+	scheduler/core/reservation.h \
+	scheduler/core/revoke.c \
 	scheduler/core/schedule.c \
 	scheduler/core/schedule.h \
 	scheduler/core/schedule_plan.c \

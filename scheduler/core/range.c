@@ -1,7 +1,8 @@
 /* Cuts a job's range into chunks, and runs them on all workers that join in. Nobody waits: the worker that
  * ends the last chunk ends the job. */
 #include "footprint.h"
-#include "range_state.h"
+#include "granularity.h"
+#include "reservation.h"
 #include "work.h"
 
 enum {
@@ -14,8 +15,71 @@ static size_t divide_up(size_t a, size_t b) {
     return (a - 1) / b + 1;
 }
 
-static ceria__chunking cut(const ceria__job *job) {
+/* The chunks of a claim that its worker has not started. */
+typedef struct claim_run {
+    ceria__reservation reservation;
+    ceria__cursor cursor;
+    size_t next, end;
+    size_t taken; /* chunks that this worker has started or skipped, in all of its claims */
+} claim_run;
 
+static bool revoke_claim(ceria__reservation *reservation, uint64_t nanoseconds_per_step) {
+    (void)nanoseconds_per_step;
+    if (!ceria__begin_revoking(reservation->cursor))
+        return false;
+    const uint64_t position = ceria__heavy_fence() ? ceria__read_final(reservation->cursor) : 0;
+    const size_t next = ceria__next_step(position), end = ceria__end_step(position);
+    const bool commits =
+        next < end && ceria__return_chunks(reservation->data, (ceria__claim){next, end - next});
+    ceria__end_revoking(reservation->cursor, commits);
+    return commits;
+}
+
+/* The rest of the claim is gone. Returns true if the chunk at this position is still the worker's. */
+static bool accept_revocation(claim_run *run, uint64_t position) {
+    const bool keeps_chunk = run->cursor.final == position;
+    run->next = run->end;
+    ceria__store_relaxed(&run->cursor.position, 0);
+    atomic_store(&run->cursor.state, CERIA__OWNED);
+    return keeps_chunk;
+}
+
+/* Returns false at the end of the claim. Otherwise the worker must run or skip `chunk`. */
+static CERIA__INLINE bool take_chunk(claim_run *run, size_t *chunk) {
+    if (run->next == run->end)
+        return false;
+    *chunk = run->next++;
+    const uint64_t position = ceria__position(run->next, run->end);
+    if (!ceria__advance(&run->cursor, position) && !accept_revocation(run, position))
+        return false;
+    run->taken++;
+    return true;
+}
+
+static ceria_status run_loop(const ceria_call *call) {
+    const ceria__parallel_loop loop = *(const ceria__parallel_loop *)call->params;
+    const ceria__frame *const frame = ceria__innermost;
+    claim_run whole = {.next = call->begin[0], .end = call->end[0]};
+    claim_run *const run = frame->job->flags & CERIA__HAS_CHUNKS ? frame->worker->loop_claim : &whole;
+    const bool is_timed = frame->worker == loop.caller && !run->taken;
+    const uint64_t start = is_timed ? ceria__now() : 0;
+    for (size_t part; !ceria__is_job_cancelled(frame->job) && take_chunk(run, &part);) {
+        const size_t begin = part * loop.step, left = loop.count - begin;
+        loop.body(begin, begin + (left < loop.step ? left : loop.step), loop.data);
+    }
+    if (is_timed && run->taken)
+        *loop.nanoseconds_per_index = (float)(ceria__now() - start) / (float)(run->taken * loop.step);
+    return run->next < run->end ? CERIA_CANCELLED : CERIA_OK;
+}
+
+const ceria_task ceria__loop_task = {
+    .name = "ceria_for", .params_size = sizeof(ceria__parallel_loop), .run = run_loop};
+
+static ceria__chunking cut(const ceria__job *job) {
+    if (job->task == &ceria__loop_task) {
+        const ceria__parallel_loop *const loop = ceria__job_params(job);
+        return (ceria__chunking){.count = job->range[0], .way = loop->way, .lead = loop->lead};
+    }
     const ceria__part lines = ceria__whole_part(job);
     ceria__chunking layout = {.extent = {job->range[0], job->range[1], job->range[2]}};
     layout.first[ceria__line_axis(job)] = lines.begin;
@@ -50,11 +114,13 @@ static void place(ceria_call *call, const ceria__chunking *layout, size_t chunk)
     }
 }
 
+/* After a failure, the rest of the claim is skipped. */
 static ceria_status run_chunks(ceria__worker *worker, ceria__job *job, const ceria__chunking *layout,
-                               ceria__claim chunks, const atomic_bool *has_failed, ceria_error *error) {
+                               claim_run *run, const atomic_bool *has_failed, ceria_error *error) {
+    size_t chunk = 0;
     if (layout->ops) {
-        for (size_t i = 0; i < chunks.count; i++)
-            layout->ops->run(worker, job, chunks.first + i);
+        while (take_chunk(run, &chunk))
+            layout->ops->run(worker, job, chunk);
         return CERIA_OK;
     }
     ceria_call call;
@@ -62,9 +128,15 @@ static ceria_status run_chunks(ceria__worker *worker, ceria__job *job, const cer
     for (size_t axis = 0; axis < layout->axis; axis++)
         call.end[axis] = (call.begin[axis] = layout->first[axis]) + layout->extent[axis];
     ceria_status status = CERIA_OK;
-    for (size_t i = 0; i < chunks.count && status == CERIA_OK && !ceria__load_relaxed(has_failed); i++) {
+    if (job->task == &ceria__loop_task && !ceria__load_relaxed(has_failed)) {
+        worker->loop_claim = run;
+        status = ceria__call_body(worker, job, &call);
+    }
+    while (take_chunk(run, &chunk)) {
+        if (status != CERIA_OK || ceria__load_relaxed(has_failed))
+            continue;
         error->message[0] = '\0';
-        place(&call, layout, chunks.first + i);
+        place(&call, layout, chunk);
         status = ceria__is_job_cancelled(job) ? CERIA_CANCELLED : ceria__call_body(worker, job, &call);
     }
     return status;
@@ -81,27 +153,36 @@ static ceria__job *finish(ceria__worker *worker, ceria__job *job, const ceria__c
 static size_t run_claims(ceria__worker *worker, ceria__range_state *state, ceria__claim chunks,
                          const ceria__goal *goal) {
     ceria_error error;
-    size_t finished = 0;
+    const ceria__scope *const scope = ceria__queue_scope(state->job->scope);
+    claim_run run = {.reservation = {&run.cursor, revoke_claim, .data = state, .depth = scope->depth}};
     const bool is_timed = !state->layout.ops;
     ceria__slice slice;
     if (is_timed)
         ceria__begin_slice(worker, &slice, state->job);
+    ceria__reserve_steps(worker, &run.reservation);
     for (; chunks.count; chunks = ceria__claim_chunks(state, worker, 0)) {
+        run.next = chunks.first;
+        run.end = chunks.first + chunks.count;
+        /* The first chunk cannot be revoked. It keeps the range state from being reused meanwhile. */
+        if (chunks.count > 1) {
+            atomic_store(&run.cursor.position, ceria__position(run.next + 1, run.end));
+            ceria__publish_cursor(scope, &run.cursor);
+        }
         const ceria_status status =
-            run_chunks(worker, state->job, &state->layout, chunks, &state->has_failed, &error);
+            run_chunks(worker, state->job, &state->layout, &run, &state->has_failed, &error);
         if (status != CERIA_OK && !atomic_exchange(&state->has_failed, true)) {
             state->status = status;
             state->error = error;
         }
-        finished += chunks.count;
         if (ceria__should_leave(goal)) {
-            ceria__announce_work(state->job->scope, 1, CERIA__TIMED_SLEEP);
+            ceria__announce_work(scope, 1);
             break;
         }
     }
+    ceria__end_reservation(worker, &run.reservation);
     if (is_timed)
         ceria__end_slice(worker, &slice);
-    return finished;
+    return run.taken;
 }
 
 /* A worker that is waiting for this job lets the others finish first. It can end the job more cheaply,
@@ -113,25 +194,18 @@ static void wait_briefly(const ceria__range_state *state, size_t finished) {
             return;
 }
 
-/* Returns false if there was no chunk to claim. */
-static bool take_part(ceria__worker *worker, ceria__worker *host, unsigned number, const ceria__goal *goal,
-                      ceria__job **next) {
-    ceria__range_state *const state = host->range_states[number];
-    __builtin_prefetch(state); /* so that these misses overlap the claim's */
-    __builtin_prefetch((char *)state + CERIA__LINE);
-    const ceria__claim chunks = ceria__claim_chunks(state, worker, goal->scope->depth);
-    if (!chunks.count)
-        return false;
+ceria__job *ceria__run_part(ceria__worker *worker, const ceria__range_part *part, const ceria__goal *goal) {
+    ceria__range_state *const state = part->state;
     ceria__job *const job = state->job;
     ceria__prefetch_job(job);
-    const size_t finished = run_claims(worker, state, chunks, goal);
-    if (worker == host && goal->record == job)
+    const size_t finished = run_claims(worker, state, part->chunks, goal);
+    if (worker == state->host && goal->record == job)
         wait_briefly(state, finished);
     if (atomic_fetch_sub(&state->unfinished, finished) != finished)
-        return true;
-    *next = finish(worker, job, &state->layout, state->status, &state->error, goal);
-    atomic_fetch_xor(&host->open_ranges, 1U << number);
-    return true;
+        return NULL;
+    ceria__job *const next = finish(worker, job, &state->layout, state->status, &state->error, goal);
+    ceria__close_range(state);
+    return next;
 }
 
 static ceria_status run_alone(ceria__worker *worker, ceria__job *job, const ceria__chunking *layout,
@@ -141,7 +215,7 @@ static ceria_status run_alone(ceria__worker *worker, ceria__job *job, const ceri
     if (!layout->ops)
         ceria__begin_slice(worker, &slice, job);
     const ceria_status status =
-        run_chunks(worker, job, layout, (ceria__claim){0, layout->count}, &never, error);
+        run_chunks(worker, job, layout, &(claim_run){.end = layout->count}, &never, error);
     if (!layout->ops)
         ceria__end_slice(worker, &slice);
     return status;
@@ -154,15 +228,13 @@ ceria_status ceria__run_alone(ceria__worker *worker, ceria__job *job, ceria_erro
 
 static ceria__job *share_chunks(ceria__worker *worker, ceria__job *job, const ceria__chunking *layout,
                                 const ceria__goal *goal) {
-    const unsigned number = (unsigned)__builtin_ctz(~atomic_load(&worker->open_ranges));
-    if (number >= CERIA__RANGE_STATES || worker->scheduler->worker_count == 1) {
+    ceria__range_state *const state = ceria__find_range_state(worker);
+    if (!state) {
         ceria_error error;
         return finish(worker, job, layout, run_alone(worker, job, layout, &error), &error, goal);
     }
-    ceria__open_range(worker, number, job, layout, 0);
-    ceria__job *next = NULL;
-    take_part(worker, worker, number, goal, &next);
-    return next;
+    const ceria__range_part part = {state, ceria__open_range(state, job, layout, 0)};
+    return ceria__run_part(worker, &part, goal);
 }
 
 ceria__job *ceria__run_range(ceria__worker *worker, ceria__job *job, const ceria__goal *goal) {
@@ -174,19 +246,26 @@ ceria__job *ceria__run_range(ceria__worker *worker, ceria__job *job, const ceria
 ceria_status ceria__run_whole_range(ceria__worker *worker, ceria__job *job, bool is_shared,
                                     ceria_error *error) {
     const ceria__chunking layout = cut(job);
-    const unsigned number = (unsigned)__builtin_ctz(~atomic_load(&worker->open_ranges));
-    if (!is_shared || number >= CERIA__RANGE_STATES || worker->scheduler->worker_count == 1)
+    ceria__range_state *const state = is_shared ? ceria__find_range_state(worker) : NULL;
+    if (!state)
         return run_alone(worker, job, &layout, error);
-    ceria__range_state *const state = worker->range_states[number];
-    ceria__open_range(worker, number, job, &layout, 1);
     const ceria__goal goal = {.kind = CERIA__UNTIL_STOPPED};
-    const size_t finished = run_claims(worker, state, ceria__claim_chunks(state, worker, 0), &goal);
-    for (unsigned turn = 0; atomic_load(&state->unfinished) != finished + 1; turn += turn < UINT16_MAX)
+    size_t finished = run_claims(worker, state, ceria__open_range(state, job, &layout, 1), &goal);
+    uint64_t next_look = 0;
+    for (unsigned turn = 1; atomic_load(&state->unfinished) != finished + 1; turn++) {
         ceria__back_off(turn);
+        const uint64_t now = turn % TURNS_PER_CLOCK ? 0 : ceria__now();
+        if (now <= next_look)
+            continue;
+        next_look = now + CERIA__LOOK_INTERVAL;
+        ceria__look_for_stalls(worker->scheduler, job->scope->depth, now);
+        const ceria__claim chunks = ceria__claim_chunks(state, worker, 0);
+        finished += chunks.count ? run_claims(worker, state, chunks, &goal) : 0;
+    }
     const ceria_status status = state->status;
     if (status != CERIA_OK)
         *error = state->error;
-    atomic_fetch_xor(&worker->open_ranges, 1U << number);
+    ceria__close_range(state);
     return status;
 }
 
@@ -195,10 +274,15 @@ ceria__job *ceria__run_chunks(ceria__worker *worker, ceria__job *job, size_t cou
     return share_chunks(worker, job, &(ceria__chunking){.count = count, .ops = ops}, goal);
 }
 
-bool ceria__join_range(ceria__worker *worker, ceria__worker *host, const ceria__goal *goal,
-                       ceria__job **next) {
-    for (unsigned open = atomic_load(&host->open_ranges); open; open &= open - 1)
-        if (take_part(worker, host, (unsigned)__builtin_ctz(open), goal, next))
+bool ceria__claim_part(ceria__worker *worker, ceria__worker *host, unsigned least_depth,
+                       ceria__range_part *part) {
+    for (unsigned open = atomic_load(&host->open_ranges); open; open &= open - 1) {
+        ceria__range_state *const state = host->range_states[__builtin_ctz(open)];
+        __builtin_prefetch(state); /* so that these misses overlap the claim's */
+        __builtin_prefetch((char *)state + CERIA__LINE);
+        *part = (ceria__range_part){state, ceria__claim_chunks(state, worker, least_depth)};
+        if (part->chunks.count)
             return true;
+    }
     return false;
 }

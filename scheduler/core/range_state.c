@@ -3,20 +3,47 @@
 #include "../base/memory.h"
 #include "wake.h"
 
-enum { CLAIM_FRACTION = 8 }; /* a worker claims this fraction of the chunks that are left in a share */
+enum { EIGHTH = 3, SINGLE = 16, DEPTH_MASK = (1 << 24) - 1 }; /* the first two are shifts of a share */
 
-ceria__range_state *ceria__make_range_state(unsigned worker_count) {
-    return ceria__zeros(sizeof(ceria__range_state) + worker_count * sizeof(ceria__chunk_share));
+ceria__range_state *ceria__make_range_state(ceria__worker *host, unsigned number) {
+    ceria__range_state *const state =
+        ceria__zeros(sizeof *state + host->scheduler->worker_count * sizeof *state->shares);
+    if (state) {
+        state->host = host;
+        state->bit = 1U << number;
+    }
+    return state;
+}
+
+ceria__range_state *ceria__find_range_state(const ceria__worker *worker) {
+    for (size_t i = 0; i < CERIA__RANGE_STATES && worker->scheduler->worker_count > 1; i++)
+        if (!atomic_load(&worker->range_states[i]->is_taken))
+            return worker->range_states[i];
+    return NULL;
+}
+
+static uint64_t make_share(size_t front, size_t end, unsigned depth, unsigned shift) {
+    return (uint64_t)shift << 56 | (uint64_t)depth << 32 | end << 16 | front;
+}
+
+static unsigned depth_in(uint64_t word) {
+    return word >> 32 & DEPTH_MASK;
 }
 
 static size_t chunks_in(uint64_t word, unsigned least_depth) {
-    return word >> 32 >= least_depth ? (size_t)((word >> 16 & 0xffff) - (word & 0xffff)) : 0;
+    return depth_in(word) >= least_depth ? (size_t)((word >> 16 & 0xffff) - (word & 0xffff)) : 0;
+}
+
+/* Another worker takes half at most, in case the share's own worker is only late. */
+static size_t claim_size(uint64_t word, size_t left, bool is_own) {
+    const unsigned shift = (unsigned)(word >> 56);
+    return ((left - 1) >> (shift || is_own ? shift : 1)) + 1;
 }
 
 static ceria__claim claim_from(ceria__chunk_share *source, bool is_own, unsigned least_depth) {
     uint64_t word = ceria__load_relaxed(&source->word);
     for (size_t left; (left = chunks_in(word, least_depth));) {
-        const size_t count = (left - 1) / CLAIM_FRACTION + 1, front = word & 0xffff;
+        const size_t count = claim_size(word, left, is_own), front = word & 0xffff;
         if (atomic_compare_exchange_weak(&source->word, &word, is_own ? word + count : word - (count << 16)))
             return (ceria__claim){is_own ? front : front + left - count, count};
     }
@@ -31,35 +58,75 @@ ceria__claim ceria__claim_chunks(ceria__range_state *state, const ceria__worker 
     return chunks;
 }
 
-void ceria__open_range(ceria__worker *worker, unsigned number, ceria__job *job, const ceria__chunking *layout,
-                       size_t held) {
-    ceria__range_state *const state = worker->range_states[number];
-    ceria__scope *const scope =
-        ceria__queue_scope(job->scope); /* read first: once a share is stored, others may end the job */
+/* The worker that opens a short loop starts before the others, so its share is larger by `lead`. */
+static size_t share_begin(const ceria__chunking *layout, size_t share, size_t shares, size_t own) {
+    return (layout->count - layout->lead) * share / shares + (share > own ? layout->lead : 0);
+}
+
+ceria__claim ceria__open_range(ceria__range_state *state, ceria__job *job, const ceria__chunking *layout,
+                               size_t held) {
+    ceria__worker *const worker = state->host;
+    const ceria__scope *const scope = ceria__queue_scope(job->scope);
     const unsigned workers = worker->scheduler->worker_count, chunks = (unsigned)layout->count;
-    const unsigned shares = chunks < workers ? chunks : workers;
+    const unsigned shares = chunks < workers ? chunks : workers, own = worker->index % shares;
+    const unsigned shift = layout->way == CERIA__BY_EDGES ? EIGHTH : 0;
+    ceria__claim first = {0, chunks};
+    ceria__store_relaxed(&state->is_taken, true);
     state->job = job;
     state->layout = *layout;
     state->status = CERIA_OK;
     ceria__store_relaxed(&state->has_failed, false);
+    ceria__store_relaxed(&state->is_open, false);
     ceria__store_relaxed(&state->unfinished, chunks + held);
     ceria__store_relaxed(&state->share_count, shares);
-    for (unsigned i = 0; i < shares; i++)
-        atomic_store_explicit(&state->shares[i].word,
-                              (uint64_t)scope->depth << 32 | chunks * (i + 1) / shares << 16 |
-                                  chunks * i / shares,
-                              memory_order_release);
-    atomic_fetch_xor(&worker->open_ranges,
-                     1U << number); /* a toggle, because the job may have ended and toggled the bit already */
-    ceria__announce_work(scope, shares - 1, CERIA__TIMED_SLEEP);
+    for (unsigned i = 0; i < shares && layout->way != CERIA__IN_ORDER; i++) {
+        const size_t begin = share_begin(layout, i, shares, own),
+                     end = share_begin(layout, i + 1, shares, own);
+        uint64_t word = make_share(begin, end, scope->depth, shift);
+        if (i == own) {
+            first = (ceria__claim){begin, claim_size(word, end - begin, true)};
+            word += first.count;
+        }
+        atomic_store_explicit(&state->shares[i].word, word, memory_order_release);
+    }
+    atomic_store_explicit(&state->is_open, true, memory_order_release);
+    if (first.count < chunks) {
+        atomic_fetch_or(&worker->open_ranges, state->bit);
+        ceria__announce_work(scope, shares - 1);
+    }
+    return first;
 }
 
-bool ceria__has_chunks_left(ceria__worker *host, unsigned least_depth) {
-    for (unsigned open = atomic_load(&host->open_ranges); open; open &= open - 1) {
-        ceria__range_state *const state = host->range_states[__builtin_ctz(open)];
-        for (unsigned i = 0; i < host->scheduler->worker_count; i++)
-            if (chunks_in(atomic_load(&state->shares[i].word), least_depth))
-                return true;
+void ceria__close_range(ceria__range_state *state) {
+    if (atomic_load(&state->host->open_ranges) & state->bit)
+        atomic_fetch_and(&state->host->open_ranges, ~state->bit);
+    atomic_store_explicit(&state->is_taken, false, memory_order_release);
+}
+
+bool ceria__return_chunks(ceria__range_state *state, ceria__claim chunks) {
+    const ceria__scope *const scope = ceria__queue_scope(state->job->scope);
+    const uint64_t returned = make_share(chunks.first, chunks.first + chunks.count, scope->depth, SINGLE);
+    const unsigned shares = atomic_load(&state->is_open) ? ceria__load_relaxed(&state->share_count) : 0;
+    for (unsigned i = 0; i < shares; i++) {
+        uint64_t word = atomic_load(&state->shares[i].word);
+        if (!chunks_in(word, 0) && atomic_compare_exchange_strong(&state->shares[i].word, &word, returned)) {
+            atomic_fetch_or(&state->host->open_ranges, state->bit);
+            ceria__announce_work(scope, chunks.count);
+            return true;
+        }
     }
     return false;
+}
+
+int ceria__depth_of_chunks(ceria__worker *host, unsigned least_depth) {
+    int deepest = -1;
+    for (unsigned open = atomic_load(&host->open_ranges); open; open &= open - 1) {
+        ceria__range_state *const state = host->range_states[__builtin_ctz(open)];
+        for (unsigned i = 0; i < host->scheduler->worker_count; i++) {
+            const uint64_t word = atomic_load(&state->shares[i].word);
+            if (chunks_in(word, least_depth) && (int)depth_in(word) > deepest)
+                deepest = (int)depth_in(word);
+        }
+    }
+    return deepest;
 }

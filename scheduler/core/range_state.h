@@ -1,7 +1,8 @@
 /* Lock-free sharing of one job's chunks among the workers.
  *
  * Each worker has a share of the chunks, and claims them from the front. Equal ranges give equal shares. When
- * its own share is empty, a worker claims from the back of the others'.
+ * its own share is empty, a worker claims from the back of the others'. A claim is a reservation
+ * (reservation.h): if it stalls, its remaining chunks are returned to a share that is empty.
  *
  * Invariant: a range state belongs to its job until every claimed chunk has been subtracted from
  * `unfinished`. So a worker may read the shares of any range state at any time, but the other members only
@@ -16,11 +17,14 @@
 typedef struct ceria__chunking {
     size_t axis, step, per_line, count;
     size_t first[3], extent[3]; /* the indices that run: the whole range, unless the job is a partition */
+    ceria__way way; /* whether a worker first claims an eighth of its share, the whole range, or its share */
+    size_t lead;    /* extra chunks in the share of the worker that opens the range */
     const struct ceria__chunk_ops *ops; /* NULL if each chunk is a call of the job's body */
 } ceria__chunking;
 
-/* One word, changed by compare-and-swap. From the top: the job's depth (32 bits), and the end and the front
- * of the unclaimed chunks (16 bits each). */
+/* One word, changed by compare-and-swap. From the top: the power of two by which a claim is smaller than the
+ * share (8 bits), the job's depth (24 bits), and the end and the front of the unclaimed chunks (16 bits
+ * each). */
 typedef struct ceria__chunk_share {
     _Alignas(CERIA__LINE) _Atomic uint64_t word;
 } ceria__chunk_share;
@@ -30,10 +34,14 @@ typedef struct ceria__range_state {
     _Alignas(CERIA__LINE) ceria__job *job;
     ceria__chunking layout;
     atomic_uint share_count;
+    atomic_bool is_open; /* set after the shares */
 
     atomic_bool has_failed; /* the worker that sets it then writes `status` and `error` */
     ceria_status status;
     _Alignas(CERIA__LINE) atomic_size_t unfinished; /* each worker subtracts the chunks that it has run */
+    atomic_bool is_taken; /* set by the worker that opens the range, and cleared by the one that ends it */
+    ceria__worker *host;  /* constant, like the next */
+    unsigned bit;         /* in the host's `open_ranges` */
     ceria_error error;
     ceria__chunk_share shares[];
 } ceria__range_state;
@@ -43,18 +51,27 @@ typedef struct ceria__claim {
 } ceria__claim;
 
 /* The caller frees it with free(). */
-ceria__range_state *ceria__make_range_state(unsigned worker_count);
+ceria__range_state *ceria__make_range_state(ceria__worker *host, unsigned number);
+
+/* Returns NULL if all of the worker's range states are in use. */
+ceria__range_state *ceria__find_range_state(const ceria__worker *worker);
 
 /* Publishes a job's chunks in one of the worker's free range states, and wakes other workers. `held` is added
- * to `unfinished`. */
-void ceria__open_range(ceria__worker *worker, unsigned number, ceria__job *job, const ceria__chunking *layout,
-                       size_t held);
+ * to `unfinished`. Returns the worker's first claim. */
+ceria__claim ceria__open_range(ceria__range_state *state, ceria__job *job, const ceria__chunking *layout,
+                               size_t held);
+
+void ceria__close_range(ceria__range_state *state);
 
 /* The count is 0 if no chunks are left, or if the job is nested less deeply than `least_depth`. */
 ceria__claim ceria__claim_chunks(ceria__range_state *state, const ceria__worker *worker,
                                  unsigned least_depth);
 
-/* Looks at all the ranges that `host` has opened. */
-bool ceria__has_chunks_left(ceria__worker *host, unsigned least_depth);
+/* Gives back chunks of a claim, to be claimed one at a time. Fails if no share is empty. */
+bool ceria__return_chunks(ceria__range_state *state, ceria__claim chunks);
+
+/* The greatest depth of the host's ranges that have unclaimed chunks, or -1 if that is less than
+ * `least_depth`. */
+int ceria__depth_of_chunks(ceria__worker *host, unsigned least_depth);
 
 #endif

@@ -25,14 +25,14 @@ typedef struct ceria__planned_join {
 
 enum { FIRST_JOIN = 1 << 30 }; /* numbers below this are jobs */
 
-ceria__schedule *ceria__make_schedule(ceria__scope *scope, size_t most_jobs, ceria__schedule_end *end) {
+ceria__schedule *ceria__make_schedule(ceria__scope *scope, size_t most_jobs, const ceria__schedule_ops *ops) {
     const size_t workers = scope->scheduler->worker_count,
                  count = workers < CERIA__MAX_WORKLISTS ? workers : CERIA__MAX_WORKLISTS;
     ceria__schedule *const schedule = ceria__zeros(sizeof *schedule + count * sizeof *schedule->all);
     if (!schedule)
         return NULL;
     schedule->scope = scope;
-    schedule->end = end;
+    schedule->ops = ops;
     schedule->capacity = count;
     for (size_t i = 0; i < count; i++) {
         schedule->all[i].job.kind = CERIA__WORKLIST_JOB;
@@ -73,6 +73,10 @@ void ceria__begin_plan(ceria__schedule *schedule) {
 
 bool ceria__plan_edge(ceria__schedule *schedule, size_t earlier) {
     return CERIA_APPEND(schedule->edges, schedule->edge_count, schedule->edge_capacity, (uint32_t)earlier);
+}
+
+ceria__job *ceria__planned_job_at(const ceria__schedule *schedule, size_t number) {
+    return schedule->planned[number].job;
 }
 
 /* Takes the edges that were given since the last job or join node. Returns the first level after them. */

@@ -15,12 +15,21 @@
 
 enum {
     CERIA__RANGE_STATES = 4,
+    CERIA__LOOP_ESTIMATES = 8,
     CERIA__GRAPH_OWNER =
         CERIA_MAX_WORKERS, /* a scope's `owner` has this bit for a graph, or else a worker's index below it */
     CERIA__OWNER_STEP = 2 * CERIA_MAX_WORKERS, /* so that no two workers give out the same owner */
 };
 
 typedef enum ceria__sleep_state { CERIA__AWAKE, CERIA__TIMED_SLEEP, CERIA__DEEP_SLEEP } ceria__sleep_state;
+
+/* The ways to dispatch a set of jobs, the nodes of a graph, or the parts of a loop. */
+typedef enum ceria__way {
+    CERIA__BY_EDGES,    /* each is handed out when it is ready */
+    CERIA__IN_ORDER,    /* one thread runs them all */
+    CERIA__BY_SCHEDULE, /* each worker has a fixed share */
+    CERIA__WAYS
+} ceria__way;
 
 /* What a worker keeps for a running job of each depth. Depth only grows along a thread's stack. */
 typedef struct ceria__level {
@@ -29,13 +38,11 @@ typedef struct ceria__level {
     size_t scratch_bytes;
 } ceria__level;
 
-/* The last ceria_for that a worker shared, from which it predicts the next. */
-typedef struct ceria__last_loop {
+/* What a worker last measured of a ceria_for, from which it predicts the next one with that body. */
+typedef struct ceria__loop_estimate {
     void (*body)(size_t, size_t, void *);
-    size_t count;
-    uint64_t nanoseconds;
-    unsigned calls_to_trial;
-} ceria__last_loop;
+    float nanoseconds_per_index;
+} ceria__loop_estimate;
 
 typedef struct ceria__worker {
     /* Used only by the thread that holds the worker. */
@@ -44,7 +51,15 @@ typedef struct ceria__worker {
     uint64_t seen_spawns;                   /* `spawned` of the scope whose serial job it took */
     struct ceria__log *log;                 /* NULL unless the scheduler is traced */
     unsigned until_sample, fine_grained_votes, typical_time;
-    ceria__last_loop last_loop;
+    uint64_t
+        unwatched_time;   /* of the jobs that it has run since it woke or took the caller slot; see wake.h */
+    uint32_t random;      /* chooses victims */
+    bool is_watcher;      /* see sleep.c */
+    bool is_stack_full;   /* and no other stack could be had, so its bodies can have no children */
+    unsigned used_levels; /* no level from here on has scratch memory */
+    void *loop_claim;     /* passes a claim to the task of ceria_for; see range.c */
+    unsigned next_loop_estimate;
+    ceria__loop_estimate loop_estimates[CERIA__LOOP_ESTIMATES];
     ceria__job_cache cache;
     atomic_bool is_lent; /* of an extra worker: some thread holds it */
 
@@ -52,14 +67,18 @@ typedef struct ceria__worker {
     _Alignas(CERIA__LINE) ceria_scheduler *scheduler;
     unsigned index;
     ceria__level *levels;
+    _Atomic uint64_t *listed_levels; /* see levels.h */
+    bool is_extra;
     struct ceria__range_state *range_states[CERIA__RANGE_STATES];
     pthread_t thread;
     struct ceria__worker *next_extra; /* see worker.h */
 
     /* Work that other workers may steal. */
-    _Alignas(CERIA__LINE) atomic_uint open_levels; /* written by the holder; no deeper level has children */
+    _Alignas(CERIA__LINE) atomic_uint deepest_level; /* that has ever had a scope; written by the holder */
     _Alignas(CERIA__LINE)
-        atomic_uint open_ranges; /* a bit for each range state in use, toggled by whoever opens or ends it */
+        atomic_uint open_ranges; /* a bit for each range that others may join; see range_state.c */
+    _Alignas(CERIA__LINE) _Atomic(struct ceria__reservation *) reservations; /* see reservation.h */
+    ceria__lock reservations_lock;
     _Alignas(CERIA__LINE) ceria__queue ready; /* ready root jobs of priority 0, under the queue's lock */
 
     _Alignas(CERIA__LINE) _Atomic ceria__sleep_state
@@ -90,6 +109,7 @@ struct ceria_scheduler {
     unsigned forks; /* ceria__forks when it was opened */
     size_t max_pending, flush_batch;
     bool fuses, checks;
+    ceria__way forced_way; /* CERIA__WAYS unless a test forces one */
     atomic_bool is_closing, is_stopping;
     atomic_bool has_devices, has_cancelled; /* never cleared */
     _Atomic uint64_t last_cancelled;        /* root jobs up to this sequence number are cancelled */
@@ -106,6 +126,13 @@ struct ceria_scheduler {
 
     _Alignas(CERIA__LINE) atomic_uint sleeper_counts[3]; /* workers in each sleep state; see `sleep_state` */
     atomic_bool backup_sleeps; /* set by the backup worker before an untimed sleep; a waker clears it */
+    atomic_bool has_watcher;   /* see sleep.c; taken by exchange, and cleared by the watcher */
+    atomic_uint vain_wakes;    /* wake-ups of a watcher since any proved useful; see wake.h */
+
+    _Alignas(CERIA__LINE)
+        atomic_uint searchers;    /* idle workers that are trying to steal; each counts itself */
+    atomic_uint dozing_calls;     /* since the backup worker's last tick */
+    _Atomic uint64_t short_tasks; /* those whose last timed job was not long */
 
     _Alignas(CERIA__LINE) atomic_bool is_caller_slot_taken; /* taken by exchange, and cleared by the holder */
     atomic_uint caller_visits; /* how often a calling thread has worked in the slot; written by the holder */
@@ -113,9 +140,8 @@ struct ceria_scheduler {
     atomic_uint passive_waiters; /* waiting threads, event loops and pipelines that never take the slot */
     ceria__event_count waiters, backup;
 
-    struct ceria__schedule
-        *batch; /* these two are changed under the root's order lock, with nothing in flight */
-    uint64_t batch_start;
+    struct ceria__schedule *batch; /* these are changed under the root's order lock, with nothing in flight */
+    uint64_t batch_start, batch_sequence; /* its time, and the sequence number of its first job */
 
     pthread_mutex_t buffers_mutex; /* guards the members up to the shards */
     LIST_HEAD(, ceria_graph) graphs;
@@ -141,7 +167,6 @@ typedef struct ceria__frame {
     bool is_callback;
     bool is_immediate;        /* it begins a ceria__immediate, and has `is_callback` too */
     ceria_status scope_error; /* why the scope could not be opened */
-    unsigned outer_levels;    /* the worker's open_levels before the scope was opened */
     struct ceria__frame *outer;
 } ceria__frame;
 

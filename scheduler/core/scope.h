@@ -17,7 +17,7 @@
 struct ceria__schedule;
 struct ceria__worker;
 
-enum { CERIA__AWAITS_END = 1, CERIA__AWAITS_ROOM = 2, CERIA__FINE_GRAINED_TASKS = 8 };
+enum { CERIA__AWAITS_END = 1, CERIA__AWAITS_ROOM = 2 };
 
 enum {
     CERIA__MIN_BATCH = 32,
@@ -30,6 +30,7 @@ typedef struct ceria__scope {
     /* Written under `lock`. */
     _Alignas(CERIA__LINE) ceria__lock lock;
     atomic_bool may_fuse_more; /* the last spawn could be fused with the next */
+    bool is_unlisted;          /* see levels.h; never true at depth 0 */
     ceria__job_list backlog;
     _Atomic(ceria__job *) serial;
     atomic_size_t backlog_count;
@@ -52,13 +53,13 @@ typedef struct ceria__scope {
     _Atomic uint64_t next_batch;  /* no batch starts until `started` reaches this */
     unsigned depth;               /* 0 for the root and for graphs */
     ceria_scheduler *scheduler;
-    ceria__pool *pool;            /* a graph has its own */
-    struct ceria__worker *worker; /* the worker that runs the parent; for the root, the caller slot */
-    const ceria__job *parent;     /* this and `owner` change only while the scope has no jobs */
-    uint64_t owner;               /* identifies the scope in handles */
-    uint64_t round;               /* for a graph, the rounds run in all replays, if traced */
-    _Atomic(const ceria_task *)
-        fine_grained_tasks[CERIA__FINE_GRAINED_TASKS]; /* tasks recently measured as fine-grained */
+    ceria__pool *pool;                   /* a graph has its own */
+    struct ceria__worker *worker;        /* the worker that runs the parent; for the root, the caller slot */
+    const ceria__job *parent;            /* this and `owner` change only while the scope has no jobs */
+    uint64_t owner;                      /* identifies the scope in handles */
+    uint64_t round;                      /* for a graph, the rounds run in all replays, if traced */
+    _Atomic uint64_t fine_grained_tasks; /* those recently measured as fine-grained; see granularity.h */
+    _Atomic uint64_t coarse_until;       /* after a wrong guess, `is_fine_grained` stays false until then */
 
     /* Written by idle workers: what they saw when they last looked at the backlog. */
     _Alignas(CERIA__LINE) struct {
@@ -69,7 +70,9 @@ typedef struct ceria__scope {
 
     _Alignas(CERIA__LINE) ceria__queue ready; /* ready jobs, unless they are in a worker's queue */
 
-    _Alignas(CERIA__LINE) ceria__lock order_lock; /* guards the next two; take it before `lock` */
+    _Alignas(CERIA__LINE) ceria__lock order_lock; /* guards the next four; take it before `lock` */
+    atomic_bool has_batch;   /* a static schedule orders the jobs in flight; revoke it before ordering more */
+    bool has_unordered_jobs; /* in flight, for lack of memory; ordering waits until they have ended */
     ceria__conflicts conflicts;
     size_t join_count; /* join nodes made so far */
 
@@ -146,7 +149,7 @@ bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges);
 bool ceria__order_in_batch(ceria__scope *scope, ceria__job *job, struct ceria__schedule *schedule,
                            uint64_t first);
 
-/* For a batch that could not be planned, before its jobs go back to the backlog. */
+/* For a batch that could not be planned or was revoked, before its jobs go back to the backlog. */
 void ceria__undo_batch_order(ceria__scope *scope, ceria__job_list jobs);
 
 #endif

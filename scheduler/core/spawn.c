@@ -3,7 +3,10 @@
 
 #include "buffer.h"
 #include "callback.h"
+#include "granularity.h"
 #include "immediate.h"
+#include "levels.h"
+#include "schedule.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -90,6 +93,7 @@ static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria
     job->scope = scope;
     job->near_count = 0;
     job->wait_count = (uint32_t)wait_count;
+    job->fp_mode = ceria__get_fp_mode();
     job->in_count = (uint16_t)descriptor->in_count;
     job->out_count = (uint16_t)descriptor->out_count;
     job->priority = (int8_t)source->priority;
@@ -132,6 +136,8 @@ ceria__job *ceria__make_unordered_job(ceria__scope *scope, ceria__worker *worker
 static void order_all(ceria__scope *scope) {
     ceria__job_list ready = {0};
     ceria__take_lock(&scope->order_lock);
+    if (ceria__load_relaxed(&scope->has_batch))
+        ceria__revoke_schedule(scope->scheduler->batch);
     ceria__order_backlog(scope, SIZE_MAX, &ready);
     ceria__unlock(&scope->order_lock);
     ceria__offer_jobs(scope, NULL, &ready);
@@ -162,12 +168,16 @@ static CERIA__INLINE ceria_status submit(ceria__scope *scope, ceria__frame *fram
     ceria__store_relaxed(&scope->backlog_count, backlog_count);
     ceria__store_relaxed(&scope->spawned, sequence);
     ceria__store_relaxed(&scope->may_fuse_more, descriptor->kind == CERIA__FUSIBLE_JOB);
+    ceria__list_scope(scope);
     ceria__unlock(&scope->lock);
 
     if (CERIA__RARELY(descriptor->source->priority) && !ceria__is_graph_scope(scope))
         order_all(scope);
     if (backlog_count == 1 && !ceria__is_graph_scope(scope))
-        ceria__announce_work(scope, 1, CERIA__DEEP_SLEEP);
+        ceria__announce_backlog(scope);
+    if (CERIA__RARELY(ceria__is_dozing(scope->scheduler)) &&
+        !(ceria__load_relaxed(&scope->scheduler->short_tasks) & ceria__task_bit(descriptor->task)))
+        ceria__stop_dozing(scope->scheduler);
     return CERIA_OK;
 }
 

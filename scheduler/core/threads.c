@@ -1,4 +1,6 @@
 /* The threads that hold workers: worker threads, calling threads, and the backup worker. See scheduler.h. */
+#include "../base/fence.h"
+#include "../base/thread.h"
 #include "work.h"
 
 #include <unistd.h>
@@ -16,7 +18,12 @@ static void *run_worker(void *argument) {
 }
 
 ceria__worker *ceria__take_caller_slot(ceria_scheduler *scheduler) {
-    return atomic_exchange(&scheduler->is_caller_slot_taken, true) ? NULL : scheduler->workers;
+    ceria__worker *const worker = scheduler->workers;
+    if (atomic_exchange(&scheduler->is_caller_slot_taken, true))
+        return NULL;
+    if (CERIA__RARELY(ceria__load_relaxed(&scheduler->vain_wakes)))
+        worker->until_sample = worker->unwatched_time = 0;
+    return worker;
 }
 
 void ceria__return_caller_slot(ceria__worker *worker) {
@@ -25,8 +32,16 @@ void ceria__return_caller_slot(ceria__worker *worker) {
     atomic_store(&scheduler->is_caller_slot_taken, false);
     if (atomic_load(&scheduler->waiting_callers))
         ceria__event_notify(&scheduler->waiters);
-    if (!ceria__is_drained(&scheduler->root))
-        ceria__announce_work(&scheduler->root, 1, CERIA__DEEP_SLEEP);
+    /* A spawner that takes the lock after this look sees that the slot is free. */
+    if ((atomic_load(&scheduler->root.lock.is_held) || ceria__pending_count(&scheduler->root)) &&
+        !ceria__is_drained(&scheduler->root))
+        ceria__request_watcher(&scheduler->root);
+}
+
+/* Work that a dozing scheduler has when the backup worker looks is probably no small call. */
+static void check_dozing(ceria_scheduler *scheduler) {
+    if (ceria__is_dozing(scheduler) && ceria__has_work(scheduler))
+        ceria__stop_dozing(scheduler);
 }
 
 /* While calling threads keep taking the slot, the backup worker only polls, so that spawns need not wake it.
@@ -40,14 +55,18 @@ static void *run_backup(void *argument) {
             return NULL;
         if (!is_unvisited && !atomic_load(&scheduler->passive_waiters)) {
             const unsigned caller_visits = ceria__load_relaxed(&scheduler->caller_visits);
-            ceria__event_wait(&scheduler->backup, key, ceria__now() + tick);
-            is_unvisited = caller_visits == ceria__load_relaxed(&scheduler->caller_visits);
+            const bool is_dozing = ceria__is_dozing(scheduler);
+            ceria__event_wait(&scheduler->backup, key,
+                              ceria__now() + (is_dozing ? LAST_TICK_NANOSECONDS : tick));
+            is_unvisited = !atomic_exchange(&scheduler->dozing_calls, 0) &&
+                           caller_visits == ceria__load_relaxed(&scheduler->caller_visits);
+            check_dozing(scheduler);
             tick = tick < LAST_TICK_NANOSECONDS ? 2 * tick : tick;
             continue;
         }
         atomic_store(&scheduler->backup_sleeps, true);
-        const bool is_needed =
-            !atomic_load(&scheduler->is_caller_slot_taken) && ceria__has_work(scheduler, 0, true);
+        check_dozing(scheduler);
+        const bool is_needed = !atomic_load(&scheduler->is_caller_slot_taken) && ceria__has_work(scheduler);
         if (!is_needed)
             ceria__event_wait(&scheduler->backup, key, CERIA__NEVER);
         atomic_store(&scheduler->backup_sleeps, false);
@@ -66,9 +85,11 @@ static void *run_backup(void *argument) {
 }
 
 bool ceria__start_threads(ceria_scheduler *scheduler) {
+    if (scheduler->worker_count > 1)
+        ceria__prepare_fences();
     for (; scheduler->thread_count < scheduler->worker_count; scheduler->thread_count++) {
         ceria__worker *const worker = &scheduler->workers[scheduler->thread_count];
-        if (!ceria_start_thread(&worker->thread, worker->index ? run_worker : run_backup, worker))
+        if (!ceria__start_body_thread(&worker->thread, worker->index ? run_worker : run_backup, worker))
             return false;
     }
     return true;
@@ -105,8 +126,10 @@ static void wait_for_slot_or_goal(ceria_scheduler *scheduler, const ceria__goal 
     atomic_uint *const count = goal->deadline ? &scheduler->passive_waiters : &scheduler->waiting_callers;
     const uint64_t key = ceria__event_prepare_wait(&scheduler->waiters);
     atomic_fetch_add(count, 1);
-    if (goal->deadline)
+    if (goal->deadline) {
+        ceria__stop_dozing(scheduler);
         ceria__event_notify(&scheduler->backup);
+    }
     ceria__watch(goal);
     if (!ceria__is_reached(goal) && (goal->deadline || atomic_load(&scheduler->is_caller_slot_taken)))
         ceria__event_wait(&scheduler->waiters, key, goal->deadline ? goal->deadline : CERIA__NEVER);

@@ -2,6 +2,11 @@
 
 #include <sched.h>
 
+enum {
+    MOST_WAKES = 2,
+    MOST_DOZING_CALLS = 32
+}; /* by one thread; and between two ticks of the backup worker */
+
 bool ceria__mark_awake(ceria__worker *worker, ceria__sleep_state sleep_state) {
     if (!atomic_compare_exchange_strong(&worker->sleep_state, &sleep_state, CERIA__AWAKE))
         return false;
@@ -38,8 +43,14 @@ static bool wake_worker(ceria__worker *worker, ceria__sleep_state sleep_state) {
     return is_marked;
 }
 
+static void wake_backup(ceria_scheduler *scheduler) {
+    if (atomic_load(&scheduler->backup_sleeps) && atomic_exchange(&scheduler->backup_sleeps, false))
+        ceria__event_notify(&scheduler->backup);
+}
+
 void ceria__wake_workers(ceria_scheduler *scheduler, unsigned depth, size_t count,
                          ceria__sleep_state lightest) {
+    count = count < MOST_WAKES ? count : MOST_WAKES;
     for (unsigned i = 0; i < scheduler->worker_count && count; i++) {
         ceria__worker *const worker = &scheduler->workers[i];
         const ceria__sleep_state sleep_state = atomic_load(&worker->sleep_state);
@@ -47,9 +58,29 @@ void ceria__wake_workers(ceria_scheduler *scheduler, unsigned depth, size_t coun
             wake_worker(worker, sleep_state))
             count--;
     }
-    if (!atomic_load(&scheduler->is_caller_slot_taken) && atomic_load(&scheduler->backup_sleeps) &&
-        atomic_exchange(&scheduler->backup_sleeps, false))
-        ceria__event_notify(&scheduler->backup);
+    if (!atomic_load(&scheduler->is_caller_slot_taken))
+        wake_backup(scheduler);
+}
+
+void ceria__stop_dozing(ceria_scheduler *scheduler) {
+    if (atomic_exchange(&scheduler->vain_wakes, 0) >= CERIA__VAIN_WAKES_TO_DOZE)
+        ceria__wake_workers(scheduler, 0, 1, CERIA__DEEP_SLEEP);
+}
+
+/* A wake-up counts as vain until the calls prove long or frequent. */
+void ceria__wake_watcher(const ceria__scope *scope) {
+    ceria_scheduler *const scheduler = scope->scheduler;
+    if (scope->depth || atomic_load(&scheduler->passive_waiters)) {
+        ceria__stop_dozing(scheduler);
+    } else if (!ceria__is_dozing(scheduler)) {
+        atomic_fetch_add(&scheduler->vain_wakes, 1);
+    } else {
+        if (atomic_fetch_add(&scheduler->dozing_calls, 1) >= MOST_DOZING_CALLS)
+            ceria__stop_dozing(scheduler);
+        wake_backup(scheduler);
+        return;
+    }
+    ceria__wake_workers(scheduler, scope->depth, 1, CERIA__DEEP_SLEEP);
 }
 
 void ceria__wake_waiters(ceria__scope *scope) {

@@ -1,14 +1,15 @@
 /* A worker's main loop, and the order in which it looks for jobs: nearest first. */
 #include "granularity.h"
 #include "schedule.h"
+#include "worker.h"
 
 enum {
     SPIN_NANOSECONDS = 150000, /* before sleeping */
     YIELD_NANOSECONDS = 20000, /* before a worker offers its core to other threads */
-
     STEAL_BATCH = 32,
     POLLS_PER_CLOCK = 8,
-
+    FEWEST_SEARCHERS = 4, /* that may try to steal at once; and one more for every WORKERS_PER_SEARCHER */
+    WORKERS_PER_SEARCHER = 8,
 };
 
 typedef struct search {
@@ -16,7 +17,23 @@ typedef struct search {
     const ceria__goal *goal;
     ceria__job *job;   /* the job to run; it may be NULL even after a search that made progress */
     bool is_undecided; /* a backlog is being watched, so look again before sleeping */
+    bool is_thorough;  /* the next search tries to steal, however many other workers do */
+    bool is_counted;   /* in `searchers` */
+    bool has_slept;    /* and has not yet woken others in its turn; see sleep.c */
+    uint64_t start;    /* when it found work, if that must be timed to tell a vain wake-up; or else 0 */
 } search;
+
+/* Call this before running what a search has found. */
+static void end_search(search *look) {
+    ceria_scheduler *const scheduler = look->worker->scheduler;
+    if (CERIA__RARELY(look->is_counted))
+        atomic_fetch_sub(&scheduler->searchers, 1);
+    if (CERIA__RARELY(look->has_slept))
+        ceria__wake_others(look->worker, true);
+    look->is_counted = look->has_slept = false;
+    if (CERIA__RARELY(ceria__load_relaxed(&scheduler->vain_wakes)) && !look->start)
+        look->start = ceria__now();
+}
 
 static bool pop(search *look, ceria__queue *queue, int least_priority) {
     look->job = ceria__pop_job(queue, least_priority);
@@ -35,6 +52,8 @@ static ceria__job *take_backlog(ceria__worker *worker, ceria__scope *scope, bool
 
 static bool take_from_backlog(search *look, ceria__scope *scope) {
     ceria__worker *const worker = look->worker;
+    if (ceria__load_relaxed(&scope->has_batch))
+        return false; /* its worklists are watched instead */
     const bool is_own_scope = worker == scope->worker && look->goal->kind != CERIA__UNTIL_IDLE;
     const bool is_watched = ceria__load_relaxed(&scope->is_fine_grained) &&
                             worker->scheduler->worker_count > 1 && !(is_own_scope && is_quiet(scope));
@@ -80,102 +99,161 @@ static bool steal_ready(search *look, ceria__worker *victim) {
     return look->job != NULL;
 }
 
-/* The shallowest children are likely to be the most work. */
 static bool steal_children(search *look, ceria__worker *victim) {
-    const unsigned open = atomic_load(&victim->open_levels);
-    const unsigned least_depth = look->goal->scope->depth;
-    for (unsigned level = least_depth ? least_depth - 1 : 0; level < open; level++) {
-        ceria__scope *const scope = atomic_load(&victim->levels[level].children);
-        if (scope && take_from_scope(look, scope))
+    for (ceria__scope *scope = ceria__find_listed_scope(victim, look->goal->scope->depth); scope;
+         scope = ceria__find_listed_scope(victim, scope->depth + 1)) {
+        if (take_from_scope(look, scope))
             return true;
         if (look->is_undecided)
             break;
+        ceria__unlist_if_empty(scope);
     }
     return false;
 }
 
-static ceria__worker *worker_after(const ceria__worker *worker, unsigned distance) {
-    const unsigned index = worker->index + distance, count = worker->scheduler->worker_count;
-    return &worker->scheduler->workers[index < count ? index : index - count];
+/* Tries all other workers, from a random one on. */
+static bool steal(search *look, bool (*from)(search *, ceria__worker *victim)) {
+    ceria__worker *const worker = look->worker, *const workers = worker->scheduler->workers;
+    worker->random = worker->random * 1664525U + 1013904223U;
+    ceria__worker *const first = &workers[(uint64_t)worker->random * worker->scheduler->worker_count >> 32];
+    ceria__worker *victim = first;
+    do {
+        if (victim != worker && from(look, victim))
+            return true;
+        victim = ceria__next_worker(victim);
+        victim = victim ? victim : workers;
+    } while (victim != first);
+    return false;
+}
+
+static bool join_range(search *look, ceria__worker *host) {
+    ceria__range_part part;
+    if (!ceria__load_relaxed(&host->open_ranges) ||
+        !ceria__claim_part(look->worker, host, look->goal->scope->depth, &part))
+        return false;
+    end_search(look);
+    look->job = ceria__run_part(look->worker, &part, look->goal);
+    return true;
+}
+
+/* Many thieves would only fight over the same locks. A worker that waits in a body is not counted, because it
+ * cannot take every job. */
+static bool may_steal(search *look) {
+    ceria_scheduler *const scheduler = look->worker->scheduler;
+    const unsigned most = FEWEST_SEARCHERS + scheduler->worker_count / WORKERS_PER_SEARCHER;
+    if (scheduler->worker_count <= most || look->is_counted || look->is_thorough || look->goal->scope->depth)
+        return true;
+    if (ceria__load_relaxed(&scheduler->searchers) >= most)
+        return false;
+    atomic_fetch_add(&scheduler->searchers, 1);
+    return look->is_counted = true;
 }
 
 static bool find_work(search *look) {
     ceria__worker *const worker = look->worker;
     ceria__scope *const home = look->goal->scope;
     const bool is_top = home->depth == 0;
-    const unsigned worker_count = worker->scheduler->worker_count;
     if (is_top ? pop(look, &home->ready, 0) || pop(look, &worker->ready, 0) : take_from_scope(look, home))
         return true;
     if (CERIA__RARELY(look->goal->deadline)) /* an unrelated job might outlast the deadline */
-        return ceria__join_range(worker, worker, look->goal, &look->job);
+        return join_range(look, worker);
     if (is_top && worker->unflushed) {
         ceria__flush_ended(worker);
         return true; /* that may have been the goal */
     }
-    for (unsigned i = 0; i < worker_count; i++) {
-        ceria__worker *const victim = worker_after(worker, i);
-        if (ceria__join_range(worker, victim, look->goal, &look->job))
-            return true;
+    if (join_range(look, worker) || steal(look, join_range))
+        return true;
+    if (!may_steal(look))
+        return false;
+    if (is_top && (take_from_backlog(look, home) || steal(look, steal_ready) ||
+                   pop(look, &home->ready, -CERIA_MAX_PRIORITY)))
+        return true;
+    return steal(look, steal_children);
+}
+
+typedef struct idle_time {
+    uint64_t since, next_look;
+    unsigned polls;
+    bool has_looked_twice; /* since it last slept */
+} idle_time;
+
+/* Returns true if the worker should stay awake. After a sleep, it stays for a second look at a new
+ * reservation, since one look cannot show a stall. */
+static bool watch_reservations(search *look, idle_time *idle, uint64_t now) {
+    if (now < idle->next_look || look->goal->deadline)
+        return !look->goal->deadline;
+    const ceria__look news = ceria__look_for_stalls(look->worker->scheduler, look->goal->scope->depth, now);
+    const bool looks_again = news == CERIA__LOOK_AGAIN && !idle->has_looked_twice;
+    idle->has_looked_twice = looks_again;
+    idle->next_look = now + CERIA__LOOK_INTERVAL;
+    look->is_thorough = true;
+    return looks_again || news == CERIA__HAS_REVOKED;
+}
+
+/* Spins or sleeps after a search that found nothing. Returns false if the worker should give up. */
+static bool wait_for_work(search *look, idle_time *idle) {
+    const ceria__goal *const goal = look->goal;
+    ceria_scheduler *const scheduler = look->worker->scheduler;
+    ceria_layer *const layer = scheduler->layer;
+    ceria__pause();
+    if (CERIA__RARELY(layer))
+        layer->idle(layer);
+    if (++idle->polls % POLLS_PER_CLOCK)
+        return true;
+    const uint64_t now = ceria__now();
+    if (!idle->since)
+        *idle = (idle_time){.since = now, .next_look = now + CERIA__LOOK_INTERVAL};
+    const bool should_sleep = !watch_reservations(look, idle, now) && now - idle->since >= SPIN_NANOSECONDS &&
+                              !look->is_undecided && (!CERIA__RARELY(layer) || layer->may_sleep(layer));
+    if ((goal->deadline && now >= goal->deadline) || (should_sleep && goal->kind == CERIA__UNTIL_IDLE))
+        return false;
+    if (should_sleep) {
+        if (look->is_counted)
+            atomic_fetch_sub(&scheduler->searchers, 1);
+        if (look->has_slept)
+            ceria__wake_others(look->worker, false);
+        ceria__sleep_until_work(look->worker, goal);
+        look->worker->unwatched_time = 0;
+        look->is_counted = false;
+        look->has_slept = look->is_thorough = true;
+        idle->next_look = 0;
+    } else if ((now - idle->since >= YIELD_NANOSECONDS && goal->kind == CERIA__UNTIL_STOPPED) ||
+               ceria__load_relaxed(&scheduler->running_pipelines)) {
+        sched_yield(); /* a pipeline's threads hold no worker, but need a core */
     }
-    for (ceria__worker *extra = atomic_load(&worker->scheduler->extra_workers); extra;
-         extra = extra->next_extra)
-        if (ceria__join_range(worker, extra, look->goal, &look->job))
-            return true;
-    if (is_top && take_from_backlog(look, home))
-        return true;
-    for (unsigned i = 1; is_top && i < worker_count; i++)
-        if (steal_ready(look, worker_after(worker, i)))
-            return true;
-    if (is_top && pop(look, &home->ready, -CERIA_MAX_PRIORITY))
-        return true;
-    for (unsigned i = 1; i < worker_count; i++)
-        if (steal_children(look, worker_after(worker, i)))
-            return true;
-    return false;
+    return true;
 }
 
 void ceria__work(ceria__worker *worker, const ceria__goal *goal) {
-    ceria_layer *const layer = worker->scheduler->layer;
-    uint64_t idle_since = 0;
-    bool has_slept = false;
+    ceria_scheduler *const scheduler = worker->scheduler;
+    search look = {.worker = worker, .goal = goal};
+    idle_time idle = {0};
     ceria__slice wait; /* so that waiting does not count as the body's time */
     ceria__begin_slice(worker, &wait, NULL);
-    for (unsigned polls = 0; !ceria__is_reached(goal);) {
-        search look = {worker, goal, NULL, false};
-        if (find_work(&look)) {
-            ceria__run_jobs(worker, look.job, goal);
-            idle_since = polls = 0;
-            if (CERIA__RARELY(goal->deadline) && ceria__now() >= goal->deadline)
+    while (!ceria__is_reached(goal)) {
+        look.job = NULL;
+        look.start = 0;
+        look.is_undecided = false;
+        const bool has_found = find_work(&look);
+        look.is_thorough &= look.is_undecided;
+        if (!has_found) {
+            if (!wait_for_work(&look, &idle))
                 break;
             continue;
         }
-        ceria__pause();
-        if (CERIA__RARELY(layer))
-            layer->idle(layer);
-        if (++polls % POLLS_PER_CLOCK)
-            continue;
-        const uint64_t now = ceria__now();
-        idle_since = idle_since ? idle_since : now;
-        const bool should_sleep = now - idle_since >= SPIN_NANOSECONDS && !look.is_undecided &&
-                                  (!CERIA__RARELY(layer) || layer->may_sleep(layer));
-        if ((goal->deadline && now >= goal->deadline) || (should_sleep && goal->kind == CERIA__UNTIL_IDLE))
+        end_search(&look);
+        ceria__run_jobs(worker, look.job, goal);
+        if (CERIA__RARELY(look.start) &&
+            (worker->unwatched_time += ceria__now() - look.start) >= CERIA__SMALL_CALL)
+            ceria__stop_dozing(scheduler);
+        idle.since = idle.polls = 0;
+        if (CERIA__RARELY(goal->deadline) && ceria__now() >= goal->deadline)
             break;
-        if (should_sleep) {
-            ceria__sleep_until_work(worker, goal);
-            has_slept = true;
-        } else if ((now - idle_since >= YIELD_NANOSECONDS && goal->kind == CERIA__UNTIL_STOPPED) ||
-                   ceria__load_relaxed(&worker->scheduler->running_pipelines)) { /* their threads hold no
-                                                                                    worker, but need a core */
-            sched_yield();
-        }
     }
     ceria__end_slice(worker, &wait);
     if (goal->scope->depth == 0)
         ceria__flush_ended(worker);
-    /* This worker may have been woken for work that it now leaves, so wake others. */
-    if (has_slept && ceria__has_work(worker->scheduler, goal->scope->depth, true))
-        ceria__wake_workers(worker->scheduler, CERIA_MAX_DEPTH, worker->scheduler->worker_count,
-                            CERIA__TIMED_SLEEP);
+    end_search(&look);
 }
 
 static CERIA__INLINE ceria_status close_scope(const ceria__frame *frame, ceria_status status,
@@ -188,7 +266,6 @@ static CERIA__INLINE ceria_status close_scope(const ceria__frame *frame, ceria_s
             status = ceria__report_all(scope, error);
         ceria__forget_failures(scope);
     }
-    atomic_store_explicit(&frame->worker->open_levels, frame->outer_levels, memory_order_release);
     return status;
 }
 
@@ -202,9 +279,17 @@ ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_
     return status;
 }
 
+/* A spawner that runs a long job stops spawning for that long, which the scope remembers. */
 void ceria__work_while_fine_grained(ceria__worker *worker, const ceria__goal *goal) {
     ceria__scope *const scope = goal->scope;
+    const uint64_t start = ceria__now();
+    if (scope->depth && start < ceria__load_relaxed(&scope->coarse_until))
+        return;
+    const size_t count = ceria__load_relaxed(&scope->backlog_count);
     ceria__job *job = is_quiet(scope) ? take_backlog(worker, scope, scope->depth == 0) : NULL;
     for (; job; job = scope->depth ? NULL : ceria__pop_worklist(&worker->ready))
         ceria__run_jobs(worker, job, goal);
+    const uint64_t time = ceria__now() - start;
+    if (time > CERIA__SMALL_CALL + 2 * count * CERIA__FINE_GRAINED && worker->scheduler->worker_count > 1)
+        ceria__note_wrong_guess(scope, time);
 }

@@ -6,6 +6,7 @@
 
 #include "body.h"
 #include "features.h"
+#include "range_state.h"
 #include "wake.h"
 
 /* work.c */
@@ -69,7 +70,7 @@ static CERIA__INLINE void ceria__enter_frame(ceria__frame *frame, ceria__worker 
 }
 
 /* Calls a job's body once, and waits for the call's children. The frame can be reused for the next job, which
- * saves fine-grained jobs most of their stores. */
+ * saves fine-grained jobs most of their stores. The thread must be in the job's floating-point mode. */
 static CERIA__INLINE ceria_status ceria__call_in(ceria__frame *frame, ceria__job *job,
                                                  ceria_status (*run)(const ceria_call *), ceria_call *call) {
     frame->job = job;
@@ -82,7 +83,12 @@ static CERIA__INLINE ceria_status ceria__call_in(ceria__frame *frame, ceria__job
 static CERIA__INLINE ceria_status ceria__call_body(ceria__worker *worker, ceria__job *job, ceria_call *call) {
     ceria__frame frame;
     ceria__enter_frame(&frame, worker);
+    const unsigned own_mode = ceria__get_fp_mode(), job_mode = job->fp_mode;
+    if (CERIA__RARELY(job_mode != own_mode))
+        ceria__set_fp_mode(job_mode);
     const ceria_status status = ceria__call_in(&frame, job, job->task->run, call);
+    if (CERIA__RARELY(job_mode != own_mode))
+        ceria__set_fp_mode(own_mode);
     ceria__innermost = frame.outer;
     return status;
 }
@@ -135,17 +141,41 @@ typedef struct ceria__chunk_ops {
 ceria__job *ceria__run_chunks(ceria__worker *worker, ceria__job *job, size_t count,
                               const ceria__chunk_ops *ops, const ceria__goal *goal);
 
-/* Helps with one of the ranges that `host` started. Returns false if there was nothing to do. */
-bool ceria__join_range(ceria__worker *worker, ceria__worker *host, const ceria__goal *goal,
-                       ceria__job **next);
+/* A worker's first claim on a range that another worker may have opened. */
+typedef struct ceria__range_part {
+    ceria__range_state *state;
+    ceria__claim chunks;
+} ceria__range_part;
+
+/* Claims chunks of one of the ranges that `host` opened. Returns false if there are none. */
+bool ceria__claim_part(ceria__worker *worker, ceria__worker *host, unsigned least_depth,
+                       ceria__range_part *part);
+
+/* Runs that claim and further ones. Returns the job to run next. */
+ceria__job *ceria__run_part(ceria__worker *worker, const ceria__range_part *part, const ceria__goal *goal);
+
+/* The params of a ceria_for. Each of its parts is one chunk, and one call of its task runs a whole claim. */
+typedef struct ceria__parallel_loop {
+    void (*body)(size_t begin, size_t end, void *data);
+    void *data;
+    size_t count, step;
+    ceria__way way;
+    size_t lead;
+    const ceria__worker *caller; /* which times the first claim that it runs; may be NULL */
+    float *nanoseconds_per_index;
+} ceria__parallel_loop;
+
+extern const ceria_task ceria__loop_task;
 
 /* sleep.c */
 
-/* The check before sleeping. True if there are jobs nested at least this deeply, optionally counting those in
- * backlogs. */
-bool ceria__has_work(ceria_scheduler *scheduler, unsigned least_depth, bool counts_backlogs);
+/* True if there are jobs that have not started, and that an idle worker might take. */
+bool ceria__has_work(ceria_scheduler *scheduler);
 
-/* Sleeps until there may be work or the goal may be reached. While there is a backlog, the sleep is timed. */
+/* Wakes more workers if there are ready jobs. A worker that `is_leaving` its search also stops watching. */
+void ceria__wake_others(ceria__worker *worker, bool is_leaving);
+
+/* Sleeps until there may be work or the goal may be reached. */
 void ceria__sleep_until_work(ceria__worker *worker, const ceria__goal *goal);
 
 /* threads.c */

@@ -1,13 +1,16 @@
 #include "worker.h"
 
+#include "../base/counts.h"
 #include "../base/memory.h"
 #include "body.h"
 #include "range_state.h"
 
 #include <stdlib.h>
 
-enum { EXTRA_SCRATCH_BYTES = 512 << 10 }; /* only the pages that are touched take memory */
-static const size_t LEVELS_BYTES = (CERIA_MAX_DEPTH + 1) * sizeof(ceria__level);
+enum { EXTRA_SCRATCH_BYTES = 512 << 10 };              /* only the pages that are touched take memory */
+enum { LISTED_WORDS = CERIA_MAX_DEPTH / 512 * 8 + 8 }; /* whole cache lines */
+static const size_t LEVELS_BYTES =
+    LISTED_WORDS * sizeof(uint64_t) + (CERIA_MAX_DEPTH + 1) * sizeof(ceria__level);
 
 /* The scopes that different workers open never have the same owner. */
 static bool init_worker(ceria__worker *worker, ceria_scheduler *scheduler, unsigned index,
@@ -16,21 +19,25 @@ static bool init_worker(ceria__worker *worker, ceria_scheduler *scheduler, unsig
     worker->scheduler = scheduler;
     worker->index = index;
     worker->last_owner = scheduler->root.owner + first_owner;
-    bool is_whole = (worker->levels = ceria__zeros(LEVELS_BYTES)) != NULL;
-    for (size_t i = 0; i < CERIA__RANGE_STATES && is_whole; i++)
-        is_whole = (worker->range_states[i] = ceria__make_range_state(scheduler->worker_count)) != NULL;
+    worker->random = index + 1;
+    worker->used_levels = 1;
+    bool is_whole = (worker->listed_levels = ceria__reserve(LEVELS_BYTES)) != NULL;
+    worker->levels = is_whole ? (ceria__level *)(worker->listed_levels + LISTED_WORDS) : NULL;
+    for (unsigned i = 0; i < CERIA__RANGE_STATES && is_whole; i++)
+        is_whole = (worker->range_states[i] = ceria__make_range_state(worker, i)) != NULL;
     return is_whole;
 }
 
 static void destroy_worker(ceria__worker *worker) {
-    for (size_t depth = 0; worker->levels && depth <= CERIA_MAX_DEPTH; depth++) {
+    const size_t used = ceria__larger(worker->used_levels, ceria__load_relaxed(&worker->deepest_level));
+    for (size_t depth = 0; worker->levels && depth < used; depth++) {
         ceria__scope *const scope = ceria__load_relaxed(&worker->levels[depth].children);
         if (scope)
             ceria__destroy_scope(scope);
         ceria__free_zeros(scope, sizeof *scope);
         ceria__free_zeros(worker->levels[depth].scratch, worker->levels[depth].scratch_bytes);
     }
-    ceria__free_zeros(worker->levels, LEVELS_BYTES);
+    ceria__free_reserved(worker->listed_levels, LEVELS_BYTES);
     for (size_t i = 0; i < CERIA__RANGE_STATES; i++)
         free(worker->range_states[i]);
     ceria__event_destroy(&worker->event);
@@ -49,6 +56,7 @@ static ceria__worker *add_extra_worker(ceria_scheduler *scheduler, bool is_lent)
         return NULL;
     }
     worker->levels[0].scratch_bytes = EXTRA_SCRATCH_BYTES;
+    worker->is_extra = true;
     atomic_init(&worker->is_lent, is_lent);
     worker->next_extra = atomic_load(&scheduler->extra_workers);
     while (!atomic_compare_exchange_weak(&scheduler->extra_workers, &worker->next_extra, worker))

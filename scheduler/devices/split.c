@@ -48,7 +48,7 @@ ceria_status ceria__run_on_workers(ceria__worker *worker, ceria__attempt *attemp
     const ceria__part *const part = &attempt->part;
     const ceria__job *const job = part->job;
     const bool is_one_call = !part->is_cut && !(job->flags & CERIA__HAS_CHUNKS);
-    ceria__job proxy = {.task = &parent_task, .scope = job->scope};
+    ceria__job proxy = {.task = &parent_task, .scope = job->scope, .fp_mode = job->fp_mode};
     ceria_call call;
     ceria__make_call(&call, worker, job, attempt->error);
     if (!is_one_call)

@@ -49,14 +49,19 @@ void ceria__refresh_call_record(ceria_graph *graph, const ceria__job *node) {
                node->task->params_size);
 }
 
-void ceria__run_in_order(ceria__worker *worker, ceria_graph *graph) {
+static CERIA__INLINE bool may_start_node(ceria_graph *graph, size_t number) {
+    return ceria__advance(&graph->cursor, ceria__position(number + 1, graph->node_count));
+}
+
+size_t ceria__run_in_order(ceria__worker *worker, ceria_graph *graph) {
     ceria_error error;
     ceria_call call = {.error = &error, .scheduler = worker->scheduler};
     ceria__frame frame;
     ceria__enter_frame(&frame, worker);
     size_t i = 0;
-    const size_t quick_count = worker->log ? 0 : graph->node_count;
-    for (; i < quick_count && !ceria__is_job_cancelled(graph->replay); i++) {
+    const size_t quick_count =
+        worker->log || graph->replay->fp_mode != ceria__get_fp_mode() ? 0 : graph->node_count;
+    for (; i < quick_count && !ceria__is_job_cancelled(graph->replay) && may_start_node(graph, i); i++) {
         const call_record *const next = &graph->call_records[i];
         memcpy(call.end, next->range, sizeof call.end);
         call.range = next->range;
@@ -72,7 +77,8 @@ void ceria__run_in_order(ceria__worker *worker, ceria_graph *graph) {
     ceria__innermost = frame.outer;
     ceria__slice rest; /* so that logging the nodes does not count as the time of their replay */
     ceria__begin_slice(worker, &rest, NULL);
-    for (; i < graph->node_count; i++)
+    for (; i < graph->node_count && may_start_node(graph, i); i++)
         ceria__run_unended(worker, ceria__node_at(graph, i));
     ceria__end_slice(worker, &rest);
+    return i;
 }

@@ -11,14 +11,6 @@
 #include "../core/schedule.h"
 #include "../core/spawn.h"
 
-/* Ways to run a round. */
-typedef enum ceria__replay_mode {
-    CERIA__BY_EDGES,    /* each node is a job, started by its last predecessor */
-    CERIA__IN_ORDER,    /* one worker runs all */
-    CERIA__BY_SCHEDULE, /* each worker has a fixed share: see core/schedule.h */
-    CERIA__REPLAY_MODES
-} ceria__replay_mode;
-
 /* A buffer that the graph uses. */
 typedef struct ceria__slot {
     ceria_buffer *recorded;
@@ -55,11 +47,15 @@ struct ceria_graph {
     /* The replay in progress, which is scope.parent. */
     ceria__job *replay;
     size_t rounds_run;
-    ceria__replay_mode mode;
+    ceria__way mode;
+    bool was_revoked;     /* this round; written by the revoker, which keeps the round from ending */
+    unsigned fp_mode;     /* of the nodes, plus 1; or 0 before the first replay */
+    ceria__cursor cursor; /* of a round that runs in order: counts the nodes that have started */
     uint64_t round_start, previous_time;
-    uint64_t last_time[CERIA__REPLAY_MODES],
-        time_since[CERIA__REPLAY_MODES]; /* per mode: its last round's time, and the time run since */
-    _Alignas(CERIA__LINE) atomic_size_t unfinished; /* sinks of this round; each subtracts 1 when it ends */
+    uint64_t last_time[CERIA__WAYS],
+        time_since[CERIA__WAYS]; /* per mode: its last round's time, and the time run since */
+    _Alignas(CERIA__LINE) atomic_size_t
+        unfinished; /* of this round: sinks that run by edges, and 1 for a schedule or a run in order */
 };
 
 static inline ceria_graph *ceria__graph_of(const ceria__job *node) {
@@ -136,7 +132,8 @@ bool ceria__make_call_records(ceria_graph *graph);
 /* Call after changing a node's parameters. */
 void ceria__refresh_call_record(ceria_graph *graph, const ceria__job *node);
 
-void ceria__run_in_order(ceria__worker *worker, ceria_graph *graph);
+/* Returns the number of nodes that it ran: fewer than all if the cursor was revoked. */
+size_t ceria__run_in_order(ceria__worker *worker, ceria_graph *graph);
 
 /* rounds.c: those that return a job return the one to run next */
 
@@ -145,6 +142,6 @@ ceria__job_runner ceria__run_replay;
 /* Ends a node for this round. The graph may have been freed by the time this returns. */
 ceria__job *ceria__end_node(ceria__worker *worker, ceria__job *node, bool wants_next);
 
-ceria__schedule_end ceria__end_schedule_round;
+extern const ceria__schedule_ops ceria__round_ops;
 
 #endif

@@ -237,7 +237,7 @@ static bool feed_schedule(ceria_graph *graph) {
 static bool plan_schedule(ceria_graph *graph) {
     if (!graph->is_plain || graph->scope.scheduler->worker_count == 1 || graph->node_count < 2)
         return true;
-    graph->schedule = ceria__make_schedule(&graph->scope, graph->node_count, ceria__end_schedule_round);
+    graph->schedule = ceria__make_schedule(&graph->scope, graph->node_count, &ceria__round_ops);
     const bool is_planned =
         graph->schedule && feed_schedule(graph) && ceria__assign_worklists(graph->schedule);
     if (is_planned && graph->schedule->count > 1) {

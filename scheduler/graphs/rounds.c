@@ -1,6 +1,10 @@
-/* Runs a replay round by round, each in the replay mode that has been fastest. */
+/* Runs a replay round by round, each in the way that has been fastest. If a round that runs in order or by a
+ * schedule stalls, it is revoked, and goes on by edges. */
+#include "../core/join.h"
 #include "../devices/coherence.h"
 #include "graph.h"
+
+#include <string.h>
 
 enum {
     LONG_NODE_NANOSECONDS = 8000, /* above this mean node time, edges cost too little to try other modes */
@@ -40,29 +44,37 @@ static void exchange_params(const struct ceria__change *change) {
     ceria__refresh_call_record(ceria__graph_of(change->node), change->node);
 }
 
-static ceria__replay_mode choose_mode(const ceria_graph *graph) {
+static ceria__way choose_mode(const ceria_graph *graph) {
     const ceria_scheduler *const scheduler = graph->scope.scheduler;
     if (!graph->is_plain || atomic_load(&scheduler->has_devices))
         return CERIA__BY_EDGES;
     if (!graph->schedule)
         return CERIA__IN_ORDER; /* one worker, or one chain */
-    ceria__replay_mode best = CERIA__BY_EDGES;
-    for (ceria__replay_mode mode = best + 1; mode < CERIA__REPLAY_MODES; mode++)
+    if (scheduler->forced_way != CERIA__WAYS)
+        return scheduler->forced_way;
+    ceria__way best = CERIA__BY_EDGES;
+    for (ceria__way mode = best + 1; mode < CERIA__WAYS; mode++)
         best = graph->last_time[mode] && graph->last_time[mode] < graph->last_time[best] ? mode : best;
     if (!graph->last_time[best] ||
         graph->last_time[best] * graph->schedule->count > graph->node_count * LONG_NODE_NANOSECONDS)
         return CERIA__BY_EDGES;
-    for (ceria__replay_mode mode = 0; mode < CERIA__REPLAY_MODES; mode++)
+    for (ceria__way mode = 0; mode < CERIA__WAYS; mode++)
         if (graph->time_since[mode] >= TRIAL_SHARE * graph->last_time[mode])
             return mode;
     return best;
 }
 
-/* One slow round may be an interruption, so it takes two in a row to count against a mode. */
+/* One slow round may be an interruption, so it takes two in a row to count against a mode. After
+ * a revocation, all times are measured anew, starting with edges. */
 static void time_round(ceria_graph *graph) {
+    if (graph->was_revoked) {
+        memset(graph->last_time, 0, sizeof graph->last_time);
+        graph->previous_time = 0;
+        return;
+    }
     const uint64_t time = ceria__now() - graph->round_start + 1;
     const bool is_repeat = graph->time_since[graph->mode] == 0 && graph->previous_time;
-    for (size_t mode = 0; mode < CERIA__REPLAY_MODES; mode++)
+    for (size_t mode = 0; mode < CERIA__WAYS; mode++)
         graph->time_since[mode] += time;
     graph->last_time[graph->mode] = is_repeat && graph->previous_time < time ? graph->previous_time : time;
     graph->time_since[graph->mode] = 0;
@@ -81,18 +93,103 @@ static ceria__job *start_sources(ceria__worker *worker, ceria_graph *graph) {
     return next;
 }
 
+/* Adds the edges from these nodes, and from the join nodes that they lead to, to their successors' counts. */
+static void count_edges(ceria_graph *graph, ceria__job_list nodes) {
+    ceria__job_list joins = {0};
+    for (ceria__job *node; (node = ceria__shift_job(nodes.count ? &nodes : &joins));) {
+        for (size_t i = 0; i < ceria__successor_count(node); i++) {
+            ceria__job *const later = ceria__successors(node)[i];
+            if (atomic_fetch_add(&later->blockers, 1) == 0 && later->kind == CERIA__JOIN)
+                ceria__append_job(&joins, later);
+        }
+        if (!node->near_count && node->kind != CERIA__JOIN)
+            atomic_fetch_add(&graph->unfinished, 1);
+    }
+}
+
+/* Every successor of a running or unstarted node is unstarted, so their edges are all that still count. A
+ * join node that none of them leads to has been passed, and is ready for the next round. */
+static void resume_by_edges(ceria__scope *scope, ceria__job_list running, ceria__job_list unstarted) {
+    ceria_graph *const graph = (ceria_graph *)scope;
+    ceria__job_list ready = {0};
+    for (ceria__job_list nodes = unstarted; nodes.count;)
+        ceria__store_relaxed(&ceria__shift_job(&nodes)->blockers, 0);
+    for (size_t i = 0; i < scope->join_count; i++)
+        ceria__store_relaxed(&ceria__node_at(graph, graph->node_count + i)->blockers, 0);
+    ceria__append_jobs(&running, &unstarted);
+    count_edges(graph, running);
+    for (size_t i = 0; i < scope->join_count; i++) {
+        ceria__job *const join = ceria__node_at(graph, graph->node_count + i);
+        if (!ceria__load_relaxed(&join->blockers))
+            ceria__store_relaxed(&join->blockers, (unsigned)join->range[CERIA__JOIN_EDGES]);
+    }
+    for (ceria__job *node; (node = ceria__shift_job(&unstarted));)
+        if (!ceria__load_relaxed(&node->blockers))
+            ceria__append_job(&ready, node);
+    graph->was_revoked = true;
+    ceria__offer_jobs(&scope->scheduler->root, NULL, &ready);
+}
+
+static ceria__job *end_reserved_nodes(ceria__worker *worker, ceria__scope *scope) {
+    (void)worker;
+    ceria_graph *const graph = (ceria_graph *)scope;
+    return atomic_fetch_sub(&graph->unfinished, 1) == 1 ? graph->replay : NULL;
+}
+
+const ceria__schedule_ops ceria__round_ops = {end_reserved_nodes, resume_by_edges};
+
+static bool revoke_order(ceria__reservation *reservation, uint64_t nanoseconds_per_step) {
+    (void)nanoseconds_per_step;
+    ceria_graph *const graph = reservation->data;
+    if (!ceria__begin_revoking(&graph->cursor))
+        return false;
+    const size_t next = ceria__heavy_fence() ? ceria__next_step(ceria__read_final(&graph->cursor)) : SIZE_MAX;
+    if (next < graph->node_count) {
+        ceria__job_list running = {0}, unstarted = {0};
+        for (size_t i = next - 1; i < graph->node_count; i++)
+            ceria__append_job(i < next ? &running : &unstarted, ceria__node_at(graph, i));
+        resume_by_edges(&graph->scope, running, unstarted);
+    }
+    ceria__end_revoking(&graph->cursor, next < graph->node_count);
+    return next < graph->node_count;
+}
+
+/* A graph without a schedule has nothing that another worker could do, so it needs no watching. */
+static ceria__job *run_in_order(ceria__worker *worker, ceria_graph *graph) {
+    ceria__store_relaxed(&graph->cursor.state, CERIA__OWNED);
+    if (!graph->schedule) {
+        ceria__run_in_order(worker, graph);
+        return graph->replay;
+    }
+    ceria__reservation reservation = {&graph->cursor, revoke_order, .data = graph};
+    ceria__store_relaxed(&graph->cursor.position, ceria__position(1, graph->node_count));
+    ceria__reserve_steps(worker, &reservation);
+    ceria__publish_cursor(&worker->scheduler->root, &graph->cursor);
+    const size_t run_count = ceria__run_in_order(worker, graph);
+    ceria__end_reservation(worker, &reservation);
+    if (run_count == graph->node_count)
+        return graph->replay;
+    const size_t running = ceria__next_step(graph->cursor.final) - 1;
+    if (running == run_count)
+        ceria__run_unended(worker, ceria__node_at(graph, running));
+    ceria__end_node(worker, ceria__node_at(graph, running), false);
+    return end_reserved_nodes(worker, &graph->scope);
+}
+
 /* Returns the replay itself if the round is already over. */
 static ceria__job *start_round(ceria__worker *worker, ceria_graph *graph) {
     if (CERIA__RARELY(worker->log))
         graph->scope.round++;
     graph->mode = graph->node_count ? choose_mode(graph) : CERIA__IN_ORDER;
     graph->round_start = graph->schedule ? ceria__now() : 0;
+    graph->was_revoked = false;
     if (graph->mode == CERIA__BY_EDGES)
         return start_sources(worker, graph);
-    if (graph->mode == CERIA__BY_SCHEDULE)
-        return ceria__start_schedule(worker, graph->schedule);
-    ceria__run_in_order(worker, graph);
-    return graph->replay;
+    ceria__store_relaxed(&graph->unfinished, 1);
+    if (graph->mode == CERIA__IN_ORDER)
+        return run_in_order(worker, graph);
+    ceria__rewind_schedule(graph->schedule);
+    return ceria__start_schedule(worker, graph->schedule);
 }
 
 static ceria__job *keep_or_offer(ceria__worker *worker, ceria__job *job, bool wants_next) {
@@ -110,9 +207,11 @@ ceria__job *ceria__end_node(ceria__worker *worker, ceria__job *node, bool wants_
                                                         : NULL;
 }
 
-ceria__job *ceria__end_schedule_round(ceria__worker *worker, ceria__scope *scope) {
-    (void)worker;
-    return ((ceria_graph *)scope)->replay;
+/* The nodes run in the floating-point mode of the thread that asked for the replay. */
+static void pass_on_fp_mode(ceria_graph *graph, const ceria__job *replay) {
+    for (size_t i = 0; graph->fp_mode != replay->fp_mode + 1U && i < graph->node_count; i++)
+        ceria__node_at(graph, i)->fp_mode = replay->fp_mode;
+    graph->fp_mode = replay->fp_mode + 1U;
 }
 
 static ceria__job *start_replay(ceria__worker *worker, ceria__job *replay, const ceria__goal *goal,
@@ -126,6 +225,7 @@ static ceria__job *start_replay(ceria__worker *worker, ceria__job *replay, const
     graph->scope.parent = graph->replay = replay;
     graph->rounds_run = 0;
     rebind(graph, request);
+    pass_on_fp_mode(graph, replay);
     for (size_t i = 0; i < request->change_count; i++)
         exchange_params(&request->changes[i]);
     ceria__job *const next = start_round(worker, graph);

@@ -24,7 +24,7 @@ typedef struct ceria_scheduler ceria_scheduler;
 enum {
     CERIA_MAX_WORKERS = 1024,
     CERIA_MAX_PENDING = 1 << 21,
-    CERIA_MAX_DEPTH = 1000,
+    CERIA_MAX_DEPTH = 100000,
     CERIA_MAX_PRIORITY = 7
 };
 

@@ -19,6 +19,8 @@ SCHEDULER_TESTS = \
 	tests/scheduler/core/ranges \
 	tests/scheduler/core/failures \
 	tests/scheduler/core/nesting \
+	tests/scheduler/core/overlap \
+	tests/scheduler/core/inheritance \
 	tests/scheduler/core/callbacks \
 	tests/scheduler/graphs/graphs \
 	tests/scheduler/fusion/fusion \
@@ -47,6 +49,10 @@ tests_scheduler_core_failures_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_failures_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_nesting_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_nesting_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_overlap_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_overlap_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_inheritance_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_inheritance_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_callbacks_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_callbacks_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_graphs_graphs_CPPFLAGS = $(TEST_CPPFLAGS)

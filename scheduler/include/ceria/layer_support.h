@@ -88,7 +88,7 @@ CERIA_API bool ceria_grow_array(void *array, size_t *capacity, size_t item_bytes
  */
 CERIA_API bool ceria_prefer_huge_pages(char *part, size_t bytes);
 
-/* Starts a thread as the scheduler starts its own: with a large stack, and with the program's signals
+/* Starts a thread with a large stack, and with the program's signals
  * blocked. Returns false on failure. */
 CERIA_API bool ceria_start_thread(pthread_t *thread, void *(*run)(void *), void *argument);
 

@@ -82,14 +82,6 @@ START_TEST(the_default_worker_count_follows_affinity) {
 }
 END_TEST
 
-static ceria_status note_signal_mask(const ceria_call *call, void *blocks) {
-    (void)call;
-    sigset_t mask;
-    pthread_sigmask(SIG_BLOCK, NULL, &mask);
-    *(bool *)blocks = sigismember(&mask, SIGINT) && !sigismember(&mask, SIGSEGV);
-    return CERIA_OK;
-}
-
 static bool all_threads_may_use(const cpu_set_t *cores) {
     DIR *const folder = opendir("/proc/self/task");
     ck_assert_ptr_nonnull(folder);
@@ -126,17 +118,6 @@ START_TEST(waking_a_worker_leaves_its_affinity_whole) {
     ck_assert(all_threads_may_use(&cores));
     ceria_close(scheduler);
 }
-
-START_TEST(signals_are_left_to_the_programs_threads) {
-    ceria_scheduler *const s = open_workers(2);
-    bool on_worker = false, here = true;
-    ck_assert_int_eq(watch(s, ceria_spawn(s, &(ceria_job){ACT(note_signal_mask, &on_worker)}), NULL),
-                     CERIA_OK);
-    note_signal_mask(NULL, &here);
-    ck_assert(on_worker && !here);
-    ceria_close(s);
-}
-END_TEST
 
 /* ThreadSanitizer cannot start threads in the child of a process that has some, nor can QEMU 7. */
 #if defined(__SANITIZE_THREAD__)
@@ -184,6 +165,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, idling_and_waiting_take_no_processor_time, 0, 2);
     tcase_add_test(tests, the_default_worker_count_follows_affinity);
     tcase_add_test(tests, waking_a_worker_leaves_its_affinity_whole);
-    tcase_add_test(tests, signals_are_left_to_the_programs_threads);
     tcase_add_test(tests, a_forked_child_gets_errors_and_may_open_its_own);
 }

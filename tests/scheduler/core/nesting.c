@@ -1,6 +1,8 @@
 /* Jobs that spawn and wait. */
 #include "scheduler/helpers.h"
 
+#include <pthread.h>
+
 static ceria_status descend(const ceria_call *call, void *data) {
     int *const levels_left = data;
     if (--*levels_left == 0)
@@ -9,20 +11,35 @@ static ceria_status descend(const ceria_call *call, void *data) {
                       call->error);
 }
 
-START_TEST(one_worker_gets_through_nested_waits_down_to_the_limit) {
+static void *descend_20000(void *scheduler) {
+    int levels = 20000;
+    ceria_spawn(scheduler, &(ceria_job){ACT(descend, &levels)});
+    return ceria_wait_all(scheduler, NULL) == CERIA_OK && levels == 0 ? scheduler : NULL;
+}
+
+START_TEST(a_thread_with_a_small_stack_gets_through_a_deep_chain) {
     ceria_scheduler *const s = open_workers((unsigned)_i);
-    static const int depths[] = {3, CERIA_MAX_DEPTH + 1};
-    for (size_t i = 0; i < COUNT(depths); i++) {
-        int levels = depths[i];
-        ceria_spawn(s, &(ceria_job){ACT(descend, &levels)});
-        finish(s);
-        ck_assert_int_eq(levels, 0);
-    }
-    int levels = 1000000;
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    ck_assert_int_eq(pthread_attr_setstacksize(&attributes, 128 << 10), 0);
+    pthread_t thread;
+    void *result = NULL;
+    ck_assert_int_eq(pthread_create(&thread, &attributes, descend_20000, s), 0);
+    pthread_join(thread, &result);
+    pthread_attr_destroy(&attributes);
+    ck_assert_ptr_eq(result, s);
+    ceria_close(s);
+}
+END_TEST
+
+START_TEST(nesting_past_the_limit_is_an_error) {
+    ceria_scheduler *const s = open_workers(1);
+    int levels = 2 * CERIA_MAX_DEPTH;
     ceria_error error;
     ceria_spawn(s, &(ceria_job){ACT(descend, &levels)});
     assert_fails(ceria_wait_all(s, &error), error, CERIA_INVALID,
-                 "task \"act\": jobs can be nested at most 1000 deep");
+                 "task \"act\": jobs can be nested at most 100000 deep");
+    ck_assert_int_eq(levels, CERIA_MAX_DEPTH - 1);
     ceria_close(s);
 }
 END_TEST
@@ -242,7 +259,8 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_timed_wait_in_a_body_leaves_other_bodies_children_alone);
-    tcase_add_loop_test(tests, one_worker_gets_through_nested_waits_down_to_the_limit, 1, 3);
+    tcase_add_loop_test(tests, a_thread_with_a_small_stack_gets_through_a_deep_chain, 1, 4);
+    tcase_add_test(tests, nesting_past_the_limit_is_an_error);
     tcase_add_loop_test(tests, recursion_gives_the_right_number, 0, 5);
     tcase_add_test(tests, a_body_may_wait_for_its_child_but_not_for_its_successor);
     tcase_add_test(tests, a_child_may_use_only_what_its_parent_has);

@@ -78,7 +78,7 @@ static bool is_third(size_t rounds, void *data) {
     return rounds == 3;
 }
 
-/* Records on stand-ins. Enough rounds are run for a graph of short jobs to try each pace. */
+/* Records on stand-ins. Enough rounds are run for a graph of short jobs to try each way. */
 static void try_replaying(trial *t) {
     ceria_scheduler *const s = t->scheduler;
     const ceria_view stand_ins[BUFFERS] = {ceria_alloc(s, t->program.bytes),
@@ -91,7 +91,7 @@ static void try_replaying(trial *t) {
     spawn_steps(s, stand_ins, t->program.steps, t->program.top_count);
     ceria_graph *const graph = ceria_end_recording(s, &error);
     ck_assert_msg(graph, "%s", error.message);
-    const bool warms_up = t->seed % 2; /* so that failures meet the other paces too */
+    const bool warms_up = t->seed % 2; /* so that failures meet the other ways too */
     for (size_t i = 0; warms_up && i < 1 + t->seed / 2 % 2; i++)
         ceria_wait(s, ceria_replay(s, graph, NULL), NULL);
     step_params params[MAX_STEPS];
@@ -151,6 +151,17 @@ START_TEST(spawned_jobs_equal_a_sequential_run) {
 }
 END_TEST
 
+START_TEST(each_way_of_dispatching_equals_a_sequential_run) {
+    static const char *const ways[] = {"edges", "order", "schedule"};
+    const int round = 1 + _i % 4;
+    setenv("CERIA_DISPATCH", ways[_i / 4], 1);
+    try_programs(round, 20, (program_style){.has_cancels = true}, try_spawning);
+    try_programs(round, 60, (program_style){.has_cancels = true, .is_plain = true}, try_spawning);
+    try_programs(round, 30, (program_style){.is_plain = true}, try_replaying);
+    unsetenv("CERIA_DISPATCH");
+}
+END_TEST
+
 START_TEST(jobs_on_several_devices_equal_a_sequential_run) {
     try_programs(_i, 60, (program_style){.has_cancels = true, .has_devices = true}, try_spawning);
 }
@@ -179,6 +190,7 @@ START_TEST(observed_jobs_equal_a_sequential_run) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, each_way_of_dispatching_equals_a_sequential_run, 0, 3 * 4);
     tcase_add_loop_test(tests, observed_jobs_equal_a_sequential_run, 0, 4);
     tcase_add_loop_test(tests, spawned_jobs_equal_a_sequential_run, 0, COUNT(WORKERS));
     tcase_add_loop_test(tests, jobs_on_several_devices_equal_a_sequential_run, 0, COUNT(WORKERS));
