@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { NOT_OFFERED = 3, METG_NODES = 4096, MAX_STEPS = 1 << 16, LOOPS_AT_ONCE = 100 };
+enum { NOT_OFFERED = 3, METG_NODES = 4096, MAX_STEPS = 1 << 16, LOOPS_AT_ONCE = 100, LONG_LOOP = 500000 };
 
 static int threads;
 static const graph *tasks;
@@ -49,7 +49,7 @@ static action *prepared(const graph *made, const char *way) {
     if (strcmp(way, "once") == 0)
         return run_once;
     if (strcmp(way, "inferred") == 0) {
-        require(under_test.run_inferred);
+        require(under_test.run_inferred && tasks->nodes[tasks->count - 1].read_count <= MAX_EDGES);
         return run_inferred;
     }
     if (strcmp(way, "replay") != 0)
@@ -177,8 +177,12 @@ static void add_one(size_t begin, size_t end, void *data) {
         floats[i] += 1;
 }
 
+static int loops_at_once(void) {
+    return size < LONG_LOOP ? LOOPS_AT_ONCE : 1;
+}
+
 static void run_loops(void) {
-    for (int i = 0; i < LOOPS_AT_ONCE; i++, runs++)
+    for (int i = 0; i < loops_at_once(); i++, runs++)
         under_test.parallel_loop((size_t)size, add_one, values);
 }
 
@@ -195,7 +199,7 @@ static double loop(const char *count, const char *unused) {
     values = allocate((size_t)size * sizeof *values);
     const double seconds = median_seconds(run_loops, NULL);
     check_values((size_t)size, (float)runs);
-    return 1e9 * seconds / LOOPS_AT_ONCE;
+    return 1e9 * seconds / loops_at_once();
 }
 
 static void run_pipeline(void) {
@@ -232,7 +236,7 @@ static double measure(char *name) {
             return kinds[i].measure(first, name ? name : "");
         }
     require(under_test.own_case);
-    return under_test.own_case(kind, threads);
+    return under_test.own_case(kind, first, threads);
 }
 
 int main(int argc, char **argv) {

@@ -89,7 +89,11 @@ static double kib_of_growth(unsigned workers) {
     return (after - before) / 1024;
 }
 
-double run_own_case(const char *name, int threads) {
+double run_own_case(const char *name, const char *way, int threads) {
+    if (strcmp(name, "mix") == 0)
+        return mixed_lengths(way, threads);
+    if (strcmp(name, "quiet") == 0)
+        return idle_percent(way, threads);
     if (strcmp(name, "classic") == 0)
         return classic_ms((unsigned)threads);
     if (strcmp(name, "pending") == 0)

@@ -47,13 +47,13 @@ static const ceria_arg args[] = {
 static const ceria_task without_views = TAKING(1), reading[] = {TAKING(2), TAKING(3), TAKING(4), TAKING(5)};
 
 static void spawn_with_edges(const graph *tasks) {
-    ceria_handle after[MAX_EDGES];
+    ceria_handle after[WIDTH];
     int index = 0;
     ceria_job job = {.task = &without_views, .params = &index, .wait_for = after};
     for (; index < tasks->count; index++) {
         const node *const next = &tasks->nodes[index];
         for (int edge = 0; edge < next->after_count; edge++)
-            after[edge] = handles[next->after[edge]];
+            after[edge] = handles[nth(next->after, next->after_count, edge)];
         job.wait_count = (unsigned)next->after_count;
         handles[index] = ceria_spawn(scheduler, &job);
     }

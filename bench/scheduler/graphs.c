@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-enum { WIDTH = 16, WAVEFRONT_SIDE = 256 };
+enum { WAVEFRONT_SIDE = 256 };
 
 typedef struct counter {
     _Alignas(64) long runs;
@@ -62,6 +62,11 @@ static void link_tree(node *to, int index) {
     }
 }
 
+static void link_all(node *to, int index) {
+    follow(to, (index / WIDTH - 1) * WIDTH);
+    to->after_count = to->read_count = to->after_count * WIDTH;
+}
+
 static void count_run(int index) {
     counters[index].runs++;
 }
@@ -81,7 +86,7 @@ __attribute__((noinline)) void spin(long steps) {
 static void check_and_spin(int index) {
     const node *const self = &made.nodes[index];
     for (int i = 0; i < self->after_count; i++)
-        if (counters[self->after[i]].runs != counters[index].runs + 1)
+        if (counters[nth(self->after, self->after_count, i)].runs != counters[index].runs + 1)
             give_up("a node ran before its predecessor");
     spin(work_steps);
     count_run(index);
@@ -91,8 +96,13 @@ graph *make_graph(const char *shape, int count) {
     static const struct {
         const char *name;
         void (*link)(node *to, int index);
-    } shapes[] = {{"independent", link_independent}, {"chain", link_chain}, {"stencil16", link_stencil},
-                  {"wavefront", link_wavefront},     {"fft16", link_fft},   {"tree16", link_tree}};
+    } shapes[] = {{"independent", link_independent},
+                  {"chain", link_chain},
+                  {"stencil16", link_stencil},
+                  {"wavefront", link_wavefront},
+                  {"fft16", link_fft},
+                  {"tree16", link_tree},
+                  {"all16", link_all}};
     for (size_t i = 0; i < sizeof shapes / sizeof *shapes; i++) {
         if (strcmp(shapes[i].name, shape) != 0)
             continue;

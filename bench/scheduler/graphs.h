@@ -5,13 +5,18 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MAX_EDGES = 3, EMPTY_NODES = 1 << 16 };
+enum { MAX_EDGES = 3, WIDTH = 16, EMPTY_NODES = 1 << 16 };
 
 /* The same order is given twice: as edges from earlier nodes, and as blocks of data. */
 typedef struct node {
     int after[MAX_EDGES], after_count;
     int reads[MAX_EDGES], read_count, changes;
 } node;
+
+/* A node of "all16" follows WIDTH nodes in a row, of which its lists hold only the first. */
+static inline int nth(const int *list, int count, int n) {
+    return count > MAX_EDGES ? list[0] + n : list[n];
+}
 
 typedef struct graph {
     node *nodes;
@@ -22,8 +27,8 @@ typedef struct graph {
     int blocks;
 } graph;
 
-/* "independent", "chain", "stencil16", "wavefront", "fft16" or "tree16". Each node counts its runs in a block
- * of its own. One graph exists at a time. */
+/* "independent", "chain", "stencil16", "wavefront", "fft16", "tree16" or "all16". Each node counts its runs
+ * in a block of its own. One graph exists at a time. */
 graph *make_graph(const char *shape, int count);
 
 /* With steps above 0, a node also checks that its predecessors have run, and then calls spin(). */

@@ -20,7 +20,7 @@ class Flow {
             const node &next = tasks->nodes[i];
             Node &made = nodes.emplace_back(flow, [tasks, i](Message) { tasks->run(i); });
             for (int edge = 0; edge < next.after_count; edge++)
-                make_edge(nodes[next.after[edge]], made);
+                make_edge(nodes[nth(next.after, next.after_count, edge)], made);
             if (next.after_count == 0)
                 roots.push_back(&made);
         }

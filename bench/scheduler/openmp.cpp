@@ -12,7 +12,7 @@ static void run_inferred(const graph *tasks) {
         [[maybe_unused]] const node *const next = &tasks->nodes[i];
         // clang-format off
 #pragma omp task firstprivate(i) depend(inout : data[next->changes * pitch]) \
-    depend(iterator(j = 0 : next->read_count), in : data[next->reads[j] * pitch])
+    depend(iterator(j = 0 : next->read_count), in : data[nth(next->reads, next->read_count, j) * pitch])
         // clang-format on
         tasks->run(i);
     }

@@ -11,7 +11,7 @@ COMMON = cases.o cholesky.o graphs.o measure.o
 COMMON_LIBS = $(shell pkg-config --libs lapacke openblas) -lm
 
 ceria: LIBS = -L$(LIBRARIES) -Wl,-rpath,$(LIBRARIES) -lceria-tasks -lceria
-ceria: ceria_alone.o ceria_graphs.o classic.o
+ceria: ceria_alone.o ceria_graphs.o classic.o idle_workers.o
 taskflow.o: CXXFLAGS += -isystem $(TASKFLOW)/include
 onetbb: LIBS = -ltbb
 starpu.o: CXXFLAGS += $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(STARPU)))

@@ -34,7 +34,7 @@ typedef struct runtime {
     void (*pipeline)(float *values);
 
     /* Cases that have no peers. Comes in the place of `start`. */
-    double (*own_case)(const char *name, int threads);
+    double (*own_case)(const char *name, const char *way, int threads);
 } runtime;
 
 extern const runtime under_test;

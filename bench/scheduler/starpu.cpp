@@ -46,9 +46,9 @@ static void run_with_edges(const graph *tasks) {
     static std::vector<starpu_task *> made(tasks->count);
     for (int i = 0; i < tasks->count; i++) {
         const node &next = tasks->nodes[i];
-        starpu_task *after[MAX_EDGES];
+        starpu_task *after[WIDTH];
         for (int edge = 0; edge < next.after_count; edge++)
-            after[edge] = made[next.after[edge]];
+            after[edge] = made[nth(next.after, next.after_count, edge)];
         made[i] = make_task(&without_data, i);
         made[i]->destroy = 0; // later tasks refer to it
         starpu_task_declare_deps_array(made[i], next.after_count, after);

@@ -20,7 +20,7 @@ static void build(const graph *tasks, tf::Taskflow &flow) {
         const node &next = tasks->nodes[i];
         made[i] = flow.emplace([tasks, i] { tasks->run(i); });
         for (int edge = 0; edge < next.after_count; edge++)
-            made[next.after[edge]].precede(made[i]);
+            made[nth(next.after, next.after_count, edge)].precede(made[i]);
     }
 }
 
@@ -40,6 +40,9 @@ static void run_async(const graph *tasks) {
             break;
         case 2:
             made.push_back(executor->silent_dependent_async(body, after(0), after(1)));
+            break;
+        case WIDTH:
+            made.push_back(executor->silent_dependent_async(body, &after(0), &after(0) + WIDTH));
             break;
         default:
             made.push_back(executor->silent_dependent_async(body, after(0), after(1), after(2)));
