@@ -9,7 +9,9 @@
 #include "core/spawn.h"
 #include "core/worker.h"
 #include "devices/coherence.h"
+#include "devices/deferral.h"
 #include "devices/device_job.h"
+#include "devices/results.h"
 #include "fusion/fusion.h"
 #include "graphs/graph.h"
 #include "streams/pipeline.h"
@@ -43,6 +45,9 @@ static const ceria__features features = {
 
     .choose_device = ceria__choose_device,
     .try_device = ceria__try_named_device,
+    .defer_for_host = ceria__defer_for_host,
+    .resume_deferred = ceria__resume_deferred,
+    .await_results = ceria__await_results,
     .bring_to_host = ceria__bring_to_host,
     .write_back = ceria__write_back,
     .hand_back = ceria__hand_back,
@@ -60,6 +65,7 @@ static ceria_status no_memory(ceria_error *error) {
 
 static void destroy(ceria_scheduler *scheduler) {
     ceria__stop_threads(scheduler);
+    ceria__stop_device_threads(scheduler);
     if (scheduler->loop)
         ceria__close_loop(scheduler->loop);
     ceria__destroy_graphs(scheduler);

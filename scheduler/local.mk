@@ -9,6 +9,7 @@ ceriainclude_HEADERS += \
 	scheduler/include/ceria/library.h \
 	scheduler/include/ceria/machine.h \
 	scheduler/include/ceria/layer_support.h \
+	scheduler/include/ceria/native.h \
 	scheduler/include/ceria/ranks.h \
 	scheduler/include/ceria/status.h \
 	scheduler/include/ceria/task.h \

@@ -99,27 +99,53 @@ static cl_int start(opencl_device *device) {
         code = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
     device->needs_marker = strstr(name, "rusticl");
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
-    if (code == CL_SUCCESS)
+    if (code == CL_SUCCESS && !device->context)
         device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &code);
     for (size_t i = 0; i < CERIA_QUEUES && code == CL_SUCCESS; i++)
         device->queues[i] = clCreateCommandQueue(device->context, device->id, 0, &code);
     return code == CL_SUCCESS ? read_limits(device) : code;
 }
 
-static ceria_status open_device(size_t index, const ceria_services *services, void **opened,
-                                ceria_error *error) {
+/* Makes a context if it is given none. */
+static ceria_status open_in(cl_context context, cl_device_id id, const ceria_services *services,
+                            void **opened, ceria_error *error) {
     opencl_device *const device = calloc(1, sizeof *device);
     if (!device)
         return CERIA_FAIL(error, CERIA_NO_MEMORY, "no memory to open an OpenCL device");
-    device->services = services;
-    ceria_status status = ceria__opencl_find(index, &device->id, error);
-    if (status == CERIA_OK)
-        status = ceria__opencl_check(start(device), "start the device", error);
+    *device = (opencl_device){.id = id, .context = context, .services = services};
+    if (context)
+        clRetainContext(context);
+    const ceria_status status = ceria__opencl_check(start(device), "start the device", error);
     if (status == CERIA_OK)
         *opened = device;
     else
         close_device(device);
     return status;
+}
+
+static ceria_status open_device(size_t index, const ceria_services *services, void **opened,
+                                ceria_error *error) {
+    cl_device_id id = NULL;
+    const ceria_status status = ceria__opencl_find(index, &id, error);
+    return status ? status : open_in(NULL, id, services, opened, error);
+}
+
+static ceria_status adopt_context(void *context, size_t index, const ceria_services *services,
+                                  ceria_device_info *info, void **opened, ceria_error *error) {
+    cl_device_id id = NULL;
+    const ceria_status status = ceria__opencl_find_in(context, index, &id, info, error);
+    return status ? status : open_in(context, id, services, opened, error);
+}
+
+/* Drivers may allocate at first use, and may then report a shortage only when the queue is finished, which
+ * would lose all data on the device. So this writes one byte at once, in a queue that has no kernels. */
+static cl_int commit(const opencl_device *device, cl_mem memory) {
+    static const char zero;
+    const cl_int code =
+        clEnqueueWriteBuffer(device->queues[CERIA_QUEUES - 1], memory, CL_TRUE, 0, 1, &zero, 0, NULL, NULL);
+    if (code != CL_SUCCESS)
+        clReleaseMemObject(memory);
+    return code;
 }
 
 static ceria_status allocate(void *opened, size_t bytes, void **memory, ceria_error *error) {
@@ -130,7 +156,27 @@ static ceria_status allocate(void *opened, size_t bytes, void **memory, ceria_er
                           device->max_buffer_bytes);
     cl_int code = CL_SUCCESS;
     *memory = clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes, NULL, &code);
-    return ceria__opencl_check(code, "allocate a buffer", error);
+    if (code == CL_SUCCESS)
+        code = commit(device, *memory);
+    const ceria_status status = ceria__opencl_check(code, "allocate a buffer", error);
+    return code == CL_OUT_OF_RESOURCES ? (error->status = CERIA_NO_MEMORY) : status;
+}
+
+static ceria_status adopt_memory(void *opened, void *handle, size_t bytes, void **memory,
+                                 ceria_error *error) {
+    const opencl_device *const device = opened;
+    cl_context context = NULL;
+    size_t size = 0;
+    cl_int code = clGetMemObjectInfo(handle, CL_MEM_CONTEXT, sizeof(cl_context), &context, NULL);
+    if (code == CL_SUCCESS)
+        code = clGetMemObjectInfo(handle, CL_MEM_SIZE, sizeof size, &size, NULL);
+    if (code == CL_SUCCESS && context != device->context)
+        return CERIA_FAIL(error, CERIA_INVALID,
+                          "the cl_mem belongs to another context: call ceria_open_on_context first");
+    if (code == CL_SUCCESS && size < bytes)
+        return CERIA_FAIL(error, CERIA_INVALID, "the cl_mem has only %zu bytes, and not %zu", size, bytes);
+    *memory = handle;
+    return ceria__opencl_check(code ? code : clRetainMemObject(handle), "use the cl_mem", error);
 }
 
 /* Drivers keep a hidden copy of memory that is not aligned, which would be no gain. Intel's GPUs also need
@@ -189,6 +235,14 @@ static ceria_status finish(void *opened, unsigned queue, ceria_error *error) {
     return ceria__opencl_check(code ? code : device->half_queued, "finish its queued jobs", error);
 }
 
+static ceria_status call_native(void *opened, unsigned queue, ceria_native_body *body,
+                                const ceria_launch *launch, ceria_error *error) {
+    const opencl_device *const device = opened;
+    const ceria_status status = body(device->queues[queue], launch, error);
+    clFlush(device->queues[queue]);
+    return status;
+}
+
 const ceria_backend *ceria_plugin(unsigned version) {
     static const ceria_backend backend = {
         .version = CERIA_BACKEND_VERSION,
@@ -205,6 +259,13 @@ const ceria_backend *ceria_plugin(unsigned version) {
         .clear = clear,
         .share = share,
         .pin = pin,
+        .mark = ceria__opencl_mark,
+        .poll = ceria__opencl_poll,
+        .start_timestamps = ceria__opencl_start_timestamps,
+        .copy_from_device = ceria__opencl_copy_from,
+        .call_native = call_native,
+        .adopt_context = adopt_context,
+        .adopt_memory = adopt_memory,
     };
     (void)version;
     return &backend;

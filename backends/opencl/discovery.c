@@ -104,12 +104,7 @@ ceria_status ceria__opencl_find(size_t index, cl_device_id *id, ceria_error *err
     return find_among_all(strtoul(chosen, NULL, 10), id, error);
 }
 
-ceria_status ceria__opencl_describe(size_t index, ceria_device_info *info, ceria_error *error) {
-    cl_device_id id = NULL;
-    const ceria_status status = ceria__opencl_find(index, &id, error);
-    if (status != CERIA_OK)
-        return status;
-
+static ceria_status describe(cl_device_id id, ceria_device_info *info, ceria_error *error) {
     char name[MAX_TEXT] = "";
     clGetDeviceInfo(id, CL_DEVICE_NAME, sizeof name, name, NULL);
     snprintf(info->description, sizeof info->description, "%.*s", (int)sizeof info->description - 1, name);
@@ -123,4 +118,24 @@ ceria_status ceria__opencl_describe(size_t index, ceria_device_info *info, ceria
     return ceria__opencl_check(clGetDeviceInfo(id, CL_DEVICE_MAX_WORK_GROUP_SIZE, sizeof info->max_group_size,
                                                &info->max_group_size, NULL),
                                "describe a device", error);
+}
+
+ceria_status ceria__opencl_describe(size_t index, ceria_device_info *info, ceria_error *error) {
+    cl_device_id id = NULL;
+    const ceria_status status = ceria__opencl_find(index, &id, error);
+    return status ? status : describe(id, info, error);
+}
+
+ceria_status ceria__opencl_find_in(cl_context context, size_t index, cl_device_id *id,
+                                   ceria_device_info *info, ceria_error *error) {
+    cl_device_id ids[MAX_DEVICES];
+    size_t bytes = 0;
+    const cl_int code = clGetContextInfo(context, CL_CONTEXT_DEVICES, sizeof ids, ids, &bytes);
+    if (code != CL_SUCCESS)
+        return ceria__opencl_check(code, "list the context's devices", error);
+    if (index >= bytes / sizeof(cl_device_id))
+        return CERIA_FAIL(error, CERIA_NOT_FOUND, "the context has no device %zu, because it has only %zu",
+                          index, bytes / sizeof(cl_device_id));
+    *id = ids[index];
+    return describe(*id, info, error);
 }

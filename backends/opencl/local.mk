@@ -10,6 +10,7 @@ backends_opencl_so_SOURCES = \
 	backends/opencl/copies.c \
 	backends/opencl/discovery.c \
 	backends/opencl/launch.c \
+	backends/opencl/marks.c \
 	backends/opencl/opencl.h \
 	backends/opencl/programs.c \
 	backends/opencl/source.c

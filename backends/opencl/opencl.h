@@ -53,7 +53,7 @@ typedef struct opencl_device {
     const ceria_services *services;
     size_t alignment, shared_unit; /* of the address and of the size of memory that it can share */
     size_t max_buffer_bytes, max_parameter_bytes, max_group_extent[3];
-    bool has_double, needs_marker;
+    bool has_double, needs_marker, has_timestamps;
     bool rounds_division;     /* it can divide and take square roots as the host does */
     opencl_program *programs; /* the most recently used first */
 } opencl_device;
@@ -76,9 +76,21 @@ static inline cl_int defer_if_begun(opencl_device *device, size_t queued, cl_int
 ceria_status ceria__opencl_upload(void *opened, unsigned queue, const ceria_copy *copy, ceria_error *error);
 ceria_status ceria__opencl_download(void *opened, unsigned queue, const ceria_copy *copy, ceria_error *error);
 
+ceria_status ceria__opencl_copy_from(void *opened, unsigned queue, const ceria_copy *copy, void *source,
+                                     void *source_memory, ceria_error *error);
+
+ceria_status ceria__opencl_mark(void *opened, unsigned queue, void **mark, ceria_error *error);
+ceria_status ceria__opencl_poll(void *opened, void *mark, bool waits, uint64_t *timestamp,
+                                ceria_error *error);
+ceria_status ceria__opencl_start_timestamps(void *opened, ceria_error *error);
+
 /* Finds usable device number `index`, counting GPUs first. */
 ceria_status ceria__opencl_find(size_t index, cl_device_id *id, ceria_error *error);
 ceria_status ceria__opencl_describe(size_t index, ceria_device_info *info, ceria_error *error);
+
+/* Finds and describes device number `index` of a program's context. */
+ceria_status ceria__opencl_find_in(cl_context context, size_t index, cl_device_id *id,
+                                   ceria_device_info *info, ceria_error *error);
 
 /* The whole text of a task's program, for the caller to free. NULL when memory ran out. */
 char *ceria__opencl_source(const ceria_task *task, const ceria_launch_shape *shape);

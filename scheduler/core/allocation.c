@@ -15,8 +15,8 @@ static ceria_status track(ceria_buffer *buffer, ceria_error *error) {
     if (!scope)
         return error->status;
     buffer->maker = scope->owner;
-    buffer->starts_zero_on_devices =
-        !buffer->is_wrapped && !scope->depth && atomic_load(&scheduler->has_devices);
+    atomic_init(&buffer->starts_zero_on_devices,
+                !buffer->is_wrapped && !scope->depth && atomic_load(&scheduler->has_devices));
     const ceria_status status = ceria__list_buffer(buffer, error);
     if (status == CERIA_OK && scheduler->tracer)
         scheduler->features->log_buffer(scheduler->tracer, buffer);

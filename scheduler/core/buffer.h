@@ -17,10 +17,11 @@ typedef struct ceria_buffer {
     uint64_t maker;                 /* the owner of the scope where it was made */
     size_t block_bytes, first_rank; /* as in ceria_distribution */
     uint64_t placed_number;
-    bool is_wrapped, is_const, is_of_bank;
-    bool is_of_library;          /* made in immediate mode, so any body may use or free it */
-    bool is_temporary;           /* part of a ceria__immediate, and in no list or map */
-    bool starts_zero_on_devices; /* coherence.c has seen every write to it */
+    bool is_wrapped, is_const, is_of_bank, wraps_device_memory;
+    bool is_of_library;                 /* made in immediate mode, so any body may use or free it */
+    bool is_temporary;                  /* part of a ceria__immediate, and in no list or map */
+    atomic_bool starts_zero_on_devices; /* coherence.c has seen every write to it */
+    atomic_bool is_for_devices;         /* a device job has been spawned on it; never cleared */
     atomic_bool is_freed;
     atomic_bool was_poisoned; /* set when a root job poisons it, and cleared by a bank's fence */
     atomic_size_t references; /* the program until it frees it, and each graph or empty view that uses it */
@@ -28,6 +29,19 @@ typedef struct ceria_buffer {
     struct ceria__buffer_note *note;        /* NULL unless the scheduler is traced */
     LIST_ENTRY(ceria_buffer) link;          /* under the lock of its shard */
 } ceria_buffer;
+
+/* True if a CPU job must keep the buffer coherent with devices. If not, devices will miss its write, so they
+ * may no longer assume zeros. */
+static inline bool ceria__needs_coherence(ceria_buffer *buffer, bool is_written) {
+    if (is_written && atomic_load(&buffer->starts_zero_on_devices) && !atomic_load(&buffer->is_for_devices))
+        atomic_store(&buffer->starts_zero_on_devices, false);
+    return atomic_load(&buffer->is_for_devices);
+}
+
+static inline void ceria__offer_to_devices(ceria_buffer *buffer) {
+    if (!atomic_load(&buffer->is_for_devices))
+        atomic_store(&buffer->is_for_devices, true);
+}
 
 /* Wraps `memory` or allocates, as the members of `form` say. On failure it records a spawn error and returns
  * an empty view. */

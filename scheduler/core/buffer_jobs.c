@@ -22,8 +22,9 @@ static ceria_status run_free(const ceria_call *call) {
     const ceria_area area = ceria__buffer_area(buffer);
     /* The next buffer at this address must not inherit its failures. */
     ceria__clear_poison(job->scope, &area);
-    const ceria_status status =
-        buffer->is_wrapped ? call->scheduler->features->drop_copies(buffer, call->error) : CERIA_OK;
+    const ceria_status status = buffer->is_wrapped || buffer->wraps_device_memory
+                                    ? call->scheduler->features->drop_copies(buffer, call->error)
+                                    : CERIA_OK;
     ceria__release_buffer(buffer);
     return status;
 }
@@ -43,10 +44,16 @@ ceria_status ceria__spawn_internal_job(ceria_scheduler *scheduler, const ceria_t
     return ceria__submit_here(scheduler, &descriptor, handle ? handle : &unused, error);
 }
 
+/* A job that names its buffer waits for the buffer's bytes on devices without holding a worker. */
 static ceria_status spawn_internal_job(const ceria_task *task, ceria_buffer *buffer, ceria_handle *handle,
                                        ceria_error *error) {
-    return ceria__spawn_internal_job(buffer->scheduler, task, buffer,
-                                     (ceria_span){buffer->data, buffer->bytes, 1, 0}, handle, error);
+    const ceria_job source = {.params = &buffer};
+    ceria__descriptor descriptor =
+        describe_internal_job(&source, task, (ceria_span){buffer->data, buffer->bytes, 1, 0});
+    const bool downloads = task->run == run_acquire || buffer->is_wrapped;
+    if (downloads && buffer->bytes && !buffer->scheduler->checks && atomic_load(&buffer->is_for_devices))
+        descriptor.buffers[0] = buffer;
+    return ceria__submit_here(buffer->scheduler, &descriptor, handle ? handle : &(ceria_handle){0, 0}, error);
 }
 
 static ceria_status check_view(const ceria_scheduler *scheduler, const ceria_view *view, ceria_error *error) {

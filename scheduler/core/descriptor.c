@@ -9,10 +9,11 @@ static bool has_device_body(const ceria_task *task) {
     return task->body || task->entry;
 }
 
-static ceria_status check_task(const ceria_task *task, ceria_error *error) {
+/* A task for a device may have only a native body, or a backend's own. */
+static ceria_status check_task(const ceria_task *task, bool is_for_device, ceria_error *error) {
     if (!task->name)
         return ceria_set_error(error, CERIA_INVALID, "a task has no name");
-    if (!task->run && !has_device_body(task))
+    if (!task->run && !has_device_body(task) && !is_for_device)
         return ceria__reject(task, error, "it has no body");
     if (task->params_size > CERIA__MAX_PARAMS_BYTES)
         return ceria__reject(task, error, "params_size can be at most %d bytes", CERIA__MAX_PARAMS_BYTES);
@@ -36,7 +37,7 @@ ceria_status ceria__list_tasks(ceria_scheduler *scheduler, const ceria_task *con
                                ceria_error *error) {
     size_t count = 0;
     for (; table && table[count]; count++)
-        if (check_task(table[count], error) != CERIA_OK)
+        if (check_task(table[count], false, error) != CERIA_OK)
             return CERIA_INVALID;
     const ceria_task **const tasks = scheduler->tasks = malloc((count + 1) * sizeof *tasks);
     if (!tasks)
@@ -60,7 +61,7 @@ ceria_status ceria__resolve_task_and_device(ceria_scheduler *scheduler, ceria__d
     descriptor->task = job->task ? job->task : find_task(scheduler, job->name);
     if (!descriptor->task)
         return ceria_set_error(error, CERIA_NOT_FOUND, "no task \"%s\" is in the task_init table", job->name);
-    if (check_task(descriptor->task, error) != CERIA_OK)
+    if (check_task(descriptor->task, job->device || scheduler->default_device, error) != CERIA_OK)
         return CERIA_INVALID;
     if (job->priority < -CERIA_MAX_PRIORITY || job->priority > CERIA_MAX_PRIORITY)
         return ceria__reject(descriptor->task, error,

@@ -79,8 +79,8 @@ ceria__job *ceria__start_job(ceria__worker *worker, ceria__job *job, const ceria
     return run(worker, job, goal, error);
 }
 
-ceria__job *ceria__run_on_cpu(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
-                              ceria_error *error) {
+static ceria__job *run_body(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
+                            ceria_error *error) {
     const ceria_scheduler *const scheduler = worker->scheduler;
     const unsigned flags = job->flags;
     if (flags & CERIA__IS_EMPTY)
@@ -94,6 +94,21 @@ ceria__job *ceria__run_on_cpu(ceria__worker *worker, ceria__job *job, const ceri
     return ceria__finish_job(worker, job, call_once(worker, job, true, error), error, goal);
 }
 
+/* The job may have been cancelled while it waited for a device. */
+static ceria__job *resume_on_cpu(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
+                                 ceria_error *error) {
+    return job->kind != CERIA__INTERNAL_JOB && ceria__is_job_cancelled(job)
+               ? ceria__finish_job(worker, job, CERIA_CANCELLED, error, goal)
+               : run_body(worker, job, goal, error);
+}
+
+ceria__job *ceria__run_on_cpu(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
+                              ceria_error *error) {
+    if (job->flags & CERIA__HAS_BUFFERS && worker->scheduler->features->defer_for_host(job, resume_on_cpu))
+        return NULL;
+    return run_body(worker, job, goal, error);
+}
+
 ceria__job *ceria__run_internal_job(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
                                     ceria_error *error) {
     ceria__trace_job(worker, job);
@@ -103,6 +118,8 @@ ceria__job *ceria__run_internal_job(ceria__worker *worker, ceria__job *job, cons
 static __attribute__((noinline)) ceria__job *run_special(ceria__worker *worker, ceria__job *job,
                                                          const ceria__goal *goal, ceria_error *error) {
     error->message[0] = '\0';
+    if (job->flags & CERIA__HAS_EXTRAS && ceria__extras_of(job)->deferral)
+        return worker->scheduler->features->resume_deferred(worker, job, goal, error);
     if (job->kind == CERIA__PLAIN_JOB)
         return ceria__start_job(worker, job, goal, error, ceria__run_on_cpu);
     return worker->scheduler->features->kinds[job->kind].run(worker, job, goal, error);

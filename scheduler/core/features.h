@@ -48,11 +48,15 @@ typedef struct ceria__features {
     void (*close_slice)(struct ceria__log *log, const ceria__slice *slice);
     ceria_status (*call_traced)(ceria__worker *worker, ceria__job *job, ceria_call *call, bool is_logged);
 
-    /* devices/device_job.h and devices/coherence.h */
+    /* devices/: device_job.h, deferral.h, results.h and coherence.h */
     ceria_status (*choose_device)(ceria_scheduler *scheduler, struct ceria__descriptor *descriptor,
                                   ceria_error *error);
     bool (*try_device)(ceria__worker *worker, const ceria__job *job, ceria_status *status,
                        ceria_error *error);
+    bool (*defer_for_host)(ceria__job *job, ceria__job_runner *resume);
+    ceria__job_runner *resume_deferred;
+    ceria_status (*await_results)(ceria_scheduler *scheduler, uint64_t id, uint64_t deadline,
+                                  ceria_error *error);
     ceria_status (*bring_to_host)(const ceria__job *job, ceria_error *error);
     ceria_status (*write_back)(ceria_scheduler *scheduler, bool hands_back, ceria_error *error);
     ceria_status (*hand_back)(struct ceria_buffer *buffer, ceria_error *error);

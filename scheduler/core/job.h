@@ -61,8 +61,9 @@ typedef struct ceria__extras {
     void *done_data;
     struct ceria__completion *completion; /* carries the callback to the loop, if there is one */
     void *kind_data; /* for the operations of its kind: its device, fused group or replay request */
-    size_t first_line, end_line; /* of a partition */
-    atomic_uint arrivals;        /* see async_job.c */
+    struct ceria__deferral *deferral; /* set while the job waits for a device: see devices/deferral.h */
+    size_t first_line, end_line;      /* of a partition */
+    atomic_uint arrivals;             /* see async_job.c */
 
     uint16_t held_buffers; /* a bit for each empty view: these order nothing, so they hold a reference to
                               their buffer */

@@ -28,13 +28,33 @@ static CERIA__INLINE void copy_params(char *to, const char *from, size_t bytes) 
     }
 }
 
+/* True if the job uses a buffer that devices use, or may wait for a device job. */
+static __attribute__((noinline)) bool involves_devices(ceria_scheduler *scheduler,
+                                                       const ceria__descriptor *descriptor) {
+    const size_t view_count = descriptor->in_count + descriptor->out_count;
+    const bool is_device_job = descriptor->kind == CERIA__DEVICE_JOB;
+    if (is_device_job && !ceria__load_relaxed(&scheduler->has_device_jobs))
+        ceria__store_relaxed(&scheduler->has_device_jobs, true);
+    if (view_count && !descriptor->buffers[0])
+        return false;
+    bool involves = descriptor->source->wait_count && ceria__load_relaxed(&scheduler->has_device_jobs);
+    for (size_t i = 0; i < view_count; i++) {
+        if (is_device_job)
+            ceria__offer_to_devices(descriptor->buffers[i]);
+        involves |= ceria__needs_coherence(descriptor->buffers[i], i >= descriptor->in_count);
+    }
+    return involves;
+}
+
 /* True if the job must remember the buffer of each view. Call it under the scope's lock, so that it is true
- * for every job after the first device job. */
-static bool needs_buffers(const ceria__scope *scope, const ceria__descriptor *descriptor) {
-    const ceria_scheduler *const scheduler = scope->scheduler;
+ * for every job after the first device job on one of its buffers. */
+static CERIA__INLINE bool needs_buffers(const ceria__scope *scope, const ceria__descriptor *descriptor) {
+    ceria_scheduler *const scheduler = scope->scheduler;
+    if (CERIA__RARELY(ceria__load_relaxed(&scheduler->has_devices)) && !scope->depth &&
+        involves_devices(scheduler, descriptor))
+        return true;
     return descriptor->in_count + descriptor->out_count && descriptor->buffers[0] &&
-           (scheduler->checks || ceria__is_graph_scope(scope) ||
-            (ceria__load_relaxed(&scheduler->has_devices) && !scope->depth));
+           (scheduler->checks || ceria__is_graph_scope(scope));
 }
 
 static size_t payload_bytes(const ceria__descriptor *descriptor) {

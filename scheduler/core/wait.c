@@ -35,14 +35,16 @@ ceria_status ceria__await_job(ceria__scope *scope, uint64_t id, uint64_t deadlin
     return await_job(scope->scheduler, scope, ceria__frame_in(scope->scheduler), id, deadline, error);
 }
 
-/* Copies device results back even after a job has failed. That failure is then reported, and not a device's.
- */
-static ceria_status write_back(ceria__scope *scope, bool hands_back, ceria_status status,
+/* Copies the results of job `id` back from devices, or those of all jobs if `id` is 0. It does so even after
+ * a job has failed. That failure is then reported, and not a device's. */
+static ceria_status write_back(ceria__scope *scope, uint64_t id, uint64_t deadline, ceria_status status,
                                ceria_error *error) {
-    if (scope->depth || !atomic_load(&scope->scheduler->has_devices) || status == CERIA_TIMEOUT)
+    ceria_scheduler *const scheduler = scope->scheduler;
+    if (scope->depth || !atomic_load(&scheduler->has_devices) || status == CERIA_TIMEOUT)
         return status;
-    const ceria_status written =
-        scope->scheduler->features->write_back(scope->scheduler, hands_back, status ? NULL : error);
+    error = status ? NULL : error;
+    const ceria_status written = id ? scheduler->features->await_results(scheduler, id, deadline, error)
+                                    : scheduler->features->write_back(scheduler, true, error);
     return status ? status : written;
 }
 
@@ -67,7 +69,8 @@ static CERIA__INLINE ceria_status wait_until(ceria_scheduler *scheduler, ceria_h
             error, CERIA_INVALID, "%s",
             scope->depth ? "a body may wait only for its own children"
                          : "the handle does not belong to a job that the program spawned on this scheduler");
-    return write_back(scope, false, await_job(scheduler, scope, frame, job.id, deadline, error), error);
+    return write_back(scope, job.id, deadline, await_job(scheduler, scope, frame, job.id, deadline, error),
+                      error);
 }
 
 /* Calls the layer, and then leaves it. */
@@ -109,7 +112,7 @@ ceria_status ceria_wait_all(ceria_scheduler *scheduler, ceria_error *error) {
     if (!scope)
         return ceria__why_no_scope(scheduler);
     ceria__work_or_wait(frame, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
-    return write_back(scope, true, ceria__report_all(scope, error), error);
+    return write_back(scope, 0, 0, ceria__report_all(scope, error), error);
 }
 
 bool ceria_cancel(ceria_scheduler *scheduler, ceria_handle job) {

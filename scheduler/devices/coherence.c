@@ -13,9 +13,10 @@ static void free_copies(ceria__copies *copies) {
     free(copies);
 }
 
-static ceria_status make_copies(ceria_buffer *buffer, ceria_error *error) {
+ceria_status ceria__make_copies(ceria_buffer *buffer, ceria_error *error) {
     if (atomic_load(&buffer->copies))
         return CERIA_OK;
+    ceria__offer_to_devices(buffer);
     ceria__copies *const copies = malloc(sizeof *copies), *none = NULL;
     if (!copies)
         return ceria__no_memory_for_copies(error);
@@ -37,15 +38,14 @@ static ceria_status make_copies(ceria_buffer *buffer, ceria_error *error) {
 }
 
 /* On the host, most buffers need nothing. */
-static bool is_tracked(const ceria_buffer *buffer, bool is_output) {
-    return atomic_load(&buffer->copies) || (is_output && buffer->starts_zero_on_devices);
+static bool is_tracked(ceria_buffer *buffer, bool is_output) {
+    return ceria__needs_coherence(buffer, is_output) && (is_output || atomic_load(&buffer->copies));
 }
 
-static ceria_status prepare(const ceria__use *uses, size_t count, const ceria__device *target,
-                            ceria_error *error) {
+static ceria_status prepare(const ceria__use *uses, size_t count, ceria__device *target, ceria_error *error) {
     ceria_status status = CERIA_OK;
     for (size_t i = 0; i < count && status == CERIA_OK; i++)
-        if ((status = make_copies(uses[i].buffer, error)) == CERIA_OK)
+        if ((status = ceria__make_copies(uses[i].buffer, error)) == CERIA_OK)
             status = ceria__gather(&uses[i], target, error);
     for (size_t i = 0; i < count && status == CERIA_OK && !target; i++)
         if (uses[i].is_output)
@@ -53,7 +53,7 @@ static ceria_status prepare(const ceria__use *uses, size_t count, const ceria__d
     return status;
 }
 
-ceria_status ceria__prepare_part(const ceria__part *part, const ceria__device *target, ceria_error *error) {
+ceria_status ceria__prepare_part(const ceria__part *part, ceria__device *target, ceria_error *error) {
     const ceria__job *const job = part->job;
     ceria__use uses[CERIA__MAX_VIEWS];
     size_t count = 0;
@@ -66,6 +66,8 @@ ceria_status ceria__prepare_part(const ceria__part *part, const ceria__device *t
 }
 
 ceria_status ceria__bring_to_host(const ceria__job *job, ceria_error *error) {
+    if (job->kind == CERIA__INTERNAL_JOB)
+        return CERIA_OK; /* its body does that, and must run even if it fails */
     const ceria__part whole = ceria__whole_part(job);
     const ceria_status status = ceria__prepare_part(&whole, NULL, error);
     return status ? (error->status = status) : CERIA_OK;
@@ -98,9 +100,14 @@ static void copy_to_host(ceria__copies *copies, bool invalidates, first_error *f
 ceria_status ceria__write_back(ceria_scheduler *scheduler, bool hands_back, ceria_error *error) {
     ceria__devices *const devices = scheduler->devices;
     const unsigned count = atomic_load(&devices->count);
+    if (hands_back)
+        ceria__store_relaxed(&scheduler->has_device_jobs, false);
     if (!count)
         return CERIA_OK;
     first_error first = {.error = error};
+    uint64_t last_jobs[CERIA__MAX_DEVICES];
+    for (unsigned i = 0; i < count; i++)
+        last_jobs[i] = atomic_load(&devices->open[i]->last_job);
     pthread_mutex_lock(&devices->wrapped_mutex);
     for (ceria__copies *copies = LIST_FIRST(&devices->wrapped); copies; copies = LIST_NEXT(copies, link))
         copy_to_host(copies, hands_back, &first);
@@ -109,10 +116,10 @@ ceria_status ceria__write_back(ceria_scheduler *scheduler, bool hands_back, ceri
         ceria__device *const device = devices->open[i];
         pthread_mutex_lock(&device->mutex);
         ceria__finish_jobs(device, NULL);
-        if (device->failure.status && !device->has_reported_failure) {
-            device->has_reported_failure = error != NULL;
-            note(&first, ceria__check_health(device, &first.cause));
-        }
+        if (first.status == CERIA_OK && last_jobs[i] > device->written)
+            device->written = last_jobs[i];
+        first.cause.message[0] = '\0';
+        note(&first, ceria__report_device_failure(device, error ? &first.cause : NULL));
         pthread_mutex_unlock(&device->mutex);
     }
     return first.status;
@@ -125,11 +132,28 @@ ceria_status ceria__hand_back(ceria_buffer *buffer, ceria_error *error) {
     return prepare(&whole, 1, NULL, error);
 }
 
+ceria_status ceria__bring_home(ceria_buffer *buffer, ceria_error *error) {
+    ceria__copies *const copies = atomic_load(&buffer->copies);
+    ceria__device *const home = copies->home;
+    const ceria__use whole = {buffer, ceria__run_area(0, buffer->bytes), true, true};
+    ceria_status status = ceria__gather(&whole, home, error);
+    pthread_mutex_lock(&home->mutex);
+    if (status == CERIA_OK)
+        status = ceria__upload_stale(&whole, home, error);
+    ceria__await_command(home, copies->replicas[home->number]->block.last_use, NULL);
+    if (status == CERIA_OK && (status = ceria__check_health(home, error)) == CERIA_OK)
+        ceria__keep_only_at_home(copies);
+    pthread_mutex_unlock(&home->mutex);
+    return status;
+}
+
 ceria_status ceria__drop_copies(ceria_buffer *buffer, ceria_error *error) {
     ceria__copies *const copies = atomic_load(&buffer->copies);
     if (!copies)
         return CERIA_OK;
     first_error first = {.error = error};
+    if (copies->home)
+        note(&first, ceria__bring_home(buffer, &first.cause));
     if (buffer->is_wrapped && !buffer->is_const) {
         ceria__devices *const devices = buffer->scheduler->devices;
         copy_to_host(copies, false, &first);

@@ -12,8 +12,13 @@ ceria_status ceria__bring_to_host(const ceria__job *job, ceria_error *error);
 
 /* Brings to the host what a part needs from other devices. If `target` is NULL, meaning the host, also marks
  * its outputs as written there. The caller holds no lock. */
-ceria_status ceria__prepare_part(const ceria__part *part, const struct ceria__device *target,
-                                 ceria_error *error);
+ceria_status ceria__prepare_part(const ceria__part *part, struct ceria__device *target, ceria_error *error);
+
+/* Starts to track where a buffer's bytes are valid, unless that has been done. */
+ceria_status ceria__make_copies(ceria_buffer *buffer, ceria_error *error);
+
+/* For a buffer that wraps device memory, and that no job is using. Makes that memory its only valid copy. */
+ceria_status ceria__bring_home(ceria_buffer *buffer, ceria_error *error);
 
 /* Waits for the devices and updates wrapped memory. With `hands_back`, the devices' copies become invalid, so
  * that the program may change the memory. */

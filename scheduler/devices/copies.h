@@ -1,9 +1,9 @@
 /* The copies of one buffer on devices, and the transfers that update stale ones.
  *
- * Invariant: a byte is valid either on the host, and perhaps on devices too, or on exactly one device.
+ * Invariant: a byte is valid in at least one place, and a device gives up a byte only when the host has it.
  * Only a job that writes a byte invalidates the host's copy, and ordering keeps that job apart from all
- * other users of the byte. So what a job has gathered on the host stays valid until the job has locked its
- * own device. */
+ * other users of the byte. So what a job has gathered, on the host or on its own device, is still in one of
+ * the two when the job has locked that device. */
 #ifndef CERIA_COPIES_H
 #define CERIA_COPIES_H
 
@@ -22,6 +22,7 @@ typedef struct ceria__copies {
     struct ceria__replica *replicas[CERIA__MAX_DEVICES]; /* each under its device's mutex */
     _Atomic uint32_t hosts, sharers; /* the places with a replica, and with a shared one; each device changes
                                         its bit under its mutex */
+    ceria__device *home;             /* NULL, unless the buffer wraps that device's memory */
     LIST_ENTRY(ceria__copies) link;  /* among those of wrapped buffers that may change */
 } ceria__copies;
 
@@ -36,19 +37,29 @@ static inline ceria__device *ceria__device_at(const ceria__copies *copies, uint3
 
 ceria_status ceria__no_memory_for_copies(ceria_error *error);
 
-/* Brings to the host the bytes that this use reads and that `target` (NULL for the host) lacks. Also waits
- * for other devices that work in place on bytes that it will write. The caller holds no lock. */
-ceria_status ceria__gather(const ceria__use *use, const ceria__device *target, ceria_error *error);
+/* The other devices that ceria__gather would involve, and the bytes that it would copy. */
+ceria__lack ceria__find_sources(const ceria__use *use, const ceria__device *target);
+
+/* Fetches the bytes that this use reads and that neither the host nor `target` (NULL for the host) has. They
+ * go to the host, or straight to `target` if the backend can do that. Also waits for other devices that work
+ * in place on bytes that it will write. The caller holds no lock. */
+ceria_status ceria__gather(const ceria__use *use, ceria__device *target, ceria_error *error);
 
 /* With the device's mutex held, if there is a device, and after gathering. */
 ceria_status ceria__upload_stale(const ceria__use *use, ceria__device *device, ceria_error *error);
 ceria_status ceria__mark_written(const ceria__use *use, const ceria__device *device, ceria_error *error);
 
-/* The caller holds the device's mutex. Both download the bytes that only this device has. The second then
- * marks its whole copy as invalid. */
+/* The caller holds the device's mutex. Both download the bytes that this device has and the host lacks. The
+ * second then marks its whole copy as invalid. */
 ceria_status ceria__download_newer(ceria__copies *copies, const ceria_area *area, ceria__device *device,
                                    ceria_error *error);
 ceria_status ceria__invalidate_replica(ceria__copies *copies, ceria__device *device, ceria_error *error);
+
+/* The bytes that a use reads, and that the device lacks and cannot clear itself. */
+size_t ceria__bytes_to_upload(const ceria__use *use, const ceria__device *device);
+
+/* Makes `home` the only place where a buffer is valid, without copying. */
+void ceria__keep_only_at_home(ceria__copies *copies);
 
 /* The bytes that a use on `target` would move. */
 typedef struct ceria__transfer_sizes {

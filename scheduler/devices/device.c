@@ -4,6 +4,7 @@
 #include "device_memory.h"
 #include "loader.h"
 #include "perf_model.h"
+#include "timestamps.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -22,6 +23,7 @@ ceria_status ceria__init_devices(ceria_scheduler *scheduler, const ceria_options
         devices->given = calloc(count + 1, sizeof *devices->given);
         devices->memory_limit = options->device_memory;
         devices->tracer = scheduler->tracer;
+        devices->scheduler = scheduler;
     }
     if (!devices || !devices->given)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a scheduler");
@@ -46,7 +48,13 @@ void ceria__close_devices(ceria_scheduler *scheduler) {
     for (unsigned i = 0; i < devices->count; i++) {
         ceria__device *const device = devices->open[i];
         ceria__empty_device(device);
+        ceria__stop_timestamps(device);
         device->backend->close(device->handle);
+        for (ceria__native *native = device->natives, *next; native; native = next) {
+            next = native->next;
+            free(native);
+        }
+        ceria__event_destroy(&device->has_written);
         pthread_mutex_destroy(&device->mutex);
         free(device);
     }
@@ -97,14 +105,18 @@ static ceria__device *find_open(ceria__devices *devices, const char *backend, si
     return NULL;
 }
 
+static void name_device(const ceria_backend *backend, size_t index, ceria_device_info *info) {
+    info->is_host = false;
+    info->description[sizeof info->description - 1] = '\0';
+    snprintf(info->name, sizeof info->name, "%s:%zu", backend->name, index);
+}
+
 static ceria_status describe(const ceria_backend *backend, size_t index, ceria_device_info *info,
                              ceria_error *error) {
     *info = (ceria_device_info){0};
     error->message[0] = '\0';
     error->status = backend->describe(index, info, error);
-    info->is_host = false;
-    info->description[sizeof info->description - 1] = '\0';
-    snprintf(info->name, sizeof info->name, "%s:%zu", backend->name, index);
+    name_device(backend, index, info);
     return error->status;
 }
 
@@ -112,25 +124,42 @@ static size_t within(size_t bytes, size_t limit) {
     return limit && limit < bytes ? limit : bytes;
 }
 
-static ceria_status start(ceria__device *device, size_t memory_limit, ceria_error *error) {
+static ceria_status open_handle(ceria__device *device, void *context, ceria_error *error) {
+    const ceria_backend *const backend = device->backend;
+    if (!context)
+        return describe(backend, device->index, &device->info, error)
+                   ? error->status
+                   : backend->open(device->index, &ceria_backend_services, &device->handle, error);
+    if (!backend->adopt_context)
+        return ceria_set_error(error, CERIA_INVALID, "the backend %s cannot use a program's context",
+                               backend->name);
+    const ceria_status status = backend->adopt_context(context, device->index, &ceria_backend_services,
+                                                       &device->info, &device->handle, error);
+    name_device(backend, device->index, &device->info);
+    return status;
+}
+
+static ceria_status start(ceria__device *device, void *context, size_t memory_limit, ceria_error *error) {
     const uint64_t begin = ceria__now();
-    if (describe(device->backend, device->index, &device->info, error) != CERIA_OK)
-        return error->status;
-    /* Leave some memory for a GPU's driver and display. A shortage may show only when a kernel runs. */
+    error->message[0] = '\0';
+    error->status = open_handle(device, context, error);
+    /* Leave some memory for a GPU's driver and display. */
     const size_t memory = device->info.memory_bytes, spared = device->info.is_gpu ? memory / 8 : 0;
     device->capacity = within(within(PTRDIFF_MAX, memory - spared), memory_limit);
     device->max_block = within(device->capacity, device->info.max_buffer_bytes);
-    error->status = device->backend->open(device->index, &ceria_backend_services, &device->handle, error);
     ceria__store_relaxed(&device->start_up, (double)(ceria__now() - begin));
     return error->status;
 }
 
-/* Under the mutex. */
+/* Under the mutex. `context` is the program's, or NULL. */
 static ceria__device *add_device(ceria__devices *devices, const ceria_backend *backend, size_t index,
-                                 ceria_error *error) {
+                                 void *context, ceria_error *error) {
     ceria__device *device = find_open(devices, backend->name, index);
+    if (device && context)
+        ceria_set_error(error, CERIA_INVALID, "%s is open already, so it cannot be given a context",
+                        device->info.name);
     if (device)
-        return device;
+        return context ? NULL : device;
     if (devices->count == CERIA__MAX_DEVICES) {
         ceria_set_error(error, CERIA_INVALID, "a scheduler can use at most %d devices", CERIA__MAX_DEVICES);
         return NULL;
@@ -139,14 +168,20 @@ static ceria__device *add_device(ceria__devices *devices, const ceria_backend *b
         ceria_set_error(error, CERIA_NO_MEMORY, "no memory to open a device");
         return NULL;
     }
-    *device = (ceria__device){
-        .backend = backend, .index = index, .number = devices->count, .mutex = PTHREAD_MUTEX_INITIALIZER};
+    *device = (ceria__device){.backend = &device->table,
+                              .table = ceria__whole_table(backend),
+                              .scheduler = devices->scheduler,
+                              .index = index,
+                              .number = devices->count,
+                              .mutex = PTHREAD_MUTEX_INITIALIZER};
     TAILQ_INIT(&device->replicas);
-    if (start(device, devices->memory_limit, error) != CERIA_OK) {
+    if (start(device, context, devices->memory_limit, error) != CERIA_OK) {
         free(device);
         return NULL;
     }
     device->log = ceria__log_for_device(devices->tracer, device->number, device->info.name);
+    ceria__start_timestamps(device);
+    ceria__event_init(&device->has_written);
     devices->open[device->number] = device;
     atomic_store(&devices->count, device->number + 1);
     return device;
@@ -156,32 +191,42 @@ static ceria_status pass_on(const ceria_error *cause, ceria_error *error) {
     return ceria_set_error(error, cause->status, "%s", cause->message);
 }
 
-ceria_status ceria__open_device(ceria_scheduler *scheduler, const char *name, ceria__device **device,
-                                ceria_error *error) {
+static ceria_status open_named(ceria_scheduler *scheduler, const char *name, void *context,
+                               ceria__device **device, ceria_error *error) {
     ceria__devices *const devices = scheduler->devices;
-    *device = NULL;
-    if (strcmp(name, "cpu") == 0)
-        return CERIA_OK;
-    if (strcmp(name, "any") == 0) {
-        if (!atomic_load(&scheduler->has_devices))
-            atomic_store(&scheduler->has_devices, true);
-        *device = &devices->any;
-        return CERIA_OK;
-    }
     address wanted;
     if (parse(name, &wanted, error) != CERIA_OK)
         return CERIA_NOT_FOUND;
-    if ((*device = find_open(devices, wanted.backend, wanted.index)))
+    if (!context && (*device = find_open(devices, wanted.backend, wanted.index)))
         return CERIA_OK;
     ceria_error cause;
     const ceria_backend *const backend = find_backend(devices, wanted.backend, &cause);
     if (backend) {
         pthread_mutex_lock(&devices->mutex);
         atomic_store(&scheduler->has_devices, true);
-        *device = add_device(devices, backend, wanted.index, &cause);
+        *device = add_device(devices, backend, wanted.index, context, &cause);
         pthread_mutex_unlock(&devices->mutex);
     }
     return *device ? CERIA_OK : pass_on(&cause, error);
+}
+
+ceria_status ceria__open_device(ceria_scheduler *scheduler, const char *name, ceria__device **device,
+                                ceria_error *error) {
+    *device = NULL;
+    if (strcmp(name, "cpu") == 0)
+        return CERIA_OK;
+    if (strcmp(name, "any") != 0)
+        return open_named(scheduler, name, NULL, device, error);
+    if (!atomic_load(&scheduler->has_devices))
+        atomic_store(&scheduler->has_devices, true);
+    *device = &scheduler->devices->any;
+    return CERIA_OK;
+}
+
+ceria_status ceria__adopt_context(ceria_scheduler *scheduler, const char *name, void *context,
+                                  ceria_error *error) {
+    ceria__device *device = NULL;
+    return open_named(scheduler, name, context, &device, error);
 }
 
 /* A walk over the devices of backends. */
@@ -237,7 +282,7 @@ static void open_listed(const ceria_device_info *info, const ceria_error *proble
     opening *const all = data;
     ceria_error ignored;
     if (!problem)
-        add_device(all->devices, all->list.backend, all->list.index, &ignored);
+        add_device(all->devices, all->list.backend, all->list.index, NULL, &ignored);
 }
 
 void ceria__open_all_devices(ceria__devices *devices) {
@@ -259,20 +304,38 @@ const void *ceria__own_body(const ceria_backend *backend, const ceria_task *task
     return NULL;
 }
 
-bool ceria__backend_runs(const ceria_backend *backend, const ceria_task *task) {
-    return ceria__own_body(backend, task) ||
-           (backend->can_run ? backend->can_run(task) : task->body || task->entry);
+ceria_native_body *ceria__native_body(const ceria__device *device, const ceria_task *task) {
+    const ceria__native *native = atomic_load(&device->natives);
+    while (native && native->task != task)
+        native = native->next;
+    return native ? native->body : NULL;
 }
 
-ceria__device *ceria__device_for(ceria__devices *devices, ceria__device *wanted, const ceria_task *task) {
-    if (wanted->backend)
-        return ceria__backend_runs(wanted->backend, task) ? wanted : task->run ? NULL : &devices->any;
-    bool has_choice = task->body || task->entry;
+static bool backend_runs(const ceria_backend *backend, const ceria_task *task, bool has_range) {
+    return ceria__own_body(backend, task) ||
+           (has_range && (backend->can_run ? backend->can_run(task) : task->body || task->entry));
+}
+
+static bool device_runs(const ceria__device *device, const ceria_task *task, bool has_range) {
+    return ceria__native_body(device, task) || backend_runs(device->backend, task, has_range);
+}
+
+bool ceria__device_runs(const ceria__device *device, const ceria_task *task) {
+    return device_runs(device, task, true);
+}
+
+ceria__device *ceria__device_for(ceria__devices *devices, ceria__device *wanted, const ceria_task *task,
+                                 bool has_range) {
+    if (wanted->backend && device_runs(wanted, task, has_range))
+        return wanted;
+    if (wanted->backend && task->run)
+        return NULL;
+    bool has_choice = has_range && (task->body || task->entry);
     for (const ceria_backend **at = devices->given; *at && !has_choice; at++)
-        has_choice = ceria__backend_runs(*at, task);
+        has_choice = backend_runs(*at, task, has_range);
     for (unsigned i = 0; i < atomic_load(&devices->count) && !has_choice; i++)
-        has_choice = ceria__backend_runs(devices->open[i]->backend, task);
-    return has_choice ? wanted : NULL;
+        has_choice = device_runs(devices->open[i], task, has_range);
+    return has_choice ? &devices->any : NULL;
 }
 
 static void describe_host(const ceria_scheduler *scheduler, ceria_device_info *info) {
@@ -332,7 +395,10 @@ bool ceria_has_body(ceria_scheduler *scheduler, const char *device, const ceria_
     if (!ceria__is_usable(scheduler) || !task || !task->name ||
         look_up(scheduler, device, &backend, &index, &ignored) != CERIA_OK)
         return false;
-    return backend ? ceria__backend_runs(backend, task) : task->run != NULL;
+    if (!backend)
+        return task->run != NULL;
+    const ceria__device *const open = find_open(scheduler->devices, backend->name, index);
+    return open ? device_runs(open, task, true) : backend_runs(backend, task, true);
 }
 
 void ceria_list_devices(ceria_scheduler *scheduler, ceria_device_visitor *visit, void *data) {

@@ -58,7 +58,7 @@ void ceria__keep_replica(ceria__device *device, ceria__replica *replica) {
 void ceria__remove_replica(ceria__device *device, ceria__replica *replica) {
     ceria__copies *const copies = replica->copies;
     TAILQ_REMOVE(&device->replicas, replica, link);
-    if (replica->is_shared)
+    if (replica->is_shared || replica->is_adopted)
         release(device, &replica->block);
     else
         ceria__give_block(device, replica->block);
@@ -68,16 +68,17 @@ void ceria__remove_replica(ceria__device *device, ceria__replica *replica) {
     atomic_fetch_and(&copies->hosts, ~ceria__place_of(device)); /* last: the buffer may now be freed */
 }
 
-/* Frees one thing. An evicted block goes to the pool, where it may be just what is wanted. */
-static ceria_status evict_one(ceria__device *device, size_t bytes, ceria_error *error) {
-    ceria__replica *const victim = TAILQ_FIRST(&device->replicas);
+/* An evicted block goes to the pool, where it may be just what is wanted. */
+ceria_status ceria__evict(ceria__device *device, ceria_error *error) {
     if (device->pool_count) {
         release_oldest(device);
         return CERIA_OK;
     }
+    ceria__replica *victim = TAILQ_FIRST(&device->replicas);
+    while (victim && victim->is_adopted)
+        victim = TAILQ_NEXT(victim, link);
     if (!victim || victim->turn == device->turn)
-        return ceria_set_error(error, CERIA_NO_MEMORY, "%s has no room for another %zu bytes",
-                               device->info.name, bytes);
+        return CERIA_NO_MEMORY;
     const ceria_status status = ceria__invalidate_replica(victim->copies, device, error);
     if (status == CERIA_OK)
         ceria__remove_replica(device, victim);
@@ -107,7 +108,12 @@ ceria_status ceria__take_block(ceria__device *device, size_t bytes, ceria__block
             device->used += bytes;
             break;
         }
-        if (status != CERIA_NO_MEMORY || (status = evict_one(device, bytes, error)) != CERIA_OK)
+        if (status == CERIA_NO_MEMORY)
+            status = ceria__evict(device, error);
+        if (status == CERIA_NO_MEMORY)
+            return ceria_set_error(error, status, "%s has no room for another %zu bytes", device->info.name,
+                                   bytes);
+        if (status != CERIA_OK)
             return status;
     }
     return CERIA_OK;
@@ -118,7 +124,7 @@ static bool share(ceria__device *device, const ceria_buffer *buffer, ceria__bloc
         return false;
     ceria_error ignored;
     while (!has_room(device, buffer->bytes))
-        if (evict_one(device, buffer->bytes, &ignored) != CERIA_OK)
+        if (ceria__evict(device, &ignored) != CERIA_OK)
             return false;
     if (device->backend->share(device->handle, buffer->data, buffer->bytes, buffer->is_const, &block->memory,
                                &ignored) != CERIA_OK)
@@ -127,22 +133,39 @@ static bool share(ceria__device *device, const ceria_buffer *buffer, ceria__bloc
     return true;
 }
 
+static ceria_status attach(ceria__device *device, ceria__replica *replica, ceria_status status) {
+    if (status != CERIA_OK) {
+        free(replica);
+        return status;
+    }
+    ceria__copies *const copies = replica->copies;
+    list_as_newest(device, replica);
+    copies->replicas[device->number] = replica;
+    atomic_fetch_or(&copies->sharers, replica->is_shared ? ceria__place_of(device) : 0);
+    atomic_fetch_or(&copies->hosts, ceria__place_of(device));
+    return CERIA_OK;
+}
+
 ceria_status ceria__add_replica(ceria__device *device, ceria__copies *copies, ceria_error *error) {
     ceria__replica *const replica = calloc(1, sizeof *replica);
     if (!replica)
         return ceria__no_memory_for_copies(error);
     replica->copies = copies;
     replica->is_shared = share(device, copies->buffer, &replica->block);
-    const ceria_status status =
-        replica->is_shared ? CERIA_OK
-                           : ceria__take_block(device, copies->buffer->bytes, &replica->block, error);
-    if (status != CERIA_OK) {
-        free(replica);
-        return status;
-    }
-    list_as_newest(device, replica);
-    copies->replicas[device->number] = replica;
-    atomic_fetch_or(&copies->sharers, replica->is_shared ? ceria__place_of(device) : 0);
-    atomic_fetch_or(&copies->hosts, ceria__place_of(device));
-    return CERIA_OK;
+    return attach(device, replica,
+                  replica->is_shared
+                      ? CERIA_OK
+                      : ceria__take_block(device, copies->buffer->bytes, &replica->block, error));
+}
+
+ceria_status ceria__adopt_replica(ceria__device *device, ceria__copies *copies, void *handle,
+                                  ceria_error *error) {
+    ceria__replica *const replica = calloc(1, sizeof *replica);
+    if (!replica)
+        return ceria__no_memory_for_copies(error);
+    replica->copies = copies;
+    replica->is_adopted = true;
+    return attach(device, replica,
+                  device->backend->adopt_memory(device->handle, handle, copies->buffer->bytes,
+                                                &replica->block.memory, error));
 }

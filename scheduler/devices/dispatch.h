@@ -10,8 +10,9 @@ typedef struct ceria__attempt {
     ceria__device *device; /* NULL for the host */
     bool waits;            /* wait until the part has run, and time it */
 
-    bool has_begun; /* it may have written something, so it cannot be tried elsewhere */
-    uint64_t work;  /* nanoseconds, without the copies that leave data in place */
+    bool has_begun;   /* it may have written something, so it cannot be tried elsewhere */
+    uint64_t command; /* its last in the first queue, if it has left its data on the device */
+    uint64_t work;    /* nanoseconds, without the copies that leave data in place */
     ceria_error *error;
 } ceria__attempt;
 
@@ -25,8 +26,8 @@ ceria_status ceria__try_device(ceria__attempt *attempt);
 
 /* launch.c */
 
-/* True if the backend takes the task in parts. */
-bool ceria__takes_parts(const ceria__device *device, const ceria_task *task);
+/* True if the device takes the job in parts. */
+bool ceria__takes_parts(const ceria__device *device, const ceria__job *job);
 
 /* With the device's mutex held. */
 ceria_status ceria__launch_part(ceria__attempt *attempt, unsigned queue, const ceria__part *part,

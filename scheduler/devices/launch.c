@@ -1,9 +1,10 @@
 /* Hands one part of a job to a backend. */
 #include "dispatch.h"
-#include "transfer.h"
+#include "timestamps.h"
 
-bool ceria__takes_parts(const ceria__device *device, const ceria_task *task) {
-    return task->body || ceria__own_body(device->backend, task);
+bool ceria__takes_parts(const ceria__device *device, const ceria__job *job) {
+    return job->range[0] && !ceria__native_body(device, job->task) &&
+           (job->task->body || ceria__own_body(device->backend, job->task));
 }
 
 ceria_status ceria__launch_part(ceria__attempt *attempt, unsigned queue, const ceria__part *part,
@@ -17,15 +18,18 @@ ceria_status ceria__launch_part(ceria__attempt *attempt, unsigned queue, const c
                            .in_count = job->in_count,
                            .out_count = job->out_count,
                            .params = ceria__job_params(job),
-                           .range = {job->range[0], job->range[1], job->range[2]},
+                           .range = {job->range[0] ? job->range[0] : 1, job->range[1], job->range[2]},
                            .end = {job->range[0], job->range[1], job->range[2]}};
     launch.begin[ceria__line_axis(job)] = part->begin;
     launch.end[ceria__line_axis(job)] = part->end;
-    ceria__slice slice;
-    if (device->log)
-        ceria__open_slice(device->log, &slice, job);
-    const ceria_status status = device->backend->launch(device->handle, queue, &launch, attempt->error);
-    ceria__end_command(device, queue, &slice);
-    attempt->has_begun |= status == CERIA_OK;
+    ceria_native_body *const native = ceria__native_body(device, job->task);
+    ceria__timed_command command;
+    ceria__begin_launch(device, queue, job, &command);
+    attempt->error->message[0] = '\0';
+    const ceria_status status =
+        native ? device->backend->call_native(device->handle, queue, native, &launch, attempt->error)
+               : device->backend->launch(device->handle, queue, &launch, attempt->error);
+    ceria__end_command(device, queue, &command);
+    attempt->has_begun |= status == CERIA_OK || (native && status != CERIA_NO_MEMORY);
     return status;
 }

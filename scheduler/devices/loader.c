@@ -7,6 +7,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <link.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -26,15 +27,25 @@ static bool is_backend_name(const char *name) {
            strcmp(name, "any") != 0;
 }
 
+enum { OLDEST_VERSION = 1 };
+
+ceria_backend ceria__whole_table(const ceria_backend *backend) {
+    ceria_backend whole = {0};
+    memcpy(&whole, backend,
+           backend->version == OLDEST_VERSION ? offsetof(ceria_backend, mark) : sizeof whole);
+    whole.version = CERIA_BACKEND_VERSION;
+    return whole;
+}
+
 ceria_status ceria__check_backend(const ceria_backend *backend, const char *origin, ceria_error *error) {
     if (!backend)
         return ceria_set_error(error, CERIA_INVALID,
                                "%s has no table for version %d of the backend interface", origin,
                                CERIA_BACKEND_VERSION);
-    if (backend->version != CERIA_BACKEND_VERSION)
+    if (backend->version < OLDEST_VERSION || backend->version > CERIA_BACKEND_VERSION)
         return ceria_set_error(error, CERIA_INVALID,
-                               "%s has version %u of the backend interface, but this library needs %d",
-                               origin, backend->version, CERIA_BACKEND_VERSION);
+                               "%s has version %u of the backend interface, but this library needs %d to %d",
+                               origin, backend->version, OLDEST_VERSION, CERIA_BACKEND_VERSION);
     if (!backend->name || !is_backend_name(backend->name))
         return ceria_set_error(error, CERIA_INVALID,
                                "%s needs a name of 1 to %d letters, digits, - and _, other than cpu and any",
@@ -51,7 +62,32 @@ ceria_status ceria__check_backend(const ceria_backend *backend, const char *orig
         if (!entries[i].is_there)
             return ceria_set_error(error, CERIA_INVALID, "%s lacks the required entry \"%s\"", origin,
                                    entries[i].name);
+    const ceria_backend whole = ceria__whole_table(backend);
+    if (!whole.mark != !whole.poll || (whole.start_timestamps && !whole.mark))
+        return ceria_set_error(error, CERIA_INVALID, "%s needs both \"mark\" and \"poll\"", origin);
     return CERIA_OK;
+}
+
+/* Programs may read all of a plug-in's table, so an older one is copied, once. NULL without memory. */
+static const ceria_backend *in_present_version(const ceria_backend *backend) {
+    static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+    static struct copy {
+        ceria_backend table;
+        const ceria_backend *original;
+        struct copy *next;
+    } * copies;
+    if (backend->version == CERIA_BACKEND_VERSION)
+        return backend;
+    pthread_mutex_lock(&mutex);
+    struct copy *copy = copies;
+    while (copy && copy->original != backend)
+        copy = copy->next;
+    if (!copy && (copy = malloc(sizeof *copy))) {
+        *copy = (struct copy){ceria__whole_table(backend), backend, copies};
+        copies = copy;
+    }
+    pthread_mutex_unlock(&mutex);
+    return copy ? &copy->table : NULL;
 }
 
 /* True if the file that holds this code, a library or a program, has not left the folder it was built in. */
@@ -137,11 +173,16 @@ static const ceria_backend *load_file(const char *path, ceria_error *error) {
     }
     const ceria_backend *(*const entry)(unsigned) =
         __extension__(const ceria_backend *(*)(unsigned)) dlsym(library, "ceria_plugin");
-    const ceria_backend *const backend = entry ? entry(CERIA_BACKEND_VERSION) : NULL;
+    const ceria_backend *backend = NULL;
+    for (unsigned version = CERIA_BACKEND_VERSION; entry && !backend && version >= OLDEST_VERSION; version--)
+        backend = entry(version);
     if (!entry)
         ceria_set_error(error, CERIA_INVALID, "%s is not a plug-in: it exports no ceria_plugin", path);
-    else if (ceria__check_backend(backend, path, error) == CERIA_OK)
+    else if (ceria__check_backend(backend, path, error) == CERIA_OK) {
+        if (!(backend = in_present_version(backend)))
+            ceria_set_error(error, CERIA_NO_MEMORY, "no memory to load the plug-in %s", path);
         return backend;
+    }
     dlclose(library);
     return NULL;
 }

@@ -3,6 +3,8 @@ libceria_la_SOURCES += \
 	scheduler/devices/coherence.h \
 	scheduler/devices/copies.c \
 	scheduler/devices/copies.h \
+	scheduler/devices/deferral.c \
+	scheduler/devices/deferral.h \
 	scheduler/devices/device.c \
 	scheduler/devices/device.h \
 	scheduler/devices/device_job.c \
@@ -14,13 +16,22 @@ libceria_la_SOURCES += \
 	scheduler/devices/launch.c \
 	scheduler/devices/loader.c \
 	scheduler/devices/loader.h \
+	scheduler/devices/native.c \
 	scheduler/devices/perf_model.c \
 	scheduler/devices/perf_model.h \
 	scheduler/devices/placement.c \
 	scheduler/devices/placement.h \
 	scheduler/devices/program_cache.c \
+	scheduler/devices/queues.c \
+	scheduler/devices/queues.h \
+	scheduler/devices/results.c \
+	scheduler/devices/results.h \
 	scheduler/devices/split.c \
+	scheduler/devices/staging.c \
+	scheduler/devices/staging.h \
 	scheduler/devices/streaming.c \
+	scheduler/devices/timestamps.c \
+	scheduler/devices/timestamps.h \
 	scheduler/devices/transfer.c \
 	scheduler/devices/transfer.h \
 	scheduler/devices/validity.c \

@@ -46,7 +46,7 @@ static void estimate_target(placement *job, unsigned target) {
     const ceria__part *const whole = &job->attempt->part;
     const ceria_task *const task = whole->job->task;
     const ceria__device *const device = device_of(job, target);
-    const bool is_possible = device ? ceria__backend_runs(device->backend, task) : task->run != NULL;
+    const bool is_possible = device ? ceria__device_runs(device, task) : task->run != NULL;
     const ceria__device *const resident_on = device && ceria__can_reside(whole->job, device) ? device : NULL;
     double wait = backlog_of(device), copies = 0, back = 0;
     for (size_t i = 0; i < ceria__view_count(whole->job) && is_possible && atomic_load(&job->devices->count);
@@ -58,7 +58,7 @@ static void estimate_target(placement *job, unsigned target) {
         back += ceria__copy_time(resident_on, sizes.back);
     }
     job->estimate.targets[target].is_possible = is_possible;
-    job->estimate.targets[target].takes_parts = !device || ceria__takes_parts(device, task);
+    job->estimate.targets[target].takes_parts = !device || ceria__takes_parts(device, whole->job);
     job->estimate.targets[target].delay = wait + copies + back;
     job->estimate.targets[target].back = back;
     job->estimate.targets[target].start_up = device ? ceria__load_relaxed(&device->start_up) : 0;

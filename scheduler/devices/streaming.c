@@ -25,6 +25,8 @@ typedef struct stream {
     ceria__device *device;
     ceria__part part;
     size_t count, band_lines;
+    size_t room;      /* bytes for all windows */
+    bool is_mid_band; /* a band has been launched, and its outputs have not all been asked for */
     unsigned queues;
     window windows[CERIA__MAX_VIEWS];
 } stream;
@@ -87,16 +89,22 @@ static ceria_status take_windows(stream *flow) {
     return CERIA_OK;
 }
 
+static void halve_room(stream *flow) {
+    while (flow->room && fits(flow, flow->band_lines, flow->room))
+        flow->room /= 2;
+}
+
 /* A device may have less memory than it says, so each failed allocation halves the room. */
 static ceria_status make_room(stream *flow) {
     ceria__begin_turn(flow->device);
-    for (size_t room = flow->device->capacity; plan(flow, room);) {
+    while (plan(flow, flow->room)) {
         const ceria_status status = take_windows(flow);
         if (status != CERIA_NO_MEMORY)
             return status;
         give_windows(flow);
-        while (room && fits(flow, flow->band_lines, room))
-            room /= 2;
+        halve_room(flow);
+        if (!flow->room)
+            break;
     }
     size_t least = 0;
     for (size_t i = 0; i < flow->count; i++)
@@ -138,7 +146,7 @@ static ceria_status load(const stream *flow, const ceria__part *band, unsigned q
     return status;
 }
 
-static ceria_status queue_band(const stream *flow, const ceria__part *band, unsigned queue) {
+static ceria_status queue_band(stream *flow, const ceria__part *band, unsigned queue) {
     const ceria__job *const job = band->job;
     ceria__use uses[CERIA__MAX_VIEWS];
     ceria_device_view views[CERIA__MAX_VIEWS];
@@ -152,12 +160,15 @@ static ceria_status queue_band(const stream *flow, const ceria__part *band, unsi
     ceria_status status = load(flow, band, queue, true);
     if (status == CERIA_OK)
         status = ceria__launch_part(flow->attempt, queue, band, views);
+    const bool has_launched = status == CERIA_OK;
     for (size_t i = job->in_count; i < flow->count && status == CERIA_OK; i++)
         status = copy_window(flow, &uses[i], i, queue, CERIA__DOWN);
+    flow->is_mid_band = has_launched && status != CERIA_OK;
     return status;
 }
 
-static ceria_status pass_bands(const stream *flow) {
+/* Moves the part's beginning past the bands that have been run. */
+static ceria_status pass_bands(stream *flow) {
     enum { BANDS_AHEAD = 16 }; /* in each queue, so that a device is not woken for every one */
     ceria__device *const device = flow->device;
     ceria_error *const error = flow->attempt->error;
@@ -172,7 +183,8 @@ static ceria_status pass_bands(const stream *flow) {
             status = ceria__finish_queue(device, queue, error);
         if (status == CERIA_OK)
             status = ceria__is_job_cancelled(band.job) ? CERIA_CANCELLED : queue_band(flow, &band, queue);
-        band.begin = band.end;
+        if (status == CERIA_OK)
+            flow->part.begin = band.begin = band.end;
         queue = queue + 1 < flow->queues ? queue + 1 : 0;
     }
     for (unsigned queue = 0; queue < flow->queues; queue++) {
@@ -180,6 +192,38 @@ static ceria_status pass_bands(const stream *flow) {
         status = status ? status : ended;
     }
     return status;
+}
+
+/* One queue's windows, which the device has provided if a band has run. */
+static size_t bytes_of_one_queue(const stream *flow) {
+    size_t bytes = 0;
+    for (size_t i = 0; i < flow->count; i++)
+        bytes += window_bytes(&flow->windows[i], flow->band_lines);
+    return bytes;
+}
+
+/* A driver that allocates at first use refuses a band instead of a window. Then all else is evicted, and if
+ * that is not enough, the windows shrink. */
+static ceria_status pass_all(stream *flow) {
+    for (bool has_evicted = false;; has_evicted = true) {
+        ceria_status status = make_room(flow);
+        const bool has_windows = status == CERIA_OK;
+        const uint64_t start = ceria__now();
+        if (has_windows)
+            status = pass_bands(flow);
+        flow->attempt->work += ceria__now() - start;
+        give_windows(flow);
+        if (status != CERIA_NO_MEMORY || !has_windows || flow->is_mid_band || flow->device->failure.status)
+            return status;
+        while ((status = ceria__evict(flow->device, flow->attempt->error)) == CERIA_OK)
+            continue;
+        if (has_evicted && flow->attempt->has_begun && flow->queues > 1)
+            flow->room = bytes_of_one_queue(flow);
+        else if (has_evicted)
+            halve_room(flow);
+        if (status != CERIA_NO_MEMORY || !flow->room)
+            return status;
+    }
 }
 
 static void lay_out(stream *flow) {
@@ -199,9 +243,12 @@ static void lay_out(stream *flow) {
 ceria_status ceria__run_streamed(ceria__attempt *attempt) {
     ceria__device *const device = attempt->device;
     const ceria__job *const job = attempt->part.job;
-    stream flow = {
-        .attempt = attempt, .device = device, .part = attempt->part, .count = ceria__view_count(job)};
-    flow.part.is_cut = ceria__takes_parts(device, job->task) && ceria__can_cut(job);
+    stream flow = {.attempt = attempt,
+                   .device = device,
+                   .part = attempt->part,
+                   .count = ceria__view_count(job),
+                   .room = device->capacity};
+    flow.part.is_cut = ceria__takes_parts(device, job) && ceria__can_cut(job);
     lay_out(&flow);
     ceria_status status = ceria__prepare_part(&flow.part, NULL, attempt->error);
     if (status != CERIA_OK)
@@ -209,13 +256,9 @@ ceria_status ceria__run_streamed(ceria__attempt *attempt) {
     pthread_mutex_lock(&device->mutex);
     ceria__finish_jobs(device, NULL); /* they may be using blocks that are now in the pool */
     status = ceria__check_health(device, attempt->error);
+    attempt->work = 0;
     if (status == CERIA_OK)
-        status = make_room(&flow);
-    const uint64_t start = ceria__now();
-    if (status == CERIA_OK)
-        status = pass_bands(&flow);
-    attempt->work = ceria__now() - start;
-    give_windows(&flow);
+        status = pass_all(&flow);
     pthread_mutex_unlock(&device->mutex);
     return status;
 }

@@ -1,90 +1,11 @@
 #include "transfer.h"
 
-#include <string.h>
+#include "timestamps.h"
 
 enum {
-    COPY_QUEUE = 1,        /* staging uses the next one too */
-    STAGE_BYTES = 2 << 20, /* there are two stages, so that the host fills one while the other is copied */
     STAGED_FROM = 1 << 20, /* drivers stage smaller copies well themselves */
     RATE_FROM = 64 << 10,  /* bytes; a smaller copy shows only the latency */
 };
-
-ceria_status ceria__check_health(const ceria__device *device, ceria_error *error) {
-    const ceria_status status = device->failure.status;
-    return status ? ceria_set_error(error, status, "%s has failed, and its data is lost: %s",
-                                    device->info.name, device->failure.message)
-                  : CERIA_OK;
-}
-
-ceria_status ceria__finish_queue(ceria__device *device, unsigned queue, ceria_error *error) {
-    ceria_error cause;
-    cause.message[0] = '\0';
-    cause.status = device->backend->finish(device->handle, queue, &cause);
-    if (cause.status && !device->failure.status)
-        device->failure = cause;
-    if (queue == 0) {
-        device->finished = device->queued;
-        ceria__store_relaxed(&device->busy_until, 0);
-    }
-    return ceria__check_health(device, error);
-}
-
-void ceria__end_command(ceria__device *device, unsigned queue, const ceria__slice *slice) {
-    if (!device->log)
-        return;
-    ceria__finish_queue(device, queue, NULL); /* the device keeps a failure for the next wait */
-    ceria__close_slice(device->log, slice);
-}
-
-ceria_status ceria__start_copy(ceria__device *device, unsigned queue, const ceria_copy *copy,
-                               ceria__direction direction, ceria_error *error) {
-    const ceria_backend *const backend = device->backend;
-    ceria__slice slice;
-    if (device->log)
-        ceria__open_copy(device->log, &slice, direction == CERIA__UP, copy->rows * copy->row_bytes);
-    const ceria_status status =
-        (direction == CERIA__UP ? backend->upload : backend->download)(device->handle, queue, copy, error);
-    ceria__end_command(device, queue, &slice);
-    return status;
-}
-
-static bool has_staging(ceria__device *device) {
-    if (!device->has_tried_pinning && device->backend->pin && !device->info.shares_memory) {
-        void *host = NULL;
-        ceria_error ignored;
-        if (device->backend->pin(device->handle, (size_t)2 * STAGE_BYTES, &host, &ignored) == CERIA_OK)
-            device->staging = host;
-    }
-    device->has_tried_pinning = true;
-    return device->staging;
-}
-
-/* Piece n goes through stage n % 2. Each turn starts one piece, and then ends the one before. */
-static ceria_status copy_staged(ceria__device *device, const ceria_copy *whole, ceria__direction direction,
-                                ceria_error *error) {
-    ceria_status status = CERIA_OK;
-    ceria_copy last = {0};
-    for (size_t done = 0, stage = 0; done < whole->row_bytes || last.rows; done += STAGE_BYTES, stage ^= 1) {
-        ceria_copy next = {0};
-        if (status == CERIA_OK && done < whole->row_bytes) {
-            const size_t left = whole->row_bytes - done, bytes = left < STAGE_BYTES ? left : STAGE_BYTES;
-            next = (ceria_copy){
-                whole->memory, whole->offset + done, device->staging + stage * STAGE_BYTES, bytes, 1, 0};
-            if (direction == CERIA__UP)
-                memcpy(next.host, (char *)whole->host + done, bytes);
-            status = ceria__start_copy(device, COPY_QUEUE + (unsigned)stage, &next, direction, error);
-        }
-        if (last.rows) {
-            const ceria_status ended =
-                ceria__finish_queue(device, COPY_QUEUE + (unsigned)(stage ^ 1), status ? NULL : error);
-            status = status ? status : ended;
-            if (status == CERIA_OK && direction == CERIA__DOWN)
-                memcpy((char *)whole->host + done - STAGE_BYTES, last.host, last.row_bytes);
-        }
-        last = next;
-    }
-    return status;
-}
 
 static void learn(ceria__device *device, size_t bytes, uint64_t nanoseconds) {
     _Atomic double *const estimate = bytes < RATE_FROM ? &device->copy_latency : &device->copy_per_byte;
@@ -105,19 +26,37 @@ ceria_status ceria__transfer(ceria__device *device, const ceria__block *block, c
     /* OpenCL lets shared memory be read back only after the commands that read it have ended too. */
     const bool awaits_readers = direction == CERIA__UP || device->info.shares_memory;
     const uint64_t awaited = awaits_readers ? block->last_use : block->last_write;
-    const bool is_staged = area->rows == 1 && area->width >= STAGED_FROM && has_staging(device);
+    const bool is_staged = area->rows == 1 && area->width >= STAGED_FROM && ceria__has_staging(device);
+    /* A small copy joins the first queue, so that one wait serves it and the commands before it. */
     ceria_status status = ceria__check_health(device, error);
-    if (status == CERIA_OK && area->width * area->rows >= RATE_FROM)
-        status = ceria__await_command(device, awaited, error); /* a second wait costs little beside it */
+    if (status == CERIA_OK && (area->width * area->rows >= RATE_FROM || ceria__is_marked(device, awaited)))
+        status = ceria__await_command(device, awaited, error);
     if (status != CERIA_OK)
         return status;
-    const unsigned queue = awaited > device->finished ? 0 : COPY_QUEUE;
+    const unsigned queue = awaited > device->finished ? 0 : CERIA__COPY_QUEUE;
     const uint64_t start = ceria__now();
     if (is_staged)
-        status = copy_staged(device, &copy, direction, error);
+        status = ceria__copy_staged(device, &copy, direction, error);
     else if ((status = ceria__start_copy(device, queue, &copy, direction, error)) == CERIA_OK)
         status = ceria__finish_queue(device, queue, error);
-    if (status == CERIA_OK && queue == COPY_QUEUE)
+    if (status == CERIA_OK && queue == CERIA__COPY_QUEUE)
         learn(device, area->width * area->rows, ceria__now() - start);
     return status;
+}
+
+ceria_status ceria__transfer_between(ceria__device *device, const ceria__block *block, ceria__device *source,
+                                     const ceria__block *source_block, const ceria_area *area,
+                                     ceria_error *error) {
+    ceria__await_command(source, source_block->last_write, NULL);
+    ceria__await_command(device, block->last_use, NULL);
+    ceria_status status = ceria__check_health(source, error);
+    if (status != CERIA_OK || (status = ceria__check_health(device, error)) != CERIA_OK)
+        return status;
+    const ceria_copy copy = {block->memory, area->begin, NULL, area->width, area->rows, area->pitch};
+    ceria__timed_command command;
+    ceria__begin_copy(device, CERIA__COPY_QUEUE, true, area->width * area->rows, &command);
+    status = device->backend->copy_from_device(device->handle, CERIA__COPY_QUEUE, &copy, source->handle,
+                                               source_block->memory, error);
+    ceria__end_command(device, CERIA__COPY_QUEUE, &command);
+    return status ? status : ceria__finish_queue(device, CERIA__COPY_QUEUE, error);
 }

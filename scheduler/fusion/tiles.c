@@ -5,6 +5,7 @@
  * lines that this leaves at the boundaries. */
 #include "../base/counts.h"
 #include "../devices/coherence.h"
+#include "../devices/deferral.h"
 #include "../trace/log.h"
 #include "fusion.h"
 
@@ -103,11 +104,9 @@ static ceria__job *end_phase(ceria__worker *worker, ceria__job *leader, const ce
     return ceria__finish_job(worker, leader, CERIA_OK, NULL, goal);
 }
 
-ceria__job *ceria__run_fusible_job(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal,
-                                   ceria_error *error) {
+static ceria__job *run_group(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal,
+                             ceria_error *error) {
     ceria__fusion *const fusion = ceria__job_fusion(leader);
-    if (!fusion)
-        return ceria__start_job(worker, leader, goal, error, ceria__run_on_cpu);
     fusion->is_boundary_phase = false;
     atomic_store(&fusion->stopped, 0);
     for (ceria__stage *stage = fusion->stages; stage < fusion->stages + fusion->count; stage++) {
@@ -121,4 +120,11 @@ ceria__job *ceria__run_fusible_job(ceria__worker *worker, ceria__job *leader, co
             stop(fusion, stage, error->status, error->message);
     }
     return ceria__run_chunks(worker, leader, fusion->block_count, &block_ops, goal);
+}
+
+ceria__job *ceria__run_fusible_job(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal,
+                                   ceria_error *error) {
+    if (!ceria__job_fusion(leader))
+        return ceria__start_job(worker, leader, goal, error, ceria__run_on_cpu);
+    return ceria__defer_for_host(leader, run_group) ? NULL : run_group(worker, leader, goal, error);
 }

@@ -37,6 +37,7 @@ struct ceria_graph {
     size_t node_count, source_count, sink_count;
     uint32_t *blockers; /* of each node at the start of a round */
     ceria__job **sources;
+    bool has_device_jobs;
     bool is_plain;                           /* every node is one call on the CPU, with no priority */
     struct ceria__call_record *call_records; /* NULL unless it is plain */
     ceria__schedule *schedule;               /* NULL unless the graph is plain and has parallel nodes */

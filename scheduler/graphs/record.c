@@ -190,6 +190,7 @@ static bool order_nodes(ceria_graph *graph) {
         graph->blockers[i] = ceria__load_relaxed(&node->blockers);
         const bool is_follower = graph->blockers[i] == CERIA__UNORDERED;
         graph->sink_count += !is_follower && !node->near_count;
+        graph->has_device_jobs |= node->kind == CERIA__DEVICE_JOB;
         graph->is_plain &= !(node->flags & (CERIA__HAS_CHUNKS | CERIA__IS_EMPTY)) && !node->priority;
     }
     return true;

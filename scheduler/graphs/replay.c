@@ -160,6 +160,10 @@ static ceria_status spawn_replay(ceria_scheduler *scheduler, ceria_graph *graph,
     descriptor.kind_data = request;
     descriptor.payload = (ceria__extras *)request->payload;
     ceria_status status = bind_all(request, options, error);
+    for (size_t i = 0; status == CERIA_OK && graph->has_device_jobs && i < graph->slot_count; i++)
+        ceria__offer_to_devices(request->bindings[i].buffer);
+    if (graph->has_device_jobs)
+        ceria__store_relaxed(&scheduler->has_device_jobs, true);
     if (status == CERIA_OK)
         status = scheduler->layer ? replay_in_layer(scheduler, request, options, handle, error)
                                   : ceria__submit_here(scheduler, &descriptor, handle, error);

@@ -44,9 +44,16 @@ static void exchange_params(const struct ceria__change *change) {
     ceria__refresh_call_record(ceria__graph_of(change->node), change->node);
 }
 
+static bool needs_coherence(const ceria_graph *graph) {
+    bool needs = false;
+    for (size_t i = 0; i < graph->slot_count; i++)
+        needs |= ceria__needs_coherence(graph->slots[i].buffer, true);
+    return needs;
+}
+
 static ceria__way choose_mode(const ceria_graph *graph) {
     const ceria_scheduler *const scheduler = graph->scope.scheduler;
-    if (!graph->is_plain || atomic_load(&scheduler->has_devices))
+    if (!graph->is_plain || (atomic_load(&scheduler->has_devices) && needs_coherence(graph)))
         return CERIA__BY_EDGES;
     if (!graph->schedule)
         return CERIA__IN_ORDER; /* one worker, or one chain */

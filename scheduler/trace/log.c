@@ -207,6 +207,19 @@ void ceria__close_slice(ceria__log *log, const ceria__slice *slice) {
     end(log, slice);
 }
 
+void ceria__close_past_slice(ceria__log *log, const ceria__slice *slice, uint64_t start, uint64_t end) {
+    const ceria__tracer *const tracer = log->tracer;
+    const double rate = (double)(ceria__ticks(tracer) - tracer->start_ticks) /
+                        (double)(ceria__now() - tracer->start_time + 1);
+    const uint64_t ticks = 1 + (uint64_t)(rate * (double)(end - start));
+    slice->stats->ticks += ticks;
+    if (slice->entry) {
+        slice->entry->start = tracer->start_ticks + (uint64_t)(rate * (double)(start - tracer->start_time));
+        slice->entry->end = slice->entry->start + ticks;
+        slice->entry->own_ticks = ticks;
+    }
+}
+
 ceria_status ceria__call_traced(ceria__worker *worker, ceria__job *job, ceria_call *call, bool is_logged) {
     ceria__log *const log = worker->log;
     worker->until_sample = 0;

@@ -125,6 +125,9 @@ void ceria__open_slice(ceria__log *log, ceria__slice *slice, const ceria__job *j
 void ceria__open_copy(ceria__log *log, ceria__slice *slice, bool is_upload, size_t bytes);
 void ceria__close_slice(ceria__log *log, const ceria__slice *slice);
 
+/* Closes a device's slice, which ran between two times of ceria__now that have passed. */
+void ceria__close_past_slice(ceria__log *log, const ceria__slice *slice, uint64_t start, uint64_t end);
+
 /* Calls a job's body in a slice, and samples its time as the worker would. Logs the job unless `is_logged`.
  */
 ceria_status ceria__call_traced(ceria__worker *worker, ceria__job *job, ceria_call *call, bool is_logged);

@@ -8,12 +8,15 @@ mock_state mock;
 
 typedef struct block {
     char *data;
-    size_t bytes; /* 0 if it is shared */
+    size_t bytes;   /* 0 if it is shared */
+    bool is_unused; /* and so not counted yet */
 } block;
 
 typedef struct command {
     struct command *next;
-    mock_call kind; /* MOCK_ALLOCATE clears */
+    mock_call kind; /* MOCK_ALLOCATE clears, and MOCK_FINISH is a mark */
+    int number;     /* of a launch */
+    struct mark *mark;
     ceria_copy copy;
     ceria_launch launch;
     ceria_device_view views[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
@@ -31,6 +34,12 @@ typedef struct device {
         double ends;
     } queues[CERIA_QUEUES];
 } device;
+
+typedef struct mark {
+    struct queue *queue;
+    double time; /* 0 until the commands before it have run */
+    double ends;
+} mark;
 
 static ceria_status count(mock_call call, ceria_error *error) {
     const bool fails = ++mock.calls[call] == mock.fails_at[call] || mock.fails[call];
@@ -71,16 +80,29 @@ static void close_device(void *opened) {
     free(it);
 }
 
+static bool has_room(const device *it, size_t bytes) {
+    const size_t limit = it->traits.real_bytes ? it->traits.real_bytes : it->traits.memory_bytes;
+    return !limit || bytes <= limit - it->used;
+}
+
+static bool use(device *it, block *memory) {
+    if (memory && memory->is_unused && has_room(it, memory->bytes)) {
+        memory->is_unused = false;
+        it->used += memory->bytes;
+    }
+    return !memory || !memory->is_unused;
+}
+
 static ceria_status allocate(void *opened, size_t bytes, void **memory, ceria_error *error) {
     device *const it = opened;
     if (count(MOCK_ALLOCATE, error) != CERIA_OK)
         return CERIA_DEVICE_ERROR;
-    const size_t limit = it->traits.real_bytes ? it->traits.real_bytes : it->traits.memory_bytes;
-    block *const made = *memory = limit && bytes > limit - it->used ? NULL : malloc(sizeof *made + bytes);
+    const bool is_late = it->traits.allocates_late;
+    block *const made = *memory = is_late || has_room(it, bytes) ? malloc(sizeof *made + bytes) : NULL;
     if (!made)
         return full(error);
-    *made = (block){memset(made + 1, 0xa5, bytes), bytes};
-    it->used += bytes;
+    *made = (block){memset(made + 1, 0xa5, bytes), bytes, is_late};
+    it->used += is_late ? 0 : bytes;
     mock.live_buffers++;
     return CERIA_OK;
 }
@@ -91,14 +113,14 @@ static ceria_status share(void *opened, void *host, size_t bytes, bool is_read_o
     block *const made = *memory = malloc(sizeof *made);
     if (!made)
         return full(error);
-    *made = (block){host, 0};
+    *made = (block){host, 0, false};
     mock.live_buffers++;
     return CERIA_OK;
 }
 
 static void release(void *opened, void *memory) {
     block *const old = memory;
-    ((device *)opened)->used -= old->bytes;
+    ((device *)opened)->used -= old->is_unused ? 0 : old->bytes;
     mock.live_buffers--;
     free(old);
 }
@@ -142,23 +164,45 @@ static ceria_status run(const command *next, ceria_error *error) {
     return (job->own_body ? mock.own_body : job->task->run)(&call);
 }
 
-static ceria_status drain(device *it, struct queue *queue, ceria_error *error) {
-    ceria_status status = CERIA_OK;
-    for (command *next; (next = queue->first); free(next)) {
-        queue->first = next->next;
-        if (next->kind != MOCK_LAUNCH)
-            move(it, next->kind, &next->copy);
-        else if (status == CERIA_OK)
-            status = run(next, error);
-    }
-    queue->launches = 0;
-    return status;
-}
-
 static double now(void) {
     struct timespec time;
     clock_gettime(CLOCK_MONOTONIC, &time);
     return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+static bool is_held(const command *next) {
+    const int held_from = mock.held_from;
+    return next->kind == MOCK_LAUNCH && held_from && next->number >= held_from;
+}
+
+static void nap(void) {
+    nanosleep(&(struct timespec){.tv_nsec = 100000}, NULL);
+}
+
+/* Runs commands until the mark has been passed, or all if it is NULL. Stops at a held one unless it `waits`.
+ */
+static ceria_status run_until(device *it, struct queue *queue, const mark *last, bool waits,
+                              ceria_error *error) {
+    ceria_status status = CERIA_OK;
+    for (command *next; (next = queue->first) && !(last && last->time > 0); free(next)) {
+        if (is_held(next) && !waits)
+            return status;
+        while (is_held(next))
+            nap();
+        queue->first = next->next;
+        if (next->kind == MOCK_FINISH)
+            next->mark->time = now();
+        else if (next->kind != MOCK_LAUNCH)
+            move(it, next->kind, &next->copy);
+        else if (status == CERIA_OK)
+            status = run(next, error);
+    }
+    queue->launches = queue->first ? queue->launches : 0;
+    return status;
+}
+
+static ceria_status drain(device *it, struct queue *queue, ceria_error *error) {
+    return run_until(it, queue, NULL, true, error);
 }
 
 static double later(double a, double b) {
@@ -176,8 +220,10 @@ static ceria_status post_copy(device *it, unsigned number, mock_call kind, const
     if (kind != MOCK_ALLOCATE && count(kind, error) != CERIA_OK)
         return CERIA_DEVICE_ERROR;
     command *const next = malloc(sizeof *next);
-    if (!next)
+    if (!next || !use(it, copy->memory)) {
+        free(next);
         return full(error);
+    }
     *next = (command){.kind = kind, .copy = *copy};
     struct queue *const queue = &it->queues[number];
     for (size_t i = 0; i < CERIA_QUEUES; i++)
@@ -205,10 +251,13 @@ static ceria_status launch(void *opened, unsigned number, const ceria_launch *jo
     device *const it = opened;
     if (count(MOCK_LAUNCH, error) != CERIA_OK)
         return CERIA_DEVICE_ERROR;
+    for (size_t i = 0; i < job->in_count + job->out_count; i++)
+        if (!use(it, (i < job->in_count ? job->in[i] : job->out[i - job->in_count]).memory))
+            return full(error);
     command *const next = malloc(sizeof *next + job->task->params_size);
     if (!next)
         return full(error);
-    *next = (command){.kind = MOCK_LAUNCH, .launch = *job};
+    *next = (command){.kind = MOCK_LAUNCH, .number = mock.calls[MOCK_LAUNCH], .launch = *job};
     for (size_t i = 0; i < job->in_count + job->out_count; i++)
         next->views[i] = i < job->in_count ? job->in[i] : job->out[i - job->in_count];
     if (job->task->params_size)
@@ -255,3 +304,64 @@ const ceria_backend mock_backend = {.version = CERIA_BACKEND_VERSION,
                                     .pin = pin};
 
 const ceria_backend *const mock_backends[] = {&mock_backend, NULL};
+
+static ceria_status add_mark(void *opened, unsigned number, void **handle, ceria_error *error) {
+    device *const it = opened;
+    mark *const made = *handle = malloc(sizeof *made);
+    command *const next = malloc(sizeof *next);
+    if (!made || !next) {
+        free(made);
+        free(next);
+        return full(error);
+    }
+    *made = (mark){.queue = &it->queues[number], .ends = it->queues[number].ends};
+    *next = (command){.kind = MOCK_FINISH, .mark = made};
+    mock.live_marks++;
+    return post(it, made->queue, next, error);
+}
+
+static ceria_status poll_mark(void *opened, void *handle, bool waits, uint64_t *timestamp,
+                              ceria_error *error) {
+    const double clock_offset = 1e12; /* a device has a clock of its own */
+    mark *const it = handle;
+    ceria_status status = run_until(opened, it->queue, it, waits, error);
+    if (status != CERIA_OK)
+        run_until(opened, it->queue, it, true, &(ceria_error){0});
+    else if (!waits && (it->time == 0 || now() < it->ends))
+        return CERIA_BUSY;
+    while (now() < it->ends)
+        nap();
+    *timestamp = (uint64_t)(later(it->time, it->ends) + clock_offset);
+    mock.live_marks--;
+    free(it);
+    return status;
+}
+
+static ceria_status start_timestamps(void *opened, ceria_error *error) {
+    (void)opened, (void)error;
+    return CERIA_OK;
+}
+
+static ceria_status copy_from_device(void *opened, unsigned queue, const ceria_copy *copy, void *source,
+                                     void *source_memory, ceria_error *error) {
+    device *const it = opened;
+    (void)source;
+    if (!it->traits.is_connected)
+        return CERIA_FAIL(error, CERIA_NOT_FOUND, "the mocks are not connected");
+    if (!use(it, copy->memory))
+        return full(error);
+    const ceria_status status = drain(it, &it->queues[queue], error);
+    for (size_t at = copy->offset, row = 0; row < copy->rows; row++, at += copy->pitch)
+        memcpy(((block *)copy->memory)->data + at, ((block *)source_memory)->data + at, copy->row_bytes);
+    mock.bytes_direct += copy->rows * copy->row_bytes;
+    return status;
+}
+
+ceria_backend mock_with_marks(void) {
+    ceria_backend backend = mock_backend;
+    backend.mark = add_mark;
+    backend.poll = poll_mark;
+    backend.start_timestamps = start_timestamps;
+    backend.copy_from_device = copy_from_device;
+    return backend;
+}

@@ -21,6 +21,8 @@ typedef struct mock_traits {
     size_t real_bytes;   /* after which it has no more, if not 0 */
     bool is_lazy;        /* a command waits for `finish`, as late as a real device could leave it */
     bool shares, pins;
+    bool allocates_late; /* memory runs out at its first use, and not in `allocate` */
+    bool is_connected;   /* it takes direct copies */
 
     /* Nanoseconds that `finish` sleeps for, so that speeds do not depend on free cores. */
     double per_launch, per_index, per_byte;
@@ -33,11 +35,16 @@ typedef struct mock_state {
     atomic_bool fails[MOCK_CALLS];
     atomic_int fails_at[MOCK_CALLS]; /* the one call that fails, counting from 1 */
     atomic_size_t bytes_up, bytes_down, bytes_pinned, indices[2];
-    atomic_int live_buffers;
+    atomic_size_t bytes_direct;
+    atomic_int held_from; /* if not 0, launches from this number on do not end; counts as calls[] does */
+    atomic_int live_marks, live_buffers;
     atomic_int overlaps; /* copies given while another queue had a launch */
 } mock_state;
 
 extern mock_state mock;
 extern const ceria_backend mock_backend, *const mock_backends[];
+
+/* The same, with marks, timestamps and direct copies. */
+ceria_backend mock_with_marks(void);
 
 #endif

@@ -20,7 +20,8 @@
 extern "C" {
 #endif
 
-enum { CERIA_BACKEND_VERSION = 1, CERIA_QUEUES = 3 };
+/* The library also accepts tables of version 1, which end after `pin`. */
+enum { CERIA_BACKEND_VERSION = 2, CERIA_QUEUES = 3 };
 
 /* Stores `code` and a message, formatted as by printf, in `error`. Its value is `code`. Unlike
  * ceria_set_error, it does not need the library, so plug-ins can use it. */
@@ -64,6 +65,9 @@ typedef struct ceria_own_body {
     const void *body;
 } ceria_own_body;
 
+/* A host function that runs a job by putting commands in the device's own queue. See <ceria/native.h>. */
+typedef ceria_status ceria_native_body(void *queue, const ceria_launch *job, ceria_error *error);
+
 /* What the library does for backends. Any thread may call these at any time. */
 typedef struct ceria_services {
     /* A cache on disk for built programs. The key must contain everything that the program depends on.
@@ -83,7 +87,8 @@ typedef struct ceria_backend {
     ceria_status (*open)(size_t index, const ceria_services *services, void **device, ceria_error *error);
     void (*close)(void *device); /* its queues are finished, and its memory is released */
 
-    /* `bytes` is above 0, and the contents are unspecified. CERIA_NO_MEMORY makes the scheduler evict. */
+    /* `bytes` is above 0, and the contents are unspecified. CERIA_NO_MEMORY makes the scheduler evict, and
+     * try again. If your driver allocates at first use, `upload`, `clear` and `launch` may return it too. */
     ceria_status (*allocate)(void *device, size_t bytes, void **memory, ceria_error *error);
     void (*release)(void *device, void *memory); /* no queued command uses it */
 
@@ -115,13 +120,43 @@ typedef struct ceria_backend {
     /* Optional: host memory that copies quickly, through which large copies pass. It is asked for once, and
      * `close` frees it. */
     ceria_status (*pin)(void *device, size_t bytes, void **host, ceria_error *error);
+
+    /* Optional, both or neither. With them the scheduler can wait for one job, and not for a whole queue.
+     *
+     * `mark` makes a mark, which is reached when all commands that are in the queue now have ended. `poll`
+     * returns CERIA_BUSY if the mark has not been reached, unless it `waits`. Any other result frees the
+     * mark, and is CERIA_OK or the error of a command, as from `finish`. */
+    ceria_status (*mark)(void *device, unsigned queue, void **mark, ceria_error *error);
+    ceria_status (*poll)(void *device, void *mark, bool waits, uint64_t *timestamp, ceria_error *error);
+
+    /* Optional, for traces. Called while all queues are empty. From then on, a `poll` that returns CERIA_OK
+     * stores when its mark was reached, in nanoseconds on any steady clock. */
+    ceria_status (*start_timestamps)(void *device, ceria_error *error);
+
+    /* Optional: like `upload`, but from `source_memory`, at the same offset, and not from the host. `source`
+     * is this device or another of this backend, and gets no other call until the copy has ended. Return
+     * CERIA_NOT_FOUND if the two are not connected, and the bytes will go through the host. */
+    ceria_status (*copy_from_device)(void *device, unsigned queue, const ceria_copy *copy, void *source,
+                                     void *source_memory, ceria_error *error);
+
+    /* Optional, for <ceria/native.h>. `call_native` calls `body` with the driver's handle of the queue, and
+     * starts what it has queued. `adopt_context` is `describe` and `open` for device `index` of a context
+     * that the program made. `adopt_memory` is `allocate` for a program's memory of at least `bytes`, and
+     * `release` then undoes only that call. */
+    ceria_status (*call_native)(void *device, unsigned queue, ceria_native_body *body,
+                                const ceria_launch *launch, ceria_error *error);
+    ceria_status (*adopt_context)(void *context, size_t index, const ceria_services *services,
+                                  ceria_device_info *info, void **device, ceria_error *error);
+    ceria_status (*adopt_memory)(void *device, void *handle, size_t bytes, void **memory, ceria_error *error);
 } ceria_backend;
 
-/* The only function that a plug-in, NAME.so, exports. `version` is the library's CERIA_BACKEND_VERSION. */
+/* The only function that a plug-in, NAME.so, exports. `version` is the library's CERIA_BACKEND_VERSION.
+ * If it returns NULL, it is asked again for each older version. */
 CERIA_API const ceria_backend *ceria_plugin(unsigned version);
 
 /* For programs, not for plug-ins. If `name` contains a slash, loads the plug-in in that file. Otherwise
- * finds NAME.so as a scheduler would. The plug-in is never unloaded. Returns NULL on failure. */
+ * finds NAME.so as a scheduler would. The plug-in is never unloaded. The table that you get is of
+ * the present version, whichever the plug-in was built for. Returns NULL on failure. */
 CERIA_API const ceria_backend *ceria_load_backend(const char *name, ceria_error *error);
 
 /* What a scheduler passes to `open`. For programs that call a backend directly. */

@@ -19,6 +19,7 @@ enum { PARAMETER_LIMIT = 1024 };
 static ceria_error error;
 static bool hides_doubles, claims_integrated_gpu;
 static cl_command_queue busy_queue; /* has a kernel that nobody has waited for */
+static cl_event last_marker;        /* behind that kernel */
 static int early_reads;
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names in cl.h are long */
@@ -43,6 +44,7 @@ INTERPOSED cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kerne
     for (cl_uint axis = 0; offset && axis < axes; axis++)
         low_bits[axis] = (uint32_t)offset[axis];
     busy_queue = queue;
+    last_marker = NULL;
     return DRIVERS(clEnqueueNDRangeKernel)(queue, kernel, axes, low_bits, global, local, event_count, events,
                                            event);
 }
@@ -50,6 +52,19 @@ INTERPOSED cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kerne
 INTERPOSED cl_int clFinish(cl_command_queue queue) {
     busy_queue = queue == busy_queue ? NULL : busy_queue;
     return DRIVERS(clFinish)(queue);
+}
+
+INTERPOSED cl_int clEnqueueMarkerWithWaitList(cl_command_queue queue, cl_uint event_count,
+                                              const cl_event *events, cl_event *event) {
+    const cl_int code = DRIVERS(clEnqueueMarkerWithWaitList)(queue, event_count, events, event);
+    if (event && queue == busy_queue && !last_marker)
+        last_marker = *event;
+    return code;
+}
+
+INTERPOSED cl_int clWaitForEvents(cl_uint count, const cl_event *events) {
+    busy_queue = events[0] == last_marker ? NULL : busy_queue;
+    return DRIVERS(clWaitForEvents)(count, events);
 }
 
 INTERPOSED cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem memory, cl_bool blocks, size_t offset,

@@ -21,8 +21,8 @@ OPENCL_TESTS = \
 	tests/backends/opencl/backend \
 	tests/backends/opencl/driver_rules \
 	tests/backends/opencl/jobs \
-	tests/devices/cache \
-	tests/devices/random_programs \
+	tests/scheduler/devices/cache \
+	tests/scheduler/devices/random_programs \
 	tests/tasks/cases/cases.sh \
 	tests/tasks/classic/classic_tasks \
 	tests/tasks/common/arrays_on_device \

@@ -4,7 +4,8 @@ DEVICE_TESTS = \
 	tests/scheduler/devices/placement \
 	tests/scheduler/devices/plugins \
 	tests/scheduler/devices/random_programs \
-	tests/scheduler/devices/streaming
+	tests/scheduler/devices/streaming \
+	tests/scheduler/devices/waiting
 check_PROGRAMS += $(DEVICE_TESTS) tests/scheduler/devices/flawed.so
 TESTS += $(DEVICE_TESTS)
 
@@ -26,6 +27,8 @@ tests_scheduler_devices_random_programs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_devices_random_programs_LDADD = $(DEVICE_TEST_LIBS)
 tests_scheduler_devices_streaming_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_devices_streaming_LDADD = $(DEVICE_TEST_LIBS)
+tests_scheduler_devices_waiting_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_devices_waiting_LDADD = $(DEVICE_TEST_LIBS)
 
 tests_scheduler_devices_flawed_so_SOURCES = tests/scheduler/devices/flawed.c tests/scheduler/mock_device.c
 tests_scheduler_devices_flawed_so_CPPFLAGS = $(TEST_CPPFLAGS)

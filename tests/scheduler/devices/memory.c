@@ -1,9 +1,12 @@
 /* Pooling, eviction, staging and sharing, and failures among them. */
 #include "kernels.h"
 
+#include <ceria/native.h>
 #include <stdlib.h>
 
 enum { WORDS = 1024, BYTES = WORDS * sizeof(uint32_t) };
+
+static ceria_error error;
 
 static void spawn_mix(ceria_scheduler *s, ceria_view view, const char *device) {
     spawn_kernel(s, &mix, view, view, view.row_bytes / sizeof(uint32_t), 1, device);
@@ -49,11 +52,11 @@ START_TEST(the_pool_does_not_grow_with_new_sizes) {
 }
 END_TEST
 
-/* The second time, the device claims to have more than it has. */
+/* From the second time on, the device claims to have more than it has. The third time, `allocate` agrees. */
 START_TEST(the_least_recently_used_buffer_is_written_back_and_evicted) {
     const size_t room = (size_t)3 * BYTES;
-    ceria_scheduler *const s =
-        open_on_mock((mock_traits){.memory_bytes = _i ? 0 : room, .real_bytes = room, .is_lazy = true});
+    ceria_scheduler *const s = open_on_mock((mock_traits){
+        .memory_bytes = _i ? 0 : room, .real_bytes = room, .is_lazy = true, .allocates_late = _i == 2});
     ceria_view views[4];
     for (size_t i = 0; i < 4; i++)
         views[i] = ceria_alloc(s, BYTES);
@@ -64,7 +67,7 @@ START_TEST(the_least_recently_used_buffer_is_written_back_and_evicted) {
     for (size_t i = 0; i < COUNT(steps); i++) {
         spawn_mix(s, views[steps[i].view], NULL);
         finish(s);
-        ck_assert_int_eq(mock.calls[MOCK_UPLOAD], steps[i].uploads);
+        ck_assert_int_eq(mock.bytes_up / BYTES, steps[i].uploads);
         ck_assert_int_eq(mock.calls[MOCK_DOWNLOAD], steps[i].downloads);
     }
     uint32_t expected[WORDS] = {0};
@@ -74,6 +77,48 @@ START_TEST(the_least_recently_used_buffer_is_written_back_and_evicted) {
         assert_words_equal(ceria_acquire(s, views[by_uses[i]], NULL), expected, WORDS);
     }
     ceria_close(s);
+}
+END_TEST
+
+/* With room for a quarter of the buffer the job is streamed. With room for no element it runs on the CPU. */
+START_TEST(memory_that_runs_out_at_first_use_leads_to_the_usual_fallbacks) {
+    uint32_t *const words = random_words(WORDS, 9);
+    ceria_scheduler *const s = open_on_mock(
+        (mock_traits){.real_bytes = _i ? 1 : BYTES / 4, .is_lazy = true, .allocates_late = true});
+    spawn_mix(s, ceria_wrap(s, words, BYTES), NULL);
+    finish(s);
+    assert_mixed(words, WORDS, 9, 1);
+    ck_assert_uint_eq(mock.indices[0], _i ? 0 : WORDS);
+    assert_fails(ceria_check_device_memory(s, "cpu", 1, &error), error, CERIA_INVALID, "one device");
+    ceria_close(s);
+    free(words);
+}
+END_TEST
+
+START_TEST(a_full_device_is_found_out_before_any_job) {
+    ceria_scheduler *const s = open_on_mock((mock_traits){.memory_bytes = 1 << 20, .real_bytes = BYTES});
+    assert_ok(ceria_check_device_memory(s, NULL, BYTES, &error), error);
+    assert_fails(ceria_check_device_memory(s, NULL, BYTES + 1, &error), error, CERIA_NO_MEMORY, "full");
+    ck_assert_int_eq(mock.live_buffers, 0);
+    ceria_close(s);
+}
+END_TEST
+
+START_TEST(connected_devices_copy_without_the_host) {
+    const ceria_backend backend = mock_with_marks();
+    mock.traits[0] = mock.traits[1] = (mock_traits){.is_lazy = true, .is_connected = _i};
+    ceria_scheduler *const s =
+        open_with((ceria_options){.backends = (const ceria_backend *[]){&backend, NULL}});
+    uint32_t *const words = random_words(WORDS, 10);
+    const ceria_view view = ceria_wrap(s, words, BYTES);
+    for (int i = 0; i < 4; i++)
+        spawn_mix(s, view, i % 2 ? "mock:1" : "mock:0");
+    finish(s);
+    assert_mixed(words, WORDS, 10, 4);
+    ck_assert_uint_eq(mock.bytes_direct / BYTES, _i ? 3 : 0);
+    ck_assert_uint_eq(mock.bytes_down / BYTES, _i ? 1 : 4);
+    ceria_close(s);
+    free(words);
 }
 END_TEST
 
@@ -104,10 +149,13 @@ START_TEST(dependent_jobs_queue_up_without_a_wait) {
 END_TEST
 
 START_TEST(large_copies_pass_through_pinned_memory) {
-    static const size_t counts[] = {1 << 18, 1 << 20, (5 << 18) + 1};
-    const size_t count = counts[_i], bytes = count * sizeof(uint32_t);
+    static const size_t counts[] = {1 << 18, 1 << 20, (9 << 18) + 1};
+    const ceria_backend backend = _i < 3 ? mock_backend : mock_with_marks();
+    const size_t count = counts[_i % 3], bytes = count * sizeof(uint32_t);
     uint32_t *const words = random_words(count, 3);
-    ceria_scheduler *const s = open_on_mock((mock_traits){.is_lazy = true, .pins = true});
+    mock.traits[0] = (mock_traits){.is_lazy = true, .pins = true};
+    ceria_scheduler *const s = open_with((ceria_options){
+        .workers = 3, .device = "mock", .backends = (const ceria_backend *[]){&backend, NULL}});
     spawn_mix(s, ceria_wrap(s, words, bytes), NULL);
     finish(s);
     ck_assert_uint_eq(mock.bytes_pinned, 2 * bytes);
@@ -194,7 +242,6 @@ START_TEST(data_lost_with_a_device_is_never_given_out) {
     const ceria_view lost = ceria_alloc(s, BYTES), other = ceria_alloc(s, BYTES);
     mock.fails_at[MOCK_FINISH] = 1;
     spawn_mix(s, lost, NULL);
-    ceria_error error;
     assert_fails(ceria_wait_all(s, &error), error, CERIA_DEVICE_ERROR, "mock:0 has failed");
     ck_assert_ptr_null(ceria_acquire(s, lost, &error));
     ck_assert_int_eq(error.status, CERIA_DEVICE_ERROR);
@@ -209,10 +256,13 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, freed_memory_is_used_again_and_starts_as_zeros);
     tcase_add_test(tests, the_pool_does_not_grow_with_new_sizes);
-    tcase_add_loop_test(tests, the_least_recently_used_buffer_is_written_back_and_evicted, 0, 2);
+    tcase_add_loop_test(tests, the_least_recently_used_buffer_is_written_back_and_evicted, 0, 3);
+    tcase_add_loop_test(tests, memory_that_runs_out_at_first_use_leads_to_the_usual_fallbacks, 0, 2);
+    tcase_add_test(tests, a_full_device_is_found_out_before_any_job);
+    tcase_add_loop_test(tests, connected_devices_copy_without_the_host, 0, 2);
     tcase_add_test(tests, an_upload_overlaps_the_jobs_before_it);
     tcase_add_test(tests, dependent_jobs_queue_up_without_a_wait);
-    tcase_add_loop_test(tests, large_copies_pass_through_pinned_memory, 0, 3);
+    tcase_add_loop_test(tests, large_copies_pass_through_pinned_memory, 0, 6);
     tcase_add_test(tests, shared_memory_is_not_copied_nor_changed_under_a_queued_job);
     tcase_add_test(tests, a_view_is_aligned_on_the_device_wherever_its_buffer_starts);
     tcase_add_loop_test(tests, whichever_call_fails_the_wait_reports_it, 0, 2 * MOCK_CALLS);

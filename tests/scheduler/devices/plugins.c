@@ -53,7 +53,7 @@ static const struct {
      " -shared -fPIC -o x.so x.c",
      "undefined symbol: absent"},
     {"cp '" FLAWED "' x.so && export FLAW=version",
-     "has version 2 of the backend interface, but this library needs 1"},
+     "has version 3 of the backend interface, but this library needs 1 to 2"},
     {"cp '" FLAWED "' x.so && export FLAW=no-table", "has no table"},
     {"cp '" FLAWED "' x.so && export FLAW=incomplete", "lacks the required entry \"finish\""},
 };

@@ -57,6 +57,16 @@ static void spawn_as_child(ceria_scheduler *scheduler, ceria_job job) {
                 &(ceria_job){.task = &parent, .in = {job.in[0]}, .out = {job.out[0]}, .params = &params});
 }
 
+static void await_output(trial *t, ceria_handle job, size_t buffer, ceria_span expected) {
+    ceria_error error;
+    assert_ok(below(t, 2) ? ceria_wait(t->scheduler, job, &error) : watch(t->scheduler, job, &error), error);
+    const char *const found =
+        (char *)t->memory[buffer] + ((char *)expected.data - (char *)t->expected[buffer]);
+    for (size_t at = 0, row = 0; row < expected.rows; row++, at += expected.pitch)
+        if (memcmp(found + at, (char *)expected.data + at, expected.row_bytes) != 0)
+            ck_abort_msg("seed %llu: a job's output differs after the wait", (unsigned long long)t->seed);
+}
+
 static void take_step(trial *t) {
     static const ceria_task *const tasks[] = {&stencil, &mix, &lookup, &scatter};
     const ceria_task *const task = tasks[below(t, COUNT(tasks))];
@@ -74,16 +84,19 @@ static void take_step(trial *t) {
                            .params = &salt,
                            .range = {width, height},
                            .device = t->devices[below(t, t->device_count)]};
+    ceria_handle handle = {0, 0};
     if (below(t, 10) == 0)
         spawn_as_child(t->scheduler, job);
     else
-        ceria_spawn(t->scheduler, &job);
+        handle = ceria_spawn(t->scheduler, &job);
     const ceria_span spans[] = {expected_span(t, from, in, width), expected_span(t, to, out, width)};
     task->run(&(ceria_call){.end = {width, height, 1},
                             .range = (size_t[]){width, height, 1},
                             .in = spans,
                             .out = spans + 1,
                             .params = &salt});
+    if (handle.id && t->memory[to] && below(t, 6) == 0)
+        await_output(t, handle, to, spans[1]);
 }
 
 /* The program also changes a word, which no device may then miss. */
@@ -129,18 +142,25 @@ static void try_program(trial *t) {
 static void try_programs(int round, uint64_t usual_count, const char *const *devices, size_t device_count) {
     static const unsigned workers[] = {4, 1, 2, 8};
     setenv("CERIA_BACKEND_PATH", CELL_FOLDER, 1);
-    mock.traits[0] = (mock_traits){.is_lazy = true, .shares = true};
-    mock.traits[1] =
-        (mock_traits){.is_lazy = round != 1, .shares = round == 2, .real_bytes = round == 3 ? 20 << 10 : 0};
+    const ceria_backend backend = round < 4 ? mock_backend : mock_with_marks();
+    mock.traits[0] = (mock_traits){.is_lazy = true, .shares = round < 6, .is_connected = true};
+    mock.traits[1] = (mock_traits){.is_lazy = round != 1,
+                                   .shares = round == 2,
+                                   .real_bytes = round % 4 == 3 ? 20 << 10
+                                                 : round == 4   ? 120 << 10
+                                                                : 0,
+                                   .allocates_late = round >= 4,
+                                   .is_connected = round != 5};
     trial t = {.devices = devices, .device_count = device_count};
-    t.scheduler = open_with((ceria_options){
-        .workers = workers[round], .backends = mock_backends, .device_memory = DEVICE_MEMORY});
+    t.scheduler = open_with((ceria_options){.workers = workers[round % 4],
+                                            .backends = (const ceria_backend *[]){&backend, NULL},
+                                            .device_memory = DEVICE_MEMORY});
     const uint64_t count = setting("CERIA_TEST_PROGRAMS", usual_count);
     const uint64_t first = setting("CERIA_TEST_SEED", 0) + (uint64_t)round * count;
     for (t.seed = first; t.seed < first + count; t.seed++)
         try_program(&t);
     ceria_close(t.scheduler);
-    ck_assert_int_eq(mock.live_buffers, 0);
+    ck_assert_int_eq(mock.live_buffers + mock.live_marks, 0);
 }
 
 START_TEST(programs_on_the_cpu_the_cell_and_lazy_devices_equal_a_sequential_run) {
@@ -158,7 +178,7 @@ END_TEST
 #endif
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, programs_on_the_cpu_the_cell_and_lazy_devices_equal_a_sequential_run, 0, 4);
+    tcase_add_loop_test(tests, programs_on_the_cpu_the_cell_and_lazy_devices_equal_a_sequential_run, 0, 8);
 #ifdef HAVE_OPENCL
     tcase_add_test(tests, programs_on_the_cpu_the_cell_and_opencl_equal_a_sequential_run);
 #endif
