@@ -148,15 +148,20 @@ static bool reaches(const search *wanted, size_t left, size_t right) {
 
 typedef enum overlap { NONE, SOME, ALL } overlap;
 
+/* False if the subtree's addresses alone rule it out. */
+static inline bool is_near(const ceria__region *tree, search *wanted) {
+    if (!tree)
+        return false;
+    wanted->comparisons++;
+    return tree->bounds.last_end > wanted->area->begin && tree->bounds.first_begin < wanted->end &&
+           (tree->bounds.alone_count || !wanted->wants_only_alone);
+}
+
 /* How many regions of the subtree overlap the area. SOME means that it is not known. Tiles side by side
  * interleave in memory, so their columns are compared as well as their addresses. */
 static overlap compare(ceria__region *tree, search *wanted) {
     const ceria__bounds *const bounds = &tree->bounds;
     const ceria_area *const area = wanted->area;
-    wanted->comparisons++;
-    if (bounds->last_end <= area->begin || bounds->first_begin >= wanted->end ||
-        (wanted->wants_only_alone && !bounds->alone_count))
-        return NONE;
     const bool are_all_near = bounds->first_end > area->begin && bounds->last_begin < wanted->end;
     if (bounds->pitch == SIZE_MAX || (!bounds->pitch && !are_all_near))
         return SOME;
@@ -172,17 +177,31 @@ static overlap compare(ceria__region *tree, search *wanted) {
                                                                                                     : SOME;
 }
 
+static inline bool overlaps(const ceria_area *area, const search *wanted) {
+    if (area->pitch || wanted->area->pitch)
+        return ceria__areas_overlap(area, wanted->area);
+    return area->begin < wanted->end && area->begin + area->width > wanted->area->begin;
+}
+
+/* The tree must be near. */
 static bool visit_tree(ceria__region *tree, search *wanted) {
-    for (overlap found; tree && (found = compare(tree, wanted)) != NONE; tree = tree->child[1]) {
+    do {
+        const overlap found = compare(tree, wanted);
+        if (found == NONE)
+            break;
         if (found == ALL && wanted->visit_subtree && tree->bounds.count >= wanted->subtree_size)
             return wanted->visit_subtree(tree, wanted->context);
-        if (tree->child[0] && !visit_tree(tree->child[0], wanted))
+        if (is_near(tree->child[0], wanted) && !visit_tree(tree->child[0], wanted))
             return false;
-        if ((found == ALL || ceria__areas_overlap(&tree->area, wanted->area)) &&
-            !wanted->visit(tree, wanted->context))
+        if ((found == ALL || overlaps(&tree->area, wanted)) && !wanted->visit(tree, wanted->context))
             return false;
-    }
+        tree = tree->child[1];
+    } while (is_near(tree, wanted));
     return true;
+}
+
+static bool visit_map(const ceria__regions *map, search *wanted) {
+    return !is_near(map->root, wanted) || visit_tree(map->root, wanted);
 }
 
 static search search_for(const ceria_area *area, ceria__region_visitor *visit, void *context) {
@@ -192,7 +211,7 @@ static search search_for(const ceria_area *area, ceria__region_visitor *visit, v
 bool ceria__visit_overlaps(const ceria__regions *map, const ceria_area *area, ceria__region_visitor *visit,
                            void *context) {
     search wanted = search_for(area, visit, context);
-    return !area->width || visit_tree(map->root, &wanted);
+    return !area->width || visit_map(map, &wanted);
 }
 
 bool ceria__visit_around(ceria__regions *map, const ceria__region *region, ceria__region_visitor *visit,
@@ -200,7 +219,7 @@ bool ceria__visit_around(ceria__regions *map, const ceria__region *region, ceria
     search wanted = search_for(&region->area, visit, context);
     wanted.subtree_size = subtree_size;
     wanted.visit_subtree = visit_subtree;
-    const bool is_whole = visit_tree(map->root, &wanted);
+    const bool is_whole = visit_map(map, &wanted);
     map->comparisons += wanted.comparisons;
     return is_whole;
 }
@@ -248,7 +267,7 @@ static bool meet(ceria__region *old, void *wanted) {
 /* Clears `is_alone` in the regions that the area overlaps. Returns false if there are none. */
 static bool meet_others(ceria__regions *map, const ceria_area *area) {
     search wanted = search_for(area, meet, &wanted);
-    visit_tree(map->root, &wanted);
+    visit_map(map, &wanted);
     map->comparisons += wanted.comparisons;
     return wanted.wants_only_alone;
 }
