@@ -127,6 +127,7 @@ struct ceria_scheduler {
 
     _Alignas(CERIA__LINE) atomic_uint sleeper_counts[3]; /* workers in each sleep state; see `sleep_state` */
     atomic_bool backup_sleeps; /* set by the backup worker before an untimed sleep; a waker clears it */
+    atomic_bool backup_works;  /* it holds the caller slot, so it does not tick; written by that worker */
     atomic_bool has_watcher;   /* see sleep.c; taken by exchange, and cleared by the watcher */
     atomic_uint vain_wakes;    /* wake-ups of a watcher since any proved useful; see wake.h */
 

@@ -71,10 +71,13 @@ static void *run_backup(void *argument) {
             ceria__event_wait(&scheduler->backup, key, CERIA__NEVER);
         atomic_store(&scheduler->backup_sleeps, false);
         if (is_needed && !atomic_load(&scheduler->waiting_callers) && ceria__take_caller_slot(scheduler)) {
+            atomic_store(&scheduler->backup_works, true);
+            check_dozing(scheduler);
             ceria__work(scheduler->workers,
                         &(ceria__goal){.kind = CERIA__UNTIL_IDLE,
                                        .scope = &scheduler->root,
                                        .id = ceria__load_relaxed(&scheduler->root.spawned)});
+            atomic_store(&scheduler->backup_works, false);
             ceria__return_caller_slot(scheduler->workers);
         } else if (is_needed) {
             sched_yield(); /* a calling thread is on its way */
@@ -126,10 +129,10 @@ static void wait_for_slot_or_goal(ceria_scheduler *scheduler, const ceria__goal 
     atomic_uint *const count = goal->deadline ? &scheduler->passive_waiters : &scheduler->waiting_callers;
     const uint64_t key = ceria__event_prepare_wait(&scheduler->waiters);
     atomic_fetch_add(count, 1);
-    if (goal->deadline) {
+    if (goal->deadline || ceria__is_dozing(scheduler)) /* this thread cannot run its own jobs */
         ceria__stop_dozing(scheduler);
+    if (goal->deadline)
         ceria__event_notify(&scheduler->backup);
-    }
     ceria__watch(goal);
     if (!ceria__is_reached(goal) && (goal->deadline || atomic_load(&scheduler->is_caller_slot_taken)))
         ceria__event_wait(&scheduler->waiters, key, goal->deadline ? goal->deadline : CERIA__NEVER);

@@ -1,5 +1,7 @@
 #include "wake.h"
 
+#include "worker.h"
+
 #include <sched.h>
 
 enum {
@@ -51,8 +53,7 @@ static void wake_backup(ceria_scheduler *scheduler) {
 void ceria__wake_workers(ceria_scheduler *scheduler, unsigned depth, size_t count,
                          ceria__sleep_state lightest) {
     count = count < MOST_WAKES ? count : MOST_WAKES;
-    for (unsigned i = 0; i < scheduler->worker_count && count; i++) {
-        ceria__worker *const worker = &scheduler->workers[i];
+    for (ceria__worker *worker = scheduler->workers; worker && count; worker = ceria__next_worker(worker)) {
         const ceria__sleep_state sleep_state = atomic_load(&worker->sleep_state);
         if (sleep_state >= lightest && ceria__load_relaxed(&worker->least_depth) <= depth &&
             wake_worker(worker, sleep_state))
@@ -75,7 +76,8 @@ void ceria__wake_watcher(const ceria__scope *scope) {
     } else if (!ceria__is_dozing(scheduler)) {
         atomic_fetch_add(&scheduler->vain_wakes, 1);
     } else {
-        if (atomic_fetch_add(&scheduler->dozing_calls, 1) >= MOST_DOZING_CALLS)
+        if (atomic_fetch_add(&scheduler->dozing_calls, 1) >= MOST_DOZING_CALLS ||
+            atomic_load(&scheduler->backup_works))
             ceria__stop_dozing(scheduler);
         wake_backup(scheduler);
         return;

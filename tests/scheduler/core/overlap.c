@@ -7,6 +7,7 @@
 
 #include <ceria/layer_support.h>
 #include <ceria/library.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 enum { JOBS = 256, WARM_UPS = 8, CHAIN = 8 };
@@ -228,6 +229,76 @@ START_TEST(long_calls_after_small_ones_use_all_workers) {
 }
 END_TEST
 
+static bool reaches(const atomic_int *count, int wanted) {
+    const uint64_t deadline = ceria_nanoseconds() + PATIENCE_NANOSECONDS;
+    while (*count < wanted && ceria_nanoseconds() < deadline)
+        sleep_ms(0.5);
+    return *count >= wanted;
+}
+
+/* No thread waits, so the backup worker gets one of the first jobs. Each of them in turn is the long one. */
+START_TEST(small_calls_do_not_wait_for_a_long_job_on_the_backup_worker) {
+    ceria_scheduler *const s = open_workers(3);
+    barrier holds[3] = {0};
+    atomic_int runs = 0;
+    for (int i = 0; i < 3; i++) {
+        ceria_spawn(s, &(ceria_job){ACT(stand_at_barrier, &holds[i])});
+        await_count(&holds[i].arrivals, 1);
+    }
+    for (int i = 0; i < 3; i++)
+        holds[i].is_open = i != _i;
+    for (int call = 1; call <= 40; call++) {
+        sleep_ms(2.5);
+        ceria_spawn(s, &(ceria_job){ACT(count_up, &runs)});
+        ck_assert_msg(reaches(&runs, call), "call %d waited while two workers were idle", call);
+    }
+    holds[_i].is_open = true;
+    ceria_close(s);
+}
+END_TEST
+
+static ceria_status pass_time(const ceria_call *call, void *data) {
+    (void)call, (void)data;
+    mix.started++;
+    sleep_ms(60);
+    return CERIA_OK;
+}
+
+static ceria_status spawn_two_children(const ceria_call *call, void *runs) {
+    const ceria_handle first = ceria_spawn(call->scheduler, &(ceria_job){ACT(pass_time, NULL)});
+    await_count(&mix.started, 1);
+    ceria_spawn(call->scheduler, &(ceria_job){ACT(count_up, runs), .wait_for = &first, .wait_count = 1});
+    return CERIA_OK;
+}
+
+static ceria_status spawn_parent_now(void *runs, ceria_error *error) {
+    (void)error;
+    ceria_spawn(mix.scheduler, &(ceria_job){ACT(spawn_two_children, runs)});
+    return CERIA_OK;
+}
+
+static void *run_parent_immediately(void *runs) {
+    ceria_run_immediately(mix.scheduler, CERIA_SMALL_JOBS, spawn_parent_now, runs, NULL);
+    return NULL;
+}
+
+/* The backup worker takes the first child, and then leaves the only worker to a thread that needs no more
+ * than its own job. By then the parent's thread is asleep. */
+START_TEST(a_parent_in_immediate_mode_is_woken_for_its_children) {
+    mix.scheduler = open_workers(1);
+    mix.started = 0;
+    atomic_int runs = 0;
+    pthread_t thread;
+    ck_assert_int_eq(pthread_create(&thread, NULL, run_parent_immediately, &runs), 0);
+    await_count(&mix.started, 1);
+    const ceria_handle job = ceria_spawn(mix.scheduler, &(ceria_job){ACT(pass_time, NULL)});
+    ck_assert_int_eq(ceria_wait(mix.scheduler, job, NULL), CERIA_OK);
+    ck_assert_msg(reaches(&runs, 1), "the second child never ran");
+    pthread_join(thread, NULL);
+    ceria_close(mix.scheduler);
+}
+END_TEST
+
 enum { WIDTH = 48, STEPS = 12 };
 
 /* Sums the row before, and now and then stalls. */
@@ -296,6 +367,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, long_chunks_of_a_range_overlap, 0, COUNT(WORKERS));
     tcase_add_loop_test(tests, long_chunks_overlap_in_immediate_mode, 0, COUNT(WORKERS));
     tcase_add_loop_test(tests, long_calls_after_small_ones_use_all_workers, 0, 2 * COUNT(WORKERS));
+    tcase_add_loop_test(tests, small_calls_do_not_wait_for_a_long_job_on_the_backup_worker, 0, 3);
+    tcase_add_test(tests, a_parent_in_immediate_mode_is_woken_for_its_children);
     tcase_add_loop_test(tests, jobs_keep_their_order_when_a_batch_or_a_round_is_taken_over, 0, 2 * 3);
     tcase_add_test(tests, an_unknown_way_of_dispatching_is_refused);
 }
