@@ -141,8 +141,10 @@ static ceria_status adopt_context(void *context, size_t index, const ceria_servi
  * would lose all data on the device. So this writes one byte at once, in a queue that has no kernels. */
 static cl_int commit(const opencl_device *device, cl_mem memory) {
     static const char zero;
-    const cl_int code =
-        clEnqueueWriteBuffer(device->queues[CERIA_QUEUES - 1], memory, CL_TRUE, 0, 1, &zero, 0, NULL, NULL);
+    const size_t queue = CERIA_QUEUES - 1;
+    cl_int code = clEnqueueWriteBuffer(device->queues[queue], memory, CL_FALSE, 0, 1, &zero, 0, NULL, NULL);
+    if (code == CL_SUCCESS) /* even a blocking write may return before it has been made */
+        code = finish_queue(device, queue);
     if (code != CL_SUCCESS)
         clReleaseMemObject(memory);
     return code;
