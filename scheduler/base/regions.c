@@ -36,26 +36,33 @@ static bool comes_after(const ceria__region *a, const ceria__region *b) {
     return a->area.width != b->area.width ? a->area.width > b->area.width : a->area.rows > b->area.rows;
 }
 
+/* For a subtree that gains the regions within `added`. */
+static inline void widen(ceria__region *tree, const ceria__bounds *added) {
+    ceria__bounds *const bounds = &tree->bounds;
+    bounds->first_begin = ceria__smaller(bounds->first_begin, added->first_begin);
+    bounds->last_begin = ceria__larger(bounds->last_begin, added->last_begin);
+    bounds->first_end = ceria__smaller(bounds->first_end, added->first_end);
+    bounds->last_end = ceria__larger(bounds->last_end, added->last_end);
+    bounds->pitch = added->pitch == bounds->pitch ? bounds->pitch : SIZE_MAX;
+    bounds->count += added->count;
+    bounds->alone_count += added->alone_count;
+    bounds->modulus = tree->summaries = 0;
+}
+
+static ceria__bounds own_bounds(const ceria__region *node) {
+    const size_t begin = node->area.begin, end = ceria_area_end(&node->area);
+    return (ceria__bounds){
+        begin, begin, end, end, node->area.pitch, .count = 1, .alone_count = node->is_alone};
+}
+
 static ceria__region *with_bounds(ceria__region *node) {
-    size_t first_begin = node->area.begin, last_begin = first_begin;
-    size_t first_end = ceria_area_end(&node->area), last_end = first_end;
-    size_t pitch = node->area.pitch, count = 1, alone_count = node->is_alone;
-    for (size_t side = 0; side < 2; side++) {
-        if (!node->child[side])
-            continue;
-        node->child[side]->parent = node;
-        const ceria__bounds *const below = &node->child[side]->bounds;
-        first_begin = ceria__smaller(first_begin, below->first_begin);
-        last_begin = ceria__larger(last_begin, below->last_begin);
-        first_end = ceria__smaller(first_end, below->first_end);
-        last_end = ceria__larger(last_end, below->last_end);
-        pitch = below->pitch == pitch ? pitch : SIZE_MAX;
-        count += below->count;
-        alone_count += below->alone_count;
-    }
-    node->bounds = (ceria__bounds){first_begin, last_begin, first_end, last_end, pitch, count,
-                                   alone_count, 0,          0,         0,        0,     0};
+    node->bounds = own_bounds(node);
     node->summaries = 0;
+    for (size_t side = 0; side < 2; side++)
+        if (node->child[side]) {
+            node->child[side]->parent = node;
+            widen(node, &node->child[side]->bounds);
+        }
     return node;
 }
 
@@ -70,8 +77,12 @@ static ceria__region *inserted(ceria__region *tree, ceria__region *node) {
         return with_bounds(node);
     const bool side = comes_after(node, tree);
     ceria__region *const child = tree->child[side] = inserted(tree->child[side], node);
-    if (child->hash <= tree->hash)
-        return with_bounds(tree);
+    if (child->hash <= tree->hash) {
+        const ceria__bounds added = own_bounds(node); /* so that the other child is not fetched */
+        child->parent = tree;
+        widen(tree, &added);
+        return tree;
+    }
     tree->child[side] = child->child[!side];
     child->child[!side] = with_bounds(tree);
     return with_bounds(child);
