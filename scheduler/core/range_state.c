@@ -15,10 +15,13 @@ ceria__range_state *ceria__make_range_state(ceria__worker *host, unsigned number
     return state;
 }
 
-ceria__range_state *ceria__find_range_state(const ceria__worker *worker) {
-    for (size_t i = 0; i < CERIA__RANGE_STATES && worker->scheduler->worker_count > 1; i++)
+ceria__range_state *ceria__find_range_state(ceria__worker *worker) {
+    for (unsigned i = 0; i < CERIA__RANGE_STATES && worker->scheduler->worker_count > 1; i++) {
+        if (CERIA__RARELY(!worker->range_states[i]))
+            return worker->range_states[i] = ceria__make_range_state(worker, i);
         if (!atomic_load(&worker->range_states[i]->is_taken))
             return worker->range_states[i];
+    }
     return NULL;
 }
 

@@ -53,8 +53,8 @@ typedef struct ceria__claim {
 /* The caller frees it with free(). */
 ceria__range_state *ceria__make_range_state(ceria__worker *host, unsigned number);
 
-/* Returns NULL if all of the worker's range states are in use. */
-ceria__range_state *ceria__find_range_state(const ceria__worker *worker);
+/* Returns NULL if all of the worker's range states are in use, and it can have no more. */
+ceria__range_state *ceria__find_range_state(ceria__worker *worker);
 
 /* Publishes a job's chunks in one of the worker's free range states, and wakes other workers. `held` is added
  * to `unfinished`. Returns the worker's first claim. */

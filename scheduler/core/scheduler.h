@@ -14,7 +14,7 @@
 #include <sys/queue.h>
 
 enum {
-    CERIA__RANGE_STATES = 4,
+    CERIA__RANGE_STATES = 32, /* of a worker, at most: the bits of `open_ranges` */
     CERIA__LOOP_ESTIMATES = 8,
     CERIA__GRAPH_OWNER =
         CERIA_MAX_WORKERS, /* a scope's `owner` has this bit for a graph, or else a worker's index below it */
@@ -69,9 +69,9 @@ typedef struct ceria__worker {
     ceria__level *levels;
     _Atomic uint64_t *listed_levels; /* see levels.h */
     bool is_extra;
-    struct ceria__range_state *range_states[CERIA__RANGE_STATES];
     pthread_t thread;
-    struct ceria__worker *next_extra; /* see worker.h */
+    struct ceria__worker *next_extra;                             /* see worker.h */
+    struct ceria__range_state *range_states[CERIA__RANGE_STATES]; /* each is set before its first use */
 
     /* Work that other workers may steal. */
     _Alignas(CERIA__LINE) atomic_uint deepest_level; /* that has ever had a scope; written by the holder */

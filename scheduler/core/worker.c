@@ -9,6 +9,7 @@
 
 enum { EXTRA_SCRATCH_BYTES = 512 << 10 };              /* only the pages that are touched take memory */
 enum { LISTED_WORDS = CERIA_MAX_DEPTH / 512 * 8 + 8 }; /* whole cache lines */
+enum { FIRST_RANGE_STATES = 4 };                       /* the others are made when they are needed */
 static const size_t LEVELS_BYTES =
     LISTED_WORDS * sizeof(uint64_t) + (CERIA_MAX_DEPTH + 1) * sizeof(ceria__level);
 
@@ -23,7 +24,7 @@ static bool init_worker(ceria__worker *worker, ceria_scheduler *scheduler, unsig
     worker->used_levels = 1;
     bool is_whole = (worker->listed_levels = ceria__reserve(LEVELS_BYTES)) != NULL;
     worker->levels = is_whole ? (ceria__level *)(worker->listed_levels + LISTED_WORDS) : NULL;
-    for (unsigned i = 0; i < CERIA__RANGE_STATES && is_whole; i++)
+    for (unsigned i = 0; i < FIRST_RANGE_STATES && is_whole; i++)
         is_whole = (worker->range_states[i] = ceria__make_range_state(worker, i)) != NULL;
     return is_whole;
 }

@@ -229,6 +229,26 @@ START_TEST(long_calls_after_small_ones_use_all_workers) {
 }
 END_TEST
 
+static void descend(size_t begin, size_t end, void *data) {
+    (void)end;
+    int depth = *(const int *)data - 1;
+    if (begin == 0)
+        ck_assert_int_eq(
+            ceria_for(mix.scheduler, (size_t)mix.workers, depth ? descend : stay_in_loop, &depth, NULL),
+            CERIA_OK);
+}
+
+START_TEST(long_indices_overlap_in_deeply_nested_loops) {
+    mix.spawned = mix.workers = 3;
+    mix.started = 0;
+    mix.milliseconds[0] = 1;
+    mix.scheduler = open_workers(3);
+    descend(0, 1, &(int){_i});
+    ck_assert_msg(!mix.was_hidden, "the innermost of %d loops ran alone", _i);
+    ceria_close(mix.scheduler);
+}
+END_TEST
+
 static bool reaches(const atomic_int *count, int wanted) {
     const uint64_t deadline = ceria_nanoseconds() + PATIENCE_NANOSECONDS;
     while (*count < wanted && ceria_nanoseconds() < deadline)
@@ -367,6 +387,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, long_chunks_of_a_range_overlap, 0, COUNT(WORKERS));
     tcase_add_loop_test(tests, long_chunks_overlap_in_immediate_mode, 0, COUNT(WORKERS));
     tcase_add_loop_test(tests, long_calls_after_small_ones_use_all_workers, 0, 2 * COUNT(WORKERS));
+    tcase_add_loop_test(tests, long_indices_overlap_in_deeply_nested_loops, 1, 33);
     tcase_add_loop_test(tests, small_calls_do_not_wait_for_a_long_job_on_the_backup_worker, 0, 3);
     tcase_add_test(tests, a_parent_in_immediate_mode_is_woken_for_its_children);
     tcase_add_loop_test(tests, jobs_keep_their_order_when_a_batch_or_a_round_is_taken_over, 0, 2 * 3);
