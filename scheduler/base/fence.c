@@ -7,7 +7,9 @@ enum { PRIVATE_EXPEDITED = 1 << 3, REGISTER_PRIVATE_EXPEDITED = 1 << 4 }; /* of 
 
 atomic_bool ceria__has_membarrier;
 
-void ceria__prepare_fences(void) {
+/* Linux takes microseconds to register a process that has one thread, but about 10 ms once it has more. So
+ * this also runs when the library is loaded. */
+__attribute__((constructor)) void ceria__prepare_fences(void) {
     if (syscall(SYS_membarrier, REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0)
         atomic_store(&ceria__has_membarrier, true);
 }
