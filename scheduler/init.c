@@ -4,7 +4,9 @@
 #include "base/memory.h"
 #include "core/buffer.h"
 #include "core/callback.h"
+#include "core/detach.h"
 #include "core/granularity.h"
+#include "core/pinning.h"
 #include "core/schedule.h"
 #include "core/spawn.h"
 #include "core/worker.h"
@@ -27,6 +29,7 @@ static const ceria__features features = {
         {
             [CERIA__INTERNAL_JOB] = {.run = ceria__run_internal_job},
             [CERIA__ASYNC_JOB] = {.run = ceria__run_async_job},
+            [CERIA__DETACHABLE_JOB] = {.run = ceria__run_detachable_job},
             [CERIA__WORKLIST_JOB] = {.run = ceria__run_worklist},
             [CERIA__DEVICE_JOB] = {.run = ceria__run_device_job},
             [CERIA__FUSIBLE_JOB] = {.run = ceria__run_fusible_job,
@@ -73,6 +76,7 @@ static void destroy(ceria_scheduler *scheduler) {
     ceria__close_devices(scheduler);
     if (atomic_load(&scheduler->is_closing)) /* no reports if opening failed */
         ceria__write_reports(scheduler->tracer);
+    ceria__report_kernel_ranges(&scheduler->checker);
     ceria__free_tracer(scheduler->tracer);
     ceria__destroy_workers(scheduler);
     ceria__free_schedule(scheduler->batch);
@@ -93,9 +97,10 @@ static unsigned default_workers(const ceria_layer *layer) {
 static void configure(ceria_scheduler *scheduler, const ceria_options *options) {
     const char *const check = getenv("CERIA_CHECK");
     scheduler->checks = check && *check && strcmp(check, "0") != 0;
-    const unsigned workers = scheduler->checks  ? 1
-                             : options->workers ? options->workers
-                                                : default_workers(scheduler->layer);
+    const unsigned workers = scheduler->checks     ? 1
+                             : options->workers    ? options->workers
+                             : options->core_count ? options->core_count
+                                                   : default_workers(scheduler->layer);
     scheduler->worker_count = workers < CERIA_MAX_WORKERS ? workers : CERIA_MAX_WORKERS;
     scheduler->max_pending = options->max_pending ? options->max_pending : DEFAULT_MAX_PENDING;
     const size_t share = scheduler->max_pending / 4 / scheduler->worker_count;
@@ -130,6 +135,8 @@ static ceria_status start(ceria_scheduler *scheduler, const ceria_options *optio
     if (status == CERIA_OK && !ceria__start_threads(scheduler))
         status = ceria_set_error(error, CERIA_SYSTEM_ERROR, "only %u of %u worker threads could be started",
                                  scheduler->thread_count, scheduler->worker_count);
+    if (status == CERIA_OK)
+        status = ceria__pin_workers(scheduler, options, error);
     if (status == CERIA_OK && options->loop && !(scheduler->loop = ceria__open_loop(options->loop, error)))
         status = CERIA_SYSTEM_ERROR;
     return status;

@@ -1,7 +1,8 @@
 lib_LTLIBRARIES += libceria.la
 pkgconfig_DATA += scheduler/ceria.pc
-include_HEADERS += scheduler/include/ceria.h
+include_HEADERS += scheduler/include/ceria.h scheduler/include/ceria.hpp
 ceriainclude_HEADERS += \
+	scheduler/include/ceria/atomics.h \
 	scheduler/include/ceria/backend.h \
 	scheduler/include/ceria/kernel.h \
 	scheduler/include/ceria/kernel_macros.h \

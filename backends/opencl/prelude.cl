@@ -94,6 +94,27 @@
 #define nearbyintf(a) rintf(a)
 
 #ifdef CERIA_SHARED_BODY
+#define CERIA_CONSTANT_() __constant
+
+/* <ceria/atomics.h> */
+#define ceria_atomic_add_i32(place, value) atomic_add(place, (int)(value))
+#define ceria_atomic_add_u32(place, value) atomic_add(place, (uint)(value))
+#define ceria_atomic_min_i32(place, value) atomic_min(place, (int)(value))
+#define ceria_atomic_max_i32(place, value) atomic_max(place, (int)(value))
+#define ceria_atomic_min_u32(place, value) atomic_min(place, (uint)(value))
+#define ceria_atomic_max_u32(place, value) atomic_max(place, (uint)(value))
+#define ceria_atomic_compare_swap_u32(place, expected, value)                                                \
+    atomic_cmpxchg(place, (uint)(expected), (uint)(value))
+static inline float ceria_atomic_add_f32(__global float *place, float value) {
+    volatile __global uint *const bits = (volatile __global uint *)place;
+    uint old = *bits, expected;
+    do {
+        expected = old;
+        old = atomic_cmpxchg(bits, expected, as_uint(as_float(expected) + value));
+    } while (old != expected);
+    return as_float(old);
+}
+
 /* Text that also runs on the CPU keeps C's meaning: a*b + c rounds twice, and abs() is signed. */
 #pragma OPENCL FP_CONTRACT OFF
 static inline int ceria_abs(int value) {

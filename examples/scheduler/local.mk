@@ -1,5 +1,5 @@
 noinst_PROGRAMS += examples/bitonic-sort examples/edit-distance examples/event-loop examples/heat \
-	examples/phase-correlation examples/word-count
+	examples/phase-correlation examples/read-files examples/word-count
 
 examples_bitonic_sort_SOURCES = examples/scheduler/bitonic_sort.c
 examples_bitonic_sort_LDADD = libceria.la
@@ -16,6 +16,10 @@ examples_heat_LDADD = libceria.la -lm
 
 examples_phase_correlation_SOURCES = examples/scheduler/phase_correlation.c
 examples_phase_correlation_LDADD = libceria-tasks.la libceria.la -lm
+
+examples_read_files_SOURCES = examples/scheduler/read_files.c
+examples_read_files_CPPFLAGS = $(AM_CPPFLAGS) $(LIBUV_CFLAGS)
+examples_read_files_LDADD = libceria.la $(LIBUV_LIBS)
 
 examples_word_count_SOURCES = examples/scheduler/word_count.c
 examples_word_count_LDADD = libceria.la

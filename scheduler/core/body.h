@@ -23,6 +23,9 @@ static inline ceria__scope *ceria__open_scope(ceria__frame *frame, ceria_error *
 /* Records why the frame cannot have a scope, and returns NULL. */
 ceria__scope *ceria__fail_to_open_scope(ceria__frame *frame, ceria_status status, ceria_error *error);
 
+/* Ends the views that the body asked for, once its children have ended. Returns the call's final status. */
+ceria_status ceria__drop_body_views(ceria__scope *scope, ceria_status status, ceria_error *error);
+
 void ceria__destroy_scope(ceria__scope *scope);
 
 /* The scope that the thread's spawns and waits refer to. */

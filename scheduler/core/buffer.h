@@ -8,7 +8,7 @@ typedef struct ceria_buffer {
     ceria_scheduler *scheduler;
     _Atomic(struct ceria_buffer *) handle; /* what its views have as their `buffer`: see buffer_records.h */
     ceria__record_pool *pool;
-    struct ceria_buffer *next_spare;
+    struct ceria_buffer *next_record; /* in its pool, or among the views of a body */
     char *data;
     size_t bytes;
     /* The offset that views use for the buffer's first byte. It is 0 except in a bank, where each release

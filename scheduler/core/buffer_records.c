@@ -21,7 +21,7 @@ ceria_buffer *ceria__take_buffer_record(const ceria_buffer *contents) {
     ceria__take_lock(&pool->lock);
     ceria_buffer *buffer = pool->spare;
     if (buffer)
-        pool->spare = buffer->next_spare;
+        pool->spare = buffer->next_record;
     ceria__unlock(&pool->lock);
     ceria_buffer *const handle = buffer ? ceria__load_relaxed(&buffer->handle) : NULL;
     if (!buffer && !(buffer = malloc(sizeof *buffer)))
@@ -40,14 +40,14 @@ void ceria__retire_buffer_record(ceria_buffer *buffer) {
     ceria__record_pool *const pool = buffer->pool;
     ceria_buffer **const list = (uintptr_t)handle < GENERATION ? &pool->worn_out : &pool->spare;
     ceria__take_lock(&pool->lock);
-    buffer->next_spare = *list;
+    buffer->next_record = *list;
     *list = buffer;
     ceria__unlock(&pool->lock);
 }
 
 static void free_list(ceria_buffer *buffer) {
     for (ceria_buffer *next; buffer; buffer = next) {
-        next = buffer->next_spare;
+        next = buffer->next_record;
         free(buffer);
     }
 }

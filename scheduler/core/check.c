@@ -1,4 +1,5 @@
-/* The checking mode: compares memory before and after a body, while nothing else runs. */
+/* The checking mode: compares memory before and after a body, while nothing else runs. Kernels first have
+ * trial runs: see check_kernel.c. */
 #include "buffer.h"
 #include "spawn.h"
 
@@ -16,7 +17,7 @@ typedef struct snapshot {
 static snapshot frame_view(const ceria__job *job, size_t index) {
     const ceria_buffer *const buffer = ceria__job_extras(job)->buffers[index];
     const ceria_area area = ceria_span_area(&job->spans[index]);
-    if (!buffer->bytes)
+    if (!buffer->bytes || atomic_load(&job->scope->scheduler->checker.detached_jobs))
         return (snapshot){0};
     const size_t begin = area.begin - (uintptr_t)buffer->data,
                  end = ceria_area_end(&area) - (uintptr_t)buffer->data;
@@ -104,6 +105,8 @@ static ceria_status check_pieces(ceria__worker *worker, ceria__job *job, const s
 }
 
 ceria_status ceria__call_checked(ceria__worker *worker, ceria__job *job, ceria_error *error) {
+    if (ceria__try_kernel(job, error) != CERIA_OK)
+        return error->status;
     snapshot before[CERIA__MAX_VIEWS] = {{0}};
     bool has_memory = true, has_footprint = false;
     for (size_t i = 0; i < ceria__view_count(job); i++) {

@@ -109,7 +109,7 @@ static __attribute__((noinline)) ceria_status check_within_parent(const ceria__s
 }
 
 /* Puts the inputs' arguments first and the outputs' after them. Returns false if there are too many. */
-static bool sort_args(ceria__descriptor *descriptor, checked *checks) {
+static bool sort_args(ceria__descriptor *descriptor, checked *checks, bool *detaches) {
     const ceria_arg *outputs[CERIA_MAX_OUTPUTS];
     unsigned in_count = 0, out_count = 0;
     for (size_t i = 0; i < descriptor->task->arg_count; i++) {
@@ -118,7 +118,7 @@ static bool sort_args(ceria__descriptor *descriptor, checked *checks) {
             checks[in_count++].arg = arg;
         else if (arg->role == CERIA_OUTPUT && out_count < CERIA_MAX_OUTPUTS)
             outputs[out_count++] = arg;
-        else if (CERIA__RARELY(arg->role != CERIA_PARAM))
+        else if (CERIA__RARELY(arg->role != CERIA_PARAM) && !(*detaches = arg->role == CERIA_DETACHES))
             return false;
     }
     for (unsigned i = 0; i < out_count; i++)
@@ -136,11 +136,26 @@ static bool has_only_empty_outputs(const ceria_job *job, size_t outputs) {
     return outputs > 0;
 }
 
+static __attribute__((noinline)) ceria_status make_detachable(ceria__descriptor *descriptor,
+                                                              ceria_error *error) {
+    const ceria_task *const task = descriptor->task;
+    if (task->body || task->entry)
+        return ceria__reject(task, error,
+                             "DETACHES is only for a task that runs on the CPU alone, such as a CERIA_TASK");
+    if (task->grain || descriptor->range[0] || descriptor->flags & CERIA__IS_EMPTY)
+        return ceria__reject(task, error,
+                             "with DETACHES the body is called once, so there can be no range and no grain");
+    descriptor->kind = CERIA__DETACHABLE_JOB;
+    descriptor->flags |= CERIA__HAS_EXTRAS;
+    return CERIA_OK;
+}
+
 ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *descriptor,
                                   ceria_error *error) {
     const ceria_job *const job = descriptor->source;
     checked checks[CERIA__MAX_VIEWS];
-    if (CERIA__RARELY(!sort_args(descriptor, checks)))
+    bool detaches = false;
+    if (CERIA__RARELY(!sort_args(descriptor, checks, &detaches)))
         return ceria__reject(
             descriptor->task, error,
             "each of its args must be a param, an input or an output, with at most %d inputs and %d outputs",
@@ -151,6 +166,11 @@ ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *
         return ceria__reject(descriptor->task, error,
                              "the job has too many views: the task takes only %zu inputs and %zu outputs",
                              inputs, outputs);
+    if (CERIA__RARELY(detaches) && make_detachable(descriptor, error) != CERIA_OK)
+        return CERIA_INVALID;
+    if (descriptor->task->grain && CERIA__RARELY(scope->scheduler->checks))
+        ceria__note_kernel_range(&scope->scheduler->checker, descriptor->task,
+                                 descriptor->flags & CERIA__IS_EMPTY);
     if (descriptor->task->body && CERIA__RARELY(has_only_empty_outputs(job, outputs)))
         descriptor->flags = (descriptor->flags & ~CERIA__HAS_CHUNKS) | CERIA__IS_EMPTY;
     for (size_t i = 0; i < inputs + outputs; i++) {

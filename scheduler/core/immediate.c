@@ -131,6 +131,8 @@ ceria_status ceria__spawn_now(ceria__immediate *mode, const ceria_job *job, ceri
     ceria_status status = ceria__build_descriptor(&mode->frame.scheduler->root, job, &descriptor, error);
     if (status != CERIA_OK || descriptor.flags & CERIA__IS_EMPTY)
         return status;
+    if (descriptor.kind == CERIA__DETACHABLE_JOB)
+        return ceria__reject(descriptor.task, error, "in immediate mode, a job cannot detach");
     if (job->done || job->wait_count)
         return ceria__reject(descriptor.task, error, "in immediate mode, a job may have no done or wait_for");
     ceria__worker *const worker = ceria__borrow_worker(mode, descriptor.flags & CERIA__HAS_CHUNKS, error);

@@ -41,7 +41,8 @@ typedef enum ceria__job_kind {
     CERIA__DEVICE_JOB,
     CERIA__FUSIBLE_JOB, /* may run together with the jobs that were spawned after it */
     CERIA__REPLAY_JOB,
-    CERIA__JOIN, /* not a job, and never run: see join.h */
+    CERIA__DETACHABLE_JOB, /* its body may call ceria_detach */
+    CERIA__JOIN,           /* not a job, and never run: see join.h */
     CERIA__JOB_KINDS
 } ceria__job_kind;
 
@@ -146,6 +147,14 @@ static inline void *ceria__job_params(const ceria__job *job) {
 
 /* The task's argument for a span, or NULL if the scheduler made the job. */
 const ceria_arg *ceria__span_arg(const ceria__job *job, size_t index);
+
+/* The pitch of the view that a span came from. A plain range of bytes had 0, and was given the range's width.
+ */
+static inline size_t ceria__view_pitch(const ceria__job *job, size_t index) {
+    const ceria_span *const span = &job->spans[index];
+    return span->rows == 1 && span->pitch == job->range[0] * ceria__span_arg(job, index)->size ? 0
+                                                                                               : span->pitch;
+}
 
 /* A body may read its outputs too, unless it has declared that it overwrites them. */
 bool ceria__reads_span(const ceria__job *job, size_t index);

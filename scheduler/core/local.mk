@@ -5,6 +5,7 @@ libceria_la_SOURCES += \
 	scheduler/core/batch.c \
 	scheduler/core/body.c \
 	scheduler/core/body.h \
+	scheduler/core/body_views.c \
 	scheduler/core/buffer.h \
 	scheduler/core/buffer_jobs.c \
 	scheduler/core/buffer_map.c \
@@ -13,10 +14,15 @@ libceria_la_SOURCES += \
 	scheduler/core/callback.c \
 	scheduler/core/callback.h \
 	scheduler/core/check.c \
+	scheduler/core/check.h \
+	scheduler/core/check_kernel.c \
+	scheduler/core/check_ranges.c \
 	scheduler/core/cursor.h \
 	scheduler/core/descriptor.c \
 	scheduler/core/descriptor.h \
 	scheduler/core/descriptor_views.c \
+	scheduler/core/detach.c \
+	scheduler/core/detach.h \
 	scheduler/core/execute.c \
 	scheduler/core/failures.c \
 	scheduler/core/failures.h \
@@ -27,6 +33,8 @@ libceria_la_SOURCES += \
 	scheduler/core/goal.h \
 	scheduler/core/granularity.c \
 	scheduler/core/granularity.h \
+	scheduler/core/guarded.c \
+	scheduler/core/guarded.h \
 	scheduler/core/immediate.c \
 	scheduler/core/immediate.h \
 	scheduler/core/job.c \
@@ -36,6 +44,8 @@ libceria_la_SOURCES += \
 	scheduler/core/levels.h \
 	scheduler/core/ordering.c \
 	scheduler/core/parallel_for.c \
+	scheduler/core/pinning.c \
+	scheduler/core/pinning.h \
 	scheduler/core/queue.h \
 	scheduler/core/range.c \
 	scheduler/core/range_state.c \

@@ -8,6 +8,7 @@
 
 #include "../base/event_count.h"
 #include "buffer_records.h"
+#include "check.h"
 #include "scope.h"
 
 #include <ceria/layer.h>
@@ -124,6 +125,7 @@ struct ceria_scheduler {
     size_t task_count;
     ceria__pool pool;
     ceria__record_pool record_pools[CERIA__RECORD_POOLS];
+    ceria__checker checker;
 
     _Alignas(CERIA__LINE) atomic_uint sleeper_counts[3]; /* workers in each sleep state; see `sleep_state` */
     atomic_bool backup_sleeps; /* set by the backup worker before an untimed sleep; a waker clears it */

@@ -77,6 +77,7 @@ typedef struct ceria__scope {
     size_t join_count; /* join nodes made so far */
 
     ceria__failures failures;
+    struct ceria_buffer *body_views; /* used only by the parent's body: see body_views.c */
 } ceria__scope;
 
 /* A hint, which may be too low while jobs move. */

@@ -272,6 +272,8 @@ static CERIA__INLINE ceria_status close_scope(const ceria__frame *frame, ceria_s
 ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error) {
     if (frame->scope)
         status = close_scope(frame, status, error);
+    if (frame->scope && CERIA__RARELY(frame->scope->body_views))
+        status = ceria__drop_body_views(frame->scope, status, error);
     if (CERIA__RARELY(frame->scope_error) && status == CERIA_OK)
         ceria__fail_to_open_scope(frame, status = frame->scope_error, error);
     frame->scope = NULL;

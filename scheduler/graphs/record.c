@@ -192,6 +192,7 @@ static bool order_nodes(ceria_graph *graph) {
         graph->sink_count += !is_follower && !node->near_count;
         graph->has_device_jobs |= node->kind == CERIA__DEVICE_JOB;
         graph->is_plain &= !(node->flags & (CERIA__HAS_CHUNKS | CERIA__IS_EMPTY)) && !node->priority;
+        graph->is_plain &= node->kind != CERIA__DETACHABLE_JOB;
     }
     return true;
 }

@@ -49,6 +49,11 @@ typedef struct ceria_options {
     bool stats;                /* CERIA_STATS: a summary, on standard error */
     size_t log_bytes;          /* CERIA_LOG_MIB: the size of the reports' log; default 16 MiB */
     ceria_error *report_error; /* filled if a report cannot be written; if NULL, that is printed */
+
+    /* Pins the thread of worker i to `cores[i % core_count]`, numbered as Linux does. `workers` then defaults
+     * to `core_count`. Your own threads are never pinned, even while one waits and so acts as worker 0. */
+    const unsigned *cores;
+    unsigned core_count;
 } ceria_options;
 
 /* Makes a scheduler. `options` may be NULL. Returns NULL on failure. */
@@ -61,6 +66,9 @@ CERIA_API ceria_scheduler *ceria_open(const ceria_options *options, ceria_error 
  * This must be the last call on the scheduler. Do not call it from a task or a callback on a worker.
  * Accepts NULL. */
 CERIA_API void ceria_close(ceria_scheduler *scheduler);
+
+/* The number of workers. */
+CERIA_API unsigned ceria_worker_count(const ceria_scheduler *scheduler);
 
 typedef struct ceria_device_info {
     char name[32];         /* what a job may give as its device: "cpu", "opencl:0", ... */
@@ -119,7 +127,8 @@ CERIA_API ceria_view ceria_alloc(ceria_scheduler *scheduler, size_t bytes);
 CERIA_API void *ceria_acquire(ceria_scheduler *scheduler, ceria_view view, ceria_error *error);
 
 /* Frees the view's whole buffer, once the jobs that are already spawned on it have finished. It does not
- * wait for them. Accepts a view whose `buffer` is NULL. */
+ * wait for them. From then on every call refuses the buffer's views, except that those jobs may give them to
+ * their children. Accepts a view whose `buffer` is NULL. */
 CERIA_API void ceria_free(ceria_scheduler *scheduler, ceria_view view);
 
 /* Names the view's buffer in the job graph, and returns the view. Up to 127 bytes of `name` are copied. */
@@ -138,6 +147,12 @@ CERIA_API ceria_view ceria_matrix(ceria_view bytes_view, size_t row_bytes);
  * `row_bytes` bytes starting at `first_byte`. */
 CERIA_API ceria_view ceria_tile(ceria_view matrix, size_t first_byte, size_t first_row, size_t row_bytes,
                                 size_t rows);
+
+/* For a body: its job's `in[index]` or `out[index]`, to give to its children, whole or in parts. In a replay
+ * it is the view that was swapped in. It is valid until this call of the body and its children have finished.
+ * Do not free it. */
+CERIA_API ceria_view ceria_input_view(const ceria_call *call, size_t index);
+CERIA_API ceria_view ceria_output_view(const ceria_call *call, size_t index);
 
 /* ---- Jobs ---- */
 
@@ -169,6 +184,8 @@ typedef struct ceria_job {
     /* How many indices there are along x, y and z. Leave out the axes that you don't use:
      * {n} means {n, 1, 1}. Any other 0, as in {0} or {0, 5}, makes the range empty, and the body does not
      * run.
+     *
+     * A kernel whose outputs are all empty does not run either.
      *
      * There is one exception. If the range is all zeros and the task has no grain, as is usual for
      * CERIA_TASK, the body is called once on the CPU. */

@@ -83,11 +83,9 @@ static ceria_view replayed_view(const ceria_replay_request *request, const ceria
     const struct ceria__binding *const bound =
         &request->bindings[ceria__find_slot(request->graph, recorded) - request->graph->slots];
     const ceria_span *const span = &node->spans[index];
-    const bool had_no_pitch =
-        span->rows == 1 && span->pitch == node->range[0] * ceria__span_arg(node, index)->size;
     return (ceria_view){bound->buffer,
                         (size_t)(bound->data - bound->buffer->data) + ceria__view_offset(node, index),
-                        span->row_bytes, span->rows, had_no_pitch ? 0 : span->pitch};
+                        span->row_bytes, span->rows, ceria__view_pitch(node, index)};
 }
 
 bool ceria_replay_job_at(const ceria_replay_request *request, size_t index, ceria_job *job, size_t *waits) {

@@ -157,6 +157,12 @@ START_TEST(the_event_loop_ticks_while_primes_are_counted) {
     ck_assert_double_eq(number_after(result.out, "done: "), (double)sieve_primes_below((size_t)limit));
 }
 
+START_TEST(files_read_on_the_loop_have_the_lines_that_wc_counts) {
+    assert_shell(": >empty && seq 300000 >long && for i in $(seq 40); do seq $i >short$i; done");
+    assert_shell("read-files empty long short* | sort >ours");
+    assert_shell("wc -l empty long short* | awk '$2 != \"total\" { print $1, $2 }' | sort | cmp - ours");
+}
+
 static const struct {
     const char *command;
     int status;
@@ -174,6 +180,9 @@ static const struct {
     {"phase-correlation 0 a a", 2, "Usage"},
     {"heat 0", 2, "Usage"},
     {"event-loop soon", 2, "Usage"},
+    {"read-files", 2, "Usage"},
+    {"read-files missing", 1, "missing: No such file"},
+    {"read-files /", 1, "regular file"},
 #ifdef HAVE_LAPACKE
     {"cholesky 20 4 100", 1, "not positive definite"},
 #endif
@@ -195,5 +204,6 @@ void add_tests(TCase *tests) {
     add_table_test(tests, edit_distance_agrees_with_the_whole_table, alignments);
     add_table_test(tests, phase_correlation_finds_the_shift, shifts);
     tcase_add_test(tests, the_event_loop_ticks_while_primes_are_counted);
+    tcase_add_test(tests, files_read_on_the_loop_have_the_lines_that_wc_counts);
     add_table_test(tests, a_failure_says_why, failures);
 }

@@ -12,6 +12,10 @@ SCHEDULER_TEST_LIBS = tests/scheduler/libhelpers.la $(TEST_LIBS) $(LIBUV_LIBS)
 SCHEDULER_TESTS = \
 	tests/scheduler/core/jobs \
 	tests/scheduler/core/spawn_errors \
+	tests/scheduler/core/atomics \
+	tests/scheduler/core/bodies \
+	tests/scheduler/core/detach \
+	tests/scheduler/core/checking \
 	tests/scheduler/core/mistakes \
 	tests/scheduler/core/buffers \
 	tests/scheduler/core/edge_counts \
@@ -39,6 +43,14 @@ tests_scheduler_core_spawn_errors_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_spawn_errors_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_mistakes_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_mistakes_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_checking_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_checking_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_detach_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_detach_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_bodies_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_bodies_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_atomics_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_atomics_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_buffers_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_buffers_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_kernel_loops_CPPFLAGS = $(TEST_CPPFLAGS)
@@ -81,6 +93,9 @@ tests_scheduler_core_shortages_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_shortages_LDFLAGS = -static \
 	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=aligned_alloc,--wrap=strdup,--wrap=free \
 	-Wl,--wrap=mmap,--wrap=munmap,--wrap=pthread_create
+
+TESTS += tests/scheduler/cpp/run
+EXTRA_DIST += tests/scheduler/cpp
 
 TESTS += tests/scheduler/core/sleep_model
 EXTRA_DIST += tests/scheduler/core/sleep_model tests/scheduler/core/sleep.pml

@@ -2,6 +2,7 @@
 
 #include "support/random.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -81,10 +82,47 @@ static void stir_whole(const ceria_call *call) {
     stir(&whole, call->out, 9, step_of(call)->salt);
 }
 
+typedef struct deferral {
+    ceria_call call;
+    ceria_token *token;
+} deferral;
+
+static void *complete_deferral(void *data) {
+    const deferral work = *(const deferral *)data;
+    free(data);
+    stir_whole(&work.call);
+    ceria_complete(work.token, step_of(&work.call)->fails ? CERIA_FAILED : CERIA_OK, "on purpose");
+    return NULL;
+}
+
+/* Leaves its work to another thread, which may finish before the body does. */
+static ceria_status run_defer(const ceria_call *call) {
+    deferral *const work = call->scheduler ? malloc(sizeof *work) : NULL;
+    pthread_t thread;
+    if (!work) {
+        stir_whole(call);
+        return conclude(call);
+    }
+    *work = (deferral){*call, ceria_detach(call)};
+    if (!work->token) {
+        free(work);
+        return call->error->status;
+    }
+    if (pthread_create(&thread, NULL, complete_deferral, work) == 0)
+        pthread_detach(thread);
+    else
+        complete_deferral(work);
+    return CERIA_OK;
+}
+
+static void spawn_within(ceria_scheduler *scheduler, const ceria_view buffers[BUFFERS], step *steps,
+                         size_t count, const ceria_call *mother);
+
 static ceria_status run_parent(const ceria_call *call) {
     const step_params *const params = call->params;
     stir_whole(call);
-    spawn_steps(call->scheduler, params->buffers, params->step->children, params->step->child_count);
+    spawn_within(call->scheduler, params->buffers, params->step->children, params->step->child_count,
+                 params->step->salt % 2 ? call : NULL);
     if (!params->step->waits_for_children)
         return conclude(call);
     const ceria_status status = ceria_wait_all(call->scheduler, call->error);
@@ -115,9 +153,10 @@ TASK(map, void *, 64, "", IN(CERIA_OWN_ELEMENT, 0),
 TASK(mirror, void *, 64, "", IN(CERIA_OWN_ROWS, 0), OUT(CERIA_OWN_ROWS));
 TASK(smooth, void *, 64, "", IN(CERIA_OWN_ROWS, HALO), OUT(CERIA_OWN_ELEMENT | CERIA_OVERWRITES));
 TASK(parent, step_params, 0, NULL, IN(0, 0), OUT(0));
+TASK(defer, void *, 0, NULL, OUT(0), {.role = CERIA_DETACHES});
 
 static size_t input_count(const step *job) {
-    return job->task->arg_count - 1;
+    return job->task == &defer ? 0 : job->task->arg_count - 1;
 }
 
 /* ---- Making programs ---- */
@@ -211,6 +250,10 @@ static void make_steps(maker *m, step *steps, size_t count, const step *mother, 
             *job = (step){.task = tasks[is_chain && !one_in(m, 8) ? 4 + below(m, 3) : below(m, 7)]};
         while (!try_views(m, job, mother));
         job->salt = (uint8_t)below(m, 256);
+        if (job->task == &touch && !m->style.is_plain && job->salt % 4 == 0) {
+            job->task = &defer;
+            job->range[0] = 0;
+        }
         job->dawdle = !is_chain && one_in(m, slow_one_in) ? (unsigned)below(m, 4000) : 0;
         job->fails = m->style.has_failures && one_in(m, 40);
         job->is_to_be_cancelled = m->style.has_cancels && !mother && one_in(m, 40);
@@ -238,15 +281,22 @@ void make_program(program *made, uint64_t seed, program_style style) {
 
 /* ---- Running them ---- */
 
-static ceria_view view_of(const ceria_view buffers[BUFFERS], const place *at) {
-    return (ceria_view){buffers[at->buffer].buffer, at->offset, at->row_bytes, at->rows, at->pitch};
+/* If `mother` is not NULL, the view is cut from one of that body's own. */
+static ceria_view view_of(const ceria_view buffers[BUFFERS], const place *at, const ceria_call *mother) {
+    if (!mother)
+        return (ceria_view){buffers[at->buffer].buffer, at->offset, at->row_bytes, at->rows, at->pitch};
+    const bool is_in_output = collide(at, &step_of(mother)->out);
+    const size_t inset = at->offset - (is_in_output ? step_of(mother)->out : step_of(mother)->in[0]).offset;
+    return ceria_tile(is_in_output ? ceria_output_view(mother, 0) : ceria_input_view(mother, 0),
+                      inset % at->pitch, inset / at->pitch, at->row_bytes, at->rows);
 }
 
-void spawn_steps(ceria_scheduler *scheduler, const ceria_view buffers[BUFFERS], step *steps, size_t count) {
+static void spawn_within(ceria_scheduler *scheduler, const ceria_view buffers[BUFFERS], step *steps,
+                         size_t count, const ceria_call *mother) {
     for (step *next = steps; next < steps + count; next++) {
         const step_params params = {next, {buffers[0], buffers[1]}};
         ceria_job job = {.task = next->task,
-                         .out = {view_of(buffers, &next->out)},
+                         .out = {view_of(buffers, &next->out, mother)},
                          .params = &params,
                          .range = {next->range[0], next->range[1]},
                          .device = next->device,
@@ -254,11 +304,15 @@ void spawn_steps(ceria_scheduler *scheduler, const ceria_view buffers[BUFFERS], 
                          .wait_count = next->after >= 0,
                          .priority = next->priority};
         for (size_t i = 0; i < input_count(next); i++)
-            job.in[i] = view_of(buffers, &next->in[i]);
+            job.in[i] = view_of(buffers, &next->in[i], mother);
         next->handle = ceria_spawn(scheduler, &job);
         if (next->is_to_be_cancelled)
             ceria_cancel(scheduler, next->handle);
     }
+}
+
+void spawn_steps(ceria_scheduler *scheduler, const ceria_view buffers[BUFFERS], step *steps, size_t count) {
+    spawn_within(scheduler, buffers, steps, count, NULL);
 }
 
 static ceria_span span_of(uint8_t *const buffers[BUFFERS], const place *at) {

@@ -13,19 +13,23 @@
  *     USES(helpers)              lets devices see the code of a CERIA_HELPERS block
  *     GRAIN(indices)             the fewest indices that are worth giving to a worker; default 2048
  *     CHECK(function)            the task's `check`, which may refuse a job at its spawn
+ *     DETACHES                   for CERIA_TASK only: the body may call ceria_detach
  *
  * A buffer takes up to four flags, which ceria/task.h explains: OVERWRITES, IN_PLACE, OWN_ELEMENT, OWN_ROWS,
- * HALO(rows) and OWN_SHARE.
+ * HALO(rows), OWN_SHARE and ATOMIC.
  *
  * The body must be valid both as C and as OpenCL C, once its macros are expanded. It sees its index as `x`,
  * `y` and `z`, and the size of the range as `width`, `height` and `depth`. For each buffer, `name_pitch` is
  * the number of elements from one row to the next, or `width` if the view is a plain range of bytes.
  *
  * `return` ends the current index. Indices run in any order and at the same time, so one index must not read
- * or write what another writes. */
+ * or write what another writes, except with <ceria/atomics.h>.
+ *
+ * In C++, an exception that leaves a body fails its job. */
 #ifndef CERIA_KERNEL_H
 #define CERIA_KERNEL_H
 
+#include <ceria/atomics.h>
 #include <ceria/kernel_macros.h>
 
 /* Defines a kernel that is private to this file. Its name is its identifier. */
@@ -54,5 +58,8 @@
 /* Put this before the type of any pointer into a buffer, in a body or a helper, as devices require:
  * `CERIA_GLOBAL const float *row = src + src_pitch`. */
 #define CERIA_GLOBAL CERIA_GLOBAL_ CERIA_NOTHING_()()
+
+/* Begins a constant table in a CERIA_HELPERS block: `CERIA_CONSTANT float weights[3] = {1, 2, 1};`. */
+#define CERIA_CONSTANT CERIA_CONSTANT_ CERIA_NOTHING_()()
 
 #endif

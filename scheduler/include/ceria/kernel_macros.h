@@ -8,12 +8,43 @@
 #include <ceria/machine.h>
 #include <ceria/task.h>
 
+/* An exception must not unwind the scheduler's C code. */
+#ifdef __cpp_exceptions
+extern "C++" {
+#include <exception>
+#include <new>
+
+/* Call this in a `catch` block. */
+inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept {
+    try {
+        throw;
+    } catch (const std::bad_alloc &) {
+        return ceria_set_error(call->error, CERIA_NO_MEMORY, "it threw std::bad_alloc");
+    } catch (const std::exception &thrown) {
+        return ceria_set_error(call->error, CERIA_FAILED, "it threw an exception: %s", thrown.what());
+    } catch (...) {
+        return ceria_set_error(call->error, CERIA_FAILED,
+                               "it threw an exception that is not a std::exception");
+    }
+}
+}
+#define CERIA_TRY_(...)                                                                                      \
+    try {                                                                                                    \
+        __VA_ARGS__                                                                                          \
+    } catch (...) {                                                                                          \
+        return ceria_fail_with_exception_(ceria_call_);                                                      \
+    }
+#else
+#define CERIA_TRY_(...) __VA_ARGS__
+#endif
+
 /* clang-format off */
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and declarations */
 
 #define CERIA_UNUSED_ __attribute__((unused))
 #define CERIA_NOTHING_()
 #define CERIA_GLOBAL_() /* expands one scan after the text is taken, so the device can define it again */
+#define CERIA_CONSTANT_() CERIA_UNUSED_ static const /* likewise */
 #define CERIA_TEXT_(...) #__VA_ARGS__
 #define CERIA_OPEN_(...) __VA_ARGS__
 #define CERIA_FIRST_(...) CERIA_FIRST_OF_(__VA_ARGS__, )
@@ -26,6 +57,7 @@
 #define CERIA_WORD_USES(helpers) USES_, , helpers, NO_, NO_, NO_, NO_,
 #define CERIA_WORD_GRAIN(indices) GRAIN_, , indices, NO_, NO_, NO_, NO_,
 #define CERIA_WORD_CHECK(function) CHECK_, , function, NO_, NO_, NO_, NO_,
+#define CERIA_WORD_DETACHES DETACHES_, , , NO_, NO_, NO_, NO_,
 #define CERIA_WORD_NO_ NO_, , , NO_, NO_, NO_, NO_,
 
 #define CERIA_EACH_(use, id, words) CERIA_PAD_(use, id, CERIA_OPEN_ words)
@@ -43,14 +75,15 @@
     CERIA_ON_##kind(CERIA_##use)(id, type, name, (CERIA_FLAG_##a), (CERIA_FLAG_##b), (CERIA_FLAG_##c),       \
                                  (CERIA_FLAG_##d))
 
-/* A use is a row of what to do for an input, an output, a parameter, helpers, a grain and a check. The
- * last may be left out. */
+/* A use is a row of what to do for an input, an output, a parameter, helpers, a grain, a check and DETACHES.
+ * The last two may be left out. */
 #define CERIA_ON_INPUT_(...) CERIA_FIRST_(__VA_ARGS__)
 #define CERIA_ON_OUTPUT_(...) CERIA_PICK_(2, __VA_ARGS__, )
 #define CERIA_ON_PARAM_(...) CERIA_PICK_(3, __VA_ARGS__, )
 #define CERIA_ON_USES_(...) CERIA_PICK_(4, __VA_ARGS__, )
 #define CERIA_ON_GRAIN_(...) CERIA_PICK_(5, __VA_ARGS__, )
 #define CERIA_ON_CHECK_(...) CERIA_PICK_(6, __VA_ARGS__, CERIA_SKIP_, )
+#define CERIA_ON_DETACHES_(...) CERIA_PICK_(7, __VA_ARGS__, CERIA_SKIP_, CERIA_SKIP_, )
 #define CERIA_ON_NO_(...) CERIA_SKIP_
 #define CERIA_PICK_(n, ...) CERIA_PICK##n##_(__VA_ARGS__)
 #define CERIA_PICK2_(a, b, ...) b
@@ -58,6 +91,7 @@
 #define CERIA_PICK4_(a, b, c, d, ...) d
 #define CERIA_PICK5_(a, b, c, d, e, ...) e
 #define CERIA_PICK6_(a, b, c, d, e, f, ...) f
+#define CERIA_PICK7_(a, b, c, d, e, f, g, ...) g
 #define CERIA_SKIP_(...)
 
 /* A flag is (bits, halo, what it puts before the choice of `__restrict`). */
@@ -67,6 +101,7 @@
 #define CERIA_FLAG_OWN_ELEMENT CERIA_OWN_ELEMENT, 0, CERIA_NOTHING_
 #define CERIA_FLAG_OWN_ROWS CERIA_OWN_ROWS, 0, CERIA_NOTHING_
 #define CERIA_FLAG_OWN_SHARE CERIA_OWN_SHARE, 0, CERIA_NOTHING_
+#define CERIA_FLAG_ATOMIC CERIA_ATOMIC, 0, CERIA_COMMA_
 #define CERIA_FLAG_HALO(rows) CERIA_OWN_ROWS, (rows), CERIA_NOTHING_
 /* As ceria/task.h spells them. */
 #define CERIA_FLAG_CERIA_OVERWRITES CERIA_FLAG_OVERWRITES
@@ -74,6 +109,7 @@
 #define CERIA_FLAG_CERIA_OWN_ELEMENT CERIA_FLAG_OWN_ELEMENT
 #define CERIA_FLAG_CERIA_OWN_ROWS CERIA_FLAG_OWN_ROWS
 #define CERIA_FLAG_CERIA_OWN_SHARE CERIA_FLAG_OWN_SHARE
+#define CERIA_FLAG_CERIA_ATOMIC CERIA_FLAG_ATOMIC
 #define CERIA_COMMA_() ,
 #define CERIA_BITS_(bits, halo, alias) (unsigned)bits
 #define CERIA_HALO_(bits, halo, alias) halo
@@ -112,7 +148,9 @@
 #define CERIA_LOCAL_PARAM_(id, type, name, ...)                                                              \
     type const name = ((const id##_params *)ceria_call_->params)->name;
 
-#define CERIA_ARGS_ CERIA_ARG_IN_, CERIA_ARG_OUT_, CERIA_ARG_PARAM_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_ARGS_ CERIA_ARG_IN_, CERIA_ARG_OUT_, CERIA_ARG_PARAM_, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, \
+    CERIA_ARG_DETACHES_
+#define CERIA_ARG_DETACHES_(...) {CERIA_DETACHES, "detaches", NULL, 0, 0, 0, 0},
 #define CERIA_ARG_IN_(id, type, name, ...) {CERIA_INPUT, #name, #type, sizeof(type), 0, CERIA_FLAGS_(__VA_ARGS__)},
 #define CERIA_ARG_OUT_(id, type, name, ...) {CERIA_OUTPUT, #name, #type, sizeof(type), 0, CERIA_FLAGS_(__VA_ARGS__)},
 #define CERIA_ARG_PARAM_(id, type, name, ...)                                                                \
@@ -199,7 +237,7 @@ static const ceria_machine *ceria_linked_machine_(void) __attribute__((weakref("
     CERIA_LOOPS_(id, words)                                                                                  \
     static ceria_status id##_run_(const ceria_call *ceria_call_) {                                           \
         CERIA_UNPACK_(id, words)                                                                             \
-        CERIA_LOOP_OF_(id)(ceria_call_ CERIA_EACH_(ACTUALS_, id, words));                                    \
+        CERIA_TRY_(CERIA_LOOP_OF_(id)(ceria_call_ CERIA_EACH_(ACTUALS_, id, words));)                        \
         return CERIA_OK;                                                                                     \
     }                                                                                                        \
     static const ceria_arg id##_args_[] = {CERIA_EACH_(ARGS_, id, words)};                                   \
@@ -216,7 +254,7 @@ static const ceria_machine *ceria_linked_machine_(void) __attribute__((weakref("
     }                                                                                                        \
     static ceria_status id##_run_(const ceria_call *ceria_call_) {                                           \
         CERIA_UNPACK_(id, words)                                                                             \
-        return id##_part_(ceria_call_ CERIA_EACH_(ACTUALS_, id, words));                                     \
+        CERIA_TRY_(return id##_part_(ceria_call_ CERIA_EACH_(ACTUALS_, id, words));)                         \
     }                                                                                                        \
     static const ceria_arg id##_args_[] = {CERIA_EACH_(ARGS_, id, words)};                                   \
     static const ceria_task id = {                                                                           \

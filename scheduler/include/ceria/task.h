@@ -14,7 +14,12 @@ extern "C" {
 
 enum { CERIA_MAX_INPUTS = 6, CERIA_MAX_OUTPUTS = 4, CERIA_MAX_CONSTANTS = 32 };
 
-typedef enum ceria_role { CERIA_INPUT = 1, CERIA_OUTPUT, CERIA_PARAM } ceria_role;
+typedef enum ceria_role {
+    CERIA_INPUT = 1,
+    CERIA_OUTPUT,
+    CERIA_PARAM,
+    CERIA_DETACHES /* passes nothing, but allows the body to call ceria_detach */
+} ceria_role;
 
 enum {
     CERIA_OVERWRITES = 1, /* the body writes every byte of this output, and reads none first */
@@ -22,13 +27,15 @@ enum {
 
     /* Footprints say which part of the view each index touches, so that a job can be fused, split among
      * devices or streamed. Without a footprint, any index may touch the whole view. */
-    CERIA_OWN_ROWS = 4,    /* index (x, y) touches only row y, and `halo` rows on either side of it */
-    CERIA_OWN_ELEMENT = 8, /* index (x, y) touches only element x of row y */
+    CERIA_OWN_ROWS = 4,    /* index (x, y, z) touches only row y, and `halo` rows on either side of it */
+    CERIA_OWN_ELEMENT = 8, /* index (x, y, z) touches only element x of row z * height + y */
 
     /* For MPI. Each rank runs the job with its own range and parameters. It sees only its equal share of
      * this view's rows, and `halo` more rows on either side. The job's other outputs must be buffers that
      * every rank has, and their contents may then differ between ranks. */
-    CERIA_OWN_SHARE = 16
+    CERIA_OWN_SHARE = 16,
+
+    CERIA_ATOMIC = 32 /* several indices may update one element of this output, with <ceria/atomics.h> */
 };
 
 /* One argument of a task: a buffer or a parameter. The task's n-th input gets the job's in[n], and its
@@ -67,6 +74,34 @@ CERIA_API void *ceria_scratch(const ceria_call *call, size_t bytes);
 /* True once this call's job, or one of its ancestors, has been cancelled. The body can then stop early by
  * returning CERIA_CANCELLED. */
 CERIA_API bool ceria_is_cancelled(const ceria_call *call);
+
+#define CERIA_NO_WORKER (~0U)
+
+/* The worker that is running this call, from 0 to ceria_worker_count() - 1. Use it to index state of your own
+ * that needs no lock. If the body spawns or waits, its worker may run other bodies meanwhile. In immediate
+ * mode
+ * (<ceria/library.h>), a thread that is not one of the workers gets CERIA_NO_WORKER. */
+CERIA_API unsigned ceria_worker_index(const ceria_call *call);
+
+/* Stands for a job whose work goes on after its body has returned. */
+typedef struct ceria_token ceria_token;
+
+/* Keeps this call's job pending until the token is completed, without holding a worker. Until then, any
+ * thread may use the job's buffers and parameters through the pointers that the body was given. `call` itself
+ * and scratch memory last only until the body returns.
+ *
+ * The task must declare DETACHES, and its job has no range. On failure this fills `call->error` and returns
+ * NULL. Otherwise the token must be completed exactly once, even if the body fails or the job is cancelled.
+ */
+CERIA_API ceria_token *ceria_detach(const ceria_call *call);
+
+/* Gives a detached job its status, and frees the token. The job finishes once its body has returned too. If
+ * the body failed, its error is kept. `message` says why the job failed, is copied, and may be NULL. Any
+ * thread may call this, and it runs no job or callback. Accepts a NULL token. */
+CERIA_API void ceria_complete(ceria_token *token, ceria_status status, const char *message);
+
+/* As ceria_is_cancelled, for any thread, until the token is completed. */
+CERIA_API bool ceria_token_is_cancelled(const ceria_token *token);
 
 /* How device source is built and launched for one job. */
 typedef struct ceria_launch_shape {

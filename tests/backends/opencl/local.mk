@@ -9,6 +9,12 @@ TESTS += tests/backends/opencl/jobs
 tests_backends_opencl_jobs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_backends_opencl_jobs_LDADD = $(TEST_LIBS)
 
+check_PROGRAMS += tests/backends/opencl/atomics
+TESTS += tests/backends/opencl/atomics
+tests_backends_opencl_atomics_SOURCES = tests/scheduler/core/atomics.c
+tests_backends_opencl_atomics_CPPFLAGS = $(TEST_CPPFLAGS) -DDEVICE='"opencl"'
+tests_backends_opencl_atomics_LDADD = $(SCHEDULER_TEST_LIBS)
+
 # Its own OpenCL calls take the place of the driver's in the backend.
 check_PROGRAMS += tests/backends/opencl/driver_rules
 TESTS += tests/backends/opencl/driver_rules
@@ -18,6 +24,7 @@ tests_backends_opencl_driver_rules_LDFLAGS = -export-dynamic
 
 # The tests that use OpenCL's first device, or the one that CERIA_OPENCL_DEVICE chooses.
 OPENCL_TESTS = \
+	tests/backends/opencl/atomics \
 	tests/backends/opencl/backend \
 	tests/backends/opencl/driver_rules \
 	tests/backends/opencl/jobs \

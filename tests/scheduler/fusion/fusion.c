@@ -92,7 +92,7 @@ START_TEST(the_checking_mode_catches_writes_outside_what_was_declared) {
         {&by_elements, {1, 0}, "\"out\""},
         {&by_elements, {0, 5}, "\"out\""},
         {&anywhere, {0, 0}, NULL},
-        {&anywhere, {1, 0}, "at byte 400 of \"out\""},
+        {&anywhere, {1, 0}, "at byte 30608 of \"out\""},
         {&anywhere, {0, -1}, "at byte 0 of \"in\""},
     };
     setenv("CERIA_CHECK", "1", 1);

@@ -1,0 +1,38 @@
+/* Where workers run, and which one is running a body. */
+#include "pinning.h"
+
+#include <sched.h>
+
+static bool pin(pthread_t thread, unsigned core) {
+    cpu_set_t cores;
+    CPU_ZERO(&cores);
+    CPU_SET(core, &cores); /* a core beyond CPU_SETSIZE leaves the set empty, which is refused */
+    return pthread_setaffinity_np(thread, sizeof cores, &cores) == 0;
+}
+
+ceria_status ceria__pin_workers(const ceria_scheduler *scheduler, const ceria_options *options,
+                                ceria_error *error) {
+    if (options->core_count && !options->cores)
+        return ceria_set_error(error, CERIA_INVALID,
+                               "the options have a core_count, but their cores are NULL");
+    for (unsigned i = 0; options->core_count && i < scheduler->worker_count; i++) {
+        const unsigned core = options->cores[i % options->core_count];
+        if (!pin(scheduler->workers[i].thread, core))
+            return ceria_set_error(
+                error, CERIA_INVALID,
+                "worker %u cannot be pinned to core %u: there is no such core, or the process may not use it",
+                i, core);
+    }
+    return CERIA_OK;
+}
+
+unsigned ceria_worker_index(const ceria_call *call) {
+    const ceria_scheduler *const scheduler = call ? call->scheduler : NULL;
+    const ceria__frame *const frame = ceria__frame_in(scheduler);
+    const ceria__worker *const worker = frame ? frame->worker : NULL;
+    return worker && worker == &scheduler->workers[worker->index] ? worker->index : CERIA_NO_WORKER;
+}
+
+unsigned ceria_worker_count(const ceria_scheduler *scheduler) {
+    return scheduler ? scheduler->worker_count : 0;
+}
