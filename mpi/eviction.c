@@ -16,7 +16,7 @@ static size_t share_bytes(const ceria__group *group, ceria_view buffer) {
     return MIN(even > block_bytes ? even : block_bytes, buffer.row_bytes);
 }
 
-bool ceria__list_buffer(ceria__group *group, ceria_view buffer, bool is_new) {
+bool ceria__track_placed(ceria__group *group, ceria_view buffer, bool is_new) {
     ceria__eviction *const self = &group->eviction;
     if (is_new) {
         if (!CERIA_APPEND(self->buffers, self->count, self->capacity, buffer))

@@ -262,7 +262,7 @@ ceria_status ceria__distribute(ceria__group *group, const ceria_job *job, const 
 
 /* eviction.c */
 
-bool ceria__list_buffer(ceria__group *group, ceria_view buffer, bool is_new);
+bool ceria__track_placed(ceria__group *group, ceria_view buffer, bool is_new);
 
 /* This rank's vote. */
 bool ceria__wants_eviction(ceria__group *group);

@@ -27,7 +27,7 @@ static void track_buffer(ceria_layer *layer, ceria_view buffer, bool is_new) {
     ceria__hash(group, distribution.block_bytes);
     ceria__hash(group, distribution.first_rank);
     const ceria_area area = ceria__view_area(buffer);
-    if (!ceria_invalidate_copies(group->directory, &area) || !ceria__list_buffer(group, buffer, is_new))
+    if (!ceria_invalidate_copies(group->directory, &area) || !ceria__track_placed(group, buffer, is_new))
         ceria__abort_rank(group, NULL);
 }
 
