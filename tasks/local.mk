@@ -40,6 +40,8 @@ libceria_tasks_la_SOURCES = \
 	tasks/filter/reach.c \
 	tasks/filter/samples.h \
 	tasks/filter/cpu/thin.c \
+	tasks/common/any_device.c \
+	tasks/common/any_device.h \
 	tasks/common/plan.c \
 	tasks/common/plan.h \
 	tasks/common/plan_calls.c \

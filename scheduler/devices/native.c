@@ -8,6 +8,7 @@
 #include "device_memory.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 /* Returns NULL on failure. `error` is not NULL. */
 static ceria__device *open_one(ceria_scheduler *scheduler, const char *name, ceria_error *error) {
@@ -160,4 +161,20 @@ ceria_status ceria_check_device_memory(ceria_scheduler *scheduler, const char *d
     cause.status = bytes ? try_allocating(open, bytes, &cause) : CERIA_OK;
     pthread_mutex_unlock(&open->mutex);
     return cause.status ? pass_on(&cause, error) : CERIA_OK;
+}
+
+bool ceria_find_any_gpu(ceria_scheduler *scheduler, const char *device, ceria_device_info *info) {
+    if (!ceria__is_usable(scheduler) || !info)
+        return false;
+    ceria__devices *const devices = scheduler->devices;
+    if (device ? strcmp(device, "any") != 0 : scheduler->default_device != &devices->any)
+        return false;
+    atomic_store(&scheduler->has_devices, true);
+    ceria__open_all_devices(devices);
+    for (unsigned i = 0; i < atomic_load(&devices->count); i++)
+        if (devices->open[i]->info.is_gpu) {
+            *info = devices->open[i]->info;
+            return true;
+        }
+    return false;
 }

@@ -1,4 +1,5 @@
 /* The public convolutions and masks: chooses tiles, segments or periods, and takes the kernel's spectrum. */
+#include "common/any_device.h"
 #include "convolution/cpu/tiles.h"
 #include "cyclic.h"
 #include "extension.h"
@@ -243,10 +244,13 @@ static const plan_family family = {"a convolution or a mask", build_convolution,
 
 static ceria_convolution *plan_with_values(ceria_scheduler *scheduler, request *wanted, const char *device,
                                            const plan_port *port, ceria_view values, ceria_error *error) {
+    const double points =
+        wanted->linear ? ceria__count_points(wanted->linear->shape, CERIA_MAX_RANK, wanted->linear->batch)
+                       : ceria__count_points(wanted->masking->shape, CERIA_MAX_RANK, wanted->masking->batch);
     ceria_convolution *plan = NULL;
     if (ceria__check_view(port, &values, error) == CERIA_OK &&
         ceria__copy_for_plan(scheduler, values, &wanted->values, error) == CERIA_OK)
-        plan = ceria__make_plan(scheduler, &family, sizeof *plan, wanted, device, error);
+        plan = ceria__make_plan_by_size(scheduler, &family, sizeof *plan, wanted, device, points, error);
     ceria_free(scheduler, wanted->values);
     return plan;
 }

@@ -1,4 +1,5 @@
 /* The public transforms: a pass for each axis. */
+#include "common/any_device.h"
 #include "common/sizes.h"
 #include "fft/cpu/slabs.h"
 #include "shapes.h"
@@ -215,8 +216,9 @@ static ceria_status build_transform(void *plan, const void *given, ceria_error *
 
 ceria_fft *ceria_fft_plan(ceria_scheduler *scheduler, const ceria_fft_options *options, ceria_error *error) {
     static const plan_family family = {"a transform", build_transform, ceria__free_passes};
-    return ceria__make_plan(scheduler, &family, sizeof(ceria_fft), options, options ? options->device : NULL,
-                            error);
+    const double points = options ? ceria__count_points(options->shape, CERIA_MAX_RANK, options->batch) : 0;
+    return ceria__make_plan_by_size(scheduler, &family, sizeof(ceria_fft), options,
+                                    options ? options->device : NULL, points, error);
 }
 
 ceria_status ceria_fft_spawn(const ceria_fft *plan, ceria_view in, ceria_view out, ceria_error *error) {

@@ -1,5 +1,6 @@
 /* The filter's public calls. */
 #include "check.h"
+#include "common/any_device.h"
 #include "common/plan.h"
 #include "steps.h"
 
@@ -92,8 +93,10 @@ static void destroy_filter(void *plan) {
 ceria_filter *ceria_filter_plan(ceria_scheduler *scheduler, const ceria_filter_options *options,
                                 ceria_error *error) {
     static const plan_family family = {"a filter", build_filter, destroy_filter};
-    return ceria__make_plan(scheduler, &family, sizeof(ceria_filter), options,
-                            options ? options->device : NULL, error);
+    const ceria_picture picture = options ? options->picture : (ceria_picture){0};
+    const double points = ceria__count_points((size_t[]){picture.width, picture.height}, 2, picture.channels);
+    return ceria__make_plan_by_size(scheduler, &family, sizeof(ceria_filter), options,
+                                    options ? options->device : NULL, points, error);
 }
 
 ceria_status ceria_filter_spawn(const ceria_filter *filter, ceria_view in, ceria_view out,

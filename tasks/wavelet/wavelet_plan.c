@@ -1,6 +1,7 @@
 /* Plans a transform: the shapes of the levels, and where they lie in the pyramid and the working memory. */
 #include "wavelet_plan.h"
 
+#include "common/any_device.h"
 #include "common/sizes.h"
 #include "fft/shapes.h"
 
@@ -170,9 +171,10 @@ static void destroy_wavelet(void *opaque) {
 ceria_wavelet *ceria_wavelet_plan(ceria_scheduler *scheduler, const ceria_wavelet_options *options,
                                   ceria_error *error) {
     static const plan_family family = {"a wavelet transform", build_wavelet, destroy_wavelet};
-    return ceria__make_plan(scheduler, &family,
-                            sizeof(ceria_wavelet) + count_levels(options) * sizeof(planned_level), options,
-                            options ? options->device : NULL, error);
+    const double points = options ? ceria__count_points(options->shape, CERIA_MAX_RANK, 1) : 0;
+    return ceria__make_plan_by_size(scheduler, &family,
+                                    sizeof(ceria_wavelet) + count_levels(options) * sizeof(planned_level),
+                                    options, options ? options->device : NULL, points, error);
 }
 
 void ceria_wavelet_free(ceria_wavelet *plan) {

@@ -2,6 +2,7 @@
 
 #include "command/progress.h"
 
+#include <ceria/native.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <uv.h>
@@ -20,12 +21,14 @@ ceria_options scheduler_options(const run_options *run) {
                            .report_error = &report_error};
 }
 
+/* Other programs may have filled its memory. */
 static ceria_scheduler *open_gpu(ceria_options options, size_t bytes) {
     options.device = "opencl";
     ceria_scheduler *const scheduler = ceria_open(&options, NULL);
     ceria_device_info device;
     if (scheduler && ceria_find_device(scheduler, NULL, &device, NULL) == CERIA_OK && device.is_gpu &&
-        bytes <= device.max_buffer_bytes)
+        bytes <= device.max_buffer_bytes &&
+        ceria_check_device_memory(scheduler, NULL, bytes, NULL) == CERIA_OK)
         return scheduler;
     ceria_close(scheduler);
     return NULL;

@@ -49,6 +49,11 @@ CERIA_API ceria_status ceria_acquire_device_memory(ceria_scheduler *scheduler, c
 CERIA_API ceria_status ceria_check_device_memory(ceria_scheduler *scheduler, const char *device, size_t bytes,
                                                  ceria_error *error);
 
+/* For a library that must choose one device before it spawns. If `device` means "any", opens the devices that
+ * "any" may use, describes the first GPU among them, and returns true. Returns false for all other names, and
+ * if there is no GPU. */
+CERIA_API bool ceria_find_any_gpu(ceria_scheduler *scheduler, const char *device, ceria_device_info *info);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,18 +1,13 @@
 /* Rules that some drivers enforce and others do not. This program stands between the backend and the
  * machine's driver, so that any device shows them. */
+#include "interpose.h"
 #include "support/suite.h"
 
-#define CL_TARGET_OPENCL_VERSION 120
-#include <CL/cl.h>
 #include <ceria/backend.h>
+#include <ceria/fft.h>
 #include <ceria/reduce.h>
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
-
-#define INTERPOSED __attribute__((visibility("default")))
-#define DRIVERS(function)                                                                                    \
-    (__extension__(__typeof__(function) *) dlsym(dlopen("libOpenCL.so.1", RTLD_NOW), #function))
 
 enum { PARAMETER_LIMIT = 1024 };
 
@@ -20,7 +15,7 @@ static ceria_error error;
 static bool hides_doubles, claims_integrated_gpu;
 static cl_command_queue busy_queue; /* has a kernel that nobody has waited for */
 static cl_event last_marker;        /* behind that kernel */
-static int early_reads;
+static int early_reads, launches;
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names in cl.h are long */
 INTERPOSED cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
@@ -43,6 +38,7 @@ INTERPOSED cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kerne
     size_t low_bits[3] = {0};
     for (cl_uint axis = 0; offset && axis < axes; axis++)
         low_bits[axis] = (uint32_t)offset[axis];
+    launches++;
     busy_queue = queue;
     last_marker = NULL;
     return DRIVERS(clEnqueueNDRangeKernel)(queue, kernel, axes, low_bits, global, local, event_count, events,
@@ -289,7 +285,33 @@ START_TEST(shared_memory_is_read_back_only_after_every_use) {
     ceria_close(scheduler);
 }
 
+/* The arrays are impulses, whose transforms are all ones. */
+static bool is_transformed_on_the_device(size_t batch) {
+    enum { LENGTH = 16 };
+    ceria_scheduler *const scheduler = ceria_open(&(ceria_options){.device = "any"}, &error);
+    ceria_fft *const plan = ceria_fft_plan(
+        scheduler, &(ceria_fft_options){.shape = {LENGTH}, .batch = batch, .in_place = true}, &error);
+    ck_assert_msg(plan, "%s", error.message);
+    float(*const values)[LENGTH][2] = calloc(batch, sizeof *values);
+    for (size_t i = 0; i < batch; i++)
+        values[i][0][0] = 1;
+    launches = 0;
+    assert_ok(ceria_fft_run(plan, values, values, &error), error);
+    ck_assert_float_eq(values[batch - 1][LENGTH - 1][0], 1);
+    free(values);
+    ceria_fft_free(plan);
+    ceria_close(scheduler);
+    return launches > 0;
+}
+
+START_TEST(a_large_plan_for_any_device_takes_a_gpu) {
+    claims_integrated_gpu = true;
+    ck_assert(!is_transformed_on_the_device(1000));
+    ck_assert(is_transformed_on_the_device(1 << 18));
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_large_plan_for_any_device_takes_a_gpu);
     tcase_add_test(tests, indices_keep_all_their_bits);
     tcase_add_loop_test(tests, rows_are_copied_from_any_offset_up_to_the_end_of_a_buffer, 5, 11);
     tcase_add_test(tests, a_gpu_shares_only_whole_cache_lines);
