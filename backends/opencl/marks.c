@@ -41,5 +41,15 @@ ceria_status ceria__opencl_start_timestamps(void *opened, ceria_error *error) {
         }
     }
     device->has_timestamps = code == CL_SUCCESS;
-    return ceria__opencl_check(code, "time its commands", error);
+    ceria_status status = ceria__opencl_check(code, "time its commands", error);
+    /* Mesa 22's rusticl gives every command the same time. */
+    uint64_t timestamps[2] = {0, 0};
+    for (size_t i = 0; i < 2 && status == CERIA_OK; i++) {
+        void *mark = NULL;
+        if ((status = ceria__opencl_mark(device, 0, &mark, error)) == CERIA_OK)
+            status = ceria__opencl_poll(device, mark, true, &timestamps[i], error);
+    }
+    if (status == CERIA_OK && timestamps[1] <= timestamps[0])
+        return CERIA_FAIL(error, CERIA_NOT_FOUND, "the OpenCL driver gives no timestamps");
+    return status;
 }

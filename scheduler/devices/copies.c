@@ -63,21 +63,25 @@ static ceria_status refresh(ceria__copies *copies, const ceria_area *area, ceria
                : change(copies, area, (ceria__validity_change){from, EVERYWHERE, to}, error);
 }
 
-static ceria_status lock_and_refresh(ceria__copies *copies, const ceria_area *area, ceria__device *device,
-                                     ceria__direction direction, ceria_error *error) {
+ceria_status ceria__download_newer(ceria__copies *copies, const ceria_area *area, ceria__device *device,
+                                   ceria_error *error) {
     pthread_mutex_lock(&copies->mutex);
-    const ceria_status status = refresh(copies, area, device, direction, error);
+    const ceria_status status = refresh(copies, area, device, CERIA__DOWN, error);
     pthread_mutex_unlock(&copies->mutex);
     return status;
 }
 
-ceria_status ceria__download_newer(ceria__copies *copies, const ceria_area *area, ceria__device *device,
-                                   ceria_error *error) {
-    return lock_and_refresh(copies, area, device, CERIA__DOWN, error);
-}
-
+/* A backend cannot clear a tile, so the first tile of a new buffer clears all of it. */
 ceria_status ceria__upload_stale(const ceria__use *use, ceria__device *device, ceria_error *error) {
-    return lock_and_refresh(atomic_load(&use->buffer->copies), &use->area, device, CERIA__UP, error);
+    ceria__copies *const copies = atomic_load(&use->buffer->copies);
+    const ceria_area whole = ceria__run_area(0, use->buffer->bytes);
+    pthread_mutex_lock(&copies->mutex);
+    const bool clears_all = use->area.rows > 1 && device->backend->clear && copies->validity.count == 1 &&
+                            copies->validity.intervals[0].places & CERIA__ZEROS &&
+                            !copies->replicas[device->number]->is_shared;
+    const ceria_status status = refresh(copies, clears_all ? &whole : &use->area, device, CERIA__UP, error);
+    pthread_mutex_unlock(&copies->mutex);
+    return status;
 }
 
 /* Queued jobs use a shared replica's bytes in place. If they fail, the device keeps the error for the next

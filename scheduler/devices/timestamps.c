@@ -24,18 +24,16 @@ static void correct_offset(ceria__timestamps *all, uint64_t timestamp) {
     all->offset = offset < all->offset ? offset : all->offset;
 }
 
-/* Some drivers accept the request for timestamps, and then give the same one every time. */
 static bool read_clock(ceria__device *device, ceria__timestamps *all) {
-    uint64_t first = 0, timestamp = 0;
+    uint64_t timestamp = 0;
     for (int i = 0; i < CLOCK_READINGS; i++) {
         void *mark = NULL;
         if (!add_mark(device, 0, &mark))
             return false;
         ceria__poll_mark(device, mark, true, &timestamp);
         correct_offset(all, timestamp);
-        first = i ? first : timestamp;
     }
-    return first && timestamp > first;
+    return timestamp != 0;
 }
 
 void ceria__start_timestamps(ceria__device *device) {

@@ -62,9 +62,14 @@ static int run_checks(const char *operand) {
             puts("not offered");
             continue;
         }
+        it.is_declined = false;
         const bool is_good = harness_scramble(&it) && check->run(&it);
-        printf("%s%s\n", is_good ? "ok" : "FAILED: ", is_good ? "" : it.error.message);
-        ++*(is_good ? &passed : &failed);
+        if (it.is_declined) {
+            puts("not offered");
+        } else {
+            printf("%s%s\n", is_good ? "ok" : "FAILED: ", is_good ? "" : it.error.message);
+            ++*(is_good ? &passed : &failed);
+        }
         finish_all(&it);
     }
     it.backend->release(it.device, it.memory);

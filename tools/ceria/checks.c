@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
@@ -210,6 +211,131 @@ static bool pins(harness *it) {
            harness_verify(it, 2);
 }
 
+static bool can_mark(const harness *it) {
+    return it->backend->mark;
+}
+
+static bool reach_mark(harness *it, unsigned queue, bool waits, uint64_t *timestamp) {
+    const ceria_backend *const backend = it->backend;
+    void *mark = NULL;
+    if (!harness_called(it, "mark", backend->mark(it->device, queue, &mark, &it->error)))
+        return false;
+    ceria_status status = CERIA_OK;
+    do
+        status = backend->poll(it->device, mark, waits, timestamp, &it->error);
+    while (status == CERIA_BUSY && !waits);
+    return harness_called(it, "poll", status);
+}
+
+/* A download must have arrived once the mark behind it is reached, with no call of `finish`. */
+static bool marks(harness *it) {
+    const harness_tile all = {.row_bytes = HARNESS_BYTES, .rows = 1};
+    for (unsigned i = 0; i < 2 * CERIA_QUEUES; i++) {
+        harness_scramble_host(it);
+        if (!harness_copy(it, i / 2, all, false) || !reach_mark(it, i / 2, i % 2, &(uint64_t){0}) ||
+            !harness_compare(it, "on the host, after a mark,", it->host, it->host_model, HARNESS_BYTES))
+            return false;
+    }
+    return true;
+}
+
+static uint64_t nanoseconds(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * 1000000000U + (uint64_t)time.tv_nsec;
+}
+
+static bool can_time(const harness *it) {
+    return it->backend->start_timestamps;
+}
+
+/* Two marks are a pause apart. The margins allow for coarse clocks, but not for a wrong unit. */
+static bool times(harness *it) {
+    enum { PAUSE = 20000000 };
+    const ceria_status status = it->backend->start_timestamps(it->device, &it->error);
+    if (status == CERIA_NOT_FOUND)
+        return it->is_declined = true;
+    uint64_t first = 0, second = 0;
+    const uint64_t start = nanoseconds();
+    if (!harness_called(it, "start_timestamps", status) || !reach_mark(it, 0, true, &first))
+        return false;
+    nanosleep(&(struct timespec){.tv_nsec = PAUSE}, NULL);
+    if (!reach_mark(it, 1, true, &second))
+        return false;
+    const uint64_t elapsed = nanoseconds() - start;
+    return (second - first >= PAUSE / 2 && second - first <= 2 * elapsed) ||
+           harness_fail(it, "two marks were %d to %llu ns apart, but their timestamps differ by %lld", PAUSE,
+                        (unsigned long long)elapsed, (long long)(second - first));
+}
+
+static bool can_copy_from_device(const harness *it) {
+    return it->backend->copy_from_device;
+}
+
+/* The source is another allocation of the same device, which holds the host's bytes. */
+static bool copies_from_device(harness *it) {
+    static const harness_tile tiles[] = {
+        {259, 0, 4001, 1, 0}, {8199, 0, 7, 9, 10}, {HARNESS_BYTES - 1030, 0, 30, 2, 1000}};
+    const ceria_backend *const backend = it->backend;
+    ceria_copy all = {NULL, 0, it->host, HARNESS_BYTES, 1, 0};
+    if (!harness_called(it, "allocate",
+                        backend->allocate(it->device, HARNESS_BYTES, &all.memory, &it->error)))
+        return false;
+    bool is_good = harness_called(it, "upload", backend->upload(it->device, 1, &all, &it->error)) &&
+                   harness_called(it, "finish", backend->finish(it->device, 1, &it->error));
+    for (const harness_tile *tile = tiles; tile < tiles + COUNT(tiles) && is_good; tile++) {
+        const ceria_copy copy = {it->memory, tile->offset, NULL, tile->row_bytes, tile->rows, tile->pitch};
+        const ceria_status status =
+            backend->copy_from_device(it->device, 1, &copy, it->device, all.memory, &it->error);
+        if ((it->is_declined = status == CERIA_NOT_FOUND))
+            break;
+        for (size_t at = tile->offset, row = 0; row < tile->rows; row++, at += tile->pitch)
+            memcpy(it->model + at, it->host + at, tile->row_bytes);
+        is_good = harness_called(it, "copy_from_device", status) && harness_verify(it, 1);
+    }
+    backend->finish(it->device, 1, &(ceria_error){0});
+    backend->release(it->device, all.memory);
+    return is_good;
+}
+
+static bool can_call_native(const harness *it) {
+    return it->backend->call_native;
+}
+
+static ceria_status count_and_fail(void *queue, const ceria_launch *job, ceria_error *error) {
+    (void)queue;
+    ++**(int *const *)job->params;
+    return CERIA_FAIL(error, CERIA_FAILED, "on purpose");
+}
+
+/* Only the device's own API could use the queue. */
+static bool calls_native(harness *it) {
+    int calls = 0;
+    const ceria_launch job = {
+        .task = harness_kernel, .params = &(int *){&calls}, .range = {1, 1, 1}, .end = {1, 1, 1}};
+    const ceria_status status = it->backend->call_native(it->device, 0, count_and_fail, &job, &it->error);
+    return calls == 1 && status == CERIA_FAILED
+               ? harness_verify(it, 0)
+               : harness_fail(it, "call_native must call the body once, and return its status");
+}
+
+static bool can_adopt_memory(const harness *it) {
+    return it->backend->adopt_memory;
+}
+
+/* A native body sees memory as the driver's handle, so the harness's own serves as the program's. */
+static bool adopts_memory(harness *it) {
+    void *const own = it->memory, *adopted = NULL;
+    if (!harness_called(it, "adopt_memory",
+                        it->backend->adopt_memory(it->device, own, HARNESS_BYTES, &adopted, &it->error)))
+        return false;
+    it->memory = adopted;
+    const bool is_good = harness_scramble(it);
+    it->backend->release(it->device, adopted);
+    it->memory = own;
+    return is_good && harness_verify(it, 0);
+}
+
 /* Halves of the memory take turns as input and output. */
 static bool run_chain(harness *it, unsigned char *memory, const char *device, size_t device_memory) {
     enum { WIDTH = 60, HALF = HARNESS_BYTES / 2, HEIGHT = HALF / WORD / WIDTH };
@@ -258,6 +384,11 @@ const harness_check harness_checks[] = {
     {"clear", clears, can_clear},
     {"share", shares, can_share},
     {"pin", pins, can_pin},
+    {"mark and poll", marks, can_mark},
+    {"timestamps", times, can_time},
+    {"copies between devices", copies_from_device, can_copy_from_device},
+    {"native bodies", calls_native, can_call_native},
+    {"a program's memory", adopts_memory, can_adopt_memory},
     {"jobs from a scheduler", serves_a_scheduler, runs_kernels},
     {NULL, NULL, NULL},
 };

@@ -18,6 +18,7 @@ typedef struct harness {
     ceria_device_info info;
     void *device, *memory;
     uint32_t noise;
+    bool is_declined; /* the backend has the entry, but this device cannot do it */
     ceria_error error;
 } harness;
 

@@ -130,7 +130,8 @@ typedef struct ceria_backend {
     ceria_status (*poll)(void *device, void *mark, bool waits, uint64_t *timestamp, ceria_error *error);
 
     /* Optional, for traces. Called while all queues are empty. From then on, a `poll` that returns CERIA_OK
-     * stores when its mark was reached, in nanoseconds on any steady clock. */
+     * stores when its mark was reached, in nanoseconds on any steady clock. Return CERIA_NOT_FOUND if
+     * this device has no such clock. */
     ceria_status (*start_timestamps)(void *device, ceria_error *error);
 
     /* Optional: like `upload`, but from `source_memory`, at the same offset, and not from the host. `source`

@@ -236,6 +236,29 @@ static bool is_tenth(size_t rounds_run, void *data) {
     return rounds_run == 10;
 }
 
+START_TEST(an_open_device_makes_no_cpu_job_allocate) {
+    ceria_scheduler *const s = open_with((ceria_options){.workers = 1, .backends = mock_backends});
+    ceria_job job = {.task = &increase,
+                     .out = {ceria_alloc(s, 4)},
+                     .params = &(increase_params){1},
+                     .range = {1},
+                     .device = "mock"};
+    ceria_spawn(s, &job);
+    job.out[0] = ceria_alloc(s, 4);
+    job.device = NULL;
+    finish(s);
+    is_counting = true;
+    for (int i = 0; i < 50; i++)
+        ceria_wait(s, ceria_spawn(s, &job), NULL);
+    is_counting = false;
+    ck_assert_int_eq(calls, 0);
+    job.device = "mock"; /* which must not take the buffer for zeros */
+    ceria_spawn(s, &job);
+    ck_assert_uint_eq(*(uint32_t *)ceria_acquire(s, job.out[0], NULL), 51);
+    ceria_close(s);
+}
+END_TEST
+
 START_TEST(a_replay_allocates_nothing) {
     ceria_scheduler *const s = open_workers(1 + (unsigned)_i / 2);
     const ceria_view recorded = ceria_alloc(s, sizeof(uint32_t) * CELLS),
@@ -291,6 +314,7 @@ START_TEST(memory_stays_flat_under_a_flood_of_jobs) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, an_open_device_makes_no_cpu_job_allocate);
     tcase_add_loop_test(tests, a_shortage_gives_an_error_or_the_right_result_and_leaks_nothing, 0, 16);
     tcase_add_loop_test(tests, a_replay_allocates_nothing, 0, 4);
     tcase_add_test(tests, memory_stays_flat_under_a_flood_of_jobs);

@@ -4,6 +4,8 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static bool has(const char *flaw) {
     const char *const chosen = getenv("FLAW");
@@ -75,10 +77,43 @@ static ceria_status clear(void *device, unsigned queue, void *memory, size_t off
                               error);
 }
 
+static ceria_status poll_mark(void *device, void *mark, bool waits, uint64_t *timestamp, ceria_error *error) {
+    if (has("early-mark") && !waits)
+        return CERIA_OK;
+    const ceria_status status = mock_with_marks().poll(device, mark, waits, timestamp, error);
+    *timestamp /= has("microseconds") ? 1000 : 1;
+    return status;
+}
+
+static ceria_status copy_from_device(void *device, unsigned queue, const ceria_copy *copy, void *source,
+                                     void *source_memory, ceria_error *error) {
+    ceria_copy wrong = *copy;
+    wrong.rows = has("one-row") ? 1 : copy->rows;
+    return mock_with_marks().copy_from_device(device, queue, &wrong, source, source_memory, error);
+}
+
+static ceria_status call_native(void *device, unsigned queue, ceria_native_body *body,
+                                const ceria_launch *job, ceria_error *error) {
+    (void)queue;
+    const ceria_status status = body(device, job, error);
+    return has("deaf") ? CERIA_OK : status;
+}
+
+/* A table of version 1 that ends where a page does, with no page after it. */
+static const ceria_backend *as_version_1(const ceria_backend *backend) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), bytes = offsetof(ceria_backend, mark);
+    char *const pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    ceria_backend old = *backend;
+    old.version = 1;
+    mprotect(pages + page, page, PROT_NONE);
+    return memcpy(pages + page - bytes, &old, bytes);
+}
+
 const ceria_backend *ceria_plugin(unsigned version) {
     static ceria_backend backend;
-    mock.traits[0] = (mock_traits){.memory_bytes = 1 << 20, .is_lazy = true, .shares = true, .pins = true};
-    backend = mock_backend;
+    mock.traits[0] = (mock_traits){
+        .memory_bytes = 1 << 20, .is_lazy = true, .shares = true, .pins = true, .is_connected = true};
+    backend = mock_with_marks();
     backend.version = version + has("version");
     backend.name = has("name") ? "other" : "flawed";
     backend.describe = describe;
@@ -89,5 +124,10 @@ const ceria_backend *ceria_plugin(unsigned version) {
     backend.launch = launch;
     backend.finish = has("incomplete") ? NULL : finish;
     backend.clear = clear;
+    backend.poll = poll_mark;
+    backend.copy_from_device = copy_from_device;
+    backend.call_native = call_native;
+    if (has("old"))
+        return version == 1 ? as_version_1(&backend) : NULL;
     return has("no-table") ? NULL : &backend;
 }

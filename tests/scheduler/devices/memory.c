@@ -38,6 +38,18 @@ START_TEST(freed_memory_is_used_again_and_starts_as_zeros) {
 }
 END_TEST
 
+START_TEST(the_zeros_of_tiles_are_not_uploaded) {
+    ceria_scheduler *const s = open_on_mock((mock_traits){.is_lazy = true});
+    const ceria_view matrix = ceria_matrix(ceria_alloc(s, BYTES), 128);
+    for (size_t column = 0; column < 128; column += 64)
+        spawn_kernel(s, &mix, ceria_tile(matrix, column, 0, 64, 8), ceria_tile(matrix, column, 8, 64, 8), 16,
+                     8, NULL);
+    ck_assert_uint_eq(((uint32_t *)ceria_acquire(s, matrix, NULL))[8 * 32 + 17], SALT + 1);
+    ck_assert_uint_eq(mock.bytes_up, 0);
+    ceria_close(s);
+}
+END_TEST
+
 START_TEST(the_pool_does_not_grow_with_new_sizes) {
     ceria_scheduler *const s = open_on_mock((mock_traits){.is_lazy = true});
     for (size_t words = 1; words < 100000; words += 1 + words / 6) {
@@ -255,6 +267,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, freed_memory_is_used_again_and_starts_as_zeros);
+    tcase_add_test(tests, the_zeros_of_tiles_are_not_uploaded);
     tcase_add_test(tests, the_pool_does_not_grow_with_new_sizes);
     tcase_add_loop_test(tests, the_least_recently_used_buffer_is_written_back_and_evicted, 0, 3);
     tcase_add_loop_test(tests, memory_that_runs_out_at_first_use_leads_to_the_usual_fallbacks, 0, 2);

@@ -99,6 +99,13 @@ START_TEST(sound_backends_pass_the_suite) {
 }
 END_TEST
 
+START_TEST(a_plug_in_of_version_1_is_not_read_past_its_end) {
+    const shell_result result = shell("FLAW=old ceria check-backend '" FLAWED "'");
+    assert_prints(result, 0, "mark and poll                   not offered");
+    assert_prints(result, 0, "jobs from a scheduler           ok");
+}
+END_TEST
+
 #ifdef HAVE_OPENCL
 /* Oclgrind's library is loaded first, which GCC's AddressSanitizer would object to. */
 START_TEST(opencl_passes_it_without_races_or_stray_accesses) {
@@ -124,6 +131,10 @@ static const char *const flaws[][2] = {
     {"no-parts", "parts of ranges                 FAILED"},
     {"disorder", "queues keep their order         FAILED"},
     {"short-clear", "clear                           FAILED"},
+    {"early-mark", "mark and poll                   FAILED"},
+    {"microseconds", "timestamps                      FAILED"},
+    {"one-row", "copies between devices          FAILED"},
+    {"deaf", "native bodies                   FAILED"},
     {"crash", "whole ranges                    FAILED: the backend crashed"},
 };
 
@@ -173,6 +184,7 @@ void add_tests(TCase *tests) {
     if (system("command -v oclgrind >/dev/null") == 0)
         tcase_add_test(tests, opencl_passes_it_without_races_or_stray_accesses);
 #endif
+    tcase_add_test(tests, a_plug_in_of_version_1_is_not_read_past_its_end);
     add_table_test(tests, the_suite_finds_each_flaw, flaws);
     tcase_add_test(tests, tasks_are_listed_with_arguments_and_devices);
     tcase_add_test(tests, wrong_usage_and_a_full_disk_are_reported);

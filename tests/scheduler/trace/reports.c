@@ -129,6 +129,28 @@ START_TEST(a_device_has_tracks_for_its_jobs_and_its_copies) {
 }
 END_TEST
 
+/* The mock's launches take 20 ms on its own clock. */
+START_TEST(a_device_with_timestamps_is_timed_without_a_wait_for_each_job) {
+    const ceria_backend backend = mock_with_marks();
+    mock.traits[0] = (mock_traits){.is_lazy = true, .per_launch = 20e6};
+    mock.held_from = 1;
+    ceria_scheduler *const s = open_observed(
+        (ceria_options){.device = "mock", .backends = (const ceria_backend *[]){&backend, NULL}});
+    const ceria_view view = make(s, "words", 16);
+    for (int i = 0; i < 3; i++)
+        spawn_add(s, view, view);
+    await_count(&mock.calls[MOCK_LAUNCH], 3);
+    mock.held_from = 0;
+    finish(s);
+    close_observed(s);
+    ck_assert_int_eq(mock.live_marks, 0);
+    assert_trace("(.traceEvents[] | select(.args.name == \"mock:0\").tid) as $track | slices | "
+                 "map(select(.tid == $track)) | sort_by(.ts) | "
+                 "[length, .[2].ts + .[2].dur - .[0].ts >= 55000, .[0].ts + .[0].dur <= .[1].ts]",
+                 "[3,true,true]");
+}
+END_TEST
+
 static ceria_status doze(const ceria_call *call, void *data) {
     (void)call, (void)data;
     sleep_ms(20);
@@ -346,6 +368,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, edges_follow_from_the_views_whatever_the_timing, 0, 2);
     tcase_add_test(tests, children_replays_and_fused_jobs_are_shown);
     tcase_add_test(tests, a_device_has_tracks_for_its_jobs_and_its_copies);
+    tcase_add_test(tests, a_device_with_timestamps_is_timed_without_a_wait_for_each_job);
     tcase_add_test(tests, the_critical_path_and_failures_are_marked);
     tcase_add_test(tests, names_stay_text);
     tcase_add_test(tests, a_full_log_keeps_the_first_jobs_and_counts_all);
