@@ -26,6 +26,7 @@ AX_PTHREAD([], [AC_MSG_ERROR([Ceria needs POSIX threads])])
 PKG_CHECK_MODULES([LIBUV], [libuv >= 1.44])
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 CERIA_OPTIONAL([opencl], [OPENCL], [OpenCL], [the OpenCL backend])
+CERIA_OPTIONAL([clblast], [CLBLAST], [clblast], [the example of native bodies])
 CERIA_OPTIONAL([libtiff], [LIBTIFF], [libtiff-4 >= 4.5], [TIFF files])
 CERIA_LIBRARY_NAME([LIBTIFF], [libtiff], [tiff], [TIFFClientOpenExt])
 CERIA_OPTIONAL([libvips], [LIBVIPS], [vips >= 8.13], [JPEG, PNG, WebP and HEIF files])
@@ -35,7 +36,7 @@ CERIA_LIBRARY_NAME([LCMS2], [lcms], [lcms2], [cmsDoTransform])
 AC_SEARCH_LIBS([dlopen], [dl])
 CERIA_OPTIONAL([sndfile], [SNDFILE], [sndfile], [ceria-speech])
 CERIA_OPTIONAL([soxr], [SOXR], [soxr], [resampling in ceria-speech])
-CERIA_OPTIONAL([mpi], [MPI], [mpi-c], [libceria-mpi and its programs])
+CERIA_MPI
 CERIA_OPTIONAL([lapacke], [LAPACKE], [openblas lapacke], [the Cholesky example])
 
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
@@ -61,6 +62,7 @@ AC_MSG_NOTICE([Ceria $PACKAGE_VERSION will be built with
   vector code      up to $with_vectors
   Check            $have_check (make check)
   OpenCL           $have_opencl
+  CLBlast          $have_clblast (for the example of native bodies)
   MPI              $have_mpi
   libtiff          $have_libtiff (TIFF files)
   libvips          $have_libvips (JPEG, PNG, WebP and HEIF files)

@@ -92,6 +92,13 @@ step_wide_vectors() {
         AVX512_FLAGS='$(BASELINE_FLAGS) -DISA=avx512 -DVECTOR_BYTES=64 -Wno-psabi'
 }
 
+# Debian ranks MPICH below Open MPI, so installing it leaves mpicc and mpirun as they are.
+step_mpich() {
+    install_packages mpich libmpich-dev
+    configure_in mpich --disable-shared --with-vectors=baseline CFLAGS=-O1 MPICC=mpicc.mpich
+    MPIRUN=mpirun.mpich make -s -j"$jobs" check VERBOSE=1 TESTS='tests/mpi/found.sh tests/mpi/launches'
+}
+
 # Libraries that keep their soname must be compatible with those of the last release.
 step_abi() {
     install_packages abigail-tools

@@ -8,4 +8,13 @@ noinst_PROGRAMS += examples/eight-bit-features
 examples_eight_bit_features_SOURCES = examples/speech/eight_bit_features.c
 examples_eight_bit_features_LDADD = libceria-tasks.la libceria.la -lm
 
+if HAVE_OPENCL
+if HAVE_CLBLAST
+noinst_PROGRAMS += examples/tiled-gemm
+examples_tiled_gemm_SOURCES = examples/native/tiled_gemm.c
+examples_tiled_gemm_CPPFLAGS = $(AM_CPPFLAGS) $(CLBLAST_CFLAGS) $(OPENCL_CFLAGS)
+examples_tiled_gemm_LDADD = libceria.la $(CLBLAST_LIBS)
+endif
+endif
+
 include examples/scheduler/local.mk

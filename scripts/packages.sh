@@ -6,7 +6,7 @@ build_packages='gcc libc6-dev make autoconf autoconf-archive automake libtool pk
     ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libvips-dev liblcms2-dev libsndfile1-dev libsoxr-dev
     libopenblas-dev liblapacke-dev libopenmpi-dev openmpi-bin'
 # shellcheck disable=SC2034
-test_packages='graphviz jq oclgrind spin locales'
+test_packages='libclblast-dev graphviz jq oclgrind spin locales'
 
 # install_packages PACKAGE...
 # Installs those of the Debian packages that are missing, and says which. Without apt it only lists them.
@@ -48,4 +48,16 @@ install_from_conda() (
     fi
     echo "Installing from conda-forge in $prefix: $*" >&2
     "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$@" >&2
+)
+
+# unpack_package FOLDER PACKAGE
+# Unpacks a Debian package in a folder, and installs only what it depends on. This is for OpenCL drivers, which
+# every program on the system would load if they were installed.
+unpack_package() (
+    mkdir -p "$1"
+    cd "$1" || exit
+    apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$2" >&2
+    # shellcheck disable=SC2046 # a list of words
+    install_packages $(dpkg-deb -f "$2"_*.deb Depends | tr , '\n' | awk '{ print $1 }')
+    dpkg-deb -x "$2"_*.deb .
 )

@@ -8,8 +8,8 @@ TESTS += tests/examples/scheduler_examples
 tests_examples_scheduler_examples_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_examples_scheduler_examples_LDADD = $(TEST_LIBS)
 
-TESTS += tests/examples/docs.sh
-EXTRA_DIST += tests/examples/docs.sh
+TESTS += tests/examples/docs.sh tests/examples/tiled_gemm.sh
+EXTRA_DIST += tests/examples/docs.sh tests/examples/tiled_gemm.sh
 AM_TESTS_ENVIRONMENT = export CC='$(CC)' \
 	DOCS_LINK='$(LIBTOOL) --quiet --tag=CC --mode=link $(CC) -no-install $(AM_CPPFLAGS) $(LIBUV_CFLAGS) -Wall -Werror $(CFLAGS) $(LDFLAGS)' \
 	DOCS_MPI='$(DOCS_MPI)' \

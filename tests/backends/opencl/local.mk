@@ -15,6 +15,16 @@ tests_backends_opencl_atomics_SOURCES = tests/scheduler/core/atomics.c
 tests_backends_opencl_atomics_CPPFLAGS = $(TEST_CPPFLAGS) -DDEVICE='"opencl"'
 tests_backends_opencl_atomics_LDADD = $(SCHEDULER_TEST_LIBS)
 
+check_PROGRAMS += tests/backends/opencl/native
+TESTS += tests/backends/opencl/native
+tests_backends_opencl_native_CPPFLAGS = $(TEST_CPPFLAGS) $(OPENCL_CFLAGS)
+tests_backends_opencl_native_LDADD = $(SCHEDULER_TEST_LIBS) $(OPENCL_LIBS)
+
+check_PROGRAMS += tests/backends/opencl/discrete_gpu.so
+tests_backends_opencl_discrete_gpu_so_SOURCES = tests/backends/opencl/discrete_gpu.c tests/backends/opencl/interpose.h
+tests_backends_opencl_discrete_gpu_so_CFLAGS = $(AM_CFLAGS) -fPIC $(OPENCL_CFLAGS)
+tests_backends_opencl_discrete_gpu_so_LINK = $(LINK_PLUGIN)
+
 # Its own OpenCL calls take the place of the driver's in the backend.
 check_PROGRAMS += tests/backends/opencl/driver_rules
 TESTS += tests/backends/opencl/driver_rules
@@ -28,6 +38,8 @@ OPENCL_TESTS = \
 	tests/backends/opencl/backend \
 	tests/backends/opencl/driver_rules \
 	tests/backends/opencl/jobs \
+	tests/backends/opencl/native \
+	tests/examples/tiled_gemm.sh \
 	tests/scheduler/devices/cache \
 	tests/scheduler/devices/random_programs \
 	tests/tasks/cases/cases.sh \
