@@ -9,6 +9,7 @@
 
 void time_chain(void);
 void time_copies(void);
+void time_overlap(void);
 void time_any(size_t kibibytes);
 void time_any_with_mock(size_t kibibytes);
 void time_split(void);
