@@ -1,8 +1,8 @@
 #include "coherence.h"
 
 #include "../core/spawn.h"
-#include "copies.h"
 #include "device_memory.h"
+#include "gather.h"
 #include "transfer.h"
 
 #include <stdlib.h>

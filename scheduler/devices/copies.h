@@ -37,13 +37,13 @@ static inline ceria__device *ceria__device_at(const ceria__copies *copies, uint3
 
 ceria_status ceria__no_memory_for_copies(ceria_error *error);
 
-/* The other devices that ceria__gather would involve, and the bytes that it would copy. */
-ceria__lack ceria__find_sources(const ceria__use *use, const ceria__device *target);
+/* With the copies' mutex held: what is valid on `from` within the area is now valid on `to` as well. */
+ceria_status ceria__mark_copied(ceria__copies *copies, const ceria_area *area, const ceria__device *from,
+                                const ceria__device *to, ceria_error *error);
 
-/* Fetches the bytes that this use reads and that neither the host nor `target` (NULL for the host) has. They
- * go to the host, or straight to `target` if the backend can do that. Also waits for other devices that work
- * in place on bytes that it will write. The caller holds no lock. */
-ceria_status ceria__gather(const ceria__use *use, ceria__device *target, ceria_error *error);
+/* With the device's mutex held: waits for the queued jobs that use a shared replica's bytes in place. If they
+ * fail, the device keeps the error for the next wait. */
+void ceria__await_sharer(const ceria__copies *copies, ceria__device *device);
 
 /* With the device's mutex held, if there is a device, and after gathering. */
 ceria_status ceria__upload_stale(const ceria__use *use, ceria__device *device, ceria_error *error);

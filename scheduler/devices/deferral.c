@@ -1,8 +1,8 @@
 #include "deferral.h"
 
 #include "../core/work.h"
-#include "copies.h"
 #include "device_memory.h"
+#include "gather.h"
 #include "queues.h"
 
 #include <stdlib.h>

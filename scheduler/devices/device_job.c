@@ -1,7 +1,7 @@
 #include "device_job.h"
 
-#include "copies.h"
 #include "deferral.h"
+#include "gather.h"
 #include "placement.h"
 #include "queues.h"
 

@@ -13,6 +13,8 @@ libceria_la_SOURCES += \
 	scheduler/devices/device_memory.h \
 	scheduler/devices/dispatch.c \
 	scheduler/devices/dispatch.h \
+	scheduler/devices/gather.c \
+	scheduler/devices/gather.h \
 	scheduler/devices/launch.c \
 	scheduler/devices/loader.c \
 	scheduler/devices/loader.h \
