@@ -34,5 +34,7 @@ libceria_tasks_la_SOURCES += \
 	tasks/filter/device/kernels.c \
 	tasks/filter/device/kernels.h \
 	tasks/fft/device/axis_engine.c \
+	tasks/fft/device/axis_steps.c \
+	tasks/fft/device/axis_steps.h \
 	tasks/fft/device/axis_kernels.c \
 	tasks/fft/device/axis_kernels.h

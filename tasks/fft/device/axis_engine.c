@@ -1,8 +1,9 @@
-/* Passes along one axis on a device: one kernel if a line fits a work-group, and otherwise a few around long
- * transforms in the working buffer. Columns so long that a group would hold only one take two shorter passes
- * instead, through that buffer. */
+/* Passes along one axis on a device. A pass is one kernel if a work-group holds enough of its lines.
+ * Otherwise it is cut into steps that are such passes. Where neither works, a few kernels surround a long
+ * transform in the working buffer. */
 #include "axis_kernels.h"
 
+#include "axis_steps.h"
 #include "fft/roots.h"
 #include "fft_plan.h"
 
@@ -16,8 +17,9 @@ typedef struct device_axis {
     axis_params params;
     device_fft fft;
     ceria_view extras, factors;
-    size_t dense_bytes;              /* of the output, if it has no gaps */
-    struct device_axis *second_step; /* of two shorter passes */
+    size_t dense_bytes; /* of the output, if it has no gaps */
+    size_t step_count;
+    struct device_axis *steps[MAX_AXIS_STEPS];
 } device_axis;
 
 static void free_axis(void *plan) {
@@ -25,8 +27,8 @@ static void free_axis(void *plan) {
     ceria_free(axis->scheduler, axis->fft.tables);
     ceria_free(axis->scheduler, axis->extras);
     ceria_free(axis->scheduler, axis->factors);
-    if (axis->second_step)
-        free_axis(axis->second_step);
+    for (size_t i = 0; i < axis->step_count; i++)
+        free_axis(axis->steps[i]);
     free(axis);
 }
 
@@ -35,29 +37,6 @@ static bool has_factors(axis_kind kind) {
 }
 
 /* ---- Planning ---- */
-
-/* Whether neighbouring lines are nearer in memory than neighbouring points. */
-static bool has_columns(const axis_pass *pass) {
-    const axis_loop *const nearest = &pass->loops[0];
-    return nearest->count > 1 && (nearest->in < pass->in_stride || nearest->out < pass->out_stride);
-}
-
-static bool is_whole(const axis_pass *pass) {
-    const size_t bins = pass->length / 2 + 1;
-    return pass->in_count >= (pass->kind == AXIS_REAL_INVERSE ? bins : pass->length) &&
-           pass->out_count == (pass->kind == AXIS_REAL_FORWARD ? bins : pass->length);
-}
-
-/* Given arrays that start at whole complex values. */
-static bool has_aligned_lines(const axis_pass *pass) {
-    size_t steps = 0;
-    for (const axis_loop *loop = pass->loops; loop < pass->loops + AXIS_LOOPS; loop++)
-        if (loop->count > 1)
-            steps |= pass->kind == AXIS_REAL_FORWARD   ? loop->in
-                     : pass->kind == AXIS_REAL_INVERSE ? loop->out
-                                                       : 0;
-    return steps % 2 == 0;
-}
 
 static size_t dense_bytes(const axis_pass *pass) {
     size_t stored = pass->out_count, last = (pass->out_count - 1) * pass->out_stride;
@@ -97,13 +76,10 @@ static axis_args arguments_of(const axis_pass *pass, const device_fft *fft, size
 static ceria_status design(device_axis *axis, const axis_pass *pass, const ceria_device_info *device,
                            ceria_error *error) {
     const size_t real = real_bytes(pass->precision);
-    const bool is_halved =
-        (pass->kind == AXIS_REAL_FORWARD || pass->kind == AXIS_REAL_INVERSE) && pass->length % 2 == 0;
-    const bool across = has_columns(pass);
-    const device_wishes wishes = {(uint16_t)real, (uint16_t)(across ? RUN_BYTES / 2 / real : 1), across};
+    const device_wishes wishes = ceria__axis_wishes(pass);
     device_fft *const fft = &axis->fft;
     const ceria_status status =
-        ceria__device_fft_design(fft, pass->length >> is_halved, wishes, device, error);
+        ceria__device_fft_design(fft, pass->length >> is_halved(pass), wishes, device, error);
     if (status != CERIA_OK)
         return status;
 
@@ -121,11 +97,11 @@ static ceria_status design(device_axis *axis, const axis_pass *pass, const ceria
                                device->max_buffer_bytes >> 20);
 
     const bool is_bundled =
-        across && fft->length < DEVICE_MAX_LENGTH / 8; /* its items are counted in 32 bits */
+        wishes.across && fft->length < DEVICE_MAX_LENGTH / 8; /* its items are counted in 32 bits */
     axis->params = (axis_params){.args = arguments_of(pass, fft, nearest_lines, lines),
                                  .line = fft->line,
                                  .kind = pass->kind,
-                                 .is_halved = is_halved,
+                                 .is_halved = is_halved(pass),
                                  .is_whole = is_whole(pass),
                                  .is_aligned = has_aligned_lines(pass),
                                  .bundle = is_bundled ? SECTOR_BYTES / real : 1};
@@ -159,14 +135,21 @@ static bool keep_factors(device_axis *axis, ceria_view factors) {
     return axis->factors.buffer;
 }
 
+static device_axis *new_axis(ceria_scheduler *scheduler, const ceria_device_info *device,
+                             ceria_error *error) {
+    device_axis *const axis = malloc(sizeof *axis);
+    if (axis)
+        *axis = (device_axis){.scheduler = scheduler, .device = device->name};
+    else
+        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a transform's plan");
+    return axis;
+}
+
 static device_axis *plan_pass(ceria_scheduler *scheduler, const axis_pass *pass, ceria_view factors,
                               const ceria_device_info *device, ceria_error *error) {
-    device_axis *const axis = malloc(sizeof *axis);
-    if (!axis) {
-        ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a transform's plan");
+    device_axis *const axis = new_axis(scheduler, device, error);
+    if (!axis)
         return NULL;
-    }
-    *axis = (device_axis){.scheduler = scheduler, .device = device->name};
     if (design(axis, pass, device, error) == CERIA_OK &&
         ceria__device_fft_tabulate(&axis->fft, scheduler, error) == CERIA_OK) {
         if (tabulate_extras(axis, pass) && (!has_factors(pass->kind) || keep_factors(axis, factors)))
@@ -177,69 +160,62 @@ static device_axis *plan_pass(ceria_scheduler *scheduler, const axis_pass *pass,
     return NULL;
 }
 
-/* ---- Long columns in two steps ---- */
+/* ---- Steps ---- */
 
-/* The lines that one group would take in such a pass, or 0 if it could not hold any. */
-static size_t lines_in_group(const axis_pass *pass, const ceria_device_info *device) {
-    device_axis trial;
-    return design(&trial, pass, device, NULL) == CERIA_OK && !device_fft_is_long(&trial.fft)
-               ? trial.fft.line.lines
-               : 0;
-}
-
-/* Point n1 * second + n2 gives to bin k1 + first * k2. One step goes from n1 to k1, and the other from n2 to
- * k2. */
-static bool take_in_steps(const axis_pass *pass, const ceria_device_info *device, axis_pass steps[2]) {
-    const axis_loop across = pass->loops[0], outer = pass->loops[1];
-    if ((pass->kind != AXIS_FORWARD && pass->kind != AXIS_INVERSE) || !has_columns(pass) || !is_whole(pass) ||
-        pass->loops[2].count > 1 || lines_in_group(pass, device) > 1)
-        return false;
-    size_t first = (size_t)sqrt((double)pass->length);
-    while (pass->length % first)
-        first--;
-    const size_t second = pass->length / first, row = across.count, plane = row * pass->length;
-    steps[0] = steps[1] = (axis_pass){.kind = pass->kind, .precision = pass->precision, .scale = 1};
-    steps[0].length = steps[0].in_count = steps[0].out_count = first;
-    steps[0].in_stride = second * pass->in_stride;
-    steps[0].out_stride = second * row;
-    steps[0].factor_stride = 1;
-    steps[0].loops[0] = (axis_loop){row, across.in, 1, 0};
-    steps[0].loops[1] = (axis_loop){second, pass->in_stride, row, first};
-    steps[0].loops[2] = (axis_loop){outer.count, outer.in, plane, 0};
-    steps[1].length = steps[1].in_count = steps[1].out_count = second;
-    steps[1].scale = pass->scale;
-    steps[1].in_stride = row;
-    steps[1].out_stride = first * pass->out_stride;
-    steps[1].loops[0] = (axis_loop){row, 1, across.out, 0};
-    steps[1].loops[1] = (axis_loop){first, second * row, pass->out_stride, 0};
-    steps[1].loops[2] = (axis_loop){outer.count, plane, outer.out, 0};
-    return first > 1 && lines_in_group(&steps[0], device) > 1 && lines_in_group(&steps[1], device) > 1 &&
-           dense_bytes(&steps[0]) <= device->max_buffer_bytes - RUN_BYTES;
-}
-
-/* The first step multiplies bin k1 of line n2 by the root n2 k1 of the whole length. */
+/* See apply_twiddles() of axis_line.cl. */
 static bool tabulate_twiddles(device_axis *axis, const axis_pass *step, ceria_error *error) {
-    const size_t real = real_bytes(step->precision), length = step->length * step->loops[1].count;
+    const device_line *const line = &axis->fft.line;
+    const bool ends_in_first_stage = step->kind == AXIS_INVERSE || line->size > line->length;
+    const size_t radix = line->radix[ends_in_first_stage ? 0 : line->stages - 1],
+                 butterflies = line->size / radix;
+    const size_t real = real_bytes(step->precision), count = step->factor_stride,
+                 period = step->length * count;
     axis->params.is_twiddled = true;
-    axis->factors = ceria_alloc(axis->scheduler, length * 2 * real);
+    axis->factors = ceria_alloc(axis->scheduler, (butterflies + radix) * count * 2 * real);
     const complex_table table = {ceria_acquire(axis->scheduler, axis->factors, error), real, 1};
-    for (size_t line = 0; table.values && line < step->loops[1].count; line++)
-        ceria__put_roots(
-            table, line * step->length, 1,
-            (root_series){length, 0, step->kind == AXIS_FORWARD ? line : length - line, step->length});
+    for (size_t row = 0; table.values && row < butterflies + radix; row++) {
+        const size_t bin = (row < butterflies ? row : (row - butterflies) * butterflies) % period;
+        ceria__put_roots(table, row * count, 1,
+                         (root_series){period, 0, step->kind == AXIS_FORWARD ? bin : period - bin, count});
+    }
     return table.values;
+}
+
+static bool plan_steps(device_axis *axis, const axis_pass *pass, const axis_steps *steps,
+                       const ceria_device_info *device, ceria_error *error) {
+    if (is_halved(pass)) {
+        if (design(axis, pass, device, error) != CERIA_OK)
+            return false;
+        axis->params.args.order = 0; /* the steps leave the bins in their order */
+        if (!tabulate_extras(axis, pass)) {
+            ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a transform's tables");
+            return false;
+        }
+    }
+    for (size_t i = 0; i < steps->count; i++) {
+        if (!(axis->steps[i] = plan_pass(axis->scheduler, &steps->passes[i], (ceria_view){0}, device, error)))
+            return false;
+        axis->step_count++;
+        if (i + 1 < steps->count && !tabulate_twiddles(axis->steps[i], &steps->passes[i], error))
+            return false;
+    }
+    return true;
+}
+
+/* The working arrays, each with room to align it: one between the steps, and one for a real pass's bins. */
+static size_t step_work_bytes(size_t array_bytes, bool is_real) {
+    return (array_bytes + RUN_BYTES) * (is_real ? 2 : 1);
 }
 
 static void *plan_axis(ceria_scheduler *scheduler, const axis_pass *pass, ceria_view factors,
                        const ceria_device_info *device, ceria_error *error) {
-    axis_pass steps[2];
-    if (!take_in_steps(pass, device, steps))
+    const axis_steps steps =
+        pass->length <= DEVICE_MAX_LENGTH ? ceria__cut_into_steps(pass, device) : (axis_steps){0};
+    if (!steps.count ||
+        step_work_bytes(dense_bytes(&steps.passes[0]), is_halved(pass)) > device->max_buffer_bytes)
         return plan_pass(scheduler, pass, factors, device, error);
-    device_axis *const axis = plan_pass(scheduler, &steps[0], factors, device, error);
-    if (!axis)
-        return NULL;
-    axis->second_step = plan_pass(scheduler, &steps[1], factors, device, error);
-    if (axis->second_step && tabulate_twiddles(axis, &steps[0], error))
+    device_axis *const axis = new_axis(scheduler, device, error);
+    if (!axis || plan_steps(axis, pass, &steps, device, error))
         return axis;
     free_axis(axis);
     return NULL;
@@ -254,8 +230,8 @@ static size_t long_line_bytes(const device_axis *axis) {
 /* With room to align the lines. */
 static size_t work_bytes(const void *plan) {
     const device_axis *const axis = plan;
-    if (axis->second_step)
-        return axis->dense_bytes + RUN_BYTES;
+    if (axis->step_count)
+        return step_work_bytes(axis->steps[0]->dense_bytes, axis->params.is_halved);
     return device_fft_is_long(&axis->fft) ? long_line_bytes(axis) + RUN_BYTES : 0;
 }
 
@@ -290,6 +266,28 @@ static void spawn_long(const device_axis *axis, ceria_view in, ceria_view out, c
     spawn_points(axis, &kernels->scatter[fills_out], lines, out);
 }
 
+static void spawn_pass(const device_axis *plan, ceria_view in, ceria_view out, ceria_view work);
+
+static void spawn_steps(const device_axis *axis, ceria_view in, ceria_view out, ceria_view work) {
+    const ceria_view between = aligned_part(work, axis->steps[0]->dense_bytes);
+    for (size_t i = 0; i < axis->step_count; i++)
+        spawn_pass(axis->steps[i], i == 0 ? in : between, i + 1 == axis->step_count ? out : between, work);
+}
+
+static void spawn_real_steps(const device_axis *axis, ceria_view in, ceria_view out, ceria_view work,
+                             bool fills_out) {
+    const size_t bytes = axis->steps[0]->dense_bytes, half = work_bytes(axis) / 2;
+    const ceria_view bins = aligned_part(ceria_slice(work, half, half), bytes);
+    const ceria_view lines = ceria_matrix(bins, bytes / axis->params.args.lines);
+    if (axis->params.kind == AXIS_REAL_FORWARD) {
+        spawn_steps(axis, in, bins, work);
+        spawn_points(axis, &ceria__axis_kernels.scatter[fills_out], lines, out);
+    } else {
+        spawn_points(axis, &ceria__axis_kernels.gather, in, lines);
+        spawn_steps(axis, bins, out, work);
+    }
+}
+
 static void spawn_pass(const device_axis *plan, ceria_view in, ceria_view out, ceria_view work) {
     device_axis for_views = *plan;
     const device_axis *const axis = &for_views;
@@ -298,6 +296,10 @@ static void spawn_pass(const device_axis *plan, ceria_view in, ceria_view out, c
     const bool fills_out = axis->dense_bytes > 0 && (in.buffer != out.buffer || in.offset != out.offset);
     if (fills_out)
         out = ceria_slice(out, 0, axis->dense_bytes);
+    if (axis->step_count) {
+        spawn_real_steps(axis, in, out, work, fills_out);
+        return;
+    }
     if (device_fft_is_long(&axis->fft)) {
         spawn_long(axis, in, out, work, fills_out);
         return;
@@ -313,13 +315,10 @@ static void spawn_pass(const device_axis *plan, ceria_view in, ceria_view out, c
 
 static void spawn_axis(const void *plan, ceria_view in, ceria_view out, ceria_view work) {
     const device_axis *const axis = plan;
-    if (!axis->second_step) {
+    if (axis->step_count && !axis->params.is_halved)
+        spawn_steps(axis, in, out, work);
+    else
         spawn_pass(axis, in, out, work);
-        return;
-    }
-    const ceria_view between = aligned_part(work, axis->dense_bytes);
-    spawn_pass(axis, in, between, work);
-    spawn_pass(axis->second_step, between, out, work);
 }
 
 const axis_engine ceria__axis_on_device = {plan_axis, work_bytes, spawn_axis, .free = free_axis};

@@ -4,17 +4,12 @@
 
 extern const char ceria__cl_axis_values[], ceria__cl_axis_line[], ceria__cl_axis_long[];
 
+_Static_assert(AXIS_FORWARD == 0 && AXIS_INVERSE == 1 && AXIS_REAL_FORWARD == 2 && AXIS_REAL_INVERSE == 3 &&
+                   AXIS_FILTER == 4 && AXIS_SEGMENTS == 5,
+               "axis_values.cl has these kinds");
 _Static_assert(AXIS_LOOPS == 3, "axis_args has three loops");
 
 static void define_kind(const axis_params *pass, ceria_launch_shape *shape) {
-    static const char *const names[] = {[AXIS_FORWARD] = "FORWARD",
-                                        [AXIS_INVERSE] = "INVERSE",
-                                        [AXIS_REAL_FORWARD] = "REAL_FORWARD",
-                                        [AXIS_REAL_INVERSE] = "REAL_INVERSE",
-                                        [AXIS_FILTER] = "FILTER",
-                                        [AXIS_SEGMENTS] = "SEGMENTS"};
-    for (size_t kind = 0; kind < sizeof names / sizeof *names; kind++)
-        ceria__device_define(shape, names[kind], (int64_t)kind);
     ceria__device_define(shape, "KIND", pass->kind);
     ceria__device_define(shape, "HALVED", pass->is_halved);
     ceria__device_define(shape, "WHOLE", pass->is_whole);

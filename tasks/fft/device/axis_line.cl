@@ -1,12 +1,22 @@
-/* A whole pass as one kernel, for lines that fit a work-group. A TWIDDLED one has factors for its output. */
+/* A whole pass as one kernel, for lines that fit a work-group. */
 
 #define FIRST (IS_INVERSE ? SPECTRUM : SIGNAL)
 #define LAST (IS_INVERSE || HAS_FACTORS ? SIGNAL : SPECTRUM)
 
-INLINE void apply_factors(real2 *v, int arrangement, axis_line line, const axis_args *args) {
-    UNROLLED (int slot = 0; slot < slots_of(arrangement); slot++)
-        if (holds(arrangement, slot))
-            v[slot] = times(v[slot], factor_of(line, place_at(arrangement, slot), args));
+INLINE void apply_factors(real2 *v, axis_line line, const axis_args *args) {
+    UNROLLED (int slot = 0; slot < slots_of(SPECTRUM); slot++)
+        if (holds(SPECTRUM, slot))
+            v[slot] = times(v[slot], factor_of(line, place_at(SPECTRUM, slot), args));
+}
+
+/* For a step of a longer transform (see axis_steps.h). A table with the twiddle of every bin would be as
+ * large as that transform. So each twiddle is the product of one for its butterfly and one for its place in
+ * that. */
+INLINE void apply_twiddles(real2 *v, axis_line line, const axis_args *args) {
+    UNROLLED (int slot = 0; slot < slots_of(LAST); slot++) {
+        const real2 of_place = factor_of(line, butterflies_of(LAST) + slot % radix_of(LAST), args);
+        v[slot] = times(v[slot], times(factor_of(line, butterfly_at(LAST, slot), args), of_place));
+    }
 }
 
 /* A HALVED real inverse. Bins k and LENGTH - k of the real line give those two points of the complex one. */
@@ -49,11 +59,11 @@ LINE_KERNEL void axis_lines(CERIA_BUFFER(line_tables), CERIA_BUFFER(extras), CER
     if (NEEDS_MIRRORS)
         offer_mirrors(v, cells);
     if (HAS_FACTORS)
-        apply_factors(v, SPECTRUM, line, &args);
+        apply_factors(v, line, &args);
     if (IS_INVERSE || HAS_FACTORS)
         transform_inverse(v, cells, tables);
     if (TWIDDLED)
-        apply_factors(v, LAST, line, &args);
+        apply_twiddles(v, line, &args);
 
     if (is_live) {
         UNROLLED (int slot = 0; slot < slots_of(LAST); slot++)

@@ -7,6 +7,8 @@
  * One of odd length has zeros for imaginary parts, since pairing it with another would mix their errors.
  * Segments may mix, so two neighbours make one line. */
 
+enum { FORWARD, INVERSE, REAL_FORWARD, REAL_INVERSE, FILTER, SEGMENTS };
+
 #define IS_INVERSE (KIND == INVERSE || KIND == REAL_INVERSE)
 #define HAS_FACTORS (KIND == FILTER || KIND == SEGMENTS)
 #define NEEDS_MIRRORS (KIND == REAL_FORWARD && HALVED)

@@ -26,6 +26,7 @@ void ceria__device_shape_lines(const device_line *line, ceria_launch_shape *shap
     ceria__device_define(shape, "ITEMS", line->items);
     ceria__device_define(shape, "SLOTS", line->slots);
     ceria__device_define(shape, "LINES", line->lines);
+    ceria__device_define(shape, "LINE_TURNS", line->line_turns);
     ceria__device_define(shape, "SPLIT", line->split);
     ceria__device_define(shape, "LINE_PITCH", line->line_pitch);
     ceria__device_define(shape, "TWIDDLES_AT", (int64_t)device_twiddles_at(line));

@@ -18,7 +18,8 @@ typedef real2 cell;
 
 #define LINE_KERNEL                                                                                          \
     __kernel __attribute__((reqd_work_group_size(ACROSS ? LINES : ITEMS, ACROSS ? ITEMS : LINES, 1)))
-#define CELLS (LINES * LINE_PITCH)
+#define RESIDENT_LINES (LINES / LINE_TURNS)
+#define CELLS (RESIDENT_LINES * LINE_PITCH)
 #define CHIRPED (SIZE != LENGTH)
 
 /* Arrangements are named by the stage that they enter or leave. */
@@ -104,7 +105,9 @@ INLINE int cell_after(int stage, int bin, int part) {
 /* The cell that a slot fills on leaving a stage, or takes on entering it. */
 INLINE __local cell *cell_at(__local cell *cells, int stage, int slot, bool entering) {
     const uint span = span_of(stage), j = butterfly_at(stage, slot), r = slot % radix_of(stage);
-    return cells + (line_in_group() * LINE_PITCH + cell_after(stage - entering, j % span, j / span)) +
+    return cells +
+           ((int)(line_in_group() % (uint)RESIDENT_LINES) * LINE_PITCH +
+            cell_after(stage - entering, j % span, j / span)) +
            (entering ? cell_after(stage - 1, 0, r * (butterflies_of(stage) / span))
                      : cell_after(stage, r * span, 0));
 }
@@ -126,20 +129,28 @@ INLINE void get(__local const cell *from, real2 *point, int turn) {
 #endif
 }
 
-INLINE void exchange_turn(real2 *v, __local cell *cells, int from, int to, int turn) {
+INLINE void exchange_turn(real2 *v, __local cell *cells, int from, int to, int turn, bool takes_part) {
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED (int slot = 0; slot < slots_of(from); slot++)
-        if (is_busy(from, slot))
+        if (takes_part && is_busy(from, slot))
             put(cell_at(cells, from, slot, to < from), v[slot], turn);
     barrier(CLK_LOCAL_MEM_FENCE);
     UNROLLED (int slot = 0; slot < slots_of(to); slot++)
-        get(cell_at(cells, to, slot, from < to), v + slot, turn);
+        if (takes_part)
+            get(cell_at(cells, to, slot, from < to), v + slot, turn);
+}
+
+INLINE void exchange_lines(real2 *v, __local cell *cells, int from, int to, int line_turn) {
+    const bool takes_part = LINE_TURNS == 1 || line_in_group() / RESIDENT_LINES == line_turn;
+    exchange_turn(v, cells, from, to, 0, takes_part);
+    if (SPLIT)
+        exchange_turn(v, cells, from, to, 1, takes_part);
 }
 
 INLINE void exchange(real2 *v, __local cell *cells, int from, int to) {
-    exchange_turn(v, cells, from, to, 0);
-    if (SPLIT)
-        exchange_turn(v, cells, from, to, 1);
+    exchange_lines(v, cells, from, to, 0);
+    if (LINE_TURNS > 1)
+        exchange_lines(v, cells, from, to, 1);
 }
 
 INLINE void run_stage(real2 *v, __global const real2 *tables, int stage, bool back) {
@@ -179,6 +190,10 @@ INLINE void network_forward(real2 *v, __local cell *cells, __global const real2 
 }
 
 INLINE void network_back(real2 *v, __local cell *cells, __global const real2 *tables) {
+    /* This adds 0, which compilers cannot know. They would keep the forward network's addresses in registers
+     * to use them again here, and on some GPUs spill. */
+    cells += get_group_id(1);
+    tables += get_group_id(1);
     if (STAGES > 4)
         step_back(v, cells, tables, 4);
     if (STAGES > 3)

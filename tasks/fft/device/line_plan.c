@@ -98,18 +98,20 @@ static size_t cell_bytes(const device_line *line) {
 
 /* Leaves room for padding. An odd multiple of banks / lines gives the same bin of each line its own bank. */
 static bool fit_cells(device_line *line, size_t local_bytes) {
+    const size_t resident = line->lines / line->line_turns;
     const size_t unit = divide_up(BANK_BYTES / cell_bytes(line), line->lines);
     const size_t pitch = (divide_up((size_t)line->size + line->size / 16, unit) | 1) * unit;
     line->line_pitch = (uint16_t)pitch;
-    return line->lines * pitch * cell_bytes(line) + DRIVER_LOCAL_BYTES <= local_bytes;
+    return resident * pitch * cell_bytes(line) + DRIVER_LOCAL_BYTES <= local_bytes;
 }
 
 /* Items with few slots can do with half the registers, which is worth it where columns then waste less of
  * each sector. */
 static size_t most_items(const device_line *line, size_t lines, const ceria_device_info *device) {
-    const bool may_crowd = line->wishes.across && line->slots <= FEW_SLOTS &&
+    const bool may_crowd = line->wishes.across && line->slots <= EASY_SLOTS &&
                            lines * 2 * line->wishes.real_bytes <= SECTOR_BYTES;
-    return smaller(device->max_group_size, (size_t)line->max_group_size << may_crowd);
+    const size_t crowd = 2 * (size_t)line->max_group_size * FEW_SLOTS / greatest(line->slots, FEW_SLOTS);
+    return smaller(device->max_group_size, may_crowd ? crowd : line->max_group_size);
 }
 
 static bool fit_group(device_line *line, const ceria_device_info *device, size_t local_bytes) {
@@ -117,12 +119,17 @@ static bool fit_group(device_line *line, const ceria_device_info *device, size_t
     while ((lines < line->wishes.lines || lines * line->items < GOOD_GROUP) &&
            2 * lines * line->items <= most_items(line, 2 * lines, device))
         lines *= 2;
-    for (; lines > 0; lines /= 2)
-        for (line->split = 0; line->split < 2; line->split++) {
+    for (; lines > 0; lines /= 2) {
+        const bool may_take_turns =
+            line->wishes.may_take_turns && lines > 1 && lines * 2 * line->wishes.real_bytes == SECTOR_BYTES;
+        for (size_t shortage = 0; shortage < (may_take_turns ? 3U : 2U); shortage++) {
             line->lines = (uint16_t)lines;
+            line->split = shortage > 0;
+            line->line_turns = shortage > 1 ? 2 : 1;
             if (fit_cells(line, local_bytes))
                 return true;
         }
+    }
     return false;
 }
 
@@ -140,7 +147,8 @@ static size_t bank_turns(const device_line *line, size_t stage, size_t span, int
             const size_t j = across ? item / width : item % width,
                          which = across ? item % width : item / width;
             const size_t cell = which * line->line_pitch + j % span * bin_step + j / span * part_step;
-            if (j < line->size / line->radix[stage] && ++users[cell & (banks - 1)] > most)
+            if (which < line->lines / line->line_turns && j < line->size / line->radix[stage] &&
+                ++users[cell & (banks - 1)] > most)
                 most++;
         }
         turns += most;

@@ -14,8 +14,9 @@ enum { RUN_BYTES = 128, SECTOR_BYTES = 32 };
 /* What the caller's kernel needs of a group. */
 typedef struct device_wishes {
     uint16_t real_bytes;
-    uint16_t lines;  /* at least so many, if there is room for them */
-    uint16_t across; /* neighbouring items take neighbouring lines, and not neighbouring points */
+    uint16_t lines;          /* at least so many, if there is room for them */
+    uint16_t across;         /* neighbouring items take neighbouring lines, and not neighbouring points */
+    uint16_t may_take_turns; /* it needs no local memory but for the exchanges: see `line_turns` */
 } device_wishes;
 
 typedef struct device_line {
@@ -27,6 +28,7 @@ typedef struct device_line {
     uint16_t items, slots; /* work-items for one line, and the points that each can hold */
     uint16_t lines;        /* in one group; a power of two */
     uint16_t split;        /* cells of local memory are real, which halves it, and not complex */
+    uint16_t line_turns;   /* 2 if local memory holds only half of the lines at a time, or 1 */
     uint16_t line_pitch;   /* cells for one line */
     /* After each stage but the last: cells from one short transform to the next, or when negative, from
      * one bin of them all to the next. */

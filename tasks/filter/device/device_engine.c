@@ -162,11 +162,12 @@ static bool tabulate_terms(device_filter *filter, const ceria_filter_options *op
 static ceria_status design(device_filter *filter, const ceria_filter_options *options,
                            const ceria_device_info *device, ceria_error *error) {
     device_fft *const rows = &filter->rows, *const columns = &filter->columns;
-    ceria_status status = ceria__device_fft_design(
-        rows, filter->params.pass.width, (device_wishes){sizeof(float), LINES_OF_ROWS, false}, device, error);
+    ceria_status status =
+        ceria__device_fft_design(rows, filter->params.pass.width,
+                                 (device_wishes){sizeof(float), .lines = LINES_OF_ROWS}, device, error);
     if (status == CERIA_OK)
         status = ceria__device_fft_design(columns, filter->params.pass.height,
-                                          (device_wishes){sizeof(float), 1, false}, device, error);
+                                          (device_wishes){sizeof(float), .lines = 1}, device, error);
     if (status != CERIA_OK)
         return status;
     filter->params.line = rows->line;

@@ -103,7 +103,7 @@ START_TEST(the_cases_reach_every_kind_of_plan) {
         const ceria_device_info device = device_with(small->device);
         device_fft fft;
         ck_assert(ceria__device_fft_design(&fft, i % 2 ? small->height : small->width,
-                                           (device_wishes){sizeof(float), i % 2 ? 1 : 2, false}, &device,
+                                           (device_wishes){sizeof(float), .lines = i % 2 ? 1 : 2}, &device,
                                            NULL) == CERIA_OK);
         const bool is_chirped = fft.line.size > fft.line.length;
         seen |= (fft.line.split ? SPLIT : 0) | (fft.outer_stages > 1 ? DEEP : 0);
@@ -128,8 +128,8 @@ START_TEST(random_sizes_on_random_devices_are_right_and_free_of_races) {
 
 /* ---- Transforms ---- */
 
-/* Each kind in a group and beyond one, as rows and as columns, also in two steps, with real lines of even and
- * odd length. */
+/* Each kind in a group and beyond one, as rows and as columns, also in steps and in turns, with real lines of
+ * even and odd length. */
 static const struct {
     ceria_fft_options options;
     limits device;
@@ -148,6 +148,10 @@ static const struct {
     {{.shape = {2, 3, 60}, .kind = CERIA_REAL_INVERSE, .in_place = true}, {0, 8}},
     {{.shape = {23}, .batch = 3, .kind = CERIA_REAL_INVERSE, .out = {{3}, 1}}, {0, 16}},
     {{.shape = {200}, .batch = 3, .kind = CERIA_REAL_INVERSE}, {200, 4}},
+    {{.shape = {1080}, .batch = 2, .in_place = true}, {200, 8}},
+    {{.shape = {600}, .batch = 2, .kind = CERIA_REAL_FORWARD, .in_place = true}, {600, 8}},
+    {{.shape = {600}, .batch = 2, .kind = CERIA_REAL_INVERSE, .out = {.distance = 602}}, {600, 8}},
+    {{.shape = {64, 5}, .kind = CERIA_INVERSE}, {700, 32}},
 };
 
 START_TEST(each_kind_of_transform_is_right_and_free_of_races) {
