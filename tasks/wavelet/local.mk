@@ -24,4 +24,5 @@ FLOAT_VECTOR_FILES += \
 	tasks/wavelet/cpu/row_segment.h \
 	tasks/wavelet/cpu/synthesis.c
 
-DEVICE_KERNELS += tasks/wavelet/device/wavelet_levels.cl tasks/wavelet/device/wavelet_lines.cl
+DEVICE_KERNELS += tasks/wavelet/device/wavelet_levels.cl tasks/wavelet/device/wavelet_lines.cl \
+	tasks/wavelet/device/wavelet_planes.cl tasks/wavelet/device/wavelet_steps.cl

@@ -55,7 +55,9 @@ static void spawn_level(const ceria_wavelet *plan, const transform_arguments *gi
                            lowpass_at(plan, views, index),
                            lowpass_at(plan, views, index + 1),
                            ceria_slice(views->pyramid, part->offset, part->bytes),
-                           plan->levels[index].split};
+                           .split = plan->levels[index].split};
+    if (plan->rank == AXES && !plan->base.device.is_host)
+        level.planes = ceria_slice(views->work, plan->planes_offset, ceria__planes_bytes(AXES, &level.shape));
     for (size_t subband = 0; subband < part->subbands; subband++)
         level.shape.gains[subband] = given->gains ? given->gains[subband * plan->level_count + index] : 1;
     if (plan->base.device.is_host)

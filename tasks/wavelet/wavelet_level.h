@@ -31,6 +31,8 @@ typedef struct wavelet_level {
     /* On the CPU, `low` may run into `fine`. The positions before this one along the first axis then go
      * first, or in the inverse last. */
     size_t split;
+
+    ceria_view planes; /* on a device, what lies between the two passes of a 3-D level */
 } wavelet_level;
 
 /* A job's views are the finer array and then the other two, or the reverse. */
@@ -46,6 +48,9 @@ void ceria__spawn_level_on_cpu(ceria_scheduler *scheduler, size_t workers, const
 /* A device takes each step as a table, which ceria__fill_step_table() makes. */
 enum { STEP_TABLE_BYTES = sizeof(float[MAX_WINDOW / 2][4][4]) };
 void ceria__fill_step_table(const wavelet_step *step, size_t direction, float *table);
+
+/* The bytes of a level's `planes`. */
+size_t ceria__planes_bytes(size_t rank, const level_shape *shape);
 void ceria__spawn_level_on_device(ceria_scheduler *scheduler, const ceria_device_info *device,
                                   const wavelet_level *level, ceria_view table);
 

@@ -95,6 +95,14 @@ static void place_lowpasses(ceria_wavelet *plan) {
                                   excess_of(plan, round_up(plan->work_bytes, HUGE_PAGE_BYTES));
 }
 
+static void place_planes(ceria_wavelet *plan) {
+    plan->planes_offset = round_up(plan->work_bytes, ALIGNMENT);
+    for (size_t index = 0; index < plan->level_count && !plan->base.device.is_host; index++)
+        plan->work_bytes =
+            greatest(plan->work_bytes,
+                     plan->planes_offset + ceria__planes_bytes(plan->rank, &plan->levels[index].shape));
+}
+
 static ceria_status plan_shapes(ceria_wavelet *plan, const ceria_wavelet_options *options,
                                 ceria_error *error) {
     array_shape shape;
@@ -160,6 +168,7 @@ static ceria_status build_wavelet(void *opaque, const void *given, ceria_error *
         ceria__make_wavelet_steps(options, plan->steps, error) != CERIA_OK)
         return error->status;
     place_lowpasses(plan);
+    place_planes(plan);
     return plan->base.device.is_host ? CERIA_OK : make_tables(plan, error);
 }
 

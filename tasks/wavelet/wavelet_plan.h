@@ -15,6 +15,7 @@ typedef struct planned_level {
 struct ceria_wavelet {
     plan_base base;
     size_t rank, extent[AXES], signal_bytes, pyramid_bytes, work_bytes;
+    size_t planes_offset; /* in the working memory, after the lowpasses: see wavelet_level */
     wavelet_step steps[DIRECTIONS][2];
     ceria_view tables; /* the steps, for a device */
     bool avoids_last_huge_page;
