@@ -37,7 +37,9 @@ typedef union {
     ceria_job job;
 } ceria_arguments;
 
+#ifndef CERIA_RUN
 #define CERIA_RUN 8 /* indices in a piece, whose loads are in flight together */
+#endif
 #define CERIA_LEAST_SECTION 16
 #define CERIA_BATCH 16 /* pieces that meet before they join a work-item's value, for accuracy */
 
@@ -95,9 +97,23 @@ static inline ulong ceria_first_of(ulong part, ulong parts, ulong total) {
     return total / parts * part + min(total % parts, part);
 }
 
-#define CERIA_VALUE_AT(x)                                                                                    \
-    ceria_transform(x, ceria_x_end, ceria_lanes, ceria_y, ceria_z, ceria_width,                              \
+#define CERIA_VALUE_AT(x, x_end, apart)                                                                      \
+    ceria_transform(x, x_end, apart, ceria_y, ceria_z, ceria_width,                                          \
                     ceria_height CERIA_INPUTS(CERIA_INPUT_ACTUAL) CERIA_PARAMS(CERIA_PARAM_ACTUAL))
+
+/* A whole piece. Where `apart` is a constant, so are the distances between its loads. */
+#if CERIA_WOVEN
+#define CERIA_APPEND_WHOLE(apart)                                                                            \
+    ceria_append(&ceria_batch, CERIA_VALUE_AT(ceria_x, ceria_x + CERIA_LEAST_SECTION * (apart), apart))
+#elif CERIA_SECTIONS
+#define CERIA_APPEND_WHOLE(apart) ceria_append(&ceria_batch, CERIA_VALUE_AT(ceria_x, ceria_x_end, apart))
+#else
+#define CERIA_APPEND_WHOLE(apart)                                                                            \
+    ceria_value ceria_run = CERIA_VALUE_AT(ceria_x, ceria_x_end, apart);                                     \
+    _Pragma("unroll") for (uint ceria_i = 1; ceria_i < CERIA_RUN; ceria_i++) ceria_run =                     \
+        CERIA_COMBINE(ceria_run, CERIA_VALUE_AT(ceria_x + ceria_i * (apart), ceria_x_end, apart));           \
+    ceria_append(&ceria_batch, ceria_run)
+#endif
 
 __kernel __attribute__((reqd_work_group_size(CERIA_GROUP, 1, 1))) void
 ceria_reduce_parts(CERIA_INPUTS(CERIA_INPUT_ARGUMENT) CERIA_BUFFER(ceria_result),
@@ -112,8 +128,8 @@ ceria_reduce_parts(CERIA_INPUTS(CERIA_INPUT_ARGUMENT) CERIA_BUFFER(ceria_result)
     const ulong ceria_height = CERIA_RANGE.height ? CERIA_RANGE.height : CERIA_RANGE.origin[1] + ceria_rows;
 
     /* Where the order is free, 32 pieces are woven into one span, so that neighbours read neighbours. */
-    const uint ceria_lane_bits =
-        CERIA_MAY_COMMUTE && (CERIA_WOVEN || !CERIA_SECTIONS) && ceria_columns >= 32 * CERIA_RUN ? 5 : 0;
+#define CERIA_LANES (CERIA_MAY_COMMUTE && (CERIA_WOVEN || !CERIA_SECTIONS) ? 32 : 1)
+    const uint ceria_lane_bits = CERIA_LANES > 1 && ceria_columns >= CERIA_LANES * CERIA_RUN ? 5 : 0;
     const ulong ceria_lanes = 1 << ceria_lane_bits;
     const ulong ceria_span = CERIA_WOVEN ? CERIA_LEAST_SECTION * ceria_lanes
                              : CERIA_SECTIONS
@@ -149,21 +165,12 @@ ceria_reduce_parts(CERIA_INPUTS(CERIA_INPUT_ARGUMENT) CERIA_BUFFER(ceria_result)
         ceria_x = CERIA_RANGE.origin[0] + ceria_x * ceria_span;
         const ulong ceria_x_end = ceria_x + ceria_length;
         ceria_x += ceria_piece & (ceria_lanes - 1);
-#if CERIA_SECTIONS
-        if (ceria_x < ceria_x_end)
-            ceria_append(&ceria_batch, CERIA_VALUE_AT(ceria_x));
-#else
-        if (ceria_length == ceria_span) {
-            ceria_value ceria_run = CERIA_VALUE_AT(ceria_x);
-#pragma unroll
-            for (uint ceria_i = 1; ceria_i < CERIA_RUN; ceria_i++)
-                ceria_run = CERIA_COMBINE(ceria_run, CERIA_VALUE_AT(ceria_x + ceria_i * ceria_lanes));
-            ceria_append(&ceria_batch, ceria_run);
+        if (ceria_length == ceria_span && ceria_lanes == CERIA_LANES) {
+            CERIA_APPEND_WHOLE(CERIA_LANES);
         } else {
-            for (; ceria_x < ceria_x_end; ceria_x += ceria_lanes)
-                ceria_append(&ceria_batch, CERIA_VALUE_AT(ceria_x));
+            for (; ceria_x < ceria_x_end; ceria_x += CERIA_SECTIONS ? ceria_span : ceria_lanes)
+                ceria_append(&ceria_batch, CERIA_VALUE_AT(ceria_x, ceria_x_end, ceria_lanes));
         }
-#endif
         if (ceria_batch.is_there &&
             (ceria_done % CERIA_BATCH == 0 || ceria_end - ceria_piece <= ceria_step)) {
             ceria_append(&ceria_total, ceria_batch.value);

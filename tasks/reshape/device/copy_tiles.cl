@@ -69,10 +69,22 @@ copy_tiles(CERIA_BUFFER(from), CERIA_BUFFER(to), const device_tiles plan) {
     __local tile_start starts[TILES_IN_GROUP];
     const uint item = get_local_id(0), group = get_group_id(0);
     const uint tiles = (plan.tiles - 1 - group) / plan.groups + 1;
+
+    /* Indexing a parameter by a variable makes some GPUs copy all of it to each item's memory. */
+    __local device_axis axes[TILED_AXES];
+    __local uint read_order[TILED_AXES];
+#pragma unroll
+    for (uint i = 0; i < TILED_AXES; i++)
+        if (item == 0 && i < plan.rank) {
+            axes[i] = plan.axes[i];
+            read_order[i] = plan.read_order[i];
+        }
+    barrier(CLK_LOCAL_MEM_FENCE);
+
     for (uint own = item; own < tiles; own += GROUP) {
         tile_start start = {plan.from - plan.below, plan.to, 0};
         for (uint i = 0, rest = own * plan.groups + group; i < plan.rank; i++) {
-            const device_axis axis = plan.axes[i];
+            const device_axis axis = axes[i];
             const uint index = rest % axis.count;
             rest /= axis.count;
             start.from += (long)index * axis.extent * axis.from;
@@ -92,7 +104,7 @@ copy_tiles(CERIA_BUFFER(from), CERIA_BUFFER(to), const device_tiles plan) {
     }
 #pragma unroll 1
     for (uint i = 0; i < plan.rank; i++)
-        add_axis(plan.axes[i], plan.axes[i].to, rests, written_at, place, &unwritten);
+        add_axis(axes[i], axes[i].to, rests, written_at, place, &unwritten);
     EACH_SLOT {
         read_at[slot] = plan.below;
         place[slot] = 0;
@@ -100,7 +112,7 @@ copy_tiles(CERIA_BUFFER(from), CERIA_BUFFER(to), const device_tiles plan) {
     }
 #pragma unroll 1
     for (uint i = 0; i < plan.rank; i++) {
-        const device_axis axis = plan.axes[plan.read_order[i]];
+        const device_axis axis = axes[read_order[i]];
         add_axis(axis, axis.from, rests, read_at, place, &unread);
     }
     EACH_SLOT place[slot] = PADDED(TURN < plan.words ? place[slot] : TURN);

@@ -106,6 +106,16 @@ ROW_KERNEL void speech_moments_step(CERIA_BUFFER(in), CERIA_BUFFER(moments), uin
 }
 
 ROW_KERNEL void speech_delta_step(CERIA_BUFFER(in), CERIA_BUFFER(out), speech_delta delta) {
+    /* Indexing a parameter by a variable makes some GPUs copy all of it to each item's memory. */
+    __local float taps[sizeof delta.taps / sizeof(float)];
+    const speech_delta copy = delta; /* Mesa 22 crashes on the loop without it */
+    if (get_local_id(0) == 0) {
+#pragma unroll
+        for (uint tap = 0; tap < sizeof delta.taps / sizeof(float); tap++)
+            if (tap / AT_ONCE * AT_ONCE <= 2 * delta.reach)
+                taps[tap] = copy.taps[tap];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
     uint column;
     const ulong frame = delta.first + this_row(delta.width, &column);
     if (frame >= delta.first + delta.count)
@@ -113,7 +123,7 @@ ROW_KERNEL void speech_delta_step(CERIA_BUFFER(in), CERIA_BUFFER(out), speech_de
     float sum = 0;
     for (uint tap = 0; tap <= 2 * delta.reach; tap++) {
         const ulong source = delta_source(frame, delta.frames, delta.reach, delta.keeps_within, tap);
-        sum += delta.taps[tap] * CERIA_ROW(float, in, 0)[source * delta.in_pitch + column];
+        sum += taps[tap] * CERIA_ROW(float, in, 0)[source * delta.in_pitch + column];
     }
     CERIA_ROW(float, out, 0)[frame * delta.out_pitch + delta.out_column + column] = sum;
 }
