@@ -132,3 +132,11 @@ step_released_manual() {
     make -s -j"$jobs"
     MANUAL=$PWD/old make -s check-TESTS TESTS=tests/examples/docs.sh VERBOSE=1
 }
+
+# The library's kernels fit the registers of NVIDIA's, AMD's and Intel's GPUs. It needs ptxas, from the CUDA toolkit.
+step_gpu_spills() {
+    install_packages clang-15 libclc-15 rocm-device-libs intel-opencl-icd
+    configure_in gpu_spills --with-vectors=baseline CFLAGS=-O1
+    make -s -j"$jobs" libceria-tasks.la tests/backends/opencl/sources.so bench/speech/on_ceria
+    JOBS=$jobs ../../bench/gpu/spills .
+}

@@ -34,8 +34,9 @@ static void count_values(void) {
         [REDUCE] = {job.points * (strcmp(job.detail, "dot") == 0 ? 2 : 1), 8},
         [PERMUTE] = {samples, samples},
         [WAVELET] = {is_inverse ? pyramid : job.points, is_inverse ? job.points : pyramid}};
-    job.in_count = counts[job.kind][0];
-    job.out_count = counts[job.kind][1];
+    job.is_double = strstr(job.detail, "double");
+    job.in_count = counts[job.kind][0] << job.is_double;
+    job.out_count = counts[job.kind][1] << job.is_double;
     job.is_of_bytes = job.kind == FILTER || job.kind == PERMUTE;
 }
 

@@ -30,7 +30,8 @@ typedef struct gpu_job {
     const char *detail;
     size_t numbers[MAX_AXES + 1]; /* the detail, where it is a list of numbers */
     bool is_of_bytes;             /* and not of floats */
-    size_t in_count, out_count;   /* bytes or floats */
+    bool is_double; /* a transform takes each two floats as a double, and its summary means nothing */
+    size_t in_count, out_count; /* bytes or floats */
 } gpu_job;
 
 /* What each program provides. The data stays on the device from run to run. */

@@ -82,6 +82,7 @@ static void plan_filter(const gpu_job *job) {
 
 static void plan_transform(const gpu_job *job) {
     ceria_fft_options options = {.batch = job->numbers[0],
+                                 .precision = job->is_double ? CERIA_DOUBLE : CERIA_FLOAT,
                                  .kind = job->kind == C2C   ? CERIA_FORWARD
                                          : job->kind == R2C ? CERIA_REAL_FORWARD
                                                             : CERIA_REAL_INVERSE};

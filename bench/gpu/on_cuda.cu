@@ -224,6 +224,9 @@ void plan_job(const gpu_job *job) {
         const size_t bytes = (job->in_count + job->out_count) / 2 * (job->is_of_bytes ? 1 : sizeof(float));
         char *const from = on_device<char>(bytes), *const to = on_device<char>(bytes);
         run = [=] { check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice)); };
+    } else if (job->is_double) {
+        const cufftHandle plan = plan_transform(job->rank, job->shape, CUFFT_Z2Z, job->numbers[0]);
+        run = [=] { check(cufftExecZ2Z(plan, (double2 *)in, (double2 *)out, CUFFT_FORWARD)); };
     } else {
         const cufftType type = job->kind == C2C ? CUFFT_C2C : job->kind == R2C ? CUFFT_R2C : CUFFT_C2R;
         const cufftHandle plan = plan_transform(job->rank, job->shape, type, job->numbers[0]);

@@ -18,7 +18,7 @@ FILENAME ~ /torch/ { torch[name] = $4; torch_result[name] = $6; next }
         check(torch_result[name])
     }
     # These peers do the same amount of work or less, but for another result.
-    if (!is_copy && $1 != "c2r" && $3 !~ /mirror|variance/) check(cuda_result[name])
+    if (!is_copy && $1 != "c2r" && $3 !~ /mirror|variance|double/) check(cuda_result[name])
     print ""
 }
 END { exit failures > 0 }

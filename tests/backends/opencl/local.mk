@@ -32,6 +32,15 @@ tests_backends_opencl_driver_rules_CPPFLAGS = $(TEST_CPPFLAGS) $(OPENCL_CFLAGS)
 tests_backends_opencl_driver_rules_LDADD = libceria-tasks.la $(TEST_LIBS)
 tests_backends_opencl_driver_rules_LDFLAGS = -export-dynamic
 
+# For bench/gpu/spills.
+EXTRA_PROGRAMS += tests/backends/opencl/sources.so
+tests_backends_opencl_sources_so_SOURCES = tests/backends/opencl/sources.c \
+	backends/opencl/c_text.c backends/opencl/source.c
+nodist_tests_backends_opencl_sources_so_SOURCES = backends/opencl/prelude.c
+tests_backends_opencl_sources_so_CPPFLAGS = $(AM_CPPFLAGS) -I$(srcdir)/backends
+tests_backends_opencl_sources_so_CFLAGS = $(AM_CFLAGS) -fPIC $(OPENCL_CFLAGS)
+tests_backends_opencl_sources_so_LINK = $(LINK_PLUGIN)
+
 # The tests that use OpenCL's first device, or the one that CERIA_OPENCL_DEVICE chooses.
 OPENCL_TESTS = \
 	tests/backends/opencl/atomics \
