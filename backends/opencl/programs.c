@@ -122,13 +122,14 @@ static ceria_status make_kernel(const opencl_device *device, opencl_program *pro
     const char *const options = task->body && device->rounds_division
                                     ? "-cl-std=CL1.2 -w -cl-fp32-correctly-rounded-divide-sqrt"
                                     : "-cl-std=CL1.2 -w";
+    const char *const name = task->body ? BODY_ENTRY : task->entry;
     cl_int code = ceria__opencl_build(device, source, options, built);
     if (code == CL_BUILD_PROGRAM_FAILURE)
         return report_log(task, source, *built, device->id, error);
     if (code == CL_SUCCESS)
-        program->kernel = clCreateKernel(*built, task->body ? BODY_ENTRY : task->entry, &code);
+        program->kernel = clCreateKernel(*built, name, &code);
     if (code == CL_INVALID_KERNEL_NAME)
-        return CERIA_FAIL(error, CERIA_INVALID, "its source has no kernel \"%s\"", task->entry);
+        return CERIA_FAIL(error, CERIA_INVALID, "its source has no kernel \"%s\"", name);
     if (code == CL_SUCCESS)
         code = clGetKernelWorkGroupInfo(program->kernel, device->id, CL_KERNEL_WORK_GROUP_SIZE,
                                         sizeof program->max_group_size, &program->max_group_size, NULL);

@@ -17,8 +17,9 @@ CERIA_HELPERS(places,
 
     /* Where a window of `side` samples starts, around the two that give a coefficient. */
     static inline uint64_t window_start(uint64_t coefficient, uint64_t side, uint64_t length) {
-        const uint64_t start = 2 * coefficient + 1 > side / 2 ? 2 * coefficient + 1 - side / 2 : 0;
-        return start + side < length ? start : length - side;
+        /* Signed, because Oclgrind lacks the saturating subtraction that an unsigned one would become. */
+        const int64_t start = (int64_t)(2 * coefficient + 1 - side / 2), last = (int64_t)(length - side);
+        return (uint64_t)(start < 0 ? 0 : start < last ? start : last);
     }
 );
 
@@ -55,8 +56,8 @@ CERIA_KERNEL(grade_places, (USES(sample_access), USES(places), IN(uint8_t, sampl
 /* A line or an edge in a flat area is not noise, so a place counts as flat if one of the 4 before or after it is. */
 CERIA_KERNEL(widen_flat_areas, (IN(float, own), OUT(float, grades, OVERWRITES), GRAIN(8192)), {
     float grade = own[x];
-    for (size_t near = x < 4 ? 0 : x - 4; near <= x + 4 && near < width; near++)
-        grade = own[near] == 0 ? 0 : grade;
+    for (int64_t near = (int64_t)x - 4; near <= (int64_t)x + 4; near++)
+        grade = near >= 0 && near < (int64_t)width && own[near] == 0 ? 0 : grade;
     grades[x] = grade;
 });
 
