@@ -12,7 +12,7 @@ enum {
     SAFE_GROUP = 64, /* for a job by name, whose device is not known */
     USUAL_LOCAL_BYTES = 16 << 10,
     GROUP_INDICES = 16 << 10, /* the fewest that are worth another group, and with it a second launch */
-    GROUPS_PER_UNIT = 32,
+    GROUPS_PER_UNIT = 8,
     MAX_GROUPS = 4096,
     NEAR_PARAMS = 512
 };

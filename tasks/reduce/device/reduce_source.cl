@@ -37,7 +37,7 @@ typedef union {
     ceria_job job;
 } ceria_arguments;
 
-#define CERIA_RUN 8 /* indices in a piece, whose loads are in flight together */
+#define CERIA_RUN 16 /* indices in a piece, whose loads are in flight together */
 #define CERIA_LEAST_SECTION 16
 #define CERIA_BATCH 16 /* pieces that meet before they join a work-item's value, for accuracy */
 

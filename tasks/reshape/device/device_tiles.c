@@ -9,7 +9,7 @@ enum {
     MAX_GROUP = 256,
     MAX_SLOTS = 12,        /* words that a work-item holds, each with its addresses in registers */
     TILE_BYTES = 16 << 10, /* so that several groups share a compute unit */
-    GROUPS_PER_UNIT = 12,
+    GROUPS_PER_UNIT = 48,
     TILES_IN_GROUP = 64,
     BANK_BYTES = 128, /* local memory serves this much at once, if no two items share a bank */
     BANK_WIDTH = 4,

@@ -89,8 +89,8 @@ INLINE void filter_column(float4 *sums, __global const float *column, __local co
     }
 }
 
-GROUP_KERNEL void wavelet_forward(CERIA_BUFFER(fine), TABLE_BUFFER, COARSE_BUFFERS, level_shape shape,
-                                  level_step step) {
+__kernel void wavelet_forward(CERIA_BUFFER(fine), TABLE_BUFFER, COARSE_BUFFERS, level_shape shape,
+                              level_step step) {
     __local filtered shared[COLUMN_CELLS > GROUP * FOURS ? COLUMN_CELLS : GROUP * FOURS];
     __local long rows[ROWS_READ(MAX_HOP, MAX_SPAN)];
     __constant float4 *const weights = (__constant float4 *)(table_memory + table_offset);
@@ -115,7 +115,10 @@ GROUP_KERNEL void wavelet_forward(CERIA_BUFFER(fine), TABLE_BUFFER, COARSE_BUFFE
                 shared[COLUMN_CELL(0, i * WIDTH + item)] = samples[i];
         }
     } else {
-        for (int x = item; x < HOP * (count - 1) + SPAN; x += GROUP) {
+        for (int first = 0; first < HOP * WIDTH; first += GROUP) {
+            const int x = first + item;
+            if (x >= HOP * (count - 1) + SPAN)
+                break;
             float4 sums[DEPTH];
             filter_column(sums, plane + source_of(shape.fine[2], HOP * at.column - MARGIN + x), rows, weights,
                           step);
