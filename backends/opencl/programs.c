@@ -141,11 +141,11 @@ static ceria_status make_kernel(const opencl_device *device, opencl_program *pro
 static ceria_status check_parameter_bytes(const opencl_device *device, const ceria_task *task,
                                           ceria_error *error) {
     size_t bytes = task->body ? body_words(task) * sizeof(cl_ulong) : 0;
-    for (const ceria_arg *arg = task->args; arg < task->args + task->arg_count; arg++)
-        if (arg->role != CERIA_PARAM)
+    for (size_t i = 0; i < task->arg_count; i++)
+        if (task->args[i].role != CERIA_PARAM)
             bytes += (task->body ? 1 : 3) * sizeof(cl_ulong);
         else if (!task->body)
-            bytes += arg->size;
+            bytes += task->args[i].size;
     const size_t limit =
         smaller(device->max_parameter_bytes, task->body ? MAX_BODY_WORDS * sizeof(cl_ulong) : SIZE_MAX);
     if (bytes <= limit)

@@ -31,7 +31,8 @@ static ceria_status spawn_steps(const plan_call *call, const ceria_view *views, 
         ceria__spawn_box(&plan->place, &(box){.element_bytes = bytes}, views[part], arrays[part], true);
     }
     bool is_unwritten[PART_COUNT] = {[PART_RESULT] = list->fills_result, [PART_WORK] = true};
-    for (const copy_step *step = list->steps; step < list->steps + list->count; step++) {
+    for (size_t i = 0; i < list->count; i++) {
+        const copy_step *const step = &list->steps[i];
         ceria__spawn_box(&plan->place, &step->copy, arrays[step->from], arrays[step->to],
                          is_unwritten[step->to]);
         is_unwritten[step->to] = false;
@@ -44,8 +45,8 @@ static ceria_status copy_tiny_boxes(const plan_call *call, char *const *ports, c
     (void)error;
     const step_list *const list = &((const ceria_reshaper *)call->plan)->list;
     char *const arrays[PART_COUNT] = {ports[0], ports[1], ports[2], work};
-    for (const copy_step *step = list->steps; step < list->steps + list->count; step++)
-        ceria__copy_tiny_box(&step->copy, arrays[step->to], arrays[step->from]);
+    for (size_t i = 0; i < list->count; i++)
+        ceria__copy_tiny_box(&list->steps[i].copy, arrays[list->steps[i].to], arrays[list->steps[i].from]);
     return CERIA_OK;
 }
 
@@ -64,9 +65,9 @@ void ceria__finish_reshaper(ceria_reshaper *plan) {
                              .is_small = true,
                              .runs_inline = plan->base.device.is_host,
                              .inline_work_bytes = list->spans[PART_WORK].bytes};
-    for (const copy_step *step = list->steps; step < list->steps + list->count; step++) {
-        plan->call.is_small &= ceria__box_parts(&step->copy, 2) == 1;
-        plan->call.runs_inline &= ceria__is_tiny_box(&step->copy);
+    for (size_t i = 0; i < list->count; i++) {
+        plan->call.is_small &= ceria__box_parts(&list->steps[i].copy, 2) == 1;
+        plan->call.runs_inline &= ceria__is_tiny_box(&list->steps[i].copy);
     }
 }
 
