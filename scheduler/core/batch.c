@@ -4,10 +4,7 @@
 #include "granularity.h"
 #include "schedule.h"
 
-enum {
-    LONG_JOB_NANOSECONDS = 5000, /* mean job time above which a static schedule balances badly */
-    PAUSE_BATCHES = 16,          /* batches to skip after one that did not pay */
-};
+enum { PAUSE_BATCHES = 16 }; /* batches to skip after one that was too narrow, or took too long */
 
 static void pause_batches(ceria__scope *root, uint64_t jobs) {
     if (root->scheduler->forced_way == CERIA__WAYS)
@@ -18,7 +15,7 @@ static ceria__job *end_batch(ceria__worker *worker, ceria__scope *root) {
     const ceria__schedule *const schedule = worker->scheduler->batch;
     const uint64_t time = ceria__now() - worker->scheduler->batch_start;
     if (2 * schedule->job_count < 3 * schedule->level_count ||
-        time * schedule->count > schedule->job_count * LONG_JOB_NANOSECONDS)
+        time * schedule->count > schedule->job_count * 2 * CERIA__FINE_GRAINED)
         pause_batches(root, (uint64_t)PAUSE_BATCHES * schedule->job_count);
     ceria__take_lock(&root->order_lock);
     ceria__store_relaxed(&root->has_batch, false);

@@ -171,6 +171,33 @@ void ceria__run_jobs(ceria__worker *worker, ceria__job *job, const ceria__goal *
         run_here(worker, job, goal);
 }
 
+void ceria__run_children(ceria__worker *worker, ceria__scope *scope, uint64_t last) {
+    const unsigned fp_mode = ceria__get_fp_mode();
+    if (CERIA__RARELY(worker->log || ceria__is_stack_low()))
+        return;
+    ceria__job *job = ceria__take_serial(scope, false);
+    ceria_status status = CERIA_OK;
+    ceria_error error;
+    ceria_call call;
+    ceria__frame frame;
+    ceria__enter_frame(&frame, worker);
+    /* A job without blockers has been ordered, so another worker is running its siblings. */
+    while (job && ceria__is_single_call(job) && job->fp_mode == fp_mode &&
+           ceria__load_relaxed(&job->blockers) &&
+           !CERIA__RARELY(atomic_load(&scope->has_poison) || ceria__is_job_cancelled(job))) {
+        ceria__make_call(&call, worker, job, &error);
+        if (CERIA__RARELY((status = ceria__call_in(&frame, job, job->task->run, &call)) != CERIA_OK))
+            break;
+        job = ceria__end_job(worker, job, ceria__job_id(job) != last, false);
+    }
+    ceria__innermost = frame.outer;
+    if (CERIA__RARELY(job)) {
+        const ceria__goal goal = last ? ceria__goal_of_job(scope, last)
+                                      : (ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope};
+        ceria__run_jobs(worker, status ? ceria__finish_job(worker, job, status, &error, &goal) : job, &goal);
+    }
+}
+
 void ceria__run_unended(ceria__worker *worker, ceria__job *job) {
     ceria_error error;
     const ceria_status status =

@@ -7,9 +7,10 @@
 enum {
     FEWEST_PARTS = 128, /* unless there are fewer indices; up to twice as many indices are a part each */
     MOST_PARTS = 1024,
-    PART_INDICES = 2048,    /* enough that even a simple vector loop takes far longer than the call */
-    VECTOR_INDICES = 16,    /* long parts are multiples of this, so that vector loops have no remainder */
-    BALANCED_SHARE = 25000, /* nanoseconds of a worker, below which balancing costs more than it saves */
+    PART_INDICES = 4096,     /* enough that even a simple vector loop takes far longer than the call */
+    VECTOR_INDICES = 16,     /* long parts are multiples of this, so that vector loops have no remainder */
+    WORTH_SHARING = 2500,    /* nanoseconds; a shorter loop is slower when it is shared */
+    BALANCED_SHARE = 100000, /* nanoseconds of a worker, below which balancing costs more than it saves */
 };
 
 static size_t part_length(size_t count) {
@@ -42,10 +43,10 @@ static void choose_way(ceria__parallel_loop *loop, ceria__worker *worker) {
     loop->nanoseconds_per_index = estimate_of(worker, loop->body);
     const float time = *loop->nanoseconds_per_index * (float)loop->count;
     const bool must_wake = atomic_load(&scheduler->sleeper_counts[CERIA__DEEP_SLEEP]) + 1 >= workers;
-    loop->way = scheduler->forced_way != CERIA__WAYS                                  ? scheduler->forced_way
-                : time < (float)(must_wake ? CERIA__SMALL_CALL : CERIA__FINE_GRAINED) ? CERIA__IN_ORDER
-                : time < (float)(workers * BALANCED_SHARE)                            ? CERIA__BY_SCHEDULE
-                                                                                      : CERIA__BY_EDGES;
+    loop->way = scheduler->forced_way != CERIA__WAYS                            ? scheduler->forced_way
+                : time < (float)(must_wake ? CERIA__SMALL_CALL : WORTH_SHARING) ? CERIA__IN_ORDER
+                : time < (float)(workers * BALANCED_SHARE)                      ? CERIA__BY_SCHEDULE
+                                                                                : CERIA__BY_EDGES;
     const size_t parts = part_count(loop);
     if (loop->way == CERIA__BY_SCHEDULE && parts >= (size_t)2 * workers && time > 2 * CERIA__HANDOVER)
         loop->lead = (size_t)((float)parts * CERIA__HANDOVER / time);
@@ -64,14 +65,9 @@ static ceria_status run_job(ceria__scope *scope, ceria__worker *worker, ceria__i
                             const ceria__parallel_loop *loop, ceria_error *error) {
     ceria_job source; /* not zeroed: these two are large, and few members are read */
     ceria__descriptor descriptor;
-    descriptor.source = with_params(&source, loop);
-    descriptor.task = &ceria__loop_task;
-    descriptor.in_count = descriptor.out_count = 0;
+    ceria__begin_descriptor(&descriptor, with_params(&source, loop), &ceria__loop_task);
     descriptor.range[0] = part_count(loop);
-    descriptor.range[1] = descriptor.range[2] = 1;
     descriptor.flags = descriptor.range[0] > 1 ? CERIA__HAS_CHUNKS : 0;
-    descriptor.kind = CERIA__PLAIN_JOB;
-    descriptor.kind_data = descriptor.payload = NULL;
     if (!worker) {
         ceria_handle handle;
         const ceria_status status = ceria__submit_here(scope->scheduler, &descriptor, &handle, error);

@@ -56,19 +56,45 @@ static CERIA__INLINE bool take_chunk(claim_run *run, size_t *chunk) {
     return true;
 }
 
-static ceria_status run_loop(const ceria_call *call) {
-    const ceria__parallel_loop loop = *(const ceria__parallel_loop *)call->params;
-    const ceria__frame *const frame = ceria__innermost;
-    claim_run whole = {.next = call->begin[0], .end = call->end[0]};
-    claim_run *const run = frame->job->flags & CERIA__HAS_CHUNKS ? frame->worker->loop_claim : &whole;
-    const bool is_timed = frame->worker == loop.caller && !run->taken;
-    const uint64_t start = is_timed ? ceria__now() : 0;
-    for (size_t part; !ceria__is_job_cancelled(frame->job) && take_chunk(run, &part);) {
-        const size_t begin = part * loop.step, left = loop.count - begin;
-        loop.body(begin, begin + (left < loop.step ? left : loop.step), loop.data);
+/* take_chunk for each part, with the claim in registers: a part may take only a few nanoseconds. */
+static void run_parts(const ceria__parallel_loop loop, const ceria__job *job, claim_run *run) {
+    const atomic_bool *const has_cancelled = &job->scope->scheduler->has_cancelled;
+    const uint64_t first = ceria__position(run->next, run->end), last = ceria__position(run->end, run->end);
+    uint64_t position = first;
+    bool is_owned = true;
+    for (size_t begin = run->next * loop.step; position < last && is_owned; begin += loop.step) {
+        if (CERIA__RARELY(ceria__load_relaxed(has_cancelled)) && ceria__is_job_cancelled(job))
+            break;
+        is_owned = ceria__advance(&run->cursor, position + 1);
+        if (CERIA__RARELY(!is_owned) && !accept_revocation(run, position + 1))
+            break;
+        position++;
+        loop.body(begin, loop.count - begin < loop.step ? loop.count : begin + loop.step, loop.data);
     }
+    run->taken += position - first;
+    run->next = is_owned ? ceria__next_step(position) : run->end;
+}
+
+/* The estimate decides where the workers' shares end, so it ignores small changes. That keeps each part in
+ * the cache of the worker that had it. */
+static void note_loop_time(float *estimate, float nanoseconds_per_index) {
+    if (nanoseconds_per_index < 0.8F * *estimate || nanoseconds_per_index > 1.5F * *estimate)
+        *estimate = nanoseconds_per_index;
+}
+
+static ceria_status run_loop(const ceria_call *call) {
+    const ceria__parallel_loop *const loop = call->params;
+    const ceria__frame *const frame = ceria__innermost;
+    claim_run whole;
+    claim_run *const run = frame->job->flags & CERIA__HAS_CHUNKS ? frame->worker->loop_claim : &whole;
+    if (run == &whole)
+        whole = (claim_run){.end = 1};
+    const bool is_timed = frame->worker == loop->caller && !run->taken;
+    const uint64_t start = is_timed ? ceria__now() : 0;
+    run_parts(*loop, frame->job, run);
     if (is_timed && run->taken)
-        *loop.nanoseconds_per_index = (float)(ceria__now() - start) / (float)(run->taken * loop.step);
+        note_loop_time(loop->nanoseconds_per_index,
+                       (float)(ceria__now() - start) / (float)(run->taken * loop->step));
     return run->next < run->end ? CERIA_CANCELLED : CERIA_OK;
 }
 

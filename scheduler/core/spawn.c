@@ -91,9 +91,11 @@ static __attribute__((noinline)) bool place_extras(ceria__job *job, const ceria_
 }
 
 /* Everything but the job's state and sequence. */
-static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria__descriptor *descriptor) {
+static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria__descriptor *descriptor,
+                               const void *params) {
     const ceria_job *const source = descriptor->source;
     const size_t wait_count = source->wait_count;
+    const unsigned fp_mode = ceria__get_fp_mode();
     size_t view_count = descriptor->in_count + descriptor->out_count;
     job->kind = (uint8_t)descriptor->kind;
     job->flags = (uint8_t)descriptor->flags;
@@ -113,7 +115,7 @@ static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria
     job->scope = scope;
     job->near_count = 0;
     job->wait_count = (uint32_t)wait_count;
-    job->fp_mode = ceria__get_fp_mode();
+    job->fp_mode = fp_mode;
     job->in_count = (uint16_t)descriptor->in_count;
     job->out_count = (uint16_t)descriptor->out_count;
     job->priority = (int8_t)source->priority;
@@ -124,17 +126,17 @@ static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria
         spans[i] = descriptor->spans[i];
     for (size_t i = 0; i < wait_count; i++)
         waits[i] = source->wait_for[i].id;
-    copy_params((char *)(waits + wait_count + wait_count % 2), source->params, descriptor->task->params_size);
+    copy_params((char *)(waits + wait_count + wait_count % 2), params, descriptor->task->params_size);
     return true;
 }
 
 static CERIA__INLINE ceria__job *make_record(ceria__scope *scope, ceria__job_cache *cache,
-                                             const ceria__descriptor *descriptor, uint64_t sequence,
-                                             unsigned blockers) {
+                                             const ceria__descriptor *descriptor, const void *params,
+                                             uint64_t sequence, unsigned blockers) {
     ceria__job *const job = ceria__take_record(scope->pool, cache);
     if (CERIA__RARELY(!job))
         return NULL;
-    if (CERIA__RARELY(!fill(job, scope, descriptor))) {
+    if (CERIA__RARELY(!fill(job, scope, descriptor, params))) {
         ceria__give_record(scope->pool, cache, job);
         return NULL;
     }
@@ -146,7 +148,8 @@ static CERIA__INLINE ceria__job *make_record(ceria__scope *scope, ceria__job_cac
 
 ceria__job *ceria__make_unordered_job(ceria__scope *scope, ceria__worker *worker,
                                       const ceria__descriptor *descriptor) {
-    ceria__job *const job = make_record(scope, &worker->cache, descriptor, CERIA__CHILD_SEQUENCE, 0);
+    ceria__job *const job =
+        make_record(scope, &worker->cache, descriptor, descriptor->source->params, CERIA__CHILD_SEQUENCE, 0);
     if (job)
         atomic_fetch_add(&scope->in_flight, 1);
     return job;
@@ -164,8 +167,8 @@ static void order_all(ceria__scope *scope) {
 }
 
 static CERIA__INLINE ceria_status submit(ceria__scope *scope, ceria__frame *frame,
-                                         const ceria__descriptor *descriptor, ceria_handle *handle,
-                                         ceria_error *error) {
+                                         const ceria__descriptor *descriptor, const void *params,
+                                         ceria_handle *handle, ceria_error *error) {
     ceria__completion *completion = NULL;
     if (CERIA__RARELY(descriptor->source->done) && scope->scheduler->loop &&
         !(completion = ceria__make_completion(scope->scheduler->loop)))
@@ -174,7 +177,7 @@ static CERIA__INLINE ceria_status submit(ceria__scope *scope, ceria__frame *fram
     ceria__job_cache *const cache = scope->depth ? &frame->worker->cache : &scope->pool->cache;
     ceria__take_lock(&scope->lock);
     const uint64_t sequence = ceria__load_relaxed(&scope->spawned) + 1;
-    ceria__job *const job = make_record(scope, cache, descriptor, sequence, CERIA__UNORDERED);
+    ceria__job *const job = make_record(scope, cache, descriptor, params, sequence, CERIA__UNORDERED);
     if (CERIA__RARELY(!job)) {
         ceria__unlock(&scope->lock);
         ceria__drop_completion(scope->scheduler->loop, completion);
@@ -232,12 +235,12 @@ ceria_status ceria__submit_here(ceria_scheduler *scheduler, const ceria__descrip
         return ceria__why_no_scope(scheduler);
     if (is_full(scope) && (scope->depth || !scheduler->layer)) /* a layer decides itself when to block */
         help(scope, frame);
-    return submit(scope, frame, descriptor, handle, error);
+    return submit(scope, frame, descriptor, descriptor->source->params, handle, error);
 }
 
 ceria_status ceria__submit_at_once(ceria_scheduler *scheduler, const ceria__descriptor *descriptor,
                                    ceria_handle *handle, ceria_error *error) {
-    return submit(&scheduler->root, NULL, descriptor, handle, error);
+    return submit(&scheduler->root, NULL, descriptor, descriptor->source->params, handle, error);
 }
 
 static __attribute__((noinline)) ceria_status spawn_in_layer(ceria_scheduler *scheduler, const ceria_job *job,
@@ -275,14 +278,48 @@ static CERIA__INLINE ceria_status spawn(ceria_scheduler *scheduler, const ceria_
         throttle(scope, frame);
     else if (is_full(scope) || ceria__completions_due(scheduler->loop) >= scheduler->max_pending)
         status = ceria_set_error(error, CERIA_BUSY, "%zu jobs are pending", scheduler->max_pending);
-    return CERIA__RARELY(status != CERIA_OK) ? status : submit(scope, frame, &descriptor, handle, error);
+    return CERIA__RARELY(status != CERIA_OK) ? status
+                                             : submit(scope, frame, &descriptor, job->params, handle, error);
 }
 
-ceria_handle ceria_spawn(ceria_scheduler *scheduler, const ceria_job *job) {
+static __attribute__((noinline)) ceria_handle spawn_any(ceria_scheduler *scheduler, const ceria_job *job) {
     ceria_handle handle = {0, 0};
     ceria_error error;
     if (CERIA__RARELY(spawn(scheduler, job, true, &handle, &error) != CERIA_OK))
         ceria_refuse(scheduler, &error);
+    return handle;
+}
+
+/* True for a job that is right as it stands: one call of a task that takes nothing but parameters. */
+static CERIA__INLINE bool is_bare_call(const ceria_scheduler *scheduler, const ceria_job *job) {
+    const ceria_task *const task = job ? job->task : NULL;
+    if (!task || !ceria__is_usual_task(task) || !job->params || task->body ||
+        ((uintptr_t)job->name | (uintptr_t)job->device | (uintptr_t)job->done | (uintptr_t)job->in[0].buffer |
+         (uintptr_t)job->out[0].buffer | job->range[0] | job->range[1] | job->range[2] | job->wait_count |
+         (unsigned)job->priority | task->grain | (uintptr_t)task->check |
+         (uintptr_t)scheduler->default_device))
+        return false;
+    for (size_t i = 0; i < task->arg_count; i++)
+        if (task->args[i].role != CERIA_PARAM)
+            return false;
+    return true;
+}
+
+/* A recursion spawns bare calls. Their descriptor is a constant, so most of `submit` folds away. */
+ceria_handle ceria_spawn(ceria_scheduler *scheduler, const ceria_job *job) {
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    if (!frame || frame->is_callback || !ceria__is_usable(scheduler) || !is_bare_call(scheduler, job))
+        return spawn_any(scheduler, job);
+    ceria__scope *const scope = ceria__scope_of(scheduler, frame, NULL);
+    if (CERIA__RARELY(!scope))
+        return spawn_any(scheduler, job);
+    throttle(scope, frame);
+    static const ceria_job no_options;
+    ceria__descriptor descriptor;
+    ceria__begin_descriptor(&descriptor, &no_options, job->task);
+    ceria_handle handle = {0, 0};
+    if (CERIA__RARELY(submit(scope, frame, &descriptor, job->params, &handle, NULL) != CERIA_OK))
+        return spawn_any(scheduler, job); /* which reports the lack of memory */
     return handle;
 }
 

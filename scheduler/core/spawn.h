@@ -10,6 +10,18 @@ static inline bool ceria__is_usual_task(const ceria_task *task) {
            (task->args || !task->arg_count);
 }
 
+/* One call with no views. A descriptor is large, so the other members are left as they are. */
+static CERIA__INLINE void ceria__begin_descriptor(ceria__descriptor *descriptor, const ceria_job *source,
+                                                  const ceria_task *task) {
+    descriptor->source = source;
+    descriptor->task = task;
+    descriptor->in_count = descriptor->out_count = 0;
+    descriptor->kind = descriptor->flags = 0;
+    descriptor->kind_data = descriptor->payload = NULL;
+    descriptor->range[0] = 0;
+    descriptor->range[1] = descriptor->range[2] = 1;
+}
+
 /* Checks a job that is meant for `scope`. */
 static CERIA__INLINE ceria_status ceria__build_descriptor(const ceria__scope *scope, const ceria_job *job,
                                                           ceria__descriptor *descriptor, ceria_error *error) {
@@ -17,11 +29,7 @@ static CERIA__INLINE ceria_status ceria__build_descriptor(const ceria__scope *sc
         ceria_set_error(error, CERIA_INVALID, "there is no job to spawn");
         return CERIA_INVALID;
     }
-    descriptor->source = job;
-    descriptor->task = job->task;
-    descriptor->in_count = descriptor->out_count = 0;
-    descriptor->kind = descriptor->flags = 0;
-    descriptor->kind_data = descriptor->payload = NULL;
+    ceria__begin_descriptor(descriptor, job, job->task);
     ceria_status status = CERIA_OK;
     if (CERIA__RARELY(!job->task || job->name || job->device || job->priority ||
                       scope->scheduler->default_device || !ceria__is_usual_task(job->task)) &&
@@ -36,8 +44,6 @@ static CERIA__INLINE ceria_status ceria__build_descriptor(const ceria__scope *sc
     if (job->range[0] | job->range[1] | job->range[2]) {
         status = ceria__resolve_range(descriptor, error);
     } else {
-        descriptor->range[0] = 0;
-        descriptor->range[1] = descriptor->range[2] = 1;
         descriptor->flags |= task->grain ? CERIA__IS_EMPTY : 0;
     }
     if (status == CERIA_OK && (task->arg_count || job->in[0].buffer || job->out[0].buffer))

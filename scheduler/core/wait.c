@@ -15,18 +15,30 @@ ceria__scope *ceria__scope_for_wait(ceria_scheduler *scheduler, ceria_error *err
     return ceria__scope_of(scheduler, frame, error);
 }
 
+static __attribute__((noinline)) ceria_status work_until_ended(ceria__scope *scope, ceria__frame *frame,
+                                                               uint64_t id, uint64_t deadline,
+                                                               ceria_error *error) {
+    ceria__goal goal = ceria__goal_of_job(scope, id);
+    goal.deadline = deadline;
+    if (frame && frame->is_callback)
+        return frame->job == goal.record
+                   ? CERIA_OK
+                   : ceria_set_error(error, CERIA_INVALID, "a callback that runs on a worker may not wait");
+    return ceria__work_or_wait(frame, &goal)
+               ? CERIA_OK
+               : ceria_set_error(error, CERIA_TIMEOUT, "the job is still pending");
+}
+
 static CERIA__INLINE ceria_status await_job(ceria_scheduler *scheduler, ceria__scope *scope,
                                             ceria__frame *frame, uint64_t id, uint64_t deadline,
                                             ceria_error *error) {
-    if (ceria__is_pending(&scheduler->pool, id)) {
-        ceria__goal goal = ceria__goal_of_job(scope, id);
-        goal.deadline = deadline;
-        if (frame && !frame->is_callback) /* usually no other worker has taken the body's children */
-            ceria__run_jobs(frame->worker, ceria__take_serial(scope, false), &goal);
-        else if (frame && frame->job != goal.record)
-            return ceria_set_error(error, CERIA_INVALID, "a callback that runs on a worker may not wait");
-        if (!ceria__has_ended(&goal) && !(frame && frame->is_callback) && !ceria__work_or_wait(frame, &goal))
-            return ceria_set_error(error, CERIA_TIMEOUT, "the job is still pending");
+    const ceria__job *const record = ceria__record_of(&scheduler->pool, id);
+    if (frame && !frame->is_callback && !deadline && ceria__is_pending_state(atomic_load(&record->state), id))
+        ceria__run_children(frame->worker, scope, id);
+    if (ceria__is_pending_state(atomic_load(&record->state), id)) {
+        const ceria_status status = work_until_ended(scope, frame, id, deadline, error);
+        if (status != CERIA_OK)
+            return status;
     }
     return CERIA__RARELY(atomic_load(&scope->has_history)) ? ceria__report_job(scope, id, error) : CERIA_OK;
 }
@@ -81,9 +93,15 @@ static ceria_status wait_in_layer(ceria_layer *layer, const ceria_handle *job, d
     return status;
 }
 
+/* Takes the handle in two halves, or the compiler would put it in memory for every wait. */
+static __attribute__((noinline)) ceria_status wait_for_one_in_layer(ceria_layer *layer, uint64_t id,
+                                                                    uint64_t owner, ceria_error *error) {
+    return wait_in_layer(layer, &(ceria_handle){id, owner}, -1, error);
+}
+
 ceria_status ceria_wait(ceria_scheduler *scheduler, ceria_handle job, ceria_error *error) {
     ceria_layer *const layer = ceria__enter_layer(scheduler);
-    return layer ? wait_in_layer(layer, &(ceria_handle){job.id, job.owner}, -1, error)
+    return layer ? wait_for_one_in_layer(layer, job.id, job.owner, error)
                  : wait_until(scheduler, job, 0, error);
 }
 
@@ -111,7 +129,10 @@ ceria_status ceria_wait_all(ceria_scheduler *scheduler, ceria_error *error) {
     ceria__scope *const scope = ceria__scope_for_wait(scheduler, error);
     if (!scope)
         return ceria__why_no_scope(scheduler);
-    ceria__work_or_wait(frame, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
+    if (frame)
+        ceria__run_children(frame->worker, scope, 0);
+    if (!frame || !ceria__was_left_drained(scope) || atomic_load(&scope->in_flight))
+        ceria__work_or_wait(frame, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
     return write_back(scope, 0, 0, ceria__report_all(scope, error), error);
 }
 

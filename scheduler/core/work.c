@@ -259,6 +259,8 @@ void ceria__work(ceria__worker *worker, const ceria__goal *goal) {
 static CERIA__INLINE ceria_status close_scope(const ceria__frame *frame, ceria_status status,
                                               ceria_error *error) {
     ceria__scope *const scope = frame->scope;
+    if (!ceria__was_left_drained(scope))
+        ceria__run_children(frame->worker, scope, 0);
     if (!ceria__was_left_drained(scope) || atomic_load(&scope->in_flight))
         ceria__work(frame->worker, &(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = scope});
     if (CERIA__RARELY(ceria__load_relaxed(&scope->has_history))) {
@@ -292,6 +294,7 @@ void ceria__work_while_fine_grained(ceria__worker *worker, const ceria__goal *go
     for (; job; job = scope->depth ? NULL : ceria__pop_worklist(&worker->ready))
         ceria__run_jobs(worker, job, goal);
     const uint64_t time = ceria__now() - start;
-    if (time > CERIA__SMALL_CALL + 2 * count * CERIA__FINE_GRAINED && worker->scheduler->worker_count > 1)
+    const uint64_t expected = count * (ceria__load_relaxed(&scope->typical_time) + CERIA__HANDOVER);
+    if (time > CERIA__SMALL_CALL + 4 * expected && worker->scheduler->worker_count > 1)
         ceria__note_wrong_guess(scope, time);
 }

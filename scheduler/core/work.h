@@ -22,6 +22,10 @@ void ceria__work_while_fine_grained(ceria__worker *worker, const ceria__goal *go
 /* Runs a job, and then the jobs that it makes ready, for as long as the goal is not near. */
 void ceria__run_jobs(ceria__worker *worker, ceria__job *job, const ceria__goal *goal);
 
+/* The usual case of a wait in a body: runs its children in order, up to the id `last` unless that is 0, for
+ * as long as no other worker has taken any and each is a single call. */
+void ceria__run_children(ceria__worker *worker, ceria__scope *scope, uint64_t last);
+
 /* Runs a single call whose predecessors have run, but does not end the job. */
 void ceria__run_unended(ceria__worker *worker, ceria__job *job);
 

@@ -1,15 +1,13 @@
 /* Runs a replay round by round, each in the way that has been fastest. If a round that runs in order or by a
  * schedule stalls, it is revoked, and goes on by edges. */
+#include "../core/granularity.h"
 #include "../core/join.h"
 #include "../devices/coherence.h"
 #include "graph.h"
 
 #include <string.h>
 
-enum {
-    LONG_NODE_NANOSECONDS = 8000, /* above this mean node time, edges cost too little to try other modes */
-    TRIAL_SHARE = 32,             /* retrying a slower mode may take this fraction of the time */
-};
+enum { TRIAL_SHARE = 32 }; /* retrying a slower way may take this fraction of the time */
 
 static void rebind(ceria_graph *graph, const ceria_replay_request *request) {
     bool has_moved = false;
@@ -63,7 +61,7 @@ static ceria__way choose_mode(const ceria_graph *graph) {
     for (ceria__way mode = best + 1; mode < CERIA__WAYS; mode++)
         best = graph->last_time[mode] && graph->last_time[mode] < graph->last_time[best] ? mode : best;
     if (!graph->last_time[best] ||
-        graph->last_time[best] * graph->schedule->count > graph->node_count * LONG_NODE_NANOSECONDS)
+        graph->last_time[best] * graph->schedule->count > graph->node_count * 2 * CERIA__FINE_GRAINED)
         return CERIA__BY_EDGES;
     for (ceria__way mode = 0; mode < CERIA__WAYS; mode++)
         if (graph->time_since[mode] >= TRIAL_SHARE * graph->last_time[mode])
