@@ -225,7 +225,8 @@ ceria__job *ceria__end_in_flight(ceria__worker *worker, ceria__job *job, bool wa
 static bool is_spawner_back(ceria__worker *worker, const ceria__scope *scope) {
     const uint64_t spawned = ceria__load_relaxed(&scope->spawned), seen = worker->seen_spawns;
     worker->seen_spawns = spawned;
-    return spawned > seen && ceria__load_relaxed(&scope->is_fine_grained);
+    return spawned > seen && ceria__load_relaxed(&scope->is_fine_grained) &&
+           !ceria__load_relaxed(&scope->abstain_until);
 }
 
 ceria__job *ceria__end_job(ceria__worker *worker, ceria__job *job, bool wants_next, bool only_fine_grained) {

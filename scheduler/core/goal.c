@@ -6,7 +6,7 @@ enum { SPAWNS_BEFORE_YIELDING = 256 };
  * the caller slot. */
 static bool should_yield_to_spawner(const ceria__goal *goal) {
     const ceria__scope *const root = goal->scope;
-    return ceria__load_relaxed(&root->is_fine_grained) &&
+    return ceria__load_relaxed(&root->is_fine_grained) && !ceria__load_relaxed(&root->abstain_until) &&
            ceria__load_relaxed(&root->spawned) - goal->id >= SPAWNS_BEFORE_YIELDING &&
            ceria__load_relaxed(&root->backlog_count) < CERIA__ORDER_BATCH &&
            !ceria__load_relaxed(&root->scheduler->passive_waiters);

@@ -10,7 +10,7 @@ enum {
     WORTH_A_BATCH = 130, /* shorter jobs gain nothing from a batch; includes the cost of timing */
     SAMPLE_EVERY = 7,
     SAMPLE_FINE_GRAINED_EVERY = 61,
-    VOTES_FOR_FINE_GRAINED = 4,
+    VOTES_FOR_FINE_GRAINED = 8,
     WRONG_GUESS_PENALTY = 8, /* times as long as the guess held its thread up */
 
     WATCH = 1500,        /* how long a backlog is watched, plus the time of a few jobs */
@@ -54,7 +54,8 @@ static void note_typical(ceria__worker *worker, ceria__scope *scope, unsigned sa
     }
 }
 
-/* One slow sample may be a cache miss or an interrupt, so it takes several to change `is_fine_grained`. */
+/* One slightly slow sample may be a cache miss or an interrupt, so it takes several to change
+ * `is_fine_grained`. */
 static void vote(ceria__worker *worker, const ceria__job *job, uint64_t nanoseconds) {
     ceria__scope *const scope = job->scope;
     if (nanoseconds < (scope->depth ? CERIA__HANDOVER : CERIA__FINE_GRAINED)) {
@@ -64,15 +65,15 @@ static void vote(ceria__worker *worker, const ceria__job *job, uint64_t nanoseco
             note_typical(worker, scope, (unsigned)nanoseconds);
         }
     } else {
-        worker->fine_grained_votes -= worker->fine_grained_votes < 2 ? worker->fine_grained_votes : 2;
+        const bool is_clearly_coarse = nanoseconds >= (uint64_t)2 * CERIA__FINE_GRAINED;
+        worker->fine_grained_votes = is_clearly_coarse ? 0 : worker->fine_grained_votes / 3;
         if (nanoseconds >= CERIA__SMALL_CALL && ceria__is_known_fine_grained(scope, job)) {
             update_set(&scope->fine_grained_tasks, job->task, false);
             ceria__note_wrong_guess(scope, nanoseconds);
         }
     }
     const bool was_fine_grained = ceria__load_relaxed(&scope->is_fine_grained);
-    if (worker->fine_grained_votes == (was_fine_grained ? 0 : VOTES_FOR_FINE_GRAINED) &&
-        (was_fine_grained || ceria__now() >= ceria__load_relaxed(&scope->coarse_until)))
+    if (worker->fine_grained_votes == (was_fine_grained ? 0 : VOTES_FOR_FINE_GRAINED))
         ceria__store_relaxed(&scope->is_fine_grained, !was_fine_grained);
 }
 
@@ -96,15 +97,26 @@ void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t n
 
 void ceria__note_wrong_guess(ceria__scope *scope, uint64_t nanoseconds) {
     const uint64_t until = ceria__now() + WRONG_GUESS_PENALTY * nanoseconds;
-    if (until > ceria__load_relaxed(&scope->coarse_until))
-        ceria__store_relaxed(&scope->coarse_until, until);
+    if (until > ceria__load_relaxed(&scope->abstain_until))
+        ceria__store_relaxed(&scope->abstain_until, until);
     ceria__store_relaxed(&scope->is_fine_grained, false);
 }
 
-/* Spawns count only up to a batch. After that, the spawner would have run the jobs if it could. */
+bool ceria__should_abstain(ceria__scope *scope) {
+    const uint64_t until = ceria__load_relaxed(&scope->abstain_until);
+    if (!until || ceria__now() < until)
+        return until != 0;
+    ceria__store_relaxed(&scope->abstain_until, 0);
+    return false;
+}
+
+/* Spawns count only up to a batch, and only if the spawner may run the jobs. */
 static uint64_t progress_of(const ceria__scope *scope) {
+    const uint64_t started = ceria__load_relaxed(&scope->started);
+    if (ceria__load_relaxed(&scope->abstain_until))
+        return started;
     const size_t backlog = ceria__load_relaxed(&scope->backlog_count);
-    return ceria__load_relaxed(&scope->spawned) + ceria__load_relaxed(&scope->started) -
+    return started + ceria__load_relaxed(&scope->spawned) -
            (backlog > CERIA__MAX_BATCH ? backlog - CERIA__MAX_BATCH : 0);
 }
 
@@ -130,7 +142,8 @@ ceria__flow ceria__watch_flow(ceria__scope *scope) {
     const uint64_t now = ceria__now(), start = ceria__load_relaxed(&scope->watch.start);
     if (now < end)
         return (ceria__flow)ceria__load_relaxed(&scope->watch.verdict);
-    const uint64_t progress = progress_of(scope) - ceria__load_relaxed(&scope->watch.progress);
+    const uint64_t before = ceria__load_relaxed(&scope->watch.progress), after = progress_of(scope);
+    const uint64_t progress = after > before ? (uint32_t)(after - before) : 0;
     const bool is_moving =
         ceria__load_relaxed(&scope->in_flight) != ceria__load_relaxed(&scope->watch.in_flight) ||
         ceria__load_relaxed(&scope->order_lock.is_held);
@@ -143,9 +156,13 @@ ceria__flow ceria__watch_flow(ceria__scope *scope) {
     return ceria__load_relaxed(&scope->backlog_count) ? CERIA__STALLED : CERIA__NO_BACKLOG;
 }
 
+static uint64_t activity_of(const ceria__scope *scope) {
+    return ceria__load_relaxed(&scope->spawned) + ceria__load_relaxed(&scope->started);
+}
+
 bool ceria__is_growing(const ceria__scope *scope) {
-    const uint64_t end = ceria__now() + FUSION_WAIT, progress = progress_of(scope);
-    while (progress_of(scope) == progress && ceria__now() < end)
+    const uint64_t end = ceria__now() + FUSION_WAIT, activity = activity_of(scope);
+    while (activity_of(scope) == activity && ceria__now() < end)
         ceria__pause();
-    return progress_of(scope) != progress;
+    return activity_of(scope) != activity;
 }

@@ -23,6 +23,9 @@ void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t n
 /* Records that jobs which were taken for fine-grained have held up their thread for this long. */
 void ceria__note_wrong_guess(ceria__scope *scope, uint64_t nanoseconds);
 
+/* True if a spawner should run no jobs, because of a recent wrong guess. */
+bool ceria__should_abstain(ceria__scope *scope);
+
 /* A set of tasks is one word, with a bit for the hash of each. */
 static inline uint64_t ceria__task_bit(const ceria_task *task) {
     return (uint64_t)1 << ((uint64_t)(uintptr_t)task * 0x9e3779b97f4a7c15U >> 58);

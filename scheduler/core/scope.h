@@ -59,7 +59,8 @@ typedef struct ceria__scope {
     uint64_t owner;                      /* identifies the scope in handles */
     uint64_t round;                      /* for a graph, the rounds run in all replays, if traced */
     _Atomic uint64_t fine_grained_tasks; /* those recently measured as fine-grained; see granularity.h */
-    _Atomic uint64_t coarse_until;       /* after a wrong guess, `is_fine_grained` stays false until then */
+    _Atomic uint64_t
+        abstain_until; /* after a wrong guess, spawners run no jobs until then; they reset it to 0 */
 
     /* Written by idle workers: what they saw when they last looked at the backlog. */
     _Alignas(CERIA__LINE) struct {

@@ -215,7 +215,7 @@ static __attribute__((noinline)) void help(ceria__scope *scope, ceria__frame *fr
         ceria__work_or_wait(frame, &(ceria__goal){.kind = CERIA__UNTIL_FEWER,
                                                   .scope = scope,
                                                   .count = scope->scheduler->max_pending / 2});
-    else if (ceria__load_relaxed(&scope->is_fine_grained) &&
+    else if (!ceria__should_abstain(scope) && ceria__load_relaxed(&scope->is_fine_grained) &&
              (!ceria__wants_batch(scope) ||
               ceria__load_relaxed(&scope->backlog_count) >= CERIA__MAX_BATCH - 1))
         ceria__work_or_wait(frame, &(ceria__goal){.kind = CERIA__WHILE_FINE_GRAINED, .scope = scope});

@@ -287,8 +287,6 @@ ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_
 void ceria__work_while_fine_grained(ceria__worker *worker, const ceria__goal *goal) {
     ceria__scope *const scope = goal->scope;
     const uint64_t start = ceria__now();
-    if (scope->depth && start < ceria__load_relaxed(&scope->coarse_until))
-        return;
     const size_t count = ceria__load_relaxed(&scope->backlog_count);
     ceria__job *job = is_quiet(scope) ? take_backlog(worker, scope, scope->depth == 0) : NULL;
     for (; job; job = scope->depth ? NULL : ceria__pop_worklist(&worker->ready))

@@ -5,6 +5,9 @@
  * waiter queue. A job may block for ever. When nothing can move any more, no job may be queued while a worker
  * is free, and the program may not be waiting for jobs that have all ended.
  *
+ * With WATCHER, the workers' threads may leave a backlog to one of them that is in a timed sleep. With DOZING,
+ * the program leaves them all asleep at first, and the backup worker must notice the jobs.
+ *
  * Defining one of the NO_*_RECHECK names removes a check between preparing to wait and sleeping. Spin must
  * then find an error. */
 #ifndef WORKERS
@@ -20,6 +23,7 @@ byte backlog, pending, blocked;
 bool is_announced[WORKERS + 2];
 bool is_asleep[WORKERS];
 byte sleeper_counts;
+bool has_watcher, is_dozing, backup_works;
 bool is_caller_slot_taken, caller_is_waiting, backup_sleeps, is_awaited, program_waits;
 
 /* Each event count has one sleeper here, so its key has changed exactly when it is no longer odd. */
@@ -30,6 +34,15 @@ bool is_caller_slot_taken, caller_is_waiting, backup_sleeps, is_awaited, program
 inline mark_awake(which) {
     d_step { won = is_asleep[which]; is_asleep[which] = false };
     if :: won -> sleeper_counts-- :: else fi
+}
+
+inline wake_backup() {
+    if
+    :: !is_caller_slot_taken ->
+        d_step { won = backup_sleeps; backup_sleeps = false };
+        if :: won -> won = false; wake(BACKUP) :: else fi
+    :: else
+    fi
 }
 
 inline announce_work() {
@@ -44,18 +57,28 @@ inline announce_work() {
         atomic { other = 0; won = false }
     :: else
     fi;
+    wake_backup()
+}
+
+inline request_watcher() {
     if
-    :: !is_caller_slot_taken ->
+    :: is_dozing ->
+        if :: backup_works -> is_dozing = false; announce_work() :: else fi;
         d_step { won = backup_sleeps; backup_sleeps = false };
         if :: won -> won = false; wake(BACKUP) :: else fi
-    :: else
+    :: !is_dozing && !has_watcher -> announce_work()
+    :: else -> wake_backup()
     fi
+}
+
+inline check_dozing() {
+    if :: is_dozing && backlog > 0 -> is_dozing = false; announce_work() :: else fi
 }
 
 /* Whoever takes from the backlog and leaves some announces them. */
 inline run_job() {
     d_step { backlog > 0 -> backlog--; won = backlog > 0 };
-    if :: won -> announce_work() :: else fi;
+    if :: won -> won = false; request_watcher() :: else fi;
     if
     :: blocked++; false
     :: pending--
@@ -79,7 +102,7 @@ inline sleep_until_work(which, is_waiter) {
     :: else ->
         if
 #ifndef NO_WORK_RECHECK
-        :: backlog > 0
+        :: backlog > 0 && !has_watcher
 #endif
         :: else -> sleep_on(which)
         fi
@@ -91,7 +114,7 @@ inline sleep_until_work(which, is_waiter) {
 inline release_slot() {
     is_caller_slot_taken = false;
     if :: caller_is_waiting -> wake(WAITERS) :: else fi;
-    if :: pending > 0 -> announce_work() :: else fi
+    if :: pending > 0 -> request_watcher() :: else fi
 }
 
 #define LOCALS byte other; bool won
@@ -101,6 +124,15 @@ proctype worker_thread(byte index) {
     do
     :: run_job()
     :: backlog == 0 -> sleep_until_work(index, false)
+#ifdef WATCHER
+    :: atomic { backlog > 0 && !has_watcher -> has_watcher = true };
+        /* Its sleep ends by itself. It may then run a job that blocks, so it hands its duty on first. */
+        has_watcher = false;
+#ifndef NO_WATCHER_RECHECK
+        if :: backlog > 0 -> announce_work() :: else fi;
+#endif
+        if :: run_job() :: backlog == 0 fi
+#endif
     od
 }
 
@@ -114,16 +146,24 @@ proctype backup() {
         backup_sleeps = true;
 #else
         backup_sleeps = true;
+#ifndef NO_DOZING_RECHECK
+        check_dozing();
+#endif
         if :: !is_caller_slot_taken -> won = backlog > 0 :: else -> won = false fi;
 #endif
         if :: !won -> sleep_on(BACKUP) :: else fi;
         backup_sleeps = false;
         if
         :: atomic { won && !caller_is_waiting && !is_caller_slot_taken -> is_caller_slot_taken = true };
+#ifdef DOZING
+            backup_works = true;
+            check_dozing();
+#endif
             do
             :: !caller_is_waiting -> if :: run_job() :: backlog == 0 -> break fi
             :: else -> break
             od;
+            backup_works = false;
             release_slot()
         :: else
         fi
@@ -164,7 +204,7 @@ proctype program() {
     do
     :: spawned < JOBS ->
         d_step { spawned++; pending++; backlog++; won = backlog == 1 };
-        if :: won -> announce_work() :: else fi;
+        if :: won -> won = false; request_watcher() :: else fi;
         if :: wait_for_all() :: skip fi
     :: else -> break
     od
@@ -173,6 +213,9 @@ proctype program() {
 init {
     byte index = 1;
     atomic {
+#ifdef DOZING
+        is_dozing = true;
+#endif
         do :: index < WORKERS -> run worker_thread(index); index++ :: else -> break od;
         run backup();
         run program()
