@@ -4,7 +4,9 @@
 #include "granularity.h"
 #include "schedule.h"
 
-enum { PAUSE_BATCHES = 16 }; /* batches to skip after one that was too narrow, or took too long */
+enum {
+    PAUSE_BATCHES = 16
+}; /* batches to skip after one that was too narrow, too long, or not worth its planning */
 
 static void pause_batches(ceria__scope *root, uint64_t jobs) {
     if (root->scheduler->forced_way == CERIA__WAYS)
@@ -14,7 +16,8 @@ static void pause_batches(ceria__scope *root, uint64_t jobs) {
 static ceria__job *end_batch(ceria__worker *worker, ceria__scope *root) {
     const ceria__schedule *const schedule = worker->scheduler->batch;
     const uint64_t time = ceria__now() - worker->scheduler->batch_start;
-    if (2 * schedule->job_count < 3 * schedule->level_count ||
+    if (worker->scheduler->batch_planning > time * (schedule->count - 1) ||
+        2 * schedule->job_count < 3 * schedule->level_count ||
         time * schedule->count > schedule->job_count * 2 * CERIA__FINE_GRAINED)
         pause_batches(root, (uint64_t)PAUSE_BATCHES * schedule->job_count);
     ceria__take_lock(&root->order_lock);
@@ -107,11 +110,13 @@ ceria__job *ceria__start_batch(ceria__worker *worker) {
         return NULL;
     if (!scheduler->batch)
         scheduler->batch = ceria__make_schedule(root, CERIA__MAX_BATCH, &batch_ops);
+    const uint64_t start = ceria__now();
     ceria__job_list jobs = scheduler->batch ? detach(root) : (ceria__job_list){0};
     const bool is_planned = jobs.count >= CERIA__MIN_BATCH && plan(root, scheduler->batch, jobs);
     if (is_planned) {
         atomic_fetch_add(&root->in_flight, 1);
         scheduler->batch_start = ceria__now();
+        scheduler->batch_planning = scheduler->batch_start - start;
         ceria__rewind_schedule(scheduler->batch);
         ceria__store_relaxed(&root->has_batch, true);
     } else {

@@ -145,7 +145,8 @@ struct ceria_scheduler {
     ceria__event_count waiters, backup;
 
     struct ceria__schedule *batch; /* these are changed under the root's order lock, with nothing in flight */
-    uint64_t batch_start, batch_sequence; /* its time, and the sequence number of its first job */
+    uint64_t batch_start, batch_planning; /* when it started, and how long it took to plan */
+    uint64_t batch_sequence;              /* of its first job */
 
     pthread_mutex_t buffers_mutex; /* guards the members up to the shards */
     LIST_HEAD(, ceria_graph) graphs;
