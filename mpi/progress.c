@@ -66,13 +66,15 @@ static bool is_pending(const ceria__progress *progress, const ceria__operation *
 /* Tests a batch of operations from `link` on, and returns the link after those that are left. */
 static ceria__operation **test_batch(ceria__progress *progress, ceria__operation **link) {
     MPI_Request requests[BATCH][CERIA__REQUESTS];
+    MPI_Status
+        statuses[BATCH * CERIA__REQUESTS]; /* GCC takes MPICH's MPI_STATUSES_IGNORE for an empty array */
     int count = 0, ended = 0, indices[BATCH * CERIA__REQUESTS];
     for (const ceria__operation *at = *link; at && count < BATCH; at = at->next, count++)
         for (size_t i = 0; i < CERIA__REQUESTS; i++)
             requests[count][i] = at->requests[i];
     if (!atomic_load(&progress->is_lost))
-        ceria__mpi_succeeded(
-            progress, MPI_Testsome(count * CERIA__REQUESTS, *requests, &ended, indices, MPI_STATUSES_IGNORE));
+        ceria__mpi_succeeded(progress,
+                             MPI_Testsome(count * CERIA__REQUESTS, *requests, &ended, indices, statuses));
     ceria__operation *at = *link;
     for (int number = 0; ended > 0 && number < count; number++, at = at->next)
         for (size_t i = 0; i < CERIA__REQUESTS; i++)

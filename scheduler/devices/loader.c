@@ -178,7 +178,7 @@ static const ceria_backend *load_file(const char *path, ceria_error *error) {
         backend = entry(version);
     if (!entry)
         ceria_set_error(error, CERIA_INVALID, "%s is not a plug-in: it exports no ceria_plugin", path);
-    else if (ceria__check_backend(backend, path, error) == CERIA_OK) {
+    else if (ceria__check_backend(backend, path, error) == CERIA_OK && backend) {
         if (!(backend = in_present_version(backend)))
             ceria_set_error(error, CERIA_NO_MEMORY, "no memory to load the plug-in %s", path);
         return backend;
