@@ -20,6 +20,7 @@
 #include <utility>
 #include <vector>
 
+/* NOLINTBEGIN(misc-non-private-member-variables-in-classes) */
 namespace ceria {
 
 /* Thrown by a wait that finds a failure, and when a scheduler or a graph cannot be made. */
@@ -432,5 +433,6 @@ class scheduler {
 };
 
 } // namespace ceria
+/* NOLINTEND(misc-non-private-member-variables-in-classes) */
 
 #endif
