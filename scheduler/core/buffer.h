@@ -112,17 +112,17 @@ static inline bool ceria__is_freed(const ceria_view *view) {
            (view->buffer != ceria__load_relaxed(&buffer->handle) || ceria__load_relaxed(&buffer->is_freed));
 }
 
-/* True if this thread may no longer use the view. A body may be one of the jobs that a freed buffer waits
- * for.
- */
-static inline bool ceria__is_gone(const ceria_view *view) {
-    if (!CERIA__RARELY(ceria__is_freed(view)))
-        return false;
+/* For a freed view: true in a body that may be one of the jobs that the buffer still waits for. */
+static __attribute__((cold, noinline, unused)) bool ceria__is_still_lent(const ceria_view *view) {
     const ceria_buffer *const buffer = ceria__buffer_of(view);
     const ceria__frame *frame = ceria__frame_in(buffer->scheduler);
     const ceria__scope *const scope = frame ? frame->scope : NULL;
-    const bool is_in_body = frame && (!scope || scope->depth);
-    return !is_in_body || ceria__is_destroyed(view) || (scope && scope->owner == buffer->maker);
+    return frame && !ceria__is_destroyed(view) && (!scope || (scope->depth && scope->owner != buffer->maker));
+}
+
+/* True if this thread may no longer use the view. */
+static inline bool ceria__is_gone(const ceria_view *view) {
+    return CERIA__RARELY(ceria__is_freed(view)) && !ceria__is_still_lent(view);
 }
 
 static inline ceria_area ceria__buffer_area(const ceria_buffer *buffer) {

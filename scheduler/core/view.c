@@ -11,7 +11,7 @@ static ceria_view refuse(const ceria_view *view, const ceria_error *reason) {
     return (ceria_view){0};
 }
 
-static ceria_view refuse_freed(const ceria_view *view, const char *function) {
+static __attribute__((cold, noinline)) ceria_view refuse_freed(const ceria_view *view, const char *function) {
     ceria_error error;
     ceria_set_error(&error, CERIA_INVALID, "%s was given a view of a freed buffer", function);
     return refuse(view, &error);
@@ -21,9 +21,11 @@ static bool is_within(size_t first, size_t count, size_t limit) {
     return first <= limit && count <= limit - first;
 }
 
-ceria_view ceria_slice(ceria_view bytes_view, size_t offset, size_t bytes) {
+static __attribute__((noinline)) ceria_view slice_with_checks(const ceria_view *whole, size_t offset,
+                                                              size_t bytes) {
+    const ceria_view bytes_view = *whole;
     if (ceria__is_gone(&bytes_view))
-        return refuse_freed(&bytes_view, __func__);
+        return refuse_freed(&bytes_view, "ceria_slice");
     const size_t size = bytes_view.rows * bytes_view.row_bytes;
     if (bytes_view.buffer && ceria__is_byte_range(&bytes_view) && is_within(offset, bytes, size))
         return (ceria_view){bytes_view.buffer, bytes_view.offset + offset, bytes, 1, 0};
@@ -36,6 +38,14 @@ ceria_view ceria_slice(ceria_view bytes_view, size_t offset, size_t bytes) {
         ceria_set_error(&error, CERIA_INVALID,
                         "a tile cannot be sliced, because it has gaps between its rows");
     return refuse(&bytes_view, &error);
+}
+
+/* Programs slice for nearly every job, so the usual case needs no stack frame. */
+ceria_view ceria_slice(ceria_view bytes_view, size_t offset, size_t bytes) {
+    if (bytes_view.buffer && bytes_view.rows == 1 && is_within(offset, bytes, bytes_view.row_bytes) &&
+        !ceria__is_freed(&bytes_view))
+        return (ceria_view){bytes_view.buffer, bytes_view.offset + offset, bytes, 1, 0};
+    return slice_with_checks(&bytes_view, offset, bytes);
 }
 
 ceria_view ceria_matrix(ceria_view bytes_view, size_t row_bytes) {
