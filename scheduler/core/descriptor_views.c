@@ -168,7 +168,8 @@ ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *
                              inputs, outputs);
     if (CERIA__RARELY(detaches) && make_detachable(descriptor, error) != CERIA_OK)
         return CERIA_INVALID;
-    if (descriptor->task->grain && CERIA__RARELY(scope->scheduler->checks))
+    if (descriptor->task->grain && CERIA__RARELY(scope->scheduler->checks) &&
+        !has_only_empty_outputs(job, outputs))
         ceria__note_kernel_range(&scope->scheduler->checker, descriptor->task,
                                  descriptor->flags & CERIA__IS_EMPTY);
     if (descriptor->task->body && CERIA__RARELY(has_only_empty_outputs(job, outputs)))

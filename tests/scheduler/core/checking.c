@@ -106,6 +106,7 @@ START_TEST(a_kernel_that_never_had_a_range_is_named) {
     ceria_spawn(s, &job);
     job.range[0] = 1;
     ceria_spawn(s, &job);
+    ceria_spawn(s, &(ceria_job){&bump, .in = {job.in[0]}, .out = {ceria_alloc(s, 0)}});
     finish(s);
 
     FILE *const log = tmpfile();
@@ -117,7 +118,7 @@ START_TEST(a_kernel_that_never_had_a_range_is_named) {
     ck_assert(pread(fileno(log), text, sizeof text - 1, 0) >= 0);
     fclose(log);
     ck_assert_int_eq(strstr(text, "task \"copy\" had an empty range") != NULL, _i);
-    ck_assert_ptr_null(strstr(text, "halve"));
+    ck_assert(!strstr(text, "halve") && !strstr(text, "bump"));
 }
 END_TEST
 
