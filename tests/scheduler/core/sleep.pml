@@ -128,9 +128,7 @@ proctype worker_thread(byte index) {
     :: atomic { backlog > 0 && !has_watcher -> has_watcher = true };
         /* Its sleep ends by itself. It may then run a job that blocks, so it hands its duty on first. */
         has_watcher = false;
-#ifndef NO_WATCHER_RECHECK
         if :: backlog > 0 -> announce_work() :: else fi;
-#endif
         if :: run_job() :: backlog == 0 fi
 #endif
     od
