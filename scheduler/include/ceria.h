@@ -188,7 +188,7 @@ typedef struct ceria_job {
      * A kernel whose outputs are all empty does not run either.
      *
      * There is one exception. If the range is all zeros and the task has no grain, as is usual for
-     * CERIA_TASK, the body is called once on the CPU. */
+     * CERIA_TASK, the body is called once: on the CPU, unless the device has its own body for the task. */
     size_t range[3];
     const char *device; /* where to run; if that device cannot run the task, another one does */
 
