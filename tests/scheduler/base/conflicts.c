@@ -220,8 +220,8 @@ START_TEST(the_cost_of_a_job_grows_like_a_logarithm) {
         void (*spawn)(tally *counts, size_t jobs);
         size_t edges_per_job;
     } patterns[] = {{rows_then_columns, 3}, {transpositions, 12}, {wide_all_to_all, 5},
-                    {long_all_to_all, 6},   {prefix_sums, 70},   {overlap_add, 45},
-                    {lu_by_columns, 45},    {lu_by_rows, 45},    {two_pitches, 0}};
+                    {long_all_to_all, 6},   {prefix_sums, 70},    {overlap_add, 45},
+                    {lu_by_columns, 45},    {lu_by_rows, 45},     {two_pitches, 0}};
     size_t work[2];
     for (size_t size = 0, jobs = 2400; size < 2; size++, jobs *= 10) {
         tally counts = {0};
