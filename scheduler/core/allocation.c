@@ -13,7 +13,7 @@ static ceria_status track(ceria_buffer *buffer, ceria_error *error) {
     ceria_scheduler *const scheduler = buffer->scheduler;
     const ceria__scope *const scope = ceria__scope_of(scheduler, ceria__frame_in(scheduler), error);
     if (!scope)
-        return error->status;
+        return CERIA_FAILED; /* `error` has the cause */
     buffer->maker = scope->owner;
     atomic_init(&buffer->starts_zero_on_devices,
                 !buffer->is_wrapped && !scope->depth && atomic_load(&scheduler->has_devices));

@@ -84,9 +84,10 @@ static __attribute__((noinline)) ceria_status check_overlap(const ceria__descrip
 
 static __attribute__((noinline)) ceria_status check_within_parent(const ceria__scope *scope,
                                                                   const ceria__descriptor *descriptor,
-                                                                  const checked *checks, ceria_error *error) {
+                                                                  const checked *checks, size_t count,
+                                                                  ceria_error *error) {
     const ceria__job *const parent = scope->parent;
-    for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++) {
+    for (size_t i = 0; i < count; i++) {
         const ceria_area area = ceria_span_area(&descriptor->spans[i]);
         const ceria_buffer *const buffer = descriptor->buffers[i];
         bool is_allowed = !ceria__load_relaxed(&buffer->is_freed) &&
@@ -139,7 +140,7 @@ static bool has_only_empty_outputs(const ceria_job *job, size_t outputs) {
 static __attribute__((noinline)) ceria_status make_detachable(ceria__descriptor *descriptor,
                                                               ceria_error *error) {
     const ceria_task *const task = descriptor->task;
-    if (task->body || task->entry)
+    if (task->body || task->entry || descriptor->kind == CERIA__DEVICE_JOB)
         return ceria__reject(task, error,
                              "DETACHES is only for a task that runs on the CPU alone, such as a CERIA_TASK");
     if (task->grain || descriptor->range[0] || descriptor->flags & CERIA__IS_EMPTY)
@@ -185,5 +186,5 @@ ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *
     }
     if (descriptor->flags & CERIA__HAS_CHUNKS)
         scope->scheduler->features->mark_fusible(scope, descriptor);
-    return scope->depth ? check_within_parent(scope, descriptor, checks, error) : CERIA_OK;
+    return scope->depth ? check_within_parent(scope, descriptor, checks, inputs + outputs, error) : CERIA_OK;
 }

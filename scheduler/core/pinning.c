@@ -27,7 +27,9 @@ ceria_status ceria__pin_workers(const ceria_scheduler *scheduler, const ceria_op
 }
 
 unsigned ceria_worker_index(const ceria_call *call) {
-    const ceria_scheduler *const scheduler = call ? call->scheduler : NULL;
+    if (!call || !call->scheduler)
+        return CERIA_NO_WORKER;
+    const ceria_scheduler *const scheduler = call->scheduler;
     const ceria__frame *const frame = ceria__frame_in(scheduler);
     const ceria__worker *const worker = frame ? frame->worker : NULL;
     return worker && worker == &scheduler->workers[worker->index] ? worker->index : CERIA_NO_WORKER;

@@ -113,7 +113,7 @@ struct ceria_scheduler {
     ceria__way forced_way; /* CERIA__WAYS unless a test forces one */
     atomic_bool is_closing, is_stopping;
     atomic_bool has_devices, has_cancelled; /* never cleared */
-    atomic_bool has_device_jobs;            /* one has been spawned since the last ceria_wait_all */
+    atomic_bool has_device_jobs;            /* never cleared: a wait races with other threads' spawns */
     _Atomic uint64_t last_cancelled;        /* root jobs up to this sequence number are cancelled */
     const struct ceria__features *features;
     struct ceria__device *default_device;

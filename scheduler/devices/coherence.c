@@ -100,8 +100,6 @@ static void copy_to_host(ceria__copies *copies, bool invalidates, first_error *f
 ceria_status ceria__write_back(ceria_scheduler *scheduler, bool hands_back, ceria_error *error) {
     ceria__devices *const devices = scheduler->devices;
     const unsigned count = atomic_load(&devices->count);
-    if (hands_back)
-        ceria__store_relaxed(&scheduler->has_device_jobs, false);
     if (!count)
         return CERIA_OK;
     first_error first = {.error = error};

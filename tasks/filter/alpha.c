@@ -114,9 +114,9 @@ void ceria__spawn_unpremultiply(ceria_scheduler *scheduler, const ceria_filter_o
          .writes_alpha = !options->stretch,
          .amount = options->band == CERIA_SHARPEN ? (float)options->amount : 0,
          .least_alpha = picture->sample == CERIA_F32 ? 1e-4F : 0.25F,
-         .opaque = picture->sample == CERIA_F32   ? 1
-                   : picture->sample == CERIA_U16 ? UINT16_MAX
-                                                  : UINT8_MAX,
+         .opaque = picture->sample == CERIA_F32   ? 1.0F
+                   : picture->sample == CERIA_U16 ? (float)UINT16_MAX
+                                                  : (float)UINT8_MAX,
          .maxval = (float)options->maxval}};
     spawn_on_pixels(
         scheduler, options,

@@ -193,6 +193,16 @@ START_TEST(a_backends_own_body_needs_no_range) {
     ck_assert_uint_eq(words[0][0], 10);
 }
 
+START_TEST(a_job_that_detaches_is_refused_a_backends_own_body) {
+    static const ceria_arg args[] = {{.role = CERIA_DETACHES}};
+    static const ceria_task detaching = {.name = "special", .args = args, .arg_count = 1, .run = write_ten};
+    ceria_scheduler *const scheduler = open_with((ceria_options){.backends = mock_backends});
+    ceria_error reason;
+    const ceria_job job = {.task = &detaching, .device = "mock"};
+    assert_fails(ceria_try_spawn(scheduler, &job, NULL, &reason), reason, CERIA_INVALID, "on the CPU alone");
+    ceria_close(scheduler);
+}
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_wait_for_an_unrelated_job_leaves_the_device_alone, 0, 2);
     tcase_add_loop_test(tests, a_timeout_returns_while_the_device_still_works, 0, 2);
@@ -204,4 +214,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_wait_for_a_replay_gives_its_results, 0, 2);
     tcase_add_loop_test(tests, a_reader_can_be_cancelled_while_it_waits, 0, 2);
     tcase_add_loop_test(tests, a_backends_own_body_needs_no_range, 0, 1);
+    tcase_add_test(tests, a_job_that_detaches_is_refused_a_backends_own_body);
 }
