@@ -27,7 +27,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const bool was_written =
         stream && write_manifest(stream, &first, NULL) == CERIA_OK && fclose(stream) == 0;
     const bool was_read = was_written && read_text(text, bytes, &second);
-    assert(was_read && first.axes > 0 && memcmp(&first, &second, sizeof first) == 0);
+    assert(was_read && first.axes > 0 && memcmp(&first, &second, offsetof(manifest, range)) == 0);
+    assert(first.range[0] == second.range[0] && first.range[1] == second.range[1]);
     free(text);
     return 0;
 }
