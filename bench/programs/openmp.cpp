@@ -39,16 +39,18 @@ struct openmp {
     };
 
     // The bytes of `tokens` stand for the blocks.
-    struct flow : group {
+    class flow : public group {
         std::vector<char> tokens;
 
+      public:
         explicit flow(size_t blocks) : tokens(blocks) {
         }
 
         template <class F> void run(block_list reads, block_list writes, F f) {
             [[maybe_unused]] char *const token = tokens.data();
             [[maybe_unused]] const size_t *const read = reads.data(), *const written = writes.data();
-            const int read_count = reads.size(), write_count = writes.size();
+            const int read_count = static_cast<int>(reads.size()),
+                      write_count = static_cast<int>(writes.size());
             // clang-format off
 #pragma omp task firstprivate(f) depend(iterator(i = 0 : read_count), in : token[read[i]]) \
     depend(iterator(i = 0 : write_count), inout : token[written[i]])
@@ -65,7 +67,7 @@ struct openmp {
 };
 
 void start_runtime(unsigned threads) {
-    omp_set_num_threads(threads);
+    omp_set_num_threads(static_cast<int>(threads));
 }
 
 void run_program(program which) {

@@ -74,7 +74,9 @@ static ceria_status write_source(void *device, unsigned queue, const ceria_launc
     snprintf(name, sizeof name, "%s.%zu.%08" PRIx32 ".cl", task->body ? BODY_ENTRY : task->entry, group,
              hash);
     FILE *const file = fopen(name, "w");
-    const bool is_written = file && (fputs(source, file) >= 0) & (fclose(file) == 0);
+    bool is_written = file && fputs(source, file) >= 0;
+    if (file && fclose(file) != 0)
+        is_written = false;
     free(source);
     return is_written ? CERIA_OK : CERIA_FAIL(error, CERIA_DEVICE_ERROR, "cannot write %.200s", name);
 }
