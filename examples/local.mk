@@ -1,7 +1,7 @@
 EXTRA_DIST += examples/backend examples/fft/pictures
 
 noinst_PROGRAMS += examples/fft-filter
-examples_fft_filter_SOURCES = examples/fft/main.c examples/fft/classic.c examples/fft/classic.h
+examples_fft_filter_SOURCES = examples/fft/main.c examples/fft/pgm.c examples/fft/pgm.h examples/fft/classic.c examples/fft/classic.h
 examples_fft_filter_LDADD = libceria-tasks.la libceria.la -lm
 
 noinst_PROGRAMS += examples/eight-bit-features

@@ -2,6 +2,7 @@
  * Cerium's FFT example: finds the edges in a picture with a high-pass filter. It runs the filter twice, with
  * the six classic tasks of classic.c and then with the library's tuned plan, and prints both times. */
 #include "classic.h"
+#include "pgm.h"
 
 #include <ceria/filter.h>
 #include <ceria/task_init.h>
@@ -11,48 +12,12 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { MAX_SIDE = 4096 };
-
 static const double CUTOFF = 0.125; /* cycles a pixel */
 
 static double milliseconds(void) {
     struct timespec now;
     timespec_get(&now, TIME_UTC);
     return (double)now.tv_sec * 1e3 + (double)now.tv_nsec * 1e-6;
-}
-
-/* Reads the next number of a PGM header, and the character after it. Returns 0 if there is none. */
-static size_t read_number(FILE *file) {
-    char digits[8];
-    while (fscanf(file, " %1[#]%*[^\n]", digits) == 1) /* a comment */
-        continue;
-    return fscanf(file, "%7[0-9]%*c", digits) == 1 ? strtoul(digits, NULL, 10) : 0;
-}
-
-/* Returns n by n pixels, or NULL if the file has no picture that the classic tasks can filter. */
-static uint8_t *read_pgm(FILE *file, size_t *n) {
-    char magic[3];
-    if (fscanf(file, "%2s", magic) != 1 || magic[0] != 'P' || magic[1] != '5')
-        return NULL;
-    *n = read_number(file);
-    const size_t height = read_number(file);
-    const size_t maxval = read_number(file);
-    if (*n == 0 || *n > MAX_SIDE || (*n & (*n - 1)) != 0 || height != *n || maxval != 255)
-        return NULL;
-    uint8_t *const pixels = malloc(*n * *n);
-    if (pixels && fread(pixels, *n, *n, file) == *n)
-        return pixels;
-    free(pixels);
-    return NULL;
-}
-
-static bool write_pgm(const char *path, const uint8_t *pixels, size_t n) {
-    FILE *const file = fopen(path, "wb");
-    if (!file)
-        return false;
-    fprintf(file, "P5\n%zu %zu\n255\n", n, n);
-    const bool is_complete = fwrite(pixels, n, n, file) == n;
-    return fclose(file) == 0 && is_complete;
 }
 
 /* Prints both times and how far the results differ, and replaces the pixels with the second result. */
