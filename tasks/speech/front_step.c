@@ -106,10 +106,10 @@ static ceria_status plan_on_device(ceria_speech *plan, ceria_error *error) {
     device.local_bytes -= smaller(device.local_bytes, PARTS_BYTES);
     device.max_group_size = smaller(device.max_group_size, PARTS_BYTES / sizeof(float));
     device_fft *const fft = &plan->on_device;
-    for (device_wishes wishes = {sizeof(float), MOST_FRAMES_ACROSS, .across = true}; wishes.lines;
-         wishes.lines /= 2)
-        if (ceria__device_fft_design(fft, size % 2 || size < LEAST_FOLDED ? size : size / 2, wishes, &device,
-                                     NULL) == CERIA_OK &&
+    for (device_constraints constraints = {sizeof(float), MOST_FRAMES_ACROSS, .across = true};
+         constraints.lines; constraints.lines /= 2)
+        if (ceria__device_fft_design(fft, size % 2 || size < LEAST_FOLDED ? size : size / 2, constraints,
+                                     &device, NULL) == CERIA_OK &&
             !device_fft_is_long(fft) && !fft->line.split)
             return ceria__device_fft_tabulate(fft, plan->target.scheduler, error);
     return CERIA_OK;

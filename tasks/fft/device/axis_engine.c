@@ -76,10 +76,10 @@ static axis_args arguments_of(const axis_pass *pass, const device_fft *fft, size
 static ceria_status design(device_axis *axis, const axis_pass *pass, const ceria_device_info *device,
                            ceria_error *error) {
     const size_t real = real_bytes(pass->precision);
-    const device_wishes wishes = ceria__axis_wishes(pass);
+    const device_constraints constraints = ceria__axis_constraints(pass);
     device_fft *const fft = &axis->fft;
     const ceria_status status =
-        ceria__device_fft_design(fft, pass->length >> is_halved(pass), wishes, device, error);
+        ceria__device_fft_design(fft, pass->length >> is_halved(pass), constraints, device, error);
     if (status != CERIA_OK)
         return status;
 
@@ -97,7 +97,7 @@ static ceria_status design(device_axis *axis, const axis_pass *pass, const ceria
                                device->max_buffer_bytes >> 20);
 
     const bool is_bundled =
-        wishes.across && fft->length < DEVICE_MAX_LENGTH / 8; /* its items are counted in 32 bits */
+        constraints.across && fft->length < DEVICE_MAX_LENGTH / 8; /* its items are counted in 32 bits */
     axis->params = (axis_params){.args = arguments_of(pass, fft, nearest_lines, lines),
                                  .line = fft->line,
                                  .kind = pass->kind,
@@ -292,7 +292,7 @@ static void spawn_pass(const device_axis *plan, ceria_view in, ceria_view out, c
     device_axis for_views = *plan;
     const device_axis *const axis = &for_views;
     for_views.params.is_aligned &=
-        (in.offset | out.offset) % (2 * (size_t)axis->fft.line.wishes.real_bytes) == 0;
+        (in.offset | out.offset) % (2 * (size_t)axis->fft.line.constraints.real_bytes) == 0;
     const bool fills_out = axis->dense_bytes > 0 && (in.buffer != out.buffer || in.offset != out.offset);
     if (fills_out)
         out = ceria_slice(out, 0, axis->dense_bytes);

@@ -8,17 +8,18 @@ static bool has_columns(const axis_pass *pass) {
     return nearest->count > 1 && (nearest->in < pass->in_stride || nearest->out < pass->out_stride);
 }
 
-device_wishes ceria__axis_wishes(const axis_pass *pass) {
+device_constraints ceria__axis_constraints(const axis_pass *pass) {
     const size_t real = real_bytes(pass->precision);
     const bool across = has_columns(pass);
-    return (device_wishes){(uint16_t)real, (uint16_t)(across ? RUN_BYTES / 2 / real : 1), across,
-                           .may_take_turns = across && !is_halved(pass)};
+    return (device_constraints){(uint16_t)real, (uint16_t)(across ? RUN_BYTES / 2 / real : 1), across,
+                                .may_take_turns = across && !is_halved(pass)};
 }
 
 /* The lines that one group would take in such a pass, or 0 if it could not hold any. */
 static size_t lines_in_group(const axis_pass *pass, const ceria_device_info *device) {
     device_line line;
-    return ceria__device_plan_line(pass->length >> is_halved(pass), ceria__axis_wishes(pass), device, &line)
+    return ceria__device_plan_line(pass->length >> is_halved(pass), ceria__axis_constraints(pass), device,
+                                   &line)
                ? line.lines
                : 0;
 }

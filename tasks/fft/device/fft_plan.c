@@ -13,30 +13,30 @@ static bool cut_into_blocks(device_fft *fft, uint16_t real_bytes, const ceria_de
             break;
         fft->outer_radix[fft->outer_stages++] = radix;
         rest /= radix;
-        if (ceria__device_plan_line(rest, (device_wishes){.real_bytes = real_bytes}, device, &fft->line))
+        if (ceria__device_plan_line(rest, (device_constraints){.real_bytes = real_bytes}, device, &fft->line))
             return true;
     }
     return false;
 }
 
-ceria_status ceria__device_fft_design(device_fft *fft, size_t length, device_wishes wishes,
+ceria_status ceria__device_fft_design(device_fft *fft, size_t length, device_constraints constraints,
                                       const ceria_device_info *device, ceria_error *error) {
     *fft = (device_fft){.length = length, .size = length};
-    if (wishes.real_bytes == sizeof(double) && device->lacks_double)
+    if (constraints.real_bytes == sizeof(double) && device->lacks_double)
         return ceria_set_error(error, CERIA_INVALID, "%s has no double precision", device->name);
     if (length > DEVICE_MAX_LENGTH)
         return ceria_set_error(error, CERIA_INVALID,
                                "a device transforms at most %d points along an axis, not %zu",
                                DEVICE_MAX_LENGTH, length);
-    if (ceria__device_plan_line(length, wishes, device, &fft->line))
+    if (ceria__device_plan_line(length, constraints, device, &fft->line))
         return CERIA_OK;
-    if (cut_into_blocks(fft, wishes.real_bytes, device)) {
+    if (cut_into_blocks(fft, constraints.real_bytes, device)) {
         for (size_t stage = fft->outer_stages; stage-- > 0;)
             fft->order = 32 * fft->order + fft->outer_radix[stage];
         return CERIA_OK;
     }
     fft->size = ceria__device_chirp_size(length);
-    if (length > 1 && cut_into_blocks(fft, wishes.real_bytes, device))
+    if (length > 1 && cut_into_blocks(fft, constraints.real_bytes, device))
         return CERIA_OK;
     return ceria_set_error(error, CERIA_DEVICE_ERROR,
                            "%s has too little local memory (%zu bytes) for a transform of %zu points",
@@ -47,7 +47,7 @@ ceria_status ceria__device_fft_design(device_fft *fft, size_t length, device_wis
  * which would crowd a transposed access into one channel of the memory. */
 size_t ceria__device_fft_pitch(const device_fft *fft) {
     const size_t points = fft->size < 256 ? 2 * divide_up(fft->size, 2) : 16 * (divide_up(fft->size, 16) | 1);
-    return 2 * points * fft->line.wishes.real_bytes;
+    return 2 * points * fft->line.constraints.real_bytes;
 }
 
 size_t ceria__device_fft_place(const device_fft *fft, size_t bin) {

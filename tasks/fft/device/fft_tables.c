@@ -108,7 +108,7 @@ static bool fill(device_fft *fft, complex_table memory) {
 }
 
 ceria_status ceria__device_fft_tabulate(device_fft *fft, ceria_scheduler *scheduler, ceria_error *error) {
-    const size_t real_bytes = fft->line.wishes.real_bytes;
+    const size_t real_bytes = fft->line.constraints.real_bytes;
     fft->tables = ceria_alloc(scheduler, 2 * real_bytes * lay_out(fft));
     /* A plan's first wait, which may bring the news of an earlier call that was refused. */
     ceria_error cause;

@@ -18,8 +18,8 @@ static void define_precision(size_t real_bytes, ceria_launch_shape *shape) {
 void ceria__device_shape_lines(const device_line *line, ceria_launch_shape *shape) {
     static const char *const radices[] = {"RADIX_0", "RADIX_1", "RADIX_2", "RADIX_3", "RADIX_4"};
     static const char *const pitches[] = {"PITCH_0", "PITCH_1", "PITCH_2", "PITCH_3"};
-    define_precision(line->wishes.real_bytes, shape);
-    ceria__device_define(shape, "ACROSS", line->wishes.across);
+    define_precision(line->constraints.real_bytes, shape);
+    ceria__device_define(shape, "ACROSS", line->constraints.across);
     ceria__device_define(shape, "LENGTH", line->length);
     ceria__device_define(shape, "SIZE", line->size);
     ceria__device_define(shape, "STAGES", line->stages);
@@ -35,15 +35,15 @@ void ceria__device_shape_lines(const device_line *line, ceria_launch_shape *shap
     for (size_t stage = 0; stage + 1 < DEVICE_MAX_STAGES; stage++)
         ceria__device_define(shape, pitches[stage], line->pitch[stage]);
 
-    shape->local[0] = line->wishes.across ? line->lines : line->items;
-    shape->local[1] = line->wishes.across ? line->items : line->lines;
+    shape->local[0] = line->constraints.across ? line->lines : line->items;
+    shape->local[1] = line->constraints.across ? line->items : line->lines;
     shape->global[0] = divide_up(shape->global[0], line->lines) * shape->local[0];
     shape->global[1] = shape->local[1];
 }
 
 /* All lines lie along x, since GPUs count only 65,535 groups along y. */
 void ceria__device_shape_places(const device_line *line, ceria_launch_shape *shape) {
-    define_precision(line->wishes.real_bytes, shape);
+    define_precision(line->constraints.real_bytes, shape);
     const size_t group = smaller(line->max_group_size, PLACES_GROUP);
     shape->global[0] = round_up(shape->global[0], group) * shape->global[1];
     shape->global[1] = 1;

@@ -93,7 +93,7 @@ static void try_radices(search *state, size_t stage, size_t rest, size_t largest
 /* ---- Local memory ---- */
 
 static size_t cell_bytes(const device_line *line) {
-    return (size_t)line->wishes.real_bytes * (line->split ? 1 : 2);
+    return (size_t)line->constraints.real_bytes * (line->split ? 1 : 2);
 }
 
 /* Leaves room for padding. An odd multiple of banks / lines gives the same bin of each line its own bank. */
@@ -108,20 +108,20 @@ static bool fit_cells(device_line *line, size_t local_bytes) {
 /* Items with few slots can do with half the registers, which is worth it where columns then waste less of
  * each sector. */
 static size_t most_items(const device_line *line, size_t lines, const ceria_device_info *device) {
-    const bool may_crowd = line->wishes.across && line->slots <= EASY_SLOTS &&
-                           lines * 2 * line->wishes.real_bytes <= SECTOR_BYTES;
+    const bool may_crowd = line->constraints.across && line->slots <= EASY_SLOTS &&
+                           lines * 2 * line->constraints.real_bytes <= SECTOR_BYTES;
     const size_t crowd = 2 * (size_t)line->max_group_size * FEW_SLOTS / greatest(line->slots, FEW_SLOTS);
     return smaller(device->max_group_size, may_crowd ? crowd : line->max_group_size);
 }
 
 static bool fit_group(device_line *line, const ceria_device_info *device, size_t local_bytes) {
     size_t lines = 1;
-    while ((lines < line->wishes.lines || lines * line->items < GOOD_GROUP) &&
+    while ((lines < line->constraints.lines || lines * line->items < GOOD_GROUP) &&
            2 * lines * line->items <= most_items(line, 2 * lines, device))
         lines *= 2;
     for (; lines > 0; lines /= 2) {
-        const bool may_take_turns =
-            line->wishes.may_take_turns && lines > 1 && lines * 2 * line->wishes.real_bytes == SECTOR_BYTES;
+        const bool may_take_turns = line->constraints.may_take_turns && lines > 1 &&
+                                    lines * 2 * line->constraints.real_bytes == SECTOR_BYTES;
         for (size_t shortage = 0; shortage < (may_take_turns ? 3U : 2U); shortage++) {
             line->lines = (uint16_t)lines;
             line->split = shortage > 0;
@@ -138,7 +138,7 @@ static bool fit_group(device_line *line, const ceria_device_info *device, size_t
 static size_t bank_turns(const device_line *line, size_t stage, size_t span, int pitch) {
     const size_t banks = BANK_BYTES / cell_bytes(line), items = (size_t)line->items * line->lines;
     const size_t bin_step = pitch > 0 ? 1 : (size_t)-pitch, part_step = pitch > 0 ? (size_t)pitch : 1;
-    const bool across = line->wishes.across;
+    const bool across = line->constraints.across;
     const size_t width = across ? line->lines : line->items;
     size_t turns = 0;
     for (size_t first = 0; first < smaller(items, GOOD_GROUP); first += banks) {
@@ -177,10 +177,11 @@ static void choose_pitches(device_line *line) {
     }
 }
 
-bool ceria__device_plan_line(size_t length, device_wishes wishes, const ceria_device_info *device,
+bool ceria__device_plan_line(size_t length, device_constraints constraints, const ceria_device_info *device,
                              device_line *line) {
     const size_t local_bytes = smaller(device->local_bytes, MAX_LOCAL_BYTES);
-    const size_t max_items = smaller(device->max_group_size, MAX_GROUP * sizeof(float) / wishes.real_bytes);
+    const size_t max_items =
+        smaller(device->max_group_size, MAX_GROUP * sizeof(float) / constraints.real_bytes);
     const bool is_direct = is_smooth(length, DEVICE_MAX_RADIX);
     const size_t least = is_direct ? length : 2 * length - 2;
     const size_t most = smaller(is_direct ? length : least + least / 3, MAX_SIZE);
@@ -190,7 +191,7 @@ bool ceria__device_plan_line(size_t length, device_wishes wishes, const ceria_de
         if (!is_direct && (size % 4 || !is_smooth(size, CHIRP_FACTOR)))
             continue;
         search state = {.max_items = max_items,
-                        .trial = {.wishes = wishes,
+                        .trial = {.constraints = constraints,
                                   .max_group_size = (uint16_t)max_items,
                                   .length = (uint16_t)length,
                                   .size = (uint16_t)size},

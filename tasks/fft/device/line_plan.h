@@ -12,15 +12,15 @@ enum { DEVICE_MAX_RADIX = 20, DEVICE_MAX_STAGES = 5 };
 enum { RUN_BYTES = 128, SECTOR_BYTES = 32 };
 
 /* What the caller's kernel needs of a group. */
-typedef struct device_wishes {
+typedef struct device_constraints {
     uint16_t real_bytes;
     uint16_t lines;          /* at least so many, if there is room for them */
     uint16_t across;         /* neighbouring items take neighbouring lines, and not neighbouring points */
     uint16_t may_take_turns; /* it needs no local memory but for the exchanges: see `line_turns` */
-} device_wishes;
+} device_constraints;
 
 typedef struct device_line {
-    device_wishes wishes;
+    device_constraints constraints;
     uint16_t max_group_size;
     uint16_t length; /* of the transform */
     uint16_t size;   /* of the network: the length, or more when the line is chirped */
@@ -39,7 +39,7 @@ typedef struct device_line {
 size_t ceria__device_chirp_size(size_t length);
 
 /* Returns false when no group of the device can hold such a line. */
-bool ceria__device_plan_line(size_t length, device_wishes wishes, const ceria_device_info *device,
+bool ceria__device_plan_line(size_t length, device_constraints constraints, const ceria_device_info *device,
                              device_line *line);
 
 /* Where the twiddles start among a line's tables: after the chirp and its response, if it has them. */

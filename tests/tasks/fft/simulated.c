@@ -103,8 +103,8 @@ START_TEST(the_cases_reach_every_kind_of_plan) {
         const ceria_device_info device = device_with(small->device);
         device_fft fft;
         ck_assert(ceria__device_fft_design(&fft, i % 2 ? small->height : small->width,
-                                           (device_wishes){sizeof(float), .lines = i % 2 ? 1 : 2}, &device,
-                                           NULL) == CERIA_OK);
+                                           (device_constraints){sizeof(float), .lines = i % 2 ? 1 : 2},
+                                           &device, NULL) == CERIA_OK);
         const bool is_chirped = fft.line.size > fft.line.length;
         seen |= (fft.line.split ? SPLIT : 0) | (fft.outer_stages > 1 ? DEEP : 0);
         /* Only with unequal radices do the items of a block store where others have loaded. */
@@ -195,8 +195,8 @@ START_TEST(a_device_without_the_means_is_refused_with_the_cause) {
     const ceria_device_info device = {.lacks_double = true, .local_bytes = 16, .max_group_size = 64};
     device_fft fft;
     ceria_error error;
-    const device_wishes wishes = {.real_bytes = _i ? sizeof(double) : sizeof(float)};
-    ck_assert_int_ne(ceria__device_fft_design(&fft, 8, wishes, &device, &error), CERIA_OK);
+    const device_constraints constraints = {.real_bytes = _i ? sizeof(double) : sizeof(float)};
+    ck_assert_int_ne(ceria__device_fft_design(&fft, 8, constraints, &device, &error), CERIA_OK);
     ck_assert_msg(strstr(error.message, _i ? "no double precision" : "too little local memory"), "%s",
                   error.message);
 }
