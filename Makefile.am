@@ -25,8 +25,6 @@ include scheduler/local.mk
 include backends/opencl/local.mk
 include mpi/local.mk
 include tasks/local.mk
-include tasks/classic/local.mk
-include tasks/speech/local.mk
 include tools/local.mk
 include examples/local.mk
 include tests/local.mk

@@ -1,45 +1,6 @@
 # The sources that are compiled once for each instruction set of tasks/common/isa.h, in both precisions or in float.
-VECTOR_FILES = \
-	tasks/fft/cpu/line/butterflies.h \
-	tasks/common/prefetch.h \
-	tasks/common/shuffles.h \
-	tasks/fft/cpu/line/stages.c \
-	tasks/fft/cpu/line/stages.h \
-	tasks/fft/cpu/line/transform.c \
-	tasks/fft/cpu/line/transform.h \
-	tasks/common/vector.h \
-	tasks/fft/cpu/line/walk.c \
-	tasks/fft/cpu/line/walk.h \
-	tasks/fft/cpu/edges.c \
-	tasks/fft/cpu/edges.h \
-	tasks/fft/cpu/flat.c \
-	tasks/fft/cpu/lines.c \
-	tasks/fft/cpu/matrix.c \
-	tasks/fft/cpu/pointwise.c \
-	tasks/fft/cpu/ports.c \
-	tasks/fft/cpu/ports.h \
-	tasks/fft/cpu/steps.c \
-	tasks/fft/cpu/steps.h \
-	tasks/convolution/cpu/spectra.c \
-	tasks/convolution/cpu/sums.c \
-	tasks/convolution/cpu/windows.c \
-	tasks/convolution/cpu/windows.h
-FLOAT_VECTOR_FILES = $(VECTOR_FILES) \
-	tasks/fft/cpu/line/gains.c \
-	tasks/fft/cpu/line/gains.h \
-	tasks/common/lane_limits.h \
-	tasks/filter/cpu/columns.c \
-	tasks/filter/cpu/cosines.h \
-	tasks/filter/cpu/passes.h \
-	tasks/filter/cpu/pixels.c \
-	tasks/filter/cpu/pixels.h \
-	tasks/filter/cpu/planes.c \
-	tasks/filter/cpu/planes.h \
-	tasks/filter/cpu/rows.c \
-	tasks/filter/cpu/thin_gains.c \
-	tasks/filter/cpu/thin_gains.h \
-	tasks/filter/cpu/spectrum.c \
-	tasks/filter/cpu/spectrum.h
+VECTOR_FILES =
+FLOAT_VECTOR_FILES = $(VECTOR_FILES)
 
 BASELINE_FLAGS = $(AM_CFLAGS) $(libceria_tasks_la_CPPFLAGS) -ffp-contract=fast -fno-math-errno
 AVX2_FLAGS = $(BASELINE_FLAGS) -DISA=avx2 -DVECTOR_BYTES=32 -mavx2 -mfma
