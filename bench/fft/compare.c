@@ -3,6 +3,7 @@
  * MODE is quick, thorough, or accuracy, which is thorough and also measures errors. For each case and number
  * of threads it prints a line for bench/peers/report.awk. */
 #include "peer_convolution.h"
+#include "peer_ipp.h"
 #include "peers/contest.h"
 
 #include <err.h>
@@ -26,6 +27,7 @@ typedef struct entry {
     ceria_fft *transform;
     ceria_convolution *convolution;
     FFTW(plan) peer_transform;
+    ipp_transform *ipp_transform;
     peer_convolution *peer_convolution;
     double plan_ms;
 } entry;
@@ -40,7 +42,9 @@ static void run_ceria(const void *context) {
 
 static void run_peer(const void *context) {
     const entry *const self = context;
-    if (self->peer_transform)
+    if (PEER_IS_IPP && self->ipp_transform)
+        run_ipp_transform(self->ipp_transform);
+    else if (self->peer_transform)
         FFTW(execute)(self->peer_transform);
     else
         run_peer_convolution(self->peer_convolution);
@@ -85,6 +89,8 @@ static entry plan_peer(const problem *work, int threads) {
     FFTW(plan_with_nthreads)(threads);
     if (work->is_convolution)
         self.peer_convolution = plan_peer_convolution(work, threads, self.in, self.out);
+    else if (PEER_IS_IPP)
+        self.ipp_transform = plan_ipp_transform(work, threads, self.in, self.out);
     else if (!(self.peer_transform =
                    PLAN_TRANSFORM(FFTW, work, self.in, self.out, FFTW_MEASURE | FFTW_DESTROY_INPUT)))
         errx(1, "the peer cannot plan %s", work->name);
@@ -99,6 +105,8 @@ static void free_entry(const entry *self) {
     ceria_convolution_free(self->convolution);
     if (self->peer_transform)
         FFTW(destroy_plan)(self->peer_transform);
+    if (PEER_IS_IPP)
+        free_ipp_transform(self->ipp_transform);
     free_peer_convolution(self->peer_convolution);
     free(self->in);
 }
@@ -167,6 +175,10 @@ static void compare(const char *mode, const char *label, const team *teams, size
     if (!slash)
         errx(2, "'%s' is not GROUP/CASE", label);
     const problem work = make_problem(slash + 1);
+    if (PEER_IS_IPP && !work.is_convolution && !ipp_can_transform(&work)) {
+        free_problem(&work);
+        return;
+    }
 
     lineup field = {teams, .team_count = team_count};
     for (; field.count < team_count; field.count++) {

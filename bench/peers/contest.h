@@ -1,4 +1,4 @@
-/* What the benchmarks against FFTW and MKL share. Every call exits on failure. */
+/* What the benchmarks against FFTW, MKL and IPP share. Every call exits on failure. */
 #ifndef BENCH_PEERS_CONTEST_H
 #define BENCH_PEERS_CONTEST_H
 

@@ -1,22 +1,23 @@
 # shellcheck shell=sh
-# Sourced by the benchmarks against FFTW and MKL, which set $root to the checkout.
+# Sourced by the benchmarks against FFTW, MKL and Intel IPP, which set $root to the checkout.
 # shellcheck disable=SC2154
 # shellcheck source=scripts/packages.sh
 . "$root/scripts/packages.sh"
 
 # shellcheck disable=SC2034 # for the callers' usage
-peer_settings="  PEERS='fftw mkl mkl-any-maker'   only those peers
-  MKL=PREFIX                       an MKL that is installed already
+peer_settings="  PEERS='fftw mkl mkl-any-maker'   only those peers; some benchmarks also have ipp
+  MKL=PREFIX, IPP=PREFIX           an MKL or an Intel IPP that is installed already
   ISA=avx2                         nothing wider than AVX2, for Ceria and for the peers
   PLAN_SECONDS=3                   how long FFTW may measure for one plan"
 
-# set_up_peers BUILD_DIR NAME
-# Installs the peers. Sets $peers, and $work to a folder that lasts between runs.
+# set_up_peers BUILD_DIR NAME [PEERS]
+# Installs the peers: by default FFTW and MKL. Sets $peers, and $work to a folder that lasts between runs.
 set_up_peers() {
     build=$(cd "$1" && pwd)
     work=$build/bench/$2${ISA:+-$ISA}
-    peers=${PEERS:-fftw mkl mkl-any-maker}
+    peers=${PEERS:-${3:-fftw mkl mkl-any-maker}}
     mkl=${MKL:-$build/bench/mkl}
+    ipp=${IPP:-$build/bench/ipp}
     case ${ISA-} in
     '') processor=native ;;
     avx2)
@@ -33,10 +34,30 @@ set_up_peers() {
     case $peers in *mkl*)
         if [ ! -e "$mkl/lib/libmkl_rt.so" ] && ! install_from_conda "$mkl" mkl-devel; then
             echo "MKL is left out, so ratios may be too high. MKL may name its prefix." >&2
-            peers=fftw
+            leave_out_peer mkl
         fi
         ;;
     esac
+    case $peers in *ipp*)
+        if [ ! -e "$ipp/lib/libipps.a" ] && ! install_ipp; then
+            echo "IPP is left out, so ratios may be too high. IPP may name its prefix." >&2
+            leave_out_peer ipp
+        fi
+        ;;
+    esac
+}
+
+# The static libraries choose their instruction set without loading any others.
+install_ipp() {
+    echo "Installing from PyPI in $ipp: ipp-static ipp-include" >&2
+    install_packages python3-venv && python3 -m venv --clear "$ipp" &&
+        "$ipp/bin/python" -m pip install --quiet ipp-static ipp-include >&2
+}
+
+# leave_out_peer NAME: takes the peers whose names start so out of $peers. FFTW remains if no other does.
+leave_out_peer() {
+    peers=$(echo "$peers" | sed "s/$1[a-z-]* *//g")
+    peers=${peers:-fftw}
 }
 
 refuse() {
@@ -46,13 +67,18 @@ refuse() {
 
 # link_peer PEER PROGRAM ARGUMENT...
 # Builds $work/PROGRAM unless it is up to date. The loops around a peer's transforms are compiled for this
-# very processor.
+# very processor. The peer ipp has FFTW too, and defines WITH_IPP.
 link_peer() {
     library=$1 program=$work/$2
     shift 2
     case $library in
     fftw) set -- "$@" -lfftw3f_omp -lfftw3f -lfftw3_omp -lfftw3 ;;
     mkl | mkl-any-maker) set -- "$@" -Wl,--no-as-needed "$mkl/lib/libmkl_rt.so" -Wl,-rpath,"$mkl/lib" ;;
+    ipp)
+        set -- -DWITH_IPP ${ISA:+-DAT_MOST_AVX2} -isystem "$ipp/include" "$root/bench/peers/ipp_start.c" "$@" \
+            "$ipp/lib/libippi.a" "$ipp/lib/libipps.a" "$ipp/lib/libippvm.a" "$ipp/lib/libippcore.a" \
+            -lfftw3f_omp -lfftw3f -lfftw3_omp -lfftw3
+        ;;
     *) refuse "There is no peer '$library'" ;;
     esac
     [ "$library" != mkl-any-maker ] || set -- -rdynamic "$root/bench/peers/mkl_any_maker.c" "$@"
