@@ -36,6 +36,8 @@ CERIA_LIBRARY_NAME([LCMS2], [lcms], [lcms2], [cmsDoTransform])
 AC_SEARCH_LIBS([dlopen], [dl])
 CERIA_OPTIONAL([sndfile], [SNDFILE], [sndfile], [ceria-speech])
 CERIA_OPTIONAL([soxr], [SOXR], [soxr], [resampling in ceria-speech])
+CERIA_OPTIONAL([ffmpeg], [FFMPEG], [libavformat >= 59.27 libavcodec >= 59.37 libavutil], [MP4, AAC and WebM in ceria-speech])
+CERIA_LIBRARY_NAME([FFMPEG], [ffmpeg], [avformat], [avformat_open_input])
 CERIA_MPI
 CERIA_OPTIONAL([lapacke], [LAPACKE], [openblas lapacke], [the Cholesky example])
 
@@ -69,4 +71,5 @@ AC_MSG_NOTICE([Ceria $PACKAGE_VERSION will be built with
   Little CMS       $have_lcms (CMYK pictures with a colour profile)
   libsndfile       $have_sndfile (ceria-speech)
   libsoxr          $have_soxr (resampling in ceria-speech)
+  FFmpeg           $have_ffmpeg (MP4, AAC and WebM in ceria-speech)
   LAPACKE          $have_lapacke (with OpenBLAS, for the Cholesky example)])

@@ -4,7 +4,7 @@
 # shellcheck disable=SC2034 # read by those scripts
 build_packages='gcc libc6-dev make autoconf autoconf-archive automake libtool pkgconf libuv1-dev check
     ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libvips-dev liblcms2-dev libsndfile1-dev libsoxr-dev
-    libopenblas-dev liblapacke-dev libopenmpi-dev openmpi-bin'
+    libavformat-dev libopenblas-dev liblapacke-dev libopenmpi-dev openmpi-bin'
 # shellcheck disable=SC2034
 test_packages='libclblast-dev graphviz jq oclgrind spin locales'
 
