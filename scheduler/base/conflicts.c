@@ -1,7 +1,7 @@
 /* Four kinds of set are kept as join nodes:
  *   - the readers of a region, once a writer of a part of it has followed them (in place of its list);
  *   - the writers of other regions that a region's readers follow (its `source`);
- *   - what the same view of the job before followed, as when each column follows all rows;
+ *   - what the same view or list of the job before followed, as when each column follows all rows;
  *   - the writers, or all the users, of a subtree of regions (its `subtree_joins`).
  *
  * Invariant: if a region is part of a subtree's join, it has the IN_JOIN bit of that kind, and so have all
@@ -18,6 +18,7 @@
 enum {
     REGIONS_BETWEEN_SWEEPS = 8192,
     RECENT_LISTS = 4,
+    QUICK_LOOK = 16, /* regions and readers that ceria__may_conflict looks at */
     SUBTREE_FAN = 8, /* a subtree's join follows those of subtrees this many times smaller */
 };
 
@@ -143,24 +144,33 @@ static bool visit_subtree(ceria__region *tree, void *context) {
     return true;
 }
 
+/* Notes the long list of the current view, and says whether the job before had the same one. Returns NULL
+ * without memory. */
+static recent_list *recall(ceria__conflicts *conflicts, const uint64_t *jobs, size_t count, bool *is_same) {
+    if (!conflicts->recent && !(conflicts->recent = calloc(RECENT_LISTS, sizeof *conflicts->recent)))
+        return NULL;
+    recent_list *const recent = &conflicts->recent[conflicts->view_count % RECENT_LISTS];
+    *is_same =
+        recent->jobs && count == recent->count && memcmp(recent->jobs, jobs, count * sizeof *jobs) == 0;
+    if (*is_same)
+        return recent;
+    while (!recent->jobs || recent->capacity < count)
+        if (!ceria_grow_array(&recent->jobs, &recent->capacity, sizeof *recent->jobs))
+            return NULL;
+    memcpy(recent->jobs, jobs, count * sizeof *jobs);
+    recent->count = count;
+    recent->has_join = false;
+    return recent;
+}
+
 /* Replaces a long list by a join node if a recent job had the same list, or if `is_wanted_again`. */
 static bool share_found(const finder *self, size_t first, bool is_wanted_again) {
     ceria__conflicts *const conflicts = self->conflicts;
-    if (!conflicts->recent && !(conflicts->recent = calloc(RECENT_LISTS, sizeof *conflicts->recent)))
-        return false;
-    recent_list *const recent = &conflicts->recent[conflicts->view_count % RECENT_LISTS];
-    const size_t count = conflicts->found_count - first, bytes = count * sizeof *recent->jobs;
-    if (!recent->jobs || count != recent->count ||
-        memcmp(recent->jobs, conflicts->found + first, bytes) != 0) {
-        while (!recent->jobs || recent->capacity < count)
-            if (!ceria_grow_array(&recent->jobs, &recent->capacity, sizeof *recent->jobs))
-                return false;
-        memcpy(recent->jobs, conflicts->found + first, bytes);
-        recent->count = count;
-        recent->has_join = false;
-        if (!is_wanted_again)
-            return true;
-    }
+    bool is_same = false;
+    recent_list *const recent =
+        recall(conflicts, conflicts->found + first, conflicts->found_count - first, &is_same);
+    if (!recent || !(is_same || is_wanted_again))
+        return recent != NULL;
     if (!recent->has_join)
         return recent->has_join = join_found(self, first, &recent->join);
     conflicts->found_count = first;
@@ -235,6 +245,46 @@ bool ceria__find_conflicts(ceria__conflicts *conflicts, const ceria__graph_ops *
     region->will_be_latest = true;
     note_change(region, OF_USERS | OF_WRITERS); /* so that the job's later views visit it */
     return add_change(conflicts, region, WRITTEN);
+}
+
+bool ceria__find_listed(ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
+                        const uint64_t *jobs, size_t count) {
+    const finder self = {.conflicts = conflicts, .ops = ops, .graph = graph};
+    const size_t first = conflicts->found_count;
+    recent_list *recent = NULL;
+    bool is_same = false;
+    conflicts->view_count++;
+    if (count > ops->max_direct && !(recent = recall(conflicts, jobs, count, &is_same)))
+        return false;
+    if (is_same && recent->has_join)
+        return add_found(&self, recent->join);
+    for (size_t i = 0; i < count; i++)
+        if (!add_found(&self, jobs[i]))
+            return false;
+    return !is_same || (recent->has_join = join_found(&self, first, &recent->join));
+}
+
+typedef struct quick_look {
+    finder finder;
+    size_t steps;
+} quick_look;
+
+static bool is_unused(ceria__region *region, void *context) {
+    quick_look *const look = context;
+    const finder *const self = &look->finder;
+    const size_t readers = self->is_written ? region->list_count : 0;
+    if ((look->steps += 1 + readers) > QUICK_LOOK)
+        return false;
+    for (size_t i = 0; i < readers; i++)
+        if (self->ops->is_pending(self->graph, region->list[i]))
+            return false;
+    return !region->value || !self->ops->is_pending(self->graph, region->value);
+}
+
+bool ceria__may_conflict(const ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
+                         const ceria_area *area, bool is_written) {
+    quick_look look = {.finder = {.ops = ops, .graph = graph, .is_written = is_written}};
+    return !ceria__visit_overlaps(&conflicts->regions, area, is_unused, &look);
 }
 
 void ceria__commit_conflicts(ceria__conflicts *conflicts, uint64_t job) {

@@ -42,7 +42,14 @@ typedef struct ceria__graph_ops {
 void ceria__begin_conflicts(ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph);
 bool ceria__find_conflicts(ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
                            const ceria_area *area, bool is_written);
+/* Adds the jobs that it must follow whatever its views. Those that are 0 are left out. */
+bool ceria__find_listed(ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
+                        const uint64_t *jobs, size_t count);
 void ceria__commit_conflicts(ceria__conflicts *conflicts, uint64_t job);
+
+/* A quick look that changes nothing. False means that a job with this view need follow no pending job. */
+bool ceria__may_conflict(const ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
+                         const ceria_area *area, bool is_written);
 
 /* Forgets all jobs, and frees the memory. */
 void ceria__clear_conflicts(ceria__conflicts *conflicts);

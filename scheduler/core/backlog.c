@@ -3,46 +3,18 @@
  * Invariant: a job's `blockers` includes CERIA__UNORDERED from its spawn until it has been ordered, and
  * for ever if it runs as the serial job. So exactly one thread brings it to 0, and that thread makes the
  * job ready. */
+#include "backlog.h"
+
 #include "buffer.h"
-#include "granularity.h"
 #include "join.h"
 #include "levels.h"
 #include "work.h"
 
 #include <stdlib.h>
 
-static CERIA__INLINE ceria__job *shift_backlog(ceria__job_list *backlog) {
-    ceria__job *const job = ceria__shift_job(backlog);
-    if (CERIA__RARELY(job->kind) && ceria__ops_of(job)->absorb)
-        ceria__ops_of(job)->absorb(job, backlog);
-    return job;
-}
+enum { FEWEST_BETWEEN_STALLS = 8 }; /* serial jobs; if long ones come more often, they need edges */
 
-/* The caller holds the scope's lock, and no job is in flight. */
-static CERIA__INLINE ceria__job *next_serial(ceria__scope *scope, bool only_fine_grained) {
-    ceria__job *job = NULL;
-    if (scope->backlog.count &&
-        (!only_fine_grained || ceria__is_known_fine_grained(scope, scope->backlog.first))) {
-        job = shift_backlog(&scope->backlog);
-        ceria__store_relaxed(&scope->backlog_count, scope->backlog.count);
-        ceria__store_relaxed(&scope->started, ceria__load_relaxed(&scope->started) + 1);
-    }
-    ceria__store_relaxed(&scope->serial, job);
-    return job;
-}
-
-ceria__job *ceria__take_serial(ceria__scope *scope, bool only_fine_grained) {
-    ceria__take_lock(&scope->lock);
-    const bool is_quiet = !ceria__load_relaxed(&scope->serial) && !atomic_load(&scope->in_flight);
-    ceria__job *const job = is_quiet ? next_serial(scope, only_fine_grained) : NULL;
-    const bool has_more = job && scope->backlog.count;
-    ceria__unlock(&scope->lock);
-    if (has_more)
-        ceria__announce_backlog(scope);
-    return job;
-}
-
-static __attribute__((noinline)) void wake_if_due(ceria__scope *scope, unsigned awaited) {
+void ceria__wake_if_due(ceria__scope *scope, unsigned awaited) {
     const size_t enough = awaited & CERIA__AWAITS_ROOM ? scope->scheduler->max_pending / 2 : 0;
     ceria__take_lock(&scope->lock);
     const bool is_due = ceria__pending_count(scope) <= enough;
@@ -53,24 +25,61 @@ static __attribute__((noinline)) void wake_if_due(ceria__scope *scope, unsigned 
     }
 }
 
-static inline void wake_if_awaited(ceria__scope *scope) {
-    const unsigned awaited = atomic_load(&scope->awaited);
-    if (CERIA__RARELY(awaited))
-        wake_if_due(scope, awaited);
+/* The caller holds both of the scope's locks, so the job cannot end meanwhile. It follows no pending job, so
+ * it gets no edge. */
+static bool put_serial_in_flight(ceria__scope *scope) {
+    ceria__job *const serial = ceria__load_relaxed(&scope->serial);
+    if (!serial)
+        return true;
+    if (!ceria__order_job(scope, serial, &(unsigned){0}))
+        return false;
+    atomic_fetch_add(&scope->in_flight, 1);
+    ceria__store_relaxed(&scope->serial, NULL);
+    return true;
 }
 
-/* Takes jobs from the backlog for ordering. A running serial job is put in flight first, under the lock, so
- * that it cannot end meanwhile. */
+/* The caller holds both of the scope's locks. A join node outlasts its predecessors by a moment, and a job
+ * that ran out of memory while it was ordered has edges already. Either could give the serial job an edge. */
+static bool is_head_free(ceria__scope *scope) {
+    const ceria__job *const head = scope->backlog.first;
+    return head->kind == CERIA__PLAIN_JOB && !scope->has_unordered_jobs &&
+           !ceria__load_relaxed(&scope->has_batch) && !atomic_load(&scope->pending_joins) &&
+           atomic_load(&head->blockers) == CERIA__UNORDERED && !ceria__has_jobs(&scope->ready, 0) &&
+           ceria__follows_none(scope, head);
+}
+
+bool ceria__may_overtake(ceria__scope *scope) {
+    if (!ceria__try_lock(&scope->order_lock))
+        return false;
+    const bool is_free = is_head_free(scope);
+    ceria__unlock(&scope->order_lock);
+    if (is_free && scope->backlog.count > 1)
+        ceria__prefetch_job(scope->backlog.first->next); /* another core has spawned it */
+    return is_free;
+}
+
+ceria__job *ceria__overtake(ceria__scope *scope) {
+    ceria__take_lock(&scope->lock);
+    const uint64_t started = ceria__load_relaxed(&scope->started);
+    const bool overtakes = started - scope->last_stall >= FEWEST_BETWEEN_STALLS && scope->backlog.count &&
+                           put_serial_in_flight(scope) && is_head_free(scope);
+    ceria__job *const job = overtakes ? ceria__start_head(scope) : NULL;
+    if (job)
+        scope->last_stall = started;
+    ceria__unlock(&scope->lock);
+    if (job && ceria__load_relaxed(&scope->backlog_count))
+        ceria__announce_backlog(scope);
+    return job;
+}
+
+/* Takes jobs from the backlog for ordering. */
 static ceria__job_list detach(ceria__scope *scope, size_t most) {
     ceria__job_list batch = {0};
     ceria__take_lock(&scope->lock);
-    ceria__job *const serial = ceria__load_relaxed(&scope->serial);
-    unsigned edges = 0;
-    if (scope->backlog.count && (!serial || ceria__order_job(scope, serial, &edges))) {
+    if (scope->backlog.count && put_serial_in_flight(scope)) {
         while (batch.count < most && scope->backlog.count)
-            ceria__append_job(&batch, shift_backlog(&scope->backlog));
-        atomic_fetch_add(&scope->in_flight, batch.count + (serial != NULL));
-        ceria__store_relaxed(&scope->serial, NULL);
+            ceria__append_job(&batch, ceria__shift_backlog(&scope->backlog));
+        atomic_fetch_add(&scope->in_flight, batch.count);
         ceria__store_relaxed(&scope->backlog_count, scope->backlog.count);
     }
     ceria__unlock(&scope->lock);
@@ -141,7 +150,7 @@ static void leave_flight(ceria__scope *scope, size_t count) {
     const size_t before = atomic_fetch_sub(&scope->in_flight, count);
     if (CERIA__RARELY(before >= CERIA__MAX_IN_FLIGHT) && before - count < CERIA__MAX_IN_FLIGHT)
         ceria__announce_backlog(scope); /* the backlog counts as work again */
-    wake_if_awaited(scope);
+    ceria__wake_if_awaited(scope);
 }
 
 void ceria__flush_ended(ceria__worker *worker) {
@@ -180,16 +189,13 @@ void ceria__release_payload(ceria__job *job) {
     if (ceria__ops_of(job)->release)
         ceria__ops_of(job)->release(job);
     if (job->flags & CERIA__OWNS_PAYLOAD)
-        free(extras ? (void *)extras : job->spans);
-}
-
-static void release_payload(ceria__job *job) {
-    if (CERIA__RARELY(job->flags & (CERIA__OWNS_PAYLOAD | CERIA__HAS_EXTRAS)))
-        ceria__release_payload(job);
+        ceria__trim_payload(job);
 }
 
 static CERIA__INLINE ceria__job *end_ordered(ceria__worker *worker, ceria__job *job, bool wants_next) {
-    release_payload(job); /* first, because a replay's graph may be freed as soon as the replay has ended */
+    if (CERIA__RARELY(job->flags & (CERIA__OWNS_PAYLOAD | CERIA__HAS_EXTRAS)))
+        ceria__release_payload(
+            job); /* first: a replay's graph may be freed as soon as the replay has ended */
     uint64_t state = ceria__load_relaxed(&job->state);
     for (unsigned turn = 0;; turn++) {
         state &= ~(uint64_t)CERIA__LINKING;
@@ -218,45 +224,5 @@ ceria__job *ceria__end_in_flight(ceria__worker *worker, ceria__job *job, bool wa
         leave_flight(scope, 1);
     else if (++worker->unflushed >= worker->scheduler->flush_batch)
         ceria__flush_ended(worker);
-    return next;
-}
-
-/* A worker that took over fine-grained jobs leaves them to their spawner if that is still spawning. */
-static bool is_spawner_back(ceria__worker *worker, const ceria__scope *scope) {
-    const uint64_t spawned = ceria__load_relaxed(&scope->spawned), seen = worker->seen_spawns;
-    worker->seen_spawns = spawned;
-    return spawned > seen && ceria__load_relaxed(&scope->is_fine_grained) &&
-           !ceria__load_relaxed(&scope->abstain_until);
-}
-
-ceria__job *ceria__end_job(ceria__worker *worker, ceria__job *job, bool wants_next, bool only_fine_grained) {
-    ceria__scope *const scope = job->scope;
-    if (CERIA__RARELY(ceria__is_graph_scope(scope)))
-        return worker->scheduler->features->end_node(worker, job, wants_next);
-    if (ceria__load_relaxed(&job->blockers) == 0)
-        return ceria__end_in_flight(worker, job, wants_next && !only_fine_grained);
-    ceria__take_lock(&scope->lock);
-    if (CERIA__RARELY(ceria__load_relaxed(&scope->serial) != job)) {
-        ceria__unlock(&scope->lock);
-        return ceria__end_in_flight(worker, job, wants_next && !only_fine_grained);
-    }
-
-    /* This may overwrite a cancellation, which is harmless: the job has already run. */
-    const uint64_t state = ceria__load_relaxed(&job->state);
-    atomic_store_explicit(&job->state, state | CERIA__ENDED, memory_order_release);
-    release_payload(job);
-    ceria__give_record(scope->pool, scope->depth ? &worker->cache : &scope->pool->cache, job);
-    ceria__job *next = NULL;
-    if (!scope->backlog.count && !atomic_load(&scope->in_flight))
-        atomic_store_explicit(&scope->drained_at, ceria__load_relaxed(&scope->spawned), memory_order_release);
-    else if (wants_next && (worker == scope->worker || !is_spawner_back(worker, scope)) &&
-             !(CERIA__RARELY(ceria__wants_batch(scope)) && scope->backlog.count >= CERIA__MIN_BATCH))
-        next = next_serial(scope, only_fine_grained);
-    if (!next)
-        ceria__store_relaxed(&scope->serial, NULL);
-    ceria__unlock(&scope->lock);
-    if (CERIA__RARELY(state & CERIA__WATCHED))
-        ceria__wake_waiters(scope);
-    wake_if_awaited(scope);
     return next;
 }

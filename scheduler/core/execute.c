@@ -1,7 +1,7 @@
 /* Takes one job from ready to ended. */
 #include "../base/stack.h"
+#include "backlog.h"
 #include "callback.h"
-#include "granularity.h"
 #include "work.h"
 
 static __attribute__((noinline)) ceria_status call_timed(ceria__worker *worker, ceria__job *job,
@@ -188,7 +188,7 @@ void ceria__run_children(ceria__worker *worker, ceria__scope *scope, uint64_t la
         ceria__make_call(&call, worker, job, &error);
         if (CERIA__RARELY((status = ceria__call_in(&frame, job, job->task->run, &call)) != CERIA_OK))
             break;
-        job = ceria__end_job(worker, job, ceria__job_id(job) != last, false);
+        job = ceria__end_serial(worker, scope, job, ceria__job_id(job) != last, false, true);
     }
     ceria__innermost = frame.outer;
     if (CERIA__RARELY(job)) {

@@ -123,8 +123,9 @@ static uint64_t progress_of(const ceria__scope *scope) {
 static ceria__flow start_watch(ceria__scope *scope, uint64_t now, uint64_t at_least, ceria__flow verdict) {
     const size_t in_flight = ceria__load_relaxed(&scope->in_flight);
     /* Jobs in flight are seen to end only in batches. */
+    const bool is_in_order = !in_flight || ceria__load_relaxed(&scope->serial);
     const uint64_t time =
-        WATCH + (in_flight ? IN_FLIGHT_JOBS : 4) * ceria__load_relaxed(&scope->typical_time);
+        WATCH + (is_in_order ? 4 : IN_FLIGHT_JOBS) * ceria__load_relaxed(&scope->typical_time);
     ceria__store_relaxed(&scope->watch.progress, progress_of(scope));
     ceria__store_relaxed(&scope->watch.in_flight, in_flight);
     ceria__store_relaxed(&scope->watch.start, now);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_SLABS = (1 << CERIA__INDEX_BITS) / CERIA__SLAB_JOBS };
+enum { MAX_SLABS = (1 << CERIA__INDEX_BITS) / CERIA__SLAB_JOBS, MOST_KEPT_BYTES = 512 };
 static const size_t SLAB_BYTES = CERIA__SLAB_JOBS * sizeof(ceria__job);
 static const size_t SLAB_LIST_BYTES = CERIA__SLAB_JOBS * sizeof(ceria__job *);
 
@@ -14,9 +14,31 @@ bool ceria__pool_init(ceria__pool *pool) {
     return pool->slabs != NULL;
 }
 
+void *ceria__resize_payload(ceria__job *job, size_t bytes) {
+    const bool has_heap = job->flags & CERIA__OWNS_PAYLOAD;
+    if (!has_heap || job->heap.bytes < bytes || !bytes) {
+        free(has_heap ? job->heap.memory : NULL);
+        job->heap.memory = bytes ? malloc(bytes) : NULL;
+        job->heap.bytes = bytes;
+    }
+    job->flags = job->heap.memory ? CERIA__OWNS_PAYLOAD : 0;
+    return job->heap.memory;
+}
+
+void ceria__trim_payload(ceria__job *job) {
+    if (job->heap.bytes <= MOST_KEPT_BYTES)
+        return;
+    free(job->heap.memory);
+    job->heap.memory = NULL;
+    job->heap.bytes = 0;
+}
+
 void ceria__pool_destroy(ceria__pool *pool) {
-    for (size_t i = 0; i < ceria__load_relaxed(&pool->slab_count); i++)
+    for (size_t i = 0; i < ceria__load_relaxed(&pool->slab_count); i++) {
+        for (ceria__job *job = pool->slabs[i]; job < pool->slabs[i] + CERIA__SLAB_JOBS; job++)
+            ceria__resize_payload(job, 0);
         ceria__free_zeros(pool->slabs[i], SLAB_BYTES);
+    }
     free(pool->slabs);
     free(pool->spare);
 }

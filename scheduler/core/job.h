@@ -51,7 +51,7 @@ enum {
     CERIA__IS_EMPTY = 1,     /* the range has no indices, so the body is not called */
     CERIA__HAS_CHUNKS = 2,   /* the body is called more than once */
     CERIA__IS_PARTITION = 4, /* only some lines of the range run on this rank */
-    CERIA__OWNS_PAYLOAD = 8, /* the payload is on the heap, and is freed with the job */
+    CERIA__OWNS_PAYLOAD = 8, /* the payload is in `heap`, which the record's next job takes over */
     CERIA__HAS_EXTRAS = 16,  /* the payload begins with a ceria__extras */
     CERIA__HAS_BUFFERS = 32, /* the extras name the buffer of each view */
 };
@@ -95,7 +95,13 @@ typedef struct ceria__job {
     unsigned wait_count : 32 - CERIA__FP_MODE_BITS;
     unsigned fp_mode : CERIA__FP_MODE_BITS; /* of the thread that spawned it */
     uint16_t in_count, out_count;
-    _Alignas(16) unsigned char payload[CERIA__JOB_BYTES - 112];
+    union {
+        _Alignas(16) unsigned char payload[CERIA__JOB_BYTES - 112];
+        struct {
+            void *memory;
+            size_t bytes;
+        } heap;
+    };
 } ceria__job;
 
 _Static_assert(CERIA_MAX_PENDING < 1 << (32 - CERIA__FP_MODE_BITS), "every wait_count must fit its field");
@@ -144,6 +150,14 @@ static inline uint64_t *ceria__job_waits(const ceria__job *job) {
 static inline void *ceria__job_params(const ceria__job *job) {
     return ceria__job_waits(job) + job->wait_count + job->wait_count % 2;
 }
+
+/* Gives a free record's next job this many bytes on the heap, or none. Sets the record's flags to
+ * CERIA__OWNS_PAYLOAD or 0. Returns NULL for 0 bytes, and without memory. */
+void *ceria__resize_payload(ceria__job *job, size_t bytes);
+
+/* Frees the `heap` of a job that is ending, if it is large. A small one stays with the record, because memory
+ * that one thread allocates and another frees costs more than a short job. */
+void ceria__trim_payload(ceria__job *job);
 
 /* The task's argument for a span, or NULL if the scheduler made the job. */
 const ceria_arg *ceria__span_arg(const ceria__job *job, size_t index);

@@ -79,6 +79,7 @@ void ceria__pass_joins(ceria__job_cache *cache, ceria__job_list *joins, ceria__j
             release_successors(join, joins, ready);
         } else {
             mark_ended(join);
+            atomic_fetch_sub(&join->scope->pending_joins, 1);
             release_successors(join, joins, ready);
             clear_successors(join);
             ceria__give_record(join->scope->pool, cache, join);
@@ -105,6 +106,7 @@ bool ceria__make_join(const ceria__job *job, const uint64_t *earlier, size_t cou
     if (!join)
         return false;
     scope->join_count++;
+    atomic_fetch_add(&scope->pending_joins, 1);
     join->kind = CERIA__JOIN;
     join->scope = scope;
     join->near_count = 0;

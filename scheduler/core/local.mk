@@ -2,6 +2,7 @@ libceria_la_SOURCES += \
 	scheduler/core/allocation.c \
 	scheduler/core/async_job.c \
 	scheduler/core/backlog.c \
+	scheduler/core/backlog.h \
 	scheduler/core/batch.c \
 	scheduler/core/body.c \
 	scheduler/core/body.h \

@@ -56,19 +56,26 @@ static bool find_conflicts(ceria__conflicts *conflicts, linker *link) {
     return true;
 }
 
-static bool order(ceria__conflicts *conflicts, linker *link) {
+static CERIA__INLINE bool follow_waits(linker *link) {
+    const uint64_t *const waits = ceria__job_waits(link->job);
+    for (size_t i = 0, count = link->job->wait_count; i < count; i++)
+        if (waits[i] && is_pending(link, waits[i]) && !follow(link, waits[i]))
+            return false;
+    return true;
+}
+
+static CERIA__INLINE bool order(ceria__conflicts *conflicts, linker *link) {
     const ceria__job *const job = link->job;
+    if (!job->kind && !ceria__view_count(job) && job->wait_count <= graph_ops.max_direct)
+        return follow_waits(link);
     ceria__begin_conflicts(conflicts, &graph_ops, link);
-    if (!find_conflicts(conflicts, link))
+    if (!find_conflicts(conflicts, link) ||
+        (job->wait_count &&
+         !ceria__find_listed(conflicts, &graph_ops, link, ceria__job_waits(job), job->wait_count)))
         return false;
     for (size_t i = 0; i < conflicts->found_count; i++)
         if (!follow(link, conflicts->found[i]))
             return false;
-    for (size_t i = 0; i < job->wait_count; i++) {
-        const uint64_t id = ceria__job_waits(job)[i];
-        if (id && is_pending(link, id) && !follow(link, id))
-            return false;
-    }
     ceria__commit_conflicts(conflicts, ceria__job_id(job));
     return true;
 }
@@ -78,6 +85,20 @@ bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges) {
     const bool is_ordered = order(&scope->conflicts, &link);
     *edges = link.edges;
     return is_ordered;
+}
+
+bool ceria__follows_none(ceria__scope *scope, const ceria__job *job) {
+    linker link = {.pool = scope->pool};
+    for (size_t i = 0; i < job->wait_count; i++)
+        if (ceria__job_waits(job)[i] && is_pending(&link, ceria__job_waits(job)[i]))
+            return false;
+    for (size_t i = 0; i < ceria__view_count(job); i++) {
+        const ceria_span span = ceria__used_span(job, i);
+        const ceria_area area = ceria_span_area(&span);
+        if (ceria__may_conflict(&scope->conflicts, &graph_ops, &link, &area, i >= job->in_count))
+            return false;
+    }
+    return true;
 }
 
 bool ceria__order_in_batch(ceria__scope *scope, ceria__job *job, ceria__schedule *schedule, uint64_t first) {

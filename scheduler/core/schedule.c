@@ -6,6 +6,8 @@
  * started whose predecessor it takes for running. */
 #include "schedule.h"
 
+#include "backlog.h"
+
 enum {
     SPIN_NANOSECONDS = 4000, /* before parking */
     SPINS_PER_CLOCK = 16,

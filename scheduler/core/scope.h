@@ -5,8 +5,11 @@
  * job" at a time, is always correct and needs no look at the views. Jobs are ordered only when a second
  * worker wants some: it finds their predecessors, and they are then "in flight" until they end.
  *
- * Invariant: every serial or in-flight job was spawned before every job in the backlog, and there is a
- * serial job only while no job is in flight. */
+ * A few long jobs among many short ones are put in flight alone, and the serial jobs overtake them. That
+ * takes only a look at the views, which is far cheaper than ordering.
+ *
+ * Invariant: every serial or in-flight job was spawned before every job in the backlog, and the serial job
+ * follows no pending job. */
 #ifndef CERIA_SCOPE_H
 #define CERIA_SCOPE_H
 
@@ -37,9 +40,11 @@ typedef struct ceria__scope {
     _Atomic uint64_t spawned;    /* the last job's sequence */
     _Atomic uint64_t started;    /* the number of serial jobs so far */
     _Atomic uint64_t drained_at; /* the value of `spawned` when a serial job last left the scope empty */
+    uint64_t last_stall;         /* the value of `started` when a job was last overtaken */
 
     _Alignas(CERIA__LINE)
         atomic_size_t in_flight; /* raised by whoever orders jobs; workers subtract the root's in batches */
+    atomic_size_t pending_joins; /* join nodes that have not been passed; a graph never lowers it */
 
     /* Read for every job, and seldom written. The estimates are written by any worker that has timed a job.
      */
@@ -112,8 +117,11 @@ static inline bool ceria__was_left_drained(const ceria__scope *scope) {
            ceria__load_relaxed(&scope->spawned);
 }
 
-/* Makes the head of the backlog the serial job if nothing else is running, or returns NULL. */
-ceria__job *ceria__take_serial(ceria__scope *scope, bool only_fine_grained);
+/* For a backlog that has stalled: puts the serial job in flight, and makes the head of the backlog the serial
+ * job in its place. Returns NULL if that must wait, or if stalls are frequent. The caller holds the order
+ * lock.
+ */
+ceria__job *ceria__overtake(ceria__scope *scope);
 
 /* Orders up to `most` jobs of the backlog, and adds the ready ones to `ready`. The caller holds the order
  * lock. Returns how many were ordered. If memory runs out, the rest stay in the backlog and run as serial
@@ -124,8 +132,6 @@ size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *r
 void ceria__put_back(ceria__scope *scope, ceria__job_list *batch);
 
 /* Ends a job, making its record free. Returns a job that this made ready, for the worker to run next. */
-ceria__job *ceria__end_job(struct ceria__worker *worker, ceria__job *job, bool wants_next,
-                           bool only_fine_grained);
 ceria__job *ceria__end_in_flight(struct ceria__worker *worker, ceria__job *job, bool wants_next);
 
 /* Ends a job that is not counted in flight: one that another job absorbed, or a node. A node only releases
@@ -146,8 +152,11 @@ void ceria__offer_jobs(ceria__scope *scope, struct ceria__worker *worker, ceria_
  * After running out of memory it may be called again. */
 bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges);
 
-/* The same for a job of a batch, whose edges go into the schedule. `first` is the sequence number of the
- * batch's first job. No earlier job may be pending. */
+/* True if the job must follow no pending job. It may be false for views that overlap many others. */
+bool ceria__follows_none(ceria__scope *scope, const ceria__job *job);
+
+/* As ceria__order_job for a job of a batch, whose edges go into the schedule. `first` is the sequence number
+ * of the batch's first job. No earlier job may be pending. */
 bool ceria__order_in_batch(ceria__scope *scope, ceria__job *job, struct ceria__schedule *schedule,
                            uint64_t first);
 

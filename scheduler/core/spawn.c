@@ -15,6 +15,9 @@ enum {
     FINE_GRAINED_BACKLOG = 64
 }; /* a spawner runs this many fine-grained jobs at a time, while they are in its cache */
 
+/* What is known about a job at compile time. A bare call has only parameters, and perhaps a wait_for. */
+typedef enum job_form { ANY_JOB, BARE_CALL, BARE_CHILD_WITHOUT_WAITS } job_form;
+
 /* Parameters are mostly a few words, for which a call of memcpy is slow. Wider moves would have to wait for
  * the caller's stores to reach the cache. */
 static CERIA__INLINE void copy_params(char *to, const char *from, size_t bytes) {
@@ -57,24 +60,25 @@ static CERIA__INLINE bool needs_buffers(const ceria__scope *scope, const ceria__
            (scheduler->checks || ceria__is_graph_scope(scope));
 }
 
-static size_t payload_bytes(const ceria__descriptor *descriptor) {
-    return ceria__bytes_before_params(descriptor->in_count + descriptor->out_count,
-                                      descriptor->source->wait_count) +
+static CERIA__INLINE size_t payload_bytes(const ceria__descriptor *descriptor, size_t wait_count) {
+    return ceria__bytes_before_params(descriptor->in_count + descriptor->out_count, wait_count) +
            descriptor->task->params_size;
 }
 
 static __attribute__((noinline)) bool place_extras(ceria__job *job, const ceria__scope *scope,
                                                    const ceria__descriptor *descriptor) {
-    ceria__extras *const extras =
-        descriptor->payload ? descriptor->payload : malloc(sizeof *extras + payload_bytes(descriptor));
+    ceria__extras *extras = ceria__resize_payload(
+        job,
+        descriptor->payload ? 0 : sizeof *extras + payload_bytes(descriptor, descriptor->source->wait_count));
+    extras = descriptor->payload ? descriptor->payload : extras;
     if (!extras)
         return false;
     *extras = (ceria__extras){.done = descriptor->source->done,
                               .done_data = descriptor->source->done_data,
                               .kind_data = descriptor->kind_data};
     job->spans = ceria__payload_spans(extras);
-    job->flags |= CERIA__HAS_EXTRAS | (descriptor->payload ? 0 : CERIA__OWNS_PAYLOAD) |
-                  (needs_buffers(scope, descriptor) ? CERIA__HAS_BUFFERS : 0);
+    job->flags |=
+        descriptor->flags | CERIA__HAS_EXTRAS | (needs_buffers(scope, descriptor) ? CERIA__HAS_BUFFERS : 0);
     if (job->flags & CERIA__IS_PARTITION) {
         extras->first_line = descriptor->first_line;
         extras->end_line = descriptor->end_line;
@@ -92,23 +96,27 @@ static __attribute__((noinline)) bool place_extras(ceria__job *job, const ceria_
 
 /* Everything but the job's state and sequence. */
 static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria__descriptor *descriptor,
-                               const void *params) {
+                               job_form form) {
     const ceria_job *const source = descriptor->source;
-    const size_t wait_count = source->wait_count;
+    const size_t wait_count = form == BARE_CHILD_WITHOUT_WAITS ? 0 : source->wait_count,
+                 bytes = payload_bytes(descriptor, wait_count);
     const unsigned fp_mode = ceria__get_fp_mode();
     size_t view_count = descriptor->in_count + descriptor->out_count;
-    job->kind = (uint8_t)descriptor->kind;
-    job->flags = (uint8_t)descriptor->flags;
-    job->spans = (ceria_span *)job->payload;
-    if (CERIA__RARELY(source->done || descriptor->flags & CERIA__HAS_EXTRAS ||
-                      needs_buffers(scope, descriptor))) {
+    if (form == ANY_JOB && CERIA__RARELY(source->done || descriptor->flags & CERIA__HAS_EXTRAS ||
+                                         needs_buffers(scope, descriptor))) {
         if (!place_extras(job, scope, descriptor))
             return false;
-    } else if (CERIA__RARELY(payload_bytes(descriptor) > sizeof job->payload)) {
-        job->flags |= CERIA__OWNS_PAYLOAD;
-        if (!(job->spans = malloc(payload_bytes(descriptor))))
+    } else if (CERIA__RARELY(bytes > sizeof job->payload)) {
+        if (!(job->spans = ceria__resize_payload(job, bytes)))
             return false;
+        job->flags |= descriptor->flags;
+    } else {
+        if (CERIA__RARELY(job->flags & CERIA__OWNS_PAYLOAD))
+            ceria__resize_payload(job, 0);
+        job->flags = (uint8_t)descriptor->flags;
+        job->spans = (ceria_span *)job->payload;
     }
+    job->kind = (uint8_t)descriptor->kind;
     ceria_span *const spans = job->spans;
     uint64_t *const waits = (uint64_t *)(spans + view_count);
     job->task = descriptor->task;
@@ -118,7 +126,7 @@ static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria
     job->fp_mode = fp_mode;
     job->in_count = (uint16_t)descriptor->in_count;
     job->out_count = (uint16_t)descriptor->out_count;
-    job->priority = (int8_t)source->priority;
+    job->priority = (int8_t)(form == ANY_JOB ? source->priority : 0);
     for (size_t axis = 0; axis < 3; axis++)
         job->range[axis] = descriptor->range[axis];
     view_count = descriptor->payload ? 0 : view_count;
@@ -126,17 +134,17 @@ static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria
         spans[i] = descriptor->spans[i];
     for (size_t i = 0; i < wait_count; i++)
         waits[i] = source->wait_for[i].id;
-    copy_params((char *)(waits + wait_count + wait_count % 2), params, descriptor->task->params_size);
+    copy_params((char *)(waits + wait_count + wait_count % 2), source->params, descriptor->task->params_size);
     return true;
 }
 
 static CERIA__INLINE ceria__job *make_record(ceria__scope *scope, ceria__job_cache *cache,
-                                             const ceria__descriptor *descriptor, const void *params,
+                                             const ceria__descriptor *descriptor, job_form form,
                                              uint64_t sequence, unsigned blockers) {
     ceria__job *const job = ceria__take_record(scope->pool, cache);
     if (CERIA__RARELY(!job))
         return NULL;
-    if (CERIA__RARELY(!fill(job, scope, descriptor, params))) {
+    if (CERIA__RARELY(!fill(job, scope, descriptor, form))) {
         ceria__give_record(scope->pool, cache, job);
         return NULL;
     }
@@ -148,8 +156,7 @@ static CERIA__INLINE ceria__job *make_record(ceria__scope *scope, ceria__job_cac
 
 ceria__job *ceria__make_unordered_job(ceria__scope *scope, ceria__worker *worker,
                                       const ceria__descriptor *descriptor) {
-    ceria__job *const job =
-        make_record(scope, &worker->cache, descriptor, descriptor->source->params, CERIA__CHILD_SEQUENCE, 0);
+    ceria__job *const job = make_record(scope, &worker->cache, descriptor, ANY_JOB, CERIA__CHILD_SEQUENCE, 0);
     if (job)
         atomic_fetch_add(&scope->in_flight, 1);
     return job;
@@ -167,17 +174,18 @@ static void order_all(ceria__scope *scope) {
 }
 
 static CERIA__INLINE ceria_status submit(ceria__scope *scope, ceria__frame *frame,
-                                         const ceria__descriptor *descriptor, const void *params,
+                                         const ceria__descriptor *descriptor, job_form form,
                                          ceria_handle *handle, ceria_error *error) {
     ceria__completion *completion = NULL;
-    if (CERIA__RARELY(descriptor->source->done) && scope->scheduler->loop &&
+    if (form == ANY_JOB && CERIA__RARELY(descriptor->source->done) && scope->scheduler->loop &&
         !(completion = ceria__make_completion(scope->scheduler->loop)))
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a job's callback");
 
-    ceria__job_cache *const cache = scope->depth ? &frame->worker->cache : &scope->pool->cache;
+    ceria__job_cache *const cache =
+        form == BARE_CHILD_WITHOUT_WAITS || scope->depth ? &frame->worker->cache : &scope->pool->cache;
     ceria__take_lock(&scope->lock);
     const uint64_t sequence = ceria__load_relaxed(&scope->spawned) + 1;
-    ceria__job *const job = make_record(scope, cache, descriptor, params, sequence, CERIA__UNORDERED);
+    ceria__job *const job = make_record(scope, cache, descriptor, form, sequence, CERIA__UNORDERED);
     if (CERIA__RARELY(!job)) {
         ceria__unlock(&scope->lock);
         ceria__drop_completion(scope->scheduler->loop, completion);
@@ -194,9 +202,9 @@ static CERIA__INLINE ceria_status submit(ceria__scope *scope, ceria__frame *fram
     ceria__list_scope(scope);
     ceria__unlock(&scope->lock);
 
-    if (CERIA__RARELY(descriptor->source->priority) && !ceria__is_graph_scope(scope))
+    if (form == ANY_JOB && CERIA__RARELY(descriptor->source->priority) && !ceria__is_graph_scope(scope))
         order_all(scope);
-    if (backlog_count == 1 && !ceria__is_graph_scope(scope))
+    if (backlog_count == 1 && (form != ANY_JOB || !ceria__is_graph_scope(scope)))
         ceria__announce_backlog(scope);
     if (CERIA__RARELY(ceria__is_dozing(scope->scheduler)) &&
         !(ceria__load_relaxed(&scope->scheduler->short_tasks) & ceria__task_bit(descriptor->task)))
@@ -235,12 +243,12 @@ ceria_status ceria__submit_here(ceria_scheduler *scheduler, const ceria__descrip
         return ceria__why_no_scope(scheduler);
     if (is_full(scope) && (scope->depth || !scheduler->layer)) /* a layer decides itself when to block */
         help(scope, frame);
-    return submit(scope, frame, descriptor, descriptor->source->params, handle, error);
+    return submit(scope, frame, descriptor, ANY_JOB, handle, error);
 }
 
 ceria_status ceria__submit_at_once(ceria_scheduler *scheduler, const ceria__descriptor *descriptor,
                                    ceria_handle *handle, ceria_error *error) {
-    return submit(&scheduler->root, NULL, descriptor, descriptor->source->params, handle, error);
+    return submit(&scheduler->root, NULL, descriptor, ANY_JOB, handle, error);
 }
 
 static __attribute__((noinline)) ceria_status spawn_in_layer(ceria_scheduler *scheduler, const ceria_job *job,
@@ -279,7 +287,7 @@ static CERIA__INLINE ceria_status spawn(ceria_scheduler *scheduler, const ceria_
     else if (is_full(scope) || ceria__completions_due(scheduler->loop) >= scheduler->max_pending)
         status = ceria_set_error(error, CERIA_BUSY, "%zu jobs are pending", scheduler->max_pending);
     return CERIA__RARELY(status != CERIA_OK) ? status
-                                             : submit(scope, frame, &descriptor, job->params, handle, error);
+                                             : submit(scope, frame, &descriptor, ANY_JOB, handle, error);
 }
 
 static __attribute__((noinline)) ceria_handle spawn_any(ceria_scheduler *scheduler, const ceria_job *job) {
@@ -290,14 +298,14 @@ static __attribute__((noinline)) ceria_handle spawn_any(ceria_scheduler *schedul
     return handle;
 }
 
-/* True for a job that is right as it stands: one call of a task that takes nothing but parameters. */
-static CERIA__INLINE bool is_bare_call(const ceria_scheduler *scheduler, const ceria_job *job) {
-    const ceria_task *const task = job ? job->task : NULL;
-    if (!task || !ceria__is_usual_task(task) || !job->params || task->body ||
-        ((uintptr_t)job->name | (uintptr_t)job->device | (uintptr_t)job->done | (uintptr_t)job->in[0].buffer |
-         (uintptr_t)job->out[0].buffer | job->range[0] | job->range[1] | job->range[2] | job->wait_count |
-         (unsigned)job->priority | task->grain | (uintptr_t)task->check |
-         (uintptr_t)scheduler->default_device))
+static CERIA__INLINE bool is_bare_call(const ceria_job *job) {
+    if (!job || job->in[0].buffer || job->out[0].buffer)
+        return false;
+    const ceria_task *const task = job->task;
+    if (!task || !ceria__is_usual_task(task) || (!job->params && task->params_size) ||
+        ((uintptr_t)job->name | (uintptr_t)job->device | (uintptr_t)job->done | job->range[0] |
+         job->range[1] | job->range[2] | (unsigned)job->priority | task->grain | (uintptr_t)task->check |
+         (uintptr_t)task->body))
         return false;
     for (size_t i = 0; i < task->arg_count; i++)
         if (task->args[i].role != CERIA_PARAM)
@@ -305,22 +313,44 @@ static CERIA__INLINE bool is_bare_call(const ceria_scheduler *scheduler, const c
     return true;
 }
 
-/* A recursion spawns bare calls. Their descriptor is a constant, so most of `submit` folds away. */
-ceria_handle ceria_spawn(ceria_scheduler *scheduler, const ceria_job *job) {
-    ceria__frame *const frame = ceria__frame_in(scheduler);
-    if (!frame || frame->is_callback || !ceria__is_usable(scheduler) || !is_bare_call(scheduler, job))
-        return spawn_any(scheduler, job);
-    ceria__scope *const scope = ceria__scope_of(scheduler, frame, NULL);
-    if (CERIA__RARELY(!scope))
-        return spawn_any(scheduler, job);
-    throttle(scope, frame);
-    static const ceria_job no_options;
+/* The descriptor of a bare call is a constant, so most of `submit` folds away. spawn_any reports any error.
+ */
+static CERIA__INLINE ceria_handle spawn_bare_call(ceria__scope *scope, ceria__frame *frame,
+                                                  const ceria_job *job, job_form form) {
     ceria__descriptor descriptor;
-    ceria__begin_descriptor(&descriptor, &no_options, job->task);
+    ceria__begin_descriptor(&descriptor, job, job->task);
+    if (form == BARE_CALL && job->wait_count && ceria__check_waits(scope, &descriptor, NULL) != CERIA_OK)
+        return spawn_any(scope->scheduler, job);
+    throttle(scope, frame);
     ceria_handle handle = {0, 0};
-    if (CERIA__RARELY(submit(scope, frame, &descriptor, job->params, &handle, NULL) != CERIA_OK))
-        return spawn_any(scheduler, job); /* which reports the lack of memory */
-    return handle;
+    return CERIA__RARELY(submit(scope, frame, &descriptor, form, &handle, NULL) != CERIA_OK)
+               ? spawn_any(scope->scheduler, job)
+               : handle;
+}
+
+static __attribute__((noinline)) ceria_handle
+spawn_bare_call_anywhere(ceria_scheduler *scheduler, ceria__frame *frame, const ceria_job *job) {
+    const bool is_usual = frame ? !frame->is_callback
+                                : !ceria__recording && !scheduler->layer &&
+                                      !ceria__load_relaxed(&scheduler->is_closing) &&
+                                      !ceria__load_relaxed(&scheduler->has_devices);
+    ceria__scope *const scope = is_usual ? ceria__scope_of(scheduler, frame, NULL) : NULL;
+    return scope ? spawn_bare_call(scope, frame, job, BARE_CALL) : spawn_any(scheduler, job);
+}
+
+static __attribute__((noinline)) ceria_handle spawn_bare_child(ceria_scheduler *scheduler,
+                                                               ceria__frame *frame, const ceria_job *job) {
+    ceria__scope *const scope = ceria__scope_of(scheduler, frame, NULL);
+    return CERIA__RARELY(!scope) ? spawn_any(scheduler, job)
+                                 : spawn_bare_call(scope, frame, job, BARE_CHILD_WITHOUT_WAITS);
+}
+
+ceria_handle ceria_spawn(ceria_scheduler *scheduler, const ceria_job *job) {
+    if (!is_bare_call(job) || !ceria__is_usable(scheduler) || scheduler->default_device)
+        return spawn_any(scheduler, job);
+    ceria__frame *const frame = ceria__frame_in(scheduler);
+    return frame && !frame->is_callback && !job->wait_count ? spawn_bare_child(scheduler, frame, job)
+                                                            : spawn_bare_call_anywhere(scheduler, frame, job);
 }
 
 ceria_status ceria_try_spawn(ceria_scheduler *scheduler, const ceria_job *job, ceria_handle *handle,

@@ -1,5 +1,5 @@
 /* A worker's main loop, and the order in which it looks for jobs: nearest first. */
-#include "granularity.h"
+#include "backlog.h"
 #include "schedule.h"
 #include "worker.h"
 
@@ -71,13 +71,15 @@ static bool take_from_backlog(search *look, ceria__scope *scope) {
         look->job = take_backlog(worker, scope, false);
         return look->job != NULL;
     }
-    if (is_watched)
-        ceria__store_relaxed(&scope->is_fine_grained,
-                             false); /* the job that stalled it is not fine-grained */
-    if (!ceria__has_room_in_flight(scope))
+    if (!ceria__has_room_in_flight(scope) || !ceria__try_lock(&scope->order_lock))
         return false;
-    if (!ceria__try_lock(&scope->order_lock))
-        return false;
+    if (is_watched && !scope->depth && (look->job = ceria__overtake(scope))) {
+        ceria__unlock(&scope->order_lock);
+        worker->seen_spawns = ceria__load_relaxed(&scope->spawned);
+        return true;
+    }
+    if (is_watched) /* the job that stalled it is not fine-grained */
+        ceria__store_relaxed(&scope->is_fine_grained, false);
     ceria__job_list ready = {0};
     const size_t ordered = ceria__order_backlog(scope, CERIA__ORDER_BATCH, &ready);
     ceria__unlock(&scope->order_lock);
@@ -271,7 +273,8 @@ static CERIA__INLINE ceria_status close_scope(const ceria__frame *frame, ceria_s
     return status;
 }
 
-ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error) {
+static __attribute__((noinline)) ceria_status close_frame(ceria__frame *frame, ceria_status status,
+                                                          ceria_error *error) {
     if (frame->scope)
         status = close_scope(frame, status, error);
     if (frame->scope && CERIA__RARELY(frame->scope->body_views))
@@ -280,6 +283,15 @@ ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_
         ceria__fail_to_open_scope(frame, status = frame->scope_error, error);
     frame->scope = NULL;
     frame->scope_error = CERIA_OK;
+    return status;
+}
+
+ceria_status ceria__close_frame(ceria__frame *frame, ceria_status status, ceria_error *error) {
+    const ceria__scope *const scope = frame->scope;
+    if (frame->scope_error || !ceria__was_left_drained(scope) || atomic_load(&scope->in_flight) ||
+        ceria__load_relaxed(&scope->has_history) || scope->body_views)
+        return close_frame(frame, status, error);
+    frame->scope = NULL; /* the body has waited for its children, as usual */
     return status;
 }
 
