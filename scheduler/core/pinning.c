@@ -3,6 +3,8 @@
 
 #include <sched.h>
 
+enum { NANOSECONDS_BETWEEN_MOVES = 2000000 };
+
 static bool pin(pthread_t thread, unsigned core) {
     cpu_set_t cores;
     CPU_ZERO(&cores);
@@ -24,6 +26,33 @@ ceria_status ceria__pin_workers(const ceria_scheduler *scheduler, const ceria_op
                 i, core);
     }
     return CERIA_OK;
+}
+
+static int core_in_use(const ceria__worker *worker) {
+    return ceria__load_relaxed(&worker->sleep_state) == CERIA__AWAKE ? ceria__load_relaxed(&worker->core)
+                                                                     : -1;
+}
+
+/* Of two workers on a core, the later one moves. So the program's own threads never do. */
+void ceria__keep_apart(ceria__worker *worker, uint64_t now) {
+    const ceria_scheduler *const scheduler = worker->scheduler;
+    const int core = ceria__note_core(worker);
+    bool is_shared = false;
+    for (unsigned i = 0; i < worker->index && now >= worker->next_move && !is_shared; i++)
+        is_shared = core_in_use(&scheduler->workers[i]) == core;
+    if (!is_shared || core < 0)
+        return;
+    worker->next_move = now + NANOSECONDS_BETWEEN_MOVES;
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    cpu_set_t unused = allowed;
+    for (unsigned i = 0; i < scheduler->worker_count; i++)
+        CPU_CLR((size_t)core_in_use(&scheduler->workers[i]), &unused); /* this ignores -1 */
+    if (CPU_COUNT(&unused) && sched_setaffinity(0, sizeof unused, &unused) == 0) {
+        sched_setaffinity(0, sizeof allowed, &allowed);
+        ceria__note_core(worker);
+    }
 }
 
 unsigned ceria_worker_index(const ceria_call *call) {

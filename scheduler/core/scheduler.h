@@ -54,6 +54,7 @@ typedef struct ceria__worker {
     unsigned until_sample, fine_grained_votes, typical_time;
     uint64_t
         unwatched_time;   /* of the jobs that it has run since it woke or took the caller slot; see wake.h */
+    uint64_t next_move;   /* its thread stays on its core until then; see pinning.c */
     uint32_t random;      /* chooses victims */
     bool is_watcher;      /* see sleep.c */
     bool is_stack_full;   /* and no other stack could be had, so its bodies can have no children */
@@ -87,6 +88,7 @@ typedef struct ceria__worker {
     atomic_uint least_depth; /* set by the holder: wake it only for jobs nested this deeply */
     ceria__event_count event;
     pid_t thread_id;                  /* set by the worker's thread when it starts; 0 for the caller slot */
+    atomic_int core;                  /* where the holder last found itself, or -1 */
     atomic_bool is_affinity_narrowed; /* set and cleared by a waker; see wake.c */
 } ceria__worker;
 

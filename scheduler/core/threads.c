@@ -1,6 +1,7 @@
 /* The threads that hold workers: worker threads, calling threads, and the backup worker. See scheduler.h. */
 #include "../base/fence.h"
 #include "../base/thread.h"
+#include "pinning.h"
 #include "work.h"
 
 #include <unistd.h>
@@ -21,6 +22,7 @@ ceria__worker *ceria__take_caller_slot(ceria_scheduler *scheduler) {
     ceria__worker *const worker = scheduler->workers;
     if (atomic_exchange(&scheduler->is_caller_slot_taken, true))
         return NULL;
+    ceria__note_core(worker);
     if (CERIA__RARELY(ceria__load_relaxed(&scheduler->vain_wakes)))
         worker->until_sample = worker->unwatched_time = 0;
     return worker;
@@ -90,6 +92,7 @@ static void *run_backup(void *argument) {
 bool ceria__start_threads(ceria_scheduler *scheduler) {
     if (scheduler->worker_count > 1)
         ceria__prepare_fences();
+    ceria__note_core(scheduler->workers);
     for (; scheduler->thread_count < scheduler->worker_count; scheduler->thread_count++) {
         ceria__worker *const worker = &scheduler->workers[scheduler->thread_count];
         if (!ceria__start_body_thread(&worker->thread, worker->index ? run_worker : run_backup, worker))

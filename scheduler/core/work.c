@@ -1,5 +1,6 @@
 /* A worker's main loop, and the order in which it looks for jobs: nearest first. */
 #include "backlog.h"
+#include "pinning.h"
 #include "schedule.h"
 #include "worker.h"
 
@@ -189,6 +190,7 @@ static bool watch_reservations(search *look, idle_time *idle, uint64_t now) {
     idle->has_looked_twice = looks_again;
     idle->next_look = now + CERIA__LOOK_INTERVAL;
     look->is_thorough = true;
+    ceria__keep_apart(look->worker, now);
     return looks_again || news == CERIA__HAS_REVOKED;
 }
 
@@ -215,6 +217,7 @@ static bool wait_for_work(search *look, idle_time *idle) {
         if (look->has_slept)
             ceria__wake_others(look->worker, false);
         ceria__sleep_until_work(look->worker, goal);
+        ceria__keep_apart(look->worker, ceria__now());
         look->worker->unwatched_time = 0;
         look->is_counted = false;
         look->has_slept = look->is_thorough = true;

@@ -22,6 +22,7 @@ static bool init_worker(ceria__worker *worker, ceria_scheduler *scheduler, unsig
     worker->last_owner = scheduler->root.owner + first_owner;
     worker->random = index + 1;
     worker->used_levels = 1;
+    atomic_init(&worker->core, -1);
     bool is_whole = (worker->listed_levels = ceria__reserve(LEVELS_BYTES)) != NULL;
     worker->levels = is_whole ? (ceria__level *)(worker->listed_levels + LISTED_WORDS) : NULL;
     for (unsigned i = 0; i < FIRST_RANGE_STATES && is_whole; i++)
