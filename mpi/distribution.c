@@ -139,26 +139,37 @@ static bool move_block(plan *self, size_t view, const ceria_area *area, size_t b
                                 NULL);
 }
 
+/* Visits the blocks that this rank sends or receives. */
+static bool move_area(plan *self, size_t view, const ceria_area *area, size_t runner, bool is_fetch) {
+    const size_t rank = self->group->layer.rank, rank_count = self->group->layer.rank_count;
+    const size_t base = (uintptr_t)self->distributions[view].data,
+                 block_bytes = self->distributions[view].block_bytes;
+    const bool is_own = runner == rank;
+    size_t block = (area->begin - base) / block_bytes;
+    block += is_own ? 0 : (rank + rank_count - home_of(self, view, block)) % rank_count;
+    for (; area->width && base + block * block_bytes < ceria_area_end(area); block += is_own ? 1 : rank_count)
+        if (!move_block(self, view, area, block, runner, is_fetch))
+            return false;
+    return true;
+}
+
 /* Sends a placed view from its home ranks to the ranks that run the job, or back. */
 static bool move_view(plan *self, size_t view, bool is_fetch) {
     const ceria__group *const group = self->group;
-    const size_t rank = group->layer.rank, rank_count = group->layer.rank_count;
-    const size_t home = self->sole_homes[view];
+    const size_t rank = group->layer.rank, home = self->sole_homes[view];
     if (home != SIZE_MAX && group->partition_count == 1 &&
         (home == rank) == (group->partitions->rank == rank))
         return true; /* this rank is at both ends, or at neither */
-    const size_t base = (uintptr_t)self->distributions[view].data,
-                 block_bytes = self->distributions[view].block_bytes;
     for (const ceria__partition *partition = group->partitions;
          partition < group->partitions + group->partition_count; partition++) {
-        const ceria_area area = ceria__view_area(view_for(self, view, partition));
-        const bool is_own = partition->rank == rank;
-        size_t block = (area.begin - base) / block_bytes;
-        block += is_own ? 0 : (rank + rank_count - home_of(self, view, block)) % rank_count;
-        for (; area.width && base + block * block_bytes < ceria_area_end(&area);
-             block += is_own ? 1 : rank_count)
-            if (!move_block(self, view, &area, block, partition->rank, is_fetch))
+        ceria_area area = ceria__view_area(view_for(self, view, partition));
+        if (is_fetch) /* the rows between a box's planes come along, so that it is one message */
+            area.plane_rows = 0;
+        for (size_t z = 0; z < ceria_area_planes(&area); z++) {
+            const ceria_area plane = ceria_area_plane(&area, z);
+            if (!move_area(self, view, &plane, partition->rank, is_fetch))
                 return false;
+        }
     }
     return true;
 }
@@ -172,10 +183,23 @@ static bool fetch_views(plan *self) {
     return true;
 }
 
+static bool send_to_all(ceria__group *group, ceria_view buffer, ceria_area area, size_t from) {
+    const size_t rank = group->layer.rank;
+    ceria__message_spec spec = {.from = from,
+                                .buffer = buffer,
+                                .pieces = &area,
+                                .piece_count = 1,
+                                .contents = &(ceria_area_list){&area, 1, 1}};
+    for (spec.to = 0; spec.to < group->layer.rank_count; spec.to++)
+        if ((from == rank) != (spec.to == rank) && !ceria__spawn_message(group, &spec, NULL))
+            return false;
+    return true;
+}
+
 /* For an output that every rank has. */
 static bool broadcast_output(plan *self, size_t view, ceria_handle writer) {
     ceria__group *const group = self->group;
-    const size_t rank = group->layer.rank, rank_count = group->layer.rank_count;
+    const size_t rank_count = group->layer.rank_count;
     const ceria_job_info *const info = &self->info;
     const ceria_view whole = info->views[view].view;
     if (self->strategy == BY_SHARES && whole.rows > 1 && whole.rows <= INT_MAX) {
@@ -185,20 +209,17 @@ static bool broadcast_output(plan *self, size_t view, ceria_handle writer) {
         }
         return ceria__spawn_gather(group, writer, whole, whole.row_bytes, whole.pitch);
     }
-    if (self->has_one_partition_a_rank && group->partition_count > 1 && info->lines <= INT_MAX)
-        return ceria__spawn_gather(group, writer, ceria_partition_view(info, view, 0, info->lines),
-                                   ceria_partition_view(info, view, 0, 1).row_bytes,
-                                   info->views[view].line_pitch);
+    if (self->has_one_partition_a_rank && group->partition_count > 1 && info->lines <= INT_MAX) {
+        const ceria_area line = ceria__view_area(ceria_partition_view(info, view, 0, 1));
+        if (line.rows == 1)
+            return ceria__spawn_gather(group, writer, ceria_partition_view(info, view, 0, info->lines),
+                                       line.width, info->views[view].line_pitch);
+    }
     for (const ceria__partition *partition = group->partitions;
          partition < group->partitions + group->partition_count; partition++) {
-        ceria_area area = ceria__view_area(view_for(self, view, partition));
-        ceria__message_spec spec = {.from = partition->rank,
-                                    .buffer = self->info.views[view].view,
-                                    .pieces = &area,
-                                    .piece_count = 1,
-                                    .contents = &(ceria_area_list){&area, 1, 1}};
-        for (spec.to = 0; area.width && spec.to < rank_count; spec.to++)
-            if ((spec.from == rank) != (spec.to == rank) && !ceria__spawn_message(group, &spec, NULL))
+        const ceria_area area = ceria__view_area(view_for(self, view, partition));
+        for (size_t z = 0; area.width && z < ceria_area_planes(&area); z++)
+            if (!send_to_all(group, whole, ceria_area_plane(&area, z), partition->rank))
                 return false;
     }
     return true;
@@ -311,13 +332,13 @@ static ceria_status refuse(const plan *self, const char *reason, ceria_error *er
 }
 
 static bool is_byte_range(const ceria_view *view) {
-    return view->rows <= 1 || view->pitch == view->row_bytes;
+    return ceria__view_area(*view).rows == 1;
 }
 
 static size_t find_sole_home(const plan *self, size_t view) {
     const ceria_view *const bytes = &self->info.views[view].view;
     const size_t block_bytes = self->distributions[view].block_bytes, block = bytes->offset / block_bytes;
-    const size_t end = bytes->offset + (bytes->rows - 1) * bytes->pitch + bytes->row_bytes;
+    const size_t end = bytes->offset + (bytes->rows - 1) * ceria_view_shape(*bytes).pitch + bytes->row_bytes;
     return end <= (block + 1) * block_bytes ? home_of(self, view, block) : SIZE_MAX;
 }
 

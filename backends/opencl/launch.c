@@ -14,13 +14,22 @@ static cl_int pass_number(cl_kernel kernel, cl_uint *slot, cl_ulong number) {
     return clSetKernelArg(kernel, (*slot)++, sizeof number, &number);
 }
 
+static ceria_shape shape_of(const ceria_device_view *view) {
+    return ceria_span_shape(&(ceria_span){NULL, view->row_bytes, view->rows, view->pitch});
+}
+
 /* Views go as offsets, since a sub-buffer may start only at the device's alignment. */
-static cl_int pass_view(cl_kernel kernel, cl_uint *slot, const ceria_device_view *view) {
+static cl_int pass_view(cl_kernel kernel, cl_uint *slot, const ceria_arg *arg,
+                        const ceria_device_view *view) {
     cl_mem memory = view->memory;
     cl_int code = clSetKernelArg(kernel, (*slot)++, sizeof memory, &memory);
     if (code == CL_SUCCESS)
         code = pass_number(kernel, slot, (cl_ulong)view->offset);
-    return code == CL_SUCCESS ? pass_number(kernel, slot, view->pitch) : code;
+    if (code == CL_SUCCESS)
+        code = pass_number(kernel, slot, shape_of(view).pitch);
+    if (code == CL_SUCCESS && arg->flags & CERIA_VOLUME)
+        code = pass_number(kernel, slot, shape_of(view).plane_pitch);
+    return code;
 }
 
 static cl_int pass_arguments(cl_kernel kernel, const ceria_launch *launch) {
@@ -33,7 +42,7 @@ static cl_int pass_arguments(cl_kernel kernel, const ceria_launch *launch) {
         if (arg->role == CERIA_PARAM)
             code = clSetKernelArg(kernel, slot++, arg->size, (const char *)launch->params + arg->offset);
         else
-            code = pass_view(kernel, &slot, arg->role == CERIA_INPUT ? in++ : out++);
+            code = pass_view(kernel, &slot, arg, arg->role == CERIA_INPUT ? in++ : out++);
     }
     return code;
 }
@@ -57,7 +66,9 @@ static cl_int pass_memory(cl_kernel kernel, const ceria_launch *launch, cl_ulong
         }
         const ceria_device_view *const view = arg->role == CERIA_INPUT ? in++ : out++;
         word[0] = (cl_ulong)view->offset;
-        word[1] = view->pitch;
+        word[1] = shape_of(view).pitch;
+        if (arg->flags & CERIA_VOLUME)
+            word[2] = shape_of(view).plane_pitch;
         code = clSetKernelArg(kernel, (*slot)++, sizeof(cl_mem), &view->memory);
     }
     return code;

@@ -13,7 +13,8 @@
 
 /* That kernel takes the buffers' memory, and all else as one struct of words, since drivers charge for each
  * argument: the range, the end, the launch's first index, and then for each of the task's args an offset and
- * a pitch, or its bytes. The first index is no global work offset, because GPUs keep only 32 bits of that. */
+ * one or two pitches, or its bytes. The first index is no global work offset, because GPUs keep only 32 bits
+ * of that. */
 enum { RANGE_WORD = 0, END_WORD = 3, FIRST_WORD = 6, BOUNDS_WORDS = 9, MAX_BODY_WORDS = 512 };
 
 static inline size_t smaller(size_t a, size_t b) {
@@ -21,7 +22,9 @@ static inline size_t smaller(size_t a, size_t b) {
 }
 
 static inline size_t words_of(const ceria_arg *arg) {
-    return arg->role == CERIA_PARAM ? (arg->size + sizeof(cl_ulong) - 1) / sizeof(cl_ulong) : 2;
+    if (arg->role == CERIA_PARAM)
+        return (arg->size + sizeof(cl_ulong) - 1) / sizeof(cl_ulong);
+    return arg->flags & CERIA_VOLUME ? 3 : 2;
 }
 
 static inline size_t body_words(const ceria_task *task) {

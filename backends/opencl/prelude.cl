@@ -4,6 +4,11 @@
 #define CERIA_BUFFER(name) __global uchar *name##_memory, ulong name##_offset, ulong name##_pitch_bytes
 #define CERIA_ROW(type, name, y) ((__global type *)(name##_memory + name##_offset + (y)*name##_pitch_bytes))
 
+/* The same for an argument with CERIA_VOLUME. */
+#define CERIA_VOLUME_BUFFER(name) CERIA_BUFFER(name), ulong name##_plane_pitch_bytes
+#define CERIA_VOLUME_ROW(type, name, y, z)                                                                   \
+    ((__global type *)(CERIA_ROW(uchar, name, y) + (z)*name##_plane_pitch_bytes))
+
 #ifdef cl_khr_fp64
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif

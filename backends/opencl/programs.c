@@ -104,13 +104,13 @@ static ceria_status report_log(const ceria_task *task, const char *source, cl_pr
 static ceria_status check_arguments(const ceria_task *task, cl_kernel kernel, ceria_error *error) {
     cl_uint taken = 0, given = 0;
     for (size_t i = 0; i < task->arg_count; i++)
-        given += task->args[i].role == CERIA_PARAM ? 1 : 3;
+        given += task->args[i].role == CERIA_PARAM ? 1 : 1 + (cl_uint)words_of(&task->args[i]);
     const cl_int code = clGetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof taken, &taken, NULL);
     if (code != CL_SUCCESS || taken == given)
         return ceria__opencl_check(code, "inspect the kernel", error);
     return CERIA_FAIL(error, CERIA_INVALID,
                       "its kernel takes %u arguments, but the task gives %u: one for each parameter, and "
-                      "the three of CERIA_BUFFER for each buffer",
+                      "the three of CERIA_BUFFER, or the four of CERIA_VOLUME_BUFFER, for each buffer",
                       taken, given);
 }
 
@@ -143,7 +143,7 @@ static ceria_status check_parameter_bytes(const opencl_device *device, const cer
     size_t bytes = task->body ? body_words(task) * sizeof(cl_ulong) : 0;
     for (size_t i = 0; i < task->arg_count; i++)
         if (task->args[i].role != CERIA_PARAM)
-            bytes += (task->body ? 1 : 3) * sizeof(cl_ulong);
+            bytes += (task->body ? 1 : 1 + words_of(&task->args[i])) * sizeof(cl_ulong);
         else if (!task->body)
             bytes += task->args[i].size;
     const size_t limit =

@@ -34,6 +34,9 @@ static void write_declaration(FILE *text, const ceria_arg *arg, size_t index, si
                 arg->type, arg->role == CERIA_INPUT ? "const" : "", arg->name, arg->type, index, word);
         fprintf(text, "const size_t %s_pitch = ceria_job.words[%zu] / %zu;\n", arg->name, word + 1,
                 arg->size);
+        if (arg->flags & CERIA_VOLUME)
+            fprintf(text, "const size_t %s_plane_pitch = ceria_job.words[%zu] / %zu;\n", arg->name, word + 2,
+                    arg->size);
     }
 }
 

@@ -33,7 +33,10 @@ static bool comes_after(const ceria__region *a, const ceria__region *b) {
         return a->column > b->column;
     if (a->area.begin != b->area.begin)
         return a->area.begin > b->area.begin;
-    return a->area.width != b->area.width ? a->area.width > b->area.width : a->area.rows > b->area.rows;
+    if (a->area.width != b->area.width)
+        return a->area.width > b->area.width;
+    return a->area.rows != b->area.rows ? a->area.rows > b->area.rows
+                                        : a->area.plane_rows > b->area.plane_rows;
 }
 
 /* For a subtree that gains the regions within `added`. */
@@ -46,13 +49,20 @@ static inline void widen(ceria__region *tree, const ceria__bounds *added) {
     bounds->pitch = added->pitch == bounds->pitch ? bounds->pitch : SIZE_MAX;
     bounds->count += added->count;
     bounds->alone_count += added->alone_count;
+    bounds->has_boxes |= added->has_boxes;
     bounds->modulus = tree->summaries = 0;
 }
 
 static ceria__bounds own_bounds(const ceria__region *node) {
     const size_t begin = node->area.begin, end = ceria_area_end(&node->area);
-    return (ceria__bounds){
-        begin, begin, end, end, node->area.pitch, .count = 1, .alone_count = node->is_alone};
+    return (ceria__bounds){begin,
+                           begin,
+                           end,
+                           end,
+                           node->area.pitch,
+                           .count = 1,
+                           .alone_count = node->is_alone,
+                           .has_boxes = node->area.plane_rows};
 }
 
 static ceria__region *with_bounds(ceria__region *node) {
@@ -183,6 +193,9 @@ static overlap compare(ceria__region *tree, search *wanted) {
     with_columns(tree, modulus);
     if (!reaches(wanted, bounds->first_left, bounds->last_right))
         return NONE;
+    if (area->plane_rows || bounds->has_boxes) /* an overlap might fall between two planes */
+        return !area->pitch && area->begin <= bounds->first_begin && bounds->last_begin < wanted->end ? ALL
+                                                                                                      : SOME;
     const bool has_same_rows = !area->pitch || area->pitch == modulus;
     return are_all_near && has_same_rows && reaches(wanted, bounds->last_left, bounds->first_right) ? ALL
                                                                                                     : SOME;

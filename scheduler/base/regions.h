@@ -11,6 +11,7 @@ typedef struct ceria__bounds {
     size_t pitch;       /* SIZE_MAX if they differ */
     size_t count;       /* of regions */
     size_t alone_count; /* of those with `is_alone` */
+    bool has_boxes;     /* the other members describe a box by the tile that encloses it */
 
     /* Where the regions begin and end within rows of `modulus` bytes. Worked out when a search needs them;
      * until then the modulus is 0. */

@@ -73,15 +73,22 @@ ceria_status ceria__spawn_internal_job(ceria_scheduler *scheduler, const ceria_t
 /* For a scheduler that has no jobs left. */
 void ceria__destroy_buffers(ceria_scheduler *scheduler);
 
+/* True for a box that is not a tile, because it leaves out rows between its planes. */
+static inline bool ceria__has_plane_gaps(const ceria_view *view) {
+    const size_t plane_rows = ceria_plane_rows_(view->pitch);
+    return plane_rows && view->rows > plane_rows && view->rows % plane_rows;
+}
+
 static inline bool ceria__is_byte_range(const ceria_view *view) {
-    return view->rows <= 1 || view->pitch == view->row_bytes;
+    return view->rows <= 1 || view->pitch == view->row_bytes ||
+           (ceria_row_pitch_(view->pitch) == view->row_bytes && !ceria__has_plane_gaps(view));
 }
 
 /* Returns the offset after a view's last byte, or SIZE_MAX if the view is malformed. */
 static inline size_t ceria__view_end(const ceria_view *view) {
     size_t end = 0;
-    if (view->rows != 1 && (view->rows == 0 || view->pitch < view->row_bytes ||
-                            __builtin_mul_overflow(view->rows - 1, view->pitch, &end)))
+    if (view->rows != 1 && (view->rows == 0 || ceria_row_pitch_(view->pitch) < view->row_bytes ||
+                            __builtin_mul_overflow(view->rows - 1, ceria_row_pitch_(view->pitch), &end)))
         return view->rows ? SIZE_MAX : view->offset;
     const bool is_huge =
         __builtin_add_overflow(end, view->offset, &end) || __builtin_add_overflow(end, view->row_bytes, &end);

@@ -26,14 +26,20 @@ static snapshot frame_view(const ceria__job *job, size_t index) {
     return (snapshot){buffer->data + from, malloc(bytes), bytes};
 }
 
-/* What the indices of a call may write in an output. */
+/* What the indices of a call may write in one plane of an output, or in all of it if it has no footprint. */
 static ceria_span writable_span(const ceria__job *job, size_t index, const ceria_call *call, size_t z) {
     const ceria_arg *const arg = ceria__span_arg(job, index);
     ceria_span span = job->spans[index];
-    if (!(arg->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT)) || !job->range[0])
+    if (!(arg->flags & CERIA_FOOTPRINTS) || !job->range[0])
         return span;
-    const size_t plane = arg->flags & CERIA_OWN_ELEMENT ? z : 0;
-    span.data = (char *)span.data + (plane * job->range[1] + call->begin[1]) * span.pitch;
+    const ceria_shape shape = ceria_span_shape(&span);
+    const size_t plane_pitch = arg->flags & CERIA_VOLUME        ? shape.plane_pitch
+                               : arg->flags & CERIA_OWN_ELEMENT ? job->range[1] * shape.pitch
+                                                                : 0;
+    span = (ceria_span){(char *)span.data + z * plane_pitch, span.row_bytes, shape.rows, shape.pitch};
+    if (!(arg->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT)))
+        return span;
+    span.data = (char *)span.data + call->begin[1] * span.pitch;
     span.rows = call->end[1] - call->begin[1];
     span.row_bytes = span.row_bytes < span.pitch || !span.pitch ? span.row_bytes : span.pitch;
     if (arg->flags & CERIA_OWN_ELEMENT) {
@@ -45,8 +51,9 @@ static ceria_span writable_span(const ceria__job *job, size_t index, const ceria
 
 static void accept(const snapshot *before, const ceria_span *allowed) {
     const uintptr_t start = (uintptr_t)before->start, end = start + before->bytes;
-    for (size_t row = 0; row < allowed->rows; row++) {
-        const uintptr_t begin = (uintptr_t)allowed->data + row * allowed->pitch;
+    const ceria_shape shape = ceria_span_shape(allowed);
+    for (size_t row = 0; row < shape.rows * shape.planes; row++) {
+        const uintptr_t begin = (uintptr_t)allowed->data + ceria__row_offset(&shape, row);
         const uintptr_t from = begin > start ? begin : start;
         const uintptr_t to = begin + allowed->row_bytes < end ? begin + allowed->row_bytes : end;
         if (from < to)
@@ -57,7 +64,7 @@ static void accept(const snapshot *before, const ceria_span *allowed) {
 static ceria_status compare(const ceria__job *job, const snapshot *before, const ceria_call *call) {
     for (size_t i = ceria__view_count(job); i-- > 0;) {
         for (size_t output = job->in_count; output < ceria__view_count(job); output++)
-            for (size_t z = 0; z < job->range[2]; z++) {
+            for (size_t z = call->begin[2]; z < call->end[2]; z++) {
                 const ceria_span allowed = writable_span(job, output, call, z);
                 accept(&before[i], &allowed);
             }
@@ -68,8 +75,8 @@ static ceria_status compare(const ceria__job *job, const snapshot *before, const
             at++;
         return ceria_set_error(
             call->error, CERIA_FAILED,
-            "x %zu to %zu, y %zu to %zu wrote outside what it declared, at byte %td of \"%s\"",
-            call->begin[0], call->end[0], call->begin[1], call->end[1],
+            "x %zu to %zu, y %zu to %zu, z %zu to %zu wrote outside what it declared, at byte %td of \"%s\"",
+            call->begin[0], call->end[0], call->begin[1], call->end[1], call->begin[2], call->end[2],
             before[i].start + at - (const char *)job->spans[i].data, ceria__span_arg(job, i)->name);
     }
     return CERIA_OK;
@@ -87,7 +94,7 @@ static ceria_status check_call(ceria__worker *worker, ceria__job *job, const sna
 }
 
 /* Runs the first, the middle and the last index of an axis one at a time, and the rest in two calls. The
- * middle row is cut in the same way. More cuts would each cost another comparison. */
+ * middle plane and its middle row are cut in the same way. More cuts would each cost another comparison. */
 static ceria_status check_pieces(ceria__worker *worker, ceria__job *job, const snapshot *before,
                                  ceria_call call, size_t axis) {
     const size_t extent = job->range[axis];
@@ -97,7 +104,7 @@ static ceria_status check_pieces(ceria__worker *worker, ceria__job *job, const s
         if (ends[i] <= call.begin[axis])
             continue;
         call.end[axis] = ends[i];
-        status = axis && call.begin[axis] == extent / 2 ? check_pieces(worker, job, before, call, 0)
+        status = axis && call.begin[axis] == extent / 2 ? check_pieces(worker, job, before, call, axis - 1)
                                                         : check_call(worker, job, before, &call, false);
         call.begin[axis] = ends[i];
     }
@@ -112,8 +119,7 @@ ceria_status ceria__call_checked(ceria__worker *worker, ceria__job *job, ceria_e
     for (size_t i = 0; i < ceria__view_count(job); i++) {
         before[i] = frame_view(job, i);
         has_memory &= before[i].copy || !before[i].bytes;
-        has_footprint |=
-            i >= job->in_count && ceria__span_arg(job, i)->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT);
+        has_footprint |= i >= job->in_count && ceria__span_arg(job, i)->flags & CERIA_FOOTPRINTS;
     }
     ceria__slice slice;
     ceria__begin_slice(worker, &slice, job);
@@ -123,7 +129,7 @@ ceria_status ceria__call_checked(ceria__worker *worker, ceria__job *job, ceria_e
     if (!has_memory)
         status = ceria_set_error(error, CERIA_NO_MEMORY, "no memory for CERIA_CHECK's copy of its views");
     else if (has_footprint && job->range[0])
-        status = check_pieces(worker, job, before, call, 1);
+        status = check_pieces(worker, job, before, call, 2);
     else
         status = check_call(worker, job, before, &call, true);
     for (size_t i = 0; i < CERIA__MAX_VIEWS; i++)

@@ -21,7 +21,7 @@ enum {
 typedef struct trial {
     const ceria__job *job;
     ceria_span spans[CERIA__MAX_VIEWS];
-    ceria__guarded blocks[CERIA__MAX_VIEWS]; /* none for an input that is also an output */
+    ceria__guarded blocks[CERIA__MAX_VIEWS]; /* none for a view that lies within an input */
     size_t output_bytes;
     char *initial, *results[2]; /* each holds all the outputs, row after row */
     ceria_error *error;
@@ -29,15 +29,23 @@ typedef struct trial {
 } trial;
 
 static size_t extent_of(const ceria_span *span) {
-    return span->rows && span->row_bytes ? (span->rows - 1) * span->pitch + span->row_bytes : 0;
+    const ceria_area area = ceria_span_area(span);
+    return ceria_area_end(&area) - area.begin;
 }
 
 static char *row_of(const ceria_span *span, size_t row) {
-    return (char *)span->data + row * span->pitch;
+    const ceria_shape shape = ceria_span_shape(span);
+    return (char *)span->data + ceria__row_offset(&shape, row);
 }
 
 static size_t rows_of(const ceria_span *span) {
-    return span->row_bytes ? span->rows : 0;
+    const ceria_shape shape = ceria_span_shape(span);
+    return span->row_bytes ? shape.rows * shape.planes : 0;
+}
+
+static void copy_rows(const ceria_span *to, const ceria_span *from) {
+    for (size_t row = 0; row < rows_of(from); row++)
+        memcpy(row_of(to, row), row_of(from, row), from->row_bytes);
 }
 
 /* Copies the outputs to `packed`, or from it. */
@@ -51,21 +59,22 @@ static void move_outputs(const trial *self, char *packed, bool is_saving) {
 }
 
 static void make_copies(trial *self, bool is_at_end, int filler) {
-    for (size_t view = ceria__view_count(self->job); view-- > 0;) {
+    for (size_t view = 0; view < ceria__view_count(self->job); view++) {
         const ceria_span *const real = &self->job->spans[view];
         const ceria__guarded *const block = &self->blocks[view];
         ceria_span *const copy = &self->spans[view];
         *copy = *real;
         if (!block->begin) {
-            copy->data = self->spans[ceria__alias_of(self->job, view)].data;
+            const size_t alias = ceria__alias_of(self->job, view);
+            copy->data =
+                (char *)self->spans[alias].data + ((char *)real->data - (char *)self->job->spans[alias].data);
             continue;
         }
         const size_t room = (size_t)(block->end - block->begin);
         const size_t sizes = ceria__span_arg(self->job, view)->size | CERIA__LINE, alignment = sizes & -sizes;
         copy->data = block->begin + (is_at_end ? (room - extent_of(real)) & -alignment : 0);
         memset(block->begin, filler, room);
-        for (size_t row = 0; row < rows_of(real); row++)
-            memcpy(row_of(copy, row), row_of(real, row), real->row_bytes);
+        copy_rows(copy, real);
     }
 }
 
@@ -93,7 +102,7 @@ static ceria_status report_access(const trial *self, size_t view, const char *ve
                            "\"%s\", which has %zu rows of %zu bytes",
                            range[0], range[1], range[2], verb,
                            (const char *)address - (const char *)span->data,
-                           ceria__span_arg(self->job, view)->name, span->rows, span->row_bytes);
+                           ceria__span_arg(self->job, view)->name, rows_of(span), span->row_bytes);
 }
 
 /* Returns the first byte of the copy, outside an output, that has changed, or NULL. It spoils the copy. */
@@ -125,12 +134,15 @@ static ceria_status check_bounds(trial *self) {
         make_copies(self, pass == 0, filler);
         run_stripes(self, 0, 0, self->job->range[0]);
         move_outputs(self, self->results[pass], true);
+        for (size_t out = self->job->in_count; out < ceria__view_count(self->job); out++)
+            if (!self->blocks[out].begin) /* the input around it may have changed here */
+                copy_rows(&self->spans[out], &self->job->spans[out]);
         for (size_t view = 0; view < ceria__view_count(self->job); view++) {
             const ceria_span *const span = &self->spans[view];
             const char *const stray = find_stray_write(self, view, filler);
             if (stray)
                 return report_access(self, view, "wrote", stray);
-            has_gaps |= extent_of(span) > span->rows * span->row_bytes;
+            has_gaps |= extent_of(span) > rows_of(span) * span->row_bytes;
         }
     }
     if (has_gaps && memcmp(self->results[0], self->results[1], self->output_bytes) != 0)
@@ -156,7 +168,8 @@ static ceria_status check_halves(const trial *self, size_t axis, size_t length) 
     for (size_t view = self->job->in_count, first = 0; view < ceria__view_count(self->job); view++) {
         const ceria_span *const span = &self->spans[view];
         const ceria_arg *const arg = ceria__span_arg(self->job, view);
-        const size_t bytes = span->rows * span->row_bytes, checked = may_collide(self->job, view) ? bytes : 0;
+        const size_t bytes = rows_of(span) * span->row_bytes,
+                     checked = may_collide(self->job, view) ? bytes : 0;
         for (size_t i = first; i < first + checked; i++)
             if (self->results[0][i] != self->initial[i] && self->results[1][i] != self->initial[i])
                 return ceria_set_error(
@@ -168,11 +181,38 @@ static ceria_status check_halves(const trial *self, size_t axis, size_t length) 
     return CERIA_OK;
 }
 
+/* In place, an index that reads what another writes makes the result depend on which half runs first. */
+static ceria_status check_order(const trial *self, size_t axis, size_t length) {
+    for (size_t half = 0; half < 2; half++) {
+        move_outputs(self, self->initial, false);
+        run_stripes(self, axis, half * length, length);
+        run_stripes(self, axis, !half * length, length);
+        move_outputs(self, self->results[half], true);
+    }
+    return memcmp(self->results[0], self->results[1], self->output_bytes) == 0
+               ? CERIA_OK
+               : ceria_set_error(self->error, CERIA_FAILED,
+                                 "it works in place, and an index read what one with a different %c wrote",
+                                 "xyz"[axis]);
+}
+
+/* Atomic updates of floats may depend on their order. */
+static bool needs_order_check(const ceria__job *job) {
+    bool is_in_place = false;
+    for (size_t view = job->in_count; view < ceria__view_count(job); view++) {
+        if (ceria__span_arg(job, view)->flags & CERIA_ATOMIC)
+            return false;
+        is_in_place |= ceria__alias_of(job, view) != view;
+    }
+    return is_in_place;
+}
+
 /* A write shows only if it changes a byte, so an output that is not read starts with unusual values. */
 static void fill_overwritten_outputs(const trial *self) {
     const ceria__job *const job = self->job;
     for (size_t view = job->in_count; view < ceria__view_count(job); view++) {
-        const unsigned flags = ceria__span_arg(job, view)->flags & (CERIA_OVERWRITES | CERIA_IN_PLACE);
+        const unsigned flags =
+            ceria__span_arg(job, view)->flags & (CERIA_OVERWRITES | CERIA_IN_PLACE | CERIA_WITHIN_INPUT);
         for (size_t row = 0; flags == CERIA_OVERWRITES && row < rows_of(&self->spans[view]); row++)
             memset(row_of(&self->spans[view], row), LOW_FILLER, self->spans[view].row_bytes);
     }
@@ -185,7 +225,8 @@ static ceria_status check_collisions(trial *self) {
     bool is_needed = false;
     for (size_t view = job->in_count; view < ceria__view_count(job); view++)
         is_needed |= may_collide(job, view);
-    if (!is_needed)
+    const bool checks_order = needs_order_check(job);
+    if (!is_needed && !checks_order)
         return CERIA_OK;
     make_copies(self, false, HIGH_FILLER);
     fill_overwritten_outputs(self);
@@ -194,7 +235,8 @@ static ceria_status check_collisions(trial *self) {
     for (size_t axis = 0; axis < 3; axis++)
         for (size_t length = 1; length < job->range[axis]; length *= 2)
             if ((work <= MOST_THOROUGH_WORK || length == 1 || 2 * length >= job->range[axis]) &&
-                check_halves(self, axis, length) != CERIA_OK)
+                ((is_needed && check_halves(self, axis, length) != CERIA_OK) ||
+                 (checks_order && check_order(self, axis, length) != CERIA_OK)))
                 return CERIA_FAILED;
     return CERIA_OK;
 }
@@ -231,7 +273,7 @@ ceria_status ceria__try_kernel(const ceria__job *job, ceria_error *error) {
         const ceria_span *const span = &job->spans[view];
         if (ceria__alias_of(job, view) == view)
             has_memory &= ceria__make_guarded(&self.blocks[view], extent_of(span));
-        self.output_bytes += view < job->in_count ? 0 : span->rows * span->row_bytes;
+        self.output_bytes += view < job->in_count ? 0 : rows_of(span) * span->row_bytes;
     }
     self.initial = malloc(3 * self.output_bytes + 1);
     const void *address = NULL;

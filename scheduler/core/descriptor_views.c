@@ -3,6 +3,8 @@
 #include "descriptor.h"
 #include "features.h"
 
+#include <stdio.h>
+
 /* What the checks of one job share, for each of its views. */
 typedef struct checked {
     const ceria_arg *arg;
@@ -11,21 +13,57 @@ typedef struct checked {
 
 static ceria_status check_footprint(const ceria__descriptor *descriptor, const ceria_arg *arg,
                                     const ceria_view *view, ceria_error *error) {
-    const size_t width = descriptor->range[0],
-                 height = descriptor->range[1] * (arg->flags & CERIA_OWN_ELEMENT ? descriptor->range[2] : 1);
+    const size_t *const range = descriptor->range,
+                        ghosts = arg->flags & CERIA_GHOSTS ? 2 * (size_t)arg->halo : 0;
+    const bool is_volume = arg->flags & CERIA_VOLUME, owns_rows = arg->flags & CERIA_OWN_ROWS;
+    const bool owns_element = arg->flags & CERIA_OWN_ELEMENT;
+    const bool has_x_halo = (arg->flags & CERIA_FOOTPRINTS) == CERIA_OWN_ELEMENT;
+    const size_t width = range[0] + (has_x_halo ? ghosts : 0);
+    const size_t height = range[1] * (owns_element && !is_volume ? range[2] : 1) + (owns_rows ? ghosts : 0);
+    const ceria_shape shape = ceria_view_shape(*view);
     size_t row_bytes = 0, bytes = 0;
     const bool is_huge = __builtin_mul_overflow(width, arg->size, &row_bytes);
-    bool fits;
-    if (!view->pitch && view->rows)
-        fits = !is_huge && !__builtin_mul_overflow(row_bytes, height, &bytes) && bytes <= view->row_bytes;
-    else
-        fits = height <= view->rows &&
-               (!(arg->flags & CERIA_OWN_ELEMENT) || (!is_huge && row_bytes <= view->row_bytes));
-    if (fits || descriptor->flags & CERIA__IS_EMPTY || !width)
+    bool fits = !owns_element || (!is_huge && row_bytes <= view->row_bytes);
+    if (is_volume)
+        fits &= (height <= shape.rows || !(owns_rows || owns_element)) &&
+                range[2] + (has_x_halo ? 0 : ghosts) <= shape.planes;
+    else if (view->pitch || !view->rows)
+        fits &= height <= view->rows;
+    else /* its rows are as wide as the range, which leaves no room for ghosts between them */
+        fits = !is_huge && !__builtin_mul_overflow(row_bytes, height, &bytes) && bytes <= view->row_bytes &&
+               (width == range[0] || height == 1);
+    if (fits || descriptor->flags & CERIA__IS_EMPTY || !range[0])
         return CERIA_OK;
-    return ceria__reject(
-        descriptor->task, error, "\"%s\" has %zu rows of %zu bytes, too small for a range of %zu x %zu x %zu",
-        arg->name, view->rows, view->row_bytes, width, descriptor->range[1], descriptor->range[2]);
+    char planes[32] = "";
+    if (is_volume)
+        snprintf(planes, sizeof planes, "%zu planes of ", shape.planes);
+    return ceria__reject(descriptor->task, error,
+                         "\"%s\" has %s%zu rows of %zu bytes, too small for a range of %zu x %zu x %zu%s",
+                         arg->name, planes, is_volume ? shape.rows : view->rows, view->row_bytes, range[0],
+                         range[1], range[2], ghosts ? " and its ghosts" : "");
+}
+
+/* For a volume, or an argument that wants one. An argument that does not gets the same bytes as a tile. */
+static __attribute__((noinline)) ceria_status match_volume(const ceria__descriptor *descriptor,
+                                                           const ceria_arg *arg, const ceria_view *view,
+                                                           ceria_span *span, ceria_error *error) {
+    const ceria_task *const task = descriptor->task;
+    if (!(arg->flags & CERIA_VOLUME)) {
+        span->pitch = ceria_row_pitch_(view->pitch);
+        return ceria__has_plane_gaps(view)
+                   ? ceria__reject(
+                         task, error,
+                         "\"%s\" is a box with gaps between its planes, which only an argument with "
+                         "the flag VOLUME takes",
+                         arg->name)
+                   : CERIA_OK;
+    }
+    if (arg->flags & CERIA_OWN_SHARE)
+        return ceria__reject(task, error, "\"%s\" cannot have both VOLUME and OWN_SHARE", arg->name);
+    return ceria_plane_rows_(view->pitch)
+               ? CERIA_OK
+               : ceria__reject(task, error, "\"%s\" must be a view from ceria_volume or ceria_box",
+                               arg->name);
 }
 
 static CERIA__INLINE ceria_status resolve_view(const ceria_scheduler *scheduler,
@@ -53,15 +91,38 @@ static CERIA__INLINE ceria_status resolve_view(const ceria_scheduler *scheduler,
     check->end = (uintptr_t)buffer->data + end;
     if (arg->size > 1 &&
         CERIA__RARELY(check->begin & (ceria__alignment_of(arg) - 1) ||
-                      (view->pitch && view->pitch % arg->size)) &&
+                      (view->pitch && ceria_row_pitch_(view->pitch) % arg->size)) &&
         view->row_bytes && view->rows)
         return ceria__reject(descriptor->task, error, "\"%s\" is not aligned to its elements of %zu bytes",
                              arg->name, arg->size);
     descriptor->buffers[slot] = buffer;
     descriptor->spans[slot] = (ceria_span){buffer->data + rebased.offset, view->row_bytes, view->rows,
                                            view->pitch ? view->pitch : descriptor->range[0] * arg->size};
-    return arg->flags & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT) ? check_footprint(descriptor, arg, view, error)
-                                                             : CERIA_OK;
+    if (CERIA__RARELY(ceria_is_volume_(view->pitch) || arg->flags & CERIA_VOLUME) &&
+        match_volume(descriptor, arg, view, &descriptor->spans[slot], error) != CERIA_OK)
+        return CERIA_INVALID;
+    return arg->flags & CERIA_FOOTPRINTS ? check_footprint(descriptor, arg, view, error) : CERIA_OK;
+}
+
+/* A device keeps an output within the copy of one input, so no different input may overlap it. */
+static ceria_status check_containment(const ceria__descriptor *descriptor, const checked *checks, size_t in,
+                                      size_t out, ceria_error *error) {
+    const ceria_area area = ceria_span_area(&descriptor->spans[in]),
+                     written = ceria_span_area(&descriptor->spans[out]);
+    if (!ceria__area_covers(&area, &written))
+        return ceria__reject(descriptor->task, error,
+                             "the output \"%s\" overlaps \"%s\", but is not within it", checks[out].arg->name,
+                             checks[in].arg->name);
+    for (size_t other = 0; other < in; other++) {
+        const ceria_area second = ceria_span_area(&descriptor->spans[other]);
+        if (ceria__areas_overlap(&second, &written) && !ceria__same_area(&second, &area))
+            return ceria__reject(
+                descriptor->task, error,
+                "the output \"%s\" lies within both \"%s\" and \"%s\", which must then be the "
+                "same view",
+                checks[out].arg->name, checks[other].arg->name, checks[in].arg->name);
+    }
+    return CERIA_OK;
 }
 
 static __attribute__((noinline)) ceria_status check_overlap(const ceria__descriptor *descriptor,
@@ -72,9 +133,11 @@ static __attribute__((noinline)) ceria_status check_overlap(const ceria__descrip
     const ceria_arg *const arg = checks[out].arg;
     if (!ceria__areas_overlap(&area, &written))
         return CERIA_OK;
-    if (other >= descriptor->in_count || !(arg->flags & CERIA_IN_PLACE))
+    if (other >= descriptor->in_count || !(arg->flags & (CERIA_IN_PLACE | CERIA_WITHIN_INPUT)))
         return ceria__reject(descriptor->task, error, "the output \"%s\" overlaps \"%s\"", arg->name,
                              checks[other].arg->name);
+    if (arg->flags & CERIA_WITHIN_INPUT)
+        return check_containment(descriptor, checks, other, out, error);
     if (!ceria__same_area(&area, &written))
         return ceria__reject(descriptor->task, error,
                              "to work in place, \"%s\" must be the same view as \"%s\"", arg->name,

@@ -303,8 +303,12 @@ static bool visit_if_poisoned(ceria__region *region, void *context) {
     poisoned_search *const search = context;
     const ceria_area *const area = &region->area;
     search->marks.cause = NULL;
-    if (!is_harmless(region, &search->marks)) /* NOLINTNEXTLINE(performance-no-int-to-ptr): it was one */
-        search->visit(&(ceria_span){(void *)area->begin, area->width, area->rows, area->pitch}, search->data);
+    const size_t planes = is_harmless(region, &search->marks) ? 0 : ceria_area_planes(area);
+    for (size_t z = 0; z < planes; z++) {
+        const ceria_area plane = ceria_area_plane(area, z);
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): it was one */
+        search->visit(&(ceria_span){(void *)plane.begin, plane.width, plane.rows, plane.pitch}, search->data);
+    }
     return true;
 }
 

@@ -1,5 +1,5 @@
-/* Footprints: which bytes a part of a job touches. A part is a run of lines. A line is a row of the range, or
- * an element if the range has one row. */
+/* Footprints: which bytes a part of a job touches. A part is a run of lines. A line is a plane of the
+ * range, a row if it has one plane, or an element if it has one row. */
 #ifndef CERIA_FOOTPRINT_H
 #define CERIA_FOOTPRINT_H
 
@@ -18,14 +18,22 @@ typedef struct ceria__use {
     bool is_output, is_read;
 } ceria__use;
 
-/* The bytes that line 0 touches in a view, and the distance to the next line. A pitch of 0 means that any
- * line may touch the whole view. */
+/* Line i touches the view from `halo` lines before line i + `inset` to as many after it. Each of those has
+ * `bytes` from its first byte to its last, and they are `pitch` apart. A pitch of 0 means that any line may
+ * touch the whole view. */
 typedef struct ceria__stride {
-    size_t bytes, pitch, halo;
+    size_t bytes, pitch, halo, inset;
 } ceria__stride;
 
+/* True unless an output's footprint is the same for every z. Such a job can be cut only between rows. */
+bool ceria__has_own_planes(const ceria_task *task);
+
+static inline size_t ceria__axis_of(const ceria_task *task, const size_t range[3]) {
+    return CERIA__RARELY(range[2] > 1) && ceria__has_own_planes(task) ? 2 : range[1] > 1;
+}
+
 static inline size_t ceria__line_axis(const ceria__job *job) {
-    return job->range[1] > 1;
+    return ceria__axis_of(job->task, job->range);
 }
 
 /* The lines of the job that run on this rank. */
@@ -39,6 +47,10 @@ static inline size_t ceria__view_offset(const ceria__job *job, size_t view) {
     return (uintptr_t)job->spans[view].data - (uintptr_t)ceria__job_extras(job)->buffers[view]->data;
 }
 
+/* The stride of the lines along any axis, within one line of the axes above it. */
+ceria__stride ceria__stride_along(const ceria__job *job, size_t view, size_t axis);
+
+/* The stride of the job's own lines. */
 ceria__stride ceria__stride_of(const ceria__job *job, size_t view);
 
 /* What lines `begin` to `end` touch of a view. A halo may reach beyond the range, but not beyond the view. */
@@ -46,11 +58,16 @@ ceria_span ceria__narrow_span(ceria_span span, ceria__stride stride, size_t begi
 
 ceria__use ceria__use_of(const ceria__part *part, size_t view);
 
-/* Returns the output that covers the same bytes as this input, or else `view` itself. */
+/* If the view is an output that lies within an input, or is such an input, returns the first of those inputs.
+ * Otherwise returns `view` itself. */
 size_t ceria__alias_of(const ceria__job *job, size_t view);
 
-/* True if the footprints keep parts from writing what others touch. */
+/* True if the footprints let parts run one after another, or each on a copy of what it touches. */
 bool ceria__can_cut(const ceria__job *job);
+
+/* True if the job works in place and has a halo there. Copies for one part would then race with the results
+ * of its neighbour. */
+bool ceria__has_halo_in_place(const ceria__job *job);
 
 ceria_span ceria__partition_span(const ceria__job *job, size_t index);
 

@@ -114,7 +114,7 @@ size_t ceria__bytes_to_upload(const ceria__use *use, const ceria__device *device
     if (!use->is_read || !use->area.width || (!copies && zeros && use->buffer->starts_zero_on_devices))
         return 0;
     if (!copies)
-        return use->area.width * use->area.rows;
+        return ceria__area_bytes(&use->area);
     pthread_mutex_lock(&copies->mutex);
     const size_t bytes =
         ceria__find_lacking(&copies->validity, &use->area, ceria__place_of(device) | zeros).bytes;
@@ -140,7 +140,7 @@ ceria_status ceria__mark_written(const ceria__use *use, const ceria__device *dev
 
 ceria__transfer_sizes ceria__transfer_sizes_of(const ceria__use *use, const ceria__device *target) {
     ceria__copies *const copies = atomic_load(&use->buffer->copies);
-    const size_t bytes = use->area.width * use->area.rows;
+    const size_t bytes = ceria__area_bytes(&use->area);
     const size_t written = target && use->is_output ? bytes : 0;
     ceria__transfer_sizes sizes = {.up = target && use->is_read ? bytes : 0, .back = written};
     /* A long copy may hold the mutex, and a guess is better than a wait. */

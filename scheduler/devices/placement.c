@@ -68,13 +68,14 @@ static void make_estimate(placement *job) {
     const ceria__part *const whole = &job->attempt->part;
     const size_t *const range = whole->job->range;
     ceria__estimate *const estimate = &job->estimate;
-    const size_t lines = whole->end - whole->begin;
-    estimate->indices = (double)(lines * range[!ceria__line_axis(whole->job)] * range[2]);
+    const size_t lines = whole->end - whole->begin, axis = ceria__line_axis(whole->job);
+    estimate->indices = (double)(lines * range[(axis + 1) % 3] * range[(axis + 2) % 3]);
     estimate->target_count = CERIA__ON_DEVICE + atomic_load(&job->devices->count);
     estimate_target(job, CERIA__ON_CPU);
     estimate->targets[CERIA__SPLIT] = estimate->targets[CERIA__ON_CPU];
-    estimate->targets[CERIA__SPLIT].is_possible =
-        estimate->target_count > CERIA__ON_DEVICE && lines > 1 && ceria__can_cut(whole->job);
+    estimate->targets[CERIA__SPLIT].is_possible = estimate->target_count > CERIA__ON_DEVICE && lines > 1 &&
+                                                  ceria__can_cut(whole->job) &&
+                                                  !ceria__has_halo_in_place(whole->job);
     for (unsigned target = CERIA__ON_DEVICE; target < estimate->target_count; target++)
         estimate_target(job, target);
 }

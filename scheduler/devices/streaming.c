@@ -11,7 +11,7 @@
 
 enum { MAX_BAND_BYTES = 8 << 20 }; /* per queue: enough to hide a launch, and short enough to start quickly */
 
-/* The device memory through which one view passes. An input that is also an output uses the output's window.
+/* The device memory through which one view passes. A view that lies within an input uses that input's window.
  */
 typedef struct window {
     size_t alias;
@@ -56,7 +56,8 @@ static bool plan(stream *flow, size_t room) {
     flow->band_lines = lines;
     if (fits(flow, lines, room))
         return true;
-    for (flow->queues = CERIA_QUEUES; flow->queues && !fits(flow, 1, room);)
+    flow->queues = ceria__has_halo_in_place(flow->part.job) ? 1 : CERIA_QUEUES;
+    while (flow->queues && !fits(flow, 1, room))
         flow->queues--;
     flow->band_lines = 1;
     for (size_t too_many = lines; flow->queues && flow->band_lines + 1 < too_many;) {
@@ -120,49 +121,60 @@ static void *memory_of(const stream *flow, size_t view, unsigned queue) {
     return own->blocks[own->stride.pitch ? queue : 0].memory;
 }
 
-static ceria_status copy_window(const stream *flow, const ceria__use *use, size_t view, unsigned queue,
-                                ceria__direction direction) {
-    const ceria_copy copy = {.memory = memory_of(flow, view, queue),
-                             .host = use->buffer->data + use->area.begin,
-                             .row_bytes = use->area.width,
-                             .rows = use->area.rows,
-                             .pitch = use->area.pitch};
-    return use->area.width ? ceria__start_copy(flow->device, queue, &copy, direction, flow->attempt->error)
-                           : CERIA_OK;
+/* The window begins at byte `origin` of the buffer. */
+static ceria_status copy_window(const stream *flow, const ceria__use *use, size_t view, size_t origin,
+                                unsigned queue, ceria__direction direction) {
+    ceria_status status = CERIA_OK;
+    for (size_t z = 0; use->area.width && z < ceria_area_planes(&use->area) && status == CERIA_OK; z++) {
+        const ceria_area plane = ceria_area_plane(&use->area, z);
+        const ceria_copy copy = {.memory = memory_of(flow, view, queue),
+                                 .offset = plane.begin - origin,
+                                 .host = use->buffer->data + plane.begin,
+                                 .row_bytes = plane.width,
+                                 .rows = plane.rows,
+                                 .pitch = plane.pitch};
+        status = ceria__start_copy(flow->device, queue, &copy, direction, flow->attempt->error);
+    }
+    return status;
 }
 
 /* Loads the windows that move with the bands, or else the others. */
 static ceria_status load(const stream *flow, const ceria__part *band, unsigned queue, bool moving) {
     ceria_status status = CERIA_OK;
-    bool is_loaded[CERIA__MAX_VIEWS] = {false};
     for (size_t i = 0; i < flow->count && status == CERIA_OK; i++) {
-        const size_t alias = flow->windows[i].alias;
         const ceria__use use = ceria__use_of(band, i);
-        if (use.is_read && !is_loaded[alias] && (flow->windows[alias].stride.pitch != 0) == moving) {
-            status = copy_window(flow, &use, i, queue, CERIA__UP);
-            is_loaded[alias] = true;
-        }
+        if (use.is_read && flow->windows[i].alias == i && (flow->windows[i].stride.pitch != 0) == moving)
+            status = copy_window(flow, &use, i, use.area.begin, queue, CERIA__UP);
     }
     return status;
+}
+
+/* A body's own views are buffers of their own, so a view and its alias may count from different places. */
+static size_t window_origin(const stream *flow, const ceria__part *band, size_t view) {
+    const ceria__use holder = ceria__use_of(band, flow->windows[view].alias);
+    return (uintptr_t)holder.buffer->data + holder.area.begin -
+           (uintptr_t)ceria__extras_of(band->job)->buffers[view]->data;
 }
 
 static ceria_status queue_band(stream *flow, const ceria__part *band, unsigned queue) {
     const ceria__job *const job = band->job;
     ceria__use uses[CERIA__MAX_VIEWS];
+    size_t origins[CERIA__MAX_VIEWS];
     ceria_device_view views[CERIA__MAX_VIEWS];
     for (size_t i = 0; i < flow->count; i++) {
         const ceria_span *const span = &job->spans[i];
         uses[i] = ceria__use_of(band, i);
+        origins[i] = window_origin(flow, band, i);
         views[i] = (ceria_device_view){memory_of(flow, i, queue),
-                                       -(ptrdiff_t)(uses[i].area.begin - ceria__view_offset(job, i)),
-                                       span->row_bytes, span->rows, span->pitch};
+                                       (ptrdiff_t)(ceria__view_offset(job, i) - origins[i]), span->row_bytes,
+                                       span->rows, span->pitch};
     }
     ceria_status status = load(flow, band, queue, true);
     if (status == CERIA_OK)
         status = ceria__launch_part(flow->attempt, queue, band, views);
     const bool has_launched = status == CERIA_OK;
     for (size_t i = job->in_count; i < flow->count && status == CERIA_OK; i++)
-        status = copy_window(flow, &uses[i], i, queue, CERIA__DOWN);
+        status = copy_window(flow, &uses[i], i, origins[i], queue, CERIA__DOWN);
     flow->is_mid_band = has_launched && status != CERIA_OK;
     return status;
 }

@@ -13,7 +13,8 @@ bool ceria__init_validity(ceria__validity *validity, size_t bytes, uint32_t plac
 typedef struct walk {
     const ceria__interval *interval;
     const ceria_area *area;
-    size_t row, begin, end;
+    size_t row, plane_row; /* counted from the area's first row, and within a plane of a box */
+    size_t begin, end;
 } walk;
 
 static walk start_walk(const ceria__validity *validity, const ceria_area *area) {
@@ -25,16 +26,22 @@ static walk start_walk(const ceria__validity *validity, const ceria_area *area) 
         else
             high = middle;
     }
-    return (walk){&validity->intervals[low], area, 0, area->begin, area->begin};
+    return (walk){&validity->intervals[low], area, 0, 0, area->begin, area->begin};
 }
 
 static bool next_piece(walk *at) {
     size_t row_end = at->area->begin + at->row * at->area->pitch + at->area->width;
     at->begin = at->end;
     if (at->begin == row_end) {
-        if (++at->row >= at->area->rows)
+        const size_t step = at->area->plane_rows;
+        size_t skipped = 1;
+        if (step && ++at->plane_row == at->area->rows % step) {
+            skipped += step - at->plane_row;
+            at->plane_row = 0;
+        }
+        if ((at->row += skipped) >= at->area->rows)
             return false;
-        row_end += at->area->pitch;
+        row_end += skipped * at->area->pitch;
         at->begin = row_end - at->area->width;
     }
     while (at->interval->end <= at->begin)
@@ -100,7 +107,7 @@ static bool join(ceria_area *tile, size_t begin, size_t end) {
     if (tile->rows == 1 && pitch == tile->width)
         tile->width += end - begin;
     else if (end - begin == tile->width && begin == tile->begin + tile->rows * pitch)
-        *tile = (ceria_area){tile->begin, tile->width, tile->rows + 1, pitch};
+        *tile = (ceria_area){tile->begin, tile->width, tile->rows + 1, pitch, 0};
     else
         return false;
     return true;

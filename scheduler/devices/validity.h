@@ -42,7 +42,7 @@ ceria__lack ceria__find_lacking(const ceria__validity *validity, const ceria_are
 /* Gets an area that is stale in one place, and places where all of it is valid. Returns false to stop. */
 typedef bool ceria__stale_visitor(const ceria_area *stale, uint32_t places, void *context);
 
-/* Visits the parts of an area that `place` lacks, joining equal rows into tiles. */
+/* Visits the parts of an area that `place` lacks, joining equal rows into tiles, but never into boxes. */
 bool ceria__visit_stale(const ceria__validity *validity, const ceria_area *area, uint32_t place,
                         ceria__stale_visitor *visit, void *context);
 

@@ -3,40 +3,39 @@
 
 #include "../base/counts.h"
 
+#include <ceria/machine.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    FOOTPRINTS = CERIA_OWN_ROWS | CERIA_OWN_ELEMENT,
-    FEWEST_BYTES =
-        128
-        << 10, /* of the largest view, unless the job is recorded; smaller data stays in the cache anyway */
+    /* Of the largest view, unless the job is recorded. Smaller data stays in the cache anyway. */
+    FEWEST_BYTES = 128 << 10,
     TILE_BYTES = 16 << 10, /* of the widest view */
     TILE_ELEMENTS = 64,    /* a tile within one row is a multiple of this, to keep vectors whole */
     MOST_BLOCKS = 256,
-    BLOCK_LAGS = 4,     /* a block is at least this many lags long, so that its two boundaries stay apart */
-    FEWEST_BLOCKS = 16, /* fusion stops before the lags leave fewer blocks */
+    FEWEST_BLOCKS = 4, /* fusion stops before the lags leave fewer blocks than this, or than workers */
+    BLOCK_LAGS = 4,    /* a block is at least this many lags long, so that its two boundaries stay apart */
+    AMPLE_LAGS = 16,   /* with this many, few lines are left for the boundaries, which are loaded twice */
     MAX_UNRELATED = 3, /* jobs in a row that share no bytes with the others, as when chains are interleaved */
 };
 static const size_t UNBOUNDED = SIZE_MAX;
 
-static size_t axis_of(const size_t range[3]) {
-    return range[1] > 1;
-}
-
 static bool has_footprint(const ceria_arg *arg, size_t axis) {
-    return arg->flags & (axis ? FOOTPRINTS : CERIA_OWN_ELEMENT);
+    const unsigned flags = arg->flags & CERIA_FOOTPRINTS;
+    return axis == 0 ? flags == CERIA_OWN_ELEMENT : axis == 1 ? flags & ~CERIA_OWN_PLANES : flags;
 }
 
 /* Fusing moves the boundaries between calls, on which an output without a footprint might depend. */
 static bool may_fuse(const ceria__scope *scope, const ceria__descriptor *descriptor) {
-    if (!scope->scheduler->fuses || descriptor->range[2] > 1 || descriptor->source->wait_count ||
-        descriptor->source->priority || descriptor->source->done || descriptor->kind != CERIA__PLAIN_JOB ||
-        !descriptor->out_count)
+    if (!scope->scheduler->fuses || descriptor->source->wait_count || descriptor->source->priority ||
+        descriptor->source->done || descriptor->kind != CERIA__PLAIN_JOB || !descriptor->out_count)
+        return false;
+    const size_t axis = ceria__axis_of(descriptor->task, descriptor->range);
+    if (axis < 2 && descriptor->range[2] > 1)
         return false;
     for (size_t i = 0; i < descriptor->task->arg_count; i++)
         if (descriptor->task->args[i].role == CERIA_OUTPUT &&
-            !has_footprint(&descriptor->task->args[i], axis_of(descriptor->range)))
+            !has_footprint(&descriptor->task->args[i], axis))
             return false;
     size_t bytes = 0;
     for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++)
@@ -51,35 +50,42 @@ void ceria__mark_fusible(const ceria__scope *scope, ceria__descriptor *descripto
     }
 }
 
-/* What line 0 of a range touches in a view. A pitch of 0 means that any line may touch all of it. */
-typedef struct line {
-    size_t begin, bytes, pitch, halo;
-} line;
-
-static line first_line(const ceria__job *job, size_t index) {
-    const ceria_span *const span = &job->spans[index];
-    const ceria_arg *const arg = ceria__span_arg(job, index);
-    const size_t axis = axis_of(job->range), begin = (uintptr_t)span->data;
-    if (!has_footprint(arg, axis) || arg->halo > job->range[1] || (!axis && arg->halo))
-        return (line){0};
-    if (!axis)
-        return (line){begin, arg->size, arg->size, 0};
-    return (line){begin, span->row_bytes < span->pitch ? span->row_bytes : span->pitch, span->pitch,
-                  arg->halo};
+static ptrdiff_t divide_down(ptrdiff_t number, ptrdiff_t unit) {
+    return number / unit - (number % unit < 0);
 }
 
-/* The greatest distance between a line of one view and a line of the other that touch the same byte. */
-static size_t reach_between(line low, line high) {
-    if (!low.pitch || low.pitch != high.pitch)
+/* The greatest distance between a line of `a` and a line of `b` that touch the same byte. The view of `b`
+ * begins `distance` bytes after that of `a`. */
+static size_t reach_between(ceria__stride a, ceria__stride b, ptrdiff_t distance) {
+    if (!a.pitch || a.pitch != b.pitch)
         return UNBOUNDED;
-    if (low.begin > high.begin)
-        return reach_between(high, low);
-    return (high.begin - low.begin + high.bytes - 1) / low.pitch + low.halo + high.halo;
+    const ptrdiff_t pitch = (ptrdiff_t)a.pitch, shift = (ptrdiff_t)b.inset - (ptrdiff_t)a.inset;
+    const ptrdiff_t least = divide_down(distance - (ptrdiff_t)a.bytes, pitch) + 1 + shift;
+    const ptrdiff_t most = divide_down(distance + (ptrdiff_t)b.bytes - 1, pitch) + shift;
+    return ceria__larger((size_t)labs(least), (size_t)labs(most)) + a.halo + b.halo;
 }
 
-/* Works out the stage's lag and needs with respect to an earlier stage. Returns true if they share any bytes.
- */
-static bool relate(ceria__stage *stage, const ceria__stage *earlier) {
+/* The same for the rows of two views whose planes have one pitch. There is no such distance if a plane of
+ * one meets two planes of the other. */
+static size_t row_reach_between(const ceria__job *a, size_t i, const ceria__job *b, size_t j,
+                                ptrdiff_t distance) {
+    const ceria__stride first = ceria__stride_of(a, i), second = ceria__stride_of(b, j);
+    const ptrdiff_t pitch = (ptrdiff_t)first.pitch;
+    const ptrdiff_t planes = divide_down(distance + (ptrdiff_t)second.bytes - 1, pitch);
+    if (divide_down(distance - (ptrdiff_t)first.bytes, pitch) + 1 < planes)
+        return UNBOUNDED;
+    return reach_between(ceria__stride_along(a, i, 1), ceria__stride_along(b, j, 1),
+                         distance - planes * pitch);
+}
+
+static void stay_behind(size_t *lag, size_t earlier_lag, size_t reach) {
+    *lag =
+        reach == UNBOUNDED || earlier_lag == UNBOUNDED ? UNBOUNDED : ceria__larger(*lag, earlier_lag + reach);
+}
+
+/* Works out the stage's lags and needs with respect to an earlier stage. Returns true if they share any
+ * bytes. */
+static bool relate(ceria__stage *stage, const ceria__stage *earlier, size_t axis) {
     const ceria__job *const a = earlier->job, *const b = stage->job;
     bool shares = false;
     for (size_t i = 0; i < ceria__view_count(a); i++)
@@ -90,52 +96,87 @@ static bool relate(ceria__stage *stage, const ceria__stage *earlier) {
             shares = true;
             if (i < a->in_count && j < b->in_count)
                 continue;
-            const size_t reach = reach_between(first_line(a, i), first_line(b, j));
-            stage->lag = ceria__larger(stage->lag, reach == UNBOUNDED ? reach : earlier->lag + reach);
+            const ptrdiff_t distance = (ptrdiff_t)(second.begin - first.begin);
+            const size_t reach = reach_between(ceria__stride_of(a, i), ceria__stride_of(b, j), distance);
+            stay_behind(&stage->lag, earlier->lag, reach);
+            if (axis == 2 && reach != UNBOUNDED)
+                stay_behind(&stage->row_lag, earlier->row_lag, row_reach_between(a, i, b, j, distance));
             if (i >= a->in_count && ceria__reads_span(b, j))
                 stage->needs |= earlier->needs;
         }
     return shares;
 }
 
+static size_t fewest_blocks(const ceria__job *leader) {
+    return ceria__larger(FEWEST_BLOCKS, leader->scope->scheduler->worker_count);
+}
+
+static bool can_follow(const ceria__job *job, const ceria__job *leader, size_t axis) {
+    return job->kind == CERIA__FUSIBLE_JOB && !ceria__job_fusion(job) && ceria__line_axis(job) == axis &&
+           job->range[axis] == leader->range[axis] && job->range[1] == leader->range[1];
+}
+
 static size_t collect_stages(ceria__stage *stages, ceria__job *leader, const ceria__job_list *backlog) {
-    const size_t axis = axis_of(leader->range), lines = leader->range[axis];
+    const size_t axis = ceria__line_axis(leader), block_lines = leader->range[axis] / fewest_blocks(leader);
     stages[0] = (ceria__stage){.job = leader, .needs = 1};
     size_t useful = 1;
     ceria__job *job = backlog->first;
-    for (size_t count = 1;
-         count < CERIA__MAX_STAGES && count <= backlog->count && count <= useful + MAX_UNRELATED;
+    for (size_t count = 1; count < CERIA__MAX_STAGES && count <= backlog->count &&
+                           count <= useful + MAX_UNRELATED && block_lines && can_follow(job, leader, axis);
          count++, job = job->next) {
-        if (job->kind != CERIA__FUSIBLE_JOB || ceria__job_fusion(job) || axis_of(job->range) != axis ||
-            job->range[axis] != lines)
-            break;
         stages[count] = (ceria__stage){.job = job, .needs = (uint64_t)1 << count};
         bool shares = false;
         for (size_t i = 0; i < count; i++)
-            shares |= relate(&stages[count], &stages[i]);
-        if (stages[count].lag > lines / BLOCK_LAGS / FEWEST_BLOCKS)
+            shares |= relate(&stages[count], &stages[i], axis);
+        if (stages[count].lag > block_lines / BLOCK_LAGS)
             break;
         useful = shares ? count + 1 : useful;
     }
     return useful;
 }
 
-static void choose_tiles(ceria__fusion *fusion, const ceria__stage *stages) {
-    size_t line_bytes = 1, grain_lines = 1;
-    for (const ceria__stage *stage = stages; stage < stages + fusion->count; stage++) {
+/* A stage reads again what was written a few planes before, so that many planes of all the stages should fit
+ * the second cache. Large planes are therefore cut into bands of rows. */
+static void choose_rows(ceria__fusion *fusion, size_t row_bytes, size_t grain_rows) {
+    const size_t planes = 2 * (fusion->longest_lag + 2), height = fusion->stages->job->range[1];
+    size_t rows = ceria__smaller(ceria_get_machine()->l2_bytes / 2 / planes, TILE_BYTES) / row_bytes;
+    rows = ceria__larger(ceria__larger(rows, grain_rows), 1);
+    fusion->tile_rows = rows < height && fusion->longest_row_lag < height ? rows : 0;
+}
+
+/* A short range may still be slow, so it must give enough blocks for many workers. A few blocks must also
+ * divide evenly among them. */
+static void choose_blocks(ceria__fusion *fusion) {
+    const ceria__job *const leader = fusion->stages->job;
+    const size_t lines = fusion->lines, workers = leader->scope->scheduler->worker_count;
+    const size_t ample = ceria__larger(AMPLE_LAGS * fusion->longest_lag, fusion->tile_lines);
+    size_t count = ceria__larger(ceria__smaller(lines / ample, MOST_BLOCKS), fewest_blocks(leader));
+    count -= count % workers;
+    fusion->block_lines = ceria__round_up(ceria__round_up(lines, count) / count, fusion->tile_lines);
+    fusion->block_count = ceria__round_up(lines, fusion->block_lines) / fusion->block_lines;
+}
+
+static void choose_tiles(ceria__fusion *fusion) {
+    size_t line_bytes = 1, row_bytes = 1, grain_rows = 1, grain_lines = 1;
+    for (const ceria__stage *stage = fusion->stages; stage < fusion->stages + fusion->count; stage++) {
         const ceria__job *const job = stage->job;
+        const size_t *const range = job->range;
         fusion->longest_lag = ceria__larger(fusion->longest_lag, stage->lag);
-        grain_lines = ceria__larger(grain_lines, job->task->grain / (fusion->axis ? job->range[0] : 1));
-        for (size_t i = 0; i < ceria__view_count(job); i++)
-            line_bytes = ceria__larger(line_bytes, first_line(job, i).bytes);
+        fusion->longest_row_lag = ceria__larger(fusion->longest_row_lag, stage->row_lag);
+        grain_rows = ceria__larger(grain_rows, job->task->grain / range[0]);
+        grain_lines =
+            ceria__larger(grain_lines, job->task->grain / (range[0] * range[1] * range[2] / fusion->lines));
+        for (size_t i = 0; i < ceria__view_count(job); i++) {
+            line_bytes = ceria__larger(line_bytes, ceria__stride_of(job, i).bytes);
+            row_bytes = ceria__larger(row_bytes, ceria__stride_along(job, i, 1).bytes);
+        }
     }
-    /* A short range may still be slow, so it must give enough blocks for many workers. */
-    const size_t fitting = TILE_BYTES / line_bytes, fair = fusion->lines / MOST_BLOCKS;
-    fusion->tile_lines = ceria__round_up(ceria__larger(fitting < fair ? fitting : fair, grain_lines),
-                                         fusion->axis ? 1 : TILE_ELEMENTS);
-    fusion->block_lines = ceria__round_up(
-        ceria__larger(ceria__larger(fair, 1), BLOCK_LAGS * fusion->longest_lag), fusion->tile_lines);
-    fusion->block_count = ceria__round_up(fusion->lines, fusion->block_lines) / fusion->block_lines;
+    const size_t fitting = ceria__smaller(TILE_BYTES / line_bytes, fusion->lines / MOST_BLOCKS);
+    fusion->tile_lines =
+        ceria__round_up(ceria__larger(fitting, grain_lines), fusion->axis ? 1 : TILE_ELEMENTS);
+    if (fusion->axis == 2)
+        choose_rows(fusion, row_bytes, grain_rows);
+    choose_blocks(fusion);
 }
 
 void ceria__gather_followers(ceria__job *leader, ceria__job_list *backlog) {
@@ -144,10 +185,10 @@ void ceria__gather_followers(ceria__job *leader, ceria__job_list *backlog) {
     ceria__fusion *const fusion = count > 1 ? malloc(sizeof *fusion + count * sizeof *stages) : NULL;
     if (!fusion)
         return;
-    const size_t axis = axis_of(leader->range);
+    const size_t axis = ceria__line_axis(leader);
     *fusion = (ceria__fusion){.axis = axis, .lines = leader->range[axis], .count = count};
     memcpy(fusion->stages, stages, count * sizeof *stages);
-    choose_tiles(fusion, stages);
+    choose_tiles(fusion);
     ceria__shift_jobs(backlog, count - 1);
     ceria__job_extras(leader)->kind_data = fusion;
 }

@@ -1,11 +1,13 @@
 /* Fusion: runs consecutive jobs tile by tile, while each tile is in the cache, if their footprints allow
  * it.
  *
- * A line is a row of the range, or an element if the range has one row. The first job of a group is its
- * leader. It is ordered by the views of all the jobs, runs them all, and ends the others before itself. */
+ * A tile is a run of lines, as core/footprint.h defines them. If the lines are planes, it has only some of
+ * their rows. The first job of a group is its leader. It is ordered by the views of all the jobs, runs them
+ * all, and ends the others before itself. */
 #ifndef CERIA_FUSION_H
 #define CERIA_FUSION_H
 
+#include "../core/footprint.h"
 #include "../core/spawn.h"
 
 enum { CERIA__MAX_STAGES = 64 };
@@ -13,6 +15,7 @@ enum { CERIA__MAX_STAGES = 64 };
 typedef struct ceria__stage {
     ceria__job *job;
     size_t lag;     /* lines that it stays behind the leader, so that its halos have been written */
+    size_t row_lag; /* the same for the rows within a plane */
     uint64_t needs; /* itself, and the stages whose failure skips it */
     ceria_status status;
     char *message; /* this and `status` are written by whoever sets the stage's bit in `stopped` */
@@ -20,8 +23,9 @@ typedef struct ceria__stage {
 
 typedef struct ceria__fusion {
     size_t axis, lines, tile_lines, block_lines, block_count, longest_lag;
-    bool is_boundary_phase;   /* the second phase, for the lines that lags left out between blocks */
-    _Atomic uint64_t stopped; /* any worker sets the bit of a stage that failed or will be skipped */
+    size_t tile_rows, longest_row_lag; /* of planes; `tile_rows` is 0 if a tile has whole lines */
+    bool is_boundary_phase;            /* the second phase, for the lines that lags left out between blocks */
+    _Atomic uint64_t stopped;          /* any worker sets the bit of a stage that failed or will be skipped */
     size_t count;
     ceria__stage stages[];
 } ceria__fusion;

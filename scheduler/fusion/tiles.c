@@ -2,7 +2,10 @@
  *
  * The workers share blocks of lines. Within a block, each stage follows the leader at its lag, and stays
  * that far from the block's edges, so that no two blocks touch the same bytes. A second phase runs the
- * lines that this leaves at the boundaries. */
+ * lines that this leaves at the boundaries.
+ *
+ * Where the lines are planes, a block is passed once for each band of rows, and the stages lag along y too. A
+ * stage then depends only on tiles that are no further on along either axis, and those have run. */
 #include "../base/counts.h"
 #include "../devices/coherence.h"
 #include "../devices/deferral.h"
@@ -21,16 +24,22 @@ static void stop(ceria__fusion *fusion, ceria__stage *stage, ceria_status status
     stage->message = *message ? strdup(message) : NULL;
 }
 
-static void run_lines(ceria__worker *worker, ceria__fusion *fusion, ceria__stage *stage, size_t begin,
-                      size_t end) {
-    if (begin >= end || atomic_load(&fusion->stopped) & stage->needs)
+typedef struct interval {
+    size_t begin, end;
+} interval;
+
+static void run_tile(ceria__worker *worker, ceria__fusion *fusion, ceria__stage *stage, interval lines,
+                     interval rows) {
+    if (lines.begin >= lines.end || rows.begin >= rows.end || atomic_load(&fusion->stopped) & stage->needs)
         return;
     ceria_error error;
     error.message[0] = '\0';
     ceria_call call;
     ceria__make_call(&call, worker, stage->job, &error);
-    call.begin[fusion->axis] = begin;
-    call.end[fusion->axis] = end;
+    call.begin[1] = rows.begin;
+    call.end[1] = rows.end;
+    call.begin[fusion->axis] = lines.begin;
+    call.end[fusion->axis] = lines.end;
     ceria__slice slice;
     ceria__begin_slice(worker, &slice, stage->job);
     const ceria_status status =
@@ -40,26 +49,38 @@ static void run_lines(ceria__worker *worker, ceria__fusion *fusion, ceria__stage
         stop(fusion, stage, status, error.message);
 }
 
-static void run_block(ceria__worker *worker, ceria__job *leader, size_t block) {
+/* The lines that a stage with this lag runs in a block, or at the boundary before it. */
+static interval share_of(const ceria__fusion *fusion, size_t block, size_t lag) {
+    const size_t begin = block * fusion->block_lines, end = begin + fusion->block_lines;
+    if (fusion->is_boundary_phase)
+        return (interval){begin - lag, ceria__smaller(begin + lag, fusion->lines)};
+    return (interval){begin ? begin + lag : 0, end < fusion->lines ? end - lag : fusion->lines};
+}
+
+/* The part of `share` that a stage has in the tile which the leader begins at `front`. */
+static interval behind(size_t front, size_t length, size_t lag, interval share) {
+    return (interval){ceria__larger(front, share.begin + lag) - lag,
+                      ceria__smaller(ceria__larger(front + length, lag) - lag, share.end)};
+}
+
+static void run_band(ceria__worker *worker, ceria__fusion *fusion, size_t block, size_t first_row) {
+    const interval all_rows = {0, fusion->stages->job->range[1]};
+    const size_t end = share_of(fusion, block, fusion->longest_lag).end + fusion->longest_lag;
+    for (size_t front = block * fusion->block_lines; front < end; front += fusion->tile_lines)
+        for (ceria__stage *stage = fusion->stages; stage < fusion->stages + fusion->count; stage++)
+            run_tile(worker, fusion, stage,
+                     behind(front, fusion->tile_lines, stage->lag, share_of(fusion, block, stage->lag)),
+                     fusion->tile_rows ? behind(first_row, fusion->tile_rows, stage->row_lag, all_rows)
+                                       : all_rows);
+}
+
+static void run_block(ceria__worker *worker, ceria__job *leader, size_t chunk) {
     ceria__fusion *const fusion = ceria__job_fusion(leader);
-    ceria__stage *const stages = fusion->stages, *const last = stages + fusion->count - 1;
-    const size_t lines = fusion->lines, begin = block * fusion->block_lines;
-    if (fusion->is_boundary_phase) {
-        for (ceria__stage *stage = stages; stage <= last && begin; stage++)
-            run_lines(worker, fusion, stage, begin - stage->lag, ceria__smaller(begin + stage->lag, lines));
-        return;
-    }
-    const size_t end = ceria__smaller(begin + fusion->block_lines, lines);
-    const size_t stop_at = end < lines ? end : end + fusion->longest_lag;
-    for (size_t front = begin; front < stop_at; front += fusion->tile_lines)
-        for (ceria__stage *stage = stages; stage <= last; stage++) {
-            /* Counted a lag ahead, so that nothing is negative. */
-            const size_t lag = stage->lag, first = begin ? begin + 2 * lag : lag;
-            const size_t from = front > first ? front : first;
-            const size_t to = ceria__smaller(front + fusion->tile_lines, end < lines ? end : end + lag);
-            if (from < to)
-                run_lines(worker, fusion, stage, from - lag, to - lag);
-        }
+    const size_t block = chunk + fusion->is_boundary_phase;
+    size_t row = 0;
+    do
+        run_band(worker, fusion, block, row);
+    while (fusion->tile_rows && (row += fusion->tile_rows) < leader->range[1] + fusion->longest_row_lag);
 }
 
 /* Call this for the stages in order, so that each gets the outcome that it would have had without fusion. */
@@ -94,9 +115,9 @@ static const ceria__chunk_ops block_ops = {run_block, end_phase};
 
 static ceria__job *end_phase(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal) {
     ceria__fusion *const fusion = ceria__job_fusion(leader);
-    if (fusion->longest_lag && !fusion->is_boundary_phase) {
+    if (fusion->longest_lag && fusion->block_count > 1 && !fusion->is_boundary_phase) {
         fusion->is_boundary_phase = true;
-        return ceria__run_chunks(worker, leader, fusion->block_count, &block_ops, goal);
+        return ceria__run_chunks(worker, leader, fusion->block_count - 1, &block_ops, goal);
     }
     for (size_t i = 0; i < fusion->count; i++)
         note_outcome(&fusion->stages[i]);

@@ -100,7 +100,8 @@ CERIA_API bool ceria_has_body(ceria_scheduler *scheduler, const char *device, co
 /* ---- Buffers and views ---- */
 
 /* Part of a buffer: `rows` rows of `row_bytes` each, whose starts are `pitch` bytes apart. A plain range
- * of bytes is one row with a pitch of 0. A view owns nothing, so you can copy it freely.
+ * of bytes is one row with a pitch of 0. For a volume or a box, read the shape with ceria_view_shape. A view
+ * owns nothing, so you can copy it freely.
  *
  * If a call that returns a view fails, the view's `buffer` is NULL, and the next wait returns the error. */
 typedef struct ceria_view {
@@ -147,6 +148,24 @@ CERIA_API ceria_view ceria_matrix(ceria_view bytes_view, size_t row_bytes);
  * `row_bytes` bytes starting at `first_byte`. */
 CERIA_API ceria_view ceria_tile(ceria_view matrix, size_t first_byte, size_t first_row, size_t row_bytes,
                                 size_t rows);
+
+/* A range of bytes, seen as a volume whose planes have `rows` rows of `row_bytes`. It must hold a whole
+ * number of planes. A row has less than 4 GiB, and a plane fewer than 2^31 rows.
+ *
+ * An argument with the flag VOLUME takes a volume or a box. Everywhere else one counts as the matrix or tile
+ * of all its rows, plane after plane, and is refused if it has gaps between its planes. */
+CERIA_API ceria_view ceria_volume(ceria_view bytes_view, size_t row_bytes, size_t rows);
+
+/* A box within a volume or a box: `planes` planes starting at `first_plane`, and in each of them the
+ * rectangle that the other arguments give, as for ceria_tile. */
+CERIA_API ceria_view ceria_box(ceria_view volume, size_t first_byte, size_t first_row, size_t first_plane,
+                               size_t row_bytes, size_t rows, size_t planes);
+
+/* Any view that is not a volume or a box has one plane. */
+static inline ceria_shape ceria_view_shape(ceria_view view) {
+    const ceria_span span = {NULL, view.row_bytes, view.rows, view.pitch};
+    return ceria_span_shape(&span);
+}
 
 /* For a body: its job's `in[index]` or `out[index]`, to give to its children, whole or in parts. In a replay
  * it is the view that was swapped in. It is valid until this call of the body and its children have finished.

@@ -82,7 +82,7 @@ size_t ceria_clip_area(const ceria_area *area, size_t begin, size_t end,
                                 ? ceria__smaller(ceria__first_row_after(area, end), area->rows) - row
                                 : 1;
         pieces[count] =
-            (ceria_area){from, ceria__smaller(stop, end) - from, rows, rows > 1 ? area->pitch : 0};
+            (ceria_area){from, ceria__smaller(stop, end) - from, rows, rows > 1 ? area->pitch : 0, 0};
         row += rows;
     }
     return count;
@@ -152,7 +152,9 @@ bool ceria_record_fetch(ceria_directory *directory, size_t rank, const ceria_are
     return true;
 }
 
-bool ceria_invalidate_copies(ceria_directory *directory, const ceria_area *area) {
+bool ceria_invalidate_copies(ceria_directory *directory, const ceria_area *changed) {
+    const ceria_area *const area =
+        &(ceria_area){changed->begin, changed->width, changed->rows, changed->pitch, 0};
     if (!directory->copies.count || !area->width)
         return true;
     if (!find_overlaps(directory, area))

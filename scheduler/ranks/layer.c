@@ -25,9 +25,10 @@ ceria_status ceria_describe_job(ceria_scheduler *scheduler, const ceria_job *job
     for (size_t i = 0; i < info->view_count; i++) {
         const ceria_arg *const arg = ceria__span_arg(&stub, i);
         const ceria__stride stride = info->can_cut ? ceria__stride_of(&stub, i) : (ceria__stride){0};
-        info->views[i] = (struct ceria_view_info){
-            i < descriptor.in_count ? job->in[i] : job->out[i - descriptor.in_count], arg->flags,
-            stride.bytes, stride.pitch, arg->flags & CERIA_OWN_SHARE ? arg->halo : stride.halo};
+        ceria_view view = i < descriptor.in_count ? job->in[i] : job->out[i - descriptor.in_count];
+        view.pitch = arg->flags & CERIA_VOLUME ? view.pitch : ceria_row_pitch_(view.pitch);
+        info->views[i] = (struct ceria_view_info){view, arg->flags, stride.bytes, stride.pitch,
+                                                  arg->flags & CERIA_OWN_SHARE ? arg->halo : stride.halo};
     }
     return CERIA_OK;
 }
@@ -38,8 +39,9 @@ ceria_view ceria_partition_view(const ceria_job_info *info, size_t view, size_t 
         return all->view;
     char *const data = ceria__buffer_of(&all->view)->data;
     const ceria_span whole = {data + all->view.offset, all->view.row_bytes, all->view.rows, all->view.pitch};
-    const ceria_span partition =
-        ceria__narrow_span(whole, (ceria__stride){all->line_bytes, all->line_pitch, all->halo}, first, end);
+    const ceria__stride stride = {all->line_bytes, all->line_pitch, all->halo,
+                                  all->flags & CERIA_GHOSTS ? all->halo : 0};
+    const ceria_span partition = ceria__narrow_span(whole, stride, first, end);
     return (ceria_view){all->view.buffer, (size_t)((char *)partition.data - data), partition.row_bytes,
                         partition.rows, partition.pitch};
 }

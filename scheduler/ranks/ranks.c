@@ -58,6 +58,7 @@ static size_t row_from(const ceria_view *view, size_t offset) {
 }
 
 ceria_rows ceria_own_rows(ceria_view view, size_t from) {
+    view.pitch = ceria_row_pitch_(view.pitch);
     const ceria_buffer *const buffer = ceria__is_gone(&view) ? NULL : ceria__buffer_of(&view);
     if (buffer && !buffer->block_bytes && from < view.rows)
         return (ceria_rows){from, view.rows - from};

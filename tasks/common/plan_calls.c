@@ -28,6 +28,11 @@ ceria_status ceria__check_shape(const plan_port *port, const ceria_span *shape, 
 }
 
 ceria_status ceria__check_view(const plan_port *port, ceria_view *view, ceria_error *error) {
+    const ceria_shape shape = ceria_view_shape(*view);
+    if (shape.rows * shape.planes != view->rows)
+        return ceria_set_error(error, CERIA_INVALID, "the %s is a box with gaps between its planes",
+                               port->name);
+    view->pitch = shape.pitch;
     if (port->takes_tiles)
         return CERIA_OK;
     if (port->bytes && !view->buffer)

@@ -5,7 +5,9 @@ tests_scheduler_libhelpers_la_SOURCES = \
 	tests/scheduler/mock_device.c \
 	tests/scheduler/mock_device.h \
 	tests/scheduler/program.c \
-	tests/scheduler/program.h
+	tests/scheduler/program.h \
+	tests/scheduler/volume_program.c \
+	tests/scheduler/volume_program.h
 tests_scheduler_libhelpers_la_CPPFLAGS = $(TEST_CPPFLAGS)
 SCHEDULER_TEST_LIBS = tests/scheduler/libhelpers.la $(TEST_LIBS) $(LIBUV_LIBS)
 
@@ -21,6 +23,7 @@ SCHEDULER_TESTS = \
 	tests/scheduler/core/edge_counts \
 	tests/scheduler/core/kernel_loops \
 	tests/scheduler/core/ranges \
+	tests/scheduler/core/volumes \
 	tests/scheduler/core/failures \
 	tests/scheduler/core/nesting \
 	tests/scheduler/core/overlap \
@@ -57,6 +60,8 @@ tests_scheduler_core_kernel_loops_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_kernel_loops_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_ranges_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_ranges_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_volumes_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_volumes_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_failures_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_failures_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_nesting_CPPFLAGS = $(TEST_CPPFLAGS)

@@ -16,11 +16,13 @@
  *     DETACHES                   for CERIA_TASK only: the body may call ceria_detach
  *
  * A buffer takes up to four flags, which ceria/task.h explains: OVERWRITES, IN_PLACE, OWN_ELEMENT, OWN_ROWS,
- * HALO(rows), OWN_SHARE and ATOMIC.
+ * HALO(rows), OWN_SHARE, ATOMIC, VOLUME, OWN_PLANES, GHOSTS and WITHIN_INPUT. HALO_X(elements) is OWN_ELEMENT
+ * with a halo, and HALO_Z(planes) is OWN_PLANES with one. OWN_PLANES and HALO_Z imply VOLUME.
  *
  * The body must be valid both as C and as OpenCL C, once its macros are expanded. It sees its index as `x`,
  * `y` and `z`, and the size of the range as `width`, `height` and `depth`. For each buffer, `name_pitch` is
- * the number of elements from one row to the next, or `width` if the view is a plain range of bytes.
+ * the number of elements from one row to the next, or `width` if the view is a plain range of bytes. A
+ * VOLUME also has `name_plane_pitch`, the number of elements from one plane to the next.
  *
  * `return` ends the current index. Indices run in any order and at the same time, so one index must not read
  * or write what another writes, except with <ceria/atomics.h>.

@@ -94,16 +94,26 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
 #define CERIA_PICK7_(a, b, c, d, e, f, g, ...) g
 #define CERIA_SKIP_(...)
 
-/* A flag is (bits, halo, what it puts before the choice of `__restrict`). */
-#define CERIA_FLAG_NO_ 0, 0, CERIA_NOTHING_
-#define CERIA_FLAG_OVERWRITES CERIA_OVERWRITES, 0, CERIA_NOTHING_
-#define CERIA_FLAG_IN_PLACE CERIA_IN_PLACE, 0, CERIA_COMMA_
-#define CERIA_FLAG_OWN_ELEMENT CERIA_OWN_ELEMENT, 0, CERIA_NOTHING_
-#define CERIA_FLAG_OWN_ROWS CERIA_OWN_ROWS, 0, CERIA_NOTHING_
-#define CERIA_FLAG_OWN_SHARE CERIA_OWN_SHARE, 0, CERIA_NOTHING_
-#define CERIA_FLAG_ATOMIC CERIA_ATOMIC, 0, CERIA_COMMA_
-#define CERIA_FLAG_HALO(rows) CERIA_OWN_ROWS, (rows), CERIA_NOTHING_
+/* A flag is (bits, halo, what it puts before the choice of `__restrict`, and before that of IF_VOLUME_). */
+#define CERIA_FLAG_NO_ 0, 0, CERIA_NOTHING_, CERIA_NOTHING_
+#define CERIA_FLAG_OVERWRITES CERIA_OVERWRITES, 0, CERIA_NOTHING_, CERIA_NOTHING_
+#define CERIA_FLAG_IN_PLACE CERIA_IN_PLACE, 0, CERIA_COMMA_, CERIA_NOTHING_
+#define CERIA_FLAG_OWN_ELEMENT CERIA_OWN_ELEMENT, 0, CERIA_NOTHING_, CERIA_NOTHING_
+#define CERIA_FLAG_OWN_ROWS CERIA_OWN_ROWS, 0, CERIA_NOTHING_, CERIA_NOTHING_
+#define CERIA_FLAG_OWN_SHARE CERIA_OWN_SHARE, 0, CERIA_NOTHING_, CERIA_NOTHING_
+#define CERIA_FLAG_ATOMIC CERIA_ATOMIC, 0, CERIA_COMMA_, CERIA_NOTHING_
+#define CERIA_FLAG_HALO(rows) CERIA_OWN_ROWS, (rows), CERIA_NOTHING_, CERIA_NOTHING_
+#define CERIA_FLAG_HALO_X(elements) CERIA_OWN_ELEMENT, (elements), CERIA_NOTHING_, CERIA_NOTHING_
+#define CERIA_FLAG_HALO_Z(planes) CERIA_OWN_PLANES | CERIA_VOLUME, (planes), CERIA_NOTHING_, CERIA_KEEP_
+#define CERIA_FLAG_OWN_PLANES CERIA_FLAG_HALO_Z(0)
+#define CERIA_FLAG_VOLUME CERIA_VOLUME, 0, CERIA_NOTHING_, CERIA_KEEP_
+#define CERIA_FLAG_GHOSTS CERIA_GHOSTS, 0, CERIA_NOTHING_, CERIA_NOTHING_
+#define CERIA_FLAG_WITHIN_INPUT CERIA_WITHIN_INPUT, 0, CERIA_COMMA_, CERIA_NOTHING_
 /* As ceria/task.h spells them. */
+#define CERIA_FLAG_CERIA_OWN_PLANES CERIA_FLAG_OWN_PLANES
+#define CERIA_FLAG_CERIA_VOLUME CERIA_FLAG_VOLUME
+#define CERIA_FLAG_CERIA_GHOSTS CERIA_FLAG_GHOSTS
+#define CERIA_FLAG_CERIA_WITHIN_INPUT CERIA_FLAG_WITHIN_INPUT
 #define CERIA_FLAG_CERIA_OVERWRITES CERIA_FLAG_OVERWRITES
 #define CERIA_FLAG_CERIA_IN_PLACE CERIA_FLAG_IN_PLACE
 #define CERIA_FLAG_CERIA_OWN_ELEMENT CERIA_FLAG_OWN_ELEMENT
@@ -111,9 +121,14 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
 #define CERIA_FLAG_CERIA_OWN_SHARE CERIA_FLAG_OWN_SHARE
 #define CERIA_FLAG_CERIA_ATOMIC CERIA_FLAG_ATOMIC
 #define CERIA_COMMA_() ,
-#define CERIA_BITS_(bits, halo, alias) (unsigned)bits
-#define CERIA_HALO_(bits, halo, alias) halo
-#define CERIA_ALIAS_(bits, halo, alias) alias()
+#define CERIA_KEEP_() CERIA_OPEN_,
+#define CERIA_BITS_(bits, halo, alias, volume) (unsigned)(bits)
+#define CERIA_HALO_(bits, halo, alias, volume) halo
+#define CERIA_ALIAS_(bits, halo, alias, volume) alias()
+#define CERIA_VOLUME_(bits, halo, alias, volume) volume()
+/* CERIA_IF_VOLUME_(flags)(text) keeps the text only for a volume. */
+#define CERIA_IF_VOLUME_(a, b, c, d)                                                                         \
+    CERIA_FIRST_(CERIA_VOLUME_ a CERIA_VOLUME_ b CERIA_VOLUME_ c CERIA_VOLUME_ d CERIA_SKIP_)
 #define CERIA_FLAGS_(a, b, c, d) CERIA_BITS_ a | CERIA_BITS_ b | CERIA_BITS_ c | CERIA_BITS_ d,              \
     CERIA_HALO_ a + CERIA_HALO_ b + CERIA_HALO_ c + CERIA_HALO_ d
 
@@ -128,23 +143,29 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
 
 #define CERIA_FORMALS_ CERIA_FORMAL_IN_, CERIA_FORMAL_OUT_, CERIA_FORMAL_PARAM_, CERIA_SKIP_, CERIA_SKIP_
 #define CERIA_PLAIN_ CERIA_FORMAL_IN_, CERIA_PLAIN_OUT_, CERIA_FORMAL_PARAM_, CERIA_SKIP_, CERIA_SKIP_
-#define CERIA_PLAIN_OUT_(id, type, name, ...) , type *name CERIA_UNUSED_, size_t name##_pitch CERIA_UNUSED_
+#define CERIA_PITCHES_(pitch, plane_pitch, ...)                                                              \
+    size_t pitch CERIA_UNUSED_ CERIA_IF_VOLUME_(__VA_ARGS__)(, size_t plane_pitch CERIA_UNUSED_)
+#define CERIA_PLAIN_OUT_(id, type, name, ...)                                                                \
+    , type *name CERIA_UNUSED_, CERIA_PITCHES_(name##_pitch, name##_plane_pitch, __VA_ARGS__)
 #define CERIA_FORMAL_IN_(id, type, name, ...)                                                                \
-    , type const *name CERIA_UNUSED_, size_t name##_pitch CERIA_UNUSED_
+    , type const *name CERIA_UNUSED_, CERIA_PITCHES_(name##_pitch, name##_plane_pitch, __VA_ARGS__)
 #define CERIA_FORMAL_OUT_(id, type, name, a, b, c, d)                                                        \
     , type *CERIA_FIRST_(CERIA_ALIAS_ a CERIA_ALIAS_ b CERIA_ALIAS_ c CERIA_ALIAS_ d __restrict) name        \
-    CERIA_UNUSED_, size_t name##_pitch CERIA_UNUSED_
+    CERIA_UNUSED_, CERIA_PITCHES_(name##_pitch, name##_plane_pitch, a, b, c, d)
 #define CERIA_FORMAL_PARAM_(id, type, name, ...) , type name CERIA_UNUSED_
 
 #define CERIA_ACTUALS_ CERIA_ACTUAL_VIEW_, CERIA_ACTUAL_VIEW_, CERIA_ACTUAL_PARAM_, CERIA_SKIP_, CERIA_SKIP_
-#define CERIA_ACTUAL_VIEW_(id, type, name, ...) , name, name##_pitch
+#define CERIA_ACTUAL_VIEW_(id, type, name, ...) , name, name##_pitch CERIA_IF_VOLUME_(__VA_ARGS__)(, name##_plane_pitch)
 #define CERIA_ACTUAL_PARAM_(id, type, name, ...) , name
 
 #define CERIA_LOCALS_ CERIA_LOCAL_IN_, CERIA_LOCAL_OUT_, CERIA_LOCAL_PARAM_, CERIA_SKIP_, CERIA_SKIP_
 #define CERIA_LOCAL_IN_(id, type, name, ...) type const *const name = (type const *)ceria_in_->data;         \
-    const size_t name##_pitch = ceria_in_++->pitch / sizeof(type);
+    CERIA_LOCAL_PITCHES_(ceria_in_, type, name##_pitch, name##_plane_pitch, __VA_ARGS__)
 #define CERIA_LOCAL_OUT_(id, type, name, ...) type *const name = (type *)ceria_out_->data;                   \
-    const size_t name##_pitch = ceria_out_++->pitch / sizeof(type);
+    CERIA_LOCAL_PITCHES_(ceria_out_, type, name##_pitch, name##_plane_pitch, __VA_ARGS__)
+#define CERIA_LOCAL_PITCHES_(span, type, rows, planes, ...)                                                  \
+    CERIA_IF_VOLUME_(__VA_ARGS__)(const size_t planes = ceria_span_shape(span).plane_pitch / sizeof(type);)  \
+    const size_t rows = CERIA_IF_VOLUME_(__VA_ARGS__)(ceria_row_pitch_)(span++->pitch) / sizeof(type);
 #define CERIA_LOCAL_PARAM_(id, type, name, ...)                                                              \
     type const name = ((const id##_params *)ceria_call_->params)->name;
 

@@ -66,8 +66,8 @@ CERIA_API ceria_distribution ceria_distribution_of(ceria_view view);
 
 /* ---- Spawning ---- */
 
-/* What a layer needs to know about a job. Its lines are the rows of its range, or the elements if the range
- * has one row. A partition is a run of lines. */
+/* What a layer needs to know about a job. Its lines are the planes of its range, its rows, or its elements:
+ * the slowest axis along which its footprints let it be cut. A partition is a run of lines. */
 typedef struct ceria_job_info {
     const ceria_task *task;
     size_t lines;

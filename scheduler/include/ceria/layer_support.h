@@ -16,21 +16,42 @@ extern "C" {
 /* ---- Areas ---- */
 
 /* The addresses that a view covers. Contiguous bytes are always one row with a pitch of 0. An empty area has
- * a width of 0. */
+ * a width of 0.
+ *
+ * `plane_rows` is 0 except in a box with gaps both between its rows and between its planes. A plane of such a
+ * box begins every `plane_rows` rows, and the other members describe the tile that encloses it. */
 typedef struct ceria_area {
-    size_t begin, width, rows, pitch;
+    size_t begin, width, rows, pitch, plane_rows;
 } ceria_area;
 
+/* ceria_span_area for a volume or a box that is not empty. */
+CERIA_API ceria_area ceria_volume_area(const ceria_span *span);
+
 static inline ceria_area ceria_span_area(const ceria_span *span) {
-    const ceria_area run = {(uintptr_t)span->data, span->row_bytes * span->rows, 1, 0},
-                     tile = {(uintptr_t)span->data, span->row_bytes, span->rows, span->pitch};
-    return span->rows <= 1 || span->row_bytes == 0 || span->pitch == span->row_bytes ? run : tile;
+    const ceria_area run = {(uintptr_t)span->data, span->row_bytes * span->rows, 1, 0, 0},
+                     tile = {(uintptr_t)span->data, span->row_bytes, span->rows, span->pitch, 0};
+    if (span->rows <= 1 || span->row_bytes == 0 || span->pitch == span->row_bytes)
+        return run;
+    return ceria_is_volume_(span->pitch) ? ceria_volume_area(span) : tile;
+}
+
+/* An area that is not such a box is its own only plane. */
+static inline size_t ceria_area_planes(const ceria_area *area) {
+    return area->plane_rows ? (area->rows - 1) / area->plane_rows + 1 : 1;
+}
+
+static inline ceria_area ceria_area_plane(const ceria_area *area, size_t plane) {
+    const ceria_area tile = {area->begin + plane * area->plane_rows * area->pitch, area->width,
+                             area->plane_rows ? area->rows % area->plane_rows : area->rows, area->pitch, 0};
+    return tile;
 }
 
 /* The address after the area's last byte. */
 static inline size_t ceria_area_end(const ceria_area *area) {
     return area->begin + (area->rows - 1) * area->pitch + area->width;
 }
+
+/* The calls below take no boxes. Give them each plane, or the enclosing tile. */
 
 enum { CERIA_MAX_PIECES = 3 };
 
@@ -62,8 +83,9 @@ CERIA_API ceria_directory *ceria_make_directory(void);
 CERIA_API bool ceria_record_fetch(ceria_directory *directory, size_t rank, const ceria_area *area,
                                   ceria_area_list *missing);
 
-/* Forgets all copies of bytes that are about to change. Returns false if memory ran out. */
-CERIA_API bool ceria_invalidate_copies(ceria_directory *directory, const ceria_area *area);
+/* Forgets all copies of bytes that are about to change. This takes a box too, and forgets its enclosing tile.
+ * Returns false if memory ran out. */
+CERIA_API bool ceria_invalidate_copies(ceria_directory *directory, const ceria_area *changed);
 
 /* Forgets all copies. */
 CERIA_API void ceria_clear_directory(ceria_directory *directory);

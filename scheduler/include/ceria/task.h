@@ -38,6 +38,26 @@ enum {
     CERIA_ATOMIC = 32 /* several indices may update one element of this output, with <ceria/atomics.h> */
 };
 
+/* Flags for stencils and volumes. */
+enum {
+    /* The view is a volume or a box. In its footprint, "row y" means row y of plane z, and a halo of rows
+     * reaches as many planes too. */
+    CERIA_VOLUME = 1 << 10,
+
+    /* A footprint for a volume: index (x, y, z) touches only plane z, and `halo` planes on either side. */
+    CERIA_OWN_PLANES = 1 << 11,
+
+    /* The view includes its halo, so it is larger than the range. Along each axis that has a halo, index i
+     * touches the places from i to i + 2 * halo. */
+    CERIA_GHOSTS = 1 << 12,
+
+    /* This output may lie within an input. Both are then the same memory, so a call sees its own writes. As
+     * always, one index must not read what another writes. */
+    CERIA_WITHIN_INPUT = 1 << 13,
+
+    CERIA_FOOTPRINTS = CERIA_OWN_ELEMENT | CERIA_OWN_ROWS | CERIA_OWN_PLANES
+};
+
 /* One argument of a task: a buffer or a parameter. The task's n-th input gets the job's in[n], and its
  * n-th output gets out[n]. */
 typedef struct ceria_arg {
@@ -47,14 +67,47 @@ typedef struct ceria_arg {
     size_t size;      /* of one element, or of the parameter */
     size_t offset;    /* of a parameter within the job's params */
     unsigned flags;
-    unsigned halo; /* for an input with CERIA_OWN_ROWS or CERIA_OWN_SHARE */
+    unsigned halo; /* for an input with a footprint or CERIA_OWN_SHARE; with CERIA_OWN_ELEMENT, along x */
 } ceria_arg;
 
-/* A view as a body sees it. */
+/* A view as a body sees it. For an argument with CERIA_VOLUME, read the shape with ceria_span_shape. */
 typedef struct ceria_span {
     void *data;
     size_t row_bytes, rows, pitch; /* pitch: bytes from one row to the next */
 } ceria_span;
+
+/* A volume or a box: `planes` planes, each of `rows` rows of `row_bytes`. The pitches are in bytes. */
+typedef struct ceria_shape {
+    size_t row_bytes, rows, planes, pitch, plane_pitch;
+} ceria_shape;
+
+/* A job holds its views by value, so a larger view would slow every spawn. A volume therefore has the same
+ * members as a tile. Its `rows` count from its first row to its last, gaps included. Its `pitch` has the top
+ * bit set, then the number of rows from one plane to the next, and in the low half the pitch itself. */
+#define CERIA_VOLUME_BIT_ ((size_t)1 << 63)
+
+static inline bool ceria_is_volume_(size_t pitch) {
+    return pitch & CERIA_VOLUME_BIT_;
+}
+
+static inline size_t ceria_row_pitch_(size_t pitch) {
+    return ceria_is_volume_(pitch) ? pitch & UINT32_MAX : pitch;
+}
+
+static inline size_t ceria_plane_rows_(size_t pitch) {
+    return ceria_is_volume_(pitch) ? (pitch ^ CERIA_VOLUME_BIT_) >> 32 : 0;
+}
+
+/* Any span that is not a volume has one plane. */
+static inline ceria_shape ceria_span_shape(const ceria_span *span) {
+    const size_t pitch = ceria_row_pitch_(span->pitch), step = ceria_plane_rows_(span->pitch);
+    ceria_shape shape = {span->row_bytes, span->rows, 1, pitch, (step ? step : span->rows) * pitch};
+    if (step) {
+        shape.planes = (span->rows + step - 1) / step;
+        shape.rows = span->rows ? span->rows - (shape.planes - 1) * step : 0;
+    }
+    return shape;
+}
 
 /* One call of a CPU body. It must handle the indices from `begin` up to, but not including, `end`. */
 typedef struct ceria_call {

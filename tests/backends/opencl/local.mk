@@ -43,6 +43,7 @@ tests_backends_opencl_sources_so_LINK = $(LINK_PLUGIN)
 
 # The tests that use OpenCL's first device, or the one that CERIA_OPENCL_DEVICE chooses.
 OPENCL_TESTS = \
+	tests/scheduler/devices/random_volumes \
 	tests/backends/opencl/atomics \
 	tests/backends/opencl/backend \
 	tests/backends/opencl/driver_rules \

@@ -38,7 +38,7 @@ static bool add_node(void *graph, const uint64_t *earlier, size_t count, uint64_
 }
 
 static ceria_area tile(size_t x, size_t y, size_t width, size_t rows, size_t pitch) {
-    const ceria_area area = {BASE + y * pitch + x, width, rows, pitch};
+    const ceria_area area = {BASE + y * pitch + x, width, rows, pitch, 0};
     return rows == 1 || width == pitch ? ceria__run_area(area.begin, width * rows) : area;
 }
 
@@ -52,6 +52,8 @@ static ceria_area draw_area(uint64_t *state, size_t shape) {
     case 2:
         return tile(x, 0, 1, SIDE, SIDE);
     case 3:
+        if (x % 2) /* two rows of each plane of four */
+            return (ceria_area){BASE + y % 3 * SIDE + x, 1, 6 + y / 8 * 4, SIDE, 4};
         return tile(x, y, 1, SIDE - y, SIDE);
     case 4:
         return tile(0, y % 2, SIDE, SIDE - y % 2, SIDE);
@@ -252,10 +254,11 @@ END_TEST
 /* Comparing these row by row would never end. */
 START_TEST(views_of_different_pitch_are_compared_without_their_rows) {
     const size_t rows = (size_t)1 << 40;
-    const ceria_area even = {0, 1, rows, 1000}, odd = {1, 1, rows, 1002}, meeting = {2, 1, rows, 1002};
+    const ceria_area even = {0, 1, rows, 1000, 0}, odd = {1, 1, rows, 1002, 0},
+                     meeting = {2, 1, rows, 1002, 0};
     ck_assert(!ceria__areas_overlap(&even, &odd) && ceria__areas_overlap(&even, &meeting));
-    ck_assert(ceria__area_covers(&(ceria_area){0, 999, 2 * rows, 1000}, &meeting));
-    ck_assert(!ceria__area_covers(&(ceria_area){0, 999, 2 * rows, 1000}, &odd));
+    ck_assert(ceria__area_covers(&(ceria_area){0, 999, 2 * rows, 1000, 0}, &meeting));
+    ck_assert(!ceria__area_covers(&(ceria_area){0, 999, 2 * rows, 1000, 0}, &odd));
 }
 END_TEST
 

@@ -10,17 +10,23 @@
 enum { SPACE = 400 };
 
 static ceria_area random_area(uint64_t *state) {
-    static const size_t pitches[] = {20, 20, 20, 40, 7, 100, 13, 21, 34};
+    static const size_t pitches[] = {20, 20, 20, 40, 7, 7, 100, 13, 21, 34};
     const size_t pitch = pitches[random_below(state, COUNT(pitches))],
                  begin = random_below(state, SPACE - pitch);
     const size_t rows = 1 + random_below(state, (SPACE - begin) / pitch),
                  width = 1 + random_below(state, pitch - 1) / (1 + random_below(state, 6));
-    return (ceria_area){begin, width, rows, rows > 1 ? pitch : 0};
+    const size_t plane_rows = 3 + random_below(state, 4);
+    const bool is_box = random_below(state, 3) && rows > plane_rows && rows % plane_rows > 1;
+    return (ceria_area){begin, width, rows, rows > 1 ? pitch : 0, is_box ? plane_rows : 0};
+}
+
+static bool has_row(const ceria_area *area, size_t row) {
+    return !area->plane_rows || row % area->plane_rows < area->rows % area->plane_rows;
 }
 
 static bool holds(const ceria_area *area, size_t byte) {
     for (size_t row = 0; row < area->rows; row++)
-        if (byte - area->begin - row * area->pitch < area->width)
+        if (byte - area->begin - row * area->pitch < area->width && has_row(area, row))
             return true;
     return false;
 }
@@ -32,12 +38,12 @@ START_TEST(overlap_and_cover_agree_with_the_bytes) {
         const ceria_area a = random_area(&state), b = random_area(&state);
         size_t shared = 0;
         for (size_t i = 0; i < b.rows * b.width; i++)
-            shared += holds(&a, b.begin + i / b.width * b.pitch + i % b.width);
+            shared += has_row(&b, i / b.width) && holds(&a, b.begin + i / b.width * b.pitch + i % b.width);
         if (ceria__areas_overlap(&a, &b) != (shared > 0) ||
-            ceria__area_covers(&a, &b) != (shared == b.rows * b.width))
+            ceria__area_covers(&a, &b) != (shared == ceria__area_bytes(&b)))
             ck_abort_msg("round %d", round);
         overlaps += shared > 0;
-        covers += shared == b.rows * b.width;
+        covers += shared == ceria__area_bytes(&b);
     }
     ck_assert(overlaps > 2000 && covers > 100);
 }

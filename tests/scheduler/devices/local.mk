@@ -4,6 +4,7 @@ DEVICE_TESTS = \
 	tests/scheduler/devices/placement \
 	tests/scheduler/devices/plugins \
 	tests/scheduler/devices/random_programs \
+	tests/scheduler/devices/random_volumes \
 	tests/scheduler/devices/streaming \
 	tests/scheduler/devices/waiting
 check_PROGRAMS += $(DEVICE_TESTS) tests/scheduler/devices/flawed.so
@@ -25,6 +26,8 @@ tests_scheduler_devices_plugins_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_devices_plugins_LDADD = $(DEVICE_TEST_LIBS)
 tests_scheduler_devices_random_programs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_devices_random_programs_LDADD = $(DEVICE_TEST_LIBS)
+tests_scheduler_devices_random_volumes_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_devices_random_volumes_LDADD = $(DEVICE_TEST_LIBS)
 tests_scheduler_devices_streaming_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_devices_streaming_LDADD = $(DEVICE_TEST_LIBS)
 tests_scheduler_devices_waiting_CPPFLAGS = $(TEST_CPPFLAGS)
