@@ -89,6 +89,20 @@ double ceria_mel_frequency(const ceria_speech_options *options, size_t band) {
     return config.is_kaldi ? hertz_of(config.scale, corner) : corner;
 }
 
+size_t ceria_mel_empty_bands(const ceria_speech_options *options) {
+    speech_config config;
+    if (ceria__configure_speech(options, &config, NULL) != CERIA_OK)
+        return 0;
+    const size_t bins = bins_of(&config.front) - config.is_kaldi;
+    size_t empty = 0;
+    for (size_t band = 0, bin = 0; band < config.front.bands; band++) {
+        for (const double left = corner_at(&config, band); bin < bins && bin_at(&config, bin) <= left;)
+            bin++;
+        empty += bin == bins || bin_at(&config, bin) >= corner_at(&config, band + 2);
+    }
+    return empty;
+}
+
 ceria_status ceria_mel_filters(const ceria_speech_options *options, float *weights, size_t count,
                                ceria_error *error) {
     speech_config config;

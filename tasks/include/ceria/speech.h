@@ -130,6 +130,10 @@ CERIA_API ceria_status ceria_speech_check(const ceria_speech_options *options, c
 /* Where a band's filter peaks, in Hz. NaN if there is no such band. */
 CERIA_API double ceria_mel_frequency(const ceria_speech_options *options, size_t band);
 
+/* Returns how many mel bands cover no bin of the transform, and so give the same value for every sound. It is
+ * 0 for options that are wrong. */
+CERIA_API size_t ceria_mel_empty_bands(const ceria_speech_options *options);
+
 /* Fills `weights`, as [band][bin], with the mel filters of a feature that has them. A frame of N points has
  * N / 2 + 1 bins. `count` is the floats that there is room for. */
 CERIA_API ceria_status ceria_mel_filters(const ceria_speech_options *options, float *weights, size_t count,
