@@ -49,14 +49,16 @@ typedef struct batch_run {
     ceria_scheduler *scheduler;
     ceria_stream *stream;
     size_t read_ahead, banks, failures;
+    ceria_error fatal; /* once it is set, the files that were started are only cleared */
     file_record *records[MAX_BANKS];
 } batch_run;
 
 static void start_file(batch_run *run, size_t index, const ceria_bank *bank) {
     const batch *const work = run->work;
     file_record *const record = run->records[index % run->banks] = bank->data[RECORD];
-    *record = (file_record){.file = {.input = work->inputs[index],
-                                     .output = run->outputs[index],
+    *record = (file_record){.file = {.index = index,
+                                     .input = work->inputs[index],
+                                     .output = run->outputs ? run->outputs[index] : NULL,
                                      .state = memset(bank->data[STATE], 0, work->steps->state_bytes)},
                             .work = work,
                             .own_view = bank->views[RECORD]};
@@ -64,6 +66,8 @@ static void start_file(batch_run *run, size_t index, const ceria_bank *bank) {
         name_the_file(ceria_set_error(&record->outcome, CERIA_INVALID,
                                       "no output format has this extension; choose one with --format"),
                       record->file.input, &record->outcome);
+    else if (run->outputs && work->names && strchr(work->names[index], '/'))
+        record->outcome.status = make_folders_above(record->file.output, &record->outcome);
     record->reading = ceria_spawn(run->scheduler, &(ceria_job){&read_file, .out = {record->own_view}});
 }
 
@@ -104,7 +108,11 @@ static void end_file(batch_run *run, file_record *record, const ceria_error *job
         record->outcome = *job_failure;
         name_the_file(job_failure->status, record->file.input, &record->outcome);
     }
-    if (record->outcome.status != CERIA_OK) {
+    if (run->work->steps->finish && record->outcome.status == CERIA_OK && run->fatal.status == CERIA_OK)
+        record->outcome.status = run->work->steps->finish(run->scheduler, &record->file, &record->outcome);
+    if (record->file.ends_batch) {
+        run->fatal = record->outcome;
+    } else if (record->outcome.status != CERIA_OK) {
         print_beside_progress("%s: %s\n", run->work->program->name, record->outcome.message);
         run->failures++;
     }
@@ -114,8 +122,7 @@ static void end_file(batch_run *run, file_record *record, const ceria_error *job
 
 /* Turn i ends file i - banks, starts file i in its bank, and computes file i - read_ahead. */
 static ceria_status run_turns(batch_run *run, ceria_error *error) {
-    const size_t count = run->work->count;
-    for (size_t i = 0; i < count + run->banks; i++) {
+    for (size_t i = 0, count = run->work->count; i < count + run->banks; i++) {
         ceria_bank bank;
         ceria_error failure;
         const bool is_poisoned = ceria_take_bank(run->stream, i, &bank, &failure) != CERIA_OK;
@@ -123,6 +130,8 @@ static ceria_status run_turns(batch_run *run, ceria_error *error) {
             return error->status;
         if (i >= run->banks)
             end_file(run, bank.data[RECORD], is_poisoned ? &failure : NULL);
+        if (run->fatal.status != CERIA_OK && i < count)
+            count = i;
         show_progress("%zu of %zu files done", i < run->banks ? 0 : i - run->banks + 1, count);
         if (i < count)
             start_file(run, i, &bank);
@@ -132,7 +141,8 @@ static ceria_status run_turns(batch_run *run, ceria_error *error) {
             compute_file(run, i - run->read_ahead, error) != CERIA_OK)
             return error->status;
     }
-    return CERIA_OK;
+    *error = run->fatal;
+    return error->status;
 }
 
 /* A worker whose job waits for an encoder's own threads leaves its core idle for part of that time. So unless
@@ -145,7 +155,7 @@ static ceria_status open_batch_scheduler(batch_run *run, ceria_error *error) {
         return error->status;
     run->read_ahead = cpu.compute_units < MAX_READ_AHEAD ? cpu.compute_units : MAX_READ_AHEAD;
     if (work->run->workers || cpu.compute_units > MAX_READ_AHEAD || !work->waits_for_encoder ||
-        !work->waits_for_encoder(run->outputs[0]))
+        !run->outputs || !work->waits_for_encoder(run->outputs[0]))
         return CERIA_OK;
     run_options doubled = *work->run;
     doubled.workers = 2 * (unsigned)cpu.compute_units;
@@ -157,8 +167,8 @@ static ceria_status open_batch_scheduler(batch_run *run, ceria_error *error) {
 
 static ceria_status run_files(batch_run *run, ceria_error *error) {
     const char *const folder = run->work->run->output_dir;
-    const bool is_new = access(folder, F_OK) != 0;
-    if (make_folders(folder, error) != CERIA_OK) /* first, as a report may be meant for it */
+    const bool is_new = folder && access(folder, F_OK) != 0;
+    if (folder && make_folders(folder, error) != CERIA_OK) /* first, as a report may be meant for it */
         return error->status;
     /* A path such as new/.. leads somewhere only now. */
     if (is_new && !refuse_clashes(run->work, run->outputs))
@@ -176,7 +186,7 @@ static ceria_status run_files(batch_run *run, ceria_error *error) {
     return run->stream ? run_turns(run, error) : error->status;
 }
 
-int run_batch(const batch *work) {
+ceria_status process_batch(const batch *work, size_t *failures, ceria_error *error) {
 #ifdef M_MMAP_THRESHOLD
     /* Whole pictures must stay out of glibc's heap, where aligned blocks leave holes that it never fills.
      * The codecs' smaller blocks are better kept there, because mapping them for each file costs page faults.
@@ -185,16 +195,29 @@ int run_batch(const batch *work) {
     if (work->reuses_buffers)
         mallopt(M_TRIM_THRESHOLD, 4 * KEPT_BLOCK_BYTES);
 #endif
-    char **const outputs = name_outputs(work);
+    char **const outputs = work->run->output_dir ? name_outputs(work) : NULL;
     batch_run run = {.work = work, .outputs = outputs};
-    ceria_error error;
-    ceria_status status =
-        outputs ? run_files(&run, &error) : ceria_set_error(&error, CERIA_NO_MEMORY, "not enough memory");
+    const ceria_status status = outputs || !work->run->output_dir
+                                    ? run_files(&run, error)
+                                    : ceria_set_error(error, CERIA_NO_MEMORY, "not enough memory");
     if (work->steps->free_plans)
         work->steps->free_plans(work->plans);
     ceria_close(run.scheduler);
     free(outputs);
-    if (status == CERIA_OK && run.failures)
-        status = ceria_set_error(&error, CERIA_FAILED, "%zu of %zu files failed", run.failures, work->count);
+    *failures = run.failures;
+    return status;
+}
+
+ceria_status report_failures(const batch *work, size_t failures, ceria_error *error) {
+    return failures ? ceria_set_error(error, CERIA_FAILED, "%zu of %zu files failed", failures, work->count)
+                    : CERIA_OK;
+}
+
+int run_batch(const batch *work) {
+    size_t failures;
+    ceria_error error;
+    ceria_status status = process_batch(work, &failures, &error);
+    if (status == CERIA_OK)
+        status = report_failures(work, failures, &error);
     return end_command(work->program, work->run, status, 0, &error);
 }

@@ -9,9 +9,11 @@
 #include <unistd.h>
 
 /* As snprintf does. */
-static size_t print_name(char *name, size_t room, const batch *work, const char *input) {
-    const char *const folder = work->run->output_dir, *const slash = strrchr(input, '/');
-    const char *const base = slash ? slash + 1 : input, *const dot = strrchr(base, '.');
+static size_t print_name(char *name, size_t room, const batch *work, size_t index) {
+    const char *const folder = work->run->output_dir, *const input = work->inputs[index];
+    const char *const slash = strrchr(input, '/');
+    const char *const base = work->names ? work->names[index] : slash ? slash + 1 : input;
+    const char *const dot = work->names ? NULL : strrchr(base, '.');
     const char *extension = work->run->format ? work->run->format : work->extension;
     const size_t stem = extension && dot && dot > base ? (size_t)(dot - base) : strlen(base);
     extension = extension ? extension : "";
@@ -72,7 +74,9 @@ char **name_outputs(const batch *work) {
     for (size_t i = 0; i < work->count; i++) {
         if (strcmp(work->inputs[i], "-") == 0)
             exit_with_usage(work->program, "standard input has no name to give a file in --output-dir");
-        bytes += print_name(NULL, 0, work, work->inputs[i]) + 1;
+        if (work->names && (strncmp(work->names[i], "../", 3) == 0 || strstr(work->names[i], "/../")))
+            exit_with_usage(work->program, "the name %s would lead out of --output-dir", work->names[i]);
+        bytes += print_name(NULL, 0, work, i) + 1;
     }
     char **const outputs = malloc(bytes);
     if (!outputs)
@@ -80,7 +84,7 @@ char **name_outputs(const batch *work) {
     char *next = (char *)(outputs + work->count);
     for (size_t i = 0; i < work->count; i++) {
         outputs[i] = next;
-        next += print_name(next, bytes - (size_t)(next - (char *)outputs), work, work->inputs[i]) + 1;
+        next += print_name(next, bytes - (size_t)(next - (char *)outputs), work, i) + 1;
         if (work->run->format && work->can_write && !work->can_write(outputs[i]))
             exit_with_usage(work->program, "--format: cannot write '%s'", work->run->format);
     }
@@ -105,4 +109,12 @@ ceria_status make_folders(const char *path, ceria_error *error) {
             return CERIA_OK;
     }
     return name_the_file(report_errno(error), path, error);
+}
+
+ceria_status make_folders_above(const char *file, ceria_error *error) {
+    char *const folder = strndup(file, (size_t)(strrchr(file, '/') - file));
+    const ceria_status status =
+        folder ? make_folders(folder, error) : name_the_file(report_errno(error), file, error);
+    free(folder);
+    return status;
 }

@@ -14,4 +14,7 @@ bool refuse_clashes(const batch *work, char *const *outputs);
 /* Makes a folder, and those above it, where they are missing. */
 ceria_status make_folders(const char *path, ceria_error *error);
 
+/* The same for the folder of a file whose path has one. */
+ceria_status make_folders_above(const char *file, ceria_error *error);
+
 #endif
