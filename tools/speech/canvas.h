@@ -1,6 +1,6 @@
 /* Boxes and lettering on an 8-bit RGB picture. Whatever falls outside it is left out. */
-#ifndef EXAMPLES_SPEECH_CANVAS_H
-#define EXAMPLES_SPEECH_CANVAS_H
+#ifndef TOOLS_SPEECH_CANVAS_H
+#define TOOLS_SPEECH_CANVAS_H
 
 #include "files/picture.h"
 

@@ -2,6 +2,7 @@
 
 #include "files/bytes.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -46,12 +47,6 @@ static bool is_placeholder(uint64_t size) {
     return nearest == 0x7f000000 || nearest == 0x80000000 || nearest == 0x100000000;
 }
 
-static bool has_text(input_bytes *input, int64_t at, const char *text) {
-    char found[32];
-    return peek_input(input, at, found, strlen(text)) == strlen(text) &&
-           memcmp(found, text, strlen(text)) == 0;
-}
-
 uint64_t wav_data_bytes(input_bytes *input, const chunk *data) {
     const bool is_wide = data->size == UINT32_MAX && has_text(input, 12, "ds64");
     const uint64_t size = is_wide ? peek_number(input, 28, 8, false) : data->size;
@@ -59,6 +54,31 @@ uint64_t wav_data_bytes(input_bytes *input, const chunk *data) {
         is_wide ? peek_number(input, 20, 8, false) : peek_number(input, 4, 4, has_text(input, 0, "RIFX"));
     const bool was_never_set = size == 0 && (whole + 8 <= (uint64_t)data->start || is_placeholder(whole));
     return was_never_set || (is_wide ? is_beyond_files(size) : is_placeholder(size)) ? UNKNOWN_LENGTH : size;
+}
+
+/* Samples hardly ever spell a name and then a modest size, in either byte order. */
+static bool starts_chunk_or_tag(input_bytes *input, int64_t at) {
+    enum { MOST_TOP_BYTE = 3 };
+    uint8_t head[8] = {0};
+    peek_input(input, at, head, sizeof head);
+    bool is_name = true;
+    for (size_t i = 0; i < 4; i++)
+        is_name &= isalnum(head[i]) || head[i] == ' ' || head[i] == '_';
+    return (is_name && (head[4] <= MOST_TOP_BYTE || head[7] <= MOST_TOP_BYTE)) ||
+           has_text(input, at, "ID3") || has_text(input, at, "APETAGEX");
+}
+
+sequel find_sequel(input_bytes *input, uint64_t end) {
+    enum { MOST_PADDING_BYTES = 4096 };
+    static const char *const starts[] = {"RIFF", "RIFX", "RF64", "FORM", ".snd"};
+    const int64_t at = (int64_t)end, aligned = at + at % 2; /* not every writer aligns what follows */
+    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
+        if (has_text(input, at, starts[i]) || has_text(input, aligned, starts[i]))
+            return ANOTHER_FILE;
+    return !has_byte(input, at + MOST_PADDING_BYTES) || starts_chunk_or_tag(input, at) ||
+                   starts_chunk_or_tag(input, aligned)
+               ? NO_MORE_SOUND
+               : MORE_SAMPLES;
 }
 
 /* ---- Each format's claim ---- */
@@ -165,30 +185,48 @@ header_claims read_claims(input_bytes *input) {
         const char *text;
         header_claims (*read)(input_bytes *input);
         int at;
-        bool needs_file;
-    } formats[] = {{"WAVE", claims_of_wav, 8, true},
-                   {"AIF", claims_of_aiff, 8, false},
-                   {"FORM", claims_of_svx, 0, true},
-                   {"riff", claims_of_w64, 0, false},
-                   {"caff", claims_of_caf, 0, false},
-                   {".snd", claims_of_au, 0, false},
-                   {"dns.", claims_of_au, 0, false},
-                   {"NIST_1A", claims_of_nist, 0, false},
-                   {"Creative Voice", claims_of_voc, 0, true},
-                   {"samplerate", claims_of_mat4, 20, false},
-                   {"MATLAB 5", claims_of_mat5, 0, false},
-                   {"2BIT", claims_of_avr, 0, false},
-                   {"\1\4", claims_of_mpc, 0, false},
-                   {"ALawSoundFile", claims_of_wve, 0, false},
-                   {"Extended Instrument", claims_of_xi, 0, true},
-                   {"\xf0\x7e", claims_of_sds, 0, true}};
+        bool needs_file, may_wrap;
+    } formats[] = {{"WAVE", claims_of_wav, 8, true, true},
+                   {"AIF", claims_of_aiff, 8, false, true},
+                   {"FORM", claims_of_svx, 0, true, false},
+                   {"riff", claims_of_w64, 0, false, false},
+                   {"caff", claims_of_caf, 0, false, false},
+                   {".snd", claims_of_au, 0, false, true},
+                   {"dns.", claims_of_au, 0, false, true},
+                   {"NIST_1A", claims_of_nist, 0, false, false},
+                   {"Creative Voice", claims_of_voc, 0, true, false},
+                   {"samplerate", claims_of_mat4, 20, false, false},
+                   {"MATLAB 5", claims_of_mat5, 0, false, false},
+                   {"2BIT", claims_of_avr, 0, false, false},
+                   {"\1\4", claims_of_mpc, 0, false, false},
+                   {"ALawSoundFile", claims_of_wve, 0, false, false},
+                   {"Extended Instrument", claims_of_xi, 0, true, false},
+                   {"\xf0\x7e", claims_of_sds, 0, true, false}};
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         if (has_text(input, formats[i].at, formats[i].text)) {
             header_claims claims = formats[i].read(input);
             claims.needs_file = formats[i].needs_file;
+            claims.may_wrap = formats[i].may_wrap;
             return claims;
         }
     return (header_claims){.end = 0};
+}
+
+/* Only the boxes of the index and of the data count, because some phones append bytes that are no box. */
+header_claims read_mp4_claims(input_bytes *input) {
+    enum { HEAD_BYTES = 8, HAS_WIDE_SIZE = 1 };
+    header_claims claims = {.end = 0};
+    for (int64_t at = 0;;) {
+        uint64_t size = peek_number(input, at, 4, true);
+        size = size == HAS_WIDE_SIZE ? peek_number(input, at + HEAD_BYTES, 8, true) : size;
+        claims.is_joined = claims.end && has_text(input, at + 4, "ftyp");
+        if (size < HEAD_BYTES || is_beyond_files(size) || claims.is_joined)
+            return claims;
+        if (has_text(input, at + 4, "mdat") || has_text(input, at + 4, "moov") ||
+            has_text(input, at + 4, "moof"))
+            claims.end = (uint64_t)at + size;
+        at += (int64_t)size;
+    }
 }
 
 /* ---- FLAC that does not say how long it is ---- */

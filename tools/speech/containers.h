@@ -1,8 +1,8 @@
 /* What a sound file says of its own length. libsndfile takes whatever is there, and keeps quiet about the
  * rest.
  */
-#ifndef EXAMPLES_SPEECH_CONTAINERS_H
-#define EXAMPLES_SPEECH_CONTAINERS_H
+#ifndef TOOLS_SPEECH_CONTAINERS_H
+#define TOOLS_SPEECH_CONTAINERS_H
 
 #include "speech/input_bytes.h"
 
@@ -31,9 +31,20 @@ uint64_t wav_data_bytes(input_bytes *input, const chunk *data);
 typedef struct header_claims {
     uint64_t end, frames; /* the least that there must be, of bytes and of frames */
     bool needs_file;      /* libsndfile cannot read it without knowing where it ends */
+    bool may_wrap;        /* its sizes have 32 bits */
+    bool is_joined;       /* another file follows it */
 } header_claims;
 
 header_claims read_claims(input_bytes *input);
+
+/* For a file, not a pipe. */
+header_claims read_mp4_claims(input_bytes *input);
+
+typedef enum sequel { NO_MORE_SOUND, MORE_SAMPLES, ANOTHER_FILE } sequel;
+
+/* Says what follows the place where a header has the samples end. Chunks, tags and a little padding are no
+ * sound. */
+sequel find_sequel(input_bytes *input, uint64_t end);
 
 enum { FLAC_TAIL_BYTES = 1 << 18 };
 

@@ -1,6 +1,6 @@
 /* Floats as text, several times as fast as printf. */
-#ifndef EXAMPLES_SPEECH_DECIMAL_H
-#define EXAMPLES_SPEECH_DECIMAL_H
+#ifndef TOOLS_SPEECH_DECIMAL_H
+#define TOOLS_SPEECH_DECIMAL_H
 
 enum { MOST_DECIMAL_BYTES = 24 };
 

@@ -3,6 +3,7 @@
 #include "files/bytes.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <math.h>
 #include <pthread.h>
@@ -41,6 +42,47 @@ static ceria_status check_bytes(const sound_decoder *decoder, ceria_error *error
                       decoder->claims.end - present);
 }
 
+static ceria_status check_channel(const sound_decoder *decoder, ceria_error *error) {
+    if (decoder->channel < decoder->info.channels)
+        return CERIA_OK;
+    return ceria_set_error(error, CERIA_INVALID, "there is no channel %d: it has %d, counted from 0",
+                           decoder->channel, decoder->info.channels);
+}
+
+static ceria_status check_rate(const sound_decoder *decoder, int former, ceria_error *error) {
+    if (!former || decoder->info.samplerate == former)
+        return CERIA_OK;
+    return ceria_set_error(error, CERIA_INVALID,
+                           "its rate changes from %d to %d Hz after %" PRIu64 " samples", former,
+                           decoder->info.samplerate, decoder->frames);
+}
+
+static ceria_status report_damage(const sound_decoder *decoder, size_t more, const char *cause,
+                                  ceria_error *error) {
+    return report_cut(decoder, error, "the sound is damaged or cut off after %" PRIu64 " samples (%s)",
+                      decoder->frames + more, cause);
+}
+
+/* ---- Opening ---- */
+
+/* Says why libsndfile has just refused the input. */
+static void report_unreadable(const sound_decoder *decoder, ceria_error *error) {
+    const sound_format *const format = decoder->format;
+    if (decoder->link.is_cut)
+        ceria_set_error(error, CERIA_INVALID, "the sound is cut off at its start");
+    else if (format && format->reader == BY_NOTHING)
+        ceria_set_error(error, CERIA_INVALID,
+                        "this is %s, which cannot be read; give the sound as WAV or FLAC", format->name);
+    else if (format)
+        ceria_set_error(error, CERIA_INVALID, "the sound cannot be read as %s: %s", format->name,
+                        sf_strerror(NULL));
+    else if (sf_error(NULL) == SF_ERR_UNRECOGNISED_FORMAT)
+        ceria_set_error(error, CERIA_INVALID,
+                        "not sound of a known format; for samples with no header, give --raw");
+    else
+        ceria_set_error(error, CERIA_INVALID, "the sound cannot be read: %s", sf_strerror(NULL));
+}
+
 /* Opens the current link, or all of the input if it has none. */
 static ceria_status start_library(sound_decoder *decoder, SF_INFO info, ceria_error *error) {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER; /* the cause of a failure to open is global */
@@ -50,39 +92,71 @@ static ceria_status start_library(sound_decoder *decoder, SF_INFO info, ceria_er
     seek_input(&decoder->input, 0);
     pthread_mutex_lock(&lock);
     decoder->file = sf_open_virtual(&link_functions, SFM_READ, &info, &decoder->link);
-    if (!decoder->file && decoder->link.is_cut)
-        ceria_set_error(error, CERIA_INVALID, "the sound is cut off at its start");
-    else if (!decoder->file && sf_error(NULL) == SF_ERR_UNRECOGNISED_FORMAT)
-        ceria_set_error(error, CERIA_INVALID,
-                        "not sound of a known format; for samples with no header, give --raw");
-    else if (!decoder->file)
-        ceria_set_error(error, CERIA_INVALID, "the sound cannot be read: %s", sf_strerror(NULL));
+    if (!decoder->file)
+        report_unreadable(decoder, error);
     pthread_mutex_unlock(&lock);
     if (check_input(decoder, error) || !decoder->file)
         return error->status;
     decoder->input.keeps_all = false;
     decoder->info = info;
-    if (decoder->channel >= info.channels)
-        return ceria_set_error(error, CERIA_INVALID, "there is no channel %d: it has %d, counted from 0",
-                               decoder->channel, info.channels);
+    if (check_channel(decoder, error) != CERIA_OK)
+        return error->status;
     if (info.channels > 1 && !decoder->block &&
         !(decoder->block = allocate_bytes(BLOCK_VALUES * sizeof(float), error)))
         return error->status;
     return CERIA_OK;
 }
 
+static void warn_of_sequel(sound_decoder *decoder, sequel what) {
+    if (what != NO_MORE_SOUND)
+        snprintf(decoder->length_warning, sizeof decoder->length_warning, "%s, and was not read",
+                 what == ANOTHER_FILE ? "another file is joined to its end"
+                                      : "more follows the sound than its header counts");
+}
+
+/* A WAV's size has 32 bits. So where samples follow its end, the next place where they may end is 4 GiB
+ * further on. A pipe can tell only when it gets there. */
+static void find_data_end(sound_decoder *decoder) {
+    input_bytes *const input = &decoder->input;
+    if (decoder->data_bytes != UNKNOWN_LENGTH) {
+        sequel what;
+        while ((what = find_sequel(input, decoder->data_bytes)) == MORE_SAMPLES)
+            decoder->data_bytes += (uint64_t)1 << 32;
+        warn_of_sequel(decoder, what);
+    }
+    const uint64_t present = input->is_pipe ? UNKNOWN_LENGTH : (uint64_t)(input->end - input->origin);
+    const uint64_t bytes = decoder->data_bytes < present ? decoder->data_bytes : present;
+    decoder->length = bytes == UNKNOWN_LENGTH ? bytes : bytes / decoder->frame_bytes;
+}
+
 /* On a pipe the length may be an estimate, which its writer could not go back to correct. */
+static void compare_with_header(sound_decoder *decoder) {
+    const uint64_t present = (uint64_t)(decoder->input.end - decoder->input.origin);
+    const bool is_longer = present > decoder->header_bytes;
+    if (decoder->data_bytes == UNKNOWN_LENGTH || decoder->data_bytes <= present ||
+        (!is_longer && decoder->allows_cut))
+        return;
+    snprintf(decoder->length_warning, sizeof decoder->length_warning,
+             is_longer ? "it has %" PRIu64 " samples, and all were read, though its header says %" PRIu64
+                       : "it ends after %" PRIu64 " samples, though its header says %" PRIu64,
+             present / decoder->frame_bytes, decoder->header_bytes / decoder->frame_bytes);
+}
+
 static ceria_status open_plain(sound_decoder *decoder, const raw_layout *layout, uint64_t bytes,
                                ceria_error *error) {
     input_bytes *const input = &decoder->input;
-    const uint64_t present = input->is_pipe ? UNKNOWN_LENGTH : await_input(input, 0);
     input->origin = input->position;
     decoder->claims.end = bytes == UNKNOWN_LENGTH || input->is_pipe ? 0 : bytes;
     if (check_bytes(decoder, error) != CERIA_OK)
         return error->status;
-    bytes = bytes < present ? bytes : present;
+    decoder->layout = *layout;
     decoder->frame_bytes = (size_t)layout->sample_bytes * layout->channels;
+    decoder->header_bytes = decoder->data_bytes = bytes;
     decoder->length = bytes == UNKNOWN_LENGTH ? bytes : bytes / decoder->frame_bytes;
+    if (!input->is_pipe) {
+        find_data_end(decoder);
+        compare_with_header(decoder);
+    }
     return start_library(decoder,
                          (SF_INFO){.samplerate = (int)layout->rate,
                                    .channels = (int)layout->channels,
@@ -107,6 +181,45 @@ static ceria_status open_container(sound_decoder *decoder, bool spools, ceria_er
     return start_library(decoder, (SF_INFO){.format = 0}, error);
 }
 
+/* Leaves the piece empty at the end. */
+static ceria_status take_piece(sound_decoder *decoder, ceria_error *error) {
+    ffmpeg_piece *const piece = &decoder->piece;
+    do {
+        if (read_ffmpeg(decoder->reader, piece, error) || check_input(decoder, error) ||
+            (piece->damage && report_damage(decoder, 0, piece->damage, error)))
+            return error->status;
+    } while (piece->damage);
+    if (!piece->frames)
+        return decoder->frames ? CERIA_OK : ceria_set_error(error, CERIA_INVALID, "the sound has no samples");
+    const int former = decoder->info.samplerate;
+    decoder->info = (SF_INFO){.samplerate = piece->rate, .channels = piece->channels};
+    return check_rate(decoder, former, error) ? error->status : check_channel(decoder, error);
+}
+
+/* An MP4 may have its index at the end. Only the first piece tells the true rate of AAC. */
+static ceria_status open_with_ffmpeg(sound_decoder *decoder, int64_t start, ceria_error *error) {
+    input_bytes *const input = &decoder->input;
+    input->position = input->origin += start;
+    input->keeps_all = false;
+    if (decoder->format->is_mp4) {
+        if ((input->is_pipe && spool_input(input, error)) || check_input(decoder, error))
+            return error->status;
+        decoder->claims = read_mp4_claims(input);
+    }
+    if (decoder->claims.is_joined) {
+        warn_of_sequel(decoder, ANOTHER_FILE);
+        input->end = input->origin + (int64_t)decoder->claims.end;
+    }
+    decoder->length = UNKNOWN_LENGTH;
+    if (open_ffmpeg(&decoder->reader, input, decoder->format, error) == CERIA_OK)
+        return check_bytes(decoder, error) ? error->status : take_piece(decoder, error);
+    if (!check_input(decoder, error) && decoder->reader &&
+        decoder->claims.end > (uint64_t)(input->end - input->origin))
+        ceria_set_error(error, CERIA_INVALID,
+                        "the file is cut off, and an MP4 cannot be read without its index");
+    return error->status;
+}
+
 static ceria_status open_any(sound_decoder *decoder, ceria_error *error) {
     input_bytes *const input = &decoder->input;
     raw_layout layout;
@@ -116,6 +229,10 @@ static ceria_status open_any(sound_decoder *decoder, ceria_error *error) {
                                            : ceria_set_error(error, CERIA_INVALID, "it is empty");
     if (read_wav_header(input, &layout, &bytes))
         return open_plain(decoder, &layout, bytes, error);
+    const int64_t start = skip_tags(input);
+    decoder->format = find_sound_format(input, start);
+    if (decoder->format && decoder->format->reader == BY_FFMPEG)
+        return open_with_ffmpeg(decoder, start, error);
     decoder->claims = read_claims(input);
     decoder->link = first_link(input);
     if (open_container(decoder, decoder->claims.needs_file || decoder->link.kind == FREE_MPEG, error) ||
@@ -131,16 +248,38 @@ static ceria_status open_any(sound_decoder *decoder, ceria_error *error) {
     return CERIA_OK;
 }
 
-ceria_status open_decoder(sound_decoder *decoder, const char *path, const raw_layout *raw, int channel,
+ceria_status open_decoder(sound_decoder *decoder, int descriptor, const raw_layout *raw, int channel,
                           bool allows_cut, ceria_error *error) {
     *decoder = (sound_decoder){
         .link.input = &decoder->input, .channel = channel, .is_raw = raw, .allows_cut = allows_cut};
-    if (open_input(&decoder->input, path, error) != CERIA_OK)
+    if (open_input(&decoder->input, descriptor, error) != CERIA_OK)
         return error->status;
     return raw ? open_plain(decoder, raw, UNKNOWN_LENGTH, error) : open_any(decoder, error);
 }
 
+bool find_stored_samples(const sound_decoder *decoder, stored_samples *samples) {
+    *samples = (stored_samples){.descriptor = decoder->input.descriptor,
+                                .start = decoder->input.origin,
+                                .frames = decoder->length,
+                                .layout = decoder->layout,
+                                .channel = decoder->channel};
+    return decoder->frame_bytes && !decoder->input.is_pipe;
+}
+
+ceria_status open_stored_samples(sound_decoder *decoder, const stored_samples *samples, ceria_error *error) {
+    *decoder = (sound_decoder){.link.input = &decoder->input, .channel = samples->channel};
+    input_bytes *const input = &decoder->input;
+    if (open_input(input, fcntl(samples->descriptor, F_DUPFD_CLOEXEC, 0), error) != CERIA_OK)
+        return error->status;
+    input->position = samples->start;
+    input->end =
+        samples->start + (int64_t)samples->frames * samples->layout.sample_bytes * samples->layout.channels;
+    return open_plain(decoder, &samples->layout, UNKNOWN_LENGTH, error);
+}
+
 void close_decoder(sound_decoder *decoder) {
+    close_ffmpeg(decoder->reader);
+    decoder->reader = NULL;
     if (decoder->file)
         sf_close(decoder->file);
     close_input(&decoder->input);
@@ -153,6 +292,8 @@ bool is_short_sound(const sound_decoder *decoder) {
     return decoder->info.channels == 1 && (decoder->info.format & SF_FORMAT_SUBMASK) == SF_FORMAT_PCM_16;
 }
 
+/* ---- Reading ---- */
+
 /* What follows such a length may be a tag. */
 static bool has_exact_length(const sound_decoder *decoder) {
     return is_flac(decoder) && decoder->length != UNKNOWN_LENGTH;
@@ -161,6 +302,8 @@ static bool has_exact_length(const sound_decoder *decoder) {
 static size_t frames_to_ask(sound_decoder *decoder, size_t room) {
     const size_t most = decoder->block ? BLOCK_VALUES / (size_t)decoder->info.channels : room;
     room = room < most ? room : most;
+    if (decoder->frame_bytes && decoder->input.is_pipe && decoder->frames == decoder->length)
+        find_data_end(decoder);
     const uint64_t left = decoder->length - decoder->frames;
     room = room > left && (decoder->frame_bytes || has_exact_length(decoder)) ? (size_t)left : room;
     if (!decoder->frame_bytes || !room)
@@ -169,17 +312,35 @@ static size_t frames_to_ask(sound_decoder *decoder, size_t room) {
     return room < ready ? room : ready;
 }
 
-static void mix_down(const sound_decoder *decoder, float *samples, size_t count) {
+/* Separate sums let the compiler use vectors. */
+static double energy_of(const float *values, size_t count) {
+    enum { SUMS = 16 };
+    float sums[SUMS] = {0};
+    size_t i = 0;
+    for (; i + SUMS <= count; i += SUMS)
+        for (size_t j = 0; j < SUMS; j++)
+            sums[j] += values[i + j] * values[i + j];
+    double energy = 0;
+    for (size_t j = 0; j < SUMS; j++)
+        energy += sums[j] + (i + j < count ? values[i + j] * values[i + j] : 0);
+    return energy;
+}
+
+static void mix_down(sound_decoder *decoder, const float *block, float *samples, size_t count) {
     const size_t channels = (size_t)decoder->info.channels;
     const size_t first = decoder->channel == ALL_CHANNELS ? 0 : (size_t)decoder->channel;
     const size_t used = decoder->channel == ALL_CHANNELS ? channels : 1;
     for (size_t i = 0; i < count; i++)
-        samples[i] = decoder->block[i * channels + first];
+        samples[i] = block[i * channels + first];
     for (size_t channel = 1; channel < used; channel++)
         for (size_t i = 0; i < count; i++)
-            samples[i] += decoder->block[i * channels + channel];
+            samples[i] += block[i * channels + channel];
     for (size_t i = 0; i < count; i++)
         samples[i] /= (float)used;
+    if (used > 1) {
+        decoder->mixed_energy += energy_of(samples, count);
+        decoder->unrelated_energy += energy_of(block, count * channels) / (double)(used * used);
+    }
 }
 
 static ceria_status check_finite(const sound_decoder *decoder, const float *samples, size_t count,
@@ -204,18 +365,17 @@ static ceria_status check_end(sound_decoder *decoder, ceria_error *error) {
         (decoder->input.history && decoder->frames && !ends_with_flac_frame(&decoder->input)))
         return report_cut(decoder, error, "the sound is damaged or cut off after %" PRIu64 " samples",
                           decoder->frames);
+    if (decoder->frame_bytes)
+        compare_with_header(decoder);
+    else if (decoder->claims.may_wrap && decoder->claims.end)
+        warn_of_sequel(decoder, find_sequel(&decoder->input, decoder->claims.end));
     return check_bytes(decoder, error);
 }
 
 static ceria_status start_next_link(sound_decoder *decoder, ceria_error *error) {
     const int rate = decoder->info.samplerate;
-    if (start_library(decoder, (SF_INFO){.format = 0}, error) != CERIA_OK)
-        return error->status;
-    if (decoder->info.samplerate != rate)
-        return ceria_set_error(error, CERIA_INVALID,
-                               "its rate changes from %d to %d Hz after %" PRIu64 " samples", rate,
-                               decoder->info.samplerate, decoder->frames);
-    return CERIA_OK;
+    return start_library(decoder, (SF_INFO){.format = 0}, error) ? error->status
+                                                                 : check_rate(decoder, rate, error);
 }
 
 static ceria_status decode_link(sound_decoder *decoder, ceria_sound_sample type, void *samples, size_t room,
@@ -230,19 +390,35 @@ static ceria_status decode_link(sound_decoder *decoder, ceria_sound_sample type,
     if (check_input(decoder, error) != CERIA_OK)
         return error->status;
     if (sf_error(decoder->file) != SF_ERR_NO_ERROR &&
-        report_cut(decoder, error, "the sound is damaged or cut off after %" PRIu64 " samples (%s)",
-                   decoder->frames + *count, sf_strerror(decoder->file)) != CERIA_OK)
+        report_damage(decoder, *count, sf_strerror(decoder->file), error) != CERIA_OK)
         return error->status;
     if (decoder->block)
-        mix_down(decoder, samples, *count);
+        mix_down(decoder, decoder->block, samples, *count);
     if (type == CERIA_SOUND_F32 && check_finite(decoder, samples, *count, error) != CERIA_OK)
         return error->status;
     decoder->frames += *count;
     return *count ? CERIA_OK : check_end(decoder, error);
 }
 
+static ceria_status decode_piece(sound_decoder *decoder, float *samples, size_t room, size_t *count,
+                                 ceria_error *error) {
+    ffmpeg_piece *const piece = &decoder->piece;
+    if (!piece->frames && take_piece(decoder, error) != CERIA_OK)
+        return error->status;
+    if (!(*count = smaller_size(room, piece->frames)))
+        return CERIA_OK;
+    mix_down(decoder, piece->samples, samples, *count);
+    piece->samples += *count * (size_t)piece->channels;
+    piece->frames -= *count;
+    const ceria_status status = check_finite(decoder, samples, *count, error);
+    decoder->frames += *count;
+    return status;
+}
+
 ceria_status decode(sound_decoder *decoder, ceria_sound_sample type, void *samples, size_t room,
                     size_t *count, ceria_error *error) {
+    if (decoder->reader)
+        return decode_piece(decoder, samples, room, count, error);
     while (decode_link(decoder, type, samples, room, count, error) == CERIA_OK) {
         if (*count)
             return CERIA_OK;

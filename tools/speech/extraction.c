@@ -3,6 +3,7 @@
 #include "command/progress.h"
 #include "files/bytes.h"
 #include "files/formats.h"
+#include "speech/file_keys.h"
 #include "speech/plot.h"
 
 #include <ceria/stream.h>
@@ -20,29 +21,40 @@ ceria_speech_options options_for(const speech_settings *settings, const sound *i
     return options;
 }
 
-/* The input's name without its folder and extension. */
-static void choose_key(feature_file *file, const speech_settings *settings, const sound *input) {
-    const char *const slash = strrchr(input->name, '/'), *const name = slash ? slash + 1 : input->name;
-    const char *const dot = strrchr(name, '.');
-    file->key = settings->key ? settings->key : name;
-    file->key_length = !settings->key && dot && dot > name ? (size_t)(dot - name) : strlen(file->key);
+ceria_status open_feature_outputs(output_file outputs[ARCHIVE_OUTPUTS], const speech_settings *settings,
+                                  const char *path, ceria_error *error) {
+    const output_file *const features = &outputs[FEATURES_OUTPUT];
+    if (open_output(&outputs[FEATURES_OUTPUT], path, error) != CERIA_OK)
+        return error->status;
+    if (settings->format != AS_CSV && settings->format != AS_TEXT_ARK && isatty(fileno(features->stream)))
+        return ceria_set_error(error, CERIA_INVALID, "%s: this is a terminal, and the format is not text",
+                               features->name);
+    if (settings->index && !features->target)
+        return ceria_set_error(error, CERIA_INVALID, "%s: with ark,scp the archive must be an ordinary file",
+                               features->name);
+    return settings->index ? open_output(&outputs[INDEX_OUTPUT], settings->index, error) : CERIA_OK;
 }
 
 ceria_status open_destination(destination *to, const speech_settings *settings, const sound *input,
-                              const char *path, size_t width, size_t hop, ceria_error *error) {
+                              feature_target target, size_t width, size_t hop, ceria_error *error) {
     const ceria_speech_options options = options_for(settings, input);
     const bool is_complex = options.feature == CERIA_STFT && options.power == 0;
-    output_file *const output = &to->outputs[FEATURES_OUTPUT];
-    *to = (destination){
-        .options = options,
-        .hop = hop,
-        .file = {.output = output, .format = settings->format, .width = width, .is_complex = is_complex}};
-    choose_key(&to->file, settings, input);
-    if (open_output(output, path, error) != CERIA_OK)
+    const output_file *const outputs = target.archive ? target.archive : to->outputs;
+    *to = (destination){.options = options,
+                        .hop = hop,
+                        .file = {.output = &outputs[FEATURES_OUTPUT],
+                                 .index = settings->index ? &outputs[INDEX_OUTPUT] : NULL,
+                                 .format = settings->format,
+                                 .width = width,
+                                 .is_complex = is_complex,
+                                 .key = target.key,
+                                 .key_length = target.key ? strlen(target.key) : 0}};
+    if (!target.key)
+        to->file.key = find_stem(input->name, &to->file.key_length);
+    if (!target.archive && open_feature_outputs(to->outputs, settings, target.path, error) != CERIA_OK)
         return error->status;
-    if (settings->format != AS_CSV && isatty(fileno(output->stream)))
-        return ceria_set_error(error, CERIA_INVALID, "%s: this is a terminal, and the format is not text",
-                               output->name);
+    if (target.archive && to->file.output->target)
+        to->file.start = ftello(to->file.output->stream);
     if (settings->picture &&
         (open_picture_output(&to->outputs[PICTURE_OUTPUT], settings->picture,
                              find_output_format(settings->picture), error) ||
@@ -131,17 +143,16 @@ static ceria_status run_flow(ceria_scheduler *scheduler, flow *work, ceria_error
 }
 
 ceria_status stream_features(ceria_scheduler *scheduler, const ceria_speech *plan,
-                             const speech_settings *settings, sound *input, const char *path,
+                             const speech_settings *settings, sound *input, feature_target target,
                              ceria_error *error) {
     flow work = {.input = input, .row_bytes = ceria_speech_width(plan) * sizeof(float)};
     ceria_frames last = {0};
-    ceria_status status = open_destination(&work.to, settings, input, path, ceria_speech_width(plan),
+    ceria_status status = open_destination(&work.to, settings, input, target, ceria_speech_width(plan),
                                            ceria_speech_hop(plan), error);
     if (status == CERIA_OK && !(work.feed = ceria_feed_open(plan, input->expected, error)))
         status = error->status;
     if (status == CERIA_OK) {
-        work.shows_progress =
-            !settings->run.output_dir && !isatty(fileno(work.to.outputs[FEATURES_OUTPUT].stream));
+        work.shows_progress = !settings->is_batch && !isatty(fileno(work.to.file.output->stream));
         status = run_flow(scheduler, &work, error);
     }
     if (status == CERIA_OK)

@@ -115,25 +115,30 @@ static bool suits_some_rate(ceria_speech_options features) {
     return false;
 }
 
-ceria_status set_feature(const char *name, const given_option *given, ceria_speech_options *features,
-                         double *rate, ceria_error *error) {
+ceria_status choose_feature(feature_choice *choice, const char *name, ceria_error *error) {
     ceria_feature feature = 0;
     while (ceria_feature_name(feature) && strcmp(ceria_feature_name(feature), name) != 0)
         feature++;
     if (!ceria_feature_name(feature))
         return ceria_set_error(error, CERIA_INVALID, "'%s' is not a feature", name);
-    *features = ceria_speech_preset(feature);
-    bool has_rate = feature == CERIA_WHISPER_LOGMEL;
-    for (; given->name[0]; given++) {
-        if (ceria_speech_set(features, given->name, given->value, error) != CERIA_OK)
-            return error->status;
-        has_rate |= is_rate(given->name);
-        features->db |= feature == CERIA_LIBROSA_MELSPECTROGRAM &&
-                        (is_same_name(given->name, "top_db") || is_same_name(given->name, "ref") ||
-                         is_same_name(given->name, "amin"));
-    }
-    *rate = has_rate ? features->sr : 0;
-    if (features->sr > MOST_RATE)
+    *choice = (feature_choice){.options = ceria_speech_preset(feature),
+                               .has_rate = feature == CERIA_WHISPER_LOGMEL};
+    return CERIA_OK;
+}
+
+ceria_status set_feature_option(feature_choice *choice, const char *name, const char *value,
+                                ceria_error *error) {
+    choice->has_rate |= is_rate(name);
+    choice->options.db |=
+        choice->options.feature == CERIA_LIBROSA_MELSPECTROGRAM &&
+        (is_same_name(name, "top_db") || is_same_name(name, "ref") || is_same_name(name, "amin"));
+    return ceria_speech_set(&choice->options, name, value, error);
+}
+
+ceria_status check_feature(const feature_choice *choice, ceria_error *error) {
+    if (choice->options.sr > MOST_RATE)
         return ceria_set_error(error, CERIA_INVALID, "the rate may be at most %d Hz", MOST_RATE);
-    return !has_rate && suits_some_rate(*features) ? CERIA_OK : ceria_speech_check(features, error);
+    return !choice->has_rate && suits_some_rate(choice->options)
+               ? CERIA_OK
+               : ceria_speech_check(&choice->options, error);
 }

@@ -1,6 +1,6 @@
 /* The features' own options, which the library lists, on a command line. */
-#ifndef EXAMPLES_SPEECH_FEATURE_OPTIONS_H
-#define EXAMPLES_SPEECH_FEATURE_OPTIONS_H
+#ifndef TOOLS_SPEECH_FEATURE_OPTIONS_H
+#define TOOLS_SPEECH_FEATURE_OPTIONS_H
 
 #include <ceria/speech.h>
 #include <stdio.h>
@@ -18,8 +18,22 @@ void list_feature_options(FILE *text);
 /* Moves them to `given`, which then ends with an empty name. Returns how many words are left. */
 int take_feature_options(int argc, char **argv, given_option *given);
 
-/* Applies them to the preset of that name. `rate` gets the one they demand, or 0 for the sound's own. */
-ceria_status set_feature(const char *name, const given_option *given, ceria_speech_options *features,
-                         double *rate, ceria_error *error);
+typedef struct feature_choice {
+    ceria_speech_options options;
+    bool has_rate; /* the options demand one, and do not take the sound's own */
+} feature_choice;
+
+/* Starts from the preset of that name. */
+ceria_status choose_feature(feature_choice *choice, const char *name, ceria_error *error);
+
+ceria_status set_feature_option(feature_choice *choice, const char *name, const char *value,
+                                ceria_error *error);
+
+/* After the last option. */
+ceria_status check_feature(const feature_choice *choice, ceria_error *error);
+
+static inline bool is_kaldi(const ceria_speech_options *options) {
+    return options->feature == CERIA_KALDI_FBANK || options->feature == CERIA_KALDI_MFCC;
+}
 
 #endif

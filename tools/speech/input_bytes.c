@@ -12,14 +12,12 @@
 
 enum { PIPE_BYTES = 1 << 20, MOST_HEADER_BYTES = 16 << 20 };
 
-ceria_status open_input(input_bytes *input, const char *path, ceria_error *error) {
-    *input = (input_bytes){.descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                                                : open(path, O_RDONLY | O_CLOEXEC),
-                           .keeps_all = true};
+ceria_status open_input(input_bytes *input, int descriptor, ceria_error *error) {
+    *input = (input_bytes){.descriptor = descriptor, .keeps_all = true};
     struct stat file;
     if (input->descriptor < 0 || fstat(input->descriptor, &file) != 0)
         return report_errno(error);
-    if (isatty(input->descriptor))
+    if (S_ISCHR(file.st_mode) && isatty(input->descriptor))
         return ceria_set_error(error, CERIA_INVALID,
                                "this is a terminal; take the sound from a file or a pipe");
     input->is_pipe = !S_ISREG(file.st_mode);
@@ -135,10 +133,26 @@ uint64_t peek_number(input_bytes *input, int64_t position, size_t count, bool is
     return number_in(bytes, count, is_big_endian);
 }
 
+bool has_text(input_bytes *input, int64_t position, const char *text) {
+    char found[32];
+    return peek_input(input, position, found, strlen(text)) == strlen(text) &&
+           memcmp(found, text, strlen(text)) == 0;
+}
+
+bool has_byte(input_bytes *input, int64_t position) {
+    return peek_input(input, position, &(char){0}, 1) == 1;
+}
+
+void drain_input(input_bytes *input) {
+    input->keeps_all = false;
+    for (size_t count; input->is_pipe && (count = await_input(input, 1));)
+        input->position += (int64_t)count;
+}
+
 ceria_status spool_input(input_bytes *input, ceria_error *error) {
-    FILE *const file = tmpfile();
+    FILE *const file = open_scratch_file(error);
     if (!file)
-        return name_the_file(report_errno(error), "a temporary file", error);
+        return name_the_file(error->status, "a temporary file", error);
     seek_input(input, 0);
     input->keeps_all = false;
     bool is_written = true;

@@ -1,7 +1,7 @@
 /* A file or a pipe, as bytes that a decoder may move about in. A pipe keeps its start until it is told that
  * the header has been read. */
-#ifndef EXAMPLES_SPEECH_INPUT_BYTES_H
-#define EXAMPLES_SPEECH_INPUT_BYTES_H
+#ifndef TOOLS_SPEECH_INPUT_BYTES_H
+#define TOOLS_SPEECH_INPUT_BYTES_H
 
 #include <ceria/status.h>
 #include <sndfile.h>
@@ -26,8 +26,8 @@ typedef struct input_bytes {
     int64_t held_from;
 } input_bytes;
 
-/* "-" is standard input. It must be closed even after a failure. */
-ceria_status open_input(input_bytes *input, const char *path, ceria_error *error);
+/* Takes over a descriptor, or reports errno if that is -1. It must be closed even after a failure. */
+ceria_status open_input(input_bytes *input, int descriptor, ceria_error *error);
 void close_input(input_bytes *input);
 
 /* Gives fewer only at the end. */
@@ -43,6 +43,12 @@ size_t peek_input(input_bytes *input, int64_t position, void *bytes, size_t coun
 
 /* A number of up to 8 bytes. Those that the input lacks count as 0. */
 uint64_t peek_number(input_bytes *input, int64_t position, size_t count, bool is_big_endian);
+
+bool has_text(input_bytes *input, int64_t position, const char *text);
+bool has_byte(input_bytes *input, int64_t position);
+
+/* Reads the rest of a pipe, so that its writer can finish. */
+void drain_input(input_bytes *input);
 
 /* Turns a pipe that has kept all into a temporary file. */
 ceria_status spool_input(input_bytes *input, ceria_error *error);

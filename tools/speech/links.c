@@ -7,10 +7,6 @@
 
 enum { SCAN_BYTES = 4096 };
 
-static bool reaches(input_bytes *input, int64_t end) {
-    return peek_input(input, end - 1, &(char){0}, 1) == 1;
-}
-
 /* ---- Ogg ---- */
 
 enum { PAGE_HEAD = 27, PAGE_FLAGS = 5, FIRST_PAGE = 2, LAST_PAGE = 4 };
@@ -110,7 +106,7 @@ static int64_t look_at_frame(sound_link *link) {
     if (frame.bytes && frame.form == link->form && !frame.describes_stream)
         return frame.bytes;
     const bool ends_in_head =
-        peek_number(link->input, link->bytes, 1, true) == 0xff && !reaches(link->input, link->bytes + 4);
+        peek_number(link->input, link->bytes, 1, true) == 0xff && !has_byte(link->input, link->bytes + 3);
     link->is_cut = link->count < link->claimed || ends_in_head;
     return 0;
 }
@@ -131,7 +127,7 @@ static int64_t tag_bytes(input_bytes *input, int64_t at) {
 static void look_as_far_as(sound_link *link, int64_t end) {
     while (link->bytes < end && !link->has_ended) {
         const int64_t length = (link->kind == OGG_LINKS ? look_at_page : look_at_frame)(link);
-        link->is_cut |= length && !reaches(link->input, link->bytes + length);
+        link->is_cut |= length && !has_byte(link->input, link->bytes + length - 1);
         link->has_ended = !length || link->is_cut;
         link->bytes += link->has_ended ? 0 : length;
         link->count++;
@@ -150,14 +146,19 @@ static sound_link start_link(input_bytes *input, link_kind kind, int64_t at) {
     return link;
 }
 
-sound_link first_link(input_bytes *input) {
-    if (starts_ogg(input, 0))
-        return start_link(input, OGG_LINKS, 0);
+int64_t skip_tags(input_bytes *input) {
     int64_t at = 0;
     for (int64_t more; (more = tag_bytes(input, at));)
         at += more;
     for (const int64_t most = at ? at + SCAN_BYTES : 0; at < most && peek_number(input, at, 1, true) == 0;)
         at++; /* padding that a tag left out of its size */
+    return at;
+}
+
+sound_link first_link(input_bytes *input) {
+    if (starts_ogg(input, 0))
+        return start_link(input, OGG_LINKS, 0);
+    const int64_t at = skip_tags(input);
     const mpeg_frame frame = frame_at(input, at);
     if (frame.bytes)
         return start_link(input, MPEG_LINKS, at);

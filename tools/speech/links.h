@@ -1,8 +1,9 @@
 /* Ogg and MPEG sound as chains of links, each a whole stream. libsndfile would stop after the first, or where
  * it guesses that one ends, and takes a stream that is cut off for whole. So it is given one link at a time,
- * in whole pages or frames, and never a tag. */
-#ifndef EXAMPLES_SPEECH_LINKS_H
-#define EXAMPLES_SPEECH_LINKS_H
+ * in whole pages or frames, and never a tag. FFmpeg is no help here: it leaves the encoder's padding between
+ * the links, and does not report a cut. */
+#ifndef TOOLS_SPEECH_LINKS_H
+#define TOOLS_SPEECH_LINKS_H
 
 #include "speech/input_bytes.h"
 
@@ -24,6 +25,9 @@ typedef struct sound_link {
     uint32_t form;          /* what MPEG's frames have in common */
     uint64_t claimed;       /* frames, if the first one says so */
 } sound_link;
+
+/* Returns where the sound begins, after any ID3v2 tags. */
+int64_t skip_tags(input_bytes *input);
 
 sound_link first_link(input_bytes *input);
 

@@ -3,7 +3,12 @@
 #include "command/run.h"
 #include "files/bytes.h"
 #include "speech/many_sounds.h"
+#include "speech/warnings.h"
 #include "speech/whole_clip.h"
+
+static feature_target target_of(const speech_settings *settings) {
+    return (feature_target){.path = settings->output, .key = settings->key};
+}
 
 typedef struct timed_clip {
     const ceria_speech *plan;
@@ -20,14 +25,14 @@ static ceria_status time_features(ceria_scheduler *scheduler, const ceria_speech
                                   const speech_settings *settings, whole_clip *clip, double *milliseconds,
                                   ceria_error *error) {
     show_progress("reading");
-    if (read_whole_sound(&clip->input, &clip->samples, &clip->count, error) != CERIA_OK)
+    if (read_whole_sound(&clip->input, SIZE_MAX, &clip->samples, &clip->count, error) != CERIA_OK)
         return error->status;
     if (wrap_clip(clip, scheduler, plan, error) != CERIA_OK ||
         run_computation(scheduler, &settings->run, spawn_clip, &(timed_clip){plan, clip}, milliseconds,
                         error))
         return name_the_file(error->status, clip->input.name, error);
     end_progress();
-    return save_clip(clip, settings, settings->output, error);
+    return save_clip(clip, settings, target_of(settings), error);
 }
 
 /* A live pipe is never worth waiting for a device. */
@@ -43,11 +48,12 @@ static ceria_status extract(const speech_settings *settings, whole_clip *clip, d
         return error->status;
     const ceria_speech_options options = options_for(settings, &clip->input);
     ceria_speech *const plan = ceria_speech_plan(scheduler, &options, error);
+    warn_about_bands(&options);
     const ceria_status status =
         !plan ? name_the_file(error->status, clip->input.name, error)
         : settings->run.print_time || settings->run.repeats
             ? time_features(scheduler, plan, settings, clip, milliseconds, error)
-            : stream_features(scheduler, plan, settings, &clip->input, settings->output, error);
+            : stream_features(scheduler, plan, settings, &clip->input, target_of(settings), error);
     ceria_speech_free(plan);
     ceria_close(scheduler);
     return status;
@@ -55,14 +61,17 @@ static ceria_status extract(const speech_settings *settings, whole_clip *clip, d
 
 int main(int argc, char **argv) {
     const speech_settings settings = read_speech_settings(argc, argv);
-    if (settings.run.output_dir)
+    if (settings.is_batch)
         return extract_many(&settings);
     whole_clip clip = {.count = 0};
     double milliseconds = 0;
     ceria_error error;
-    ceria_status status = open_sound(&clip.input, settings.inputs[0], &settings.reading, &error);
+    ceria_status status =
+        open_sound(&clip.input, &(sound_source){.path = settings.inputs[0]}, &settings.reading, &error);
     if (status == CERIA_OK)
         status = extract(&settings, &clip, &milliseconds, &error);
+    if (status == CERIA_OK)
+        warn_about_sound(&clip.input);
     clear_clip(&clip);
     return end_command(&speech_command, &settings.run, status, milliseconds, &error);
 }

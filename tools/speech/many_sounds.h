@@ -1,6 +1,6 @@
-/* ceria-speech --output-dir. */
-#ifndef EXAMPLES_SPEECH_MANY_SOUNDS_H
-#define EXAMPLES_SPEECH_MANY_SOUNDS_H
+/* ceria-speech on a list or on several files, into an archive or into --output-dir. */
+#ifndef TOOLS_SPEECH_MANY_SOUNDS_H
+#define TOOLS_SPEECH_MANY_SOUNDS_H
 
 #include "speech/speech_settings.h"
 

@@ -1,6 +1,6 @@
 /* Features of any length, shrunk as they come to what a picture can show. */
-#ifndef EXAMPLES_SPEECH_OVERVIEW_H
-#define EXAMPLES_SPEECH_OVERVIEW_H
+#ifndef TOOLS_SPEECH_OVERVIEW_H
+#define TOOLS_SPEECH_OVERVIEW_H
 
 #include <ceria/speech.h>
 

@@ -1,6 +1,6 @@
 /* The picture of features, with its axes and its scale of colours. */
-#ifndef EXAMPLES_SPEECH_PLOT_H
-#define EXAMPLES_SPEECH_PLOT_H
+#ifndef TOOLS_SPEECH_PLOT_H
+#define TOOLS_SPEECH_PLOT_H
 
 #include "files/picture.h"
 #include "speech/overview.h"

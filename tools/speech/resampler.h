@@ -1,6 +1,6 @@
 /* Changes the rate of a decoder's sound as librosa does. */
-#ifndef EXAMPLES_SPEECH_RESAMPLER_H
-#define EXAMPLES_SPEECH_RESAMPLER_H
+#ifndef TOOLS_SPEECH_RESAMPLER_H
+#define TOOLS_SPEECH_RESAMPLER_H
 
 #include "speech/decoder.h"
 

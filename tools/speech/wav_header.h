@@ -1,7 +1,7 @@
 /* The header of a WAV file of plain samples. libsndfile would look past the samples for more of it, and would
  * stop at the length that it claims: neither suits a recording that is still going on. */
-#ifndef EXAMPLES_SPEECH_WAV_HEADER_H
-#define EXAMPLES_SPEECH_WAV_HEADER_H
+#ifndef TOOLS_SPEECH_WAV_HEADER_H
+#define TOOLS_SPEECH_WAV_HEADER_H
 
 #include "speech/containers.h"
 

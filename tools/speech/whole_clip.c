@@ -19,11 +19,11 @@ ceria_status wrap_clip(whole_clip *clip, ceria_scheduler *scheduler, const ceria
     return CERIA_OK;
 }
 
-ceria_status save_clip(const whole_clip *clip, const speech_settings *settings, const char *path,
+ceria_status save_clip(const whole_clip *clip, const speech_settings *settings, feature_target target,
                        ceria_error *error) {
     destination to;
     const ceria_status status =
-        open_destination(&to, settings, &clip->input, path, clip->width, clip->hop, error);
+        open_destination(&to, settings, &clip->input, target, clip->width, clip->hop, error);
     return close_destination(&to, settings, (ceria_frames){clip->features, clip->frames}, status, error);
 }
 

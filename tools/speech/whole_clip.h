@@ -1,6 +1,6 @@
 /* A sound and its features, each all in memory. */
-#ifndef EXAMPLES_SPEECH_WHOLE_CLIP_H
-#define EXAMPLES_SPEECH_WHOLE_CLIP_H
+#ifndef TOOLS_SPEECH_WHOLE_CLIP_H
+#define TOOLS_SPEECH_WHOLE_CLIP_H
 
 #include "speech/extraction.h"
 
@@ -17,7 +17,7 @@ typedef struct whole_clip {
 ceria_status wrap_clip(whole_clip *clip, ceria_scheduler *scheduler, const ceria_speech *plan,
                        ceria_error *error);
 
-ceria_status save_clip(const whole_clip *clip, const speech_settings *settings, const char *path,
+ceria_status save_clip(const whole_clip *clip, const speech_settings *settings, feature_target target,
                        ceria_error *error);
 
 /* After its views have been freed, or their scheduler closed. */

@@ -72,6 +72,8 @@ static const char *const same_sounds[] = {
     "{ printf 'RIFF\\0\\0\\0\\0'; head -c 40 in.wav | tail -c 32; printf '\\0\\0\\0\\0'; cat in.raw; } >x",
     "{ head -c 36 in.wav; printf 'LIST\\3\\0\\0\\0abc\\0'; tail -c +37 in.wav; } >x",
     "{ cat in.wav; printf 'id3 \\0\\4\\0\\0'; head -c 1024 in.raw; } >x",
+    "{ cat in.wav; printf 'LIST\\0\\40\\0\\0'; head -c 8192 in.raw; } >x",
+    "{ cat in.wav; head -c 4096 /dev/zero; } >x",
     "{ cat in.flac; printf TAG; head -c 125 /dev/zero; } >x",
     "{ head -c 22 in.flac; printf '\\0\\0\\0\\0'; tail -c +27 in.flac; } >x",
 };
@@ -81,6 +83,74 @@ START_TEST(headers_that_do_not_know_the_length_and_tags_change_nothing) {
     assert_shell("%s && ceria-speech kaldi-fbank in.wav want.npy && ceria-speech kaldi-fbank x a.npy && "
                  "cat x | ceria-speech kaldi-fbank - b.npy && cmp a.npy want.npy && cmp b.npy want.npy",
                  same_sounds[_i]);
+}
+END_TEST
+
+static const struct {
+    const char *making, *message;
+    bool is_whole;
+} wrong_lengths[] = {
+    {"head -c 40 in.wav; printf '\\1\\175\\0\\0'; cat in.raw",
+     "it has 47840 samples, and all were read, though its header says 16000", true},
+    {"cat in.wav in.wav", "another file is joined to its end", true},
+    {"head -c 8 in.au; printf '\\0\\0\\175\\0'; tail -c +13 in.au",
+     "more follows the sound than its header counts", false},
+};
+
+START_TEST(sound_beyond_a_headers_length_gets_a_warning) {
+    write_speech("in.au", SF_FORMAT_AU | SF_FORMAT_PCM_16, 1, 16);
+    assert_exit(shell("{ %s; } >x; ceria-speech kaldi-fbank x a.npy", wrong_lengths[_i].making), 0,
+                wrong_lengths[_i].message);
+    assert_exit(shell("cat x | ceria-speech kaldi-fbank - b.npy && cmp a.npy b.npy"), 0,
+                wrong_lengths[_i].message);
+    if (wrong_lengths[_i].is_whole)
+        assert_shell("ceria-speech kaldi-fbank in.wav want.npy && cmp a.npy want.npy");
+}
+END_TEST
+
+/* The file is sparse, with the speech after 4 GiB of silence and then a chunk. A segment reads only its end.
+ */
+START_TEST(a_wav_whose_size_has_wrapped_is_read_to_its_end) {
+    assert_shell("head -c 44 in.wav >x && truncate -s +4G x && "
+                 "{ cat in.raw; printf 'LIST\\0\\40\\0\\0'; head -c 8192 in.raw; } >>x && "
+                 "echo in r 134217.728 -1 >segments && ceria-speech kaldi-fbank in.wav want.ark && "
+                 "echo r x | ceria-speech kaldi-fbank --segments segments scp:- ark:- | cmp - want.ark");
+}
+END_TEST
+
+START_TEST(a_wav_that_ends_early_on_a_pipe_gets_a_warning) {
+    assert_exit(shell("head -c 32044 in.wav | ceria-speech kaldi-fbank - a.npy"), 0,
+                "warning: standard input: it ends after 16000 samples, though its header says 47840");
+    assert_shell("head -c 32044 in.wav | ceria-speech kaldi-fbank --allow-cut - b.npy && cmp a.npy b.npy");
+}
+END_TEST
+
+START_TEST(channels_that_cancel_get_a_warning_and_unrelated_ones_do_not) {
+    static double samples[2 * RATE];
+    for (size_t i = 0; i < RATE; i++) {
+        samples[2 * i] = sin(0.17 * (double)i) / 2;
+        samples[2 * i + 1] = _i == 0 ? -0.9 * samples[2 * i] : _i == 1 ? sin(0.3 * (double)i) / 2 : 0;
+    }
+    write_sound("x", SF_FORMAT_WAV | SF_FORMAT_PCM_16, RATE, 2, samples, RATE);
+    assert_exit(shell("ceria-speech kaldi-fbank x a.npy"), 0, _i == 0 ? "choose one with --channel" : NULL);
+    assert_shell("ceria-speech kaldi-fbank --channel 1 x a.npy");
+}
+END_TEST
+
+static const struct {
+    const char *making, *message;
+} unreadable[] = {
+    {"printf '#!AMR\\n'; cat in.raw", "x: this is AMR, which cannot be read"},
+    {"printf '#EXTM3U\\n#EXT-X-TARGETDURATION:3\\n#EXTINF:3,\\nin.wav\\n'", "this is an M3U playlist"},
+    {"printf 'ffconcat version 1.0\\nfile in.wav\\n'", "this is an FFmpeg playlist"},
+    {"head -c 20 in.wav; printf '\\141\\1'; tail -c +23 in.wav", "the sound cannot be read as WAV"},
+    {"printf 'ID3\\3\\0\\0\\0\\0\\0\\1.'; yes | head -c 999", "the sound cannot be read as MP3"},
+};
+
+START_TEST(a_known_format_is_named_and_not_taken_for_raw_samples) {
+    const shell_result result = shell("{ %s; } >x; ceria-speech kaldi-fbank x a.npy", unreadable[_i].making);
+    assert_exit(result, 1, unreadable[_i].message);
+    ck_assert_ptr_null(strstr(result.err, "--raw"));
 }
 END_TEST
 
@@ -201,6 +271,18 @@ START_TEST(the_rate_is_the_files_unless_something_fixes_another) {
 }
 END_TEST
 
+START_TEST(a_batch_tells_once_of_each_other_rate) {
+    write_chord("8.wav", 8000, 1);
+    ck_assert_str_eq(
+        shell("cp 8.wav 9.wav; ceria-speech kaldi-fbank in.wav 8.wav 9.wav ark:x").err,
+        "ceria-speech: warning: 8.wav: its rate is 8000 Hz, but the first sound's is 16000 Hz, so their "
+        "features do not match; --sample-frequency=16000 resamples all to one rate\n");
+#ifdef HAVE_SOXR
+    assert_shell("ceria-speech kaldi-fbank --sample-frequency=16000 in.wav 8.wav ark:x");
+#endif
+}
+END_TEST
+
 static const struct {
     const char *command, *message;
 } bad_sounds[] = {
@@ -286,6 +368,12 @@ void add_tests(TCase *tests) {
     add_table_test(tests, headers_that_do_not_know_the_length_and_tags_change_nothing, same_sounds);
     add_table_test(tests, a_file_that_shows_it_is_cut_off_is_an_error_on_disk_and_on_a_pipe, containers);
     add_table_test(tests, every_link_of_a_chain_is_read_and_must_be_whole, chains);
+    add_table_test(tests, sound_beyond_a_headers_length_gets_a_warning, wrong_lengths);
+    tcase_add_test(tests, a_wav_whose_size_has_wrapped_is_read_to_its_end);
+    tcase_add_test(tests, a_wav_that_ends_early_on_a_pipe_gets_a_warning);
+    tcase_add_loop_test(tests, channels_that_cancel_get_a_warning_and_unrelated_ones_do_not, 0, 3);
+    add_table_test(tests, a_known_format_is_named_and_not_taken_for_raw_samples, unreadable);
+    tcase_add_test(tests, a_batch_tells_once_of_each_other_rate);
     tcase_add_test(tests, the_rate_is_the_files_unless_something_fixes_another);
     add_table_test(tests, bad_sound_is_named_and_leaves_the_output_alone, bad_sounds);
     tcase_add_loop_test(tests, a_live_pipe_gives_each_frame_with_its_last_sample, 0, 2);

@@ -65,6 +65,40 @@ START_TEST(no_frames_and_complex_bins_have_their_own_headers) {
 }
 END_TEST
 
+/* Whisper pads the samples, not the features, as the library's `padding` does. */
+START_TEST(whisper_gets_3000_frames_of_a_short_sound_and_of_a_long_one) {
+    assert_shell("ceria-speech whisper-logmel --pad-or-trim in.wav got.npy && "
+                 "ceria-speech whisper-logmel --padding 432160 in.wav want.npy && cmp got.npy want.npy");
+    const npy_array rows = load_features("got.npy");
+    ck_assert(rows.shape[0] == 3000 && rows.shape[1] == 80);
+    free(rows.values);
+    assert_shell("for i in $(seq 11); do cat in.raw; done >long.raw; head -c 960000 long.raw >30.raw; "
+                 "ceria-speech whisper-logmel --pad-or-trim 30.raw want.npy");
+    assert_exit(
+        shell("ceria-speech whisper-logmel --pad-or-trim --output-dir . long.raw && cmp long.npy want.npy"),
+        0, "long.raw: --pad-or-trim leaves out all but its first 30 s");
+}
+END_TEST
+
+START_TEST(the_warning_counts_the_bands_that_are_always_empty) {
+    const shell_result result =
+        shell(_i ? "ceria-speech kaldi-fbank --num-mel-bins=200 --use-log-fbank=false --output-dir . in.wav"
+                 : "ceria-speech librosa-melspectrogram --n-fft=64 --n-mels=40 in.wav in.npy");
+    const npy_array rows = load_features("in.npy");
+    size_t empty = 0;
+    for (size_t band = 0; band < rows.shape[1]; band++) {
+        float most = 0;
+        for (size_t frame = 0; frame < rows.shape[0]; frame++)
+            most = fmaxf(most, rows.values[frame * rows.shape[1] + band]);
+        empty += most == 0;
+    }
+    char message[64];
+    snprintf(message, sizeof message, "Hz, %zu of the %zu mel bands", empty, rows.shape[1]);
+    assert_exit(result, 0, message);
+    free(rows.values);
+}
+END_TEST
+
 START_TEST(decimals_read_back_as_the_same_float) {
     static const struct {
         float value;
@@ -157,6 +191,7 @@ static const struct {
     {"kaldi-mfcc in.wav out.npy --num-ceps", 2, "a whole number"},
     {"kaldi-mfcc --num-ceps=99 in.wav out.npy", 2, "from 1 to 23"},
     {"kaldi-mfcc --raw-format s16xe in.raw out.npy", 2, "s16le"},
+    {"kaldi-mfcc --pad-or-trim in.wav out.npy", 2, "is for whisper-logmel"},
     {"kaldi-mfcc --picture p.gif in.wav out.npy", 2, ".png"},
     {"kaldi-mfcc --picture p.ppm --output-dir out in.wav", 2, "for one input"},
     {"kaldi-mfcc --output-dir out in.wav in.raw", 2, "in.npy"},
@@ -193,6 +228,8 @@ void add_tests(TCase *tests) {
     add_table_test(tests, results_are_the_conventions_own, results);
     tcase_add_test(tests, all_formats_hold_the_same_rows);
     tcase_add_test(tests, no_frames_and_complex_bins_have_their_own_headers);
+    tcase_add_test(tests, whisper_gets_3000_frames_of_a_short_sound_and_of_a_long_one);
+    tcase_add_loop_test(tests, the_warning_counts_the_bands_that_are_always_empty, 0, 2);
     tcase_add_test(tests, decimals_read_back_as_the_same_float);
     tcase_add_test(tests, the_picture_shows_a_tone_where_its_axes_say);
     tcase_add_test(tests, a_folder_gets_every_good_input);
