@@ -338,7 +338,8 @@ static bool is_byte_range(const ceria_view *view) {
 static size_t find_sole_home(const plan *self, size_t view) {
     const ceria_view *const bytes = &self->info.views[view].view;
     const size_t block_bytes = self->distributions[view].block_bytes, block = bytes->offset / block_bytes;
-    const size_t end = bytes->offset + (bytes->rows - 1) * ceria_view_shape(*bytes).pitch + bytes->row_bytes;
+    const size_t end =
+        bytes->offset + (bytes->rows - 1) * ceria_view_dimensions(*bytes).pitch + bytes->row_bytes;
     return end <= (block + 1) * block_bytes ? home_of(self, view, block) : SIZE_MAX;
 }
 

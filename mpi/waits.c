@@ -190,5 +190,5 @@ void *ceria__acquire_in_group(ceria_layer *layer, ceria_view view, ceria_error *
     if (share_outcome(group, &outcome, error) != CERIA_OK)
         return NULL;
     const ceria_rows own = ceria_own_rows(view, 0);
-    return first_byte + (own.count ? own.first * ceria_view_shape(view).pitch : 0);
+    return first_byte + (own.count ? own.first * ceria_view_dimensions(view).pitch : 0);
 }

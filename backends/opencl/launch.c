@@ -14,8 +14,8 @@ static cl_int pass_number(cl_kernel kernel, cl_uint *slot, cl_ulong number) {
     return clSetKernelArg(kernel, (*slot)++, sizeof number, &number);
 }
 
-static ceria_shape shape_of(const ceria_device_view *view) {
-    return ceria_span_shape(&(ceria_span){NULL, view->row_bytes, view->rows, view->pitch});
+static ceria_dimensions shape_of(const ceria_device_view *view) {
+    return ceria_span_dimensions(&(ceria_span){NULL, view->row_bytes, view->rows, view->pitch});
 }
 
 /* Views go as offsets, since a sub-buffer may start only at the device's alignment. */

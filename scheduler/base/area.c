@@ -3,7 +3,7 @@
 #include "counts.h"
 
 ceria_area ceria_volume_area(const ceria_span *span) {
-    const ceria_shape shape = ceria_span_shape(span);
+    const ceria_dimensions shape = ceria_span_dimensions(span);
     const size_t plane_rows = ceria_plane_rows_(span->pitch);
     ceria_span tile = {span->data, span->row_bytes, span->rows, shape.pitch};
     if (shape.planes > 1 && shape.rows < plane_rows) {

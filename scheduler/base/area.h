@@ -18,7 +18,7 @@ static inline size_t ceria__area_bytes(const ceria_area *area) {
 }
 
 /* Where a row begins, with the rows of all planes counted in turn. */
-static inline size_t ceria__row_offset(const ceria_shape *shape, size_t row) {
+static inline size_t ceria__row_offset(const ceria_dimensions *shape, size_t row) {
     return row / shape->rows * shape->plane_pitch + row % shape->rows * shape->pitch;
 }
 

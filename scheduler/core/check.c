@@ -32,7 +32,7 @@ static ceria_span writable_span(const ceria__job *job, size_t index, const ceria
     ceria_span span = job->spans[index];
     if (!(arg->flags & CERIA_FOOTPRINTS) || !job->range[0])
         return span;
-    const ceria_shape shape = ceria_span_shape(&span);
+    const ceria_dimensions shape = ceria_span_dimensions(&span);
     const size_t plane_pitch = arg->flags & CERIA_VOLUME        ? shape.plane_pitch
                                : arg->flags & CERIA_OWN_ELEMENT ? job->range[1] * shape.pitch
                                                                 : 0;
@@ -51,7 +51,7 @@ static ceria_span writable_span(const ceria__job *job, size_t index, const ceria
 
 static void accept(const snapshot *before, const ceria_span *allowed) {
     const uintptr_t start = (uintptr_t)before->start, end = start + before->bytes;
-    const ceria_shape shape = ceria_span_shape(allowed);
+    const ceria_dimensions shape = ceria_span_dimensions(allowed);
     for (size_t row = 0; row < shape.rows * shape.planes; row++) {
         const uintptr_t begin = (uintptr_t)allowed->data + ceria__row_offset(&shape, row);
         const uintptr_t from = begin > start ? begin : start;

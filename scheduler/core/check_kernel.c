@@ -34,12 +34,12 @@ static size_t extent_of(const ceria_span *span) {
 }
 
 static char *row_of(const ceria_span *span, size_t row) {
-    const ceria_shape shape = ceria_span_shape(span);
+    const ceria_dimensions shape = ceria_span_dimensions(span);
     return (char *)span->data + ceria__row_offset(&shape, row);
 }
 
 static size_t rows_of(const ceria_span *span) {
-    const ceria_shape shape = ceria_span_shape(span);
+    const ceria_dimensions shape = ceria_span_dimensions(span);
     return span->row_bytes ? shape.rows * shape.planes : 0;
 }
 

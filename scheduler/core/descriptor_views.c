@@ -20,7 +20,7 @@ static ceria_status check_footprint(const ceria__descriptor *descriptor, const c
     const bool has_x_halo = (arg->flags & CERIA_FOOTPRINTS) == CERIA_OWN_ELEMENT;
     const size_t width = range[0] + (has_x_halo ? ghosts : 0);
     const size_t height = range[1] * (owns_element && !is_volume ? range[2] : 1) + (owns_rows ? ghosts : 0);
-    const ceria_shape shape = ceria_view_shape(*view);
+    const ceria_dimensions shape = ceria_view_dimensions(*view);
     size_t row_bytes = 0, bytes = 0;
     const bool is_huge = __builtin_mul_overflow(width, arg->size, &row_bytes);
     bool fits = !owns_element || (!is_huge && row_bytes <= view->row_bytes);

@@ -18,7 +18,7 @@ ceria__stride ceria__stride_along(const ceria__job *job, size_t view, size_t axi
     const ceria_arg *const arg = ceria__span_arg(job, view);
     const size_t finest = finest_axis(arg->flags);
     const bool is_volume = arg->flags & CERIA_VOLUME;
-    const ceria_shape shape = ceria_span_shape(&job->spans[view]);
+    const ceria_dimensions shape = ceria_span_dimensions(&job->spans[view]);
     if (axis < finest || (axis == 2 && finest && !is_volume) || !arg->size || !shape.row_bytes)
         return (ceria__stride){0};
     const size_t halo = finest || !axis ? arg->halo : 0;
@@ -42,7 +42,7 @@ ceria__stride ceria__stride_of(const ceria__job *job, size_t view) {
     const bool is_volume = arg->flags & CERIA_VOLUME;
     const bool is_in_many_planes =
         (job->range[2] > 1 && (is_volume || !finest)) ||
-        (is_volume && finest && arg->halo && ceria_span_shape(&job->spans[view]).planes > 1);
+        (is_volume && finest && arg->halo && ceria_span_dimensions(&job->spans[view]).planes > 1);
     return axis < 2 && is_in_many_planes ? (ceria__stride){0} : ceria__stride_along(job, view, axis);
 }
 

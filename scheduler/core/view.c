@@ -115,7 +115,7 @@ ceria_view ceria_box(ceria_view volume, size_t first_byte, size_t first_row, siz
                      size_t row_bytes, size_t rows, size_t planes) {
     if (ceria__is_gone(&volume))
         return refuse_freed(&volume, __func__);
-    const ceria_shape all = ceria_view_shape(volume);
+    const ceria_dimensions all = ceria_view_dimensions(volume);
     const size_t plane_rows = ceria_plane_rows_(volume.pitch);
     ceria_error error;
     if (!volume.buffer || !plane_rows) {

@@ -100,8 +100,8 @@ CERIA_API bool ceria_has_body(ceria_scheduler *scheduler, const char *device, co
 /* ---- Buffers and views ---- */
 
 /* Part of a buffer: `rows` rows of `row_bytes` each, whose starts are `pitch` bytes apart. A plain range
- * of bytes is one row with a pitch of 0. For a volume or a box, read the shape with ceria_view_shape. A view
- * owns nothing, so you can copy it freely.
+ * of bytes is one row with a pitch of 0. For a volume or a box, read the shape with ceria_view_dimensions. A
+ * view owns nothing, so you can copy it freely.
  *
  * If a call that returns a view fails, the view's `buffer` is NULL, and the next wait returns the error. */
 typedef struct ceria_view {
@@ -162,9 +162,9 @@ CERIA_API ceria_view ceria_box(ceria_view volume, size_t first_byte, size_t firs
                                size_t row_bytes, size_t rows, size_t planes);
 
 /* Any view that is not a volume or a box has one plane. */
-static inline ceria_shape ceria_view_shape(ceria_view view) {
+static inline ceria_dimensions ceria_view_dimensions(ceria_view view) {
     const ceria_span span = {NULL, view.row_bytes, view.rows, view.pitch};
-    return ceria_span_shape(&span);
+    return ceria_span_dimensions(&span);
 }
 
 /* For a body: its job's `in[index]` or `out[index]`, to give to its children, whole or in parts. In a replay

@@ -28,7 +28,7 @@ ceria_status ceria__check_shape(const plan_port *port, const ceria_span *shape, 
 }
 
 ceria_status ceria__check_view(const plan_port *port, ceria_view *view, ceria_error *error) {
-    const ceria_shape shape = ceria_view_shape(*view);
+    const ceria_dimensions shape = ceria_view_dimensions(*view);
     if (shape.rows * shape.planes != view->rows)
         return ceria_set_error(error, CERIA_INVALID, "the %s is a box with gaps between its planes",
                                port->name);

@@ -40,7 +40,8 @@ typedef struct ceria_copy {
 
 /* A job's view in device memory. If only some of its rows are on the device, `offset` says where the
  * view's first byte would be, and may be negative. `memory` is NULL if the view is empty. The other three
- * members are those of a ceria_span, so ceria_span_shape gives the shape of an argument with CERIA_VOLUME. */
+ * members are those of a ceria_span, so ceria_span_dimensions gives the shape of an argument with
+ * CERIA_VOLUME. */
 typedef struct ceria_device_view {
     void *memory;
     ptrdiff_t offset;

@@ -164,7 +164,7 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
 #define CERIA_LOCAL_OUT_(id, type, name, ...) type *const name = (type *)ceria_out_->data;                   \
     CERIA_LOCAL_PITCHES_(ceria_out_, type, name##_pitch, name##_plane_pitch, __VA_ARGS__)
 #define CERIA_LOCAL_PITCHES_(span, type, rows, planes, ...)                                                  \
-    CERIA_IF_VOLUME_(__VA_ARGS__)(const size_t planes = ceria_span_shape(span).plane_pitch / sizeof(type);)  \
+    CERIA_IF_VOLUME_(__VA_ARGS__)(const size_t planes = ceria_span_dimensions(span).plane_pitch / sizeof(type);)  \
     const size_t rows = CERIA_IF_VOLUME_(__VA_ARGS__)(ceria_row_pitch_)(span++->pitch) / sizeof(type);
 #define CERIA_LOCAL_PARAM_(id, type, name, ...)                                                              \
     type const name = ((const id##_params *)ceria_call_->params)->name;

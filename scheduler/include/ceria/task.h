@@ -70,16 +70,16 @@ typedef struct ceria_arg {
     unsigned halo; /* for an input with a footprint or CERIA_OWN_SHARE; with CERIA_OWN_ELEMENT, along x */
 } ceria_arg;
 
-/* A view as a body sees it. For an argument with CERIA_VOLUME, read the shape with ceria_span_shape. */
+/* A view as a body sees it. For an argument with CERIA_VOLUME, read the shape with ceria_span_dimensions. */
 typedef struct ceria_span {
     void *data;
     size_t row_bytes, rows, pitch; /* pitch: bytes from one row to the next */
 } ceria_span;
 
 /* A volume or a box: `planes` planes, each of `rows` rows of `row_bytes`. The pitches are in bytes. */
-typedef struct ceria_shape {
+typedef struct ceria_dimensions {
     size_t row_bytes, rows, planes, pitch, plane_pitch;
-} ceria_shape;
+} ceria_dimensions;
 
 /* A job holds its views by value, so a larger view would slow every spawn. A volume therefore has the same
  * members as a tile. Its `rows` count from its first row to its last, gaps included. Its `pitch` has the top
@@ -99,9 +99,9 @@ static inline size_t ceria_plane_rows_(size_t pitch) {
 }
 
 /* Any span that is not a volume has one plane. */
-static inline ceria_shape ceria_span_shape(const ceria_span *span) {
+static inline ceria_dimensions ceria_span_dimensions(const ceria_span *span) {
     const size_t pitch = ceria_row_pitch_(span->pitch), step = ceria_plane_rows_(span->pitch);
-    ceria_shape shape = {span->row_bytes, span->rows, 1, pitch, (step ? step : span->rows) * pitch};
+    ceria_dimensions shape = {span->row_bytes, span->rows, 1, pitch, (step ? step : span->rows) * pitch};
     if (step) {
         shape.planes = (span->rows + step - 1) / step;
         shape.rows = span->rows ? span->rows - (shape.planes - 1) * step : 0;

@@ -33,7 +33,8 @@ static ceria_view inside(ceria_view volume) {
 START_TEST(a_box_of_a_box_has_the_right_shape_and_cells) {
     ceria_scheduler *const s = open_workers(2);
     const ceria_view volume = new_volume(s), part = ceria_box(inside(volume), CELL, 2, 1, 3 * CELL, 2, 2);
-    const ceria_shape shape = ceria_view_shape(part), expected = {3 * CELL, 2, 2, X * CELL, CELL * X * Y};
+    const ceria_dimensions shape = ceria_view_dimensions(part),
+                           expected = {3 * CELL, 2, 2, X * CELL, CELL * X * Y};
     ck_assert_mem_eq(&shape, &expected, sizeof shape);
     ceria_spawn(s, &(ceria_job){.task = &number, .out = {part}, .range = {3, 2, 2}});
     ceria_spawn(s, &(ceria_job){
