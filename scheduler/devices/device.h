@@ -11,7 +11,7 @@
 
 enum {
     CERIA__MAX_DEVICES = 30,
-    CERIA__POOL_BLOCKS = 32,
+    CERIA__POOL_BLOCKS = 2048, /* a temporary buffer for every other pending job */
     CERIA__MAX_MARKS = 128,
     CERIA__MAX_QUEUED = 1024, /* commands in the first queue */
 };

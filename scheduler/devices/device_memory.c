@@ -10,6 +10,7 @@ enum {
     SHARED_FROM = 64 << 10, /* bytes; a smaller buffer is quicker to copy to a block from the pool */
     POOL_SHARE = 4,         /* the pool may hold this fraction of the device's memory */
     SLACK_SHARE = 8,        /* a pooled block may be larger than requested by this fraction */
+    FEW_BLOCKS = 32,        /* beyond this many in the pool, a new block displaces the oldest */
 };
 
 static void release(ceria__device *device, const ceria__block *block) {
@@ -101,6 +102,8 @@ static bool has_room(const ceria__device *device, size_t bytes) {
 ceria_status ceria__take_block(ceria__device *device, size_t bytes, ceria__block *block, ceria_error *error) {
     while (!reuse(device, bytes, block)) {
         *block = (ceria__block){.bytes = bytes};
+        if (device->pool_count >= FEW_BLOCKS)
+            release_oldest(device);
         ceria_status status = has_room(device, bytes)
                                   ? device->backend->allocate(device->handle, bytes, &block->memory, error)
                                   : CERIA_NO_MEMORY;

@@ -50,14 +50,31 @@ START_TEST(the_zeros_of_tiles_are_not_uploaded) {
 }
 END_TEST
 
+START_TEST(many_temporary_buffers_are_allocated_once) {
+    enum { AT_ONCE = 300 };
+    ceria_scheduler *const s = open_on_mock((mock_traits){.is_lazy = true});
+    for (int round = 0; round < 3; round++) {
+        ceria_view views[AT_ONCE];
+        for (size_t i = 0; i < AT_ONCE; i++)
+            spawn_mix(s, views[i] = ceria_alloc(s, (1 + i % 3) * 64), NULL);
+        finish(s);
+        for (size_t i = 0; i < AT_ONCE; i++)
+            ceria_free(s, views[i]);
+        finish(s);
+    }
+    ck_assert_int_eq(mock.calls[MOCK_ALLOCATE], AT_ONCE);
+    ceria_close(s);
+}
+END_TEST
+
 START_TEST(the_pool_does_not_grow_with_new_sizes) {
     ceria_scheduler *const s = open_on_mock((mock_traits){.is_lazy = true});
     for (size_t words = 1; words < 100000; words += 1 + words / 6) {
         const ceria_view view = ceria_alloc(s, words * sizeof(uint32_t));
         spawn_mix(s, view, NULL);
         ceria_free(s, view);
+        finish(s);
     }
-    finish(s);
     ck_assert_int_gt(mock.calls[MOCK_ALLOCATE], 50);
     ck_assert_int_le(mock.live_buffers, 32);
     ceria_close(s);
@@ -268,6 +285,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, freed_memory_is_used_again_and_starts_as_zeros);
     tcase_add_test(tests, the_zeros_of_tiles_are_not_uploaded);
+    tcase_add_test(tests, many_temporary_buffers_are_allocated_once);
     tcase_add_test(tests, the_pool_does_not_grow_with_new_sizes);
     tcase_add_loop_test(tests, the_least_recently_used_buffer_is_written_back_and_evicted, 0, 3);
     tcase_add_loop_test(tests, memory_that_runs_out_at_first_use_leads_to_the_usual_fallbacks, 0, 2);
