@@ -11,7 +11,8 @@ typedef enum axis_kind {
     AXIS_REAL_FORWARD,
     AXIS_REAL_INVERSE, /* ignores the imaginary parts of bin 0 and, for an even length, of the last bin */
     AXIS_FILTER,       /* forward, each bin of each line times a complex factor, inverse */
-    AXIS_SEGMENTS      /* on devices: the same for real lines that all have the same length / 2 + 1 factors */
+    AXIS_SEGMENTS,     /* on devices: the same for real lines that all have the same length / 2 + 1 factors */
+    AXIS_COSINE        /* a cosine or sine transform of whole real lines */
 } axis_kind;
 
 enum { AXIS_LOOPS = CERIA_MAX_RANK, AXIS_MAX_FILTER_LENGTH = 1 << 22, AXIS_MAX_SEGMENT_LENGTH = 1 << 15 };
@@ -21,6 +22,18 @@ typedef struct axis_loop {
     size_t count; /* at least 1 */
     size_t in, out, factors;
 } axis_loop;
+
+/* The CPU can do a cosine transform as a Fourier pass with a pass on each side of it. */
+typedef enum cosine_part { COSINE_WHOLE, COSINE_BEFORE, COSINE_AFTER } cosine_part;
+
+/* One of SciPy's eight transforms, as its forward direction has it. cosine/form.h has the method. */
+typedef struct cosine_form {
+    size_t type, samples;
+    bool is_sine;
+    bool is_orthogonal; /* the samples at the ends are weighted to make it so */
+    cosine_part part;
+    axis_loop square; /* unless its count is 0, a second axis of the same length, which is transformed too */
+} cosine_form;
 
 /* One line for each index of the loops. No line's rounding errors or NaNs may reach another line, except
  * among AXIS_SEGMENTS that differ in loops[0] alone. */
@@ -40,6 +53,8 @@ typedef struct axis_pass {
      * sample i * loops[0].in - lead. Samples outside 0..in_total are 0; output from out_total on is dropped.
      */
     size_t lead, in_total, out_total;
+
+    cosine_form cosine; /* for AXIS_COSINE */
 } axis_pass;
 
 typedef struct axis_run_needs {

@@ -2,6 +2,14 @@ ceriainclude_HEADERS += tasks/include/ceria/fft.h
 
 libceria_tasks_la_SOURCES += \
 	tasks/fft/axis.h \
+	tasks/fft/cosine/form.c \
+	tasks/fft/cosine/form.h \
+	tasks/fft/cosine/mirror_order.h \
+	tasks/fft/cosine/plan.h \
+	tasks/fft/cosine/planner.c \
+	tasks/fft/cosine/routes.c \
+	tasks/fft/cosine/routes.h \
+	tasks/fft/cosine/tables.c \
 	tasks/fft/cpu/engine.c \
 	tasks/fft/cpu/engine.h \
 	tasks/fft/cpu/line/design.c \
@@ -32,12 +40,20 @@ libceria_tasks_la_SOURCES += \
 	tasks/fft/passes.h \
 	tasks/fft/precise.c \
 	tasks/fft/precise.h \
+	tasks/fft/repeats.c \
+	tasks/fft/repeats.h \
+	tasks/fft/request.c \
+	tasks/fft/request.h \
 	tasks/fft/roots.c \
 	tasks/fft/roots.h \
 	tasks/fft/shapes.c \
 	tasks/fft/shapes.h
 
 VECTOR_FILES += \
+	tasks/fft/cosine/along.c \
+	tasks/fft/cosine/lanes.c \
+	tasks/fft/cosine/short.c \
+	tasks/fft/cosine/steps.h \
 	tasks/fft/cpu/edges.c \
 	tasks/fft/cpu/edges.h \
 	tasks/fft/cpu/flat.c \
@@ -61,6 +77,7 @@ FLOAT_VECTOR_FILES += \
 	tasks/fft/cpu/line/gains.h
 
 DEVICE_KERNELS += \
+	tasks/fft/device/axis_cosines.cl \
 	tasks/fft/device/axis_line.cl \
 	tasks/fft/device/axis_long.cl \
 	tasks/fft/device/axis_values.cl \

@@ -1,5 +1,7 @@
 #include "passes.h"
 
+#include <string.h>
+
 ceria_status ceria__check_precision(ceria_precision precision, ceria_error *error) {
     return (unsigned)precision > CERIA_DOUBLE
                ? ceria_set_error(error, CERIA_INVALID, "%d is not a precision", (int)precision)
@@ -11,12 +13,8 @@ static bool continues(const axis_loop *inner, const axis_loop *outer) {
            outer->factors == inner->count * inner->factors;
 }
 
-void ceria__aim_pass(axis_pass *pass, size_t axis, const size_t extent[ALL_AXES], const array *from,
-                     const array *to, const array *factors) {
-    pass->in_stride = from->stride[axis];
-    pass->out_stride = to->stride[axis];
-    pass->factor_stride = factors ? factors->stride[axis] : 0;
-    axis_loop *const loops = pass->loops;
+size_t ceria__list_loops(size_t axis, const size_t extent[ALL_AXES], const array *from, const array *to,
+                         const array *factors, axis_loop loops[ALL_AXES]) {
     size_t count = 0;
     for (size_t other = 0; other < ALL_AXES; other++) {
         if (other == axis || extent[other] == 1)
@@ -35,8 +33,26 @@ void ceria__aim_pass(axis_pass *pass, size_t axis, const size_t extent[ALL_AXES]
         else
             loops[kept++] = loops[i];
     }
-    for (; kept < AXIS_LOOPS; kept++)
-        loops[kept] = (axis_loop){.count = 1};
+    for (size_t i = kept; i < ALL_AXES; i++)
+        loops[i] = (axis_loop){.count = 1};
+    return kept;
+}
+
+void ceria__aim_pass(axis_pass *pass, size_t axis, const size_t extent[ALL_AXES], const array *from,
+                     const array *to, const array *factors) {
+    pass->in_stride = from->stride[axis];
+    pass->out_stride = to->stride[axis];
+    pass->factor_stride = factors ? factors->stride[axis] : 0;
+    axis_loop loops[ALL_AXES];
+    ceria__list_loops(axis, extent, from, to, factors, loops);
+    memcpy(pass->loops, loops, sizeof pass->loops);
+}
+
+void ceria__append_pass(pass_list *list, planned_pass pass) {
+    list->passes[list->count++] = pass;
+    list->engine_bytes = greatest(list->engine_bytes, pass.engine->work_bytes(pass.plan));
+    if (pass.engine->describe_run)
+        list->run_bytes = greatest(list->run_bytes, pass.engine->describe_run(pass.plan).bytes);
 }
 
 ceria_status ceria__add_pass(pass_list *list, const axis_pass *pass, array_role from, array_role to,
@@ -46,10 +62,7 @@ ceria_status ceria__add_pass(pass_list *list, const axis_pass *pass, array_role 
     void *const plan = engine->plan(list->base.scheduler, pass, factors, &list->base.device, error);
     if (!plan)
         return error->status;
-    list->passes[list->count++] = (planned_pass){engine, plan, from, to};
-    list->engine_bytes = greatest(list->engine_bytes, engine->work_bytes(plan));
-    if (engine->describe_run)
-        list->run_bytes = greatest(list->run_bytes, engine->describe_run(plan).bytes);
+    ceria__append_pass(list, (planned_pass){engine, plan, from, to});
     return CERIA_OK;
 }
 
@@ -62,11 +75,12 @@ static ceria_status spawn_passes(const plan_call *call, const ceria_view *views,
                                  ceria_error *error) {
     (void)error;
     const pass_list *const list = (const pass_list *)call->plan;
-    const ceria_view extended = {work.buffer, after_engine(list), list->extended_bytes, 1, 0},
-                     for_engine = {work.buffer, after_work_array(list), list->engine_bytes, 1, 0},
+    const ceria_view extended = {work.buffer, work.offset + after_engine(list), list->extended_bytes, 1, 0},
+                     for_engine = {work.buffer, work.offset + after_work_array(list), list->engine_bytes, 1,
+                                   0},
                      arrays[] = {list->extend ? extended : views[0],
                                  views[1],
-                                 {work.buffer, 0, list->work_array_bytes, 1, 0}};
+                                 {work.buffer, work.offset, list->work_array_bytes, 1, 0}};
     if (list->extend)
         list->extend(list, views[0], extended);
     for (const planned_pass *pass = list->passes; pass < list->passes + list->count; pass++) {
@@ -106,6 +120,11 @@ static inline ceria_status run_inline(const plan_call *call, char *const *ports,
          pass++)
         status = pass->engine->run(pass->plan, arrays[pass->from], arrays[pass->to], memory, error);
     return status;
+}
+
+ceria_status ceria__run_passes_inline(const plan_call *call, char *const *arrays, char *work,
+                                      ceria_error *error) {
+    return run_inline(call, arrays, work, error);
 }
 
 ceria_status ceria__run_passes(const pass_list *list, const void *in, void *out, ceria_error *error) {

@@ -9,7 +9,7 @@
 typedef enum array_role { ARRAY_IN, ARRAY_OUT, ARRAY_WORK } array_role;
 
 /* The batch is one more axis, after the others. Strides count the array's own values. */
-enum { BATCH_AXIS = CERIA_MAX_RANK, ALL_AXES };
+enum { BATCH_AXIS = CERIA_MAX_ARRAY_RANK, ALL_AXES };
 typedef struct array {
     array_role role;
     size_t stride[ALL_AXES];
@@ -25,8 +25,9 @@ typedef struct planned_pass {
 typedef struct pass_list {
     plan_base base;
     ceria_precision precision;
+    bool in_place;
     size_t count;
-    planned_pass passes[2 * CERIA_MAX_RANK - 1];
+    planned_pass passes[3 * CERIA_MAX_ARRAY_RANK]; /* a cosine transform may take three for an axis */
 
     size_t in_bytes, out_bytes, work_array_bytes;
     size_t engine_bytes, run_bytes; /* the most that a pass needs besides */
@@ -51,19 +52,30 @@ ceria_status ceria__check_precision(ceria_precision precision, ceria_error *erro
 /* An empty list for the same device and precision. */
 static inline pass_list list_like(const pass_list *other) {
     return (pass_list){.base = {.scheduler = other->base.scheduler, .device = other->base.device},
-                       .precision = other->precision};
+                       .precision = other->precision,
+                       .in_place = other->in_place};
 }
 
-/* Fills in the strides and loops of `pass`, which runs along `axis`. `extent` counts the lines on the others.
- */
+/* Lists the fewest loops that reach all lines along `axis`, the nearest first, and returns how many they are.
+ * `extent` counts the lines on the other axes. The loops after those have a count of 1. */
+size_t ceria__list_loops(size_t axis, const size_t extent[ALL_AXES], const array *from, const array *to,
+                         const array *factors, axis_loop loops[ALL_AXES]);
+
+/* Fills in the strides and loops of `pass`, for arrays of up to CERIA_MAX_RANK axes and a batch. */
 void ceria__aim_pass(axis_pass *pass, size_t axis, const size_t extent[ALL_AXES], const array *from,
                      const array *to, const array *factors);
+
+/* Takes a pass that is planned already. */
+void ceria__append_pass(pass_list *list, planned_pass pass);
 
 ceria_status ceria__add_pass(pass_list *list, const axis_pass *pass, array_role from, array_role to,
                              ceria_view factors, ceria_error *error);
 
 /* Fills in the ports and the call, once the list has all its passes and its sizes. */
 void ceria__finish_passes(pass_list *list, port_overlap overlap);
+
+/* The inline path of a finished list. */
+inline_path ceria__run_passes_inline;
 
 /* `list` is NULL if planning failed. */
 ceria_status ceria__run_passes(const pass_list *list, const void *in, void *out, ceria_error *error);

@@ -21,7 +21,6 @@ libceria_tasks_la_SOURCES += \
 	tasks/filter/gain.c \
 	tasks/filter/gain.h \
 	tasks/filter/level.h \
-	tasks/filter/mirror_order.h \
 	tasks/filter/reach.c \
 	tasks/filter/samples.h \
 	tasks/filter/steps.c \

@@ -2,6 +2,7 @@ check_LTLIBRARIES += tests/libreference.la
 tests_libreference_la_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_libreference_la_SOURCES = \
 	tests/tasks/fft/plain_transform.h \
+	tests/tasks/fft/axes_reference.c tests/tasks/fft/axes_reference.h \
 	tests/tasks/fft/transform_reference.c tests/tasks/fft/transform_reference.h \
 	tests/tasks/filter/pictures.c tests/tasks/filter/pictures.h \
 	tests/tasks/filter/reference.c tests/tasks/filter/reference.h

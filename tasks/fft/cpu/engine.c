@@ -217,6 +217,8 @@ static bool transform_response(const cpu_axis *plan) {
 
 static bool tabulate(void *opaque, arena *memory) {
     cpu_axis *const plan = opaque;
+    if (plan->pass.kind == AXIS_COSINE)
+        return ceria__tabulate_cosines(plan, memory);
     return ceria__axis_tabulate(plan, memory) && (!plan->response || transform_response(plan));
 }
 
@@ -242,7 +244,7 @@ static void choose_sharing(cpu_pass *pass, const cpu_axis *plan, size_t workers)
     const double cost_of_step = plan->cost / (double)plan->step_count;
     const bool has_lines_for_all = lines >= 4 * workers || lines % workers == 0;
     /* A line that needs no working memory is one flat step, which cannot be shared. */
-    const bool is_divisible = lines > 1 || plan->work_bytes > 0;
+    const bool is_divisible = lines > 1 || plan->work_bytes > 0 || plan->cosines.parts > 1;
     pass->is_shared = workers > 1 && is_divisible && (lines > 1 ? plan->cost : cost_of_step) > SHARED_COST;
     pass->shares_a_line =
         plan->steps_take_one_line && plan->work_bytes > 0 &&
@@ -257,7 +259,7 @@ static void choose_sharing(cpu_pass *pass, const cpu_axis *plan, size_t workers)
 static void *plan_pass(ceria_scheduler *scheduler, const axis_pass *axis, ceria_view factors,
                        const ceria_device_info *device, ceria_error *error) {
     cpu_axis plan;
-    ceria__plan_axis(&plan, axis);
+    (axis->kind == AXIS_COSINE ? ceria__plan_cosines : ceria__plan_axis)(&plan, axis);
     cpu_pass *const pass = calloc(1, sizeof *pass);
     if (!pass) {
         ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a plan");

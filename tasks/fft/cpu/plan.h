@@ -7,6 +7,7 @@
 
 #include "common/isa.h"
 #include "fft/axis.h"
+#include "fft/cosine/plan.h"
 #include "fft/cpu/line/plan.h"
 
 /* How lines in memory map to the vectors of a transform's slots. Everything is counted in reals. */
@@ -58,6 +59,7 @@ typedef enum step_kind {
     STEP_CHIRP,    /* Bluestein's three products */
     STEP_RESPONSE,
     STEP_UNCHIRP,
+    STEP_COSINES,
     STEP_COPY_FACTORS /* runs once, for the plan */
 } step_kind;
 
@@ -109,6 +111,8 @@ typedef struct cpu_axis {
     const void *fine_twiddles, *coarse_twiddles;
     const void *chirp;
     void *response;
+
+    cosine_plan cosines;
 } cpu_axis;
 
 /* Where one step reads and writes. */
@@ -129,6 +133,9 @@ INSTRUCTION_SETS(DECLARE_STEPS)
 
 /* Chooses the route and the steps. Makes no tables. */
 void ceria__plan_axis(cpu_axis *plan, const axis_pass *pass);
+
+/* Sets the units of a sweep whose transform, ports, loops and `group_points` are set. */
+void ceria__divide_sweep(const cpu_axis *plan, line_sweep *lines);
 
 /* As ceria__fft_tabulate. Leaves the sequence whose transform is the response in `response`. */
 bool ceria__axis_tabulate(cpu_axis *plan, arena *memory);

@@ -74,13 +74,9 @@ static double move_cost(bool is_fused) {
     return is_fused ? EDGE_COST : MOVE_COST;
 }
 
-/* Sets the units of a sweep whose transform, ports and loops are set. */
-static void divide_sweep(const cpu_axis *plan, line_sweep *lines) {
+void ceria__divide_sweep(const cpu_axis *plan, line_sweep *lines) {
     const size_t lanes = plan->isa.lanes, bytes = point_bytes(plan),
                  runs = lines->loops[1].count * lines->loops[2].count;
-    /* One more slot is for the last bin of a real line. An odd number keeps groups in different cache sets.
-     */
-    lines->group_points = (lines->fft.slots + 1) | 1;
     lines->prefetches = (plan->is_long ? lines_of(plan->pass.loops) : 1) * lines_of(lines->loops) *
                             lines->fft.length * bytes / lanes >
                         near_bytes();
@@ -90,14 +86,15 @@ static void divide_sweep(const cpu_axis *plan, line_sweep *lines) {
     const size_t wide = greatest(smaller(LEAST_RUN_BYTES / bytes, 4 * near_bytes() / line_bytes),
                                  smaller(smaller(BEST_RUN_BYTES / bytes, near_bytes() / 2 / line_bytes),
                                          lines_of(lines->loops) / lanes / ENOUGH_UNITS));
-    lines->groups = greatest(is_across_rows && lines->prefetches ? wide : 1,
-                             divide_up(UNIT_BYTES / bytes, lines->fft.slots));
+    lines->groups =
+        greatest(is_across_rows && lines->prefetches ? wide : 1,
+                 divide_up(UNIT_BYTES / bytes, greatest(lines->fft.slots, lines->group_points - 2)));
     lines->whole_groups = lines->loops[0].count / lanes;
     lines->groups = greatest(smaller(lines->groups, lines->whole_groups), 1);
     lines->units_in_run = divide_up(lines->whole_groups, lines->groups);
     /* Joined columns move value by value. A filter's groups each have their factors, so they do not join. */
     const size_t joined = plan->pass.kind == AXIS_FILTER ? 1 : lanes, rest = lines->loops[0].count % lanes;
-    const bool has_columns = lines->loops[0].in == 2 || lines->loops[0].out == 2;
+    const bool has_columns = lines->loops[0].in == lines->in.width || lines->loops[0].out == lines->out.width;
     lines->overlaps =
         rest && lines->whole_groups && (runs == 1 || joined == 1 || (has_columns && 2 * rest > lanes));
     const size_t left = lines->overlaps ? 0 : rest;
@@ -105,6 +102,12 @@ static void divide_sweep(const cpu_axis *plan, line_sweep *lines) {
     lines->units_in_join = joined * lines->units_in_run + divide_up(joined * left, lanes);
     lines->units = runs / joined * lines->units_in_join + runs % joined * lines->units_in_run +
                    divide_up(runs % joined * left, lanes);
+}
+
+/* One more slot is for the last bin of a real line. An odd number keeps groups in different cache sets. */
+static void divide_sweep(const cpu_axis *plan, line_sweep *lines) {
+    lines->group_points = (lines->fft.slots + 1) | 1;
+    ceria__divide_sweep(plan, lines);
 }
 
 static size_t unit_bytes(const cpu_axis *plan, const line_sweep *lines) {

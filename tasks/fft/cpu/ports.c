@@ -47,6 +47,21 @@ INLINE void move_columns(direction way, port side, real *row, size_t groups, siz
     }
 }
 
+INLINE void move_real_columns(direction way, port side, real *row, size_t groups, size_t last, reals *vectors,
+                              size_t group_points) {
+    const real scale = (real)side.scale;
+    for (size_t at = 0; at < side.count; at++, row += side.stride) {
+        reals *vector = vectors + side.place[at];
+        for (size_t group = 0; group < groups; group++, vector += 2 * group_points) {
+            unaligned_reals *const values = (unaligned_reals *)(row + smaller(group * LANES, last));
+            if (way == STORE)
+                *values = *vector * scale;
+            else
+                *vector = *values;
+        }
+    }
+}
+
 INLINE void move_singly(direction way, port side, real *const start[LANES], size_t width, reals *vectors) {
     const real scale = (real)side.scale;
     for (size_t at = 0, place = 0; at < side.count; at += width, place += side.stride) {
@@ -72,6 +87,13 @@ INLINE void move_lines(direction way, const port *side, const line_set *set, rea
             move_columns(way, *side, set->start[0], 1, 0, vectors, 0);
         else
             move_columns(way, *side, set->start[0], set->groups, set->last, vectors, group_points);
+        return;
+    }
+    if (side->width == 1 && set->distance == 1) {
+        if (set->groups == 1)
+            move_real_columns(way, *side, set->start[0], 1, 0, vectors, 0);
+        else
+            move_real_columns(way, *side, set->start[0], set->groups, set->last, vectors, group_points);
         return;
     }
     for (size_t group = 0; group < set->groups; group++, vectors += 2 * group_points) {

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 enum {
+    MAX_PASSES = CERIA_MAX_INPUTS - 1, /* the tables of each are an input of the job */
     LEAST_SLABS = 16,
     LEAST_SLAB_BYTES = 16 << 10, /* smaller ones leave lanes empty */
     GOOD_SLAB_BYTES = 64 << 10,
@@ -24,12 +25,19 @@ size_t ceria__items_in_slab(size_t item_bytes, size_t count, size_t runs) {
                : 0;
 }
 
+bool ceria__makes_slab(const pass_list *inner) {
+    bool fits = inner->count > 1 && inner->count <= MAX_PASSES;
+    for (size_t i = 0; i < inner->count; i++)
+        fits &= inner->passes[i].engine == &ceria__axis_on_cpu;
+    return fits;
+}
+
 typedef struct slab_params {
     size_t count;
     struct {
         const cpu_axis *plan;
         array_role from, to;
-    } passes[CERIA_MAX_RANK];
+    } passes[MAX_PASSES];
     axis_loop loops[AXIS_LOOPS];
     size_t work_array_bytes, run_bytes;
     size_t in_bytes, out_bytes, points; /* to fetch of the next slab, over so many points of butterflies */
@@ -61,9 +69,12 @@ static ceria_status run_slabs(const ceria_call *call) {
     return CERIA_OK;
 }
 
-static const ceria_arg view_args[] = {BYTES(CERIA_INPUT, "in", 0), BYTES(CERIA_INPUT, "first tables", 0),
-                                      BYTES(CERIA_INPUT, "middle tables", 0),
-                                      BYTES(CERIA_INPUT, "last tables", 0),
+static const ceria_arg view_args[] = {BYTES(CERIA_INPUT, "in", 0),
+                                      BYTES(CERIA_INPUT, "tables 1", 0),
+                                      BYTES(CERIA_INPUT, "tables 2", 0),
+                                      BYTES(CERIA_INPUT, "tables 3", 0),
+                                      BYTES(CERIA_INPUT, "tables 4", 0),
+                                      BYTES(CERIA_INPUT, "tables 5", 0),
                                       BYTES(CERIA_OUTPUT, "out", CERIA_IN_PLACE)};
 static const ceria_task view_task = {.name = "FFT_SLABS",
                                      .args = view_args,
@@ -80,7 +91,7 @@ static void spawn_slabs(const void *opaque, ceria_view in, ceria_view out, ceria
                      .params = &pass->params,
                      .range = {lines_of(pass->params.loops)},
                      .device = "cpu"};
-    for (size_t i = 0; i < CERIA_MAX_RANK; i++)
+    for (size_t i = 0; i < MAX_PASSES; i++)
         job.in[1 + i] =
             ((const cpu_pass *)pass->inner.passes[smaller(i, pass->inner.count - 1)].plan)->tables;
     ceria_spawn(pass->inner.base.scheduler, &job);

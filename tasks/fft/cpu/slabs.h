@@ -8,6 +8,9 @@
  * runs. Does not depend on the workers, since the passes' rounding depends on it. */
 size_t ceria__items_in_slab(size_t item_bytes, size_t count, size_t runs);
 
+/* Whether a list's passes can run on slabs, and are enough to gain from it. */
+bool ceria__makes_slab(const pass_list *inner);
+
 /* Adds a pass that runs `inner`, a list for one slab on one worker, for each index of the loops. Their
  * distances are in bytes. Takes `inner` over, even on failure. */
 ceria_status ceria__add_slabs(pass_list *list, pass_list *inner, const axis_loop loops[AXIS_LOOPS],

@@ -9,7 +9,8 @@
 #define run_matrix_step FOR_ISA(ceria__run_matrix_step)
 #define run_flat_step FOR_ISA(ceria__run_flat_step)
 #define run_pointwise_step FOR_ISA(ceria__run_pointwise_step)
-step_function run_line_step, run_matrix_step, run_flat_step, run_pointwise_step;
+#define run_cosine_step FOR_ISA(ceria__run_cosine_step)
+step_function run_cosine_step, run_line_step, run_matrix_step, run_flat_step, run_pointwise_step;
 
 /* The lines of one unit of a sweep. */
 typedef struct unit_lines {

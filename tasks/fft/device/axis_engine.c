@@ -1,10 +1,10 @@
 /* Passes along one axis on a device. A pass is one kernel if a work-group holds enough of its lines.
  * Otherwise it is cut into steps that are such passes. Where neither works, a few kernels surround a long
- * transform in the working buffer. */
+ * transform in the working buffer. A cosine pass is its Fourier pass, with `cosine` and the scale kept. */
 #include "axis_kernels.h"
 
 #include "axis_steps.h"
-#include "fft/roots.h"
+#include "fft/cosine/form.h"
 #include "fft_plan.h"
 
 #include <stdlib.h>
@@ -39,12 +39,13 @@ static bool has_factors(axis_kind kind) {
 /* ---- Planning ---- */
 
 static size_t dense_bytes(const axis_pass *pass) {
-    size_t stored = pass->out_count, last = (pass->out_count - 1) * pass->out_stride;
+    size_t stored = pass->cosine.type ? pass->cosine.samples : pass->out_count,
+           last = (stored - 1) * pass->out_stride;
     for (const axis_loop *loop = pass->loops; loop < pass->loops + AXIS_LOOPS; loop++) {
         stored *= loop->count;
         last += (loop->count - 1) * loop->out;
     }
-    const size_t parts = pass->kind == AXIS_REAL_INVERSE ? 1 : 2;
+    const size_t parts = pass->kind == AXIS_REAL_INVERSE || pass->cosine.type ? 1 : 2;
     return pass->kind != AXIS_SEGMENTS && last + 1 == stored ? stored * parts * real_bytes(pass->precision)
                                                              : 0;
 }
@@ -64,7 +65,8 @@ static axis_args arguments_of(const axis_pass *pass, const device_fft *fft, size
                       .points = (uint32_t)fft->length,
                       .in_count = (uint32_t)smaller(pass->in_count, pass->length),
                       .out_first = (uint32_t)pass->out_first,
-                      .out_count = (uint32_t)pass->out_count};
+                      .out_count = (uint32_t)pass->out_count,
+                      .samples = (uint32_t)pass->cosine.samples};
     for (size_t i = 0; i < AXIS_LOOPS; i++) {
         args.in_steps[i] = pass->loops[i].in;
         args.out_steps[i] = pass->loops[i].out;
@@ -103,7 +105,9 @@ static ceria_status design(device_axis *axis, const axis_pass *pass, const ceria
                                  .kind = pass->kind,
                                  .is_halved = is_halved(pass),
                                  .is_whole = is_whole(pass),
-                                 .is_aligned = has_aligned_lines(pass),
+                                 .is_aligned = has_aligned_lines(pass) && !pass->cosine.type,
+                                 .is_sine = pass->cosine.is_sine,
+                                 .cosine_type = pass->cosine.type,
                                  .bundle = is_bundled ? SECTOR_BYTES / real : 1};
     axis->dense_bytes = dense_bytes(pass);
     return CERIA_OK;
@@ -111,13 +115,21 @@ static ceria_status design(device_axis *axis, const axis_pass *pass, const ceria
 
 static bool tabulate_extras(device_axis *axis, const axis_pass *pass) {
     const size_t real = real_bytes(pass->precision), roots = axis->params.is_halved ? axis->fft.length : 0;
-    axis->extras = ceria_alloc(axis->scheduler, (1 + roots) * 2 * real);
+    const cosine_twiddles before = ceria__cosine_twiddles(pass, COSINE_BEFORE),
+                          after = ceria__cosine_twiddles(pass, COSINE_AFTER);
+    const size_t twiddles = pass->cosine.type ? twiddle_count(&before) + twiddle_count(&after) : 0;
+    axis->extras = ceria_alloc(axis->scheduler, (1 + roots + twiddles) * 2 * real);
     const complex_table table = {
         axis->extras.buffer ? ceria_acquire(axis->scheduler, axis->extras, NULL) : NULL, real, 1};
     if (!table.values)
         return false;
-    ceria__put_value(table, 0, pass->scale);
+    ceria__put_value(table, 0, twiddles ? 1 : pass->scale);
     ceria__put_roots(table, 1, 1, (root_series){pass->length, 0, 1, roots});
+    if (twiddles) {
+        axis->params.args.twiddles_before = (uint32_t)twiddle_count(&before);
+        ceria__put_cosine_twiddles(table, 1 + roots, &before);
+        ceria__put_cosine_twiddles(table, 1 + roots + twiddle_count(&before), &after);
+    }
     return true;
 }
 
@@ -209,6 +221,11 @@ static size_t step_work_bytes(size_t array_bytes, bool is_real) {
 
 static void *plan_axis(ceria_scheduler *scheduler, const axis_pass *pass, ceria_view factors,
                        const ceria_device_info *device, ceria_error *error) {
+    if (pass->kind == AXIS_COSINE) {
+        axis_pass fourier = ceria__fourier_pass_of(pass);
+        fourier.scale = pass->scale;
+        return plan_pass(scheduler, &fourier, factors, device, error);
+    }
     const axis_steps steps =
         pass->length <= DEVICE_MAX_LENGTH ? ceria__cut_into_steps(pass, device) : (axis_steps){0};
     if (!steps.count ||

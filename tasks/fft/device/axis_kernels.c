@@ -2,7 +2,8 @@
 
 #include "launch.h"
 
-extern const char ceria__cl_axis_values[], ceria__cl_axis_line[], ceria__cl_axis_long[];
+extern const char ceria__cl_axis_cosines[], ceria__cl_axis_values[], ceria__cl_axis_line[],
+    ceria__cl_axis_long[];
 
 _Static_assert(AXIS_FORWARD == 0 && AXIS_INVERSE == 1 && AXIS_REAL_FORWARD == 2 && AXIS_REAL_INVERSE == 3 &&
                    AXIS_FILTER == 4 && AXIS_SEGMENTS == 5,
@@ -15,6 +16,8 @@ static void define_kind(const axis_params *pass, ceria_launch_shape *shape) {
     ceria__device_define(shape, "WHOLE", pass->is_whole);
     ceria__device_define(shape, "TWIDDLED", pass->is_twiddled);
     ceria__device_define(shape, "ALIGNED", pass->is_aligned);
+    ceria__device_define(shape, "COSINE", (int64_t)pass->cosine_type);
+    ceria__device_define(shape, "SINE", pass->is_sine);
     ceria__device_define(shape, "PACKED", pass->args.in_stride == 1 && pass->args.out_stride == 1);
 }
 
@@ -31,10 +34,10 @@ static void shape_long(const void *params, ceria_launch_shape *shape) {
     ceria__device_shape_places(&pass->line, shape);
 }
 
-static const char *const line_source[] = {axis_args_source, LINE_SOURCE, ceria__cl_axis_values,
-                                          ceria__cl_axis_line, NULL};
-static const char *const long_source[] = {axis_args_source, PLACES_SOURCE, ceria__cl_axis_values,
-                                          ceria__cl_axis_long, NULL};
+static const char *const line_source[] = {axis_args_source,      LINE_SOURCE,         ceria__cl_axis_cosines,
+                                          ceria__cl_axis_values, ceria__cl_axis_line, NULL};
+static const char *const long_source[] = {axis_args_source,      PLACES_SOURCE,       ceria__cl_axis_cosines,
+                                          ceria__cl_axis_values, ceria__cl_axis_long, NULL};
 
 #define ARGS(...) ((const ceria_arg[]){__VA_ARGS__, DEVICE_PARAM(axis_params, axis_args, args)})
 #define LINES(out)                                                                                           \

@@ -11,15 +11,15 @@ CERIA_HELPERS(
     axis_args_source, typedef struct axis_args {
         uint64_t in_stride, out_stride, factor_stride, in_steps[3], out_steps[3], factor_steps[3];
         uint64_t lead, in_total, out_total, order;
-        uint32_t lines, counts[2], segments, points, in_count, out_first, out_count;
+        uint32_t lines, counts[2], segments, points, in_count, out_first, out_count, samples, twiddles_before;
     } axis_args;);
 
 typedef struct axis_params {
     axis_args args;
     device_line line;
     axis_kind kind;
-    bool is_halved, is_whole, is_aligned, is_twiddled;
-    size_t bundle;
+    bool is_halved, is_whole, is_aligned, is_twiddled, is_sine;
+    size_t bundle, cosine_type;
 } axis_params;
 
 /* Of two tasks, [true] is for an output that is written all over, whose old bytes need no copying. */

@@ -12,8 +12,8 @@ enum { FORWARD, INVERSE, REAL_FORWARD, REAL_INVERSE, FILTER, SEGMENTS };
 #define IS_INVERSE (KIND == INVERSE || KIND == REAL_INVERSE)
 #define HAS_FACTORS (KIND == FILTER || KIND == SEGMENTS)
 #define NEEDS_MIRRORS (KIND == REAL_FORWARD && HALVED)
-#define IN_PARTS (KIND == REAL_FORWARD || KIND == SEGMENTS ? 1 : 2)
-#define OUT_PARTS (KIND == REAL_INVERSE || KIND == SEGMENTS ? 1 : 2)
+#define IN_PARTS (KIND == REAL_FORWARD || KIND == SEGMENTS || COSINE != 0 ? 1 : 2)
+#define OUT_PARTS (KIND == REAL_INVERSE || KIND == SEGMENTS || COSINE != 0 ? 1 : 2)
 #define IN_STRIDE (PACKED ? 1 : (long)args->in_stride)
 #define OUT_STRIDE (PACKED ? 1 : (long)args->out_stride)
 #define HAS_WHOLE_PAIRS (HALVED && WHOLE && PACKED && ALIGNED)
@@ -36,7 +36,7 @@ INLINE ulong offset_of(uint3 index, const ulong *steps) {
     return index.x * steps[0] + index.y * steps[1] + index.z * steps[2];
 }
 
-/* `extras` holds the scale and then the roots. */
+/* `extras` holds the scale, the roots, and then a cosine transform's twiddles. */
 INLINE axis_line line_at(uint number, __global const real2 *extras, __global const real *factors,
                          __global const real *in, __global real *out, const axis_args *args) {
     const uint nearest = number % args->counts[0], rest = number / args->counts[0];
@@ -51,6 +51,13 @@ INLINE axis_line line_at(uint number, __global const real2 *extras, __global con
     return line;
 }
 
+INLINE cosine_line as_cosines(axis_line line, const axis_args *args) {
+    __global const real2 *const before = line.roots + (HALVED ? POINTS : 0);
+    const cosine_line cosines = {line.in,   line.out,   before,       before + args->twiddles_before,
+                                 IN_STRIDE, OUT_STRIDE, args->samples};
+    return cosines;
+}
+
 /* ---- Loading ---- */
 
 INLINE real2 complex_at(__global const real *array, long index) {
@@ -58,12 +65,16 @@ INLINE real2 complex_at(__global const real *array, long index) {
 }
 
 INLINE real2 load_complex(axis_line line, int j, const axis_args *args) {
+    if (COSINE)
+        return load_cosine_complex(as_cosines(line, args), j);
     if (!WHOLE && j >= args->in_count)
         return 0;
     return ALIGNED ? complex_at(line.in, j * IN_STRIDE) : vload2(j * IN_STRIDE, line.in);
 }
 
 INLINE real load_real(axis_line line, int j, const axis_args *args) {
+    if (COSINE)
+        return load_cosine_real(as_cosines(line, args), j);
     return WHOLE || j < args->in_count ? line.in[j * IN_STRIDE] : 0;
 }
 
@@ -125,14 +136,18 @@ INLINE long stored_at(int k, const axis_args *args) {
 INLINE void store_complex(axis_line line, int k, real2 value, const axis_args *args) {
     if (!is_stored(k, args))
         return;
-    if (ALIGNED)
+    if (COSINE)
+        store_cosine_complex(as_cosines(line, args), k, value);
+    else if (ALIGNED)
         ((__global real2 *)line.out)[stored_at(k, args)] = value;
     else
         vstore2(value, stored_at(k, args), line.out);
 }
 
 INLINE void store_real(axis_line line, int k, real value, const axis_args *args) {
-    if (is_stored(k, args))
+    if (COSINE)
+        store_cosine_real(as_cosines(line, args), k, value);
+    else if (is_stored(k, args))
         line.out[stored_at(k, args)] = value;
 }
 

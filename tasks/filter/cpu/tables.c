@@ -1,6 +1,6 @@
 /* Designs the CPU passes for one size and filter, and fills their tables. */
+#include "fft/cosine/mirror_order.h"
 #include "fft/roots.h"
-#include "filter/mirror_order.h"
 #include "plan.h"
 
 /* Decides which bins are computed, and sizes the transforms for them. */

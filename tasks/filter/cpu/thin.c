@@ -2,11 +2,11 @@
  * most lanes and workers idle. Its few lines are laid out along the long side and go through a general
  * transform in place, which cuts a long line up among lanes and workers. */
 #include "common/sizes.h"
+#include "fft/cosine/mirror_order.h"
 #include "fft/roots.h"
 #include "filter/engine.h"
 #include "filter/gain.h"
 #include "filter/level.h"
-#include "filter/mirror_order.h"
 #include "filter/samples.h"
 #include "thin_gains.h"
 

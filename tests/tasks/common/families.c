@@ -47,6 +47,16 @@ static void *plan_long_fft(plan_request request, ceria_error *error) {
     return after_wiping(&options, sizeof options, ceria_fft_plan(request.scheduler, &options, error));
 }
 
+/* The rows are few, so that they take the route through a work array. */
+static void *plan_dct(plan_request request, ceria_error *error) {
+    ceria_fft_options options = {.kind = CERIA_DCT,
+                                 .device = request.device,
+                                 .array.shape = {2, 1, 2, request.is_large ? 32768 : 40},
+                                 .axis_count = 2,
+                                 .axes = {0, -1}};
+    return after_wiping(&options, sizeof options, ceria_fft_plan(request.scheduler, &options, error));
+}
+
 CALLS(fft, ceria_fft_spawn(plan, in, out, error), ceria_fft_run(plan, in, out, error), ceria_fft_free)
 
 /* The values are in memory that is freed as soon as the plan is made. */
@@ -161,6 +171,7 @@ CALLS(filter, ceria_filter_spawn(plan, in, out, error), ceria_filter_run(plan, i
 
 const plan_family plan_families[] = {FAMILY(fft, fft),
                                      FAMILY(long_fft, fft),
+                                     FAMILY(dct, fft),
                                      FAMILY(convolution, convolution),
                                      FAMILY(mask, convolution),
                                      FAMILY(filter, filter),

@@ -250,7 +250,7 @@ START_TEST(bad_transforms_are_refused_with_their_cause) {
         {{.shape = {CERIA_MAX_FFT_LENGTH + 1}}, "limit is 2^32"},
         {{.shape = {1 << 30, 1 << 30, 1 << 30}}, "limit is 2^40"},
         {{.shape = {4}, .batch = SIZE_MAX}, "limit is 2^40"},
-        {{.shape = {4}, .kind = (ceria_fft_kind)4}, "kind"},
+        {{.shape = {4}, .kind = (ceria_fft_kind)8}, "kind"},
         {{.shape = {4}, .precision = (ceria_precision)2}, "precision"},
         {{.shape = {4}, .scaling = (ceria_scaling)4}, "scaling"},
         {{.shape = {4, 4}, .in.stride = {0, SIZE_MAX}}, "strides of the input"},

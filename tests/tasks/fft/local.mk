@@ -8,6 +8,11 @@ TESTS += tests/tasks/fft/calls
 tests_tasks_fft_calls_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tasks_fft_calls_LDADD = $(TASK_TEST_LIBS)
 
+check_PROGRAMS += tests/tasks/fft/over_axes
+TESTS += tests/tasks/fft/over_axes
+tests_tasks_fft_over_axes_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_tasks_fft_over_axes_LDADD = $(TASK_TEST_LIBS)
+
 if HAVE_OPENCL
 check_LTLIBRARIES += tests/tasks/fft/libtrials.la
 tests_tasks_fft_libtrials_la_CPPFLAGS = $(TEST_CPPFLAGS)

@@ -1,4 +1,5 @@
 /* Transforms on the machine's OpenCL device, at sizes that the simulator would be too slow for. */
+#include "axes_reference.h"
 #include "support/suite.h"
 #include "transform_reference.h"
 #include "trial.h"
@@ -17,6 +18,24 @@ static const ceria_fft_options transforms[] = {
 START_TEST(each_kind_of_transform_matches_its_definition) {
     ceria_scheduler *const scheduler = open_opencl();
     check_transform(scheduler, &transforms[_i], (uint64_t)_i);
+    ceria_close(scheduler);
+}
+
+/* Rows and columns, a line that no work-group holds, and more loops than a kernel has. */
+static const ceria_fft_options over_axes[] = {
+    {.kind = CERIA_DCT, .scaling = CERIA_SCALE_BOTH, .in_place = true, .array.shape = {45, 256}},
+    {.kind = CERIA_INVERSE_DST, .precision = CERIA_DOUBLE, .array.shape = {40000}},
+    {.kind = CERIA_DCT,
+     .type = 4,
+     .array = {.shape = {2, 3, 12, 2, 5},
+               .in_stride = {500, 160, 13, 6, 1},
+               .out_stride = {900, 290, 24, 11, 2}},
+     .axis_count = 1,
+     .axes = {2}}};
+
+START_TEST(cosine_transforms_over_axes_match_their_definitions) {
+    ceria_scheduler *const scheduler = open_opencl();
+    check_over_axes(scheduler, &over_axes[_i], (uint64_t)_i);
     ceria_close(scheduler);
 }
 
@@ -76,6 +95,7 @@ START_TEST(convolutions_with_mirrored_and_wrapped_edges_are_right) {
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, convolutions_with_mirrored_and_wrapped_edges_are_right, 0, 4);
     add_table_test(tests, each_kind_of_transform_matches_its_definition, transforms);
+    add_table_test(tests, cosine_transforms_over_axes_match_their_definitions, over_axes);
     tcase_add_test(tests, a_convolution_and_a_mask_match_their_definitions);
     tcase_add_test(tests, a_line_of_nans_spoils_no_other);
     tcase_add_test(tests, what_is_too_large_for_a_device_is_refused_with_the_cause);

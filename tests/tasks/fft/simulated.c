@@ -3,6 +3,7 @@
  * program. */
 #include "trial.h"
 
+#include "axes_reference.h"
 #include "fft/device/fft_plan.h"
 #include "support/random.h"
 #include "support/suite.h"
@@ -191,6 +192,21 @@ START_TEST(random_transforms_on_random_devices_are_right_and_free_of_races) {
     ck_assert_str_eq(close_for_findings(scheduler), "");
 }
 
+/* The first four cases are the four types. All sixteen have each DCT and DST with an even and an odd length.
+ */
+START_TEST(each_cosine_and_sine_transform_is_right_and_free_of_races) {
+    uint64_t state = (uint64_t)_i;
+    const bool is_long = _i % 8 == 2 || _i % 8 == 7;
+    ceria_scheduler *const scheduler = open_simulator(is_long ? (limits){200, 4} : (limits){0, 16});
+    ceria_fft_options options = cosine_variant((size_t)(_i + _i % 2 * 4), &state);
+    options.array = (ceria_fft_array){
+        .shape = {2, (is_long ? 80 : 8) + (size_t)(_i / 2 + _i / 8) % 2, 1 + (size_t)_i % 3}};
+    options.axis_count = 1;
+    options.axes[0] = 1;
+    check_over_axes(scheduler, &options, state);
+    ck_assert_str_eq(close_for_findings(scheduler), "");
+}
+
 START_TEST(a_device_without_the_means_is_refused_with_the_cause) {
     const ceria_device_info device = {.lacks_double = true, .local_bytes = 16, .max_group_size = 64};
     device_fft fft;
@@ -210,6 +226,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, each_kind_of_plan_is_right_and_free_of_races, 0, 2 * COUNT(cases));
     add_table_test(tests, each_kind_of_transform_is_right_and_free_of_races, transforms);
     add_table_test(tests, each_kind_of_convolution_is_right_and_free_of_races, convolutions);
+    tcase_add_loop_test(tests, each_cosine_and_sine_transform_is_right_and_free_of_races, 0, asked ? 16 : 4);
     tcase_add_loop_test(tests, a_device_without_the_means_is_refused_with_the_cause, 0, 2);
     tcase_add_loop_test(tests, random_sizes_on_random_devices_are_right_and_free_of_races, 0, count);
     tcase_add_loop_test(tests, random_transforms_on_random_devices_are_right_and_free_of_races, 0, count);
