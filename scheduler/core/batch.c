@@ -72,7 +72,7 @@ static ceria__job_list shift_fine_grained_jobs(ceria__scope *root) {
     const size_t most = backlog->count < CERIA__MAX_BATCH ? backlog->count : CERIA__MAX_BATCH;
     ceria__job *job = jobs.first;
     for (; jobs.count < most; jobs.count++, jobs.last = job, job = job->next)
-        if (!ceria__is_known_fine_grained(root, job) ||
+        if (!ceria__is_short_job(root, job) ||
             ceria__load_relaxed(&job->sequence) != ceria__load_relaxed(&jobs.first->sequence) + jobs.count)
             break;
     backlog->first = job;

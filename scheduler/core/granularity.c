@@ -30,16 +30,9 @@ ceria_status ceria__read_forced_way(ceria_scheduler *scheduler, ceria_error *err
                    ? ceria_set_error(error, CERIA_INVALID,
                                      "CERIA_DISPATCH is \"%s\", but must be edges, order or schedule", name)
                    : CERIA_OK;
-    atomic_init(&scheduler->root.fine_grained_tasks, UINT64_MAX);
     atomic_init(&scheduler->root.is_fine_grained, way != CERIA__BY_EDGES);
     atomic_init(&scheduler->root.is_worth_batches, way == CERIA__BY_SCHEDULE && scheduler->worker_count > 1);
     return CERIA_OK;
-}
-
-static void update_set(_Atomic uint64_t *tasks, const ceria_task *task, bool is_member) {
-    const uint64_t bit = ceria__task_bit(task);
-    if (!(ceria__load_relaxed(tasks) & bit) == is_member)
-        is_member ? atomic_fetch_or(tasks, bit) : atomic_fetch_and(tasks, ~bit);
 }
 
 /* Every job reads these cache lines, so they are written only when the time has really changed. */
@@ -60,17 +53,14 @@ static void vote(ceria__worker *worker, const ceria__job *job, uint64_t nanoseco
     ceria__scope *const scope = job->scope;
     if (nanoseconds < (scope->depth ? CERIA__HANDOVER : CERIA__FINE_GRAINED)) {
         worker->fine_grained_votes += worker->fine_grained_votes < VOTES_FOR_FINE_GRAINED;
-        if (scope == &worker->scheduler->root) {
-            update_set(&scope->fine_grained_tasks, job->task, true);
+        if (scope == &worker->scheduler->root)
             note_typical(worker, scope, (unsigned)nanoseconds);
-        }
     } else {
         const bool is_clearly_coarse = nanoseconds >= (uint64_t)2 * CERIA__FINE_GRAINED;
         worker->fine_grained_votes = is_clearly_coarse ? 0 : worker->fine_grained_votes / 3;
-        if (nanoseconds >= CERIA__SMALL_CALL && ceria__is_known_fine_grained(scope, job)) {
-            update_set(&scope->fine_grained_tasks, job->task, false);
+        if (nanoseconds >= CERIA__SMALL_CALL && scope == &worker->scheduler->root &&
+            ceria__is_short_job(scope, job))
             ceria__note_wrong_guess(scope, nanoseconds);
-        }
     }
     const bool was_fine_grained = ceria__load_relaxed(&scope->is_fine_grained);
     if (worker->fine_grained_votes == (was_fine_grained ? 0 : VOTES_FOR_FINE_GRAINED))
@@ -85,9 +75,11 @@ void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t n
         ceria__store_relaxed(&job->scope->is_fine_grained, scheduler->forced_way != CERIA__BY_EDGES);
     worker->until_sample =
         worker->fine_grained_votes == VOTES_FOR_FINE_GRAINED ? SAMPLE_FINE_GRAINED_EVERY : SAMPLE_EVERY;
-    if (!CERIA__RARELY(ceria__load_relaxed(&scheduler->vain_wakes)))
+    const bool may_doze = ceria__load_relaxed(&scheduler->vain_wakes);
+    if (may_doze || job->scope == &scheduler->root)
+        ceria__note_time(ceria__run_time_of(scheduler, (uintptr_t)job->task, 0), (float)(nanoseconds + 1));
+    if (!CERIA__RARELY(may_doze))
         return;
-    update_set(&scheduler->short_tasks, job->task, nanoseconds < CERIA__SMALL_CALL);
     worker->unwatched_time += nanoseconds + WORTH_A_BATCH;
     if (worker->unwatched_time >= CERIA__SMALL_CALL)
         ceria__stop_dozing(scheduler);

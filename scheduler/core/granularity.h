@@ -4,7 +4,7 @@
 #ifndef CERIA_GRANULARITY_H
 #define CERIA_GRANULARITY_H
 
-#include "scheduler.h"
+#include "run_time.h"
 
 /* In nanoseconds. */
 enum {
@@ -26,15 +26,16 @@ void ceria__note_wrong_guess(ceria__scope *scope, uint64_t nanoseconds);
 /* True if a spawner should run no jobs, because of a recent wrong guess. */
 bool ceria__should_abstain(ceria__scope *scope);
 
-/* A set of tasks is one word, with a bit for the hash of each. */
-static inline uint64_t ceria__task_bit(const ceria_task *task) {
-    return (uint64_t)1 << ((uint64_t)(uintptr_t)task * 0x9e3779b97f4a7c15U >> 58);
+/* True if calls of the task have been timed, and none was long lately. */
+static inline bool ceria__is_short_task(ceria_scheduler *scheduler, const ceria_task *task) {
+    const float time = ceria__load_relaxed(ceria__run_time_of(scheduler, (uintptr_t)task, 0));
+    return time > 0 && time < CERIA__SMALL_CALL;
 }
 
-/* True for a single call of a task that was recently measured as fine-grained. */
-static inline bool ceria__is_known_fine_grained(const ceria__scope *scope, const ceria__job *job) {
-    return ceria__load_relaxed(&scope->fine_grained_tasks) & ceria__task_bit(job->task) &&
-           ceria__is_single_call(job);
+/* True for a job that its spawner may run, or that may be part of a batch. */
+static inline bool ceria__is_short_job(const ceria__scope *scope, const ceria__job *job) {
+    return ceria__is_single_call(job) &&
+           (ceria__is_short_task(scope->scheduler, job->task) || scope->scheduler->forced_way != CERIA__WAYS);
 }
 
 typedef enum ceria__flow {

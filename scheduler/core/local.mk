@@ -54,6 +54,7 @@ libceria_la_SOURCES += \
 	scheduler/core/reservation.c \
 	scheduler/core/reservation.h \
 	scheduler/core/revoke.c \
+	scheduler/core/run_time.h \
 	scheduler/core/schedule.c \
 	scheduler/core/schedule.h \
 	scheduler/core/schedule_plan.c \

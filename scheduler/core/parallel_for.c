@@ -1,55 +1,27 @@
 /* ceria_for: a range job without views, which the calling thread starts at once. */
 #include "../base/counts.h"
-#include "granularity.h"
 #include "immediate.h"
 #include "spawn.h"
 
 enum {
-    FEWEST_PARTS = 128, /* unless there are fewer indices; up to twice as many indices are a part each */
+    FEWEST_PARTS = 128, /* roughly; up to twice as many indices are a part each */
     MOST_PARTS = 1024,
-    PART_INDICES = 4096,     /* enough that even a simple vector loop takes far longer than the call */
-    VECTOR_INDICES = 16,     /* long parts are multiples of this, so that vector loops have no remainder */
-    WORTH_SHARING = 2500,    /* nanoseconds; a shorter loop is slower when it is shared */
-    BALANCED_SHARE = 100000, /* nanoseconds of a worker, below which balancing costs more than it saves */
+    PART_INDICES = 4096, /* enough that even a simple vector loop takes far longer than the call */
+    VECTOR_INDICES = 16, /* long parts are multiples of this, so that vector loops have no remainder */
 };
 
 static size_t part_length(size_t count) {
     if (count <= (size_t)2 * FEWEST_PARTS)
         return 1;
     const size_t parts = ceria__larger(FEWEST_PARTS, ceria__smaller(count / PART_INDICES, MOST_PARTS));
-    const size_t length = (count - 1) / parts + 1;
-    return length >= (size_t)4 * VECTOR_INDICES ? ceria__round_up(length, VECTOR_INDICES) : length;
+    const size_t length = count / parts;
+    return length >= (size_t)4 * VECTOR_INDICES
+               ? (length + VECTOR_INDICES / 2) / VECTOR_INDICES * VECTOR_INDICES
+               : length;
 }
 
 static size_t part_count(const ceria__parallel_loop *loop) {
     return (loop->count - 1) / loop->step + 1;
-}
-
-/* A body that is new to the worker counts as slow. */
-static float *estimate_of(ceria__worker *worker, void (*body)(size_t, size_t, void *)) {
-    for (size_t i = 0; i < CERIA__LOOP_ESTIMATES; i++)
-        if (worker->loop_estimates[i].body == body)
-            return &worker->loop_estimates[i].nanoseconds_per_index;
-    ceria__loop_estimate *const oldest =
-        &worker->loop_estimates[worker->next_loop_estimate++ % CERIA__LOOP_ESTIMATES];
-    *oldest = (ceria__loop_estimate){body, 1e9F};
-    return &oldest->nanoseconds_per_index;
-}
-
-static void choose_way(ceria__parallel_loop *loop, ceria__worker *worker) {
-    const ceria_scheduler *const scheduler = worker->scheduler;
-    const unsigned workers = scheduler->worker_count;
-    loop->caller = worker;
-    loop->nanoseconds_per_index = estimate_of(worker, loop->body);
-    const float time = *loop->nanoseconds_per_index * (float)loop->count;
-    const bool must_wake = atomic_load(&scheduler->sleeper_counts[CERIA__DEEP_SLEEP]) + 1 >= workers;
-    loop->way = scheduler->forced_way != CERIA__WAYS                            ? scheduler->forced_way
-                : time < (float)(must_wake ? CERIA__SMALL_CALL : WORTH_SHARING) ? CERIA__IN_ORDER
-                : time < (float)(workers * BALANCED_SHARE)                      ? CERIA__BY_SCHEDULE
-                                                                                : CERIA__BY_EDGES;
-    const size_t parts = part_count(loop);
-    if (loop->way == CERIA__BY_SCHEDULE && parts >= (size_t)2 * workers && time > 2 * CERIA__HANDOVER)
-        loop->lead = (size_t)((float)parts * CERIA__HANDOVER / time);
 }
 
 static const ceria_job *with_params(ceria_job *source, const void *params) {
@@ -95,14 +67,13 @@ ceria_status ceria_for(ceria_scheduler *scheduler, size_t count, void (*body)(si
     if (!body || !count)
         return body ? CERIA_OK
                     : ceria_set_error(error, CERIA_INVALID, "ceria_for needs a body, but it is NULL");
-    ceria__parallel_loop loop = {.body = body, .data = data, .count = count, .step = part_length(count)};
+    const ceria__parallel_loop loop = {
+        .body = body, .data = data, .count = count, .step = part_length(count)};
     ceria__worker *const worker = mode    ? ceria__borrow_worker(mode, true, error)
                                   : frame ? frame->worker
                                           : ceria__take_caller_slot(scheduler);
     if (!worker && mode)
         return CERIA_NO_MEMORY;
-    if (worker && scheduler->worker_count > 1)
-        choose_way(&loop, worker);
     const ceria_status status = run_job(scope, worker, mode, &loop, error);
     if (mode)
         ceria__return_worker(mode, worker);

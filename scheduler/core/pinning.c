@@ -34,25 +34,26 @@ static int core_in_use(const ceria__worker *worker) {
 }
 
 /* Of two workers on a core, the later one moves. So the program's own threads never do. */
-void ceria__keep_apart(ceria__worker *worker, uint64_t now) {
+bool ceria__keep_apart(ceria__worker *worker, uint64_t now) {
     const ceria_scheduler *const scheduler = worker->scheduler;
     const int core = ceria__note_core(worker);
-    bool is_shared = false;
-    for (unsigned i = 0; i < worker->index && now >= worker->next_move && !is_shared; i++)
-        is_shared = core_in_use(&scheduler->workers[i]) == core;
-    if (!is_shared || core < 0)
-        return;
+    const ceria__worker *other = scheduler->workers, *const end = other + scheduler->worker_count;
+    while (other < end && (other == worker || core_in_use(other) != core))
+        other++;
+    if (other == end || other->index >= worker->index || now < worker->next_move || core < 0)
+        return other < end;
     worker->next_move = now + NANOSECONDS_BETWEEN_MOVES;
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
-        return;
+        return true;
     cpu_set_t unused = allowed;
     for (unsigned i = 0; i < scheduler->worker_count; i++)
         CPU_CLR((size_t)core_in_use(&scheduler->workers[i]), &unused); /* this ignores -1 */
-    if (CPU_COUNT(&unused) && sched_setaffinity(0, sizeof unused, &unused) == 0) {
-        sched_setaffinity(0, sizeof allowed, &allowed);
-        ceria__note_core(worker);
-    }
+    if (!CPU_COUNT(&unused) || sched_setaffinity(0, sizeof unused, &unused) != 0)
+        return true;
+    sched_setaffinity(0, sizeof allowed, &allowed);
+    ceria__note_core(worker);
+    return false;
 }
 
 unsigned ceria_worker_index(const ceria_call *call) {

@@ -16,7 +16,8 @@ static inline int ceria__note_core(ceria__worker *worker) {
 }
 
 /* Moves an idle worker's thread to a free core if another worker is on its own. Linux can leave two busy
- * threads on one core for tens of milliseconds, while another core has nothing to do. */
-void ceria__keep_apart(ceria__worker *worker, uint64_t now);
+ * threads on one core for tens of milliseconds, while another core has nothing to do. Returns true if the
+ * worker still shares its core. */
+bool ceria__keep_apart(ceria__worker *worker, uint64_t now);
 
 #endif

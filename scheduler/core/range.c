@@ -6,7 +6,9 @@
 #include "work.h"
 
 enum {
-    FEWEST_STEPS = 1024, /* a range has fewer than twice this many chunks, so their numbers fit 16 bits */
+    FEWEST_STEPS = 1024,  /* a range has fewer than twice this many chunks, so their numbers fit 16 bits */
+    WORTH_SHARING = 3500, /* nanoseconds; a shorter range is slower when it is shared */
+    CLAIM_NANOSECONDS = 10000, /* a claim takes at least half of this */
     BRIEF_WAIT_NANOSECONDS = 2000,
     TURNS_PER_CLOCK = 64,
 };
@@ -24,13 +26,15 @@ typedef struct claim_run {
 } claim_run;
 
 static bool revoke_claim(ceria__reservation *reservation, uint64_t nanoseconds_per_step) {
-    (void)nanoseconds_per_step;
+    ceria__range_state *const state = reservation->data;
     if (!ceria__begin_revoking(reservation->cursor))
         return false;
     const uint64_t position = ceria__heavy_fence() ? ceria__read_final(reservation->cursor) : 0;
     const size_t next = ceria__next_step(position), end = ceria__end_step(position);
-    const bool commits =
-        next < end && ceria__return_chunks(reservation->data, (ceria__claim){next, end - next});
+    if (next < end && state->estimate &&
+        (float)nanoseconds_per_step > *state->estimate * state->chunk_indices)
+        ceria__note_time(state->estimate, (float)nanoseconds_per_step / state->chunk_indices);
+    const bool commits = next < end && ceria__return_chunks(state, (ceria__claim){next, end - next});
     ceria__end_revoking(reservation->cursor, commits);
     return commits;
 }
@@ -75,13 +79,6 @@ static void run_parts(const ceria__parallel_loop loop, const ceria__job *job, cl
     run->next = is_owned ? ceria__next_step(position) : run->end;
 }
 
-/* The estimate decides where the workers' shares end, so it ignores small changes. That keeps each part in
- * the cache of the worker that had it. */
-static void note_loop_time(float *estimate, float nanoseconds_per_index) {
-    if (nanoseconds_per_index < 0.8F * *estimate || nanoseconds_per_index > 1.5F * *estimate)
-        *estimate = nanoseconds_per_index;
-}
-
 static ceria_status run_loop(const ceria_call *call) {
     const ceria__parallel_loop *const loop = call->params;
     const ceria__frame *const frame = ceria__innermost;
@@ -89,12 +86,7 @@ static ceria_status run_loop(const ceria_call *call) {
     claim_run *const run = frame->job->flags & CERIA__HAS_CHUNKS ? frame->worker->loop_claim : &whole;
     if (run == &whole)
         whole = (claim_run){.end = 1};
-    const bool is_timed = frame->worker == loop->caller && !run->taken;
-    const uint64_t start = is_timed ? ceria__now() : 0;
     run_parts(*loop, frame->job, run);
-    if (is_timed && run->taken)
-        note_loop_time(loop->nanoseconds_per_index,
-                       (float)(ceria__now() - start) / (float)(run->taken * loop->step));
     return run->next < run->end ? CERIA_CANCELLED : CERIA_OK;
 }
 
@@ -102,10 +94,8 @@ const ceria_task ceria__loop_task = {
     .name = "ceria_for", .params_size = sizeof(ceria__parallel_loop), .run = run_loop};
 
 static ceria__chunking cut(const ceria__job *job) {
-    if (job->task == &ceria__loop_task) {
-        const ceria__parallel_loop *const loop = ceria__job_params(job);
-        return (ceria__chunking){.count = job->range[0], .way = loop->way, .lead = loop->lead};
-    }
+    if (job->task == &ceria__loop_task)
+        return (ceria__chunking){.count = job->range[0]};
     const ceria__part lines = ceria__whole_part(job);
     ceria__chunking layout = {.extent = {job->range[0], job->range[1], job->range[2]}};
     layout.first[ceria__line_axis(job)] = lines.begin;
@@ -204,6 +194,8 @@ static size_t run_claims(ceria__worker *worker, ceria__range_state *state, ceria
             ceria__announce_work(scope, 1);
             break;
         }
+        if (state->is_brief && worker != state->host)
+            break; /* report first, since the host is probably waiting */
     }
     ceria__end_reservation(worker, &run.reservation);
     if (is_timed)
@@ -211,27 +203,70 @@ static size_t run_claims(ceria__worker *worker, ceria__range_state *state, ceria
     return run.taken;
 }
 
-/* A worker that is waiting for this job lets the others finish first. It can end the job more cheaply,
- * because the record is in its cache. */
-static void wait_briefly(const ceria__range_state *state, size_t finished) {
-    ceria__spin_timer wait = {BRIEF_WAIT_NANOSECONDS, .turns_per_clock = TURNS_PER_CLOCK};
-    while (ceria__load_relaxed(&state->unfinished) != finished)
-        if (!ceria__spin(&wait))
-            return;
+/* A range that has not been timed counts as long. */
+static ceria__sharing plan_sharing(const ceria_scheduler *scheduler, size_t chunks, float chunk_time) {
+    const float time = chunk_time * (float)chunks;
+    const unsigned workers = scheduler->worker_count;
+    if (CERIA__RARELY(scheduler->forced_way != CERIA__WAYS))
+        return (ceria__sharing){scheduler->forced_way == CERIA__IN_ORDER ? chunks : 0,
+                                scheduler->forced_way == CERIA__BY_SCHEDULE ? 16 : 0};
+    if (!(time > 0))
+        return (ceria__sharing){0};
+    const bool must_wake = atomic_load(&scheduler->sleeper_counts[CERIA__DEEP_SLEEP]) + 1 >= workers;
+    if (time < (float)(must_wake ? CERIA__SMALL_CALL : WORTH_SHARING))
+        return (ceria__sharing){.lead = chunks};
+    return (ceria__sharing){
+        .lead = chunks >= (size_t)2 * workers ? (size_t)(CERIA__HANDOVER / chunk_time) : 0,
+        .claim_log = 63 - (unsigned)__builtin_clzll((uint64_t)(CLAIM_NANOSECONDS / chunk_time) | 1)};
 }
 
-ceria__job *ceria__run_part(ceria__worker *worker, const ceria__range_part *part, const ceria__goal *goal) {
-    ceria__range_state *const state = part->state;
+/* Opens a range, runs chunks as run_claims does, and times them for the next range of the same code. */
+static size_t open_and_run(ceria__range_state *state, ceria__job *job, const ceria__chunking *layout,
+                           size_t held, const ceria__goal *goal) {
+    ceria_scheduler *const scheduler = state->host->scheduler;
+    const ceria__parallel_loop *const loop = job->task == &ceria__loop_task ? ceria__job_params(job) : NULL;
+    const size_t indices = loop ? loop->count : layout->extent[0] * layout->extent[1] * layout->extent[2];
+    ceria__run_time *const estimate = state->estimate =
+        layout->ops
+            ? NULL
+            : ceria__run_time_of(scheduler, loop ? (uintptr_t)loop->body : (uintptr_t)job->task, indices);
+    const float chunk_indices = state->chunk_indices = (float)indices / (float)layout->count;
+    const ceria__sharing sharing =
+        plan_sharing(scheduler, layout->count, estimate ? ceria__load_relaxed(estimate) * chunk_indices : 0);
+    const ceria__claim first = ceria__open_range(state, job, layout, sharing, held);
+    const uint64_t start = ceria__now();
+    const size_t finished = run_claims(state->host, state, first, goal);
+    if (estimate)
+        ceria__note_time(estimate, (float)(ceria__now() - start) / ((float)finished * chunk_indices));
+    return finished;
+}
+
+/* A worker that is waiting for this job lets the others finish first. It can end the job more cheaply,
+ * because the record is in its cache. Returns true if they have. */
+static bool wait_briefly(const ceria__range_state *state, size_t finished) {
+    ceria__spin_timer wait = {BRIEF_WAIT_NANOSECONDS, .turns_per_clock = TURNS_PER_CLOCK};
+    while (atomic_load(&state->unfinished) != finished)
+        if (!ceria__spin(&wait))
+            return false;
+    return true;
+}
+
+/* Reports the chunks that the worker has run, and ends the job if they were the last. */
+static ceria__job *end_part(ceria__worker *worker, ceria__range_state *state, size_t finished,
+                            const ceria__goal *goal) {
     ceria__job *const job = state->job;
-    ceria__prefetch_job(job);
-    const size_t finished = run_claims(worker, state, part->chunks, goal);
-    if (worker == state->host && goal->record == job)
-        wait_briefly(state, finished);
-    if (atomic_fetch_sub(&state->unfinished, finished) != finished)
+    if (!(worker == state->host && goal->record == job && wait_briefly(state, finished)) &&
+        atomic_fetch_sub(&state->unfinished, finished) != finished)
         return NULL;
     ceria__job *const next = finish(worker, job, &state->layout, state->status, &state->error, goal);
     ceria__close_range(state);
     return next;
+}
+
+ceria__job *ceria__run_part(ceria__worker *worker, const ceria__range_part *part, const ceria__goal *goal) {
+    if (worker->last_joined != part->state->job)
+        ceria__prefetch_job(worker->last_joined = part->state->job);
+    return end_part(worker, part->state, run_claims(worker, part->state, part->chunks, goal), goal);
 }
 
 static ceria_status run_alone(ceria__worker *worker, ceria__job *job, const ceria__chunking *layout,
@@ -259,8 +294,7 @@ static ceria__job *share_chunks(ceria__worker *worker, ceria__job *job, const ce
         ceria_error error;
         return finish(worker, job, layout, run_alone(worker, job, layout, &error), &error, goal);
     }
-    const ceria__range_part part = {state, ceria__open_range(state, job, layout, 0)};
-    return ceria__run_part(worker, &part, goal);
+    return end_part(worker, state, open_and_run(state, job, layout, 0, goal), goal);
 }
 
 ceria__job *ceria__run_range(ceria__worker *worker, ceria__job *job, const ceria__goal *goal) {
@@ -276,7 +310,7 @@ ceria_status ceria__run_whole_range(ceria__worker *worker, ceria__job *job, bool
     if (!state)
         return run_alone(worker, job, &layout, error);
     const ceria__goal goal = {.kind = CERIA__UNTIL_STOPPED};
-    size_t finished = run_claims(worker, state, ceria__open_range(state, job, &layout, 1), &goal);
+    size_t finished = open_and_run(state, job, &layout, 1, &goal);
     uint64_t next_look = 0;
     for (unsigned turn = 1; atomic_load(&state->unfinished) != finished + 1; turn++) {
         ceria__back_off(turn);
@@ -304,8 +338,12 @@ bool ceria__claim_part(ceria__worker *worker, ceria__worker *host, unsigned leas
                        ceria__range_part *part) {
     for (unsigned open = atomic_load(&host->open_ranges); open; open &= open - 1) {
         ceria__range_state *const state = host->range_states[__builtin_ctz(open)];
-        __builtin_prefetch(state); /* so that these misses overlap the claim's */
-        __builtin_prefetch((char *)state + CERIA__LINE);
+        if (ceria__has_own_chunks(state, worker)) { /* so that these misses overlap the claim's */
+            __builtin_prefetch(state);
+            __builtin_prefetch((char *)state + CERIA__LINE);
+            if (worker->last_joined) /* a record is mostly used again at once */
+                ceria__prefetch_job(worker->last_joined);
+        }
         *part = (ceria__range_part){state, ceria__claim_chunks(state, worker, least_depth)};
         if (part->chunks.count)
             return true;

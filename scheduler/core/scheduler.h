@@ -16,7 +16,7 @@
 
 enum {
     CERIA__RANGE_STATES = 32, /* of a worker, at most: the bits of `open_ranges` */
-    CERIA__LOOP_ESTIMATES = 8,
+    CERIA__RUN_TIME_BITS = 10,
     CERIA__GRAPH_OWNER =
         CERIA_MAX_WORKERS, /* a scope's `owner` has this bit for a graph, or else a worker's index below it */
     CERIA__OWNER_STEP = 2 * CERIA_MAX_WORKERS, /* so that no two workers give out the same owner */
@@ -24,7 +24,7 @@ enum {
 
 typedef enum ceria__sleep_state { CERIA__AWAKE, CERIA__TIMED_SLEEP, CERIA__DEEP_SLEEP } ceria__sleep_state;
 
-/* The ways to dispatch a set of jobs, the nodes of a graph, or the parts of a loop. */
+/* The ways to dispatch a set of jobs, or the nodes of a graph. */
 typedef enum ceria__way {
     CERIA__BY_EDGES,    /* each is handed out when it is ready */
     CERIA__IN_ORDER,    /* one thread runs them all */
@@ -39,11 +39,8 @@ typedef struct ceria__level {
     size_t scratch_bytes;
 } ceria__level;
 
-/* What a worker last measured of a ceria_for, from which it predicts the next one with that body. */
-typedef struct ceria__loop_estimate {
-    void (*body)(size_t, size_t, void *);
-    float nanoseconds_per_index;
-} ceria__loop_estimate;
+/* Nanoseconds, or 0 if nothing has been timed: see run_time.h. */
+typedef _Atomic float ceria__run_time;
 
 typedef struct ceria__worker {
     /* Used only by the thread that holds the worker. */
@@ -60,8 +57,7 @@ typedef struct ceria__worker {
     bool is_stack_full;   /* and no other stack could be had, so its bodies can have no children */
     unsigned used_levels; /* no level from here on has scratch memory */
     void *loop_claim;     /* passes a claim to the task of ceria_for; see range.c */
-    unsigned next_loop_estimate;
-    ceria__loop_estimate loop_estimates[CERIA__LOOP_ESTIMATES];
+    const ceria__job *last_joined; /* the last range that it helped with; only for prefetching */
     ceria__job_cache cache;
     atomic_bool is_lent; /* of an extra worker: some thread holds it */
 
@@ -136,9 +132,8 @@ struct ceria_scheduler {
     atomic_uint vain_wakes;    /* wake-ups of a watcher since any proved useful; see wake.h */
 
     _Alignas(CERIA__LINE)
-        atomic_uint searchers;    /* idle workers that are trying to steal; each counts itself */
-    atomic_uint dozing_calls;     /* since the backup worker's last tick */
-    _Atomic uint64_t short_tasks; /* those whose last timed job was not long */
+        atomic_uint searchers; /* idle workers that are trying to steal; each counts itself */
+    atomic_uint dozing_calls;  /* since the backup worker's last tick */
 
     _Alignas(CERIA__LINE) atomic_bool is_caller_slot_taken; /* taken by exchange, and cleared by the holder */
     atomic_uint caller_visits; /* how often a calling thread has worked in the slot; written by the holder */
@@ -160,6 +155,7 @@ struct ceria_scheduler {
     uint64_t placed_count;
 
     ceria__buffer_shard buffer_shards[CERIA__BUFFER_SHARDS];
+    ceria__run_time run_times[1 << CERIA__RUN_TIME_BITS];
 };
 
 /* The number of forks between the first process and this one. */

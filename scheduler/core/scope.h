@@ -58,12 +58,11 @@ typedef struct ceria__scope {
     _Atomic uint64_t next_batch;  /* no batch starts until `started` reaches this */
     unsigned depth;               /* 0 for the root and for graphs */
     ceria_scheduler *scheduler;
-    ceria__pool *pool;                   /* a graph has its own */
-    struct ceria__worker *worker;        /* the worker that runs the parent; for the root, the caller slot */
-    const ceria__job *parent;            /* this and `owner` change only while the scope has no jobs */
-    uint64_t owner;                      /* identifies the scope in handles */
-    uint64_t round;                      /* for a graph, the rounds run in all replays, if traced */
-    _Atomic uint64_t fine_grained_tasks; /* those recently measured as fine-grained; see granularity.h */
+    ceria__pool *pool;            /* a graph has its own */
+    struct ceria__worker *worker; /* the worker that runs the parent; for the root, the caller slot */
+    const ceria__job *parent;     /* this and `owner` change only while the scope has no jobs */
+    uint64_t owner;               /* identifies the scope in handles */
+    uint64_t round;               /* for a graph, the rounds run in all replays, if traced */
     _Atomic uint64_t
         abstain_until; /* after a wrong guess, spawners run no jobs until then; they reset it to 0 */
 

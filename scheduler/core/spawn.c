@@ -207,7 +207,7 @@ static CERIA__INLINE ceria_status submit(ceria__scope *scope, ceria__frame *fram
     if (backlog_count == 1 && (form != ANY_JOB || !ceria__is_graph_scope(scope)))
         ceria__announce_backlog(scope);
     if (CERIA__RARELY(ceria__is_dozing(scope->scheduler)) &&
-        !(ceria__load_relaxed(&scope->scheduler->short_tasks) & ceria__task_bit(descriptor->task)))
+        !ceria__is_short_task(scope->scheduler, descriptor->task))
         ceria__stop_dozing(scope->scheduler);
     return CERIA_OK;
 }

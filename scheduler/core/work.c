@@ -6,7 +6,6 @@
 
 enum {
     SPIN_NANOSECONDS = 150000, /* before sleeping */
-    YIELD_NANOSECONDS = 20000, /* before a worker offers its core to other threads */
     STEAL_BATCH = 32,
     POLLS_PER_CLOCK = 8,
     FEWEST_SEARCHERS = 4, /* that may try to steal at once; and one more for every WORKERS_PER_SEARCHER */
@@ -178,6 +177,7 @@ typedef struct idle_time {
     uint64_t since, next_look;
     unsigned polls;
     bool has_looked_twice; /* since it last slept */
+    bool shares_core;      /* with another worker, at the last look */
 } idle_time;
 
 /* Returns true if the worker should stay awake. After a sleep, it stays for a second look at a new
@@ -190,7 +190,7 @@ static bool watch_reservations(search *look, idle_time *idle, uint64_t now) {
     idle->has_looked_twice = looks_again;
     idle->next_look = now + CERIA__LOOK_INTERVAL;
     look->is_thorough = true;
-    ceria__keep_apart(look->worker, now);
+    idle->shares_core = ceria__keep_apart(look->worker, now);
     return looks_again || news == CERIA__HAS_REVOKED;
 }
 
@@ -222,9 +222,12 @@ static bool wait_for_work(search *look, idle_time *idle) {
         look->is_counted = false;
         look->has_slept = look->is_thorough = true;
         idle->next_look = 0;
-    } else if ((now - idle->since >= YIELD_NANOSECONDS && goal->kind == CERIA__UNTIL_STOPPED) ||
+    } else if ((goal->kind == CERIA__UNTIL_STOPPED &&
+                (idle->shares_core || (layer && now - idle->since >= CERIA__LOOK_INTERVAL))) ||
                ceria__load_relaxed(&scheduler->running_pipelines)) {
-        sched_yield(); /* a pipeline's threads hold no worker, but need a core */
+        /* Other ranks and a pipeline's threads need a core too. Any other program could keep it for
+         * milliseconds. */
+        sched_yield();
     }
     return true;
 }

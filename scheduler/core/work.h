@@ -163,10 +163,6 @@ typedef struct ceria__parallel_loop {
     void (*body)(size_t begin, size_t end, void *data);
     void *data;
     size_t count, step;
-    ceria__way way;
-    size_t lead;
-    const ceria__worker *caller; /* which times the first claim that it runs; may be NULL */
-    float *nanoseconds_per_index;
 } ceria__parallel_loop;
 
 extern const ceria_task ceria__loop_task;

@@ -117,6 +117,63 @@ START_TEST(sleeping_workers_all_join_a_range_or_a_loop) {
 }
 END_TEST
 
+typedef struct meeting {
+    atomic_int arrivals;
+    int size;
+} meeting;
+
+static void meet_in_part(size_t begin, size_t end, void *data) {
+    (void)begin, (void)end;
+    meeting *const all = data;
+    all->arrivals++;
+    await_count(&all->arrivals, all->size);
+}
+
+/* No part returns until every worker is in one, or every index. The loop is first known to be short. */
+START_TEST(a_loop_uses_all_workers_however_few_its_indices) {
+    static const int counts[] = {2, 3, 7, 99, 100, 101, 257, 383, 8200};
+    enum { WORKERS = 100 };
+    ceria_scheduler *const s = open_workers(WORKERS);
+    for (size_t i = 0; i < COUNT(counts); i++)
+        for (int round = 0; round < 4; round++) {
+            meeting all = {.size = round % 3 ? 0 : counts[i] < WORKERS ? counts[i] : WORKERS};
+            ck_assert_int_eq(ceria_for(s, (size_t)counts[i], meet_in_part, &all, NULL), CERIA_OK);
+        }
+    ceria_close(s);
+}
+END_TEST
+
+enum { SHARERS = 3, SHARED_PARTS = 8 * SHARERS };
+
+typedef struct lockstep {
+    atomic_int arrivals;
+    unsigned runners[SHARED_PARTS];
+} lockstep;
+
+/* The workers move in step, so that none runs out of parts and takes another's. */
+static ceria_status run_in_step(const ceria_call *call, void *data) {
+    lockstep *const all = data;
+    all->runners[call->begin[0]] = ceria_worker_index(call);
+    await_count(&all->arrivals, (all->arrivals++ / SHARERS + 1) * SHARERS);
+    return CERIA_OK;
+}
+
+/* Any worker may open the range, and workers join it in any order. */
+START_TEST(the_parts_of_a_range_return_to_the_worker_that_had_them) {
+    ceria_scheduler *const s = open_workers(SHARERS);
+    for (int round = 0; round < 8; round++) {
+        lockstep all = {0};
+        const ceria_handle job =
+            ceria_spawn(s, &(ceria_job){ACT(run_in_step, &all), .range = {SHARED_PARTS}});
+        sleep_ms(round % 2);
+        ck_assert_int_eq(ceria_wait(s, job, NULL), CERIA_OK);
+        for (unsigned part = 0; part < SHARED_PARTS; part++)
+            ck_assert_uint_eq(all.runners[part], part * SHARERS / SHARED_PARTS);
+    }
+    ceria_close(s);
+}
+END_TEST
+
 static ceria_status use_scratch(const ceria_call *call, void *data) {
     const size_t bytes = 1 + call->begin[0] * 50000;
     const char mark = (char)(call->begin[0] + (data ? 100 : 0));
@@ -252,6 +309,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, every_index_runs_once_in_the_same_calls_on_any_workers);
     tcase_add_test(tests, zeros_and_huge_numbers_in_a_range);
     tcase_add_test(tests, sleeping_workers_all_join_a_range_or_a_loop);
+    tcase_add_test(tests, a_loop_uses_all_workers_however_few_its_indices);
+    tcase_add_test(tests, the_parts_of_a_range_return_to_the_worker_that_had_them);
     tcase_add_loop_test(tests, scratch_memory_is_for_one_call_alone, 1, 4);
     tcase_add_test(tests, sums_made_call_by_call_are_the_same_bits_on_any_workers);
     tcase_add_test(tests, a_loop_has_the_same_parts_every_time);
