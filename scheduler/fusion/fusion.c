@@ -12,6 +12,8 @@ enum {
     FEWEST_BYTES = 128 << 10,
     TILE_BYTES = 16 << 10, /* of the widest view */
     TILE_ELEMENTS = 64,    /* a tile within one row is a multiple of this, to keep vectors whole */
+    TILE_PLANES = 4,
+    CACHE_SHARE = 4, /* one view gets this fraction of a cache, which leaves room for the others */
     MOST_BLOCKS = 256,
     FEWEST_BLOCKS = 4, /* fusion stops before the lags leave fewer blocks than this, or than workers */
     BLOCK_LAGS = 4,    /* a block is at least this many lags long, so that its two boundaries stay apart */
@@ -135,13 +137,19 @@ static size_t collect_stages(ceria__stage *stages, ceria__job *leader, const cer
     return useful;
 }
 
-/* A stage reads again what was written a few planes before, so that many planes of all the stages should fit
- * the second cache. Large planes are therefore cut into bands of rows. */
-static void choose_rows(ceria__fusion *fusion, size_t row_bytes, size_t grain_rows) {
-    const size_t planes = 2 * (fusion->longest_lag + 2), height = fusion->stages->job->range[1];
-    size_t rows = ceria__smaller(ceria_get_machine()->l2_bytes / 2 / planes, TILE_BYTES) / row_bytes;
-    rows = ceria__larger(ceria__larger(rows, grain_rows), 1);
-    fusion->tile_rows = rows < height && fusion->longest_row_lag < height ? rows : 0;
+/* A tile of a volume has a few planes, and as many of their rows as leave it in the second cache for the next
+ * stage. The planes between the first stage and the last must fit this worker's part of the third. */
+static void choose_planes(ceria__fusion *fusion, size_t row_bytes, size_t grain_rows) {
+    const ceria_machine *const machine = ceria_get_machine();
+    const ceria__job *const leader = fusion->stages->job;
+    const size_t planes = ceria__smaller(TILE_PLANES, fusion->lines / fewest_blocks(leader) / BLOCK_LAGS);
+    fusion->tile_lines = ceria__larger(fusion->tile_lines, planes);
+    const size_t near = machine->l2_bytes / fusion->tile_lines;
+    const size_t far = machine->l3_bytes / leader->scope->scheduler->worker_count /
+                       (fusion->tile_lines + fusion->longest_lag);
+    const size_t rows = ceria__larger(ceria__smaller(near, far) / CACHE_SHARE / row_bytes,
+                                      grain_rows / fusion->tile_lines + 1);
+    fusion->tile_rows = rows < leader->range[1] && fusion->longest_row_lag < leader->range[1] ? rows : 0;
 }
 
 /* A short range may still be slow, so it must give enough blocks for many workers. A few blocks must also
@@ -154,6 +162,9 @@ static void choose_blocks(ceria__fusion *fusion) {
     count -= count % workers;
     fusion->block_lines = ceria__round_up(ceria__round_up(lines, count) / count, fusion->tile_lines);
     fusion->block_count = ceria__round_up(lines, fusion->block_lines) / fusion->block_lines;
+    fusion->first_lines = fusion->block_lines;
+    if (fusion->longest_lag)
+        fusion->first_lines = ceria__round_up(fusion->block_lines / 2, fusion->tile_lines);
 }
 
 static void choose_tiles(ceria__fusion *fusion) {
@@ -175,7 +186,7 @@ static void choose_tiles(ceria__fusion *fusion) {
     fusion->tile_lines =
         ceria__round_up(ceria__larger(fitting, grain_lines), fusion->axis ? 1 : TILE_ELEMENTS);
     if (fusion->axis == 2)
-        choose_rows(fusion, row_bytes, grain_rows);
+        choose_planes(fusion, row_bytes, grain_rows);
     choose_blocks(fusion);
 }
 

@@ -23,6 +23,7 @@ typedef struct ceria__stage {
 
 typedef struct ceria__fusion {
     size_t axis, lines, tile_lines, block_lines, block_count, longest_lag;
+    size_t first_lines;                /* of the first block */
     size_t tile_rows, longest_row_lag; /* of planes; `tile_rows` is 0 if a tile has whole lines */
     bool is_boundary_phase;            /* the second phase, for the lines that lags left out between blocks */
     _Atomic uint64_t stopped;          /* any worker sets the bit of a stage that failed or will be skipped */

@@ -2,7 +2,8 @@
  *
  * The workers share blocks of lines. Within a block, each stage follows the leader at its lag, and stays
  * that far from the block's edges, so that no two blocks touch the same bytes. A second phase runs the
- * lines that this leaves at the boundaries.
+ * lines that this leaves at the boundaries. The first and the last block are short, and together make one
+ * chunk, so that both phases have the same number of chunks.
  *
  * Where the lines are planes, a block is passed once for each band of rows, and the stages lag along y too. A
  * stage then depends only on tiles that are no further on along either axis, and those have run. */
@@ -49,9 +50,14 @@ static void run_tile(ceria__worker *worker, ceria__fusion *fusion, ceria__stage 
         stop(fusion, stage, status, error.message);
 }
 
+static size_t start_of(const ceria__fusion *fusion, size_t block) {
+    const size_t start = block ? fusion->first_lines + (block - 1) * fusion->block_lines : 0;
+    return ceria__smaller(start, fusion->lines);
+}
+
 /* The lines that a stage with this lag runs in a block, or at the boundary before it. */
 static interval share_of(const ceria__fusion *fusion, size_t block, size_t lag) {
-    const size_t begin = block * fusion->block_lines, end = begin + fusion->block_lines;
+    const size_t begin = start_of(fusion, block), end = start_of(fusion, block + 1);
     if (fusion->is_boundary_phase)
         return (interval){begin - lag, ceria__smaller(begin + lag, fusion->lines)};
     return (interval){begin ? begin + lag : 0, end < fusion->lines ? end - lag : fusion->lines};
@@ -66,7 +72,7 @@ static interval behind(size_t front, size_t length, size_t lag, interval share) 
 static void run_band(ceria__worker *worker, ceria__fusion *fusion, size_t block, size_t first_row) {
     const interval all_rows = {0, fusion->stages->job->range[1]};
     const size_t end = share_of(fusion, block, fusion->longest_lag).end + fusion->longest_lag;
-    for (size_t front = block * fusion->block_lines; front < end; front += fusion->tile_lines)
+    for (size_t front = start_of(fusion, block); front < end; front += fusion->tile_lines)
         for (ceria__stage *stage = fusion->stages; stage < fusion->stages + fusion->count; stage++)
             run_tile(worker, fusion, stage,
                      behind(front, fusion->tile_lines, stage->lag, share_of(fusion, block, stage->lag)),
@@ -74,13 +80,21 @@ static void run_band(ceria__worker *worker, ceria__fusion *fusion, size_t block,
                                        : all_rows);
 }
 
-static void run_block(ceria__worker *worker, ceria__job *leader, size_t chunk) {
-    ceria__fusion *const fusion = ceria__job_fusion(leader);
-    const size_t block = chunk + fusion->is_boundary_phase;
+static void run_block(ceria__worker *worker, ceria__fusion *fusion, size_t block) {
+    const size_t height = fusion->stages->job->range[1];
+    if (start_of(fusion, block) == fusion->lines)
+        return;
     size_t row = 0;
     do
         run_band(worker, fusion, block, row);
-    while (fusion->tile_rows && (row += fusion->tile_rows) < leader->range[1] + fusion->longest_row_lag);
+    while (fusion->tile_rows && (row += fusion->tile_rows) < height + fusion->longest_row_lag);
+}
+
+static void run_chunk(ceria__worker *worker, ceria__job *leader, size_t chunk) {
+    ceria__fusion *const fusion = ceria__job_fusion(leader);
+    run_block(worker, fusion, chunk + fusion->is_boundary_phase);
+    if (chunk == 0 && !fusion->is_boundary_phase)
+        run_block(worker, fusion, fusion->block_count);
 }
 
 /* Call this for the stages in order, so that each gets the outcome that it would have had without fusion. */
@@ -111,13 +125,13 @@ static void end_followers(ceria__worker *worker, ceria__job *leader) {
 
 static ceria__job *end_phase(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal);
 
-static const ceria__chunk_ops block_ops = {run_block, end_phase};
+static const ceria__chunk_ops block_ops = {run_chunk, end_phase};
 
 static ceria__job *end_phase(ceria__worker *worker, ceria__job *leader, const ceria__goal *goal) {
     ceria__fusion *const fusion = ceria__job_fusion(leader);
-    if (fusion->longest_lag && fusion->block_count > 1 && !fusion->is_boundary_phase) {
+    if (fusion->longest_lag && !fusion->is_boundary_phase) {
         fusion->is_boundary_phase = true;
-        return ceria__run_chunks(worker, leader, fusion->block_count - 1, &block_ops, goal);
+        return ceria__run_chunks(worker, leader, fusion->block_count, &block_ops, goal);
     }
     for (size_t i = 0; i < fusion->count; i++)
         note_outcome(&fusion->stages[i]);
