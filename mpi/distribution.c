@@ -211,9 +211,11 @@ static bool broadcast_output(plan *self, size_t view, ceria_handle writer) {
     }
     if (self->has_one_partition_a_rank && group->partition_count > 1 && info->lines <= INT_MAX) {
         const ceria_area line = ceria__view_area(ceria_partition_view(info, view, 0, 1));
+        const size_t pitch = info->views[view].line_pitch;
         if (line.rows == 1)
-            return ceria__spawn_gather(group, writer, ceria_partition_view(info, view, 0, info->lines),
-                                       line.width, info->views[view].line_pitch);
+            return ceria__spawn_gather(
+                group, writer, (ceria_view){whole.buffer, whole.offset, line.width, info->lines, pitch},
+                line.width, pitch);
     }
     for (const ceria__partition *partition = group->partitions;
          partition < group->partitions + group->partition_count; partition++) {

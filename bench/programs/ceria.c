@@ -79,29 +79,34 @@ CERIA_KERNEL(heat_step, (IN(float, from, HALO(1)), OUT(float, to, OWN_ROWS)), {
         to[i] = HEAT_AT(from, i, from_pitch);
 });
 
-CERIA_KERNEL(stencil_step, (IN(float, from), OUT(float, to)), {
-    const size_t row = width + 2, plane = row * row, i = (z + 1) * plane + (y + 1) * row + x + 1;
-    to[i] = STENCIL_AT(from, i, row, plane);
-});
-
-static void relax(const ceria_task *task, size_t width, size_t height, size_t depth) {
+static void heat(void) {
     ceria_view views[2];
     for (size_t i = 0; i < 2; i++)
         views[i] =
             ceria_matrix(ceria_wrap(s, grid.cells[i], grid.count * sizeof(float)), grid.side * sizeof(float));
     for (size_t step = 0; step < grid.steps; step++)
-        ceria_spawn(s, &(ceria_job){task, .in = {views[step % 2]}, .out = {views[1 - step % 2]},
-                                    .range = {width, height, depth}});
+        ceria_spawn(s, &(ceria_job){&heat_step, .in = {views[step % 2]}, .out = {views[1 - step % 2]},
+                                    .range = {grid.side - 2, grid.side}});
     ceria_free(s, views[0]);
     ceria_free(s, views[1]);
 }
 
-static void heat(void) {
-    relax(&heat_step, grid.side - 2, grid.side, 1);
-}
+CERIA_KERNEL(stencil_step, (IN(float, from, VOLUME, HALO(1), GHOSTS), OUT(float, to, VOLUME, OWN_ELEMENT)), {
+    const size_t i = (z + 1) * from_plane_pitch + (y + 1) * from_pitch + x + 1;
+    to[z * to_plane_pitch + y * to_pitch + x] = STENCIL_AT(from, i, from_pitch, from_plane_pitch);
+});
 
 static void stencil(void) {
-    relax(&stencil_step, grid.side - 2, grid.side - 2, grid.side - 2);
+    const size_t n = grid.side - 2, cell = sizeof(float);
+    ceria_view cubes[2];
+    for (size_t i = 0; i < 2; i++)
+        cubes[i] = ceria_volume(ceria_wrap(s, grid.cells[i], grid.count * cell), grid.side * cell, grid.side);
+    for (size_t step = 0; step < grid.steps; step++)
+        ceria_spawn(s, &(ceria_job){&stencil_step, .in = {cubes[step % 2]},
+                                    .out = {ceria_box(cubes[1 - step % 2], cell, 1, 1, n * cell, n, n)},
+                                    .range = {n, n, n}});
+    ceria_free(s, cubes[0]);
+    ceria_free(s, cubes[1]);
 }
 
 static void draw_rows(size_t begin, size_t end, void *data) {

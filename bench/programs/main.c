@@ -56,6 +56,8 @@ static trial trial_named(const char *name) {
         return grid_trial(STENCIL, 48 + 2, 200);
     if (strcmp(name, "stencil3d/192") == 0)
         return grid_trial(STENCIL, 192 + 2, 8);
+    if (strcmp(name, "stencil3d/384") == 0)
+        return grid_trial(STENCIL, 384 + 2, 16);
     give_up("there is no program of that name");
 }
 

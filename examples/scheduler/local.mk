@@ -4,6 +4,14 @@ noinst_PROGRAMS += examples/bitonic-sort examples/edit-distance examples/event-l
 examples_bitonic_sort_SOURCES = examples/scheduler/bitonic_sort.c
 examples_bitonic_sort_LDADD = libceria.la
 
+noinst_PROGRAMS += examples/deconvolve examples/diffusion
+
+examples_deconvolve_SOURCES = examples/scheduler/deconvolve.c
+examples_deconvolve_LDADD = libceria-tasks.la libceria.la -lm
+
+examples_diffusion_SOURCES = examples/scheduler/diffusion.c
+examples_diffusion_LDADD = libceria.la -lm
+
 examples_edit_distance_SOURCES = examples/scheduler/edit_distance.c examples/scheduler/whole_file.h
 examples_edit_distance_LDADD = libceria.la
 
@@ -31,8 +39,13 @@ examples_cholesky_CPPFLAGS = $(AM_CPPFLAGS) $(LAPACKE_CFLAGS)
 examples_cholesky_LDADD = libceria.la $(LAPACKE_LIBS) -lm
 endif
 
-# The same two sources, opened on MPI.
+# The same sources, opened on MPI.
 if HAVE_MPI
+noinst_PROGRAMS += examples/diffusion-mpi
+examples_diffusion_mpi_SOURCES = examples/scheduler/diffusion.c
+examples_diffusion_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(WITH_MPI_CPPFLAGS) -DON_MPI
+examples_diffusion_mpi_LDADD = $(WITH_MPI_LIBS) -lm
+
 noinst_PROGRAMS += examples/heat-mpi
 examples_heat_mpi_SOURCES = examples/scheduler/heat.c
 examples_heat_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(WITH_MPI_CPPFLAGS) -DON_MPI

@@ -75,6 +75,73 @@ START_TEST(heat_settles_at_a_quarter_in_the_centre) {
 }
 
 static const struct {
+    int size, steps;
+    const char *device;
+} diffusions[] = {
+    {1, 3, ""},
+    {63, 40, "cpu"},
+#ifdef HAVE_OPENCL
+    {21, 9, "opencl"},
+#endif
+};
+
+/* The spot is a product of sines, which each step only scales. */
+START_TEST(a_warm_spot_fades_at_the_known_rate) {
+    const int size = diffusions[_i].size, steps = diffusions[_i].steps;
+    const shell_result result = assert_shell("diffusion %d %d %s", size, steps, diffusions[_i].device);
+    ck_assert_double_eq_tol(number_after(result.out, "centre "),
+                            100 * pow(0.4 + 0.6 * cos(M_PI / (size + 1)), steps), 0.002);
+}
+
+enum { BLURRED_WIDTH = 45, BLURRED_HEIGHT = 28, BLURRED_PIXELS = BLURRED_WIDTH * BLURRED_HEIGHT };
+
+static int mirrored(int place, int length) {
+    return place < 0 ? -1 - place : place < length ? place : 2 * length - 1 - place;
+}
+
+static void blur(const double *from, double *to) {
+    for (int i = 0; i < BLURRED_PIXELS; i++) {
+        double sum = 0, total = 0;
+        for (int dy = -6; dy <= 6; dy++)
+            for (int dx = -6; dx <= 6; dx++) {
+                const double weight = exp((dx * dx + dy * dy) / -8.0);
+                sum += weight * from[mirrored(i / BLURRED_WIDTH + dy, BLURRED_HEIGHT) * BLURRED_WIDTH +
+                                     mirrored(i % BLURRED_WIDTH + dx, BLURRED_WIDTH)];
+                total += weight;
+            }
+        to[i] = sum / total;
+    }
+}
+
+START_TEST(deconvolution_agrees_with_direct_sums) {
+    enum { ROUNDS = 8 };
+    static double estimate[BLURRED_PIXELS], ratios[BLURRED_PIXELS], factors[BLURRED_PIXELS];
+    uint8_t pixels[BLURRED_PIXELS], found[BLURRED_PIXELS + 1];
+    for (int i = 0; i < BLURRED_PIXELS; i++)
+        estimate[i] = (i % BLURRED_WIDTH / 7 + i / BLURRED_WIDTH / 5) % 2 ? 200 : 10;
+    blur(estimate, ratios);
+    for (int i = 0; i < BLURRED_PIXELS; i++) {
+        pixels[i] = (uint8_t)ratios[i];
+        estimate[i] = 128;
+    }
+    for (int round = 0; round < ROUNDS; round++) {
+        blur(estimate, ratios);
+        for (int i = 0; i < BLURRED_PIXELS; i++)
+            ratios[i] = pixels[i] / ratios[i];
+        blur(ratios, factors);
+        for (int i = 0; i < BLURRED_PIXELS; i++)
+            estimate[i] *= factors[i];
+    }
+    write_file("blurred", pixels, sizeof pixels);
+    assert_shell("deconvolve %d blurred %d >sharp", BLURRED_WIDTH, ROUNDS);
+    FILE *const file = fopen("sharp", "rb");
+    ck_assert(file && fread(found, 1, sizeof found, file) == BLURRED_PIXELS && fclose(file) == 0);
+    for (int i = 0; i < BLURRED_PIXELS; i++)
+        if (fabs(found[i] - fmin(estimate[i], 255)) > 0.51)
+            ck_abort_msg("pixel %d is %d, not %g", i, found[i], estimate[i]);
+}
+
+static const struct {
     size_t width, height;
     const char *device;
 } alignments[] = {
@@ -178,6 +245,8 @@ static const struct {
     {"edit-distance . .", 1, "regular file"},
     {"echo ab >a && phase-correlation 2 a a", 1, "whole rows of 2"},
     {"phase-correlation 0 a a", 2, "Usage"},
+    {"echo ab >a && deconvolve 2 a 1", 1, "whole rows of 2"},
+    {"diffusion 5 0", 2, "Usage"},
     {"heat 0", 2, "Usage"},
     {"event-loop soon", 2, "Usage"},
     {"read-files", 2, "Usage"},
@@ -201,6 +270,8 @@ void add_tests(TCase *tests) {
     add_table_test(tests, cholesky_finds_the_known_determinant, factorings);
 #endif
     tcase_add_loop_test(tests, heat_settles_at_a_quarter_in_the_centre, 0, 2);
+    add_table_test(tests, a_warm_spot_fades_at_the_known_rate, diffusions);
+    tcase_add_test(tests, deconvolution_agrees_with_direct_sums);
     add_table_test(tests, edit_distance_agrees_with_the_whole_table, alignments);
     add_table_test(tests, phase_correlation_finds_the_shift, shifts);
     tcase_add_test(tests, the_event_loop_ticks_while_primes_are_counted);

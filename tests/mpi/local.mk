@@ -18,8 +18,10 @@ tests_mpi_scenarios_SOURCES = \
 	tests/mpi/scenarios.h \
 	tests/mpi/shortages.c \
 	tests/mpi/traffic.c \
+	tests/mpi/volumes.c \
 	tests/scheduler/mock_device.c \
-	tests/scheduler/program.c
+	tests/scheduler/program.c \
+	tests/scheduler/volume_program.c
 tests_mpi_scenarios_CPPFLAGS = $(TEST_CPPFLAGS) $(WITH_MPI_CPPFLAGS)
 tests_mpi_scenarios_LDADD = libceria-tasks.la $(WITH_MPI_LIBS) $(CHECK_LIBS) -lm
 tests_mpi_scenarios_LDFLAGS = -static -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc

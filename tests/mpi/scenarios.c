@@ -87,7 +87,8 @@ static size_t run_list(const scenario *list, const char *only) {
 
 static size_t run_on_first(int size, const char *choice) {
     static const scenario *const lists[] = {model_scenarios,   program_scenarios, fault_scenarios,
-                                            traffic_scenarios, library_scenarios, shortage_scenarios};
+                                            traffic_scenarios, library_scenarios, shortage_scenarios,
+                                            volume_scenarios};
     MPI_Comm_split(MPI_COMM_WORLD, (int)rank < size ? 0 : MPI_UNDEFINED, 0, &team);
     rank_count = (size_t)size;
     size_t count = 0;

@@ -51,6 +51,6 @@ typedef struct scenario {
 
 /* Each ends with zeros. */
 extern const scenario model_scenarios[], program_scenarios[], fault_scenarios[], traffic_scenarios[],
-    library_scenarios[], shortage_scenarios[], large_scenarios[];
+    library_scenarios[], shortage_scenarios[], volume_scenarios[], large_scenarios[];
 
 #endif

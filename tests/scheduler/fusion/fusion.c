@@ -71,6 +71,81 @@ START_TEST(a_chain_is_fused_exactly_where_it_may_be) {
 }
 END_TEST
 
+/* The calls of a chain of steps, on one worker. The step numbered `fails` fails at once. */
+typedef struct call_log {
+    size_t count, first[STAGES], last[STAGES], fewest_rows;
+    int fails;
+} call_log;
+
+typedef struct logging_params {
+    call_log *log;
+    int number;
+} logging_params;
+
+static ceria_status log_call(const ceria_call *call) {
+    const logging_params *const params = call->params;
+    call_log *const log = params->log;
+    const size_t rows = call->end[1] - call->begin[1];
+    log->last[params->number] = ++log->count;
+    log->first[params->number] += log->first[params->number] ? 0 : log->count;
+    log->fewest_rows = log->count == 1 || rows < log->fewest_rows ? rows : log->fewest_rows;
+    return params->number == log->fails ? ceria_set_error(call->error, CERIA_FAILED, "on purpose") : CERIA_OK;
+}
+
+START_TEST(stencils_on_volumes_and_lines_are_tiled_in_time) {
+    enum { CUBE = CERIA_VOLUME | CERIA_GHOSTS };
+    static const struct {
+        size_t range[3];
+        unsigned in_flags;
+        bool is_in_place, is_fused, has_bands;
+    } cases[] = {
+        {{100, 200, 64}, CUBE | CERIA_OWN_ROWS, false, true, true},
+        {{100, 200, 64}, CUBE | CERIA_OWN_ROWS, true, true, true},
+        {{100, 200, 64}, CUBE | CERIA_OWN_PLANES, false, true, false},
+        {{100, 200, 64}, CERIA_VOLUME, false, false, false},
+        {{100000, 1, 1}, CUBE | CERIA_OWN_ELEMENT, false, true, false},
+    };
+    const ceria_arg args[] = {
+        {.role = CERIA_INPUT, .name = "in", .size = 1, .flags = cases[_i].in_flags, .halo = 1},
+        {.role = CERIA_OUTPUT,
+         .name = "out",
+         .size = 1,
+         .flags = CERIA_VOLUME | CERIA_OWN_ELEMENT | CERIA_WITHIN_INPUT}};
+    const ceria_task task = {"step", args, 2, sizeof(logging_params), .run = log_call, .grain = 1000};
+    ceria_set_caches(&(ceria_machine){.l1_bytes = 4096, .l2_bytes = 32768, .l3_bytes = 1 << 20});
+    ceria_scheduler *const s = open_workers(1);
+    const size_t *const range = cases[_i].range, row = range[0] + 2, plane = row * (range[1] + 2);
+    ceria_view volumes[2];
+    for (size_t i = 0; i < 2; i++)
+        volumes[i] = ceria_volume(ceria_alloc(s, plane * (range[2] + 2)), row, range[1] + 2);
+    const size_t inset = range[2] > 1;
+    call_log log;
+    ck_assert_int_eq(ceria_record(s, NULL), CERIA_OK);
+    for (int i = 0; i < STAGES; i++) {
+        const size_t from = cases[_i].is_in_place ? 0 : i % 2, to = cases[_i].is_in_place ? 0 : 1 - from;
+        ceria_spawn(
+            s, &(ceria_job){.task = &task,
+                            .in = {volumes[from]},
+                            .out = {ceria_box(volumes[to], 1, inset, inset, range[0], range[1], range[2])},
+                            .params = &(logging_params){&log, i},
+                            .range = {range[0], range[1], range[2]}});
+    }
+    ceria_graph *const graph = ceria_end_recording(s, NULL);
+    log = (call_log){.fails = -1};
+    ceria_replay(s, graph, NULL);
+    finish(s);
+    ck_assert_int_eq(log.first[STAGES - 1] < log.last[0], cases[_i].is_fused);
+    ck_assert(!cases[_i].is_fused || (log.fewest_rows < range[1]) == cases[_i].has_bands);
+
+    log = (call_log){.fails = 1};
+    ceria_replay(s, graph, NULL);
+    ceria_error error;
+    assert_fails(ceria_wait_all(s, &error), error, CERIA_FAILED, "on purpose");
+    ck_assert(log.last[1] == log.first[1] && log.last[STAGES - 1] < log.last[1]);
+    ceria_close(s);
+}
+END_TEST
+
 CERIA_KERNEL(by_rows, (IN(int, in), OUT(int, out, OWN_ROWS), PARAM(int, dx), PARAM(int, dy)),
              { out[(y + dy) % height * out_pitch + (x + dx) % width] += in[0] + 1; });
 
@@ -122,5 +197,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_chain_is_fused_exactly_where_it_may_be, 0, 6);
+    tcase_add_loop_test(tests, stencils_on_volumes_and_lines_are_tiled_in_time, 0, 5);
     tcase_add_loop_test(tests, the_checking_mode_catches_writes_outside_what_was_declared, 0, 2);
 }
