@@ -146,7 +146,7 @@ ceria__transfer_sizes ceria__transfer_sizes_of(const ceria__use *use, const ceri
     /* A long copy may hold the mutex, and a guess is better than a wait. */
     if (!copies || !bytes || pthread_mutex_trylock(&copies->mutex) != 0)
         return sizes;
-    const ceria__validity *const validity = &copies->validity;
+    ceria__validity *const validity = &copies->validity;
     const uint32_t place = ceria__place_of(target);
     if (use->is_read) {
         const ceria__lack lack = ceria__find_lacking(validity, &use->area, CERIA__HOST | place);

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 bool ceria__init_validity(ceria__validity *validity, size_t bytes, uint32_t places) {
-    *validity = (ceria__validity){malloc(sizeof(ceria__interval)), 1};
+    *validity = (ceria__validity){.intervals = malloc(sizeof(ceria__interval)), .count = 1};
     if (validity->intervals)
         validity->intervals[0] = (ceria__interval){bytes, places};
     return validity->intervals != NULL;
@@ -50,6 +50,22 @@ static bool next_piece(walk *at) {
     return true;
 }
 
+/* Where a walk is short, this claims nothing. */
+static ceria__holders holders_of(ceria__validity *validity, const ceria_area *area) {
+    enum { LONG_WALK = 32 };
+    if (validity->count + area->rows < LONG_WALK)
+        return (ceria__holders){.of_any = UINT32_MAX};
+    for (size_t i = 0; i < validity->recent_count && i < CERIA__RECENT_AREAS; i++)
+        if (ceria__same_area(&validity->recent[i].area, area))
+            return validity->recent[i];
+    ceria__holders found = {*area, UINT32_MAX, 0};
+    for (walk at = start_walk(validity, area); next_piece(&at);) {
+        found.of_all &= at.interval->places;
+        found.of_any |= at.interval->places;
+    }
+    return validity->recent[validity->recent_count++ % CERIA__RECENT_AREAS] = found;
+}
+
 static uint32_t apply(uint32_t places, ceria__validity_change validity_change) {
     return places & validity_change.having ? (places & validity_change.kept) | validity_change.added : places;
 }
@@ -64,12 +80,16 @@ static void extend(ceria__validity *validity, size_t end, uint32_t places) {
 
 bool ceria__change_validity(ceria__validity *validity, const ceria_area *area,
                             ceria__validity_change validity_change) {
+    const ceria__holders holders = holders_of(validity, area);
+    if (holders.of_all == holders.of_any && apply(holders.of_all, validity_change) == holders.of_all)
+        return true;
     size_t changes = 0;
     for (walk at = start_walk(validity, area); next_piece(&at);)
         changes += apply(at.interval->places, validity_change) != at.interval->places;
     if (!changes)
         return true;
-    ceria__validity changed = {malloc((validity->count + 2 * changes) * sizeof(ceria__interval)), 0};
+    ceria__validity changed = {.intervals =
+                                   malloc((validity->count + 2 * changes) * sizeof(ceria__interval))};
     if (!changed.intervals)
         return false;
     const ceria__interval *old = validity->intervals;
@@ -88,13 +108,15 @@ bool ceria__change_validity(ceria__validity *validity, const ceria_area *area,
 
 void ceria__change_all_validity(ceria__validity *validity, ceria__validity_change validity_change) {
     const size_t count = validity->count;
-    validity->count = 0;
+    validity->count = validity->recent_count = 0;
     for (size_t i = 0; i < count; i++)
         extend(validity, validity->intervals[i].end, apply(validity->intervals[i].places, validity_change));
 }
 
-ceria__lack ceria__find_lacking(const ceria__validity *validity, const ceria_area *area, uint32_t places) {
+ceria__lack ceria__find_lacking(ceria__validity *validity, const ceria_area *area, uint32_t places) {
     ceria__lack lack = {0, 0};
+    if (holders_of(validity, area).of_all & places)
+        return lack;
     for (walk at = start_walk(validity, area); next_piece(&at);)
         if (!(at.interval->places & places))
             lack = (ceria__lack){lack.bytes + at.end - at.begin, lack.places | at.interval->places};
@@ -113,8 +135,10 @@ static bool join(ceria_area *tile, size_t begin, size_t end) {
     return true;
 }
 
-bool ceria__visit_stale(const ceria__validity *validity, const ceria_area *area, uint32_t place,
+bool ceria__visit_stale(ceria__validity *validity, const ceria_area *area, uint32_t place,
                         ceria__stale_visitor *visit, void *context) {
+    if (holders_of(validity, area).of_all & place)
+        return true;
     ceria_area stale = {0};
     uint32_t places = 0;
     for (walk at = start_walk(validity, area); next_piece(&at);) {
