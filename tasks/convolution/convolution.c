@@ -1,5 +1,6 @@
 /* The public convolutions and masks: chooses tiles, segments or periods, and takes the kernel's spectrum. */
 #include "common/any_device.h"
+#include "conversion.h"
 #include "convolution/cpu/tiles.h"
 #include "cyclic.h"
 #include "extension.h"
@@ -7,6 +8,15 @@
 #include "fft/elements.h"
 
 #include <ceria/convolution.h>
+
+/* Exactly one of the two options is given. `values` is the plan's own copy of the kernel or the mask. */
+typedef struct request {
+    const ceria_convolution_options *linear;
+    const ceria_mask_options *masking;
+    cyclic_shapes shapes;
+    array_shape kernel_shape;
+    ceria_view values;
+} request;
 
 static size_t bytes_of(ceria_precision precision, const array_shape *shape) {
     return ceria__points_in(shape) * shape->extent[BATCH_AXIS] * real_bytes(precision);
@@ -32,6 +42,21 @@ static ceria_status check_period(const array_shape *period, ceria_error *error) 
     array_shape checked;
     const size_t lengths[] = {period->extent[0], period->extent[1], period->extent[2]};
     return ceria__read_shape("padded input", lengths, period->extent[BATCH_AXIS], &checked, error);
+}
+
+static ceria_status check_integers(const ceria_convolution_options *options, ceria_error *error) {
+    const unsigned bits[] = {options->input_bits, options->output_bits};
+    for (size_t i = 0; i < 2; i++) {
+        const char *const name = i ? "output_bits" : "input_bits";
+        if (bits[i] && bits[i] != 8 && bits[i] != 16)
+            return ceria_set_error(error, CERIA_INVALID, "%s is %u, but must be 0, 8 or 16", name, bits[i]);
+        if (bits[i] && options->precision != CERIA_FLOAT)
+            return ceria_set_error(error, CERIA_INVALID, "%s needs the precision CERIA_FLOAT", name);
+    }
+    if (options->maxval >> options->output_bits)
+        return ceria_set_error(error, CERIA_INVALID, "maxval is %u, which output_bits of %u cannot hold",
+                               options->maxval, options->output_bits);
+    return CERIA_OK;
 }
 
 static ceria_status find_shapes(const ceria_convolution_options *options, cyclic_shapes *shapes,
@@ -101,67 +126,53 @@ static ceria_status add_segments(pass_list *list, const cyclic_shapes *shapes, s
     return status;
 }
 
-/* The last axis has groups of `channels` values. With several, the whole array's transforms, which tiles must
- * beat, are slower than is usual for their size. */
-static ceria_status try_tiles(ceria_convolution *plan, const cyclic_shapes *shapes,
-                              const array_shape *kernel_shape, ceria_view kernel, size_t channels,
-                              ceria_error *error) {
-    pass_list *const list = &plan->list;
-    const size_t slowdown = channels > 1 ? 3 : 1;
-    tile_problem problem = {
-        {{1, 1, 1, 0}, {1, 1, 1, 0}}, shapes->in.extent[BATCH_AXIS], list->precision, plan->edges, channels};
-    size_t used = 0;
-    for (size_t axis = kernel_shape->rank; axis-- > 0;) {
-        const tile_axis along = {shapes->in.extent[axis], kernel_shape->extent[axis],
-                                 shapes->out.extent[axis], shapes->out_first[axis]};
-        if (along.in == 1 && along.taps == 1)
+/* Describes the work as tiles. Returns false if the kernel extends along three axes. */
+static bool describe_tiles(const cyclic_shapes *shapes, const array_shape *kernel, tile_problem *problem) {
+    /* A short last axis that the kernel does not extend along, such as a picture's colours, would leave lanes
+     * empty. It joins the axis before it. */
+    enum { MOST_CHANNELS = 7 };
+    const size_t last = kernel->rank - 1;
+    const bool has_channels = last && kernel->extent[last] == 1 && shapes->in.extent[last] <= MOST_CHANNELS;
+    size_t spacing = has_channels ? shapes->in.extent[last] : 1, used = 0;
+    problem->axis[TILE_Y] = problem->axis[TILE_X] = (tile_axis){.in = 1, .out = 1, .taps = 1, .spacing = 1};
+    problem->batch = shapes->in.extent[BATCH_AXIS];
+    for (size_t axis = kernel->rank - has_channels; axis-- > 0; spacing = 1) {
+        const size_t taps = kernel->extent[axis];
+        const tile_axis along = {shapes->in.extent[axis] * spacing, shapes->out.extent[axis] * spacing, taps,
+                                 spacing, (taps - 1 - shapes->out_first[axis]) * spacing};
+        if (along.in == 1 && taps == 1)
             continue;
         if (used < TILE_AXES)
-            problem.axis[TILE_X - used++] = along;
-        else if (along.taps == 1)
-            problem.batch *= along.in;
+            problem->axis[TILE_X - used++] = along;
+        else if (taps == 1)
+            problem->batch *= along.in;
         else
-            return CERIA_OK;
+            return false;
     }
-    return ceria__try_tiles(list, &problem,
-                            slowdown * ceria__points_in(&shapes->period) * shapes->in.extent[BATCH_AXIS] /
-                                problem.batch,
-                            kernel, error);
+    return true;
 }
 
-/* A short last axis that the kernel does not extend along, such as a picture's colours, would leave lanes
- * empty. It joins the axis before it, along which the kernel gets zeros between its taps. */
-static ceria_status try_interleaved_tiles(ceria_convolution *plan, cyclic_shapes shapes,
-                                          array_shape kernel_shape, ceria_view kernel, ceria_error *error) {
-    enum { MOST_CHANNELS = 7 };
+static ceria_status try_tiles(ceria_convolution *plan, const request *wanted, ceria_error *error) {
     pass_list *const list = &plan->list;
-    const size_t last = kernel_shape.rank - 1, channels = shapes.in.extent[last];
-    if (!last || kernel_shape.extent[last] > 1 || channels == 1 || channels > MOST_CHANNELS)
-        return try_tiles(plan, &shapes, &kernel_shape, kernel, 1, error);
-
-    array_shape *const joined[] = {&shapes.in, &shapes.out, &shapes.period, &kernel_shape};
-    for (size_t i = 0; i < sizeof joined / sizeof(array_shape *); i++) {
-        joined[i]->extent[last - 1] *= channels;
-        joined[i]->extent[last] = 1;
-    }
-    shapes.out_first[last - 1] *= channels;
-    ceria_view spaced;
-    if (allocate(list, kernel.row_bytes * channels, &spaced, error) != CERIA_OK)
+    tile_problem problem = {.precision = list->precision,
+                            .edges = plan->edges,
+                            .in_bytes = plan->value_bytes[0],
+                            .out_bytes = plan->value_bytes[1],
+                            .maxval = plan->maxval,
+                            .correlates = wanted->linear->correlate};
+    if (!list->base.device.is_host || !describe_tiles(&wanted->shapes, &wanted->kernel_shape, &problem))
+        return CERIA_OK;
+    if (!(problem.kernel = ceria_acquire(list->base.scheduler, wanted->values, error)))
         return error->status;
-    ceria__spawn_copy(list, COPY_FORWARDS, kernel, spaced, (uint32_t)channels);
-    const ceria_status status = try_tiles(plan, &shapes, &kernel_shape, spaced, channels, error);
-    ceria_free(list->base.scheduler, spaced);
-    return status;
+    /* With channels, the whole array's transforms, which tiles must beat, are slower than is usual. */
+    const size_t slowdown = problem.axis[TILE_X].spacing > 1 ? 3 : 1;
+    const size_t points = ceria__points_in(&wanted->shapes.period) * wanted->shapes.in.extent[BATCH_AXIS];
+    return ceria__try_tiles(list, &problem, slowdown * points / problem.batch, error);
 }
 
 static ceria_status add_convolution(ceria_convolution *plan, cyclic_shapes shapes,
                                     const array_shape *kernel_shape, ceria_view kernel, ceria_error *error) {
     pass_list *const list = &plan->list;
-    if (list->base.device.is_host &&
-        try_interleaved_tiles(plan, shapes, *kernel_shape, kernel, error) != CERIA_OK)
-        return error->status;
-    if (list->count)
-        return CERIA_OK;
     if (plan->edges != CERIA_EDGES_ZERO &&
         ceria__plan_extension(plan, &shapes, kernel_shape, error) != CERIA_OK)
         return error->status;
@@ -185,22 +196,9 @@ static ceria_status add_convolution(ceria_convolution *plan, cyclic_shapes shape
                    : ceria__add_cyclic_passes(plan, &shapes, factors, error);
 }
 
-/* Exactly one of the two options is given. `values` is the plan's own copy of the kernel or the mask. */
-typedef struct request {
-    const ceria_convolution_options *linear;
-    const ceria_mask_options *masking;
-    cyclic_shapes shapes;
-    array_shape kernel_shape;
-    ceria_view values;
-} request;
-
-static ceria_status add_linear(ceria_convolution *plan, const request *wanted, ceria_error *error) {
+static ceria_status add_whole(ceria_convolution *plan, const request *wanted, ceria_error *error) {
     pass_list *const list = &plan->list;
-    const ceria_convolution_options *const options = wanted->linear;
-    /* The valid outputs read nothing beyond the edges. */
-    plan->edges = options->edges == CERIA_EDGES_DEFAULT || options->extent == CERIA_VALID ? CERIA_EDGES_ZERO
-                                                                                          : options->edges;
-    if (!options->correlate)
+    if (!wanted->linear->correlate)
         return add_convolution(plan, wanted->shapes, &wanted->kernel_shape, wanted->values, error);
     ceria_view reversed;
     if (allocate(list, wanted->values.row_bytes, &reversed, error) != CERIA_OK)
@@ -211,6 +209,32 @@ static ceria_status add_linear(ceria_convolution *plan, const request *wanted, c
     return status;
 }
 
+static ceria_status add_linear(ceria_convolution *plan, const request *wanted, ceria_error *error) {
+    pass_list *const list = &plan->list;
+    const ceria_convolution_options *const options = wanted->linear;
+    /* The valid outputs read nothing beyond the edges. */
+    plan->edges = options->edges == CERIA_EDGES_DEFAULT || options->extent == CERIA_VALID ? CERIA_EDGES_ZERO
+                                                                                          : options->edges;
+    const size_t bytes = real_bytes(list->precision);
+    plan->value_bytes[0] = options->input_bits ? options->input_bits / 8 : bytes;
+    plan->value_bytes[1] = options->output_bits ? options->output_bits / 8 : bytes;
+    plan->maxval = (float)(options->maxval ? options->maxval : (1U << options->output_bits) - 1);
+    if (try_tiles(plan, wanted, error) != CERIA_OK)
+        return error->status;
+    if (list->count) { /* tiles take integers as they are */
+        ceria__finish_passes(list, PORTS_APART);
+        for (size_t i = 0; i < 2; i++)
+            list->ports[i] = port_of_values(plan, i);
+        return CERIA_OK;
+    }
+    if (add_whole(plan, wanted, error) != CERIA_OK)
+        return error->status;
+    ceria__finish_passes(list, PORTS_APART);
+    if (options->input_bits || options->output_bits)
+        ceria__plan_conversion(plan);
+    return CERIA_OK;
+}
+
 static ceria_status add_mask(ceria_convolution *plan, const request *wanted, ceria_error *error) {
     ceria_view factors;
     if (allocate(&plan->list, spectrum_bytes(plan->list.precision, &wanted->shapes.period), &factors,
@@ -218,7 +242,10 @@ static ceria_status add_mask(ceria_convolution *plan, const request *wanted, cer
         return error->status;
     ceria__spawn_copy(&plan->list, COPY_FORWARDS, wanted->values, factors,
                       wanted->masking->is_complex ? 1 : 2);
-    return ceria__add_cyclic_passes(plan, &wanted->shapes, factors, error);
+    if (ceria__add_cyclic_passes(plan, &wanted->shapes, factors, error) != CERIA_OK)
+        return error->status;
+    ceria__finish_passes(&plan->list, PORTS_APART);
+    return CERIA_OK;
 }
 
 static ceria_status build_convolution(void *opaque, const void *given, ceria_error *error) {
@@ -228,10 +255,7 @@ static ceria_status build_convolution(void *opaque, const void *given, ceria_err
     list->precision = wanted->linear ? wanted->linear->precision : wanted->masking->precision;
     list->in_bytes = bytes_of(list->precision, &wanted->shapes.in);
     list->out_bytes = bytes_of(list->precision, &wanted->shapes.out);
-    const ceria_status status = (wanted->linear ? add_linear : add_mask)(plan, wanted, error);
-    if (status == CERIA_OK)
-        ceria__finish_passes(list, PORTS_APART);
-    return status;
+    return (wanted->linear ? add_linear : add_mask)(plan, wanted, error);
 }
 
 static void destroy_convolution(void *opaque) {
@@ -262,6 +286,7 @@ ceria_convolution *ceria_convolution_plan(ceria_scheduler *scheduler,
     if (!scheduler || !options)
         return ceria__make_plan(scheduler, &family, 0, NULL, NULL, error);
     if (ceria__check_precision(options->precision, error) != CERIA_OK ||
+        check_integers(options, error) != CERIA_OK ||
         find_shapes(options, &wanted.shapes, &wanted.kernel_shape, error) != CERIA_OK)
         return NULL;
     const plan_port port = {
@@ -287,11 +312,14 @@ ceria_convolution *ceria_mask_plan(ceria_scheduler *scheduler, const ceria_mask_
 
 ceria_status ceria_convolution_spawn(const ceria_convolution *plan, ceria_view in, ceria_view out,
                                      ceria_error *error) {
-    return ceria__spawn_plan(plan ? &plan->list.call : NULL, (ceria_view[]){in, out}, 2, error);
+    const plan_call *const call = !plan ? NULL : plan->converting.plan ? &plan->converting : &plan->list.call;
+    return ceria__spawn_plan(call, (ceria_view[]){in, out}, 2, error);
 }
 
 ceria_status ceria_convolution_run(const ceria_convolution *plan, const void *in, void *out,
                                    ceria_error *error) {
+    if (plan && plan->converting.plan)
+        return ceria__check_and_run(&plan->converting, NULL, (const void *[]){in, out}, 2, error);
     return ceria__run_passes((const pass_list *)plan, in, out, error);
 }
 

@@ -15,6 +15,11 @@ struct ceria_convolution {
     ceria_edges edges;
     extended_axis extended[CERIA_MAX_RANK]; /* for extension.h: the fastest axis first */
     size_t extended_size[CERIA_MAX_RANK];
+
+    size_t value_bytes[2]; /* of the input and the output: 1 or 2 for integers */
+    float maxval;
+    plan_call converting; /* for conversion.h; has no plan if it is not used */
+    plan_port integer_ports[2];
 };
 
 /* The input is padded with zeros to the period, and the output is cut from it. All are packed. */

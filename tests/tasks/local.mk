@@ -13,6 +13,7 @@ include tests/tasks/cases/local.mk
 include tests/tasks/classic/local.mk
 include tests/tasks/common/local.mk
 include tests/tasks/fft/local.mk
+include tests/tasks/convolution/local.mk
 include tests/tasks/filter/local.mk
 include tests/tasks/reduce/local.mk
 include tests/tasks/reshape/local.mk

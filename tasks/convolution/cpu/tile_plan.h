@@ -1,52 +1,95 @@
-/* Linear convolution on the CPU in one or two dimensions, by overlap-save. Each tile of the output comes from
- * a slightly larger window of the input, and goes from memory to memory while it is in the cache. */
-#ifndef CERIA_TRANSFORM_TILE_PLAN_H
-#define CERIA_TRANSFORM_TILE_PLAN_H
+/* Linear convolution on the CPU in one or two dimensions. Each tile of the output comes from a slightly
+ * larger window of the input, and goes from memory to memory while it is in the cache. */
+#ifndef CERIA_CONVOLUTION_TILE_PLAN_H
+#define CERIA_CONVOLUTION_TILE_PLAN_H
 
+#include "common/arena.h"
 #include "common/isa.h"
-#include "fft/cpu/line/plan.h"
 #include "tiles.h"
 
-typedef enum tile_method { BY_SUMS, BY_SPECTRA } tile_method;
+typedef enum tile_method { BY_SIGNAL_SUMS, BY_PICTURE_SUMS, BY_SPECTRA } tile_method;
 
-/* The sums take this many vectors of output at once: rows of a picture, or runs of a signal. */
-enum { SUMS_AT_ONCE = 8 };
+enum {
+    MAX_SUMMED_TAPS = 256, /* in one sum; more would add up too much rounding */
+    BLOCK_ROWS = 4,        /* A picture's sums keep this many rows of */
+    BLOCK_VECTORS = 2,     /* this many vectors in registers. */
+    LEAST_LINE_VECTORS = 4,
+    MAX_WINDOW_STAGES = 12
+};
 
-/* A tile gives `hop` outputs, which lie in its window after `skip` places where the kernel wraps round. */
+/* A tile gives `hop` outputs, which lie at the start of its window. */
 typedef struct tile_cut {
-    size_t window, skip, hop, tiles;
+    size_t window, hop, tiles;
 } tile_cut;
 
-typedef struct tile_plan {
+/* The radices that a window's stages may have: X(radix, its two factors, cost of a point in both directions).
+ */
+#define WINDOW_RADICES(X) X(2, 2, 1, 44) X(3, 3, 1, 60) X(4, 4, 1, 54) X(5, 5, 1, 104) X(6, 2, 3, 84)
+
+/* Splits each group of `radix * part` points into `radix` groups. */
+typedef struct window_stage {
+    size_t radix, part;
+    const void *twiddles; /* radix - 1 complex values for each group */
+} window_stage;
+
+/* See window_transform.c. The last stage has radix 4 and parts of one point. */
+typedef struct window_transform {
+    size_t points, stage_count;
+    size_t block_points; /* a group of at most this many stays in the first-level cache */
+    size_t half;         /* the distance in reals from a window's first half to its second */
+    window_stage stages[MAX_WINDOW_STAGES];
+    const void *lane_twiddles; /* for each four points, three points for each stage across the lanes */
+    const void *factors;       /* the kernel's spectrum */
+} window_transform;
+
+/* Stages of radix 4 across the lanes leave groups of one lane, or else of two. */
+static inline size_t lane_stages(size_t lanes) {
+    return (size_t)(lanes >= 4) + (lanes >= 16);
+}
+
+static inline bool leaves_pairs(size_t lanes) {
+    return lanes == 2 || lanes == 8;
+}
+
+/* A rectangle of one array's outputs, which starts at the corner of a tile. */
+typedef struct tile_area {
+    const char *in;
+    char *out;
+    void *scratch;
+    size_t top, bottom, left, right;
+
+    /* A streaming filter has its own for each run. Its history holds the `lead` values before the input. */
+    size_t in_columns, lead;
+    const void *history;
+} tile_area;
+
+typedef struct tile_plan tile_plan;
+typedef void tile_function(const tile_plan *plan, const tile_area *area);
+
+struct tile_plan {
     tile_problem problem;
     instruction_set isa;
     tile_method method;
-    double cost; /* of all tiles, in the units of fft/cpu/planner.c */
+    tile_function *run;
+    double cost; /* of all tiles, in tenths of a cycle */
     tile_cut cut[TILE_AXES];
-    size_t scratch_bytes, factor_bytes;
-    size_t window_bytes; /* scratch memory after that, for a window with mirrored or wrapped samples */
+    size_t scratch_bytes;
+    bool prefetches; /* for spectra; pointless while the arrays stay in a near cache */
 
-    /* For spectra, a window is a real matrix. Its upper half is the real part of a complex one, and its lower
-     * half the imaginary part. A signal's matrix has rows of one vector. */
-    fft_plan down, across;
-    size_t groups, group_points; /* of columns that fill a vector */
-    const void *twists;          /* one value a row */
-    const void *twiddles; /* for a signal: one point a column, for each run of slots that fills a vector */
-} tile_plan;
+    /* For sums. A separable kernel has the weights of its column, and then those of its row. */
+    const void *weights;
+    bool is_separable;
 
-typedef struct tile_memory {
-    const void *in;
-    void *out, *scratch;
-    void *factors;
-} tile_memory;
+    window_transform transform;
+};
 
-/* Convolves the tiles from `begin` up to `end`, or with no `out`, makes the factors from the kernel in `in`.
- */
-typedef void tile_function(const tile_plan *plan, const tile_memory *memory, size_t begin, size_t end);
+/* Turns the kernel in `window` into its factors. */
+typedef void factor_function(const window_transform *transform, void *window, void *factors);
 
-#define DECLARE_TILES(isa, lanes)                                                                            \
-    tile_function ceria__sum_tiles_##isa##_4, ceria__sum_tiles_##isa##_8, ceria__filter_tiles_##isa##_4,     \
-        ceria__filter_tiles_##isa##_8;
+#define DECLARE_TILES_OF(suffix)                                                                             \
+    tile_function ceria__sum_signals_##suffix, ceria__sum_picture_##suffix, ceria__filter_tiles_##suffix;    \
+    factor_function ceria__make_factors_##suffix;
+#define DECLARE_TILES(isa, lanes) DECLARE_TILES_OF(isa##_4) DECLARE_TILES_OF(isa##_8)
 INSTRUCTION_SETS(DECLARE_TILES)
 
 /* Chooses the method and the windows. The cost is infinite if no tile can hold the kernel. */

@@ -1,22 +1,27 @@
-/* Chooses between sums and spectra, and the size of the windows, by the transforms' cost model. */
-#include "fft/roots.h"
-#include "tile_plan.h"
+/* Chooses between sums and spectra, and the size of the windows. Costs are in tenths of a cycle, as measured
+ * with AVX2. */
+#include "weights.h"
 
 #include <math.h>
 
 enum {
-    TAP_COST = 11,       /* for each vector of output, */
-    SUM_MOVE_COST = 100, /* and for each of a window */
-    MOVE_COST = 130,     /* of a point's way into the lanes and out */
-    ACROSS_COST = 170,   /* of its two transpositions and its factor */
-    TWIDDLE_COST = 60,   /* of its two twiddles, in a signal */
-    SPILL_COST = 50,     /* of a point, for each doubling of a tile past three times the first-level cache */
-    LINE_COST = 600,     /* of starting a transform of a vector of lines */
-    TILE_COST = 2000,
+    /* For each vector. */
+    TAP_COST = 6,
+    LOAD_COST = 8, /* of a tap that shares its input with no other */
+    SUM_COST = 10,
+    COPY_COST = 16,
+
+    /* For each point of a window. */
+    TURN_COST = 210,
+    SPILL_COST = 50, /* for each doubling of a window past a quarter of the first-level cache */
+
+    ROW_COST = 120, /* of copying a row in or out */
+    TILE_COST = 1500,
     SHARED_COST = 1000000, /* from which two tiles are taken to run at once */
     MAX_TILE_BYTES = 4 << 20,
-    SUM_ROW_BYTES = 1024,
-    MAX_SUMMED_TAPS = 256, /* more would add up too much rounding */
+    SIGNAL_TILE_BYTES = 8 << 10,
+    LEAST_BAND_ROWS = 64,
+    SEPARATION_TAPS = 6, /* what a second pass over a row costs */
     MAX_CHOICES = 64
 };
 
@@ -24,171 +29,204 @@ static size_t vector_bytes(const tile_plan *plan) {
     return plan->isa.lanes * real_bytes(plan->problem.precision);
 }
 
-static tile_cut cut_by(tile_axis axis, size_t hop, size_t overlap) {
-    return (tile_cut){hop + overlap, overlap, hop, divide_up(axis.out, hop)};
+static double vectors_of(const tile_plan *plan, size_t rows, size_t columns) {
+    return (double)rows * (double)divide_up(columns, plan->isa.lanes);
 }
+
+/* ---- Sums ---- */
 
 /* Tiles of nearly one size, with at most `most` outputs but for rounding up to `step`. */
 static tile_cut cut_evenly(tile_axis axis, size_t most, size_t step) {
-    return cut_by(axis, round_up(divide_up(axis.out, divide_up(axis.out, most)), step), axis.taps - 1);
+    const size_t hop = round_up(divide_up(axis.out, divide_up(axis.out, most)), step);
+    return (tile_cut){hop + reach_of(axis), hop, divide_up(axis.out, hop)};
+}
+
+static double cost_along_line(const tile_plan *plan) {
+    const tile_axis x = plan->problem.axis[TILE_X];
+    const size_t lanes = plan->isa.lanes;
+    const size_t loads = lanes % x.spacing ? x.taps : smaller(x.taps, lanes / x.spacing);
+    return (double)(SUM_COST + greatest(x.taps * TAP_COST, loads * LOAD_COST));
+}
+
+static void plan_signal_sums(tile_plan *plan) {
+    const tile_axis y = plan->problem.axis[TILE_Y], x = plan->problem.axis[TILE_X];
+    const size_t lanes = plan->isa.lanes, bytes = real_bytes(plan->problem.precision);
+    tile_cut across = cut_evenly(x, SIGNAL_TILE_BYTES / bytes, LEAST_LINE_VECTORS * lanes);
+    across.window = round_up(across.window, lanes) + lanes;
+    plan->method = BY_SIGNAL_SUMS;
+    plan->cut[TILE_Y] = cut_evenly(y, 1, 1);
+    plan->cut[TILE_X] = across;
+    plan->scratch_bytes = (across.window + across.hop) * bytes;
+    plan->cost = vectors_of(plan, y.out, x.out) * cost_along_line(plan) + (double)y.out * 4 * ROW_COST;
+}
+
+/* A tile's rows pass through a ring, which should stay in the second-level cache. */
+static void plan_picture_sums(tile_plan *plan) {
+    const tile_axis y = plan->problem.axis[TILE_Y], x = plan->problem.axis[TILE_X];
+    const size_t lanes = plan->isa.lanes, bytes = real_bytes(plan->problem.precision);
+    const size_t rows = y.taps + 2 * (size_t)BLOCK_ROWS, block = BLOCK_VECTORS * lanes;
+    const size_t fitting = ceria_get_machine()->l2_bytes / 2 / rows / bytes;
+    const tile_cut down = cut_evenly(y, greatest(LEAST_BAND_ROWS, 8 * y.taps), BLOCK_ROWS);
+    tile_cut across =
+        cut_evenly(x, greatest(fitting, 4 * greatest(block, reach_of(x))), LEAST_LINE_VECTORS * lanes);
+    /* An odd number of cache lines, so that the rows fall into different cache sets. */
+    across.window = (divide_up((across.window + 2 * block) * bytes, 64) | 1) * 64 / bytes;
+    plan->method = BY_PICTURE_SUMS;
+    plan->cut[TILE_Y] = down;
+    plan->cut[TILE_X] = across;
+    plan->scratch_bytes = rows * across.window * bytes;
+
+    const double inputs = vectors_of(plan, down.window, across.hop + reach_of(x)),
+                 outputs = vectors_of(plan, down.hop, across.hop);
+    const double sums = plan->is_separable ? vectors_of(plan, down.hop, across.hop + reach_of(x)) *
+                                                     (double)(SUM_COST + y.taps * TAP_COST) +
+                                                 outputs * cost_along_line(plan) + (double)down.hop * ROW_COST
+                                           : outputs * (double)(SUM_COST + y.taps * x.taps * TAP_COST);
+    plan->cost =
+        (double)(down.tiles * across.tiles) * (sums + inputs * COPY_COST + (double)down.window * ROW_COST);
 }
 
 static void plan_sums(tile_plan *plan) {
-    const tile_axis y = plan->problem.axis[TILE_Y], x = plan->problem.axis[TILE_X];
-    const size_t lanes = plan->isa.lanes, row = SUM_ROW_BYTES / real_bytes(plan->problem.precision);
-    const bool signal = is_signal(&plan->problem);
-    const tile_cut down = signal ? cut_by(y, 1, 0) : cut_evenly(y, 4 * (size_t)SUMS_AT_ONCE, SUMS_AT_ONCE);
-    const tile_cut across = signal ? cut_evenly(x, 8 * row, SUMS_AT_ONCE * lanes) : cut_evenly(x, row, lanes);
-    plan->method = BY_SUMS;
-    plan->cut[TILE_Y] = down;
-    plan->cut[TILE_X] = across;
-    plan->group_points = divide_up(across.window, lanes) | 1;
-    plan->scratch_bytes = down.window * plan->group_points * vector_bytes(plan);
-    plan->factor_bytes = y.taps * x.taps * real_bytes(plan->problem.precision);
-    const size_t vectors = down.hop * across.hop / lanes;
-    plan->cost = (double)tiles_of(plan) * (double)(TILE_COST + vectors * y.taps * x.taps * TAP_COST +
-                                                   down.window * plan->group_points * SUM_MOVE_COST);
+    const size_t rows = plan->problem.axis[TILE_Y].taps, columns = plan->problem.axis[TILE_X].taps;
+    double factors[2 * MAX_SUMMED_TAPS];
+    plan->is_separable = rows * columns > rows + columns + SEPARATION_TAPS &&
+                         rows + columns <= MAX_SUMMED_TAPS && ceria__separate_kernel(&plan->problem, factors);
+    if (plan->is_separable || rows * columns <= MAX_SUMMED_TAPS)
+        (is_signal(&plan->problem) ? plan_signal_sums : plan_picture_sums)(plan);
+    plan->cost *= (double)plan->problem.batch;
 }
 
-/* The last stage down a column is one square of lanes, so that it can be transposed on its way out. */
-static fft_plan plan_fft(const tile_plan *plan, size_t length, bool is_down) {
-    fft_plan fft;
-    ceria__fft_design(&fft, (fft_needs){.length = length,
-                                        .lanes = plan->isa.lanes,
-                                        .real_bytes = real_bytes(plan->problem.precision),
-                                        .innermost = is_down ? plan->isa.lanes : 0});
-    return fft;
+/* ---- Spectra ---- */
+
+static void add_stages(window_transform *transform, size_t radix, size_t count) {
+    while (count-- > 0) {
+        const size_t stage = transform->stage_count++;
+        const size_t group = stage ? transform->stages[stage - 1].part : transform->points;
+        transform->stages[stage] = (window_stage){.radix = radix, .part = group / radix};
+    }
 }
 
-/* A length of transform along one axis. */
-typedef struct choice {
-    size_t length;
-    tile_cut cut;
-    double cost; /* of a point, there and back */
-} choice;
+/* Radix 4 comes first, since more rows at large distances would crowd a cache set. */
+static window_transform design_transform(size_t points) {
+    size_t twos = 0, threes = 0, fives = 0;
+    for (size_t rest = points / 4; rest > 1;) {
+        const size_t factor = rest % 2 == 0 ? 2 : rest % 3 == 0 ? 3 : 5;
+        ++*(factor == 2 ? &twos : factor == 3 ? &threes : &fives);
+        rest /= factor;
+    }
+    const size_t sixes = twos % 2 && threes;
+    window_transform transform = {.points = points};
+    add_stages(&transform, 4, twos / 2);
+    add_stages(&transform, 6, sixes);
+    add_stages(&transform, 5, fives);
+    add_stages(&transform, 3, threes - sixes);
+    add_stages(&transform, 2, twos % 2 - sixes);
+    add_stages(&transform, 4, 1);
+    return transform;
+}
 
-/* Outputs start at a multiple of `step`. Has no tiles if the window is too short. */
+/* Has no tiles if the window is too short. */
 static tile_cut cut_windows(tile_axis axis, bool has_zeros, size_t window, size_t step) {
-    /* In a window that has all of the input, one run of zeros serves both of its ends. */
-    const size_t skip = round_up(axis.first, step), overlap = round_up(axis.taps - 1, step);
-    if (has_zeros && window >= greatest(axis.taps, axis.in + axis.taps - 1 - axis.first) &&
-        window >= skip + greatest(axis.out, axis.in - smaller(axis.first, axis.in)))
-        return (tile_cut){window, skip, axis.out, 1};
-    return window > overlap ? cut_by(axis, window - overlap, overlap) : (tile_cut){0};
+    /* In a window that has all of the input, the zeros before it also serve as those after it. */
+    const size_t reach = reach_of(axis);
+    if (has_zeros && window > reach && window >= axis.lead + axis.in &&
+        window + axis.lead >= axis.out + reach)
+        return (tile_cut){window, axis.out, 1};
+    if (window >= axis.out + reach)
+        return (tile_cut){window, axis.out, 1};
+    const size_t hop = window > reach ? (window - reach) / step * step : 0;
+    return (tile_cut){window, hop, hop ? divide_up(axis.out, hop) : 0};
 }
 
-/* Lists the lengths whose windows, of `samples` for each point, are worth a look. */
-static size_t list_choices(const tile_plan *plan, tile_axis axis, size_t samples, size_t step,
-                           choice *choices) {
-    static const uint8_t odd_parts[] = {1, 3, 5, 7, 9, 15};
-    const size_t lanes = plan->isa.lanes;
+/* Lists the cuts that are worth a look. Windows are multiples of `unit`, and hops of `step`. */
+static size_t list_cuts(const tile_plan *plan, tile_axis axis, size_t unit, size_t step, tile_cut *cuts) {
+    static const uint8_t odd_parts[] = {1, 3, 5, 9, 15};
+    const size_t longest = MAX_TILE_BYTES / real_bytes(plan->problem.precision);
     size_t count = 0;
     for (size_t i = 0; i < sizeof odd_parts; i++) {
-        for (size_t length = odd_parts[i] * lanes; length * 2 * vector_bytes(plan) <= MAX_TILE_BYTES;
-             length *= 2) {
-            const tile_cut cut =
-                cut_windows(axis, plan->problem.edges == CERIA_EDGES_ZERO, length * samples, step);
-            if (!cut.tiles)
-                continue;
-            const fft_plan fft = plan_fft(plan, length, samples > 1);
-            /* Vectors are transposed in squares, which a gap between blocks must not break. */
-            if (fft.stages.block % lanes == 0 && count < MAX_CHOICES)
-                choices[count++] = (choice){length, cut, 2 * (fft.cost + LINE_COST) / (double)length};
-            if (cut.tiles == 1 || cut.hop > 32 * greatest(cut.skip, 8))
+        for (size_t window = odd_parts[i] * unit; window <= longest && count < MAX_CHOICES; window *= 2) {
+            const tile_cut cut = cut_windows(axis, plan->problem.edges == CERIA_EDGES_ZERO, window, step);
+            if (cut.tiles)
+                cuts[count++] = cut;
+            if (cut.tiles == 1 || cut.hop > 32 * greatest(reach_of(axis), 8))
                 break;
         }
     }
     return count;
 }
 
-static double cost_of_spectra(const tile_plan *plan, const choice *down, const choice *across) {
-    const size_t points = down->length * across->length / plan->isa.lanes,
-                 bytes = points * 2 * vector_bytes(plan);
-    const double spill =
-        SPILL_COST * fmax(0, log2((double)bytes / (double)(3 * ceria_get_machine()->l1_bytes)));
-    const double cost =
-        TILE_COST + (double)points * (down->cost + across->cost + MOVE_COST + ACROSS_COST + spill);
-    const size_t tiles = down->cut.tiles * across->cut.tiles * plan->problem.batch;
+#define COST_ENTRY(radix, outer, inner, cost) [radix] = (cost),
+
+static double cost_of_spectra(const tile_plan *plan, tile_cut down, tile_cut across) {
+    static const uint8_t stage_costs[] = {WINDOW_RADICES(COST_ENTRY)};
+    const size_t points = down.window * across.window / (2 * plan->isa.lanes);
+    const size_t bytes = points * 2 * vector_bytes(plan);
+    if (bytes > MAX_TILE_BYTES || points < 8)
+        return INFINITY;
+    const window_transform transform = design_transform(points);
+    const bool signal = is_signal(&plan->problem);
+    if (!signal && down.window % (2 * transform.stages[0].radix))
+        return INFINITY;
+
+    double each =
+        TURN_COST + SPILL_COST * fmax(0, log2(4 * (double)bytes / (double)ceria_get_machine()->l1_bytes));
+    for (size_t i = 0; i + 1 < transform.stage_count; i++)
+        each += stage_costs[transform.stages[i].radix];
+    const double copy =
+        vectors_of(plan, down.window, across.window) * COPY_COST + (double)down.window * ROW_COST;
+    const double cost = TILE_COST + (double)points * each + (signal ? 0 : copy);
+    /* Windows at the edges are copied in. */
+    const size_t count = down.tiles * across.tiles * plan->problem.batch;
+    const size_t inner = (signal ? down.tiles : down.tiles - smaller(down.tiles, 2)) *
+                         (across.tiles - smaller(across.tiles, 2)) * plan->problem.batch;
     /* The choice may not depend on the workers. An idle one of two counts as half lost. */
-    return bytes > MAX_TILE_BYTES ? INFINITY
-                                  : ((double)tiles + (cost > SHARED_COST && tiles % 2 ? 0.5 : 0)) * cost;
+    return ((double)count + (cost > SHARED_COST && count % 2 ? 0.5 : 0)) * cost +
+           (double)(count - inner) * copy;
 }
 
 static void plan_spectra(tile_plan *plan) {
     const tile_axis y = plan->problem.axis[TILE_Y], x = plan->problem.axis[TILE_X];
     const size_t lanes = plan->isa.lanes;
     const bool signal = is_signal(&plan->problem);
-    choice downs[MAX_CHOICES], acrosses[MAX_CHOICES];
-    const size_t down_count =
-        signal ? list_choices(plan, x, 2 * lanes, lanes, downs) : list_choices(plan, y, 2, 1, downs);
-    acrosses[0] =
-        (choice){lanes, cut_by(y, 1, 0), plan_fft(plan, lanes, false).cost / (double)lanes + TWIDDLE_COST};
-    const size_t across_count = signal ? 1 : list_choices(plan, x, 1, lanes, acrosses);
-
-    const choice *down = NULL, *across = NULL;
-    for (const choice *rows = downs; rows < downs + down_count; rows++) {
-        for (const choice *columns = acrosses; columns < acrosses + across_count; columns++) {
-            const double cost = cost_of_spectra(plan, rows, columns);
-            if (cost < plan->cost) {
-                plan->cost = cost;
-                down = rows;
-                across = columns;
-            }
+    tile_cut downs[MAX_CHOICES] = {{1, 1, y.out}}, acrosses[MAX_CHOICES];
+    const size_t down_count = signal ? 1 : list_cuts(plan, y, 8, 1, downs);
+    const size_t across_count = list_cuts(plan, x, signal ? 8 * lanes : lanes, signal ? lanes : 1, acrosses);
+    for (size_t i = 0; i < down_count * across_count; i++) {
+        const tile_cut down = downs[i / across_count], across = acrosses[i % across_count];
+        const double cost = cost_of_spectra(plan, down, across);
+        if (cost < plan->cost) {
+            plan->cost = cost;
+            plan->method = BY_SPECTRA;
+            plan->cut[TILE_Y] = down;
+            plan->cut[TILE_X] = across;
         }
     }
-    if (!down)
+    if (plan->method != BY_SPECTRA)
         return;
-    plan->method = BY_SPECTRA;
-    plan->cut[TILE_Y] = signal ? across->cut : down->cut;
-    plan->cut[TILE_X] = signal ? down->cut : across->cut;
-    plan->down = plan_fft(plan, down->length, true);
-    plan->across = plan_fft(plan, across->length, false);
-    plan->groups = across->length / lanes;
-    plan->group_points = plan->down.slots | 1;
-    const size_t line = signal ? plan->down.stages.block : plan->across.slots;
-    plan->scratch_bytes = (plan->groups * plan->group_points + line) * 2 * vector_bytes(plan);
-    plan->factor_bytes = down->length / lanes * plan->across.slots * 2 * vector_bytes(plan);
+    enum { WAY_BYTES = 4096, GAP_BYTES = 1024 + 64 };
+    const size_t bytes = real_bytes(plan->problem.precision);
+    const size_t half = plan->cut[TILE_Y].window * plan->cut[TILE_X].window / 2;
+    plan->transform = design_transform(half / lanes);
+    plan->transform.block_points = ceria_get_machine()->l1_bytes / 4 / (2 * vector_bytes(plan));
+    /* The gap keeps the two halves out of each other's cache sets. */
+    plan->transform.half = half + (half * bytes >= WAY_BYTES ? GAP_BYTES / bytes : 0);
+    plan->scratch_bytes = (plan->transform.half + half) * bytes;
 }
+
+#define FUNCTIONS_OF(suffix)                                                                                 \
+    { ceria__sum_signals_##suffix, ceria__sum_picture_##suffix, ceria__filter_tiles_##suffix }
+#define FUNCTIONS_ENTRY(isa, lanes) {FUNCTIONS_OF(isa##_4), FUNCTIONS_OF(isa##_8)},
 
 void ceria__plan_tiles(tile_plan *plan, const tile_problem *problem) {
+    static tile_function *const functions[][2][3] = {INSTRUCTION_SETS(FUNCTIONS_ENTRY)};
+    const tile_axis y = problem->axis[TILE_Y], x = problem->axis[TILE_X];
     *plan = (tile_plan){.problem = *problem, .cost = INFINITY};
     const size_t floats_in_real = real_bytes(problem->precision) / sizeof(float);
-    plan->isa = choose_instruction_set(problem->axis[TILE_X].out * floats_in_real);
+    plan->isa = choose_instruction_set(x.out * floats_in_real / 2);
     plan->isa.lanes /= floats_in_real;
-    if (problem->axis[TILE_Y].taps * problem->axis[TILE_X].taps <= MAX_SUMMED_TAPS)
-        plan_sums(plan);
+    plan->prefetches = y.in * x.in * problem->in_bytes + y.out * x.out * problem->out_bytes >
+                       ceria_get_machine()->l2_bytes * 4;
+    plan_sums(plan);
     plan_spectra(plan);
-}
-
-/* Bin k of a signal's matrix is what is left modulo x^lanes - r^lanes, with r = exp(-2 pi i (k - 1/4) / n).
- * The powers of r make that cyclic. */
-static void tabulate_twiddles(tile_plan *plan, arena *memory) {
-    const size_t rows = plan->down.length, lanes = plan->isa.lanes,
-                 bytes = real_bytes(plan->problem.precision);
-    const complex_table table = {arena_take(memory, rows * lanes, 2 * bytes), bytes, lanes};
-    const fft_stages *const stages = &plan->down.stages;
-    plan->twiddles = table.values;
-    for (size_t k = 0; table.values && k < rows; k++) {
-        const size_t slot = plan->down.bin_slot[k], turn = 4 * rows * lanes;
-        const size_t index = slot / stages->block_pitch * stages->block + slot % stages->block_pitch;
-        ceria__put_roots(table, index / lanes * lanes * lanes + index % lanes, lanes,
-                         (root_series){turn, 0, (4 * k + turn - 1) % turn, lanes});
-    }
-}
-
-bool ceria__tile_tabulate(void *opaque, arena *memory) {
-    tile_plan *const plan = opaque;
-    if (plan->method == BY_SUMS)
-        return true;
-    if (!ceria__fft_tabulate(&plan->down, memory))
-        return false;
-    const size_t rows = plan->down.length, bytes = real_bytes(plan->problem.precision);
-    const complex_table twists = {arena_take(memory, rows, 2 * bytes), bytes, 1};
-    plan->twists = twists.values;
-    if (twists.values)
-        ceria__put_roots(twists, 0, 1, (root_series){4 * rows, 0, 4 * rows - 1, rows});
-    if (!is_signal(&plan->problem))
-        return ceria__fft_tabulate(&plan->across, memory);
-    tabulate_twiddles(plan, memory);
-    return true;
+    plan->run = functions[plan->isa.index][problem->precision][plan->method];
 }

@@ -1,4 +1,4 @@
-/* Convolution, correlation and spectrum masks for packed real arrays. docs/fft.md has the details.
+/* Convolution, correlation and spectrum masks for packed arrays. docs/convolution.md has the details.
  * A member that you leave at 0 has its default. */
 #ifndef CERIA_CONVOLUTION_H
 #define CERIA_CONVOLUTION_H
@@ -23,6 +23,11 @@ typedef struct ceria_convolution_options {
     ceria_precision precision;
     const char *device; /* NULL means the scheduler's default */
     ceria_edges edges;  /* what lies outside the input: zeros by default. The kernel may be larger than it. */
+
+    /* 8 or 16 makes the array unsigned integers, such as a picture's samples; 0 means real values. Integers
+     * need CERIA_FLOAT. Integer output is rounded to the nearest, and clamped to 0..maxval. */
+    unsigned input_bits, output_bits;
+    unsigned maxval; /* 0 means the largest that `output_bits` hold */
 } ceria_convolution_options;
 
 typedef struct ceria_mask_options {
