@@ -11,36 +11,52 @@ typedef struct checked {
     size_t begin, end; /* the addresses that it lies between */
 } checked;
 
-static ceria_status check_footprint(const ceria__descriptor *descriptor, const ceria_arg *arg,
-                                    const ceria_view *view, ceria_error *error) {
-    const size_t *const range = descriptor->range,
-                        ghosts = arg->flags & CERIA_GHOSTS ? 2 * (size_t)arg->halo : 0;
-    const bool is_volume = arg->flags & CERIA_VOLUME, owns_rows = arg->flags & CERIA_OWN_ROWS;
-    const bool owns_element = arg->flags & CERIA_OWN_ELEMENT;
-    const bool has_x_halo = (arg->flags & CERIA_FOOTPRINTS) == CERIA_OWN_ELEMENT;
-    const size_t width = range[0] + (has_x_halo ? ghosts : 0);
-    const size_t height = range[1] * (owns_element && !is_volume ? range[2] : 1) + (owns_rows ? ghosts : 0);
-    const ceria_dimensions shape = ceria_view_dimensions(*view);
-    size_t row_bytes = 0, bytes = 0;
-    const bool is_huge = __builtin_mul_overflow(width, arg->size, &row_bytes);
-    bool fits = !owns_element || (!is_huge && row_bytes <= view->row_bytes);
-    if (is_volume)
-        fits &= (height <= shape.rows || !(owns_rows || owns_element)) &&
-                range[2] + (has_x_halo ? 0 : ghosts) <= shape.planes;
-    else if (view->pitch || !view->rows)
-        fits &= height <= view->rows;
-    else /* its rows are as wide as the range, which leaves no room for ghosts between them */
-        fits = !is_huge && !__builtin_mul_overflow(row_bytes, height, &bytes) && bytes <= view->row_bytes &&
-               (width == range[0] || height == 1);
-    if (fits || descriptor->flags & CERIA__IS_EMPTY || !range[0])
+static __attribute__((cold, noinline)) ceria_status reject_size(const ceria__descriptor *descriptor,
+                                                                const ceria_arg *arg, const ceria_view *view,
+                                                                ceria_error *error) {
+    const size_t *const range = descriptor->range;
+    if (descriptor->flags & CERIA__IS_EMPTY || !range[0])
         return CERIA_OK;
+    const ceria_dimensions shape = ceria_view_dimensions(*view);
     char planes[32] = "";
-    if (is_volume)
+    if (arg->flags & CERIA_VOLUME)
         snprintf(planes, sizeof planes, "%zu planes of ", shape.planes);
     return ceria__reject(descriptor->task, error,
                          "\"%s\" has %s%zu rows of %zu bytes, too small for a range of %zu x %zu x %zu%s",
-                         arg->name, planes, is_volume ? shape.rows : view->rows, view->row_bytes, range[0],
-                         range[1], range[2], ghosts ? " and its ghosts" : "");
+                         arg->name, planes, *planes ? shape.rows : view->rows, view->row_bytes, range[0],
+                         range[1], range[2], arg->flags & CERIA_GHOSTS ? " and its ghosts" : "");
+}
+
+static CERIA__INLINE bool holds_footprint(const size_t range[3], const ceria_arg *arg, unsigned flags,
+                                          const ceria_view *view) {
+    const size_t ghosts = flags & CERIA_GHOSTS ? 2 * (size_t)arg->halo : 0;
+    const bool owns_rows = flags & CERIA_OWN_ROWS, owns_element = flags & CERIA_OWN_ELEMENT;
+    const bool has_x_halo = (flags & CERIA_FOOTPRINTS) == CERIA_OWN_ELEMENT;
+    const size_t width = range[0] + (has_x_halo ? ghosts : 0);
+    const size_t height =
+        range[1] * (owns_element && !(flags & CERIA_VOLUME) ? range[2] : 1) + (owns_rows ? ghosts : 0);
+    size_t row_bytes = 0, bytes = 0;
+    const bool is_huge = __builtin_mul_overflow(width, arg->size, &row_bytes);
+    if (!view->pitch &&
+        view->rows) /* its rows are as wide as the range, so there are no ghosts between them */
+        return !is_huge && !__builtin_mul_overflow(row_bytes, height, &bytes) && bytes <= view->row_bytes &&
+               (width == range[0] || height == 1);
+    if (owns_element && (is_huge || row_bytes > view->row_bytes))
+        return false;
+    if (!(flags & CERIA_VOLUME))
+        return height <= view->rows;
+    const ceria_dimensions shape = ceria_view_dimensions(*view);
+    return (height <= shape.rows || !(owns_rows || owns_element)) &&
+           range[2] + (has_x_halo ? 0 : ghosts) <= shape.planes;
+}
+
+/* The first call is for the usual flags, so that the compiler drops the other cases from it. */
+static ceria_status check_footprint(const ceria__descriptor *descriptor, const ceria_arg *arg,
+                                    const ceria_view *view, ceria_error *error) {
+    const bool fits = !(arg->flags & (CERIA_VOLUME | CERIA_GHOSTS))
+                          ? holds_footprint(descriptor->range, arg, arg->flags & CERIA_FOOTPRINTS, view)
+                          : holds_footprint(descriptor->range, arg, arg->flags, view);
+    return fits ? CERIA_OK : reject_size(descriptor, arg, view, error);
 }
 
 /* For a volume, or an argument that wants one. An argument that does not gets the same bytes as a tile. */
