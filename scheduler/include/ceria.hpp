@@ -50,6 +50,26 @@ inline void check(bool has_succeeded, const ceria_error &cause) {
 
 } // namespace detail
 
+/* A 3-D array or a box within one, counted in elements. It owns nothing. Make one with view::volume. */
+template <class T> class volume {
+  public:
+    volume() = default;
+    explicit volume(ceria_view raw) : raw_(raw) {
+    }
+
+    ceria_view get() const {
+        return raw_;
+    }
+    volume box(std::size_t column, std::size_t row, std::size_t plane, std::size_t columns, std::size_t rows,
+               std::size_t planes) const {
+        return volume(
+            ceria_box(raw_, detail::bytes<T>(column), row, plane, detail::bytes<T>(columns), rows, planes));
+    }
+
+  private:
+    ceria_view raw_{};
+};
+
 /* Part of a buffer, counted in elements. It owns nothing. */
 template <class T> class view {
     static_assert(std::is_trivially_copyable_v<T>, "a buffer's elements must be trivially copyable");
@@ -84,6 +104,9 @@ template <class T> class view {
     view tile(std::size_t column, std::size_t row, std::size_t column_count, std::size_t row_count) const {
         return view(
             ceria_tile(raw_, detail::bytes<T>(column), row, detail::bytes<T>(column_count), row_count));
+    }
+    ceria::volume<T> volume(std::size_t column_count, std::size_t row_count) const {
+        return ceria::volume<T>(ceria_volume(raw_, detail::bytes<T>(column_count), row_count));
     }
 
   protected:
@@ -147,6 +170,21 @@ template <class T> struct span {
     }
 };
 
+/* The elements of a volume, as a body gets them. */
+template <class T> struct volume_span {
+    T *data;
+    std::size_t columns, rows, planes, pitch, plane_pitch; /* in elements */
+    const ceria_call *call;                                /* these two are for `own_view` */
+    std::size_t index;
+
+    T &operator()(std::size_t x, std::size_t y, std::size_t z) const {
+        return data[z * plane_pitch + y * pitch + x];
+    }
+    volume<T> own_view() const {
+        return volume<T>(std::is_const_v<T> ? ceria_input_view(call, index) : ceria_output_view(call, index));
+    }
+};
+
 /* A view, with what a job does to it. Make one with `in`, `out` or `overwrite`. */
 template <class T, unsigned Flags> struct argument {
     using element = T;
@@ -170,6 +208,24 @@ template <class T> argument<T, CERIA_OVERWRITES> overwrite(const view<T> &elemen
     return {out(elements).raw};
 }
 
+/* The same for volumes. The body gets a volume_span. */
+template <class T> argument<const T, CERIA_VOLUME> in(const volume<T> &elements) {
+    return {elements.get()};
+}
+template <class T> argument<T, CERIA_VOLUME> out(const volume<T> &elements) {
+    return {out(view<T>(elements.get())).raw};
+}
+template <class T> argument<T, CERIA_VOLUME | CERIA_OVERWRITES> overwrite(const volume<T> &elements) {
+    return {out(elements).raw};
+}
+
+/* An output that may lie within one of the job's inputs, as with the flag WITHIN_INPUT. */
+template <class T, unsigned Flags>
+argument<T, Flags | CERIA_WITHIN_INPUT> within_input(const argument<T, Flags> &output) {
+    static_assert(!std::is_const_v<T>, "only an output can lie within an input");
+    return {output.raw};
+}
+
 struct job_options {
     const char *name = nullptr; /* for errors and traces; the default is "lambda" */
     int priority = 0;
@@ -191,18 +247,22 @@ template <class Body, bool IsLoop, class... Arguments> struct task_of {
         {is_input<Arguments> ? CERIA_INPUT : CERIA_OUTPUT, is_input<Arguments> ? "in" : "out", nullptr,
          sizeof(typename Arguments::element), 0, Arguments::flags, 0}...};
 
-    template <class T, std::size_t Position> static span<T> span_at(const ceria_call *call) {
+    template <class T, std::size_t Position> static auto span_at(const ceria_call *call) {
         std::size_t index = 0;
         for (std::size_t i = 0; i != Position; i++)
             index += args[i].role == args[Position].role;
         const ceria_span &raw = (std::is_const_v<T> ? call->in : call->out)[index];
         const std::size_t columns = raw.row_bytes / sizeof(T);
-        return {static_cast<T *>(raw.data),
-                raw.rows,
-                columns,
-                raw.rows > 1 ? raw.pitch / sizeof(T) : columns,
-                call,
-                index};
+        T *const data = static_cast<T *>(raw.data);
+        if constexpr ((args[Position].flags & CERIA_VOLUME) != 0) {
+            const ceria_dimensions all = ceria_span_dimensions(&raw);
+            return volume_span<T>{
+                data, columns, all.rows, all.planes, all.pitch / sizeof(T), all.plane_pitch / sizeof(T),
+                call, index};
+        } else {
+            return span<T>{data, raw.rows, columns, raw.rows > 1 ? raw.pitch / sizeof(T) : columns,
+                           call, index};
+        }
     }
 
     template <class... Spans>

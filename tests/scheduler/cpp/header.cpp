@@ -131,6 +131,26 @@ void a_parallel_loop_visits_each_index_and_rethrows(const ceria::scheduler &s) {
     }
 }
 
+// Each cell becomes the sum of the three before it, so the boxes must run as a wavefront.
+void boxes_are_updated_in_place_in_order(const ceria::scheduler &s) {
+    const auto cells = s.alloc<long>(7 * 7 * 7);
+    const auto cube = cells.volume(7, 7);
+    s.spawn([](auto corner) { corner(0, 0, 0) = 1; }, ceria::overwrite(cube.box(1, 1, 0, 1, 1, 1)));
+    const auto sweep = [](auto around, auto box) {
+        for (size_t z = 0; z < box.planes; z++)
+            for (size_t y = 0; y < box.rows; y++)
+                for (size_t x = 0; x < box.columns; x++)
+                    box(x, y, z) =
+                        around(x, y + 1, z + 1) + around(x + 1, y, z + 1) + around(x + 1, y + 1, z);
+    };
+    for (size_t i = 0; i < 8; i++) {
+        const size_t x = i % 2 * 3, y = i / 2 % 2 * 3, z = i / 4 * 3;
+        s.spawn(sweep, in(cube.box(x, y, z, 4, 4, 4)),
+                within_input(out(cube.box(x + 1, y + 1, z + 1, 3, 3, 3))));
+    }
+    EXPECT(s.acquire(cells)[7 * 7 * 7 - 1] == 756756); // 15! / (5! 5! 5!) paths
+}
+
 } // namespace
 
 int main() try {
@@ -142,6 +162,7 @@ int main() try {
         captures_are_destroyed_whatever_becomes_of_the_job(s);
         an_exception_in_a_macro_fails_its_job(s);
         children_and_graphs_work(s);
+        boxes_are_updated_in_place_in_order(s);
         a_wrapped_buffer_outlasts_its_jobs_and_keeps_their_errors(s);
         a_parallel_loop_visits_each_index_and_rethrows(s);
         s.wait_all();
