@@ -136,6 +136,26 @@ static inline bool bytes_overlap(uintptr_t a, size_t a_bytes, uintptr_t b, size_
     return a < b + b_bytes && b < a + a_bytes && a_bytes && b_bytes;
 }
 
+/* The checks of ceria__run_plan as a few instructions, for a call that may take only nanoseconds. The call
+ * has one input, both ports are used and have no offset, and `ceria__run_plan` takes whatever fails them. */
+typedef struct quick_check {
+    uintptr_t misalignment, lead, least;
+} quick_check;
+
+/* The distance from input to output, plus `lead`, wraps round to below `least` exactly when it is wrong. */
+static inline quick_check quick_check_of(const plan_call *call) {
+    const plan_port *const in = &call->ports[0], *const out = &call->ports[1];
+    const uintptr_t misalignment = (in->alignment - 1) | (out->alignment - 1);
+    return call->overlap == PORTS_IN_PLACE
+               ? (quick_check){misalignment, UINTPTR_MAX, UINTPTR_MAX}
+               : (quick_check){misalignment, out->bytes - 1, in->bytes + out->bytes - 1};
+}
+
+static inline bool passes_quick_check(const quick_check *check, const void *in, const void *out) {
+    return in && out && !(((uintptr_t)in | (uintptr_t)out) & check->misalignment) &&
+           (uintptr_t)out - (uintptr_t)in + check->lead >= check->least;
+}
+
 /* All of ceria__run_plan, for the calls that are not small or need a closer look. */
 ceria_status ceria__check_and_run(const plan_call *call, inline_path *path, const void *const *pointers,
                                   size_t count, ceria_error *error);

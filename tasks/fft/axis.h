@@ -57,6 +57,14 @@ typedef struct axis_pass {
     cosine_form cosine; /* for AXIS_COSINE */
 } axis_pass;
 
+/* A shorter way into a small pass than the engine's `run`: one call, which cannot fail. */
+typedef void axis_routine(const void *context, const char *in, char *out, size_t count, char *memory);
+typedef struct axis_shortcut {
+    axis_routine *run; /* NULL if the pass has none */
+    const void *context;
+    size_t count;
+} axis_shortcut;
+
 typedef struct axis_run_needs {
     bool is_small;    /* not worth sharing among workers */
     bool runs_inline; /* the engine's `run` can do it */
@@ -87,6 +95,9 @@ typedef struct axis_engine {
 } axis_engine;
 
 extern const axis_engine ceria__axis_on_cpu, ceria__axis_on_device;
+
+/* For a plan of ceria__axis_on_cpu. */
+axis_shortcut ceria__axis_shortcut(const void *plan);
 
 static inline size_t real_bytes(ceria_precision precision) {
     return precision == CERIA_DOUBLE ? sizeof(double) : sizeof(float);

@@ -12,6 +12,10 @@ libceria_tasks_la_SOURCES += \
 	tasks/fft/cosine/tables.c \
 	tasks/fft/cpu/engine.c \
 	tasks/fft/cpu/engine.h \
+	tasks/fft/cpu/interleaved/design.c \
+	tasks/fft/cpu/interleaved/plan.h \
+	tasks/fft/cpu/interleaved/run.c \
+	tasks/fft/cpu/interleaved/tables.c \
 	tasks/fft/cpu/line/design.c \
 	tasks/fft/cpu/line/plan.h \
 	tasks/fft/cpu/line/tables.c \
@@ -57,6 +61,12 @@ VECTOR_FILES += \
 	tasks/fft/cpu/edges.c \
 	tasks/fft/cpu/edges.h \
 	tasks/fft/cpu/flat.c \
+	tasks/fft/cpu/interleaved/arithmetic.h \
+	tasks/fft/cpu/interleaved/columns.c \
+	tasks/fft/cpu/interleaved/rows.c \
+	tasks/fft/cpu/interleaved/stages.h \
+	tasks/fft/cpu/interleaved/strided.h \
+	tasks/fft/cpu/interleaved/whole.c \
 	tasks/fft/cpu/line/butterflies.h \
 	tasks/fft/cpu/line/stages.c \
 	tasks/fft/cpu/line/stages.h \

@@ -108,6 +108,10 @@ void ceria__finish_passes(pass_list *list, port_overlap overlap) {
         list->call.is_small &= needs.is_small;
         list->call.runs_inline &= needs.runs_inline;
     }
+    list->check = quick_check_of(&list->call);
+    if (list->count == 1 && list->passes->engine == &ceria__axis_on_cpu && list->call.runs_inline &&
+        list->call.inline_work_bytes <= STACK_WORK_BYTES)
+        list->shortcut = ceria__axis_shortcut(list->passes->plan);
 }
 
 static inline ceria_status run_inline(const plan_call *call, char *const *ports, char *work,
@@ -127,8 +131,22 @@ ceria_status ceria__run_passes_inline(const plan_call *call, char *const *arrays
     return run_inline(call, arrays, work, error);
 }
 
-ceria_status ceria__run_passes(const pass_list *list, const void *in, void *out, ceria_error *error) {
+static __attribute__((noinline)) ceria_status run_any(const pass_list *list, const void *in, void *out,
+                                                      ceria_error *error) {
     return ceria__run_plan(list ? &list->call : NULL, run_inline, (const void *[]){in, out}, 2, error);
+}
+
+static __attribute__((noinline)) ceria_status run_shortcut(const axis_shortcut *shortcut, const void *in,
+                                                           void *out) {
+    _Alignas(WORK_ALIGNMENT) char work[STACK_WORK_BYTES];
+    shortcut->run(shortcut->context, in, out, shortcut->count, work);
+    return CERIA_OK;
+}
+
+ceria_status ceria__run_passes(const pass_list *list, const void *in, void *out, ceria_error *error) {
+    if (__builtin_expect(list && list->shortcut.run && passes_quick_check(&list->check, in, out), 1))
+        return run_shortcut(&list->shortcut, in, out);
+    return run_any(list, in, out, error);
 }
 
 void ceria__free_passes(void *any_list) {

@@ -41,6 +41,8 @@ typedef struct pass_list {
 
     plan_port ports[2];
     plan_call call;
+    axis_shortcut shortcut; /* of a list's only pass, if its memory fits the stack */
+    quick_check check;
 } pass_list;
 
 static inline size_t after_work_array(const pass_list *list) {

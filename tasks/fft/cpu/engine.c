@@ -40,6 +40,27 @@ static char *start_of(const cpu_axis *plan, const pass_memory *memory, area part
                               : memory->work + plan->area_at[part];
 }
 
+/* Takes as many units at once as lie along loops[0]. */
+static void run_interleaved(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end) {
+    const interleaved_plan *const own = &plan->interleaved;
+    const axis_loop *const loops = plan->pass.loops;
+    const bool is_columns = own->needs.is_columns;
+    const size_t units_in_run = is_columns ? strips_in_run(plan) : loops[0].count,
+                 lines_in_unit = is_columns ? own->at_once * values_in_vector(&own->needs) : 1;
+    const size_t in_bytes = in_width(&plan->pass) * own->needs.real_bytes,
+                 out_bytes = out_width(&plan->pass) * own->needs.real_bytes;
+    for (size_t run = begin ? begin / units_in_run : 0, unit = begin - run * units_in_run; begin < end;
+         run++, unit = 0) {
+        const size_t units = smaller(end - begin, units_in_run - unit), first = unit * lines_in_unit;
+        const axis_loop place = place_of_line(loops, 1, run);
+        own->run(own, (const char *)memory->from + (place.in + first * loops[0].in) * in_bytes,
+                 (char *)memory->to + (place.out + first * loops[0].out) * out_bytes,
+                 unit + units == units_in_run ? loops[0].count - first : units * lines_in_unit,
+                 memory->scratch);
+        begin += units;
+    }
+}
+
 static void run_units(const cpu_axis *plan, const step *what, const pass_memory *memory, void *scratch,
                       size_t begin, size_t end) {
     const step_memory places = {start_of(plan, memory, what->from),
@@ -48,7 +69,10 @@ static void run_units(const cpu_axis *plan, const step *what, const pass_memory 
                                 memory->factors,
                                 memory->next,
                                 memory->ahead};
-    steps_for(plan)(plan, what->kind, &places, begin, end);
+    if (what->kind == STEP_INTERLEAVED)
+        run_interleaved(plan, &places, begin, end);
+    else
+        steps_for(plan)(plan, what->kind, &places, begin, end);
 }
 
 /* `own` is the scratch memory, followed by the working memory. */
@@ -161,15 +185,18 @@ static axis_run_needs describe_run(const void *plan) {
                             is_small ? pass->plan->scratch_bytes + pass->plan->work_bytes : 0};
 }
 
+axis_shortcut ceria__axis_shortcut(const void *plan) {
+    return ((const cpu_pass *)plan)->shortcut;
+}
+
 void ceria__axis_run_alone(const cpu_axis *plan, const void *in, void *out, void *memory,
                            struct prefetcher *ahead) {
     if (plan->steps_take_one_line)
         run_whole_lines(plan, (pass_memory){.in = in, .out = out, .ahead = ahead}, memory, 0,
                         lines_of(plan->pass.loops));
     else
-        steps_for(plan)(plan, plan->steps[0].kind,
-                        &(step_memory){.from = in, .to = out, .scratch = memory, .ahead = ahead}, 0,
-                        plan->steps[0].units);
+        run_units(plan, plan->steps, &(pass_memory){.in = in, .out = out, .ahead = ahead}, memory, 0,
+                  plan->steps[0].units);
 }
 
 typedef struct shared_loop {
@@ -190,6 +217,10 @@ static ceria_status run_pass(const void *opaque, const void *in, void *out, void
                              ceria_error *error) {
     const cpu_pass *const pass = opaque;
     const cpu_axis *const plan = pass->plan;
+    if (pass->shortcut.run) {
+        pass->shortcut.run(pass->shortcut.context, in, out, pass->shortcut.count, memory);
+        return CERIA_OK;
+    }
     if (pass->runs_as_loop)
         return ceria_for(pass->scheduler,
                          plan->steps_take_one_line ? lines_of(plan->pass.loops) : plan->steps[0].units,
@@ -243,7 +274,7 @@ static void choose_sharing(cpu_pass *pass, const cpu_axis *plan, size_t workers)
     const size_t lines = lines_of(plan->pass.loops);
     const double cost_of_step = plan->cost / (double)plan->step_count;
     const bool has_lines_for_all = lines >= 4 * workers || lines % workers == 0;
-    /* A line that needs no working memory is one flat step, which cannot be shared. */
+    /* A line that needs no working memory is one step, which cannot be shared. */
     const bool is_divisible = lines > 1 || plan->work_bytes > 0 || plan->cosines.parts > 1;
     pass->is_shared = workers > 1 && is_divisible && (lines > 1 ? plan->cost : cost_of_step) > SHARED_COST;
     pass->shares_a_line =
@@ -254,6 +285,14 @@ static void choose_sharing(cpu_pass *pass, const cpu_axis *plan, size_t workers)
     const double least = plan->pass.is_only_axis ? LOOP_COST : SHARED_COST;
     pass->runs_as_loop = workers > 1 && lines > 1 && plan->cost > least && plan->cost < MOST_LOOP_COST &&
                          !pass->shares_a_line && plan->scratch_bytes + plan->work_bytes <= LOOP_STACK_BYTES;
+}
+
+static void find_shortcut(cpu_pass *pass) {
+    const cpu_axis *const plan = pass->plan;
+    const size_t lines = plan->pass.loops[0].count;
+    if (plan->route == ROUTE_INTERLEAVED && !plan->steps_take_one_line &&
+        lines_of(plan->pass.loops) == lines && !pass->is_shared && !pass->runs_as_loop)
+        pass->shortcut = (axis_shortcut){plan->interleaved.run, &plan->interleaved, lines};
 }
 
 static void *plan_pass(ceria_scheduler *scheduler, const axis_pass *axis, ceria_view factors,
@@ -274,6 +313,7 @@ static void *plan_pass(ceria_scheduler *scheduler, const axis_pass *axis, ceria_
         return NULL;
     }
     choose_sharing(pass, &plan, device->compute_units);
+    find_shortcut(pass);
     if (plan.factor_bytes)
         spawn_factor_copy(pass, factors);
     return pass;

@@ -11,6 +11,7 @@ typedef struct cpu_pass {
     bool is_shared;     /* among workers at all */
     bool runs_as_loop;  /* when it is run on plain memory */
     bool shares_a_line; /* a long line's steps are jobs; otherwise one index is a whole line */
+    axis_shortcut shortcut;
 } cpu_pass;
 
 /* Runs a pass without factors on the calling thread. `memory` has room for its scratch and working memory. */

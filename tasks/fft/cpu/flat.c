@@ -1,5 +1,5 @@
-/* The matrix of matrix.c for a short line, with columns of one butterfly. They go from memory to the blocks
- * in one trip through the registers, and a unit is a whole line. */
+/* The matrix of matrix.c for a line that fits the second-level cache, with columns of one butterfly. They go
+ * from memory to the blocks in one trip through the registers, and a unit is a whole line. */
 #include "edges.h"
 #include "steps.h"
 
@@ -47,59 +47,9 @@ static void transform_line(const cpu_axis *plan, const real *from, real *to, poi
     finish_lines(rows, false, blocks, bins.groups, &bins, ahead);
 }
 
-/* A matrix of `squares` squares, one above the other, never leaves the registers, as far as they reach. */
-INLINE void transform_squares(const cpu_axis *plan, const real *from, real *to, size_t squares) {
-    const point *const twiddles = plan->fine_twiddles;
-    point bins[MAX_FIXED_RADIX];
-    butterfly((inputs){.weights = IN_MEMORY, .memory = rows_of(plan->first.in, (real *)from, 0, 1)}, 4,
-              squares * LANES / 4, bins, 1);
-    UNROLL for (size_t k = 1; k < squares * LANES; k++) {
-        bins[k] = product(bins[k], twiddles[k]);
-    }
-    UNROLL for (size_t first = 0; first < squares * LANES; first += LANES) {
-        point columns[LANES];
-        load_square(bins + first, columns);
-        butterfly_to((inputs){columns, 1, .weights = IN_REGISTERS}, 4, LANES / 4,
-                     (outputs){.to_memory = true,
-                               .memory = rows_of(plan->second.out, to + 2 * first, 0, 1),
-                               .scale = (real)plan->second.out.scale});
-    }
-}
-
-static void transform_small_line(const cpu_axis *plan, const real *from, real *to) {
-    if (LANES >= 4 && plan->first.fft.length == LANES)
-        transform_squares(plan, from, to, 1);
-    else if (LANES == 4 || LANES == 8)
-        transform_squares(plan, from, to, 2);
-}
-
-/* These lines are too short to pay for a prefetcher of their own. */
-static void run_squares(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end) {
-    enum { LEAD = 2 };
-    const axis_loop *const loops = plan->pass.loops;
-    const size_t points = plan->first.fft.length;
-    for (size_t line = begin; line < end; line++) {
-        const axis_loop place = place_of_line(loops, 0, line);
-        const real *const from = (const real *)memory->from + 2 * place.in;
-        real *const to = (real *)memory->to + 2 * place.out;
-        if (memory->ahead) {
-            prefetch_some(memory->ahead, 3 * points);
-        } else if (plan->first.prefetches && line + LEAD < loops[0].count) {
-            for (size_t at = 0; at < points * sizeof(point); at += CACHE_LINE) {
-                __builtin_prefetch((const char *)(from + loops[0].in * 2 * LEAD) + at, 0, 2);
-                __builtin_prefetch((const char *)(to + loops[0].out * 2 * LEAD) + at, 0, 2);
-            }
-        }
-        transform_small_line(plan, from, to);
-    }
-}
-
 void run_flat_step(const cpu_axis *plan, step_kind kind, const step_memory *memory, size_t begin,
                    size_t end) {
-    if (kind == STEP_SQUARE) {
-        run_squares(plan, memory, begin, end);
-        return;
-    }
+    (void)kind;
     const axis_loop *const loops = plan->pass.loops;
     const size_t values = plan->first.fft.length * plan->second.fft.length, bytes = values * 2 * sizeof(real),
                  points = values / LANES * (1 + plan->second.fft.stages.count);

@@ -1,13 +1,17 @@
-/* How the CPU does one axis pass: as a few steps, each a range of independent units. There are two routes.
+/* How the CPU does one axis pass: as a few steps, each a range of independent units. There are three routes.
  *
  * Lanes: each vector lane has a line of its own. One step.
- * Long: a line of `rows * columns` values is a matrix, whose columns and then rows fill the lanes. */
+ * Interleaved: vectors hold adjacent complex values of a line or of a row of columns (interleaved/plan.h).
+ * Matrix: a line of `rows * columns` values is a matrix, whose columns and then rows fill the lanes.
+ *
+ * The last two take a line at a time, so other steps can come before and after them. */
 #ifndef CERIA_TRANSFORM_CPU_PLAN_H
 #define CERIA_TRANSFORM_CPU_PLAN_H
 
 #include "common/isa.h"
 #include "fft/axis.h"
 #include "fft/cosine/plan.h"
+#include "fft/cpu/interleaved/plan.h"
 #include "fft/cpu/line/plan.h"
 
 /* How lines in memory map to the vectors of a transform's slots. Everything is counted in reals. */
@@ -49,11 +53,11 @@ typedef struct line_sweep {
 typedef enum step_kind {
     STEP_LINES,
     STEP_FILTER,
-    STEP_COLUMNS, /* of the matrix, with the twiddles, into blocks in the working memory */
-    STEP_ROWS,    /* from there */
-    STEP_FLAT,    /* both, for a short line */
-    STEP_SQUARE,  /* both in registers, for one whose rows are one vector */
-    STEP_PACK,    /* into adjacent complex values, with padding */
+    STEP_COLUMNS,     /* of the matrix, with the twiddles, into blocks in the working memory */
+    STEP_ROWS,        /* from there */
+    STEP_FLAT,        /* both, for a line that fits the second-level cache */
+    STEP_INTERLEAVED, /* a unit is a line, or a strip of columns */
+    STEP_PACK,        /* into adjacent complex values, with padding */
     STEP_UNPACK,
     STEP_UNTANGLE, /* between the bins of a real line and those of its pairs taken as complex values */
     STEP_CHIRP,    /* Bluestein's three products */
@@ -85,8 +89,11 @@ static inline size_t far_bytes(void) {
     return last_cache_bytes() / 8 * 3;
 }
 
+typedef enum axis_route { ROUTE_LANES, ROUTE_INTERLEAVED, ROUTE_MATRIX } axis_route;
+
 typedef struct cpu_axis {
     axis_pass pass;
+    axis_route route;
     instruction_set isa;
     double cost; /* of the whole pass, in the units of fft/cpu/planner.c */
     size_t step_count;
@@ -94,14 +101,16 @@ typedef struct cpu_axis {
     size_t scratch_bytes;
 
     line_sweep first;       /* the lines, or the matrix's columns */
-    const void *untanglers; /* for a real line of even length: one value a pair of bins, as points on the long
-                               route */
+    const void *untanglers; /* for a real line of even length: one value a pair of bins, as points but on the
+                               lanes route */
     port factors;           /* loads the caller's factors into the bins' slots */
     size_t factor_bytes;
 
-    bool is_long;
+    interleaved_plan interleaved;
+
     bool steps_take_one_line; /* and run again for each; otherwise there is one step, with all lines */
     size_t complex_length;    /* half the length of a real line, if that is even */
+    size_t padded_length;     /* the same, or more for Bluestein's method */
     line_sweep second;        /* the matrix's rows */
     size_t area_at[AREA_COUNT], work_bytes;
 
@@ -151,6 +160,22 @@ static inline bool is_inverse_kind(axis_kind kind) {
 /* Whether pairs of reals are transformed as complex values. */
 static inline bool is_halved(const axis_pass *pass) {
     return is_real_kind(pass->kind) && pass->length % 2 == 0;
+}
+
+static inline bool untangles_in_a_step(const cpu_axis *plan) {
+    return is_halved(&plan->pass) &&
+           !(plan->route == ROUTE_INTERLEAVED && is_real_kind(plan->interleaved.needs.kind));
+}
+
+/* What scales the complex transform within a pass. Untangling doubles the bins. */
+static inline double scale_of_complex(const axis_pass *pass) {
+    return is_halved(pass) && pass->kind == AXIS_REAL_FORWARD ? pass->scale / 2 : pass->scale;
+}
+
+/* The strips of a run of interleaved columns. The last also has the columns that are left over. */
+static inline size_t strips_in_run(const cpu_axis *plan) {
+    return divide_up(plan->pass.loops[0].count / values_in_vector(&plan->interleaved.needs),
+                     plan->interleaved.at_once);
 }
 
 /* Reals in one value of each side. */

@@ -7,8 +7,7 @@ enum {
     MOVE_COST = 95,           /* of a point's way into or out of the lanes, */
     EDGE_COST = 25,           /* or of the same within a fused stage */
     SCATTER_COST = 110,       /* or of the same value by value */
-    TWIDDLE_COST = 30,        /* of a point's twiddle and transposition: in registers, */
-    FLAT_COST = 70,           /* on its way to memory, */
+    FLAT_COST = 70,           /* of a point's twiddle and transposition: on its way to memory, */
     TURN_COST = 140,          /* or in a trip of their own */
     POINTWISE_COST = 120,     /* of a point's worth of values, in a step of its own */
     UNTANGLE_COST = 220,      /* the same, for bins that are not aligned */
@@ -77,8 +76,8 @@ static double move_cost(bool is_fused) {
 void ceria__divide_sweep(const cpu_axis *plan, line_sweep *lines) {
     const size_t lanes = plan->isa.lanes, bytes = point_bytes(plan),
                  runs = lines->loops[1].count * lines->loops[2].count;
-    lines->prefetches = (plan->is_long ? lines_of(plan->pass.loops) : 1) * lines_of(lines->loops) *
-                            lines->fft.length * bytes / lanes >
+    lines->prefetches = (plan->route == ROUTE_MATRIX ? lines_of(plan->pass.loops) : 1) *
+                            lines_of(lines->loops) * lines->fft.length * bytes / lanes >
                         near_bytes();
     const bool is_across_rows = lines->in.stride > lines->in.width || lines->out.stride > lines->out.width;
     /* Longer runs of a row come faster from memory, but leave fewer units to share. */
@@ -169,44 +168,37 @@ typedef struct matrix {
     double cost;
 } matrix;
 
-/* STEP_COLUMNS stands for both general steps. */
-static step_kind step_for_matrix(const cpu_axis *plan, size_t rows, const fft_plan *across) {
+static bool is_flat(const cpu_axis *plan, size_t rows, const fft_plan *across) {
     const size_t lanes = plan->isa.lanes, columns = across->length;
-    if (columns == lanes && lanes >= 4 && rows <= 16 && (rows == lanes || rows == 2 * lanes))
-        return STEP_SQUARE;
     const bool has_runs_of_slots = columns % lanes == 0 || across->method == FFT_DIRECT;
     return rows < 32 && FLAT_BITS >> rows & 1 && rows >= lanes && has_runs_of_slots &&
-                   divide_up(columns, lanes) * rows * point_bytes(plan) <= ceria_get_machine()->l2_bytes
-               ? STEP_FLAT
-               : STEP_COLUMNS;
+           divide_up(columns, lanes) * rows * point_bytes(plan) <= ceria_get_machine()->l2_bytes;
 }
 
 static bool has_flat_matrix(const cpu_axis *plan) {
-    return step_for_matrix(plan, plan->first.fft.length, &plan->second.fft) != STEP_COLUMNS;
+    return plan->route == ROUTE_MATRIX && is_flat(plan, plan->first.fft.length, &plan->second.fft);
 }
 
 static void plan_matrix(const cpu_axis *plan, size_t rows, size_t columns, fft_plan *down, fft_plan *across) {
     plan_fft(plan, across, columns, 0, rows < plan->isa.lanes ? 0 : rows);
-    plan_fft(plan, down, rows, step_for_matrix(plan, rows, across) == STEP_COLUMNS ? columns : 0, 0);
+    plan_fft(plan, down, rows, is_flat(plan, rows, across) ? 0 : columns, 0);
 }
 
 static void consider_matrix(const cpu_axis *plan, size_t rows, size_t columns, matrix *best) {
-    if (greatest(rows, columns) > FFT_MAX_LENGTH || columns < plan->isa.lanes || 2 * rows <= plan->isa.lanes)
+    const size_t lanes = plan->isa.lanes;
+    if (greatest(rows, columns) > FFT_MAX_LENGTH || columns < lanes || 2 * rows <= lanes)
         return;
     fft_plan down, across;
     plan_matrix(plan, rows, columns, &down, &across);
-    const step_kind kind = step_for_matrix(plan, rows, &across);
-    double cost = cost_of_lines(plan, &across, rows,
-                                rows < plan->isa.lanes ? SCATTER_COST : move_cost(can_fuse_last(&across)));
-    if (kind == STEP_COLUMNS)
+    double cost =
+        cost_of_lines(plan, &across, rows, rows < lanes ? SCATTER_COST : move_cost(can_fuse_last(&across)));
+    if (is_flat(plan, rows, &across))
+        cost += (double)divide_up(columns, lanes) *
+                (down.cost + (double)(EDGE_COST * rows + FLAT_COST * round_up(rows, lanes)));
+    else
         cost += cost_of_lines(plan, &down, columns,
                               move_cost(can_fuse_first(&down)) +
-                                  TURN_COST * (double)round_up(rows, plan->isa.lanes) / (double)rows);
-    else
-        cost += (double)divide_up(columns, plan->isa.lanes) *
-                    (down.cost + (double)(EDGE_COST * rows + (kind == STEP_FLAT ? FLAT_COST : TWIDDLE_COST) *
-                                                                 round_up(rows, plan->isa.lanes))) -
-                STEP_COST - (kind == STEP_SQUARE || across.stages.count > 1 ? GROUP_COST : 0);
+                                  TURN_COST * (double)round_up(rows, lanes) / (double)rows);
     if (cost < best->cost)
         *best = (matrix){rows, columns, cost};
 }
@@ -252,15 +244,22 @@ static void lay_out_matrix(cpu_axis *plan, matrix shape) {
             plan->pass.is_of_slab ||
             lines_of(plan->pass.loops) * shape.rows * shape.columns * point_bytes(plan) / lanes > far_bytes();
     }
+    const bool is_chirped = plan->padded_length != plan->complex_length;
+    columns->in.is_backwards = rows->out.is_backwards = is_inverse_kind(plan->pass.kind) && !is_chirped;
+    rows->out.scale = is_chirped ? 1 : scale_of_complex(&plan->pass);
     plan->fine_groups = divide_up(shape.columns, lanes);
     if (plan->fine_groups * shape.rows * point_bytes(plan) > ceria_get_machine()->l2_bytes)
         plan->fine_groups = 1;
 }
 
-static void add_matrix(cpu_axis *plan, area from, area to) {
-    if (has_flat_matrix(plan)) {
-        add_step(plan, step_for_matrix(plan, plan->first.fft.length, &plan->second.fft), from, to, 1,
-                 plan->first.fft.length * plan->first.whole_groups);
+static bool has_one_step(const cpu_axis *plan) {
+    return plan->route == ROUTE_INTERLEAVED || has_flat_matrix(plan);
+}
+
+static void add_transform(cpu_axis *plan, area from, area to) {
+    if (has_one_step(plan)) {
+        add_step(plan, plan->route == ROUTE_MATRIX ? STEP_FLAT : STEP_INTERLEAVED, from, to, 1,
+                 divide_up(plan->padded_length, plan->isa.lanes));
         return;
     }
     add_sweep(plan, STEP_COLUMNS, from, AREA_BLOCKS, &plan->first);
@@ -268,46 +267,55 @@ static void add_matrix(cpu_axis *plan, area from, area to) {
 }
 
 static void add_complex_transform(cpu_axis *plan, area from, area to) {
-    const size_t padded = plan->first.fft.length * plan->second.fft.length;
+    const size_t padded = plan->padded_length;
     if (padded == plan->complex_length) {
-        add_matrix(plan, from, to);
+        add_transform(plan, from, to);
         return;
     }
     add_pointwise(plan, STEP_CHIRP, from, AREA_PADDED, padded);
-    add_matrix(plan, AREA_PADDED, AREA_PADDED);
+    add_transform(plan, AREA_PADDED, AREA_PADDED);
     add_pointwise(plan, STEP_RESPONSE, AREA_PADDED, AREA_PADDED, padded);
-    add_matrix(plan, AREA_PADDED, AREA_PADDED);
+    add_transform(plan, AREA_PADDED, AREA_PADDED);
     add_pointwise(plan, STEP_UNCHIRP, AREA_PADDED, to, plan->complex_length);
 }
 
-static void list_long_steps(cpu_axis *plan) {
+static size_t whole_input(const axis_pass *pass) {
+    return pass->kind == AXIS_REAL_INVERSE ? pass->length / 2 + 1 : pass->length;
+}
+
+/* Whether a line must be copied to make it adjacent complex values, or pairs of reals. */
+static bool needs_packing(const axis_pass *pass) {
+    return (is_real_kind(pass->kind) && !is_halved(pass)) || pass->in_stride != 1 ||
+           pass->in_count != whole_input(pass);
+}
+
+static bool needs_unpacking(const axis_pass *pass) {
+    return (is_real_kind(pass->kind) && !is_halved(pass)) || pass->out_stride != 1 ||
+           pass->out_count != (pass->kind == AXIS_REAL_FORWARD ? pass->length / 2 + 1 : pass->length);
+}
+
+static void list_steps_of_line(cpu_axis *plan) {
     const axis_pass *const pass = &plan->pass;
-    const size_t length = pass->length, bins = length / 2 + 1;
-    const size_t whole_in = pass->kind == AXIS_REAL_INVERSE ? bins : length,
-                 whole_out = pass->kind == AXIS_REAL_FORWARD ? bins : length;
-    const bool is_odd_real = is_real_kind(pass->kind) && !is_halved(pass);
-    const bool packs = is_odd_real || pass->in_stride != 1 || pass->in_count != whole_in;
-    const bool unpacks = is_odd_real || pass->out_stride != 1 || pass->out_count != whole_out;
+    const bool packs = needs_packing(pass), unpacks = needs_unpacking(pass);
     const size_t pairs_of_bins = plan->complex_length / 2;
     area from = packs ? AREA_PACKED : AREA_IN;
     const area to = unpacks ? AREA_PACKED : AREA_OUT;
     if (packs)
-        add_pointwise(plan, STEP_PACK, AREA_IN, from, is_odd_real ? length : whole_in);
-    if (is_halved(pass) && pass->kind == AXIS_REAL_INVERSE) {
+        add_pointwise(plan, STEP_PACK, AREA_IN, from, is_halved(pass) ? whole_input(pass) : pass->length);
+    if (untangles_in_a_step(plan) && pass->kind == AXIS_REAL_INVERSE) {
         add_pointwise(plan, STEP_UNTANGLE, from, to, pairs_of_bins);
         from = to;
     }
     add_complex_transform(plan, from, to);
-    if (is_halved(pass) && pass->kind == AXIS_REAL_FORWARD)
+    if (untangles_in_a_step(plan) && pass->kind == AXIS_REAL_FORWARD)
         add_pointwise(plan, STEP_UNTANGLE, to, to, pairs_of_bins);
     if (unpacks)
         add_pointwise(plan, STEP_UNPACK, to, AREA_OUT, pass->out_count);
 
-    const size_t padded = plan->first.fft.length * plan->second.fft.length,
-                 value = 2 * real_bytes(pass->precision);
+    const size_t padded = plan->padded_length, value = 2 * real_bytes(pass->precision);
     arena work = {0};
     arena_take(&work,
-               has_flat_matrix(plan)
+               has_one_step(plan)
                    ? 0
                    : divide_up(plan->first.fft.length, plan->isa.lanes) * plan->second.group_points,
                point_bytes(plan));
@@ -318,23 +326,129 @@ static void list_long_steps(cpu_axis *plan) {
     plan->work_bytes = work.used;
 }
 
-static void plan_long(cpu_axis *plan) {
-    const size_t length = plan->complex_length;
-    matrix shape = cheapest_matrix(plan, length);
-    const size_t padded = ceria__fft_good_length(2 * length - 1, plan->isa.lanes * plan->isa.lanes);
-    const double pointwise = 3 * (STEP_COST + POINTWISE_COST * (double)padded / (double)plan->isa.lanes);
-    if (shape.cost > 2 * pointwise) {
-        matrix chirped = cheapest_matrix(plan, padded);
-        chirped.cost = 2 * chirped.cost + pointwise;
-        shape = chirped.cost < shape.cost ? chirped : shape;
+/* How a line's complex transform would be done. */
+typedef struct line_method {
+    size_t length;
+    double cost;
+    matrix shape;
+    interleaved_plan interleaved; /* if it has stages */
+} line_method;
+
+static line_method interleaved_method(const cpu_axis *plan, axis_kind kind, size_t length, double scale) {
+    const axis_pass *const pass = &plan->pass;
+    const size_t bytes = real_bytes(pass->precision);
+    line_method method = {.length = is_real_kind(kind) ? length / 2 : length};
+    const bool is_alone =
+        length == pass->length && kind == pass->kind && !needs_packing(pass) && !needs_unpacking(pass);
+    const size_t count = is_alone ? pass->loops[0].count : 1;
+    ceria__interleaved_design(
+        &method.interleaved,
+        (interleaved_needs){kind, plan->isa, bytes, length, scale, .count = count,
+                            .in_distance = pass->loops[0].in * in_width(pass) * bytes,
+                            .out_distance = pass->loops[0].out * out_width(pass) * bytes,
+                            .prefetches = is_alone && count > 1 &&
+                                          lines_of(pass->loops) * method.length * 4 * bytes > near_bytes()});
+    method.cost = method.interleaved.cost / (double)count;
+    return method;
+}
+
+static line_method cheapest_method(const cpu_axis *plan, axis_kind kind, size_t length, double scale) {
+    const line_method interleaved = interleaved_method(plan, kind, length, scale);
+    const matrix shape = cheapest_matrix(plan, length);
+    return shape.cost < interleaved.cost ? (line_method){length, shape.cost, .shape = shape} : interleaved;
+}
+
+/* The transform of Bluestein's convolution. Its errors count three times, so no interleaved length has two
+ * threes, whose constants' rounding would add up. */
+static line_method cheapest_padded_method(const cpu_axis *plan) {
+    static const uint8_t odd_parts[] = {1, 3, 5, 7, 15, 25, 35};
+    const size_t least = 2 * plan->complex_length - 1, lanes = plan->isa.lanes;
+    const size_t for_matrix = ceria__fft_good_length(least, lanes * lanes);
+    const matrix shape = cheapest_matrix(plan, for_matrix);
+    line_method best = {for_matrix, shape.cost, .shape = shape};
+    for (size_t i = 0; i < sizeof odd_parts && least < 2 * SHORT_LENGTH; i++) {
+        size_t length = odd_parts[i] * lanes;
+        while (length < least)
+            length *= 2;
+        const line_method other = interleaved_method(plan, AXIS_FORWARD, length, 1);
+        best = other.cost < best.cost ? other : best;
     }
-    plan->is_long = true;
-    plan->cost = shape.cost * (double)lines_of(plan->pass.loops);
-    lay_out_matrix(plan, shape);
-    list_long_steps(plan);
+    return best;
+}
+
+/* Tries a complex transform, Bluestein's two longer ones, and a real transform. */
+static line_method choose_method(const cpu_axis *plan) {
+    const axis_pass *const pass = &plan->pass;
+    const size_t length = plan->complex_length, lanes = plan->isa.lanes;
+    line_method best = cheapest_method(plan, is_inverse_kind(pass->kind) ? AXIS_INVERSE : AXIS_FORWARD,
+                                       length, scale_of_complex(pass));
+    const double pointwise = 3 * (STEP_COST + POINTWISE_COST * 2 * (double)length / (double)lanes);
+    if (best.cost > 2 * pointwise) {
+        line_method chirped = cheapest_padded_method(plan);
+        chirped.cost = 2 * chirped.cost + pointwise;
+        best = chirped.cost < best.cost ? chirped : best;
+    }
+    if (!is_halved(pass))
+        return best;
+    best.cost += 2 * STEP_COST + UNTANGLE_COST * (double)length / (double)lanes;
+    const line_method fused = interleaved_method(plan, pass->kind, pass->length, pass->scale);
+    return fused.cost < best.cost ? fused : best;
+}
+
+/* Strided lines are copied one by one, which takes a cache line for each value. */
+static double cost_of_copies(const cpu_axis *plan) {
+    const axis_pass *const pass = &plan->pass;
+    const double length = (double)plan->complex_length, lanes = (double)plan->isa.lanes;
+    return (needs_packing(pass) ? STEP_COST + POINTWISE_COST * length / (pass->in_stride > 1 ? 1 : 3 * lanes)
+                                : 0) +
+           (needs_unpacking(pass)
+                ? STEP_COST + POINTWISE_COST * length / (pass->out_stride > 1 ? 1 : 3 * lanes)
+                : 0);
+}
+
+static void plan_line_by_line(cpu_axis *plan) {
+    const line_method method = choose_method(plan);
+    const size_t lines = lines_of(plan->pass.loops);
+    plan->cost = (method.cost + cost_of_copies(plan)) * (double)lines;
+    if (isinf(plan->cost))
+        return;
+    plan->padded_length = method.length;
+    plan->interleaved = method.interleaved;
+    plan->scratch_bytes = method.interleaved.scratch_bytes;
+    plan->route = method.interleaved.stage_count ? ROUTE_INTERLEAVED : ROUTE_MATRIX;
+    if (plan->route == ROUTE_MATRIX)
+        lay_out_matrix(plan, method.shape);
+    list_steps_of_line(plan);
     plan->steps_take_one_line = plan->step_count > 1;
     if (!plan->steps_take_one_line)
-        plan->steps[0].units = lines_of(plan->pass.loops);
+        plan->steps[0].units = lines;
+}
+
+static bool has_adjacent_columns(const axis_pass *pass) {
+    return (pass->kind == AXIS_FORWARD || pass->kind == AXIS_INVERSE) && pass->loops[0].in == 1 &&
+           pass->loops[0].out == 1 && pass->in_count == pass->length && pass->out_count == pass->length;
+}
+
+static void plan_interleaved_columns(cpu_axis *plan) {
+    const axis_pass *const pass = &plan->pass;
+    const size_t bytes = real_bytes(pass->precision), runs = pass->loops[1].count * pass->loops[2].count;
+    plan->cost = INFINITY;
+    if (!has_adjacent_columns(pass) || 2 * pass->loops[0].count < plan->isa.lanes ||
+        lines_of(pass->loops) * pass->length * 2 * bytes > near_bytes())
+        return;
+    ceria__interleaved_design(&plan->interleaved,
+                              (interleaved_needs){pass->kind, plan->isa, bytes, pass->length, pass->scale,
+                                                  .is_columns = true, pass->loops[0].count,
+                                                  pass->in_stride * 2 * bytes, pass->out_stride * 2 * bytes,
+                                                  .prefetches = false});
+    if (!plan->interleaved.stage_count)
+        return;
+    plan->route = ROUTE_INTERLEAVED;
+    plan->cost = plan->interleaved.cost * (double)runs;
+    plan->padded_length = pass->length;
+    plan->scratch_bytes = plan->interleaved.scratch_bytes;
+    add_step(plan, STEP_INTERLEAVED, AREA_IN, AREA_OUT, runs * strips_in_run(plan),
+             divide_up(plan->interleaved.at_once * pass->length, 2));
 }
 
 static void start_plan(cpu_axis *plan, const axis_pass *pass, size_t lines) {
@@ -344,15 +458,12 @@ static void start_plan(cpu_axis *plan, const axis_pass *pass, size_t lines) {
     plan->isa.lanes /= floats_in_real;
 }
 
-/* Adds what the long route costs besides its complex transforms. Strided lines are copied one by one, which
- * takes a cache line for each value. */
-static double whole_cost_of_long(const cpu_axis *plan) {
-    const axis_pass *const pass = &plan->pass;
-    const double length = (double)plan->complex_length,
-                 copies = (pass->in_stride > 1) + (pass->out_stride > 1);
-    const double untangling =
-        is_halved(pass) ? 2 * STEP_COST + UNTANGLE_COST * length / (double)plan->isa.lanes : 0;
-    return plan->cost + (double)lines_of(pass->loops) * (untangling + copies * POINTWISE_COST * length);
+/* Costs count vectors of any width alike. But the baseline has no fused multiply-add, and most processors
+ * have fewer units for the widest vectors. */
+static double weighted_cost(const cpu_axis *plan) {
+    static const double weights[] = {
+        [CERIA_ISA_BASELINE] = 1.1, [CERIA_ISA_AVX2] = 1, [CERIA_ISA_AVX512] = 1.25};
+    return plan->cost * weights[plan->isa.index];
 }
 
 void ceria__plan_axis(cpu_axis *plan, const axis_pass *pass) {
@@ -362,21 +473,21 @@ void ceria__plan_axis(cpu_axis *plan, const axis_pass *pass) {
     plan->cost = INFINITY;
     if (has_factors || line_bytes <= MAX_LINE_BYTES)
         plan_lanes(plan);
-    if (has_factors || length < 16 || (plan->first.in.is_fused && lines_of(pass->loops) >= plan->isa.lanes))
+    if (has_factors || length < 2)
         return;
 
-    /* Both sides of a matrix should fill the lanes, so a short line may do better on narrower vectors. Those
-     * also take less time each, since most processors have more units for them. */
-    double least = plan->cost, weight = 1;
-    for (size_t lanes = FFT_WIDEST_LANES, index = 1; index > 0; weight *= 0.65) {
+    /* Both sides of a matrix should fill the vectors, so a short line may do better on narrower ones. */
+    const bool has_many_columns = plan->first.in.is_fused && lines_of(pass->loops) >= plan->isa.lanes;
+    for (size_t lanes = FFT_WIDEST_LANES, index = 1; index > 0;) {
         cpu_axis other;
         start_plan(&other, pass, lanes);
-        plan_long(&other);
-        other.cost = whole_cost_of_long(&other);
-        if (other.cost * weight < least) {
-            least = other.cost * weight;
-            *plan = other;
+        plan_interleaved_columns(&other);
+        if (isinf(other.cost) && !has_many_columns) {
+            start_plan(&other, pass, lanes);
+            plan_line_by_line(&other);
         }
+        if (weighted_cost(&other) < weighted_cost(plan))
+            *plan = other;
         index = length > SHORT_LENGTH ? 0 : other.isa.index;
         lanes = other.isa.lanes / 2;
     }

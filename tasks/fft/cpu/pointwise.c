@@ -140,7 +140,7 @@ static void untangle_pairs(const cpu_axis *plan, const real *from, real *to, siz
 
 void run_pointwise_step(const cpu_axis *plan, step_kind kind, const step_memory *memory, size_t begin,
                         size_t end) {
-    const size_t length = plan->complex_length, padded = plan->first.fft.length * plan->second.fft.length;
+    const size_t length = plan->complex_length, padded = plan->padded_length;
     begin *= VALUES_IN_UNIT;
     end *= VALUES_IN_UNIT;
     if (kind == STEP_PACK)

@@ -122,20 +122,9 @@ static void tabulate_chirp(cpu_axis *plan, size_t padded, double scale, arena *m
     }
 }
 
-static void tabulate_long(cpu_axis *plan, arena *memory) {
-    const axis_pass *const pass = &plan->pass;
+static void tabulate_matrix(cpu_axis *plan, arena *memory) {
     const fft_plan *const down = &plan->first.fft, *const across = &plan->second.fft;
-    const size_t padded = down->length * across->length;
-    const double scale = is_halved(pass) && pass->kind == AXIS_REAL_FORWARD ? pass->scale / 2 : pass->scale;
-    const bool is_chirped = padded != plan->complex_length;
-    plan->first.in.is_backwards = plan->second.out.is_backwards = is_inverse_kind(pass->kind) && !is_chirped;
-    if (is_chirped)
-        tabulate_chirp(plan, padded, scale, memory);
-    else
-        plan->second.out.scale = scale;
     tabulate_last_twiddles(plan, &plan->second, memory);
-    if (is_halved(pass))
-        tabulate_untanglers(plan, plan->isa.lanes, memory);
     tabulate_twiddles(plan, memory);
     tabulate_port(&plan->first.in, down,
                   (port_map){down->sample_slot, down->length, .places = 2 * down->length}, memory);
@@ -144,9 +133,20 @@ static void tabulate_long(cpu_axis *plan, arena *memory) {
 }
 
 bool ceria__axis_tabulate(cpu_axis *plan, arena *memory) {
-    if (!ceria__fft_tabulate(&plan->first.fft, memory) ||
-        (plan->is_long && !ceria__fft_tabulate(&plan->second.fft, memory)))
+    if ((plan->route != ROUTE_INTERLEAVED && !ceria__fft_tabulate(&plan->first.fft, memory)) ||
+        (plan->route == ROUTE_MATRIX && !ceria__fft_tabulate(&plan->second.fft, memory)))
         return false;
-    (plan->is_long ? tabulate_long : tabulate_lanes)(plan, memory);
+    if (plan->route == ROUTE_LANES) {
+        tabulate_lanes(plan, memory);
+        return true;
+    }
+    if (plan->padded_length != plan->complex_length)
+        tabulate_chirp(plan, plan->padded_length, scale_of_complex(&plan->pass), memory);
+    if (untangles_in_a_step(plan))
+        tabulate_untanglers(plan, plan->isa.lanes, memory);
+    if (plan->route == ROUTE_MATRIX)
+        tabulate_matrix(plan, memory);
+    else
+        ceria__interleaved_tabulate(&plan->interleaved, memory);
     return true;
 }

@@ -21,6 +21,52 @@ START_TEST(every_length_up_to_1024_is_right) {
     ceria_close(scheduler);
 }
 
+/* Lines of a power of two stay in registers, and have code of their own for each length and kind. */
+START_TEST(short_powers_of_two_are_right_in_every_kind) {
+    ceria_scheduler *const scheduler = open_with_isa(_i, 1);
+    for (size_t length = 2; length <= 512; length *= 2)
+        for (size_t variant = 0; variant < 16; variant++)
+            check_transform(scheduler,
+                            &(ceria_fft_options){{length},
+                                                 .batch = variant < 8 ? 1 : 3,
+                                                 .kind = (ceria_fft_kind)(variant % 4),
+                                                 .precision = (ceria_precision)(variant / 4 % 2),
+                                                 .scaling = (ceria_scaling)(variant / 3 % 4),
+                                                 .in_place = variant >= 8},
+                            length + variant);
+    ceria_close(scheduler);
+}
+
+/* A product of small factors, which is at most `most`. */
+static size_t smooth_length(uint64_t *seed, size_t most) {
+    static const uint8_t factors[] = {2, 2, 2, 2, 2, 2, 3, 3, 3, 5, 5, 7, 11, 13, 17};
+    size_t length = 1;
+    for (size_t tries = 2 + random_below(seed, 9); tries > 0; tries--) {
+        const size_t factor = factors[random_below(seed, sizeof factors)];
+        length *= length * factor <= most ? factor : 1;
+    }
+    return length;
+}
+
+START_TEST(smooth_rows_and_columns_are_right) {
+    ceria_scheduler *const scheduler = open_with_isa(_i, 2);
+    for (uint64_t seed = 100 * (uint64_t)_i, left = 400; left > 0; left--) {
+        const size_t length = smooth_length(&seed, left % 8 ? 256 : 6000);
+        ceria_fft_options options = {{length},
+                                     .batch = 1 + random_below(&seed, length < 40 ? 40 : 1 + 1600 / length),
+                                     .kind = (ceria_fft_kind)random_below(&seed, 4),
+                                     .precision = (ceria_precision)random_below(&seed, 2),
+                                     .scaling = (ceria_scaling)random_below(&seed, 4),
+                                     .in_place = random_below(&seed, 2)};
+        if (options.kind <= CERIA_INVERSE && left % 2)
+            options.in = options.out = (ceria_layout){{options.batch + random_below(&seed, 3)}, 1};
+        else if (!options.in_place)
+            options.out.distance = length + 1 + random_below(&seed, 3);
+        check_transform(scheduler, &options, random_bits(&seed));
+    }
+    ceria_close(scheduler);
+}
+
 START_TEST(long_lines_are_right_alone_and_in_batches) {
     /* Matrices with fine twiddles only and with coarse ones, ragged ones, and chirped lengths. */
     static const size_t cases[][2] = {{4096, 1}, {32768, 1},      {2 * 67275UL, 1}, {19683, 1},
@@ -155,6 +201,8 @@ START_TEST(convolutions_with_mirrored_and_wrapped_edges_are_right) {
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, convolutions_with_mirrored_and_wrapped_edges_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, every_length_up_to_1024_is_right, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, short_powers_of_two_are_right_in_every_kind, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, smooth_rows_and_columns_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, long_lines_are_right_alone_and_in_batches, 0, ISA_COUNT);
     tcase_add_loop_test(tests, random_shapes_and_layouts_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, awkward_planes_are_right_on_many_workers, 0, ISA_COUNT);

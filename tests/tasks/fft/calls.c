@@ -106,6 +106,51 @@ START_TEST(a_line_of_nans_spoils_no_other) {
     free(in);
 }
 
+START_TEST(a_real_inverse_ignores_even_nans_in_the_parts_that_must_be_0) {
+    static const size_t lengths[] = {8, 16, 60, 64, 256, 480, 1000, 1024, 16384};
+    enum { REALS = 16386 };
+    float *const bins = noise(REALS, 1), *const want = noise(REALS, 2), *const out = noise(REALS, 2);
+    ceria_scheduler *const scheduler = open_with_isa(_i, 1);
+    for (size_t i = 0; i < sizeof lengths / sizeof *lengths; i++) {
+        ceria_error error;
+        ceria_fft *const fft =
+            plan(scheduler, &(ceria_fft_options){{lengths[i]}, .kind = CERIA_REAL_INVERSE});
+        bins[1] = bins[lengths[i] + 1] = 0;
+        assert_ok(ceria_fft_run(fft, bins, want, &error), error);
+        bins[1] = bins[lengths[i] + 1] = NAN;
+        assert_ok(ceria_fft_run(fft, bins, out, &error), error);
+        bins[lengths[i] + 1] = 0;
+        ck_assert(has_same_bits(out, want, REALS * sizeof *out));
+        ceria_fft_free(fft);
+    }
+    ceria_close(scheduler);
+    free(bins);
+    free(want);
+    free(out);
+}
+
+/* The smallest transforms have a check of their own. Real ones have ports of different sizes. */
+START_TEST(a_short_line_takes_exactly_the_arrays_that_it_should) {
+    enum { LENGTH = 16, IN = 20, REALS = 64 };
+    static float values[REALS];
+    ceria_scheduler *const scheduler = open_with_isa(WIDEST_ISA, 1);
+    ceria_fft *const fft =
+        plan(scheduler, &(ceria_fft_options){{LENGTH}, .kind = CERIA_REAL_FORWARD, .in_place = _i});
+    for (size_t out = 0; out + LENGTH + 2 <= REALS; out++) {
+        const bool is_right = _i ? out == IN : out + LENGTH + 2 <= IN || out >= IN + LENGTH;
+        ck_assert_int_eq(ceria_fft_run(fft, values + IN, values + out, NULL),
+                         is_right ? CERIA_OK : CERIA_INVALID);
+    }
+    char *const misaligned = (char *)values + 2;
+    ck_assert_int_eq(ceria_fft_run(fft, misaligned, _i ? misaligned : (char *)(values + IN), NULL),
+                     CERIA_INVALID);
+    ck_assert_int_eq(ceria_fft_run(fft, values + IN, misaligned, NULL), CERIA_INVALID);
+    ck_assert_int_eq(ceria_fft_run(fft, values, NULL, NULL), CERIA_INVALID);
+    ck_assert_int_eq(ceria_fft_run(fft, NULL, _i ? NULL : values, NULL), CERIA_INVALID);
+    ceria_fft_free(fft);
+    ceria_close(scheduler);
+}
+
 START_TEST(a_convolution_has_the_same_bits_on_any_workers_and_keeps_nans_in_their_array) {
     static const ceria_convolution_options cases[] = {
         {.shape = {40000}, .kernel_shape = {9}, .batch = 3},
@@ -319,6 +364,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_line_of_nans_spoils_no_other, 0, ISA_COUNT);
     tcase_add_loop_test(tests, a_convolution_has_the_same_bits_on_any_workers_and_keeps_nans_in_their_array,
                         0, 3);
+    tcase_add_loop_test(tests, a_real_inverse_ignores_even_nans_in_the_parts_that_must_be_0, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, a_short_line_takes_exactly_the_arrays_that_it_should, 0, 2);
     tcase_add_test(tests, threads_share_a_plan_that_needs_working_memory);
     tcase_add_test(tests, transforms_are_jobs_among_others_and_can_be_replayed);
     tcase_add_test(tests, a_body_can_run_a_transform);

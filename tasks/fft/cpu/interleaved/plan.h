@@ -1,0 +1,161 @@
+/* The interleaved route: lines that fit a near cache, in vectors that hold adjacent complex values.
+ *
+ * A line is a matrix whose rows are one butterfly long. Stages transform its columns in scratch memory, and
+ * a last one transposes a few rows at a time and transforms them. A real line's last stage also separates the
+ * columns that were paired as complex values. Its inverse takes the same steps backwards. The columns of an
+ * array need the first kind of stage alone.
+ *
+ * Tables say where each butterfly reads and writes. So the vector code knows nothing of digit reversal, or of
+ * rows whose last vector overlaps the one before. */
+#ifndef CERIA_FFT_INTERLEAVED_PLAN_H
+#define CERIA_FFT_INTERLEAVED_PLAN_H
+
+#include "common/arena.h"
+#include "common/isa.h"
+#include "common/sizes.h"
+#include "fft/axis.h"
+
+/* The radices with code of their own: X(radix, its two factors). First for columns, then those of them that
+ * can take twiddles, then for complex rows and for real rows. */
+/* clang-format off */
+#define TWIDDLED_RADICES(X)                                                                                  \
+    X(2, 2, 1) X(3, 3, 1) X(4, 4, 1) X(5, 5, 1) X(6, 2, 3) X(7, 7, 1) X(8, 8, 1) X(9, 3, 3) X(10, 2, 5) X(12, 4, 3)     \
+    X(15, 3, 5) X(16, 4, 4) X(32, 8, 4)
+#define COLUMN_RADICES(X) TWIDDLED_RADICES(X) X(11, 11, 1) X(13, 13, 1) X(14, 2, 7) X(20, 4, 5) X(25, 5, 5) X(64, 8, 8)
+#define ROW_RADICES(X)                                                                                       \
+    X(4, 4, 1) X(5, 5, 1) X(6, 2, 3) X(7, 7, 1) X(8, 8, 1) X(9, 3, 3) X(10, 2, 5) X(11, 11, 1) X(12, 4, 3) X(14, 2, 7) X(15, 3, 5) X(16, 4, 4) X(20, 4, 5) X(25, 5, 5) X(32, 8, 4)
+#define REAL_ROW_RADICES(X) X(8, 8, 1) X(10, 2, 5) X(12, 4, 3) X(14, 2, 7) X(16, 4, 4) X(20, 4, 5) X(24, 8, 3) X(32, 8, 4)
+
+/* The same for the number of vectors in a line that stays in registers. */
+#define WHOLE_LINE_VECTORS(X) X(2, 2, 1) X(4, 4, 1) X(8, 8, 1) X(16, 4, 4) X(32, 8, 4)
+/* clang-format on */
+
+enum {
+    INTERLEAVED_MAX_FIXED_RADIX = 64,
+    INTERLEAVED_MAX_RADIX = 127,  /* other primes up to here share one general butterfly */
+    INTERLEAVED_BINS_AT_ONCE = 4, /* which sums this many pairs of bins together */
+    INTERLEAVED_MAX_STAGES = 6
+};
+
+typedef enum stage_kind {
+    STAGE_COLUMNS,
+    STAGE_TWIDDLED_COLUMNS,
+    STAGE_GENERAL_COLUMNS, /* of any odd radix, with twiddles */
+    STAGE_ROWS,
+    STAGE_REAL_ROWS,
+    STAGE_REAL_INVERSE_ROWS,
+    STAGE_WHOLE, /* these three take a line from memory to memory, and their radix is its number of vectors */
+    STAGE_WHOLE_REAL,
+    STAGE_WHOLE_REAL_INVERSE,
+    STAGE_KINDS
+} stage_kind;
+
+/* All distances here are in bytes. */
+typedef struct butterfly_place {
+    uint32_t from, to, twiddles;
+} butterfly_place;
+
+typedef struct interleaved_stage interleaved_stage;
+
+/* Runs a stage on `lines` lines, at least one. Meanwhile it fetches as many bytes as it reads from `ahead`
+ * on, unless that is NULL. */
+typedef void stage_function(const interleaved_stage *stage, const char *from, char *to, size_t lines,
+                            const char *ahead);
+
+struct interleaved_stage {
+    stage_function *run;
+    _Alignas(16) char turn[16]; /* the reals 1 and -1 for a forward transform, and -1 and 1 for an inverse */
+    size_t from_distance, to_distance; /* from one line to the next */
+    size_t from_stride, to_stride;     /* from one vector of a butterfly to the next */
+    const void *twiddles;
+
+    /* A stage of columns has a place for each butterfly. */
+    size_t butterflies;
+    const butterfly_place *places;
+    const void *rotations; /* general radix only: cosines and sines, in the order they are used */
+
+    /* A stage of rows has each row's place in the scratch memory, and then the first one's again. Its
+     * butterflies take the first `row_count` rows. For a real line that is about half, and each comes with
+     * its mirror image. */
+    const uint32_t *rows;
+    size_t row_count;
+
+    stage_kind kind;
+    size_t radix;
+};
+
+typedef struct interleaved_needs {
+    axis_kind kind; /* real only if the length is even */
+    instruction_set isa;
+    size_t real_bytes, length;
+    double scale;
+
+    /* Either lines of adjacent values, each a distance after the last, or adjacent columns, whose values are
+     * that far apart. The columns fill a vector at least once. */
+    bool is_columns;
+    size_t count, in_distance, out_distance;
+    bool prefetches;
+} interleaved_needs;
+
+typedef struct interleaved_plan {
+    interleaved_stage stages[INTERLEAVED_MAX_STAGES];
+    size_t stage_count;
+    interleaved_needs needs;
+    axis_routine *run; /* takes this plan, and a count of lines or columns; it may work in place */
+    size_t at_once;    /* lines, or vectors of columns, that go through the stages together */
+    size_t line_bytes; /* of scratch memory for each of those */
+    size_t scratch_bytes;
+    double cost; /* of all lines, in the units of fft/cpu/planner.c; infinite if the route cannot do it */
+} interleaved_plan;
+
+/* Chooses the stages. Makes no tables. */
+void ceria__interleaved_design(interleaved_plan *plan, interleaved_needs needs);
+
+/* Takes the tables of a designed plan from `memory`, and fills them unless it is only measuring. */
+void ceria__interleaved_tabulate(interleaved_plan *plan, arena *memory);
+
+/* The rows and columns of a line, or of one vector of an array's columns, in the scratch memory. */
+typedef struct interleaved_matrix {
+    size_t rows, width, bytes;
+    size_t digits, radices[INTERLEAVED_MAX_STAGES], strides[INTERLEAVED_MAX_STAGES]; /* of a row's number */
+} interleaved_matrix;
+
+interleaved_matrix ceria__interleaved_matrix(const interleaved_plan *plan);
+
+axis_routine ceria__interleaved_lines, ceria__interleaved_columns;
+
+/* Each instruction set's code for a stage, and for a whole line. */
+typedef stage_function *stage_finder(stage_kind kind, size_t radix);
+typedef axis_routine *whole_finder(stage_kind kind, size_t vectors);
+#define DECLARE_FINDERS(isa, lanes)                                                                          \
+    stage_finder ceria__find_stage_##isa##_4, ceria__find_stage_##isa##_8;                                   \
+    whole_finder ceria__find_whole_##isa##_4, ceria__find_whole_##isa##_8;
+INSTRUCTION_SETS(DECLARE_FINDERS)
+
+static inline size_t values_in_vector(const interleaved_needs *needs) {
+    return needs->isa.lanes / 2;
+}
+
+static inline size_t bytes_in_vector(const interleaved_needs *needs) {
+    return needs->isa.lanes * needs->real_bytes;
+}
+
+static inline bool is_stage_of_columns(stage_kind kind) {
+    return kind <= STAGE_GENERAL_COLUMNS;
+}
+
+static inline bool is_stage_whole(stage_kind kind) {
+    return kind >= STAGE_WHOLE;
+}
+
+/* The complex values in a row of the matrix, for a stage of rows. */
+static inline size_t values_in_row(stage_kind kind, size_t radix) {
+    return kind == STAGE_ROWS ? radix : radix / 2;
+}
+
+/* The entries of a whole line's table that are the scale and the twiddles. */
+static inline size_t entries_before_untanglers(size_t vectors, size_t values) {
+    return vectors < values ? 1 + (size_t)__builtin_ctzl(values) * vectors / 2 : vectors;
+}
+
+#endif

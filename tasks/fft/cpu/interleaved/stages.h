@@ -1,0 +1,18 @@
+/* The stages of plan.h for one instruction set and precision. */
+#ifndef CERIA_FFT_INTERLEAVED_STAGES_H
+#define CERIA_FFT_INTERLEAVED_STAGES_H
+
+#include "common/vector.h"
+#include "plan.h"
+
+#define find_row_stage FOR_ISA(ceria__find_row_stage)
+stage_finder find_row_stage;
+
+/* Defines a stage_function that passes its arguments, and then the others, to `body`. */
+#define DEFINE_STAGE(name, body, ...)                                                                        \
+    static void name(const interleaved_stage *stage, const char *from, char *to, size_t lines,               \
+                     const char *ahead) {                                                                    \
+        body(stage, from, to, lines, ahead, __VA_ARGS__);                                                    \
+    }
+
+#endif
