@@ -102,6 +102,9 @@ tests_scheduler_core_shortages_LDFLAGS = -static \
 TESTS += tests/scheduler/cpp/run
 EXTRA_DIST += tests/scheduler/cpp
 
+TESTS += tests/scheduler/core/vectorised
+EXTRA_DIST += tests/scheduler/core/vectorised
+
 TESTS += tests/scheduler/core/sleep_model
 EXTRA_DIST += tests/scheduler/core/sleep_model tests/scheduler/core/sleep.pml
 

@@ -210,7 +210,8 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
 #define CERIA_FAST_ROW_(id, words)                                                                           \
     if (y == 0 || y == height - 1) { CERIA_ROW_(id, words) } else { CERIA_ROW_(id, words) }
 #else
-#define CERIA_OPTIMIZE_ , optimize("O3")
+/* For a body that ignores y, GCC would move the loop over y inside, and then not vectorise at all. */
+#define CERIA_OPTIMIZE_ , optimize("O3", "no-loop-interchange")
 #define CERIA_FAST_ROW_(id, words) _Pragma("GCC unroll 4") CERIA_ROW_(id, words)
 #endif
 
