@@ -4,6 +4,11 @@
  *   - what the same view or list of the job before followed, as when each column follows all rows;
  *   - the writers, or all the users, of a subtree of regions (its `subtree_joins`).
  *
+ * Many programs give each job the next slice of an array, and never look at it again while that job is
+ * pending. Adding a region for it would cost more than a short job. So a byte range that must follow nothing,
+ * and lies beyond those of the same view of the jobs before, only joins their "series". The members of a
+ * series become regions when any other view overlaps it.
+ *
  * Invariant: if a region is part of a subtree's join, it has the IN_JOIN bit of that kind, and so have all
  * regions below it. A change clears the bits upwards, as far as they are set. A region that gets a source
  * counts as changed, so the next writer that overlaps it visits it, and drops the source. So the
@@ -18,17 +23,38 @@
 enum {
     REGIONS_BETWEEN_SWEEPS = 8192,
     RECENT_LISTS = 4,
-    QUICK_LOOK = 16, /* regions and readers that ceria__may_conflict looks at */
-    SUBTREE_FAN = 8, /* a subtree's join follows those of subtrees this many times smaller */
+    SERIES_COUNT = 8,
+    SHORT_SERIES = 8,  /* a series that ends with fewer members was not worth it, */
+    SERIES_PAUSE = 64, /* so this many new areas of its view then become regions at once */
+    QUICK_LOOK = 16,   /* regions and readers that ceria__may_conflict looks at */
+    SUBTREE_FAN = 8,   /* a subtree's join follows those of subtrees this many times smaller */
 };
 
 /* Bits of `summaries`, for the join of the writers. Those for all users are shifted by 2. */
 enum { IN_JOIN = 1, HAS_JOIN = 2, OF_WRITERS = IN_JOIN | HAS_JOIN, OF_USERS = OF_WRITERS << 2 };
 
-typedef enum change_kind { READ, WRITTEN, COVERED } change_kind;
+typedef enum change_kind { READ, WRITTEN, COVERED, APPENDED } change_kind;
+
+typedef struct series_member {
+    size_t begin, width;
+    uint64_t job;
+} series_member;
+
+/* Disjoint byte ranges, in order of their addresses. */
+typedef struct ceria__series {
+    size_t begin, end;
+    bool is_written;
+    size_t length, pause;   /* all members so far; and the new areas left to pass by */
+    series_member next;     /* the current job's */
+    series_member *members; /* those that may be pending */
+    size_t count, capacity;
+} series;
 
 typedef struct ceria__region_change {
-    ceria__region *region;
+    union {
+        ceria__region *region;
+        series *series; /* if APPENDED */
+    };
     change_kind kind;
 } region_change;
 
@@ -54,7 +80,7 @@ static void note_change(ceria__region *region, unsigned summaries) {
 
 static bool add_change(ceria__conflicts *conflicts, ceria__region *region, change_kind kind) {
     return CERIA_APPEND(conflicts->changes, conflicts->change_count, conflicts->change_capacity,
-                        (region_change){region, kind});
+                        (region_change){.region = region, .kind = kind});
 }
 
 static inline bool add_found(const finder *self, uint64_t job) {
@@ -225,43 +251,36 @@ void ceria__begin_conflicts(ceria__conflicts *conflicts, const ceria__graph_ops 
     conflicts->sweep_debt = conflicts->regions.count / 2;
 }
 
-bool ceria__find_conflicts(ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
-                           const ceria_area *area, bool is_written) {
-    if (!area->width)
-        return true;
-    const size_t count = conflicts->regions.count;
-    ceria__region *const region = ceria__make_region(&conflicts->regions, area);
-    if (!region)
+/* `region` is that of the area, or NULL if it has none yet. */
+static inline bool find_in_region(finder *self, const ceria_area *area, ceria__region *region) {
+    ceria__conflicts *const conflicts = self->conflicts;
+    if (!region) {
+        const size_t count = conflicts->regions.count;
+        if (!(region = ceria__make_region(&conflicts->regions, area)))
+            return false;
+        conflicts->sweep_debt += 2 * (conflicts->regions.count - count);
+    }
+    self->own = region;
+    if ((!region->is_alone && !region->is_latest && !find_in_others(self, region)) ||
+        !find_users(self, region, true))
         return false;
-    conflicts->sweep_debt += 2 * (conflicts->regions.count - count);
-    conflicts->has_written |= is_written;
-    conflicts->view_count++;
-    finder self = {conflicts, ops, graph, region, is_written};
-    if ((!region->is_alone && !region->is_latest && !find_in_others(&self, region)) ||
-        !find_users(&self, region, true))
-        return false;
-    if (!is_written)
-        return make_room_for_reader(&self, region) && add_change(conflicts, region, READ);
+    if (!self->is_written)
+        return make_room_for_reader(self, region) && add_change(conflicts, region, READ);
     region->will_be_latest = true;
     note_change(region, OF_USERS | OF_WRITERS); /* so that the job's later views visit it */
     return add_change(conflicts, region, WRITTEN);
 }
 
-bool ceria__find_listed(ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
-                        const uint64_t *jobs, size_t count) {
-    const finder self = {.conflicts = conflicts, .ops = ops, .graph = graph};
-    const size_t first = conflicts->found_count;
-    recent_list *recent = NULL;
-    bool is_same = false;
-    conflicts->view_count++;
-    if (count > ops->max_direct && !(recent = recall(conflicts, jobs, count, &is_same)))
-        return false;
-    if (is_same && recent->has_join)
-        return add_found(&self, recent->join);
-    for (size_t i = 0; i < count; i++)
-        if (!add_found(&self, jobs[i]))
-            return false;
-    return !is_same || (recent->has_join = join_found(&self, first, &recent->join));
+static inline void commit_region(const region_change *change, uint64_t job) {
+    ceria__region *const region = change->region;
+    note_change(region, change->kind == READ ? OF_USERS : OF_USERS | OF_WRITERS);
+    if (change->kind != READ) {
+        region->value = change->kind == WRITTEN ? job : 0;
+        region->list_count = 0;
+        region->is_latest = change->kind == WRITTEN && region->will_be_latest;
+    } else if (!region->list_count || region->list[region->list_count - 1] != job) {
+        region->list[region->list_count++] = job;
+    }
 }
 
 typedef struct quick_look {
@@ -281,24 +300,130 @@ static bool is_unused(ceria__region *region, void *context) {
     return !region->value || !self->ops->is_pending(self->graph, region->value);
 }
 
+static bool has_pending_user(const ceria__conflicts *conflicts, const ceria_area *area, finder self) {
+    return !ceria__visit_overlaps(&conflicts->regions, area, is_unused, &(quick_look){self, 0});
+}
+
+/* A series whose span of addresses the area reaches into, or NULL. */
+static inline series *series_around(const ceria__conflicts *conflicts, const ceria_area *area) {
+    for (unsigned open = conflicts->open_series; open; open &= open - 1) {
+        series *const other = &conflicts->series[__builtin_ctz(open)];
+        if (area->begin < other->end && ceria_area_end(area) > other->begin)
+            return other;
+    }
+    return NULL;
+}
+
+/* Makes regions of the members that are pending. They follow nothing, and overlap no view that the current
+ * job has had so far. */
+static bool end_series(const finder *current, series *ending) {
+    ceria__conflicts *const conflicts = current->conflicts;
+    const size_t found_count = conflicts->found_count, change_count = conflicts->change_count;
+    for (; ending->count; ending->count--) {
+        const series_member *const member = &ending->members[ending->count - 1];
+        const ceria_area area = ceria__run_area(member->begin, member->width);
+        finder self = {conflicts, current->ops, current->graph, NULL, ending->is_written};
+        if (!self.ops->is_pending(self.graph, member->job))
+            continue;
+        const bool is_found = find_in_region(&self, &area, NULL);
+        for (size_t i = change_count; is_found && i < conflicts->change_count; i++)
+            commit_region(&conflicts->changes[i], member->job);
+        conflicts->found_count = found_count;
+        conflicts->change_count = change_count;
+        if (!is_found)
+            return false;
+    }
+    conflicts->open_series &= ~(1U << (ending - conflicts->series));
+    ending->pause = ending->length < SHORT_SERIES ? SERIES_PAUSE : 0;
+    ending->length = 0;
+    return true;
+}
+
+static bool make_room_for_member(const finder *self, series *own) {
+    if (own->count < own->capacity)
+        return true;
+    size_t kept = 0;
+    for (size_t i = 0; i < own->count; i++)
+        if (self->ops->is_pending(self->graph, own->members[i].job))
+            own->members[kept++] = own->members[i];
+    own->count = kept;
+    return 2 * kept < own->capacity || ceria_grow_array(&own->members, &own->capacity, sizeof *own->members);
+}
+
+/* For an area that has no region. Returns false if it needs one, or memory has run out. */
+static bool join_series(const finder *self, const ceria_area *area) {
+    ceria__conflicts *const conflicts = self->conflicts;
+    if (area->pitch || conflicts->view_count > SERIES_COUNT ||
+        (!conflicts->series && !(conflicts->series = calloc(SERIES_COUNT, sizeof *conflicts->series))))
+        return false;
+    series *const own = &conflicts->series[conflicts->view_count - 1];
+    if (own->pause) {
+        own->pause--;
+        return false;
+    }
+    if ((own->length && (area->begin < own->end || own->is_written != self->is_written) &&
+         !end_series(self, own)) ||
+        has_pending_user(conflicts, area, *self) || !make_room_for_member(self, own))
+        return false;
+    own->is_written = self->is_written;
+    own->next = (series_member){area->begin, area->width, 0};
+    return CERIA_APPEND(conflicts->changes, conflicts->change_count, conflicts->change_capacity,
+                        (region_change){.series = own, .kind = APPENDED});
+}
+
+static void commit_member(ceria__conflicts *conflicts, series *own, uint64_t job) {
+    own->next.job = job;
+    own->members[own->count++] = own->next;
+    own->length++;
+    own->begin = own->members[0].begin;
+    own->end = own->next.begin + own->next.width;
+    conflicts->open_series |= 1U << (own - conflicts->series);
+}
+
+bool ceria__find_conflicts(ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
+                           const ceria_area *area, bool is_written) {
+    if (!area->width)
+        return true;
+    finder self = {conflicts, ops, graph, NULL, is_written};
+    for (series *other; (other = series_around(conflicts, area));)
+        if (!end_series(&self, other))
+            return false;
+    conflicts->has_written |= is_written;
+    conflicts->view_count++;
+    ceria__region *const region = ceria__find_region(&conflicts->regions, area);
+    return (!region && join_series(&self, area)) || find_in_region(&self, area, region);
+}
+
+bool ceria__find_listed(ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
+                        const uint64_t *jobs, size_t count) {
+    const finder self = {.conflicts = conflicts, .ops = ops, .graph = graph};
+    const size_t first = conflicts->found_count;
+    recent_list *recent = NULL;
+    bool is_same = false;
+    conflicts->view_count++;
+    if (count > ops->max_direct && !(recent = recall(conflicts, jobs, count, &is_same)))
+        return false;
+    if (is_same && recent->has_join)
+        return add_found(&self, recent->join);
+    for (size_t i = 0; i < count; i++)
+        if (!add_found(&self, jobs[i]))
+            return false;
+    return !is_same || (recent->has_join = join_found(&self, first, &recent->join));
+}
+
 bool ceria__may_conflict(const ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
                          const ceria_area *area, bool is_written) {
-    quick_look look = {.finder = {.ops = ops, .graph = graph, .is_written = is_written}};
-    return !ceria__visit_overlaps(&conflicts->regions, area, is_unused, &look);
+    return series_around(conflicts, area) ||
+           has_pending_user(conflicts, area, (finder){.ops = ops, .graph = graph, .is_written = is_written});
 }
 
 void ceria__commit_conflicts(ceria__conflicts *conflicts, uint64_t job) {
     for (size_t i = 0; i < conflicts->change_count; i++) {
-        ceria__region *const region = conflicts->changes[i].region;
-        const change_kind kind = conflicts->changes[i].kind;
-        note_change(region, kind == READ ? OF_USERS : OF_USERS | OF_WRITERS);
-        if (kind != READ) {
-            region->value = kind == WRITTEN ? job : 0;
-            region->list_count = 0;
-            region->is_latest = kind == WRITTEN && region->will_be_latest;
-        } else if (!region->list_count || region->list[region->list_count - 1] != job) {
-            region->list[region->list_count++] = job;
-        }
+        const region_change *const change = &conflicts->changes[i];
+        if (change->kind == APPENDED)
+            commit_member(conflicts, change->series, job);
+        else
+            commit_region(change, job);
     }
 }
 
@@ -307,6 +432,9 @@ void ceria__clear_conflicts(ceria__conflicts *conflicts) {
     for (size_t i = 0; conflicts->recent && i < RECENT_LISTS; i++)
         free(conflicts->recent[i].jobs);
     free(conflicts->recent);
+    for (size_t i = 0; conflicts->series && i < SERIES_COUNT; i++)
+        free(conflicts->series[i].members);
+    free(conflicts->series);
     free(conflicts->found);
     free(conflicts->changes);
     *conflicts = (ceria__conflicts){0};

@@ -15,6 +15,8 @@ typedef struct ceria__conflicts {
     ceria__regions regions;            /* value: the last writer; list: the readers since */
     size_t sweep_debt;                 /* regions added, or visited in vain, since the last sweep */
     struct ceria__recent_list *recent; /* for each view; NULL until needed */
+    struct ceria__series *series;      /* the same */
+    unsigned open_series;              /* a bit for each that has members */
 
     /* Of the current job. */
     uint64_t *found; /* the pending jobs and join nodes that it must follow, perhaps with repeats */

@@ -53,8 +53,8 @@ bool ceria__may_overtake(ceria__scope *scope) {
         return false;
     const bool is_free = is_head_free(scope);
     ceria__unlock(&scope->order_lock);
-    if (is_free && scope->backlog.count > 1)
-        ceria__prefetch_job(scope->backlog.first->next); /* another core has spawned it */
+    if (is_free)
+        ceria__prefetch_job(scope->backlog.first->successors.ahead);
     return is_free;
 }
 
@@ -77,8 +77,10 @@ static ceria__job_list detach(ceria__scope *scope, size_t most) {
     ceria__job_list batch = {0};
     ceria__take_lock(&scope->lock);
     if (scope->backlog.count && put_serial_in_flight(scope)) {
-        while (batch.count < most && scope->backlog.count)
+        while (batch.count < most && scope->backlog.count) {
+            ceria__prefetch_job(scope->backlog.first->successors.ahead);
             ceria__append_job(&batch, ceria__shift_backlog(&scope->backlog));
+        }
         atomic_fetch_add(&scope->in_flight, batch.count);
         ceria__store_relaxed(&scope->backlog_count, scope->backlog.count);
     }

@@ -18,7 +18,7 @@ static ceria__job *end_batch(ceria__worker *worker, ceria__scope *root) {
     const uint64_t time = ceria__now() - worker->scheduler->batch_start;
     if (worker->scheduler->batch_planning > time * (schedule->count - 1) ||
         2 * schedule->job_count < 3 * schedule->level_count ||
-        time * schedule->count > schedule->job_count * 2 * CERIA__FINE_GRAINED)
+        time * schedule->count > schedule->job_count * 2 * CERIA__COARSE)
         pause_batches(root, (uint64_t)PAUSE_BATCHES * schedule->job_count);
     ceria__take_lock(&root->order_lock);
     ceria__store_relaxed(&root->has_batch, false);

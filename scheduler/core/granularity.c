@@ -1,5 +1,6 @@
 #include "granularity.h"
 
+#include "../base/counts.h"
 #include "wake.h"
 
 #include <stdlib.h>
@@ -8,9 +9,9 @@
 /* Times are in nanoseconds. */
 enum {
     WORTH_A_BATCH = 130, /* shorter jobs gain nothing from a batch; includes the cost of timing */
+    WORTH_EDGES = 3 * CERIA__HANDOVER, /* longer jobs of the root are handed out one by one */
     SAMPLE_EVERY = 7,
     SAMPLE_FINE_GRAINED_EVERY = 61,
-    VOTES_FOR_FINE_GRAINED = 8,
     WRONG_GUESS_PENALTY = 8, /* times as long as the guess held its thread up */
 
     WATCH = 1500,        /* how long a backlog is watched, plus the time of a few jobs */
@@ -35,46 +36,40 @@ ceria_status ceria__read_forced_way(ceria_scheduler *scheduler, ceria_error *err
     return CERIA_OK;
 }
 
-/* Every job reads these cache lines, so they are written only when the time has really changed. */
-static void note_typical(ceria__worker *worker, ceria__scope *scope, unsigned sample) {
-    worker->typical_time = sample < worker->typical_time ? (worker->typical_time + sample) / 2
-                                                         : (7 * worker->typical_time + sample) / 8;
-    const unsigned time = worker->typical_time, known = ceria__load_relaxed(&scope->typical_time);
-    if (time > known + known / 2 || time < known - known / 3) {
-        ceria__store_relaxed(&scope->typical_time, time);
-        ceria__store_relaxed(&scope->is_worth_batches,
-                             time >= WORTH_A_BATCH && worker->scheduler->worker_count > 1);
-    }
+/* A slightly slow sample may be a cache miss or an interrupt, so it takes several to raise the mean much. */
+static unsigned updated_mean(unsigned mean, uint64_t sample) {
+    if (sample >= CERIA__SMALL_CALL / 2)
+        return CERIA__COARSE;
+    return sample < mean / 4 ? (mean + (unsigned)sample) / 2
+                             : (3 * mean + (unsigned)ceria__smaller(sample, mean + WORTH_EDGES)) / 4;
 }
 
-/* One slightly slow sample may be a cache miss or an interrupt, so it takes several to change
- * `is_fine_grained`. */
-static void vote(ceria__worker *worker, const ceria__job *job, uint64_t nanoseconds) {
-    ceria__scope *const scope = job->scope;
-    if (nanoseconds < (scope->depth ? CERIA__HANDOVER : CERIA__FINE_GRAINED)) {
-        worker->fine_grained_votes += worker->fine_grained_votes < VOTES_FOR_FINE_GRAINED;
-        if (scope == &worker->scheduler->root)
-            note_typical(worker, scope, (unsigned)nanoseconds);
-    } else {
-        const bool is_clearly_coarse = nanoseconds >= (uint64_t)2 * CERIA__FINE_GRAINED;
-        worker->fine_grained_votes = is_clearly_coarse ? 0 : worker->fine_grained_votes / 3;
-        if (nanoseconds >= CERIA__SMALL_CALL && scope == &worker->scheduler->root &&
-            ceria__is_short_job(scope, job))
-            ceria__note_wrong_guess(scope, nanoseconds);
-    }
+/* Every job reads these cache lines, so they are written only when the mean has really changed. */
+static void note_mean(ceria__scope *scope, unsigned mean) {
+    const unsigned limit = scope->depth ? CERIA__HANDOVER : WORTH_EDGES;
     const bool was_fine_grained = ceria__load_relaxed(&scope->is_fine_grained);
-    if (worker->fine_grained_votes == (was_fine_grained ? 0 : VOTES_FOR_FINE_GRAINED))
+    if (was_fine_grained ? mean > limit + limit / 4 : mean < limit)
         ceria__store_relaxed(&scope->is_fine_grained, !was_fine_grained);
+    const unsigned known = ceria__load_relaxed(&scope->typical_time);
+    if (scope == &scope->scheduler->root && mean < limit &&
+        (mean > known + known / 2 || mean < known - known / 3)) {
+        ceria__store_relaxed(&scope->typical_time, mean);
+        ceria__store_relaxed(&scope->is_worth_batches,
+                             mean >= WORTH_A_BATCH && scope->scheduler->worker_count > 1);
+    }
 }
 
 void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t nanoseconds) {
     ceria_scheduler *const scheduler = worker->scheduler;
-    if (scheduler->forced_way == CERIA__WAYS)
-        vote(worker, job, nanoseconds);
-    else
+    worker->mean_time = updated_mean(worker->mean_time, nanoseconds);
+    worker->until_sample = worker->mean_time < WORTH_EDGES ? SAMPLE_FINE_GRAINED_EVERY : SAMPLE_EVERY;
+    if (scheduler->forced_way != CERIA__WAYS)
         ceria__store_relaxed(&job->scope->is_fine_grained, scheduler->forced_way != CERIA__BY_EDGES);
-    worker->until_sample =
-        worker->fine_grained_votes == VOTES_FOR_FINE_GRAINED ? SAMPLE_FINE_GRAINED_EVERY : SAMPLE_EVERY;
+    else if (nanoseconds >= CERIA__SMALL_CALL && job->scope == &scheduler->root &&
+             ceria__is_short_job(job->scope, job))
+        ceria__note_wrong_guess(job->scope, nanoseconds);
+    else
+        note_mean(job->scope, worker->mean_time);
     const bool may_doze = ceria__load_relaxed(&scheduler->vain_wakes);
     if (may_doze || job->scope == &scheduler->root)
         ceria__note_time(ceria__run_time_of(scheduler, (uintptr_t)job->task, 0), (float)(nanoseconds + 1));

@@ -9,7 +9,7 @@
 /* In nanoseconds. */
 enum {
     CERIA__HANDOVER = 400,        /* about the cost of handing a job to another core */
-    CERIA__FINE_GRAINED = 5000,   /* shorter jobs gain from a static schedule */
+    CERIA__COARSE = 5000,         /* longer jobs gain nothing from a static schedule */
     CERIA__SMALL_CALL = 20000,    /* about the cost of waking a worker; a job of this length is "long" */
     CERIA__LOOK_INTERVAL = 20000, /* between an idle worker's looks at reserved work */
 };

@@ -30,6 +30,7 @@ enum {
     CERIA__UNORDERED = 1 << 30, /* in `blockers` until all of a job's predecessors are known */
     CERIA__NEAR_SUCCESSORS = 3,
     CERIA__JOB_BYTES = 240,
+    CERIA__PREFETCH_JOBS = 6,
 };
 
 /* A plain job is run inline. Every other kind has a row of operations: see features.h. */
@@ -80,9 +81,10 @@ typedef struct ceria__job {
             struct ceria__job **jobs;
             size_t count, capacity;
         } far;
-    } successors;         /* changed under CERIA__LINKING */
-    atomic_uint blockers; /* predecessors that have not ended; each subtracts 1 when it does */
-    uint8_t near_count;   /* successors in `near`; CERIA__NEAR_SUCCESSORS + 1 means that they are in `far` */
+        const struct ceria__job *ahead; /* in a backlog: probably a job soon after it, to prefetch */
+    } successors;                       /* changed under CERIA__LINKING */
+    atomic_uint blockers;               /* predecessors that have not ended; each subtracts 1 when it does */
+    uint8_t near_count; /* successors in `near`; CERIA__NEAR_SUCCESSORS + 1 means that they are in `far` */
 
     /* The spawner writes the rest, which is constant while the job is pending. */
     int8_t priority;
@@ -173,9 +175,10 @@ static inline size_t ceria__view_pitch(const ceria__job *job, size_t index) {
 /* A body may read its outputs too, unless it has declared that it overwrites them. */
 bool ceria__reads_span(const ceria__job *job, size_t index);
 
+/* `job` may be NULL, or stale. */
 static inline void ceria__prefetch_job(const ceria__job *job) {
     for (size_t offset = 0; offset <= offsetof(ceria__job, payload) + CERIA__LINE; offset += CERIA__LINE)
-        __builtin_prefetch((const char *)job + offset);
+        __builtin_prefetch((const void *)((uintptr_t)job + offset)); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static inline bool ceria__is_pending_state(uint64_t state, uint64_t id) {
@@ -235,6 +238,11 @@ bool ceria__flag_job(const ceria__pool *pool, uint64_t id, unsigned flag);
 static inline ceria__job *ceria__take_record(ceria__pool *pool, ceria__job_cache *cache) {
     return CERIA__RARELY(!cache->count) && !ceria__refill_cache(pool, cache) ? NULL
                                                                              : cache->jobs[--cache->count];
+}
+
+/* The record that is likely to be taken a few spawns from now. */
+static inline const ceria__job *ceria__record_ahead(const ceria__job_cache *cache) {
+    return cache->jobs[cache->count > CERIA__PREFETCH_JOBS ? cache->count - CERIA__PREFETCH_JOBS : 0];
 }
 
 static inline void ceria__give_record(ceria__pool *pool, ceria__job_cache *cache, ceria__job *job) {

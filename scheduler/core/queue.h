@@ -82,7 +82,9 @@ static inline ceria__job_list ceria__pop_jobs(ceria__queue *queue, int least_pri
         ceria__job_list *const list = &queue->by_priority[(bit - CERIA_MAX_PRIORITY) % CERIA__PRIORITIES];
         const size_t half = (list->count + 1) / 2;
         jobs = ceria__shift_jobs(list, half < most ? half : most);
-        if (!list->count)
+        if (list->count)
+            ceria__prefetch_job(list->first);
+        else
             ceria__store_relaxed(&queue->filled, filled & ~(1U << bit));
     }
     ceria__unlock(&queue->lock);

@@ -341,8 +341,7 @@ bool ceria__claim_part(ceria__worker *worker, ceria__worker *host, unsigned leas
         if (ceria__has_own_chunks(state, worker)) { /* so that these misses overlap the claim's */
             __builtin_prefetch(state);
             __builtin_prefetch((char *)state + CERIA__LINE);
-            if (worker->last_joined) /* a record is mostly used again at once */
-                ceria__prefetch_job(worker->last_joined);
+            ceria__prefetch_job(worker->last_joined); /* a record is mostly used again at once */
         }
         *part = (ceria__range_part){state, ceria__claim_chunks(state, worker, least_depth)};
         if (part->chunks.count)

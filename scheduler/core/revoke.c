@@ -2,7 +2,7 @@
 #include "granularity.h"
 #include "schedule.h"
 
-enum { BUSY_SCHEDULE_STEP = CERIA__FINE_GRAINED }; /* nanoseconds; a job counts as two steps */
+enum { BUSY_SCHEDULE_STEP = CERIA__COARSE }; /* nanoseconds; a job counts as two steps */
 
 /* Worklist 0 decides between rival revokers. */
 static bool stop_worklists(ceria__schedule *schedule) {

@@ -48,7 +48,7 @@ typedef struct ceria__worker {
     uint64_t last_owner;                    /* the last `owner` that it gave to a scope */
     uint64_t seen_spawns;                   /* `spawned` of the scope whose serial job it took */
     struct ceria__log *log;                 /* NULL unless the scheduler is traced */
-    unsigned until_sample, fine_grained_votes, typical_time;
+    unsigned until_sample, mean_time;       /* of its recent jobs; see granularity.c */
     uint64_t
         unwatched_time;   /* of the jobs that it has run since it woke or took the caller slot; see wake.h */
     uint64_t next_move;   /* its thread stays on its core until then; see pinning.c */

@@ -78,8 +78,8 @@ typedef struct ceria__scope {
     _Alignas(CERIA__LINE) ceria__lock order_lock; /* guards the next four; take it before `lock` */
     atomic_bool has_batch;   /* a static schedule orders the jobs in flight; revoke it before ordering more */
     bool has_unordered_jobs; /* in flight, for lack of memory; ordering waits until they have ended */
-    ceria__conflicts conflicts;
-    size_t join_count; /* join nodes made so far */
+    _Alignas(CERIA__LINE) ceria__conflicts conflicts; /* apart from what idle workers poll */
+    size_t join_count;                                /* join nodes made so far */
 
     ceria__failures failures;
     struct ceria_buffer *body_views; /* used only by the parent's body: see body_views.c */

@@ -194,6 +194,8 @@ static CERIA__INLINE ceria_status submit(ceria__scope *scope, ceria__frame *fram
     if (CERIA__RARELY(completion))
         ceria__job_extras(job)->completion = completion;
     *handle = (ceria_handle){ceria__job_id(job), scope->owner};
+    if (form != BARE_CHILD_WITHOUT_WAITS)
+        job->successors.ahead = ceria__record_ahead(cache);
     ceria__append_job(&scope->backlog, job);
     const size_t backlog_count = scope->backlog.count;
     ceria__store_relaxed(&scope->backlog_count, backlog_count);

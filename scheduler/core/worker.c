@@ -3,6 +3,7 @@
 #include "../base/counts.h"
 #include "../base/memory.h"
 #include "body.h"
+#include "granularity.h"
 #include "range_state.h"
 
 #include <stdlib.h>
@@ -22,6 +23,7 @@ static bool init_worker(ceria__worker *worker, ceria_scheduler *scheduler, unsig
     worker->last_owner = scheduler->root.owner + first_owner;
     worker->random = index + 1;
     worker->used_levels = 1;
+    worker->mean_time = CERIA__COARSE;
     atomic_init(&worker->core, -1);
     bool is_whole = (worker->listed_levels = ceria__reserve(LEVELS_BYTES)) != NULL;
     worker->levels = is_whole ? (ceria__level *)(worker->listed_levels + LISTED_WORDS) : NULL;

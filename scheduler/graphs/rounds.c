@@ -61,7 +61,7 @@ static ceria__way choose_mode(const ceria_graph *graph) {
     for (ceria__way mode = best + 1; mode < CERIA__WAYS; mode++)
         best = graph->last_time[mode] && graph->last_time[mode] < graph->last_time[best] ? mode : best;
     if (!graph->last_time[best] ||
-        graph->last_time[best] * graph->schedule->count > graph->node_count * 2 * CERIA__FINE_GRAINED)
+        graph->last_time[best] * graph->schedule->count > graph->node_count * 2 * CERIA__COARSE)
         return CERIA__BY_EDGES;
     for (ceria__way mode = 0; mode < CERIA__WAYS; mode++)
         if (graph->time_since[mode] >= TRIAL_SHARE * graph->last_time[mode])

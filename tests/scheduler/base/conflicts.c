@@ -15,6 +15,7 @@ typedef struct job_set {
 typedef struct closure {
     job_set done[MOST_NODES + 1];
     size_t node_count;
+    job_set ended;
 } closure;
 
 static void unite(job_set *set, const job_set *more) {
@@ -25,6 +26,17 @@ static void unite(job_set *set, const job_set *more) {
 static bool is_always_pending(void *graph, uint64_t job) {
     (void)graph, (void)job;
     return true;
+}
+
+static bool has_pending_job(const closure *all, const job_set *set) {
+    uint64_t pending = 0;
+    for (size_t i = 0; i < COUNT(set->words); i++)
+        pending |= set->words[i] & ~all->ended.words[i];
+    return pending != 0;
+}
+
+static bool is_pending_node(void *graph, uint64_t node) {
+    return has_pending_job(graph, &((const closure *)graph)->done[node]);
 }
 
 static bool add_node(void *graph, const uint64_t *earlier, size_t count, uint64_t *node) {
@@ -42,7 +54,8 @@ static ceria_area tile(size_t x, size_t y, size_t width, size_t rows, size_t pit
     return rows == 1 || width == pitch ? ceria__run_area(area.begin, width * rows) : area;
 }
 
-static ceria_area draw_area(uint64_t *state, size_t shape) {
+/* The shapes from 8 on are slices that follow each other, with gaps or without. */
+static ceria_area draw_area(uint64_t *state, size_t shape, size_t job) {
     const size_t x = random_below(state, SIDE), y = random_below(state, SIDE);
     switch (shape) {
     case 0:
@@ -61,12 +74,15 @@ static ceria_area draw_area(uint64_t *state, size_t shape) {
         return tile(x, 0, 1, SIDE / 2, 2 * (size_t)SIDE);
     case 6:
         return tile(x, y, 1 + random_below(state, SIDE - x), 1 + random_below(state, SIDE - y), SIDE);
-    default:
+    case 7:
         return ceria__run_area(BASE, 1 + y * SIDE + x);
+    default:
+        return ceria__run_area(BASE + (shape - 8) / 2 * 150 + job % 100 * (1 + shape % 3), 1 + shape % 2);
     }
 }
 
-/* Jobs come in runs of one kind, as in real programs, so that join nodes are used again. */
+/* Jobs come in runs of one kind, as in real programs, so that join nodes are used again. With odd seeds,
+ * random jobs end along the way. */
 START_TEST(a_job_follows_exactly_the_jobs_that_it_conflicts_with) {
     static closure graph;
     static struct {
@@ -76,8 +92,8 @@ START_TEST(a_job_follows_exactly_the_jobs_that_it_conflicts_with) {
         job_set done;
     } jobs[JOBS];
     size_t joins = 0;
-    for (uint64_t seed = 0; seed < 300; seed++) {
-        const ceria__graph_ops ops = {1 + seed % 4, 2 + seed % 7, is_always_pending, add_node};
+    for (uint64_t seed = 0; seed < 600; seed++) {
+        const ceria__graph_ops ops = {1 + seed / 2 % 4, 2 + seed % 7, is_pending_node, add_node};
         ceria__conflicts conflicts = {0};
         uint64_t state = seed, kinds[4];
         for (size_t i = 0; i < COUNT(kinds); i++)
@@ -88,21 +104,32 @@ START_TEST(a_job_follows_exactly_the_jobs_that_it_conflicts_with) {
             jobs[job].count = 1 + (kinds[kind] >> 32) % MOST_VIEWS;
             jobs[job].writes = kinds[kind] >> 16;
             jobs[job].done = (job_set){0};
+            if (job && seed % 2 && !random_below(&state, 1 + seed % 15))
+                unite(&graph.ended, &jobs[job - 1 - random_below(&state, job < 6 ? job : 6)].done);
             ceria__begin_conflicts(&conflicts, &ops, &graph);
             for (size_t i = 0; i < jobs[job].count; i++) {
-                const ceria_area area = jobs[job].areas[i] = draw_area(&state, kinds[kind] >> 3 * i & 7);
+                const ceria_area area = jobs[job].areas[i] =
+                    draw_area(&state, kinds[kind] >> 4 * i & 15, job);
                 const bool is_written = jobs[job].writes >> i & 1;
+                const bool may_conflict = ceria__may_conflict(&conflicts, &ops, &graph, &area, is_written);
+                job_set before = {0};
                 if (!ceria__find_conflicts(&conflicts, &ops, &graph, &area, is_written))
                     ck_abort_msg("seed %llu: too many nodes", (unsigned long long)seed);
                 for (size_t earlier = 0; earlier < job; earlier++)
                     for (size_t j = 0; j < jobs[earlier].count; j++)
                         if ((is_written || jobs[earlier].writes >> j & 1) &&
                             ceria__areas_overlap(&area, &jobs[earlier].areas[j]))
-                            unite(&jobs[job].done, &jobs[earlier].done);
+                            unite(&before, &jobs[earlier].done);
+                if (!may_conflict && has_pending_job(&graph, &before))
+                    ck_abort_msg("seed %llu, job %zu: the quick look is wrong", (unsigned long long)seed,
+                                 job);
+                unite(&jobs[job].done, &before);
             }
             uint64_t node = 0;
-            if (!add_node(&graph, conflicts.found, conflicts.found_count, &node) ||
-                memcmp(&graph.done[node], &jobs[job].done, sizeof(job_set)) != 0)
+            const bool is_added = add_node(&graph, conflicts.found, conflicts.found_count, &node);
+            unite(&graph.done[node], &graph.ended);
+            unite(&jobs[job].done, &graph.ended);
+            if (!is_added || memcmp(&graph.done[node], &jobs[job].done, sizeof(job_set)) != 0)
                 ck_abort_msg("seed %llu, job %zu", (unsigned long long)seed, job);
             jobs[job].done.words[job / 64] |= (uint64_t)1 << job % 64;
             graph.done[node] = jobs[job].done;
@@ -251,6 +278,17 @@ START_TEST(a_region_that_no_other_has_disturbed_needs_no_search) {
 }
 END_TEST
 
+START_TEST(slices_that_follow_each_other_need_no_regions) {
+    tally counts = {0};
+    for (size_t i = 0; i < JOBS; i++)
+        add_job(&counts, run(3 * i, 2), run(4 * (size_t)JOBS + i, 1));
+    ck_assert_uint_eq(counts.conflicts.regions.count + counts.edges, 0);
+    add_job(&counts, run(4 * (size_t)JOBS + 7, 2), run(31, 1));
+    ck_assert_uint_eq(counts.edges, 3);
+    ceria__clear_conflicts(&counts.conflicts);
+}
+END_TEST
+
 /* Comparing these row by row would never end. */
 START_TEST(views_of_different_pitch_are_compared_without_their_rows) {
     const size_t rows = (size_t)1 << 40;
@@ -266,5 +304,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_job_follows_exactly_the_jobs_that_it_conflicts_with);
     tcase_add_loop_test(tests, the_cost_of_a_job_grows_like_a_logarithm, 0, 9);
     tcase_add_test(tests, a_region_that_no_other_has_disturbed_needs_no_search);
+    tcase_add_test(tests, slices_that_follow_each_other_need_no_regions);
     tcase_add_test(tests, views_of_different_pitch_are_compared_without_their_rows);
 }
