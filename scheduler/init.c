@@ -79,7 +79,7 @@ static void destroy(ceria_scheduler *scheduler) {
     ceria__report_kernel_ranges(&scheduler->checker);
     ceria__free_tracer(scheduler->tracer);
     ceria__destroy_workers(scheduler);
-    ceria__free_schedule(scheduler->batch);
+    ceria__free_batches(scheduler->batches);
     ceria__destroy_scope(&scheduler->root);
     ceria__pool_destroy(&scheduler->pool);
     ceria__event_destroy(&scheduler->waiters);

@@ -42,10 +42,9 @@ static bool put_serial_in_flight(ceria__scope *scope) {
  * that ran out of memory while it was ordered has edges already. Either could give the serial job an edge. */
 static bool is_head_free(ceria__scope *scope) {
     const ceria__job *const head = scope->backlog.first;
-    return head->kind == CERIA__PLAIN_JOB && !scope->has_unordered_jobs &&
-           !ceria__load_relaxed(&scope->has_batch) && !atomic_load(&scope->pending_joins) &&
-           atomic_load(&head->blockers) == CERIA__UNORDERED && !ceria__has_jobs(&scope->ready, 0) &&
-           ceria__follows_none(scope, head);
+    return head->kind == CERIA__PLAIN_JOB && !scope->has_unordered_jobs && !atomic_load(&scope->batch) &&
+           !atomic_load(&scope->pending_joins) && atomic_load(&head->blockers) == CERIA__UNORDERED &&
+           !ceria__has_jobs(&scope->ready, 0) && ceria__follows_none(scope, head);
 }
 
 bool ceria__may_overtake(ceria__scope *scope) {
@@ -101,7 +100,7 @@ void ceria__put_back(ceria__scope *scope, ceria__job_list *batch) {
 size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *ready) {
     if (CERIA__RARELY(scope->has_unordered_jobs))
         scope->has_unordered_jobs = atomic_load(&scope->in_flight) > 0;
-    if (scope->has_unordered_jobs || ceria__load_relaxed(&scope->has_batch))
+    if (scope->has_unordered_jobs || atomic_load(&scope->batch))
         return 0;
     ceria__job_list batch = detach(scope, most);
     size_t ordered = 0;

@@ -1,28 +1,77 @@
 /* Runs the root's fine-grained jobs in batches, each by a static schedule (schedule.h). The jobs are in
  * flight as usual, but the schedule orders them in place of edges. The batch itself counts as one more job in
- * flight until its last worklist ends. */
+ * flight until its last worklist ends.
+ *
+ * Spawning and planning a batch takes about as long as running it. So the spawner's worklist ends early, and
+ * the other workers run the batch's "tail" while it prepares the next. That starts when the tail has ended,
+ * so no edge leads from one batch to another.
+ *
+ * Invariant: a batch is changed only under the root's order lock, and while it is not busy. */
+#include "../base/counts.h"
 #include "granularity.h"
 #include "schedule.h"
 
+#include <stdlib.h>
+
 enum {
-    PAUSE_BATCHES = 16
-}; /* batches to skip after one that was too narrow, too long, or not worth its planning */
+    LONGEST_PAUSE = 32, /* batches to skip after a series of them that were slower than running in order */
+    LONGEST_TAIL = CERIA__MAX_BATCH * 3 / 4,
+    TURNS_PER_CLOCK = 8,
+};
+
+typedef struct batch {
+    ceria__schedule *schedule;
+    uint64_t first_sequence;
+    uint64_t planning, start; /* how long it took to plan, and when it started */
+    size_t tail;
+    _Atomic uint64_t end; /* when it ended, or 0 while it is busy */
+} batch;
+
+typedef struct ceria__batches {
+    batch both[2];
+    unsigned latest;
+    unsigned caller_visits; /* when a spawner last started a batch */
+    size_t tail;            /* for the next full batch of a spawner */
+    atomic_uint pause;      /* batches that were last skipped; written by whoever ends a batch */
+} ceria__batches;
+
+void ceria__free_batches(ceria__batches *batches) {
+    for (size_t i = 0; batches && i < 2; i++)
+        ceria__free_schedule(batches->both[i].schedule);
+    free(batches);
+}
+
+static batch *batch_of(const ceria__schedule *schedule) {
+    batch *const both = schedule->scope->scheduler->batches->both;
+    return &both[both[1].schedule == schedule];
+}
 
 static void pause_batches(ceria__scope *root, uint64_t jobs) {
     if (root->scheduler->forced_way == CERIA__WAYS)
         ceria__store_relaxed(&root->next_batch, ceria__load_relaxed(&root->started) + jobs);
 }
 
-static ceria__job *end_batch(ceria__worker *worker, ceria__scope *root) {
-    const ceria__schedule *const schedule = worker->scheduler->batch;
-    const uint64_t time = ceria__now() - worker->scheduler->batch_start;
-    if (worker->scheduler->batch_planning > time * (schedule->count - 1) ||
-        2 * schedule->job_count < 3 * schedule->level_count ||
-        time * schedule->count > schedule->job_count * 2 * CERIA__COARSE)
-        pause_batches(root, (uint64_t)PAUSE_BATCHES * schedule->job_count);
-    ceria__take_lock(&root->order_lock);
-    ceria__store_relaxed(&root->has_batch, false);
-    ceria__unlock(&root->order_lock);
+/* True if the batch kept its spawner for longer than running all the jobs would have. */
+static bool was_slow(const batch *ended, uint64_t time, unsigned job_time) {
+    const size_t jobs = ended->schedule->job_count, count = ended->schedule->count;
+    const size_t shared = (jobs - ended->tail) * (count - 1); /* in proportion to the time before the tail */
+    return count == 1 || ended->planning + time * shared / (shared + ended->tail * count) > jobs * job_time;
+}
+
+static ceria__job *end_batch(ceria__worker *worker, ceria__schedule *schedule) {
+    ceria__scope *const root = schedule->scope;
+    ceria__batches *const batches = worker->scheduler->batches;
+    batch *const ended = batch_of(schedule);
+    const uint64_t now = ceria__now();
+    const unsigned pause =
+        was_slow(ended, now - ended->start, worker->mean_time)
+            ? (unsigned)ceria__smaller(2 * ceria__load_relaxed(&batches->pause) + 1, LONGEST_PAUSE)
+            : 0;
+    ceria__store_relaxed(&batches->pause, pause);
+    if (pause > 1)
+        pause_batches(root, (uint64_t)pause * schedule->job_count);
+    atomic_compare_exchange_strong(&root->batch, &schedule, NULL); /* unless the next has started */
+    atomic_store(&ended->end, now);
     worker->unflushed++;
     ceria__flush_ended(worker);
     return NULL;
@@ -38,9 +87,9 @@ static void mark_ended(ceria__scope *root, ceria__job *job, uint64_t sequence) {
 }
 
 /* No running job depends on one that has not started, so those can go back to the backlog and follow it. */
-static void resume_batch(ceria__scope *root, ceria__job_list running, ceria__job_list unstarted) {
-    const ceria__schedule *const schedule = root->scheduler->batch;
-    const uint64_t first = root->scheduler->batch_sequence;
+static void resume_batch(ceria__schedule *schedule, ceria__job_list running, ceria__job_list unstarted) {
+    ceria__scope *const root = schedule->scope;
+    const uint64_t first = batch_of(schedule)->first_sequence;
     enum { HAS_RUN, IS_RUNNING, IS_UNSTARTED };
     uint8_t stages[CERIA__MAX_BATCH] = {HAS_RUN};
     for (const ceria__job *job; (job = ceria__shift_job(&running));)
@@ -57,7 +106,7 @@ static void resume_batch(ceria__scope *root, ceria__job_list running, ceria__job
         else if (!ceria__order_job(root, job, &(unsigned){0}))
             root->has_unordered_jobs = true;
     }
-    ceria__store_relaxed(&root->has_batch, false);
+    atomic_store(&root->batch, NULL);
     ceria__note_wrong_guess(root, CERIA__LOOK_INTERVAL);
     ceria__put_back(root, &unstarted);
     ceria__announce_work(root, unstarted.count);
@@ -71,60 +120,124 @@ static ceria__job_list shift_fine_grained_jobs(ceria__scope *root) {
     ceria__job_list *const backlog = &root->backlog, jobs = {.first = backlog->first};
     const size_t most = backlog->count < CERIA__MAX_BATCH ? backlog->count : CERIA__MAX_BATCH;
     ceria__job *job = jobs.first;
-    for (; jobs.count < most; jobs.count++, jobs.last = job, job = job->next)
+    for (; jobs.count < most; jobs.count++, jobs.last = job, job = job->next) {
+        ceria__prefetch_job(job->successors.ahead);
         if (!ceria__is_short_job(root, job) ||
             ceria__load_relaxed(&job->sequence) != ceria__load_relaxed(&jobs.first->sequence) + jobs.count)
             break;
+    }
     backlog->first = job;
     backlog->count -= jobs.count;
     return jobs;
 }
 
-static ceria__job_list detach(ceria__scope *root) {
+/* While there is a batch, no other job of the backlog is running. */
+static ceria__job_list detach(ceria__scope *root, bool follows_batch) {
     ceria__job_list jobs = {0};
     ceria__take_lock(&root->lock);
-    if (!ceria__load_relaxed(&root->serial) && !atomic_load(&root->in_flight)) {
+    if (!ceria__load_relaxed(&root->serial) && (follows_batch || !atomic_load(&root->in_flight))) {
         jobs = shift_fine_grained_jobs(root);
         atomic_fetch_add(&root->in_flight, jobs.count);
         ceria__store_relaxed(&root->backlog_count, root->backlog.count);
+        if (jobs.count < CERIA__MIN_BATCH)
+            pause_batches(root, CERIA__MIN_BATCH);
     }
     ceria__unlock(&root->lock);
     return jobs;
 }
 
-static bool plan(ceria__scope *root, ceria__schedule *schedule, ceria__job_list jobs) {
-    const uint64_t first = root->scheduler->batch_sequence = ceria__load_relaxed(&jobs.first->sequence);
-    ceria__begin_plan(schedule);
+static bool plan(ceria__scope *root, batch *next, ceria__job_list jobs) {
+    next->first_sequence = ceria__load_relaxed(&jobs.first->sequence);
+    ceria__begin_plan(next->schedule);
     for (ceria__job *job; (job = ceria__shift_job(&jobs));) {
-        if (!ceria__order_in_batch(root, job, schedule, first))
+        if (!ceria__order_in_batch(root, job, next->schedule, next->first_sequence))
             return false;
-        ceria__plan_job(schedule, job);
+        ceria__plan_job(next->schedule, job);
     }
-    return ceria__assign_worklists(schedule);
+    return ceria__assign_worklists(next->schedule, next->tail);
 }
 
-ceria__job *ceria__start_batch(ceria__worker *worker) {
+static ceria__batches *make_batches(ceria__scope *root) {
+    ceria__batches *const batches = calloc(1, sizeof *batches);
+    for (size_t i = 0; batches && i < 2; i++) {
+        atomic_init(&batches->both[i].end, 1);
+        if (!(batches->both[i].schedule = ceria__make_schedule(root, CERIA__MAX_BATCH, &batch_ops))) {
+            ceria__free_batches(batches);
+            return NULL;
+        }
+    }
+    return batches;
+}
+
+/* Nobody can revoke the batch meanwhile, so the wait is short. */
+static bool ends_soon(const batch *last) {
+    ceria__spin_timer wait = {(uint64_t)2 * CERIA__SMALL_CALL, .turns_per_clock = TURNS_PER_CLOCK};
+    while (!atomic_load(&last->end))
+        if (!ceria__spin(&wait))
+            return false;
+    return true;
+}
+
+/* Moves the tail's length halfway to where it would have ended just as the spawner was ready. A spawner that
+ * has waited for jobs since the last batch had no use for its tail. */
+static void fit_tail(ceria__batches *batches, const ceria__worker *spawner, uint64_t ready) {
+    const batch *const last = &batches->both[batches->latest];
+    const unsigned visits = ceria__load_relaxed(&spawner->scheduler->caller_visits);
+    const int64_t tail = (int64_t)batches->tail, idle = (int64_t)(ready - atomic_load(&last->end));
+    const int64_t fitted =
+        visits - batches->caller_visits != 1
+            ? tail - tail / 4
+            : tail + idle * ((int64_t)last->schedule->count - 1) / (2 * (int64_t)spawner->mean_time + 1);
+    batches->tail = fitted < 0 ? 0 : ceria__smaller((size_t)fitted, LONGEST_TAIL);
+    batches->caller_visits = visits;
+}
+
+/* The caller holds the order lock. */
+static ceria__schedule *prepare_batch(ceria__worker *worker, ceria__batches *batches, bool is_spawner) {
+    ceria__scope *const root = &worker->scheduler->root;
+    batch *const last = &batches->both[batches->latest], *const next = &batches->both[!batches->latest];
+    if (!atomic_load(&next->end))
+        return NULL;
+    const uint64_t start = ceria__now();
+    ceria__job_list jobs = detach(root, is_spawner && atomic_load(&root->batch));
+    if (jobs.count < CERIA__MIN_BATCH) {
+        ceria__put_back(root, &jobs);
+        return NULL;
+    }
+    next->tail = is_spawner && jobs.count >= CERIA__MAX_BATCH - 1 ? batches->tail : 0;
+    const bool is_planned = plan(root, next, jobs);
+    const uint64_t ready = ceria__now();
+    if (!is_planned || !ends_soon(last)) {
+        ceria__undo_batch_order(root, jobs);
+        ceria__put_back(root, &jobs);
+        batches->tail /= 2;
+        if (!is_planned)
+            pause_batches(root, CERIA__MIN_BATCH);
+        else if (atomic_load(&root->batch))
+            ceria__revoke_schedule(last->schedule);
+        return NULL;
+    }
+    if (is_spawner)
+        fit_tail(batches, worker, ready);
+    batches->latest = !batches->latest;
+    next->planning = ready - start;
+    next->start = ceria__now();
+    ceria__store_relaxed(&next->end, 0);
+    atomic_fetch_add(&root->in_flight, 1);
+    ceria__rewind_schedule(next->schedule);
+    atomic_store(&root->batch, next->schedule);
+    return next->schedule;
+}
+
+ceria__job *ceria__start_batch(ceria__worker *worker, bool is_spawner) {
     ceria_scheduler *const scheduler = worker->scheduler;
     ceria__scope *const root = &scheduler->root;
     if (ceria__load_relaxed(&root->backlog_count) < CERIA__MIN_BATCH || !ceria__try_lock(&root->order_lock))
         return NULL;
-    if (!scheduler->batch)
-        scheduler->batch = ceria__make_schedule(root, CERIA__MAX_BATCH, &batch_ops);
-    const uint64_t start = ceria__now();
-    ceria__job_list jobs = scheduler->batch ? detach(root) : (ceria__job_list){0};
-    const bool is_planned = jobs.count >= CERIA__MIN_BATCH && plan(root, scheduler->batch, jobs);
-    if (is_planned) {
-        atomic_fetch_add(&root->in_flight, 1);
-        scheduler->batch_start = ceria__now();
-        scheduler->batch_planning = scheduler->batch_start - start;
-        ceria__rewind_schedule(scheduler->batch);
-        ceria__store_relaxed(&root->has_batch, true);
-    } else {
-        if (jobs.count >= CERIA__MIN_BATCH)
-            ceria__undo_batch_order(root, jobs);
-        ceria__put_back(root, &jobs);
+    if (!scheduler->batches && !(scheduler->batches = make_batches(root)))
         pause_batches(root, CERIA__MIN_BATCH);
-    }
+    ceria__schedule *const schedule =
+        scheduler->batches ? prepare_batch(worker, scheduler->batches, is_spawner) : NULL;
     ceria__unlock(&root->order_lock);
-    return is_planned ? ceria__start_schedule(worker, scheduler->batch) : NULL;
+    return schedule ? ceria__start_schedule(worker, schedule) : NULL;
 }

@@ -111,7 +111,7 @@ bool ceria__make_join(const ceria__job *job, const uint64_t *earlier, size_t cou
     join->scope = scope;
     join->near_count = 0;
     ceria__store_relaxed(&join->blockers, CERIA__UNORDERED);
-    ceria__store_relaxed(&join->sequence, ceria__load_relaxed(&job->sequence));
+    atomic_store_explicit(&join->sequence, ceria__load_relaxed(&job->sequence), memory_order_release);
     *id = ceria__job_id(join) + CERIA__GENERATION;
     atomic_store_explicit(&join->state, *id, memory_order_release);
 

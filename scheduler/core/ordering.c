@@ -11,8 +11,13 @@ typedef struct linker {
     uint64_t first_sequence;
 } linker;
 
-static bool is_pending(void *link, uint64_t id) {
-    return ceria__is_pending(((const linker *)link)->pool, id);
+/* For a batch, the jobs before it count as ended. The sequence number is read first, because the record may
+ * be used again at any moment. */
+static inline bool is_pending(void *context, uint64_t id) {
+    const linker *const link = context;
+    const ceria__job *const job = ceria__record_of(link->pool, id);
+    return (!link->schedule || atomic_load(&job->sequence) >= link->first_sequence) &&
+           ceria__is_pending_state(atomic_load(&job->state), id);
 }
 
 static bool plan_edge(const linker *link, uint64_t id) {

@@ -30,7 +30,7 @@ bool ceria__revoke_schedule(ceria__schedule *schedule) {
             if (worklist->steps[step].job)
                 ceria__append_job(&unstarted, worklist->steps[step].job);
     }
-    schedule->ops->resume_by_edges(schedule->scope, running, unstarted);
+    schedule->ops->resume_by_edges(schedule, running, unstarted);
     for (ceria__worklist *worklist = schedule->all; worklist < schedule->all + schedule->count; worklist++) {
         ceria__end_revoking(&worklist->cursor, true);
         ceria__queue_worklists(NULL, schedule, atomic_exchange(&worklist->parked, 0)); /* so that they end */

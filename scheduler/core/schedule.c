@@ -160,6 +160,5 @@ ceria__job *ceria__run_worklist(ceria__worker *worker, ceria__job *job, const ce
                 park(worker, self, at);
         }
     }
-    return atomic_fetch_sub(&schedule->unfinished, 1) == 1 ? schedule->ops->end(worker, schedule->scope)
-                                                           : NULL;
+    return atomic_fetch_sub(&schedule->unfinished, 1) == 1 ? schedule->ops->end(worker, schedule) : NULL;
 }

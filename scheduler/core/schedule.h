@@ -46,11 +46,12 @@ static inline bool ceria__is_running_at(uint64_t position) {
 
 typedef struct ceria__schedule_ops {
     /* Called when all worklists have ended. Returns the job to run next. */
-    ceria__job *(*end)(ceria__worker *worker, ceria__scope *scope);
+    ceria__job *(*end)(ceria__worker *worker, struct ceria__schedule *schedule);
 
     /* Called under the scope's order lock when the schedule is revoked. It makes the jobs ordinary ones. No
      * running job ends meanwhile. */
-    void (*resume_by_edges)(ceria__scope *scope, ceria__job_list running, ceria__job_list unstarted);
+    void (*resume_by_edges)(struct ceria__schedule *schedule, ceria__job_list running,
+                            ceria__job_list unstarted);
 } ceria__schedule_ops;
 
 typedef struct ceria__schedule {
@@ -80,11 +81,14 @@ void ceria__free_schedule(ceria__schedule *schedule);
 /* To plan a schedule, begin it, give each job's predecessors by number and then the job itself, and assign
  * the worklists. */
 void ceria__begin_plan(ceria__schedule *schedule);
-bool ceria__plan_edge(ceria__schedule *schedule, size_t earlier);
+static inline bool ceria__plan_edge(ceria__schedule *schedule, size_t earlier) {
+    return CERIA_APPEND(schedule->edges, schedule->edge_count, schedule->edge_capacity, (uint32_t)earlier);
+}
 void ceria__plan_job(ceria__schedule *schedule, ceria__job *job);
 /* Instead of a job: a join node, which runs nothing. It gets a number for the edges from it. */
 bool ceria__plan_join(ceria__schedule *schedule, size_t *number);
-bool ceria__assign_worklists(ceria__schedule *schedule);
+/* Worklist 0 gets none of the last `tail` jobs, so it ends early. */
+bool ceria__assign_worklists(ceria__schedule *schedule, size_t tail);
 
 /* Frees the memory for planning, once the schedule will not change again. */
 void ceria__seal_plan(ceria__schedule *schedule);
@@ -94,7 +98,7 @@ ceria__job *ceria__planned_job_at(const ceria__schedule *schedule, size_t number
 
 /* revoke.c */
 
-/* The caller holds the scope's order lock, and knows that the schedule has not ended. */
+/* The caller holds the scope's order lock, and knows that the schedule has not been rewound or freed. */
 bool ceria__revoke_schedule(ceria__schedule *schedule);
 bool ceria__revoke_worklist(ceria__reservation *reservation, uint64_t nanoseconds_per_step);
 
@@ -109,8 +113,10 @@ ceria__job_runner ceria__run_worklist;
 
 /* batch.c */
 
-/* If none of the root's jobs is running, starts a batch of the fine-grained jobs at the front of its backlog.
- * Returns the worklist to run, or NULL. */
-ceria__job *ceria__start_batch(ceria__worker *worker);
+/* Starts a batch of the fine-grained jobs at the front of the root's backlog, if none of its jobs is running.
+ * A spawner may also call this during the last batch. Returns the worklist to run, or NULL. */
+ceria__job *ceria__start_batch(ceria__worker *worker, bool is_spawner);
+
+void ceria__free_batches(struct ceria__batches *batches);
 
 #endif

@@ -1,4 +1,5 @@
 /* Plans a static schedule: assigns jobs to worklists, and inserts the waits between them. */
+#include "../base/counts.h"
 #include "../base/memory.h"
 #include "schedule.h"
 
@@ -69,10 +70,6 @@ void ceria__free_schedule(ceria__schedule *schedule) {
 void ceria__begin_plan(ceria__schedule *schedule) {
     schedule->job_count = schedule->level_count = schedule->edge_count = 0;
     schedule->join_count = schedule->first_edge = 0;
-}
-
-bool ceria__plan_edge(ceria__schedule *schedule, size_t earlier) {
-    return CERIA_APPEND(schedule->edges, schedule->edge_count, schedule->edge_capacity, (uint32_t)earlier);
 }
 
 ceria__job *ceria__planned_job_at(const ceria__schedule *schedule, size_t number) {
@@ -157,7 +154,8 @@ static bool resolve_join(ceria__schedule *schedule, planned_join *join) {
     return true;
 }
 
-static bool add_wait(ceria__schedule *schedule, ceria__worklist *worklist, const planned_job *earlier) {
+static CERIA__INLINE bool add_wait(ceria__schedule *schedule, ceria__worklist *worklist,
+                                   const planned_job *earlier) {
     if (earlier->rank <= worklist->seen[earlier->worklist])
         return true;
     worklist->seen[earlier->worklist] = schedule->all[earlier->worklist].steps[earlier->step].progress =
@@ -165,20 +163,41 @@ static bool add_wait(ceria__schedule *schedule, ceria__worklist *worklist, const
     return add_step(worklist, (ceria__step){NULL, earlier->worklist, earlier->rank});
 }
 
-static bool add_job(ceria__schedule *schedule, size_t number, uint32_t worklist_number) {
+static bool add_waits_for_join(ceria__schedule *schedule, ceria__worklist *worklist, size_t edge) {
+    for (edge_range from = resolved(schedule, edge); from.begin < from.end; from.begin++)
+        if (!add_wait(schedule, worklist, &schedule->planned[schedule->edges[from.begin]]))
+            return false;
+    return true;
+}
+
+static CERIA__INLINE bool add_job(ceria__schedule *schedule, size_t number, uint32_t worklist_number) {
     ceria__worklist *const worklist = &schedule->all[worklist_number];
-    planned_job *const added = &schedule->planned[number];
-    for (size_t edge = added->edges.end; edge-- > added->edges.begin;)
-        for (edge_range from = resolved(schedule, edge); from.begin < from.end; from.begin++)
-            if (!add_wait(schedule, worklist, &schedule->planned[schedule->edges[from.begin]]))
-                return false;
+    planned_job *const planned = schedule->planned, *const added = &planned[number];
+    const uint32_t *const edges = schedule->edges;
+    for (size_t edge = added->edges.end, first = added->edges.begin; edge-- > first;)
+        if (!(CERIA__RARELY(edges[edge] >= FIRST_JOIN) ? add_waits_for_join(schedule, worklist, edge)
+                                                       : add_wait(schedule, worklist, &planned[edges[edge]])))
+            return false;
     added->worklist = worklist_number;
     added->rank = ++worklist->seen[worklist_number];
     added->step = (uint32_t)worklist->count;
     return add_step(worklist, (ceria__step){added->job, 0, 0});
 }
 
-bool ceria__assign_worklists(ceria__schedule *schedule) {
+/* Worklist 0 gets an even share of the level's first `shared` jobs, and the others divide the rest. */
+static bool add_level(ceria__schedule *schedule, size_t begin, size_t end, size_t shared) {
+    const size_t count = schedule->count;
+    size_t size = count == 1 ? end - begin : (shared + count - 1) / count;
+    for (uint32_t worklist = 0; begin < end; worklist++) {
+        size = worklist ? (end - begin - 1) / (count - worklist) + 1 : size;
+        for (const size_t last = begin + size; begin < last; begin++)
+            if (!add_job(schedule, schedule->by_level[begin], worklist))
+                return false;
+    }
+    return true;
+}
+
+bool ceria__assign_worklists(ceria__schedule *schedule, size_t tail) {
     const size_t widest = sort_by_level(schedule),
                  count = widest < schedule->capacity ? widest : schedule->capacity;
     schedule->count = count;
@@ -193,13 +212,9 @@ bool ceria__assign_worklists(ceria__schedule *schedule) {
              join = schedule->joins[join - FIRST_JOIN].next_join)
             if (!resolve_join(schedule, &schedule->joins[join - FIRST_JOIN]))
                 return false;
-        const size_t width = schedule->level_ends[level] - begin;
-        for (uint32_t i = 0, worklist = 0; i < width; i++) {
-            while (i * count >= (worklist + 1) * width)
-                worklist++;
-            if (!add_job(schedule, schedule->by_level[begin + i], worklist))
-                return false;
-        }
+        const size_t end = schedule->level_ends[level], head = schedule->job_count - tail;
+        if (!add_level(schedule, begin, end, head > begin ? ceria__smaller(head, end) - begin : 0))
+            return false;
     }
     return true;
 }

@@ -141,9 +141,7 @@ struct ceria_scheduler {
     atomic_uint passive_waiters; /* waiting threads, event loops and pipelines that never take the slot */
     ceria__event_count waiters, backup;
 
-    struct ceria__schedule *batch; /* these are changed under the root's order lock, with nothing in flight */
-    uint64_t batch_start, batch_planning; /* when it started, and how long it took to plan */
-    uint64_t batch_sequence;              /* of its first job */
+    struct ceria__batches *batches; /* made under the root's order lock; see batch.c */
 
     pthread_mutex_t buffers_mutex; /* guards the members up to the shards */
     LIST_HEAD(, ceria_graph) graphs;

@@ -76,7 +76,8 @@ typedef struct ceria__scope {
     _Alignas(CERIA__LINE) ceria__queue ready; /* ready jobs, unless they are in a worker's queue */
 
     _Alignas(CERIA__LINE) ceria__lock order_lock; /* guards the next four; take it before `lock` */
-    atomic_bool has_batch;   /* a static schedule orders the jobs in flight; revoke it before ordering more */
+    _Atomic(struct ceria__schedule *) batch; /* orders the jobs in flight, so revoke it before ordering more;
+ its last worklist clears this without the lock */
     bool has_unordered_jobs; /* in flight, for lack of memory; ordering waits until they have ended */
     _Alignas(CERIA__LINE) ceria__conflicts conflicts; /* apart from what idle workers poll */
     size_t join_count;                                /* join nodes made so far */
@@ -155,7 +156,7 @@ bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges);
 bool ceria__follows_none(ceria__scope *scope, const ceria__job *job);
 
 /* As ceria__order_job for a job of a batch, whose edges go into the schedule. `first` is the sequence number
- * of the batch's first job. No earlier job may be pending. */
+ * of the batch's first job. Earlier jobs get no edges, so they must end before the batch starts. */
 bool ceria__order_in_batch(ceria__scope *scope, ceria__job *job, struct ceria__schedule *schedule,
                            uint64_t first);
 

@@ -149,7 +149,7 @@ static CERIA__INLINE ceria__job *make_record(ceria__scope *scope, ceria__job_cac
         return NULL;
     }
     ceria__store_relaxed(&job->blockers, blockers);
-    ceria__store_relaxed(&job->sequence, sequence);
+    atomic_store_explicit(&job->sequence, sequence, memory_order_release);
     atomic_store_explicit(&job->state, ceria__job_id(job) + CERIA__GENERATION, memory_order_release);
     return job;
 }
@@ -166,8 +166,9 @@ ceria__job *ceria__make_unordered_job(ceria__scope *scope, ceria__worker *worker
 static void order_all(ceria__scope *scope) {
     ceria__job_list ready = {0};
     ceria__take_lock(&scope->order_lock);
-    if (ceria__load_relaxed(&scope->has_batch))
-        ceria__revoke_schedule(scope->scheduler->batch);
+    ceria__schedule *const batch = atomic_load(&scope->batch);
+    if (batch)
+        ceria__revoke_schedule(batch);
     ceria__order_backlog(scope, SIZE_MAX, &ready);
     ceria__unlock(&scope->order_lock);
     ceria__offer_jobs(scope, NULL, &ready);

@@ -46,13 +46,14 @@ static bool is_quiet(const ceria__scope *scope) {
 
 /* Starts a batch or a serial job, if none of the scope's jobs is running. Returns the job to run, or NULL. */
 static ceria__job *take_backlog(ceria__worker *worker, ceria__scope *scope, bool only_fine_grained) {
-    ceria__job *const worklist = ceria__wants_batch(scope) ? ceria__start_batch(worker) : NULL;
+    ceria__job *const worklist =
+        ceria__wants_batch(scope) ? ceria__start_batch(worker, only_fine_grained) : NULL;
     return worklist ? worklist : ceria__take_serial(scope, only_fine_grained);
 }
 
 static bool take_from_backlog(search *look, ceria__scope *scope) {
     ceria__worker *const worker = look->worker;
-    if (ceria__load_relaxed(&scope->has_batch))
+    if (atomic_load(&scope->batch))
         return false; /* its worklists are watched instead */
     const bool is_own_scope = worker == scope->worker && look->goal->kind != CERIA__UNTIL_IDLE;
     const bool is_watched = ceria__load_relaxed(&scope->is_fine_grained) &&
@@ -306,7 +307,9 @@ void ceria__work_while_fine_grained(ceria__worker *worker, const ceria__goal *go
     ceria__scope *const scope = goal->scope;
     const uint64_t start = ceria__now();
     const size_t count = ceria__load_relaxed(&scope->backlog_count);
-    ceria__job *job = is_quiet(scope) ? take_backlog(worker, scope, scope->depth == 0) : NULL;
+    ceria__job *job = is_quiet(scope)             ? take_backlog(worker, scope, scope->depth == 0)
+                      : ceria__wants_batch(scope) ? ceria__start_batch(worker, true)
+                                                  : NULL;
     for (; job; job = scope->depth ? NULL : ceria__pop_worklist(&worker->ready))
         ceria__run_jobs(worker, job, goal);
     const uint64_t time = ceria__now() - start;

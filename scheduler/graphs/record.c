@@ -241,7 +241,7 @@ static bool plan_schedule(ceria_graph *graph) {
         return true;
     graph->schedule = ceria__make_schedule(&graph->scope, graph->node_count, &ceria__round_ops);
     const bool is_planned =
-        graph->schedule && feed_schedule(graph) && ceria__assign_worklists(graph->schedule);
+        graph->schedule && feed_schedule(graph) && ceria__assign_worklists(graph->schedule, 0);
     if (is_planned && graph->schedule->count > 1) {
         ceria__seal_plan(graph->schedule);
     } else {

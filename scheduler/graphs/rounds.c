@@ -114,7 +114,8 @@ static void count_edges(ceria_graph *graph, ceria__job_list nodes) {
 
 /* Every successor of a running or unstarted node is unstarted, so their edges are all that still count. A
  * join node that none of them leads to has been passed, and is ready for the next round. */
-static void resume_by_edges(ceria__scope *scope, ceria__job_list running, ceria__job_list unstarted) {
+static void resume_by_edges(ceria__schedule *schedule, ceria__job_list running, ceria__job_list unstarted) {
+    ceria__scope *const scope = schedule->scope;
     ceria_graph *const graph = (ceria_graph *)scope;
     ceria__job_list ready = {0};
     for (ceria__job_list nodes = unstarted; nodes.count;)
@@ -135,9 +136,9 @@ static void resume_by_edges(ceria__scope *scope, ceria__job_list running, ceria_
     ceria__offer_jobs(&scope->scheduler->root, NULL, &ready);
 }
 
-static ceria__job *end_reserved_nodes(ceria__worker *worker, ceria__scope *scope) {
+static ceria__job *end_reserved_nodes(ceria__worker *worker, ceria__schedule *schedule) {
     (void)worker;
-    ceria_graph *const graph = (ceria_graph *)scope;
+    ceria_graph *const graph = (ceria_graph *)schedule->scope;
     return atomic_fetch_sub(&graph->unfinished, 1) == 1 ? graph->replay : NULL;
 }
 
@@ -153,7 +154,7 @@ static bool revoke_order(ceria__reservation *reservation, uint64_t nanoseconds_p
         ceria__job_list running = {0}, unstarted = {0};
         for (size_t i = next - 1; i < graph->node_count; i++)
             ceria__append_job(i < next ? &running : &unstarted, ceria__node_at(graph, i));
-        resume_by_edges(&graph->scope, running, unstarted);
+        resume_by_edges(graph->schedule, running, unstarted);
     }
     ceria__end_revoking(&graph->cursor, next < graph->node_count);
     return next < graph->node_count;
@@ -178,7 +179,7 @@ static ceria__job *run_in_order(ceria__worker *worker, ceria_graph *graph) {
     if (running == run_count)
         ceria__run_unended(worker, ceria__node_at(graph, running));
     ceria__end_node(worker, ceria__node_at(graph, running), false);
-    return end_reserved_nodes(worker, &graph->scope);
+    return end_reserved_nodes(worker, graph->schedule);
 }
 
 /* Returns the replay itself if the round is already over. */
