@@ -16,10 +16,10 @@ ROOT = Path(__file__).resolve().parents[1]
 # Each part's folders, lowest first. A folder may include those before it, and a file at the top of the part all.
 FOLDERS = {
     "scheduler": "include base core trace devices fusion graphs streams ranks",
-    "tasks": "include common fft convolution filter wavelet speech reshape reduce classic",
+    "tasks": "include common fft convolution filter wavelet speech signal reshape reduce classic",
     "backends": "opencl",
     "mpi": "include",
-    "examples": "backend fft scheduler speech",
+    "examples": "backend fft scheduler signal speech",
     "tools": "files command fft fft_mpi wavelet speech ceria",
 }
 

@@ -20,6 +20,7 @@ include tasks/convolution/local.mk
 include tasks/filter/local.mk
 include tasks/wavelet/local.mk
 include tasks/speech/local.mk
+include tasks/signal/local.mk
 include tasks/reshape/local.mk
 include tasks/reduce/local.mk
 include tasks/classic/local.mk

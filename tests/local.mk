@@ -3,7 +3,7 @@ TEST_CPPFLAGS = $(AM_CPPFLAGS) $(CHECK_CFLAGS) -I$(srcdir)/tests \
 TEST_LIBS = tests/libsupport.la libceria.la $(CHECK_LIBS) -lm
 
 check_LTLIBRARIES += tests/libsupport.la
-tests_libsupport_la_SOURCES = tests/support/main.c tests/support/random.h tests/support/suite.h \
+tests_libsupport_la_SOURCES = tests/support/allocations.h tests/support/main.c tests/support/random.h tests/support/suite.h \
 	tests/support/shell.c tests/support/shell.h
 tests_libsupport_la_CPPFLAGS = $(TEST_CPPFLAGS)
 

@@ -1,3 +1,5 @@
+ceriainclude_HEADERS += tasks/include/ceria/window.h
+
 libceria_tasks_la_SOURCES += \
 	tasks/common/any_device.c \
 	tasks/common/any_device.h \
@@ -10,7 +12,9 @@ libceria_tasks_la_SOURCES += \
 	tasks/common/plan_calls.c \
 	tasks/common/plan_work.c \
 	tasks/common/plan_work.h \
-	tasks/common/sizes.h
+	tasks/common/sizes.h \
+	tasks/common/window_shapes.c \
+	tasks/common/window_shapes.h
 
 VECTOR_FILES += \
 	tasks/common/prefetch.h \

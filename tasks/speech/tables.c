@@ -1,33 +1,17 @@
 #include "speech_tables.h"
 
 #include "common/sizes.h"
+#include "common/window_shapes.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-static double window_value(ceria_window window, double angle) {
-    switch (window) {
-    case CERIA_HANN:
-        return 0.5 - 0.5 * cos(angle);
-    case CERIA_HAMMING:
-        return 0.54 - 0.46 * cos(angle);
-    case CERIA_POVEY:
-        return pow(0.5 - 0.5 * cos(angle), 0.85);
-    case CERIA_BLACKMAN:
-        return 0.42 - 0.5 * cos(angle) + 0.08 * cos(2 * angle);
-    case CERIA_SINE:
-        return sin(angle / 2);
-    default:
-        return 1;
-    }
-}
-
 static void fill_window(const speech_config *config, float *window) {
     const size_t length = config->window_length;
-    const double step = 2 * M_PI / (double)(length - config->is_kaldi), scale = config->is_kaldi ? 32768 : 1;
+    const double scale = config->is_kaldi ? 32768 : 1;
     for (size_t i = 0; i < length; i++)
         window[config->window_start + i] =
-            length == 1 ? 1 : (float)(scale * window_value(config->options.window, step * (double)i));
+            (float)(scale * ceria__window_value(config->options.window, length, !config->is_kaldi, i));
 }
 
 /* ---- Mel filters ---- */

@@ -17,5 +17,6 @@ include tests/tasks/convolution/local.mk
 include tests/tasks/filter/local.mk
 include tests/tasks/reduce/local.mk
 include tests/tasks/reshape/local.mk
+include tests/tasks/signal/local.mk
 include tests/tasks/speech/local.mk
 include tests/tasks/wavelet/local.mk

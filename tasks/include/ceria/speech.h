@@ -4,6 +4,7 @@
 #define CERIA_SPEECH_H
 
 #include <ceria.h>
+#include <ceria/window.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -29,16 +30,6 @@ typedef enum ceria_feature {
 
 /* A float sample of 1 is a 16-bit sample of 32768, in every convention. */
 typedef enum ceria_sound_sample { CERIA_SOUND_F32, CERIA_SOUND_S16 } ceria_sound_sample;
-
-/* Symmetric for Kaldi, and otherwise periodic. */
-typedef enum ceria_window {
-    CERIA_HANN,
-    CERIA_HAMMING,
-    CERIA_POVEY,
-    CERIA_BLACKMAN,
-    CERIA_SINE,
-    CERIA_RECTANGULAR
-} ceria_window;
 
 typedef enum ceria_pad_mode { CERIA_PAD_CONSTANT, CERIA_PAD_REFLECT } ceria_pad_mode;
 typedef enum ceria_mel_norm { CERIA_NORM_NONE, CERIA_NORM_SLANEY } ceria_mel_norm;
@@ -69,7 +60,7 @@ typedef struct ceria_speech_options {
 
     /* clang-format off */
     union { double sr, sample_frequency; };
-    union { ceria_window window, window_type; };
+    union { ceria_window window, window_type; }; /* symmetric for Kaldi, and otherwise periodic */
     union { size_t n_mels, num_mel_bins; };
     union { double fmin, low_freq; };
     union { double fmax, high_freq; }; /* 0 or less is added to half the rate */

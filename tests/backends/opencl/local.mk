@@ -57,6 +57,7 @@ OPENCL_TESTS = \
 	tests/tasks/common/arrays_on_device \
 	tests/tasks/fft/on_device \
 	tests/tasks/filter/on_device \
+	tests/tasks/signal/on_device \
 	tests/tasks/speech/fixed_point \
 	tests/tasks/speech/simulated \
 	tests/tasks/wavelet/on_device

@@ -4,6 +4,7 @@
 #include <ceria/filter.h>
 #include <ceria/reduce.h>
 #include <ceria/reshape.h>
+#include <ceria/signal.h>
 #include <ceria/speech.h>
 #include <ceria/wavelet.h>
 #include <stdlib.h>
@@ -120,6 +121,29 @@ static const size_t clips[][2] = {{1600}, {40000, 9000}};
 CALLS(speech, ceria_speech_spawn_batch(plan, in, clips[is_large], 1 + is_large, out, error),
       ceria_speech_run_batch(plan, in, clips[is_large], 1 + is_large, out, error), ceria_speech_free)
 
+static void *plan_resampler(plan_request request, ceria_error *error) {
+    double taps[] = {1, 2, 3, 4, 5, 4, 3, 2, 1};
+    const ceria_fir_options options = {
+        .taps = taps, .tap_count = 9, .up = 3, .down = 2, .device = request.device};
+    return after_wiping(taps, sizeof taps, ceria_resample_plan(request.scheduler, &options, error));
+}
+
+static void *plan_biquad(plan_request request, ceria_error *error) {
+    double section[] = {0.2, 0.4, 0.2, 1, -0.5, 0.3};
+    const ceria_biquad_options options = {.sections = section, .section_count = 1, .device = request.device};
+    return after_wiping(section, sizeof section, ceria_biquad_plan(request.scheduler, &options, error));
+}
+
+static void *plan_welch(plan_request request, ceria_error *error) {
+    ceria_spectrum_options options = {.length = 32, .hop = 32, .device = request.device};
+    return after_wiping(&options, sizeof options, ceria_welch_plan(request.scheduler, &options, error));
+}
+
+static const size_t signal_lengths[] = {256, 140000};
+
+CALLS(signal, ceria_signal_spawn(plan, in, signal_lengths[is_large], out, error),
+      ceria_signal_run(plan, in, signal_lengths[is_large], out, error), ceria_signal_free)
+
 static void *plan_permutation(plan_request request, ceria_error *error) {
     const int64_t side = (int64_t)side_of(request.is_large);
     ceria_permute_options options = {.source = {.rank = 2, .extent = {side, side}, .element_bytes = 4},
@@ -179,6 +203,9 @@ const plan_family plan_families[] = {FAMILY(fft, fft),
                                      FAMILY(wavelet, wavelet),
                                      FAMILY(wavelet, inverse_wavelet),
                                      FAMILY(speech, speech),
+                                     FAMILY(resampler, signal),
+                                     FAMILY(biquad, signal),
+                                     FAMILY(welch, signal),
                                      FAMILY(permutation, reshape),
                                      FAMILY(sum, reduction)};
 const int plan_family_count = sizeof plan_families / sizeof *plan_families;

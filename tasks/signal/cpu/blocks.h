@@ -1,0 +1,21 @@
+/* Takes a block through the CPU's steps, directly or as jobs. Both give the same bits. */
+#ifndef CERIA_SIGNAL_CPU_BLOCKS_H
+#define CERIA_SIGNAL_CPU_BLOCKS_H
+
+#include "signal/signal_plan.h"
+
+/* The working memory of ceria__run_block. */
+size_t ceria__block_run_bytes(const signal_tables *tables, const signal_block *block);
+
+/* `state` is NULL for a whole signal. Only a kind without parts may have `in` equal to `out`. */
+void ceria__run_block(const signal_tables *tables, const signal_block *block, const void *in, void *out,
+                      char *state, char *work);
+
+/* `views->work` has the block's partial sums. */
+void ceria__spawn_block(const ceria_signal *plan, const signal_block *block, const block_views *views);
+
+static inline size_t partials_bytes(const signal_tables *tables, const signal_block *block) {
+    return block->parts * tables->partial_bytes;
+}
+
+#endif

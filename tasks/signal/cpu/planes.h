@@ -1,0 +1,37 @@
+/* Moves samples between their interleaved form and planes, which each hold one channel or one part of it. */
+#ifndef CERIA_SIGNAL_PLANES_H
+#define CERIA_SIGNAL_PLANES_H
+
+#include "common/shuffles.h"
+#include "cpu_steps.h"
+
+/* All of it counts reals. */
+typedef struct plane_shape {
+    size_t planes;
+    size_t parts; /* of one value */
+    size_t width; /* from one interleaved sample to the next */
+    size_t pitch; /* from one plane to the next */
+} plane_shape;
+
+#define split_planes FOR_ISA(ceria__split_planes)
+void split_planes(const plane_shape *shape, size_t count, const real *samples, real *planes);
+
+#define join_planes FOR_ISA(ceria__join_planes)
+void join_planes(const plane_shape *shape, size_t count, const real *planes, real *samples);
+
+INLINE reals load_reals(const real *from) {
+    return *(const unaligned_reals *)from;
+}
+
+INLINE void store_reals(reals values, real *to) {
+    *(unaligned_reals *)to = values;
+}
+
+/* Cuts the next array from scratch memory. */
+INLINE real *take_reals(char **scratch, size_t count) {
+    real *const array = (real *)*scratch;
+    *scratch += round_up(count * sizeof(real), SCRATCH_ALIGNMENT);
+    return array;
+}
+
+#endif

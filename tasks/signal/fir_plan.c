@@ -1,0 +1,340 @@
+/* Plans FIR filters and resampling, and counts their outputs. */
+#include "convolution/fir.h"
+#include "device/device_blocks.h"
+
+#include <stdlib.h>
+
+enum {
+    CONVOLVED_REALS = 32 << 10, /* in a part */
+    PLANE_REALS = 4 << 10,      /* that a part reads or writes of each plane */
+    LEAST_PLANE_REALS = 512,
+    MOST_BAND_TAPS = 256, /* from here on a band's table is much larger than the taps, and no quicker */
+    MOST_EXACT_BANDS = 8,
+    HALF_TAPS_PER_PHASE = 10 /* of SciPy's resampling filter */
+};
+static const double KAISER_BETA = 5;
+
+/* ---- Counting ---- */
+
+static size_t outputs_before(const fir_tables *fir, int64_t distance) {
+    return distance > 0 ? (size_t)floor_divide(distance - 1, fir->down) + 1 : 0;
+}
+
+static signal_position measure(const signal_tables *tables, signal_block *block) {
+    const fir_tables *const fir = &tables->fir;
+    const signal_position from = block->from;
+    const bool has_begun = from.has_begun || block->count;
+    /* With fewer taps than `up`, the last sample gives fewer outputs than the others: so those wait. */
+    const int64_t beyond = block->is_last || fir->overrun < 0 ? fir->overrun : 0;
+    const int64_t end = ((int64_t)block->count - from.at) * (int64_t)fir->up + beyond;
+    block->outputs = has_begun ? outputs_before(fir, end - place_of_output(fir, from.phase)) : 0;
+    block->parts = block->outputs <= fir->part_outputs ? block->outputs > 0
+                                                       : divide_up(block->outputs, fir->part_outputs);
+    const size_t given = from.phase + block->outputs;
+    const size_t periods = (size_t)floor_divide((int64_t)given, fir->period_outputs);
+    return (signal_position){from.at + (int64_t)(periods * fir->period_inputs) - (int64_t)block->count,
+                             given - periods * fir->period_outputs, has_begun};
+}
+
+static size_t room(const signal_tables *tables, size_t count) {
+    return outputs_before(&tables->fir, (int64_t)(count * tables->fir.up) + llabs(tables->fir.overrun));
+}
+
+static const signal_kind filter_kind = {measure, room, ceria__filter_work_bytes, ceria__spawn_filter, false};
+
+/* ---- Tables ---- */
+
+typedef struct request {
+    signal_tables tables;
+    const double *taps; /* only while the plan is made */
+    double gain;
+    ceria_precision precision;
+    bool is_host;
+} request;
+
+static double tap_of(const request *wanted, int64_t index, size_t part) {
+    const fir_tables *const fir = &wanted->tables.fir;
+    return index < 0 || (size_t)index >= fir->tap_count
+               ? 0
+               : wanted->gain *
+                     wanted->taps[fir->has_complex_taps ? 2 * (size_t)index + part : (size_t)index];
+}
+
+/* What one real of a plane's input adds to one of its output. */
+static double weight_of(const request *wanted, size_t output, int64_t input) {
+    const fir_tables *const fir = &wanted->tables.fir;
+    const int64_t sample = floor_divide(input, fir->in_parts);
+    const int64_t tap = place_of_output(fir, output / fir->out_parts) - sample * (int64_t)fir->up;
+    const bool is_imaginary = output % fir->out_parts,
+               from_imaginary = input != sample * (int64_t)fir->in_parts;
+    return is_imaginary == from_imaginary ? tap_of(wanted, tap, 0)
+           : is_imaginary                 ? tap_of(wanted, tap, 1)
+                                          : -tap_of(wanted, tap, 1);
+}
+
+/* The outputs of a row. The last band overlaps the one before, so that it ends with the table. */
+static sample_range outputs_of_row(const signal_tables *tables, size_t row) {
+    const size_t width = tables->fir.method == BY_BANDS ? tables->lanes : 1;
+    const size_t first = smaller(row * width, tables->fir.table_outputs - width);
+    return (sample_range){first, first + width};
+}
+
+static void fill_rows(request *wanted, arena *memory) {
+    signal_tables *const tables = &wanted->tables;
+    fir_tables *const fir = &tables->fir;
+    const size_t width = outputs_of_row(tables, 0).end;
+    int32_t *const starts = arena_take(memory, fir->rows, sizeof *starts);
+    void *const weights = arena_take(memory, fir->rows * fir->span * width, tables->real_bytes);
+    fir->starts = starts;
+    fir->weights = weights;
+    for (size_t row = 0, at = 0; starts && row < fir->rows; row++) {
+        const sample_range outputs = outputs_of_row(tables, row);
+        const int64_t end =
+            (newest_input(fir, (outputs.end - 1) / fir->out_parts) + 1) * (int64_t)fir->in_parts;
+        starts[row] = (int32_t)(end - (int64_t)fir->span);
+        for (int64_t input = starts[row]; input < end; input++)
+            for (size_t output = outputs.first; output < outputs.end; output++)
+                put_real(tables, weights, at++, weight_of(wanted, output, input));
+    }
+}
+
+static fir_needs needs_of(const request *wanted, size_t size) {
+    static const size_t blocks[CONVOLUTION_SIZES] = {128, 1024, SIZE_MAX};
+    const signal_tables *const tables = &wanted->tables;
+    const size_t width = tables->channels * tables->parts;
+    return (fir_needs){tables->fir.tap_count, width, smaller(blocks[size], tables->fir.part_outputs) * width,
+                       wanted->precision};
+}
+
+static bool fill_convolutions(request *wanted, arena *memory) {
+    signal_tables *const tables = &wanted->tables;
+    fir_tables *const fir = &tables->fir;
+    for (size_t part = 0; part <= fir->has_complex_taps; part++) {
+        void *const taps = arena_take(memory, fir->tap_count, tables->real_bytes);
+        for (size_t i = 0; taps && i < fir->tap_count; i++)
+            put_real(tables, taps, i, tap_of(wanted, (int64_t)i, part));
+        for (size_t size = 0; size < CONVOLUTION_SIZES; size++) {
+            const fir_needs needs = needs_of(wanted, size);
+            void *const room = arena_take(memory, 1, ceria__fir_sizes(&needs).plan_bytes);
+            if (room && !(fir->sizes[size].plans[part] = ceria__fir_make(&needs, taps, room)))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool fill_tables(void *opaque, arena *memory) {
+    request *const wanted = opaque;
+    if (!wanted->is_host)
+        return true;
+    if (wanted->tables.fir.method == BY_CONVOLUTION)
+        return fill_convolutions(wanted, memory);
+    fill_rows(wanted, memory);
+    return true;
+}
+
+/* As [phase][tap], from the newest input back. */
+static ceria_status fill_device_taps(ceria_signal *plan, const request *wanted, ceria_error *error) {
+    const fir_tables *const fir = &wanted->tables.fir;
+    const size_t count = fir->up * fir->phase_taps * fir->out_parts;
+    void *const taps = ceria__make_device_values(plan, count * wanted->tables.real_bytes, error);
+    for (size_t i = 0; taps && i < count; i++) {
+        const size_t phase = i / fir->out_parts / fir->phase_taps, tap = i / fir->out_parts % fir->phase_taps;
+        put_real(&wanted->tables, taps, i,
+                 tap_of(wanted, (int64_t)(phase + tap * fir->up), i % fir->out_parts));
+    }
+    return taps ? CERIA_OK : error->status;
+}
+
+/* ---- Methods ---- */
+
+/* Returns false if the taps are too long for it. */
+static bool plan_convolution(request *wanted) {
+    signal_tables *const tables = &wanted->tables;
+    fir_tables *const fir = &tables->fir;
+    tables->history = fir->tap_count - 1;
+    fir->part_outputs = round_up(
+        greatest(CONVOLVED_REALS / (tables->channels * tables->parts), 8 * fir->tap_count), 2 * MOST_LANES);
+    size_t most = 0;
+    for (size_t size = 0; size < CONVOLUTION_SIZES; size++) {
+        const fir_needs needs = needs_of(wanted, size);
+        fir->sizes[size].least_outputs = size ? smaller(needs.block / needs.channels / 2, 4096) : 0;
+        const fir_sizes sizes = ceria__fir_sizes(&needs);
+        if (!sizes.plan_bytes)
+            return false;
+        most = greatest(most, sizes.scratch_bytes);
+    }
+    tables->scratch_bytes = most + tables->history * tables->in_bytes + 4 * (size_t)SCRATCH_ALIGNMENT;
+    tables->scratch_per_unit = tables->in_bytes * (fir->has_complex_taps ? 3 : 1);
+    return true;
+}
+
+/* Bands need whole periods that fill whole vectors, or nearly. */
+static size_t periods_for_bands(size_t period, size_t lanes) {
+    size_t periods = 1;
+    while (periods * period % lanes)
+        periods++;
+    if (periods * period <= MOST_EXACT_BANDS * lanes)
+        return periods;
+    for (periods = 1;
+         periods * period < lanes || 8 * round_up(periods * period, lanes) > 9 * periods * period;)
+        periods++;
+    return periods;
+}
+
+static void plan_rows(signal_tables *tables) {
+    fir_tables *const fir = &tables->fir;
+    const bool has_bands = fir->method == BY_BANDS;
+    const size_t period = fir->period_outputs * fir->out_parts;
+    const size_t periods = has_bands ? periods_for_bands(period, tables->lanes) : 1;
+    fir->table_outputs = periods * period;
+    fir->table_inputs = periods * fir->period_inputs * fir->in_parts;
+    fir->rows = has_bands ? divide_up(fir->table_outputs, tables->lanes) : period;
+    size_t spread = 0;
+    for (size_t row = 0; row < fir->rows; row++) {
+        const sample_range outputs = outputs_of_row(tables, row);
+        spread = greatest(spread, (size_t)(newest_input(fir, (outputs.end - 1) / fir->out_parts) -
+                                           newest_input(fir, outputs.first / fir->out_parts)));
+    }
+    fir->span = round_up((spread + fir->phase_taps) * fir->in_parts, has_bands ? 1 : tables->lanes);
+    fir->lookahead = spread;
+    tables->history = fir->span / fir->in_parts;
+
+    /* Eight tables at a time share their loads. */
+    const size_t reals = greatest(PLANE_REALS / fir->planes, LEAST_PLANE_REALS);
+    const size_t outputs = greatest(smaller(reals, reals * fir->up / fir->down), tables->lanes);
+    const size_t shared = 8 * periods * fir->period_outputs;
+    fir->part_outputs =
+        has_bands && shared <= PLANE_REALS ? round_up(outputs, shared) : round_up(outputs, tables->lanes);
+
+    /* The inputs, and then both sides as planes. */
+    const size_t inputs_per_output = divide_up(fir->down, fir->up);
+    tables->scratch_bytes = 2 * (tables->history + fir->lookahead + 1 + MOST_LANES) * tables->in_bytes +
+                            MOST_LANES * tables->out_bytes + 3 * (size_t)SCRATCH_ALIGNMENT;
+    tables->scratch_per_unit = inputs_per_output * tables->in_bytes;
+    if (fir->planes > 1)
+        tables->scratch_per_unit += inputs_per_output * tables->in_bytes + tables->out_bytes;
+}
+
+static size_t common_divisor(size_t a, size_t b) {
+    return b ? common_divisor(b, a % b) : a;
+}
+
+static ceria_status finish_plan(ceria_signal *plan, request *wanted, const signal_steps *steps,
+                                ceria_error *error) {
+    signal_tables *const tables = &wanted->tables;
+    fir_tables *const fir = &tables->fir;
+    const size_t common = common_divisor(fir->up, fir->down);
+    fir->period_outputs = fir->up / common;
+    fir->period_inputs = fir->down / common;
+    fir->phase_taps = divide_up(fir->tap_count, fir->up);
+    fir->in_parts = fir->has_complex_taps ? tables->parts : 1;
+    fir->out_parts = fir->has_complex_taps ? 2 : 1;
+    fir->planes = tables->channels * tables->parts / fir->in_parts;
+    tables->out_bytes = fir->planes * fir->out_parts * tables->real_bytes;
+    plan->kind = &filter_kind;
+    plan->overlap =
+        fir->up <= fir->down && tables->out_bytes == tables->in_bytes ? PORTS_APART_OR_IN_PLACE : PORTS_APART;
+
+    wanted->is_host = plan->base.device.is_host;
+    if (!wanted->is_host) {
+        tables->history = fir->phase_taps;
+        fir->part_outputs = SIZE_MAX;
+        if (fill_device_taps(plan, wanted, error) != CERIA_OK)
+            return error->status;
+    } else if (fir->up == 1 && fir->down == 1 && plan_convolution(wanted)) {
+        fir->method = BY_CONVOLUTION;
+    } else {
+        fir->method = fir->down < 3 * fir->up && fir->phase_taps < MOST_BAND_TAPS ? BY_BANDS : BY_DOTS;
+        plan_rows(tables);
+    }
+    tables->run_parts = fir->method == BY_CONVOLUTION ? steps->convolve : steps->resample;
+    tables->scratch_units = fir->part_outputs;
+    return ceria__keep_tables(plan, tables, sizeof *wanted, fill_tables, error);
+}
+
+/* ---- Options ---- */
+
+static ceria_status read_options(const ceria_fir_options *options, bool needs_taps, request *wanted,
+                                 const signal_steps **steps, ceria_error *error) {
+    *wanted = (request){.taps = options->taps, .gain = 1, .precision = options->format.precision};
+    if (ceria__start_tables(&options->format, MOST_LANES, &wanted->tables, steps, error) != CERIA_OK)
+        return CERIA_INVALID;
+    wanted->tables.fir =
+        (fir_tables){options->tap_count, greatest(options->up, 1), greatest(options->down, 1),
+                     .has_complex_taps = options->has_complex_taps};
+    if (needs_taps && (ceria__check_option("tap_count", options->tap_count, 1, CERIA_MAX_TAPS, error) ||
+                       ceria__check_values("taps", options->taps,
+                                           options->tap_count * (options->has_complex_taps ? 2 : 1), error)))
+        return CERIA_INVALID;
+    return CERIA_OK;
+}
+
+static ceria_status check_factors(const fir_tables *fir, ceria_error *error) {
+    return ceria__check_option("up", fir->up, 1, CERIA_MAX_RATE_FACTOR, error) ||
+                   ceria__check_option("down", fir->down, 1, CERIA_MAX_RATE_FACTOR, error)
+               ? CERIA_INVALID
+               : CERIA_OK;
+}
+
+static ceria_status build_filter(void *plan, const void *given, ceria_error *error) {
+    const ceria_fir_options *const options = given;
+    request wanted;
+    const signal_steps *steps;
+    fir_tables *const fir = &wanted.tables.fir;
+    if (read_options(options, true, &wanted, &steps, error) != CERIA_OK ||
+        check_factors(fir, error) != CERIA_OK)
+        return CERIA_INVALID;
+    fir->overrun = options->no_tail ? 0 : (int64_t)fir->tap_count - (int64_t)fir->up;
+    return finish_plan(plan, &wanted, steps, error);
+}
+
+static ceria_status build_resampler(void *plan, const void *given, ceria_error *error) {
+    const ceria_fir_options *const options = given;
+    const bool has_taps = options->taps || options->tap_count || options->has_complex_taps;
+    request wanted;
+    const signal_steps *steps;
+    if (read_options(options, has_taps, &wanted, &steps, error) != CERIA_OK)
+        return CERIA_INVALID;
+    fir_tables *const fir = &wanted.tables.fir;
+    const size_t common = common_divisor(fir->up, fir->down);
+    fir->up /= common;
+    fir->down /= common;
+    if (check_factors(fir, error) != CERIA_OK)
+        return CERIA_INVALID;
+
+    const size_t factor = greatest(fir->up, fir->down);
+    double *designed = NULL;
+    if (factor == 1) { /* SciPy then copies, whatever the filter */
+        static const double one[] = {1, 0};
+        wanted.taps = one;
+        fir->tap_count = 1;
+    } else if (!has_taps) {
+        fir->tap_count = 2 * factor * HALF_TAPS_PER_PHASE + 1;
+        if (!(wanted.taps = designed = malloc(fir->tap_count * sizeof *designed)))
+            return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for %zu taps", fir->tap_count);
+        ceria_kaiser_window(KAISER_BETA, fir->tap_count, false, designed, NULL);
+        ceria_firwin(&(ceria_passband){.cutoff = {1 / (double)factor}}, fir->tap_count, designed, designed,
+                     NULL);
+    }
+    wanted.gain = (double)fir->up;
+    fir->delay = (fir->tap_count - 1) / 2;
+    fir->overrun = (int64_t)fir->delay;
+    const ceria_status status = finish_plan(plan, &wanted, steps, error);
+    free(designed);
+    return status;
+}
+
+ceria_signal *ceria_fir_plan(ceria_scheduler *scheduler, const ceria_fir_options *options,
+                             ceria_error *error) {
+    static const plan_family family = {"an FIR filter", build_filter, ceria__destroy_signal_plan};
+    return ceria__make_plan(scheduler, &family, sizeof(ceria_signal), options,
+                            options ? options->device : NULL, error);
+}
+
+ceria_signal *ceria_resample_plan(ceria_scheduler *scheduler, const ceria_fir_options *options,
+                                  ceria_error *error) {
+    static const plan_family family = {"resampling", build_resampler, ceria__destroy_signal_plan};
+    return ceria__make_plan(scheduler, &family, sizeof(ceria_signal), options,
+                            options ? options->device : NULL, error);
+}
