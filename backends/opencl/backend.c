@@ -1,6 +1,7 @@
 /* The backend's table, and a device's context, in-order queues and memory. */
 #include "opencl.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -54,6 +55,7 @@ static void close_device(void *opened) {
     if (device->pinned)
         clReleaseMemObject(device->pinned);
     ceria__opencl_free_programs(device->programs);
+    tdestroy(device->shared, free);
     if (device->context)
         clReleaseContext(device->context);
     free(device);
@@ -181,18 +183,46 @@ static ceria_status adopt_memory(void *opened, void *handle, size_t bytes, void 
     return ceria__opencl_check(code ? code : clRetainMemObject(handle), "use the cl_mem", error);
 }
 
+typedef struct shared_range {
+    uintptr_t begin, end;
+    cl_mem memory;
+} shared_range;
+
+/* Ranges that overlap count as equal. */
+static int compare_ranges(const void *left, const void *right) {
+    const shared_range *const a = left, *const b = right;
+    return (a->begin >= b->end) - (b->begin >= a->end);
+}
+
+static void forget_range(opencl_device *device, shared_range *range) {
+    tdelete(range, &device->shared, compare_ranges);
+    free(range);
+}
+
 /* Drivers keep a hidden copy of memory that is not aligned, which would be no gain. Intel's GPUs also need
- * whole cache lines. */
+ * whole cache lines. Read-only wraps may overlap, but OpenCL's buffers on host memory may not. */
 static ceria_status share(void *opened, void *host, size_t bytes, bool is_read_only, void **memory,
                           ceria_error *error) {
-    const opencl_device *const device = opened;
+    opencl_device *const device = opened;
     if ((uintptr_t)host % device->alignment || bytes % device->shared_unit)
         return CERIA_FAIL(error, CERIA_INVALID,
                           "shared memory must be aligned to %zu bytes, and its size a multiple of %zu",
                           device->alignment, device->shared_unit);
+    shared_range *const range = malloc(sizeof *range);
+    if (range)
+        *range = (shared_range){.begin = (uintptr_t)host, .end = (uintptr_t)host + bytes};
+    shared_range *const *const listed = range ? tsearch(range, &device->shared, compare_ranges) : NULL;
+    if (!listed || *listed != range) {
+        free(range);
+        return listed ? CERIA_FAIL(error, CERIA_INVALID, "another buffer shares some of that memory already")
+                      : CERIA_FAIL(error, CERIA_NO_MEMORY, "no memory to share a buffer");
+    }
     cl_int code = CL_SUCCESS;
     const cl_mem_flags access = is_read_only ? CL_MEM_READ_ONLY : CL_MEM_READ_WRITE;
-    *memory = clCreateBuffer(device->context, access | CL_MEM_USE_HOST_PTR, bytes, host, &code);
+    *memory = range->memory =
+        clCreateBuffer(device->context, access | CL_MEM_USE_HOST_PTR, bytes, host, &code);
+    if (code != CL_SUCCESS)
+        forget_range(device, range);
     return ceria__opencl_check(code, "share a buffer", error);
 }
 
@@ -208,7 +238,13 @@ static ceria_status pin(void *opened, size_t bytes, void **host, ceria_error *er
 }
 
 static void release(void *opened, void *memory) {
-    (void)opened;
+    opencl_device *const device = opened;
+    void *host = NULL;
+    clGetMemObjectInfo(memory, CL_MEM_HOST_PTR, sizeof host, &host, NULL);
+    const shared_range first_byte = {.begin = (uintptr_t)host, .end = (uintptr_t)host + 1};
+    shared_range *const *const listed = tfind(&first_byte, &device->shared, compare_ranges);
+    if (listed && (*listed)->memory == memory)
+        forget_range(device, *listed);
     clReleaseMemObject(memory);
 }
 

@@ -38,13 +38,23 @@ static cl_program load(const opencl_device *device, const char *key, const char 
     return NULL;
 }
 
+/* The sizes are those of all devices of the context, or in PoCL 3 of those that it was built for. Either way,
+ * only this device has a binary. */
 static void store(const opencl_device *device, const char *key, cl_program program) {
-    size_t bytes = 0;
-    clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof bytes, &bytes, NULL);
-    unsigned char *binary = bytes ? malloc(bytes) : NULL;
-    if (binary && clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL) == CL_SUCCESS)
-        device->services->store_program(key, binary, bytes);
-    free(binary);
+    size_t sizes[MAX_DEVICES], listed = 0, own = 0, built = 0;
+    if (clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof sizes, sizes, &listed) != CL_SUCCESS)
+        return;
+    const size_t count = listed / sizeof *sizes;
+    for (size_t i = 0; i < count; i++) {
+        own = sizes[i] ? i : own;
+        built += sizes[i] > 0;
+    }
+    unsigned char *binaries[MAX_DEVICES] = {NULL};
+    binaries[own] = built == 1 ? malloc(sizes[own]) : NULL;
+    if (binaries[own] && clGetProgramInfo(program, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries,
+                                          NULL) == CL_SUCCESS)
+        device->services->store_program(key, binaries[own], sizes[own]);
+    free(binaries[own]);
 }
 
 cl_int ceria__opencl_build(const opencl_device *device, const char *source, const char *options,

@@ -6,6 +6,7 @@ typedef struct transfer {
     bool is_upload;
     cl_mem source;       /* NULL unless the bytes come from a device */
     size_t memory_bytes; /* of the smaller buffer */
+    char *shared;        /* the host memory that the buffer works on in place, or NULL */
     size_t queued;       /* commands so far */
 } transfer;
 
@@ -27,11 +28,15 @@ static cl_int queue_command(transfer *it, const ceria_copy *copy) {
                    : clEnqueueReadBuffer(it->queue, memory, CL_FALSE, at, bytes, copy->host, 0, NULL, NULL);
     } else {
         const size_t pitch = copy->pitch, origin[3] = {copy->offset % pitch, copy->offset / pitch, 0};
-        const size_t host_origin[3] = {0}, region[3] = {copy->row_bytes, copy->rows, 1};
+        const size_t start[3] = {0}, region[3] = {copy->row_bytes, copy->rows, 1};
+        /* OpenCL defines a copy of shared memory to itself only for its start and two equal origins. */
+        const bool is_to_itself = it->shared && it->shared + copy->offset == copy->host;
+        const size_t *const host_origin = is_to_itself ? origin : start;
+        void *const host = is_to_itself ? it->shared : copy->host;
         code = it->is_upload ? clEnqueueWriteBufferRect(it->queue, memory, CL_FALSE, origin, host_origin,
-                                                        region, pitch, 0, pitch, 0, copy->host, 0, NULL, NULL)
+                                                        region, pitch, 0, pitch, 0, host, 0, NULL, NULL)
                              : clEnqueueReadBufferRect(it->queue, memory, CL_FALSE, origin, host_origin,
-                                                       region, pitch, 0, pitch, 0, copy->host, 0, NULL, NULL);
+                                                       region, pitch, 0, pitch, 0, host, 0, NULL, NULL);
     }
     it->queued += code == CL_SUCCESS;
     return code;
@@ -69,8 +74,9 @@ static cl_int queue_copy(opencl_device *device, unsigned queue, const ceria_copy
     cl_int code = CL_SUCCESS;
     if (copy->rows > 1)
         code = clGetMemObjectInfo(copy->memory, CL_MEM_SIZE, sizeof it.memory_bytes, &it.memory_bytes, NULL);
-    if (code == CL_SUCCESS && copy->rows > 1 && source)
-        code = clGetMemObjectInfo(source, CL_MEM_SIZE, sizeof source_bytes, &source_bytes, NULL);
+    if (code == CL_SUCCESS && copy->rows > 1)
+        code = source ? clGetMemObjectInfo(source, CL_MEM_SIZE, sizeof source_bytes, &source_bytes, NULL)
+                      : clGetMemObjectInfo(copy->memory, CL_MEM_HOST_PTR, sizeof it.shared, &it.shared, NULL);
     it.memory_bytes = smaller(it.memory_bytes, source_bytes);
     if (code == CL_SUCCESS)
         code = queue_rows(&it, copy);

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_PLATFORMS = 32, MAX_DEVICES = 256, MAX_TEXT = 1024 };
+enum { MAX_PLATFORMS = 32, MAX_TEXT = 1024 };
 enum { DISCRETE_GPU, INTEGRATED_GPU, OTHER_DEVICE, UNUSABLE };
 
 /* For cl_ulong and bit-field properties. A failed query gives 0. */
@@ -36,8 +36,13 @@ static bool compiles_opencl_c_1_2(cl_device_id id) {
     return word_of(id, CL_DEVICE_COMPILER_AVAILABLE) && strncmp(version, oldest, sizeof oldest - 1) >= 0;
 }
 
+/* OpenCL converts nothing that is in a buffer. */
+static bool has_hosts_byte_order(cl_device_id id) {
+    return !word_of(id, CL_DEVICE_ENDIAN_LITTLE) == (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+}
+
 static int rank_of(cl_device_id id) {
-    if (!word_of(id, CL_DEVICE_AVAILABLE) || !compiles_opencl_c_1_2(id))
+    if (!word_of(id, CL_DEVICE_AVAILABLE) || !compiles_opencl_c_1_2(id) || !has_hosts_byte_order(id))
         return UNUSABLE;
     if (!(number_of(id, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_GPU))
         return OTHER_DEVICE;
@@ -85,7 +90,8 @@ static ceria_status find_among_all(size_t index, cl_device_id *id, ceria_error *
     if (count == 0)
         return CERIA_FAIL(error, CERIA_NOT_FOUND, "OpenCL is installed, but no platform has a device");
     if (usable == 0)
-        return CERIA_FAIL(error, CERIA_NOT_FOUND, "no OpenCL device can compile OpenCL C 1.2");
+        return CERIA_FAIL(error, CERIA_NOT_FOUND,
+                          "no OpenCL device can compile OpenCL C 1.2 and has the host's byte order");
     return CERIA_FAIL(error, CERIA_NOT_FOUND, "there is no OpenCL device %zu: the last is opencl:%zu", index,
                       usable - 1);
 }

@@ -17,6 +17,8 @@
  * of that. */
 enum { RANGE_WORD = 0, END_WORD = 3, FIRST_WORD = 6, BOUNDS_WORDS = 9, MAX_BODY_WORDS = 512 };
 
+enum { MAX_DEVICES = 256 };
+
 static inline size_t smaller(size_t a, size_t b) {
     return a < b ? a : b;
 }
@@ -53,6 +55,7 @@ typedef struct opencl_device {
     cl_int half_queued; /* why a job or a copy could be queued only in part, for `finish` to tell */
     cl_mem pinned;
     void *pinned_host;
+    void *shared; /* a tsearch tree of the host memory that its buffers work on in place */
     const ceria_services *services;
     size_t alignment, shared_unit; /* of the address and of the size of memory that it can share */
     size_t max_buffer_bytes, max_parameter_bytes, max_group_extent[3];
