@@ -43,6 +43,7 @@ typedef struct staged_copy {
     const ceria_copy *whole;
     ceria__direction direction;
     size_t thread_count;
+    bool has_one_queue;  /* OpenCL does not let two queues write one buffer, even at different places */
     atomic_size_t taken; /* bytes */
 
     pthread_mutex_t mutex; /* stands for the device's among the threads, and guards the rest */
@@ -76,7 +77,7 @@ static piece start_piece(staged_copy *all, char *stage, unsigned queue) {
         all->status = ceria__start_copy(device, queue, &next.copy, all->direction, all->error);
     if (all->status != CERIA_OK)
         next.copy.rows = 0;
-    else if (device->backend->mark && all->thread_count > 1)
+    else if (device->backend->mark && (all->thread_count > 1 || all->has_one_queue))
         next.has_mark = device->backend->mark(device->handle, queue, &next.mark, &ignored) == CERIA_OK;
     pthread_mutex_unlock(&all->mutex);
     return next;
@@ -87,7 +88,8 @@ static void end_piece(staged_copy *all, const piece *last) {
     pthread_mutex_lock(&all->mutex);
     if (!last->has_mark)
         ceria__finish_queue(all->device, last->queue, NULL);
-    while (last->has_mark && !ceria__poll_mark(all->device, last->mark, false, &(uint64_t){0})) {
+    while (last->has_mark &&
+           !ceria__poll_mark(all->device, last->mark, all->thread_count < 2, &(uint64_t){0})) {
         enum { NANOSECONDS_BETWEEN_POLLS = 5000 };
         pthread_mutex_unlock(&all->mutex);
         for (const uint64_t end = ceria__now() + NANOSECONDS_BETWEEN_POLLS; ceria__now() < end;)
@@ -109,7 +111,8 @@ static void copy_pieces(size_t thread, size_t end, void *data) {
     char *const stages = all->device->staging + thread * 2 * STAGE_BYTES;
     piece last = {0};
     for (unsigned stage = 0;; stage ^= 1) {
-        const piece next = start_piece(all, stages + (size_t)stage * STAGE_BYTES, CERIA__COPY_QUEUE + stage);
+        const unsigned queue = CERIA__COPY_QUEUE + (all->has_one_queue ? 0 : stage);
+        const piece next = start_piece(all, stages + (size_t)stage * STAGE_BYTES, queue);
         if (last.copy.rows)
             end_piece(all, &last);
         if (!next.copy.rows)
@@ -130,6 +133,7 @@ ceria_status ceria__copy_staged(ceria__device *device, const ceria_copy *whole, 
                        .whole = whole,
                        .direction = direction,
                        .thread_count = ceria__smaller(most_threads(device), whole->row_bytes / STAGE_BYTES),
+                       .has_one_queue = direction == CERIA__UP && device->backend->mark,
                        .mutex = PTHREAD_MUTEX_INITIALIZER,
                        .error = error};
     if (all.thread_count < 2 ||

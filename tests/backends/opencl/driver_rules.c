@@ -12,10 +12,11 @@
 enum { PARAMETER_LIMIT = 1024 };
 
 static ceria_error error;
-static bool hides_doubles, claims_integrated_gpu;
-static cl_command_queue busy_queue; /* has a kernel that nobody has waited for */
-static cl_event last_marker;        /* behind that kernel */
-static int early_reads, launches;
+static bool hides_doubles, claims_integrated_gpu, claims_own_memory, claims_other_byte_order;
+static cl_command_queue busy_queue;      /* has a kernel that nobody has waited for */
+static cl_event last_marker;             /* behind that kernel */
+static cl_command_queue uploading_queue; /* of the last large write */
+static int early_reads, launches, changes_of_queue;
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the names in cl.h are long */
 INTERPOSED cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size_t size, void *value,
@@ -29,6 +30,10 @@ INTERPOSED cl_int clGetDeviceInfo(cl_device_id device, cl_device_info name, size
         *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
     if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && claims_integrated_gpu)
         *(cl_bool *)value = CL_TRUE;
+    if (name == CL_DEVICE_HOST_UNIFIED_MEMORY && claims_own_memory)
+        *(cl_bool *)value = CL_FALSE;
+    if (name == CL_DEVICE_ENDIAN_LITTLE && claims_other_byte_order)
+        *(cl_bool *)value = !*(cl_bool *)value;
     return code;
 }
 
@@ -71,6 +76,17 @@ INTERPOSED cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem memory, cl_
                                         event);
 }
 
+INTERPOSED cl_int clEnqueueWriteBuffer(cl_command_queue queue, cl_mem memory, cl_bool blocks, size_t offset,
+                                       size_t bytes, const void *host, cl_uint event_count,
+                                       const cl_event *events, cl_event *event) {
+    if (bytes > 1) {
+        changes_of_queue += queue != uploading_queue;
+        uploading_queue = queue;
+    }
+    return DRIVERS(clEnqueueWriteBuffer)(queue, memory, blocks, offset, bytes, host, event_count, events,
+                                         event);
+}
+
 INTERPOSED cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem memory, cl_bool blocks,
                                           const size_t *origin, const size_t *host_origin,
                                           const size_t *region, size_t pitch, size_t slice, size_t host_pitch,
@@ -79,6 +95,10 @@ INTERPOSED cl_int clEnqueueReadBufferRect(cl_command_queue queue, cl_mem memory,
     size_t bytes = 0;
     DRIVERS(clGetMemObjectInfo)(memory, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
     if (origin[0] + region[0] > pitch || (origin[1] + region[1]) * pitch > bytes)
+        return CL_INVALID_VALUE;
+    void *shared = NULL;
+    DRIVERS(clGetMemObjectInfo)(memory, CL_MEM_HOST_PTR, sizeof shared, &shared, NULL);
+    if (shared && (host != shared || memcmp(origin, host_origin, sizeof(size_t[3])) != 0))
         return CL_INVALID_VALUE;
     return DRIVERS(clEnqueueReadBufferRect)(queue, memory, blocks, origin, host_origin, region, pitch, slice,
                                             host_pitch, host_slice, host, event_count, events, event);
@@ -154,7 +174,83 @@ START_TEST(a_gpu_shares_only_whole_cache_lines) {
     backend->close(device);
 }
 
+START_TEST(host_memory_is_shared_by_one_buffer_at_a_time) {
+    static _Alignas(4096) char host[3][4096];
+    open_with_buffer(1);
+    void *first = NULL, *last = NULL, *middle = NULL;
+    assert_ok(backend->share(device, host[0], sizeof(char[2][4096]), true, &first, &error), error);
+    assert_ok(backend->share(device, host[2], 4096, true, &last, &error), error);
+    ck_assert_int_eq(backend->share(device, host[1], 4096, true, &middle, &error), CERIA_INVALID);
+    backend->release(device, first);
+    assert_ok(backend->share(device, host[1], 4096, true, &middle, &error), error);
+    backend->release(device, middle);
+    backend->release(device, last);
+    backend->release(device, memory);
+    backend->close(device);
+}
+
+START_TEST(a_tile_of_shared_memory_is_read_back_from_the_buffers_start) {
+    enum { PITCH = 64, OFFSET = 3 * PITCH + 5 };
+    static _Alignas(4096) char host[4096];
+    memset(host, 1, sizeof host);
+    open_with_buffer(1);
+    backend->release(device, memory);
+    assert_ok(backend->share(device, host, sizeof host, false, &memory, &error), error);
+    assert_ok(backend->clear(device, 0, memory, 0, sizeof host, &error), error);
+    download_and_close(&(ceria_copy){memory, OFFSET, host + OFFSET, 7, 2, PITCH});
+    ck_assert(host[OFFSET] == 0 && host[OFFSET + PITCH + 6] == 0);
+}
+
+static int stored_programs;
+
+static void *load_nothing(const char *key, size_t *bytes) {
+    (void)key;
+    *bytes = 0;
+    return NULL;
+}
+
+static void count_program(const char *key, const void *program, size_t bytes) {
+    (void)key, (void)program;
+    stored_programs += bytes > 0;
+}
+
+/* PoCL shows two devices on request. Other platforms may have only one. */
+START_TEST(a_program_is_cached_for_the_last_device_of_a_context) {
+    setenv("POCL_DEVICES", "basic basic", 1);
+    setenv("CERIA_CACHE", "off", 1);
+    cl_platform_id platform = NULL;
+    cl_device_id ids[2];
+    cl_uint count = 0;
+    ck_assert_int_eq(DRIVERS(clGetPlatformIDs)(1, &platform, NULL), CL_SUCCESS);
+    ck_assert_int_eq(DRIVERS(clGetDeviceIDs)(platform, CL_DEVICE_TYPE_ALL, 2, ids, &count), CL_SUCCESS);
+    count = count < 2 ? count : 2;
+    cl_context context = DRIVERS(clCreateContext)(NULL, count, ids, NULL, NULL, NULL);
+    const ceria_services services = {load_nothing, count_program};
+    backend = ceria_load_backend("opencl", &error);
+    assert_ok(backend->adopt_context(context, count - 1, &services, &(ceria_device_info){0}, &device, &error),
+              error);
+    uint64_t seen[3];
+    assert_ok(backend->allocate(device, sizeof seen, &memory, &error), error);
+    const ceria_launch one_index = {.task = &note_index,
+                                    .out = &(ceria_device_view){memory, 0, sizeof seen, 1, sizeof seen},
+                                    .out_count = 1,
+                                    .range = {8, 1, 1},
+                                    .begin = {7},
+                                    .end = {8, 1, 1}};
+    assert_ok(backend->launch(device, 0, &one_index, &error), error);
+    download_and_close(&(ceria_copy){memory, 0, seen, sizeof seen, 1, 0});
+    DRIVERS(clReleaseContext)(context);
+    ck_assert_uint_eq(seen[0], 7);
+    ck_assert_int_eq(stored_programs, 1);
+}
+
 /* ---- Through a scheduler ---- */
+
+START_TEST(a_device_of_another_byte_order_is_not_used) {
+    claims_other_byte_order = true;
+    ck_assert_ptr_null(ceria_open(&(ceria_options){.device = "opencl"}, &error));
+    ck_assert_msg(strstr(error.message, "byte order"), "%s", error.message);
+}
 
 static ceria_scheduler *open_opencl(void) {
     ceria_scheduler *const scheduler = ceria_open(&(ceria_options){.device = "opencl"}, &error);
@@ -285,6 +381,25 @@ START_TEST(shared_memory_is_read_back_only_after_every_use) {
     ceria_close(scheduler);
 }
 
+START_TEST(a_staged_upload_writes_its_buffer_through_one_queue) {
+    enum { COUNT = 9 << 18 };
+    claims_own_memory = true;
+    ceria_scheduler *const scheduler =
+        ceria_open(&(ceria_options){.device = "opencl", .workers = (unsigned)_i}, &error);
+    const ceria_view in = ceria_alloc(scheduler, sizeof(int[COUNT])),
+                     out = ceria_alloc(scheduler, sizeof(int[COUNT]));
+    int *numbers = ceria_acquire(scheduler, in, &error), wrong = 0;
+    for (int i = 0; i < COUNT; i++)
+        numbers[i] = i;
+    ceria_spawn(scheduler, &(ceria_job){.task = &add_one, .in = {in}, .out = {out}, .range = {COUNT}});
+    ck_assert_msg((numbers = ceria_acquire(scheduler, out, &error)), "%s", error.message);
+    for (int i = 0; i < COUNT; i++)
+        wrong += numbers[i] != i + 1;
+    ck_assert_int_eq(wrong, 0);
+    ck_assert_int_eq(changes_of_queue, 1);
+    ceria_close(scheduler);
+}
+
 /* The arrays are impulses, whose transforms are all ones. */
 static bool is_transformed_on_the_device(size_t batch) {
     enum { LENGTH = 16 };
@@ -315,6 +430,11 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, indices_keep_all_their_bits);
     tcase_add_loop_test(tests, rows_are_copied_from_any_offset_up_to_the_end_of_a_buffer, 5, 11);
     tcase_add_test(tests, a_gpu_shares_only_whole_cache_lines);
+    tcase_add_test(tests, host_memory_is_shared_by_one_buffer_at_a_time);
+    tcase_add_test(tests, a_tile_of_shared_memory_is_read_back_from_the_buffers_start);
+    tcase_add_test(tests, a_program_is_cached_for_the_last_device_of_a_context);
+    tcase_add_test(tests, a_device_of_another_byte_order_is_not_used);
+    tcase_add_loop_test(tests, a_staged_upload_writes_its_buffer_through_one_queue, 1, 3);
     tcase_add_test(tests, long_long_has_64_bits);
     tcase_add_test(tests, doubles_are_refused_where_the_device_has_none);
     tcase_add_test(tests, a_reductions_doubles_are_refused_too);
