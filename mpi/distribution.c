@@ -23,7 +23,8 @@ typedef struct plan {
         BY_SHARES,     /* every rank has its own job */
         ON_EACH_RANK   /* every rank repeats the whole */
     } strategy;
-    bool has_placed_views, has_one_partition_a_rank, has_received;
+    bool has_placed_views, has_one_partition_a_rank, has_received, accumulates;
+    bool has_partial_results; /* its accumulators have been replaced by this rank's rows */
     ceria__rank_set runners;
 } plan;
 
@@ -42,6 +43,10 @@ static bool is_shared_out(const plan *self, size_t view) {
     return self->info.views[view].flags & CERIA_OWN_SHARE;
 }
 
+static bool is_accumulator(const plan *self, size_t view) {
+    return self->info.views[view].flags & CERIA_ACCUMULATES;
+}
+
 /* ---- Choosing the ranks ---- */
 
 static bool add_partition(ceria__group *group, ceria__partition partition) {
@@ -50,16 +55,21 @@ static bool add_partition(ceria__group *group, ceria__partition partition) {
 
 /* Returns the view that decides where the job runs: its first placed output, or else a placed input. An input
  * is used only if that divides the work; otherwise it is cheaper to repeat the job on each rank than to
- * broadcast its outputs. */
+ * broadcast its outputs. An accumulator comes last, so that the work goes to the data. */
 static size_t find_leader(const plan *self) {
     const ceria_job_info *const info = &self->info;
-    for (size_t view = info->in_count; view < info->view_count; view++)
-        if (is_placed(self, view))
+    size_t accumulator = CERIA_MAX_VIEWS;
+    bool has_outputs = false;
+    for (size_t view = info->in_count; view < info->view_count; view++) {
+        if (is_placed(self, view) && !is_accumulator(self, view))
             return view;
+        accumulator = is_placed(self, view) ? view : accumulator;
+        has_outputs |= !is_accumulator(self, view);
+    }
     for (size_t view = 0; view < info->in_count; view++)
-        if (is_placed(self, view) && (info->views[view].line_pitch || info->in_count == info->view_count))
+        if (is_placed(self, view) && (info->views[view].line_pitch || !has_outputs))
             return view;
-    return CERIA_MAX_VIEWS;
+    return accumulator;
 }
 
 static bool cut_into_partitions(plan *self, size_t leader) {
@@ -230,6 +240,8 @@ static bool broadcast_output(plan *self, size_t view, ceria_handle writer) {
 static bool return_outputs(plan *self, ceria_handle writer) {
     const ceria_job_info *const info = &self->info;
     for (size_t view = info->in_count; view < info->view_count; view++) {
+        if (self->has_partial_results && is_accumulator(self, view))
+            continue;
         if (is_placed(self, view)) {
             const ceria_area written = ceria__view_area(
                 self->strategy == BY_SHARES ? info->views[view].view
@@ -353,8 +365,9 @@ static ceria_status analyse_views(plan *self, ceria_error *error) {
         self->has_placed_views |= is_placed(self, view);
         self->sole_homes[view] = is_placed(self, view) ? find_sole_home(self, view) : SIZE_MAX;
         self->strategy = is_shared_out(self, view) ? BY_SHARES : self->strategy;
-        has_whole_placed_output |=
-            view >= info->in_count && is_placed(self, view) && !is_shared_out(self, view);
+        self->accumulates |= is_accumulator(self, view);
+        has_whole_placed_output |= view >= info->in_count && is_placed(self, view) &&
+                                   !is_shared_out(self, view) && !is_accumulator(self, view);
     }
     if (self->strategy == BY_SHARES && has_whole_placed_output)
         return refuse(
@@ -389,17 +402,58 @@ static void hash_job(const plan *self) {
 static bool carry_out(plan *self, const ceria_handle *barrier, ceria_handle *handle) {
     ceria__group *const group = self->group;
     group->waits.count = group->parts.count = 0;
-    if (!choose_ranks(self) || (barrier && !ceria__append_handle(&group->waits, *barrier)))
+    if (barrier && !ceria__append_handle(&group->waits, *barrier))
         return false;
     for (size_t i = 0; i < self->job->wait_count; i++)
         if (self->job->wait_for[i].id && !follow(self, self->job->wait_for[i]))
             return false;
-    /* A job with an empty range touches nothing, but a rank's share of it may be empty by itself. */
-    const bool moves_bytes = !self->info.is_empty || self->strategy == BY_SHARES;
+    /* A job with an empty range touches only accumulators, but a rank's share may be empty by itself. */
+    const bool moves_bytes = !self->info.is_empty || self->strategy == BY_SHARES || self->accumulates;
     if ((moves_bytes && !fetch_views(self)) || !spawn_own_part(self, handle))
         return false;
     ceria__remember_job(group, *handle, self->runners, self->strategy == ON_EACH_RANK, &group->parts);
     return !moves_bytes || return_outputs(self, *handle);
+}
+
+/* The job's handle is then that of a join, which follows the jobs that combine the ranks' results too. */
+static bool combine_results(ceria__group *group, const ceria_job *whole,
+                            const ceria__partial_results *results, ceria_handle *handle) {
+    ceria_handle steps[1 + CERIA_MAX_OUTPUTS] = {*handle};
+    for (size_t i = 0; i < results->count; i++) {
+        ceria_job job;
+        if (!ceria__gather_partial_result(group, &results->list[i], steps[0], &job) ||
+            ceria__distribute(group, &job, NULL, &steps[1 + i], NULL) != CERIA_OK)
+            return false;
+    }
+    group->parts.count = 0;
+    for (size_t i = 0; i <= results->count; i++)
+        if (!ceria__append_handle(&group->parts, steps[i]))
+            return false;
+    if (!ceria__spawn_join(group, &group->parts, whole, NULL, handle))
+        return false;
+    ceria__remember_job(group, *handle, (ceria__rank_set){0, group->layer.rank_count}, false, &group->parts);
+    return true;
+}
+
+static bool carry_out_with_partial_results(plan *self, const ceria_handle *barrier, ceria_handle *handle) {
+    const ceria_job *const whole = self->job;
+    ceria_job own = *whole;
+    own.done = NULL;
+    ceria__partial_results results = {0};
+    bool is_spawned = ceria__begin_partial_results(self->group, self->info.task, &own, &results);
+    for (size_t i = 0; i < results.count; i++) {
+        const size_t view = self->info.in_count + results.list[i].output;
+        self->info.views[view].view = own.out[results.list[i].output];
+        self->distributions[view].block_bytes = 0;
+    }
+    self->job = &own;
+    self->has_partial_results = true;
+    is_spawned = is_spawned && carry_out(self, barrier, handle) &&
+                 combine_results(self->group, whole, &results, handle);
+    self->job = whole;
+    for (size_t i = 0; i < results.count; i++)
+        ceria_free(self->group->scheduler, results.list[i].rows);
+    return is_spawned;
 }
 
 ceria_status ceria__distribute(ceria__group *group, const ceria_job *job, const ceria_handle *barrier,
@@ -409,10 +463,17 @@ ceria_status ceria__distribute(ceria__group *group, const ceria_job *job, const 
     self.job = job;
     self.strategy = BY_PARTITIONS;
     self.has_placed_views = self.has_one_partition_a_rank = self.has_received = false;
+    self.accumulates = self.has_partial_results = false;
     ceria_status status = ceria__check_caller(group, error);
     if (status || (status = ceria_describe_job(group->scheduler, job, &self.info, error)) ||
         (status = analyse_views(&self, error)))
         return status;
     hash_job(&self);
-    return carry_out(&self, barrier, handle) ? CERIA_OK : ceria__abort_rank(group, error);
+    if (!choose_ranks(&self))
+        return ceria__abort_rank(group, error);
+    const bool is_shared = self.strategy != ON_EACH_RANK && group->partition_count > 1;
+    return (self.accumulates && is_shared ? carry_out_with_partial_results : carry_out)(&self, barrier,
+                                                                                        handle)
+               ? CERIA_OK
+               : ceria__abort_rank(group, error);
 }

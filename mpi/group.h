@@ -106,6 +106,7 @@ typedef struct ceria__group {
     ceria__handles waits, parts;
     ceria__partition *partitions;
     size_t partition_count, partition_capacity;
+    struct ceria__combiner *combiners; /* see accumulators.c */
     size_t recent_count;
     ceria__recent_job recent[CERIA__RECENT_JOBS];
 
@@ -176,6 +177,30 @@ static inline ceria_area ceria__view_area(ceria_view view) {
 
 /* Unless stated otherwise, a function below that returns false has run out of memory. Its caller must then
  * call ceria__abort_rank. */
+
+/* accumulators.c */
+
+/* For a job that several ranks share. Each accumulates into a row of its own. */
+typedef struct ceria__partial_results {
+    size_t count;
+    struct ceria__partial_result {
+        size_t output;
+        ceria_view total, rows;
+        const struct ceria__combiner *combiner;
+        bool overwrites;
+    } list[CERIA_MAX_OUTPUTS];
+} ceria__partial_results;
+
+/* Replaces each accumulator among the job's outputs by this rank's row, filled with the identity. */
+bool ceria__begin_partial_results(ceria__group *group, const ceria_task *task, ceria_job *job,
+                                  ceria__partial_results *results);
+
+/* Gives every rank the rows of one result, which `writer` has made. Fills `job` with a job that combines them
+ * with the accumulator. */
+bool ceria__gather_partial_result(ceria__group *group, const struct ceria__partial_result *result,
+                                  ceria_handle writer, ceria_job *job);
+
+void ceria__free_combiners(ceria__group *group);
 
 /* async_jobs.c */
 

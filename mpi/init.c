@@ -50,6 +50,7 @@ static void destroy(ceria__group *group) {
     for (size_t i = 0; i < CERIA__RECENT_JOBS; i++)
         free(group->recent[i].parts.list);
     ceria_free_directory(group->directory);
+    ceria__free_combiners(group);
     free(group->missing.list);
     free(group->waits.list);
     free(group->parts.list);

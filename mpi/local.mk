@@ -8,6 +8,7 @@ WITH_MPI_LIBS = libceria-mpi.la libceria.la $(MPI_LIBS)
 DOCS_MPI = $(WITH_MPI_CPPFLAGS) $(WITH_MPI_LIBS)
 
 libceria_mpi_la_SOURCES = \
+	mpi/accumulators.c \
 	mpi/checkpoints.c \
 	mpi/collectives.c \
 	mpi/distribution.c \

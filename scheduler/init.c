@@ -2,6 +2,7 @@
 #include "base/cpu_count.h"
 #include "base/machine.h"
 #include "base/memory.h"
+#include "core/accumulators.h"
 #include "core/buffer.h"
 #include "core/callback.h"
 #include "core/detach.h"
@@ -9,6 +10,7 @@
 #include "core/pinning.h"
 #include "core/schedule.h"
 #include "core/spawn.h"
+#include "core/updates.h"
 #include "core/worker.h"
 #include "devices/coherence.h"
 #include "devices/deferral.h"
@@ -30,6 +32,8 @@ static const ceria__features features = {
             [CERIA__INTERNAL_JOB] = {.run = ceria__run_internal_job},
             [CERIA__ASYNC_JOB] = {.run = ceria__run_async_job},
             [CERIA__DETACHABLE_JOB] = {.run = ceria__run_detachable_job},
+            [CERIA__UPDATE_JOB] = {.run = ceria__run_update_job, .release = ceria__free_update},
+            [CERIA__EARLY_START] = {.run = ceria__run_early_start},
             [CERIA__WORKLIST_JOB] = {.run = ceria__run_worklist},
             [CERIA__DEVICE_JOB] = {.run = ceria__run_device_job},
             [CERIA__FUSIBLE_JOB] = {.run = ceria__run_fusible_job,
@@ -38,6 +42,11 @@ static const ceria__features features = {
                                     .release = ceria__free_fusion},
             [CERIA__REPLAY_JOB] = {.run = ceria__run_replay, .release = ceria__release_replay},
         },
+
+    .open_copies = ceria__open_copies,
+    .call_accumulating = ceria__call_accumulating,
+    .finish_update = ceria__finish_update,
+    .close_copies = ceria__close_copies,
 
     .log_job = ceria__log_job,
     .log_outcome = ceria__log_outcome,

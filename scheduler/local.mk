@@ -2,6 +2,7 @@ lib_LTLIBRARIES += libceria.la
 pkgconfig_DATA += scheduler/ceria.pc
 include_HEADERS += scheduler/include/ceria.h scheduler/include/ceria.hpp
 ceriainclude_HEADERS += \
+	scheduler/include/ceria/accumulate_macros.h \
 	scheduler/include/ceria/atomics.h \
 	scheduler/include/ceria/backend.h \
 	scheduler/include/ceria/kernel.h \

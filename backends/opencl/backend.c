@@ -51,6 +51,8 @@ static void close_device(void *opened) {
     for (size_t i = 0; i < CERIA_QUEUES && device->queues[i]; i++) {
         finish_queue(device, i);
         clReleaseCommandQueue(device->queues[i]);
+        if (device->copies[i].memory)
+            clReleaseMemObject(device->copies[i].memory);
     }
     if (device->pinned)
         clReleaseMemObject(device->pinned);
@@ -87,6 +89,7 @@ static cl_int read_limits(opencl_device *device) {
     device->alignment = alignment_bits > 8 ? alignment_bits / 8 : 1;
     device->shared_unit = type & CL_DEVICE_TYPE_GPU ? GPU_SHARED_UNIT : 1;
     device->max_buffer_bytes = max_buffer < SIZE_MAX ? (size_t)max_buffer : SIZE_MAX;
+    device->is_cpu = type & CL_DEVICE_TYPE_CPU;
     device->has_double = doubles != 0;
     device->rounds_division = floats & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     memcpy(device->max_group_extent, extents, sizeof device->max_group_extent);
@@ -304,6 +307,7 @@ const ceria_backend *ceria_plugin(unsigned version) {
         .call_native = call_native,
         .adopt_context = adopt_context,
         .adopt_memory = adopt_memory,
+        .accumulates = true,
     };
     (void)version;
     return &backend;

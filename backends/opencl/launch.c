@@ -100,6 +100,8 @@ static cl_int queue_body(opencl_device *device, unsigned queue, const opencl_pro
     const size_t bytes = body_words(launch->task) * sizeof *words;
     cl_uint slot = 0;
     cl_int code = pass_memory(program->kernel, launch, words, &slot);
+    if (code == CL_SUCCESS && accumulates(launch->task))
+        return ceria__opencl_accumulate(device, queue, program, launch, words, slot);
     for (at[2] = begin[2]; at[2] < end[2]; at[2] += step[2])
         for (at[1] = begin[1]; at[1] < end[1]; at[1] += step[1])
             for (at[0] = begin[0]; at[0] < end[0] && code == CL_SUCCESS; at[0] += step[0]) {

@@ -4,6 +4,7 @@ CLEANFILES += backends/opencl/prelude.c
 if HAVE_OPENCL
 pluginexec_PROGRAMS = backends/opencl.so
 backends_opencl_so_SOURCES = \
+	backends/opencl/accumulators.c \
 	backends/opencl/backend.c \
 	backends/opencl/binaries.c \
 	backends/opencl/c_text.c \

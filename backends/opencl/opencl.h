@@ -17,6 +17,14 @@
  * of that. */
 enum { RANGE_WORD = 0, END_WORD = 3, FIRST_WORD = 6, BOUNDS_WORDS = 9, MAX_BODY_WORDS = 512 };
 
+/* An accumulator has more words: where its private copies start, their shape in elements, and the identity.
+ */
+enum { COPIES_WORD = 2, COLUMNS_WORD, ROWS_WORD, IDENTITY_WORD };
+
+/* The last words of a task with accumulators; accumulators.c explains the launches. Work-item i runs indices
+ * i * SPACING, then on by STEP, for TURNS turns. If GROUPS is not 0, the launch combines copies instead. */
+enum { COUNT_WORD, GROUPS_WORD, SPACING_WORD, STEP_WORD, TURNS_WORD, OVERWRITES_WORD, PASS_WORDS };
+
 enum { MAX_DEVICES = 256 };
 
 static inline size_t smaller(size_t a, size_t b) {
@@ -24,13 +32,23 @@ static inline size_t smaller(size_t a, size_t b) {
 }
 
 static inline size_t words_of(const ceria_arg *arg) {
+    const size_t value_words = (arg->size + sizeof(cl_ulong) - 1) / sizeof(cl_ulong);
     if (arg->role == CERIA_PARAM)
-        return (arg->size + sizeof(cl_ulong) - 1) / sizeof(cl_ulong);
+        return value_words;
+    if (arg->flags & CERIA_ACCUMULATES)
+        return IDENTITY_WORD + value_words;
     return arg->flags & CERIA_VOLUME ? 3 : 2;
 }
 
+static inline bool accumulates(const ceria_task *task) {
+    for (size_t i = 0; i < task->arg_count; i++)
+        if (task->args[i].flags & CERIA_ACCUMULATES)
+            return true;
+    return false;
+}
+
 static inline size_t body_words(const ceria_task *task) {
-    size_t count = BOUNDS_WORDS;
+    size_t count = BOUNDS_WORDS + (accumulates(task) ? PASS_WORDS : 0);
     for (size_t i = 0; i < task->arg_count; i++)
         count += words_of(&task->args[i]);
     return count;
@@ -53,13 +71,17 @@ typedef struct opencl_device {
     cl_context context;
     cl_command_queue queues[CERIA_QUEUES];
     cl_int half_queued; /* why a job or a copy could be queued only in part, for `finish` to tell */
+    struct {
+        cl_mem memory;
+        size_t bytes;
+    } copies[CERIA_QUEUES]; /* of accumulators */
     cl_mem pinned;
     void *pinned_host;
     void *shared; /* a tsearch tree of the host memory that its buffers work on in place */
     const ceria_services *services;
     size_t alignment, shared_unit; /* of the address and of the size of memory that it can share */
     size_t max_buffer_bytes, max_parameter_bytes, max_group_extent[3];
-    bool has_double, needs_marker, has_timestamps;
+    bool is_cpu, has_double, needs_marker, has_timestamps;
     bool rounds_division;     /* it can divide and take square roots as the host does */
     opencl_program *programs; /* the most recently used first */
 } opencl_device;
@@ -123,6 +145,11 @@ void ceria__opencl_free_programs(opencl_program *list);
 
 ceria_status ceria__opencl_launch(void *opened, unsigned queue, const ceria_launch *launch,
                                   ceria_error *error);
+
+/* Queues a body with accumulators. The kernel has its views' memory, `words` has what all bodies get, and
+ * `slot` is the next argument. */
+cl_int ceria__opencl_accumulate(opencl_device *device, unsigned queue, const opencl_program *program,
+                                const ceria_launch *launch, cl_ulong *words, cl_uint slot);
 
 static inline size_t constant_count(const ceria_launch_shape *shape) {
     size_t count = 0;

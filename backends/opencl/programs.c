@@ -140,7 +140,7 @@ static ceria_status make_kernel(const opencl_device *device, opencl_program *pro
 
 static ceria_status check_parameter_bytes(const opencl_device *device, const ceria_task *task,
                                           ceria_error *error) {
-    size_t bytes = task->body ? body_words(task) * sizeof(cl_ulong) : 0;
+    size_t bytes = task->body ? (body_words(task) + accumulates(task)) * sizeof(cl_ulong) : 0;
     for (size_t i = 0; i < task->arg_count; i++)
         if (task->args[i].role != CERIA_PARAM)
             bytes += (task->body ? 1 : 1 + words_of(&task->args[i])) * sizeof(cl_ulong);

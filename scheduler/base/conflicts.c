@@ -417,8 +417,8 @@ bool ceria__may_conflict(const ceria__conflicts *conflicts, const ceria__graph_o
            has_pending_user(conflicts, area, (finder){.ops = ops, .graph = graph, .is_written = is_written});
 }
 
-void ceria__commit_conflicts(ceria__conflicts *conflicts, uint64_t job) {
-    for (size_t i = 0; i < conflicts->change_count; i++) {
+void ceria__commit_changes(ceria__conflicts *conflicts, size_t first, size_t end, uint64_t job) {
+    for (size_t i = first; i < end; i++) {
         const region_change *const change = &conflicts->changes[i];
         if (change->kind == APPENDED)
             commit_member(conflicts, change->series, job);

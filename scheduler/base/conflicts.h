@@ -47,7 +47,14 @@ bool ceria__find_conflicts(ceria__conflicts *conflicts, const ceria__graph_ops *
 /* Adds the jobs that it must follow whatever its views. Those that are 0 are left out. */
 bool ceria__find_listed(ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
                         const uint64_t *jobs, size_t count);
-void ceria__commit_conflicts(ceria__conflicts *conflicts, uint64_t job);
+
+/* Commits the changes from `first` up to `end`. Each view adds some, so a job may leave different nodes as
+ * the users of different views. */
+void ceria__commit_changes(ceria__conflicts *conflicts, size_t first, size_t end, uint64_t job);
+
+static inline void ceria__commit_conflicts(ceria__conflicts *conflicts, uint64_t job) {
+    ceria__commit_changes(conflicts, 0, conflicts->change_count, job);
+}
 
 /* A quick look that changes nothing. False means that a job with this view need follow no pending job. */
 bool ceria__may_conflict(const ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,

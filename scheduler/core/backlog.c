@@ -8,6 +8,7 @@
 #include "buffer.h"
 #include "join.h"
 #include "levels.h"
+#include "updates.h"
 #include "work.h"
 
 #include <stdlib.h>
@@ -107,7 +108,10 @@ size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *r
     for (; batch.count; ordered++) {
         ceria__job *const job = batch.first;
         unsigned edges = 0;
-        if (CERIA__RARELY(!ceria__order_job(scope, job, &edges))) {
+        const bool is_ordered = CERIA__RARELY(job->flags & CERIA__UPDATES)
+                                    ? ceria__order_update(scope, job, &edges, ready)
+                                    : ceria__order_job(scope, job, &edges);
+        if (CERIA__RARELY(!is_ordered)) {
             atomic_fetch_add(&job->blockers, edges);
             ceria__put_back(scope, &batch);
             break;
@@ -185,8 +189,9 @@ static ceria__job *release_successors(ceria__worker *worker, ceria__job *job, bo
 
 void ceria__release_payload(ceria__job *job) {
     ceria__extras *const extras = ceria__job_extras(job);
-    for (unsigned held = extras ? extras->held_buffers : 0; held; held &= held - 1)
-        ceria__release_buffer(extras->buffers[__builtin_ctz(held)]);
+    for (size_t i = 0; extras && extras->holds_buffers && i < ceria__view_count(job); i++)
+        if (!ceria_span_area(&job->spans[i]).width)
+            ceria__release_buffer(extras->buffers[i]);
     if (ceria__ops_of(job)->release)
         ceria__ops_of(job)->release(job);
     if (job->flags & CERIA__OWNS_PAYLOAD)

@@ -2,6 +2,7 @@
 #include "body.h"
 #include "../base/memory.h"
 #include "immediate.h"
+#include "updates.h"
 
 ceria__scope *ceria__fail_to_open_scope(ceria__frame *frame, ceria_status status, ceria_error *error) {
     frame->scope_error = status;
@@ -34,6 +35,7 @@ ceria__scope *ceria__make_scope(ceria__frame *frame, ceria_error *error) {
 
 void ceria__destroy_scope(ceria__scope *scope) {
     ceria__forget_failures(scope);
+    ceria__forget_updates(scope);
     ceria__clear_conflicts(&scope->conflicts);
 }
 

@@ -1,11 +1,12 @@
 /* A body's own views. A job keeps only the addresses of its views, so a body that asks for one gets a buffer
  * of just those bytes. It is in no list or map, and lasts until the call's children have ended. Jobs are
  * ordered by address, so it does not matter that another buffer has the same bytes. */
+#include "accumulators.h"
 #include "body.h"
 #include "buffer.h"
 #include "features.h"
 
-static ceria_buffer *find_or_make(ceria__scope *scope, char *data, size_t bytes) {
+static ceria_buffer *find_or_make(ceria__scope *scope, char *data, size_t bytes, bool is_private_copy) {
     ceria_buffer *buffer = scope->body_views;
     while (buffer && (buffer->data != data || buffer->bytes != bytes))
         buffer = buffer->next_record;
@@ -16,6 +17,7 @@ static ceria_buffer *find_or_make(ceria__scope *scope, char *data, size_t bytes)
                                                        .data = data,
                                                        .bytes = bytes,
                                                        .is_wrapped = true,
+                                                       .is_private_copy = is_private_copy,
                                                        .references = 1});
     return buffer ? scope->body_views = buffer : NULL;
 }
@@ -40,10 +42,12 @@ static ceria_view own_view(const ceria_call *call, bool is_output, size_t index)
     ceria__scope *const scope = ceria__scope_of(call->scheduler, frame, &error);
     if (!scope)
         return (ceria_view){0}; /* the body will fail for that reason */
-    index += is_output ? job->in_count : 0;
-    const ceria_span *const span = &job->spans[index];
-    ceria_view view = {NULL, 0, span->row_bytes, span->rows, ceria__view_pitch(job, index)};
-    const ceria_buffer *const buffer = find_or_make(scope, span->data, ceria__view_end(&view));
+    const size_t own = index + (is_output ? job->in_count : 0);
+    const bool is_private_copy = ceria__is_accumulator(job, own);
+    const ceria_span *const span = is_private_copy ? &call->out[index] : &job->spans[own];
+    ceria_view view = {NULL, 0, span->row_bytes, span->rows, ceria__view_pitch(job, own) ? span->pitch : 0};
+    const ceria_buffer *const buffer =
+        find_or_make(scope, span->data, ceria__view_end(&view), is_private_copy);
     if (!buffer)
         return refuse(call->scheduler, &(ceria_error){CERIA_NO_MEMORY, "no memory for a body's view"});
     view.buffer = ceria__load_relaxed(&buffer->handle);

@@ -19,6 +19,7 @@ typedef struct ceria_buffer {
     uint64_t placed_number;
     bool is_wrapped, is_const, is_of_bank, wraps_device_memory;
     bool is_of_library;                 /* made in immediate mode, so any body may use or free it */
+    bool is_private_copy;               /* of an accumulator, among the views of a body */
     bool is_temporary;                  /* part of a ceria__immediate, and in no list or map */
     atomic_bool starts_zero_on_devices; /* coherence.c has seen every write to it */
     atomic_bool is_for_devices;         /* a device job has been spawned on it; never cleared */
@@ -77,6 +78,18 @@ void ceria__destroy_buffers(ceria_scheduler *scheduler);
 static inline bool ceria__has_plane_gaps(const ceria_view *view) {
     const size_t plane_rows = ceria_plane_rows_(view->pitch);
     return plane_rows && view->rows > plane_rows && view->rows % plane_rows;
+}
+
+/* A ceria_list has this as its buffer, which is of no scheduler, so every other call refuses it. */
+extern ceria_buffer ceria__list_marker;
+
+static inline bool ceria__is_list(const ceria_view *view) {
+    return view->buffer == &ceria__list_marker;
+}
+
+/* It has `rows` of them. */
+static inline const ceria_view *ceria__listed_views(const ceria_view *list) {
+    return (const ceria_view *)list->offset; /* NOLINT(performance-no-int-to-ptr): it was one */
 }
 
 static inline bool ceria__is_byte_range(const ceria_view *view) {

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MARGIN = 64 << 10 }; /* on either side of a view, within its buffer */
+enum { MARGIN = 64 << 10 }; /* on either side of a view, within its buffer; less for a long list */
 
 typedef struct snapshot {
     const char *start;
@@ -17,12 +17,14 @@ typedef struct snapshot {
 static snapshot frame_view(const ceria__job *job, size_t index) {
     const ceria_buffer *const buffer = ceria__job_extras(job)->buffers[index];
     const ceria_area area = ceria_span_area(&job->spans[index]);
-    if (!buffer->bytes || atomic_load(&job->scope->scheduler->checker.detached_jobs))
+    if (!buffer->bytes || ceria__view_count(job) > CERIA__MOST_CHECKED_VIEWS ||
+        atomic_load(&job->scope->scheduler->checker.detached_jobs))
         return (snapshot){0};
+    const size_t margin = MARGIN / ((ceria__view_count(job) - 1) / CERIA__MAX_VIEWS + 1);
     const size_t begin = area.begin - (uintptr_t)buffer->data,
                  end = ceria_area_end(&area) - (uintptr_t)buffer->data;
-    const size_t from = begin > MARGIN ? begin - MARGIN : 0;
-    const size_t bytes = (buffer->bytes - end > MARGIN ? end + MARGIN : buffer->bytes) - from;
+    const size_t from = begin > margin ? begin - margin : 0;
+    const size_t bytes = (buffer->bytes - end > margin ? end + margin : buffer->bytes) - from;
     return (snapshot){buffer->data + from, malloc(bytes), bytes};
 }
 
@@ -63,7 +65,7 @@ static void accept(const snapshot *before, const ceria_span *allowed) {
 
 static ceria_status compare(const ceria__job *job, const snapshot *before, const ceria_call *call) {
     for (size_t i = ceria__view_count(job); i-- > 0;) {
-        for (size_t output = job->in_count; output < ceria__view_count(job); output++)
+        for (size_t output = job->in_count; before[i].bytes && output < ceria__view_count(job); output++)
             for (size_t z = call->begin[2]; z < call->end[2]; z++) {
                 const ceria_span allowed = writable_span(job, output, call, z);
                 accept(&before[i], &allowed);
@@ -114,9 +116,9 @@ static ceria_status check_pieces(ceria__worker *worker, ceria__job *job, const s
 ceria_status ceria__call_checked(ceria__worker *worker, ceria__job *job, ceria_error *error) {
     if (ceria__try_kernel(job, error) != CERIA_OK)
         return error->status;
-    snapshot before[CERIA__MAX_VIEWS] = {{0}};
-    bool has_memory = true, has_footprint = false;
-    for (size_t i = 0; i < ceria__view_count(job); i++) {
+    snapshot *const before = calloc(ceria__view_count(job) + 1, sizeof *before);
+    bool has_memory = before != NULL, has_footprint = false;
+    for (size_t i = 0; before && i < ceria__view_count(job); i++) {
         before[i] = frame_view(job, i);
         has_memory &= before[i].copy || !before[i].bytes;
         has_footprint |= i >= job->in_count && ceria__span_arg(job, i)->flags & CERIA_FOOTPRINTS;
@@ -132,8 +134,9 @@ ceria_status ceria__call_checked(ceria__worker *worker, ceria__job *job, ceria_e
         status = check_pieces(worker, job, before, call, 2);
     else
         status = check_call(worker, job, before, &call, true);
-    for (size_t i = 0; i < CERIA__MAX_VIEWS; i++)
+    for (size_t i = 0; before && i < ceria__view_count(job); i++)
         free(before[i].copy);
+    free(before);
     ceria__end_slice(worker, &slice);
     return status;
 }

@@ -4,6 +4,8 @@
 
 #include "job.h"
 
+enum { CERIA__MOST_CHECKED_VIEWS = 4096 }; /* of one job; the checks compare all pairs */
+
 typedef struct ceria__checker {
     atomic_size_t detached_jobs; /* while there are any, other threads may be writing buffers */
     ceria__lock lock;            /* guards `kernels` */
@@ -13,7 +15,7 @@ typedef struct ceria__checker {
 /* check_kernel.c */
 
 /* Runs a kernel's job on guarded copies of its views, and changes nothing else. Fails if the kernel leaves a
- * view, or if two indices write one element. Does nothing for other tasks. */
+ * view, or if two indices write one element. Does nothing for other tasks, unless they are CERIA_PURE. */
 ceria_status ceria__try_kernel(const ceria__job *job, ceria_error *error);
 
 /* check_ranges.c */

@@ -20,8 +20,8 @@ enum {
 
 typedef struct trial {
     const ceria__job *job;
-    ceria_span spans[CERIA__MAX_VIEWS];
-    ceria__guarded blocks[CERIA__MAX_VIEWS]; /* none for a view that lies within an input */
+    ceria_span *spans;
+    ceria__guarded *blocks; /* none for a view that lies within an input */
     size_t output_bytes;
     char *initial, *results[2]; /* each holds all the outputs, row after row */
     ceria_error *error;
@@ -86,7 +86,11 @@ static void run_stripes(const trial *self, size_t axis, size_t first, size_t len
                        .in = self->spans,
                        .out = self->spans + job->in_count,
                        .params = ceria__job_params(job),
-                       .error = self->error};
+                       .error = self->error,
+                       .in_count = job->in_count,
+                       .out_count = job->out_count};
+    if (!job->range[0])
+        job->task->run(&call);
     for (size_t begin = first; begin < job->range[axis]; begin += 2 * length) {
         call.begin[axis] = begin;
         call.end[axis] = ceria__smaller(begin + length, job->range[axis]);
@@ -155,7 +159,8 @@ static ceria_status check_bounds(trial *self) {
 /* Within a plane, check.c tests OWN_ELEMENT more cheaply. */
 static bool may_collide(const ceria__job *job, size_t view) {
     const unsigned flags = ceria__span_arg(job, view)->flags;
-    return !(flags & CERIA_ATOMIC) && (!(flags & CERIA_OWN_ELEMENT) || job->range[2] > 1);
+    return !(flags & (CERIA_ATOMIC | CERIA_ACCUMULATES)) &&
+           (!(flags & CERIA_OWN_ELEMENT) || job->range[2] > 1);
 }
 
 /* Runs each of two halves of the indices on fresh outputs, and looks for a byte that both have changed. */
@@ -196,11 +201,11 @@ static ceria_status check_order(const trial *self, size_t axis, size_t length) {
                                  "xyz"[axis]);
 }
 
-/* Atomic updates of floats may depend on their order. */
+/* Atomic updates and sums of floats may depend on their order. */
 static bool needs_order_check(const ceria__job *job) {
     bool is_in_place = false;
     for (size_t view = job->in_count; view < ceria__view_count(job); view++) {
-        if (ceria__span_arg(job, view)->flags & CERIA_ATOMIC)
+        if (ceria__span_arg(job, view)->flags & (CERIA_ATOMIC | CERIA_ACCUMULATES))
             return false;
         is_in_place |= ceria__alias_of(job, view) != view;
     }
@@ -259,17 +264,24 @@ static ceria_status report_fault(const trial *self, const void *address) {
 /* Through a pointer among its parameters, a body could change memory that has no copy. */
 static bool can_be_repeated(const ceria_task *task) {
     for (size_t i = 0; i < task->arg_count; i++)
+        if (task->args[i].role == CERIA_PURE)
+            return true;
+    for (size_t i = 0; i < task->arg_count; i++)
         if (!task->args[i].type || !task->args[i].size || strchr(task->args[i].type, '*'))
             return false;
     return task->body && task->source;
 }
 
 ceria_status ceria__try_kernel(const ceria__job *job, ceria_error *error) {
-    if (!can_be_repeated(job->task))
+    const size_t count = ceria__view_count(job);
+    if (!can_be_repeated(job->task) || count > CERIA__MOST_CHECKED_VIEWS)
         return CERIA_OK;
-    trial self = {.job = job, .error = error};
-    bool has_memory = true;
-    for (size_t view = 0; view < ceria__view_count(job); view++) {
+    trial self = {.job = job,
+                  .spans = calloc(count + 1, sizeof *self.spans),
+                  .blocks = calloc(count + 1, sizeof *self.blocks),
+                  .error = error};
+    bool has_memory = self.spans && self.blocks;
+    for (size_t view = 0; has_memory && view < count; view++) {
         const ceria_span *const span = &job->spans[view];
         if (ceria__alias_of(job, view) == view)
             has_memory &= ceria__make_guarded(&self.blocks[view], extent_of(span));
@@ -287,7 +299,9 @@ ceria_status ceria__try_kernel(const ceria__job *job, ceria_error *error) {
             self.status = report_fault(&self, address);
     }
     free(self.initial);
-    for (size_t view = 0; view < ceria__view_count(job); view++)
+    for (size_t view = 0; self.blocks && view < count; view++)
         ceria__free_guarded(&self.blocks[view]);
+    free(self.blocks);
+    free(self.spans);
     return self.status;
 }

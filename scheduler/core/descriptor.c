@@ -9,6 +9,13 @@ static bool has_device_body(const ceria_task *task) {
     return task->body || task->entry;
 }
 
+unsigned ceria__flags_of_task(const ceria_task *task) {
+    unsigned flags = 0;
+    for (size_t i = 0; i < task->arg_count; i++)
+        flags |= task->args[i].flags;
+    return flags;
+}
+
 /* A task for a device may have only a native body, or a backend's own. */
 static ceria_status check_task(const ceria_task *task, bool is_for_device, ceria_error *error) {
     if (!task->name)
@@ -94,7 +101,10 @@ ceria_status ceria__resolve_range(ceria__descriptor *descriptor, ceria_error *er
 /* The task's `check` gets only the shapes of the views, because other jobs may be using their bytes. */
 static ceria_status call_task_check(const ceria_task *task, ceria_call call, const ceria_span *spans,
                                     size_t in_count, size_t view_count, ceria_error *error) {
-    ceria_span shapes[CERIA__MAX_VIEWS];
+    ceria_span few[CERIA__MAX_VIEWS];
+    ceria_span *const shapes = view_count <= CERIA__MAX_VIEWS ? few : malloc(view_count * sizeof *shapes);
+    if (!shapes)
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a list of views");
     for (size_t i = 0; i < view_count; i++)
         shapes[i] = (ceria_span){NULL, spans[i].row_bytes, spans[i].rows, spans[i].pitch};
     for (size_t axis = 0; axis < 3; axis++)
@@ -104,14 +114,19 @@ static ceria_status call_task_check(const ceria_task *task, ceria_call call, con
     call.in = shapes;
     call.out = shapes + in_count;
     call.error = &reason;
-    return task->check(&call) == CERIA_OK ? CERIA_OK : ceria__reject(task, error, "%s", reason.message);
+    call.in_count = (uint16_t)in_count;
+    call.out_count = (uint16_t)(view_count - in_count);
+    const ceria_status status = task->check(&call);
+    if (shapes != few)
+        free(shapes);
+    return status == CERIA_OK ? CERIA_OK : ceria__reject(task, error, "%s", reason.message);
 }
 
 ceria_status ceria__run_task_check(const ceria__descriptor *descriptor, ceria_error *error) {
     const ceria_call call = {.range = descriptor->range, .params = descriptor->source->params};
     return descriptor->flags & CERIA__IS_EMPTY
                ? CERIA_OK
-               : call_task_check(descriptor->task, call, descriptor->spans, descriptor->in_count,
+               : call_task_check(descriptor->task, call, ceria__spans_of(descriptor), descriptor->in_count,
                                  descriptor->in_count + descriptor->out_count, error);
 }
 

@@ -5,6 +5,8 @@
 
 #include "scheduler.h"
 
+#include <stdlib.h>
+
 enum { CERIA__MAX_VIEWS = CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS, CERIA__MAX_PARAMS_BYTES = 1 << 20 };
 
 /* A job that has passed its checks, and can be spawned. */
@@ -19,7 +21,29 @@ typedef struct ceria__descriptor {
     ceria__extras *payload; /* NULL, or memory that the job borrows, with its spans already in place */
     ceria_span spans[CERIA__MAX_VIEWS];
     struct ceria_buffer *buffers[CERIA__MAX_VIEWS];
+
+    /* NULL, unless the task has a list. Then this block has all spans and then all buffers, and of the two
+     * arrays above only `buffers[0]` is set. */
+    ceria_span *listed;
 } ceria__descriptor;
+
+static inline const ceria_span *ceria__spans_of(const ceria__descriptor *descriptor) {
+    return CERIA__RARELY(descriptor->listed) ? descriptor->listed : descriptor->spans;
+}
+
+static inline struct ceria_buffer *const *ceria__buffers_of(const ceria__descriptor *descriptor) {
+    return CERIA__RARELY(descriptor->listed)
+               ? (struct ceria_buffer **)(descriptor->listed + descriptor->in_count + descriptor->out_count)
+               : descriptor->buffers;
+}
+
+static inline void ceria__end_descriptor(const ceria__descriptor *descriptor) {
+    if (CERIA__RARELY(descriptor->listed))
+        free(descriptor->listed);
+}
+
+/* The flags of all of a task's arguments together. */
+unsigned ceria__flags_of_task(const ceria_task *task);
 
 /* The alignment that a view's address must have. An element's alignment divides its size, and is seldom
  * above 8. */

@@ -55,6 +55,8 @@ void ceria__fail_job(const ceria__job *job, ceria_status status, ceria_error *er
 ceria__job *ceria__finish_job(ceria__worker *worker, ceria__job *job, ceria_status status, ceria_error *error,
                               const ceria__goal *goal) {
     static const ceria_error success = {CERIA_OK, ""};
+    if (CERIA__RARELY(job->flags & CERIA__UPDATES))
+        return worker->scheduler->features->finish_update(worker, job, status, error, goal);
     if (status == CERIA_OK)
         return ceria__notify_and_end(worker, job, &success, goal);
     ceria__fail_job(job, status, error);
@@ -83,10 +85,15 @@ static ceria__job *run_body(ceria__worker *worker, ceria__job *job, const ceria_
                             ceria_error *error) {
     const ceria_scheduler *const scheduler = worker->scheduler;
     const unsigned flags = job->flags;
-    if (flags & CERIA__IS_EMPTY)
+    if (flags & CERIA__IS_EMPTY && !(flags & CERIA__ACCUMULATES))
         return ceria__finish_job(worker, job, CERIA_OK, error, goal);
     if (flags & CERIA__HAS_BUFFERS && scheduler->features->bring_to_host(job, error) != CERIA_OK)
         return ceria__finish_job(worker, job, error->status, error, goal);
+    if (flags & CERIA__ACCUMULATES) { /* even an empty range may overwrite an accumulator */
+        const ceria_status status = scheduler->features->open_copies(job, error);
+        if (status != CERIA_OK || flags & CERIA__IS_EMPTY)
+            return ceria__finish_job(worker, job, status, error, goal);
+    }
     if (scheduler->checks && flags & CERIA__HAS_BUFFERS && !(flags & CERIA__IS_PARTITION))
         return ceria__finish_job(worker, job, ceria__call_checked(worker, job, error), error, goal);
     if (flags & CERIA__HAS_CHUNKS)

@@ -1,6 +1,7 @@
 #include "failures.h"
 
 #include "../base/memory.h"
+#include "accumulators.h"
 #include "buffer.h"
 #include "features.h"
 #include "footprint.h"
@@ -245,7 +246,8 @@ static const failure *cause_to_skip(const ceria__job *job) {
     for (size_t i = 0; i < ceria__view_count(job) && !cause; i++) {
         const ceria_span span = ceria__used_span(job, i);
         const ceria_area area = ceria_span_area(&span);
-        cause = ceria__reads_span(job, i) ? cause_in(log, &area, sequence) : NULL;
+        cause = ceria__reads_span(job, i) && !ceria__is_accumulator(job, i) ? cause_in(log, &area, sequence)
+                                                                            : NULL;
     }
     return cause;
 }

@@ -40,6 +40,13 @@ typedef struct ceria__slice {
 typedef struct ceria__features {
     ceria__job_ops kinds[CERIA__JOB_KINDS];
 
+    /* accumulators.h and updates.h. They call bodies, so the rest of the core calls them through here. */
+    ceria_status (*open_copies)(ceria__job *job, ceria_error *error);
+    ceria_status (*call_accumulating)(ceria__worker *worker, ceria__job *job, const ceria_call *call);
+    ceria__job *(*finish_update)(ceria__worker *worker, ceria__job *job, ceria_status status,
+                                 ceria_error *error, const ceria__goal *goal);
+    void (*close_copies)(const ceria__job *job, bool has_succeeded);
+
     /* trace/log.h. Called only if the scheduler has a tracer. */
     void (*log_job)(struct ceria__log *log, const ceria__job *job);
     void (*log_outcome)(struct ceria__tracer *tracer, const ceria__job *job, ceria_status status);

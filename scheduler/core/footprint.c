@@ -1,5 +1,6 @@
 #include "footprint.h"
 #include "../base/counts.h"
+#include "accumulators.h"
 
 bool ceria__has_own_planes(const ceria_task *task) {
     for (size_t i = 0; i < task->arg_count; i++)
@@ -78,6 +79,7 @@ ceria__use ceria__use_of(const ceria__part *part, size_t view) {
     const ceria_span span = part->is_cut ? narrow(part, view) : job->spans[view];
     ceria__use use = {ceria__job_extras(job)->buffers[view], ceria_span_area(&span), view >= job->in_count,
                       ceria__reads_span(job, view)};
+    use.is_read |= part->is_cut && ceria__is_accumulator(job, view); /* it goes on from the part before */
     use.area.begin -= (uintptr_t)use.buffer->data;
     return use;
 }
@@ -112,7 +114,7 @@ bool ceria__can_cut(const ceria__job *job) {
         const size_t alias = ceria__alias_of(job, view);
         const bool is_output = view >= job->in_count;
         const ceria__stride own = ceria__stride_of(job, view);
-        if (is_output && (!own.pitch || own.halo))
+        if (is_output && (!own.pitch || own.halo) && !(ceria__span_arg(job, view)->flags & CERIA_ACCUMULATES))
             return false;
         if (alias == view)
             continue;

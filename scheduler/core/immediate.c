@@ -59,6 +59,19 @@ static void log_job(ceria__worker *worker, ceria__job *job) {
     ceria__trace_job(worker, job);
 }
 
+static CERIA__INLINE ceria_status call_all(const ceria__immediate *mode, ceria__worker *worker,
+                                           ceria__job *job, ceria_error *error) {
+    if (job->flags & CERIA__HAS_CHUNKS)
+        return ceria__run_whole_range(worker, job, mode->size == CERIA_LARGE_JOBS, error);
+    ceria_call call;
+    ceria__slice slice;
+    ceria__make_call(&call, worker, job, error);
+    ceria__begin_slice(worker, &slice, job);
+    const ceria_status status = ceria__call_body(worker, job, &call);
+    ceria__end_slice(worker, &slice);
+    return status;
+}
+
 static ceria_status run_record(const ceria__immediate *mode, ceria__worker *worker, ceria__job *job,
                                ceria_error *error) {
     ceria_scheduler *const scheduler = worker->scheduler;
@@ -71,14 +84,12 @@ static ceria_status run_record(const ceria__immediate *mode, ceria__worker *work
     }
     if (job->flags & CERIA__HAS_BUFFERS && scheduler->features->bring_to_host(job, error) != CERIA_OK)
         return error->status;
-    if (job->flags & CERIA__HAS_CHUNKS)
-        return ceria__run_whole_range(worker, job, mode->size == CERIA_LARGE_JOBS, error);
-    ceria_call call;
-    ceria__slice slice;
-    ceria__make_call(&call, worker, job, error);
-    ceria__begin_slice(worker, &slice, job);
-    status = ceria__call_body(worker, job, &call);
-    ceria__end_slice(worker, &slice);
+    if (!CERIA__RARELY(job->flags & CERIA__ACCUMULATES))
+        return call_all(mode, worker, job, error);
+    if ((status = scheduler->features->open_copies(job, error)) == CERIA_OK &&
+        !(job->flags & CERIA__IS_EMPTY))
+        status = call_all(mode, worker, job, error);
+    scheduler->features->close_copies(job, status == CERIA_OK);
     return status;
 }
 
@@ -91,7 +102,7 @@ ceria_status ceria__run_now(ceria__immediate *mode, ceria__worker *worker,
     if (!extras)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for a job's params");
     ceria__job job; /* only the members that a running job needs are set */
-    job.flags = descriptor->flags & CERIA__HAS_CHUNKS;
+    job.flags = descriptor->flags & (CERIA__HAS_CHUNKS | CERIA__IS_EMPTY | CERIA__ACCUMULATES);
     job.kind = descriptor->kind == CERIA__DEVICE_JOB ? CERIA__DEVICE_JOB : CERIA__PLAIN_JOB;
     job.task = descriptor->task;
     job.scope = mode->frame.scope;
@@ -107,12 +118,13 @@ ceria_status ceria__run_now(ceria__immediate *mode, ceria__worker *worker,
 
     job.in_count = (uint16_t)descriptor->in_count;
     job.out_count = (uint16_t)descriptor->out_count;
-    memcpy(job.spans, descriptor->spans, views * sizeof *job.spans);
+    memcpy(job.spans, ceria__spans_of(descriptor), views * sizeof *job.spans);
     if (params)
         memcpy(ceria__job_params(&job), descriptor->source->params, params);
-    if (job.kind == CERIA__DEVICE_JOB || ceria__load_relaxed(&worker->scheduler->has_devices)) {
-        *extras = (ceria__extras){.kind_data = descriptor->kind_data};
-        memcpy(extras->buffers, descriptor->buffers, views * sizeof *extras->buffers);
+    if (job.kind == CERIA__DEVICE_JOB || job.flags & CERIA__ACCUMULATES ||
+        ceria__load_relaxed(&worker->scheduler->has_devices)) {
+        *extras = (ceria__extras){.kind_data = descriptor->kind_data,
+                                  .buffers = (ceria_buffer **)ceria__buffers_of(descriptor)};
         job.flags |= CERIA__HAS_EXTRAS | CERIA__HAS_BUFFERS;
     }
     error->message[0] = '\0';
@@ -124,22 +136,33 @@ ceria_status ceria__run_now(ceria__immediate *mode, ceria__worker *worker,
     return status;
 }
 
+static ceria_status run_described(ceria__immediate *mode, const ceria__descriptor *descriptor,
+                                  ceria_error *error) {
+    if (descriptor->flags & CERIA__IS_EMPTY && !(descriptor->flags & CERIA__ACCUMULATES))
+        return CERIA_OK;
+    if (descriptor->kind == CERIA__DETACHABLE_JOB)
+        return ceria__reject(descriptor->task, error, "in immediate mode, a job cannot detach");
+    if (descriptor->source->done || descriptor->source->wait_count)
+        return ceria__reject(descriptor->task, error,
+                             "in immediate mode, a job may have no done or wait_for");
+    ceria__worker *const worker = ceria__borrow_worker(mode, descriptor->flags & CERIA__HAS_CHUNKS, error);
+    if (!worker)
+        return CERIA_NO_MEMORY;
+    const ceria_status status =
+        ceria__run_now(mode, worker, descriptor, error ? error : &(ceria_error){.status = CERIA_OK});
+    ceria__return_worker(mode, worker);
+    return status;
+}
+
 ceria_status ceria__spawn_now(ceria__immediate *mode, const ceria_job *job, ceria_error *error) {
     if (mode->failure.status != CERIA_OK)
         return CERIA_OK; /* skipped */
     ceria__descriptor descriptor;
     ceria_status status = ceria__build_descriptor(&mode->frame.scheduler->root, job, &descriptor, error);
-    if (status != CERIA_OK || descriptor.flags & CERIA__IS_EMPTY)
+    if (status != CERIA_OK)
         return status;
-    if (descriptor.kind == CERIA__DETACHABLE_JOB)
-        return ceria__reject(descriptor.task, error, "in immediate mode, a job cannot detach");
-    if (job->done || job->wait_count)
-        return ceria__reject(descriptor.task, error, "in immediate mode, a job may have no done or wait_for");
-    ceria__worker *const worker = ceria__borrow_worker(mode, descriptor.flags & CERIA__HAS_CHUNKS, error);
-    if (!worker)
-        return CERIA_NO_MEMORY;
-    status = ceria__run_now(mode, worker, &descriptor, error ? error : &(ceria_error){.status = CERIA_OK});
-    ceria__return_worker(mode, worker);
+    status = run_described(mode, &descriptor, error);
+    ceria__end_descriptor(&descriptor);
     return status;
 }
 

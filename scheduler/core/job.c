@@ -122,7 +122,7 @@ const ceria_arg *ceria__span_arg(const ceria__job *job, size_t index) {
     const ceria_role role = index < job->in_count ? CERIA_INPUT : CERIA_OUTPUT;
     size_t span = role == CERIA_INPUT ? 0 : job->in_count;
     for (size_t i = 0; i < job->task->arg_count; i++)
-        if (job->task->args[i].role == role && span++ == index)
+        if (job->task->args[i].role == role && (span++ == index || job->task->args[i].flags & CERIA_LIST))
             return &job->task->args[i];
     return NULL;
 }

@@ -43,6 +43,8 @@ typedef enum ceria__job_kind {
     CERIA__FUSIBLE_JOB, /* may run together with the jobs that were spawned after it */
     CERIA__REPLAY_JOB,
     CERIA__DETACHABLE_JOB, /* its body may call ceria_detach */
+    CERIA__UPDATE_JOB,     /* ordered as updates that commute allow: see updates.h */
+    CERIA__EARLY_START,    /* a join node that runs the body of such a job before it is passed */
     CERIA__JOIN,           /* not a job, and never run: see join.h */
     CERIA__JOB_KINDS
 } ceria__job_kind;
@@ -55,6 +57,9 @@ enum {
     CERIA__OWNS_PAYLOAD = 8, /* the payload is in `heap`, which the record's next job takes over */
     CERIA__HAS_EXTRAS = 16,  /* the payload begins with a ceria__extras */
     CERIA__HAS_BUFFERS = 32, /* the extras name the buffer of each view */
+    CERIA__ACCUMULATES = 64, /* some output has CERIA_ACCUMULATES */
+    CERIA__ANY_ORDER = 128,  /* its outputs with CERIA_ANY_ORDER may be updated out of order */
+    CERIA__UPDATES = CERIA__ACCUMULATES | CERIA__ANY_ORDER, /* a job with either has extras */
 };
 
 /* Members that few jobs need. */
@@ -66,10 +71,9 @@ typedef struct ceria__extras {
     struct ceria__deferral *deferral; /* set while the job waits for a device: see devices/deferral.h */
     size_t first_line, end_line;      /* of a partition */
     atomic_uint arrivals;             /* see async_job.c */
-
-    uint16_t held_buffers; /* a bit for each empty view: these order nothing, so they hold a reference to
-                              their buffer */
-    struct ceria_buffer *buffers[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
+    bool holds_buffers; /* of its empty views, which order nothing, and so hold a reference instead */
+    struct ceria__private_copies *private_copies; /* see accumulators.h */
+    struct ceria_buffer **buffers;                /* with CERIA__HAS_BUFFERS; they follow the parameters */
 } ceria__extras;
 
 typedef struct ceria__job {

@@ -98,13 +98,13 @@ static void discard(ceria__scope *scope, ceria__job_list *joins) {
     ceria__unlock(cache_lock(scope));
 }
 
-bool ceria__make_join(const ceria__job *job, const uint64_t *earlier, size_t count, uint64_t *id) {
+ceria__job *ceria__begin_join(const ceria__job *job) {
     ceria__scope *const scope = job->scope;
     ceria__take_lock(cache_lock(scope));
     ceria__job *const join = ceria__take_record(scope->pool, &scope->pool->cache);
     ceria__unlock(cache_lock(scope));
     if (!join)
-        return false;
+        return NULL;
     scope->join_count++;
     atomic_fetch_add(&scope->pending_joins, 1);
     join->kind = CERIA__JOIN;
@@ -112,18 +112,33 @@ bool ceria__make_join(const ceria__job *job, const uint64_t *earlier, size_t cou
     join->near_count = 0;
     ceria__store_relaxed(&join->blockers, CERIA__UNORDERED);
     atomic_store_explicit(&join->sequence, ceria__load_relaxed(&job->sequence), memory_order_release);
-    *id = ceria__job_id(join) + CERIA__GENERATION;
-    atomic_store_explicit(&join->state, *id, memory_order_release);
+    atomic_store_explicit(&join->state, ceria__job_id(join) + CERIA__GENERATION, memory_order_release);
+    return join;
+}
 
+bool ceria__count_join_edges(ceria__job *join, unsigned edges) {
+    join->range[CERIA__JOIN_EDGES] = edges;
+    return atomic_fetch_sub(&join->blockers, CERIA__UNORDERED - edges) == CERIA__UNORDERED - edges;
+}
+
+bool ceria__end_join(ceria__job *join, unsigned edges) {
+    if (!ceria__count_join_edges(join, edges))
+        return true;
+    discard(join->scope, &(ceria__job_list){join, join, 1});
+    return false;
+}
+
+bool ceria__make_join(const ceria__job *job, const uint64_t *earlier, size_t count, uint64_t *id) {
+    ceria__job *const join = ceria__begin_join(job);
+    if (!join)
+        return false;
+    *id = ceria__job_id(join);
     unsigned edges = 0;
     bool is_linked = true;
     for (size_t i = 0; i < count && is_linked; i++)
-        is_linked = ceria__add_edge(scope->pool, earlier[i], join, &edges);
-    join->range[CERIA__JOIN_EDGES] = edges;
-    if (atomic_fetch_sub(&join->blockers, CERIA__UNORDERED - edges) == CERIA__UNORDERED - edges) {
-        discard(scope, &(ceria__job_list){join, join, 1});
+        is_linked = ceria__add_edge(job->scope->pool, earlier[i], join, &edges);
+    if (!ceria__end_join(join, edges))
         *id = 0;
-    }
     return is_linked;
 }
 

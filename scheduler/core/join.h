@@ -16,6 +16,13 @@ bool ceria__add_edge(const ceria__pool *pool, uint64_t id, ceria__job *later, un
  * Returns false without memory. */
 bool ceria__make_join(const ceria__job *job, const uint64_t *earlier, size_t count, uint64_t *id);
 
+/* The same in steps: begin, add edges to the node, and end it with their number. Ending returns false if the
+ * node has no blockers left, and so was passed at once. ceria__count_join_edges returns true then instead,
+ * and leaves the passing to its caller. */
+ceria__job *ceria__begin_join(const ceria__job *job);
+bool ceria__end_join(ceria__job *join, unsigned edges);
+bool ceria__count_join_edges(ceria__job *join, unsigned edges);
+
 /* Ends join nodes that have no blockers left, and adds the jobs that this makes ready to `ready`. */
 void ceria__pass_joins(ceria__job_cache *cache, ceria__job_list *joins, ceria__job_list *ready);
 

@@ -1,4 +1,6 @@
 libceria_la_SOURCES += \
+	scheduler/core/accumulators.c \
+	scheduler/core/accumulators.h \
 	scheduler/core/allocation.c \
 	scheduler/core/async_job.c \
 	scheduler/core/backlog.c \
@@ -67,6 +69,9 @@ libceria_la_SOURCES += \
 	scheduler/core/spawn_errors.c \
 	scheduler/core/spawn_errors.h \
 	scheduler/core/threads.c \
+	scheduler/core/update_jobs.c \
+	scheduler/core/update_order.c \
+	scheduler/core/updates.h \
 	scheduler/core/view.c \
 	scheduler/core/wait.c \
 	scheduler/core/wake.c \

@@ -46,16 +46,29 @@ static bool follow(linker *link, uint64_t id) {
     return link->schedule ? plan_edge(link, id) : ceria__add_edge(link->pool, id, link->job, &link->edges);
 }
 
+static CERIA__INLINE bool find_in_view(ceria__conflicts *conflicts, linker *link, const ceria__job *job,
+                                       size_t view) {
+    const ceria_span span = ceria__used_span(job, view);
+    const ceria_area area = ceria_span_area(&span);
+    return ceria__find_conflicts(conflicts, &graph_ops, link, &area, view >= job->in_count);
+}
+
+void ceria__begin_ordering(ceria__job *job) {
+    ceria__begin_conflicts(&job->scope->conflicts, &graph_ops,
+                           &(linker){.pool = job->scope->pool, .job = job});
+}
+
+bool ceria__find_view_conflicts(ceria__job *job, size_t view) {
+    return find_in_view(&job->scope->conflicts, &(linker){.pool = job->scope->pool, .job = job}, job, view);
+}
+
 static bool find_conflicts(ceria__conflicts *conflicts, linker *link) {
     const ceria__job_ops *const ops = CERIA__RARELY(link->job->kind) ? ceria__ops_of(link->job) : NULL;
     const ceria__job *job = link->job;
     for (size_t number = 1; job; number++) {
-        for (size_t i = 0; i < ceria__view_count(job); i++) {
-            const ceria_span span = ceria__used_span(job, i);
-            const ceria_area area = ceria_span_area(&span);
-            if (!ceria__find_conflicts(conflicts, &graph_ops, link, &area, i >= job->in_count))
+        for (size_t i = 0; i < ceria__view_count(job); i++)
+            if (!find_in_view(conflicts, link, job, i))
                 return false;
-        }
         job = ops && ops->member ? ops->member(link->job, number) : NULL;
     }
     return true;

@@ -1,5 +1,7 @@
 /* Cuts a job's range into chunks, and runs them on all workers that join in. Nobody waits: the worker that
  * ends the last chunk ends the job. */
+#include "../base/counts.h"
+#include "accumulators.h"
 #include "footprint.h"
 #include "granularity.h"
 #include "reservation.h"
@@ -93,16 +95,14 @@ static ceria_status run_loop(const ceria_call *call) {
 const ceria_task ceria__loop_task = {
     .name = "ceria_for", .params_size = sizeof(ceria__parallel_loop), .run = run_loop};
 
-static ceria__chunking cut(const ceria__job *job) {
-    if (job->task == &ceria__loop_task)
-        return (ceria__chunking){.count = job->range[0]};
+ceria__chunking ceria__cut_range(const ceria__job *job, size_t least) {
     const ceria__part lines = ceria__whole_part(job);
     ceria__chunking layout = {.extent = {job->range[0], job->range[1], job->range[2]}};
     layout.first[ceria__line_axis(job)] = lines.begin;
     layout.extent[ceria__line_axis(job)] = lines.end - lines.begin;
     const size_t *const range = layout.extent, grain = job->task->grain;
     const size_t total = range[0] * range[1] * range[2], unit = grain ? grain : 1;
-    const size_t wanted = divide_up(divide_up(total, FEWEST_STEPS), unit) * unit;
+    const size_t wanted = divide_up(ceria__larger(divide_up(total, FEWEST_STEPS), least), unit) * unit;
     size_t axis = 0, below = 1;
     for (; axis < 2 && below * range[axis] <= wanted; axis++)
         below *= range[axis];
@@ -111,6 +111,13 @@ static ceria__chunking cut(const ceria__job *job) {
     layout.per_line = divide_up(range[axis], layout.step);
     layout.count = layout.per_line * (axis < 1 ? range[1] : 1) * (axis < 2 ? range[2] : 1);
     return layout;
+}
+
+static ceria__chunking cut(const ceria__job *job) {
+    if (job->task == &ceria__loop_task)
+        return (ceria__chunking){.count = job->range[0]};
+    return job->flags & CERIA__ACCUMULATES ? ceria__extras_of(job)->private_copies->layout
+                                           : ceria__cut_range(job, 0);
 }
 
 static void place(ceria_call *call, const ceria__chunking *layout, size_t chunk) {

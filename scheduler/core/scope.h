@@ -75,12 +75,13 @@ typedef struct ceria__scope {
 
     _Alignas(CERIA__LINE) ceria__queue ready; /* ready jobs, unless they are in a worker's queue */
 
-    _Alignas(CERIA__LINE) ceria__lock order_lock; /* guards the next four; take it before `lock` */
+    _Alignas(CERIA__LINE) ceria__lock order_lock; /* guards the next five; take it before `lock` */
     _Atomic(struct ceria__schedule *) batch; /* orders the jobs in flight, so revoke it before ordering more;
  its last worklist clears this without the lock */
     bool has_unordered_jobs; /* in flight, for lack of memory; ordering waits until they have ended */
     _Alignas(CERIA__LINE) ceria__conflicts conflicts; /* apart from what idle workers poll */
     size_t join_count;                                /* join nodes made so far */
+    struct ceria__updates *updates;                   /* NULL until needed: see updates.h */
 
     ceria__failures failures;
     struct ceria_buffer *body_views; /* used only by the parent's body: see body_views.c */
@@ -154,6 +155,10 @@ bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges);
 
 /* True if the job must follow no pending job. It may be false for views that overlap many others. */
 bool ceria__follows_none(ceria__scope *scope, const ceria__job *job);
+
+/* Two steps of ceria__order_job, for update_order.c. They fill the scope's `conflicts`. */
+void ceria__begin_ordering(ceria__job *job);
+bool ceria__find_view_conflicts(ceria__job *job, size_t view);
 
 /* As ceria__order_job for a job of a batch, whose edges go into the schedule. `first` is the sequence number
  * of the batch's first job. Earlier jobs get no edges, so they must end before the batch starts. */

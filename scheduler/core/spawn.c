@@ -1,6 +1,7 @@
 /* Puts jobs in a backlog, and holds back a spawner that outruns the workers. */
 #include "spawn.h"
 
+#include "../base/counts.h"
 #include "buffer.h"
 #include "callback.h"
 #include "granularity.h"
@@ -43,8 +44,8 @@ static __attribute__((noinline)) bool involves_devices(ceria_scheduler *schedule
     bool involves = descriptor->source->wait_count && ceria__load_relaxed(&scheduler->has_device_jobs);
     for (size_t i = 0; i < view_count; i++) {
         if (is_device_job)
-            ceria__offer_to_devices(descriptor->buffers[i]);
-        involves |= ceria__needs_coherence(descriptor->buffers[i], i >= descriptor->in_count);
+            ceria__offer_to_devices(ceria__buffers_of(descriptor)[i]);
+        involves |= ceria__needs_coherence(ceria__buffers_of(descriptor)[i], i >= descriptor->in_count);
     }
     return involves;
 }
@@ -67,9 +68,12 @@ static CERIA__INLINE size_t payload_bytes(const ceria__descriptor *descriptor, s
 
 static __attribute__((noinline)) bool place_extras(ceria__job *job, const ceria__scope *scope,
                                                    const ceria__descriptor *descriptor) {
-    ceria__extras *extras = ceria__resize_payload(
-        job,
-        descriptor->payload ? 0 : sizeof *extras + payload_bytes(descriptor, descriptor->source->wait_count));
+    const size_t view_count = descriptor->in_count + descriptor->out_count;
+    const size_t before_buffers =
+        sizeof(ceria__extras) +
+        ceria__round_up(payload_bytes(descriptor, descriptor->source->wait_count), sizeof(void *));
+    ceria__extras *extras =
+        ceria__resize_payload(job, descriptor->payload ? 0 : before_buffers + view_count * sizeof(void *));
     extras = descriptor->payload ? descriptor->payload : extras;
     if (!extras)
         return false;
@@ -83,12 +87,13 @@ static __attribute__((noinline)) bool place_extras(ceria__job *job, const ceria_
         extras->first_line = descriptor->first_line;
         extras->end_line = descriptor->end_line;
     }
-    for (size_t i = 0; job->flags & CERIA__HAS_BUFFERS && i < descriptor->in_count + descriptor->out_count;
-         i++) {
-        extras->buffers[i] = descriptor->buffers[i];
-        if (!ceria_span_area(&descriptor->spans[i]).width && !ceria__is_graph_scope(scope)) {
-            extras->held_buffers |= 1U << i;
-            atomic_fetch_add(&descriptor->buffers[i]->references, 1);
+    if (job->flags & CERIA__HAS_BUFFERS)
+        extras->buffers = (ceria_buffer **)((char *)extras + before_buffers);
+    for (size_t i = 0; job->flags & CERIA__HAS_BUFFERS && i < view_count; i++) {
+        extras->buffers[i] = ceria__buffers_of(descriptor)[i];
+        if (!ceria_span_area(&ceria__spans_of(descriptor)[i]).width && !ceria__is_graph_scope(scope)) {
+            extras->holds_buffers = true;
+            atomic_fetch_add(&extras->buffers[i]->references, 1);
         }
     }
     return true;
@@ -130,8 +135,9 @@ static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria
     for (size_t axis = 0; axis < 3; axis++)
         job->range[axis] = descriptor->range[axis];
     view_count = descriptor->payload ? 0 : view_count;
+    const ceria_span *const given = ceria__spans_of(descriptor);
     for (size_t i = 0; i < view_count; i++)
-        spans[i] = descriptor->spans[i];
+        spans[i] = given[i];
     for (size_t i = 0; i < wait_count; i++)
         waits[i] = source->wait_for[i].id;
     copy_params((char *)(waits + wait_count + wait_count % 2), source->params, descriptor->task->params_size);
@@ -289,8 +295,10 @@ static CERIA__INLINE ceria_status spawn(ceria_scheduler *scheduler, const ceria_
         throttle(scope, frame);
     else if (is_full(scope) || ceria__completions_due(scheduler->loop) >= scheduler->max_pending)
         status = ceria_set_error(error, CERIA_BUSY, "%zu jobs are pending", scheduler->max_pending);
-    return CERIA__RARELY(status != CERIA_OK) ? status
-                                             : submit(scope, frame, &descriptor, ANY_JOB, handle, error);
+    if (!CERIA__RARELY(status != CERIA_OK))
+        status = submit(scope, frame, &descriptor, ANY_JOB, handle, error);
+    ceria__end_descriptor(&descriptor);
+    return status;
 }
 
 static __attribute__((noinline)) ceria_handle spawn_any(ceria_scheduler *scheduler, const ceria_job *job) {

@@ -18,11 +18,12 @@ static CERIA__INLINE void ceria__begin_descriptor(ceria__descriptor *descriptor,
     descriptor->in_count = descriptor->out_count = 0;
     descriptor->kind = descriptor->flags = 0;
     descriptor->kind_data = descriptor->payload = NULL;
+    descriptor->listed = NULL;
     descriptor->range[0] = 0;
     descriptor->range[1] = descriptor->range[2] = 1;
 }
 
-/* Checks a job that is meant for `scope`. */
+/* Checks a job that is meant for `scope`. After a success, call ceria__end_descriptor. */
 static CERIA__INLINE ceria_status ceria__build_descriptor(const ceria__scope *scope, const ceria_job *job,
                                                           ceria__descriptor *descriptor, ceria_error *error) {
     if (CERIA__RARELY(!job)) {
@@ -50,7 +51,11 @@ static CERIA__INLINE ceria_status ceria__build_descriptor(const ceria__scope *sc
         status = ceria__resolve_views(scope, descriptor, error);
     if (CERIA__RARELY(task->check) && status == CERIA_OK)
         status = ceria__run_task_check(descriptor, error);
-    return status == CERIA_OK && job->wait_count ? ceria__check_waits(scope, descriptor, error) : status;
+    if (status == CERIA_OK && job->wait_count)
+        status = ceria__check_waits(scope, descriptor, error);
+    if (CERIA__RARELY(status != CERIA_OK))
+        ceria__end_descriptor(descriptor);
+    return status;
 }
 
 /* spawn.c */

@@ -137,3 +137,9 @@ ceria_view ceria_box(ceria_view volume, size_t first_byte, size_t first_row, siz
     }
     return refuse(&volume, &error);
 }
+
+ceria_buffer ceria__list_marker;
+
+ceria_view ceria_list(const ceria_view *views, size_t count) {
+    return (ceria_view){&ceria__list_marker, (uintptr_t)views, 0, count, 0};
+}

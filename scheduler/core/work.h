@@ -84,7 +84,8 @@ static CERIA__INLINE ceria_status ceria__call_in(ceria__frame *frame, ceria__job
                                                              : status;
 }
 
-static CERIA__INLINE ceria_status ceria__call_body(ceria__worker *worker, ceria__job *job, ceria_call *call) {
+/* Calls the task's `run` with just the views that `call` has. */
+static CERIA__INLINE ceria_status ceria__call_run(ceria__worker *worker, ceria__job *job, ceria_call *call) {
     ceria__frame frame;
     ceria__enter_frame(&frame, worker);
     const unsigned own_mode = ceria__get_fp_mode(), job_mode = job->fp_mode;
@@ -97,6 +98,12 @@ static CERIA__INLINE ceria_status ceria__call_body(ceria__worker *worker, ceria_
     return status;
 }
 
+static CERIA__INLINE ceria_status ceria__call_body(ceria__worker *worker, ceria__job *job, ceria_call *call) {
+    return CERIA__RARELY(job->flags & CERIA__ACCUMULATES)
+               ? worker->scheduler->features->call_accumulating(worker, job, call)
+               : ceria__call_run(worker, job, call);
+}
+
 /* Makes `call` cover the whole job. Its `begin` must be 0 already. */
 static CERIA__INLINE void ceria__point_call_at(ceria_call *call, const ceria__job *job) {
     for (size_t axis = 0; axis < 3; axis++)
@@ -104,6 +111,8 @@ static CERIA__INLINE void ceria__point_call_at(ceria_call *call, const ceria__jo
     call->range = job->range;
     call->in = job->spans;
     call->out = job->spans + job->in_count;
+    call->in_count = job->in_count;
+    call->out_count = job->out_count;
     call->params = ceria__job_params(job);
 }
 
@@ -121,6 +130,9 @@ static CERIA__INLINE void ceria__make_call(ceria_call *call, const ceria__worker
 ceria_status ceria__call_checked(ceria__worker *worker, ceria__job *job, ceria_error *error);
 
 /* range.c */
+
+/* Cuts a range into chunks of at least `least` indices. */
+ceria__chunking ceria__cut_range(const ceria__job *job, size_t least);
 
 /* Runs all chunks of a job on this worker. */
 ceria_status ceria__run_alone(ceria__worker *worker, ceria__job *job, ceria_error *error);

@@ -42,27 +42,29 @@ static bool is_tracked(ceria_buffer *buffer, bool is_output) {
     return ceria__needs_coherence(buffer, is_output) && (is_output || atomic_load(&buffer->copies));
 }
 
-static ceria_status prepare(const ceria__use *uses, size_t count, ceria__device *target, ceria_error *error) {
-    ceria_status status = CERIA_OK;
-    for (size_t i = 0; i < count && status == CERIA_OK; i++)
-        if ((status = ceria__make_copies(uses[i].buffer, error)) == CERIA_OK)
-            status = ceria__gather(&uses[i], target, error);
-    for (size_t i = 0; i < count && status == CERIA_OK && !target; i++)
-        if (uses[i].is_output)
-            status = ceria__mark_written(&uses[i], NULL, error);
-    return status;
+static ceria_status fetch(const ceria__use *use, ceria__device *target, ceria_error *error) {
+    const ceria_status status = ceria__make_copies(use->buffer, error);
+    return status ? status : ceria__gather(use, target, error);
 }
 
 ceria_status ceria__prepare_part(const ceria__part *part, ceria__device *target, ceria_error *error) {
     const ceria__job *const job = part->job;
-    ceria__use uses[CERIA__MAX_VIEWS];
-    size_t count = 0;
-    for (size_t i = 0; i < ceria__view_count(job); i++)
-        if (target || is_tracked(ceria__job_extras(job)->buffers[i], i >= job->in_count)) {
-            uses[count] = ceria__use_of(part, i);
-            count += uses[count].area.width > 0;
-        }
-    return count ? prepare(uses, count, target, error) : CERIA_OK;
+    ceria_buffer *const *const buffers = ceria__job_extras(job)->buffers;
+    ceria_status status = CERIA_OK;
+    bool has_fetched = false;
+    for (size_t i = 0; i < ceria__view_count(job) && status == CERIA_OK; i++) {
+        if (!target && !is_tracked(buffers[i], i >= job->in_count))
+            continue;
+        const ceria__use use = ceria__use_of(part, i);
+        status = use.area.width ? fetch(&use, target, error) : CERIA_OK;
+        has_fetched = true;
+    }
+    for (size_t i = job->in_count; has_fetched && !target && i < ceria__view_count(job) && !status; i++) {
+        const ceria__use use = ceria__use_of(part, i);
+        if (use.area.width && atomic_load(&use.buffer->copies))
+            status = ceria__mark_written(&use, NULL, error);
+    }
+    return status;
 }
 
 ceria_status ceria__bring_to_host(const ceria__job *job, ceria_error *error) {
@@ -127,7 +129,8 @@ ceria_status ceria__hand_back(ceria_buffer *buffer, ceria_error *error) {
     if (buffer->is_const || !buffer->bytes || !is_tracked(buffer, true))
         return CERIA_OK;
     const ceria__use whole = {buffer, ceria__run_area(0, buffer->bytes), true, true};
-    return prepare(&whole, 1, NULL, error);
+    const ceria_status status = fetch(&whole, NULL, error);
+    return status ? status : ceria__mark_written(&whole, NULL, error);
 }
 
 ceria_status ceria__bring_home(ceria_buffer *buffer, ceria_error *error) {

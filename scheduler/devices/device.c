@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include "../core/descriptor.h"
 #include "../trace/tracer.h"
 #include "device_memory.h"
 #include "loader.h"
@@ -317,7 +318,9 @@ static bool backend_runs(const ceria_backend *backend, const ceria_task *task, b
 }
 
 static bool device_runs(const ceria__device *device, const ceria_task *task, bool has_range) {
-    return ceria__native_body(device, task) || backend_runs(device->backend, task, has_range);
+    const unsigned unknown = CERIA_LIST | (device->backend->accumulates ? 0 : CERIA_ACCUMULATES);
+    return !(ceria__flags_of_task(task) & unknown) &&
+           (ceria__native_body(device, task) || backend_runs(device->backend, task, has_range));
 }
 
 bool ceria__device_runs(const ceria__device *device, const ceria_task *task) {
@@ -328,7 +331,8 @@ ceria__device *ceria__device_for(ceria__devices *devices, ceria__device *wanted,
                                  bool has_range) {
     if (wanted->backend && device_runs(wanted, task, has_range))
         return wanted;
-    if (wanted->backend && task->run)
+    /* The bits of a sum must not depend on where timings have placed it. */
+    if ((wanted->backend && task->run) || ceria__flags_of_task(task) & (CERIA_LIST | CERIA_ACCUMULATES))
         return NULL;
     bool has_choice = has_range && (task->body || task->entry);
     for (const ceria_backend **at = devices->given; *at && !has_choice; at++)

@@ -19,7 +19,8 @@ ceria_status ceria__launch_part(ceria__attempt *attempt, unsigned queue, const c
                            .out_count = job->out_count,
                            .params = ceria__job_params(job),
                            .range = {job->range[0] ? job->range[0] : 1, job->range[1], job->range[2]},
-                           .end = {job->range[0], job->range[1], job->range[2]}};
+                           .end = {job->range[0], job->range[1], job->range[2]},
+                           .is_first = !part->begin && !(job->flags & CERIA__IS_PARTITION)};
     launch.begin[ceria__line_axis(job)] = part->begin;
     launch.end[ceria__line_axis(job)] = part->end;
     ceria_native_body *const native = ceria__native_body(device, job->task);

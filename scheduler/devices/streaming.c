@@ -56,7 +56,9 @@ static bool plan(stream *flow, size_t room) {
     flow->band_lines = lines;
     if (fits(flow, lines, room))
         return true;
-    flow->queues = ceria__has_halo_in_place(flow->part.job) ? 1 : CERIA_QUEUES;
+    flow->queues = ceria__has_halo_in_place(flow->part.job) || flow->part.job->flags & CERIA__ACCUMULATES
+                       ? 1
+                       : CERIA_QUEUES;
     while (flow->queues && !fits(flow, 1, room))
         flow->queues--;
     flow->band_lines = 1;

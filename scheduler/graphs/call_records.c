@@ -10,6 +10,7 @@ typedef struct ceria__call_record {
     const ceria_span *in, *out;
     void *params; /* a copy, after the call records */
     size_t range[3];
+    uint16_t in_count, out_count;
 } call_record;
 
 /* Where parameters go, at `offset` or after. Their size is a multiple of their alignment. */
@@ -36,7 +37,9 @@ bool ceria__make_call_records(ceria_graph *graph) {
                                                node->spans,
                                                node->spans + node->in_count,
                                                (char *)graph->call_records + end,
-                                               {node->range[0], node->range[1], node->range[2]}};
+                                               {node->range[0], node->range[1], node->range[2]},
+                                               node->in_count,
+                                               node->out_count};
         end += node->task->params_size;
         ceria__refresh_call_record(graph, node);
     }
@@ -67,6 +70,8 @@ size_t ceria__run_in_order(ceria__worker *worker, ceria_graph *graph) {
         call.range = next->range;
         call.in = next->in;
         call.out = next->out;
+        call.in_count = next->in_count;
+        call.out_count = next->out_count;
         call.params = next->params;
         const ceria_status status = ceria__call_in(&frame, ceria__node_at(graph, i), next->run, &call);
         if (CERIA__RARELY(status != CERIA_OK)) {

@@ -72,6 +72,11 @@ static inline size_t ceria__node_number(const ceria__job *node) {
     return ceria__index_of(ceria__job_id(node));
 }
 
+/* A round ends when these nodes have. The join nodes after an update may lead to no job. */
+static inline bool ceria__is_sink(const ceria__job *node) {
+    return !node->near_count || CERIA__RARELY(node->kind == CERIA__UPDATE_JOB);
+}
+
 static inline ceria_span ceria__graph_token(ceria_graph *graph) {
     return (ceria_span){graph, 1, 1, 0};
 }

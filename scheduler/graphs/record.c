@@ -125,16 +125,20 @@ ceria_status ceria__admit_node(ceria__scope *scope, const ceria__descriptor *des
                                "a recorded job cannot have a callback: give the callback to ceria_replay");
     if (scope->backlog.count >= CERIA_MAX_PENDING)
         return ceria_set_error(error, CERIA_INVALID, "a graph can have at most %d jobs", CERIA_MAX_PENDING);
+    if (descriptor->listed && scope->scheduler->layer)
+        return ceria__reject(descriptor->task, error,
+                             "on several ranks, a job with a list cannot be recorded");
+    ceria_buffer *const *const buffers = ceria__buffers_of(descriptor);
     for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++) {
-        if (ceria__find_slot(graph, descriptor->buffers[i]))
+        if (ceria__find_slot(graph, buffers[i]))
             continue;
-        if (descriptor->buffers[i]->is_of_bank)
+        if (buffers[i]->is_of_bank)
             return ceria_set_error(error, CERIA_INVALID,
                                    "a bank's view cannot be recorded, because the graph would outlive it: "
                                    "record on another buffer, and swap the view in");
         if (graph->slot_count == MAX_SLOTS)
             return ceria_set_error(error, CERIA_INVALID, "a graph can use at most %d buffers", MAX_SLOTS);
-        if (!add_slot(graph, descriptor->buffers[i]))
+        if (!add_slot(graph, buffers[i]))
             return no_memory(error);
     }
     return CERIA_OK;
@@ -189,10 +193,10 @@ static bool order_nodes(ceria_graph *graph) {
         const ceria__job *const node = ceria__node_at(graph, i);
         graph->blockers[i] = ceria__load_relaxed(&node->blockers);
         const bool is_follower = graph->blockers[i] == CERIA__UNORDERED;
-        graph->sink_count += !is_follower && !node->near_count;
+        graph->sink_count += !is_follower && ceria__is_sink(node);
         graph->has_device_jobs |= node->kind == CERIA__DEVICE_JOB;
         graph->is_plain &= !(node->flags & (CERIA__HAS_CHUNKS | CERIA__IS_EMPTY)) && !node->priority;
-        graph->is_plain &= node->kind != CERIA__DETACHABLE_JOB;
+        graph->is_plain &= node->kind != CERIA__DETACHABLE_JOB && !(node->flags & CERIA__UPDATES);
     }
     return true;
 }

@@ -207,10 +207,11 @@ static ceria__job *keep_or_offer(ceria__worker *worker, ceria__job *job, bool wa
 ceria__job *ceria__end_node(ceria__worker *worker, ceria__job *node, bool wants_next) {
     ceria_graph *const graph = ceria__graph_of(node);
     ceria__store_relaxed(&node->blockers, graph->blockers[ceria__node_number(node)]);
-    if (node->near_count)
+    if (!ceria__is_sink(node))
         return ceria__end_uncounted(worker, node, wants_next);
+    ceria__job *const next = node->near_count ? ceria__end_uncounted(worker, node, wants_next) : NULL;
     return atomic_fetch_sub(&graph->unfinished, 1) == 1 ? keep_or_offer(worker, graph->replay, wants_next)
-                                                        : NULL;
+                                                        : next;
 }
 
 /* The nodes run in the floating-point mode of the thread that asked for the replay. */

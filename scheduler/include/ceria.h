@@ -167,9 +167,14 @@ static inline ceria_dimensions ceria_view_dimensions(ceria_view view) {
     return ceria_span_dimensions(&span);
 }
 
+/* Stands for `count` views, as the `in` or `out` of a job whose task has an IN_LIST or an OUT_LIST there. No
+ * other call takes it. The spawn copies the views. */
+CERIA_API ceria_view ceria_list(const ceria_view *views, size_t count);
+
 /* For a body: its job's `in[index]` or `out[index]`, to give to its children, whole or in parts. In a replay
  * it is the view that was swapped in. It is valid until this call of the body and its children have finished.
- * Do not free it. */
+ * Do not free it. Each view of a list counts as one index. For an accumulator it is this call's private copy.
+ */
 CERIA_API ceria_view ceria_input_view(const ceria_call *call, size_t index);
 CERIA_API ceria_view ceria_output_view(const ceria_call *call, size_t index);
 

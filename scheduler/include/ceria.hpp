@@ -296,8 +296,9 @@ template <class Body, bool IsLoop, class... Arguments> struct task_of {
     }
 
     static constexpr ceria_task unnamed = {
-        "lambda", args,    count,  is_plain ? sizeof(Body) : sizeof(void *), run, IsLoop, nullptr, nullptr,
-        nullptr,  nullptr, nullptr};
+        "lambda", args,    count,   is_plain ? sizeof(Body) : sizeof(void *),
+        run,      IsLoop,  nullptr, nullptr,
+        nullptr,  nullptr, nullptr, nullptr};
 
     /* Never freed, because a trace may use a task until its scheduler closes. */
     static const ceria_task *named(const char *name) {

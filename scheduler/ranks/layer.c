@@ -5,12 +5,29 @@
 
 /* ---- Spawning ---- */
 
+/* A job with a list runs on every rank, so the layer needs none of its views. */
+static ceria_status describe_list_job(const ceria__descriptor *descriptor, ceria_job_info *info,
+                                      ceria_error *error) {
+    *info = (ceria_job_info){.task = descriptor->task};
+    bool is_placed = ceria__flags_of_task(descriptor->task) & CERIA_OWN_SHARE;
+    for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++)
+        is_placed |= ceria__buffers_of(descriptor)[i]->block_bytes > 0;
+    ceria__end_descriptor(descriptor);
+    return is_placed ? ceria__reject(
+                           descriptor->task, error,
+                           "on several ranks, a job with a list can use only buffers that every rank has, "
+                           "and no OWN_SHARE")
+                     : CERIA_OK;
+}
+
 ceria_status ceria_describe_job(ceria_scheduler *scheduler, const ceria_job *job, ceria_job_info *info,
                                 ceria_error *error) {
     ceria__descriptor descriptor;
     const ceria_status status = ceria__build_descriptor(&scheduler->root, job, &descriptor, error);
     if (status != CERIA_OK)
         return status;
+    if (descriptor.listed)
+        return describe_list_job(&descriptor, info, error);
     const ceria_task *const task = info->task = descriptor.task;
     ceria__job stub; /* only what the footprints need */
     stub.task = task;
@@ -49,7 +66,7 @@ ceria_view ceria_partition_view(const ceria_job_info *info, size_t view, size_t 
 ceria_status ceria_spawn_here(ceria_scheduler *scheduler, const ceria_job *job, ceria_spawn_mode mode,
                               ceria_handle *handle, ceria_error *error) {
     ceria__descriptor descriptor;
-    const ceria_status status = ceria__build_descriptor(&scheduler->root, job, &descriptor, error);
+    ceria_status status = ceria__build_descriptor(&scheduler->root, job, &descriptor, error);
     if (status != CERIA_OK)
         return status;
     if (mode.is_async) {
@@ -63,7 +80,9 @@ ceria_status ceria_spawn_here(ceria_scheduler *scheduler, const ceria_job *job, 
         if (descriptor.kind == CERIA__FUSIBLE_JOB || !descriptor.task->body)
             descriptor.kind = CERIA__PLAIN_JOB;
     }
-    return ceria__submit_at_once(scheduler, &descriptor, handle, error);
+    status = ceria__submit_at_once(scheduler, &descriptor, handle, error);
+    ceria__end_descriptor(&descriptor);
+    return status;
 }
 
 ceria_handle ceria_ended_handle(ceria_scheduler *scheduler) {

@@ -152,7 +152,7 @@ static bool link_job(finder *self, ceria__conflicts *conflicts, ceria__node *nod
         const bool is_token = job->kind == CERIA__REPLAY && i == job->in_count;
         ceria__buffer_use *const buffer = is_token ? NULL : find_buffer(self, job, &area);
         area.begin |= is_token ? ~(SIZE_MAX >> 1) : 0;
-        if (buffer && !buffer->first_name && job->kind != CERIA__REPLAY)
+        if (buffer && !buffer->first_name && job->kind != CERIA__REPLAY && i < CERIA__NOTED_VIEWS)
             buffer->first_name = job->stats->view_names[i];
         link.buffer = buffer;
         const size_t first = conflicts->found_count;

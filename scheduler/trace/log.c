@@ -35,13 +35,13 @@ static const char *append_name(char **end, const char *name) {
 }
 
 static ceria__stats *make_stats(const char *name, const ceria__job *job) {
-    enum { VIEWS = CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS };
-    ceria__stats *const stats = calloc(1, sizeof *stats + (size_t)(1 + VIEWS) * CERIA__NAME_BYTES);
+    ceria__stats *const stats =
+        calloc(1, sizeof *stats + (size_t)(1 + CERIA__NOTED_VIEWS) * CERIA__NAME_BYTES);
     if (!stats)
         return NULL;
     char *end = (char *)(stats + 1);
     stats->name = append_name(&end, name);
-    for (size_t i = 0; job && i < ceria__view_count(job) && i < VIEWS; i++) {
+    for (size_t i = 0; job && i < ceria__view_count(job) && i < CERIA__NOTED_VIEWS; i++) {
         const ceria_arg *const arg = ceria__span_arg(job, i);
         stats->view_names[i] = arg && arg->name ? append_name(&end, arg->name) : NULL;
     }

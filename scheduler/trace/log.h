@@ -12,12 +12,13 @@
 enum {
     CERIA__NAME_BYTES = 128, /* with its 0; a longer name is cut */
     CERIA__STATS_SLOTS = 512,
+    CERIA__NOTED_VIEWS = CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS,
 };
 
 /* The totals for one task name on one track. Names are copied, because a task need not outlive its jobs. */
 typedef struct ceria__stats {
     const char *name;
-    const char *view_names[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
+    const char *view_names[CERIA__NOTED_VIEWS];
     uint64_t jobs, ticks, bytes;
     uint64_t critical_ticks; /* by dependencies.c */
 } ceria__stats;

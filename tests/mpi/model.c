@@ -296,7 +296,64 @@ static void an_exchange_may_exceed_two_gibibytes(void) {
     ceria_close(s);
 }
 
+CERIA_KERNEL(number_rows, (OUT(float, rows, OWN_ELEMENT, OVERWRITES)),
+             { rows[y * rows_pitch + x] = 0.1F * (float)(x + y); });
+CERIA_TASK(add_rows,
+           (IN(float, rows, OWN_ROWS), ACCUMULATE(float, sum, add, OVERWRITES),
+            ACCUMULATE(size_t, runners, add)),
+           {
+               for (size_t y = call->begin[1]; y < call->end[1]; y++) {
+                   *sum += rows[y * rows_pitch];
+                   runners[rank]++;
+               }
+               return CERIA_OK;
+           });
+CERIA_TASK(count_views, (OUT(size_t, count), IN_LIST(char, views)),
+           { return *count = views_count, CERIA_OK; });
+
+static void each_rank_accumulates_its_own_rows(void) {
+    enum { ROWS = 1001, WIDTH = 300 };
+    ceria_scheduler *const s = open_team((ceria_options){0});
+    float sum = -1, first_sum;
+    size_t runners[4] = {0};
+    const ceria_view rows = ceria_alloc_spread(s, ROWS, WIDTH * sizeof(float), 0);
+    const ceria_job job = {&add_rows, .in = {rows},
+                           .out = {ceria_wrap(s, &sum, sizeof sum), ceria_wrap(s, runners, sizeof runners)},
+                           .range = {1, ROWS}};
+    ceria_spawn(s, &(ceria_job){&number_rows, .out = {rows}, .range = {WIDTH, ROWS}});
+    ceria_spawn(s, &job);
+    expect_ok(ceria_wait(s, ceria_spawn(s, &job), &error));
+    expect_count(sum + 0.5F, ROWS * (ROWS - 1) / 20);
+    first_sum = sum;
+    MPI_Bcast(&first_sum, 1, MPI_FLOAT, 0, team);
+    expect(sum == first_sum);
+    for (size_t i = 0; i < rank_count; i++)
+        expect_count(runners[i], 2 * ceria_even_share(ROWS, i, rank_count).count);
+    expect_count(ceria_mpi_count_traffic(s).messages, 0);
+    ceria_close(s);
+}
+
+static void a_list_takes_only_buffers_that_every_rank_has(void) {
+    ceria_scheduler *const s = open_team((ceria_options){0});
+    size_t count = 0;
+    ceria_view views[30];
+    for (size_t i = 0; i < COUNT(views); i++)
+        views[i] = ceria_alloc(s, 1);
+    const ceria_job job = {&count_views, .in = {ceria_list(views, COUNT(views))},
+                           .out = {ceria_wrap(s, &count, sizeof count)}};
+    expect_ok(ceria_wait(s, ceria_spawn(s, &job), &error));
+    expect_count(count, COUNT(views));
+    expect_ok(ceria_record(s, &error));
+    expect_failure(ceria_try_spawn(s, &job, NULL, &error), CERIA_INVALID, "cannot be recorded");
+    ceria_free_graph(s, ceria_end_recording(s, NULL));
+    views[20] = ceria_alloc_on(s, 0, 1);
+    expect_failure(ceria_try_spawn(s, &job, NULL, &error), CERIA_INVALID, "every rank has");
+    ceria_close(s);
+}
+
 const scenario model_scenarios[] = {SCENARIO(strips_run_where_their_rows_live, 1),
+                                    SCENARIO(each_rank_accumulates_its_own_rows, 1),
+                                    SCENARIO(a_list_takes_only_buffers_that_every_rank_has, 2),
                                     SCENARIO(children_stay_on_their_parents_rank, 2),
                                     SCENARIO(a_change_after_acquiring_reaches_the_others, 1),
                                     SCENARIO(a_replay_takes_swaps_changes_and_a_callback, 1),

@@ -124,6 +124,7 @@ static void try_programs(uint64_t usual_count, program_style style, void (*attem
         }
         t.seed = rank_count * count + i;
         program_style chosen = style;
+        chosen.has_no_lists = true;
         chosen.has_failures = t.seed % 3 == 0;
         chosen.has_cancels &= t.seed % 4 == 0;
         set_up(&t, chosen);

@@ -14,6 +14,9 @@ SCHEDULER_TEST_LIBS = tests/scheduler/libhelpers.la $(TEST_LIBS) $(LIBUV_LIBS)
 SCHEDULER_TESTS = \
 	tests/scheduler/core/jobs \
 	tests/scheduler/core/spawn_errors \
+	tests/scheduler/core/accumulators \
+	tests/scheduler/core/any_order \
+	tests/scheduler/core/lists \
 	tests/scheduler/core/atomics \
 	tests/scheduler/core/bodies \
 	tests/scheduler/core/detach \
@@ -52,6 +55,12 @@ tests_scheduler_core_detach_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_detach_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_bodies_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_bodies_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_accumulators_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_accumulators_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_any_order_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_any_order_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_core_lists_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_core_lists_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_atomics_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_atomics_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_buffers_CPPFLAGS = $(TEST_CPPFLAGS)

@@ -146,6 +146,17 @@ static void move(const device *it, mock_call kind, const ceria_copy *copy) {
         mock.bytes_pinned += copy->row_bytes;
 }
 
+void clear_accumulators(const ceria_task *task, const ceria_span *out) {
+    const ceria_operation *operation = task->operations;
+    for (const ceria_arg *arg = task->args; operation && arg < task->args + task->arg_count; arg++) {
+        for (size_t y = 0;
+             arg->flags == (CERIA_ACCUMULATES | CERIA_OVERWRITES) && out->row_bytes && y < out->rows; y++)
+            operation->fill((char *)out->data + y * out->pitch, out->row_bytes / arg->size);
+        operation += (arg->flags & CERIA_ACCUMULATES) != 0;
+        out += arg->role == CERIA_OUTPUT;
+    }
+}
+
 static ceria_status run(const command *next, ceria_error *error) {
     const ceria_launch *const job = &next->launch;
     ceria_span spans[CERIA_MAX_INPUTS + CERIA_MAX_OUTPUTS];
@@ -154,6 +165,8 @@ static ceria_status run(const command *next, ceria_error *error) {
         spans[i] = (ceria_span){view->memory ? ((block *)view->memory)->data + view->offset : NULL,
                                 view->row_bytes, view->rows, view->pitch};
     }
+    if (job->is_first)
+        clear_accumulators(job->task, spans + job->in_count);
     const ceria_call call = {.begin = {job->begin[0], job->begin[1], job->begin[2]},
                              .end = {job->end[0], job->end[1], job->end[2]},
                              .range = job->range,
@@ -301,7 +314,8 @@ const ceria_backend mock_backend = {.version = CERIA_BACKEND_VERSION,
                                     .bodies = bodies,
                                     .clear = clear,
                                     .share = share,
-                                    .pin = pin};
+                                    .pin = pin,
+                                    .accumulates = true};
 
 const ceria_backend *const mock_backends[] = {&mock_backend, NULL};
 

@@ -47,4 +47,8 @@ extern const ceria_backend mock_backend, *const mock_backends[];
 /* The same, with marks, timestamps and direct copies. */
 ceria_backend mock_with_marks(void);
 
+/* Fills the accumulators that have CERIA_OVERWRITES with their identities. A body can then run on the views
+ * themselves. */
+void clear_accumulators(const ceria_task *task, const ceria_span *out);
+
 #endif

@@ -1,12 +1,13 @@
 #include "program.h"
 
+#include "mock_device.h"
 #include "support/random.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { HALO = 1, MAX_NESTING = 3 };
+enum { HALO = 1, MAX_NESTING = 3, MAX_LISTED = 12 };
 
 static const step *step_of(const ceria_call *call) {
     return *(const step *const *)call->params;
@@ -76,6 +77,59 @@ static ceria_status run_smooth(const ceria_call *call) {
     return conclude(call);
 }
 
+static void add_to_total(const ceria_span *total, size_t key, unsigned amount) {
+    row_of(total, key % total->rows)[key / total->rows % total->row_bytes] += (uint8_t)amount;
+}
+
+static ceria_status run_tally(const ceria_call *call) {
+    for (size_t y = call->begin[1]; y < call->end[1]; y++)
+        for (size_t x = call->begin[0]; x < call->end[0]; x++)
+            add_to_total(call->out, row_of(call->in, y)[x], step_of(call)->salt + (unsigned)x);
+    return conclude(call);
+}
+
+static ceria_status run_score(const ceria_call *call) {
+    for (size_t y = call->begin[1]; y < call->end[1]; y++)
+        for (size_t x = call->begin[0]; x < call->end[0]; x++)
+            add_to_total(call->out + 1, y,
+                         row_of(call->out, y)[x] = (uint8_t)(row_of(call->in, y)[x] * 3 + y));
+    return conclude(call);
+}
+
+/* Reads and writes far enough apart that two at once would lose an update. */
+static ceria_status run_mingle(const ceria_call *call) {
+    const uint8_t first = *row_of(call->out, 0), amount = (uint8_t)(step_of(call)->salt + digest(call->in));
+    const ceria_status status = conclude(call);
+    for (size_t y = 0; y < call->out->rows; y++)
+        row_of(call->out, y)[0] = (uint8_t)((y ? row_of(call->out, y)[0] : first) + amount);
+    if (step_of(call)->total.rows)
+        add_to_total(call->out + 1, amount, 1);
+    return status;
+}
+
+static ceria_status run_gather(const ceria_call *call) {
+    unsigned sum = step_of(call)->salt;
+    for (size_t i = 0; i < call->in_count; i++)
+        sum = sum * 5 + digest(&call->in[i]);
+    for (size_t i = 0; i < call->out_count; i++)
+        for (size_t x = 0; x < call->out[i].row_bytes; x++)
+            row_of(&call->out[i], 0)[x] += (uint8_t)(sum + i * x);
+    return conclude(call);
+}
+
+static void fill_with_zeros(void *bytes, size_t count) {
+    memset(bytes, 0, count);
+}
+
+static void add_bytes(void *into, const void *from, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        ((uint8_t *)into)[i] += ((const uint8_t *)from)[i];
+}
+
+/* The second is treated as one that rounds. */
+static const ceria_operation sums[] = {{fill_with_zeros, add_bytes, true, ""},
+                                       {fill_with_zeros, add_bytes, false, ""}};
+
 static void stir_whole(const ceria_call *call) {
     ceria_call whole = *call;
     whole.end[0] = call->out->rows;
@@ -130,19 +184,22 @@ static ceria_status run_parent(const ceria_call *call) {
     return status ? status : conclude(call);
 }
 
+#define RUN_OF(name) run_##name
 #define IN(flags_, halo_)                                                                                    \
     { .role = CERIA_INPUT, .name = "in", .size = 1, .flags = (flags_), .halo = (halo_) }
 #define OUT(flags_)                                                                                          \
     { .role = CERIA_OUTPUT, .name = "out", .size = 1, .flags = (flags_) }
-#define TASK(id, params_, grain_, body_, ...)                                                                \
+#define TASK(id, ...) TASK_WITH(NULL, id, id, __VA_ARGS__)
+#define TASK_WITH(operations_, run_, id, params_, grain_, body_, ...)                                        \
     static const ceria_arg id##_args[] = {__VA_ARGS__};                                                      \
     static const ceria_task id = {.name = #id,                                                               \
                                   .args = id##_args,                                                         \
                                   .arg_count = sizeof id##_args / sizeof(ceria_arg),                         \
                                   .params_size = sizeof(params_),                                            \
-                                  .run = run_##id,                                                           \
+                                  .run = RUN_OF(run_),                                                       \
                                   .grain = (grain_),                                                         \
-                                  .body = (body_)}
+                                  .body = (body_),                                                           \
+                                  .operations = (operations_)}
 
 /* The mock device runs the CPU body, so an empty device body is enough. */
 TASK(touch, void *, 4, "", OUT(0));
@@ -155,8 +212,36 @@ TASK(smooth, void *, 64, "", IN(CERIA_OWN_ROWS, HALO), OUT(CERIA_OWN_ELEMENT | C
 TASK(parent, step_params, 0, NULL, IN(0, 0), OUT(0));
 TASK(defer, void *, 0, NULL, OUT(0), {.role = CERIA_DETACHES});
 
+TASK_WITH(sums, tally, tally, void *, 64, "", IN(CERIA_OWN_ELEMENT, 0), OUT(CERIA_ACCUMULATES));
+TASK_WITH(sums + 1, tally, recount, void *, 64, "", IN(CERIA_OWN_ELEMENT, 0),
+          OUT(CERIA_ACCUMULATES | CERIA_OVERWRITES));
+TASK_WITH(sums + 1, score, score, void *, 64, "", IN(CERIA_OWN_ELEMENT, 0),
+          OUT(CERIA_OWN_ELEMENT | CERIA_OVERWRITES), OUT(CERIA_ACCUMULATES));
+TASK(mingle, void *, 0, NULL, IN(0, 0), OUT(CERIA_ANY_ORDER));
+TASK_WITH(sums, mingle, mingle_and_count, void *, 0, NULL, IN(0, 0), OUT(CERIA_ANY_ORDER),
+          OUT(CERIA_ACCUMULATES));
+TASK(gather, void *, 0, NULL, IN(0, 0), IN(CERIA_LIST, 0), OUT(CERIA_LIST));
+
 static size_t input_count(const step *job) {
-    return job->task == &defer ? 0 : job->task->arg_count - 1;
+    size_t count = 0;
+    while (job->task->args[count].role == CERIA_INPUT)
+        count++;
+    return count;
+}
+
+static unsigned output_flags(const step *job) {
+    return job->task->args[input_count(job)].flags;
+}
+
+/* A list of inputs has some rows of the second input, perhaps none. A list of outputs has rows of the output.
+ */
+static size_t listed_count(const step *job, bool is_output) {
+    return is_output ? (job->out.rows < MAX_LISTED ? job->out.rows : MAX_LISTED) : job->salt % MAX_LISTED;
+}
+
+static place listed_row(const step *job, bool is_output, size_t index) {
+    const place *const all = is_output ? &job->out : &job->in[1];
+    return (place){all->buffer, all->offset + index % all->rows * all->pitch, all->row_bytes, 1, all->pitch};
 }
 
 /* ---- Making programs ---- */
@@ -165,8 +250,9 @@ typedef struct maker {
     uint64_t state;
     program *made;
     program_style style;
-    size_t pitch;
+    size_t pitch, update_one_in;
     place recent[4]; /* reused, so that equal views and chains are common */
+    place totals[2];
 } maker;
 
 static size_t below(maker *m, size_t limit) {
@@ -223,31 +309,65 @@ static place pick(maker *m, const step *mother, bool is_output) {
     return mother ? within(m, is_output || one_in(m, 2) ? &mother->out : &mother->in[0]) : anywhere(m);
 }
 
+/* Mostly one of a few small views, so that series of updates are common. */
+static place pick_total(maker *m, const step *mother) {
+    if (mother)
+        return one_in(m, 2) ? mother->out : within(m, &mother->out);
+    place *const total = &m->totals[below(m, 2)];
+    if (!total->rows || one_in(m, 12)) {
+        const place all = whole_buffer(m, m->pitch);
+        *total = shaped_within(m, &all, 1 + below(m, 3), 1 + below(m, 2));
+        total->offset %= has_chains(m) ? m->pitch : SIZE_MAX;
+    }
+    return *total;
+}
+
 static bool try_views(maker *m, step *job, const step *mother) {
-    const bool has_footprint = job->task == &map || job->task == &mirror || job->task == &smooth;
-    job->out = pick(m, mother, true);
+    const bool has_footprint = output_flags(job) & (CERIA_OWN_ROWS | CERIA_OWN_ELEMENT);
+    job->out = output_flags(job) & (CERIA_ACCUMULATES | CERIA_ANY_ORDER) ? pick_total(m, mother)
+                                                                         : pick(m, mother, true);
+    if (job->task == &score || job->task == &mingle_and_count)
+        job->total = pick_total(m, mother);
+    if (job->task == &gather)
+        job->out.rows = listed_count(job, true);
+    if (collide(&job->total, &job->out))
+        return false;
     for (size_t i = 0; i < input_count(job); i++) {
         job->in[i] = pick(m, mother, false);
         if (job->task == &map && memcmp(&job->in[i], &job->out, sizeof(place)) == 0)
             continue;
         if (has_footprint && (job->in[i].rows < job->out.rows || job->in[i].row_bytes < job->out.row_bytes))
             return false;
-        if (collide(&job->in[i], &job->out))
+        if (collide(&job->in[i], &job->out) || collide(&job->in[i], &job->total))
             return false;
     }
-    job->range[0] = has_footprint ? job->out.row_bytes : job->task == &parent ? 0 : job->out.rows;
-    job->range[1] = has_footprint ? job->out.rows : 0;
+    const place *const shape = has_footprint                           ? &job->out
+                               : output_flags(job) & CERIA_ACCUMULATES ? job->in
+                                                                       : NULL;
+    job->range[0] = shape ? shape->row_bytes : job->task->grain ? job->out.rows : 0;
+    job->range[1] = shape ? shape->rows : 0;
     return !m->style.is_plain || job->range[0] * (job->range[1] ? job->range[1] : 1) <= job->task->grain;
 }
 
+/* Which updates in any order a failure skips depends on their order, so they go without failures. */
+static const ceria_task *pick_task(maker *m) {
+    static const ceria_task *const usual[] = {&touch, &replace, &blend, &parent, &map, &mirror, &smooth};
+    static const ceria_task *const updates[] = {&tally,  &recount, &score,           &score,
+                                                &mingle, &mingle,  &mingle_and_count};
+    if (!m->style.is_plain && one_in(m, m->update_one_in))
+        return updates[below(m, m->style.has_failures || m->style.has_cancels || has_chains(m) ? 4 : 7)];
+    if (has_chains(m) && !one_in(m, 8))
+        return usual[4 + below(m, 3)];
+    return !m->style.has_no_lists && one_in(m, 16) ? &gather : usual[below(m, 7)];
+}
+
 static void make_steps(maker *m, step *steps, size_t count, const step *mother, unsigned depth) {
-    static const ceria_task *const tasks[] = {&touch, &replace, &blend, &parent, &map, &mirror, &smooth};
     static const char *const devices[] = {NULL, "mock:0", "mock:1"};
     const bool is_chain = has_chains(m);
     const size_t slow_one_in = 1 + below(m, 30), rarely = is_chain ? 40 : 8;
     for (step *job = steps; job < steps + count; job++) {
         do
-            *job = (step){.task = tasks[is_chain && !one_in(m, 8) ? 4 + below(m, 3) : below(m, 7)]};
+            *job = (step){.task = pick_task(m)};
         while (!try_views(m, job, mother));
         job->salt = (uint8_t)below(m, 256);
         if (job->task == &touch && !m->style.is_plain && job->salt % 4 == 0) {
@@ -273,6 +393,7 @@ static void make_steps(maker *m, step *steps, size_t count, const step *mother, 
 
 void make_program(program *made, uint64_t seed, program_style style) {
     maker m = {.state = seed, .made = made, .style = style};
+    m.update_one_in = one_in(&m, 3) ? 2 : 12;
     m.pitch = style.is_wide ? 256 + 16 * below(&m, 4) : 8 + below(&m, 25);
     made->bytes = m.pitch * (has_chains(&m) ? 530 + below(&m, 200) : 8 + below(&m, 25));
     made->count = made->top_count = 1 + below(&m, has_chains(&m) ? 14 : MAX_STEPS / 2 + 20);
@@ -305,6 +426,16 @@ static void spawn_within(ceria_scheduler *scheduler, const ceria_view buffers[BU
                          .priority = next->priority};
         for (size_t i = 0; i < input_count(next); i++)
             job.in[i] = view_of(buffers, &next->in[i], mother);
+        if (next->total.rows)
+            job.out[1] = view_of(buffers, &next->total, mother);
+        ceria_view lists[2][MAX_LISTED];
+        for (size_t side = 0; next->task == &gather && side < 2; side++) {
+            for (size_t i = 0; i < listed_count(next, side); i++) {
+                const place row = listed_row(next, side, i);
+                lists[side][i] = view_of(buffers, &row, mother);
+            }
+            *(side ? &job.out[0] : &job.in[1]) = ceria_list(lists[side], listed_count(next, side));
+        }
         next->handle = ceria_spawn(scheduler, &job);
         if (next->is_to_be_cancelled)
             ceria_cancel(scheduler, next->handle);
@@ -327,12 +458,37 @@ static bool is_poisoned(uint8_t *const poisoned[BUFFERS], const place *at) {
     return false;
 }
 
+/* Gives the views that a body sees on one side, with its list laid out, and returns their number. */
+static uint16_t places_of(const step *job, bool is_output, place places[1 + MAX_LISTED]) {
+    places[0] = is_output ? job->out : job->in[0];
+    places[1] = is_output ? job->total : job->in[1];
+    if (job->task != &gather)
+        return (uint16_t)(is_output ? 1 + (job->total.rows > 0) : input_count(job));
+    for (size_t i = 0; i < listed_count(job, is_output); i++)
+        places[!is_output + i] = listed_row(job, is_output, i);
+    return (uint16_t)(!is_output + listed_count(job, is_output));
+}
+
+static uint16_t spans_of(uint8_t *const buffers[BUFFERS], const step *job, bool is_output,
+                         ceria_span *spans) {
+    place places[1 + MAX_LISTED];
+    const uint16_t count = places_of(job, is_output, places);
+    for (size_t i = 0; i < count; i++)
+        spans[i] = span_of(buffers, &places[i]);
+    return count;
+}
+
 static ceria_status run_step(uint8_t *const buffers[BUFFERS], size_t bytes, const step *job) {
-    const ceria_span in[] = {span_of(buffers, &job->in[0]), span_of(buffers, &job->in[1])};
-    const ceria_span out = span_of(buffers, &job->out);
+    ceria_span in[1 + MAX_LISTED] = {{0}}, out[1 + MAX_LISTED] = {{0}};
     const size_t range[3] = {job->range[0], job->range[1] ? job->range[1] : 1, 1};
-    const ceria_call call = {
-        .end = {range[0], range[1], 1}, .range = range, .in = in, .out = &out, .params = &job};
+    const ceria_call call = {.end = {range[0], range[1], 1},
+                             .range = range,
+                             .in = in,
+                             .out = out,
+                             .params = &job,
+                             .in_count = spans_of(buffers, job, false, in),
+                             .out_count = spans_of(buffers, job, true, out)};
+    clear_accumulators(job->task, out);
     if (job->task != &parent)
         return job->task->run(&call);
     uint8_t *const flags = calloc(BUFFERS, bytes);
@@ -352,17 +508,19 @@ bool run_steps(uint8_t *const buffers[BUFFERS], uint8_t *const poisoned[BUFFERS]
     for (size_t i = 0; i < count; i++) {
         const step *const job = &steps[i];
         bool is_skipped = (job->after >= 0 && statuses[job->after]) ||
-                          (!(job->task->args[input_count(job)].flags & CERIA_OVERWRITES) &&
+                          (!(output_flags(job) & (CERIA_OVERWRITES | CERIA_ACCUMULATES)) &&
                            is_poisoned(poisoned, &job->out));
-        for (size_t input = 0; input < input_count(job); input++)
-            is_skipped |= is_poisoned(poisoned, &job->in[input]);
+        place inputs[1 + MAX_LISTED];
+        for (size_t input = places_of(job, false, inputs); input-- > 0;)
+            is_skipped |= is_poisoned(poisoned, &inputs[input]);
         const bool was_cancelled = job->is_to_be_cancelled && job->outcome == CERIA_CANCELLED;
         statuses[i] = is_skipped      ? CERIA_SKIPPED
                       : was_cancelled ? CERIA_CANCELLED
                                       : run_step(buffers, bytes, job);
-        const ceria_span flags = span_of(poisoned, &job->out);
-        for (size_t y = 0; statuses[i] && y < flags.rows; y++)
-            memset(row_of(&flags, y), 1, flags.row_bytes);
+        ceria_span flags[1 + MAX_LISTED];
+        for (size_t output = statuses[i] ? spans_of(poisoned, job, true, flags) : 0; output-- > 0;)
+            for (size_t y = 0; y < flags[output].rows; y++)
+                memset(row_of(&flags[output], y), 1, flags[output].row_bytes);
         is_good &= statuses[i] == CERIA_OK;
         if (outcomes)
             outcomes[i] = statuses[i];

@@ -14,6 +14,7 @@ typedef struct place {
 typedef struct step {
     const ceria_task *task;
     place in[2], out;
+    place total; /* an accumulator after `out`, if it has any rows */
     size_t range[3];
     uint8_t salt;
     unsigned dawdle; /* turns of an empty loop, so that some jobs are worth sharing */
@@ -43,9 +44,10 @@ typedef struct program {
 
 typedef struct program_style {
     bool has_devices, has_cancels, has_failures;
-    bool is_plain; /* every job is one call, with no priority */
-    bool is_tall;  /* mostly chains with footprints, which a graph fuses */
-    bool is_wide;  /* the same, and big enough to be fused when spawned directly */
+    bool has_no_lists; /* several ranks take no placed views in a list */
+    bool is_plain;     /* every job is one call, with no priority */
+    bool is_tall;      /* mostly chains with footprints, which a graph fuses */
+    bool is_wide;      /* the same, and big enough to be fused when spawned directly */
 } program_style;
 
 void make_program(program *made, uint64_t seed, program_style style);

@@ -45,14 +45,18 @@ int list_devices(const char *unused) {
 }
 
 static void print_arg(const ceria_arg *arg) {
-    static const char *const roles[] = {
-        [CERIA_INPUT] = "in", [CERIA_OUTPUT] = "out", [CERIA_PARAM] = "param", [CERIA_DETACHES] = "option"};
+    static const char *const roles[] = {[CERIA_INPUT] = "in",
+                                        [CERIA_OUTPUT] = "out",
+                                        [CERIA_PARAM] = "param",
+                                        [CERIA_DETACHES] = "option",
+                                        [CERIA_PURE] = "option"};
     static const struct {
         unsigned flag;
         const char *words;
-    } flags[] = {{CERIA_OVERWRITES, "overwrites"}, {CERIA_IN_PLACE, "in place"},
-                 {CERIA_OWN_ROWS, "own rows"},     {CERIA_OWN_ELEMENT, "own element"},
-                 {CERIA_OWN_SHARE, "own share"},   {CERIA_ATOMIC, "atomic"}};
+    } flags[] = {
+        {CERIA_OVERWRITES, "overwrites"},   {CERIA_IN_PLACE, "in place"},       {CERIA_OWN_ROWS, "own rows"},
+        {CERIA_OWN_ELEMENT, "own element"}, {CERIA_OWN_SHARE, "own share"},     {CERIA_ATOMIC, "atomic"},
+        {CERIA_ANY_ORDER, "any order"},     {CERIA_ACCUMULATES, "accumulates"}, {CERIA_LIST, "list"}};
     printf("  %-8s %s %s", roles[arg->role], arg->type ? arg->type : "bytes", arg->name);
     for (size_t i = 0; i < sizeof flags / sizeof *flags; i++)
         if (arg->flags & flags[i].flag)

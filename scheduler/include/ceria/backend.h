@@ -58,6 +58,7 @@ typedef struct ceria_launch {
     size_t in_count, out_count;
     const void *params;
     size_t range[3], begin[3], end[3];
+    bool is_first; /* accumulators with CERIA_OVERWRITES lose their old contents only in this launch */
 } ceria_launch;
 
 /* A backend's own implementation of the task called `task`. The scheduler only passes `body` back, so it
@@ -151,6 +152,11 @@ typedef struct ceria_backend {
     ceria_status (*adopt_context)(void *context, size_t index, const ceria_services *services,
                                   ceria_device_info *info, void **device, ceria_error *error);
     ceria_status (*adopt_memory)(void *device, void *handle, size_t bytes, void **memory, ceria_error *error);
+
+    /* True if `launch` takes tasks with accumulators. It must combine the results of its indices with each
+     * such view, by the task's `operations`. Other backends get no such task, and no backend gets one with a
+     * list. */
+    bool accumulates;
 } ceria_backend;
 
 /* The only function that a plug-in, NAME.so, exports. `version` is the library's CERIA_BACKEND_VERSION.

@@ -9,15 +9,22 @@
  *     IN(type, name, FLAG...)    the job's next input, as `const type *name`
  *     OUT(type, name, FLAG...)   the job's next output, as `type *name`; the body may read it too
  *     INOUT(type, name, FLAG...) the same as OUT
+ *     ACCUMULATE(type, name, op) the job's next output, as a private copy that the body updates with `op`
+ *     IN_LIST(type, name, ...)   the job's last input, a ceria_list: `name[i].data` for i below `name_count`
+ *     OUT_LIST(type, name, ...)  the same for its last output
  *     PARAM(type, name)          the next member of the parameters' struct
  *     USES(helpers)              lets devices see the code of a CERIA_HELPERS block
  *     GRAIN(indices)             the fewest indices that are worth giving to a worker; default 2048
  *     CHECK(function)            the task's `check`, which may refuse a job at its spawn
  *     DETACHES                   for CERIA_TASK only: the body may call ceria_detach
+ *     PURE                       for CERIA_TASK only: the checking mode may repeat the body
+ *
+ * `op` is add, multiply, min, max, bit_and, bit_or or bit_xor. It may also be your own `type op(type, type)`,
+ * with a `type op_identity(void)` beside it. OVERWRITES may follow it, to leave out the view's old contents.
  *
  * A buffer takes up to four flags, which ceria/task.h explains: OVERWRITES, IN_PLACE, OWN_ELEMENT, OWN_ROWS,
- * HALO(rows), OWN_SHARE, ATOMIC, VOLUME, OWN_PLANES, GHOSTS and WITHIN_INPUT. HALO_X(elements) is OWN_ELEMENT
- * with a halo, and HALO_Z(planes) is OWN_PLANES with one. OWN_PLANES and HALO_Z imply VOLUME.
+ * HALO(rows), OWN_SHARE, ANY_ORDER, ATOMIC, VOLUME, OWN_PLANES, GHOSTS and WITHIN_INPUT. HALO_X(elements) is
+ * OWN_ELEMENT with a halo, and HALO_Z(planes) is OWN_PLANES with one. OWN_PLANES and HALO_Z imply VOLUME.
  *
  * The body must be valid both as C and as OpenCL C, once its macros are expanded. It sees its index as `x`,
  * `y` and `z`, and the size of the range as `width`, `height` and `depth`. For each buffer, `name_pitch` is

@@ -5,6 +5,7 @@
 #ifndef CERIA_KERNEL_MACROS_H
 #define CERIA_KERNEL_MACROS_H
 
+#include <ceria/accumulate_macros.h>
 #include <ceria/machine.h>
 #include <ceria/task.h>
 
@@ -57,7 +58,21 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
 #define CERIA_WORD_USES(helpers) USES_, , helpers, NO_, NO_, NO_, NO_,
 #define CERIA_WORD_GRAIN(indices) GRAIN_, , indices, NO_, NO_, NO_, NO_,
 #define CERIA_WORD_CHECK(function) CHECK_, , function, NO_, NO_, NO_, NO_,
-#define CERIA_WORD_DETACHES DETACHES_, , , NO_, NO_, NO_, NO_,
+#define CERIA_WORD_DETACHES OPTION_, CERIA_DETACHES, detaches, NO_, NO_, NO_, NO_,
+#define CERIA_WORD_PURE OPTION_, CERIA_PURE, pure, NO_, NO_, NO_, NO_,
+
+/* These words have their operation, or their side, in place of the first flag. */
+#define CERIA_WORD_ACCUMULATE(...) CERIA_WITH_OPERATION_(__VA_ARGS__, NO_, NO_, NO_, )
+#define CERIA_WITH_OPERATION_(type, name, op, ...) ACCUMULATOR_, type, name, TAG_(op), __VA_ARGS__
+#define CERIA_WORD_IN_LIST(...) CERIA_WITH_SIDE_(CERIA_IN_SIDE_, __VA_ARGS__, NO_, NO_, NO_, )
+#define CERIA_WORD_OUT_LIST(...) CERIA_WITH_SIDE_(CERIA_OUT_SIDE_, __VA_ARGS__, NO_, NO_, NO_, )
+#define CERIA_WITH_SIDE_(side, type, name, ...) LIST_, type, name, TAG_(side), __VA_ARGS__
+#define CERIA_IN_SIDE_(in, out) in
+#define CERIA_OUT_SIDE_(in, out) out
+#define CERIA_FLAG_TAG_(tag) tag
+#define CERIA_BY_SIDE_(side, in, out) CERIA_APPLY_(CERIA_OPEN_ side, in, out)
+#define CERIA_APPLY_(macro, ...) macro(__VA_ARGS__)
+
 #define CERIA_WORD_NO_ NO_, , , NO_, NO_, NO_, NO_,
 
 #define CERIA_EACH_(use, id, words) CERIA_PAD_(use, id, CERIA_OPEN_ words)
@@ -75,15 +90,17 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
     CERIA_ON_##kind(CERIA_##use)(id, type, name, (CERIA_FLAG_##a), (CERIA_FLAG_##b), (CERIA_FLAG_##c),       \
                                  (CERIA_FLAG_##d))
 
-/* A use is a row of what to do for an input, an output, a parameter, helpers, a grain, a check and DETACHES.
- * The last two may be left out. */
+/* A use is a row of what to do for an input, an output, a parameter, helpers, a grain, a check, an option, an
+ * accumulator and a list. The last four may be left out. */
 #define CERIA_ON_INPUT_(...) CERIA_FIRST_(__VA_ARGS__)
 #define CERIA_ON_OUTPUT_(...) CERIA_PICK_(2, __VA_ARGS__, )
 #define CERIA_ON_PARAM_(...) CERIA_PICK_(3, __VA_ARGS__, )
 #define CERIA_ON_USES_(...) CERIA_PICK_(4, __VA_ARGS__, )
 #define CERIA_ON_GRAIN_(...) CERIA_PICK_(5, __VA_ARGS__, )
 #define CERIA_ON_CHECK_(...) CERIA_PICK_(6, __VA_ARGS__, CERIA_SKIP_, )
-#define CERIA_ON_DETACHES_(...) CERIA_PICK_(7, __VA_ARGS__, CERIA_SKIP_, CERIA_SKIP_, )
+#define CERIA_ON_OPTION_(...) CERIA_PICK_(7, __VA_ARGS__, CERIA_SKIP_, CERIA_SKIP_, )
+#define CERIA_ON_ACCUMULATOR_(...) CERIA_PICK_(8, __VA_ARGS__, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, )
+#define CERIA_ON_LIST_(...) CERIA_PICK_(9, __VA_ARGS__, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, )
 #define CERIA_ON_NO_(...) CERIA_SKIP_
 #define CERIA_PICK_(n, ...) CERIA_PICK##n##_(__VA_ARGS__)
 #define CERIA_PICK2_(a, b, ...) b
@@ -92,7 +109,15 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
 #define CERIA_PICK5_(a, b, c, d, e, ...) e
 #define CERIA_PICK6_(a, b, c, d, e, f, ...) f
 #define CERIA_PICK7_(a, b, c, d, e, f, g, ...) g
+#define CERIA_PICK8_(a, b, c, d, e, f, g, h, ...) h
+#define CERIA_PICK9_(a, b, c, d, e, f, g, h, i, ...) i
 #define CERIA_SKIP_(...)
+
+/* Rows for uses that treat only buffers and parameters, only accumulators, or only lists. */
+#define CERIA_FOR_DATA_(in, out, param, accumulator, list)                                                   \
+    in, out, param, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, accumulator, list
+#define CERIA_FOR_ACCUMULATORS_(what) CERIA_FOR_DATA_(CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, what, CERIA_SKIP_)
+#define CERIA_FOR_LISTS_(what) CERIA_FOR_DATA_(CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, what)
 
 /* A flag is (bits, halo, what it puts before the choice of `__restrict`, and before that of IF_VOLUME_). */
 #define CERIA_FLAG_NO_ 0, 0, CERIA_NOTHING_, CERIA_NOTHING_
@@ -109,7 +134,9 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
 #define CERIA_FLAG_VOLUME CERIA_VOLUME, 0, CERIA_NOTHING_, CERIA_KEEP_
 #define CERIA_FLAG_GHOSTS CERIA_GHOSTS, 0, CERIA_NOTHING_, CERIA_NOTHING_
 #define CERIA_FLAG_WITHIN_INPUT CERIA_WITHIN_INPUT, 0, CERIA_COMMA_, CERIA_NOTHING_
+#define CERIA_FLAG_ANY_ORDER CERIA_ANY_ORDER, 0, CERIA_NOTHING_, CERIA_NOTHING_
 /* As ceria/task.h spells them. */
+#define CERIA_FLAG_CERIA_ANY_ORDER CERIA_FLAG_ANY_ORDER
 #define CERIA_FLAG_CERIA_OWN_PLANES CERIA_FLAG_OWN_PLANES
 #define CERIA_FLAG_CERIA_VOLUME CERIA_FLAG_VOLUME
 #define CERIA_FLAG_CERIA_GHOSTS CERIA_FLAG_GHOSTS
@@ -141,8 +168,14 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
 #define CERIA_CHOICES_ CERIA_SKIP_, CERIA_SKIP_, CERIA_CHOICE_, CERIA_SKIP_, CERIA_SKIP_
 #define CERIA_CHOICE_(choice, ...) choice,
 
-#define CERIA_FORMALS_ CERIA_FORMAL_IN_, CERIA_FORMAL_OUT_, CERIA_FORMAL_PARAM_, CERIA_SKIP_, CERIA_SKIP_
-#define CERIA_PLAIN_ CERIA_FORMAL_IN_, CERIA_PLAIN_OUT_, CERIA_FORMAL_PARAM_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_FORMALS_ CERIA_FOR_DATA_(CERIA_FORMAL_IN_, CERIA_FORMAL_OUT_, CERIA_FORMAL_PARAM_,             \
+    CERIA_FORMAL_ACCUMULATOR_, CERIA_FORMAL_LIST_)
+#define CERIA_PLAIN_ CERIA_FOR_DATA_(CERIA_FORMAL_IN_, CERIA_PLAIN_OUT_, CERIA_FORMAL_PARAM_,                \
+    CERIA_PLAIN_ACCUMULATOR_, CERIA_FORMAL_LIST_)
+#define CERIA_FORMAL_ACCUMULATOR_(id, type, name, ...) , type *__restrict name, size_t name##_pitch
+#define CERIA_PLAIN_ACCUMULATOR_(id, type, name, ...) , type *name CERIA_UNUSED_, size_t name##_pitch CERIA_UNUSED_
+#define CERIA_FORMAL_LIST_(id, type, name, ...)                                                              \
+    , const id##_##name##_span_ *name CERIA_UNUSED_, size_t name##_count CERIA_UNUSED_
 #define CERIA_PITCHES_(pitch, plane_pitch, ...)                                                              \
     size_t pitch CERIA_UNUSED_ CERIA_IF_VOLUME_(__VA_ARGS__)(, size_t plane_pitch CERIA_UNUSED_)
 #define CERIA_PLAIN_OUT_(id, type, name, ...)                                                                \
@@ -154,11 +187,22 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
     CERIA_UNUSED_, CERIA_PITCHES_(name##_pitch, name##_plane_pitch, a, b, c, d)
 #define CERIA_FORMAL_PARAM_(id, type, name, ...) , type name CERIA_UNUSED_
 
-#define CERIA_ACTUALS_ CERIA_ACTUAL_VIEW_, CERIA_ACTUAL_VIEW_, CERIA_ACTUAL_PARAM_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_ACTUALS_ CERIA_ACTUALS_WITH_(CERIA_ACTUAL_ACCUMULATOR_)
+#define CERIA_ACTUALS_WITH_(accumulator)                                                                     \
+    CERIA_FOR_DATA_(CERIA_ACTUAL_VIEW_, CERIA_ACTUAL_VIEW_, CERIA_ACTUAL_PARAM_, accumulator, CERIA_ACTUAL_LIST_)
+#define CERIA_ACTUAL_ACCUMULATOR_(id, type, name, ...) , name, name##_pitch
+#define CERIA_ACTUAL_LIST_(id, type, name, ...) , name, name##_count
 #define CERIA_ACTUAL_VIEW_(id, type, name, ...) , name, name##_pitch CERIA_IF_VOLUME_(__VA_ARGS__)(, name##_plane_pitch)
 #define CERIA_ACTUAL_PARAM_(id, type, name, ...) , name
 
-#define CERIA_LOCALS_ CERIA_LOCAL_IN_, CERIA_LOCAL_OUT_, CERIA_LOCAL_PARAM_, CERIA_SKIP_, CERIA_SKIP_
+#define CERIA_LOCALS_ CERIA_FOR_DATA_(CERIA_LOCAL_IN_, CERIA_LOCAL_OUT_, CERIA_LOCAL_PARAM_,                 \
+    CERIA_LOCAL_ACCUMULATOR_, CERIA_LOCAL_LIST_)
+#define CERIA_LOCAL_ACCUMULATOR_(id, type, name, ...) type *const name = (type *)ceria_out_->data;           \
+    const size_t name##_pitch = ceria_out_++->pitch / sizeof(type);
+#define CERIA_LOCAL_LIST_(id, type, name, side, ...)                                                         \
+    const id##_##name##_span_ *const name = (const id##_##name##_span_ *)CERIA_BY_SIDE_(side, ceria_in_, ceria_out_); \
+    const size_t name##_count = (size_t)CERIA_BY_SIDE_(side, (ceria_call_->in + ceria_call_->in_count - ceria_in_), \
+                                                       (ceria_call_->out + ceria_call_->out_count - ceria_out_));
 #define CERIA_LOCAL_IN_(id, type, name, ...) type const *const name = (type const *)ceria_in_->data;         \
     CERIA_LOCAL_PITCHES_(ceria_in_, type, name##_pitch, name##_plane_pitch, __VA_ARGS__)
 #define CERIA_LOCAL_OUT_(id, type, name, ...) type *const name = (type *)ceria_out_->data;                   \
@@ -170,8 +214,13 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
     type const name = ((const id##_params *)ceria_call_->params)->name;
 
 #define CERIA_ARGS_ CERIA_ARG_IN_, CERIA_ARG_OUT_, CERIA_ARG_PARAM_, CERIA_SKIP_, CERIA_SKIP_, CERIA_SKIP_, \
-    CERIA_ARG_DETACHES_
-#define CERIA_ARG_DETACHES_(...) {CERIA_DETACHES, "detaches", NULL, 0, 0, 0, 0},
+    CERIA_ARG_OPTION_, CERIA_ARG_ACCUMULATOR_, CERIA_ARG_LIST_
+#define CERIA_ARG_OPTION_(id, role, name, ...) {role, #name, NULL, 0, 0, 0, 0},
+#define CERIA_ARG_ACCUMULATOR_(id, type, name, op, ...)                                                      \
+    {CERIA_OUTPUT, #name, #type, sizeof(type), 0, CERIA_ACCUMULATES | CERIA_FLAGS_((CERIA_FLAG_NO_), __VA_ARGS__)},
+#define CERIA_ARG_LIST_(id, type, name, side, ...)                                                           \
+    {CERIA_BY_SIDE_(side, CERIA_INPUT, CERIA_OUTPUT), #name, #type, sizeof(type), 0,                         \
+     CERIA_LIST | CERIA_FLAGS_((CERIA_FLAG_NO_), __VA_ARGS__)},
 #define CERIA_ARG_IN_(id, type, name, ...) {CERIA_INPUT, #name, #type, sizeof(type), 0, CERIA_FLAGS_(__VA_ARGS__)},
 #define CERIA_ARG_OUT_(id, type, name, ...) {CERIA_OUTPUT, #name, #type, sizeof(type), 0, CERIA_FLAGS_(__VA_ARGS__)},
 #define CERIA_ARG_PARAM_(id, type, name, ...)                                                                \
@@ -188,6 +237,14 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
 
 #define CERIA_PARAMS_(id, words) CERIA_IF_PARAMS_(words, CERIA_STRUCT_, CERIA_SKIP_)(id, words)
 #define CERIA_STRUCT_(id, words) typedef struct id##_params { CERIA_EACH_(MEMBERS_, id, words) } id##_params;
+
+/* A ceria_span whose data has a type. */
+#define CERIA_SPAN_TYPES_ CERIA_FOR_LISTS_(CERIA_SPAN_TYPE_)
+#define CERIA_SPAN_TYPE_(id, type, name, side, ...)                                                          \
+    typedef struct __attribute__((may_alias)) {                                                              \
+        type CERIA_BY_SIDE_(side, const, ) *data;                                                            \
+        size_t row_bytes, rows, pitch;                                                                       \
+    } id##_##name##_span_;
 
 #define CERIA_UNPACK_(id, words)                                                                             \
     const ceria_span *ceria_in_ CERIA_UNUSED_ = ceria_call_->in;                                             \
@@ -235,13 +292,13 @@ inline ceria_status ceria_fail_with_exception_(const ceria_call *call) noexcept 
     !defined __AVX2__ && !defined __FMA__ && !defined __FMA4__
 /* The reference is weak, so that a plug-in with kernels needs no symbol of the library. */
 static const ceria_machine *ceria_linked_machine_(void) __attribute__((weakref("ceria_get_machine"), unused));
-#define CERIA_LOOPS_(id, words)                                                                              \
-    CERIA_LOOP_(id, _loop_, words, CERIA_ROW_, noinline CERIA_OPTIMIZE_)                                     \
-    CERIA_LOOP_(id, _avx2_loop_, words, CERIA_FAST_ROW_, noinline, target("avx2") CERIA_OPTIMIZE_)
+#define CERIA_LOOPS_(id, kind, words, row, fast_row)                                                         \
+    CERIA_LOOP_(id, kind##_loop_, words, row, noinline CERIA_OPTIMIZE_)                                      \
+    CERIA_LOOP_(id, kind##_avx2_loop_, words, fast_row, noinline, target("avx2") CERIA_OPTIMIZE_)
 #define CERIA_LOOP_OF_(id)                                                                                   \
     (ceria_linked_machine_ && ceria_linked_machine_()->isa >= CERIA_ISA_AVX2 ? id##_avx2_loop_ : id##_loop_)
 #else
-#define CERIA_LOOPS_(id, words) CERIA_LOOP_(id, _loop_, words, CERIA_FAST_ROW_, noinline CERIA_OPTIMIZE_)
+#define CERIA_LOOPS_(id, kind, words, row, fast_row) CERIA_LOOP_(id, kind##_loop_, words, fast_row, noinline CERIA_OPTIMIZE_)
 #define CERIA_LOOP_OF_(id) id##_loop_
 #endif
 
@@ -251,14 +308,18 @@ static const ceria_machine *ceria_linked_machine_(void) __attribute__((weakref("
     CERIA_RENAME_(global) CERIA_RENAME_(half) CERIA_RENAME_(kernel) CERIA_RENAME_(local) CERIA_RENAME_(private)
 
 #define CERIA_DEFINE_(storage, id, name, words, text, ...)                                                   \
+    CERIA_EACH_(SPAN_TYPES_, id, words)                                                                      \
+    CERIA_IF_ACCUMULATES_(words, CERIA_OPERATIONS_, CERIA_SKIP_)(id, words)                                  \
     static inline __attribute__((always_inline)) void id##_index_(                                           \
         size_t x CERIA_UNUSED_, size_t y CERIA_UNUSED_, size_t z CERIA_UNUSED_, size_t width CERIA_UNUSED_,  \
         size_t height CERIA_UNUSED_, size_t depth CERIA_UNUSED_ CERIA_EACH_(PLAIN_, id, words)) {            \
         __VA_ARGS__                                                                                          \
     }                                                                                                        \
-    CERIA_LOOPS_(id, words)                                                                                  \
+    CERIA_LOOPS_(id, , words, CERIA_ROW_, CERIA_FAST_ROW_)                                                   \
+    CERIA_IF_ACCUMULATES_(words, CERIA_LOOPS_, CERIA_SKIP_)(id, _lanes, words, CERIA_LANES_ROW_, CERIA_LANES_ROW_) \
     static ceria_status id##_run_(const ceria_call *ceria_call_) {                                           \
         CERIA_UNPACK_(id, words)                                                                             \
+        CERIA_IF_ACCUMULATES_(words, CERIA_RUN_IN_LANES_, CERIA_SKIP_)(id, words)                            \
         CERIA_TRY_(CERIA_LOOP_OF_(id)(ceria_call_ CERIA_EACH_(ACTUALS_, id, words));)                        \
         return CERIA_OK;                                                                                     \
     }                                                                                                        \
@@ -268,9 +329,11 @@ static const ceria_machine *ceria_linked_machine_(void) __attribute__((weakref("
         name, id##_args_, sizeof id##_args_ / sizeof(ceria_arg),                                             \
         CERIA_IF_PARAMS_(words, sizeof(id##_params), 0), id##_run_,                                          \
         CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 2048), id##_source_, text, NULL, NULL,                  \
-        CERIA_FIRST_(CERIA_EACH_(VETOES_, id, words) NULL)}
+        CERIA_FIRST_(CERIA_EACH_(VETOES_, id, words) NULL), CERIA_IF_ACCUMULATES_(words, id##_operations_, NULL)}
 
 #define CERIA_DEFINE_TASK_(id, words, ...)                                                                   \
+    CERIA_EACH_(SPAN_TYPES_, id, words)                                                                      \
+    CERIA_IF_ACCUMULATES_(words, CERIA_OPERATIONS_, CERIA_SKIP_)(id, words)                                  \
     static inline ceria_status id##_part_(const ceria_call *call CERIA_UNUSED_ CERIA_EACH_(PLAIN_, id, words)) { \
         __VA_ARGS__                                                                                          \
     }                                                                                                        \
@@ -282,7 +345,7 @@ static const ceria_machine *ceria_linked_machine_(void) __attribute__((weakref("
     static const ceria_task id = {                                                                           \
         #id, id##_args_, sizeof id##_args_ / sizeof(ceria_arg), CERIA_IF_PARAMS_(words, sizeof(id##_params), 0), \
         id##_run_, CERIA_FIRST_(CERIA_EACH_(GRAINS_, id, words) 0), NULL, NULL, NULL, NULL,                  \
-        CERIA_FIRST_(CERIA_EACH_(VETOES_, id, words) NULL)}
+        CERIA_FIRST_(CERIA_EACH_(VETOES_, id, words) NULL), CERIA_IF_ACCUMULATES_(words, id##_operations_, NULL)}
 
 /* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */

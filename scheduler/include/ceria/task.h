@@ -14,11 +14,17 @@ extern "C" {
 
 enum { CERIA_MAX_INPUTS = 6, CERIA_MAX_OUTPUTS = 4, CERIA_MAX_CONSTANTS = 32 };
 
+enum { CERIA_MAX_LIST = 65000 }; /* views in one list */
+
 typedef enum ceria_role {
     CERIA_INPUT = 1,
     CERIA_OUTPUT,
     CERIA_PARAM,
-    CERIA_DETACHES /* passes nothing, but allows the body to call ceria_detach */
+    CERIA_DETACHES, /* passes nothing, but allows the body to call ceria_detach */
+
+    /* Passes nothing, but promises that the body uses only its views, parameters and scratch memory, and has
+     * no other effect. The checking mode may then run it many times on copies of its views. */
+    CERIA_PURE
 } ceria_role;
 
 enum {
@@ -34,6 +40,17 @@ enum {
      * this view's rows, and `halo` more rows on either side. The job's other outputs must be buffers that
      * every rank has, and their contents may then differ between ranks. */
     CERIA_OWN_SHARE = 16,
+
+    /* Jobs that update the very same view with this flag may run in any order, one at a time. */
+    CERIA_ANY_ORDER = 64,
+
+    /* The body gets a private copy of this output, filled with the identity of an operation, and updates it
+     * with that operation. Ceria combines the copies with the view, in an order that does not depend on the
+     * workers. With CERIA_OVERWRITES, the view's old contents are left out. It takes no other flag. */
+    CERIA_ACCUMULATES = 128,
+
+    /* The last input or the last output stands for any number of views. The job gives it a ceria_list. */
+    CERIA_LIST = 256,
 
     CERIA_ATOMIC = 32 /* several indices may update one element of this output, with <ceria/atomics.h> */
 };
@@ -117,6 +134,7 @@ typedef struct ceria_call {
     const void *params;
     ceria_error *error;                /* a body fails by `return ceria_set_error(call->error, ...)` */
     struct ceria_scheduler *scheduler; /* for spawning children */
+    uint16_t in_count, out_count;      /* of spans, for a task with a list: each of its views has one */
 } ceria_call;
 
 /* Working memory for this call, aligned to 64 bytes and not cleared. Returns NULL if memory runs out. Do
@@ -166,6 +184,15 @@ typedef struct ceria_launch_shape {
     } constants[CERIA_MAX_CONSTANTS]; /* defined as macros; each distinct set is built once */
 } ceria_launch_shape;
 
+/* How the copies of an output with CERIA_ACCUMULATES are made and combined. The operation must be associative
+ * and commutative, apart from rounding. */
+typedef struct ceria_operation {
+    void (*fill)(void *elements, size_t count); /* with the identity */
+    void (*combine)(void *into, const void *from, size_t count);
+    bool is_exact;          /* it never rounds, so one copy for each worker is enough */
+    const char *expression; /* for devices: OpenCL C that combines `ceria_a` and `ceria_b` */
+} ceria_operation;
+
 typedef struct ceria_task {
     const char *name;
     const ceria_arg *args;
@@ -187,6 +214,8 @@ typedef struct ceria_task {
      * empty range. To refuse the job, return an error as a body would. The call has the whole range, the
      * parameters and the shapes of the views, but no data and no scheduler. */
     ceria_status (*check)(const ceria_call *call);
+
+    const ceria_operation *operations; /* one for each output with CERIA_ACCUMULATES, in their order */
 } ceria_task;
 
 #ifdef __cplusplus

@@ -169,7 +169,7 @@ CERIA_API void ceria_reduce_shape(const ceria_folding *folding, bool finishes, c
 
 #define CERIA_REDUCING_TASK_(id, name, args, role, entry, check)                                             \
     {name, args, sizeof args / sizeof(ceria_arg), sizeof(id##_job_), id##_run_##role, PTRDIFF_MAX,           \
-     id##_source_, NULL, entry, id##_shape_##role, check}
+     id##_source_, NULL, entry, id##_shape_##role, check, NULL}
 #define CERIA_REDUCING_CALLS_(id, role, finishes)                                                            \
     static ceria_status id##_run_##role(const ceria_call *call) {                                            \
         return ceria_reduce_body(&id##_folding_, finishes, call);                                            \

@@ -9,6 +9,11 @@ TESTS += tests/backends/opencl/jobs
 tests_backends_opencl_jobs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_backends_opencl_jobs_LDADD = $(TEST_LIBS)
 
+check_PROGRAMS += tests/backends/opencl/accumulators
+TESTS += tests/backends/opencl/accumulators
+tests_backends_opencl_accumulators_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_backends_opencl_accumulators_LDADD = $(SCHEDULER_TEST_LIBS)
+
 check_PROGRAMS += tests/backends/opencl/atomics
 TESTS += tests/backends/opencl/atomics
 tests_backends_opencl_atomics_SOURCES = tests/scheduler/core/atomics.c
@@ -44,6 +49,7 @@ tests_backends_opencl_sources_so_LINK = $(LINK_PLUGIN)
 # The tests that use OpenCL's first device, or the one that CERIA_OPENCL_DEVICE chooses.
 OPENCL_TESTS = \
 	tests/scheduler/devices/random_volumes \
+	tests/backends/opencl/accumulators \
 	tests/backends/opencl/atomics \
 	tests/backends/opencl/backend \
 	tests/backends/opencl/driver_rules \
