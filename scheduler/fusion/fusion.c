@@ -2,6 +2,7 @@
 #include "fusion.h"
 
 #include "../base/counts.h"
+#include "../core/accumulators.h"
 
 #include <ceria/machine.h>
 #include <stdlib.h>
@@ -27,7 +28,8 @@ static bool has_footprint(const ceria_arg *arg, size_t axis) {
     return axis == 0 ? flags == CERIA_OWN_ELEMENT : axis == 1 ? flags & ~CERIA_OWN_PLANES : flags;
 }
 
-/* Fusing moves the boundaries between calls, on which an output without a footprint might depend. */
+/* Fusing moves the boundaries between calls, on which an output without a footprint might depend. An
+ * accumulator needs none, because the body sees only a private copy. */
 static bool may_fuse(const ceria__scope *scope, const ceria__descriptor *descriptor) {
     if (!scope->scheduler->fuses || descriptor->source->wait_count || descriptor->source->priority ||
         descriptor->source->done || descriptor->kind != CERIA__PLAIN_JOB || !descriptor->out_count)
@@ -37,6 +39,7 @@ static bool may_fuse(const ceria__scope *scope, const ceria__descriptor *descrip
         return false;
     for (size_t i = 0; i < descriptor->task->arg_count; i++)
         if (descriptor->task->args[i].role == CERIA_OUTPUT &&
+            !(descriptor->task->args[i].flags & CERIA_ACCUMULATES) &&
             !has_footprint(&descriptor->task->args[i], axis))
             return false;
     size_t bytes = 0;
@@ -98,15 +101,38 @@ static bool relate(ceria__stage *stage, const ceria__stage *earlier, size_t axis
             shares = true;
             if (i < a->in_count && j < b->in_count)
                 continue;
+            if (i >= a->in_count && ceria__reads_span(b, j))
+                stage->needs |= earlier->needs;
+            if (ceria__is_accumulator(b, j))
+                continue; /* the view is touched only after the last tile, in the order of the stages */
             const ptrdiff_t distance = (ptrdiff_t)(second.begin - first.begin);
             const size_t reach = reach_between(ceria__stride_of(a, i), ceria__stride_of(b, j), distance);
             stay_behind(&stage->lag, earlier->lag, reach);
             if (axis == 2 && reach != UNBOUNDED)
                 stay_behind(&stage->row_lag, earlier->row_lag, row_reach_between(a, i, b, j, distance));
-            if (i >= a->in_count && ceria__reads_span(b, j))
-                stage->needs |= earlier->needs;
         }
     return shares;
+}
+
+/* A sum of floats keeps its bits only if its job is cut at multiples of this. */
+static size_t cut_multiple(const ceria__job *job, size_t axis) {
+    return job->flags & CERIA__ACCUMULATES ? ceria__cut_multiple(job, axis) : 1;
+}
+
+/* Of all the stages. It is at least the range's length if there is no smaller one. */
+static size_t common_multiple(const ceria__stage *stages, size_t count, size_t axis) {
+    size_t common = 1;
+    for (size_t i = 0; i < count; i++) {
+        const size_t own = cut_multiple(stages[i].job, axis), step = common;
+        while (common % own && common < stages->job->range[axis])
+            common += step;
+    }
+    return common;
+}
+
+static void align_lag(size_t *lag, const ceria__job *job, size_t axis) {
+    if (*lag != UNBOUNDED)
+        *lag = ceria__round_up(*lag, cut_multiple(job, axis));
 }
 
 static size_t fewest_blocks(const ceria__job *leader) {
@@ -130,7 +156,10 @@ static size_t collect_stages(ceria__stage *stages, ceria__job *leader, const cer
         bool shares = false;
         for (size_t i = 0; i < count; i++)
             shares |= relate(&stages[count], &stages[i], axis);
-        if (stages[count].lag > block_lines / BLOCK_LAGS)
+        align_lag(&stages[count].lag, job, axis);
+        align_lag(&stages[count].row_lag, job, 1);
+        if (stages[count].lag > block_lines / BLOCK_LAGS ||
+            common_multiple(stages, count + 1, axis) - 1 > block_lines / BLOCK_LAGS)
             break;
         useful = shares ? count + 1 : useful;
     }
@@ -147,8 +176,9 @@ static void choose_planes(ceria__fusion *fusion, size_t row_bytes, size_t grain_
     const size_t near = machine->l2_bytes / fusion->tile_lines;
     const size_t far = machine->l3_bytes / leader->scope->scheduler->worker_count /
                        (fusion->tile_lines + fusion->longest_lag);
-    const size_t rows = ceria__larger(ceria__smaller(near, far) / CACHE_SHARE / row_bytes,
-                                      grain_rows / fusion->tile_lines + 1);
+    const size_t wanted = ceria__larger(ceria__smaller(near, far) / CACHE_SHARE / row_bytes,
+                                        grain_rows / fusion->tile_lines + 1);
+    const size_t rows = ceria__round_up(wanted, common_multiple(fusion->stages, fusion->count, 1));
     fusion->tile_rows = rows < leader->range[1] && fusion->longest_row_lag < leader->range[1] ? rows : 0;
 }
 
@@ -187,6 +217,8 @@ static void choose_tiles(ceria__fusion *fusion) {
         ceria__round_up(ceria__larger(fitting, grain_lines), fusion->axis ? 1 : TILE_ELEMENTS);
     if (fusion->axis == 2)
         choose_planes(fusion, row_bytes, grain_rows);
+    fusion->tile_lines =
+        ceria__round_up(fusion->tile_lines, common_multiple(fusion->stages, fusion->count, fusion->axis));
     choose_blocks(fusion);
 }
 

@@ -8,6 +8,7 @@
  * Where the lines are planes, a block is passed once for each band of rows, and the stages lag along y too. A
  * stage then depends only on tiles that are no further on along either axis, and those have run. */
 #include "../base/counts.h"
+#include "../core/accumulators.h"
 #include "../devices/coherence.h"
 #include "../devices/deferral.h"
 #include "../trace/log.h"
@@ -100,7 +101,10 @@ static void run_chunk(ceria__worker *worker, ceria__job *leader, size_t chunk) {
 /* Call this for the stages in order, so that each gets the outcome that it would have had without fusion. */
 static void note_outcome(ceria__stage *stage) {
     ceria_error error;
-    if (ceria__check_inputs(stage->job, &error) == CERIA_OK && stage->status != CERIA_OK) {
+    const bool has_started = ceria__check_inputs(stage->job, &error) == CERIA_OK;
+    if (stage->job->flags & CERIA__ACCUMULATES)
+        ceria__close_copies(stage->job, has_started && stage->status == CERIA_OK);
+    if (has_started && stage->status != CERIA_OK) {
         snprintf(error.message, sizeof error.message, "%s", stage->message ? stage->message : "");
         ceria__fail_job(stage->job, stage->status, &error);
     }
@@ -145,13 +149,14 @@ static ceria__job *run_group(ceria__worker *worker, ceria__job *leader, const ce
     fusion->is_boundary_phase = false;
     atomic_store(&fusion->stopped, 0);
     for (ceria__stage *stage = fusion->stages; stage < fusion->stages + fusion->count; stage++) {
-        const ceria__job *const job = stage->job;
+        ceria__job *const job = stage->job;
         stage->status = CERIA_OK;
         if (worker->log)
             ceria__log_job_as(worker->log, job, job == leader ? CERIA__LEADER : CERIA__FOLLOWER);
         if (ceria__will_be_skipped(job))
             stop(fusion, stage, CERIA_SKIPPED, "");
-        else if (job->flags & CERIA__HAS_BUFFERS && ceria__bring_to_host(job, error) != CERIA_OK)
+        else if ((job->flags & CERIA__HAS_BUFFERS && ceria__bring_to_host(job, error) != CERIA_OK) ||
+                 (job->flags & CERIA__ACCUMULATES && ceria__open_copies(job, error) != CERIA_OK))
             stop(fusion, stage, error->status, error->message);
     }
     return ceria__run_chunks(worker, leader, fusion->block_count, &block_ops, goal);

@@ -33,6 +33,7 @@ SCHEDULER_TESTS = \
 	tests/scheduler/core/inheritance \
 	tests/scheduler/core/callbacks \
 	tests/scheduler/graphs/graphs \
+	tests/scheduler/fusion/accumulation \
 	tests/scheduler/fusion/fusion \
 	tests/scheduler/core/lifetime \
 	tests/scheduler/devices/devices \
@@ -83,6 +84,8 @@ tests_scheduler_core_callbacks_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_core_callbacks_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_graphs_graphs_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_graphs_graphs_LDADD = $(SCHEDULER_TEST_LIBS)
+tests_scheduler_fusion_accumulation_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_scheduler_fusion_accumulation_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_fusion_fusion_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_scheduler_fusion_fusion_LDADD = $(SCHEDULER_TEST_LIBS)
 tests_scheduler_core_lifetime_CPPFLAGS = $(TEST_CPPFLAGS)
