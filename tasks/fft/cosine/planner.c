@@ -8,8 +8,9 @@ enum {
     SHORT_SAMPLE_COST = 60, /* of its whole transform in registers */
     ALONG_COST = 40,
     GROUP_COST = 600,
-    POINTS_IN_INDEX = 512
 };
+
+enum { POINTS_IN_INDEX = 512, PAGE_BYTES = 4096 };
 
 /* The widest vectors that hold at most `most` values, if there are any. */
 static instruction_set at_most(size_t most, const axis_pass *pass) {
@@ -85,6 +86,8 @@ static void plan_lanes(cpu_axis *plan) {
         lines->loops[i] = i + skipped < AXIS_LOOPS ? pass->loops[i + skipped] : (axis_loop){.count = 1};
     lines->group_points = own->channels * own->line_points;
     ceria__divide_sweep(plan, lines);
+    /* Rows that are whole pages apart share a few cache sets, where prefetched ones would not stay. */
+    lines->prefetches &= lines->in.stride * real % PAGE_BYTES > 0;
     plan->scratch_bytes = (lines->groups + lines->overlaps) * lines->group_points * 2 * lanes * real;
     plan->cost = (double)divide_up(lines_of(pass->loops), lanes) *
                  (own->is_short ? SHORT_SAMPLE_COST * (double)n

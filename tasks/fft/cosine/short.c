@@ -17,8 +17,62 @@ INLINE void map_bins(point *bins, size_t m, const real *weights) {
     bins[m / 2] = single(bins[m / 2], weights + SINGLE_WEIGHTS);
 }
 
+/* Eight points, the blocks of picture codecs, have fewer operations and constants in real arithmetic. The
+ * odd half is a symmetric matrix, so both types use it. c[k] is the scaled cosine of pi k / 16. */
+INLINE void odd_half_of_8(const reals *d, const reals *c, reals *y) {
+    const reals sum = d[1] + d[2], difference = d[1] - d[2];
+    const real root = (real)M_SQRT1_2;
+    const reals a = d[0] + sum * root, b = d[0] - sum * root, e = d[3] + difference * root,
+                f = d[3] - difference * root;
+    y[0] = a * c[1] + e * c[7];
+    y[1] = b * c[3] - f * c[5];
+    y[2] = b * c[5] + f * c[3];
+    y[3] = a * c[7] - e * c[1];
+}
+
+INLINE void type_2_of_8(reals *x, const reals *c) {
+    reals sums[4], differences[4], odd[4];
+    UNROLL for (size_t j = 0; j < 4; j++) {
+        sums[j] = x[j] + x[7 - j];
+        differences[j] = x[j] - x[7 - j];
+    }
+    odd_half_of_8(differences, c, odd);
+    const reals outer = sums[0] + sums[3], inner = sums[1] + sums[2], a = sums[0] - sums[3],
+                b = sums[1] - sums[2];
+    x[0] = (outer + inner) * c[0];
+    x[2] = a * c[2] + b * c[6];
+    x[4] = (outer - inner) * c[4];
+    x[6] = a * c[6] - b * c[2];
+    UNROLL for (size_t k = 0; k < 4; k++) {
+        x[2 * k + 1] = odd[k];
+    }
+}
+
+INLINE void type_3_of_8(reals *x, const reals *c) {
+    reals odd[4];
+    odd_half_of_8((const reals[]){x[1], x[3], x[5], x[7]}, c, odd);
+    const reals first = x[0] * c[0], outer = first + x[4] * c[4], inner = first - x[4] * c[4];
+    const reals a = x[2] * c[2] + x[6] * c[6], b = x[2] * c[6] - x[6] * c[2];
+    const reals even[] = {outer + a, inner + b, inner - b, outer - a};
+    UNROLL for (size_t j = 0; j < 4; j++) {
+        x[j] = even[j] + odd[j];
+        x[7 - j] = even[j] - odd[j];
+    }
+}
+
 INLINE void transform_vectors(reals *x, size_t type, size_t outer, size_t inner, const real *weights) {
     const size_t m = outer * inner, n = 2 * m;
+    if (n == 8) {
+        reals cosines[8];
+        UNROLL for (size_t k = 0; k < 8; k++) {
+            cosines[k] = broadcast(weights[k]);
+        }
+        if (type == 2)
+            type_2_of_8(x, cosines);
+        else
+            type_3_of_8(x, cosines);
+        return;
+    }
     point z[MAX_SHORT_LENGTH / 2];
     UNROLL for (size_t j = 0; j < m; j++) {
         z[j] = type == 2
@@ -38,6 +92,8 @@ INLINE void transform_vectors(reals *x, size_t type, size_t outer, size_t inner,
 }
 
 static const real *weights_of(const cpu_axis *plan) {
+    if (plan->pass.length == 8)
+        return plan->cosines.table;
     return plan->pass.cosine.type == 2 ? plan->cosines.after.weights : plan->cosines.before.weights;
 }
 
@@ -117,41 +173,50 @@ bool run_short_cosines(const cpu_axis *plan, const unit_lines *unit, prefetcher 
     return true;
 }
 
-INLINE void transform_square(const real *in, size_t from, real *out, size_t to, size_t type,
-                             const real *weights) {
-    enum { OUTER = LANES > 4 ? 4 : 2, INNER = LANES > 8 ? 2 : 1 };
-    reals across[LANES], down[LANES];
-    load_rows(in, from, LANES, across);
-    transform_vectors(across, type, OUTER, INNER, weights);
-    load_rows((const real *)across, LANES, LANES, down);
-    transform_vectors(down, type, OUTER, INNER, weights);
-    UNROLL for (size_t j = 0; j < LANES; j++) {
-        store_reals(down[j], out + j * to);
+/* Squares of LANES by LANES: the distances of their rows, and from one to the next. */
+typedef struct squares {
+    real *start;
+    size_t pitch, distance;
+} squares;
+
+INLINE void transform_and_transpose(squares from, squares to, size_t count, size_t type,
+                                    const real *restrict weights) {
+    for (size_t i = 0; i < count; i++) {
+        reals x[LANES < 4 ? 4 : LANES];
+        load_rows(from.start + i * from.distance, from.pitch, LANES, x);
+        transform_vectors(x, type, LANES > 4 ? 4 : 2, LANES > 8 ? 2 : 1, weights);
+        UNROLL for (size_t j = 0; j < LANES; j++) {
+            store_reals(x[j], to.start + i * to.distance + j * to.pitch);
+        }
     }
 }
 
+/* Both axes of one square would make a chain of dependent instructions that is too long for the processor to
+ * overlap with the next. So a few squares take each axis together. */
 INLINE void transform_squares(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end,
                               size_t type) {
+    enum { AT_ONCE = 2048 / (LANES * VECTOR_BYTES) };
     const axis_loop along = plan->pass.loops[0], square = plan->pass.cosine.square;
     const real *const weights = weights_of(plan);
+    reals halfway[AT_ONCE * LANES];
+    const squares between = {(real *)halfway, LANES, (size_t)LANES * LANES};
     while (begin < end) {
         const axis_loop place = place_of_line(plan->pass.loops, 0, begin);
-        const real *in = (const real *)memory->from + place.in;
-        real *out = (real *)memory->to + place.out;
-        const size_t count = smaller(end - begin, along.count - begin % along.count);
-        for (size_t i = 0; i < count; i++)
-            transform_square(in + i * along.in, square.in, out + i * along.out, square.out, type, weights);
-        begin += count;
+        squares in = {(real *)memory->from + place.in, square.in, along.in},
+                out = {(real *)memory->to + place.out, square.out, along.out};
+        const size_t run_end = smaller(end, begin - begin % along.count + along.count);
+        for (size_t count; (count = smaller(AT_ONCE, run_end - begin)); begin += count) {
+            transform_and_transpose(in, between, count, type, weights);
+            transform_and_transpose(between, out, count, type, weights);
+            in.start += count * in.distance;
+            out.start += count * out.distance;
+        }
     }
 }
 
 void run_cosines_of_squares(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end) {
-#if LANES >= 4
-    if (plan->pass.cosine.type == 2)
+    if (LANES >= 4 && plan->pass.cosine.type == 2)
         transform_squares(plan, memory, begin, end, 2);
-    else
+    else if (LANES >= 4)
         transform_squares(plan, memory, begin, end, 3);
-#else
-    (void)plan, (void)memory, (void)begin, (void)end;
-#endif
 }

@@ -139,11 +139,25 @@ static void put_pair(map_writer *to, const mapper *map, const uint32_t *slot, si
     }
 }
 
+/* Terms go through the slots in their order, which the caches like. Those of short code go by their bins. */
+static size_t bin_in_turn(const mapper *map, size_t turn) {
+    const fft_stages *const stages = &map->fft->stages;
+    if (map->part == COSINE_BEFORE || map->fft->method != FFT_DIRECT || has_short_code(map->form))
+        return turn;
+    size_t radices[FFT_MAX_STAGES];
+    for (size_t level = 0; level < stages->count; level++)
+        radices[level] = stages->stage[stages->count - 1 - level].radix;
+    return digit_reversed(turn, stages->length, radices, stages->count);
+}
+
 static void put_halved_bins(map_writer *to, const mapper *map, const uint32_t *slot) {
     const size_t m = map->fft->length;
     const bool is_after = map->part == COSINE_AFTER;
-    for (size_t k = 1; 2 * k < m; k++)
-        put_pair(to, map, slot, k);
+    for (size_t turn = 1; turn < m; turn++) {
+        const size_t k = bin_in_turn(map, turn);
+        if (2 * k < m)
+            put_pair(to, map, slot, k);
+    }
     if (map->form->type != 1 || !map->form->is_sine) { /* bins 0 and m are the sum and the difference */
         const link low = link_of_bin(map, 0), high = link_of_bin(map, m);
         const double a = low.matrix[0][0], b = high.matrix[0][0];
@@ -257,6 +271,19 @@ static void tabulate_matrix(cpu_axis *plan, arena *memory) {
     }
 }
 
+/* For short.c: the entries of the matrix that link the first sample with each coefficient. */
+static void tabulate_cosines_of_8(cpu_axis *plan, arena *memory) {
+    const axis_pass *const pass = &plan->pass;
+    const complex_table table = {arena_take(memory, 8, real_bytes(pass->precision)),
+                                 real_bytes(pass->precision), 1};
+    plan->cosines.table = table.values;
+    double entries[8];
+    for (size_t k = 0; k < 8; k++)
+        entries[k] = pass->cosine.type == 2 ? matrix_entry(pass, 0, k) : matrix_entry(pass, k, 0);
+    for (size_t i = 0; table.values && i < 4; i++)
+        ceria__put_value(table, i, entries[2 * i] + I * entries[2 * i + 1]);
+}
+
 static void tabulate_twiddles(cpu_axis *plan, arena *memory) {
     const cosine_twiddles twiddles = ceria__cosine_twiddles(&plan->pass, plan->pass.cosine.part);
     const size_t real = real_bytes(plan->pass.precision);
@@ -276,6 +303,8 @@ bool ceria__tabulate_cosines(cpu_axis *plan, arena *memory) {
             return false;
         tabulate_map(plan, COSINE_BEFORE, memory);
         tabulate_map(plan, COSINE_AFTER, memory);
+        if (has_short_code(&plan->pass.cosine) && plan->pass.length == 8)
+            tabulate_cosines_of_8(plan, memory);
     }
     return true;
 }
