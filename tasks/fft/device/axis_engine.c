@@ -78,7 +78,7 @@ static axis_args arguments_of(const axis_pass *pass, const device_fft *fft, size
 static ceria_status design(device_axis *axis, const axis_pass *pass, const ceria_device_info *device,
                            ceria_error *error) {
     const size_t real = real_bytes(pass->precision);
-    const device_constraints constraints = ceria__axis_constraints(pass);
+    const device_constraints constraints = ceria__axis_constraints(pass, device);
     device_fft *const fft = &axis->fft;
     const ceria_status status =
         ceria__device_fft_design(fft, pass->length >> is_halved(pass), constraints, device, error);

@@ -8,18 +8,31 @@ static bool has_columns(const axis_pass *pass) {
     return nearest->count > 1 && (nearest->in < pass->in_stride || nearest->out < pass->out_stride);
 }
 
-device_constraints ceria__axis_constraints(const axis_pass *pass) {
-    const size_t real = real_bytes(pass->precision);
-    const bool across = has_columns(pass);
-    return (device_constraints){(uint16_t)real, (uint16_t)(across ? RUN_BYTES / 2 / real : 1), across,
-                                .may_take_turns = across && !is_halved(pass)};
+/* A group of columns fills whole runs, or only sectors if there would be too few groups for the compute
+ * units. */
+static size_t columns_in_group(const axis_pass *pass, const ceria_device_info *device) {
+    const size_t bytes = 2 * real_bytes(pass->precision),
+                 lines = pass->loops[0].count * pass->loops[1].count * pass->loops[2].count;
+    size_t columns = RUN_BYTES / bytes;
+    while (columns * bytes > SECTOR_BYTES && 2 * lines <= columns * device->compute_units)
+        columns /= 2;
+    return columns;
+}
+
+/* A row that takes turns has no registers to spare for more than a plain transform. */
+device_constraints ceria__axis_constraints(const axis_pass *pass, const ceria_device_info *device) {
+    const bool across = has_columns(pass),
+               is_plain = (pass->kind == AXIS_FORWARD || pass->kind == AXIS_INVERSE) && !pass->cosine.type;
+    return (device_constraints){(uint16_t)real_bytes(pass->precision),
+                                (uint16_t)(across ? columns_in_group(pass, device) : 1), across,
+                                .may_take_turns = across ? !is_halved(pass) : is_plain};
 }
 
 /* The lines that one group would take in such a pass, or 0 if it could not hold any. */
 static size_t lines_in_group(const axis_pass *pass, const ceria_device_info *device) {
     device_line line;
-    return ceria__device_plan_line(pass->length >> is_halved(pass), ceria__axis_constraints(pass), device,
-                                   &line)
+    return ceria__device_plan_line(pass->length >> is_halved(pass), ceria__axis_constraints(pass, device),
+                                   device, &line)
                ? line.lines
                : 0;
 }

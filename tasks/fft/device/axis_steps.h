@@ -21,7 +21,7 @@ typedef struct axis_steps {
 axis_steps ceria__cut_into_steps(const axis_pass *pass, const ceria_device_info *device);
 
 /* What a pass needs of its work-groups. */
-device_constraints ceria__axis_constraints(const axis_pass *pass);
+device_constraints ceria__axis_constraints(const axis_pass *pass, const ceria_device_info *device);
 
 static inline bool is_halved(const axis_pass *pass) {
     return (pass->kind == AXIS_REAL_FORWARD || pass->kind == AXIS_REAL_INVERSE) && pass->length % 2 == 0;

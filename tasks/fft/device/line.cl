@@ -18,7 +18,8 @@ typedef real2 cell;
 
 #define LINE_KERNEL                                                                                          \
     __kernel __attribute__((reqd_work_group_size(ACROSS ? LINES : ITEMS, ACROSS ? ITEMS : LINES, 1)))
-#define RESIDENT_LINES (LINES / LINE_TURNS)
+#define IN_HALVES (LINE_TURNS > LINES)
+#define RESIDENT_LINES (IN_HALVES ? 1 : LINES / LINE_TURNS)
 #define CELLS (RESIDENT_LINES * LINE_PITCH)
 #define CHIRPED (SIZE != LENGTH)
 
@@ -147,7 +148,49 @@ INLINE void exchange_lines(real2 *v, __local cell *cells, int from, int to, int 
         exchange_turn(v, cells, from, to, 1, takes_part);
 }
 
+/* The later half of a line's short transforms are those of the later rounds of butterflies on leaving a
+ * stage, and those of each butterfly's later points on entering the next. So all items agree on a slot's
+ * half. */
+INLINE int half_of(int stage, int slot, bool entering) {
+    return entering ? slot % radix_of(stage) >= radix_of(stage) / 2 : slot >= slots_of(stage) / 2;
+}
+
+/* A slot of the later half uses the cell of its counterpart in the earlier one. */
+INLINE __local cell *cell_in_half(__local cell *cells, int stage, int slot, bool entering) {
+    const int apart = (entering ? radix_of(stage) : slots_of(stage)) / 2;
+    return cell_at(cells, stage, slot - half_of(stage, slot, entering) * apart, entering);
+}
+
+INLINE void exchange_half(const real2 *v, real2 *next, __local cell *cells, int from, int to, int turn,
+                          int which) {
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (int slot = 0; slot < slots_of(from); slot++)
+        if (half_of(from, slot, to < from) == which)
+            put(cell_in_half(cells, from, slot, to < from), v[slot], turn);
+    barrier(CLK_LOCAL_MEM_FENCE);
+    UNROLLED (int slot = 0; slot < slots_of(to); slot++)
+        if (half_of(to, slot, from < to) == which)
+            get(cell_in_half(cells, to, slot, from < to), next + slot, turn);
+}
+
+/* Each turn frees as many registers as it fills, so the second array costs none. */
+INLINE void exchange_in_halves(real2 *v, __local cell *cells, int from, int to) {
+    real2 next[SLOTS];
+    UNROLLED (int slot = 0; slot < SLOTS; slot++)
+        next[slot] = 0;
+    exchange_half(v, next, cells, from, to, 0, 0);
+    exchange_half(v, next, cells, from, to, 0, 1);
+    exchange_half(v, next, cells, from, to, 1, 0);
+    exchange_half(v, next, cells, from, to, 1, 1);
+    UNROLLED (int slot = 0; slot < SLOTS; slot++)
+        v[slot] = next[slot];
+}
+
 INLINE void exchange(real2 *v, __local cell *cells, int from, int to) {
+    if (IN_HALVES) {
+        exchange_in_halves(v, cells, from, to);
+        return;
+    }
     exchange_lines(v, cells, from, to, 0);
     if (LINE_TURNS > 1)
         exchange_lines(v, cells, from, to, 1);

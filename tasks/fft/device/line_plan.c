@@ -96,13 +96,21 @@ static size_t cell_bytes(const device_line *line) {
     return (size_t)line->constraints.real_bytes * (line->split ? 1 : 2);
 }
 
+static size_t resident_lines(const device_line *line) {
+    return divide_up(line->lines, line->line_turns);
+}
+
+static size_t resident_points(const device_line *line) {
+    return line->line_turns > line->lines ? line->size / 2 : line->size;
+}
+
 /* Leaves room for padding. An odd multiple of banks / lines gives the same bin of each line its own bank. */
 static bool fit_cells(device_line *line, size_t local_bytes) {
-    const size_t resident = line->lines / line->line_turns;
+    const size_t points = resident_points(line);
     const size_t unit = divide_up(BANK_BYTES / cell_bytes(line), line->lines);
-    const size_t pitch = (divide_up((size_t)line->size + line->size / 16, unit) | 1) * unit;
+    const size_t pitch = (divide_up(points + points / 16, unit) | 1) * unit;
     line->line_pitch = (uint16_t)pitch;
-    return resident * pitch * cell_bytes(line) + DRIVER_LOCAL_BYTES <= local_bytes;
+    return resident_lines(line) * pitch * cell_bytes(line) + DRIVER_LOCAL_BYTES <= local_bytes;
 }
 
 /* Items with few slots can do with half the registers, which is worth it where columns then waste less of
@@ -114,15 +122,31 @@ static size_t most_items(const device_line *line, size_t lines, const ceria_devi
     return smaller(device->max_group_size, may_crowd ? crowd : line->max_group_size);
 }
 
+/* See half_of() of line.cl. */
+static bool has_even_halves(const device_line *line) {
+    bool is_even = line->size == line->length && line->stages > 1;
+    for (size_t stage = 0; stage < line->stages; stage++) {
+        const size_t radix = line->radix[stage], butterflies = line->size / radix;
+        is_even &= butterflies % line->items == 0 && (stage == 0 || radix % 2 == 0) &&
+                   (stage + 1 == line->stages || butterflies / line->items % 2 == 0);
+    }
+    return is_even;
+}
+
+static bool gains_from_turns(const device_line *line, size_t lines) {
+    if (!line->constraints.may_take_turns)
+        return false;
+    return line->constraints.across ? lines > 1 && lines * 2 * line->constraints.real_bytes == SECTOR_BYTES
+                                    : lines == 1 && has_even_halves(line);
+}
+
 static bool fit_group(device_line *line, const ceria_device_info *device, size_t local_bytes) {
     size_t lines = 1;
     while ((lines < line->constraints.lines || lines * line->items < GOOD_GROUP) &&
            2 * lines * line->items <= most_items(line, 2 * lines, device))
         lines *= 2;
     for (; lines > 0; lines /= 2) {
-        const bool may_take_turns = line->constraints.may_take_turns && lines > 1 &&
-                                    lines * 2 * line->constraints.real_bytes == SECTOR_BYTES;
-        for (size_t shortage = 0; shortage < (may_take_turns ? 3U : 2U); shortage++) {
+        for (size_t shortage = 0; shortage < (gains_from_turns(line, lines) ? 3U : 2U); shortage++) {
             line->lines = (uint16_t)lines;
             line->split = shortage > 0;
             line->line_turns = shortage > 1 ? 2 : 1;
@@ -147,7 +171,7 @@ static size_t bank_turns(const device_line *line, size_t stage, size_t span, int
             const size_t j = across ? item / width : item % width,
                          which = across ? item % width : item / width;
             const size_t cell = which * line->line_pitch + j % span * bin_step + j / span * part_step;
-            if (which < line->lines / line->line_turns && j < line->size / line->radix[stage] &&
+            if (which < resident_lines(line) && j < line->size / line->radix[stage] &&
                 ++users[cell & (banks - 1)] > most)
                 most++;
         }
@@ -159,7 +183,7 @@ static size_t bank_turns(const device_line *line, size_t stage, size_t span, int
 /* Gives each exchange the orientation and padding with the fewest bank conflicts on its two sides. */
 static void choose_pitches(device_line *line) {
     for (size_t stage = 0, span = 1; stage + 1 < line->stages; span *= line->radix[stage++]) {
-        const size_t bins = span * line->radix[stage], parts = line->size / bins;
+        const size_t bins = span * line->radix[stage], parts = resident_points(line) / bins;
         size_t fewest = SIZE_MAX;
         for (size_t trial = 0; trial < 2 * (BANK_BYTES / cell_bytes(line)); trial++) {
             const bool by_bins = trial % 2;

@@ -28,8 +28,9 @@ typedef struct device_line {
     uint16_t items, slots; /* work-items for one line, and the points that each can hold */
     uint16_t lines;        /* in one group; a power of two */
     uint16_t split;        /* cells of local memory are real, which halves it, and not complex */
-    uint16_t line_turns;   /* 2 if local memory holds only half of the lines at a time, or 1 */
-    uint16_t line_pitch;   /* cells for one line */
+    uint16_t
+        line_turns; /* 2 if local memory holds only half of the lines at a time, or half of the only one */
+    uint16_t line_pitch; /* cells for one line */
     /* After each stage but the last: cells from one short transform to the next, or when negative, from
      * one bin of them all to the next. */
     int16_t pitch[DEVICE_MAX_STAGES - 1];

@@ -13,6 +13,7 @@ static const ceria_fft_options transforms[] = {
     {.shape = {1920}, .batch = 5, .kind = CERIA_REAL_FORWARD, .in_place = true},
     {.shape = {3001}, .kind = CERIA_REAL_INVERSE, .precision = CERIA_DOUBLE},
     {.shape = {20000}, .batch = 2, .kind = CERIA_INVERSE},
+    {.shape = {16384}, .batch = 2, .in_place = true},
 };
 
 START_TEST(each_kind_of_transform_matches_its_definition) {

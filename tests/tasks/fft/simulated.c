@@ -152,6 +152,8 @@ static const struct {
     {{.shape = {1080}, .batch = 2, .in_place = true}, {200, 8}},
     {{.shape = {600}, .batch = 2, .kind = CERIA_REAL_FORWARD, .in_place = true}, {600, 8}},
     {{.shape = {600}, .batch = 2, .kind = CERIA_REAL_INVERSE, .out = {.distance = 602}}, {600, 8}},
+    {{.shape = {256}, .batch = 2, .in_place = true}, {800, 8}},
+    {{.shape = {512}, .kind = CERIA_INVERSE, .precision = CERIA_DOUBLE}, {2600, 16}},
     {{.shape = {64, 5}, .kind = CERIA_INVERSE}, {700, 32}},
 };
 
