@@ -81,9 +81,10 @@ void ceria__divide_sweep(const cpu_axis *plan, line_sweep *lines) {
                         near_bytes();
     const bool is_across_rows = lines->in.stride > lines->in.width || lines->out.stride > lines->out.width;
     /* Longer runs of a row come faster from memory, but leave fewer units to share. */
-    const size_t line_bytes = lines->group_points * bytes;
-    const size_t wide = greatest(smaller(LEAST_RUN_BYTES / bytes, 4 * near_bytes() / line_bytes),
-                                 smaller(smaller(BEST_RUN_BYTES / bytes, near_bytes() / 2 / line_bytes),
+    const size_t line_bytes = lines->group_points * bytes,
+                 run_bytes = lines->in.width == 1 || lines->out.width == 1 ? bytes / 2 : bytes;
+    const size_t wide = greatest(smaller(LEAST_RUN_BYTES / run_bytes, 4 * near_bytes() / line_bytes),
+                                 smaller(smaller(BEST_RUN_BYTES / run_bytes, near_bytes() / 2 / line_bytes),
                                          lines_of(lines->loops) / lanes / ENOUGH_UNITS));
     lines->groups =
         greatest(is_across_rows && lines->prefetches ? wide : 1,
