@@ -80,12 +80,12 @@ typedef struct part {
 
 /* Goes through this part of `count` indices, a vector at a time. The last vector overlaps the one before. */
 #define EACH_VECTOR(j, p, count)                                                                             \
-    for (size_t share_ = (count) / (p).parts,                                                                \
+    for (size_t share_ = (p).parts > 1 ? (count) / (p).parts : 0,                                            \
                 end_ = (p).index + 1 < (p).parts ? ((p).index + 1) * share_ : (count),                       \
                 next_ = (p).index * share_, j = next_;                                                       \
          next_ < end_; next_ += LANES, j = smaller(next_, end_ - LANES))
 
-static void before_type_1(part p) {
+INLINE void before_type_1(part p) {
     const size_t inner = p.is_sine ? p.n : p.n - 2, half = inner + 1;
     const line x = {sample(p.x, !p.is_sine), p.x.stride};
     const real sign = p.is_sine ? -1 : 1;
@@ -100,7 +100,7 @@ static void before_type_1(part p) {
     }
 }
 
-static void after_type_1(part p) {
+INLINE void after_type_1(part p) {
     const size_t inner = p.is_sine ? p.n : p.n - 2;
     const line y = {sample(p.x, !p.is_sine), p.x.stride};
     const real scale = p.twiddles[0];
@@ -114,7 +114,7 @@ static void after_type_1(part p) {
     }
 }
 
-static void before_type_2(part p) {
+INLINE void before_type_2(part p) {
     const real sign = p.is_sine ? -1 : 1;
     EACH_VECTOR(j, p, p.n / 2) {
         const point pairs = get_pairs(p.x, j);
@@ -125,7 +125,7 @@ static void before_type_2(part p) {
         p.work[p.n / 2] = *sample(p.x, p.n - 1);
 }
 
-static void after_type_2(part p) {
+INLINE void after_type_2(part p) {
     EACH_VECTOR(k, p, p.n / 2) {
         const point both = product(load_complex(p.work + 2 + 2 * k), load_complex(p.twiddles + 2 + 2 * k));
         put(both.re, p.x, k + 1);
@@ -135,7 +135,7 @@ static void after_type_2(part p) {
         *p.x.start = p.work[0] * p.twiddles[0];
 }
 
-static void before_type_3(part p) {
+INLINE void before_type_3(part p) {
     EACH_VECTOR(k, p, p.n / 2) {
         const point both = {get(p.x, k + 1), get(backwards(p.x, p.n), k)};
         store_complex(conjugate(product(both, load_complex(p.twiddles + 2 + 2 * k))), p.work + 2 + 2 * k);
@@ -146,7 +146,7 @@ static void before_type_3(part p) {
     }
 }
 
-static void after_type_3(part p) {
+INLINE void after_type_3(part p) {
     const real sign = p.is_sine ? -1 : 1;
     EACH_VECTOR(j, p, p.n / 2)
     put_pairs((point){load_reals(p.work + j), get((line){p.work + p.n - 1, -1}, j) * sign}, p.x, j);
@@ -154,7 +154,7 @@ static void after_type_3(part p) {
         *sample(p.x, p.n - 1) = p.work[p.n / 2];
 }
 
-static void before_even_type_4(part p) {
+INLINE void before_even_type_4(part p) {
     const real sign = p.is_sine ? -1 : 1;
     EACH_VECTOR(j, p, p.n / 2) {
         const point both = {get_pairs(p.x, j).re, get_pairs(backwards(p.x, p.n), j).re * sign};
@@ -162,7 +162,7 @@ static void before_even_type_4(part p) {
     }
 }
 
-static void after_even_type_4(part p) {
+INLINE void after_even_type_4(part p) {
     EACH_VECTOR(k, p, p.n / 2) {
         const size_t mirror = p.n - 2 * (k + LANES);
         const point low = product(load_complex(p.work + 2 * k), load_complex(p.twiddles + 2 * k)),
@@ -172,7 +172,7 @@ static void after_even_type_4(part p) {
     }
 }
 
-static void before_odd_type_4(part p) {
+INLINE void before_odd_type_4(part p) {
     const real sign = p.is_sine ? 1 : -1;
     EACH_VECTOR(j, p, p.n / 2) {
         const size_t mirror = 2 * (p.n - j - LANES);
@@ -187,36 +187,43 @@ static void before_odd_type_4(part p) {
         p.work[at] = *sample(p.x, p.n - 1) * p.twiddles[at];
 }
 
-static void after_odd_type_4(part p) {
+INLINE void after_odd_type_4(part p) {
     EACH_VECTOR(k, p, p.n)
     put(product(load_complex(p.work + 2 * k), load_complex(p.twiddles + 2 * k)).re, p.x, k);
 }
 
-static void run_along_lines(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end) {
-    static void (*const functions[][2])(part) = {{before_type_1, after_type_1},
-                                                 {before_type_2, after_type_2},
-                                                 {before_type_3, after_type_3},
-                                                 {before_even_type_4, after_even_type_4},
-                                                 {before_odd_type_4, after_odd_type_4}};
-    const axis_pass *const pass = &plan->pass;
-    const cosine_form *const form = &pass->cosine;
-    const size_t n = pass->length, parts = plan->cosines.parts;
-    const bool is_after = form->part == COSINE_AFTER,
-               reverses = form->is_sine && (is_after ? form->type % 2 == 0 : form->type == 3);
-    for (size_t unit = begin; unit < end; unit++) {
-        const size_t number = parts > 1 ? unit / parts : unit;
-        const axis_loop place = place_of_line(pass->loops, 0, number);
-        real *const in = (real *)memory->from + place.in, *const out = (real *)memory->to + place.out;
-        const line x =
-            is_after ? (line){out, (ptrdiff_t)pass->out_stride} : (line){in, (ptrdiff_t)pass->in_stride};
-        functions[form->type - 1 + (form->type == 4 && n % 2)][is_after](
-            (part){reverses ? backwards(x, n) : x, is_after ? in : out, plan->cosines.table, n,
-                   unit - number * parts, parts, form->is_sine});
+/* `pass` is a constant, and is inlined: once for packed lines, and once for all others. */
+INLINE void run_part(void (*pass)(part), bool is_after, const cpu_axis *plan, real *in, real *out,
+                     size_t index) {
+    const cosine_form *const form = &plan->pass.cosine;
+    const size_t n = form->samples, stride = is_after ? plan->pass.out_stride : plan->pass.in_stride;
+    const bool reverses = form->is_sine && (is_after ? form->type % 2 == 0 : form->type == 3);
+    part p = {{is_after ? out : in, 1}, is_after ? in : out, plan->cosines.table, n, index,
+              plan->cosines.parts,      form->is_sine};
+    if (stride == 1 && !reverses) {
+        pass(p);
+        return;
     }
+    p.x.stride = (ptrdiff_t)stride;
+    p.x = reverses ? backwards(p.x, n) : p.x;
+    pass(p);
 }
 
+typedef void line_function(const cpu_axis *plan, real *in, real *out, size_t index);
+
+#define EACH_TYPE(X) X(type_1) X(type_2) X(type_3) X(even_type_4) X(odd_type_4)
+#define DEFINE_PARTS(type)                                                                                   \
+    static void run_before_##type(const cpu_axis *plan, real *in, real *out, size_t index) {                 \
+        run_part(before_##type, false, plan, in, out, index);                                                \
+    }                                                                                                        \
+    static void run_after_##type(const cpu_axis *plan, real *in, real *out, size_t index) {                  \
+        run_part(after_##type, true, plan, in, out, index);                                                  \
+    }
+EACH_TYPE(DEFINE_PARTS)
+#define PARTS_ENTRY(type) {run_before_##type, run_after_##type},
+
 /* Four sums hide the latency of each. */
-static void multiply_by_matrix(const reals *matrix, size_t n, line x, line y) {
+INLINE void multiply_by_matrix(const reals *matrix, size_t n, line x, line y) {
     reals results[MAX_MATRIX_LENGTH / LANES];
     for (size_t k = 0; k < n; k += LANES, matrix += n) {
         reals sums[4] = {{0}};
@@ -236,13 +243,43 @@ static void multiply_by_matrix(const reals *matrix, size_t n, line x, line y) {
         *sample(y, k) = results[0][k];
 }
 
-static void run_by_matrix(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end) {
+static void run_by_matrix(const cpu_axis *plan, real *in, real *out, size_t index) {
     const axis_pass *const pass = &plan->pass;
-    for (size_t number = begin; number < end; number++) {
-        const axis_loop place = place_of_line(pass->loops, 0, number);
-        multiply_by_matrix(plan->cosines.table, pass->length,
-                           (line){(real *)memory->from + place.in, (ptrdiff_t)pass->in_stride},
-                           (line){(real *)memory->to + place.out, (ptrdiff_t)pass->out_stride});
+    const line x = {in, (ptrdiff_t)pass->in_stride}, y = {out, (ptrdiff_t)pass->out_stride};
+    const bool is_packed = x.stride == 1 && y.stride == 1;
+    (void)index;
+    if (is_packed && pass->length == 8)
+        multiply_by_matrix(plan->cosines.table, 8, (line){in, 1}, (line){out, 1});
+    else if (is_packed && pass->length == 16)
+        multiply_by_matrix(plan->cosines.table, 16, (line){in, 1}, (line){out, 1});
+    else if (is_packed && pass->length == 32)
+        multiply_by_matrix(plan->cosines.table, 32, (line){in, 1}, (line){out, 1});
+    else
+        multiply_by_matrix(plan->cosines.table, pass->length, x, y);
+}
+
+INLINE line_function *function_of(const cpu_axis *plan) {
+    static line_function *const functions[][2] = {EACH_TYPE(PARTS_ENTRY)};
+    const cosine_form *const form = &plan->pass.cosine;
+    if (form->part == COSINE_WHOLE)
+        return run_by_matrix;
+    return functions[form->type - 1 + (form->type == 4 && form->samples % 2)][form->part == COSINE_AFTER];
+}
+
+void FOR_ISA(ceria__run_cosine_line)(const void *plan, const char *in, char *out, size_t count,
+                                     char *memory) {
+    (void)count;
+    (void)memory;
+    function_of(plan)(plan, (real *)in, (real *)out, 0);
+}
+
+static void run_line_by_line(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end) {
+    const size_t parts = plan->cosines.parts;
+    for (size_t unit = begin; unit < end; unit++) {
+        const size_t number = parts > 1 ? unit / parts : unit;
+        const axis_loop place = place_of_line(plan->pass.loops, 0, number);
+        function_of(plan)(plan, (real *)memory->from + place.in, (real *)memory->to + place.out,
+                          unit - number * parts);
     }
 }
 
@@ -251,8 +288,8 @@ void run_cosine_step(const cpu_axis *plan, step_kind kind, const step_memory *me
     static void (*const routes[])(const cpu_axis *, const step_memory *, size_t,
                                   size_t) = {[COSINES_IN_LANES] = run_cosines_in_lanes,
                                              [COSINES_OF_SQUARES] = run_cosines_of_squares,
-                                             [COSINES_BY_MATRIX] = run_by_matrix,
-                                             [COSINES_ALONG_LINE] = run_along_lines};
+                                             [COSINES_BY_MATRIX] = run_line_by_line,
+                                             [COSINES_ALONG_LINE] = run_line_by_line};
     (void)kind;
     routes[plan->cosines.route](plan, memory, begin, end);
 }

@@ -3,6 +3,7 @@
 #define CERIA_COSINE_PLAN_H
 
 #include "common/arena.h"
+#include "common/isa.h"
 #include "fft/axis.h"
 
 typedef enum cosine_route {
@@ -58,5 +59,12 @@ typedef struct cosine_plan {
 struct cpu_axis;
 void ceria__plan_cosines(struct cpu_axis *plan, const axis_pass *pass);
 bool ceria__tabulate_cosines(struct cpu_axis *plan, arena *memory);
+
+/* The plan's shortcut if it is one small line, or else none. It takes no other count. */
+axis_shortcut ceria__cosine_shortcut(const struct cpu_axis *plan);
+
+#define DECLARE_COSINE_LINE(isa, lanes)                                                                      \
+    axis_routine ceria__run_cosine_line_##isa##_4, ceria__run_cosine_line_##isa##_8;
+INSTRUCTION_SETS(DECLARE_COSINE_LINE)
 
 #endif

@@ -112,10 +112,20 @@ void ceria__plan_cosines(cpu_axis *plan, const axis_pass *pass) {
         set_step(plan, COSINES_OF_SQUARES, lines, n);
     } else if (lines < FEW_LINES && n <= MAX_MATRIX_LENGTH) {
         plan->isa = at_most(n, pass);
+        plan->cosines.parts = 1;
         plan->cost = GROUP_COST * (double)lines;
         set_step(plan, COSINES_BY_MATRIX, lines, n);
     } else {
         plan->isa = choose_lanes(pass);
         plan_lanes(plan);
     }
+}
+
+#define LINE_ENTRY(isa, lanes) {ceria__run_cosine_line_##isa##_4, ceria__run_cosine_line_##isa##_8},
+
+axis_shortcut ceria__cosine_shortcut(const cpu_axis *plan) {
+    static axis_routine *const routines[][2] = {INSTRUCTION_SETS(LINE_ENTRY)};
+    if (plan->cosines.parts != 1 || lines_of(plan->pass.loops) > 1)
+        return (axis_shortcut){0};
+    return (axis_shortcut){routines[plan->isa.index][plan->pass.precision], plan, 1};
 }

@@ -293,6 +293,8 @@ static void find_shortcut(cpu_pass *pass) {
     if (plan->route == ROUTE_INTERLEAVED && !plan->steps_take_one_line &&
         lines_of(plan->pass.loops) == lines && !pass->is_shared && !pass->runs_as_loop)
         pass->shortcut = (axis_shortcut){plan->interleaved.run, &plan->interleaved, lines};
+    else if (plan->pass.kind == AXIS_COSINE)
+        pass->shortcut = ceria__cosine_shortcut(plan);
 }
 
 static void *plan_pass(ceria_scheduler *scheduler, const axis_pass *axis, ceria_view factors,
