@@ -28,6 +28,15 @@ static inline void ceria__pause(void) {
 #endif
 }
 
+/* GCC would fetch the line for reading, unless it knows the processor. All x86-64 ones accept this. */
+static inline void ceria__prefetch_to_write(const void *place) {
+#if defined(__x86_64__)
+    __asm__("prefetchw (%0)" : : "r"(place));
+#else
+    __builtin_prefetch(place, 1);
+#endif
+}
+
 /* One iteration of a spin loop. It yields after a while, since the awaited thread may need this core. */
 static inline void ceria__back_off(unsigned turn) {
     if (turn < 256)

@@ -13,6 +13,7 @@
 
 #include <stdlib.h>
 
+enum { PREFETCH_SUCCESSORS = 8 };
 enum { FEWEST_BETWEEN_STALLS = 8 }; /* serial jobs; if long ones come more often, they need edges */
 
 void ceria__wake_if_due(ceria__scope *scope, unsigned awaited) {
@@ -169,8 +170,12 @@ static ceria__job *release_successors(ceria__worker *worker, ceria__job *job, bo
     ceria__scope *const scope = ceria__queue_scope(job->scope);
     ceria__job **const successors = ceria__successors(job), *next = NULL;
     ceria__job_list ready = {0}, joins = {0};
-    for (size_t i = 0, count = ceria__successor_count(job); i < count; i++) {
+    const size_t count = ceria__successor_count(job);
+    for (size_t i = 0; i < count; i++) {
         ceria__job *const later = successors[i];
+        for (size_t ahead = i ? i + PREFETCH_SUCCESSORS : 1;
+             ahead < count && ahead <= i + PREFETCH_SUCCESSORS; ahead++)
+            ceria__prefetch_to_write(&successors[ahead]->blockers);
         if (atomic_fetch_sub(&later->blockers, 1) != 1)
             continue;
         if (CERIA__RARELY(later->kind == CERIA__JOIN))

@@ -2,11 +2,11 @@
  * flight as usual, but the schedule orders them in place of edges. The batch itself counts as one more job in
  * flight until its last worklist ends.
  *
- * Spawning and planning a batch takes about as long as running it. So the spawner's worklist ends early, and
- * the other workers run the batch's "tail" while it prepares the next. That starts when the tail has ended,
- * so no edge leads from one batch to another.
+ * Spawning and planning a batch takes about as long as running it. So the worklist of the worker that planned
+ * it ends early, and the other workers run the batch's "tail" while that one prepares the next. The next
+ * batch starts when the tail has ended, so no edge leads from one batch to another.
  *
- * Invariant: a batch is changed only under the root's order lock, and while it is not busy. */
+ * Invariant: a batch is planned and started only under the root's order lock, and after it has last ended. */
 #include "../base/counts.h"
 #include "granularity.h"
 #include "schedule.h"
@@ -16,6 +16,7 @@
 enum {
     LONGEST_PAUSE = 32, /* batches to skip after a series of them that were slower than running in order */
     LONGEST_TAIL = CERIA__MAX_BATCH * 3 / 4,
+    LONGEST_WAIT = 80000, /* nanoseconds, for the last batch's tail */
     TURNS_PER_CLOCK = 8,
 };
 
@@ -23,6 +24,7 @@ typedef struct batch {
     ceria__schedule *schedule;
     uint64_t first_sequence;
     uint64_t planning, start; /* how long it took to plan, and when it started */
+    bool is_followed;         /* probably, by a full batch */
     size_t tail;
     _Atomic uint64_t end; /* when it ended, or 0 while it is busy */
 } batch;
@@ -30,8 +32,8 @@ typedef struct batch {
 typedef struct ceria__batches {
     batch both[2];
     unsigned latest;
-    unsigned caller_visits; /* when a spawner last started a batch */
-    size_t tail;            /* for the next full batch of a spawner */
+    unsigned caller_visits; /* when the latest batch started */
+    size_t tail;            /* for a batch that a full one will follow */
     atomic_uint pause;      /* batches that were last skipped; written by whoever ends a batch */
 } ceria__batches;
 
@@ -51,7 +53,7 @@ static void pause_batches(ceria__scope *root, uint64_t jobs) {
         ceria__store_relaxed(&root->next_batch, ceria__load_relaxed(&root->started) + jobs);
 }
 
-/* True if the batch kept its spawner for longer than running all the jobs would have. */
+/* True if the batch kept its planner for longer than running all the jobs would have. */
 static bool was_slow(const batch *ended, uint64_t time, unsigned job_time) {
     const size_t jobs = ended->schedule->job_count, count = ended->schedule->count;
     const size_t shared = (jobs - ended->tail) * (count - 1); /* in proportion to the time before the tail */
@@ -106,6 +108,7 @@ static void resume_batch(ceria__schedule *schedule, ceria__job_list running, cer
         else if (!ceria__order_job(root, job, &(unsigned){0}))
             root->has_unordered_jobs = true;
     }
+    batch_of(schedule)->is_followed = false; /* its end says nothing about its tail */
     atomic_store(&root->batch, NULL);
     ceria__note_wrong_guess(root, CERIA__LOOK_INTERVAL);
     ceria__put_back(root, &unstarted);
@@ -171,40 +174,50 @@ static ceria__batches *make_batches(ceria__scope *root) {
 
 /* Nobody can revoke the batch meanwhile, so the wait is short. */
 static bool ends_soon(const batch *last) {
-    ceria__spin_timer wait = {(uint64_t)2 * CERIA__SMALL_CALL, .turns_per_clock = TURNS_PER_CLOCK};
+    ceria__spin_timer wait = {LONGEST_WAIT, .turns_per_clock = TURNS_PER_CLOCK};
     while (!atomic_load(&last->end))
         if (!ceria__spin(&wait))
             return false;
     return true;
 }
 
-/* Moves the tail's length halfway to where it would have ended just as the spawner was ready. A spawner that
- * has waited for jobs since the last batch had no use for its tail. */
-static void fit_tail(ceria__batches *batches, const ceria__worker *spawner, uint64_t ready) {
+/* Moves the tail's length halfway to where it would have ended just as the planner was ready. If the program
+ * has waited for its jobs in between, the tail was of no use. */
+static void fit_tail(ceria__batches *batches, const ceria__worker *planner, uint64_t start, uint64_t ready) {
     const batch *const last = &batches->both[batches->latest];
-    const unsigned visits = ceria__load_relaxed(&spawner->scheduler->caller_visits);
-    const int64_t tail = (int64_t)batches->tail, idle = (int64_t)(ready - atomic_load(&last->end));
+    const unsigned visits = ceria__load_relaxed(&planner->scheduler->caller_visits);
+    const int64_t tail = (int64_t)batches->tail, gap = (int64_t)(ready - atomic_load(&last->end)),
+                  most = (int64_t)(ready - start);
+    const int64_t idle = gap < most ? gap : most; /* the program may have paused, so move in small steps */
     const int64_t fitted =
-        visits - batches->caller_visits != 1
+        visits - batches->caller_visits > 1
             ? tail - tail / 4
-            : tail + idle * ((int64_t)last->schedule->count - 1) / (2 * (int64_t)spawner->mean_time + 1);
-    batches->tail = fitted < 0 ? 0 : ceria__smaller((size_t)fitted, LONGEST_TAIL);
+            : tail + idle * ((int64_t)last->schedule->count - 1) / (2 * (int64_t)planner->mean_time + 1);
+    if (last->is_followed)
+        batches->tail = fitted < 0 ? 0 : ceria__smaller((size_t)fitted, LONGEST_TAIL);
     batches->caller_visits = visits;
+}
+
+static bool has_only_its_tail_left(const ceria__schedule *schedule) {
+    return ceria__step_at(atomic_load(&schedule->all[0].cursor.position)) == schedule->all[0].count;
 }
 
 /* The caller holds the order lock. */
 static ceria__schedule *prepare_batch(ceria__worker *worker, ceria__batches *batches, bool is_spawner) {
     ceria__scope *const root = &worker->scheduler->root;
     batch *const last = &batches->both[batches->latest], *const next = &batches->both[!batches->latest];
-    if (!atomic_load(&next->end))
+    const bool follows_batch = atomic_load(&root->batch) != NULL;
+    if (!atomic_load(&next->end) || (follows_batch && !has_only_its_tail_left(last->schedule)))
         return NULL;
     const uint64_t start = ceria__now();
-    ceria__job_list jobs = detach(root, is_spawner && atomic_load(&root->batch));
+    ceria__job_list jobs = detach(root, follows_batch);
     if (jobs.count < CERIA__MIN_BATCH) {
         ceria__put_back(root, &jobs);
         return NULL;
     }
-    next->tail = is_spawner && jobs.count >= CERIA__MAX_BATCH - 1 ? batches->tail : 0;
+    next->is_followed = jobs.count >= CERIA__MAX_BATCH - 1 &&
+                        (is_spawner || ceria__load_relaxed(&root->backlog_count) >= CERIA__MAX_BATCH / 2);
+    next->tail = next->is_followed ? batches->tail : 0;
     const bool is_planned = plan(root, next, jobs);
     const uint64_t ready = ceria__now();
     if (!is_planned || !ends_soon(last)) {
@@ -217,8 +230,7 @@ static ceria__schedule *prepare_batch(ceria__worker *worker, ceria__batches *bat
             ceria__revoke_schedule(last->schedule);
         return NULL;
     }
-    if (is_spawner)
-        fit_tail(batches, worker, ready);
+    fit_tail(batches, worker, start, ready);
     batches->latest = !batches->latest;
     next->planning = ready - start;
     next->start = ceria__now();
@@ -239,5 +251,7 @@ ceria__job *ceria__start_batch(ceria__worker *worker, bool is_spawner) {
     ceria__schedule *const schedule =
         scheduler->batches ? prepare_batch(worker, scheduler->batches, is_spawner) : NULL;
     ceria__unlock(&root->order_lock);
-    return schedule ? ceria__start_schedule(worker, schedule) : NULL;
+    if (schedule)
+        worker->planned_batch = schedule;
+    return schedule ? ceria__start_schedule(worker, schedule, 0) : NULL;
 }

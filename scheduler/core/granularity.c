@@ -9,10 +9,10 @@
 /* Times are in nanoseconds. */
 enum {
     WORTH_A_BATCH = 130, /* shorter jobs gain nothing from a batch; includes the cost of timing */
-    WORTH_EDGES = 3 * CERIA__HANDOVER, /* longer jobs of the root are handed out one by one */
+    WORTH_EDGES = 2 * CERIA__HANDOVER, /* longer jobs of the root are handed out one by one */
     SAMPLE_EVERY = 7,
     SAMPLE_FINE_GRAINED_EVERY = 61,
-    WRONG_GUESS_PENALTY = 8, /* times as long as the guess held its thread up */
+    WRONG_GUESS_PENALTY = 16, /* times as long as the guess held its thread up */
 
     WATCH = 1500,        /* how long a backlog is watched, plus the time of a few jobs */
     IN_FLIGHT_JOBS = 64, /* jobs in flight that may run before any is seen to end */

@@ -29,12 +29,11 @@ void ceria__rewind_schedule(ceria__schedule *schedule) {
     atomic_store(&schedule->unfinished, schedule->count);
 }
 
-ceria__job *ceria__start_schedule(ceria__worker *worker, ceria__schedule *schedule) {
-    const size_t own =
-        worker->index % schedule->count; /* the same worklist each time, for the sake of the cache */
+ceria__job *ceria__start_schedule(ceria__worker *worker, ceria__schedule *schedule, size_t own_worklist) {
     ceria__queue_worklists(worker, schedule,
-                           UINT64_MAX >> (CERIA__MAX_WORKLISTS - schedule->count) & ~((uint64_t)1 << own));
-    return &schedule->all[own].job;
+                           UINT64_MAX >> (CERIA__MAX_WORKLISTS - schedule->count) &
+                               ~((uint64_t)1 << own_worklist));
+    return &schedule->all[own_worklist].job;
 }
 
 static bool comes_soon(const ceria__worklist *other, uint64_t progress) {

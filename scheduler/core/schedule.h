@@ -108,13 +108,13 @@ void ceria__queue_worklists(ceria__worker *worker, ceria__schedule *schedule, ui
 /* schedule.c: rewind a schedule before each start. The other two return the job to run next. */
 
 void ceria__rewind_schedule(ceria__schedule *schedule);
-ceria__job *ceria__start_schedule(ceria__worker *worker, ceria__schedule *schedule);
+ceria__job *ceria__start_schedule(ceria__worker *worker, ceria__schedule *schedule, size_t own_worklist);
 ceria__job_runner ceria__run_worklist;
 
 /* batch.c */
 
-/* Starts a batch of the fine-grained jobs at the front of the root's backlog, if none of its jobs is running.
- * A spawner may also call this during the last batch. Returns the worklist to run, or NULL. */
+/* Starts a batch of the fine-grained jobs at the front of the root's backlog, if no other job is running but
+ * those of the last batch's tail. Returns the worklist to run, or NULL. */
 ceria__job *ceria__start_batch(ceria__worker *worker, bool is_spawner);
 
 void ceria__free_batches(struct ceria__batches *batches);

@@ -57,6 +57,7 @@ typedef struct ceria__worker {
     bool is_stack_full;   /* and no other stack could be had, so its bodies can have no children */
     unsigned used_levels; /* no level from here on has scratch memory */
     void *loop_claim;     /* passes a claim to the task of ceria_for; see range.c */
+    const struct ceria__schedule *planned_batch; /* the last that it planned; only for comparing */
     const ceria__job *last_joined; /* the last range that it helped with; only for prefetching */
     ceria__job_cache cache;
     atomic_bool is_lent; /* of an extra worker: some thread holds it */

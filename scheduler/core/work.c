@@ -53,8 +53,10 @@ static ceria__job *take_backlog(ceria__worker *worker, ceria__scope *scope, bool
 
 static bool take_from_backlog(search *look, ceria__scope *scope) {
     ceria__worker *const worker = look->worker;
-    if (atomic_load(&scope->batch))
-        return false; /* its worklists are watched instead */
+    const ceria__schedule *const batch = atomic_load(&scope->batch);
+    if (batch) /* its worklists are watched instead */
+        return batch == worker->planned_batch && ceria__wants_batch(scope) &&
+               (look->job = ceria__start_batch(worker, false)) != NULL;
     const bool is_own_scope = worker == scope->worker && look->goal->kind != CERIA__UNTIL_IDLE;
     const bool is_watched = ceria__load_relaxed(&scope->is_fine_grained) &&
                             worker->scheduler->worker_count > 1 && !(is_own_scope && is_quiet(scope));
@@ -313,7 +315,7 @@ void ceria__work_while_fine_grained(ceria__worker *worker, const ceria__goal *go
     for (; job; job = scope->depth ? NULL : ceria__pop_worklist(&worker->ready))
         ceria__run_jobs(worker, job, goal);
     const uint64_t time = ceria__now() - start;
-    const uint64_t expected = count * (ceria__load_relaxed(&scope->typical_time) + CERIA__HANDOVER);
-    if (time > CERIA__SMALL_CALL + 4 * expected && worker->scheduler->worker_count > 1)
+    const uint64_t expected = count * (2 * ceria__load_relaxed(&scope->typical_time) + CERIA__HANDOVER);
+    if (time > (uint64_t)2 * CERIA__SMALL_CALL + expected && worker->scheduler->worker_count > 1)
         ceria__note_wrong_guess(scope, time);
 }

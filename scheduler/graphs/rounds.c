@@ -195,7 +195,8 @@ static ceria__job *start_round(ceria__worker *worker, ceria_graph *graph) {
     if (graph->mode == CERIA__IN_ORDER)
         return run_in_order(worker, graph);
     ceria__rewind_schedule(graph->schedule);
-    return ceria__start_schedule(worker, graph->schedule);
+    /* The same worklist each time, for the sake of the cache. */
+    return ceria__start_schedule(worker, graph->schedule, worker->index % graph->schedule->count);
 }
 
 static ceria__job *keep_or_offer(ceria__worker *worker, ceria__job *job, bool wants_next) {
