@@ -19,6 +19,11 @@ enum {
 /* What is known about a job at compile time. A bare call has only parameters, and perhaps a wait_for. */
 typedef enum job_form { ANY_JOB, BARE_CALL, BARE_CHILD_WITHOUT_WAITS } job_form;
 
+/* For a loop of a few turns, which the compiler would make a slower vector loop or a call of memcpy. */
+static CERIA__INLINE void keep_loop_plain(void) {
+    __asm__("" ::: "memory");
+}
+
 /* Parameters are mostly a few words, for which a call of memcpy is slow. Wider moves would have to wait for
  * the caller's stores to reach the cache. */
 static CERIA__INLINE void copy_params(char *to, const char *from, size_t bytes) {
@@ -28,7 +33,7 @@ static CERIA__INLINE void copy_params(char *to, const char *from, size_t bytes) 
     }
     for (size_t i = 0; i < bytes; i += 4) {
         memcpy(to + i, from + i, 4);
-        __asm__("" ::: "memory"); /* or the compiler would make the loop a memcpy again */
+        keep_loop_plain();
     }
 }
 
@@ -106,7 +111,7 @@ static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria
     const size_t wait_count = form == BARE_CHILD_WITHOUT_WAITS ? 0 : source->wait_count,
                  bytes = payload_bytes(descriptor, wait_count);
     const unsigned fp_mode = ceria__get_fp_mode();
-    size_t view_count = descriptor->in_count + descriptor->out_count;
+    const size_t view_count = descriptor->in_count + descriptor->out_count;
     if (form == ANY_JOB && CERIA__RARELY(source->done || descriptor->flags & CERIA__HAS_EXTRAS ||
                                          needs_buffers(scope, descriptor))) {
         if (!place_extras(job, scope, descriptor))
@@ -134,12 +139,17 @@ static CERIA__INLINE bool fill(ceria__job *job, ceria__scope *scope, const ceria
     job->priority = (int8_t)(form == ANY_JOB ? source->priority : 0);
     for (size_t axis = 0; axis < 3; axis++)
         job->range[axis] = descriptor->range[axis];
-    view_count = descriptor->payload ? 0 : view_count;
-    const ceria_span *const given = ceria__spans_of(descriptor);
-    for (size_t i = 0; i < view_count; i++)
+    const ceria_span *const given =
+        form == ANY_JOB && !descriptor->payload ? ceria__spans_of(descriptor) : NULL;
+    for (size_t i = 0; given && i < view_count; i++) {
         spans[i] = given[i];
-    for (size_t i = 0; i < wait_count; i++)
-        waits[i] = source->wait_for[i].id;
+        keep_loop_plain();
+    }
+    const ceria_handle *const handles = source->wait_for;
+    for (size_t i = 0; i < wait_count; i++) {
+        waits[i] = handles[i].id;
+        keep_loop_plain();
+    }
     copy_params((char *)(waits + wait_count + wait_count % 2), source->params, descriptor->task->params_size);
     return true;
 }
