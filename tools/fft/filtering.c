@@ -20,6 +20,16 @@ static bool takes_all_channels(const fft_settings *settings, const picture *inpu
     return settings->method == BY_FILTER_PLAN && input->shape.channels <= CERIA_MAX_CHANNELS;
 }
 
+/* A convolution can take the samples as they are. With colours a large kernel would need too large windows.
+ */
+static bool may_convolve_samples(const filtering *work) {
+    enum { MOST_COLOUR_TAPS = 128 };
+    const ceria_picture *const shape = &work->input.shape;
+    return work->settings->method == BY_KERNEL && !shape->alpha && shape->channels <= CERIA_MAX_CHANNELS &&
+           (shape->channels == 1 ||
+            (work->kernel->width <= MOST_COLOUR_TAPS && work->kernel->height <= MOST_COLOUR_TAPS));
+}
+
 filtering describe_filtering(const fft_settings *settings, const convolution_kernel *kernel,
                              const picture_format *format, const picture *page) {
     filtering work = {.settings = settings, .kernel = kernel, .format = format, .input = *page};
@@ -38,7 +48,8 @@ filtering describe_filtering(const fft_settings *settings, const convolution_ker
 }
 
 bool filters_in_place(const filtering *work) {
-    return work->input.shape.sample == work->result.shape.sample && work->settings->run.repeats == 0;
+    return work->input.shape.sample == work->result.shape.sample && work->settings->run.repeats == 0 &&
+           !may_convolve_samples(work);
 }
 
 static ceria_filter_options filter_options(const filtering *work) {
@@ -74,7 +85,7 @@ bool has_finite_reach(const filtering *work, size_t *margin) {
 struct filtering_plan {
     ceria_scheduler *scheduler;
     filtering work;
-    plane_filter planes; /* unused if `filter` takes all channels */
+    plane_filter planes; /* unused if `filter` or `convolution` takes all channels */
 
     /* One of these three does the work. */
     ceria_filter *filter;
@@ -151,7 +162,36 @@ static void allocate_convolution_planes(filtering_plan *plan) {
         .in = allocate_plane(plan, 1), .out = allocate_plane(plan, 1), .spawn = spawn_convolution};
 }
 
-static ceria_status plan_kernel(filtering_plan *plan, ceria_error *error) {
+static ceria_status plan_convolution(filtering_plan *plan, ceria_convolution_options options,
+                                     ceria_error *error) {
+    const convolution_kernel *const kernel = plan->work.kernel;
+    options.kernel_shape[0] = kernel->height;
+    options.kernel_shape[1] = kernel->width;
+    options.kernel_shape[2] = options.shape[2] ? 1 : 0;
+    options.edges = plan->work.settings->filter.edges;
+    const ceria_view weights =
+        ceria_wrap_const(plan->scheduler, kernel->weights, kernel->width * kernel->height * sizeof(float));
+    plan->convolution = ceria_convolution_plan(plan->scheduler, &options, weights, error);
+    ceria_free(plan->scheduler, weights);
+    return plan->convolution ? CERIA_OK : error->status;
+}
+
+static unsigned bits_of(ceria_sample sample) {
+    return sample == CERIA_F32 ? 0 : 8 * (unsigned)ceria_sample_bytes(sample);
+}
+
+static ceria_status plan_kernel_on_samples(filtering_plan *plan, ceria_error *error) {
+    const ceria_picture *const shape = &plan->work.input.shape;
+    const picture *const result = &plan->work.result;
+    const ceria_convolution_options options = {
+        .shape = {shape->height, shape->width, shape->channels > 1 ? shape->channels : 0},
+        .input_bits = bits_of(shape->sample),
+        .output_bits = bits_of(result->shape.sample),
+        .maxval = result->shape.sample == CERIA_F32 ? 0 : result->maxval};
+    return plan_convolution(plan, options, error);
+}
+
+static ceria_status plan_kernel_on_planes(filtering_plan *plan, ceria_error *error) {
     ceria_scheduler *const s = plan->scheduler;
     const convolution_kernel *const kernel = plan->work.kernel;
     const ceria_picture *const shape = &plan->work.input.shape;
@@ -166,14 +206,18 @@ static ceria_status plan_kernel(filtering_plan *plan, ceria_error *error) {
         make_halo(&plan->halo, s, plan->planes.in, margin, edges == CERIA_EDGES_MIRROR);
 
     const ceria_convolution_options options = {
-        .shape = {plan->halo.rows ? plan->halo.rows : shape->height, shape->width},
-        .kernel_shape = {kernel->height, kernel->width},
-        .edges = edges};
-    const ceria_view weights =
-        ceria_wrap_const(s, kernel->weights, kernel->width * kernel->height * sizeof(float));
-    plan->convolution = ceria_convolution_plan(s, &options, weights, error);
-    ceria_free(s, weights);
-    return plan->convolution ? CERIA_OK : error->status;
+        .shape = {plan->halo.rows ? plan->halo.rows : shape->height, shape->width}};
+    return plan_convolution(plan, options, error);
+}
+
+/* Ranks need halos, and a device is quicker with one colour at a time. */
+static ceria_status plan_kernel(filtering_plan *plan, ceria_error *error) {
+    ceria_device_info device;
+    if (ceria_find_device(plan->scheduler, NULL, &device, error) != CERIA_OK)
+        return error->status;
+    const bool takes_samples = may_convolve_samples(&plan->work) && ceria_rank_count(plan->scheduler) == 1 &&
+                               (device.is_host || plan->work.input.shape.channels == 1);
+    return (takes_samples ? plan_kernel_on_samples : plan_kernel_on_planes)(plan, error);
 }
 
 static ceria_status plan_notch_mask(filtering_plan *plan, ceria_error *error) {
@@ -219,6 +263,8 @@ bool plan_fits(const filtering_plan *plan, const filtering *work) {
 ceria_status spawn_filtering(const filtering_plan *plan, ceria_view in, ceria_view out, ceria_error *error) {
     if (plan->planes.spawn)
         return spawn_by_channel(plan->scheduler, &plan->planes, &plan->work, in, out, error);
+    if (plan->convolution)
+        return ceria_convolution_spawn(plan->convolution, in, out, error);
     return ceria_filter_spawn(plan->filter, in, out, error);
 }
 
