@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-enum { TILE_BYTES = sizeof(reals), SEGMENT = 256 };
+enum { TILE_BYTES = sizeof(reals) };
 
 /* A tile is TILE_BYTES of each row. Transposed, its vector i holds word i of every row. */
 INLINE void read_whole_tile(const char *first, size_t pitch, reals *tile) {
@@ -192,18 +192,13 @@ INLINE void store_partial_tiles(line_part from, pixel_rule rule, pixel_rows to, 
 INLINE void store_samples(line_part part, const pixel_rule *rule, const pixel_rows *to, ceria_sample sample) {
     if (!rule->source || rule->source->sample == sample)
         part.begin = store_whole_tiles(part, *rule, *to, sample);
-    /* In segments that stay in the first-level cache between the two steps. */
-    for (const size_t end = part.end; part.begin < end; part.begin = part.end) {
-        part.end = end - part.begin < SEGMENT ? end : part.begin + SEGMENT;
-        line_part rest = part;
-        if (rule->source) {
-            add_pixels(rule, &part);
-            const pixel_rule added = {
-                .level = rule->level, .takes_magnitude = rule->takes_magnitude, .maxval = rule->maxval};
-            rest.begin = store_whole_tiles(part, added, *to, sample);
-        }
-        store_partial_tiles(rest, *rule, *to, sample);
+    if (rule->source && part.begin < part.end) {
+        add_pixels(rule, &part);
+        const pixel_rule added = {
+            .level = rule->level, .takes_magnitude = rule->takes_magnitude, .maxval = rule->maxval};
+        part.begin = store_whole_tiles(part, added, *to, sample);
     }
+    store_partial_tiles(part, *rule, *to, sample);
 }
 
 void store_pixels(const line_part *from, const pixel_rule *rule, const pixel_rows *to) {

@@ -49,7 +49,7 @@ typedef struct cpu_plan {
     size_t low_blocks;     /* mirrored: the first blocks, which have only coefficients below width / 2 */
     size_t block_points;   /* from one block of the spectrum to the next */
     size_t spectrum_bytes; /* from one channel's spectrum to the next */
-    bool prefetches;       /* pointless while everything stays in the second-level cache */
+    bool prefetches; /* costs more than it saves until the spectrum is far beyond the second-level cache */
 
     /* Where that leaves many blocks out, only the gain's core is transformed, and pass 3 adds the input. */
     bool by_difference;

@@ -17,6 +17,10 @@ static float level_of(const cpu_plan *plan, const ceria_span *span, size_t chann
 
 /* ---- A batch of rows ---- */
 
+/* A point's real and imaginary parts share a cache line, so the two halves of a batch take turns at this many
+ * pixels. They stay in the first-level cache meanwhile. */
+enum { SEGMENT = 256 };
+
 /* Up to `count` rows from `row` on; the last row alone when there are none. */
 static pixel_rows some_rows(pixel_rows all, size_t row, size_t count) {
     const size_t first = smaller(row, all.rows - 1);
@@ -91,6 +95,15 @@ static region batch_of_spectrum(const cpu_plan *plan, void *spectrum, size_t bat
 
 /* ---- Pass 1 ---- */
 
+static void load_line(const cpu_plan *plan, const planes *source, size_t channel, float level, point *line) {
+    const pixel_rows halves[] = {half_of(source, channel, 0), half_of(source, channel, 1)};
+    for (size_t x = 0, width = plan->rows.length; x < width; x += SEGMENT)
+        for (size_t half = 0; half < 2; half++)
+            load_pixels(
+                &halves[half], level,
+                &(line_part){(reals *)line + half, plan->rows.sample_slot, x, smaller(x + SEGMENT, width)});
+}
+
 static ceria_status transform_rows(const ceria_call *call) {
     const cpu_plan *const plan = call->in[0].data;
     const pass_params *const params = call->params;
@@ -114,11 +127,7 @@ static ceria_status transform_rows(const ceria_call *call) {
         const planes source = planes_for(plan, batch_rows(in, picture->sample, batch),
                                          planes_memory(call, batch, (char *)line + line_bytes), splits);
         for (size_t i = 0; i < params->channel_count; i++) {
-            for (size_t half = 0; half < 2; half++) {
-                const pixel_rows rows = half_of(&source, params->channel + i, half);
-                load_pixels(&rows, levels[i],
-                            &(line_part){(reals *)line + half, plan->rows.sample_slot, 0, picture->width});
-            }
+            load_line(plan, &source, params->channel + i, levels[i], line);
             void *const spectrum = channel_spectrum(plan, call->out, i);
             const region needed[] = {
                 batch_of_spectrum(plan, spectrum, batch, false),
@@ -177,7 +186,7 @@ static void store_stretched(const ceria_call *call, row_results *results) {
     add_source(results);
     const line_part part = results->part;
     const float factor = *(const float *)call->in[3].data, level = results->rule.level;
-    _Pragma("GCC unroll 4") for (size_t x = 0; x < part.end; x++) {
+    _Pragma("GCC unroll 4") for (size_t x = part.begin; x < part.end; x++) {
         reals *const value = &part.values[2 * (size_t)part.slot[x]];
         *value = (*value + level) * factor;
     }
@@ -212,27 +221,39 @@ static void invert_batch(const ceria_call *call, size_t batch, size_t index, con
     transform_band_to_samples(&plan->rows, line, &ahead);
 }
 
+/* Completes `results` for each half of the batch, and hands them to `end`. */
+static void end_segment(const ceria_call *call, row_results results, point *line, const planes *source,
+                        const planes *out, row_ending *end) {
+    const cpu_plan *const plan = call->in[0].data;
+    for (size_t half = 0; half * LANES < source->first.rows; half++, results.top += LANES) {
+        const pixel_rows added = half_of(source, results.channel, half);
+        row_results own = results;
+        own.part.values = half ? &line->re : &line->im;
+        own.rule.source = plan->by_difference ? &added : NULL;
+        own.out = half_of(out, results.channel, half);
+        end(call, &own);
+    }
+}
+
 static void restore_batch(const ceria_call *call, size_t batch, point *line, const planes *source,
                           const planes *out, row_ending *end) {
     const cpu_plan *const plan = call->in[0].data;
     const pass_params *const params = call->params;
+    const size_t width = plan->rows.length, step = end == store_peaks ? width : SEGMENT;
     for (size_t i = 0; i < params->channel_count; i++) {
         invert_batch(call, batch, i, out, line);
         const float level = channel_spectrum(plan, &call->in[1], i)->level;
-        for (size_t half = 0; half * LANES < source->first.rows; half++) {
-            const pixel_rows added = half_of(source, params->channel + i, half);
-            row_results results = {
-                .part = {half ? &line->re : &line->im, plan->rows.sample_slot, 0, plan->rows.length},
-                .rule = {.source = plan->by_difference ? &added : NULL,
-                         .source_level = level,
+        for (size_t x = 0; x < width; x += step) {
+            const row_results results = {
+                .part = {.slot = plan->rows.sample_slot, .begin = x, .end = smaller(x + step, width)},
+                .rule = {.source_level = level,
                          .source_weight = plan->form.base,
                          .level = plan->form.keeps_mean ? level : 0,
                          .takes_magnitude = !plan->form.keeps_mean,
                          .maxval = (float)plan->options.maxval},
-                .out = half_of(out, params->channel + i, half),
-                .top = batch * BATCH_ROWS + half * LANES,
+                .top = batch * BATCH_ROWS,
                 .channel = params->channel + i};
-            end(call, &results);
+            end_segment(call, results, line, source, out, end);
         }
     }
 }

@@ -10,46 +10,70 @@
 
 /* In the next two, `upper` and `lower` are a block's points for the rows in the real and imaginary parts.
  * With z = a + i b for real rows a and b, twice A[k] is Z[k] + conj Z[-k] and twice B[k] is their difference
- * over i. Each of the four real planes is transposed alone, to stay within the registers. */
-INLINE void separate_plane(const point *line, const bin_pair *pairs, size_t part, int sign, reals *plane) {
-    reals tile[LANES];
-    void *places[LANES];
-    UNROLL for (size_t i = 0; i < LANES; i++) {
-        const reals bin = ((const reals *)&line[pairs[i].slot])[part];
-        const reals mirror = ((const reals *)&line[pairs[i].mirror])[part];
-        tile[i] = sign == 0 ? bin + mirror : sign > 0 ? bin - mirror : mirror - bin;
-        places[i] = &plane[2 * i];
+ * over i. They take a band of rows or of bins at a time, to stay within the registers. Sections move while
+ * loading, which costs less than while storing. */
+
+/* Adds and subtracts BAND adjacent values from each place of two lists. Lane i of the results is from place
+ * i. */
+INLINE void combine_band(const void *const first[LANES], const void *const second[LANES], size_t first_at,
+                         size_t second_at, reals sums[BAND], reals differences[BAND]) {
+    UNROLL for (size_t i = 0; i < BAND; i++) {
+        const size_t other = (i + SECTION) % LANES;
+        const reals a = load_vector((const real *)first[i] + first_at, (const real *)first[other] + first_at);
+        const reals b =
+            load_vector((const real *)second[i] + second_at, (const real *)second[other] + second_at);
+        sums[i] = a + b;
+        differences[i] = a - b;
     }
-    store_transposed(tile, places);
+    transpose_band(sums);
+    transpose_band(differences);
 }
 
 static void separate_rows(const point *line, const bin_pair *pairs, point *upper, point *lower) {
-    separate_plane(line, pairs, 0, 0, &upper->re);
-    separate_plane(line, pairs, 1, 1, &upper->im);
-    separate_plane(line, pairs, 1, 0, &lower->re);
-    separate_plane(line, pairs, 0, -1, &lower->im);
+    const void *bins[LANES], *mirrors[LANES];
+    UNROLL for (size_t i = 0; i < LANES; i++) {
+        bins[i] = &line[pairs[i].slot];
+        mirrors[i] = &line[pairs[i].mirror];
+    }
+    UNROLL for (size_t row = 0; row < LANES; row += BAND) {
+        reals sums[BAND], differences[BAND];
+        combine_band(mirrors, bins, row, row, sums, differences);
+        UNROLL for (size_t i = 0; i < BAND; i++) {
+            upper[row + i].re = sums[i];
+            lower[row + i].im = differences[i];
+        }
+        combine_band(bins, mirrors, LANES + row, LANES + row, sums, differences);
+        UNROLL for (size_t i = 0; i < BAND; i++) {
+            lower[row + i].re = sums[i];
+            upper[row + i].im = differences[i];
+        }
+    }
 }
 
 /* Pass 2 leaves real and imaginary parts swapped, and so does this, which makes the next transform an
- * inverse. */
-INLINE void join_plane(const point *upper, const point *lower, bool is_mirror, size_t part,
-                       const bin_pair *pairs, point *line) {
-    reals tile[LANES];
-    void *places[LANES];
-    UNROLL for (size_t i = 0; i < LANES; i++) {
-        const point a = upper[i], b = lower[i];
-        const point joined = is_mirror ? (point){b.im - a.re, a.im + b.re} : subtract_turned(a, b);
-        tile[i] = part ? joined.im : joined.re;
-        places[i] = (reals *)&line[is_mirror ? pairs[i].mirror : pairs[i].slot] + part;
-    }
-    store_transposed(tile, places);
-}
-
+ * inverse. A bin that is its own mirror gets the bin's value. */
 static void join_rows(const point *upper, const point *lower, const bin_pair *pairs, point *line) {
-    join_plane(upper, lower, true, 0, pairs, line);
-    join_plane(upper, lower, false, 0, pairs, line);
-    join_plane(upper, lower, true, 1, pairs, line);
-    join_plane(upper, lower, false, 1, pairs, line);
+    const void *uppers[LANES], *lowers[LANES];
+    UNROLL for (size_t i = 0; i < LANES; i++) {
+        uppers[i] = &upper[i];
+        lowers[i] = &lower[i];
+    }
+    UNROLL for (size_t k = 0; k < LANES; k += BAND) {
+        point *bins[BAND], *mirrors[BAND];
+        reals sums[BAND], differences[BAND];
+        combine_band(lowers, uppers, LANES + k, k, sums, differences);
+        UNROLL for (size_t i = 0; i < BAND; i++) {
+            bins[i] = &line[pairs[k + i].slot];
+            mirrors[i] = &line[pairs[k + i].mirror];
+            mirrors[i]->re = differences[i];
+            bins[i]->re = sums[i];
+        }
+        combine_band(uppers, lowers, LANES + k, k, sums, differences);
+        UNROLL for (size_t i = 0; i < BAND; i++) {
+            mirrors[i]->im = sums[i];
+            bins[i]->im = differences[i];
+        }
+    }
 }
 
 /* ---- Mirrored edges ---- */
