@@ -1,8 +1,7 @@
-/* Times Ceria's transforms and convolutions against the peer that it is linked with.
+/* Times Ceria's transforms against the peer that it is linked with.
  * Usage: compare MODE WISDOM_FILE THREADS[,THREADS]... GROUP/CASE...
  * MODE is quick, thorough, or accuracy, which is thorough and also measures errors. For each case and number
  * of threads it prints a line for bench/peers/report.awk. */
-#include "peer_convolution.h"
 #include "peer_ipp.h"
 #include "peers/contest.h"
 
@@ -25,18 +24,15 @@ typedef struct team {
 typedef struct entry {
     real *in, *out;
     ceria_fft *transform;
-    ceria_convolution *convolution;
     FFTW(plan) peer_transform;
     ipp_transform *ipp_transform;
-    peer_convolution *peer_convolution;
     double plan_ms;
 } entry;
 
 static void run_ceria(const void *context) {
     const entry *const self = context;
     ceria_error error;
-    if ((self->transform ? ceria_fft_run(self->transform, self->in, self->out, &error)
-                         : ceria_convolution_run(self->convolution, self->in, self->out, &error)) != CERIA_OK)
+    if (ceria_fft_run(self->transform, self->in, self->out, &error) != CERIA_OK)
         errx(1, "%s", error.message);
 }
 
@@ -44,10 +40,8 @@ static void run_peer(const void *context) {
     const entry *const self = context;
     if (PEER_IS_IPP && self->ipp_transform)
         run_ipp_transform(self->ipp_transform);
-    else if (self->peer_transform)
-        FFTW(execute)(self->peer_transform);
     else
-        run_peer_convolution(self->peer_convolution);
+        FFTW(execute)(self->peer_transform);
 }
 
 static entry make_entry(const problem *work) {
@@ -61,21 +55,11 @@ static entry plan_ceria(const problem *work, ceria_scheduler *scheduler) {
     entry self = make_entry(work);
     ceria_error error;
     const double start = omp_get_wtime();
-    if (work->is_convolution) {
-        ceria_convolution_options options = {.precision = PRECISION};
-        memcpy(options.shape, work->shape, sizeof options.shape);
-        memcpy(options.kernel_shape, work->kernel_shape, sizeof options.kernel_shape);
-        const ceria_view kernel =
-            ceria_wrap_const(scheduler, work->kernel, work->kernel_count * sizeof(real));
-        self.convolution = ceria_convolution_plan(scheduler, &options, kernel, &error);
-        ceria_free(scheduler, kernel);
-    } else {
-        ceria_fft_options options = {
-            .batch = work->batch, .kind = work->kind, .precision = PRECISION, .scaling = CERIA_SCALE_NEITHER};
-        memcpy(options.shape, work->shape, sizeof options.shape);
-        self.transform = ceria_fft_plan(scheduler, &options, &error);
-    }
-    if ((!self.transform && !self.convolution) || ceria_wait_all(scheduler, &error) != CERIA_OK)
+    ceria_fft_options options = {
+        .batch = work->batch, .kind = work->kind, .precision = PRECISION, .scaling = CERIA_SCALE_NEITHER};
+    memcpy(options.shape, work->shape, sizeof options.shape);
+    self.transform = ceria_fft_plan(scheduler, &options, &error);
+    if (!self.transform || ceria_wait_all(scheduler, &error) != CERIA_OK)
         errx(1, "%s: %s", work->name, error.message);
     self.plan_ms = 1e3 * (omp_get_wtime() - start);
     run_ceria(&self);
@@ -87,9 +71,7 @@ static entry plan_peer(const problem *work, int threads) {
     entry self = make_entry(work);
     omp_set_num_threads(threads);
     FFTW(plan_with_nthreads)(threads);
-    if (work->is_convolution)
-        self.peer_convolution = plan_peer_convolution(work, threads, self.in, self.out);
-    else if (PEER_IS_IPP)
+    if (PEER_IS_IPP)
         self.ipp_transform = plan_ipp_transform(work, threads, self.in, self.out);
     else if (!(self.peer_transform =
                    PLAN_TRANSFORM(FFTW, work, self.in, self.out, FFTW_MEASURE | FFTW_DESTROY_INPUT)))
@@ -102,12 +84,10 @@ static entry plan_peer(const problem *work, int threads) {
 
 static void free_entry(const entry *self) {
     ceria_fft_free(self->transform);
-    ceria_convolution_free(self->convolution);
     if (self->peer_transform)
         FFTW(destroy_plan)(self->peer_transform);
     if (PEER_IS_IPP)
         free_ipp_transform(self->ipp_transform);
-    free_peer_convolution(self->peer_convolution);
     free(self->in);
 }
 
@@ -150,8 +130,7 @@ typedef struct lineup {
 
 static void measure(const char *mode, const char *label, const problem *work, lineup *field) {
     double errors[MAX_CONTENDERS] = {0};
-    long double *const exact =
-        strcmp(mode, "accuracy") == 0 && !work->is_convolution ? exact_transform(work) : NULL;
+    long double *const exact = strcmp(mode, "accuracy") == 0 ? exact_transform(work) : NULL;
     for (size_t i = 0; exact && i < field->count; i++)
         errors[i] = distance(field->entries[i].out, exact, NULL, work->out_count);
     time_contenders(field->sides, field->count, strcmp(mode, "quick") == 0 ? QUICK : THOROUGH);
@@ -175,7 +154,7 @@ static void compare(const char *mode, const char *label, const team *teams, size
     if (!slash)
         errx(2, "'%s' is not GROUP/CASE", label);
     const problem work = make_problem(slash + 1);
-    if (PEER_IS_IPP && !work.is_convolution && !ipp_can_transform(&work)) {
+    if (PEER_IS_IPP && !ipp_can_transform(&work)) {
         free_problem(&work);
         return;
     }

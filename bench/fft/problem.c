@@ -26,27 +26,19 @@ static bool parse(problem *work) {
     static const char *const kinds[] = {[CERIA_FORWARD] = "c2c:",
                                         [CERIA_INVERSE] = "inverse:",
                                         [CERIA_REAL_FORWARD] = "r2c:",
-                                        [CERIA_REAL_INVERSE] = "c2r:",
-                                        "conv:"};
-    enum { CONVOLUTION = sizeof kinds / sizeof *kinds - 1 };
+                                        [CERIA_REAL_INVERSE] = "c2r:"};
+    enum { KINDS = sizeof kinds / sizeof *kinds };
     size_t kind = 0, points = 0, second[CERIA_MAX_RANK] = {0}, second_product = 1, second_rank = 1;
-    while (kind <= CONVOLUTION && strncmp(work->name, kinds[kind], strlen(kinds[kind])) != 0)
+    while (kind < KINDS && strncmp(work->name, kinds[kind], strlen(kinds[kind])) != 0)
         kind++;
     char *text = strchr(work->name, ':');
-    if (kind > CONVOLUTION || !(work->rank = take_shape(&text, work->shape, &points)))
+    if (kind == KINDS || !(work->rank = take_shape(&text, work->shape, &points)))
         return false;
     if (*text == ',')
         second_rank = take_shape(&text, second, &second_product);
     if (strcmp(text, PRECISION == CERIA_DOUBLE ? ":double" : "") != 0)
         return false;
 
-    work->is_convolution = kind == CONVOLUTION;
-    if (work->is_convolution) {
-        memcpy(work->kernel_shape, second, sizeof second);
-        work->kernel_count = second_product;
-        work->in_count = work->out_count = points;
-        return second[0] && second_rank == work->rank && work->rank <= 2;
-    }
     work->kind = (ceria_fft_kind)kind;
     work->batch = second_product;
     const size_t last = work->shape[work->rank - 1], all = points * work->batch;
@@ -86,7 +78,6 @@ problem make_problem(const char *name) {
     for (size_t axis = 0; axis < work.rank; axis++)
         work.sizes[axis] = (int)work.shape[axis];
     work.in = make_noise(work.in_count);
-    work.kernel = make_noise(work.kernel_count);
     if (work.kind == CERIA_REAL_INVERSE)
         make_half_spectrum(&work);
     return work;
@@ -94,7 +85,6 @@ problem make_problem(const char *name) {
 
 void free_problem(const problem *work) {
     free(work->in);
-    free(work->kernel);
 }
 
 long double *exact_transform(const problem *work) {

@@ -2,7 +2,7 @@
 #ifndef BENCH_FFT_PROBLEM_H
 #define BENCH_FFT_PROBLEM_H
 
-#include <ceria/convolution.h>
+#include <ceria/fft.h>
 #include <fftw3.h>
 #include <float.h>
 
@@ -18,18 +18,17 @@ typedef float real;
 #define EPSILON FLT_EPSILON
 #endif
 
-/* Transforms are unscaled and out of place. A convolution keeps the input's size. */
+/* Transforms are unscaled and out of place. */
 typedef struct problem {
     const char *name;
-    bool is_convolution;
     ceria_fft_kind kind;
-    size_t rank, shape[CERIA_MAX_RANK], kernel_shape[CERIA_MAX_RANK], batch;
-    int sizes[CERIA_MAX_RANK];                /* the shape, as FFTW takes it */
-    size_t in_count, out_count, kernel_count; /* of reals */
-    real *in, *kernel;                        /* noise, which no contender is given to change */
+    size_t rank, shape[CERIA_MAX_RANK], batch;
+    int sizes[CERIA_MAX_RANK];  /* the shape, as FFTW takes it */
+    size_t in_count, out_count; /* of reals */
+    real *in;                   /* noise, which no contender is given to change */
 } problem;
 
-/* From KIND:SHAPE[,BATCH][:double] or conv:SHAPE,KERNEL[:double]. Exits on failure. */
+/* From KIND:SHAPE[,BATCH][:double]. Exits on failure. */
 problem make_problem(const char *name);
 void free_problem(const problem *work);
 

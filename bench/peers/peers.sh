@@ -65,6 +65,37 @@ refuse() {
     exit 2
 }
 
+# These two are for a benchmark whose folder, $here, has the files `cases` and `draw.awk`.
+list_groups() {
+    echo "$(awk '!/^#/ && !seen[$1]++ { printf "%s ", $1 }' "$here/cases")random"
+}
+
+# list_cases [GROUP | CASE]...
+# Writes a line GROUP/CASE for each case to $work/cases. If some are random, $drawn names their seed.
+list_cases() {
+    seed=${SEED:-$(date +%s)} drawn=
+    if [ $# -eq 0 ] && [ -n "${QUICK-}" ]; then
+        awk '!/^#/ { print $1 "/" $2 }' "$here/cases" >"$work/cases"
+        return
+    fi
+    # shellcheck disable=SC2046 # a list of words
+    [ $# -gt 0 ] || set -- $(list_groups)
+    for name; do
+        case $name in
+        random)
+            awk -v seed="$seed" -f "$here/draw.awk"
+            # shellcheck disable=SC2034 # for the caller's title
+            drawn=", SEED=$seed"
+            ;;
+        *[:,]*) echo "chosen/$name" ;;
+        *)
+            awk -v group="$name" '$1 == group { for (i = 2; i <= NF; i++) print $1 "/" $i; found = 1 } END { exit !found }' \
+                "$here/cases" || refuse "There is no group '$name'. The groups are: $(list_groups)"
+            ;;
+        esac
+    done >"$work/cases"
+}
+
 # link_peer PEER PROGRAM ARGUMENT...
 # Builds $work/PROGRAM unless it is up to date. The loops around a peer's transforms are compiled for this
 # very processor. The peer ipp has FFTW too, and defines WITH_IPP.
@@ -79,6 +110,7 @@ link_peer() {
             "$ipp/lib/libippi.a" "$ipp/lib/libipps.a" "$ipp/lib/libippvm.a" "$ipp/lib/libippcore.a" \
             -lfftw3f_omp -lfftw3f -lfftw3_omp -lfftw3
         ;;
+    opencv) set -- "$@" -lopencv_imgproc -lopencv_core -lstdc++ ;;
     *) refuse "There is no peer '$library'" ;;
     esac
     [ "$library" != mkl-any-maker ] || set -- -rdynamic "$root/bench/peers/mkl_any_maker.c" "$@"
