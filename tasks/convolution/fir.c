@@ -9,22 +9,24 @@ struct fir_plan {
     tile_plan tiles;
 };
 
+/* A window of reals is also one of half as many complex values, so those are planned at twice their size. */
 static fir_plan design(const fir_needs *needs, const void *taps) {
-    const size_t channels = greatest(needs->channels, 1), count = greatest(needs->block, 1);
+    const size_t parts = needs->is_complex ? 2 : 1, reach = parts * (needs->taps - 1);
+    const size_t channels = greatest(needs->channels, 1), count = parts * greatest(needs->block, 1);
     const size_t bytes = real_bytes(needs->precision);
-    const tile_problem problem = {.axis = {{.in = 1, .out = 1, .taps = 1, .spacing = 1},
-                                           {.in = count + (needs->taps - 1) * channels,
-                                            .out = count,
-                                            .taps = needs->taps,
-                                            .spacing = channels}},
-                                  .batch = 1,
-                                  .precision = needs->precision,
-                                  .edges = CERIA_EDGES_ZERO,
-                                  .in_bytes = bytes,
-                                  .out_bytes = bytes,
-                                  .kernel = taps};
+    const tile_problem problem = {
+        .axis = {{.in = 1, .out = 1, .taps = 1, .spacing = 1},
+                 {.in = count + reach * channels, .out = count, .taps = reach + 1, .spacing = channels}},
+        .batch = 1,
+        .precision = needs->precision,
+        .edges = CERIA_EDGES_ZERO,
+        .in_bytes = parts * bytes,
+        .out_bytes = parts * bytes,
+        .kernel = taps,
+        .is_complex = needs->is_complex};
     fir_plan plan;
     ceria__plan_tiles(&plan.tiles, &problem);
+    plan.tiles.problem.axis[TILE_X].taps = needs->taps;
     return plan;
 }
 

@@ -1,4 +1,4 @@
-/* FIR filters with real taps on plain memory, for any number of samples at a time. A run stays on the calling
+/* FIR filters on plain memory, for any number of samples at a time. A run stays on the calling
  * thread, allocates nothing and takes no lock. Any number of threads may run one plan. */
 #ifndef CERIA_CONVOLUTION_FIR_H
 #define CERIA_CONVOLUTION_FIR_H
@@ -10,6 +10,10 @@ typedef struct fir_needs {
     size_t channels; /* interleaved, all with the same taps: 2 for complex samples. 0 means 1. */
     size_t block;    /* the usual `count` of a run, which the method is chosen for. Any other works too. */
     ceria_precision precision;
+
+    /* The taps and all values are complex, and the counts are of those. The taps are given as their real
+     * parts and then their imaginary parts. This always takes transforms, so it is slow for a few taps. */
+    bool is_complex;
 } fir_needs;
 
 typedef struct fir_plan fir_plan;

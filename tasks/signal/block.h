@@ -6,6 +6,7 @@
 #define CERIA_SIGNAL_BLOCK_H
 
 #include "common/sizes.h"
+#include "fft/axis.h"
 
 #include <ceria/signal.h>
 
@@ -21,16 +22,20 @@ typedef struct signal_position {
 typedef struct signal_block {
     signal_position from;
     size_t count, outputs;
-    size_t frames; /* that it completes */
-    size_t parts;  /* of its work, which can run in any order */
-    bool is_last;  /* zeros follow it, and the state is cleared */
-    bool is_whole; /* there is no state */
+    size_t frames;     /* that it completes */
+    size_t held, kept; /* inputs in the history, before it and after */
+    size_t parts;      /* of its work, which can run in any order */
+    bool is_last;      /* zeros follow it, and the state is cleared */
+    bool is_whole;     /* there is no state */
 } signal_block;
 
 /* ---- Filters ---- */
 
 /* The direct sums and the transforms suit different sizes of block. */
 enum { CONVOLUTION_SIZES = 3 };
+
+/* The dot products that share their loads of inputs. */
+enum { DOTS_IN_ROW = 4 };
 
 typedef enum fir_method {
     BY_CONVOLUTION, /* the rate stays */
@@ -49,18 +54,23 @@ typedef struct fir_tables {
     size_t part_outputs;
 
     struct {
-        const struct fir_plan *plans[2]; /* for the real and the imaginary parts of the taps */
+        const struct fir_plan *plans[2]; /* a real signal has a second, for the taps' imaginary parts */
         size_t least_outputs;
     } sizes[CONVOLUTION_SIZES];
 
     /* The other methods take one plane at a time: a channel, or with real taps one part of a channel. Their
-     * tables cover some whole periods, and count reals. A row is a band or a dot product. */
+     * tables cover some whole periods, and count reals. A row is a band, or DOTS_IN_ROW dot products. */
     size_t planes, in_parts, out_parts; /* reals in a plane's value */
+    bool has_pairs; /* two planes stay interleaved, as one, and each dot product gives a pair */
     size_t table_outputs, table_inputs, rows, span;
-    size_t lookahead;      /* samples after an output's newest that a row may read */
     const int32_t *starts; /* of each row's `span` inputs */
     const void *weights;
 } fir_tables;
+
+/* The reals that a row gives. */
+static inline size_t row_width(const fir_tables *fir, size_t lanes) {
+    return fir->method == BY_BANDS ? lanes : (size_t)DOTS_IN_ROW << fir->has_pairs;
+}
 
 static inline int64_t floor_divide(int64_t a, size_t b) {
     return b == 1 ? a : (a - (a < 0 ? (int64_t)b - 1 : 0)) / (int64_t)b;
@@ -111,16 +121,16 @@ typedef struct cascade_tables {
 
 /* ---- Spectra ---- */
 
-enum { ONE_LINE, MANY_LINES, LINE_PLANS, MOST_POWER_PARTS = 32 };
+enum { MOST_POWER_PARTS = 32 };
 
 /* A line is one channel of one frame. */
 typedef struct frame_tables {
     size_t length, hop, fft_length, bins;
     size_t boundary; /* zeros at each end */
     bool pads, removes_mean;
-    size_t batch; /* lines that MANY_LINES transforms */
+    size_t batch; /* the most lines that are transformed at once */
     size_t part_frames;
-    const struct cpu_axis *transforms[LINE_PLANS];
+    axis_shortcut transform;
     const void *window; /* with every scale in it, and a value for each real of a line */
 
     /* The inverse carries `carried` samples of sums, which begin `lag` before the next frame. Its window is
@@ -149,8 +159,9 @@ static inline sample_range finished_samples(const frame_tables *tables, size_t b
 typedef struct signal_memory {
     const char *in;
     char *out;
-    char *history; /* the inputs before `in`; NULL stands for zeros */
-    void *own;     /* the rest of the state */
+    const char *history; /* the inputs before `in`; NULL stands for zeros */
+    bool is_joined;      /* `in` follows the history, and `lookahead` zeros follow it */
+    void *own;           /* the rest of the state */
     void *partials;
     char *scratch;
 } signal_memory;
@@ -169,7 +180,10 @@ struct signal_tables {
     size_t channels, parts, real_bytes; /* parts: reals in a value of the signal */
     size_t lanes;
     size_t in_bytes, out_bytes; /* of one input and one output */
-    size_t history;             /* inputs */
+    size_t history;             /* the most inputs that are kept */
+    size_t lookahead;           /* inputs after a block that may be read, though they have no weight */
+    size_t short_count;   /* a block of up to so many inputs is first copied to the end of the history */
+    size_t history_bytes; /* with room for that */
     size_t own_bytes;
     size_t partial_bytes; /* of each part */
 
@@ -188,8 +202,8 @@ struct signal_tables {
 enum { SCRATCH_ALIGNMENT = 64 };
 
 /* The state has the history, and then the kind's own bytes. */
-static inline size_t own_offset(const signal_tables *tables) {
-    return round_up(tables->history * tables->in_bytes, SCRATCH_ALIGNMENT);
+static inline size_t state_bytes_of(const signal_tables *tables) {
+    return tables->history_bytes + tables->own_bytes;
 }
 
 static inline size_t scratch_bytes_for(const signal_tables *tables, const signal_block *block) {

@@ -10,7 +10,8 @@ enum {
     LEAST_PLANE_REALS = 512,
     MOST_BAND_TAPS = 256, /* from here on a band's table is much larger than the taps, and no quicker */
     MOST_EXACT_BANDS = 8,
-    HALF_TAPS_PER_PHASE = 10 /* of SciPy's resampling filter */
+    LEAST_TRANSFORMED_TAPS = 16, /* if they and the signal are complex */
+    HALF_TAPS_PER_PHASE = 10     /* of SciPy's resampling filter */
 };
 static const double KAISER_BETA = 5;
 
@@ -30,6 +31,7 @@ static signal_position measure(const signal_tables *tables, signal_block *block)
     block->outputs = has_begun ? outputs_before(fir, end - place_of_output(fir, from.phase)) : 0;
     block->parts = block->outputs <= fir->part_outputs ? block->outputs > 0
                                                        : divide_up(block->outputs, fir->part_outputs);
+    block->held = block->kept = tables->history;
     const size_t given = from.phase + block->outputs;
     const size_t periods = (size_t)floor_divide((int64_t)given, fir->period_outputs);
     return (signal_position){from.at + (int64_t)(periods * fir->period_inputs) - (int64_t)block->count,
@@ -74,49 +76,58 @@ static double weight_of(const request *wanted, size_t output, int64_t input) {
 
 /* The outputs of a row. The last band overlaps the one before, so that it ends with the table. */
 static sample_range outputs_of_row(const signal_tables *tables, size_t row) {
-    const size_t width = tables->fir.method == BY_BANDS ? tables->lanes : 1;
+    const size_t width = row_width(&tables->fir, tables->lanes);
     const size_t first = smaller(row * width, tables->fir.table_outputs - width);
     return (sample_range){first, first + width};
 }
 
+/* A band has a vector for each input. A row of dot products has one for each of them, for each vector of
+ * inputs. */
 static void fill_rows(request *wanted, arena *memory) {
     signal_tables *const tables = &wanted->tables;
     fir_tables *const fir = &tables->fir;
-    const size_t width = outputs_of_row(tables, 0).end;
+    const size_t lanes = tables->lanes, sums = fir->method == BY_BANDS ? lanes : DOTS_IN_ROW;
     int32_t *const starts = arena_take(memory, fir->rows, sizeof *starts);
-    void *const weights = arena_take(memory, fir->rows * fir->span * width, tables->real_bytes);
+    void *const weights = arena_take(memory, fir->rows * fir->span * sums, tables->real_bytes);
     fir->starts = starts;
     fir->weights = weights;
-    for (size_t row = 0, at = 0; starts && row < fir->rows; row++) {
+    for (size_t row = 0; starts && row < fir->rows; row++) {
         const sample_range outputs = outputs_of_row(tables, row);
         const int64_t end =
             (newest_input(fir, (outputs.end - 1) / fir->out_parts) + 1) * (int64_t)fir->in_parts;
         starts[row] = (int32_t)(end - (int64_t)fir->span);
-        for (int64_t input = starts[row]; input < end; input++)
-            for (size_t output = outputs.first; output < outputs.end; output++)
-                put_real(tables, weights, at++, weight_of(wanted, output, input));
+        for (size_t j = 0; j < fir->span; j++) {
+            for (size_t i = 0; i < sums; i++) {
+                const size_t at =
+                    fir->method == BY_BANDS ? j * sums + i : (j / lanes * sums + i) * lanes + j % lanes;
+                const size_t output = outputs.first + (fir->has_pairs ? 2 * i + j % 2 : i);
+                put_real(tables, weights, row * fir->span * sums + at,
+                         weight_of(wanted, output, starts[row] + (int64_t)j));
+            }
+        }
     }
 }
 
 static fir_needs needs_of(const request *wanted, size_t size) {
     static const size_t blocks[CONVOLUTION_SIZES] = {128, 1024, SIZE_MAX};
-    const signal_tables *const tables = &wanted->tables;
-    const size_t width = tables->channels * tables->parts;
-    return (fir_needs){tables->fir.tap_count, width, smaller(blocks[size], tables->fir.part_outputs) * width,
-                       wanted->precision};
+    const fir_tables *const fir = &wanted->tables.fir;
+    return (fir_needs){fir->tap_count, fir->planes, smaller(blocks[size], fir->part_outputs) * fir->planes,
+                       wanted->precision, fir->in_parts == 2};
 }
 
 static bool fill_convolutions(request *wanted, arena *memory) {
     signal_tables *const tables = &wanted->tables;
     fir_tables *const fir = &tables->fir;
-    for (size_t part = 0; part <= fir->has_complex_taps; part++) {
-        void *const taps = arena_take(memory, fir->tap_count, tables->real_bytes);
-        for (size_t i = 0; taps && i < fir->tap_count; i++)
-            put_real(tables, taps, i, tap_of(wanted, (int64_t)i, part));
-        for (size_t size = 0; size < CONVOLUTION_SIZES; size++) {
-            const fir_needs needs = needs_of(wanted, size);
-            void *const room = arena_take(memory, 1, ceria__fir_sizes(&needs).plan_bytes);
-            if (room && !(fir->sizes[size].plans[part] = ceria__fir_make(&needs, taps, room)))
+    char *const taps = arena_take(memory, fir->out_parts * fir->tap_count, tables->real_bytes);
+    for (size_t i = 0; taps && i < fir->out_parts * fir->tap_count; i++)
+        put_real(tables, taps, i, tap_of(wanted, (int64_t)(i % fir->tap_count), i / fir->tap_count));
+    for (size_t size = 0; size < CONVOLUTION_SIZES; size++) {
+        const fir_needs needs = needs_of(wanted, size);
+        const size_t bytes = ceria__fir_sizes(&needs).plan_bytes;
+        for (size_t i = 0; i < fir->out_parts / fir->in_parts; i++) {
+            void *const room = arena_take(memory, 1, bytes);
+            if (room && !(fir->sizes[size].plans[i] =
+                              ceria__fir_make(&needs, taps + i * fir->tap_count * tables->real_bytes, room)))
                 return false;
         }
     }
@@ -148,10 +159,12 @@ static ceria_status fill_device_taps(ceria_signal *plan, const request *wanted, 
 
 /* ---- Methods ---- */
 
-/* Returns false if the taps are too long for it. */
+/* Returns false if the taps are too long for it, or too short. */
 static bool plan_convolution(request *wanted) {
     signal_tables *const tables = &wanted->tables;
     fir_tables *const fir = &tables->fir;
+    if (fir->in_parts == 2 && fir->tap_count < LEAST_TRANSFORMED_TAPS)
+        return false;
     tables->history = fir->tap_count - 1;
     fir->part_outputs = round_up(
         greatest(CONVOLVED_REALS / (tables->channels * tables->parts), 8 * fir->tap_count), 2 * MOST_LANES);
@@ -165,8 +178,12 @@ static bool plan_convolution(request *wanted) {
         most = greatest(most, sizes.scratch_bytes);
     }
     tables->scratch_bytes = most + tables->history * tables->in_bytes + 4 * (size_t)SCRATCH_ALIGNMENT;
-    tables->scratch_per_unit = tables->in_bytes * (fir->has_complex_taps ? 3 : 1);
+    tables->scratch_per_unit = tables->in_bytes * (fir->out_parts > fir->in_parts ? 3 : 1);
     return true;
+}
+
+static size_t common_divisor(size_t a, size_t b) {
+    return b ? common_divisor(b, a % b) : a;
 }
 
 /* Bands need whole periods that fill whole vectors, or nearly. */
@@ -185,11 +202,17 @@ static size_t periods_for_bands(size_t period, size_t lanes) {
 static void plan_rows(signal_tables *tables) {
     fir_tables *const fir = &tables->fir;
     const bool has_bands = fir->method == BY_BANDS;
-    const size_t period = fir->period_outputs * fir->out_parts;
-    const size_t periods = has_bands ? periods_for_bands(period, tables->lanes) : 1;
+    fir->has_pairs = !has_bands && fir->planes == 2 && !fir->has_complex_taps;
+    if (fir->has_pairs) {
+        fir->planes = 1;
+        fir->in_parts = fir->out_parts = 2;
+    }
+    const size_t period = fir->period_outputs * fir->out_parts, width = row_width(fir, tables->lanes);
+    const size_t periods =
+        has_bands ? periods_for_bands(period, width) : width / common_divisor(period, width);
     fir->table_outputs = periods * period;
     fir->table_inputs = periods * fir->period_inputs * fir->in_parts;
-    fir->rows = has_bands ? divide_up(fir->table_outputs, tables->lanes) : period;
+    fir->rows = divide_up(fir->table_outputs, width);
     size_t spread = 0;
     for (size_t row = 0; row < fir->rows; row++) {
         const sample_range outputs = outputs_of_row(tables, row);
@@ -197,7 +220,7 @@ static void plan_rows(signal_tables *tables) {
                                            newest_input(fir, outputs.first / fir->out_parts)));
     }
     fir->span = round_up((spread + fir->phase_taps) * fir->in_parts, has_bands ? 1 : tables->lanes);
-    fir->lookahead = spread;
+    tables->lookahead = spread;
     tables->history = fir->span / fir->in_parts;
 
     /* Eight tables at a time share their loads. */
@@ -209,15 +232,11 @@ static void plan_rows(signal_tables *tables) {
 
     /* The inputs, and then both sides as planes. */
     const size_t inputs_per_output = divide_up(fir->down, fir->up);
-    tables->scratch_bytes = 2 * (tables->history + fir->lookahead + 1 + MOST_LANES) * tables->in_bytes +
+    tables->scratch_bytes = 2 * (tables->history + tables->lookahead + 1 + MOST_LANES) * tables->in_bytes +
                             MOST_LANES * tables->out_bytes + 3 * (size_t)SCRATCH_ALIGNMENT;
     tables->scratch_per_unit = inputs_per_output * tables->in_bytes;
     if (fir->planes > 1)
         tables->scratch_per_unit += inputs_per_output * tables->in_bytes + tables->out_bytes;
-}
-
-static size_t common_divisor(size_t a, size_t b) {
-    return b ? common_divisor(b, a % b) : a;
 }
 
 static ceria_status finish_plan(ceria_signal *plan, request *wanted, const signal_steps *steps,

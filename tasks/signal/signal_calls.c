@@ -10,7 +10,8 @@ static const size_t MOST_INPUTS = (size_t)1 << 44;
 
 enum {
     MOST_INLINE_PARTS = 2,
-    COPY_BYTES = 64 << 10 /* that a filter in place takes at a time */
+    MOST_QUICK_INPUTS = 1 << 16, /* whose bytes cannot overflow */
+    COPY_BYTES = 64 << 10        /* that a filter in place takes at a time */
 };
 
 struct ceria_signal_state {
@@ -79,14 +80,14 @@ static inline ceria_status measure(block_call *use, const ceria_signal *plan, ce
     return CERIA_OK;
 }
 
-/* Parts read inputs that others overwrite. A device has always copied them by then. */
+/* A device always copies its inputs first. */
 static void ask_for_work(block_call *use, bool is_in_place) {
     const ceria_signal *const plan = use->plan;
     if (!plan->base.device.is_host) {
         use->call.work_bytes = plan->kind->device_work_bytes(plan, &use->block);
         return;
     }
-    use->copy_bytes = is_in_place && use->block.parts ? use->ports[0].bytes : 0;
+    use->copy_bytes = is_in_place && !works_in_place(plan->tables, &use->block) ? use->ports[0].bytes : 0;
     use->call.work_bytes = partials_bytes(plan->tables, &use->block) + use->copy_bytes;
 }
 
@@ -169,7 +170,7 @@ ceria_signal_state *ceria_signal_open(const ceria_signal *plan, ceria_error *err
     const signal_tables *const tables = plan->tables;
     const bool is_host = plan->base.device.is_host;
     const signal_block largest = {.outputs = SIZE_MAX, .parts = MOST_POWER_PARTS};
-    const size_t state_bytes = greatest(own_offset(tables) + tables->own_bytes, SCRATCH_ALIGNMENT);
+    const size_t state_bytes = greatest(state_bytes_of(tables), SCRATCH_ALIGNMENT);
     const size_t work_bytes = ceria__block_run_bytes(tables, &largest);
     const size_t copy_bytes =
         tables->run_parts && plan->overlap != PORTS_APART ? copied_inputs(tables) * tables->in_bytes : 0;
@@ -252,7 +253,7 @@ static inline ceria_status run_push(const plan_call *call, char *const *arrays, 
                                     ceria_error *error) {
     (void)work, (void)error;
     const block_call *const use = (const block_call *)call;
-    if (arrays[0] == arrays[1] && use->block.parts && use->block.count)
+    if (arrays[0] == arrays[1] && !works_in_place(use->plan->tables, &use->block) && use->block.count)
         push_in_place(use, arrays[1]);
     else
         ceria__run_block(use->plan->tables, &use->block, arrays[0], arrays[1], use->state->samples.data,
@@ -271,8 +272,9 @@ static ceria_status push_to_device(block_call *use, const void *in, void *out, c
     return ceria__check_and_run(&use->call, NULL, (const void *[]){in, out}, 2, error);
 }
 
-static inline ceria_status push(ceria_signal_state *state, const void *in, size_t count, bool is_last,
-                                void *out, size_t *given, ceria_error *error) {
+static __attribute__((noinline)) ceria_status push(ceria_signal_state *state, const void *in, size_t count,
+                                                   bool is_last, void *out, size_t *given,
+                                                   ceria_error *error) {
     block_call use;
     if (given)
         *given = 0;
@@ -300,6 +302,23 @@ static inline ceria_status push(ceria_signal_state *state, const void *in, size_
 
 ceria_status ceria_signal_push(ceria_signal_state *state, const void *in, size_t count, void *out,
                                size_t *given, ceria_error *error) {
+    /* A small block takes only tens of nanoseconds, so the usual one goes round the plan layer. */
+    if (state && state->work && !state->has_had_jobs && count <= MOST_QUICK_INPUTS && in && out) {
+        const signal_tables *const tables = state->plan->tables;
+        signal_block block = {state->position, .count = count};
+        const signal_position next = state->plan->kind->measure(tables, &block);
+        const bool is_apart = !bytes_overlap((uintptr_t)in, count * tables->in_bytes, (uintptr_t)out,
+                                             block.outputs * tables->out_bytes);
+        if (!(((uintptr_t)in | (uintptr_t)out) & (tables->real_bytes - 1)) &&
+            (is_apart ||
+             (in == out && state->plan->overlap != PORTS_APART && works_in_place(tables, &block)))) {
+            state->position = next;
+            if (given)
+                *given = block.outputs;
+            ceria__run_block(tables, &block, in, out, state->samples.data, state->work);
+            return CERIA_OK;
+        }
+    }
     return push(state, in, count, false, out, given, error);
 }
 

@@ -1,5 +1,6 @@
 #include "signal_plan.h"
 
+#include "cpu/blocks.h"
 #include "fft/passes.h"
 
 #include <math.h>
@@ -43,6 +44,10 @@ ceria_status ceria__start_tables(const ceria_signal_format *format, size_t most_
 
 ceria_status ceria__keep_tables(ceria_signal *plan, signal_tables *tables, size_t bytes, table_filler *fill,
                                 ceria_error *error) {
+    if (plan->base.device.is_host)
+        ceria__lay_out_history(tables);
+    else
+        tables->history_bytes = round_up(tables->history * tables->in_bytes, SCRATCH_ALIGNMENT);
     plan->tables = ceria__keep_plan(plan->base.scheduler, tables, bytes, fill, &plan->tables_buffer, error);
     if (!plan->tables)
         return error->status;
@@ -57,9 +62,8 @@ void *ceria__make_device_values(ceria_signal *plan, size_t bytes, ceria_error *e
 
 void ceria__destroy_signal_plan(void *any_plan) {
     const ceria_signal *const plan = any_plan;
-    for (size_t i = 0; i < LINE_PLANS; i++)
-        if (plan->transforms[i])
-            plan->engine->free(plan->transforms[i]);
+    if (plan->transform)
+        plan->engine->free(plan->transform);
     ceria_free(plan->base.scheduler, plan->tables_buffer);
     ceria_free(plan->base.scheduler, plan->device_values);
 }

@@ -32,8 +32,9 @@ struct ceria_signal {
     port_overlap overlap;
 
     const axis_engine *engine;
-    void *transforms[LINE_PLANS]; /* a device has only MANY_LINES */
-    ceria_view device_values;     /* its taps or its window */
+    ceria_device_info transform_device;
+    void *transform;          /* of a batch of lines */
+    ceria_view device_values; /* its taps or its window */
 };
 
 /* Checks the format, and fills in what follows from it. The vectors are no wider than `most_reals` need. */

@@ -7,7 +7,7 @@
 
 enum {
     DEFAULT_LENGTH = 256,
-    BATCH_BYTES = 64 << 10,      /* the most that the CPU transforms at once, unless one line is longer */
+    BATCH_BYTES = 4 << 10,       /* the most that the CPU transforms at once, unless one line is longer */
     PART_BYTES = 128 << 10,      /* of lines */
     DEVICE_UNIT_POINTS = 8 << 10 /* of a batch, for each compute unit */
 };
@@ -24,16 +24,18 @@ static int64_t count_frames(const frame_tables *frames, signal_block *block) {
     block->frames = samples < frames->length                 ? 0
                     : samples < frames->length + frames->hop ? 1
                                                              : (samples - frames->length) / frames->hop + 1;
-    return (int64_t)held - (int64_t)(block->frames * frames->hop);
+    block->held = (size_t)block->from.at;
+    block->kept = block->is_last ? 0 : held - block->frames * frames->hop;
+    return (int64_t)block->kept;
 }
 
 static signal_position measure_forward(const signal_tables *tables, signal_block *block) {
-    if (!block->from.has_begun && !block->count)
+    if (!block->from.has_begun && !block->count && block->is_last)
         return block->from;
     const int64_t left = count_frames(&tables->frames, block);
     block->outputs = block->frames;
     block->parts = block->frames <= 1 ? block->frames : divide_up(block->frames, tables->frames.part_frames);
-    return (signal_position){left, .has_begun = true};
+    return (signal_position){left, .has_begun = block->from.has_begun || block->count};
 }
 
 static size_t room_of_forward(const signal_tables *tables, size_t count) {
@@ -146,8 +148,7 @@ static ceria_status fill_device_window(ceria_signal *plan, const request *wanted
 
 /* ---- Transforms ---- */
 
-static ceria_status plan_lines(ceria_signal *plan, const request *wanted, size_t which, size_t lines,
-                               ceria_error *error) {
+static ceria_status plan_lines(ceria_signal *plan, const request *wanted, size_t lines, ceria_error *error) {
     static const axis_kind axis_kinds[2][2] = {{AXIS_REAL_FORWARD, AXIS_FORWARD},
                                                {AXIS_REAL_INVERSE, AXIS_INVERSE}};
     const frame_tables *const frames = &wanted->tables.frames;
@@ -165,9 +166,33 @@ static ceria_status plan_lines(ceria_signal *plan, const request *wanted, size_t
                             .out_stride = 1,
                             .loops = {lines > 1 ? (axis_loop){lines, in, out, 0} : once, once, once},
                             .is_only_axis = true};
-    plan->transforms[which] =
-        plan->engine->plan(plan->base.scheduler, &pass, (ceria_view){0}, &plan->base.device, error);
-    return plan->transforms[which] ? CERIA_OK : error->status;
+    plan->transform_device = plan->base.device;
+    if (plan->base.device.is_host)
+        plan->transform_device.compute_units = 1; /* the workers share frames, and not a transform */
+    plan->transform =
+        plan->engine->plan(plan->base.scheduler, &pass, (ceria_view){0}, &plan->transform_device, error);
+    return plan->transform ? CERIA_OK : error->status;
+}
+
+static void transform_one_line(const void *axis, const char *in, char *out, size_t count, char *memory) {
+    (void)count;
+    ceria__axis_run_alone(axis, in, out, memory, NULL);
+}
+
+/* Only a transform with a shortcut can take fewer lines than it was planned for. */
+static ceria_status plan_batch(ceria_signal *plan, request *wanted, size_t lines, ceria_error *error) {
+    frame_tables *const frames = &wanted->tables.frames;
+    if (plan_lines(plan, wanted, lines, error) != CERIA_OK)
+        return error->status;
+    frames->batch = lines;
+    frames->transform = ceria__axis_shortcut(plan->transform);
+    if (frames->transform.run)
+        return CERIA_OK;
+    frames->transform = (axis_shortcut){transform_one_line, ((const cpu_pass *)plan->transform)->plan, 1};
+    if (lines == 1)
+        return CERIA_OK;
+    plan->engine->free(plan->transform);
+    return plan_batch(plan, wanted, 1, error);
 }
 
 static ceria_status plan_on_cpu(ceria_signal *plan, request *wanted, ceria_error *error) {
@@ -176,19 +201,15 @@ static ceria_status plan_on_cpu(ceria_signal *plan, request *wanted, ceria_error
     const size_t line_bytes = frames->fft_length * tables->parts * tables->real_bytes;
     const size_t bin_bytes = frames->bins * 2 * tables->real_bytes;
     plan->engine = &ceria__axis_on_cpu;
-    frames->batch = tables->lanes * line_bytes <= BATCH_BYTES ? tables->lanes : 1;
+    if (plan_batch(plan, wanted, smaller(divide_up(BATCH_BYTES, line_bytes), MOST_LANES), error) != CERIA_OK)
+        return error->status;
     frames->part_frames = round_up(divide_up(PART_BYTES, line_bytes * tables->channels), frames->batch);
-    size_t most = 0;
-    for (size_t which = 0; which < (frames->batch > 1 ? LINE_PLANS : 1); which++) {
-        if (plan_lines(plan, wanted, which, which == ONE_LINE ? 1 : frames->batch, error) != CERIA_OK)
-            return error->status;
-        const cpu_axis *const axis = frames->transforms[which] = ((cpu_pass *)plan->transforms[which])->plan;
-        most = greatest(most, axis->scratch_bytes + axis->work_bytes);
-    }
+    const cpu_axis *const axis = ((const cpu_pass *)plan->transform)->plan;
     /* A batch on both sides, and a part's samples, interleaved and as planes. */
     const size_t sample_bytes = tables->channels * tables->parts * tables->real_bytes;
     const size_t copies = tables->channels > 1 && wanted->task != INVERSE ? 2 : 1;
-    tables->scratch_bytes = most + frames->batch * (line_bytes + bin_bytes) + 5 * (size_t)SCRATCH_ALIGNMENT +
+    tables->scratch_bytes = axis->scratch_bytes + axis->work_bytes +
+                            frames->batch * (line_bytes + bin_bytes) + 5 * (size_t)SCRATCH_ALIGNMENT +
                             copies * (frames->length + frames->hop) * sample_bytes;
     tables->scratch_per_unit = copies * frames->hop * sample_bytes;
     tables->scratch_units = frames->part_frames;
@@ -208,8 +229,7 @@ static ceria_status plan_on_device(ceria_signal *plan, request *wanted, ceria_er
     frames->batch = frames->part_frames * tables->channels;
     if (wanted->task == WELCH)
         tables->own_bytes = ceria__device_sums_bytes(tables);
-    return plan_lines(plan, wanted, MANY_LINES, frames->batch, error) ||
-                   fill_device_window(plan, wanted, error)
+    return plan_lines(plan, wanted, frames->batch, error) || fill_device_window(plan, wanted, error)
                ? error->status
                : CERIA_OK;
 }
@@ -284,7 +304,9 @@ static ceria_status build(void *opaque, const void *any_options, ceria_error *er
         /* Samples wait as long as they could be among those that are cut from the end. */
         frames->carried = greatest(frames->length - frames->hop, frames->boundary);
         frames->lag = frames->carried - (frames->length - frames->hop);
-        tables->own_bytes = frames->carried * tables->out_bytes;
+        /* On the CPU, zeros follow the sums. */
+        tables->own_bytes =
+            (frames->carried + (plan->base.device.is_host ? frames->hop : 0)) * tables->out_bytes;
         tables->in_bytes = frame_bytes;
         tables->run_serial = steps->overlap_frames;
     } else {

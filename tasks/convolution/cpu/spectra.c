@@ -84,7 +84,51 @@ static void filter_tile(const tile_plan *plan, const tile_area *area, size_t y, 
         copy_result(problem, area, &work, y, x, kept_rows);
 }
 
+/* ---- Complex signals, whose parts are the two halves of a window ---- */
+
+INLINE void move_complex(real *values, size_t count, real *parts, size_t half, bool splits) {
+    for (size_t i = 0; count >= LANES && i < count; i += LANES) {
+        const size_t at = smaller(i, count - LANES);
+        if (splits) {
+            const point value = load_complex(values + 2 * at);
+            store(value.re, parts + at);
+            store(value.im, parts + half + at);
+        } else {
+            store_complex((point){load(parts + at), load(parts + half + at)}, values + 2 * at);
+        }
+    }
+    for (size_t i = 0; count < LANES && i < 2 * count; i++) {
+        real *const part = parts + i % 2 * half + i / 2;
+        *(splits ? part : values + i) = *(splits ? values + i : part);
+    }
+}
+
+static void filter_complex(const tile_plan *plan, const tile_area *area) {
+    const size_t window = plan->cut[TILE_X].window / 2, half = plan->transform.half;
+    const size_t reach = reach_of(plan->problem.axis[TILE_X]);
+    const size_t hop = window - reach;
+    real *const memory = area->scratch;
+    const window_place place = {memory, 2 * window, half};
+    prefetcher nothing = {0};
+    for (size_t x = area->left; x < area->right; x += hop) {
+        const size_t kept = smaller(hop, area->right - x), needed = kept + reach;
+        const size_t old = area->lead - smaller(area->lead, x);
+        if (old)
+            move_complex((real *)area->history + 2 * x, old, memory, half, true);
+        move_complex((real *)area->in + 2 * (x + old - area->lead), needed - old, memory + old, half, true);
+        for (size_t i = 0; i < 2 && needed < window; i++)
+            memset(memory + i * half + needed, 0, (window - needed) * sizeof *memory);
+        convolve_window(
+            &(window_work){&plan->transform, 1, 2 * window, 2 * window, place, place, memory, &nothing});
+        move_complex((real *)area->out + 2 * x, kept, memory, half, false);
+    }
+}
+
 void FOR_ISA(ceria__filter_tiles)(const tile_plan *plan, const tile_area *area) {
+    if (plan->problem.is_complex) {
+        filter_complex(plan, area);
+        return;
+    }
     for (size_t y = area->top; y < area->bottom; y += plan->cut[TILE_Y].hop)
         for (size_t x = area->left; x < area->right; x += plan->cut[TILE_X].hop)
             filter_tile(plan, area, y, x);

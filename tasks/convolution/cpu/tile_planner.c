@@ -226,7 +226,8 @@ void ceria__plan_tiles(tile_plan *plan, const tile_problem *problem) {
     plan->isa.lanes /= floats_in_real;
     plan->prefetches = y.in * x.in * problem->in_bytes + y.out * x.out * problem->out_bytes >
                        ceria_get_machine()->l2_bytes * 4;
-    plan_sums(plan);
+    if (!problem->is_complex)
+        plan_sums(plan);
     plan_spectra(plan);
     plan->run = functions[plan->isa.index][problem->precision][plan->method];
 }

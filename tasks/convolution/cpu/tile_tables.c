@@ -96,6 +96,12 @@ static void lay_out_kernel(const tile_plan *plan, void *window) {
                      (back ? -1 : 1) * weight_of(&plan->problem, row, column));
         }
     }
+    /* A factor of i moves a tap by half a window. */
+    tile_problem imaginary = plan->problem;
+    const size_t bytes = real_bytes(imaginary.precision);
+    imaginary.kernel = (const char *)imaginary.kernel + x.taps * bytes;
+    for (size_t tap = 0; imaginary.is_complex && tap < x.taps; tap++)
+        put_real(window, bytes, tap ? half - tap * x.spacing : half + gap, weight_of(&imaginary, 0, tap));
 }
 
 #define FACTORS_ENTRY(isa, lanes) {ceria__make_factors_##isa##_4, ceria__make_factors_##isa##_8},

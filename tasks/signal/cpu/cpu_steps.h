@@ -28,9 +28,17 @@ typedef struct signal_steps {
 #define DECLARE_BOTH_PRECISIONS(isa, lanes) DECLARE_SIGNAL_STEPS(isa##_4) DECLARE_SIGNAL_STEPS(isa##_8)
 INSTRUCTION_SETS(DECLARE_BOTH_PRECISIONS)
 
+const void *ceria__copy_inputs(const signal_tables *tables, const signal_block *block,
+                               const signal_memory *memory, int64_t first, size_t count, void *room);
+
 /* Returns `count` inputs from number `first` on, which may lie before the block or after it: where they are,
  * if that is one array, and otherwise copied to `room`. */
-const void *ceria__gather_inputs(const signal_tables *tables, const signal_block *block,
-                                 const signal_memory *memory, int64_t first, size_t count, void *room);
+static inline const void *gather_inputs(const signal_tables *tables, const signal_block *block,
+                                        const signal_memory *memory, int64_t first, size_t count,
+                                        void *room) {
+    return memory->is_joined || (first >= 0 && (size_t)first + count <= block->count && count)
+               ? memory->in + first * (int64_t)tables->in_bytes
+               : ceria__copy_inputs(tables, block, memory, first, count, room);
+}
 
 #endif

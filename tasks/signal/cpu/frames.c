@@ -1,5 +1,4 @@
 /* Short-time spectra. A few lines at a time are windowed and transformed while they are in the cache. */
-#include "fft/cpu/engine.h"
 #include "planes.h"
 
 #include <string.h>
@@ -14,13 +13,8 @@ INLINE void next_line(const signal_tables *tables, line_cursor *at) {
         *at = (line_cursor){at->frame + 1, 0};
 }
 
-/* How many of the remaining lines to transform at once. */
-INLINE size_t next_batch(const frame_tables *frames, size_t lines) {
-    return lines >= frames->batch ? frames->batch : 1;
-}
-
 INLINE void transform(const frame_tables *frames, size_t lines, const real *in, real *out, char *scratch) {
-    ceria__axis_run_alone(frames->transforms[lines > 1 ? MANY_LINES : ONE_LINE], in, out, scratch, NULL);
+    frames->transform.run(frames->transform.context, (const char *)in, (char *)out, lines, scratch);
 }
 
 /* ---- From samples to bins ---- */
@@ -101,9 +95,8 @@ static void analyse(const signal_tables *tables, const signal_block *block, cons
     char *scratch = memory->scratch;
     real *const lines = take_reals(&scratch, frames->batch * line_reals);
     real *const bins = take_reals(&scratch, out ? 0 : frames->batch * bin_reals);
-    const real *planes =
-        ceria__gather_inputs(tables, block, memory, (int64_t)(first * frames->hop) - block->from.at, span,
-                             take_reals(&scratch, channels * shape.pitch));
+    const real *planes = gather_inputs(tables, block, memory, (int64_t)(first * frames->hop) - block->from.at,
+                                       span, take_reals(&scratch, channels * shape.pitch));
     if (channels > 1) {
         real *const split = take_reals(&scratch, channels * shape.pitch);
         split_planes(&shape, span, planes, split);
@@ -111,7 +104,7 @@ static void analyse(const signal_tables *tables, const signal_block *block, cons
     }
     line_cursor at = {0};
     for (size_t done = 0, batch; done < count * channels; done += batch) {
-        batch = next_batch(frames, count * channels - done);
+        batch = smaller(frames->batch, count * channels - done);
         line_cursor summed = at;
         for (size_t i = 0; i < batch; i++, next_line(tables, &at))
             fill_line(frames, parts, planes + at.channel * shape.pitch + at.frame * frames->hop * parts,
@@ -173,12 +166,24 @@ void FOR_ISA(ceria__average_powers)(const signal_tables *tables, const signal_bl
 
 /* ---- From bins to samples ---- */
 
-INLINE void add_line(const real *line, const real *window, size_t count, real *sums) {
+/* `to` may lie before `sums` in one array. */
+INLINE void add_line(const real *line, const real *window, const real *sums, size_t count, real *to) {
     size_t at = 0;
     for (; at + LANES <= count; at += LANES)
-        store_reals(load_reals(sums + at) + load_reals(line + at) * load_reals(window + at), sums + at);
+        store_reals(load_reals(sums + at) + load_reals(line + at) * load_reals(window + at), to + at);
     for (; at < count; at++)
-        sums[at] += line[at] * window[at];
+        to[at] = sums[at] + line[at] * window[at];
+}
+
+/* Adds a line to the carried sums, and moves them along by a hop. What leaves them is finished. */
+INLINE void overlap_line(const frame_tables *frames, size_t parts, const real *line, real *sums,
+                         real *finished) {
+    const real *const window = frames->window;
+    const size_t lag = frames->lag * parts, hop = frames->hop * parts;
+    if (lag)
+        memcpy(finished, sums, lag * sizeof *sums);
+    add_line(line, window, sums + lag, hop - lag, finished + lag);
+    add_line(line + hop - lag, window + hop - lag, sums + hop, frames->carried * parts, sums);
 }
 
 /* Near the ends of the signal some frames are missing, so a sample has less weight than the window allows
@@ -203,35 +208,26 @@ static real *synthesise(const signal_tables *tables, const signal_memory *memory
                         size_t before, size_t count, bool is_last, real *out) {
     const frame_tables *const frames = &tables->frames;
     const size_t parts = tables->parts, channels = tables->channels, width = channels * parts;
-    const size_t line_reals = frames->fft_length * parts, carried = frames->carried * parts;
-    const size_t fresh = count * frames->hop * parts;
-    const plane_shape shape = {channels, parts, width, fresh + carried};
-    char *scratch = memory->scratch;
-    real *const lines = take_reals(&scratch, frames->batch * line_reals);
-    real *const sums = take_reals(&scratch, channels * shape.pitch), *const kept = memory->own;
-    for (size_t channel = 0; channel < channels; channel++) {
-        memcpy(sums + channel * shape.pitch, kept + channel * carried, carried * sizeof *sums);
-        memset(sums + channel * shape.pitch + carried, 0, fresh * sizeof *sums);
-    }
-    line_cursor at = {0};
-    for (size_t done = 0, batch; done < count * channels; done += batch) {
-        batch = next_batch(frames, count * channels - done);
-        transform(frames, batch, in + done * 2 * frames->bins, lines, scratch);
-        for (size_t i = 0; i < batch; i++, next_line(tables, &at))
-            add_line(lines + i * line_reals, frames->window, frames->length * parts,
-                     sums + at.channel * shape.pitch + (frames->lag + at.frame * frames->hop) * parts);
-    }
-    for (size_t channel = 0; channel < channels; channel++)
-        memcpy(kept + channel * carried, sums + channel * shape.pitch + fresh, carried * sizeof *sums);
-
+    const size_t line_reals = frames->fft_length * parts, pitch = (frames->carried + frames->hop) * parts;
     const sample_range finished = finished_samples(frames, before, count, is_last);
     const size_t given = finished.end - finished.first;
+    const plane_shape shape = {channels, parts, width, is_last ? pitch : count * frames->hop * parts};
+    const bool is_direct = channels == 1 && finished.first == 0 && !is_last;
+    char *scratch = memory->scratch;
+    real *const lines = take_reals(&scratch, frames->batch * line_reals), *const sums = memory->own;
+    real *const planes = is_last ? sums : is_direct ? out : take_reals(&scratch, channels * shape.pitch);
+    line_cursor at = {0};
+    for (size_t done = 0, batch; done < count * channels; done += batch) {
+        batch = smaller(frames->batch, count * channels - done);
+        transform(frames, batch, in + done * 2 * frames->bins, lines, scratch);
+        for (size_t i = 0; i < batch; i++, next_line(tables, &at))
+            overlap_line(frames, parts, lines + i * line_reals, sums + at.channel * pitch,
+                         planes + at.channel * shape.pitch + at.frame * frames->hop * parts);
+    }
     if (!given)
         return out;
-    if (channels == 1)
-        memcpy(out, sums + finished.first * parts, given * parts * sizeof *out);
-    else
-        join_planes(&shape, given, sums + finished.first * parts, out);
+    if (!is_direct)
+        join_planes(&shape, given, planes + finished.first * parts, out);
     const size_t first = before * frames->hop + finished.first - frames->lag, end = first + given;
     const size_t rise_end = smaller(greatest(frames->length - frames->hop, first), end);
     const size_t fall = greatest((before + count) * frames->hop, rise_end);

@@ -5,19 +5,6 @@
 
 /* ---- At one rate ---- */
 
-/* From the products with the taps' real and imaginary parts. */
-static void combine_parts(const real *restrict by_real, const real *restrict by_imaginary, size_t parts,
-                          size_t values, real *restrict out) {
-    if (parts == 1) {
-        join_planes(&(plane_shape){2, 1, 2, (size_t)(by_imaginary - by_real)}, values, by_real, out);
-        return;
-    }
-    for (size_t i = 0; i < 2 * values; i += 2) {
-        out[i] = by_real[i] - by_imaginary[i + 1];
-        out[i + 1] = by_real[i + 1] + by_imaginary[i];
-    }
-}
-
 void FOR_ISA(ceria__convolve_block)(const signal_tables *tables, const signal_block *block,
                                     const signal_memory *memory, size_t begin, size_t end) {
     const fir_tables *const fir = &tables->fir;
@@ -29,20 +16,21 @@ void FOR_ISA(ceria__convolve_block)(const signal_tables *tables, const signal_bl
             size--;
         const fir_plan *const *const plans = fir->sizes[size].plans;
         char *scratch = memory->scratch;
-        const real *const history = ceria__gather_inputs(
-            tables, block, memory, (int64_t)first - (int64_t)kept, kept, take_reals(&scratch, kept * width));
-        const real *const in = ceria__gather_inputs(tables, block, memory, (int64_t)first, count,
-                                                    take_reals(&scratch, reals_in));
+        const real *const history = gather_inputs(tables, block, memory, (int64_t)first - (int64_t)kept, kept,
+                                                  take_reals(&scratch, kept * width));
+        const real *const in =
+            gather_inputs(tables, block, memory, (int64_t)first, count, take_reals(&scratch, reals_in));
         real *const out = (real *)(memory->out + first * tables->out_bytes);
-        if (!fir->has_complex_taps) {
-            ceria__fir_run(plans[0], history, in, out, reals_in, scratch);
+        if (fir->in_parts == fir->out_parts) {
+            ceria__fir_run(plans[0], history, in, out, count * fir->planes, scratch);
             continue;
         }
-        real *const by_real = take_reals(&scratch, reals_in), *const by_imaginary =
-                                                                  take_reals(&scratch, reals_in);
-        ceria__fir_run(plans[0], history, in, by_real, reals_in, scratch);
-        ceria__fir_run(plans[1], history, in, by_imaginary, reals_in, scratch);
-        combine_parts(by_real, by_imaginary, tables->parts, count * tables->channels, out);
+        /* A real signal and complex taps. */
+        const plane_shape shape = {2, 1, 2, round_up(reals_in, LANES)};
+        real *const parts = take_reals(&scratch, 2 * shape.pitch);
+        for (size_t i = 0; i < 2; i++)
+            ceria__fir_run(plans[i], history, in, parts + i * shape.pitch, reals_in, scratch);
+        join_planes(&shape, reals_in, parts, out);
     }
 }
 
@@ -153,58 +141,76 @@ static void sum_bands(const fir_tables *fir, const plane_run *run) {
 
 #define EVEN_IN_SECTION(i) (SECTION_OF(i) + 2 * (i) % SECTION + (i) % SECTION / (SECTION / 2) * LANES)
 #define ODD_IN_SECTION(i) (EVEN_IN_SECTION(i) + 1)
+#define EVEN_PAIRS(i) (SECTION_OF(i) + (i) % 2 + (i) % SECTION / 2 * LANES)
+#define ODD_PAIRS(i) ((EVEN_PAIRS(i) + 2) % (2 * LANES))
 
-/* Lane i of the result is the sum of the lanes of vector i. */
-INLINE reals sum_each(const reals vectors[LANES]) {
-    reals tree[2 * LANES - 1];
-    UNROLL for (size_t i = 0; i < LANES; i++) {
+/* Adds up the lanes of each of LANES / `parts` vectors, to that many reals. */
+INLINE reals sum_each(const reals *vectors, size_t parts) {
+    const size_t count = parts == 2 ? LANES / 2 : LANES, within_sections = count - LANES / SECTION;
+    reals tree[2 * LANES];
+    UNROLL for (size_t i = 0; i < count; i++) {
         tree[i] = vectors[i];
     }
-    UNROLL for (size_t i = 0; i < LANES - 1; i++) {
+    UNROLL for (size_t i = 0; i != count - 1; i++) {
         const reals a = tree[2 * i], b = tree[2 * i + 1];
-        tree[LANES + i] = i < LANES - LANES / SECTION
-                              ? SHUFFLE(a, b, EVEN_IN_SECTION) + SHUFFLE(a, b, ODD_IN_SECTION)
-                              : SHUFFLE(a, b, EVEN_SECTIONS) + SHUFFLE(a, b, ODD_SECTIONS);
+        tree[count + i] = i >= within_sections ? SHUFFLE(a, b, EVEN_SECTIONS) + SHUFFLE(a, b, ODD_SECTIONS)
+                          : parts == 2         ? SHUFFLE(a, b, EVEN_PAIRS) + SHUFFLE(a, b, ODD_PAIRS)
+                                       : SHUFFLE(a, b, EVEN_IN_SECTION) + SHUFFLE(a, b, ODD_IN_SECTION);
     }
-    return tree[2 * LANES - 2];
+    return tree[2 * count - 2];
 }
 
-/* If they share their one row, twice as many products fit in the registers. */
-INLINE void sum_dots(const fir_tables *fir, const plane_run *run, bool shares_row) {
-    const size_t at_once = smaller(LANES, shares_row ? 8 : 4), span = fir->span;
-    row_cursor at = {run->first, 0, run->origin};
-    for (size_t first = run->first; first < run->end; first += LANES) {
-        reals sums[LANES] = {0};
-        UNROLL for (size_t group = 0; group < LANES; group += at_once) {
-            const real *in[LANES], *weights[LANES];
-            UNROLL for (size_t i = 0; i < at_once; i++) {
-                in[i] = run->in + (at.input + fir->starts[shares_row ? 0 : at.row]);
-                weights[i] = (const real *)fir->weights + (shares_row ? 0 : at.row * span);
-                const bool has_next = first + group + i + 1 < run->end;
-                if (shares_row)
-                    at.input += has_next ? (ptrdiff_t)fir->table_inputs : 0;
-                else if (has_next)
-                    next_row(fir, &at);
-            }
-            for (size_t j = 0; j < span; j += LANES) {
-                const reals shared = in_register(*(const reals *)(weights[0] + j));
-                UNROLL for (size_t i = 0; i < at_once; i++) {
-                    sums[group + i] += load_reals(in[i] + j) *
-                                       (shares_row || !i ? shared : *(const reals *)(weights[i] + j));
-                }
-            }
+/* The next two rows, which share their weights if the table has only one. Past the end, the last is repeated.
+ */
+INLINE void sum_two_rows(const fir_tables *fir, const plane_run *run, row_cursor *at, size_t width,
+                         bool shares_row, reals sums[2 * DOTS_IN_ROW]) {
+    const real *in[2];
+    const reals *weights[2];
+    UNROLL for (size_t i = 0; i < 2; i++) {
+        in[i] = run->in + (at->input + fir->starts[at->row]);
+        weights[i] =
+            (const reals *)fir->weights + (shares_row ? 0 : at->row * (fir->span / LANES) * DOTS_IN_ROW);
+        if (at->output + (at->row + 1) * width < run->end)
+            next_row(fir, at);
+    }
+    for (size_t j = 0; j < fir->span / LANES; j++) {
+        const reals first = in_register(load_reals(in[0] + j * LANES)),
+                    second = in_register(load_reals(in[1] + j * LANES));
+        UNROLL for (size_t i = 0; i < DOTS_IN_ROW; i++) {
+            const reals weight = in_register(weights[0][j * DOTS_IN_ROW + i]);
+            sums[i] += first * weight;
+            sums[DOTS_IN_ROW + i] += second * (shares_row ? weight : weights[1][j * DOTS_IN_ROW + i]);
         }
-        store_outputs(run, first, sum_each(sums));
+    }
+}
+
+INLINE void sum_dots(const fir_tables *fir, const plane_run *run, size_t parts, bool shares_row) {
+    enum { TWO_ROWS = 2 * DOTS_IN_ROW };
+    const size_t in_vector = parts == 2 ? LANES / 2 : LANES, at_once = greatest(in_vector, TWO_ROWS),
+                 width = DOTS_IN_ROW * parts;
+    row_cursor at = {run->first / width, 0, run->origin};
+    for (size_t first = at.row * width; first < run->end; first += at_once * parts) {
+        reals sums[MOST_LANES] = {0};
+        UNROLL for (size_t i = 0; i < at_once; i += TWO_ROWS) {
+            sum_two_rows(fir, run, &at, width, shares_row, sums + i);
+        }
+        UNROLL for (size_t i = 0; i < at_once; i += in_vector) {
+            store_outputs(run, first + i * parts, sum_each(sums + i, parts));
+        }
     }
 }
 
 static void filter_plane(const fir_tables *fir, const plane_run *run) {
     if (fir->method == BY_BANDS)
         sum_bands(fir, run);
+    else if (fir->rows == 1 && fir->has_pairs)
+        sum_dots(fir, run, 2, true);
     else if (fir->rows == 1)
-        sum_dots(fir, run, true);
+        sum_dots(fir, run, 1, true);
+    else if (fir->has_pairs)
+        sum_dots(fir, run, 2, false);
     else
-        sum_dots(fir, run, false);
+        sum_dots(fir, run, 1, false);
 }
 
 /* ---- All planes ---- */
@@ -216,11 +222,11 @@ static void resample_part(const signal_tables *tables, const signal_block *block
     const size_t periods = first ? given / fir->period_outputs : 0,
                  phase = given - periods * fir->period_outputs;
 
-    /* A band that has only some of the part's outputs is still computed whole. */
+    /* A row that has only some of the part's outputs is still computed whole. */
     const int64_t oldest = newest_input(fir, phase) + 1 - (int64_t)tables->history;
-    const size_t inputs = (size_t)(newest_input(fir, phase + count - 1) + 1 - oldest) + fir->lookahead;
+    const size_t inputs = (size_t)(newest_input(fir, phase + count - 1) + 1 - oldest) + tables->lookahead;
     char *scratch = memory->scratch;
-    const real *const samples = ceria__gather_inputs(
+    const real *const samples = gather_inputs(
         tables, block, memory, block->from.at + (int64_t)(periods * fir->period_inputs) + oldest, inputs,
         take_reals(&scratch, inputs * fir->planes * fir->in_parts));
     real *const out = (real *)(memory->out + first * tables->out_bytes);

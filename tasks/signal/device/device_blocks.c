@@ -126,7 +126,7 @@ static batch_arrays lay_out_batch(work_layout *layout, const ceria_signal *plan,
     batch_arrays arrays;
     arrays.lines = take(layout, frames->batch * frames->fft_length * tables->parts * tables->real_bytes);
     arrays.bins = take(layout, frames->part_frames * frame_bytes(tables));
-    arrays.engine = take(layout, plan->engine->work_bytes(plan->transforms[MANY_LINES]));
+    arrays.engine = take(layout, plan->engine->work_bytes(plan->transform));
     arrays.own = take(layout, block->is_whole ? tables->own_bytes : 0);
     return arrays;
 }
@@ -135,7 +135,7 @@ static ceria_view own_state(const ceria_signal *plan, const signal_block *block,
                             const batch_arrays *arrays) {
     spawn_copy(plan, (ceria_view){0}, arrays->own);
     return block->is_whole ? arrays->own
-                           : part_of(views->state, own_offset(plan->tables), plan->tables->own_bytes);
+                           : part_of(views->state, plan->tables->history_bytes, plan->tables->own_bytes);
 }
 
 /* ---- From samples to bins ---- */
@@ -187,7 +187,7 @@ static void transform_batch(const ceria_signal *plan, const signal_block *block,
     spawn(plan, (ceria_job){KERNEL_FOR(plan, signal_lines), .in = {plan->device_values, samples, means},
                             .out = {arrays->batch.lines}, .params = &params,
                             .range = {frames->fft_length * tables->parts, frames->batch}});
-    plan->engine->spawn(plan->transforms[MANY_LINES], arrays->batch.lines, bins, arrays->batch.engine);
+    plan->engine->spawn(plan->transform, arrays->batch.lines, bins, arrays->batch.engine);
 }
 
 void ceria__spawn_forward(const ceria_signal *plan, const signal_block *block, const block_views *views) {
@@ -272,8 +272,8 @@ void ceria__spawn_inverse(const ceria_signal *plan, const signal_block *block, c
         if (count && count < frames->part_frames)
             spawn_copy(plan, in, arrays.bins);
         if (count)
-            plan->engine->spawn(plan->transforms[MANY_LINES], count < frames->part_frames ? arrays.bins : in,
-                                arrays.lines, arrays.engine);
+            plan->engine->spawn(plan->transform, count < frames->part_frames ? arrays.bins : in, arrays.lines,
+                                arrays.engine);
         const sample_range finished =
             finished_samples(frames, before, count, block->is_last && done == block->count);
         const signal_overlap_float_params params = {(uint32_t)before,
