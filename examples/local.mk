@@ -18,3 +18,4 @@ endif
 endif
 
 include examples/scheduler/local.mk
+include examples/signal/local.mk

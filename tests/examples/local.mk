@@ -8,6 +8,11 @@ TESTS += tests/examples/scheduler_examples
 tests_examples_scheduler_examples_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_examples_scheduler_examples_LDADD = $(TEST_LIBS)
 
+check_PROGRAMS += tests/examples/signal_examples
+TESTS += tests/examples/signal_examples
+tests_examples_signal_examples_CPPFLAGS = $(TEST_CPPFLAGS)
+tests_examples_signal_examples_LDADD = $(TEST_LIBS)
+
 TESTS += tests/examples/docs.sh tests/examples/tiled_gemm.sh
 EXTRA_DIST += tests/examples/docs.sh tests/examples/tiled_gemm.sh
 AM_TESTS_ENVIRONMENT = export CC='$(CC)' \
