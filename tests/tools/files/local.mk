@@ -31,3 +31,10 @@ TESTS += tests/tools/files/tiff
 tests_tools_files_tiff_CPPFLAGS = $(TOOL_TEST_CPPFLAGS)
 tests_tools_files_tiff_LDADD = $(TOOL_TEST_LIBS)
 endif
+
+if HAVE_LIBVIPS
+check_PROGRAMS += tests/tools/files/libvips
+TESTS += tests/tools/files/libvips
+tests_tools_files_libvips_CPPFLAGS = $(TOOL_TEST_CPPFLAGS) $(LIBVIPS_CFLAGS)
+tests_tools_files_libvips_LDADD = $(TOOL_TEST_LIBS)
+endif

@@ -59,6 +59,9 @@ static void load_heif_plugin(void) {
                                 libvips.vips_version(0), libvips.vips_version(1));
     libvips.g_module_open(path, G_MODULE_BIND_LAZY);
     libvips.g_free(path);
+    /* Its loaders do not inherit the block. Blocking all again would hit the readers of other threads. */
+    libvips.vips_operation_block_set("VipsForeignLoadHeifFile", TRUE);
+    libvips.vips_operation_block_set("VipsForeignLoadHeifBuffer", TRUE);
 }
 
 ceria_status load_libvips(const char *format, ceria_error *error) {
