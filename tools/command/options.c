@@ -150,6 +150,14 @@ static void hold_closed_streams(void) {
             open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
+/* Kaldi's names, such as ark:FILE, may hide one. */
+static bool is_stream(const char *path) {
+    struct stat file;
+    const char *const colon = path ? strchr(path, ':') : NULL;
+    return path && (lead_to_one_file(path, "-") || (colon && is_stream(colon + 1)) ||
+                    (stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)));
+}
+
 int start_command(const command *program, int argc, char **argv, void *settings, run_options *run) {
     hold_closed_streams();
     guard_outputs();
@@ -191,8 +199,12 @@ int start_command(const command *program, int argc, char **argv, void *settings,
                         "--format goes with --output-dir; otherwise OUTPUT's extension is the format");
     if (run->output_dir && (run->repeats || run->print_time))
         exit_with_usage(program, "--repeat and --time are for one input, not for --output-dir");
-    for (size_t i = 0; i < MAX_OPTIONS; i++)
+    for (size_t i = 0; i < MAX_OPTIONS; i++) {
         refuse_report_at(program, run, files[i]);
+        run->uses_streams |= is_stream(files[i]);
+    }
+    for (int i = optind; !run->output_dir && i < argc; i++)
+        run->uses_streams |= is_stream(argv[i]);
     refuse_report_at(program, run, run->output_dir ? run->output_dir : optind < argc ? argv[argc - 1] : NULL);
     return optind;
 }

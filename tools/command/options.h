@@ -12,6 +12,7 @@ typedef struct run_options {
     const char *device; /* NULL: auto */
     unsigned repeats;   /* 0: one run, with no warm-up */
     bool print_time;
+    bool uses_streams; /* an input or an output is a pipe or a device, so the work cannot be done twice */
     const char *trace, *dot;
     const char *output_dir, *format;       /* for batch.h */
     const struct ceria_task *const *tasks; /* set by a program whose jobs give their tasks by name */

@@ -11,6 +11,7 @@
 static const double SECONDS_WORTH_A_GPU = 3;
 
 static ceria_error report_error;
+static bool has_chosen_gpu; /* which `--device auto` does only once */
 
 ceria_options scheduler_options(const run_options *run) {
     return (ceria_options){.tasks = run->tasks,
@@ -38,7 +39,8 @@ ceria_scheduler *open_scheduler(const run_options *run, workload work, ceria_err
     const ceria_options options = scheduler_options(run);
     ceria_scheduler *const scheduler = ceria_open(&options, error);
     ceria_device_info cpu;
-    if (!scheduler || run->device || ceria_find_device(scheduler, "cpu", &cpu, NULL) != CERIA_OK ||
+    if (!scheduler || run->device || run->uses_streams || has_chosen_gpu ||
+        ceria_find_device(scheduler, "cpu", &cpu, NULL) != CERIA_OK ||
         work.core_seconds * (run->repeats + 1) < SECONDS_WORTH_A_GPU * (double)cpu.compute_units)
         return scheduler;
 
@@ -46,6 +48,7 @@ ceria_scheduler *open_scheduler(const run_options *run, workload work, ceria_err
     if (!gpu)
         return scheduler;
     ceria_close(scheduler);
+    has_chosen_gpu = true;
     return gpu;
 }
 
@@ -88,4 +91,19 @@ int end_command(const command *program, const run_options *run, ceria_status sta
     if (run->print_time)
         fprintf(stderr, "compute_ms=%.3f\n", milliseconds);
     return EXIT_SUCCESS;
+}
+
+/* A plan's kernels cannot move to the CPU in the middle of a run, and a GPU that fails loses its data. */
+int run_command(const command *program, const run_options *run, command_work *work, const void *settings) {
+    ceria_error error;
+    double milliseconds = 0;
+    ceria_status status = work(settings, &milliseconds, &error);
+    if (has_chosen_gpu && status != CERIA_OK && status != CERIA_SYSTEM_ERROR) {
+        const ceria_error first = error;
+        milliseconds = 0;
+        if ((status = work(settings, &milliseconds, &error)) == CERIA_OK)
+            print_beside_progress("%s: warning: the CPU did the work, because the GPU could not: %s\n",
+                                  program->name, first.message);
+    }
+    return end_command(program, run, status, milliseconds, &error);
 }

@@ -25,6 +25,13 @@ typedef ceria_status computation(void *context, ceria_error *error);
 ceria_status run_computation(ceria_scheduler *scheduler, const run_options *run, computation *spawn,
                              void *context, double *milliseconds, ceria_error *error);
 
+/* All that a program does for one input, from opening it to closing its outputs. */
+typedef ceria_status command_work(const void *settings, double *milliseconds, ceria_error *error);
+
+/* Does the work, and then calls end_command. If the work fails on a GPU that `--device auto` chose, it is
+ * done again on the CPU. */
+int run_command(const command *program, const run_options *run, command_work *work, const void *settings);
+
 /* The last call of a program. Prints the error or the time, and returns the exit status. */
 int end_command(const command *program, const run_options *run, ceria_status status, double milliseconds,
                 const ceria_error *error);

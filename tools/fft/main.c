@@ -69,7 +69,9 @@ static ceria_status transform_file(single_run *self, ceria_error *error) {
     return status;
 }
 
-static ceria_status run_single(single_run *self, ceria_error *error) {
+/* `untouched` is a single_run with only its settings and its kernel. */
+static ceria_status run_single(const void *untouched, double *milliseconds, ceria_error *error) {
+    single_run run = *(const single_run *)untouched, *const self = &run;
     const fft_settings *const settings = self->settings;
     ceria_status status = CERIA_OK;
     if (settings->spectrum)
@@ -85,23 +87,20 @@ static ceria_status run_single(single_run *self, ceria_error *error) {
             status = report_spectrum(&self->spectrum, settings, &self->outputs[SPECTRUM], error);
     }
     ceria_close(self->scheduler);
+    *milliseconds = self->milliseconds;
     return close_outputs(self->outputs, OUTPUT_COUNT, status, error);
 }
 
 int main(int argc, char **argv) {
     const fft_settings settings = read_settings(&fft_command, argc, argv);
     convolution_kernel kernel = {0};
-    single_run run = {.settings = &settings, .kernel = &kernel};
+    const single_run run = {.settings = &settings, .kernel = &kernel};
     ceria_error error;
-    ceria_status status = settings.kernel ? read_kernel(settings.kernel, &kernel, &error) : CERIA_OK;
-    int exit_status;
-    if (status == CERIA_OK && settings.run.output_dir) {
-        exit_status = filter_many(&settings, &kernel);
-    } else {
-        if (status == CERIA_OK)
-            status = run_single(&run, &error);
-        exit_status = end_command(&fft_command, &settings.run, status, run.milliseconds, &error);
-    }
+    const ceria_status status = settings.kernel ? read_kernel(settings.kernel, &kernel, &error) : CERIA_OK;
+    const int exit_status = status != CERIA_OK ? end_command(&fft_command, &settings.run, status, 0, &error)
+                            : settings.run.output_dir
+                                ? filter_many(&settings, &kernel)
+                                : run_command(&fft_command, &settings.run, run_single, &run);
     free(kernel.weights);
     return exit_status;
 }

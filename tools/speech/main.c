@@ -35,10 +35,8 @@ static ceria_status time_features(ceria_scheduler *scheduler, const ceria_speech
     return save_clip(clip, settings, target_of(settings), error);
 }
 
-/* A live pipe is never worth waiting for a device. */
 static workload estimate(const sound *input) {
-    const size_t samples = is_live(input) ? 0 : input->expected;
-    return (workload){2e-9 * (double)samples, samples * sizeof(float)};
+    return (workload){2e-9 * (double)input->expected, input->expected * sizeof(float)};
 }
 
 static ceria_status extract(const speech_settings *settings, whole_clip *clip, double *milliseconds,
@@ -59,19 +57,21 @@ static ceria_status extract(const speech_settings *settings, whole_clip *clip, d
     return status;
 }
 
-int main(int argc, char **argv) {
-    const speech_settings settings = read_speech_settings(argc, argv);
-    if (settings.is_batch)
-        return extract_many(&settings);
+static ceria_status extract_one(const void *context, double *milliseconds, ceria_error *error) {
+    const speech_settings *const settings = context;
     whole_clip clip = {.count = 0};
-    double milliseconds = 0;
-    ceria_error error;
     ceria_status status =
-        open_sound(&clip.input, &(sound_source){.path = settings.inputs[0]}, &settings.reading, &error);
+        open_sound(&clip.input, &(sound_source){.path = settings->inputs[0]}, &settings->reading, error);
     if (status == CERIA_OK)
-        status = extract(&settings, &clip, &milliseconds, &error);
+        status = extract(settings, &clip, milliseconds, error);
     if (status == CERIA_OK)
         warn_about_sound(&clip.input);
     clear_clip(&clip);
-    return end_command(&speech_command, &settings.run, status, milliseconds, &error);
+    return status;
+}
+
+int main(int argc, char **argv) {
+    const speech_settings settings = read_speech_settings(argc, argv);
+    return settings.is_batch ? extract_many(&settings)
+                             : run_command(&speech_command, &settings.run, extract_one, &settings);
 }

@@ -66,13 +66,14 @@ static ceria_status compute_page(decomposition *work, computation *spawn, ceria_
     return status;
 }
 
-static int finish(decomposition *work, ceria_status status, ceria_error *error) {
+static ceria_status finish(decomposition *work, ceria_status status, double *milliseconds) {
     ceria_wavelet_free(work->plan);
     ceria_close(work->scheduler);
     free(work->stored.memory);
     free(work->signal.image.samples);
     free(work->gains.values);
-    return end_command(&wavelet_command, &work->settings->run, status, work->milliseconds, error);
+    *milliseconds = work->milliseconds;
+    return status;
 }
 
 /* ---- Forward ---- */
@@ -174,24 +175,24 @@ static ceria_status forward_into(decomposition *work, signal_input *input, const
     return close_folder_output(output, &work->stored.how, &work->output.file, status, error);
 }
 
-int run_forward(const wavelet_settings *settings) {
+ceria_status run_forward(const void *context, double *milliseconds, ceria_error *error) {
+    const wavelet_settings *const settings = context;
     const char *const folder = settings->operands[1];
     decomposition work = {.settings = settings};
     signal_input input;
-    ceria_error error;
     show_progress("reading");
-    ceria_status status = open_signal_input(&input, settings->operands[0], settings->gray, &error);
+    ceria_status status = open_signal_input(&input, settings->operands[0], settings->gray, error);
     if (status == CERIA_OK)
-        status = read_signal(&input, &work.signal, &error);
+        status = read_signal(&input, &work.signal, error);
     if (status == CERIA_OK) {
         work.stored.how = manifest_for(&work.signal, input.pages, &settings->transform);
         const bool is_new = access(folder, F_OK) != 0;
-        status = forward_into(&work, &input, folder, &error);
+        status = forward_into(&work, &input, folder, error);
         if (status != CERIA_OK && is_new)
             rmdir(folder);
     }
     close_signal_input(&input);
-    return finish(&work, status, &error);
+    return finish(&work, status, milliseconds);
 }
 
 /* ---- Inverse ---- */
@@ -294,13 +295,13 @@ static ceria_status inverse_from(decomposition *work, folder_input *input, ceria
     return close_signal_output(&work->output, status, error);
 }
 
-int run_inverse(const wavelet_settings *settings) {
+ceria_status run_inverse(const void *context, double *milliseconds, ceria_error *error) {
+    const wavelet_settings *const settings = context;
     decomposition work = {.settings = settings};
     folder_input input = {0};
-    ceria_error error;
-    ceria_status status = read_folder_manifest(settings->operands[0], &work.stored.how, &error);
+    ceria_status status = read_folder_manifest(settings->operands[0], &work.stored.how, error);
     if (status == CERIA_OK)
-        status = inverse_from(&work, &input, &error);
+        status = inverse_from(&work, &input, error);
     close_folder_input(&input);
-    return finish(&work, status, &error);
+    return finish(&work, status, milliseconds);
 }

@@ -261,7 +261,7 @@ static ceria_status write_file(batch_file *names, const void *settings, ceria_er
     return close_signal_output(&output, status, error);
 }
 
-static int denoise_many(const wavelet_settings *settings) {
+int denoise_many(const wavelet_settings *settings) {
     static const batch_steps steps = {.state_bytes = sizeof(noisy_file),
                                       .read = read_first_page,
                                       .spawn = spawn_file,
@@ -281,27 +281,24 @@ static int denoise_many(const wavelet_settings *settings) {
 
 /* ---- One file ---- */
 
-int run_denoise(const wavelet_settings *settings) {
-    if (settings->run.output_dir)
-        return denoise_many(settings);
+ceria_status run_denoise(const void *context, double *milliseconds, ceria_error *error) {
+    const wavelet_settings *const settings = context;
     noisy_file file = {0};
     batch_file names = {.input = settings->operands[0], .output = settings->operands[1], .state = &file};
     denoiser tools = {0};
-    double milliseconds = 0;
-    ceria_error error;
     show_progress("reading");
-    ceria_status status = read_first_page(&names, settings, &error);
+    ceria_status status = read_first_page(&names, settings, error);
     ceria_scheduler *scheduler = NULL;
     if (status == CERIA_OK) {
         const size_t values = sample_count(&file.input.image) << file.input.axes;
-        scheduler = open_scheduler(&settings->run,
-                                   (workload){2e-9 * (double)values * (double)file.source.pages, 10 * values},
-                                   &error);
-        status = scheduler ? denoise_pages(scheduler, settings, &names, &tools, &milliseconds, &error)
-                           : error.status;
+        scheduler =
+            open_scheduler(&settings->run,
+                           (workload){2e-9 * (double)values * (double)file.source.pages, 10 * values}, error);
+        status = scheduler ? denoise_pages(scheduler, settings, &names, &tools, milliseconds, error)
+                           : error->status;
     }
     free_denoiser(&tools);
     ceria_close(scheduler);
     close_noisy(&names);
-    return end_command(&wavelet_command, &settings->run, status, milliseconds, &error);
+    return status;
 }

@@ -90,7 +90,7 @@ enum { FORWARD = 1, INVERSE = 2, DENOISE = 4 };
 static const struct action {
     const char *name, *operands;
     unsigned bit;
-    int (*run)(const wavelet_settings *settings);
+    command_work *run;
 } actions[] = {
     {"forward", "INPUT and DIR", FORWARD, run_forward},
     {"inverse", "DIR and OUTPUT", INVERSE, run_inverse},
@@ -135,7 +135,7 @@ int main(int argc, char **argv) {
     settings.operands = argv + first + 1;
     settings.operand_count = (size_t)(argc - first - 1);
     if (settings.run.output_dir)
-        return action->run(&settings);
+        return denoise_many(&settings);
 
     if (settings.operand_count != 2)
         exit_with_usage(&wavelet_command, "%s needs two names, %s, and got %zu", action->name,
@@ -148,5 +148,5 @@ int main(int argc, char **argv) {
         exit_with_usage(&wavelet_command, "DIR must be a folder, not '%s'", folder);
     refuse_replacing(&wavelet_command, settings.operands[0], settings.picture);
     refuse_replacing(&wavelet_command, settings.gains, settings.operands[1]);
-    return action->run(&settings);
+    return run_command(&wavelet_command, &settings.run, action->run, &settings);
 }

@@ -1,8 +1,8 @@
-/* What the command line of ceria-wavelet says, and its three actions. Each returns the exit status. */
+/* What the command line of ceria-wavelet says, and its three actions. */
 #ifndef TOOLS_WAVELET_SETTINGS_H
 #define TOOLS_WAVELET_SETTINGS_H
 
-#include "command/options.h"
+#include "command/run.h"
 
 #include <ceria/wavelet.h>
 
@@ -19,8 +19,10 @@ typedef struct wavelet_settings {
 
 extern const command wavelet_command;
 
-int run_forward(const wavelet_settings *settings);
-int run_inverse(const wavelet_settings *settings);
-int run_denoise(const wavelet_settings *settings);
+/* For run_command, with a wavelet_settings. */
+command_work run_forward, run_inverse, run_denoise;
+
+/* Returns the exit status. */
+int denoise_many(const wavelet_settings *settings);
 
 #endif
