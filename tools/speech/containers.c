@@ -11,7 +11,7 @@ enum { MOST_CHUNKS_BYTES_LOG = 50, NIST_HEADER_BYTES = 1024 };
 /* ---- Chunks ---- */
 
 const chunk_style riff_chunks = {.first = 12, .id_bytes = 4, .size_bytes = 4, .alignment = 2};
-static const chunk_style iff_chunks = {
+const chunk_style iff_chunks = {
     .first = 12, .id_bytes = 4, .size_bytes = 4, .alignment = 2, .is_big_endian = true};
 
 static bool is_beyond_files(uint64_t size) {
@@ -41,8 +41,8 @@ static bool find_chunk(input_bytes *input, const chunk_style *style, const char 
     return false;
 }
 
-/* A writer that cannot go back puts a size near the greatest, signed or not. SoX has one of its own. */
-static bool is_placeholder(uint64_t size) {
+/* SoX has one of its own. */
+bool is_placeholder(uint64_t size) {
     const uint64_t nearest = (size + 0x10000) >> 17 << 17;
     return nearest == 0x7f000000 || nearest == 0x80000000 || nearest == 0x100000000;
 }
@@ -68,17 +68,46 @@ static bool starts_chunk_or_tag(input_bytes *input, int64_t at) {
            has_text(input, at, "ID3") || has_text(input, at, "APETAGEX");
 }
 
-sequel find_sequel(input_bytes *input, uint64_t end) {
+/* Each pattern fixes enough bits not to turn up in samples or in a tag's picture. '?' is any byte. */
+bool starts_file(const uint8_t *bytes, size_t count) {
+    static const struct {
+        const char *text;
+        size_t length;
+    } patterns[] = {{"RIFF????WAVE", 12},
+                    {"RIFX????WAVE", 12},
+                    {"RF64????WAVE", 12},
+                    {"FORM????AIF", 11},
+                    {".snd\0\0??????\0\0\0", 15},
+                    {"dns.??\0\0?????\0\0\0", 16},
+                    {"fLaC?\0\0\x22", 8},
+                    {"OggS\0\2\0\0\0\0", 10},
+                    {"caff\0\1\0\0", 8},
+                    {"riff\x2e\x91\xcf\x11", 8},
+                    {"NIST_1A\n", 8},
+                    {"\0\0\0?ftyp", 8}};
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
+        const char *const text = patterns[i].text;
+        size_t same = 0;
+        while (same < count && same < patterns[i].length &&
+               ((uint8_t)text[same] == bytes[same] || text[same] == '?'))
+            same++;
+        if (same == patterns[i].length)
+            return true;
+    }
+    return false;
+}
+
+bool has_more_samples(input_bytes *input, uint64_t end) {
     enum { MOST_PADDING_BYTES = 4096 };
-    static const char *const starts[] = {"RIFF", "RIFX", "RF64", "FORM", ".snd"};
     const int64_t at = (int64_t)end, aligned = at + at % 2; /* not every writer aligns what follows */
-    for (size_t i = 0; i < sizeof starts / sizeof *starts; i++)
-        if (has_text(input, at, starts[i]) || has_text(input, aligned, starts[i]))
-            return ANOTHER_FILE;
-    return !has_byte(input, at + MOST_PADDING_BYTES) || starts_chunk_or_tag(input, at) ||
-                   starts_chunk_or_tag(input, aligned)
-               ? NO_MORE_SOUND
-               : MORE_SAMPLES;
+    uint8_t next[MOST_PADDING_BYTES + FILE_START_BYTES];
+    const size_t count = peek_input(input, at, next, sizeof next);
+    if (count <= MOST_PADDING_BYTES || starts_chunk_or_tag(input, at) || starts_chunk_or_tag(input, aligned))
+        return false;
+    for (size_t i = 0; i <= MOST_PADDING_BYTES; i++)
+        if (starts_file(next + i, count - i))
+            return false;
+    return true;
 }
 
 /* ---- Each format's claim ---- */
@@ -125,12 +154,20 @@ static header_claims claims_of_au(input_bytes *input) {
     return ends_after((int64_t)peek_number(input, 4, 4, is_big), peek_number(input, 8, 4, is_big));
 }
 
+static uint64_t nist_number(const char *header, const char *key) {
+    const char *const line = strstr(header, key);
+    return line ? strtoull(line + strlen(key), NULL, 10) : 0;
+}
+
+/* The samples of a compressed file are fewer bytes than they count. */
 static header_claims claims_of_nist(input_bytes *input) {
-    static const char key[] = "\nsample_count -i ";
     char text[NIST_HEADER_BYTES + 1] = "";
     peek_input(input, 0, text, NIST_HEADER_BYTES);
-    const char *const line = strstr(text, key);
-    return (header_claims){.frames = line ? strtoull(line + strlen(key), NULL, 10) : 0};
+    const uint64_t frames = nist_number(text, "\nsample_count -i "), start = nist_number(text, "NIST_1A\n");
+    const uint64_t bytes =
+        frames * nist_number(text, "\nchannel_count -i ") * nist_number(text, "\nsample_n_bytes -i ");
+    const bool has_end = bytes && !is_beyond_files(start | bytes) && !strstr(text, "embedded");
+    return (header_claims){.end = has_end ? start + bytes : 0, .frames = frames};
 }
 
 /* Its first block of sound, and those that continue it. */

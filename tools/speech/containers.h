@@ -19,10 +19,13 @@ typedef struct chunk {
     uint64_t size;
 } chunk;
 
-extern const chunk_style riff_chunks;
+extern const chunk_style riff_chunks, iff_chunks;
 
 /* A zeroed chunk comes before the first. False at the end. */
 bool next_chunk(input_bytes *input, const chunk_style *style, chunk *current);
+
+/* A writer that cannot go back puts a size near the greatest, signed or not. */
+bool is_placeholder(uint64_t size);
 
 /* The true size of the data chunk of a RIFF, RIFX or RF64 file, or UNKNOWN_LENGTH. */
 uint64_t wav_data_bytes(input_bytes *input, const chunk *data);
@@ -40,11 +43,14 @@ header_claims read_claims(input_bytes *input);
 /* For a file, not a pipe. */
 header_claims read_mp4_claims(input_bytes *input);
 
-typedef enum sequel { NO_MORE_SOUND, MORE_SAMPLES, ANOTHER_FILE } sequel;
+enum { FILE_START_BYTES = 16 };
 
-/* Says what follows the place where a header has the samples end. Chunks, tags and a little padding are no
- * sound. */
-sequel find_sequel(input_bytes *input, uint64_t end);
+/* True if a sound file begins with these bytes, of which it looks at FILE_START_BYTES at most. */
+bool starts_file(const uint8_t *bytes, size_t count);
+
+/* True if samples follow the place where a header has them end. Chunks, tags, a little padding and another
+ * file are no samples. */
+bool has_more_samples(input_bytes *input, uint64_t end);
 
 enum { FLAC_TAIL_BYTES = 1 << 18 };
 

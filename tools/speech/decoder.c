@@ -107,26 +107,19 @@ static ceria_status start_library(sound_decoder *decoder, SF_INFO info, ceria_er
     return CERIA_OK;
 }
 
-static void warn_of_sequel(sound_decoder *decoder, sequel what) {
-    if (what != NO_MORE_SOUND)
-        snprintf(decoder->length_warning, sizeof decoder->length_warning, "%s, and was not read",
-                 what == ANOTHER_FILE ? "another file is joined to its end"
-                                      : "more follows the sound than its header counts");
+static void set_plain_length(sound_decoder *decoder, uint64_t bytes) {
+    decoder->length =
+        bytes == UNKNOWN_LENGTH ? bytes : decoder->earlier_frames + bytes / decoder->frame_bytes;
 }
 
-/* A WAV's size has 32 bits. So where samples follow its end, the next place where they may end is 4 GiB
- * further on. A pipe can tell only when it gets there. */
+/* These headers' sizes have 32 bits. So where samples follow their end, the next place where they may end is
+ * 4 GiB further on. A pipe can tell only when it gets there. */
 static void find_data_end(sound_decoder *decoder) {
     input_bytes *const input = &decoder->input;
-    if (decoder->data_bytes != UNKNOWN_LENGTH) {
-        sequel what;
-        while ((what = find_sequel(input, decoder->data_bytes)) == MORE_SAMPLES)
-            decoder->data_bytes += (uint64_t)1 << 32;
-        warn_of_sequel(decoder, what);
-    }
+    while (decoder->data_bytes != UNKNOWN_LENGTH && has_more_samples(input, decoder->data_bytes))
+        decoder->data_bytes += (uint64_t)1 << 32;
     const uint64_t present = input->is_pipe ? UNKNOWN_LENGTH : (uint64_t)(input->end - input->origin);
-    const uint64_t bytes = decoder->data_bytes < present ? decoder->data_bytes : present;
-    decoder->length = bytes == UNKNOWN_LENGTH ? bytes : bytes / decoder->frame_bytes;
+    set_plain_length(decoder, decoder->data_bytes < present ? decoder->data_bytes : present);
 }
 
 /* On a pipe the length may be an estimate, which its writer could not go back to correct. */
@@ -142,17 +135,18 @@ static void compare_with_header(sound_decoder *decoder) {
              present / decoder->frame_bytes, decoder->header_bytes / decoder->frame_bytes);
 }
 
-static ceria_status open_plain(sound_decoder *decoder, const raw_layout *layout, uint64_t bytes,
-                               ceria_error *error) {
+static ceria_status open_plain(sound_decoder *decoder, const plain_header *header, ceria_error *error) {
     input_bytes *const input = &decoder->input;
+    const raw_layout *const layout = &header->layout;
+    const uint64_t bytes = header->bytes;
     input->origin = input->position;
-    decoder->claims.end = bytes == UNKNOWN_LENGTH || input->is_pipe ? 0 : bytes;
+    decoder->claims.end = bytes == UNKNOWN_LENGTH || (input->is_pipe && header->may_be_estimate) ? 0 : bytes;
     if (check_bytes(decoder, error) != CERIA_OK)
         return error->status;
     decoder->layout = *layout;
     decoder->frame_bytes = (size_t)layout->sample_bytes * layout->channels;
     decoder->header_bytes = decoder->data_bytes = bytes;
-    decoder->length = bytes == UNKNOWN_LENGTH ? bytes : bytes / decoder->frame_bytes;
+    set_plain_length(decoder, bytes);
     if (!input->is_pipe) {
         find_data_end(decoder);
         compare_with_header(decoder);
@@ -174,10 +168,25 @@ static bool stops_with_input(const sound_decoder *decoder) {
     return decoder->link.kind != NO_LINKS || is_flac(decoder) || encoding <= SF_FORMAT_ALAW;
 }
 
+/* Says how many bytes of a file follow, from the start of the first joined file at or after `from`. */
+static int64_t joined_bytes(const sound_decoder *decoder, uint64_t from) {
+    input_bytes input = decoder->input; /* a file's copy can move by itself */
+    return find_next_part(&(sound_link){.input = &input}, (int64_t)from) ? input.end - input.origin : 0;
+}
+
+/* The libraries would take its header for a part of this one's. */
+static void hide_joined_file(sound_decoder *decoder) {
+    if (decoder->input.is_pipe || !decoder->claims.end)
+        return;
+    decoder->hidden_bytes = joined_bytes(decoder, decoder->claims.end);
+    decoder->input.end -= decoder->hidden_bytes;
+}
+
 static ceria_status open_container(sound_decoder *decoder, bool spools, ceria_error *error) {
     if ((spools && decoder->input.is_pipe && spool_input(&decoder->input, error)) ||
         check_input(decoder, error) || check_bytes(decoder, error))
         return error->status;
+    hide_joined_file(decoder);
     return start_library(decoder, (SF_INFO){.format = 0}, error);
 }
 
@@ -206,10 +215,8 @@ static ceria_status open_with_ffmpeg(sound_decoder *decoder, int64_t start, ceri
             return error->status;
         decoder->claims = read_mp4_claims(input);
     }
-    if (decoder->claims.is_joined) {
-        warn_of_sequel(decoder, ANOTHER_FILE);
-        input->end = input->origin + (int64_t)decoder->claims.end;
-    }
+    if (decoder->claims.is_joined)
+        hide_joined_file(decoder);
     decoder->length = UNKNOWN_LENGTH;
     if (open_ffmpeg(&decoder->reader, input, decoder->format, error) == CERIA_OK)
         return check_bytes(decoder, error) ? error->status : take_piece(decoder, error);
@@ -222,29 +229,30 @@ static ceria_status open_with_ffmpeg(sound_decoder *decoder, int64_t start, ceri
 
 static ceria_status open_any(sound_decoder *decoder, ceria_error *error) {
     input_bytes *const input = &decoder->input;
-    raw_layout layout;
-    uint64_t bytes;
+    plain_header header;
     if (!await_input(input, 1))
         return check_input(decoder, error) ? error->status
                                            : ceria_set_error(error, CERIA_INVALID, "it is empty");
-    if (read_wav_header(input, &layout, &bytes))
-        return open_plain(decoder, &layout, bytes, error);
-    const int64_t start = skip_tags(input);
+    if (read_plain_header(input, &header))
+        return open_plain(decoder, &header, error);
+    const int64_t start = decoder->tag_bytes = skip_tags(input);
     decoder->format = find_sound_format(input, start);
     if (decoder->format && decoder->format->reader == BY_FFMPEG)
         return open_with_ffmpeg(decoder, start, error);
     decoder->claims = read_claims(input);
+    decoder->claims.frames += decoder->earlier_frames;
     decoder->link = first_link(input);
     if (open_container(decoder, decoder->claims.needs_file || decoder->link.kind == FREE_MPEG, error) ||
         (input->is_pipe && !stops_with_input(decoder) && open_container(decoder, true, error)))
         return error->status;
+    decoder->link.sound_end = (int64_t)decoder->claims.end;
     const sf_count_t claim = decoder->info.frames;
-    decoder->length = claim >= 0 && claim < (sf_count_t)1 << 40 ? (uint64_t)claim : UNKNOWN_LENGTH;
+    decoder->length = claim >= 0 && claim < (sf_count_t)1 << 40 ? decoder->earlier_frames + (uint64_t)claim
+                                                                : UNKNOWN_LENGTH;
     const bool is_exact = is_flac(decoder) || (decoder->link.kind == FREE_MPEG && decoder->link.claimed);
     if (is_exact && decoder->length != UNKNOWN_LENGTH)
         decoder->claims.frames = decoder->length;
-    else if (is_flac(decoder))
-        input->history = FLAC_TAIL_BYTES;
+    input->history = is_flac(decoder) ? FLAC_TAIL_BYTES : 0;
     return CERIA_OK;
 }
 
@@ -254,7 +262,8 @@ ceria_status open_decoder(sound_decoder *decoder, int descriptor, const raw_layo
         .link.input = &decoder->input, .channel = channel, .is_raw = raw, .allows_cut = allows_cut};
     if (open_input(&decoder->input, descriptor, error) != CERIA_OK)
         return error->status;
-    return raw ? open_plain(decoder, raw, UNKNOWN_LENGTH, error) : open_any(decoder, error);
+    return raw ? open_plain(decoder, &(plain_header){*raw, UNKNOWN_LENGTH, false}, error)
+               : open_any(decoder, error);
 }
 
 bool find_stored_samples(const sound_decoder *decoder, stored_samples *samples) {
@@ -263,7 +272,8 @@ bool find_stored_samples(const sound_decoder *decoder, stored_samples *samples) 
                                 .frames = decoder->length,
                                 .layout = decoder->layout,
                                 .channel = decoder->channel};
-    return decoder->frame_bytes && !decoder->input.is_pipe;
+    return decoder->frame_bytes && !decoder->input.is_pipe &&
+           !joined_bytes(decoder, decoder->length * decoder->frame_bytes);
 }
 
 ceria_status open_stored_samples(sound_decoder *decoder, const stored_samples *samples, ceria_error *error) {
@@ -274,7 +284,7 @@ ceria_status open_stored_samples(sound_decoder *decoder, const stored_samples *s
     input->position = samples->start;
     input->end =
         samples->start + (int64_t)samples->frames * samples->layout.sample_bytes * samples->layout.channels;
-    return open_plain(decoder, &samples->layout, UNKNOWN_LENGTH, error);
+    return open_plain(decoder, &(plain_header){samples->layout, UNKNOWN_LENGTH, false}, error);
 }
 
 void close_decoder(sound_decoder *decoder) {
@@ -361,21 +371,19 @@ static ceria_status check_end(sound_decoder *decoder, ceria_error *error) {
     if (decoder->frames < decoder->claims.frames)
         return report_cut(decoder, error, "the sound is cut off after %" PRIu64 " of %" PRIu64 " samples",
                           decoder->frames, decoder->claims.frames);
-    if (!end_link(&decoder->link) ||
-        (decoder->input.history && decoder->frames && !ends_with_flac_frame(&decoder->input)))
+    if (!end_link(&decoder->link) || (is_flac(decoder) && !has_exact_length(decoder) && decoder->frames &&
+                                      !ends_with_flac_frame(&decoder->input)))
         return report_cut(decoder, error, "the sound is damaged or cut off after %" PRIu64 " samples",
                           decoder->frames);
     if (decoder->frame_bytes)
         compare_with_header(decoder);
-    else if (decoder->claims.may_wrap && decoder->claims.end)
-        warn_of_sequel(decoder, find_sequel(&decoder->input, decoder->claims.end));
+    else if (decoder->claims.may_wrap && decoder->claims.end && !decoder->allows_cut &&
+             has_more_samples(&decoder->input, decoder->claims.end))
+        return ceria_set_error(
+            error, CERIA_INVALID,
+            "more follows the sound than its header counts; --allow-cut reads it as far as "
+            "the header says");
     return check_bytes(decoder, error);
-}
-
-static ceria_status start_next_link(sound_decoder *decoder, ceria_error *error) {
-    const int rate = decoder->info.samplerate;
-    return start_library(decoder, (SF_INFO){.format = 0}, error) ? error->status
-                                                                 : check_rate(decoder, rate, error);
 }
 
 static ceria_status decode_link(sound_decoder *decoder, ceria_sound_sample type, void *samples, size_t room,
@@ -415,17 +423,54 @@ static ceria_status decode_piece(sound_decoder *decoder, float *samples, size_t 
     return status;
 }
 
+/* ---- Links and joined files ---- */
+
+/* False at the end of the input. */
+static bool leave_part(sound_decoder *decoder) {
+    enum { FLAC_READ_AHEAD = 1 << 15 }; /* FLAC does not say where it ends, and its decoder reads beyond */
+    input_bytes *const input = &decoder->input;
+    if (decoder->reader && !decoder->claims.is_joined)
+        return false;
+    const int64_t from = decoder->claims.end && !decoder->frame_bytes
+                             ? (int64_t)decoder->claims.end
+                             : input->position - input->origin - (is_flac(decoder) ? FLAC_READ_AHEAD : 0);
+    const int64_t least = decoder->frame_bytes ? 0 : decoder->tag_bytes + 1;
+    input->end += decoder->hidden_bytes;
+    decoder->hidden_bytes = 0;
+    return find_next_part(&decoder->link, from > least ? from : least);
+}
+
+static ceria_status open_next_part(sound_decoder *decoder, ceria_sound_sample type, ceria_error *error) {
+    const int rate = decoder->info.samplerate;
+    close_ffmpeg(decoder->reader);
+    decoder->reader = NULL;
+    decoder->claims = (header_claims){.end = 0};
+    decoder->link = (sound_link){.input = &decoder->input};
+    decoder->format = NULL;
+    decoder->frame_bytes = 0;
+    decoder->earlier_frames = decoder->frames;
+    decoder->input.keeps_all = true;
+    if (open_any(decoder, error) || check_rate(decoder, rate, error))
+        return error->status;
+    if (type == CERIA_SOUND_S16 && !is_short_sound(decoder))
+        return ceria_set_error(error, CERIA_INVALID,
+                               "after %" PRIu64
+                               " samples of 16-bit mono, a file of another kind is joined to "
+                               "it; give the files one by one",
+                               decoder->frames);
+    return CERIA_OK;
+}
+
 ceria_status decode(sound_decoder *decoder, ceria_sound_sample type, void *samples, size_t room,
                     size_t *count, ceria_error *error) {
-    if (decoder->reader)
-        return decode_piece(decoder, samples, room, count, error);
-    while (decode_link(decoder, type, samples, room, count, error) == CERIA_OK) {
+    while ((decoder->reader ? decode_piece(decoder, samples, room, count, error)
+                            : decode_link(decoder, type, samples, room, count, error)) == CERIA_OK) {
         if (*count)
             return CERIA_OK;
-        if (!next_link(&decoder->link))
+        if (!leave_part(decoder))
             return decoder->frames ? check_input(decoder, error)
                                    : ceria_set_error(error, CERIA_INVALID, "the sound has no samples");
-        if (start_next_link(decoder, error) != CERIA_OK)
+        if (open_next_part(decoder, type, error) != CERIA_OK)
             break;
     }
     return error->status;

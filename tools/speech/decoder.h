@@ -4,7 +4,7 @@
 
 #include "speech/ffmpeg.h"
 #include "speech/links.h"
-#include "speech/wav_header.h"
+#include "speech/plain_header.h"
 
 #include <ceria/speech.h>
 
@@ -19,6 +19,11 @@ typedef struct sound_decoder {
     bool is_raw, allows_cut;
     uint64_t length, frames; /* that it claims to have, or UNKNOWN_LENGTH; and that were read */
 
+    /* Links and joined files are read one after the other. These describe the current part. */
+    uint64_t earlier_frames; /* of the parts before it; `length` counts them too */
+    int64_t tag_bytes;       /* before its sound */
+    int64_t hidden_bytes;    /* after it, which the libraries must not see */
+
     /* Through libsndfile */
     SNDFILE *file;
     sound_link link;
@@ -27,7 +32,7 @@ typedef struct sound_decoder {
     /* Where samples have a fixed size */
     raw_layout layout;
     size_t frame_bytes;
-    uint64_t header_bytes, data_bytes; /* a WAV's size as given, and with its wraps; or UNKNOWN_LENGTH */
+    uint64_t header_bytes, data_bytes; /* the size as given, and with its wraps; or UNKNOWN_LENGTH */
 
     /* Through FFmpeg */
     ffmpeg_reader *reader;
@@ -55,7 +60,7 @@ ceria_status open_decoder(sound_decoder *decoder, int descriptor, const raw_layo
 ceria_status open_stored_samples(sound_decoder *decoder, const stored_samples *samples, ceria_error *error);
 void close_decoder(sound_decoder *decoder);
 
-/* False unless the decoder reads plain samples from a file. They are valid until it is closed. */
+/* False unless the decoder reads one run of plain samples from a file. They are valid until it is closed. */
 bool find_stored_samples(const sound_decoder *decoder, stored_samples *samples);
 
 /* True if the mean of the channels that were read is over 10 dB weaker than that of unrelated ones. */

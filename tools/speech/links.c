@@ -1,6 +1,7 @@
 #include "speech/links.h"
 
 #include "files/bytes.h"
+#include "speech/containers.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -174,21 +175,20 @@ bool end_link(sound_link *link) {
     return !link->is_cut;
 }
 
-bool next_link(sound_link *link) {
+bool find_next_part(const sound_link *link, int64_t from) {
     input_bytes *const input = link->input;
-    const bool is_ogg = link->kind == OGG_LINKS;
-    uint8_t block[SCAN_BYTES];
-    int64_t at = link->bytes + (link->bytes == 0);
-    for (size_t count;
-         has_links(link) && seek_input(input, at) && (count = peek_input(input, at, block, sizeof block));) {
+    uint8_t block[SCAN_BYTES + FILE_START_BYTES];
+    int64_t at = has_links(link) ? link->bytes + (link->bytes == 0) : from;
+    for (size_t count; seek_input(input, at) && (count = peek_input(input, at, block, sizeof block));) {
         int64_t i = 0;
-        while (i < (int64_t)count) {
-            if (is_ogg ? block[i] == 'O' && starts_ogg(input, at + i)
-                       : block[i] == 0xff && starts_mpeg(input, at + i)) {
-                *link = start_link(input, link->kind, at + i);
+        while (i < (int64_t)smaller_size(count, SCAN_BYTES)) {
+            if (starts_file(block + i, count - (size_t)i) ||
+                (link->kind == OGG_LINKS && block[i] == 'O' && starts_ogg(input, at + i)) ||
+                (link->kind == MPEG_LINKS && block[i] == 0xff && starts_mpeg(input, at + i))) {
+                input->position = input->origin += at + i;
                 return true;
             }
-            const int64_t tag = block[i] == 'I' ? tag_bytes(input, at + i) : 0;
+            const int64_t tag = has_links(link) && block[i] == 'I' ? tag_bytes(input, at + i) : 0;
             i += tag ? tag : 1;
         }
         at += i;
@@ -229,6 +229,10 @@ static sf_count_t take(void *bytes, sf_count_t count, void *data) {
         look_as_far_as(link, at + count);
         count = at + count < link->bytes ? count : link->bytes - at;
     }
+    /* In W64 and NIST SPHERE, libsndfile takes all that follows for samples. */
+    const int64_t end = link->sound_end;
+    if (end && at <= end && at + count > end && !has_more_samples(link->input, (uint64_t)end))
+        count = end - at;
     return count > 0 ? (sf_count_t)take_input(link->input, bytes, (size_t)count) : 0;
 }
 

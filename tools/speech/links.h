@@ -24,6 +24,7 @@ typedef struct sound_link {
     unsigned open_streams;  /* Ogg's */
     uint32_t form;          /* what MPEG's frames have in common */
     uint64_t claimed;       /* frames, if the first one says so */
+    int64_t sound_end;      /* without links: where the header has the sound end, or 0 */
 } sound_link;
 
 /* Returns where the sound begins, after any ID3v2 tags. */
@@ -34,8 +35,9 @@ sound_link first_link(input_bytes *input);
 /* Passes over the rest of a link, and says whether it was whole. */
 bool end_link(sound_link *link);
 
-/* For a link that has been ended. False if none follows. */
-bool next_link(sound_link *link);
+/* Moves the input's origin to the next link or joined file, or returns false. It looks behind a link, which
+ * must have been ended, and in a format without links from the position `from` on. */
+bool find_next_part(const sound_link *link, int64_t from);
 
 /* For sf_open_virtual, with a sound_link as its data. Without links they give all of the input. */
 extern SF_VIRTUAL_IO link_functions;

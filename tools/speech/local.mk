@@ -27,7 +27,7 @@ ceria_speech_SOURCES = \
 	tools/speech/text_lines.c tools/speech/text_lines.h \
 	tools/speech/utterances.c tools/speech/utterances.h \
 	tools/speech/warnings.c tools/speech/warnings.h \
-	tools/speech/wav_header.c tools/speech/wav_header.h \
+	tools/speech/plain_header.c tools/speech/plain_header.h \
 	tools/speech/whole_clip.c tools/speech/whole_clip.h \
 	tools/speech/main.c \
 	tools/speech/ffmpeg.h tools/speech/resampler.h

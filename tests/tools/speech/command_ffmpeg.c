@@ -85,7 +85,6 @@ START_TEST(what_cannot_be_read_is_named) {
         "cut.m4a: the file is cut off, and an MP4 cannot be read without its index",
         "silent.mp4: this MP4 file has no sound track",
         "wma.mka: the sound of this WebM or Matroska file is coded as wmav2",
-        "warning: joined.m4a: another file is joined to its end",
         "bad.webm: the sound cannot be read as WebM"};
     const shell_result result =
         shell("head -c 2000 alac.m4a >cut.m4a; cat fragments.m4a fragments.m4a >joined.m4a; head -c 60 "
@@ -94,7 +93,7 @@ START_TEST(what_cannot_be_read_is_named) {
     for (size_t i = 0; i < sizeof messages / sizeof *messages; i++)
         assert_exit(result, 1, messages[i]);
     ck_assert_ptr_null(strstr(result.err, "--raw"));
-    ck_assert_uint_eq(count_samples(".", "joined"), 9216);
+    ck_assert_uint_eq(count_samples(".", "joined"), 2 * 9216);
 }
 END_TEST
 

@@ -47,6 +47,10 @@ static const struct {
     {SF_FORMAT_FLAC | SF_FORMAT_PCM_16, 1, 16, "", 0},
     {SF_FORMAT_FLAC | SF_FORMAT_PCM_24, 2, 16, "", 0},
     {SF_FORMAT_AIFF | SF_FORMAT_PCM_16, 1, 16, "", 0},
+    {SF_FORMAT_AIFF | SF_FORMAT_PCM_S8, 1, 8, "", 0},
+    {SF_FORMAT_AIFF | SF_FORMAT_PCM_16 | SF_ENDIAN_LITTLE, 2, 16, "", 0},
+    {SF_FORMAT_AIFF | SF_FORMAT_FLOAT, 1, 16, "", 0},
+    {SF_FORMAT_AU | SF_FORMAT_PCM_24, 2, 16, "", 0},
     {SF_FORMAT_RAW | SF_FORMAT_PCM_16 | SF_ENDIAN_LITTLE, 1, 16, "--raw", 0},
     {SF_FORMAT_RAW | SF_FORMAT_PCM_24 | SF_ENDIAN_BIG, 2, 16, "--raw-format S24_BE --raw-channels 2", 0},
     {SF_FORMAT_RAW | SF_FORMAT_FLOAT | SF_ENDIAN_LITTLE, 1, 16, "--raw-format f32le --raw-rate 16000", 0},
@@ -87,34 +91,78 @@ START_TEST(headers_that_do_not_know_the_length_and_tags_change_nothing) {
 END_TEST
 
 static const struct {
-    const char *making, *message;
-    bool is_whole;
-} wrong_lengths[] = {
-    {"head -c 40 in.wav; printf '\\1\\175\\0\\0'; cat in.raw",
-     "it has 47840 samples, and all were read, though its header says 16000", true},
-    {"cat in.wav in.wav", "another file is joined to its end", true},
-    {"head -c 8 in.au; printf '\\0\\0\\175\\0'; tail -c +13 in.au",
-     "more follows the sound than its header counts", false},
-};
+    int format, size_at;
+} headers[] = {{SF_FORMAT_WAV, 40}, {SF_FORMAT_AIFF, 42}, {SF_FORMAT_AU, 8}};
 
-START_TEST(sound_beyond_a_headers_length_gets_a_warning) {
-    write_speech("in.au", SF_FORMAT_AU | SF_FORMAT_PCM_16, 1, 16);
-    assert_exit(shell("{ %s; } >x; ceria-speech kaldi-fbank x a.npy", wrong_lengths[_i].making), 0,
-                wrong_lengths[_i].message);
-    assert_exit(shell("cat x | ceria-speech kaldi-fbank - b.npy && cmp a.npy b.npy"), 0,
-                wrong_lengths[_i].message);
-    if (wrong_lengths[_i].is_whole)
-        assert_shell("ceria-speech kaldi-fbank in.wav want.npy && cmp a.npy want.npy");
+/* The size reads the same in both byte orders. */
+START_TEST(samples_beyond_a_headers_length_are_read_with_a_warning) {
+    static const char message[] = "it has 47840 samples, and all were read, though its header says";
+    write_speech("x", headers[_i].format | SF_FORMAT_PCM_16, 1, 16);
+    assert_shell("printf '\\0\\1\\1\\0' | dd of=x bs=1 seek=%d conv=notrunc status=none && "
+                 "ceria-speech kaldi-fbank in.wav want.npy",
+                 headers[_i].size_at);
+    assert_exit(shell("ceria-speech kaldi-fbank x a.npy && cmp a.npy want.npy"), 0, message);
+    assert_exit(shell("cat x | ceria-speech kaldi-fbank - b.npy && cmp b.npy want.npy"), 0, message);
+}
+END_TEST
+
+START_TEST(compressed_sound_beyond_a_headers_length_is_refused) {
+    write_speech("x", SF_FORMAT_WAV | SF_FORMAT_IMA_ADPCM, 1, 16);
+    assert_exit(shell("head -c 8000 in.raw >>x; ceria-speech kaldi-fbank x a.npy"), 1,
+                "more follows the sound than its header counts; --allow-cut");
+    assert_shell("ceria-speech kaldi-fbank --allow-cut x a.npy");
 }
 END_TEST
 
 /* The file is sparse, with the speech after 4 GiB of silence and then a chunk. A segment reads only its end.
  */
-START_TEST(a_wav_whose_size_has_wrapped_is_read_to_its_end) {
-    assert_shell("head -c 44 in.wav >x && truncate -s +4G x && "
-                 "{ cat in.raw; printf 'LIST\\0\\40\\0\\0'; head -c 8192 in.raw; } >>x && "
+START_TEST(a_file_whose_size_has_wrapped_is_read_to_its_end) {
+    write_speech("short", headers[_i].format | SF_FORMAT_PCM_16, 1, 16);
+    assert_shell("head -c -%d short >x && truncate -s +4G x && "
+                 "{ tail -c %d short; printf 'LIST\\0\\40\\0\\0'; head -c 8192 in.raw; } >>x && "
                  "echo in r 134217.728 -1 >segments && ceria-speech kaldi-fbank in.wav want.ark && "
-                 "echo r x | ceria-speech kaldi-fbank --segments segments scp:- ark:- | cmp - want.ark");
+                 "echo r x | ceria-speech kaldi-fbank --segments segments scp:- ark:- | cmp - want.ark",
+                 2 * SAMPLES, 2 * SAMPLES);
+}
+END_TEST
+
+static const struct {
+    int first, second;
+    const char *between;
+} joins[] = {
+    {SF_FORMAT_WAV, SF_FORMAT_WAV, ":"},
+    {SF_FORMAT_WAV, SF_FORMAT_WAV, "printf 'LIST\\0\\40\\0\\0'; head -c 8192 in.raw"},
+    {SF_FORMAT_RF64, SF_FORMAT_AU, "printf TAG; head -c 125 in.raw"},
+    {SF_FORMAT_AIFF, SF_FORMAT_AIFF, ":"},
+    {SF_FORMAT_AU | SF_ENDIAN_LITTLE, SF_FORMAT_FLAC, ":"},
+    {SF_FORMAT_FLAC, SF_FORMAT_FLAC, ":"},
+    {SF_FORMAT_CAF, SF_FORMAT_CAF, ":"},
+    {SF_FORMAT_W64, SF_FORMAT_W64, ":"},
+    {SF_FORMAT_NIST, SF_FORMAT_NIST, ":"},
+    {SF_FORMAT_WAV | SF_ENDIAN_BIG, SF_FORMAT_WAV | SF_ENDIAN_BIG, ":"},
+};
+
+START_TEST(joined_files_are_one_sound) {
+    write_speech("a", joins[_i].first | SF_FORMAT_PCM_16, 1, 16);
+    write_speech("b", joins[_i].second | SF_FORMAT_PCM_16, 1, 16);
+    assert_shell(
+        "{ cat a; %s; cat b a; } >x; cat in.raw in.raw in.raw >x.raw; "
+        "ceria-speech kaldi-fbank x.raw want.ark && ceria-speech kaldi-fbank x a.ark && "
+        "cat x | ceria-speech kaldi-fbank --key x - b.ark && cmp a.ark want.ark && cmp b.ark want.ark && "
+        "echo x r 0 -1 >segments && "
+        "echo r x | ceria-speech kaldi-fbank --segments segments scp:- ark:- | cmp - want.ark",
+        joins[_i].between);
+}
+END_TEST
+
+START_TEST(joined_files_of_another_rate_or_kind_are_refused) {
+    static const double silence[1000];
+    write_sound("slow", SF_FORMAT_WAV | SF_FORMAT_PCM_16, RATE / 2, 1, silence, 1000);
+    write_sound("stereo", SF_FORMAT_WAV | SF_FORMAT_PCM_16, RATE, 2, silence, 500);
+    assert_exit(shell("cat in.wav slow | ceria-speech kaldi-fbank - a.npy"), 1,
+                "its rate changes from 16000 to 8000 Hz after 47840 samples");
+    assert_exit(shell("cat in.wav stereo | ceria-speech kaldi-fbank - a.npy"), 1,
+                "give the files one by one");
 }
 END_TEST
 
@@ -368,8 +416,11 @@ void add_tests(TCase *tests) {
     add_table_test(tests, headers_that_do_not_know_the_length_and_tags_change_nothing, same_sounds);
     add_table_test(tests, a_file_that_shows_it_is_cut_off_is_an_error_on_disk_and_on_a_pipe, containers);
     add_table_test(tests, every_link_of_a_chain_is_read_and_must_be_whole, chains);
-    add_table_test(tests, sound_beyond_a_headers_length_gets_a_warning, wrong_lengths);
-    tcase_add_test(tests, a_wav_whose_size_has_wrapped_is_read_to_its_end);
+    add_table_test(tests, samples_beyond_a_headers_length_are_read_with_a_warning, headers);
+    tcase_add_test(tests, compressed_sound_beyond_a_headers_length_is_refused);
+    add_table_test(tests, joined_files_are_one_sound, joins);
+    tcase_add_test(tests, joined_files_of_another_rate_or_kind_are_refused);
+    add_table_test(tests, a_file_whose_size_has_wrapped_is_read_to_its_end, headers);
     tcase_add_test(tests, a_wav_that_ends_early_on_a_pipe_gets_a_warning);
     tcase_add_loop_test(tests, channels_that_cancel_get_a_warning_and_unrelated_ones_do_not, 0, 3);
     add_table_test(tests, a_known_format_is_named_and_not_taken_for_raw_samples, unreadable);
