@@ -21,6 +21,17 @@ BUILT_SOURCES =
 CLEANFILES = $(BUILT_SOURCES) $(EXTRA_PROGRAMS)
 EXTRA_DIST = README.md bootstrap docs scripts
 
+# Automake would pack what a folder in EXTRA_DIST has in the build tree too, and what tools have left in it. So those
+# folders are packed anew, from the source alone. bench is not even listed, because the peers are installed in its twin.
+LEFTOVERS = __pycache__ .*_cache *.egg-info build *.whl .deps .libs .dirstamp *.o *.lo *.so *.log *.trs *~
+dist-hook:
+	set -f; for folder in bench $(EXTRA_DIST); do \
+		test -d "$(srcdir)/$$folder" || continue; \
+		rm -rf "$(distdir)/$$folder"; \
+		tar -C "$(srcdir)" $$(printf ' --exclude=%s' $(LEFTOVERS) $(EXTRA_PROGRAMS) $(check_PROGRAMS)) -cf - "$$folder" | \
+			tar -C "$(distdir)" -xf - && chmod -R u+w "$(distdir)/$$folder" || exit 1; \
+	done
+
 include scheduler/local.mk
 include backends/opencl/local.mk
 include mpi/local.mk

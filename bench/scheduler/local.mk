@@ -1,5 +1,3 @@
-EXTRA_DIST += bench/scheduler
-
 # Built on request only. ./run builds the rest, which needs the peers.
 EXTRA_PROGRAMS += bench/overhead
 bench_overhead_SOURCES = \
