@@ -115,6 +115,7 @@ static void configure(ceria_scheduler *scheduler, const ceria_options *options) 
     const size_t share = scheduler->max_pending / 4 / scheduler->worker_count;
     scheduler->flush_batch = share < MAX_FLUSH_BATCH ? share : MAX_FLUSH_BATCH;
     scheduler->fuses = !options->no_fusion && !scheduler->checks;
+    scheduler->is_pinned = options->core_count > 0;
     scheduler->forks = ceria__forks;
     scheduler->root.scheduler = scheduler;
     /* So that the handles of one scheduler mean nothing to another. */

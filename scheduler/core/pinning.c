@@ -33,14 +33,16 @@ static int core_in_use(const ceria__worker *worker) {
                                                                      : -1;
 }
 
-/* Of two workers on a core, the later one moves. So the program's own threads never do. */
+/* Of two workers on a core, the later one moves. So the program's own threads never do. Nor does a worker
+ * that is to be pinned: restoring its affinity after the move could undo the pinning. */
 bool ceria__keep_apart(ceria__worker *worker, uint64_t now) {
     const ceria_scheduler *const scheduler = worker->scheduler;
     const int core = ceria__note_core(worker);
     const ceria__worker *other = scheduler->workers, *const end = other + scheduler->worker_count;
     while (other < end && (other == worker || core_in_use(other) != core))
         other++;
-    if (other == end || other->index >= worker->index || now < worker->next_move || core < 0)
+    if (other == end || other->index >= worker->index || now < worker->next_move || core < 0 ||
+        scheduler->is_pinned)
         return other < end;
     worker->next_move = now + NANOSECONDS_BETWEEN_MOVES;
     cpu_set_t allowed;

@@ -108,7 +108,7 @@ struct ceria_scheduler {
     unsigned worker_count, thread_count;
     unsigned forks; /* ceria__forks when it was opened */
     size_t max_pending, flush_batch;
-    bool fuses, checks;
+    bool fuses, checks, is_pinned;
     ceria__way forced_way; /* CERIA__WAYS unless a test forces one */
     atomic_bool is_closing, is_stopping;
     atomic_bool has_devices, has_cancelled; /* never cleared */

@@ -1,7 +1,9 @@
 /* What a body can learn about itself: its views and its worker. */
 #include "scheduler/helpers.h"
 
+#include <dirent.h>
 #include <sched.h>
+#include <stdlib.h>
 
 CERIA_TASK(halves, (IN(uint32_t, from), OUT(uint32_t, to), PARAM(const ceria_task *, self)), {
     const ceria_view in = ceria_input_view(call, 0), out = ceria_output_view(call, 0);
@@ -113,6 +115,33 @@ START_TEST(bodies_that_overlap_have_different_workers_on_the_given_cores) {
 }
 END_TEST
 
+static unsigned count_pinned_threads(void) {
+    DIR *const threads = opendir("/proc/self/task");
+    ck_assert_ptr_nonnull(threads);
+    unsigned count = 0;
+    for (const struct dirent *entry; (entry = readdir(threads));) {
+        const pid_t thread = (pid_t)strtol(entry->d_name, NULL, 10);
+        cpu_set_t cores;
+        count += thread && sched_getaffinity(thread, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == 1;
+    }
+    closedir(threads);
+    return count;
+}
+
+/* A new worker often starts on its opener's core, and would leave it just while it is being pinned. */
+START_TEST(a_worker_that_shares_a_core_stays_pinned) {
+    const unsigned core = (unsigned)sched_getcpu();
+    for (unsigned round = 0; round < 200; round++) {
+        const unsigned workers = 2 + round % 3;
+        ceria_scheduler *const s =
+            open_with((ceria_options){.workers = workers, .cores = &core, .core_count = 1});
+        sleep_ms(0.4);
+        ck_assert_uint_ge(count_pinned_threads(), workers);
+        ceria_close(s);
+    }
+}
+END_TEST
+
 START_TEST(a_core_that_does_not_exist_is_refused) {
     ceria_error error;
     ck_assert_ptr_null(ceria_open(&(ceria_options){.cores = (unsigned[]){99999}, .core_count = 1}, &error));
@@ -126,5 +155,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_body_slices_its_own_views_for_its_children, 0, 2);
     add_table_test(tests, a_misuse_of_a_bodys_view_is_refused, complaints);
     tcase_add_loop_test(tests, bodies_that_overlap_have_different_workers_on_the_given_cores, 0, 2);
+    tcase_add_test(tests, a_worker_that_shares_a_core_stays_pinned);
     tcase_add_test(tests, a_core_that_does_not_exist_is_refused);
 }
