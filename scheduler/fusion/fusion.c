@@ -101,10 +101,10 @@ static bool relate(ceria__stage *stage, const ceria__stage *earlier, size_t axis
             shares = true;
             if (i < a->in_count && j < b->in_count)
                 continue;
-            if (i >= a->in_count && ceria__reads_span(b, j))
-                stage->needs |= earlier->needs;
             if (ceria__is_accumulator(b, j))
                 continue; /* the view is touched only after the last tile, in the order of the stages */
+            if (i >= a->in_count && ceria__reads_span(b, j))
+                stage->needs |= earlier->needs;
             const ptrdiff_t distance = (ptrdiff_t)(second.begin - first.begin);
             const size_t reach = reach_between(ceria__stride_of(a, i), ceria__stride_of(b, j), distance);
             stay_behind(&stage->lag, earlier->lag, reach);

@@ -150,7 +150,37 @@ START_TEST(a_sum_runs_behind_its_producer_and_is_dropped_if_that_fails) {
 }
 END_TEST
 
+CERIA_KERNEL(step_and_count,
+             (IN(int, in, OWN_ELEMENT), OUT(int, out, OWN_ELEMENT), ACCUMULATE(int, total, add)), {
+                 out[x] = in[x] + 1;
+                 *total += 1;
+             });
+
+/* Without fusion the second job runs too: only its total is poisoned. */
+START_TEST(a_kernel_runs_although_one_that_shares_its_total_is_skipped) {
+    enum { LENGTH = 100000 };
+    ceria_scheduler *const s = open_workers(1);
+    const ceria_view total = ceria_alloc(s, sizeof(int));
+    ceria_view in[2], out[2];
+    for (size_t i = 0; i < 2; i++) {
+        in[i] = ceria_alloc(s, LENGTH * sizeof(int));
+        out[i] = ceria_alloc(s, LENGTH * sizeof(int));
+    }
+    ceria_spawn(s, &(ceria_job){&poison, .out = {in[0]}});
+    for (size_t i = 0; i < 2; i++)
+        ceria_spawn(s,
+                    &(ceria_job){&step_and_count, .in = {in[i]}, .out = {out[i], total}, .range = {LENGTH}});
+    ceria_error error;
+    const int *const values = ceria_acquire(s, out[1], &error);
+    ck_assert_msg(values, "%s", error.message);
+    ck_assert(values[0] == 1 && values[LENGTH - 1] == 1);
+    ck_assert_ptr_null(ceria_acquire(s, total, &error));
+    ceria_close(s);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, fused_sums_have_the_bits_of_a_sequential_run, 0, 3);
     tcase_add_test(tests, a_sum_runs_behind_its_producer_and_is_dropped_if_that_fails);
+    tcase_add_test(tests, a_kernel_runs_although_one_that_shares_its_total_is_skipped);
 }
