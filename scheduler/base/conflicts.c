@@ -89,12 +89,16 @@ static inline bool add_found(const finder *self, uint64_t job) {
            CERIA_APPEND(conflicts->found, conflicts->found_count, conflicts->found_capacity, job);
 }
 
-/* Replaces what was found from `first` on by at most one node, and gives that node or 0. */
+/* Replaces what was found from `first` on by at most one node, and gives that node or 0. Repeats of one job
+ * get no join node, so a job that follows nothing makes none, even when it ends a series. */
 static bool join_found(const finder *self, size_t first, uint64_t *node) {
     ceria__conflicts *const conflicts = self->conflicts;
     const size_t count = conflicts->found_count - first;
     *node = count ? conflicts->found[first] : 0;
-    if (count > 1 && !self->ops->join(self->graph, conflicts->found + first, count, node))
+    size_t repeats = 0;
+    while (repeats < count && conflicts->found[first + repeats] == *node)
+        repeats++;
+    if (repeats < count && !self->ops->join(self->graph, conflicts->found + first, count, node))
         return false;
     conflicts->found_count = first;
     if (*node)

@@ -159,11 +159,12 @@ static bool count_node(void *graph, const uint64_t *earlier, size_t count, uint6
 
 static const ceria_area NOTHING = {0};
 
+static const ceria__graph_ops counting = {4, 8, is_always_pending, count_node};
+
 static void add_job(tally *counts, ceria_area in, ceria_area out) {
-    static const ceria__graph_ops ops = {4, 8, is_always_pending, count_node};
-    ceria__begin_conflicts(&counts->conflicts, &ops, counts);
-    if (!ceria__find_conflicts(&counts->conflicts, &ops, counts, &in, false) ||
-        !ceria__find_conflicts(&counts->conflicts, &ops, counts, &out, true))
+    ceria__begin_conflicts(&counts->conflicts, &counting, counts);
+    if (!ceria__find_conflicts(&counts->conflicts, &counting, counts, &in, false) ||
+        !ceria__find_conflicts(&counts->conflicts, &counting, counts, &out, true))
         ck_abort_msg("no memory");
     counts->jobs++;
     counts->edges += counts->conflicts.found_count;
@@ -289,6 +290,23 @@ START_TEST(slices_that_follow_each_other_need_no_regions) {
 }
 END_TEST
 
+/* The scheduler orders such a job under a lock that making a join node would take again. The first job is
+ * like a fused group, which writes a matrix and reads its columns. The second ends that series. */
+START_TEST(a_job_that_follows_nothing_makes_no_join_node) {
+    tally counts = {0};
+    ceria__begin_conflicts(&counts.conflicts, &counting, &counts);
+    for (size_t i = 0; i <= SIDE; i++) {
+        const ceria_area area = i ? tile(i - 1, 1, 1, SIDE, SIDE) : tile(0, 1, SIDE, SIDE, SIDE);
+        ck_assert(ceria__find_conflicts(&counts.conflicts, &counting, &counts, &area, i == 0));
+    }
+    ceria__commit_conflicts(&counts.conflicts, ++counts.nodes);
+    add_job(&counts, run(0, 1), NOTHING);
+    ck_assert_uint_eq(counts.nodes, 2);
+    ck_assert_uint_eq(counts.edges, 0);
+    ceria__clear_conflicts(&counts.conflicts);
+}
+END_TEST
+
 /* Comparing these row by row would never end. */
 START_TEST(views_of_different_pitch_are_compared_without_their_rows) {
     const size_t rows = (size_t)1 << 40;
@@ -305,5 +323,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_cost_of_a_job_grows_like_a_logarithm, 0, 9);
     tcase_add_test(tests, a_region_that_no_other_has_disturbed_needs_no_search);
     tcase_add_test(tests, slices_that_follow_each_other_need_no_regions);
+    tcase_add_test(tests, a_job_that_follows_nothing_makes_no_join_node);
     tcase_add_test(tests, views_of_different_pitch_are_compared_without_their_rows);
 }
