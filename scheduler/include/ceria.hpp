@@ -7,10 +7,12 @@
 
 #include <ceria.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cstdint>
 #include <exception>
 #include <iterator>
+#include <limits>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -170,6 +172,34 @@ template <class T> struct span {
     }
 };
 
+namespace detail {
+
+template <class T> span<T> span_of(const ceria_call *call, std::size_t index) {
+    const ceria_span &raw = (std::is_const_v<T> ? call->in : call->out)[index];
+    const std::size_t columns = raw.row_bytes / sizeof(T);
+    return {static_cast<T *>(raw.data),
+            raw.rows,
+            columns,
+            raw.rows > 1 ? raw.pitch / sizeof(T) : columns,
+            call,
+            index};
+}
+
+} // namespace detail
+
+/* The views of a list, as a body gets them. */
+template <class T> struct span_list {
+    const ceria_call *call;
+    std::size_t first; /* among the job's inputs or outputs */
+
+    std::size_t size() const {
+        return (std::is_const_v<T> ? call->in_count : call->out_count) - first;
+    }
+    span<T> operator[](std::size_t i) const {
+        return detail::span_of<T>(call, first + i);
+    }
+};
+
 /* The elements of a volume, as a body gets them. */
 template <class T> struct volume_span {
     T *data;
@@ -185,9 +215,10 @@ template <class T> struct volume_span {
     }
 };
 
-/* A view, with what a job does to it. Make one with `in`, `out` or `overwrite`. */
-template <class T, unsigned Flags> struct argument {
+/* A view, with what a job does to it. Make one with `in`, `out`, `overwrite` or `accumulate`. */
+template <class T, unsigned Flags, class Operation = void> struct argument {
     using element = T;
+    using operation = Operation;
     static constexpr unsigned flags = Flags;
     ceria_view raw;
 };
@@ -226,6 +257,70 @@ argument<T, Flags | CERIA_WITHIN_INPUT> within_input(const argument<T, Flags> &o
     return {output.raw};
 }
 
+/* An output whose jobs may run in any order, one at a time, as with the flag ANY_ORDER. */
+template <class T, unsigned Flags>
+argument<T, Flags | CERIA_ANY_ORDER> any_order(const argument<T, Flags> &output) {
+    static_assert(!std::is_const_v<T>, "only an output can be updated in any order");
+    return {output.raw};
+}
+
+/* Any number of views, as a job's last input or last output. The body gets a span_list. The vector need last
+ * only until the spawn returns. */
+template <class T> argument<const T, CERIA_LIST> in(const std::vector<view<T>> &views) {
+    static_assert(std::is_standard_layout_v<view<T>> && sizeof(view<T>) == sizeof(ceria_view));
+    return {ceria_list(reinterpret_cast<const ceria_view *>(views.data()), views.size())};
+}
+template <class T> argument<T, CERIA_LIST> out(const std::vector<view<T>> &views) {
+    return {out(view<T>(in(views).raw)).raw};
+}
+
+/* Operations for `accumulate`. One of your own needs the same two functions. */
+namespace op {
+
+template <class T> struct add {
+    static T identity() {
+        return T(0);
+    }
+    static T combine(T a, T b) {
+        return static_cast<T>(a + b);
+    }
+};
+
+template <class T> struct min {
+    static T identity() {
+        using limits = std::numeric_limits<T>;
+        return limits::has_infinity ? limits::infinity() : limits::max();
+    }
+    static T combine(T a, T b) {
+        return b < a ? b : a;
+    }
+};
+
+template <class T> struct max {
+    static T identity() {
+        using limits = std::numeric_limits<T>;
+        return limits::has_infinity ? static_cast<T>(-limits::infinity()) : limits::lowest();
+    }
+    static T combine(T a, T b) {
+        return a < b ? b : a;
+    }
+};
+
+} // namespace op
+
+/* The body gets a private copy that starts as the identity, as with ACCUMULATE. */
+template <template <class> class Operation = op::add, class T>
+argument<T, CERIA_ACCUMULATES, Operation<T>> accumulate(const view<T> &elements) {
+    return {out(elements).raw};
+}
+
+/* Leaves the accumulator's old contents out of the result. */
+template <class T, class Operation>
+argument<T, CERIA_ACCUMULATES | CERIA_OVERWRITES, Operation>
+overwrite(const argument<T, CERIA_ACCUMULATES, Operation> &accumulator) {
+    return {accumulator.raw};
+}
+
 struct job_options {
     const char *name = nullptr; /* for errors and traces; the default is "lambda" */
     int priority = 0;
@@ -233,6 +328,33 @@ struct job_options {
 };
 
 namespace detail {
+
+template <class T, class Operation> void fill(void *elements, std::size_t count) noexcept {
+    std::fill_n(static_cast<T *>(elements), count, Operation::identity());
+}
+
+template <class T, class Operation> void combine(void *into, const void *from, std::size_t count) noexcept {
+    T *const totals = static_cast<T *>(into);
+    for (std::size_t i = 0; i < count; i++)
+        totals[i] = Operation::combine(totals[i], static_cast<const T *>(from)[i]);
+}
+
+/* Those of a task's accumulators, in their order. */
+struct operation_table {
+    ceria_operation rows[CERIA_MAX_OUTPUTS];
+    std::size_t count;
+
+    template <class T, class Operation> constexpr void append() {
+        if constexpr (!std::is_void_v<Operation>)
+            rows[count++] = {fill<T, Operation>, combine<T, Operation>, std::is_integral_v<T>, nullptr};
+    }
+};
+
+template <class... Arguments> constexpr operation_table operations_of() {
+    operation_table table{};
+    (table.append<typename Arguments::element, typename Arguments::operation>(), ...);
+    return table;
+}
 
 /* The task of one type of lambda. A lambda that can be copied as bytes is the job's parameters. Any other is
  * kept on the heap, and deleted by the job's callback. */
@@ -251,17 +373,22 @@ template <class Body, bool IsLoop, class... Arguments> struct task_of {
         std::size_t index = 0;
         for (std::size_t i = 0; i != Position; i++)
             index += args[i].role == args[Position].role;
-        const ceria_span &raw = (std::is_const_v<T> ? call->in : call->out)[index];
-        const std::size_t columns = raw.row_bytes / sizeof(T);
-        T *const data = static_cast<T *>(raw.data);
-        if constexpr ((args[Position].flags & CERIA_VOLUME) != 0) {
-            const ceria_dimensions all = ceria_span_dimensions(&raw);
-            return volume_span<T>{
-                data, columns, all.rows, all.planes, all.pitch / sizeof(T), all.plane_pitch / sizeof(T),
-                call, index};
+        if constexpr ((args[Position].flags & CERIA_LIST) != 0) {
+            return span_list<T>{call, index};
+        } else if constexpr ((args[Position].flags & CERIA_VOLUME) != 0) {
+            const span<T> rows = span_of<T>(call, index);
+            const ceria_dimensions all =
+                ceria_span_dimensions((std::is_const_v<T> ? call->in : call->out) + index);
+            return volume_span<T>{rows.data,
+                                  rows.columns,
+                                  all.rows,
+                                  all.planes,
+                                  all.pitch / sizeof(T),
+                                  all.plane_pitch / sizeof(T),
+                                  call,
+                                  index};
         } else {
-            return span<T>{data, raw.rows, columns, raw.rows > 1 ? raw.pitch / sizeof(T) : columns,
-                           call, index};
+            return span_of<T>(call, index);
         }
     }
 
@@ -295,10 +422,11 @@ template <class Body, bool IsLoop, class... Arguments> struct task_of {
         }
     }
 
+    static constexpr operation_table operations = operations_of<Arguments...>();
     static constexpr ceria_task unnamed = {
         "lambda", args,    count,   is_plain ? sizeof(Body) : sizeof(void *),
         run,      IsLoop,  nullptr, nullptr,
-        nullptr,  nullptr, nullptr, nullptr};
+        nullptr,  nullptr, nullptr, operations.rows};
 
     /* Never freed, because a trace may use a task until its scheduler closes. */
     static const ceria_task *named(const char *name) {
@@ -405,25 +533,26 @@ class scheduler {
 
     /* Spawns a job that calls `body` once, with a span for each argument. The body may take a `const
      * ceria_call &` before those. An exception that leaves it fails the job. */
-    template <class Body, class... T, unsigned... Flags>
-    ceria_handle spawn(const job_options &options, Body body, argument<T, Flags>... arguments) const {
-        return detail::task_of<Body, false, argument<T, Flags>...>::spawn(get(), options, 0, body,
-                                                                          arguments...);
+    template <class Body, class... T, unsigned... Flags, class... Operations>
+    ceria_handle spawn(const job_options &options, Body body,
+                       argument<T, Flags, Operations>... arguments) const {
+        return detail::task_of<Body, false, argument<T, Flags, Operations>...>::spawn(get(), options, 0, body,
+                                                                                      arguments...);
     }
-    template <class Body, class... T, unsigned... Flags>
-    ceria_handle spawn(Body body, argument<T, Flags>... arguments) const {
+    template <class Body, class... T, unsigned... Flags, class... Operations>
+    ceria_handle spawn(Body body, argument<T, Flags, Operations>... arguments) const {
         return spawn(job_options{}, std::move(body), arguments...);
     }
 
     /* Spawns a job that calls `body(i, spans...)` for each i below `count`, on all workers. */
-    template <class Body, class... T, unsigned... Flags>
+    template <class Body, class... T, unsigned... Flags, class... Operations>
     ceria_handle spawn_for(const job_options &options, std::size_t count, Body body,
-                           argument<T, Flags>... arguments) const {
-        return detail::task_of<Body, true, argument<T, Flags>...>::spawn(get(), options, count, body,
-                                                                         arguments...);
+                           argument<T, Flags, Operations>... arguments) const {
+        return detail::task_of<Body, true, argument<T, Flags, Operations>...>::spawn(get(), options, count,
+                                                                                     body, arguments...);
     }
-    template <class Body, class... T, unsigned... Flags>
-    ceria_handle spawn_for(std::size_t count, Body body, argument<T, Flags>... arguments) const {
+    template <class Body, class... T, unsigned... Flags, class... Operations>
+    ceria_handle spawn_for(std::size_t count, Body body, argument<T, Flags, Operations>... arguments) const {
         return spawn_for(job_options{}, count, std::move(body), arguments...);
     }
 

@@ -151,6 +151,62 @@ void boxes_are_updated_in_place_in_order(const ceria::scheduler &s) {
     EXPECT(s.acquire(cells)[7 * 7 * 7 - 1] == 756756); // 15! / (5! 5! 5!) paths
 }
 
+template <class T> struct common_divisor {
+    static T identity() {
+        return 0;
+    }
+    static T combine(T a, T b) {
+        return std::gcd(a, b);
+    }
+};
+
+void lambdas_accumulate(const ceria::scheduler &s) {
+    const auto table = s.alloc<int>(3), divisor = s.alloc<int>(1);
+    const auto least = s.alloc<double>(1);
+    const auto most = s.alloc<short>(1);
+    const auto survey = [](size_t i, auto counts, auto low, auto high, auto common) {
+        counts[i % 3]++;
+        low[0] = std::min(low[0], 5.0 + static_cast<double>(i));
+        high[0] = std::max(high[0], static_cast<short>(-7 - static_cast<int>(i)));
+        common[0] = std::gcd(common[0], 12 + 18 * static_cast<int>(i));
+    };
+    for (int round = 0; round < 2; round++)
+        s.spawn_for(
+            3001, survey, ceria::accumulate(table), overwrite(ceria::accumulate<ceria::op::min>(least)),
+            overwrite(ceria::accumulate<ceria::op::max>(most)), ceria::accumulate<common_divisor>(divisor));
+    EXPECT(s.acquire(table)[0] == 2002 && s.acquire(table)[2] == 2000);
+    EXPECT(s.acquire(least)[0] == 5 && s.acquire(most)[0] == -7 && s.acquire(divisor)[0] == 6);
+}
+
+CERIA_KERNEL(add_lists, (IN_LIST(int, parts), OUT(int, visits, ANY_ORDER), ACCUMULATE(long, total, add)), {
+    visits[x]++;
+    *total += parts[parts_count - 1 - x].data[0];
+});
+
+void lists_and_updates_in_any_order_work(const ceria::scheduler &s) {
+    const auto values = s.alloc<int>(60), visits = s.alloc<int>(30);
+    const auto total = s.alloc<long>(1);
+    std::vector<ceria::view<int>> pairs;
+    for (size_t i = 30; i-- > 0;)
+        pairs.push_back(values.slice(2 * i, 2));
+    for (int step = 1; step <= 4; step++)
+        s.spawn_for(
+            pairs.size(), [step](size_t i, auto list) { list[i][0] += step * static_cast<int>(i); },
+            any_order(out(pairs)));
+    s.spawn([](auto, auto sum,
+               auto list) { sum[0] = list[list.size() - 1][0] + static_cast<long>(list[0].size()); },
+            in(visits), out(total), in(pairs));
+    EXPECT(s.acquire(total)[0] == 290 + 2 && s.acquire(values)[0] == 290);
+    ceria_job job{};
+    job.task = &add_lists;
+    job.in[0] = in(pairs).raw;
+    job.out[0] = visits.get();
+    job.out[1] = total.get();
+    job.range[0] = 2;
+    ceria_spawn(s.get(), &job);
+    EXPECT(s.acquire(total)[0] == 292 + 290 + 280 && s.acquire(visits)[1] == 1);
+}
+
 } // namespace
 
 int main() try {
@@ -163,6 +219,8 @@ int main() try {
         an_exception_in_a_macro_fails_its_job(s);
         children_and_graphs_work(s);
         boxes_are_updated_in_place_in_order(s);
+        lambdas_accumulate(s);
+        lists_and_updates_in_any_order_work(s);
         a_wrapped_buffer_outlasts_its_jobs_and_keeps_their_errors(s);
         a_parallel_loop_visits_each_index_and_rethrows(s);
         s.wait_all();
