@@ -4,7 +4,17 @@ noinst_PROGRAMS += examples/bitonic-sort examples/edit-distance examples/event-l
 examples_bitonic_sort_SOURCES = examples/scheduler/bitonic_sort.c
 examples_bitonic_sort_LDADD = libceria.la
 
-noinst_PROGRAMS += examples/deconvolve examples/diffusion
+noinst_PROGRAMS += examples/conjugate-gradients examples/deconvolve examples/diffusion examples/histogram \
+	examples/n-body
+
+examples_conjugate_gradients_SOURCES = examples/scheduler/conjugate_gradients.c
+examples_conjugate_gradients_LDADD = libceria.la
+
+examples_histogram_SOURCES = examples/scheduler/histogram.c
+examples_histogram_LDADD = libceria.la
+
+examples_n_body_SOURCES = examples/scheduler/n_body.c
+examples_n_body_LDADD = libceria.la -lm
 
 examples_deconvolve_SOURCES = examples/scheduler/deconvolve.c
 examples_deconvolve_LDADD = libceria-tasks.la libceria.la -lm
@@ -41,6 +51,11 @@ endif
 
 # The same sources, opened on MPI.
 if HAVE_MPI
+noinst_PROGRAMS += examples/conjugate-gradients-mpi
+examples_conjugate_gradients_mpi_SOURCES = examples/scheduler/conjugate_gradients.c
+examples_conjugate_gradients_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(WITH_MPI_CPPFLAGS) -DON_MPI
+examples_conjugate_gradients_mpi_LDADD = $(WITH_MPI_LIBS)
+
 noinst_PROGRAMS += examples/diffusion-mpi
 examples_diffusion_mpi_SOURCES = examples/scheduler/diffusion.c
 examples_diffusion_mpi_CPPFLAGS = $(AM_CPPFLAGS) $(WITH_MPI_CPPFLAGS) -DON_MPI

@@ -93,6 +93,60 @@ START_TEST(a_warm_spot_fades_at_the_known_rate) {
                             100 * pow(0.4 + 0.6 * cos(M_PI / (size + 1)), steps), 0.002);
 }
 
+static const struct {
+    int size;
+    const char *device;
+} grids[] = {
+    {1, ""},
+    {70, "cpu"},
+#ifdef HAVE_OPENCL
+    {21, "opencl"},
+#endif
+};
+
+/* The products of sines are the eigenvectors of the grid's Laplacian. Only the odd ones carry any load. */
+START_TEST(conjugate_gradients_agree_with_the_sine_series) {
+    const int size = grids[_i].size, middle = size / 2 + 1;
+    const double step = M_PI / (size + 1);
+    double centre = 0;
+    for (int j = 1; j <= size; j += 2)
+        for (int k = 1; k <= size; k += 2)
+            centre += sin(j * middle * step) / tan(j * step / 2) * sin(k * middle * step) /
+                      tan(k * step / 2) / (4 - 2 * cos(j * step) - 2 * cos(k * step));
+    const shell_result result = assert_shell("conjugate-gradients %d %s", size, grids[_i].device);
+    ck_assert_double_eq_tol(number_after(result.out, "centre "), 4 * centre / pow(size + 1, 4), 1e-7);
+    ck_assert_double_le(number_after(result.out, "after "), 2 * size);
+}
+
+static const char *const counters[] = {
+    "cpu",
+#ifdef HAVE_OPENCL
+    "opencl",
+#endif
+};
+
+START_TEST(the_histogram_agrees_with_uniq) {
+    static uint8_t bytes[70001];
+    uint64_t seed = 1;
+    for (size_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)(random_bits(&seed) >> 1 & random_bits(&seed));
+    write_file("bytes", bytes, sizeof bytes);
+    assert_shell("histogram bytes %s >ours", counters[_i]);
+    assert_shell("od -An -v -tu1 -w1 bytes | sort -n | uniq -c | awk '{ print $1, $2 }' | cmp - ours");
+}
+
+/* The chord to the kth neighbour has the length 2 sin(pi k / count). */
+START_TEST(bodies_on_a_circle_all_feel_the_known_force) {
+    const int blocks = 1 + 6 * _i, count = 256 * blocks;
+    double force = 0;
+    for (int k = 1; k < count; k++)
+        force += 0.25 / sin(M_PI * k / count);
+    const shell_result result = assert_shell("n-body %d", blocks);
+    ck_assert_double_eq_tol(number_after(result.out, "energy "), -count * force, 0.01);
+    ck_assert_double_eq_tol(number_after(result.out, "from "), force, 0.01);
+    ck_assert_double_eq_tol(number_after(result.out, "to "), force, 0.01);
+}
+
 enum { BLURRED_WIDTH = 45, BLURRED_HEIGHT = 28, BLURRED_PIXELS = BLURRED_WIDTH * BLURRED_HEIGHT };
 
 static int mirrored(int place, int length) {
@@ -247,6 +301,10 @@ static const struct {
     {"phase-correlation 0 a a", 2, "Usage"},
     {"echo ab >a && deconvolve 2 a 1", 1, "whole rows of 2"},
     {"diffusion 5 0", 2, "Usage"},
+    {"conjugate-gradients 0", 2, "Usage"},
+    {"histogram", 2, "Usage"},
+    {"histogram missing", 1, "missing: No such file"},
+    {"n-body 257", 2, "Usage"},
     {"heat 0", 2, "Usage"},
     {"event-loop soon", 2, "Usage"},
     {"read-files", 2, "Usage"},
@@ -271,6 +329,9 @@ void add_tests(TCase *tests) {
 #endif
     tcase_add_loop_test(tests, heat_settles_at_a_quarter_in_the_centre, 0, 2);
     add_table_test(tests, a_warm_spot_fades_at_the_known_rate, diffusions);
+    add_table_test(tests, conjugate_gradients_agree_with_the_sine_series, grids);
+    add_table_test(tests, the_histogram_agrees_with_uniq, counters);
+    tcase_add_loop_test(tests, bodies_on_a_circle_all_feel_the_known_force, 0, 2);
     tcase_add_test(tests, deconvolution_agrees_with_direct_sums);
     add_table_test(tests, edit_distance_agrees_with_the_whole_table, alignments);
     add_table_test(tests, phase_correlation_finds_the_shift, shifts);

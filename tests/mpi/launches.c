@@ -201,6 +201,12 @@ START_TEST(heat_gives_the_same_on_several_ranks) {
 }
 END_TEST
 
+START_TEST(conjugate_gradients_give_the_same_on_several_ranks) {
+    ck_assert_str_eq(assert_ranks("shm 3 conjugate-gradients-mpi 11").out,
+                     assert_shell("conjugate-gradients 11").out);
+}
+END_TEST
+
 START_TEST(diffusion_gives_the_same_on_several_ranks) {
     ck_assert_str_eq(assert_ranks("shm 3 diffusion-mpi 31 20").out, assert_shell("diffusion 31 20").out);
 }
@@ -226,6 +232,7 @@ void add_tests(TCase *tests) {
     add_table_test(tests, the_filter_is_within_one_level_of_ceria_fft, filterings);
     tcase_add_test(tests, a_bad_row_is_reported_once_and_the_old_output_stays);
     tcase_add_loop_test(tests, a_rank_that_dies_leaves_no_output, 0, 2);
+    tcase_add_test(tests, conjugate_gradients_give_the_same_on_several_ranks);
     tcase_add_test(tests, diffusion_gives_the_same_on_several_ranks);
     tcase_add_test(tests, heat_gives_the_same_on_several_ranks);
 #ifdef HAVE_LAPACKE
