@@ -35,8 +35,8 @@ void *ceria__make_plan(ceria_scheduler *scheduler, const plan_family *family, si
 }
 
 void ceria__free_kept_work(plan_base *plan) {
-    ceria__free_work(plan->scheduler, atomic_load(&plan->spawn_work));
-    ceria__free_work(plan->scheduler, atomic_load(&plan->run_work));
+    ceria__empty_work_cache(plan->scheduler, &plan->spawn_work);
+    ceria__empty_work_cache(plan->scheduler, &plan->run_work);
 }
 
 void ceria__free_plan(void *any_plan) {

@@ -4,6 +4,7 @@
 #include "support/allocations.h"
 #include "support/suite.h"
 
+#include <ceria/fft.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -182,6 +183,27 @@ START_TEST(several_threads_use_one_plan_on_one_input) {
     try_from_threads(_i, "cpu");
 }
 
+enum { POINTS = 16384, TRANSFORMS = 300 };
+
+CERIA_TASK(transform, (PARAM(ceria_fft *, fft)), {
+    static const float zeros[2 * POINTS];
+    float *const spectrum = ceria_scratch(call, sizeof zeros);
+    return spectrum ? ceria_fft_run(fft, zeros, spectrum, call->error) : CERIA_NO_MEMORY;
+});
+
+START_TEST(runs_that_overlap_each_keep_their_working_memory) {
+    scheduler = ceria_open(&(ceria_options){.workers = 2}, &error);
+    ceria_fft *const fft = ceria_fft_plan(scheduler, &(ceria_fft_options){.shape = {POINTS}}, &error);
+    ck_assert_msg(fft, "%s", error.message);
+    const size_t before = atomic_load(&allocations);
+    for (size_t i = 0; i < TRANSFORMS; i++)
+        ceria_spawn(scheduler, &(ceria_job){.task = &transform, .params = &(transform_params){fft}});
+    assert_ok(ceria_wait_all(scheduler, &error), error);
+    ck_assert_uint_lt(atomic_load(&allocations) - before, TRANSFORMS / 6);
+    ceria_fft_free(fft);
+    ceria_close(scheduler);
+}
+
 START_TEST(the_number_of_workers_changes_no_bit) {
     open_for(_i, "cpu", 5);
     request.scheduler = ceria_open(&(ceria_options){.workers = 1}, &error);
@@ -304,6 +326,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_plan_is_made_used_and_freed_in_the_program_a_body_a_callback_and_a_recording,
                         0, 2 * count);
     tcase_add_loop_test(tests, several_threads_use_one_plan_on_one_input, 0, 2 * count);
+    tcase_add_test(tests, runs_that_overlap_each_keep_their_working_memory);
     tcase_add_loop_test(tests, the_number_of_workers_changes_no_bit, 0, 2 * count);
     tcase_add_loop_test(tests, a_run_neither_takes_nor_waits_for_other_jobs, 0, 2 * count);
     tcase_add_loop_test(tests, a_small_run_allocates_nothing_and_wakes_no_thread, 0, count);
