@@ -156,15 +156,16 @@ static void skew(void) {
     ceria_free(s, all);
 }
 
-CERIA_TASK(within_group, (IN(vectors, a), OUT(vectors, on_a)), {
+CERIA_TASK(within_group, (IN(vectors, a), OUT(vectors, on_a, ANY_ORDER)), {
     attract(a, a, on_a, on_a);
     return CERIA_OK;
 });
 
-CERIA_TASK(between_groups, (IN(vectors, a), IN(vectors, b), OUT(vectors, on_a), OUT(vectors, on_b)), {
-    attract(a, b, on_a, on_b);
-    return CERIA_OK;
-});
+CERIA_TASK(between_groups,
+           (IN(vectors, a), IN(vectors, b), OUT(vectors, on_a, ANY_ORDER), OUT(vectors, on_b, ANY_ORDER)), {
+               attract(a, b, on_a, on_b);
+               return CERIA_OK;
+           });
 
 static void n_body(void) {
     const ceria_view at = ceria_wrap_const(s, places, sizeof places),
