@@ -12,12 +12,13 @@ libceria_tasks_la_SOURCES += \
 	tasks/fft/cosine/tables.c \
 	tasks/fft/cpu/engine.c \
 	tasks/fft/cpu/engine.h \
-	tasks/fft/cpu/interleaved/design.c \
 	tasks/fft/cpu/interleaved/plan.h \
+	tasks/fft/cpu/interleaved/planner.c \
+	tasks/fft/cpu/interleaved/radices.h \
 	tasks/fft/cpu/interleaved/run.c \
 	tasks/fft/cpu/interleaved/tables.c \
-	tasks/fft/cpu/line/design.c \
 	tasks/fft/cpu/line/plan.h \
+	tasks/fft/cpu/line/planner.c \
 	tasks/fft/cpu/line/tables.c \
 	tasks/fft/cpu/plan.h \
 	tasks/fft/cpu/planner.c \
@@ -66,6 +67,7 @@ VECTOR_FILES += \
 	tasks/fft/cpu/interleaved/rows.c \
 	tasks/fft/cpu/interleaved/stages.h \
 	tasks/fft/cpu/interleaved/strided.h \
+	tasks/fft/cpu/interleaved/sums.c \
 	tasks/fft/cpu/interleaved/whole.c \
 	tasks/fft/cpu/line/butterflies.h \
 	tasks/fft/cpu/line/stages.c \

@@ -108,8 +108,8 @@ static ceria_status plan_on_device(ceria_speech *plan, ceria_error *error) {
     device_fft *const fft = &plan->on_device;
     for (device_constraints constraints = {sizeof(float), MOST_FRAMES_ACROSS, .across = true};
          constraints.lines; constraints.lines /= 2)
-        if (ceria__device_fft_design(fft, size % 2 || size < LEAST_FOLDED ? size : size / 2, constraints,
-                                     &device, NULL) == CERIA_OK &&
+        if (ceria__plan_device_fft(fft, size % 2 || size < LEAST_FOLDED ? size : size / 2, constraints,
+                                   &device, NULL) == CERIA_OK &&
             !device_fft_is_long(fft) && !fft->line.split)
             return ceria__device_fft_tabulate(fft, plan->target.scheduler, error);
     return CERIA_OK;

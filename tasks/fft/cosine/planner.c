@@ -73,7 +73,7 @@ static void plan_lanes(cpu_axis *plan) {
     line_sweep *const lines = &plan->first;
     const size_t n = pass->length, lanes = plan->isa.lanes, real = real_bytes(pass->precision);
     plan->complex_length = fourier.length >> is_halved(&fourier);
-    ceria__fft_design(&lines->fft, (fft_needs){.length = plan->complex_length, lanes, real});
+    ceria__plan_fft(&lines->fft, (fft_needs){.length = plan->complex_length, lanes, real});
     size_maps(own, &fourier, plan->complex_length);
 
     own->channels = count_channels(pass, lanes);

@@ -53,10 +53,10 @@ static void run_interleaved(const cpu_axis *plan, const step_memory *memory, siz
          run++, unit = 0) {
         const size_t units = smaller(end - begin, units_in_run - unit), first = unit * lines_in_unit;
         const axis_loop place = place_of_line(loops, 1, run);
-        own->run(own, (const char *)memory->from + (place.in + first * loops[0].in) * in_bytes,
-                 (char *)memory->to + (place.out + first * loops[0].out) * out_bytes,
-                 unit + units == units_in_run ? loops[0].count - first : units * lines_in_unit,
-                 memory->scratch);
+        ceria__interleaved_run(own, (const char *)memory->from + (place.in + first * loops[0].in) * in_bytes,
+                               (char *)memory->to + (place.out + first * loops[0].out) * out_bytes,
+                               unit + units == units_in_run ? loops[0].count - first : units * lines_in_unit,
+                               memory->scratch, memory->ahead);
         begin += units;
     }
 }

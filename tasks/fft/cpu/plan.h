@@ -162,9 +162,13 @@ static inline bool is_halved(const axis_pass *pass) {
     return is_real_kind(pass->kind) && pass->length % 2 == 0;
 }
 
+/* Whether a real line needs no other steps to make it complex. */
+static inline bool transforms_reals(const cpu_axis *plan) {
+    return plan->route == ROUTE_INTERLEAVED && has_real_side(&plan->interleaved.needs);
+}
+
 static inline bool untangles_in_a_step(const cpu_axis *plan) {
-    return is_halved(&plan->pass) &&
-           !(plan->route == ROUTE_INTERLEAVED && is_real_kind(plan->interleaved.needs.kind));
+    return is_halved(&plan->pass) && !transforms_reals(plan);
 }
 
 /* What scales the complex transform within a pass. Untangling doubles the bins. */

@@ -44,9 +44,9 @@ static uint32_t edge_radices(const cpu_axis *plan, size_t length, size_t stride)
 
 static void plan_fft(const cpu_axis *plan, fft_plan *fft, size_t length, size_t in_stride,
                      size_t out_stride) {
-    ceria__fft_design(fft, (fft_needs){length, plan->isa.lanes, real_bytes(plan->pass.precision),
-                                       .first_radices = edge_radices(plan, length, in_stride),
-                                       .last_radices = edge_radices(plan, length, out_stride)});
+    ceria__plan_fft(fft, (fft_needs){length, plan->isa.lanes, real_bytes(plan->pass.precision),
+                                     .first_radices = edge_radices(plan, length, in_stride),
+                                     .last_radices = edge_radices(plan, length, out_stride)});
 }
 
 static bool has_edge(const fft_plan *fft, size_t level) {
@@ -284,20 +284,20 @@ static size_t whole_input(const axis_pass *pass) {
     return pass->kind == AXIS_REAL_INVERSE ? pass->length / 2 + 1 : pass->length;
 }
 
-/* Whether a line must be copied to make it adjacent complex values, or pairs of reals. */
+/* Whether a line must be copied to make it whole and its values adjacent. */
 static bool needs_packing(const axis_pass *pass) {
-    return (is_real_kind(pass->kind) && !is_halved(pass)) || pass->in_stride != 1 ||
-           pass->in_count != whole_input(pass);
+    return pass->in_stride != 1 || pass->in_count != whole_input(pass);
 }
 
 static bool needs_unpacking(const axis_pass *pass) {
-    return (is_real_kind(pass->kind) && !is_halved(pass)) || pass->out_stride != 1 ||
+    return pass->out_stride != 1 ||
            pass->out_count != (pass->kind == AXIS_REAL_FORWARD ? pass->length / 2 + 1 : pass->length);
 }
 
 static void list_steps_of_line(cpu_axis *plan) {
     const axis_pass *const pass = &plan->pass;
-    const bool packs = needs_packing(pass), unpacks = needs_unpacking(pass);
+    const bool widens = is_real_kind(pass->kind) && !is_halved(pass) && !transforms_reals(plan);
+    const bool packs = widens || needs_packing(pass), unpacks = widens || needs_unpacking(pass);
     const size_t pairs_of_bins = plan->complex_length / 2;
     area from = packs ? AREA_PACKED : AREA_IN;
     const area to = unpacks ? AREA_PACKED : AREA_OUT;
@@ -338,11 +338,11 @@ typedef struct line_method {
 static line_method interleaved_method(const cpu_axis *plan, axis_kind kind, size_t length, double scale) {
     const axis_pass *const pass = &plan->pass;
     const size_t bytes = real_bytes(pass->precision);
-    line_method method = {.length = is_real_kind(kind) ? length / 2 : length};
+    line_method method = {.length = is_real_kind(kind) ? plan->complex_length : length};
     const bool is_alone =
         length == pass->length && kind == pass->kind && !needs_packing(pass) && !needs_unpacking(pass);
     const size_t count = is_alone ? pass->loops[0].count : 1;
-    ceria__interleaved_design(
+    ceria__plan_interleaved(
         &method.interleaved,
         (interleaved_needs){kind, plan->isa, bytes, length, scale, .count = count,
                             .in_distance = pass->loops[0].in * in_width(pass) * bytes,
@@ -389,9 +389,13 @@ static line_method choose_method(const cpu_axis *plan) {
         chirped.cost = 2 * chirped.cost + pointwise;
         best = chirped.cost < best.cost ? chirped : best;
     }
-    if (!is_halved(pass))
+    if (!is_real_kind(pass->kind))
         return best;
-    best.cost += 2 * STEP_COST + UNTANGLE_COST * (double)length / (double)lanes;
+    /* Packing makes a real line of odd length complex. */
+    best.cost +=
+        4 * STEP_COST + (is_halved(pass) ? UNTANGLE_COST : POINTWISE_COST) * (double)length / (double)lanes;
+    if (!is_halved(pass) && (needs_packing(pass) || needs_unpacking(pass)))
+        return best;
     const line_method fused = interleaved_method(plan, pass->kind, pass->length, pass->scale);
     return fused.cost < best.cost ? fused : best;
 }
@@ -437,11 +441,11 @@ static void plan_interleaved_columns(cpu_axis *plan) {
     if (!has_adjacent_columns(pass) || 2 * pass->loops[0].count < plan->isa.lanes ||
         lines_of(pass->loops) * pass->length * 2 * bytes > near_bytes())
         return;
-    ceria__interleaved_design(&plan->interleaved,
-                              (interleaved_needs){pass->kind, plan->isa, bytes, pass->length, pass->scale,
-                                                  .is_columns = true, pass->loops[0].count,
-                                                  pass->in_stride * 2 * bytes, pass->out_stride * 2 * bytes,
-                                                  .prefetches = false});
+    ceria__plan_interleaved(&plan->interleaved,
+                            (interleaved_needs){pass->kind, plan->isa, bytes, pass->length, pass->scale,
+                                                .is_columns = true, pass->loops[0].count,
+                                                pass->in_stride * 2 * bytes, pass->out_stride * 2 * bytes,
+                                                .prefetches = false});
     if (!plan->interleaved.stage_count)
         return;
     plan->route = ROUTE_INTERLEAVED;

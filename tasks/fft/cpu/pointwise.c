@@ -1,13 +1,14 @@
 /* The long route's steps before, between and after its transforms. */
-#include "common/shuffles.h"
+#include "interleaved/arithmetic.h"
 #include "steps.h"
 
 #include <string.h>
 
 static void multiply_values(const real *from, const real *factors, real *to, size_t begin, size_t end) {
     size_t at = 2 * begin;
-    for (; at + 2 * (size_t)LANES <= 2 * end; at += 2 * (size_t)LANES)
-        store_complex(product(load_complex(from + at), load_complex(factors + at)), to + at);
+    for (; at + LANES <= 2 * end; at += LANES)
+        store((char *)(to + at),
+              multiplied(load((const char *)(from + at)), load((const char *)(factors + at))));
     for (; at < 2 * end; at += 2) {
         const point value = product(spread(from + at), spread(factors + at));
         to[at] = value.re[0];

@@ -1,4 +1,4 @@
-/* Fills the tables of a designed pass. An inverse is a forward transform with its input backwards, or with
+/* Fills the tables of a planned pass. An inverse is a forward transform with its input backwards, or with
  * real and imaginary parts swapped, or with the opposite chirp. */
 #include "fft/roots.h"
 #include "plan.h"

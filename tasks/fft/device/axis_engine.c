@@ -75,13 +75,13 @@ static axis_args arguments_of(const axis_pass *pass, const device_fft *fft, size
     return args;
 }
 
-static ceria_status design(device_axis *axis, const axis_pass *pass, const ceria_device_info *device,
-                           ceria_error *error) {
+static ceria_status plan_line(device_axis *axis, const axis_pass *pass, const ceria_device_info *device,
+                              ceria_error *error) {
     const size_t real = real_bytes(pass->precision);
     const device_constraints constraints = ceria__axis_constraints(pass, device);
     device_fft *const fft = &axis->fft;
     const ceria_status status =
-        ceria__device_fft_design(fft, pass->length >> is_halved(pass), constraints, device, error);
+        ceria__plan_device_fft(fft, pass->length >> is_halved(pass), constraints, device, error);
     if (status != CERIA_OK)
         return status;
 
@@ -162,7 +162,7 @@ static device_axis *plan_pass(ceria_scheduler *scheduler, const axis_pass *pass,
     device_axis *const axis = new_axis(scheduler, device, error);
     if (!axis)
         return NULL;
-    if (design(axis, pass, device, error) == CERIA_OK &&
+    if (plan_line(axis, pass, device, error) == CERIA_OK &&
         ceria__device_fft_tabulate(&axis->fft, scheduler, error) == CERIA_OK) {
         if (tabulate_extras(axis, pass) && (!has_factors(pass->kind) || keep_factors(axis, factors)))
             return axis;
@@ -196,7 +196,7 @@ static bool tabulate_twiddles(device_axis *axis, const axis_pass *step, ceria_er
 static bool plan_steps(device_axis *axis, const axis_pass *pass, const axis_steps *steps,
                        const ceria_device_info *device, ceria_error *error) {
     if (is_halved(pass)) {
-        if (design(axis, pass, device, error) != CERIA_OK)
+        if (plan_line(axis, pass, device, error) != CERIA_OK)
             return false;
         axis->params.args.order = 0; /* the steps leave the bins in their order */
         if (!tabulate_extras(axis, pass)) {

@@ -19,8 +19,8 @@ static bool cut_into_blocks(device_fft *fft, uint16_t real_bytes, const ceria_de
     return false;
 }
 
-ceria_status ceria__device_fft_design(device_fft *fft, size_t length, device_constraints constraints,
-                                      const ceria_device_info *device, ceria_error *error) {
+ceria_status ceria__plan_device_fft(device_fft *fft, size_t length, device_constraints constraints,
+                                    const ceria_device_info *device, ceria_error *error) {
     *fft = (device_fft){.length = length, .size = length};
     if (constraints.real_bytes == sizeof(double) && device->lacks_double)
         return ceria_set_error(error, CERIA_INVALID, "%s has no double precision", device->name);

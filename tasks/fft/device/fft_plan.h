@@ -26,8 +26,8 @@ static inline bool device_fft_is_long(const device_fft *fft) {
 }
 
 /* Chooses the method for a length above 0, or says why the device has none. Makes no tables. */
-ceria_status ceria__device_fft_design(device_fft *fft, size_t length, device_constraints constraints,
-                                      const ceria_device_info *device, ceria_error *error);
+ceria_status ceria__plan_device_fft(device_fft *fft, size_t length, device_constraints constraints,
+                                    const ceria_device_info *device, ceria_error *error);
 
 ceria_status ceria__device_fft_tabulate(device_fft *fft, ceria_scheduler *scheduler, ceria_error *error);
 

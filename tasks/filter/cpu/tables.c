@@ -15,8 +15,8 @@ static void choose_bins(cpu_plan *plan) {
         across = width;
         down = height;
     }
-    ceria__fft_design(&plan->rows, (fft_needs){width, lanes, sizeof(float), .band = across});
-    ceria__fft_design(&plan->columns, (fft_needs){height, lanes, sizeof(float), .band = down});
+    ceria__plan_fft(&plan->rows, (fft_needs){width, lanes, sizeof(float), .band = across});
+    ceria__plan_fft(&plan->columns, (fft_needs){height, lanes, sizeof(float), .band = down});
     plan->blocks = divide_up(smaller(across, width / 2 + 1), lanes);
     if (!is_mirrored(plan))
         return;

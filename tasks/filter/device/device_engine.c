@@ -163,11 +163,11 @@ static ceria_status design(device_filter *filter, const ceria_filter_options *op
                            const ceria_device_info *device, ceria_error *error) {
     device_fft *const rows = &filter->rows, *const columns = &filter->columns;
     ceria_status status =
-        ceria__device_fft_design(rows, filter->params.pass.width,
-                                 (device_constraints){sizeof(float), .lines = LINES_OF_ROWS}, device, error);
+        ceria__plan_device_fft(rows, filter->params.pass.width,
+                               (device_constraints){sizeof(float), .lines = LINES_OF_ROWS}, device, error);
     if (status == CERIA_OK)
-        status = ceria__device_fft_design(columns, filter->params.pass.height,
-                                          (device_constraints){sizeof(float), .lines = 1}, device, error);
+        status = ceria__plan_device_fft(columns, filter->params.pass.height,
+                                        (device_constraints){sizeof(float), .lines = 1}, device, error);
     if (status != CERIA_OK)
         return status;
     filter->params.line = rows->line;

@@ -29,7 +29,7 @@ static void design(frame_plan *plan, const speech_front *front) {
     plan->lines = plan->radix / 2 + 1;
     choose_stages(plan, front->power > 0);
     if (!plan->last_radix)
-        ceria__fft_design(
+        ceria__plan_fft(
             &plan->general,
             (fft_needs){.length = plan->columns, .lanes = plan->isa.lanes, .real_bytes = sizeof(float)});
     plan->pitch = (plan->last_radix ? plan->columns : plan->general.slots) | 1; /* spares the cache's sets */

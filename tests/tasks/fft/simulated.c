@@ -103,9 +103,9 @@ START_TEST(the_cases_reach_every_kind_of_plan) {
         const small_case *const small = &cases[i / 2];
         const ceria_device_info device = device_with(small->device);
         device_fft fft;
-        ck_assert(ceria__device_fft_design(&fft, i % 2 ? small->height : small->width,
-                                           (device_constraints){sizeof(float), .lines = i % 2 ? 1 : 2},
-                                           &device, NULL) == CERIA_OK);
+        ck_assert(ceria__plan_device_fft(&fft, i % 2 ? small->height : small->width,
+                                         (device_constraints){sizeof(float), .lines = i % 2 ? 1 : 2}, &device,
+                                         NULL) == CERIA_OK);
         const bool is_chirped = fft.line.size > fft.line.length;
         seen |= (fft.line.split ? SPLIT : 0) | (fft.outer_stages > 1 ? DEEP : 0);
         /* Only with unequal radices do the items of a block store where others have loaded. */
@@ -214,7 +214,7 @@ START_TEST(a_device_without_the_means_is_refused_with_the_cause) {
     device_fft fft;
     ceria_error error;
     const device_constraints constraints = {.real_bytes = _i ? sizeof(double) : sizeof(float)};
-    ck_assert_int_ne(ceria__device_fft_design(&fft, 8, constraints, &device, &error), CERIA_OK);
+    ck_assert_int_ne(ceria__plan_device_fft(&fft, 8, constraints, &device, &error), CERIA_OK);
     ck_assert_msg(strstr(error.message, _i ? "no double precision" : "too little local memory"), "%s",
                   error.message);
 }

@@ -4,6 +4,7 @@
 #ifndef CERIA_FFT_INTERLEAVED_ARITHMETIC_H
 #define CERIA_FFT_INTERLEAVED_ARITHMETIC_H
 
+#include "common/prefetch.h"
 #include "fft/cpu/line/butterflies.h"
 #include "plan.h"
 
@@ -73,6 +74,14 @@ INLINE reals twiddled(reals a, reals cosines, reals sines) {
 /* With entry `j` of a table that has a twiddle for each value of a vector. */
 INLINE reals twiddled_each(reals a, const reals *table, size_t j) {
     return twiddled(a, table[2 * j], table[2 * j + 1]);
+}
+
+/* With factors that lie as the values do. */
+#define REAL_PART(i) ((i) & ~1)
+#define IMAGINARY_PART(i) ((i) | 1)
+INLINE reals multiplied(reals a, reals factors) {
+    return twiddled(a, SHUFFLE(factors, factors, REAL_PART),
+                    SHUFFLE(factors, factors, IMAGINARY_PART) * -conjugator());
 }
 
 /* Clears the imaginary part of the first value, even if it is not a number. */
@@ -181,14 +190,25 @@ INLINE void transform_few(reals *x, size_t n, reals turn) {
     }
 }
 
+/* Fetches the cache lines of `count` vectors, from vector `first` of `ahead` on. */
+INLINE void fetch_ahead(const char *ahead, size_t first, size_t count) {
+    if (!ahead)
+        return;
+    UNROLL for (size_t at = round_up(first * VECTOR_BYTES, CACHE_LINE); at < (first + count) * VECTOR_BYTES;
+                at += CACHE_LINE) {
+        __builtin_prefetch(ahead + at, 0, 2);
+    }
+}
+
 /* Transforms `outer * inner` vectors in two steps, as butterfly_to() does. It reads all inputs before it
  * writes any bin. The two functions are constants, and are inlined. */
 INLINE void transform_vectors(size_t outer, size_t inner, reals turn, input_function *in, const void *source,
-                              output_function *out, void *sink) {
+                              output_function *out, void *sink, const char *ahead) {
     const size_t n = outer * inner;
     const bool coprime = inner == 1 || (outer % inner && inner % outer);
     reals middle[INTERLEAVED_MAX_FIXED_RADIX], part[MAX_SIMPLE_RADIX];
     UNROLL for (size_t i = 0; i < inner; i++) {
+        fetch_ahead(ahead, i * outer, outer);
         UNROLL for (size_t o = 0; o < outer; o++) {
             middle[i * outer + o] = in(source, (i * (coprime ? outer : 1) + o * inner) % n);
         }

@@ -28,13 +28,14 @@ INLINE void transform_columns(const interleaved_stage *stage, const char *from, 
         const real *const twiddles =
             has_twiddles ? (const real *)((const char *)stage->twiddles + place->twiddles) : NULL;
         for (size_t left = lines;; in += stage->from_distance, out += stage->to_distance) {
-            fetch_ahead(&ahead, radix);
             const twiddled_source source = {strided_from(in, (ptrdiff_t)stage->from_stride, radix), twiddles};
             strided sink = strided_from(out, (ptrdiff_t)stage->to_stride, radix);
             if (has_twiddles)
-                transform_vectors(outer, inner, turn, from_twiddled, &source, to_strided, &sink);
+                transform_vectors(outer, inner, turn, from_twiddled, &source, to_strided, &sink, ahead);
             else
-                transform_vectors(outer, inner, turn, from_strided, &source.vectors, to_strided, &sink);
+                transform_vectors(outer, inner, turn, from_strided, &source.vectors, to_strided, &sink,
+                                  ahead);
+            ahead = ahead ? ahead + radix * VECTOR_BYTES : NULL;
             if (!--left)
                 break;
         }

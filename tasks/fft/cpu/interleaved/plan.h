@@ -15,25 +15,11 @@
 #include "common/sizes.h"
 #include "fft/axis.h"
 
-/* The radices with code of their own: X(radix, its two factors). First for columns, then those of them that
- * can take twiddles, then for complex rows and for real rows. */
-/* clang-format off */
-#define TWIDDLED_RADICES(X)                                                                                  \
-    X(2, 2, 1) X(3, 3, 1) X(4, 4, 1) X(5, 5, 1) X(6, 2, 3) X(7, 7, 1) X(8, 8, 1) X(9, 3, 3) X(10, 2, 5) X(12, 4, 3)     \
-    X(15, 3, 5) X(16, 4, 4) X(32, 8, 4)
-#define COLUMN_RADICES(X) TWIDDLED_RADICES(X) X(11, 11, 1) X(13, 13, 1) X(14, 2, 7) X(20, 4, 5) X(25, 5, 5) X(64, 8, 8)
-#define ROW_RADICES(X)                                                                                       \
-    X(4, 4, 1) X(5, 5, 1) X(6, 2, 3) X(7, 7, 1) X(8, 8, 1) X(9, 3, 3) X(10, 2, 5) X(11, 11, 1) X(12, 4, 3) X(14, 2, 7) X(15, 3, 5) X(16, 4, 4) X(20, 4, 5) X(25, 5, 5) X(32, 8, 4)
-#define REAL_ROW_RADICES(X) X(8, 8, 1) X(10, 2, 5) X(12, 4, 3) X(14, 2, 7) X(16, 4, 4) X(20, 4, 5) X(24, 8, 3) X(32, 8, 4)
-
-/* The same for the number of vectors in a line that stays in registers. */
-#define WHOLE_LINE_VECTORS(X) X(2, 2, 1) X(4, 4, 1) X(8, 8, 1) X(16, 4, 4) X(32, 8, 4)
-/* clang-format on */
-
 enum {
     INTERLEAVED_MAX_FIXED_RADIX = 64,
     INTERLEAVED_MAX_RADIX = 127,  /* other primes up to here share one general butterfly */
     INTERLEAVED_BINS_AT_ONCE = 4, /* which sums this many pairs of bins together */
+    INTERLEAVED_MAX_SUMMED_LENGTH = 160,
     INTERLEAVED_MAX_STAGES = 6
 };
 
@@ -44,9 +30,10 @@ typedef enum stage_kind {
     STAGE_ROWS,
     STAGE_REAL_ROWS,
     STAGE_REAL_INVERSE_ROWS,
-    STAGE_WHOLE, /* these three take a line from memory to memory, and their radix is its number of vectors */
-    STAGE_WHOLE_REAL,
-    STAGE_WHOLE_REAL_INVERSE,
+    /* Each of these is a line's only stage, and takes it from memory to memory. */
+    STAGE_WHOLE,        /* in registers; its radix is the line's number of vectors */
+    STAGE_SIDE_BY_SIDE, /* as the rows of a matrix, one line for each value of a vector */
+    STAGE_SUMS,         /* by the definition */
     STAGE_KINDS
 } stage_kind;
 
@@ -85,7 +72,7 @@ struct interleaved_stage {
 };
 
 typedef struct interleaved_needs {
-    axis_kind kind; /* real only if the length is even */
+    axis_kind kind; /* one of the first four */
     instruction_set isa;
     size_t real_bytes, length;
     double scale;
@@ -101,17 +88,18 @@ typedef struct interleaved_plan {
     interleaved_stage stages[INTERLEAVED_MAX_STAGES];
     size_t stage_count;
     interleaved_needs needs;
-    axis_routine *run; /* takes this plan, and a count of lines or columns; it may work in place */
-    size_t at_once;    /* lines, or vectors of columns, that go through the stages together */
-    size_t line_bytes; /* of scratch memory for each of those */
+    axis_routine *run;     /* takes this plan, and a count of lines or columns; it may work in place */
+    size_t at_once;        /* lines, or vectors of columns, that go through the stages together */
+    size_t line_bytes;     /* of scratch memory for each of those */
+    size_t bytes_in_stage; /* that a stage reads of each */
     size_t scratch_bytes;
     double cost; /* of all lines, in the units of fft/cpu/planner.c; infinite if the route cannot do it */
 } interleaved_plan;
 
 /* Chooses the stages. Makes no tables. */
-void ceria__interleaved_design(interleaved_plan *plan, interleaved_needs needs);
+void ceria__plan_interleaved(interleaved_plan *plan, interleaved_needs needs);
 
-/* Takes the tables of a designed plan from `memory`, and fills them unless it is only measuring. */
+/* Takes the tables of a plan from `memory`, and fills them unless it is only measuring. */
 void ceria__interleaved_tabulate(interleaved_plan *plan, arena *memory);
 
 /* The rows and columns of a line, or of one vector of an array's columns, in the scratch memory. */
@@ -122,14 +110,19 @@ typedef struct interleaved_matrix {
 
 interleaved_matrix ceria__interleaved_matrix(const interleaved_plan *plan);
 
+/* The plan's `run`, while it fetches what the caller needs next. `ahead` may be NULL. */
+struct prefetcher;
+void ceria__interleaved_run(const interleaved_plan *plan, const char *from, char *to, size_t count,
+                            char *scratch, struct prefetcher *ahead);
+
 axis_routine ceria__interleaved_lines, ceria__interleaved_columns;
 
 /* Each instruction set's code for a stage, and for a whole line. */
 typedef stage_function *stage_finder(stage_kind kind, size_t radix);
-typedef axis_routine *whole_finder(stage_kind kind, size_t vectors);
+typedef axis_routine *routine_finder(const interleaved_plan *plan);
 #define DECLARE_FINDERS(isa, lanes)                                                                          \
     stage_finder ceria__find_stage_##isa##_4, ceria__find_stage_##isa##_8;                                   \
-    whole_finder ceria__find_whole_##isa##_4, ceria__find_whole_##isa##_8;
+    routine_finder ceria__find_routine_##isa##_4, ceria__find_routine_##isa##_8;
 INSTRUCTION_SETS(DECLARE_FINDERS)
 
 static inline size_t values_in_vector(const interleaved_needs *needs) {
@@ -140,11 +133,15 @@ static inline size_t bytes_in_vector(const interleaved_needs *needs) {
     return needs->isa.lanes * needs->real_bytes;
 }
 
+static inline bool has_real_side(const interleaved_needs *needs) {
+    return needs->kind == AXIS_REAL_FORWARD || needs->kind == AXIS_REAL_INVERSE;
+}
+
 static inline bool is_stage_of_columns(stage_kind kind) {
     return kind <= STAGE_GENERAL_COLUMNS;
 }
 
-static inline bool is_stage_whole(stage_kind kind) {
+static inline bool is_only_stage(stage_kind kind) {
     return kind >= STAGE_WHOLE;
 }
 

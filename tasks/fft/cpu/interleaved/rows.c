@@ -9,35 +9,47 @@ INLINE size_t slot_of(size_t j, size_t width) {
     return j < width / VALUES * VALUES ? j : j + round_up(width, VALUES) - width;
 }
 
-/* These two move the rows at `places[0]`, `places[step]` and so on. Column j is in `columns[slot_of(j)]`. */
-INLINE void load_rows(const char *matrix, const uint32_t *places, ptrdiff_t step, size_t width,
-                      reals *columns) {
-    const char *rows[VALUES];
+/* Rows in the scratch memory are whole vectors. Those of the caller end with their last value. */
+typedef struct row_set {
+    char *starts[VALUES];
+    size_t width;
+    bool is_padded;
+} row_set;
+
+INLINE char *place_of_tile(const row_set *rows, size_t row, size_t first) {
+    return rows->starts[row] + (rows->is_padded ? first : smaller(first, rows->width - VALUES)) * VALUE_BYTES;
+}
+
+/* The rows at `places[0]`, `places[step]` and so on. */
+INLINE row_set rows_at(const char *matrix, const uint32_t *places, ptrdiff_t step, size_t width) {
+    row_set rows;
+    rows.width = width;
+    rows.is_padded = true;
     UNROLL for (ptrdiff_t i = 0; i < VALUES; i++) {
-        rows[i] = matrix + places[i * step];
+        rows.starts[i] = (char *)matrix + places[i * step];
     }
-    UNROLL for (size_t first = 0; first < width; first += VALUES) {
+    return rows;
+}
+
+/* Puts column j in `columns[slot_of(j)]`. */
+INLINE void load_rows(row_set rows, reals *columns) {
+    UNROLL for (size_t first = 0; first < rows.width; first += VALUES) {
         UNROLL for (size_t i = 0; i < VALUES; i++) {
-            columns[first + i] = load(rows[i] + first * VALUE_BYTES);
+            columns[first + i] = load(place_of_tile(&rows, i, first));
         }
         transpose(columns + first);
     }
 }
 
-INLINE void store_rows(char *matrix, const uint32_t *places, ptrdiff_t step, size_t width,
-                       const reals *columns) {
-    char *rows[VALUES];
-    UNROLL for (ptrdiff_t i = 0; i < VALUES; i++) {
-        rows[i] = matrix + places[i * step];
-    }
-    UNROLL for (size_t first = 0; first < width; first += VALUES) {
+INLINE void store_rows(row_set rows, const reals *columns) {
+    UNROLL for (size_t first = 0; first < rows.width; first += VALUES) {
         reals tile[VALUES];
         UNROLL for (size_t i = 0; i < VALUES; i++) {
-            tile[i] = columns[smaller(first, width - VALUES) + i];
+            tile[i] = columns[smaller(first, rows.width - VALUES) + i];
         }
         transpose(tile);
         UNROLL for (size_t i = 0; i < VALUES; i++) {
-            store(rows[i] + first * VALUE_BYTES, tile[i]);
+            store(place_of_tile(&rows, i, first), tile[i]);
         }
     }
 }
@@ -51,7 +63,9 @@ INLINE reals twiddled_by_row(reals a, const reals *table, size_t j) {
 typedef struct row_butterfly {
     const interleaved_stage *stage;
     size_t radix, row;
+    size_t stored; /* values of each vector */
     const reals *twiddles;
+    const char *ahead;
     reals low[INTERLEAVED_MAX_FIXED_RADIX], high[INTERLEAVED_MAX_FIXED_RADIX / 2]; /* of rows k and -k */
     strided bins, mirrored_bins;
 } row_butterfly;
@@ -66,16 +80,16 @@ INLINE reals from_rows(const void *opaque, size_t j) {
 
 INLINE void to_bins(void *opaque, size_t k, reals bin) {
     const row_butterfly *const now = opaque;
-    store_some(place_of(&now->bins, k), bin, now->row);
+    store_some(place_of(&now->bins, k), bin, now->stored);
 }
 
 INLINE void finish_complex(row_butterfly *now, const char *from, char *to, size_t outer, size_t inner,
                            reals turn) {
     const interleaved_stage *const stage = now->stage;
-    load_rows(from, stage->rows + now->row, 1, now->radix, now->low);
+    load_rows(rows_at(from, stage->rows + now->row, 1, now->radix), now->low);
     now->bins = strided_from(to + now->row * VALUE_BYTES, (ptrdiff_t)stage->to_stride, now->radix);
-    now->row = smaller(stage->row_count, VALUES);
-    transform_vectors(outer, inner, turn, from_rows, now, to_bins, now);
+    now->stored = smaller(stage->row_count, VALUES);
+    transform_vectors(outer, inner, turn, from_rows, now, to_bins, now, now->ahead);
 }
 
 /* ---- Real lines ----
@@ -114,10 +128,10 @@ INLINE void finish_real(row_butterfly *now, const char *from, char *to, size_t o
                         reals turn) {
     const interleaved_stage *const stage = now->stage;
     (void)turn;
-    load_rows(from, stage->rows + now->row, 1, now->radix / 2, now->low);
-    load_rows(from, mirrored_rows(now, stage->to_stride), -1, now->radix / 2, now->high);
+    load_rows(rows_at(from, stage->rows + now->row, 1, now->radix / 2), now->low);
+    load_rows(rows_at(from, mirrored_rows(now, stage->to_stride), -1, now->radix / 2), now->high);
     find_bins(now, to, stage->to_stride);
-    transform_vectors(outer, inner, conjugator(), from_paired_rows, now, to_half_spectrum, now);
+    transform_vectors(outer, inner, conjugator(), from_paired_rows, now, to_half_spectrum, now, now->ahead);
 }
 
 INLINE reals from_half_spectrum(const void *opaque, size_t k) {
@@ -136,15 +150,15 @@ INLINE void start_real(row_butterfly *now, const char *from, char *to, size_t ou
     reals columns[INTERLEAVED_MAX_FIXED_RADIX];
     (void)turn;
     find_bins(now, from, stage->from_stride);
-    transform_vectors(outer, inner, -conjugator(), from_half_spectrum, now, to_array, columns);
+    transform_vectors(outer, inner, -conjugator(), from_half_spectrum, now, to_array, columns, now->ahead);
     UNROLL for (size_t j = 0; j < half; j++) {
         const reals even = twiddled_by_row(columns[2 * j], now->twiddles, 2 * j),
                     odd = twiddled_by_row(columns[2 * j + 1], now->twiddles, 2 * j + 1);
         now->low[j] = even + odd;
         now->high[j] = (even - odd) * conjugator();
     }
-    store_rows(to, stage->rows + now->row, 1, half, now->low);
-    store_rows(to, mirrored_rows(now, stage->from_stride), -1, half, now->high);
+    store_rows(rows_at(to, stage->rows + now->row, 1, half), now->low);
+    store_rows(rows_at(to, mirrored_rows(now, stage->from_stride), -1, half), now->high);
 }
 
 /* ---- The stages ---- */
@@ -160,13 +174,14 @@ INLINE void transform_rows(const interleaved_stage *stage, const char *from, cha
     for (;; from += stage->from_distance, to += stage->to_distance) {
         const reals *twiddles = stage->twiddles;
         for (size_t row = 0;; row = smaller(row + VALUES, last), twiddles += 2 * radix) {
-            fetch_ahead(&ahead, radix);
             row_butterfly now;
             now.stage = stage;
             now.radix = radix;
             now.row = row;
+            now.ahead = ahead;
             now.twiddles = twiddles;
             transform(&now, from, to, outer, inner, turn);
+            ahead = ahead ? ahead + radix * VECTOR_BYTES : NULL;
             if (row == last)
                 break;
         }
@@ -194,5 +209,49 @@ REAL_ROW_RADICES(DEFINE_REAL)
 stage_function *find_row_stage(stage_kind kind, size_t radix) {
     ROW_RADICES(RETURN_COMPLEX)
     REAL_ROW_RADICES(RETURN_REAL)
+    return NULL;
+}
+
+/* ---- Lines that are one butterfly, as the rows of a matrix ---- */
+
+/* Places beyond the last line repeat it. */
+INLINE row_set lines_from(const char *first, size_t distance, size_t lines, size_t length) {
+    row_set rows;
+    rows.width = length;
+    rows.is_padded = false;
+    UNROLL for (size_t i = 0; i < VALUES; i++) {
+        first += i && i < lines ? distance : 0;
+        rows.starts[i] = (char *)first;
+    }
+    return rows;
+}
+
+INLINE void transform_side_by_side(const interleaved_plan *plan, const char *from, char *to, size_t lines,
+                                   size_t outer, size_t inner) {
+    const size_t length = outer * inner, in_distance = plan->needs.in_distance,
+                 out_distance = plan->needs.out_distance;
+    const reals turn = repeat(plan->stages->turn);
+    const real scale = (real)plan->needs.scale;
+    for (size_t done = 0; done < lines; done += VALUES) {
+        reals columns[INTERLEAVED_MAX_FIXED_RADIX];
+        load_rows(lines_from(from + done * in_distance, in_distance, lines - done, length), columns);
+        UNROLL for (size_t j = 0; j < length; j++) {
+            columns[j] = columns[slot_of(j, length)] * scale;
+        }
+        transform_vectors(outer, inner, turn, from_array, columns, to_array, columns, NULL);
+        store_rows(lines_from(to + done * out_distance, out_distance, lines - done, length), columns);
+    }
+}
+
+#define DEFINE_SIDE_BY_SIDE(length, outer, inner)                                                            \
+    DEFINE_ROUTINE(lines_of_##length, transform_side_by_side, outer, inner)
+SIDE_BY_SIDE_LENGTHS(DEFINE_SIDE_BY_SIDE)
+
+#define RETURN_SIDE_BY_SIDE(size, outer, inner)                                                              \
+    if ((size) >= VALUES && plan->needs.length == (size))                                                    \
+        return lines_of_##size;
+
+axis_routine *find_side_by_side(const interleaved_plan *plan) {
+    SIDE_BY_SIDE_LENGTHS(RETURN_SIDE_BY_SIDE)
     return NULL;
 }

@@ -1,49 +1,89 @@
 /* Takes lines or columns through their stages, a few at a time. */
+#include "common/prefetch.h"
 #include "plan.h"
 
-static inline void run_middle_stages(const interleaved_plan *plan, char *scratch, size_t lines) {
-    for (const interleaved_stage *stage = plan->stages + 1; stage + 1 < plan->stages + plan->stage_count;
-         stage++)
-        stage->run(stage, scratch, scratch, lines, NULL);
+/* Takes the next bytes of what the caller needs later, for a stage to fetch. */
+INLINE const char *take_ahead(prefetcher *ahead, size_t bytes) {
+    if (!ahead || !ahead->now.runs)
+        return NULL;
+    const char *const start = ahead->now.run + ahead->done;
+    ahead->done += bytes;
+    if (ahead->done >= ahead->now.run_bytes) {
+        ahead->done = ahead->now.run_bytes;
+        prefetch_some(ahead, 0); /* which moves on to the next run */
+    }
+    return start;
 }
 
-void ceria__interleaved_lines(const void *opaque, const char *from, char *to, size_t count, char *scratch) {
-    const interleaved_plan *const plan = opaque;
+/* A stage fetches `own`, or else a part of `ahead`. */
+INLINE void run_stage(const interleaved_plan *plan, const interleaved_stage *stage, const char *from,
+                      char *to, size_t lines, const char *own, prefetcher *ahead) {
+    stage->run(stage, from, to, lines, own ? own : take_ahead(ahead, lines * plan->bytes_in_stage));
+}
+
+INLINE void run_middle_stages(const interleaved_plan *plan, char *scratch, size_t lines, prefetcher *ahead) {
+    for (const interleaved_stage *stage = plan->stages + 1; stage + 1 < plan->stages + plan->stage_count;
+         stage++)
+        run_stage(plan, stage, scratch, scratch, lines, NULL, ahead);
+}
+
+INLINE void run_lines(const interleaved_plan *plan, const char *from, char *to, size_t count, char *scratch,
+                      prefetcher *ahead) {
     const interleaved_stage *const first = plan->stages, *const last = first + plan->stage_count - 1;
     for (;;) {
         const size_t lines = smaller(plan->at_once, count);
-        const bool prefetches = plan->needs.prefetches;
         count -= lines;
-        first->run(first, from, scratch, lines, prefetches && from != to ? to : NULL);
-        run_middle_stages(plan, scratch, lines);
-        from += count ? lines * first->from_distance : 0;
-        last->run(last, scratch, to, lines, prefetches && count ? from : NULL);
+        const bool prefetches = count && plan->needs.prefetches;
+        const char *const next_from = count ? from + lines * first->from_distance : NULL;
+        char *const next_to = count ? to + lines * last->to_distance : NULL;
+        run_stage(plan, first, from, scratch, lines, plan->needs.prefetches && from != to ? to : NULL, ahead);
+        run_middle_stages(plan, scratch, lines, ahead);
+        run_stage(plan, last, scratch, to, lines, prefetches ? next_from : NULL, ahead);
         if (!count)
             return;
-        to += lines * last->to_distance;
+        from = next_from;
+        to = next_to;
     }
 }
 
 /* Columns that are left over make one more vector of the last strip, which repeats some of the one before. */
-void ceria__interleaved_columns(const void *opaque, const char *from, char *to, size_t count, char *scratch) {
-    const interleaved_plan *const plan = opaque;
+INLINE void run_columns(const interleaved_plan *plan, const char *from, char *to, size_t count, char *scratch,
+                        prefetcher *ahead) {
     const interleaved_stage *const first = plan->stages, *const last = first + plan->stage_count - 1;
     const size_t vector = bytes_in_vector(&plan->needs), bytes = count * 2 * plan->needs.real_bytes,
                  vectors = bytes >> __builtin_ctzl(vector);
     if (first == last) {
-        first->run(first, from, to, vectors, NULL);
+        run_stage(plan, first, from, to, vectors, NULL, ahead);
         return;
     }
     for (size_t done = 0; done < vectors; done += plan->at_once) {
         const size_t strip = smaller(plan->at_once, vectors - done);
         const bool has_tail = done + strip == vectors && vectors * vector < bytes;
         char *const tail = scratch + strip * plan->line_bytes;
-        first->run(first, from + done * vector, scratch, strip, NULL);
+        run_stage(plan, first, from + done * vector, scratch, strip, NULL, ahead);
         if (has_tail)
             first->run(first, from + bytes - vector, tail, 1, NULL);
-        run_middle_stages(plan, scratch, strip + has_tail);
-        last->run(last, scratch, to + done * vector, strip, NULL);
+        run_middle_stages(plan, scratch, strip + has_tail, ahead);
+        run_stage(plan, last, scratch, to + done * vector, strip, NULL, ahead);
         if (has_tail)
             last->run(last, tail, to + bytes - vector, 1, NULL);
     }
+}
+
+void ceria__interleaved_lines(const void *plan, const char *from, char *to, size_t count, char *scratch) {
+    run_lines(plan, from, to, count, scratch, NULL);
+}
+
+void ceria__interleaved_columns(const void *plan, const char *from, char *to, size_t count, char *scratch) {
+    run_columns(plan, from, to, count, scratch, NULL);
+}
+
+void ceria__interleaved_run(const interleaved_plan *plan, const char *from, char *to, size_t count,
+                            char *scratch, prefetcher *ahead) {
+    if (!ahead || is_only_stage(plan->stages->kind))
+        plan->run(plan, from, to, count, scratch);
+    else if (plan->needs.is_columns)
+        run_columns(plan, from, to, count, scratch, ahead);
+    else
+        run_lines(plan, from, to, count, scratch, ahead);
 }

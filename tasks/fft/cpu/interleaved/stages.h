@@ -4,15 +4,27 @@
 
 #include "common/vector.h"
 #include "plan.h"
+#include "radices.h"
 
 #define find_row_stage FOR_ISA(ceria__find_row_stage)
 stage_finder find_row_stage;
+
+#define find_side_by_side FOR_ISA(ceria__find_side_by_side)
+#define find_sums FOR_ISA(ceria__find_sums)
+routine_finder find_side_by_side, find_sums;
 
 /* Defines a stage_function that passes its arguments, and then the others, to `body`. */
 #define DEFINE_STAGE(name, body, ...)                                                                        \
     static void name(const interleaved_stage *stage, const char *from, char *to, size_t lines,               \
                      const char *ahead) {                                                                    \
         body(stage, from, to, lines, ahead, __VA_ARGS__);                                                    \
+    }
+
+/* The same for an axis_routine that needs no scratch memory. */
+#define DEFINE_ROUTINE(name, body, ...)                                                                      \
+    static void name(const void *plan, const char *from, char *to, size_t lines, char *scratch) {            \
+        (void)scratch;                                                                                       \
+        body(plan, from, to, lines, __VA_ARGS__);                                                            \
     }
 
 #endif

@@ -41,14 +41,4 @@ INLINE void to_strided(void *vectors, size_t k, reals bin) {
     store(place_of(vectors, k), bin);
 }
 
-/* Fetches the bytes of `count` vectors, and moves on. */
-INLINE void fetch_ahead(const char **ahead, size_t count) {
-    if (!*ahead)
-        return;
-    UNROLL for (size_t at = 0; at < count * VECTOR_BYTES; at += CACHE_LINE) {
-        __builtin_prefetch(*ahead + at, 0, 2);
-    }
-    *ahead += count * VECTOR_BYTES;
-}
-
 #endif

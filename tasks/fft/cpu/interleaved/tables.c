@@ -6,11 +6,11 @@
 #include "plan.h"
 
 #define FINDERS_ENTRY(isa, lanes)                                                                            \
-    {{ceria__find_stage_##isa##_4, ceria__find_whole_##isa##_4},                                             \
-     {ceria__find_stage_##isa##_8, ceria__find_whole_##isa##_8}},
+    {{ceria__find_stage_##isa##_4, ceria__find_routine_##isa##_4},                                           \
+     {ceria__find_stage_##isa##_8, ceria__find_routine_##isa##_8}},
 static const struct {
     stage_finder *stage;
-    whole_finder *whole;
+    routine_finder *routine;
 } finders[][2] = {INSTRUCTION_SETS(FINDERS_ENTRY)};
 
 /* Distances that are multiples of this get one more cache line, so that a butterfly's vectors spread over the
@@ -196,7 +196,7 @@ static double complex whole_twiddle(const interleaved_needs *needs, size_t vecto
 static void tabulate_whole(const interleaved_needs *needs, interleaved_stage *stage, arena *memory) {
     const size_t vectors = stage->radix, values = values_in_vector(needs),
                  twiddles = entries_before_untanglers(vectors, values);
-    const size_t entries = twiddles + (stage->kind == STAGE_WHOLE ? 0 : vectors / 2);
+    const size_t entries = twiddles + (has_real_side(needs) ? vectors / 2 : 0);
     const twiddle_table table = take_twiddles(needs, memory, entries, values);
     stage->twiddles = table.pairs.values;
     for (size_t entry = 0; table.pairs.values && entry < entries; entry++)
@@ -206,6 +206,32 @@ static void tabulate_whole(const interleaved_needs *needs, interleaved_stage *st
                             ? whole_twiddle(needs, vectors, entry, value)
                             : root_for(needs, needs->length / 4 + (entry - twiddles) * values + value,
                                        needs->length));
+}
+
+/* How often the inputs j and n - j count. The middle one of an even length is its own mirror image. */
+static double weight_of_pair(const interleaved_needs *needs, size_t j) {
+    return (needs->kind == AXIS_REAL_INVERSE ? 2 : 1) * (2 * j == needs->length ? 0.5 : 1);
+}
+
+/* First the weight of each pair in output 0. Then for each vector of outputs, a point for each pair. */
+static void tabulate_sums(const interleaved_needs *needs, interleaved_stage *stage, arena *memory) {
+    const size_t length = needs->length, pairs = length / 2, lanes = needs->isa.lanes,
+                 count = round_up(pairs, lanes);
+    const complex_table table = {arena_take(memory, count * (1 + pairs), 2 * needs->real_bytes),
+                                 needs->real_bytes, lanes};
+    stage->twiddles = table.values;
+    if (!table.values)
+        return;
+    double complex roots[INTERLEAVED_MAX_SUMMED_LENGTH];
+    for (size_t k = 0; k < length; k++)
+        roots[k] = needs->scale * root_for(needs, k, length);
+    for (size_t i = 0; i < count; i++) {
+        const size_t lane = i % lanes, first = i - lane, k = 1 + smaller(first, pairs - lanes) + lane;
+        ceria__put_value(table, i, k > first ? needs->scale * weight_of_pair(needs, k) : 0);
+        for (size_t j = 1; j <= pairs; j++)
+            ceria__put_value(table, count + first * pairs + (j - 1) * lanes + lane,
+                             roots[j * k % length] * weight_of_pair(needs, j));
+    }
 }
 
 void ceria__interleaved_tabulate(interleaved_plan *plan, arena *memory) {
@@ -223,9 +249,10 @@ void ceria__interleaved_tabulate(interleaved_plan *plan, arena *memory) {
         stage->to_distance = i + 1 < plan->stage_count ? plan->line_bytes
                              : needs->is_columns       ? bytes_in_vector(needs)
                                                        : needs->out_distance;
-        if (is_stage_whole(stage->kind)) {
-            plan->run = finders[needs->isa.index][precision].whole(stage->kind, stage->radix);
-            tabulate_whole(needs, stage, memory);
+        if (is_only_stage(stage->kind)) {
+            plan->run = finders[needs->isa.index][precision].routine(plan);
+            if (stage->kind != STAGE_SIDE_BY_SIDE)
+                (stage->kind == STAGE_WHOLE ? tabulate_whole : tabulate_sums)(needs, stage, memory);
             return;
         }
         stage->run = finders[needs->isa.index][precision].stage(stage->kind, stage->radix);

@@ -1,5 +1,6 @@
 /* Stages for lines of a power of two that are so short that they go from memory to memory in registers. */
 #include "arithmetic.h"
+#include "stages.h"
 
 enum { MOST_VECTORS = INTERLEAVED_MAX_FIXED_RADIX };
 
@@ -54,7 +55,7 @@ INLINE void transform_wide(whole_line line, input_function *in, const void *sour
             x[i] = zipped[i];
         }
     }
-    transform_vectors(line.outer, 1, line.turn, from_array, x, out, sink);
+    transform_vectors(line.outer, 1, line.turn, from_array, x, out, sink, NULL);
 }
 
 /* The vectors are the rows of a matrix. Its columns are one butterfly, and so are the rows of each square. */
@@ -62,7 +63,7 @@ INLINE void transform_tall(whole_line line, input_function *in, const void *sour
                            void *sink) {
     const size_t squares = line.outer * line.inner / VALUES;
     reals x[MOST_VECTORS];
-    transform_vectors(line.outer, line.inner, line.turn, in, source, to_array, x);
+    transform_vectors(line.outer, line.inner, line.turn, in, source, to_array, x, NULL);
     UNROLL for (size_t square = 0; square < squares; square++) {
         reals *const rows = x + square * VALUES;
         UNROLL for (size_t i = 0; i < VALUES; i++) {
@@ -173,21 +174,21 @@ INLINE void transform_lines(const interleaved_plan *plan, const char *from, char
     }
 }
 
-#define DEFINE_ROUTINE(name, ...)                                                                            \
-    static void name(const void *plan, const char *from, char *to, size_t lines, char *scratch) {            \
-        (void)scratch;                                                                                       \
-        transform_lines(plan, from, to, lines, __VA_ARGS__);                                                 \
-    }
 #define DEFINE_WHOLE(vectors, outer, inner)                                                                  \
-    DEFINE_ROUTINE(line_of_##vectors, outer, inner, transform_complex)                                       \
-    DEFINE_ROUTINE(real_line_of_##vectors, outer, inner, transform_real)                                     \
-    DEFINE_ROUTINE(real_inverse_line_of_##vectors, outer, inner, transform_real_inverse)
+    DEFINE_ROUTINE(line_of_##vectors, transform_lines, outer, inner, transform_complex)                      \
+    DEFINE_ROUTINE(real_line_of_##vectors, transform_lines, outer, inner, transform_real)                    \
+    DEFINE_ROUTINE(real_inverse_line_of_##vectors, transform_lines, outer, inner, transform_real_inverse)
 WHOLE_LINE_VECTORS(DEFINE_WHOLE)
 
 #define WHOLE_ENTRY(vectors, outer, inner)                                                                   \
-    [vectors] = {line_of_##vectors, real_line_of_##vectors, real_inverse_line_of_##vectors},
+    [vectors] = {[AXIS_FORWARD] = line_of_##vectors,                                                         \
+                 [AXIS_INVERSE] = line_of_##vectors,                                                         \
+                 [AXIS_REAL_FORWARD] = real_line_of_##vectors,                                               \
+                 [AXIS_REAL_INVERSE] = real_inverse_line_of_##vectors},
 
-axis_routine *FOR_ISA(ceria__find_whole)(stage_kind kind, size_t vectors) {
-    static axis_routine *const routines[][STAGE_KINDS - STAGE_WHOLE] = {WHOLE_LINE_VECTORS(WHOLE_ENTRY)};
-    return routines[vectors][kind - STAGE_WHOLE];
+axis_routine *FOR_ISA(ceria__find_routine)(const interleaved_plan *plan) {
+    static axis_routine *const routines[][AXIS_REAL_INVERSE + 1] = {WHOLE_LINE_VECTORS(WHOLE_ENTRY)};
+    if (plan->stages->kind == STAGE_WHOLE)
+        return routines[plan->stages->radix][plan->needs.kind];
+    return (plan->stages->kind == STAGE_SUMS ? find_sums : find_side_by_side)(plan);
 }

@@ -55,7 +55,7 @@ typedef enum fft_method { FFT_DIRECT, FFT_RADER, FFT_BLUESTEIN } fft_method;
 typedef struct fft_plan {
     size_t length, slots;
     size_t real_bytes; /* of the values, and of those in the tables */
-    double cost;       /* of one transform, in the units of design.c */
+    double cost;       /* of one transform, in the units of planner.c */
     fft_method method;
 
     /* Only the bins within length / radix of zero are computed or read, with the innermost stage's radix:
@@ -80,12 +80,12 @@ typedef struct fft_needs {
 } fft_needs;
 
 /* Chooses the method and the radices. Makes no tables. */
-void ceria__fft_design(fft_plan *plan, fft_needs needs);
+void ceria__plan_fft(fft_plan *plan, fft_needs needs);
 
 /* The cheapest length that is `least` or more, and a multiple of `step`, which is a power of two. */
 size_t ceria__fft_good_length(size_t least, size_t step);
 
-/* Takes the tables of a designed plan from `memory`, and fills them unless it is only measuring.
+/* Takes the tables of a plan from `memory`, and fills them unless it is only measuring.
  * Returns false when working memory runs out. */
 bool ceria__fft_tabulate(fft_plan *plan, arena *memory);
 

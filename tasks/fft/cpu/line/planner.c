@@ -178,7 +178,7 @@ static void consider_edges(candidate *best, fft_needs needs) {
     }
 }
 
-void ceria__fft_design(fft_plan *plan, fft_needs needs) {
+void ceria__plan_fft(fft_plan *plan, fft_needs needs) {
     const size_t length = needs.length, lanes = needs.lanes, real_bytes = needs.real_bytes;
     candidate best = {.cost = INFINITY};
     if (needs.innermost)

@@ -1,5 +1,6 @@
 /* Chooses the stages of the interleaved route from a model of their cost. */
 #include "plan.h"
+#include "radices.h"
 
 #include <math.h>
 
@@ -10,8 +11,9 @@ enum {
     CONFLICT_COST = 6,   /* or that its cache set has no room for */
     NEAR_TRIP_COST =
         1, /* of a vector's way through a stage, if the first-level cache cannot hold the tables too, */
-    FAR_TRIP_COST = 3, /* or not even the line */
-    STAGE_COST = 70,   /* of starting a stage */
+    FAR_TRIP_COST = 3,    /* or not even the line */
+    STAGE_COST = 70,      /* of starting a stage */
+    WHOLE_LINE_COST = 12, /* or a line that stays in registers */
     TWIDDLE_OPERATIONS = 3
 };
 static const double OPERATION_COST = 1.15;      /* with its share of the copies between registers */
@@ -24,8 +26,9 @@ static bool has_code(stage_kind kind, size_t radix) {
                                        [STAGE_ROWS] = 0 ROW_RADICES(RADIX_BIT),
                                        [STAGE_REAL_ROWS] = 0 REAL_ROW_RADICES(RADIX_BIT),
                                        [STAGE_REAL_INVERSE_ROWS] = 0 REAL_ROW_RADICES(RADIX_BIT),
-                                       [STAGE_WHOLE] = 0 WHOLE_LINE_VECTORS(RADIX_BIT)};
-    return radix <= INTERLEAVED_MAX_FIXED_RADIX && radices[kind] >> (radix - 1) & 1;
+                                       [STAGE_WHOLE] = 0 WHOLE_LINE_VECTORS(RADIX_BIT),
+                                       [STAGE_SIDE_BY_SIDE] = 0 SIDE_BY_SIDE_LENGTHS(RADIX_BIT)};
+    return radix - 1 < INTERLEAVED_MAX_FIXED_RADIX && radices[kind] >> (radix - 1) & 1;
 }
 
 /* Multiplications count for more in the odd radices, since only half of the processor's units have them. */
@@ -137,12 +140,8 @@ static void search_columns(const column_search *search, size_t rest, size_t leas
     }
 }
 
-static bool is_real(const interleaved_needs *needs) {
-    return needs->kind == AXIS_REAL_FORWARD || needs->kind == AXIS_REAL_INVERSE;
-}
-
 static size_t bytes_in_line(const interleaved_needs *needs) {
-    return needs->length * needs->real_bytes * (is_real(needs) ? 1 : 2);
+    return needs->length * needs->real_bytes * (has_real_side(needs) ? 1 : 2);
 }
 
 /* Short lines share the cost of starting a stage, and their butterflies need not wait for each other. */
@@ -158,11 +157,11 @@ static size_t vectors_at_once(const interleaved_needs *needs) {
 }
 
 static void consider_rows(const interleaved_needs *needs, size_t radix, candidate *best) {
-    const stage_kind kind = !is_real(needs)                    ? STAGE_ROWS
+    const stage_kind kind = !has_real_side(needs)              ? STAGE_ROWS
                             : needs->kind == AXIS_REAL_FORWARD ? STAGE_REAL_ROWS
                                                                : STAGE_REAL_INVERSE_ROWS;
     const size_t values = values_in_vector(needs), width = values_in_row(kind, radix),
-                 rows = needs->length / radix, taken = is_real(needs) ? rows / 2 + 1 : rows,
+                 rows = needs->length / radix, taken = has_real_side(needs) ? rows / 2 + 1 : rows,
                  value_bytes = 2 * needs->real_bytes, cache = ceria_get_machine()->l1_bytes;
     const bool stores_some = kind == STAGE_ROWS && bytes_in_vector(needs) == 64;
     if (needs->length % radix || !has_code(kind, radix) || width < values || rows < 2 ||
@@ -186,20 +185,47 @@ static void consider_rows(const interleaved_needs *needs, size_t radix, candidat
         &(candidate){1, {{kind, radix}}, search.stage_cost + each * (double)divide_up(taken, values)});
 }
 
+static double cost_of_whole(const interleaved_needs *needs, size_t vectors) {
+    const size_t values = values_in_vector(needs);
+    if (vectors * bytes_in_vector(needs) != bytes_in_line(needs) || !has_code(STAGE_WHOLE, vectors))
+        return INFINITY;
+    const size_t each = TWIDDLE_OPERATIONS + (size_t)__builtin_ctzl(values) * (vectors < values ? 3 : 2) +
+                        (has_real_side(needs) ? 6 : 0);
+    return WHOLE_LINE_COST + OPERATION_COST * (operations_in_butterfly(vectors) + (double)(each * vectors)) +
+           2 * (double)vectors + cost_of_spills(needs, vectors);
+}
+
+static double cost_side_by_side(const interleaved_needs *needs) {
+    const size_t length = needs->length, values = values_in_vector(needs);
+    if (has_real_side(needs) || length < values || !has_code(STAGE_SIDE_BY_SIDE, length))
+        return INFINITY;
+    const size_t moves = 2 * round_up(length, values) * ((size_t)__builtin_ctzl(values) + 1) + length;
+    return (BUTTERFLY_COST + OPERATION_COST * operations_in_butterfly(length) + (double)moves +
+            cost_of_spills(needs, length)) *
+           (double)divide_up(needs->count, values) / (double)needs->count;
+}
+
+static double cost_of_sums(const interleaved_needs *needs) {
+    const size_t pairs = needs->length / 2, vectors = divide_up(pairs, needs->isa.lanes);
+    if (pairs < needs->isa.lanes || needs->length > INTERLEAVED_MAX_SUMMED_LENGTH)
+        return INFINITY;
+    /* A real line's few sums wait for their last products. */
+    const size_t for_pair = has_real_side(needs) ? 13 * divide_up(vectors, 2) : 2 + 11 * vectors;
+    return (double)(STAGE_COST + vectors * BUTTERFLY_COST * (has_real_side(needs) ? 2 : 3) +
+                    pairs * for_pair);
+}
+
+static void consider_only_stage(stage_kind kind, size_t radix, double cost, candidate *best) {
+    if (cost < best->cost)
+        *best = (candidate){1, {{kind, radix}}, cost};
+}
+
 static candidate cheapest_for_lines(const interleaved_needs *needs) {
-    const size_t vectors = bytes_in_line(needs) / bytes_in_vector(needs), values = values_in_vector(needs);
-    if (bytes_in_line(needs) % bytes_in_vector(needs) == 0 && has_code(STAGE_WHOLE, vectors)) {
-        const stage_kind kind = !is_real(needs)                    ? STAGE_WHOLE
-                                : needs->kind == AXIS_REAL_FORWARD ? STAGE_WHOLE_REAL
-                                                                   : STAGE_WHOLE_REAL_INVERSE;
-        const size_t each = TWIDDLE_OPERATIONS + (size_t)__builtin_ctzl(values) * (vectors < values ? 3 : 2) +
-                            (is_real(needs) ? 6 : 0);
-        return (candidate){1,
-                           {{kind, vectors}},
-                           OPERATION_COST * (operations_in_butterfly(vectors) + (double)(each * vectors)) +
-                               2 * (double)vectors + cost_of_spills(needs, vectors)};
-    }
+    const size_t vectors = bytes_in_line(needs) / bytes_in_vector(needs);
     candidate best = {.cost = INFINITY};
+    consider_only_stage(STAGE_WHOLE, vectors, cost_of_whole(needs, vectors), &best);
+    consider_only_stage(STAGE_SIDE_BY_SIDE, needs->length, cost_side_by_side(needs), &best);
+    consider_only_stage(STAGE_SUMS, needs->length, cost_of_sums(needs), &best);
     for (size_t radix = INTERLEAVED_MAX_FIXED_RADIX; radix > 1; radix--)
         consider_rows(needs, radix, &best);
     /* The rows came first, as they do for a real inverse. */
@@ -228,7 +254,7 @@ static candidate cheapest_for_columns(const interleaved_needs *needs) {
     return best;
 }
 
-void ceria__interleaved_design(interleaved_plan *plan, interleaved_needs needs) {
+void ceria__plan_interleaved(interleaved_plan *plan, interleaved_needs needs) {
     *plan = (interleaved_plan){.needs = needs, .cost = INFINITY};
     if (bytes_in_line(&needs) > ceria_get_machine()->l2_bytes / 2)
         return;
@@ -243,5 +269,6 @@ void ceria__interleaved_design(interleaved_plan *plan, interleaved_needs needs) 
                  (double)(needs.is_columns ? divide_up(needs.count, values_in_vector(&needs)) : needs.count);
     const size_t has_tail = needs.is_columns && needs.count % values_in_vector(&needs);
     plan->line_bytes = best.count > 1 ? ceria__interleaved_matrix(plan).bytes : 0;
+    plan->bytes_in_stage = bytes_in_line(&needs) * (needs.is_columns ? values_in_vector(&needs) : 1);
     plan->scratch_bytes = round_up((plan->at_once + has_tail) * plan->line_bytes, 64);
 }
