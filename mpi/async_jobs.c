@@ -26,8 +26,8 @@ static ceria_status run_join(const ceria_call *call) {
     return status ? ceria_poison(call, NULL, 0) : CERIA_OK;
 }
 
-bool ceria__spawn_join(ceria__group *group, const ceria__handles *parts, const ceria_job *like,
-                       ceria_status *status, ceria_handle *handle) {
+bool ceria__spawn_async_join(ceria__group *group, const ceria__handles *parts, const ceria_job *like,
+                             ceria_status *status, ceria_handle *handle) {
     static const ceria_task join = {.name = "join", .params_size = sizeof(void *), .run = run_join};
     ceria_job job = {.wait_for = parts->list,
                      .wait_count = (unsigned)parts->count,

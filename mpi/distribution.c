@@ -334,7 +334,7 @@ static bool spawn_own_part(const plan *self, ceria_handle *handle) {
         if (partition->rank == rank && !spawn_partition(self, &job, partition))
             return false;
     if (group->parts.count != 1 || self->job->done)
-        return ceria__spawn_join(group, &group->parts, self->job, NULL, handle);
+        return ceria__spawn_async_join(group, &group->parts, self->job, NULL, handle);
     *handle = group->parts.list[--group->parts.count];
     return true;
 }
@@ -429,7 +429,7 @@ static bool combine_results(ceria__group *group, const ceria_job *whole,
     for (size_t i = 0; i <= results->count; i++)
         if (!ceria__append_handle(&group->parts, steps[i]))
             return false;
-    if (!ceria__spawn_join(group, &group->parts, whole, NULL, handle))
+    if (!ceria__spawn_async_join(group, &group->parts, whole, NULL, handle))
         return false;
     ceria__remember_job(group, *handle, (ceria__rank_set){0, group->layer.rank_count}, false, &group->parts);
     return true;

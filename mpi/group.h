@@ -216,8 +216,8 @@ static inline void *ceria__state_of(const ceria_call *call) {
 
 /* Spawns a job that waits for `parts` and takes on their outcome. It also stores that in `status`, unless
  * that is NULL. The job gets the callback of `like`, which may be NULL. */
-bool ceria__spawn_join(ceria__group *group, const ceria__handles *parts, const ceria_job *like,
-                       ceria_status *status, ceria_handle *handle);
+bool ceria__spawn_async_join(ceria__group *group, const ceria__handles *parts, const ceria_job *like,
+                             ceria_status *status, ceria_handle *handle);
 
 /* Fails an asynchronous job that cannot go on since the ranks have diverged, and poisons its outputs. */
 ceria_status ceria__abandon(const ceria_call *call, size_t out_count);

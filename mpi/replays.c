@@ -49,7 +49,8 @@ static ceria_status spawn_round(replay *self, bool is_awaited, ceria_error *erro
             return status;
     }
     if ((self->barrier.id && !ceria__append_handle(&self->jobs, self->barrier)) ||
-        !ceria__spawn_join(group, &self->jobs, NULL, is_awaited ? &self->outcome : NULL, &self->barrier))
+        !ceria__spawn_async_join(group, &self->jobs, NULL, is_awaited ? &self->outcome : NULL,
+                                 &self->barrier))
         return ceria__abort_rank(group, error);
     ceria__remember_job(group, self->barrier, (ceria__rank_set){0, group->layer.rank_count}, false,
                         &self->jobs);
@@ -97,7 +98,7 @@ ceria_status ceria__replay_in_group(ceria_layer *layer, const ceria_replay_reque
     if (status == CERIA_OK && options->done) {
         const ceria_job ending = {.done = options->done, .done_data = options->done_data};
         if (ceria__append_handle(&self.jobs, self.barrier) &&
-            ceria__spawn_join(group, &self.jobs, &ending, NULL, handle))
+            ceria__spawn_async_join(group, &self.jobs, &ending, NULL, handle))
             ceria__remember_job(group, *handle, (ceria__rank_set){0, layer->rank_count}, false, &self.jobs);
         else
             status = ceria__abort_rank(group, error);
