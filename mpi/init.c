@@ -213,14 +213,18 @@ static int jobs_per_checkpoint(const ceria_options *options) {
     return options && options->max_pending ? (int)(options->max_pending / 4 + 1) : JOBS_PER_CHECKPOINT;
 }
 
-/* Plans depend on the caches, and must be the same on every rank. So all take the smallest. */
-static void agree_on_caches(MPI_Comm communicator) {
+/* Plans depend on the instruction set and the caches, and must be the same on every rank. So all take the
+ * smallest. */
+static void agree_on_machine(MPI_Comm communicator) {
+    static const char *const isa_names[] = {"baseline", "avx2", "avx512"};
     const ceria_machine own = *ceria_get_machine();
-    const uint64_t sizes[] = {own.l1_bytes, own.l2_bytes, own.l3_bytes, own.l1_ways, own.l2_ways};
-    uint64_t least[5];
-    if (MPI_Allreduce(sizes, least, 5, MPI_UINT64_T, MPI_MIN, communicator) == MPI_SUCCESS &&
-        memcmp(sizes, least, sizeof least) != 0)
-        ceria_set_caches(&(ceria_machine){own.isa, least[0], least[1], least[2], least[3], least[4]});
+    const uint64_t values[] = {own.isa, own.l1_bytes, own.l2_bytes, own.l3_bytes, own.l1_ways, own.l2_ways};
+    uint64_t least[6];
+    if (MPI_Allreduce(values, least, 6, MPI_UINT64_T, MPI_MIN, communicator) != MPI_SUCCESS ||
+        memcmp(values, least, sizeof least) == 0)
+        return;
+    ceria_limit_isa(isa_names[least[0]], NULL);
+    ceria_set_caches(&(ceria_machine){own.isa, least[1], least[2], least[3], least[4], least[5]});
 }
 
 static ceria__group *open_group(MPI_Comm communicator, const ceria_options *options, ceria_error *error) {
@@ -231,17 +235,19 @@ static ceria__group *open_group(MPI_Comm communicator, const ceria_options *opti
             ceria_set_error(error, CERIA_SYSTEM_ERROR, "the communicator could not be copied");
             return NULL;
         }
-    agree_on_caches(copies[CHECKS]);
+    agree_on_machine(copies[CHECKS]);
     ceria_error cause = {CERIA_OK, ""};
     ceria__group *const group = make_group(copies, count_neighbours(copies[CHECKS]), options, &cause);
     int rank = 0, rank_count = 1;
     MPI_Comm_rank(communicator, &rank);
     MPI_Comm_size(communicator, &rank_count);
-    int least[] = {cause.status ? rank : rank_count, jobs_per_checkpoint(options)};
-    if (MPI_Allreduce(MPI_IN_PLACE, least, 2, MPI_INT, MPI_MIN, copies[CHECKS]) == MPI_SUCCESS && group &&
+    const int workers = group && group->scheduler ? (int)ceria_worker_count(group->scheduler) : 0;
+    int least[] = {cause.status ? rank : rank_count, jobs_per_checkpoint(options), -workers};
+    if (MPI_Allreduce(MPI_IN_PLACE, least, 3, MPI_INT, MPI_MIN, copies[CHECKS]) == MPI_SUCCESS && group &&
         least[0] == rank_count) {
         group->tag_count = ceria__count_tags();
         group->jobs_per_checkpoint = (size_t)least[1];
+        group->layer.compute_units = (unsigned)-least[2];
         ceria__prepare_collectives(group);
         MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, leave_before_finalizing, &group->finalize_key, NULL);
         MPI_Comm_set_attr(MPI_COMM_SELF, group->finalize_key, group);

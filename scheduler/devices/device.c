@@ -343,12 +343,13 @@ ceria__device *ceria__device_for(ceria__devices *devices, ceria__device *wanted,
 }
 
 static void describe_host(const ceria_scheduler *scheduler, ceria_device_info *info) {
+    const unsigned agreed = scheduler->layer ? scheduler->layer->compute_units : 0;
     *info =
         (ceria_device_info){.name = "cpu",
                             .description = "the scheduler's workers",
                             .is_host = true,
                             .shares_memory = true,
-                            .compute_units = scheduler->worker_count,
+                            .compute_units = agreed ? agreed : scheduler->worker_count,
                             .memory_bytes = (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)sysconf(_SC_PAGESIZE),
                             .max_buffer_bytes = PTRDIFF_MAX};
 }

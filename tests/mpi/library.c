@@ -294,26 +294,33 @@ static void a_mean_over_an_infinity_is_infinite(void) {
     ceria_close(s);
 }
 
-/* With the first rank's caches alone, a plan would have other tables and jobs than on the other ranks. */
-static void ranks_with_different_caches_make_the_same_plans(void) {
-    enum { POINTS = 1 << 16 };
+/* Left to itself, the first rank would make other tables and jobs than the rest. Its processor is the weaker
+ * one, and it has more workers. */
+static void ranks_on_different_machines_make_the_same_plans(void) {
+    enum { VALUES = 1 << 18 };
     const ceria_machine own = *ceria_get_machine(), small = {own.isa, 8 << 10, 16 << 10, 64 << 10, 2, 2};
-    if (rank == 0)
+    if (rank == 0) {
         ceria_set_caches(&small);
-    ceria_scheduler *const s = open_team((ceria_options){0});
+        expect_ok(ceria_limit_isa("baseline", &error));
+    }
+    ceria_scheduler *const s = open_team((ceria_options){.workers = rank == 0 ? 3 : 1});
     expect_count(ceria_get_machine()->l2_bytes, small.l2_bytes);
-    const ceria_view values = ceria_alloc(s, POINTS * sizeof(float[2]));
+    expect_count(ceria_get_machine()->isa, CERIA_ISA_BASELINE);
+    const ceria_view values = ceria_alloc(s, VALUES * sizeof(float[2]));
+    float(*const data)[2] = ceria_acquire(s, values, &error);
+    data[0][0] = 1;
     ceria_fft *const plan =
-        ceria_fft_plan(s, &(ceria_fft_options){.shape = {POINTS}, .in_place = true, .device = "cpu"}, &error);
+        ceria_fft_plan(s, &(ceria_fft_options){.shape = {VALUES}, .in_place = true, .device = "cpu"}, &error);
     expect_ok(ceria_fft_spawn(plan, values, values, &error));
     ceria_fft_free(plan);
-    expect_ok(ceria_wait_all(s, &error));
+    expect(ceria_acquire(s, values, &error) && fabsf(data[VALUES - 1][0] - 1) < 1e-5F);
     ceria_close(s);
     ceria_set_caches(&own);
+    expect_ok(ceria_limit_isa(instruction_sets[own.isa], &error));
 }
 
 const scenario library_scenarios[] = {SCENARIO(a_mean_over_an_infinity_is_infinite, 1),
-                                      SCENARIO(ranks_with_different_caches_make_the_same_plans, 1),
+                                      SCENARIO(ranks_on_different_machines_make_the_same_plans, 1),
                                       SCENARIO(the_filter_is_that_of_one_process, 1),
                                       SCENARIO(a_rank_runs_a_filter_by_itself, 1),
                                       SCENARIO(a_nan_in_one_share_fails_a_filter_on_every_rank, 1),

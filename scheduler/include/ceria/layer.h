@@ -23,6 +23,8 @@ struct ceria_layer {
     size_t rank, rank_count;
     unsigned
         neighbours; /* other ranks on the same cores; the default number of workers is divided among them */
+    unsigned
+        compute_units; /* what the device "cpu" reports on every rank, so that plans agree; 0 for its own */
 
     ceria_status (*spawn)(ceria_layer *layer, const ceria_job *job, bool may_block, ceria_handle *handle,
                           ceria_error *error);

@@ -37,7 +37,7 @@ CERIA_API const ceria_machine *ceria_get_machine(void);
 CERIA_API ceria_status ceria_limit_isa(const char *name, ceria_error *error);
 
 /* Replaces the sizes and ways of the caches with those in `caches`, under the same conditions. ceria_mpi_open
- * does this where the ranks' processors differ, because all ranks must make the same plans. */
+ * makes both calls where the ranks' processors differ, because all ranks must make the same plans. */
 CERIA_API void ceria_set_caches(const ceria_machine *caches);
 
 #ifdef __cplusplus
