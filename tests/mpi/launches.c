@@ -5,6 +5,7 @@
 #include <math.h>
 
 #define MPIRUN "$SOURCE/scripts/mpirun.sh "
+#define RANK "${OMPI_COMM_WORLD_RANK-$PMI_RANK}" /* from Open MPI or MPICH */
 #define SCENARIOS BUILD_DIR "/tests/mpi/scenarios"
 
 /* Open MPI may have things to say about the machine, so standard error need not be empty. */
@@ -99,11 +100,11 @@ START_TEST(a_rank_reads_and_writes_only_its_own_rows) {
                  "{ head -c -%d whole.pgm; bad; } >0/in.pgm;"
                  "{ head -c -%d whole.pgm; bad; tail -c %d whole.pgm; } >1/in.pgm",
                  HALF, HALF, 2 * HALF, HALF);
-    const shell_result result = assert_exit(
-        shell(MPIRUN "tcp 2 sh -c 'cd $OMPI_COMM_WORLD_RANK; [ $OMPI_COMM_WORLD_RANK = 1 ] || ulimit -f %d;"
-                     "exec ceria-fft-mpi --cpu 2 --time --dot jobs.dot in.pgm ../many.pgm'",
-              HALF / 512 + 1),
-        0, "compute_ms=");
+    const shell_result result =
+        assert_exit(shell(MPIRUN "tcp 2 sh -c 'cd " RANK "; [ " RANK " = 1 ] || ulimit -f %d;"
+                                 "exec ceria-fft-mpi --cpu 2 --time --dot jobs.dot in.pgm ../many.pgm'",
+                          HALF / 512 + 1),
+                    0, "compute_ms=");
     ck_assert_ptr_null(strstr(strstr(result.err, "compute_ms=") + 1, "compute_ms="));
     assert_close("one.pgm", "many.pgm");
     assert_shell("grep -q FILTER_COLUMNS 0/jobs.dot && grep -q FILTER_COLUMNS 1/jobs.rank1.dot");
@@ -183,7 +184,7 @@ START_TEST(a_rank_that_dies_leaves_no_output) {
     free(input.samples);
     const shell_result result = shell(
         MPIRUN
-        "%s 2 sh -c 'echo $$ >pid$OMPI_COMM_WORLD_RANK; exec ceria-fft-mpi --repeat 1000000 in.pgm out.pgm' &"
+        "%s 2 sh -c 'echo $$ >pid" RANK "; exec ceria-fft-mpi --repeat 1000000 in.pgm out.pgm' &"
         "until ls -l /proc/$(cat pid1)/fd 2>&1 | grep -qF -e \"$(pwd -P)/#\" -e /.ceria-; do kill -0 $! || "
         "exit 0; sleep 0.05; "
         "done 2>/dev/null;"
