@@ -84,6 +84,7 @@ bool starts_file(const uint8_t *bytes, size_t count) {
                     {"caff\0\1\0\0", 8},
                     {"riff\x2e\x91\xcf\x11", 8},
                     {"NIST_1A\n", 8},
+                    {"Creative Voice F", 16},
                     {"\0\0\0?ftyp", 8}};
     for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
         const char *const text = patterns[i].text;
@@ -95,6 +96,26 @@ bool starts_file(const uint8_t *bytes, size_t count) {
             return true;
     }
     return false;
+}
+
+int64_t find_file_start(input_bytes *input, const char *signature, size_t bytes) {
+    enum { SOUGHT_BYTES = 2 };
+    uint8_t block[1 << 14], start[FILE_START_BYTES];
+    const int64_t end = input->position - input->origin + (int64_t)bytes;
+    for (int64_t at = end - (int64_t)bytes; end - at >= SOUGHT_BYTES;) {
+        const size_t count = peek_input(input, at, block, smaller_size((size_t)(end - at), sizeof block));
+        if (count < SOUGHT_BYTES)
+            break;
+        for (const uint8_t *found = block;
+             (found = memmem(found, count - (size_t)(found - block), signature, SOUGHT_BYTES)); found++) {
+            const int64_t place = at + (found - block);
+            if (has_text(input, place, signature) &&
+                starts_file(start, peek_input(input, place, start, sizeof start)))
+                return place;
+        }
+        at += (int64_t)count - (SOUGHT_BYTES - 1);
+    }
+    return -1;
 }
 
 bool has_more_samples(input_bytes *input, uint64_t end) {

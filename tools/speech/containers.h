@@ -48,6 +48,10 @@ enum { FILE_START_BYTES = 16 };
 /* True if a sound file begins with these bytes, of which it looks at FILE_START_BYTES at most. */
 bool starts_file(const uint8_t *bytes, size_t count);
 
+/* Returns where a file with this signature starts within the next `bytes`, or -1. A pipe waits for more only
+ * if they end like the start of one. */
+int64_t find_file_start(input_bytes *input, const char *signature, size_t bytes);
+
 /* True if samples follow the place where a header has them end. Chunks, tags, a little padding and another
  * file are no samples. */
 bool has_more_samples(input_bytes *input, uint64_t end);

@@ -122,6 +122,14 @@ static void find_data_end(sound_decoder *decoder) {
     set_plain_length(decoder, decoder->data_bytes < present ? decoder->data_bytes : present);
 }
 
+/* Looks at the next `bytes`. Where a header does not know the length, only another header ends the samples.
+ */
+static void end_at_next_header(sound_decoder *decoder, size_t bytes) {
+    const int64_t at = decoder->signature ? find_file_start(&decoder->input, decoder->signature, bytes) : -1;
+    if (at >= 0)
+        set_plain_length(decoder, decoder->data_bytes = (uint64_t)at);
+}
+
 /* On a pipe the length may be an estimate, which its writer could not go back to correct. */
 static void compare_with_header(sound_decoder *decoder) {
     const uint64_t present = (uint64_t)(decoder->input.end - decoder->input.origin);
@@ -146,8 +154,11 @@ static ceria_status open_plain(sound_decoder *decoder, const plain_header *heade
     decoder->layout = *layout;
     decoder->frame_bytes = (size_t)layout->sample_bytes * layout->channels;
     decoder->header_bytes = decoder->data_bytes = bytes;
+    decoder->signature = header->signature;
     set_plain_length(decoder, bytes);
     if (!input->is_pipe) {
+        if (bytes == UNKNOWN_LENGTH)
+            end_at_next_header(decoder, await_input(input, 0));
         find_data_end(decoder);
         compare_with_header(decoder);
     }
@@ -227,12 +238,25 @@ static ceria_status open_with_ffmpeg(sound_decoder *decoder, int64_t start, ceri
     return error->status;
 }
 
+/* libsndfile would take the tags' length off the end of the sound. */
+static void leave_out_tags(input_bytes *input) {
+    enum { MP4_ZEROS = 3 }; /* at its start, which pass for a tag's padding */
+    uint8_t start[FILE_START_BYTES];
+    const int64_t end = skip_tags(input);
+    for (int64_t at = end; at > 0 && at >= end - MP4_ZEROS; at -= MP4_ZEROS)
+        if (starts_file(start, peek_input(input, at, start, sizeof start))) {
+            input->position = input->origin += at;
+            return;
+        }
+}
+
 static ceria_status open_any(sound_decoder *decoder, ceria_error *error) {
     input_bytes *const input = &decoder->input;
     plain_header header;
     if (!await_input(input, 1))
         return check_input(decoder, error) ? error->status
                                            : ceria_set_error(error, CERIA_INVALID, "it is empty");
+    leave_out_tags(input);
     if (read_plain_header(input, &header))
         return open_plain(decoder, &header, error);
     const int64_t start = decoder->tag_bytes = skip_tags(input);
@@ -262,7 +286,7 @@ ceria_status open_decoder(sound_decoder *decoder, int descriptor, const raw_layo
         .link.input = &decoder->input, .channel = channel, .is_raw = raw, .allows_cut = allows_cut};
     if (open_input(&decoder->input, descriptor, error) != CERIA_OK)
         return error->status;
-    return raw ? open_plain(decoder, &(plain_header){*raw, UNKNOWN_LENGTH, false}, error)
+    return raw ? open_plain(decoder, &(plain_header){*raw, .bytes = UNKNOWN_LENGTH}, error)
                : open_any(decoder, error);
 }
 
@@ -284,7 +308,7 @@ ceria_status open_stored_samples(sound_decoder *decoder, const stored_samples *s
     input->position = samples->start;
     input->end =
         samples->start + (int64_t)samples->frames * samples->layout.sample_bytes * samples->layout.channels;
-    return open_plain(decoder, &(plain_header){samples->layout, UNKNOWN_LENGTH, false}, error);
+    return open_plain(decoder, &(plain_header){samples->layout, .bytes = UNKNOWN_LENGTH}, error);
 }
 
 void close_decoder(sound_decoder *decoder) {
@@ -312,6 +336,9 @@ static bool has_exact_length(const sound_decoder *decoder) {
 static size_t frames_to_ask(sound_decoder *decoder, size_t room) {
     const size_t most = decoder->block ? BLOCK_VALUES / (size_t)decoder->info.channels : room;
     room = room < most ? room : most;
+    if (decoder->frame_bytes && decoder->input.is_pipe && decoder->data_bytes == UNKNOWN_LENGTH)
+        end_at_next_header(decoder, smaller_size(await_input(&decoder->input, decoder->frame_bytes),
+                                                 (room + 2) * decoder->frame_bytes));
     if (decoder->frame_bytes && decoder->input.is_pipe && decoder->frames == decoder->length)
         find_data_end(decoder);
     const uint64_t left = decoder->length - decoder->frames;

@@ -31,6 +31,7 @@ typedef struct sound_decoder {
 
     /* Where samples have a fixed size */
     raw_layout layout;
+    const char *signature; /* of the header, if there is one */
     size_t frame_bytes;
     uint64_t header_bytes, data_bytes; /* the size as given, and with its wraps; or UNKNOWN_LENGTH */
 

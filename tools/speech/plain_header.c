@@ -151,8 +151,10 @@ bool read_plain_header(input_bytes *input, plain_header *header) {
     for (size_t i = 0; i < sizeof formats / sizeof *formats; i++)
         if (has_text(input, 0, formats[i].start) && has_text(input, 8, formats[i].kind) &&
             formats[i].read(input, header) && header->layout.channels - 1 < UINT16_MAX &&
-            header->layout.rate - 1 < INT32_MAX)
+            header->layout.rate - 1 < INT32_MAX) {
+            header->signature = formats[i].start;
             return true;
+        }
     seek_input(input, 0);
     return false;
 }

@@ -13,8 +13,9 @@ typedef struct raw_layout {
 
 typedef struct plain_header {
     raw_layout layout;
-    uint64_t bytes;       /* of the samples, or UNKNOWN_LENGTH */
-    bool may_be_estimate; /* those bytes, on a pipe */
+    uint64_t bytes;        /* of the samples, or UNKNOWN_LENGTH */
+    bool may_be_estimate;  /* those bytes, on a pipe */
+    const char *signature; /* its first four bytes */
 } plain_header;
 
 /* Leaves `input` at the first sample. False if it is anything else, and is then for libsndfile to judge. */

@@ -63,6 +63,14 @@ START_TEST(lossy_sound_is_near_the_clean_and_starts_with_it) {
 END_TEST
 #endif
 
+START_TEST(a_tag_before_an_mp4_changes_nothing) {
+    assert_shell("{ printf 'ID3\\3\\0\\0\\0\\0\\0\\2..'; cat alac.m4a; } >x && ceria-speech kaldi-fbank "
+                 "alac.m4a want.npy && "
+                 "ceria-speech kaldi-fbank x a.npy && cat x | ceria-speech kaldi-fbank - b.npy && cmp a.npy "
+                 "want.npy && cmp b.npy want.npy");
+}
+END_TEST
+
 START_TEST(a_cut_file_is_an_error_unless_that_is_allowed) {
     static const char *const names[] = {"adts", "fragments", "video", "opus", "live", "stereo_flac"};
     assert_shell(
@@ -123,6 +131,7 @@ void add_tests(TCase *tests) {
 #ifdef HAVE_SOXR
     tcase_add_test(tests, lossy_sound_is_near_the_clean_and_starts_with_it);
 #endif
+    tcase_add_test(tests, a_tag_before_an_mp4_changes_nothing);
     tcase_add_test(tests, a_cut_file_is_an_error_unless_that_is_allowed);
     tcase_add_test(tests, what_cannot_be_read_is_named);
     tcase_add_test(tests, other_formats_do_not_load_ffmpeg);

@@ -78,6 +78,7 @@ static const char *const same_sounds[] = {
     "{ cat in.wav; printf 'id3 \\0\\4\\0\\0'; head -c 1024 in.raw; } >x",
     "{ cat in.wav; printf 'LIST\\0\\40\\0\\0'; head -c 8192 in.raw; } >x",
     "{ cat in.wav; head -c 4096 /dev/zero; } >x",
+    "{ printf 'ID3\\3\\0\\0\\0\\0\\10\\0'; head -c 1024 /dev/zero; cat in.wav; } >x",
     "{ cat in.flac; printf TAG; head -c 125 /dev/zero; } >x",
     "{ head -c 22 in.flac; printf '\\0\\0\\0\\0'; tail -c +27 in.flac; } >x",
 };
@@ -152,6 +153,18 @@ START_TEST(joined_files_are_one_sound) {
         "echo x r 0 -1 >segments && "
         "echo r x | ceria-speech kaldi-fbank --segments segments scp:- ark:- | cmp - want.ark",
         joins[_i].between);
+}
+END_TEST
+
+/* Their headers would otherwise be taken for samples, and shift those of 3 bytes that follow. */
+START_TEST(joined_files_that_do_not_know_their_length_are_one_sound) {
+    write_speech("a", headers[_i].format | SF_FORMAT_PCM_24, 1, 16);
+    assert_shell(
+        "printf '\\377\\377\\377\\377' | dd of=a bs=1 seek=%d conv=notrunc status=none && cat a a a >x && "
+        "cat in.raw in.raw in.raw >x.raw && ceria-speech kaldi-fbank x.raw want.npy && "
+        "ceria-speech kaldi-fbank x a.npy && cat x | ceria-speech kaldi-fbank - b.npy && "
+        "cmp a.npy want.npy && cmp b.npy want.npy",
+        headers[_i].size_at);
 }
 END_TEST
 
@@ -419,6 +432,7 @@ void add_tests(TCase *tests) {
     add_table_test(tests, samples_beyond_a_headers_length_are_read_with_a_warning, headers);
     tcase_add_test(tests, compressed_sound_beyond_a_headers_length_is_refused);
     add_table_test(tests, joined_files_are_one_sound, joins);
+    add_table_test(tests, joined_files_that_do_not_know_their_length_are_one_sound, headers);
     tcase_add_test(tests, joined_files_of_another_rate_or_kind_are_refused);
     add_table_test(tests, a_file_whose_size_has_wrapped_is_read_to_its_end, headers);
     tcase_add_test(tests, a_wav_that_ends_early_on_a_pipe_gets_a_warning);
