@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_PLACES = 1 << 14 };
+enum { MAX_PLACES = 1 << 14, MAX_WINDOWS = 1 << 11, WINDOW_SIDE = 6 };
 
 /* The grade of a place. */
 enum { FLAT, CLIPPED, CLEAR };
@@ -70,6 +70,24 @@ CERIA_KERNEL(sample_noise, (USES(places), IN(float, subbands), OUT(float, sizes,
     sizes[x] = fabsf(subbands[2 * at]);
     sizes[width + x] = fabsf(subbands[2 * at + 1]);
 });
+
+/* The mean energy of a picture's two diagonal subbands on a coarser level, in a window around every `step`th place. The places' grades
+ * follow the energies. */
+CERIA_KERNEL(sample_windows, (USES(places), IN(float, subbands), IN(float, grades), OUT(float, energies, OVERWRITES), GRAIN(256),
+                              PARAM(uint64_t, all), PARAM(uint64_t, count), PARAM(uint32_t, step), PARAM(uint32_t, inner_columns),
+                              PARAM(uint32_t, level), PARAM(uint32_t, rows), PARAM(uint32_t, columns), PARAM(uint32_t, side)), {
+    const uint64_t place = nth_place(x * step, count, all);
+    const uint64_t top = window_start(place / inner_columns >> level, side, rows), left = window_start(place % inner_columns >> level, side, columns);
+    float sum = 0;
+    for (uint32_t j = 0; j < side; j++)
+        for (uint32_t i = 0; i < side; i++)
+            for (uint32_t subband = 1; subband < 6; subband += 3) {
+                const size_t at = 2 * (((top + j) * columns + left + i) * 6 + subband);
+                sum += subbands[at] * subbands[at] + subbands[at + 1] * subbands[at + 1];
+            }
+    energies[x] = sum / (float)(2 * side * side);
+    energies[width + x] = grades[x * step];
+});
 /* clang-format on */
 
 static size_t count_graded(const float *grades, size_t count, float lowest) {
@@ -89,30 +107,42 @@ static float lowest_usable_grade(const float *grades, size_t count) {
     return count_graded(grades, count, CLIPPED) > count / CLIPPED_SHARE ? CLIPPED : FLAT;
 }
 
-/* Floats that are not negative have the order of their bits, so halving the range of those finds the median.
- * The last 8 bits would not matter. */
-static float median_of(const float *sizes, const float *grades, size_t count, float lowest) {
-    const size_t half = count_graded(grades, count, lowest) / 2;
+/* The value that one in `parts` of the places lies below. Floats that are not negative have the order of
+ * their bits, so halving the range of those finds it. The last 8 bits would not matter. */
+static float quantile_of(const float *sizes, const float *grades, size_t count, size_t parts) {
+    const float lowest = lowest_usable_grade(grades, count);
+    const size_t most = count_graded(grades, count, lowest) / parts;
     int32_t bits = 0;
-    float median;
+    float quantile;
     for (int32_t step = 1 << 30; step >= 1 << 8; step /= 2) {
-        memcpy(&median, &(int32_t){bits + step}, sizeof median);
+        memcpy(&quantile, &(int32_t){bits + step}, sizeof quantile);
         uint32_t below = 0;
         for (size_t i = 0; i < count; i++)
-            below += !(sizes[i] >= median) & (grades[i] >= lowest);
-        bits += below <= half ? step : 0;
+            below += !(sizes[i] >= quantile) & (grades[i] >= lowest);
+        bits += below <= most ? step : 0;
     }
-    memcpy(&median, &bits, sizeof median);
-    return median;
+    memcpy(&quantile, &bits, sizeof quantile);
+    return quantile;
 }
 
 /* The two parts are Gaussian, but differ in variance. */
 CERIA_TASK(estimate_noise,
            (IN(float, sizes), IN(float, grades), OUT(float, noise, OVERWRITES), PARAM(size_t, count)), {
-               const float median_size = 0.6744898F, lowest = lowest_usable_grade(grades, count);
-               const float re = median_of(sizes, grades, count, lowest) / median_size;
-               const float im = median_of(sizes + count, grades, count, lowest) / median_size;
+               const float median_size = 0.6744898F;
+               const float re = quantile_of(sizes, grades, count, 2) / median_size;
+               const float im = quantile_of(sizes + count, grades, count, 2) / median_size;
                *noise = re * re + im * im;
+               return CERIA_OK;
+           });
+
+/* JPEG and its kind remove most noise from the finest level, and leave it on the next. The calmest tenth of
+ * the windows there may still hold some of the picture. But noise has the same energy on every level, and a
+ * picture's grows about fourfold from one to the next. */
+CERIA_TASK(include_coarser_noise,
+           (IN(float, second), IN(float, third), OUT(float, noise), PARAM(size_t, count)), {
+               const float calm = quantile_of(second, second + count, count, 10);
+               const float detail = fmaxf(0, quantile_of(third, third + count, count, 10) - calm) / 3;
+               *noise = fmaxf(*noise, calm - detail);
                return CERIA_OK;
            });
 
@@ -188,6 +218,40 @@ void spawn_grading(const noise_estimator *estimator, const channel_planes *signa
                              .range = {place_total}});
 }
 
+static void spawn_coarser_estimate(const noise_estimator *estimator, ceria_view pyramid, ceria_view noise) {
+    const ceria_pyramid_part third = ceria_pyramid_level(estimator->plan, 3);
+    if (estimator->axes != 2 || !third.subbands || third.shape[0] < 2 * WINDOW_SIDE ||
+        third.shape[1] < 2 * WINDOW_SIDE)
+        return;
+    const box inner = inner_box(estimator);
+    const size_t graded = place_count(inner), step = (graded + MAX_WINDOWS - 1) / MAX_WINDOWS,
+                 count = graded / step;
+    const size_t bytes = 2 * count * sizeof(float);
+    ceria_view energies[2];
+    for (uint32_t i = 0; i < 2; i++) {
+        const ceria_pyramid_part level = ceria_pyramid_level(estimator->plan, 2 + i);
+        const sample_windows_params params = {.all = volume_of(inner),
+                                              .count = graded,
+                                              .step = (uint32_t)step,
+                                              .inner_columns = (uint32_t)inner.columns,
+                                              .level = 2 + i,
+                                              .rows = (uint32_t)level.shape[0],
+                                              .columns = (uint32_t)level.shape[1],
+                                              .side = WINDOW_SIDE};
+        energies[i] = ceria_slice(estimator->sizes, i * bytes, bytes);
+        ceria_spawn(estimator->scheduler,
+                    &(ceria_job){.task = &sample_windows,
+                                 .in = {ceria_slice(pyramid, level.offset, level.bytes), estimator->grades},
+                                 .out = {energies[i]},
+                                 .params = &params,
+                                 .range = {count}});
+    }
+    ceria_spawn(estimator->scheduler, &(ceria_job){.task = &include_coarser_noise,
+                                                   .in = {energies[0], energies[1]},
+                                                   .out = {noise},
+                                                   .params = &(include_coarser_noise_params){count}});
+}
+
 /* The subband that is high along every axis has the least of the signal. */
 void spawn_noise_estimate(const noise_estimator *estimator, ceria_view pyramid, ceria_view noise) {
     static const size_t diagonal_subbands[] = {0, 1, 24};
@@ -210,4 +274,5 @@ void spawn_noise_estimate(const noise_estimator *estimator, ceria_view pyramid, 
                                                    .in = {sizes, estimator->grades},
                                                    .out = {noise},
                                                    .params = &(estimate_noise_params){count}});
+    spawn_coarser_estimate(estimator, pyramid, noise);
 }

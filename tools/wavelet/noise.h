@@ -1,4 +1,4 @@
-/* Estimates a signal's white noise from the finest level of its pyramid. Flat and clipped areas have less
+/* Estimates a signal's white noise from the finest levels of its pyramid. Flat and clipped areas have less
  * noise than the rest, or none, so they are left out. */
 #ifndef TOOLS_WAVELET_NOISE_H
 #define TOOLS_WAVELET_NOISE_H

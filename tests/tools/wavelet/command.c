@@ -122,14 +122,21 @@ static double error_of(const char *path, const picture *clean) {
     return 10 * log10(sum);
 }
 
-START_TEST(denoising_the_camera_at_sigma_25_gains_8_db) {
+/* Saves noisy.pgm, and returns the clean picture. */
+static picture save_noisy_camera(double sigma) {
     const picture clean = load(SOURCE_DIR "/examples/fft/pictures/camera.pgm"),
                   noisy = make_noise(512, 512, 1, 255);
     uint64_t seed = 25;
     for (size_t i = 0; i < sample_count(&clean); i++)
         ((uint8_t *)noisy.samples)[i] =
-            (uint8_t)fmin(fmax(sample_at(&clean, i) + 25 * gaussian(&seed) + 0.5, 0), 255);
+            (uint8_t)fmin(fmax(sample_at(&clean, i) + sigma * gaussian(&seed) + 0.5, 0), 255);
     save("noisy.pgm", &noisy);
+    free(noisy.samples);
+    return clean;
+}
+
+START_TEST(denoising_the_camera_at_sigma_25_gains_8_db) {
+    const picture clean = save_noisy_camera(25);
     assert_shell("ceria-wavelet denoise --cpu 3 noisy.pgm a.pgm && ceria-wavelet denoise --sigma 25 "
                  "noisy.pgm b.pgm && "
                  "ceria-wavelet denoise --cpu 1 noisy.pgm - | cmp - a.pgm && ceria-wavelet denoise --sigma 0 "
@@ -137,7 +144,17 @@ START_TEST(denoising_the_camera_at_sigma_25_gains_8_db) {
     ck_assert_double_ge(error_of("noisy.pgm", &clean) - error_of("a.pgm", &clean), 8);
     ck_assert_double_ge(error_of("noisy.pgm", &clean) - error_of("b.pgm", &clean), 8);
     free(clean.samples);
-    free(noisy.samples);
+}
+
+/* The low-pass does to the noise what JPEG does. */
+START_TEST(noise_is_found_without_its_finest_part) {
+    const picture clean = save_noisy_camera(20);
+    assert_shell("ceria-fft --low-pass 0.35 noisy.pgm soft.pgm && ceria-wavelet denoise soft.pgm a.pgm && "
+                 "ceria-wavelet denoise --sigma 20 soft.pgm b.pgm");
+    const double before = error_of("soft.pgm", &clean), best = before - error_of("b.pgm", &clean);
+    ck_assert_double_ge(best, 2);
+    ck_assert_double_ge(before - error_of("a.pgm", &clean), 0.8 * best);
+    free(clean.samples);
 }
 
 static const npy_array noise_shapes[] = {
@@ -388,6 +405,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, version_1_of_the_folder_stays_as_it_is_and_may_be_typed);
     tcase_add_test(tests, a_stripe_shows_in_the_panels_of_its_direction);
     tcase_add_test(tests, denoising_the_camera_at_sigma_25_gains_8_db);
+    tcase_add_test(tests, noise_is_found_without_its_finest_part);
     add_table_test(tests, noise_is_measured_in_any_dimension_and_unit, noise_shapes);
     add_table_test(tests, a_signal_that_repeats_still_does_when_denoised, banded_shapes);
     tcase_add_test(tests, many_files_are_denoised_as_each_alone);
