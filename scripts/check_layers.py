@@ -31,7 +31,7 @@ IMPORTS = {
     "backends": ["scheduler/include"],
     "mpi": ["scheduler/include"],
     "examples": LIBRARIES,
-    "tools": [*LIBRARIES, "examples/fft"],
+    "tools": [*LIBRARIES, "examples/fft", "scheduler/base/output_file.h"],
 }
 
 # A body can spawn and wait, so a few files of the core must call each other.

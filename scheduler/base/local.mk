@@ -15,6 +15,8 @@ libceria_la_SOURCES += \
 	scheduler/base/machine.h \
 	scheduler/base/memory.c \
 	scheduler/base/memory.h \
+	scheduler/base/output_file.c \
+	scheduler/base/output_file.h \
 	scheduler/base/regions.c \
 	scheduler/base/regions.h \
 	scheduler/base/spin.h \

@@ -2,15 +2,13 @@
 #ifndef CERIA_REPORT_FILE_H
 #define CERIA_REPORT_FILE_H
 
+#include "../base/output_file.h"
 #include "history.h"
 
 typedef struct ceria__report_kind {
     const char *name, *beginning;
     ceria__report_writer *write;
 } ceria__report_kind;
-
-/* False for a descriptor, a pipe or a device. */
-bool ceria__is_replaceable(const char *path);
 
 /* Resolves a path now, so that a later chdir does not affect it, and checks that it can be written. `given`
  * may be NULL. The caller frees `*path`, even after a failure. */

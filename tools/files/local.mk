@@ -3,6 +3,7 @@ noinst_LTLIBRARIES += tools/libfiles.la
 tools_libfiles_la_CPPFLAGS = $(PROGRAM_CPPFLAGS) $(LIBTIFF_CFLAGS) $(LIBVIPS_CFLAGS) $(LCMS2_CFLAGS)
 tools_libfiles_la_CFLAGS = $(AM_CFLAGS) -fno-math-errno -fno-trapping-math
 tools_libfiles_la_SOURCES = \
+	scheduler/base/output_file.c \
 	tools/files/bytes.c tools/files/bytes.h \
 	tools/files/codec.h \
 	tools/files/colors.c tools/files/colors.h \

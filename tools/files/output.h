@@ -2,19 +2,12 @@
 #ifndef TOOLS_FILES_OUTPUT_H
 #define TOOLS_FILES_OUTPUT_H
 
+#include "../../scheduler/base/output_file.h"
+
 #include <ceria/status.h>
 #include <limits.h>
-#include <stdbool.h>
-#include <stdio.h>
 
-/* The stream leads to a temporary file in the target's folder, or straight to a pipe or a device. Where the
- * file system allows it, the temporary file has no name, so nothing can leave it behind. */
-typedef struct output_file {
-    FILE *stream;
-    const char *name; /* for messages */
-    char *target;     /* NULL for a pipe or a device; otherwise the stream can seek */
-    char *temporary;  /* the temporary file's name, if it has one */
-} output_file;
+typedef ceria__output_file output_file;
 
 /* Turns the signals for a closed pipe and for a file size limit into write errors. */
 void guard_outputs(void);
@@ -22,7 +15,7 @@ void guard_outputs(void);
 /* True if what is written to one path would replace, or run into, what is written to the other. */
 bool lead_to_one_file(const char *path, const char *other);
 
-/* "-" is standard output. */
+/* "-" is standard output, and /dev/fd/N is that descriptor. */
 ceria_status open_output(output_file *output, const char *path, ceria_error *error);
 
 /* Gives the name under which other processes can join the output, or "" for a pipe or a device. Unless they

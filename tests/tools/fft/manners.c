@@ -96,6 +96,7 @@ START_TEST(an_interruption_changes_no_file) {
 static const char *const successes[] = {
     "ceria-fft in.pgm out.pgm <&- >&- 2>&-",
     "ceria-fft in.pgm /dev/stdout >out.pgm",
+    "echo kept >log && ceria-fft in.pgm /dev/fd/3 3>>log && tail -n +2 log >out.pgm",
     "cp ./in.pgm ./-in && ceria-fft -- -in out.pgm",
     "OCL_ICD_VENDORS=$PWD ceria-fft in.pgm out.pgm",
     "mkfifo pipe; cat pipe >out.pgm & ceria-fft in.pgm pipe && wait && test -p pipe",
