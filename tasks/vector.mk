@@ -2,7 +2,9 @@
 VECTOR_FILES =
 FLOAT_VECTOR_FILES = $(VECTOR_FILES)
 
-BASELINE_FLAGS = $(AM_CFLAGS) $(libceria_tasks_la_CPPFLAGS) -ffp-contract=fast -fno-math-errno
+# GCC 12 may pass a value through an MMX register and not reset the x87 unit. The caller's next long double is then NaN.
+FLAGS_FOR_x86_64 = -mno-mmx
+BASELINE_FLAGS = $(AM_CFLAGS) $(libceria_tasks_la_CPPFLAGS) -ffp-contract=fast -fno-math-errno $(FLAGS_FOR_@host_cpu@)
 AVX2_FLAGS = $(BASELINE_FLAGS) -DISA=avx2 -DVECTOR_BYTES=32 -mavx2 -mfma
 AVX512_FLAGS = $(BASELINE_FLAGS) -DISA=avx512 -DVECTOR_BYTES=64 -mavx512f -mavx512dq -mavx512bw
 
