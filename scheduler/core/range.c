@@ -11,6 +11,7 @@ enum {
     FEWEST_STEPS = 1024,  /* a range has fewer than twice this many chunks, so their numbers fit 16 bits */
     WORTH_SHARING = 3500, /* nanoseconds; a shorter range is slower when it is shared */
     CLAIM_NANOSECONDS = 10000, /* a claim takes at least half of this */
+    SPREAD_TURNS = 4,          /* short ranges that a worker shares after a long one */
     BRIEF_WAIT_NANOSECONDS = 2000,
     TURNS_PER_CLOCK = 64,
 };
@@ -182,6 +183,10 @@ static size_t run_claims(ceria__worker *worker, ceria__range_state *state, ceria
     ceria__slice slice;
     if (is_timed)
         ceria__begin_slice(worker, &slice, state->job);
+    if (state->spread_indices) {
+        worker->spread_indices = state->spread_indices;
+        worker->spread_turns = SPREAD_TURNS;
+    }
     ceria__reserve_steps(worker, &run.reservation);
     for (; chunks.count; chunks = ceria__claim_chunks(state, worker, 0)) {
         run.next = chunks.first;
@@ -210,9 +215,14 @@ static size_t run_claims(ceria__worker *worker, ceria__range_state *state, ceria
     return run.taken;
 }
 
-/* A range that has not been timed counts as long. */
-static ceria__sharing plan_sharing(const ceria_scheduler *scheduler, size_t chunks, float chunk_time) {
+/* A range that has not been timed counts as long. A short one runs alone, unless it soon follows a long one
+ * of the same size: that has probably spread the same arrays over the workers' caches. */
+static ceria__sharing plan_sharing(ceria__range_state *state, size_t indices, size_t chunks,
+                                   float chunk_time) {
+    ceria__worker *const host = state->host;
+    const ceria_scheduler *const scheduler = host->scheduler;
     const float time = chunk_time * (float)chunks;
+    state->spread_indices = 0;
     const unsigned workers = scheduler->worker_count;
     if (CERIA__RARELY(scheduler->forced_way != CERIA__WAYS))
         return (ceria__sharing){scheduler->forced_way == CERIA__IN_ORDER ? chunks : 0,
@@ -220,7 +230,11 @@ static ceria__sharing plan_sharing(const ceria_scheduler *scheduler, size_t chun
     if (!(time > 0))
         return (ceria__sharing){0};
     const bool must_wake = atomic_load(&scheduler->sleeper_counts[CERIA__DEEP_SLEEP]) + 1 >= workers;
-    if (time < (float)(must_wake ? CERIA__SMALL_CALL : WORTH_SHARING))
+    if (time >= (float)(must_wake ? CERIA__SMALL_CALL : WORTH_SHARING))
+        state->spread_indices = indices;
+    else if (!must_wake && host->spread_indices == indices && host->spread_turns)
+        host->spread_turns--;
+    else
         return (ceria__sharing){.lead = chunks};
     return (ceria__sharing){
         .lead = chunks >= (size_t)2 * workers ? (size_t)(CERIA__HANDOVER / chunk_time) : 0,
@@ -238,8 +252,8 @@ static size_t open_and_run(ceria__range_state *state, ceria__job *job, const cer
             ? NULL
             : ceria__run_time_of(scheduler, loop ? (uintptr_t)loop->body : (uintptr_t)job->task, indices);
     const float chunk_indices = state->chunk_indices = (float)indices / (float)layout->count;
-    const ceria__sharing sharing =
-        plan_sharing(scheduler, layout->count, estimate ? ceria__load_relaxed(estimate) * chunk_indices : 0);
+    const ceria__sharing sharing = plan_sharing(state, indices, layout->count,
+                                                estimate ? ceria__load_relaxed(estimate) * chunk_indices : 0);
     const ceria__claim first = ceria__open_range(state, job, layout, sharing, held);
     const uint64_t start = ceria__now();
     const size_t finished = run_claims(state->host, state, first, goal);

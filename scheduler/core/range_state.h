@@ -38,6 +38,7 @@ typedef struct ceria__range_state {
     _Alignas(CERIA__LINE) ceria__job *job;
     ceria__chunking layout;
     ceria__run_time *estimate; /* of one index; NULL if the range is not timed */
+    size_t spread_indices;     /* the range's size if it is long enough to be worth sharing, or else 0 */
     float chunk_indices;
     bool is_brief;       /* a share is one claim */
     atomic_bool is_open; /* set after the shares */

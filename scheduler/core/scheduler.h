@@ -59,6 +59,8 @@ typedef struct ceria__worker {
     void *loop_claim;     /* passes a claim to the task of ceria_for; see range.c */
     const struct ceria__schedule *planned_batch; /* the last that it planned; only for comparing */
     const ceria__job *last_joined; /* the last range that it helped with; only for prefetching */
+    size_t spread_indices;         /* these two are of the last long range that it shared; see range.c */
+    unsigned spread_turns;
     ceria__job_cache cache;
     atomic_bool is_lent; /* of an extra worker: some thread holds it */
 
