@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "core/accumulators.h"
 #include "core/buffer.h"
+#include "core/bundles.h"
 #include "core/callback.h"
 #include "core/detach.h"
 #include "core/granularity.h"
@@ -33,6 +34,10 @@ static const ceria__features features = {
             [CERIA__ASYNC_JOB] = {.run = ceria__run_async_job},
             [CERIA__DETACHABLE_JOB] = {.run = ceria__run_detachable_job},
             [CERIA__UPDATE_JOB] = {.run = ceria__run_update_job, .release = ceria__free_update},
+            [CERIA__BUNDLING_JOB] = {.run = ceria__run_bundling_job,
+                                     .absorb = ceria__make_bundle,
+                                     .member = ceria__bundled_job,
+                                     .release = ceria__free_bundle},
             [CERIA__EARLY_START] = {.run = ceria__run_early_start},
             [CERIA__WORKLIST_JOB] = {.run = ceria__run_worklist},
             [CERIA__DEVICE_JOB] = {.run = ceria__run_device_job},

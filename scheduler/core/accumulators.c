@@ -1,15 +1,23 @@
 #include "accumulators.h"
 
 #include "../base/counts.h"
+#include "../base/memory.h"
 #include "work.h"
 
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    BYTES_PER_GRAIN = 1024, /* of a copy; filling and combining them then costs little beside the body */
-    FEWEST_COPIES = 8,      /* however large they are, if the range has that many grains */
-    MOST_BYTES = 16 << 20,  /* of all copies, unless they are that few */
+    BYTES_PER_GRAIN = 1024,     /* of a copy; filling and combining them then costs little beside the body */
+    FEWEST_COPIES = 8,          /* however large they are, if the range has that many grains */
+    MOST_BYTES = 16 << 20,      /* of all copies, unless they are that few */
+    MOST_KEPT_BYTES = 16 << 10, /* by a graph's node */
+    PAGE = 4096,
+
+    /* Random updates of a copy this large are quicker on huge pages, which fill the cache evenly. Clearing
+     * one pays if there is an index for each of its bytes. */
+    HUGE_FROM = 128 << 10,
+    HUGE_PAGE = 2 << 20,
 };
 
 /* Each worker's copy ends with one of these. */
@@ -30,7 +38,9 @@ static bool list_accumulators(const ceria__job *job, ceria__private_copies *copi
             const ceria_operation *const operation = &task->operations[copies->accumulator_count];
             const size_t bytes = span->rows * span->row_bytes;
             copies->accumulators[copies->accumulator_count++] =
-                (struct ceria__accumulator){operation, output, copies->stride, arg->size, bytes / arg->size};
+                (struct ceria__accumulator){operation,         output,
+                                            copies->stride,    span->row_bytes / arg->size,
+                                            bytes / arg->size, arg->flags & CERIA_OVERWRITES};
             copies->stride += ceria__round_up(bytes, CERIA__LINE);
             is_exact &= operation->is_exact;
         }
@@ -39,7 +49,7 @@ static bool list_accumulators(const ceria__job *job, ceria__private_copies *copi
     return is_exact;
 }
 
-static void plan(const ceria__job *job, ceria__private_copies *copies) {
+void ceria__plan_copies(const ceria__job *job, ceria__private_copies *copies) {
     copies->stride = copies->accumulator_count = 0;
     const bool is_exact = list_accumulators(job, copies);
     copies->is_per_worker = false;
@@ -57,14 +67,14 @@ static void plan(const ceria__job *job, ceria__private_copies *copies) {
     if (is_exact && copies->count > workers) {
         copies->layout = ceria__cut_range(job, 0);
         copies->count = workers;
-        copies->stride += CERIA__LINE;
+        copies->stride = ceria__round_up(copies->stride + 1, PAGE); /* or prefetches would steal lines */
         copies->is_per_worker = true;
     }
 }
 
 size_t ceria__cut_multiple(const ceria__job *job, size_t axis) {
     ceria__private_copies copies;
-    plan(job, &copies);
+    ceria__plan_copies(job, &copies);
     if (!(job->flags & CERIA__HAS_CHUNKS))
         return job->range[axis];
     if (copies.is_per_worker || axis > copies.layout.axis)
@@ -72,28 +82,49 @@ size_t ceria__cut_multiple(const ceria__job *job, size_t axis) {
     return axis == copies.layout.axis ? copies.layout.step : job->range[axis];
 }
 
-ceria_status ceria__open_copies(ceria__job *job, ceria_error *error) {
+/* Returns NULL without memory. */
+static ceria__private_copies *make_copies(const ceria__job *job) {
     ceria__private_copies planned;
-    plan(job, &planned);
+    ceria__plan_copies(job, &planned);
+    const size_t alignment = planned.is_per_worker ? PAGE : CERIA__LINE;
     size_t bytes = 0;
-    const bool is_huge = __builtin_mul_overflow(planned.count, planned.stride, &bytes) || bytes > PTRDIFF_MAX;
-    ceria__private_copies *const copies = is_huge ? NULL : malloc(sizeof *copies + CERIA__LINE + bytes);
-    if (!copies)
-        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for %zu copies of its accumulators",
-                               planned.count);
-    *copies = planned;
-    copies->first = (char *)(copies + 1) + -(uintptr_t)(copies + 1) % CERIA__LINE;
-    for (size_t i = 0; copies->is_per_worker && i < copies->count; i++)
-        atomic_init(state_of(copies, i), UNUSED);
-    ceria__extras_of(job)->private_copies = copies;
-    return CERIA_OK;
+    if (__builtin_mul_overflow(planned.count, planned.stride, &bytes) || bytes > PTRDIFF_MAX)
+        return NULL;
+    bytes += sizeof planned + alignment;
+    const bool is_huge =
+        planned.stride >= HUGE_FROM && job->range[0] * job->range[1] * job->range[2] >= HUGE_PAGE;
+    planned.huge_bytes = is_huge ? ceria__larger(bytes, HUGE_PAGE) : 0;
+    ceria__private_copies *const copies = is_huge ? ceria__zeros(planned.huge_bytes) : malloc(bytes);
+    if (copies) {
+        *copies = planned;
+        copies->first = (char *)(copies + 1) + -(uintptr_t)(copies + 1) % alignment;
+    }
+    return copies;
 }
 
-/* ---- Calling the body ---- */
+void ceria__free_copies(ceria__private_copies *copies) {
+    if (copies && copies->huge_bytes)
+        ceria__free_zeros(copies, copies->huge_bytes);
+    else
+        free(copies);
+}
+
+ceria_status ceria__open_copies(ceria__job *job, ceria_error *error) {
+    ceria__extras *const extras = ceria__extras_of(job);
+    if (!extras->private_copies && !(extras->private_copies = make_copies(job)))
+        return ceria_set_error(error, CERIA_NO_MEMORY, "no memory for the copies of its accumulators");
+    ceria__private_copies *const copies = extras->private_copies;
+    copies->stage = CERIA__COPIES_OPEN;
+    for (size_t i = 0; copies->is_per_worker && i < copies->count; i++)
+        ceria__store_relaxed(state_of(copies, i), UNUSED);
+    return CERIA_OK;
+}
 
 static char *place_of(const ceria__private_copies *copies, size_t copy, size_t accumulator) {
     return copies->first + copy * copies->stride + copies->accumulators[accumulator].offset;
 }
+
+/* ---- Calling the body ---- */
 
 /* `out` is the call's list of outputs. A copy has no gaps between its rows. */
 static ceria_status call_on_copy(ceria__worker *worker, ceria__job *job, ceria_call *call, ceria_span *out,
@@ -186,49 +217,61 @@ ceria_status ceria__call_accumulating(ceria__worker *worker, ceria__job *job, co
 
 /* ---- Combining ---- */
 
-/* Leaves one copy at `first`, or none. */
 static void merge(ceria__private_copies *copies) {
-    size_t into = 0;
-    while (copies->is_per_worker && into < copies->count && atomic_load(state_of(copies, into)) == UNUSED)
-        into++;
-    for (size_t from = into + 1; from < copies->count; from++) {
+    copies->merged = NULL;
+    for (size_t from = 0; from < copies->count; from++) {
         if (copies->is_per_worker && atomic_load(state_of(copies, from)) == UNUSED)
             continue;
-        for (size_t i = 0; i < copies->accumulator_count; i++)
-            copies->accumulators[i].operation->combine(place_of(copies, into, i), place_of(copies, from, i),
-                                                       copies->accumulators[i].elements);
+        for (size_t i = 0; copies->merged && i < copies->accumulator_count; i++) {
+            const struct ceria__accumulator *const accumulator = &copies->accumulators[i];
+            accumulator->operation->combine(copies->merged + accumulator->offset, place_of(copies, from, i),
+                                            accumulator->elements);
+        }
+        copies->merged = copies->merged ? copies->merged : place_of(copies, from, 0);
     }
-    copies->count = into < copies->count;
-    copies->first += into * copies->stride;
-    copies->is_per_worker = false;
+    copies->stage = CERIA__COPIES_MERGED;
 }
 
-static void add_to_view(const ceria__job *job, const ceria__private_copies *copies, size_t number) {
-    const struct ceria__accumulator *const accumulator = &copies->accumulators[number];
-    const size_t view = job->in_count + accumulator->output;
-    const ceria_span *const span = &job->spans[view];
-    const size_t row_elements = span->row_bytes / accumulator->element_bytes;
-    const bool overwrites = !ceria__reads_span(job, view) && !(job->flags & CERIA__IS_PARTITION);
+/* `copy` is NULL if no index has run. */
+static void add_to_view(const ceria__job *job, const struct ceria__accumulator *accumulator,
+                        const char *copy) {
+    const ceria_span *const span = &job->spans[job->in_count + accumulator->output];
+    const size_t row_elements = accumulator->row_elements;
+    const bool overwrites = accumulator->overwrites && !(job->flags & CERIA__IS_PARTITION);
     for (size_t row = 0; row_elements && row < span->rows; row++) {
         char *const into = (char *)span->data + row * span->pitch;
         if (overwrites)
             accumulator->operation->fill(into, row_elements);
-        if (copies->count)
-            accumulator->operation->combine(into, place_of(copies, 0, number) + row * span->row_bytes,
+        if (copy)
+            accumulator->operation->combine(into, copy + accumulator->offset + row * span->row_bytes,
                                             row_elements);
     }
 }
 
+/* Returns the mode that the thread had. */
+static unsigned enter_fp_mode(unsigned mode) {
+    const unsigned before = ceria__get_fp_mode();
+    if (CERIA__RARELY(mode != before))
+        ceria__set_fp_mode(mode);
+    return before;
+}
+
+void ceria__add_copies(const ceria__job *job, const ceria__private_copies *copies, size_t first, size_t end) {
+    const unsigned own_mode = enter_fp_mode(job->fp_mode);
+    for (size_t i = 0; i < copies->accumulator_count; i++)
+        for (size_t copy = first; copy < end; copy++)
+            add_to_view(job, &copies->accumulators[i], place_of(copies, copy, 0));
+    enter_fp_mode(own_mode);
+}
+
 static void combine(const ceria__job *job, bool updates_views) {
     ceria__private_copies *const copies = ceria__extras_of(job)->private_copies;
-    const unsigned own_mode = ceria__get_fp_mode();
-    if (CERIA__RARELY(job->fp_mode != own_mode))
-        ceria__set_fp_mode(job->fp_mode);
-    merge(copies);
+    const unsigned own_mode = enter_fp_mode(job->fp_mode);
+    if (copies->stage == CERIA__COPIES_OPEN)
+        merge(copies);
     for (size_t i = 0; updates_views && i < copies->accumulator_count; i++)
-        add_to_view(job, copies, i);
-    if (CERIA__RARELY(job->fp_mode != own_mode))
-        ceria__set_fp_mode(own_mode);
+        add_to_view(job, &copies->accumulators[i], copies->merged);
+    enter_fp_mode(own_mode);
 }
 
 void ceria__merge_copies(const ceria__job *job) {
@@ -236,9 +279,14 @@ void ceria__merge_copies(const ceria__job *job) {
 }
 
 void ceria__close_copies(const ceria__job *job, bool has_succeeded) {
-    ceria__extras *const extras = ceria__extras_of(job);
-    if (extras->private_copies && has_succeeded)
+    ceria__private_copies *const copies = ceria__extras_of(job)->private_copies;
+    if (!copies || copies->stage == CERIA__COPIES_CLOSED)
+        return;
+    if (has_succeeded)
         combine(job, true);
-    free(extras->private_copies);
-    extras->private_copies = NULL;
+    copies->stage = CERIA__COPIES_CLOSED;
+    if (ceria__is_graph_scope(job->scope) && copies->count * copies->stride <= MOST_KEPT_BYTES)
+        return;
+    ceria__free_copies(copies);
+    ceria__extras_of(job)->private_copies = NULL;
 }

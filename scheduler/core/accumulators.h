@@ -12,12 +12,19 @@ typedef struct ceria__private_copies {
     ceria__chunking layout;
     size_t count, stride; /* of copies; each holds all of the job's accumulators */
     bool is_per_worker;
+    size_t huge_bytes; /* of the whole block, if it is on huge pages */
     char *first;
     size_t accumulator_count;
     struct ceria__accumulator {
         const ceria_operation *operation;
-        size_t output, offset, element_bytes, elements;
+        size_t output, offset, row_elements, elements;
+        bool overwrites;
     } accumulators[CERIA_MAX_OUTPUTS];
+
+    /* Only those who open and close the copies use these, so the rest stays in the workers' caches. */
+    char padding[CERIA__LINE];
+    enum { CERIA__COPIES_CLOSED, CERIA__COPIES_OPEN, CERIA__COPIES_MERGED } stage;
+    char *merged; /* the copy that the others were combined into, or NULL if no index has run */
 } ceria__private_copies;
 
 static inline bool ceria__is_accumulator(const ceria__job *job, size_t view) {
@@ -40,7 +47,16 @@ ceria_status ceria__call_accumulating(ceria__worker *worker, ceria__job *job, co
 /* After the last call: combines the copies into one, without touching the views. */
 void ceria__merge_copies(const ceria__job *job);
 
-/* Frees the copies, if they are open. If the job `has_succeeded`, first combines them with its views. */
+/* Ends the use of the copies, if they are open. If the job `has_succeeded`, first combines them with its
+ * views. A graph's node keeps small ones for its next round. */
 void ceria__close_copies(const ceria__job *job, bool has_succeeded);
+
+/* For a bundle, which keeps the copies itself. The first fills in their layout. The second combines some of
+ * them with the job's views, one by one. */
+void ceria__plan_copies(const ceria__job *job, ceria__private_copies *copies);
+void ceria__add_copies(const ceria__job *job, const ceria__private_copies *copies, size_t first, size_t end);
+
+/* Accepts NULL. */
+void ceria__free_copies(ceria__private_copies *copies);
 
 #endif

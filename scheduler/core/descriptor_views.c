@@ -1,6 +1,7 @@
 /* Checks a job's views against its task's arguments, and turns them into what a body sees. */
 #include "accumulators.h"
 #include "buffer.h"
+#include "bundles.h"
 #include "descriptor.h"
 #include "features.h"
 
@@ -284,8 +285,25 @@ static ceria_status check_unusual_arg(const ceria__descriptor *descriptor, const
     return fault ? ceria__reject(task, error, "\"%s\" %s", arg->name, fault) : CERIA_OK;
 }
 
-static __attribute__((noinline)) ceria_status
-check_unusual_args(ceria__descriptor *descriptor, const checked *checks, unsigned flags, ceria_error *error) {
+static bool may_bundle(const ceria__scope *scope, const ceria__descriptor *descriptor, const checked *checks,
+                       unsigned flags) {
+    const ceria_job *const job = descriptor->source;
+    bool may = flags & CERIA_ACCUMULATES && !(flags & CERIA_LIST) && scope == &scope->scheduler->root &&
+               !scope->scheduler->layer && descriptor->kind == CERIA__PLAIN_JOB &&
+               !(descriptor->flags & (CERIA__HAS_CHUNKS | CERIA__IS_EMPTY)) && !job->wait_count &&
+               !job->priority && !job->done;
+    for (size_t i = 0; may && i < descriptor->out_count; i++) {
+        const size_t bytes = job->out[i].rows * job->out[i].row_bytes;
+        may = checks[descriptor->in_count + i].arg->flags == CERIA_ACCUMULATES && bytes &&
+              bytes <= CERIA__MOST_BUNDLED_BYTES;
+    }
+    return may;
+}
+
+static __attribute__((noinline)) ceria_status check_unusual_args(const ceria__scope *scope,
+                                                                 ceria__descriptor *descriptor,
+                                                                 const checked *checks, unsigned flags,
+                                                                 ceria_error *error) {
     for (size_t i = 0; i < descriptor->in_count + descriptor->out_count; i++)
         if (check_unusual_arg(descriptor, checks, i, flags, error) != CERIA_OK)
             return CERIA_INVALID;
@@ -295,6 +313,8 @@ check_unusual_args(ceria__descriptor *descriptor, const checked *checks, unsigne
         descriptor->kind = CERIA__PLAIN_JOB; /* which still overwrites accumulators */
         descriptor->kind_data = NULL;
     }
+    if (may_bundle(scope, descriptor, checks, flags))
+        descriptor->kind = CERIA__BUNDLING_JOB;
     return flags & DETACHES ? make_detachable(descriptor, error) : CERIA_OK;
 }
 
@@ -439,7 +459,8 @@ ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *
         return ceria__reject(descriptor->task, error,
                              "the job has too many views: the task takes only %zu inputs and %zu outputs",
                              inputs, outputs);
-    if (CERIA__RARELY(flags & UNUSUAL) && check_unusual_args(descriptor, checks, flags, error) != CERIA_OK)
+    if (CERIA__RARELY(flags & UNUSUAL) &&
+        check_unusual_args(scope, descriptor, checks, flags, error) != CERIA_OK)
         return CERIA_INVALID;
     if (descriptor->task->grain && CERIA__RARELY(scope->scheduler->checks) &&
         !has_only_empty_outputs(job, outputs))

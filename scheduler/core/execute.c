@@ -205,10 +205,12 @@ void ceria__run_children(ceria__worker *worker, ceria__scope *scope, uint64_t la
     }
 }
 
-void ceria__run_unended(ceria__worker *worker, ceria__job *job) {
+bool ceria__run_unended(ceria__worker *worker, ceria__job *job) {
     ceria_error error;
-    const ceria_status status =
-        ceria__may_start(job, &error) ? call_once(worker, job, false, &error) : CERIA_OK;
+    if (!ceria__may_start(job, &error))
+        return false;
+    const ceria_status status = call_once(worker, job, false, &error);
     if (CERIA__RARELY(status != CERIA_OK))
         ceria__fail_job(job, status, &error);
+    return status == CERIA_OK;
 }

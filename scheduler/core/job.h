@@ -44,6 +44,7 @@ typedef enum ceria__job_kind {
     CERIA__REPLAY_JOB,
     CERIA__DETACHABLE_JOB, /* its body may call ceria_detach */
     CERIA__UPDATE_JOB,     /* ordered as updates that commute allow: see updates.h */
+    CERIA__BUNDLING_JOB,   /* may run together with short jobs after it: see bundles.h */
     CERIA__EARLY_START,    /* a join node that runs the body of such a job before it is passed */
     CERIA__JOIN,           /* not a job, and never run: see join.h */
     CERIA__JOB_KINDS

@@ -14,6 +14,8 @@ libceria_la_SOURCES += \
 	scheduler/core/buffer_map.c \
 	scheduler/core/buffer_records.c \
 	scheduler/core/buffer_records.h \
+	scheduler/core/bundles.c \
+	scheduler/core/bundles.h \
 	scheduler/core/callback.c \
 	scheduler/core/callback.h \
 	scheduler/core/check.c \

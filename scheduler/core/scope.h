@@ -44,6 +44,7 @@ typedef struct ceria__scope {
 
     _Alignas(CERIA__LINE)
         atomic_size_t in_flight; /* raised by whoever orders jobs; workers subtract the root's in batches */
+    atomic_size_t bundled;       /* jobs that wait in the bundle of an earlier one: see bundles.h */
     atomic_size_t pending_joins; /* join nodes that have not been passed; a graph never lowers it */
 
     /* Read for every job, and seldom written. The estimates are written by any worker that has timed a job.
@@ -90,7 +91,7 @@ typedef struct ceria__scope {
 /* A hint, which may be too low while jobs move. */
 static inline size_t ceria__pending_count(const ceria__scope *scope) {
     return ceria__load_relaxed(&scope->backlog_count) + (ceria__load_relaxed(&scope->serial) != NULL) +
-           atomic_load(&scope->in_flight);
+           atomic_load(&scope->in_flight) + ceria__load_relaxed(&scope->bundled);
 }
 
 /* True if no job is pending. This is exact, and the caller then sees all that the jobs wrote. */

@@ -220,7 +220,8 @@ static bool link_all(const orderer *self, unsigned *edges, ceria__job_list *read
 }
 
 bool ceria__order_update(ceria__scope *scope, ceria__job *job, unsigned *edges, ceria__job_list *ready) {
-    const bool is_alone = job->kind == CERIA__FUSIBLE_JOB && !ceria__extras_of(job)->kind_data;
+    const bool is_alone = (job->kind == CERIA__FUSIBLE_JOB || job->kind == CERIA__BUNDLING_JOB) &&
+                          !ceria__extras_of(job)->kind_data;
     if ((job->kind != CERIA__PLAIN_JOB && !is_alone) || scope->scheduler->checks)
         return ceria__order_job(scope, job, edges);
     const size_t most_locks = job->flags & CERIA__ANY_ORDER ? job->out_count : 0;

@@ -26,8 +26,8 @@ void ceria__run_jobs(ceria__worker *worker, ceria__job *job, const ceria__goal *
  * as long as no other worker has taken any and each is a single call. */
 void ceria__run_children(ceria__worker *worker, ceria__scope *scope, uint64_t last);
 
-/* Runs a single call whose predecessors have run, but does not end the job. */
-void ceria__run_unended(ceria__worker *worker, ceria__job *job);
+/* Runs a single call whose predecessors have run, but does not end the job. Returns true if it succeeded. */
+bool ceria__run_unended(ceria__worker *worker, ceria__job *job);
 
 /* Records a failure under the task's name. The message in `error` may be empty. */
 void ceria__fail_job(const ceria__job *job, ceria_status status, ceria_error *error);

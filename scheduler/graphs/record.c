@@ -2,6 +2,7 @@
 #include "graph.h"
 
 #include "../base/memory.h"
+#include "../core/accumulators.h"
 
 #include <stdlib.h>
 
@@ -21,6 +22,8 @@ static void destroy(ceria_graph *graph) {
         ceria__job *const node = ceria__node_at(graph, i);
         if (ceria__has_far_successors(node))
             free(node->successors.far.jobs);
+        if (i < job_count && node->flags & CERIA__ACCUMULATES)
+            ceria__free_copies(ceria__extras_of(node)->private_copies);
         if (i < job_count)
             ceria__release_payload(node);
     }

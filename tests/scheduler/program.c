@@ -366,9 +366,17 @@ static void make_steps(maker *m, step *steps, size_t count, const step *mother, 
     const bool is_chain = has_chains(m);
     const size_t slow_one_in = 1 + below(m, 30), rarely = is_chain ? 40 : 8;
     for (step *job = steps; job < steps + count; job++) {
-        do
-            *job = (step){.task = pick_task(m)};
-        while (!try_views(m, job, mother));
+        const step *const last = job > steps ? job - 1 : NULL;
+        if (last && last->task == &tally && last->range[0] * last->range[1] <= tally.grain && !one_in(m, 4)) {
+            *job = (step){.task = &tally,
+                          .in = {last->in[0]},
+                          .out = last->out, /* these may be bundled */
+                          .range = {last->range[0], last->range[1]}};
+        } else {
+            do
+                *job = (step){.task = pick_task(m)};
+            while (!try_views(m, job, mother));
+        }
         job->salt = (uint8_t)below(m, 256);
         if (job->task == &touch && !m->style.is_plain && job->salt % 4 == 0) {
             job->task = &defer;

@@ -345,6 +345,80 @@ START_TEST(a_callback_comes_before_the_jobs_that_follow_any_output) {
 }
 END_TEST
 
+/* ---- Bundles ---- */
+
+CERIA_TASK(add_number,
+           (IN(float, number), ACCUMULATE(float, total, add), ACCUMULATE(uint8_t, counts, add),
+            PARAM(size_t, index), PARAM(bool, fails)),
+           {
+               *total += *number;
+               counts[index % 2 * counts_pitch + index % 3]++;
+               return fails ? ceria_set_error(call->error, CERIA_FAILED, "number %zu is bad", index)
+                            : CERIA_OK;
+           });
+
+static ceria_scheduler *open_bundling(ceria_options options, bool is_forced) {
+    setenv("CERIA_DISPATCH", is_forced ? "schedule" : "", 1);
+    ceria_scheduler *const s = open_with(options);
+    unsetenv("CERIA_DISPATCH");
+    return s;
+}
+
+START_TEST(many_short_jobs_add_in_their_order) {
+    enum { JOBS = 6000 };
+    draw_numbers(11);
+    ceria_scheduler *const s = open_bundling(
+        (ceria_options){.workers = 1 + _i % 3, .max_pending = 700, .dot = _i == 4 ? "/dev/null" : NULL},
+        _i >= 3);
+    float totals[2] = {0}, expected[2] = {0};
+    uint8_t table[2][5] = {{0}};
+    const ceria_view in = VIEW_OF(numbers), out = VIEW_OF(totals),
+                     counts = ceria_tile(ceria_matrix(VIEW_OF(table), 5), 1, 0, 3, 2);
+    for (size_t i = 0; i < JOBS; i++) {
+        const size_t which = i % 1500 > 1400 && i % 3;
+        if (i % 1000 == 999)
+            ceria_spawn(
+                s, &(ceria_job){&fill, .out = {word_of(in, i)}, .params = &(fill_params){0}, .range = {1}});
+        else
+            expected[which] += numbers[i];
+        ceria_spawn(s, &(ceria_job){&add_number, .in = {word_of(in, i)}, .out = {word_of(out, which), counts},
+                                    .params = &(add_number_params){i, false}});
+    }
+    finish(s);
+    ceria_close(s);
+    ck_assert_mem_eq(totals, expected, sizeof totals);
+    for (size_t i = 0; i < sizeof table; i++)
+        ck_assert_int_eq(table[i / 5][i % 5], i % 5 % 4 ? JOBS / 6 % 256 : 0);
+}
+END_TEST
+
+/* The only worker starts at the wait, so all the jobs are one bundle. */
+START_TEST(a_failure_in_a_bundle_spares_the_other_jobs) {
+    enum { FAILS, IS_CANCELLED, IS_SKIPPED, JOBS = 40, BAD = 17 };
+    ceria_scheduler *const s = open_bundling((ceria_options){.workers = 1}, true);
+    const ceria_view in = ceria_alloc(s, JOBS * sizeof(float)), total = ceria_alloc(s, 4),
+                     counts = ceria_matrix(ceria_alloc(s, 6), 3);
+    if (_i == IS_SKIPPED)
+        ceria_spawn(s, &(ceria_job){&poison, .out = {word_of(in, BAD)}});
+    ceria_handle jobs[JOBS];
+    for (size_t i = 0; i < JOBS; i++)
+        jobs[i] = ceria_spawn(s, &(ceria_job){&add_number, .in = {word_of(in, i)}, .out = {total, counts},
+                                              .params = &(add_number_params){i, _i == FAILS && i == BAD}});
+    ck_assert(_i != IS_CANCELLED || ceria_cancel(s, jobs[BAD]));
+    const ceria_handle reader = ceria_spawn(s, &(ceria_job){&add, .in = {total}, .out = {ceria_alloc(s, 4)},
+                                                            .params = &(add_params){0}, .range = {1}});
+    ck_assert_int_ne(ceria_wait_all(s, NULL), CERIA_OK);
+    ceria_error error;
+    assert_fails(ceria_wait(s, jobs[BAD], &error), error,
+                 ((ceria_status[]){CERIA_FAILED, CERIA_CANCELLED, CERIA_SKIPPED})[_i],
+                 _i == FAILS ? "number 17 is bad" : "add_number");
+    for (size_t i = 0; i < JOBS; i++)
+        ck_assert(i == BAD || ceria_wait(s, jobs[i], NULL) == CERIA_OK);
+    ck_assert_int_eq(ceria_wait(s, reader, NULL), CERIA_SKIPPED);
+    ceria_close(s);
+}
+END_TEST
+
 /* ---- Children ---- */
 
 CERIA_TASK(sum_halves, (IN(float, values), ACCUMULATE(float, total, add)), {
@@ -425,6 +499,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, large_accumulators_have_few_copies_at_once);
     tcase_add_loop_test(tests, a_failure_poisons_the_total_only_in_its_turn, 0, 3);
     tcase_add_test(tests, a_callback_comes_before_the_jobs_that_follow_any_output);
+    tcase_add_loop_test(tests, many_short_jobs_add_in_their_order, 0, 6);
+    tcase_add_loop_test(tests, a_failure_in_a_bundle_spares_the_other_jobs, 0, 3);
     tcase_add_test(tests, children_add_into_their_parents_copy);
     tcase_add_test(tests, mistakes_are_named);
 }
