@@ -14,6 +14,7 @@ void time_any(size_t kibibytes);
 void time_any_with_mock(size_t kibibytes);
 void time_split(void);
 void time_stream(void);
+void time_streamed_volume(void);
 
 /* main.c */
 

@@ -43,10 +43,14 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*once)(void), (*for_size)(size_t kibibytes);
-    } groups[] = {
-        {"chain", time_chain, NULL},  {"copies", time_copies, NULL},          {"overlap", time_overlap, NULL},
-        {"any", NULL, time_any},      {"any-mock", NULL, time_any_with_mock}, {"split", time_split, NULL},
-        {"stream", time_stream, NULL}};
+    } groups[] = {{"chain", time_chain, NULL},
+                  {"copies", time_copies, NULL},
+                  {"overlap", time_overlap, NULL},
+                  {"any", NULL, time_any},
+                  {"any-mock", NULL, time_any_with_mock},
+                  {"split", time_split, NULL},
+                  {"stream", time_stream, NULL},
+                  {"volume", time_streamed_volume, NULL}};
     setvbuf(stdout, NULL, _IOLBF, 0);
     for (size_t i = 0; argc > 1 && i < sizeof groups / sizeof *groups; i++)
         if (strcmp(argv[1], groups[i].name) == 0) {
