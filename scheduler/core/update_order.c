@@ -64,11 +64,6 @@ typedef struct orderer {
     bool starts_early, is_large;
 } orderer;
 
-static unsigned update_flags(const ceria__job *job, size_t view) {
-    const unsigned wanted = CERIA_ACCUMULATES | (job->flags & CERIA__ANY_ORDER ? CERIA_ANY_ORDER : 0);
-    return view < job->in_count ? 0 : ceria__span_arg(job, view)->flags & wanted;
-}
-
 static ceria__view_lock *lock_of(ceria__updates *updates, const ceria_area *area) {
     ceria__region *const region = ceria__make_region(&updates->view_locks, area);
     if (region && !region->value)
@@ -102,17 +97,17 @@ static bool find_all(orderer *self) {
     ceria__job *const job = self->job;
     ceria__begin_ordering(job);
     for (size_t i = 0; i < ceria__view_count(job); i++)
-        if (!update_flags(job, i) && !ceria__find_view_conflicts(job, i))
+        if (!ceria__update_flags(job, i) && !ceria__find_view_conflicts(job, i))
             return false;
     self->plain_changes = conflicts->change_count;
     for (size_t i = job->in_count; i < ceria__view_count(job); i++)
-        if (update_flags(job, i) == CERIA_ANY_ORDER && !find_group(self, i))
+        if (ceria__update_flags(job, i) == CERIA_ANY_ORDER && !find_group(self, i))
             return false;
     self->first_late = conflicts->found_count;
     self->is_large = job->flags & CERIA__HAS_CHUNKS;
     for (size_t i = job->in_count; i < ceria__view_count(job); i++) {
         const size_t first = conflicts->found_count;
-        if (update_flags(job, i) != CERIA_ACCUMULATES)
+        if (ceria__update_flags(job, i) != CERIA_ACCUMULATES)
             continue;
         if (!ceria__find_view_conflicts(job, i))
             return false;

@@ -54,6 +54,12 @@ static inline ceria__update *ceria__update_of(const ceria__job *job) {
     return ceria__extras_of(job)->kind_data;
 }
 
+/* CERIA_ACCUMULATES, CERIA_ANY_ORDER or 0. */
+static inline unsigned ceria__update_flags(const ceria__job *job, size_t view) {
+    const unsigned wanted = CERIA_ACCUMULATES | (job->flags & CERIA__ANY_ORDER ? CERIA_ANY_ORDER : 0);
+    return view < job->in_count ? 0 : ceria__span_arg(job, view)->flags & wanted;
+}
+
 /* An early start has no views, so it keeps its job there. */
 static inline ceria__job *ceria__job_started_by(const ceria__job *early_start) {
     return (ceria__job *)(void *)early_start->spans;

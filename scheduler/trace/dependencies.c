@@ -16,7 +16,18 @@ typedef struct finder {
     ceria__history *history;
     ceria__regions memory; /* list: the buffers that were there, in turn */
     size_t last_number;
+    ceria__edge *ends; /* from the current job to join nodes, to be added once its path is known */
+    size_t end_count, end_capacity;
 } finder;
+
+/* What the jobs of one sibling group have done so far. */
+typedef struct usage {
+    ceria__conflicts conflicts;
+
+    /* For each view that updates commute on. Value: the node that stands for their latest series. List: the
+     * nodes that its members follow. */
+    ceria__regions series;
+} usage;
 
 /* ---- Which buffer a view was of ---- */
 
@@ -112,6 +123,14 @@ static bool is_pending(void *link, uint64_t place) {
     return true;
 }
 
+static bool lead_to_join(const linker *link, ceria__node *from, ceria__node *node) {
+    if (from->last && (!node->last || from->last->entry->end > node->last->entry->end))
+        node->first = node->last = from->last;
+    const bool is_linked = add_edge(link->history, (ceria__edge){from, node, link->buffer, false});
+    node->path_ticks = node->before_on_path ? node->before_on_path->path_ticks : 0;
+    return is_linked;
+}
+
 static bool join(void *context, const uint64_t *places, size_t count, uint64_t *place) {
     const linker *const link = context;
     ceria__history *const history = link->history;
@@ -123,21 +142,68 @@ static bool join(void *context, const uint64_t *places, size_t count, uint64_t *
     }
     node->number = history->join_node_count - 1;
     *place = history->node_count + history->join_node_count;
-    for (size_t i = 0; i < count; i++) {
-        const ceria__node *const from = node_at(history, places[i]);
-        if (from->last && (!node->last || from->last->entry->end > node->last->entry->end))
-            node->first = node->last = from->last;
-    }
-    const bool is_linked = follow(link, places, count, node);
-    node->path_ticks = node->before_on_path ? node->before_on_path->path_ticks : 0;
-    return is_linked;
+    for (size_t i = 0; i < count; i++)
+        if (!lead_to_join(link, node_at(history, places[i]), node))
+            return false;
+    return true;
 }
 
 static const ceria__graph_ops graph_ops = {MAX_DIRECT_EDGES, MIN_SUBTREE, is_pending, join};
 
-static bool link_job(finder *self, ceria__conflicts *conflicts, ceria__node *node) {
+static uint64_t place_of(const ceria__history *history, const ceria__node *job) {
+    return (uint64_t)(job - history->nodes) + 1;
+}
+
+/* Also points `link` at the view's buffer. */
+static ceria_area area_of(const finder *self, const ceria__entry *job, size_t view, linker *link) {
+    ceria_area area = ceria__entry_areas(job)[view];
+    area.begin &= ~CERIA__COMMUTES;
+    const bool is_token = job->kind == CERIA__REPLAY && view == job->in_count;
+    ceria__buffer_use *const buffer = is_token ? NULL : find_buffer(self, job, &area);
+    area.begin |= is_token ? ~(SIZE_MAX >> 1) : 0;
+    if (buffer && !buffer->first_name && job->kind != CERIA__REPLAY && view < CERIA__NOTED_VIEWS)
+        buffer->first_name = job->stats->view_names[view];
+    link->buffer = buffer;
+    return area;
+}
+
+static bool commutes(const ceria__entry *job, size_t view) {
+    return view >= job->in_count && job->kind != CERIA__REPLAY &&
+           ceria__entry_areas(job)[view].begin & CERIA__COMMUTES;
+}
+
+/* The members of a series follow what its first member follows, and a join node follows them all. A job
+ * continues a series if that is all that it would have to follow. */
+static bool link_update(finder *self, usage *so_far, ceria__node *node, size_t view) {
+    ceria__conflicts *const conflicts = &so_far->conflicts;
+    linker link = {self->history, NULL};
+    const ceria_area area = area_of(self, node->entry, view, &link);
+    ceria__region *const series = ceria__make_region(&so_far->series, &area);
+    ceria__begin_conflicts(conflicts, &graph_ops, &link);
+    if (!series || !ceria__find_conflicts(conflicts, &graph_ops, &link, &area, true))
+        return false;
+    if (conflicts->found_count != 1 || conflicts->found[0] != series->value) {
+        series->value = place_of(self->history, node);
+        series->list_count = 0;
+        for (size_t i = 0; i < conflicts->found_count; i++)
+            if (!ceria__append_to_region(series, conflicts->found[i]))
+                return false;
+    } else if ((node_at(self->history, series->value)->entry &&
+                !join(&link, conflicts->found, 1, &series->value)) ||
+               !CERIA_APPEND(
+                   self->ends, self->end_count, self->end_capacity,
+                   (ceria__edge){node, node_at(self->history, series->value), link.buffer, false})) {
+        return false;
+    }
+    ceria__commit_conflicts(conflicts, series->value);
+    return follow(&link, series->list, series->list_count, node);
+}
+
+static bool link_job(finder *self, usage *so_far, ceria__node *node) {
     ceria__history *const history = self->history;
+    ceria__conflicts *const conflicts = &so_far->conflicts;
     const ceria__entry *const job = node->entry;
+    const size_t view_count = (size_t)job->in_count + job->out_count;
     for (size_t i = 0; i < job->wait_count; i++) {
         const ceria__job_key key = {job->job.scope, ceria__entry_waits(job)[i]};
         if (!add_edge(history, (ceria__edge){ceria__find_node(history, key), node, NULL, true}))
@@ -145,23 +211,20 @@ static bool link_job(finder *self, ceria__conflicts *conflicts, ceria__node *nod
     }
     linker link = {history, NULL};
     ceria__begin_conflicts(conflicts, &graph_ops, &link);
-    for (size_t i = 0; i < (size_t)job->in_count + job->out_count; i++) {
-        ceria_area area = ceria__entry_areas(job)[i];
-        if (!area.width)
+    for (size_t i = 0; i < view_count; i++) {
+        if (!ceria__entry_areas(job)[i].width || commutes(job, i))
             continue;
-        const bool is_token = job->kind == CERIA__REPLAY && i == job->in_count;
-        ceria__buffer_use *const buffer = is_token ? NULL : find_buffer(self, job, &area);
-        area.begin |= is_token ? ~(SIZE_MAX >> 1) : 0;
-        if (buffer && !buffer->first_name && job->kind != CERIA__REPLAY && i < CERIA__NOTED_VIEWS)
-            buffer->first_name = job->stats->view_names[i];
-        link.buffer = buffer;
+        const ceria_area area = area_of(self, job, i, &link);
         const size_t first = conflicts->found_count;
         if (!ceria__find_conflicts(conflicts, &graph_ops, &link, &area, i >= job->in_count) ||
             (conflicts->found_count > first &&
              !follow(&link, conflicts->found + first, conflicts->found_count - first, node)))
             return false;
     }
-    ceria__commit_conflicts(conflicts, (uint64_t)(node - history->nodes) + 1);
+    ceria__commit_conflicts(conflicts, place_of(history, node));
+    for (size_t i = 0; i < view_count; i++)
+        if (ceria__entry_areas(job)[i].width && commutes(job, i) && !link_update(self, so_far, node, i))
+            return false;
     return true;
 }
 
@@ -188,18 +251,22 @@ static bool link_children(finder *self, ceria__node *node, uint64_t *ticks) {
 }
 
 static bool link_sibling_group(finder *self, ceria__sibling_group *group) {
-    ceria__conflicts conflicts = {0};
+    usage so_far = {0};
     bool is_linked = true;
     for (ceria__node *node = group->first; node < group->end && is_linked; node++) {
         node->number = ++self->last_number;
         uint64_t children = 0;
-        is_linked = link_job(self, &conflicts, node) && link_children(self, node, &children);
+        is_linked = link_children(self, node, &children) && link_job(self, &so_far, node);
         node->path_ticks =
             (node->before_on_path ? node->before_on_path->path_ticks : 0) + node->ticks + children;
+        for (size_t i = 0; i < self->end_count && is_linked; i++)
+            is_linked = lead_to_join(&(linker){self->history, self->ends[i].buffer}, node, self->ends[i].to);
+        self->end_count = 0;
         if (!group->last_on_path || node->path_ticks > path_ticks_of(group))
             group->last_on_path = node;
     }
-    ceria__clear_conflicts(&conflicts);
+    ceria__clear_conflicts(&so_far.conflicts);
+    ceria__clear_regions(&so_far.series);
     return is_linked;
 }
 
@@ -226,6 +293,7 @@ bool ceria__find_dependencies(ceria__history *history) {
     for (ceria__sibling_group *group = history->roots; group && is_linked; group = group->next)
         is_linked = link_sibling_group(&self, group);
     ceria__clear_regions(&self.memory);
+    free(self.ends);
     if (is_linked)
         mark_path(history, history->roots, false);
     return is_linked;

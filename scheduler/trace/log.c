@@ -2,6 +2,7 @@
 
 #include "../core/footprint.h"
 #include "../core/granularity.h"
+#include "../core/updates.h"
 #include "../core/work.h"
 
 #include <stdio.h>
@@ -131,6 +132,9 @@ static CERIA__INLINE ceria__entry *add_description(ceria__log *log, ceria__stats
         const ceria_span span = ceria__used_span(job, i);
         areas[i] = ceria_span_area(&span);
     }
+    for (size_t i = job->in_count; CERIA__RARELY(job->flags & CERIA__UPDATES) && i < view_count; i++)
+        if (ceria__update_flags(job, i) && ceria__reads_span(job, i))
+            areas[i].begin |= CERIA__COMMUTES;
     return entry;
 }
 

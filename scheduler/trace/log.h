@@ -111,6 +111,9 @@ static inline uint64_t *ceria__entry_waits(const ceria__entry *entry) {
     return (uint64_t *)(ceria__entry_parent(entry) + entry->has_parent);
 }
 
+/* Set in the `begin` of an area that the job accumulates into, or updates in any order. */
+#define CERIA__COMMUTES (~(SIZE_MAX >> 1))
+
 static inline ceria_area *ceria__entry_areas(const ceria__entry *entry) {
     return (ceria_area *)(ceria__entry_waits(entry) + entry->wait_count);
 }

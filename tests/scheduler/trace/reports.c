@@ -80,6 +80,26 @@ START_TEST(edges_follow_from_the_views_whatever_the_timing) {
 }
 END_TEST
 
+CERIA_TASK(add_one, (ACCUMULATE(uint32_t, total, add)), { return ++*total, CERIA_OK; });
+CERIA_TASK(visit, (OUT(uint32_t, total, ANY_ORDER)), { return ++*total, CERIA_OK; });
+
+START_TEST(updates_that_commute_have_no_edges_among_themselves) {
+    ceria_scheduler *const s = open_observed((ceria_options){.workers = 2});
+    const ceria_view total = make(s, "t", 1), copy = make(s, "c", 1);
+    const ceria_job update = {_i ? &visit : &add_one, .out = {total}};
+    spawn_add(s, total, total);
+    for (int i = 0; i < 3; i++)
+        ceria_spawn(s, &update);
+    spawn_add(s, total, copy);
+    ceria_spawn(s, &update);
+    spawn_add(s, total, copy);
+    close_observed(s);
+    assert_edges("j1 j2 t\nj1 j3 t\nj1 j4 t\nj2 junction0 t\nj3 junction0 t\nj4 junction0 t\n"
+                 "j5 j6 t\nj5 j7 c\nj6 j7 t\njunction0 j5 t\n");
+    assert_stats("critical path: .* in 5 of 7 jobs");
+}
+END_TEST
+
 static ceria_status run_parent(const ceria_call *call) {
     const ceria_view own = make(call->scheduler, "own", 1);
     spawn_add(call->scheduler, own, own);
@@ -366,6 +386,7 @@ void add_tests(TCase *tests) {
     }
     use_scratch_folder(tests);
     tcase_add_loop_test(tests, edges_follow_from_the_views_whatever_the_timing, 0, 2);
+    tcase_add_loop_test(tests, updates_that_commute_have_no_edges_among_themselves, 0, 2);
     tcase_add_test(tests, children_replays_and_fused_jobs_are_shown);
     tcase_add_test(tests, a_device_has_tracks_for_its_jobs_and_its_copies);
     tcase_add_test(tests, a_device_with_timestamps_is_timed_without_a_wait_for_each_job);
