@@ -9,7 +9,7 @@
 
 enum {
     FEWEST_STEPS = 1024,  /* a range has fewer than twice this many chunks, so their numbers fit 16 bits */
-    WORTH_SHARING = 3500, /* nanoseconds; a shorter range is slower when it is shared */
+    WORTH_SHARING = 2000, /* nanoseconds; a shorter range is slower when it is shared */
     CLAIM_NANOSECONDS = 10000, /* a claim takes at least half of this */
     SPREAD_TURNS = 4,          /* short ranges that a worker shares after a long one */
     BRIEF_WAIT_NANOSECONDS = 2000,
