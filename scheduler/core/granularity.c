@@ -62,6 +62,8 @@ static void note_mean(ceria__scope *scope, unsigned mean) {
 void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t nanoseconds) {
     ceria_scheduler *const scheduler = worker->scheduler;
     worker->mean_time = updated_mean(worker->mean_time, nanoseconds);
+    worker->mixed_time =
+        (15 * worker->mixed_time + (unsigned)ceria__smaller(nanoseconds, CERIA__COARSE)) / 16;
     worker->until_sample = worker->mean_time < WORTH_EDGES ? SAMPLE_FINE_GRAINED_EVERY : SAMPLE_EVERY;
     if (scheduler->forced_way != CERIA__WAYS)
         ceria__store_relaxed(&job->scope->is_fine_grained, scheduler->forced_way != CERIA__BY_EDGES);

@@ -63,6 +63,7 @@ typedef struct ceria__worker {
     unsigned spread_turns;
     ceria__job_cache cache;
     atomic_bool is_lent; /* of an extra worker: some thread holds it */
+    unsigned mixed_time; /* as `mean_time`, but over more jobs, and the longer ones count in full */
 
     /* Constant. */
     _Alignas(CERIA__LINE) ceria_scheduler *scheduler;
