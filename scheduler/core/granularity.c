@@ -10,6 +10,7 @@
 enum {
     WORTH_A_BATCH = 130, /* shorter jobs gain nothing from a batch; includes the cost of timing */
     WORTH_EDGES = 2 * CERIA__HANDOVER, /* longer jobs of the root are handed out one by one */
+    WORTH_EDGES_IN_BULK = 2000,        /* the same, while there are enough for batches and those pay */
     SAMPLE_EVERY = 7,
     SAMPLE_FINE_GRAINED_EVERY = 61,
     WRONG_GUESS_PENALTY = 16, /* times as long as the guess held its thread up */
@@ -44,9 +45,19 @@ static unsigned updated_mean(unsigned mean, uint64_t sample) {
                              : (3 * mean + (unsigned)ceria__smaller(sample, mean + WORTH_EDGES)) / 4;
 }
 
+/* Edges cost more than a batch does, but batches need many jobs at once. */
+static unsigned fine_grained_limit(const ceria__scope *scope) {
+    if (scope->depth)
+        return CERIA__HANDOVER;
+    const bool has_batches = scope == &scope->scheduler->root &&
+                             ceria__pending_count(scope) >= CERIA__MAX_BATCH / 2 &&
+                             ceria__load_relaxed(&scope->started) >= ceria__load_relaxed(&scope->next_batch);
+    return has_batches ? WORTH_EDGES_IN_BULK : WORTH_EDGES;
+}
+
 /* Every job reads these cache lines, so they are written only when the mean has really changed. */
 static void note_mean(ceria__scope *scope, unsigned mean) {
-    const unsigned limit = scope->depth ? CERIA__HANDOVER : WORTH_EDGES;
+    const unsigned limit = fine_grained_limit(scope);
     const bool was_fine_grained = ceria__load_relaxed(&scope->is_fine_grained);
     if (was_fine_grained ? mean > limit + limit / 4 : mean < limit)
         ceria__store_relaxed(&scope->is_fine_grained, !was_fine_grained);
