@@ -24,7 +24,9 @@ static const row_loops *loops(void) {
 #define WOVEN(i) (i * ceria_apart < (uint)(x_end - x) ? i * ceria_apart : 0)
 
 #define FLAGS (CERIA_COMMUTES | CERIA_READY_MADE_)
-#define WORDS(element, ...) (GRAIN(ROW_BYTES / sizeof(element)), IN(element, a, OWN_ELEMENT), __VA_ARGS__)
+#define WORDS_UP_TO(bytes, element, ...) (GRAIN((bytes) / sizeof(element)), IN(element, a, OWN_ELEMENT), __VA_ARGS__)
+#define WORDS(...) WORDS_UP_TO(ROW_BYTES, __VA_ARGS__)
+#define SUM_WORDS(element, ...) WORDS_UP_TO((element)0.5 > 0 ? FLOAT_ROW_BYTES : ROW_BYTES, element, __VA_ARGS__)
 
 /* Integers are added and multiplied without a sign, so that they wrap around. */
 #define PLAIN_u8 uint64_t
@@ -39,11 +41,11 @@ static const row_loops *loops(void) {
         return (total)((PLAIN_##suffix)left + (PLAIN_##suffix)right);                                        \
     });                                                                                                      \
     CERIA_REDUCTION_(, ceria_sum_##suffix, "SUM_" #SUFFIX, total, add_##suffix,                              \
-                     FLAGS | CERIA_ZERO_IF_EMPTY_, 1, 0, WORDS(element, USES(adding_##suffix)),              \
+                     FLAGS | CERIA_ZERO_IF_EMPTY_, 1, 0, SUM_WORDS(element, USES(adding_##suffix)),          \
                      TEXT(return *AT(a);), return loops()->sum_##suffix(AT(a), x_end - x););                 \
     CERIA_REDUCTION_(, ceria_dot_##suffix, "DOT_" #SUFFIX, total, add_##suffix,                              \
                      FLAGS | CERIA_ZERO_IF_EMPTY_, 1, 0,                                                     \
-                     WORDS(element, IN(element, b, OWN_ELEMENT), USES(adding_##suffix)),                     \
+                     SUM_WORDS(element, IN(element, b, OWN_ELEMENT), USES(adding_##suffix)),                 \
                      TEXT(return (PLAIN_##suffix)*AT(a) * (PLAIN_##suffix)*AT(b);),                          \
                      return loops()->dot_##suffix(AT(a), AT(b), x_end - x););
 

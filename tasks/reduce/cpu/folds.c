@@ -11,11 +11,12 @@
 #include <time.h>
 
 enum {
-    LANES_BLOCK = 32768, /* indices */
-    BLOCK = 4096,        /* where one sum takes them all, or they must stay in order */
+    LANES_BLOCK = 65536,  /* indices */
+    BLOCK = 4096,         /* where one sum takes them all, or they must stay in order */
+    FEWEST_CHEAP = 16384, /* indices of a ready-made reduction that may be worth sharing */
     LANES = 32,
     LEAST_PART = 256,
-    WORTH_SHARING = 4500, /* nanoseconds: bringing in another core costs about half of that */
+    WORTH_SHARING = 2000, /* nanoseconds: bringing in another core costs about half of that */
     TIMED_EVERY = 31,     /* calls, of those too short to be shared */
     BLOCK_ROWS = 32,
     MAX_PARTS = 256,
@@ -33,7 +34,7 @@ static size_t count_parts(const ceria_folding *folding, size_t count) {
     const bool is_cheap = folding->flags & CERIA_READY_MADE_;
     if (folding->grain && !is_cheap)
         return greatest(1, smaller(count / folding->grain, MAX_PARTS));
-    if (count < (is_cheap ? folding->grain : (size_t)2 * LEAST_PART))
+    if (count < (is_cheap ? smaller(folding->grain, FEWEST_CHEAP) : (size_t)2 * LEAST_PART))
         return 1;
     const size_t doublings =
         greatest(greatest(1, log2_of(count / LEAST_PART) / 3), log2_of(count / LANES_BLOCK | 1));

@@ -4,7 +4,10 @@
 
 #include <ceria/reduce.h>
 
-enum { ROW_BYTES = 64 << 10 }; /* at most, which the narrow sums rely on */
+enum {
+    ROW_BYTES = 64 << 10,        /* at most, which the narrow sums rely on */
+    FLOAT_ROW_BYTES = 256 << 10, /* for sums of floats: the processor's prefetching starts anew in each row */
+};
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types */
 #define DECLARE_ROW_LOOPS(suffix, SUFFIX, element, total)                                                    \
