@@ -10,12 +10,12 @@
 
 #include <ceria/signal.h>
 
-/* It holds no total, so that it repeats in a steady stream, as a replay needs. */
+/* It holds no total, so that it repeats in a steady stream, as a replay needs. It fits two registers. */
 typedef struct signal_position {
     /* For a filter, the input that its period starts at, counted from the next one. For spectra, the samples
      * that the next frame has already. For the inverse, the frames so far, up to as many as matter. */
     int64_t at;
-    size_t phase;   /* for a filter, the outputs of its period that have been given */
+    uint32_t phase; /* for a filter, the outputs of its period that have been given */
     bool has_begun; /* so a flush has something to give */
 } signal_position;
 
@@ -53,6 +53,8 @@ typedef struct fir_tables {
     fir_method method;
     size_t part_outputs;
 
+    /* At one rate, up to so many outputs are direct sums, whose `span` weights are the taps. */
+    size_t most_summed;
     struct {
         const struct fir_plan *plans[2]; /* a real signal has a second, for the taps' imaginary parts */
         size_t least_outputs;
@@ -61,7 +63,7 @@ typedef struct fir_tables {
     /* The other methods take one plane at a time: a channel, or with real taps one part of a channel. Their
      * tables cover some whole periods, and count reals. A row is a band, or DOTS_IN_ROW dot products. */
     size_t planes, in_parts, out_parts; /* reals in a plane's value */
-    bool has_pairs; /* two planes stay interleaved, as one, and each dot product gives a pair */
+    bool has_pairs;                     /* two planes stay interleaved, as one, and each weight is for both */
     size_t table_outputs, table_inputs, rows, span;
     const int32_t *starts; /* of each row's `span` inputs */
     const void *weights;

@@ -10,9 +10,12 @@ enum {
     LEAST_PLANE_REALS = 512,
     MOST_BAND_TAPS = 256, /* from here on a band's table is much larger than the taps, and no quicker */
     MOST_EXACT_BANDS = 8,
-    LEAST_TRANSFORMED_TAPS = 16, /* if they and the signal are complex */
-    HALF_TAPS_PER_PHASE = 10     /* of SciPy's resampling filter */
+    HALF_TAPS_PER_PHASE = 10 /* of SciPy's resampling filter */
 };
+
+/* A convolution by transforms takes as long as so many products for each real, and for each call. Sums of
+ * more than MOST_SUMMED would also round more than it does. */
+enum { TRANSFORM_PRODUCTS = 40, CALL_PRODUCTS = 12000, MOST_SUMMED = 112 };
 static const double KAISER_BETA = 5;
 
 /* ---- Counting ---- */
@@ -35,7 +38,7 @@ static signal_position measure(const signal_tables *tables, signal_block *block)
     const size_t given = from.phase + block->outputs;
     const size_t periods = (size_t)floor_divide((int64_t)given, fir->period_outputs);
     return (signal_position){from.at + (int64_t)(periods * fir->period_inputs) - (int64_t)block->count,
-                             given - periods * fir->period_outputs, has_begun};
+                             (uint32_t)(given - periods * fir->period_outputs), has_begun};
 }
 
 static size_t room(const signal_tables *tables, size_t count) {
@@ -81,12 +84,13 @@ static sample_range outputs_of_row(const signal_tables *tables, size_t row) {
     return (sample_range){first, first + width};
 }
 
-/* A band has a vector for each input. A row of dot products has one for each of them, for each vector of
- * inputs. */
+/* A band has a vector for each input, or pair of them. A row of dot products has one for each of them, for
+ * each vector of inputs. */
 static void fill_rows(request *wanted, arena *memory) {
     signal_tables *const tables = &wanted->tables;
     fir_tables *const fir = &tables->fir;
-    const size_t lanes = tables->lanes, sums = fir->method == BY_BANDS ? lanes : DOTS_IN_ROW;
+    const size_t lanes = tables->lanes, parts = fir->has_pairs ? 2 : 1;
+    const size_t sums = row_width(fir, lanes) / parts;
     int32_t *const starts = arena_take(memory, fir->rows, sizeof *starts);
     void *const weights = arena_take(memory, fir->rows * fir->span * sums, tables->real_bytes);
     fir->starts = starts;
@@ -98,14 +102,23 @@ static void fill_rows(request *wanted, arena *memory) {
         starts[row] = (int32_t)(end - (int64_t)fir->span);
         for (size_t j = 0; j < fir->span; j++) {
             for (size_t i = 0; i < sums; i++) {
-                const size_t at =
-                    fir->method == BY_BANDS ? j * sums + i : (j / lanes * sums + i) * lanes + j % lanes;
-                const size_t output = outputs.first + (fir->has_pairs ? 2 * i + j % 2 : i);
+                const size_t output = i * parts + j % parts;
+                const size_t at = fir->method == BY_BANDS ? j / parts * lanes + output
+                                                          : (j / lanes * sums + i) * lanes + j % lanes;
                 put_real(tables, weights, row * fir->span * sums + at,
-                         weight_of(wanted, output, starts[row] + (int64_t)j));
+                         weight_of(wanted, outputs.first + output, starts[row] + (int64_t)j));
             }
         }
     }
+}
+
+static void fill_sums(request *wanted, arena *memory) {
+    fir_tables *const fir = &wanted->tables.fir;
+    void *const weights = arena_take(memory, fir->span, wanted->tables.real_bytes);
+    fir->weights = weights;
+    for (size_t i = 0; weights && i < fir->span; i++)
+        put_real(&wanted->tables, weights, i,
+                 tap_of(wanted, (int64_t)(i / fir->out_parts), i % fir->out_parts));
 }
 
 static fir_needs needs_of(const request *wanted, size_t size) {
@@ -138,10 +151,12 @@ static bool fill_tables(void *opaque, arena *memory) {
     request *const wanted = opaque;
     if (!wanted->is_host)
         return true;
-    if (wanted->tables.fir.method == BY_CONVOLUTION)
-        return fill_convolutions(wanted, memory);
-    fill_rows(wanted, memory);
-    return true;
+    if (wanted->tables.fir.method != BY_CONVOLUTION) {
+        fill_rows(wanted, memory);
+        return true;
+    }
+    fill_sums(wanted, memory);
+    return wanted->tables.fir.most_summed == SIZE_MAX || fill_convolutions(wanted, memory);
 }
 
 /* As [phase][tap], from the newest input back. */
@@ -159,17 +174,27 @@ static ceria_status fill_device_taps(ceria_signal *plan, const request *wanted, 
 
 /* ---- Methods ---- */
 
-/* Returns false if the taps are too long for it, or too short. */
+static void plan_sums(signal_tables *tables) {
+    fir_tables *const fir = &tables->fir;
+    const size_t width = tables->channels * tables->parts, products = fir->tap_count * fir->in_parts;
+    if (fir->tap_count > MOST_SUMMED || (width > tables->lanes && !fir->has_complex_taps))
+        return;
+    fir->most_summed =
+        products <= TRANSFORM_PRODUCTS ? SIZE_MAX : CALL_PRODUCTS / (products - TRANSFORM_PRODUCTS) / width;
+    fir->span = round_up(fir->tap_count * fir->out_parts, 2);
+    tables->history += divide_up(2 * tables->lanes, width);
+}
+
+/* Returns false if the taps are too long for it. */
 static bool plan_convolution(request *wanted) {
     signal_tables *const tables = &wanted->tables;
     fir_tables *const fir = &tables->fir;
-    if (fir->in_parts == 2 && fir->tap_count < LEAST_TRANSFORMED_TAPS)
-        return false;
     tables->history = fir->tap_count - 1;
+    plan_sums(tables);
     fir->part_outputs = round_up(
         greatest(CONVOLVED_REALS / (tables->channels * tables->parts), 8 * fir->tap_count), 2 * MOST_LANES);
     size_t most = 0;
-    for (size_t size = 0; size < CONVOLUTION_SIZES; size++) {
+    for (size_t size = 0; fir->most_summed < SIZE_MAX && size < CONVOLUTION_SIZES; size++) {
         const fir_needs needs = needs_of(wanted, size);
         fir->sizes[size].least_outputs = size ? smaller(needs.block / needs.channels / 2, 4096) : 0;
         const fir_sizes sizes = ceria__fir_sizes(&needs);
@@ -202,7 +227,7 @@ static size_t periods_for_bands(size_t period, size_t lanes) {
 static void plan_rows(signal_tables *tables) {
     fir_tables *const fir = &tables->fir;
     const bool has_bands = fir->method == BY_BANDS;
-    fir->has_pairs = !has_bands && fir->planes == 2 && !fir->has_complex_taps;
+    fir->has_pairs = fir->planes == 2 && !fir->has_complex_taps;
     if (fir->has_pairs) {
         fir->planes = 1;
         fir->in_parts = fir->out_parts = 2;

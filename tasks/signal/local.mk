@@ -21,6 +21,7 @@ libceria_tasks_la_SOURCES += \
 VECTOR_FILES += \
 	tasks/signal/cpu/cascade.c \
 	tasks/signal/cpu/frames.c \
+	tasks/signal/cpu/one_rate.c \
 	tasks/signal/cpu/planes.c \
 	tasks/signal/cpu/planes.h \
 	tasks/signal/cpu/polyphase.c

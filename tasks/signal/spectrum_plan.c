@@ -208,8 +208,8 @@ static ceria_status plan_on_cpu(ceria_signal *plan, request *wanted, ceria_error
     /* A batch on both sides, and a part's samples, interleaved and as planes. */
     const size_t sample_bytes = tables->channels * tables->parts * tables->real_bytes;
     const size_t copies = tables->channels > 1 && wanted->task != INVERSE ? 2 : 1;
-    tables->scratch_bytes = axis->scratch_bytes + axis->work_bytes +
-                            frames->batch * (line_bytes + bin_bytes) + 5 * (size_t)SCRATCH_ALIGNMENT +
+    tables->scratch_bytes = axis->scratch_bytes + axis->work_bytes + 2 * frames->batch * bin_bytes +
+                            5 * (size_t)SCRATCH_ALIGNMENT +
                             copies * (frames->length + frames->hop) * sample_bytes;
     tables->scratch_per_unit = copies * frames->hop * sample_bytes;
     tables->scratch_units = frames->part_frames;

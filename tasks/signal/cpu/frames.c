@@ -3,6 +3,10 @@
 
 #include <string.h>
 
+#if VECTOR_BYTES > 16
+#include <immintrin.h>
+#endif
+
 /* Counts off the lines of a run of frames. */
 typedef struct line_cursor {
     size_t frame, channel;
@@ -64,20 +68,48 @@ INLINE void fill_line(const frame_tables *frames, size_t parts, const real *samp
         memset(line + count, 0, (frames->fft_length * parts - count) * sizeof *line);
 }
 
-typedef double wide_reals
-    __attribute__((vector_size(LANES * sizeof(double)), aligned(sizeof(double)), may_alias));
+/* GCC would convert four values at a time. */
+INLINE void add_as_doubles(reals values, double *sums) {
+#if VECTOR_BYTES == 64 && REAL_BYTES == 4
+    _mm512_storeu_pd(sums, _mm512_loadu_pd(sums) + _mm512_cvtps_pd(_mm512_castps512_ps256(values)));
+    _mm512_storeu_pd(sums + 8,
+                     _mm512_loadu_pd(sums + 8) + _mm512_cvtps_pd(_mm512_extractf32x8_ps(values, 1)));
+#elif VECTOR_BYTES == 32 && REAL_BYTES == 4
+    _mm256_storeu_pd(sums, _mm256_loadu_pd(sums) + _mm256_cvtps_pd(_mm256_castps256_ps128(values)));
+    _mm256_storeu_pd(sums + 4, _mm256_loadu_pd(sums + 4) + _mm256_cvtps_pd(_mm256_extractf128_ps(values, 1)));
+#else
+    UNROLL for (size_t i = 0; i < LANES; i++) {
+        sums[i] += values[i];
+    }
+#endif
+}
+
+INLINE reals powers_of(const real *bins) {
+    const point value = load_complex(bins);
+    return value.re * value.re + value.im * value.im;
+}
 
 /* Adds the powers of the lines that are `distance` reals apart, up to `end`. */
 static void add_powers(const real *bins, size_t distance, size_t end, size_t count, double *sums) {
+    enum { AT_ONCE = 4, STEP = AT_ONCE * LANES };
     size_t bin = 0;
-    for (; bin + LANES <= count; bin += LANES) {
-        reals powers = {0};
-        for (size_t at = 2 * bin; at < end; at += distance) {
-            const point value = load_complex(bins + at);
-            powers += value.re * value.re + value.im * value.im;
+    for (; bin + STEP <= count; bin += STEP) {
+        reals powers[AT_ONCE];
+        UNROLL for (size_t i = 0; i < AT_ONCE; i++) {
+            powers[i] = powers_of(bins + 2 * (bin + i * LANES));
         }
-        *(wide_reals *)(sums + bin) += __builtin_convertvector(powers, wide_reals);
+        for (size_t at = 2 * bin + distance; at < end; at += distance) {
+            UNROLL for (size_t i = 0; i < AT_ONCE; i++) {
+                powers[i] += powers_of(bins + at + 2 * i * LANES);
+            }
+        }
+        UNROLL for (size_t i = 0; i < AT_ONCE; i++) {
+            add_as_doubles(powers[i], sums + bin + i * LANES);
+        }
     }
+    for (; bin + LANES <= count; bin += LANES)
+        for (size_t at = 2 * bin; at < end; at += distance)
+            add_as_doubles(powers_of(bins + at), sums + bin);
     for (; bin < count; bin++)
         for (size_t at = 2 * bin; at < end; at += distance)
             sums[bin] += bins[at] * bins[at] + bins[at + 1] * bins[at + 1];
@@ -93,8 +125,8 @@ static void analyse(const signal_tables *tables, const signal_block *block, cons
     const size_t line_reals = frames->fft_length * parts, bin_reals = 2 * frames->bins;
     const plane_shape shape = {channels, parts, channels * parts, span * parts};
     char *scratch = memory->scratch;
-    real *const lines = take_reals(&scratch, frames->batch * line_reals);
-    real *const bins = take_reals(&scratch, out ? 0 : frames->batch * bin_reals);
+    real *const lines = take_reals(&scratch, frames->batch * bin_reals);
+    real *const bins = frames->batch == 1 ? lines : take_reals(&scratch, out ? 0 : frames->batch * bin_reals);
     const real *planes = gather_inputs(tables, block, memory, (int64_t)(first * frames->hop) - block->from.at,
                                        span, take_reals(&scratch, channels * shape.pitch));
     if (channels > 1) {

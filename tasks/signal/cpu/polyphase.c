@@ -1,38 +1,6 @@
-/* FIR filters. One that keeps the rate is a convolution. The others compute only the outputs that are kept,
- * from only the inputs that are not zeros, one plane at a time. */
-#include "convolution/fir.h"
+/* FIR filters that change the rate. They compute only the outputs that are kept, from only the inputs that
+ * are not zeros, one plane at a time. */
 #include "planes.h"
-
-/* ---- At one rate ---- */
-
-void FOR_ISA(ceria__convolve_block)(const signal_tables *tables, const signal_block *block,
-                                    const signal_memory *memory, size_t begin, size_t end) {
-    const fir_tables *const fir = &tables->fir;
-    const size_t width = tables->channels * tables->parts, kept = tables->history;
-    for (size_t first = begin * fir->part_outputs; begin < end; begin++, first += fir->part_outputs) {
-        const size_t count = smaller(fir->part_outputs, block->outputs - first), reals_in = count * width;
-        size_t size = CONVOLUTION_SIZES - 1;
-        while (count < fir->sizes[size].least_outputs)
-            size--;
-        const fir_plan *const *const plans = fir->sizes[size].plans;
-        char *scratch = memory->scratch;
-        const real *const history = gather_inputs(tables, block, memory, (int64_t)first - (int64_t)kept, kept,
-                                                  take_reals(&scratch, kept * width));
-        const real *const in =
-            gather_inputs(tables, block, memory, (int64_t)first, count, take_reals(&scratch, reals_in));
-        real *const out = (real *)(memory->out + first * tables->out_bytes);
-        if (fir->in_parts == fir->out_parts) {
-            ceria__fir_run(plans[0], history, in, out, count * fir->planes, scratch);
-            continue;
-        }
-        /* A real signal and complex taps. */
-        const plane_shape shape = {2, 1, 2, round_up(reals_in, LANES)};
-        real *const parts = take_reals(&scratch, 2 * shape.pitch);
-        for (size_t i = 0; i < 2; i++)
-            ceria__fir_run(plans[i], history, in, parts + i * shape.pitch, reals_in, scratch);
-        join_planes(&shape, reals_in, parts, out);
-    }
-}
 
 /* ---- One plane ---- */
 
@@ -78,20 +46,36 @@ INLINE void store_outputs(const plane_run *run, size_t at, reals values) {
 
 enum { SHARING_BANDS = 8, SEPARATE_BANDS = 4 };
 
+#define PART_OF_PAIR(i) ((i) % 2)
+
+/* The input of every lane: one real, or a pair of them. */
+INLINE reals spread_input(const real *in, size_t parts) {
+    if (parts == 1)
+        return broadcast(*in);
+#if REAL_BYTES == 4
+    typedef uint64_t pair __attribute__((aligned(1), may_alias));
+    typedef uint64_t pairs __attribute__((vector_size(VECTOR_BYTES)));
+    return (reals)(*(const pair *)in + (pairs){0});
+#else
+    const reals pair = {in[0], in[1]};
+    return SHUFFLE(pair, pair, PART_OF_PAIR);
+#endif
+}
+
 INLINE size_t first_of_band(const fir_tables *fir, row_cursor at) {
     return at.output + smaller(at.row * LANES, fir->table_outputs - LANES);
 }
 
 /* The same band of several repetitions, so that each vector of weights is loaded once for all of them. */
-INLINE void sum_sharing_bands(const fir_tables *fir, const plane_run *run, row_cursor at) {
-    const reals *const weights = (const reals *)fir->weights + at.row * fir->span;
+INLINE void sum_sharing_bands(const fir_tables *fir, const plane_run *run, row_cursor at, size_t parts) {
+    const reals *const weights = (const reals *)fir->weights + at.row * (fir->span / parts);
     const real *const in = run->in + (at.input + fir->starts[at.row]);
     const size_t distance = fir->table_inputs;
     reals sums[SHARING_BANDS] = {0};
-    for (size_t j = 0; j < fir->span; j++) {
+    for (size_t j = 0; j < fir->span / parts; j++) {
         const reals column = in_register(weights[j]);
         UNROLL for (size_t i = 0; i < SHARING_BANDS; i++) {
-            sums[i] += column * in[i * distance + j];
+            sums[i] += column * spread_input(in + i * distance + j * parts, parts);
         }
     }
     UNROLL for (size_t i = 0; i < SHARING_BANDS; i++) {
@@ -100,7 +84,7 @@ INLINE void sum_sharing_bands(const fir_tables *fir, const plane_run *run, row_c
 }
 
 /* The next few bands, which all differ. Past the end, the last is repeated. */
-INLINE void sum_separate_bands(const fir_tables *fir, const plane_run *run, row_cursor *at) {
+INLINE void sum_separate_bands(const fir_tables *fir, const plane_run *run, row_cursor *at, size_t parts) {
     const reals *weights[SEPARATE_BANDS];
     const real *in[SEPARATE_BANDS];
     size_t firsts[SEPARATE_BANDS];
@@ -110,14 +94,14 @@ INLINE void sum_separate_bands(const fir_tables *fir, const plane_run *run, row_
             used = *at;
             next_row(fir, at);
         }
-        weights[i] = (const reals *)fir->weights + used.row * fir->span;
+        weights[i] = (const reals *)fir->weights + used.row * (fir->span / parts);
         in[i] = run->in + (used.input + fir->starts[used.row]);
         firsts[i] = first_of_band(fir, used);
     }
     reals sums[SEPARATE_BANDS] = {0};
-    for (size_t j = 0; j < fir->span; j++) {
+    for (size_t j = 0; j < fir->span / parts; j++) {
         UNROLL for (size_t i = 0; i < SEPARATE_BANDS; i++) {
-            sums[i] += weights[i][j] * in[i][j];
+            sums[i] += weights[i][j] * spread_input(in[i] + j * parts, parts);
         }
     }
     UNROLL for (size_t i = 0; i < SEPARATE_BANDS; i++) {
@@ -126,15 +110,15 @@ INLINE void sum_separate_bands(const fir_tables *fir, const plane_run *run, row_
     }
 }
 
-static void sum_bands(const fir_tables *fir, const plane_run *run) {
+INLINE void sum_bands(const fir_tables *fir, const plane_run *run, size_t parts) {
     row_cursor at = {run->first / LANES, 0, run->origin};
     while (at.output + at.row * LANES + SHARING_BANDS * fir->table_outputs < run->end + LANES) {
         for (size_t i = 0; i < fir->rows; i++, next_row(fir, &at))
-            sum_sharing_bands(fir, run, at);
+            sum_sharing_bands(fir, run, at, parts);
         skip_tables(fir, &at, SHARING_BANDS - 1);
     }
     while (at.output + at.row * LANES < run->end)
-        sum_separate_bands(fir, run, &at);
+        sum_separate_bands(fir, run, &at, parts);
 }
 
 /* ---- Dot products ---- */
@@ -192,7 +176,8 @@ INLINE void sum_dots(const fir_tables *fir, const plane_run *run, size_t parts, 
     for (size_t first = at.row * width; first < run->end; first += at_once * parts) {
         reals sums[MOST_LANES] = {0};
         UNROLL for (size_t i = 0; i < at_once; i += TWO_ROWS) {
-            sum_two_rows(fir, run, &at, width, shares_row, sums + i);
+            if (first + i * parts < run->end)
+                sum_two_rows(fir, run, &at, width, shares_row, sums + i);
         }
         UNROLL for (size_t i = 0; i < at_once; i += in_vector) {
             store_outputs(run, first + i * parts, sum_each(sums + i, parts));
@@ -201,8 +186,10 @@ INLINE void sum_dots(const fir_tables *fir, const plane_run *run, size_t parts, 
 }
 
 static void filter_plane(const fir_tables *fir, const plane_run *run) {
-    if (fir->method == BY_BANDS)
-        sum_bands(fir, run);
+    if (fir->method == BY_BANDS && fir->has_pairs)
+        sum_bands(fir, run, 2);
+    else if (fir->method == BY_BANDS)
+        sum_bands(fir, run, 1);
     else if (fir->rows == 1 && fir->has_pairs)
         sum_dots(fir, run, 2, true);
     else if (fir->rows == 1)
