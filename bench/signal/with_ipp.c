@@ -113,7 +113,7 @@ static void *open_polyphase(const signal_case *of, block_function **run) {
     if (of->kind != RESAMPLE || of->is_complex)
         return NULL;
     state *const made = start(of);
-    const int length = of->size / (of->up > of->down ? of->up : of->down);
+    const int length = of->size / of->up; /* the taps for each output */
     int spec, height;
     ippsResamplePolyphaseFixedGetSize_32f(of->down, of->up, length, &spec, &made->held, &height,
                                           ippAlgHintFast);
