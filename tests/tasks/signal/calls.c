@@ -9,6 +9,7 @@
 #include <linux/filter.h>
 #include <linux/seccomp.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -23,7 +24,7 @@ static ceria_signal *plan;
 static ceria_signal_state *state;
 static float input[SAMPLES], expected[ROOM], output[ROOM];
 
-/* The plans of a usual chain, which all repeat after 48 inputs. */
+/* The plans of a usual chain, which all repeat after 48 inputs. SIGNAL_DEVICE may name their device. */
 static void open_for(trial_kind kind) {
     static trial usual = {.format = {1},
                           .fir = {.tap_count = 30},
@@ -37,7 +38,7 @@ static void open_for(trial_kind kind) {
     for (size_t i = 0; i < SAMPLES; i++)
         input[i] = (float)random_fraction(&seed) - 0.5F;
     scheduler = ceria_open(&(ceria_options){.workers = 2}, &error);
-    plan = plan_trial(scheduler, &usual, "cpu");
+    plan = plan_trial(scheduler, &usual, getenv("SIGNAL_DEVICE") ? getenv("SIGNAL_DEVICE") : "cpu");
     state = ceria_signal_open(plan, &error);
     ck_assert_msg(state, "%s", error.message);
 }
@@ -100,6 +101,23 @@ START_TEST(jobs_outlive_their_state_and_their_plan) {
     for (size_t i = 0; i < (pushed + flushed) * each / sizeof(float); i++)
         if (!(fabsf(output[i] - expected[i]) < 1e-5F))
             ck_abort_msg("output %zu is %g, not %g", i, output[i], expected[i]);
+}
+
+START_TEST(a_filter_recovers_from_a_nan) {
+    enum { BLOCK = 96, BLOCKS = 8 };
+    open_for(_i);
+    assert_ok(ceria_signal_run(plan, input, SAMPLES, expected, &error), error);
+    input[100] = NAN;
+    size_t total = 0, given, spoilt = 0;
+    for (size_t i = 0; i < BLOCKS; i++, total += given)
+        assert_ok(ceria_signal_push(state, input + i * BLOCK, BLOCK, output + total, &given, &error), error);
+    for (size_t i = 0; i < total; i++) {
+        spoilt += isnan(output[i]);
+        if (i > total / 2 && !(fabsf(output[i] - expected[i]) < 1e-5F))
+            ck_abort_msg("output %zu is %g, not %g", i, output[i], expected[i]);
+    }
+    ck_assert_uint_gt(spoilt, 0);
+    close_all();
 }
 
 /* ---- Recordings and pipelines ---- */
@@ -341,6 +359,7 @@ START_TEST(a_refused_block_changes_nothing) {
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_reset_forgets_pushes_and_pending_jobs, 0, TRIAL_KINDS);
     tcase_add_loop_test(tests, jobs_outlive_their_state_and_their_plan, 0, TRIAL_KINDS);
+    tcase_add_loop_test(tests, a_filter_recovers_from_a_nan, FIR, RESAMPLE + 1);
     tcase_add_loop_test(tests, each_replay_takes_the_next_block, 0, TRIAL_KINDS);
     tcase_add_test(tests, a_block_that_would_not_repeat_is_not_recorded);
     tcase_add_loop_test(tests, a_pipeline_gives_the_whole_signal, 0, TRIAL_KINDS);

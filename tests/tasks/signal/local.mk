@@ -15,6 +15,9 @@ TESTS += tests/tasks/signal/calls
 tests_tasks_signal_calls_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tasks_signal_calls_LDADD = tests/tasks/signal/libtrials.la $(TASK_TEST_LIBS)
 
+TESTS += tests/tasks/signal/against_scipy.sh
+EXTRA_DIST += tests/tasks/signal/against_scipy.py tests/tasks/signal/against_scipy.sh
+
 if HAVE_OPENCL
 check_PROGRAMS += tests/tasks/signal/on_device
 TESTS += tests/tasks/signal/on_device
