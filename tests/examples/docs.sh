@@ -30,7 +30,7 @@ awk -v work="$work" '
 
 # shellcheck disable=SC2086 # each holds several words
 check_program() {
-    ${DOCS_LINK:?} -o "$1" "$1.c" $mpi ${DOCS_LIBS:?} && (cd "$work" && ${mpi:+"$mpirun" shm 3} "$1" >"$1.out") &&
+    ${DOCS_LINK:?} -o "$1" "$1.c" $mpi ${DOCS_LIBS:?} && (cd "$work" && ${mpi:+"$mpirun" shm 3} "$1" </dev/null >"$1.out") &&
         { [ ! -f "$1.expected" ] || diff "$1.expected" "$1.out"; }
 }
 
