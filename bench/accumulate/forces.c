@@ -10,6 +10,8 @@ typedef struct vectors {
     double x[EACH], y[EACH], z[EACH];
 } vectors;
 
+enum { BYTES = sizeof(vectors) };
+
 static vectors places[BLOCKS], forces[BLOCKS];
 
 static __attribute__((noinline)) void pull(size_t a, size_t b, vectors *on_a, vectors *on_b) {
@@ -33,11 +35,10 @@ CERIA_TASK(pair, (OUT_LIST(vectors, on, ANY_ORDER), PARAM(size_t, i), PARAM(size
            { return pull(i, j, on[0].data, on[on_count - 1].data), CERIA_OK; });
 
 static void with_ceria(void) {
-    const ceria_view all = ceria_matrix(wrap(forces, sizeof forces), sizeof *forces);
+    const ceria_view all = wrap(forces, sizeof forces);
     for (size_t i = 0; i < BLOCKS; i++)
         for (size_t j = i; j < BLOCKS; j++) {
-            const ceria_view on[] = {ceria_tile(all, 0, i, all.pitch, 1),
-                                     ceria_tile(all, 0, j, all.pitch, 1)};
+            const ceria_view on[] = {ceria_slice(all, i * BYTES, BYTES), ceria_slice(all, j * BYTES, BYTES)};
             ceria_spawn(
                 s, &(ceria_job){&pair, .out = {ceria_list(on, 1 + (i < j))}, .params = &(pair_params){i, j}});
         }

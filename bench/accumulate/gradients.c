@@ -15,13 +15,17 @@ static double norms[2], curvature;
 
 /* clang-format off */
 /* Ceria { */
-CERIA_KERNEL(multiply, (IN(int, start), IN(int, column), IN(double, weight), IN(double, p), OUT(double, q),
-                        ACCUMULATE(double, pq, add, OVERWRITES)), {
-    double sum = 0;
-    for (int e = start[x]; e < start[x + 1]; e++)
-        sum += weight[e] * p[column[e]];
-    q[x] = sum;
-    *pq += sum * p[x];
+CERIA_TASK(multiply, (IN(int, start), IN(int, column), IN(double, weight), IN(double, p), OUT(double, q),
+                      ACCUMULATE(double, pq, add, OVERWRITES), GRAIN(2048)), {
+    double part = 0;
+    for (size_t x = call->begin[0]; x < call->end[0]; x++) {
+        double sum = 0;
+        for (int e = start[x]; e < start[x + 1]; e++)
+            sum += weight[e] * p[column[e]];
+        q[x] = sum;
+        part += sum * p[x];
+    }
+    return *pq += part, CERIA_OK;
 });
 CERIA_KERNEL(advance, (IN(double, old), IN(double, pq), IN(double, p), IN(double, q), OUT(double, u), OUT(double, r),
                        ACCUMULATE(double, rr, add, OVERWRITES)), {
@@ -31,24 +35,16 @@ CERIA_KERNEL(advance, (IN(double, old), IN(double, pq), IN(double, p), IN(double
 });
 CERIA_KERNEL(turn, (IN(double, rr), IN(double, old), IN(double, r), OUT(double, p)), { p[x] = r[x] + *rr / *old * p[x]; });
 
-static bool has_converged(size_t rounds, void *norm) {
-    return *(const double *)norm < TOLERANCE || 2 * rounds == steps;
-}
-
 static void with_ceria(void) {
     const ceria_view start = wrap(starts, sizeof starts), column = wrap(columns, sizeof columns),
                      weight = wrap(weights, sizeof weights), u = wrap(solution, n * 8), r = wrap(residual, n * 8),
                      p = wrap(direction, n * 8), q = wrap(product, n * 8), pq = wrap(&curvature, 8),
                      rr[2] = {wrap(&norms[0], 8), wrap(&norms[1], 8)};
-    ceria_record(s, NULL);
-    for (int i = 0; i < 2; i++) {
+    for (size_t step = 0, i = 0; step < steps && ceria_acquire(s, rr[i], NULL) && norms[i] >= TOLERANCE; step++, i = !i) {
         ceria_spawn(s, &(ceria_job){&multiply, .in = {start, column, weight, p}, .out = {q, pq}, .range = {n}});
         ceria_spawn(s, &(ceria_job){&advance, .in = {rr[i], pq, p, q}, .out = {u, r, rr[!i]}, .range = {n}});
         ceria_spawn(s, &(ceria_job){&turn, .in = {rr[!i], rr[i], r}, .out = {p}, .range = {n}});
     }
-    ceria_graph *const graph = ceria_end_recording(s, NULL);
-    ceria_replay(s, graph, &(ceria_replay_options){.until = has_converged, .until_data = norms});
-    ceria_free_graph(s, graph);
     wait_all();
 }
 /* } */
