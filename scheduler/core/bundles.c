@@ -70,9 +70,10 @@ void ceria__make_bundle(ceria__job *leader, ceria__job_list *backlog) {
     ceria__extras_of(leader)->kind_data = self;
 }
 
+/* Jobs without inputs have only the leader's views. */
 const ceria__job *ceria__bundled_job(const ceria__job *leader, size_t number) {
     const bundle *const self = bundle_of(leader);
-    return self && number < self->count ? self->members[number].job : NULL;
+    return self && leader->in_count && number < self->count ? self->members[number].job : NULL;
 }
 
 void ceria__free_bundle(ceria__job *leader) {
