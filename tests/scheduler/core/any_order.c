@@ -111,11 +111,10 @@ START_TEST(a_failed_update_skips_those_that_have_not_run) {
     ceria_scheduler *const s = open_workers(3);
     const ceria_view all = ceria_alloc(s, 12), counter = word_of(all, 2);
     barrier gate = {0};
-    atomic_int count = 0;
+    atomic_int count = 0, failures = 0;
     ceria_spawn(s, &(ceria_job){&hold, .out = {word_of(all, 0)}, .params = &(hold_params){&gate}});
     const ceria_handle overtaken = spawn_visit(s, word_of(all, 0), counter, count_up, &count);
-    const ceria_handle bad =
-        spawn_visit(s, word_of(all, _i ? 0 : 1), counter, fail_on_purpose, &(atomic_int){0});
+    const ceria_handle bad = spawn_visit(s, word_of(all, _i ? 0 : 1), counter, fail_on_purpose, &failures);
     const ceria_handle later = spawn_visit(s, word_of(all, 0), ceria_slice(all, 4, 8), count_up, &count);
     if (_i)
         ck_assert(ceria_cancel(s, bad));
