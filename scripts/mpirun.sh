@@ -5,8 +5,8 @@
 # MPIRUN may name the launcher, of Open MPI or of MPICH.
 set -eu
 case $1 in
-shm) transport=vader ucx=self,sm ;;
-tcp) transport=tcp ucx=self,tcp ;;
+shm) transport=vader ;;
+tcp) transport=tcp ;;
 *) echo "$0: the transport is shm or tcp, not $1" >&2 && exit 2 ;;
 esac
 ranks=$2 seconds=${MPIRUN_SECONDS:-200}
@@ -14,9 +14,10 @@ shift 2
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl="self,$transport" OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo
-# MPICH uses shared memory between the ranks of one machine unless it is told not to.
-[ "$transport" != tcp ] || export MPIR_CVAR_NOLOCAL=1 UCX_NET_DEVICES=lo
-export UCX_TLS="$ucx" HYDRA_IFACE=lo MPIEXEC_TIMEOUT="$seconds"
+# Over TCP, MPICH 4.0 often hangs in MPI_Finalize, with any program. So there "tcp" takes its path for networks, but
+# on shared memory.
+[ "$transport" != tcp ] || export MPIR_CVAR_NOLOCAL=1
+export UCX_TLS=self,sm HYDRA_IFACE=lo MPIEXEC_TIMEOUT="$seconds"
 # Open MPI keeps memory to the end in plug-ins that it has unloaded, which no suppression can name.
 export ASAN_OPTIONS="${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0"
 exec timeout --foreground --kill-after=10 $((seconds + 10)) "${MPIRUN:-mpirun}" -n "$ranks" "$@"
