@@ -10,7 +10,7 @@
 enum {
     WORTH_A_BATCH = 130, /* shorter jobs gain nothing from a batch; includes the cost of timing */
     WORTH_EDGES = 2 * CERIA__HANDOVER, /* longer jobs of the root are handed out one by one */
-    WORTH_EDGES_IN_BULK = 2000,        /* the same, while there are enough for batches and those pay */
+    WORTH_EDGES_IN_BULK = 2000,        /* the same, for jobs that suit batches */
     SAMPLE_EVERY = 7,
     SAMPLE_FINE_GRAINED_EVERY = 61,
     WRONG_GUESS_PENALTY = 16, /* times as long as the guess held its thread up */
@@ -45,19 +45,23 @@ static unsigned updated_mean(unsigned mean, uint64_t sample) {
                              : (3 * mean + (unsigned)ceria__smaller(sample, mean + WORTH_EDGES)) / 4;
 }
 
-/* Edges cost more than a batch does, but batches need many jobs at once. */
-static unsigned fine_grained_limit(const ceria__scope *scope) {
+/* A batch costs less than edges do, but it needs many jobs at once. With views, most of the cost is in
+ * comparing them, and edges let the other workers run meanwhile. */
+static unsigned fine_grained_limit(const ceria__job *job) {
+    const ceria__scope *const scope = job->scope;
     if (scope->depth)
         return CERIA__HANDOVER;
-    const bool has_batches = scope == &scope->scheduler->root &&
-                             ceria__pending_count(scope) >= CERIA__MAX_BATCH / 2 &&
-                             ceria__load_relaxed(&scope->started) >= ceria__load_relaxed(&scope->next_batch);
-    return has_batches ? WORTH_EDGES_IN_BULK : WORTH_EDGES;
+    const bool suits_batches =
+        scope == &scope->scheduler->root && !ceria__view_count(job) &&
+        ceria__pending_count(scope) >= CERIA__MAX_BATCH / 2 &&
+        ceria__load_relaxed(&scope->started) >= ceria__load_relaxed(&scope->next_batch);
+    return suits_batches ? WORTH_EDGES_IN_BULK : WORTH_EDGES;
 }
 
 /* Every job reads these cache lines, so they are written only when the mean has really changed. */
-static void note_mean(ceria__scope *scope, unsigned mean) {
-    const unsigned limit = fine_grained_limit(scope);
+static void note_mean(const ceria__job *job, unsigned mean) {
+    ceria__scope *const scope = job->scope;
+    const unsigned limit = fine_grained_limit(job);
     const bool was_fine_grained = ceria__load_relaxed(&scope->is_fine_grained);
     if (was_fine_grained ? mean > limit + limit / 4 : mean < limit)
         ceria__store_relaxed(&scope->is_fine_grained, !was_fine_grained);
@@ -82,7 +86,7 @@ void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t n
              ceria__is_short_job(job->scope, job))
         ceria__note_wrong_guess(job->scope, nanoseconds);
     else
-        note_mean(job->scope, worker->mean_time);
+        note_mean(job, worker->mean_time);
     const bool may_doze = ceria__load_relaxed(&scheduler->vain_wakes);
     if (may_doze || job->scope == &scheduler->root)
         ceria__note_time(ceria__run_time_of(scheduler, (uintptr_t)job->task, 0), (float)(nanoseconds + 1));
