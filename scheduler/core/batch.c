@@ -53,11 +53,6 @@ static void pause_batches(ceria__scope *root, uint64_t jobs) {
         ceria__store_relaxed(&root->next_batch, ceria__load_relaxed(&root->started) + jobs);
 }
 
-/* The first follows a change sooner. The second is right for a mix of lengths. */
-static unsigned job_time_of(const ceria__worker *worker) {
-    return (unsigned)ceria__larger(worker->mean_time, worker->mixed_time);
-}
-
 /* True if the batch kept its planner for longer than running all the jobs would have. */
 static bool was_slow(const batch *ended, uint64_t time, unsigned job_time) {
     const size_t jobs = ended->schedule->job_count, count = ended->schedule->count;
@@ -71,7 +66,7 @@ static ceria__job *end_batch(ceria__worker *worker, ceria__schedule *schedule) {
     batch *const ended = batch_of(schedule);
     const uint64_t now = ceria__now();
     const unsigned pause =
-        was_slow(ended, now - ended->start, job_time_of(worker))
+        was_slow(ended, now - ended->start, ceria__job_time(worker))
             ? (unsigned)ceria__smaller(2 * ceria__load_relaxed(&batches->pause) + 1, LONGEST_PAUSE)
             : 0;
     ceria__store_relaxed(&batches->pause, pause);
@@ -194,10 +189,10 @@ static void fit_tail(ceria__batches *batches, const ceria__worker *planner, uint
     const int64_t tail = (int64_t)batches->tail, gap = (int64_t)(ready - atomic_load(&last->end)),
                   most = (int64_t)(ready - start);
     const int64_t idle = gap < most ? gap : most; /* the program may have paused, so move in small steps */
-    const int64_t fitted =
-        visits - batches->caller_visits > 1
-            ? tail - tail / 4
-            : tail + idle * ((int64_t)last->schedule->count - 1) / (2 * (int64_t)job_time_of(planner) + 1);
+    const int64_t fitted = visits - batches->caller_visits > 1
+                               ? tail - tail / 4
+                               : tail + idle * ((int64_t)last->schedule->count - 1) /
+                                            (2 * (int64_t)ceria__job_time(planner) + 1);
     if (last->is_followed)
         batches->tail = fitted < 0 ? 0 : ceria__smaller((size_t)fitted, LONGEST_TAIL);
     batches->caller_visits = visits;

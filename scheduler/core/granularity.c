@@ -79,14 +79,15 @@ void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t n
     worker->mean_time = updated_mean(worker->mean_time, nanoseconds);
     worker->mixed_time =
         (15 * worker->mixed_time + (unsigned)ceria__smaller(nanoseconds, CERIA__COARSE)) / 16;
-    worker->until_sample = worker->mean_time < WORTH_EDGES ? SAMPLE_FINE_GRAINED_EVERY : SAMPLE_EVERY;
+    const unsigned mean = job->scope->depth ? worker->mean_time : ceria__job_time(worker);
+    worker->until_sample = mean < WORTH_EDGES ? SAMPLE_FINE_GRAINED_EVERY : SAMPLE_EVERY;
     if (scheduler->forced_way != CERIA__WAYS)
         ceria__store_relaxed(&job->scope->is_fine_grained, scheduler->forced_way != CERIA__BY_EDGES);
     else if (nanoseconds >= CERIA__SMALL_CALL && job->scope == &scheduler->root &&
              ceria__is_short_job(job->scope, job))
         ceria__note_wrong_guess(job->scope, nanoseconds);
     else
-        note_mean(job, worker->mean_time);
+        note_mean(job, mean);
     const bool may_doze = ceria__load_relaxed(&scheduler->vain_wakes);
     if (may_doze || job->scope == &scheduler->root)
         ceria__note_time(ceria__run_time_of(scheduler, (uintptr_t)job->task, 0), (float)(nanoseconds + 1));

@@ -20,6 +20,12 @@ ceria_status ceria__read_forced_way(ceria_scheduler *scheduler, ceria_error *err
 /* Records how long a job took. Workers time one job in every few. */
 void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t nanoseconds);
 
+/* Of the worker's recent jobs. One mean follows a change sooner, and the other is right for a mix of lengths.
+ */
+static inline unsigned ceria__job_time(const ceria__worker *worker) {
+    return worker->mean_time > worker->mixed_time ? worker->mean_time : worker->mixed_time;
+}
+
 /* Records that jobs which were taken for fine-grained have held up their thread for this long. */
 void ceria__note_wrong_guess(ceria__scope *scope, uint64_t nanoseconds);
 
