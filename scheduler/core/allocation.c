@@ -141,13 +141,19 @@ void ceria__release_buffer(ceria_buffer *buffer) {
         destroy(buffer);
 }
 
+static void destroy_list(ceria_buffer *buffer) {
+    for (ceria_buffer *next; buffer; buffer = next) {
+        next = LIST_NEXT(buffer, link);
+        destroy(buffer);
+    }
+}
+
 void ceria__destroy_buffers(ceria_scheduler *scheduler) {
     ceria__buffer_shard *const shards = scheduler->buffer_shards;
-    for (size_t i = 0; i < CERIA__BUFFER_SHARDS; i++)
-        for (ceria_buffer *buffer = LIST_FIRST(&shards[i].buffers), *next; buffer; buffer = next) {
-            next = LIST_NEXT(buffer, link);
-            destroy(buffer);
-        }
+    for (size_t i = 0; i < CERIA__BUFFER_SHARDS; i++) {
+        destroy_list(LIST_FIRST(&shards[i].buffers));
+        destroy_list(LIST_FIRST(&shards[i].unclaimed));
+    }
     for (size_t i = 0; i < CERIA__BUFFER_SHARDS; i++) {
         ceria__clear_regions(&shards[i].claimed);
         ceria__clear_regions(&shards[i].claimed_const);

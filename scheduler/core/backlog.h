@@ -35,7 +35,7 @@ static CERIA__INLINE ceria__job *ceria__start_head(ceria__scope *scope) {
 }
 
 static CERIA__INLINE bool ceria__has_head(const ceria__scope *scope, bool only_fine_grained) {
-    return scope->backlog.count && (!only_fine_grained || ceria__is_short_job(scope, scope->backlog.first));
+    return scope->backlog.count && (!only_fine_grained || ceria__suits_spawner(scope, scope->backlog.first));
 }
 
 /* Makes the head of the backlog the serial job if nothing else is running, or returns NULL. */

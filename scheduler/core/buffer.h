@@ -21,6 +21,7 @@ typedef struct ceria_buffer {
     bool is_of_library;                 /* made in immediate mode, so any body may use or free it */
     bool is_private_copy;               /* of an accumulator, among the views of a body */
     bool is_temporary;                  /* part of a ceria__immediate, and in no list or map */
+    bool is_unclaimed;                  /* see buffer_map.c; under the lock of its shard */
     atomic_bool starts_zero_on_devices; /* coherence.c has seen every write to it */
     atomic_bool is_for_devices;         /* a device job has been spawned on it; never cleared */
     atomic_bool is_freed;

@@ -2,7 +2,10 @@
  *
  * The map is split into shards by address, each with its own lock, because threads mostly get their memory
  * from different arenas and stacks. A buffer is in the shard of every stripe of addresses that it touches,
- * and in the list of the shard of its first byte. Locks are taken in the order of the shards. */
+ * and in the list of the shard of its first byte. Locks are taken in the order of the shards.
+ *
+ * Allocated buffers cannot overlap each other, and most are soon freed. So one that lies in a single shard
+ * stays "unclaimed", in a list of its own, until a wrap or a failure needs that shard's map. */
 #include "buffer.h"
 
 enum { STRIPE_BYTES = 16 << 20 };
@@ -48,17 +51,40 @@ static ceria__regions *map_for(const ceria_buffer *buffer, ceria__buffer_shard *
     return buffer->is_const ? &shard->claimed_const : &shard->claimed;
 }
 
-static ceria_status claim_in(ceria__buffer_shard *shard, ceria_buffer *buffer, ceria_error *error) {
+static ceria_status check_overlap(const ceria__buffer_shard *shard, const ceria_buffer *buffer,
+                                  ceria_error *error) {
     const ceria_area area = ceria__buffer_area(buffer);
     if (!ceria__visit_overlaps(&shard->claimed, &area, stop, NULL) ||
         (!buffer->is_const && !ceria__visit_overlaps(&shard->claimed_const, &area, stop, NULL)))
         return ceria_set_error(error, CERIA_INVALID, "the %zu bytes at %p overlap another buffer", area.width,
                                (void *)buffer->data);
+    return CERIA_OK;
+}
+
+static ceria_status add_claim(ceria__buffer_shard *shard, ceria_buffer *buffer, ceria_error *error) {
+    const ceria_area area = ceria__buffer_area(buffer);
     ceria__region *const claim = ceria__make_region(map_for(buffer, shard), &area);
     if (!claim)
         return ceria_set_error(error, CERIA_NO_MEMORY, "no memory to track a buffer");
     claim->value = buffer->is_const ? claim->value + 1 : (uintptr_t)buffer;
     return CERIA_OK;
+}
+
+static ceria_status complete_map(ceria__buffer_shard *shard, ceria_error *error) {
+    for (ceria_buffer *buffer; (buffer = LIST_FIRST(&shard->unclaimed));) {
+        if (add_claim(shard, buffer, error) != CERIA_OK)
+            return CERIA_NO_MEMORY;
+        buffer->is_unclaimed = false;
+        LIST_REMOVE(buffer, link);
+        LIST_INSERT_HEAD(&shard->buffers, buffer, link);
+    }
+    return CERIA_OK;
+}
+
+static ceria_status claim_in(ceria__buffer_shard *shard, ceria_buffer *buffer, ceria_error *error) {
+    ceria_status status = buffer->is_wrapped ? complete_map(shard, error) : CERIA_OK;
+    status = status ? status : check_overlap(shard, buffer, error);
+    return status || buffer->is_unclaimed ? status : add_claim(shard, buffer, error);
 }
 
 static void remove_claims(const ceria_buffer *buffer, shard_set shards) {
@@ -77,12 +103,16 @@ ceria_status ceria__list_buffer(ceria_buffer *buffer, ceria_error *error) {
     const shard_set shards = lock_shards(scheduler, &area);
     ceria_status status = CERIA_OK;
     shard_set rest = area.width ? shards : 0;
+    buffer->is_unclaimed = !buffer->is_wrapped && rest && !(rest & (rest - 1));
     while (rest && (status = claim_in(first_of(scheduler, rest), buffer, error)) == CERIA_OK)
         rest &= rest - 1;
-    if (status == CERIA_OK)
-        LIST_INSERT_HEAD(&scheduler->buffer_shards[shard_at(area.begin)].buffers, buffer, link);
-    else
+    ceria__buffer_shard *const home = &scheduler->buffer_shards[shard_at(area.begin)];
+    if (status != CERIA_OK)
         remove_claims(buffer, shards & ~rest);
+    else if (buffer->is_unclaimed)
+        LIST_INSERT_HEAD(&home->unclaimed, buffer, link);
+    else
+        LIST_INSERT_HEAD(&home->buffers, buffer, link);
     unlock_shards(scheduler, shards);
     return status;
 }
@@ -97,7 +127,7 @@ void ceria__give_up_claim(ceria_buffer *buffer) {
 void ceria__unlist_buffer(ceria_buffer *buffer) {
     const ceria_area area = ceria__run_area((uintptr_t)buffer->data, buffer->is_wrapped ? 0 : buffer->bytes);
     const shard_set shards = lock_shards(buffer->scheduler, &area);
-    if (!buffer->is_wrapped)
+    if (!buffer->is_wrapped && !buffer->is_unclaimed)
         remove_claims(buffer, shards);
     LIST_REMOVE(buffer, link);
     unlock_shards(buffer->scheduler, shards);
@@ -111,7 +141,16 @@ static bool note_poisoned(ceria__region *claim, void *context) {
 
 void ceria__note_poisoned(ceria_scheduler *scheduler, const ceria_area *area) {
     const shard_set shards = lock_shards(scheduler, area);
-    for (shard_set rest = shards; rest; rest &= rest - 1)
-        ceria__visit_overlaps(&first_of(scheduler, rest)->claimed, area, note_poisoned, NULL);
+    for (shard_set rest = shards; rest; rest &= rest - 1) {
+        ceria__buffer_shard *const shard = first_of(scheduler, rest);
+        complete_map(shard, NULL);
+        ceria__visit_overlaps(&shard->claimed, area, note_poisoned, NULL);
+        /* Some are left only if memory ran out. */
+        for (ceria_buffer *buffer = LIST_FIRST(&shard->unclaimed); buffer; buffer = LIST_NEXT(buffer, link)) {
+            const ceria_area own = ceria__buffer_area(buffer);
+            if (ceria__areas_overlap(&own, area))
+                atomic_store(&buffer->was_poisoned, true);
+        }
+    }
     unlock_shards(scheduler, shards);
 }

@@ -38,10 +38,19 @@ static inline bool ceria__is_short_task(ceria_scheduler *scheduler, const ceria_
     return time > 0 && time < CERIA__SMALL_CALL;
 }
 
-/* True for a job that its spawner may run, or that may be part of a batch. */
+static inline bool ceria__has_short_task(const ceria__scope *scope, const ceria__job *job) {
+    return ceria__is_short_task(scope->scheduler, job->task) || scope->scheduler->forced_way != CERIA__WAYS;
+}
+
+/* True for a job that may be part of a batch. */
 static inline bool ceria__is_short_job(const ceria__scope *scope, const ceria__job *job) {
-    return ceria__is_single_call(job) &&
-           (ceria__is_short_task(scope->scheduler, job->task) || scope->scheduler->forced_way != CERIA__WAYS);
+    return ceria__is_single_call(job) && ceria__has_short_task(scope, job);
+}
+
+/* A spawner may run those, and also free its buffers. Otherwise the jobs behind a free would pile up. */
+static inline bool ceria__suits_spawner(const ceria__scope *scope, const ceria__job *job) {
+    return (job->kind == CERIA__PLAIN_JOB || job->kind == CERIA__INTERNAL_JOB) &&
+           !(job->flags & ~CERIA__OWNS_PAYLOAD) && ceria__has_short_task(scope, job);
 }
 
 typedef enum ceria__flow {

@@ -97,7 +97,7 @@ enum { CERIA__BUFFER_SHARDS = 31 }; /* prime, since arenas and stacks lie a powe
 /* The buffers at some addresses: see buffer_map.c. */
 typedef struct ceria__buffer_shard {
     _Alignas(CERIA__LINE) ceria__lock lock;
-    LIST_HEAD(, ceria_buffer) buffers;
+    LIST_HEAD(, ceria_buffer) buffers, unclaimed;
     ceria__regions claimed;       /* the memory of writable buffers; the value is the buffer */
     ceria__regions claimed_const; /* and of read-only wraps; the value counts them */
 } ceria__buffer_shard;

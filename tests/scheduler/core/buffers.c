@@ -155,7 +155,29 @@ START_TEST(a_large_wrap_is_refused_wherever_it_overlaps_and_leaves_no_claim) {
 }
 END_TEST
 
+/* Some of the buffers are older than the last wrap, and some are freed before any. */
+START_TEST(allocated_memory_cannot_be_wrapped) {
+    enum { BUFFERS = 40, BYTES = 200 };
+    ceria_error error;
+    ceria_scheduler *const s = open_workers(2);
+    ceria_view views[BUFFERS];
+    for (size_t i = 0; i < BUFFERS; i++) {
+        ceria_free(s, ceria_alloc(s, BYTES));
+        views[i] = ceria_alloc(s, BYTES);
+        for (size_t j = i / 2; i % 4 == 3 && j <= i; j++) {
+            char *const last = (char *)ceria_acquire(s, views[j], &error) + BYTES - 1;
+            ck_assert_ptr_null((j % 2 ? ceria_wrap(s, last, 1) : ceria_wrap_const(s, last, 1)).buffer);
+            assert_fails(ceria_wait_all(s, &error), error, CERIA_INVALID, "overlap");
+        }
+    }
+    ck_assert_ptr_nonnull(ceria_alloc(s, BYTES).buffer); /* for ceria_close to free */
+    finish(s);
+    ceria_close(s);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, allocated_memory_cannot_be_wrapped);
     tcase_add_test(tests, a_large_wrap_is_refused_wherever_it_overlaps_and_leaves_no_claim);
     tcase_add_loop_test(tests, an_empty_view_keeps_its_buffer_too, 0, 2);
     tcase_add_test(tests, allocated_buffers_are_aligned_zeros);
