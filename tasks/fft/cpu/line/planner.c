@@ -73,11 +73,55 @@ static bool is_prime(size_t n) {
     return n > 1;
 }
 
+/* The most points that leave half of the first-level cache free. */
+static size_t largest_block(size_t vector_bytes) {
+    return ceria_get_machine()->l1_bytes / 2 / (2 * vector_bytes);
+}
+
+/* With the widest vectors a stage of radix 4 waits for its stores, so it does a share of a large radix for
+ * free. */
+static void even_out(factoring *factors, bool keeps_innermost) {
+    uint8_t *const last = &factors->radices[factors->count - 1];
+    for (uint8_t *radix = factors->radices + keeps_innermost; radix < last && *last == 4; radix++) {
+        if (*radix >= 16 && *radix % 4 == 0) {
+            *radix /= 2;
+            *last *= 2;
+        }
+    }
+}
+
+static void swap_radices(factoring *factors, size_t i, size_t j) {
+    const uint8_t first = factors->radices[i];
+    factors->radices[i] = factors->radices[j];
+    factors->radices[j] = first;
+}
+
+/* If the first two radices are too large for a block, puts the largest two there that fit. A block of one
+ * butterfly would leave all stages with loops that are too short. */
+static void fill_block(factoring *factors, size_t limit, bool keeps_innermost) {
+    const uint8_t *const radices = factors->radices;
+    if (factors->count < 3 || (size_t)radices[0] * radices[1] <= limit)
+        return;
+    size_t first = 0, second = 1, most = 0;
+    for (size_t i = 0; i < (keeps_innermost ? 1 : factors->count); i++) {
+        for (size_t j = i + 1; j < factors->count; j++) {
+            const size_t block = (size_t)radices[i] * radices[j];
+            if (block > most && block <= limit) {
+                first = i;
+                second = j;
+                most = block;
+            }
+        }
+    }
+    swap_radices(factors, 0, first);
+    swap_radices(factors, 1, second);
+}
+
 /* The first radix goes innermost. */
 static fft_stages arrange(size_t length, const factoring *factors, size_t vector_bytes) {
     fft_stages stages = {
         .length = length, .count = factors->count, .outer_stages = factors->count, .block = 1};
-    const size_t block_limit = ceria_get_machine()->l1_bytes / 2 / (2 * vector_bytes);
+    const size_t block_limit = largest_block(vector_bytes);
     size_t part = 1;
     for (size_t i = 0; i < factors->count; i++) {
         const size_t level = factors->count - 1 - i;
@@ -194,6 +238,12 @@ void ceria__plan_fft(fft_plan *plan, fft_needs needs) {
         if (is_prime(length))
             consider(&best, FFT_RADER, length - 1, FFT_MAX_RADIX);
         consider(&best, FFT_BLUESTEIN, ceria__fft_good_length(2 * length - 1, 1), 7);
+    }
+    if (best.factors.count > 2 && !needs.first_radices && !needs.last_radices) {
+        const bool keeps_innermost = needs.innermost || best.is_narrow;
+        if (lanes * real_bytes == FFT_WIDEST_LANES * sizeof(float))
+            even_out(&best.factors, keeps_innermost);
+        fill_block(&best.factors, largest_block(lanes * real_bytes), keeps_innermost);
     }
     *plan = (fft_plan){.length = length,
                        .real_bytes = real_bytes,
