@@ -105,7 +105,8 @@ void ceria__plan_cosines(cpu_axis *plan, const axis_pass *pass) {
         set_step(plan, COSINES_ALONG_LINE, lines * plan->cosines.parts,
                  n / plan->cosines.parts / plan->isa.lanes);
     } else if (pass->cosine.square.count) {
-        plan->isa = at_most(n, pass);
+        /* Squares of 8 can go two at a time. */
+        plan->isa = at_most(n == 8 && pass->loops[0].count > 1 ? 2 * n : n, pass);
         plan_lanes(plan);
         plan->scratch_bytes = 0;
         plan->cost = (double)lines * SHORT_SAMPLE_COST * (double)n;

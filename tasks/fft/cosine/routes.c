@@ -2,7 +2,7 @@
 
 #include "fft/cpu/plan.h"
 
-enum { MAX_GROUP_BYTES = 8 << 20 };
+enum { MAX_GROUP_BYTES = 8 << 20, LEAST_ROW_ALONE = 128 /* worth three passes of its own */ };
 
 static size_t widest_bytes(void) {
     return choose_instruction_set(FFT_WIDEST_LANES).lanes * sizeof(float);
@@ -18,12 +18,18 @@ bool ceria__has_cosine_squares(const pass_list *list, const axis_pass *pass) {
            pass->length * real_bytes(pass->precision) <= widest_bytes();
 }
 
+static bool leaves_lanes_empty(size_t rows, size_t length, size_t lanes) {
+    return 4 * rows < 3 * lanes ||
+           (length >= LEAST_ROW_ALONE && rows > lanes && 4 * rows <= 3 * round_up(rows, lanes));
+}
+
 static bool needs_three_passes(const axis_pass *pass) {
     const size_t lines = lines_of(pass->loops), real = real_bytes(pass->precision);
     if (pass->length <= MAX_MATRIX_LENGTH)
         return false;
     if (pass->in_stride == 1 && pass->out_stride == 1)
-        return 4 * lines * real < 3 * widest_bytes() || ceria__is_long_row(pass->length * real);
+        return leaves_lanes_empty(lines, pass->length, widest_bytes() / real) ||
+               ceria__is_long_row(pass->length * real);
     return lines < FEW_LINES || pass->length * widest_bytes() > MAX_GROUP_BYTES;
 }
 

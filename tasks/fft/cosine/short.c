@@ -173,7 +173,9 @@ bool run_short_cosines(const cpu_axis *plan, const unit_lines *unit, prefetcher 
     return true;
 }
 
-/* Squares of LANES by LANES: the distances of their rows, and from one to the next. */
+/* ---- Squares ---- */
+
+/* The distances of their rows, and from one to the next. */
 typedef struct squares {
     real *start;
     size_t pitch, distance;
@@ -191,32 +193,120 @@ INLINE void transform_and_transpose(squares from, squares to, size_t count, size
     }
 }
 
-/* Both axes of one square would make a chain of dependent instructions that is too long for the processor to
- * overlap with the next. So a few squares take each axis together. */
-INLINE void transform_squares(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end,
-                              size_t type) {
+/* For squares of LANES by LANES. Both axes of one square would make a chain of dependent instructions that is
+ * too long for the processor to overlap with the next. So a few squares take each axis together. */
+INLINE void transform_squares(squares in, squares out, size_t left, size_t type, const real *weights) {
     enum { AT_ONCE = 2048 / (LANES * VECTOR_BYTES) };
-    const axis_loop along = plan->pass.loops[0], square = plan->pass.cosine.square;
-    const real *const weights = weights_of(plan);
     reals halfway[AT_ONCE * LANES];
     const squares between = {(real *)halfway, LANES, (size_t)LANES * LANES};
-    while (begin < end) {
-        const axis_loop place = place_of_line(plan->pass.loops, 0, begin);
-        squares in = {(real *)memory->from + place.in, square.in, along.in},
-                out = {(real *)memory->to + place.out, square.out, along.out};
-        const size_t run_end = smaller(end, begin - begin % along.count + along.count);
-        for (size_t count; (count = smaller(AT_ONCE, run_end - begin)); begin += count) {
-            transform_and_transpose(in, between, count, type, weights);
-            transform_and_transpose(between, out, count, type, weights);
-            in.start += count * in.distance;
-            out.start += count * out.distance;
+    for (size_t count; (count = smaller(AT_ONCE, left)); left -= count) {
+        transform_and_transpose(in, between, count, type, weights);
+        transform_and_transpose(between, out, count, type, weights);
+        in.start += count * in.distance;
+        out.start += count * out.distance;
+    }
+}
+
+#if LANES == 16
+#include <string.h>
+#ifdef __AVX512DQ__
+#include <immintrin.h>
+#endif
+
+INLINE reals load_halves(const real *low, const real *high) {
+#ifdef __AVX512DQ__
+    return _mm512_insertf32x8(_mm512_castps256_ps512(_mm256_loadu_ps(low)), _mm256_loadu_ps(high), 1);
+#else
+    real both[LANES];
+    memcpy(both, low, VECTOR_BYTES / 2);
+    memcpy(both + LANES / 2, high, VECTOR_BYTES / 2);
+    return load_reals(both);
+#endif
+}
+
+INLINE void store_halves(reals both, real *low, real *high) {
+#ifdef __AVX512DQ__
+    _mm256_storeu_ps(low, _mm512_castps512_ps256(both));
+    _mm256_storeu_ps(high, _mm512_extractf32x8_ps(both, 1));
+#else
+    memcpy(low, &both, VECTOR_BYTES / 2);
+    memcpy(high, (real *)&both + LANES / 2, VECTOR_BYTES / 2);
+#endif
+}
+
+#define FIRST_SECTIONS(i) ((i) / SECTION % 2 * (LANES - SECTION) + (i))
+#define SECOND_SECTIONS(i) (FIRST_SECTIONS(i) + SECTION)
+
+/* Transposes the square in each half of eight vectors. */
+INLINE void transpose_halves(reals *x) {
+    UNROLL for (size_t first = 0; first < 8; first += SECTION) {
+        zip(&x[first], &x[first + 2]);
+        zip(&x[first + 1], &x[first + 3]);
+        zip(&x[first], &x[first + 1]);
+        zip(&x[first + 2], &x[first + 3]);
+    }
+    UNROLL for (size_t i = 0; i < SECTION; i++) {
+        const reals a = x[i], b = x[i + SECTION];
+        x[i] = SHUFFLE(a, b, FIRST_SECTIONS);
+        x[i + SECTION] = SHUFFLE(a, b, SECOND_SECTIONS);
+    }
+}
+
+/* The same for squares of 8 by 8, with one in each half of the vectors. An odd one out fills both halves. */
+INLINE void transform_pairs_of_squares(squares in, squares out, size_t left, size_t type,
+                                       const real *restrict weights) {
+    enum { AT_ONCE = 8 };
+    reals halfway[AT_ONCE / 2][8];
+    for (size_t count; (count = smaller(AT_ONCE, left)); left -= count) {
+        for (size_t i = 0; i < count; i += 2, in.start += 2 * in.distance) {
+            const real *const second = in.start + (i + 1 < count ? in.distance : 0);
+            reals x[8];
+            UNROLL for (size_t j = 0; j < 8; j++) {
+                x[j] = load_halves(in.start + j * in.pitch, second + j * in.pitch);
+            }
+            transpose_halves(x);
+            transform_vectors(x, type, 4, 1, weights);
+            UNROLL for (size_t j = 0; j < 8; j++) {
+                halfway[i / 2][j] = x[j];
+            }
         }
+        for (size_t i = 0; i < count; i += 2, out.start += 2 * out.distance) {
+            real *const second = out.start + (i + 1 < count ? out.distance : 0);
+            reals x[8];
+            UNROLL for (size_t j = 0; j < 8; j++) {
+                x[j] = halfway[i / 2][j];
+            }
+            transpose_halves(x);
+            transform_vectors(x, type, 4, 1, weights);
+            UNROLL for (size_t j = 0; j < 8; j++) {
+                store_halves(x[j], out.start + j * out.pitch, second + j * out.pitch);
+            }
+        }
+    }
+}
+#endif
+
+INLINE void transform_runs_of_squares(const cpu_axis *plan, const step_memory *memory, size_t begin,
+                                      size_t end, size_t type) {
+    const axis_loop along = plan->pass.loops[0], square = plan->pass.cosine.square;
+    for (size_t count; begin < end; begin += count) {
+        const axis_loop place = place_of_line(plan->pass.loops, 0, begin);
+        const squares in = {(real *)memory->from + place.in, square.in, along.in},
+                      out = {(real *)memory->to + place.out, square.out, along.out};
+        count = smaller(end - begin, along.count - begin % along.count);
+#if LANES == 16
+        if (square.count == 8) {
+            transform_pairs_of_squares(in, out, count, type, weights_of(plan));
+            continue;
+        }
+#endif
+        transform_squares(in, out, count, type, weights_of(plan));
     }
 }
 
 void run_cosines_of_squares(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end) {
     if (LANES >= 4 && plan->pass.cosine.type == 2)
-        transform_squares(plan, memory, begin, end, 2);
+        transform_runs_of_squares(plan, memory, begin, end, 2);
     else if (LANES >= 4)
-        transform_squares(plan, memory, begin, end, 3);
+        transform_runs_of_squares(plan, memory, begin, end, 3);
 }

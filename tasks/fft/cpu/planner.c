@@ -83,11 +83,16 @@ void ceria__divide_sweep(const cpu_axis *plan, line_sweep *lines) {
     /* Longer runs of a row come faster from memory, but leave fewer units to share. */
     const size_t line_bytes = lines->group_points * bytes,
                  run_bytes = lines->in.width == 1 || lines->out.width == 1 ? bytes / 2 : bytes;
-    const size_t wide = greatest(smaller(LEAST_RUN_BYTES / run_bytes, 4 * near_bytes() / line_bytes),
+    /* Cosine transforms gain more from them where the rows share a few cache sets. */
+    const bool is_crowded =
+        plan->pass.kind == AXIS_COSINE && lines->in.stride * run_bytes / lanes % BEST_RUN_BYTES == 0;
+    const size_t least_run = LEAST_RUN_BYTES
+                             << (is_crowded && lines->loops[0].count / lanes >= (size_t)4 * ENOUGH_UNITS);
+    const size_t wide = greatest(smaller(least_run / run_bytes, 4 * near_bytes() / line_bytes),
                                  smaller(smaller(BEST_RUN_BYTES / run_bytes, near_bytes() / 2 / line_bytes),
                                          lines_of(lines->loops) / lanes / ENOUGH_UNITS));
     lines->groups =
-        greatest(is_across_rows && lines->prefetches ? wide : 1,
+        greatest(is_across_rows && (lines->prefetches || is_crowded) ? wide : 1,
                  divide_up(UNIT_BYTES / bytes, greatest(lines->fft.slots, lines->group_points - 2)));
     lines->whole_groups = lines->loops[0].count / lanes;
     lines->groups = greatest(smaller(lines->groups, lines->whole_groups), 1);

@@ -52,6 +52,8 @@ START_TEST(blocks_and_channels_are_right) {
     static const ceria_fft_options cases[] = {{.array.shape = {5, 4, 4}, .axis_count = 2, .axes = {1, 2}},
                                               {.array.shape = {3, 8, 5, 8}, .axis_count = 2, .axes = {1, 3}},
                                               {.array.shape = {8, 8, 8}},
+                                              {.array.shape = {19, 8, 8}, .axis_count = 2, .axes = {1, 2}},
+                                              {.array.shape = {17, 128}, .axis_count = 1, .axes = {1}},
                                               {.array.shape = {3, 16, 16}, .axis_count = 2, .axes = {-1, -2}},
                                               {.array.shape = {32, 32}},
                                               {.array.shape = {32, 8}},
