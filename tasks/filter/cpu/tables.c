@@ -73,7 +73,7 @@ void ceria__design_filter(cpu_plan *plan, const ceria_filter_options *options, s
         sizeof(spectrum_header) +
         round_up(round_up(plan->blocks, plan->rank_count) * block_bytes(plan), sizeof(spectrum_header));
     choose_planes(plan, colours);
-    plan->prefetches = width * height >= ceria_get_machine()->l2_bytes;
+    plan->prefetches = plan->spectrum_bytes > ceria_get_machine()->l2_bytes / 2 * 3;
 }
 
 static const float *tabulate_bin_terms(const cpu_plan *plan, double cutoff, arena *memory) {

@@ -1,9 +1,7 @@
 /* The filter on the CPU for a picture with a long side and a short one, where the three passes would leave
  * most lanes and workers idle. Its few lines are laid out along the long side and go through a general
- * transform in place, which cuts a long line up among lanes and workers. */
+ * transform in place, which cuts a long line up among lanes and workers. For mirrored edges it is a DCT. */
 #include "common/sizes.h"
-#include "fft/cosine/mirror_order.h"
-#include "fft/roots.h"
 #include "filter/engine.h"
 #include "filter/gain.h"
 #include "filter/level.h"
@@ -13,18 +11,18 @@
 #include <ceria/fft.h>
 #include <stdlib.h>
 
-enum { MOST_LINES = 7, LEAST_RATIO = 512, SHARE = 4096 /* of a line, for one call */, BINS_AT_ONCE = 256 };
+enum { MOST_LINES = 16, LEAST_RATIO = 512, SHARE = 4096 /* of a line, for one call */ };
 
 typedef struct thin_filter {
     ceria_scheduler *scheduler;
     ceria_filter_options options;
     size_t lines, length, bins;
-    bool is_tall; /* the lines are the picture's columns */
+    bool is_tall;     /* the lines are the picture's columns */
+    bool is_mirrored; /* the bins are real */
     ceria_fft *forward, *inverse;
-    ceria_view values;    /* a row for each line, with room for its bins */
-    ceria_view level;     /* taken off every sample, as in the three passes */
-    ceria_view terms;     /* of gain.h: a row for each cutoff, with those of the bins and then of the lines */
-    ceria_view rotations; /* for mirrored edges: exp(-i pi k / 2n) for each bin, and then for each line */
+    ceria_view values; /* a row for each line, with room for its bins */
+    ceria_view level;  /* taken off every sample, as in the three passes */
+    ceria_view terms;  /* of gain.h: a row for each cutoff, with those of the bins and then of the lines */
 } thin_filter;
 
 /* ---- Tasks ---- */
@@ -33,13 +31,7 @@ typedef struct thin_filter {
 typedef struct channel_layout {
     size_t along, across, channel;
     ceria_sample sample;
-    bool is_mirrored;
 } channel_layout;
-
-/* Where a sample goes in its line, or a line among the lines. */
-static inline size_t place_of(channel_layout layout, size_t index, size_t count) {
-    return layout.is_mirrored ? mirror_order(index, count) : index;
-}
 
 CERIA_TASK(find_level,
            (IN(char, picture), OUT(float, level, OVERWRITES), PARAM(ceria_filter_options, options),
@@ -61,49 +53,32 @@ typedef struct line_move {
     bool stores, is_signed;
 } line_move;
 
-static inline __attribute__((always_inline)) void move_sample(line_move move, size_t x, size_t place) {
-    uint8_t *const pixel = move.samples + x * move.layout.along;
-    if (!move.stores) {
-        move.values[place] = sample_at(pixel, move.layout.channel, move.layout.sample) - move.offset;
-        return;
+static inline __attribute__((always_inline)) void move_samples(line_move move, size_t begin, size_t end) {
+    for (size_t x = begin; x < end; x++) {
+        uint8_t *const pixel = move.samples + x * move.layout.along;
+        if (move.stores) {
+            const float value = move.values[x] + move.offset;
+            put_sample(pixel, move.layout.channel, move.layout.sample, move.is_signed ? value : fabsf(value),
+                       move.maxval);
+        } else {
+            move.values[x] = sample_at(pixel, move.layout.channel, move.layout.sample) - move.offset;
+        }
     }
-    const float value = move.values[place] + move.offset;
-    put_sample(pixel, move.layout.channel, move.layout.sample, move.is_signed ? value : fabsf(value),
-               move.maxval);
-}
-
-/* With mirrored edges the samples go in pairs, so that the loop has no branch and can be vectorised. */
-static inline __attribute__((always_inline)) void move_samples(line_move move, size_t begin, size_t end,
-                                                               size_t length) {
-    if (!move.layout.is_mirrored) {
-        for (size_t x = begin; x < end; x++)
-            move_sample(move, x, x);
-        return;
-    }
-    if (begin % 2)
-        move_sample(move, begin, mirror_order(begin, length));
-    for (size_t pair = (begin + 1) / 2; pair < end / 2; pair++) {
-        move_sample(move, 2 * pair, pair);
-        move_sample(move, 2 * pair + 1, length - 1 - pair);
-    }
-    if (end % 2)
-        move_sample(move, end - 1, end / 2);
 }
 
 /* Lines take turns within a call, so a tall picture's rows are read from memory once. */
 static inline __attribute__((always_inline)) void move_lines(const ceria_call *call, const ceria_span *lines,
                                                              line_move move) {
-    const size_t begin = call->begin[0], end = call->end[0], length = call->range[0];
+    const size_t begin = call->begin[0], end = call->end[0];
     for (size_t y = 0; y < lines->rows; y++, move.samples += move.layout.across) {
-        move.values = (float *)((char *)lines->data + place_of(move.layout, y, lines->rows) * lines->pitch);
+        move.values = (float *)((char *)lines->data + y * lines->pitch);
         /* Constants for a row of grey bytes, which the compiler then takes as whole vectors. */
         line_move bytes = move;
-        bytes.layout =
-            (channel_layout){.along = 1, .sample = CERIA_U8, .is_mirrored = move.layout.is_mirrored};
+        bytes.layout = (channel_layout){.along = 1, .sample = CERIA_U8};
         if (move.layout.along == 1)
-            move_samples(bytes, begin, end, length);
+            move_samples(bytes, begin, end);
         else
-            move_samples(move, begin, end, length);
+            move_samples(move, begin, end);
     }
 }
 
@@ -134,20 +109,19 @@ CERIA_TASK(store_lines,
 #define THIN_GAINS_ENTRY(isa, lanes) ceria__apply_thin_gain_##isa##_4,
 
 /* Over the bins. */
-CERIA_TASK(apply_gain,
-           (IN(float, terms), IN(float, rotations), OUT(float, values), PARAM(thin_gain, gain),
-            GRAIN(SHARE / 2)),
-           {
-               static thin_gain_function *const functions[] = {INSTRUCTION_SETS(THIN_GAINS_ENTRY)};
-               functions[gain.isa](call, gain);
-               return CERIA_OK;
-           });
+CERIA_TASK(apply_gain, (IN(float, terms), OUT(float, values), PARAM(thin_gain, gain), GRAIN(SHARE / 2)), {
+    static thin_gain_function *const functions[] = {INSTRUCTION_SETS(THIN_GAINS_ENTRY)};
+    functions[gain.isa](call, gain);
+    return CERIA_OK;
+});
 
 /* ---- Planning ---- */
 
 bool ceria__is_thin(const ceria_picture *picture) {
     const size_t lines = smaller(picture->width, picture->height);
-    return lines <= MOST_LINES && greatest(picture->width, picture->height) >= lines * LEAST_RATIO;
+    const size_t batch_rows = 2 * choose_instruction_set(picture->height).lanes; /* all for one worker */
+    return (lines <= MOST_LINES || picture->height <= batch_rows) &&
+           greatest(picture->width, picture->height) >= lines * LEAST_RATIO;
 }
 
 static void free_thin(void *opaque) {
@@ -155,13 +129,16 @@ static void free_thin(void *opaque) {
     ceria_fft_free(filter->forward);
     ceria_fft_free(filter->inverse);
     ceria_free(filter->scheduler, filter->terms);
-    ceria_free(filter->scheduler, filter->rotations);
     free(filter);
 }
 
-static ceria_fft *plan_transform(const thin_filter *filter, ceria_fft_kind kind, ceria_error *error) {
-    const ceria_fft_options options = {
-        .shape = {filter->lines, filter->length}, .kind = kind, .in_place = true, .device = "cpu"};
+static ceria_fft *plan_transform(const thin_filter *filter, bool is_inverse, ceria_error *error) {
+    static const ceria_fft_kind kinds[][2] = {{CERIA_REAL_FORWARD, CERIA_REAL_INVERSE},
+                                              {CERIA_DCT, CERIA_INVERSE_DCT}};
+    const ceria_fft_options options = {.shape = {filter->lines, filter->length},
+                                       .kind = kinds[filter->is_mirrored][is_inverse],
+                                       .in_place = true,
+                                       .device = "cpu"};
     return ceria_fft_plan(filter->scheduler, &options, error);
 }
 
@@ -169,41 +146,20 @@ static ceria_view alloc_floats(ceria_scheduler *scheduler, size_t rows, size_t c
     return ceria_matrix(ceria_alloc(scheduler, rows * columns * sizeof(float)), columns * sizeof(float));
 }
 
-static bool is_mirrored(const thin_filter *filter) {
-    return filter->options.edges == CERIA_EDGES_MIRROR;
-}
-
-/* With mirrored edges the terms of bins k are followed by those of bins n - k. */
-static size_t bin_terms(const thin_filter *filter) {
-    return is_mirrored(filter) ? 2 * filter->bins : filter->bins;
-}
-
-static bool tabulate_rotations(thin_filter *filter, ceria_error *error) {
-    filter->rotations = ceria_alloc(filter->scheduler, (filter->bins + filter->lines) * sizeof(float[2]));
-    const complex_table table = {ceria_acquire(filter->scheduler, filter->rotations, error), sizeof(float),
-                                 1};
-    if (!table.values)
-        return false;
-    ceria__put_roots(table, 0, 1, (root_series){4 * filter->length, 0, 1, filter->bins});
-    ceria__put_roots(table, filter->bins, 1, (root_series){4 * filter->lines, 0, 1, filter->lines});
-    return true;
-}
-
 static bool make_tables(thin_filter *filter, ceria_error *error) {
     const ceria_filter_options *const options = &filter->options;
     const size_t cutoffs = gain_form_of(options).has_two_cutoffs ? 2 : 1;
-    filter->terms = alloc_floats(filter->scheduler, cutoffs, bin_terms(filter) + filter->lines);
+    filter->terms = alloc_floats(filter->scheduler, cutoffs, filter->bins + filter->lines);
     float *term = ceria_acquire(filter->scheduler, filter->terms, error);
     const gain_lines lines = filter->is_tall ? GAIN_COLUMNS : GAIN_ROWS;
     for (size_t i = 0; term && i < cutoffs; i++) {
         const double cutoff = i ? options->upper_cutoff : options->cutoff;
-        for (size_t k = 0; k < bin_terms(filter); k++)
-            *term++ = ceria__gain_bin_term(options, cutoff, lines,
-                                           k < filter->bins ? k : filter->length - (k - filter->bins));
+        for (size_t k = 0; k < filter->bins; k++)
+            *term++ = ceria__gain_bin_term(options, cutoff, lines, k);
         for (size_t line = 0; line < filter->lines; line++)
             *term++ = ceria__gain_line_term(options, cutoff, lines, line);
     }
-    return term && (!is_mirrored(filter) || tabulate_rotations(filter, error));
+    return term;
 }
 
 static void *plan_thin(ceria_scheduler *scheduler, const ceria_filter_options *options,
@@ -215,16 +171,19 @@ static void *plan_thin(ceria_scheduler *scheduler, const ceria_filter_options *o
         return NULL;
     }
     const size_t width = options->picture.width, height = options->picture.height;
+    const bool is_mirrored = options->edges == CERIA_EDGES_MIRROR;
     *filter = (thin_filter){.scheduler = scheduler,
                             .options = *options,
                             .lines = smaller(width, height),
                             .length = greatest(width, height),
-                            .bins = greatest(width, height) / 2 + 1,
-                            .is_tall = height > width};
-    filter->values = reserve_matrix(work_bytes, filter->lines, filter->bins * sizeof(float[2]));
+                            .bins = is_mirrored ? greatest(width, height) : greatest(width, height) / 2 + 1,
+                            .is_tall = height > width,
+                            .is_mirrored = is_mirrored};
+    filter->values =
+        reserve_matrix(work_bytes, filter->lines, filter->bins * (is_mirrored ? 1 : 2) * sizeof(float));
     filter->level = reserve_bytes(work_bytes, sizeof(float));
-    filter->forward = plan_transform(filter, CERIA_REAL_FORWARD, error);
-    filter->inverse = filter->forward ? plan_transform(filter, CERIA_REAL_INVERSE, error) : NULL;
+    filter->forward = plan_transform(filter, false, error);
+    filter->inverse = filter->forward ? plan_transform(filter, true, error) : NULL;
     if (filter->inverse && make_tables(filter, error))
         return filter;
     free_thin(filter);
@@ -237,7 +196,7 @@ static channel_layout layout_of(const thin_filter *filter, ceria_view picture, c
                                 size_t channel) {
     const size_t pixel = filter->options.picture.channels * ceria_sample_bytes(sample);
     return (channel_layout){filter->is_tall ? picture.pitch : pixel, filter->is_tall ? pixel : picture.pitch,
-                            channel, sample, is_mirrored(filter)};
+                            channel, sample};
 }
 
 /* All that can be refused is working memory, which fails the next wait as well. */
@@ -264,15 +223,14 @@ static void spawn_channel(const thin_filter *filter, ceria_view in, ceria_view o
                                 .device = "cpu"});
     if (!spawn_transform(filter, filter->forward))
         return;
-    const thin_gain gain = {gain_form_of(options), options->shape, bin_terms(filter),
-                            choose_instruction_set(filter->bins).index, is_mirrored(filter)};
-    ceria_spawn(s,
-                &(ceria_job){.task = &apply_gain,
-                             .in = {filter->terms, is_mirrored(filter) ? filter->rotations : filter->terms},
-                             .out = {filter->values},
-                             .params = &gain,
-                             .range = {filter->bins},
-                             .device = "cpu"});
+    const thin_gain gain = {gain_form_of(options), options->shape, choose_instruction_set(filter->bins).index,
+                            filter->is_mirrored};
+    ceria_spawn(s, &(ceria_job){.task = &apply_gain,
+                                .in = {filter->terms},
+                                .out = {filter->values},
+                                .params = &gain,
+                                .range = {filter->bins},
+                                .device = "cpu"});
     if (!spawn_transform(filter, filter->inverse))
         return;
     const store_lines_params store = {layout_of(filter, out, options->output, channel), gain.form.keeps_mean,

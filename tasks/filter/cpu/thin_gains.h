@@ -1,4 +1,4 @@
-/* Applies the filter's gain to the Fourier transform of a thin picture. */
+/* Applies the filter's gain to the Fourier or cosine transform of a thin picture. */
 #ifndef CERIA_FILTER_CPU_THIN_GAINS_H
 #define CERIA_FILTER_CPU_THIN_GAINS_H
 
@@ -8,12 +8,11 @@
 typedef struct thin_gain {
     gain_form form;
     ceria_shape shape;
-    size_t bin_terms; /* after which a row of terms has those of the lines */
     size_t isa;
-    bool is_mirrored;
+    bool has_real_bins;
 } thin_gain;
 
-/* The call runs over the bins of a line. Its inputs are thin.c's terms and rotations, and its output has a
+/* The call runs over the bins of a line. Its input is thin.c's terms, and its output has a
  * row of bins for each line. */
 typedef void thin_gain_function(const ceria_call *call, thin_gain gain);
 
