@@ -1,3 +1,6 @@
+/* FFTW's interface, which MKL offers too: real transforms in place, measured plans, and threaded, vectorised
+ * loops around them. */
+#ifndef WITH_IPP
 #include "peer.h"
 
 #include "peers/contest.h"
@@ -5,37 +8,40 @@
 #include <err.h>
 #include <fftw3.h>
 #include <math.h>
-#include <omp.h>
 #include <stdlib.h>
 
 struct peer_filter {
     size_t width, height, columns;
     float *values;
     fftwf_plan forward, inverse;
+    ceria_shape shape;
+    double cutoff;
 };
 
-void peer_start(int threads) {
-    omp_set_num_threads(threads);
+peer_filter *peer_plan(size_t width, size_t height, int threads) {
     fftwf_init_threads();
     fftwf_plan_with_nthreads(threads);
     fftwf_set_timelimit(planning_seconds());
-}
-
-peer_filter *peer_plan(size_t width, size_t height) {
     const size_t columns = width / 2 + 1;
     peer_filter *const filter = malloc(sizeof *filter);
     void *const values = allocate_huge(height * columns * sizeof(fftwf_complex));
     if (!filter)
         errx(1, "no memory for a peer's plan");
-    *filter = (peer_filter){width,
-                            height,
-                            columns,
-                            values,
-                            fftwf_plan_dft_r2c_2d((int)height, (int)width, values, values, FFTW_MEASURE),
-                            fftwf_plan_dft_c2r_2d((int)height, (int)width, values, values, FFTW_MEASURE)};
+    *filter = (peer_filter){
+        width,
+        height,
+        columns,
+        values,
+        .forward = fftwf_plan_dft_r2c_2d((int)height, (int)width, values, values, FFTW_MEASURE),
+        .inverse = fftwf_plan_dft_c2r_2d((int)height, (int)width, values, values, FFTW_MEASURE)};
     if (!filter->forward || !filter->inverse)
         errx(1, "a peer cannot plan %zux%zu", width, height);
     return filter;
+}
+
+void peer_set_gain(peer_filter *filter, ceria_shape shape, double cutoff) {
+    filter->shape = shape;
+    filter->cutoff = cutoff;
 }
 
 static double row_frequency(const peer_filter *filter, size_t y) {
@@ -71,7 +77,7 @@ static void apply_butterworth(const peer_filter *filter, double cutoff) {
     }
 }
 
-void peer_run(const peer_filter *filter, ceria_shape shape, double cutoff, const uint8_t *in, uint8_t *out) {
+void peer_run(const peer_filter *filter, const uint8_t *in, uint8_t *out) {
     const size_t width = filter->width, height = filter->height, pitch = 2 * filter->columns;
     const float scale = (float)(1 / ((double)width * (double)height));
     float *const values = filter->values;
@@ -82,15 +88,13 @@ void peer_run(const peer_filter *filter, ceria_shape shape, double cutoff, const
             values[y * pitch + x] = in[y * width + x];
     }
     fftwf_execute(filter->forward);
-    (shape == CERIA_IDEAL ? remove_low_bins : apply_butterworth)(filter, cutoff);
+    (filter->shape == CERIA_IDEAL ? remove_low_bins : apply_butterworth)(filter, filter->cutoff);
     fftwf_execute(filter->inverse);
 #pragma omp parallel for firstprivate(width, pitch, values, out, scale)
     for (size_t y = 0; y < height; y++) {
 #pragma omp simd
-        for (size_t x = 0; x < width; x++) {
-            const int pixel = (int)(fabsf(values[y * pitch + x] * scale) + 0.5F);
-            out[y * width + x] = (uint8_t)(pixel < UINT8_MAX ? pixel : UINT8_MAX);
-        }
+        for (size_t x = 0; x < width; x++)
+            out[y * width + x] = pixel_of_result(values[y * pitch + x] * scale);
     }
 }
 
@@ -100,3 +104,6 @@ void peer_free(peer_filter *filter) {
     free(filter->values);
     free(filter);
 }
+#else
+typedef int not_empty;
+#endif
