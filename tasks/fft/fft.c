@@ -99,6 +99,7 @@ static bool takes_squares(const pass_list *list, const axis_run *run, size_t tur
         to[axes[turn]] != 1 || !ceria__has_cosine_squares(list, pass))
         return false;
     pass->cosine.square = (axis_loop){pass->length, from->stride[axes[turn + 1]], to[axes[turn + 1]], 0};
+    pass->scale = sqrt(pass->scale * pass_of_turn(run, turn + 1).scale); /* both axes use it */
     return true;
 }
 

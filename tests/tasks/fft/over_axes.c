@@ -55,6 +55,8 @@ START_TEST(blocks_and_channels_are_right) {
                                               {.array.shape = {19, 8, 8}, .axis_count = 2, .axes = {1, 2}},
                                               {.array.shape = {17, 128}, .axis_count = 1, .axes = {1}},
                                               {.array.shape = {3, 16, 16}, .axis_count = 2, .axes = {-1, -2}},
+                                              {.array.shape = {8, 1, 8}},
+                                              {.array.shape = {1, 4, 1, 4}},
                                               {.array.shape = {32, 32}},
                                               {.array.shape = {32, 8}},
                                               {.array.shape = {19, 10, 3}, .axis_count = 2, .axes = {0, 1}},
