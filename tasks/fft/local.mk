@@ -64,6 +64,7 @@ VECTOR_FILES += \
 	tasks/fft/cpu/flat.c \
 	tasks/fft/cpu/interleaved/arithmetic.h \
 	tasks/fft/cpu/interleaved/columns.c \
+	tasks/fft/cpu/interleaved/product.c \
 	tasks/fft/cpu/interleaved/rows.c \
 	tasks/fft/cpu/interleaved/stages.h \
 	tasks/fft/cpu/interleaved/strided.h \

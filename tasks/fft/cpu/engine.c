@@ -45,8 +45,8 @@ static void run_interleaved(const cpu_axis *plan, const step_memory *memory, siz
     const interleaved_plan *const own = &plan->interleaved;
     const axis_loop *const loops = plan->pass.loops;
     const bool is_columns = own->needs.is_columns;
-    const size_t units_in_run = is_columns ? strips_in_run(plan) : loops[0].count,
-                 lines_in_unit = is_columns ? own->at_once * values_in_vector(&own->needs) : 1;
+    const size_t units_in_run = is_columns ? units_in_run_of_columns(plan) : loops[0].count,
+                 lines_in_unit = is_columns ? vectors_in_unit(plan) * values_in_vector(&own->needs) : 1;
     const size_t in_bytes = in_width(&plan->pass) * own->needs.real_bytes,
                  out_bytes = out_width(&plan->pass) * own->needs.real_bytes;
     for (size_t run = begin ? begin / units_in_run : 0, unit = begin - run * units_in_run; begin < end;

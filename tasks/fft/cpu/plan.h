@@ -56,7 +56,7 @@ typedef enum step_kind {
     STEP_COLUMNS,     /* of the matrix, with the twiddles, into blocks in the working memory */
     STEP_ROWS,        /* from there */
     STEP_FLAT,        /* both, for a line that fits the second-level cache */
-    STEP_INTERLEAVED, /* a unit is a line, or a strip of columns */
+    STEP_INTERLEAVED, /* a unit is a line, or a few columns */
     STEP_PACK,        /* into adjacent complex values, with padding */
     STEP_UNPACK,
     STEP_UNTANGLE, /* between the bins of a real line and those of its pairs taken as complex values */
@@ -176,10 +176,15 @@ static inline double scale_of_complex(const axis_pass *pass) {
     return is_halved(pass) && pass->kind == AXIS_REAL_FORWARD ? pass->scale / 2 : pass->scale;
 }
 
-/* The strips of a run of interleaved columns. The last also has the columns that are left over. */
-static inline size_t strips_in_run(const cpu_axis *plan) {
+/* Of interleaved columns. A unit may be less than a strip, so that many workers can share few strips. */
+static inline size_t vectors_in_unit(const cpu_axis *plan) {
+    return smaller(plan->interleaved.at_once, 256 / bytes_in_vector(&plan->interleaved.needs));
+}
+
+/* The last also has the columns that are left over. */
+static inline size_t units_in_run_of_columns(const cpu_axis *plan) {
     return divide_up(plan->pass.loops[0].count / values_in_vector(&plan->interleaved.needs),
-                     plan->interleaved.at_once);
+                     vectors_in_unit(plan));
 }
 
 /* Reals in one value of each side. */

@@ -10,7 +10,7 @@ enum {
     FLAT_COST = 70,           /* of a point's twiddle and transposition: on its way to memory, */
     TURN_COST = 140,          /* or in a trip of their own */
     POINTWISE_COST = 120,     /* of a point's worth of values, in a step of its own */
-    UNTANGLE_COST = 220,      /* the same, for bins that are not aligned */
+    UNTANGLE_COST = 280,      /* the same, for bins that are not aligned */
     SPILL_COST = 80,          /* of a point, when a line is larger than near_bytes() */
     STEP_COST = 600,          /* of starting a step */
     GROUP_COST = 600,         /* and of starting a group of lines */
@@ -352,8 +352,9 @@ static line_method interleaved_method(const cpu_axis *plan, axis_kind kind, size
         (interleaved_needs){kind, plan->isa, bytes, length, scale, .count = count,
                             .in_distance = pass->loops[0].in * in_width(pass) * bytes,
                             .out_distance = pass->loops[0].out * out_width(pass) * bytes,
-                            .prefetches = is_alone && count > 1 &&
-                                          lines_of(pass->loops) * method.length * 4 * bytes > near_bytes()});
+                            .prefetches =
+                                is_alone && count > 1 &&
+                                lines_of(pass->loops) * method.length * 4 * bytes > last_cache_bytes()});
     method.cost = method.interleaved.cost / (double)count;
     return method;
 }
@@ -398,7 +399,7 @@ static line_method choose_method(const cpu_axis *plan) {
         return best;
     /* Packing makes a real line of odd length complex. */
     best.cost +=
-        4 * STEP_COST + (is_halved(pass) ? UNTANGLE_COST : POINTWISE_COST) * (double)length / (double)lanes;
+        5 * STEP_COST + (is_halved(pass) ? UNTANGLE_COST : POINTWISE_COST) * (double)length / (double)lanes;
     if (!is_halved(pass) && (needs_packing(pass) || needs_unpacking(pass)))
         return best;
     const line_method fused = interleaved_method(plan, pass->kind, pass->length, pass->scale);
@@ -442,23 +443,25 @@ static bool has_adjacent_columns(const axis_pass *pass) {
 static void plan_interleaved_columns(cpu_axis *plan) {
     const axis_pass *const pass = &plan->pass;
     const size_t bytes = real_bytes(pass->precision), runs = pass->loops[1].count * pass->loops[2].count;
+    const size_t array_bytes = lines_of(pass->loops) * pass->length * 2 * bytes;
     plan->cost = INFINITY;
+    /* Only the lanes fetch columns ahead, which an array in memory needs. */
     if (!has_adjacent_columns(pass) || 2 * pass->loops[0].count < plan->isa.lanes ||
-        lines_of(pass->loops) * pass->length * 2 * bytes > near_bytes())
+        array_bytes > last_cache_bytes())
         return;
     ceria__plan_interleaved(&plan->interleaved,
                             (interleaved_needs){pass->kind, plan->isa, bytes, pass->length, pass->scale,
                                                 .is_columns = true, pass->loops[0].count,
                                                 pass->in_stride * 2 * bytes, pass->out_stride * 2 * bytes,
-                                                .prefetches = false});
+                                                .is_far = array_bytes > near_bytes()});
     if (!plan->interleaved.stage_count)
         return;
     plan->route = ROUTE_INTERLEAVED;
     plan->cost = plan->interleaved.cost * (double)runs;
     plan->padded_length = pass->length;
     plan->scratch_bytes = plan->interleaved.scratch_bytes;
-    add_step(plan, STEP_INTERLEAVED, AREA_IN, AREA_OUT, runs * strips_in_run(plan),
-             divide_up(plan->interleaved.at_once * pass->length, 2));
+    add_step(plan, STEP_INTERLEAVED, AREA_IN, AREA_OUT, runs * units_in_run_of_columns(plan),
+             divide_up(vectors_in_unit(plan) * pass->length, 2));
 }
 
 static void start_plan(cpu_axis *plan, const axis_pass *pass, size_t lines) {
@@ -469,11 +472,11 @@ static void start_plan(cpu_axis *plan, const axis_pass *pass, size_t lines) {
 }
 
 /* Costs count vectors of any width alike. But the baseline has no fused multiply-add, and most processors
- * have fewer units for the widest vectors. */
+ * have fewer units for the widest vectors. The lanes' costs leave out the caches, which the others count. */
 static double weighted_cost(const cpu_axis *plan) {
     static const double weights[] = {
-        [CERIA_ISA_BASELINE] = 1.1, [CERIA_ISA_AVX2] = 1, [CERIA_ISA_AVX512] = 1.25};
-    return plan->cost * weights[plan->isa.index];
+        [CERIA_ISA_BASELINE] = 1.2, [CERIA_ISA_AVX2] = 1, [CERIA_ISA_AVX512] = 1.1};
+    return plan->cost * weights[plan->isa.index] * (plan->route == ROUTE_LANES ? 1.35 : 1);
 }
 
 void ceria__plan_axis(cpu_axis *plan, const axis_pass *pass) {

@@ -7,8 +7,8 @@
 static void multiply_values(const real *from, const real *factors, real *to, size_t begin, size_t end) {
     size_t at = 2 * begin;
     for (; at + LANES <= 2 * end; at += LANES)
-        store((char *)(to + at),
-              multiplied(load((const char *)(from + at)), load((const char *)(factors + at))));
+        store((char *)(to + at), multiplied(load((const char *)(from + at)), (const char *)(factors + at),
+                                            (const char *)(factors + at)));
     for (; at < 2 * end; at += 2) {
         const point value = product(spread(from + at), spread(factors + at));
         to[at] = value.re[0];

@@ -28,12 +28,31 @@ START_TEST(short_powers_of_two_are_right_in_every_kind) {
         for (size_t variant = 0; variant < 16; variant++)
             check_transform(scheduler,
                             &(ceria_fft_options){{length},
-                                                 .batch = variant < 8 ? 1 : 3,
+                                                 .batch = variant < 8 ? 1 : 4 + variant % 3,
                                                  .kind = (ceria_fft_kind)(variant % 4),
                                                  .precision = (ceria_precision)(variant / 4 % 2),
                                                  .scaling = (ceria_scaling)(variant / 3 % 4),
                                                  .in_place = variant >= 8},
                             length + variant);
+    ceria_close(scheduler);
+}
+
+/* Some complex lines of whole vectors stay in registers too. Of a real line whose matrix has a multiple of
+ * the lanes as rows, row 0 has code of its own. */
+START_TEST(multiples_of_a_vector_are_right) {
+    static const uint8_t odd_parts[] = {1, 3, 5, 7, 15};
+    ceria_scheduler *const scheduler = open_with_isa(_i, 1);
+    for (size_t i = 0, turn = 0; i < sizeof odd_parts; i++)
+        for (size_t length = 2 * (size_t)odd_parts[i]; length <= 4096; length *= 2)
+            for (size_t variant = 0; variant < 8; variant++, turn++)
+                check_transform(scheduler,
+                                &(ceria_fft_options){{length},
+                                                     .batch = turn % 3 ? 1 : 2,
+                                                     .kind = (ceria_fft_kind)(variant % 4),
+                                                     .precision = (ceria_precision)(variant / 4),
+                                                     .scaling = (ceria_scaling)(turn / 5 % 4),
+                                                     .in_place = turn % 7 < 3},
+                                turn);
     ceria_close(scheduler);
 }
 
@@ -202,6 +221,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, convolutions_with_mirrored_and_wrapped_edges_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, every_length_up_to_1024_is_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, short_powers_of_two_are_right_in_every_kind, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, multiples_of_a_vector_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, smooth_rows_and_columns_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, long_lines_are_right_alone_and_in_batches, 0, ISA_COUNT);
     tcase_add_loop_test(tests, random_shapes_and_layouts_are_right, 0, ISA_COUNT);

@@ -10,9 +10,17 @@
 
 #if VECTOR_BYTES > 16 && defined(__AVX__)
 #include <immintrin.h>
+#if VECTOR_BYTES == 64
+#define INTRINSIC(name) _mm512_##name
+#else
+#define INTRINSIC(name) _mm256_##name
+#endif
 #endif
 
 enum { VALUES = LANES / 2, VALUE_BYTES = 2 * REAL_BYTES };
+
+/* Keeps the compiler from deriving one address or load from another, which would take a register. */
+#define HIDE_ORIGIN(value) __asm__ volatile("" : "+r"(value))
 
 INLINE reals load(const char *place) {
     return *(const unaligned_reals *)place;
@@ -56,6 +64,11 @@ INLINE reals conjugator(void) {
     return (reals){EACH_LANE(CONJUGATING_SIGN)};
 }
 
+/* For a result that no sum follows. More of the processor's units can flip a bit than multiply. */
+INLINE reals conjugated(reals a) {
+    return (reals)((integers)a ^ (integers)(conjugator() * (real)0));
+}
+
 #define LAST_VALUE_FIRST(i) ((i) ^ (LANES - 2))
 INLINE reals reversed(reals a) {
 #if VECTOR_BYTES == 32 && REAL_BYTES == 4 /* which needs no register for its indices */
@@ -76,12 +89,23 @@ INLINE reals twiddled_each(reals a, const reals *table, size_t j) {
     return twiddled(a, table[2 * j], table[2 * j + 1]);
 }
 
-/* With factors that lie as the values do. */
+/* With factors that lie as the values do, which halves their table. A load can repeat either part of each
+ * factor for nothing, so the same place is given twice. */
 #define REAL_PART(i) ((i) & ~1)
 #define IMAGINARY_PART(i) ((i) | 1)
-INLINE reals multiplied(reals a, reals factors) {
-    return twiddled(a, SHUFFLE(factors, factors, REAL_PART),
-                    SHUFFLE(factors, factors, IMAGINARY_PART) * -conjugator());
+INLINE reals multiplied(reals a, const char *factors, const char *again) {
+    const reals first = load(factors), second = load(again);
+    a = in_register(a);
+#if defined(INTRINSIC) && REAL_BYTES == 4
+    return INTRINSIC(fmaddsub_ps)(a, INTRINSIC(moveldup_ps)(first),
+                                  swap_parts(a) * INTRINSIC(movehdup_ps)(second));
+#elif defined(INTRINSIC)
+    return INTRINSIC(fmaddsub_pd)(a, INTRINSIC(movedup_pd)(first),
+                                  swap_parts(a) * SHUFFLE(second, second, IMAGINARY_PART));
+#else
+    return twiddled(a, SHUFFLE(first, first, REAL_PART),
+                    SHUFFLE(second, second, IMAGINARY_PART) * -conjugator());
+#endif
 }
 
 /* Clears the imaginary part of the first value, even if it is not a number. */
@@ -118,7 +142,7 @@ INLINE void transpose(reals rows[VALUES]) {
  * `turn` gives the direction: swap_parts(a) * turn is a times -i for a forward transform, and times i for an
  * inverse. Its product joins the sum that follows in one instruction. */
 
-typedef reals input_function(const void *source, size_t j);
+typedef reals input_function(void *source, size_t j);
 typedef void output_function(void *sink, size_t k, reals bin);
 
 /* a * exp(-2 pi i k / n), as rotated() does it. */
@@ -196,25 +220,27 @@ INLINE void fetch_ahead(const char *ahead, size_t first, size_t count) {
         return;
     UNROLL for (size_t at = round_up(first * VECTOR_BYTES, CACHE_LINE); at < (first + count) * VECTOR_BYTES;
                 at += CACHE_LINE) {
-        __builtin_prefetch(ahead + at, 0, 2);
+        __builtin_prefetch(ahead + at);
     }
 }
 
 /* Transforms `outer * inner` vectors in two steps, as butterfly_to() does. It reads all inputs before it
  * writes any bin. The two functions are constants, and are inlined. */
-INLINE void transform_vectors(size_t outer, size_t inner, reals turn, input_function *in, const void *source,
+INLINE void transform_vectors(size_t outer, size_t inner, reals turn, input_function *in, void *source,
                               output_function *out, void *sink, const char *ahead) {
-    const size_t n = outer * inner;
+    const size_t n = outer * inner, early = n >= 32 ? outer / 2 : outer; /* lines fetched in a first step */
     const bool coprime = inner == 1 || (outer % inner && inner % outer);
     reals middle[INTERLEAVED_MAX_FIXED_RADIX], part[MAX_SIMPLE_RADIX];
     UNROLL for (size_t i = 0; i < inner; i++) {
-        fetch_ahead(ahead, i * outer, outer);
+        fetch_ahead(ahead, i * early, early);
         UNROLL for (size_t o = 0; o < outer; o++) {
             middle[i * outer + o] = in(source, (i * (coprime ? outer : 1) + o * inner) % n);
         }
         transform_few(middle + i * outer, outer, turn);
     }
     UNROLL for (size_t o = 0; o < outer; o++) {
+        if (early < outer && o % 2 == 0)
+            fetch_ahead(ahead, (n + o * inner) / 2, inner);
         UNROLL for (size_t i = 0; i < inner; i++) {
             part[i] = turned_by(middle[i * outer + o], coprime ? 0 : o * i, n, turn);
         }
@@ -226,7 +252,7 @@ INLINE void transform_vectors(size_t outer, size_t inner, reals turn, input_func
 }
 
 /* For inputs and bins in an array of vectors. */
-INLINE reals from_array(const void *array, size_t j) {
+INLINE reals from_array(void *array, size_t j) {
     return ((const reals *)array)[j];
 }
 

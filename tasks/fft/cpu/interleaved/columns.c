@@ -12,8 +12,8 @@ INLINE reals with_twiddle(reals value, const real *twiddles, size_t j) {
              : value * repeat(twiddles);
 }
 
-INLINE reals from_twiddled(const void *opaque, size_t j) {
-    const twiddled_source *const source = opaque;
+INLINE reals from_twiddled(void *opaque, size_t j) {
+    twiddled_source *const source = opaque;
     return with_twiddle(load(place_of(&source->vectors, j)), source->twiddles, j);
 }
 
@@ -28,7 +28,7 @@ INLINE void transform_columns(const interleaved_stage *stage, const char *from, 
         const real *const twiddles =
             has_twiddles ? (const real *)((const char *)stage->twiddles + place->twiddles) : NULL;
         for (size_t left = lines;; in += stage->from_distance, out += stage->to_distance) {
-            const twiddled_source source = {strided_from(in, (ptrdiff_t)stage->from_stride, radix), twiddles};
+            twiddled_source source = {strided_from(in, (ptrdiff_t)stage->from_stride, radix), twiddles};
             strided sink = strided_from(out, (ptrdiff_t)stage->to_stride, radix);
             if (has_twiddles)
                 transform_vectors(outer, inner, turn, from_twiddled, &source, to_strided, &sink, ahead);
@@ -99,8 +99,9 @@ static void general_columns(const interleaved_stage *stage, const char *from, ch
                               (const real *)((const char *)stage->twiddles + place->twiddles));
 }
 
-#define PLAIN_ENTRY(radix, outer, inner) [STAGE_COLUMNS][radix] = columns_of_##radix,
-#define TWIDDLED_ENTRY(radix, outer, inner) [STAGE_TWIDDLED_COLUMNS][radix] = twiddled_columns_of_##radix,
+#define PLAIN_ENTRY(radix, outer, inner) [STAGE_COLUMNS][radix] = IF_COMPILED(radix, columns_of_##radix),
+#define TWIDDLED_ENTRY(radix, outer, inner)                                                                  \
+    [STAGE_TWIDDLED_COLUMNS][radix] = IF_COMPILED(radix, twiddled_columns_of_##radix),
 
 stage_function *FOR_ISA(ceria__find_stage)(stage_kind kind, size_t radix) {
     static stage_function *const fixed[][INTERLEAVED_MAX_FIXED_RADIX + 1] = {

@@ -20,7 +20,9 @@ enum {
     INTERLEAVED_MAX_RADIX = 127,  /* other primes up to here share one general butterfly */
     INTERLEAVED_BINS_AT_ONCE = 4, /* which sums this many pairs of bins together */
     INTERLEAVED_MAX_SUMMED_LENGTH = 160,
-    INTERLEAVED_MAX_STAGES = 6
+    INTERLEAVED_MAX_PRODUCT_VECTORS = 4,
+    INTERLEAVED_MAX_STAGES = 6,
+    CACHE_LINE_BYTES = 64
 };
 
 typedef enum stage_kind {
@@ -34,6 +36,7 @@ typedef enum stage_kind {
     STAGE_WHOLE,        /* in registers; its radix is the line's number of vectors */
     STAGE_SIDE_BY_SIDE, /* as the rows of a matrix, one line for each value of a vector */
     STAGE_SUMS,         /* by the definition */
+    STAGE_PRODUCT,      /* with a matrix; its radix is the number of vectors in the output */
     STAGE_KINDS
 } stage_kind;
 
@@ -59,13 +62,13 @@ struct interleaved_stage {
     /* A stage of columns has a place for each butterfly. */
     size_t butterflies;
     const butterfly_place *places;
-    const void *rotations; /* general radix only: cosines and sines, in the order they are used */
+    const void *rotations; /* for a general radix: cosines and sines, in the order they are used */
 
     /* A stage of rows has each row's place in the scratch memory, and then the first one's again. Its
-     * butterflies take the first `row_count` rows. For a real line that is about half, and each comes with
-     * its mirror image. */
+     * butterflies take those from `first_row` up to `end_row`. For a real line that is about half, and each
+     * comes with its mirror image. If they leave out row 0, `rotations` is its matrix. */
     const uint32_t *rows;
-    size_t row_count;
+    uint32_t first_row, end_row;
 
     stage_kind kind;
     size_t radix;
@@ -81,6 +84,7 @@ typedef struct interleaved_needs {
      * that far apart. The columns fill a vector at least once. */
     bool is_columns;
     size_t count, in_distance, out_distance;
+    bool is_far; /* the array is too large for the second-level cache */
     bool prefetches;
 } interleaved_needs;
 
@@ -137,6 +141,18 @@ static inline bool has_real_side(const interleaved_needs *needs) {
     return needs->kind == AXIS_REAL_FORWARD || needs->kind == AXIS_REAL_INVERSE;
 }
 
+/* Of a line, from its start on. A real inverse ignores real 1, and the last bin's imaginary part if that is
+ * 0. */
+static inline size_t reals_read(const interleaved_needs *needs) {
+    return has_real_side(needs) ? needs->length + (needs->kind == AXIS_REAL_INVERSE) : 2 * needs->length;
+}
+
+static inline size_t reals_written(const interleaved_needs *needs) {
+    return needs->kind == AXIS_REAL_INVERSE
+               ? needs->length
+               : 2 * (has_real_side(needs) ? needs->length / 2 + 1 : needs->length);
+}
+
 static inline bool is_stage_of_columns(stage_kind kind) {
     return kind <= STAGE_GENERAL_COLUMNS;
 }
@@ -150,9 +166,21 @@ static inline size_t values_in_row(stage_kind kind, size_t radix) {
     return kind == STAGE_ROWS ? radix : radix / 2;
 }
 
+/* The rows that a stage's butterflies take. */
+typedef struct row_range {
+    size_t first, end;
+} row_range;
+
+row_range ceria__rows_in_butterflies(const interleaved_needs *needs, size_t radix);
+
+/* Whether a line in registers is too short for a square, but fills the lanes in steps of radix 2. */
+static inline bool is_wide(size_t vectors, size_t values) {
+    return vectors < values && values % vectors == 0;
+}
+
 /* The entries of a whole line's table that are the scale and the twiddles. */
 static inline size_t entries_before_untanglers(size_t vectors, size_t values) {
-    return vectors < values ? 1 + (size_t)__builtin_ctzl(values) * vectors / 2 : vectors;
+    return is_wide(vectors, values) ? 1 + (size_t)__builtin_ctzl(values) * vectors / 2 : vectors;
 }
 
 #endif

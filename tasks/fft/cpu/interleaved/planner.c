@@ -4,39 +4,48 @@
 
 #include <math.h>
 
-/* The time of these stages follows their number of instructions, so the costs here are such numbers. */
-enum {
-    BUTTERFLY_COST = 28, /* of a butterfly's addresses and loop */
-    SPILL_COST = 5,      /* of each of its vectors that the registers have no room for, */
-    CONFLICT_COST = 6,   /* or that its cache set has no room for */
+/* The costs here are cycles. They were fitted to the times of about 1,800 plans, on a Zen 5 with AVX-512 and
+ * with AVX2. */
+static const double OPERATION_COST = 0.41, /* with its share of the loads, stores and copies */
+    GROUPED_OPERATION_COST = 0.31,         /* where short lines need not wait for their own results */
+    BUTTERFLY_COST = 2.5,                  /* of a butterfly's addresses and loop */
+    STAGE_COST = 16,                       /* of starting a stage */
+    WHOLE_LINE_COST = 8,                   /* or a line that stays in registers */
+    STEP_OF_SUM_COST = 0.3,                /* of an instruction in a loop of products */
+    LOAD_COST = 0.55,                      /* or of a load, where there is little else to do */
+    SPILL_COST = 0.7,                      /* of a vector that the registers have no room for */
+    LOAD_CONFLICT_COST = 1.5,              /* or that its set of the first-level cache has no room for */
+    STORE_CONFLICT_COST = 15,
+                    FAR_CONFLICT_COST =
+                        4.5, /* of each vector of a butterfly that overfills a set of the second level */
+    SPLIT_STORE_COST = 0.6,  /* of a store to two cache lines */
     NEAR_TRIP_COST =
-        1, /* of a vector's way through a stage, if the first-level cache cannot hold the tables too, */
-    FAR_TRIP_COST = 3,    /* or not even the line */
-    STAGE_COST = 70,      /* of starting a stage */
-    WHOLE_LINE_COST = 12, /* or a line that stays in registers */
-    TWIDDLE_OPERATIONS = 3
-};
-static const double OPERATION_COST = 1.15;      /* with its share of the copies between registers */
-static const double UNITS_IN_INSTRUCTION = 5.8; /* for fft/cpu/planner.c */
+        0.6, /* of a cache line's way through a stage, if the first level cannot hold the tables too, */
+    FAR_TRIP_COST = 1;                   /* or not even the data */
+static const double UNITS_IN_CYCLE = 22; /* for fft/cpu/planner.c */
+
+enum { TWIDDLE_OPERATIONS = 3 };
 
 #define RADIX_BIT(radix, outer, inner) | 1ULL << ((radix)-1)
-static bool has_code(stage_kind kind, size_t radix) {
+static bool has_code(const interleaved_needs *needs, stage_kind kind, size_t radix) {
     static const uint64_t radices[] = {[STAGE_COLUMNS] = 0 COLUMN_RADICES(RADIX_BIT),
                                        [STAGE_TWIDDLED_COLUMNS] = 0 TWIDDLED_RADICES(RADIX_BIT),
                                        [STAGE_ROWS] = 0 ROW_RADICES(RADIX_BIT),
                                        [STAGE_REAL_ROWS] = 0 REAL_ROW_RADICES(RADIX_BIT),
                                        [STAGE_REAL_INVERSE_ROWS] = 0 REAL_ROW_RADICES(RADIX_BIT),
-                                       [STAGE_WHOLE] = 0 WHOLE_LINE_VECTORS(RADIX_BIT),
+                                       [STAGE_WHOLE] =
+                                           0 WHOLE_LINE_VECTORS(RADIX_BIT) COMPLEX_LINE_VECTORS(RADIX_BIT),
                                        [STAGE_SIDE_BY_SIDE] = 0 SIDE_BY_SIDE_LENGTHS(RADIX_BIT)};
-    return radix - 1 < INTERLEAVED_MAX_FIXED_RADIX && radices[kind] >> (radix - 1) & 1;
+    return radix - 1 < LARGEST_RADIX(bytes_in_vector(needs), needs->real_bytes) &&
+           radices[kind] >> (radix - 1) & 1;
 }
 
 /* Multiplications count for more in the odd radices, since only half of the processor's units have them. */
 static double operations_in_butterfly(size_t radix) {
     static const uint16_t operations[] = {
-        [2] = 2,   [3] = 7,    [4] = 9,    [5] = 20,   [6] = 20,   [7] = 38,  [8] = 31,
-        [9] = 56,  [10] = 48,  [11] = 95,  [12] = 55,  [13] = 135, [14] = 86, [15] = 92,
-        [16] = 90, [20] = 119, [24] = 150, [25] = 240, [32] = 245, [64] = 600};
+        [1] = 0,    [2] = 2,    [3] = 7,    [4] = 9,    [5] = 20,   [6] = 20,  [7] = 38,  [8] = 31,
+        [9] = 56,   [10] = 48,  [11] = 95,  [12] = 55,  [13] = 135, [14] = 86, [15] = 92, [16] = 90,
+        [20] = 119, [24] = 150, [25] = 240, [32] = 245, [40] = 315, [64] = 600};
     return operations[radix];
 }
 
@@ -45,29 +54,48 @@ static double cost_of_spills(const interleaved_needs *needs, size_t vectors) {
     return SPILL_COST * (double)(greatest(vectors, registers) - registers);
 }
 
-static double cost_of_butterfly(const interleaved_needs *needs, stage_kind kind, size_t radix) {
+static size_t operations_in_transposition(const interleaved_needs *needs, size_t columns) {
     const size_t values = values_in_vector(needs);
-    if (kind == STAGE_GENERAL_COLUMNS)
-        return 3 * BUTTERFLY_COST +
-               (double)radix * (14 + 2.7 * (double)round_up(radix / 2, INTERLEAVED_BINS_AT_ONCE));
-    double operations =
-        operations_in_butterfly(radix) + (kind == STAGE_COLUMNS ? 0 : TWIDDLE_OPERATIONS * (double)radix - 2);
-    if (!is_stage_of_columns(kind)) {
-        const size_t moved = round_up(values_in_row(kind, radix), values) * (kind == STAGE_ROWS ? 1 : 2);
-        operations +=
-            (double)(moved * (size_t)__builtin_ctzl(values) + (kind == STAGE_ROWS ? 0 : 5 * radix / 2));
-    }
-    const size_t moves = radix * (kind == STAGE_TWIDDLED_COLUMNS ? 4 : 2);
-    return BUTTERFLY_COST + OPERATION_COST * operations + (double)moves + cost_of_spills(needs, radix);
+    return round_up(columns, values) * (size_t)__builtin_ctzl(values);
 }
 
-/* Vectors `stride` bytes apart crowd into few cache sets. One that is shorter than a cache line then loses
- * the line before the next butterfly has had the rest. */
-static double cost_of_conflicts(const interleaved_needs *needs, size_t radix, size_t stride) {
+static double cost_of_butterfly(const interleaved_needs *needs, stage_kind kind, size_t radix) {
+    if (kind == STAGE_GENERAL_COLUMNS)
+        return STAGE_COST + STEP_OF_SUM_COST * (double)radix *
+                                (14 + 2.7 * (double)round_up(radix / 2, INTERLEAVED_BINS_AT_ONCE));
+    size_t more = kind == STAGE_COLUMNS ? 0 : TWIDDLE_OPERATIONS * radix - 2;
+    if (!is_stage_of_columns(kind))
+        more += kind == STAGE_ROWS ? operations_in_transposition(needs, radix)
+                                   : 2 * (operations_in_transposition(needs, radix / 2) + radix);
+    return BUTTERFLY_COST + OPERATION_COST * (operations_in_butterfly(radix) + (double)more) +
+           cost_of_spills(needs, radix);
+}
+
+/* How many of `count` vectors, `stride` bytes apart, find no room in the few cache sets that they share. */
+static size_t crowded_out(size_t count, size_t stride, size_t cache_bytes, size_t ways) {
+    const size_t sets = greatest(cache_bytes / ways / greatest(stride & -stride, 1), 1);
+    return count - smaller(count, sets * ways);
+}
+
+/* What a butterfly pays for the places of its vectors in the caller's memory. */
+static double cost_of_edge(const interleaved_needs *needs, size_t radix, size_t stride, bool stores) {
     const ceria_machine *const machine = ceria_get_machine();
-    const size_t period = machine->l1_bytes / machine->l1_ways, power_of_two = stride & -stride;
-    const size_t room = machine->l1_ways * greatest(period / greatest(power_of_two, 1), 1);
-    return bytes_in_vector(needs) < 64 && radix > room ? CONFLICT_COST * (double)radix : 0;
+    const bool splits = stores && bytes_in_vector(needs) == CACHE_LINE_BYTES &&
+                        (stride % CACHE_LINE_BYTES || needs->kind == AXIS_REAL_FORWARD);
+    return (stores ? STORE_CONFLICT_COST : LOAD_CONFLICT_COST) *
+               (double)crowded_out(radix, stride, machine->l1_bytes, machine->l1_ways) +
+           (double)radix *
+               ((crowded_out(radix, stride, machine->l2_bytes, machine->l2_ways) ? FAR_CONFLICT_COST : 0) +
+                (splits ? SPLIT_STORE_COST : 0));
+}
+
+/* Of a vector's way through a stage, where so many bytes are in use besides the tables. */
+static double cost_of_trip(const interleaved_needs *needs, size_t bytes, size_t table_bytes) {
+    const size_t cache = ceria_get_machine()->l1_bytes;
+    return (bytes > cache                 ? FAR_TRIP_COST
+            : bytes + table_bytes > cache ? NEAR_TRIP_COST
+                                          : 0) *
+           (double)bytes_in_vector(needs) / CACHE_LINE_BYTES;
 }
 
 typedef struct candidate {
@@ -82,7 +110,7 @@ typedef struct candidate {
 /* The columns of a matrix, and whether their first and last stages reach the caller's memory. */
 typedef struct column_search {
     const interleaved_needs *needs;
-    size_t length, vectors, least_stages;
+    size_t length, vectors;
     size_t in_pitch, out_pitch; /* 0 for the scratch memory */
     double trip_cost, stage_cost;
     candidate *best;
@@ -99,37 +127,35 @@ static bool is_prime(size_t n) {
 static stage_kind kind_of_columns(const column_search *search, size_t radix, size_t rest) {
     const bool scales = search->needs->is_columns && radix == search->length && search->needs->scale != 1;
     const stage_kind kind = rest == search->length && !scales ? STAGE_COLUMNS : STAGE_TWIDDLED_COLUMNS;
-    /* In double, the constants of the largest butterfly are not all rounded to the nearest. */
-    if (has_code(kind, radix))
-        return radix == INTERLEAVED_MAX_FIXED_RADIX && search->needs->real_bytes == sizeof(double)
-                   ? STAGE_KINDS
-                   : kind;
+    if (has_code(search->needs, kind, radix))
+        return kind;
     return radix >= 11 && is_prime(radix) ? STAGE_GENERAL_COLUMNS : STAGE_KINDS;
 }
 
-/* Tries each way to finish `so_far` with radices whose product is `rest`. The order of those after the first
- * makes little difference, so they rise, from `least` on. */
+/* Tries each way to finish `so_far` with radices whose product is `rest`. The order of those between the
+ * first and the last makes little difference, so they rise, from `least` on. */
 static void search_columns(const column_search *search, size_t rest, size_t least, const candidate *so_far) {
     if (rest == 1) {
-        if (so_far->count >= search->least_stages && so_far->cost < search->best->cost)
+        if (so_far->cost < search->best->cost)
             *search->best = *so_far;
         return;
     }
     const bool is_first = rest == search->length;
     for (size_t radix = smaller(rest, INTERLEAVED_MAX_RADIX);
-         radix >= least && so_far->count < INTERLEAVED_MAX_STAGES; radix--) {
-        const stage_kind kind =
-            (uint32_t)rest % (uint32_t)radix ? STAGE_KINDS : kind_of_columns(search, radix, rest);
+         radix >= 2 && so_far->count < INTERLEAVED_MAX_STAGES; radix--) {
+        const stage_kind kind = (radix < least && radix < rest) || (uint32_t)rest % (uint32_t)radix
+                                    ? STAGE_KINDS
+                                    : kind_of_columns(search, radix, rest);
         if (kind == STAGE_KINDS)
             continue;
         const size_t butterflies = search->length / radix;
         const double each = cost_of_butterfly(search->needs, kind, radix) +
                             search->trip_cost * (double)radix +
                             (is_first && search->in_pitch
-                                 ? cost_of_conflicts(search->needs, radix, butterflies * search->in_pitch)
+                                 ? cost_of_edge(search->needs, radix, butterflies * search->in_pitch, false)
                                  : 0) +
                             (radix == rest && search->out_pitch
-                                 ? cost_of_conflicts(search->needs, radix, butterflies * search->out_pitch)
+                                 ? cost_of_edge(search->needs, radix, butterflies * search->out_pitch, true)
                                  : 0);
         candidate longer = *so_far;
         longer.cost += search->stage_cost + each * (double)(butterflies * search->vectors);
@@ -149,11 +175,30 @@ static size_t lines_at_once(const interleaved_needs *needs) {
     return smaller(greatest(ceria_get_machine()->l1_bytes / 8 / bytes_in_line(needs), 1), needs->count);
 }
 
-/* A strip of columns takes whole cache lines of each row, and if it can, stays in the first-level cache. */
+/* A strip of columns takes whole cache lines of each row, and if it can, stays in the first-level cache.
+ * Otherwise, and for an array in a far cache, longer runs of each row come faster. */
 static size_t vectors_at_once(const interleaved_needs *needs) {
-    const size_t vector = bytes_in_vector(needs);
-    const size_t bytes = greatest(ceria_get_machine()->l1_bytes / 4 / needs->length / 64 * 64, 128);
+    enum { LEAST_BYTES = 128, LONG_BYTES = 512 };
+    const ceria_machine *const machine = ceria_get_machine();
+    const bool is_long = needs->is_far || 3 * LEAST_BYTES * needs->length >= 2 * machine->l1_bytes;
+    const size_t vector = bytes_in_vector(needs),
+                 least = is_long ? smaller(LONG_BYTES, machine->l2_bytes / 2 / needs->length) : 0;
+    const size_t bytes = greatest(greatest(machine->l1_bytes / 4 / needs->length, least), LEAST_BYTES) /
+                         CACHE_LINE_BYTES * CACHE_LINE_BYTES;
     return smaller(bytes / vector, needs->count / values_in_vector(needs));
+}
+
+/* Whether storing a part of a vector is one instruction. */
+static bool stores_some(const interleaved_needs *needs) {
+    return bytes_in_vector(needs) == 64;
+}
+
+row_range ceria__rows_in_butterflies(const interleaved_needs *needs, size_t radix) {
+    const size_t rows = needs->length / radix, values = values_in_vector(needs);
+    if (!has_real_side(needs))
+        return (row_range){0, rows};
+    return (row_range){rows / 2 % values == 0 && CAN_SUM_ROW_ZERO(radix, needs->isa.lanes),
+                       greatest(rows / 2 + 1, values)};
 }
 
 static void consider_rows(const interleaved_needs *needs, size_t radix, candidate *best) {
@@ -161,46 +206,54 @@ static void consider_rows(const interleaved_needs *needs, size_t radix, candidat
                             : needs->kind == AXIS_REAL_FORWARD ? STAGE_REAL_ROWS
                                                                : STAGE_REAL_INVERSE_ROWS;
     const size_t values = values_in_vector(needs), width = values_in_row(kind, radix),
-                 rows = needs->length / radix, taken = has_real_side(needs) ? rows / 2 + 1 : rows,
-                 value_bytes = 2 * needs->real_bytes, cache = ceria_get_machine()->l1_bytes;
-    const bool stores_some = kind == STAGE_ROWS && bytes_in_vector(needs) == 64;
-    if (needs->length % radix || !has_code(kind, radix) || width < values || rows < 2 ||
-        (taken < values && !stores_some))
+                 rows = needs->length / radix, value_bytes = 2 * needs->real_bytes;
+    if (needs->length % radix || !has_code(needs, kind, radix) || width < values || rows < 2 ||
+        (rows < values && (kind != STAGE_ROWS || !stores_some(needs))))
         return;
+    const row_range range = ceria__rows_in_butterflies(needs, radix);
+    const size_t taken = range.end - range.first;
     const column_search search = {needs,
                                   rows,
                                   divide_up(width, values),
-                                  2,
                                   .in_pitch = kind == STAGE_REAL_INVERSE_ROWS ? 0 : width * value_bytes,
                                   .out_pitch = kind == STAGE_REAL_INVERSE_ROWS ? width * value_bytes : 0,
-                                  .trip_cost = bytes_in_line(needs) >= cache       ? FAR_TRIP_COST
-                                               : 4 * bytes_in_line(needs) >= cache ? NEAR_TRIP_COST
-                                                                                   : 0,
+                                  .trip_cost =
+                                      cost_of_trip(needs, 2 * bytes_in_line(needs), 2 * bytes_in_line(needs)),
                                   .stage_cost = STAGE_COST / (double)lines_at_once(needs),
                                   .best = best};
     const double each = cost_of_butterfly(needs, kind, radix) + search.trip_cost * (double)radix +
-                        cost_of_conflicts(needs, radix, rows * value_bytes);
-    search_columns(
-        &search, rows, 2,
-        &(candidate){1, {{kind, radix}}, search.stage_cost + each * (double)divide_up(taken, values)});
+                        cost_of_edge(needs, radix, rows * value_bytes, kind != STAGE_REAL_INVERSE_ROWS);
+    const size_t row_zero = range.first ? radix * (divide_up(width, values) + 2) : 0;
+    search_columns(&search, rows, 2,
+                   &(candidate){1,
+                                {{kind, radix}},
+                                search.stage_cost + OPERATION_COST * (double)row_zero +
+                                    each * (double)divide_up(taken, values)});
 }
 
 static double cost_of_whole(const interleaved_needs *needs, size_t vectors) {
     const size_t values = values_in_vector(needs);
-    if (vectors * bytes_in_vector(needs) != bytes_in_line(needs) || !has_code(STAGE_WHOLE, vectors))
+    const bool is_power_of_two = !(vectors & (vectors - 1));
+    if (vectors * bytes_in_vector(needs) != bytes_in_line(needs) || !has_code(needs, STAGE_WHOLE, vectors) ||
+        (!is_power_of_two && (has_real_side(needs) || (vectors < values && !stores_some(needs)))))
         return INFINITY;
-    const size_t each = TWIDDLE_OPERATIONS + (size_t)__builtin_ctzl(values) * (vectors < values ? 3 : 2) +
-                        (has_real_side(needs) ? 6 : 0);
-    return WHOLE_LINE_COST + OPERATION_COST * (operations_in_butterfly(vectors) + (double)(each * vectors)) +
-           2 * (double)vectors + cost_of_spills(needs, vectors);
+    const double together = (double)lines_in_group(needs, vectors);
+    const double square = (double)(TWIDDLE_OPERATIONS * values + operations_in_transposition(needs, values)) +
+                          operations_in_butterfly(values);
+    const double rest = is_wide(vectors, values) ? 4.0 * (double)vectors * __builtin_ctzl(values)
+                                                 : square * (double)divide_up(vectors, values);
+    return WHOLE_LINE_COST / together +
+           (together > 1 ? GROUPED_OPERATION_COST : OPERATION_COST) *
+               (operations_in_butterfly(vectors) + rest + (has_real_side(needs) ? 6 * (double)vectors : 0)) +
+           cost_of_spills(needs, vectors);
 }
 
 static double cost_side_by_side(const interleaved_needs *needs) {
     const size_t length = needs->length, values = values_in_vector(needs);
-    if (has_real_side(needs) || length < values || !has_code(STAGE_SIDE_BY_SIDE, length))
+    if (has_real_side(needs) || length < values || !has_code(needs, STAGE_SIDE_BY_SIDE, length))
         return INFINITY;
-    const size_t moves = 2 * round_up(length, values) * ((size_t)__builtin_ctzl(values) + 1) + length;
-    return (BUTTERFLY_COST + OPERATION_COST * operations_in_butterfly(length) + (double)moves +
+    const size_t moves = 2 * operations_in_transposition(needs, length) + length;
+    return (STAGE_COST + OPERATION_COST * (operations_in_butterfly(length) + (double)moves) +
             cost_of_spills(needs, length)) *
            (double)divide_up(needs->count, values) / (double)needs->count;
 }
@@ -211,8 +264,13 @@ static double cost_of_sums(const interleaved_needs *needs) {
         return INFINITY;
     /* A real line's few sums wait for their last products. */
     const size_t for_pair = has_real_side(needs) ? 13 * divide_up(vectors, 2) : 2 + 11 * vectors;
-    return (double)(STAGE_COST + vectors * BUTTERFLY_COST * (has_real_side(needs) ? 2 : 3) +
-                    pairs * for_pair);
+    return STAGE_COST * (double)(2 + vectors) + STEP_OF_SUM_COST * (double)(pairs * for_pair);
+}
+
+static double cost_of_product(const interleaved_needs *needs, size_t vectors) {
+    if (reals_written(needs) < needs->isa.lanes || vectors > INTERLEAVED_MAX_PRODUCT_VECTORS)
+        return INFINITY;
+    return STAGE_COST + LOAD_COST * (double)(reals_read(needs) * (vectors + 1));
 }
 
 static void consider_only_stage(stage_kind kind, size_t radix, double cost, candidate *best) {
@@ -226,6 +284,8 @@ static candidate cheapest_for_lines(const interleaved_needs *needs) {
     consider_only_stage(STAGE_WHOLE, vectors, cost_of_whole(needs, vectors), &best);
     consider_only_stage(STAGE_SIDE_BY_SIDE, needs->length, cost_side_by_side(needs), &best);
     consider_only_stage(STAGE_SUMS, needs->length, cost_of_sums(needs), &best);
+    const size_t written = divide_up(reals_written(needs), needs->isa.lanes);
+    consider_only_stage(STAGE_PRODUCT, written, cost_of_product(needs, written), &best);
     for (size_t radix = INTERLEAVED_MAX_FIXED_RADIX; radix > 1; radix--)
         consider_rows(needs, radix, &best);
     /* The rows came first, as they do for a real inverse. */
@@ -237,18 +297,18 @@ static candidate cheapest_for_lines(const interleaved_needs *needs) {
     return best;
 }
 
-/* If the last vector repeats columns, they must all be read before any is written, which takes two stages. */
 static candidate cheapest_for_columns(const interleaved_needs *needs) {
     candidate best = {.cost = INFINITY};
-    const column_search search = {needs,
-                                  needs->length,
-                                  1,
-                                  needs->count % values_in_vector(needs) ? 2 : 1,
-                                  needs->in_distance,
-                                  needs->out_distance,
-                                  .trip_cost = 0,
-                                  .stage_cost = STAGE_COST / (double)vectors_at_once(needs),
-                                  .best = &best};
+    const column_search search = {
+        needs,
+        needs->length,
+        1,
+        needs->in_distance,
+        needs->out_distance,
+        .trip_cost =
+            cost_of_trip(needs, 2 * vectors_at_once(needs) * bytes_in_vector(needs) * needs->length, 0),
+        .stage_cost = STAGE_COST / (double)vectors_at_once(needs),
+        .best = &best};
     if (needs->length * greatest(needs->in_distance, needs->out_distance) <= UINT32_MAX)
         search_columns(&search, needs->length, 2, &(candidate){0});
     return best;
@@ -265,10 +325,10 @@ void ceria__plan_interleaved(interleaved_plan *plan, interleaved_needs needs) {
     for (size_t i = 0; i < best.count; i++)
         plan->stages[i] = (interleaved_stage){.kind = best.stages[i].kind, .radix = best.stages[i].radix};
     plan->at_once = needs.is_columns ? vectors_at_once(&needs) : lines_at_once(&needs);
-    plan->cost = UNITS_IN_INSTRUCTION * best.cost *
+    plan->cost = UNITS_IN_CYCLE * best.cost *
                  (double)(needs.is_columns ? divide_up(needs.count, values_in_vector(&needs)) : needs.count);
     const size_t has_tail = needs.is_columns && needs.count % values_in_vector(&needs);
-    plan->line_bytes = best.count > 1 ? ceria__interleaved_matrix(plan).bytes : 0;
+    plan->line_bytes = best.count > 1 || has_tail ? ceria__interleaved_matrix(plan).bytes : 0;
     plan->bytes_in_stage = bytes_in_line(&needs) * (needs.is_columns ? values_in_vector(&needs) : 1);
-    plan->scratch_bytes = round_up((plan->at_once + has_tail) * plan->line_bytes, 64);
+    plan->scratch_bytes = round_up(((best.count > 1 ? plan->at_once : 0) + has_tail) * plan->line_bytes, 64);
 }

@@ -54,32 +54,33 @@ INLINE void store_rows(row_set rows, const reals *columns) {
     }
 }
 
-/* Entry 0 only scales. */
-INLINE reals twiddled_by_row(reals a, const reals *table, size_t j) {
-    return j ? twiddled_each(a, table, j) : a * table[0];
-}
-
 /* One butterfly, on the rows from `row` on. */
 typedef struct row_butterfly {
     const interleaved_stage *stage;
     size_t radix, row;
     size_t stored; /* values of each vector */
-    const reals *twiddles;
+    const char *twiddles, *twiddles_again;
     const char *ahead;
     reals low[INTERLEAVED_MAX_FIXED_RADIX], high[INTERLEAVED_MAX_FIXED_RADIX / 2]; /* of rows k and -k */
     strided bins, mirrored_bins;
 } row_butterfly;
 
+/* Entry 0 only scales, and has the scale in both parts. */
+INLINE reals twiddled_by_row(reals a, const row_butterfly *now, size_t j) {
+    const size_t at = j * VECTOR_BYTES;
+    return j ? multiplied(a, now->twiddles + at, now->twiddles_again + at) : a * load(now->twiddles);
+}
+
 /* ---- Complex lines ---- */
 
-INLINE reals from_rows(const void *opaque, size_t j) {
-    const row_butterfly *const now = opaque;
+INLINE reals from_rows(void *opaque, size_t j) {
+    row_butterfly *const now = opaque;
     const reals column = now->low[slot_of(j, now->radix)];
-    return twiddled_by_row(column, now->twiddles, j);
+    return twiddled_by_row(column, now, j);
 }
 
 INLINE void to_bins(void *opaque, size_t k, reals bin) {
-    const row_butterfly *const now = opaque;
+    row_butterfly *const now = opaque;
     store_some(place_of(&now->bins, k), bin, now->stored);
 }
 
@@ -88,7 +89,7 @@ INLINE void finish_complex(row_butterfly *now, const char *from, char *to, size_
     const interleaved_stage *const stage = now->stage;
     load_rows(rows_at(from, stage->rows + now->row, 1, now->radix), now->low);
     now->bins = strided_from(to + now->row * VALUE_BYTES, (ptrdiff_t)stage->to_stride, now->radix);
-    now->stored = smaller(stage->row_count, VALUES);
+    now->stored = smaller(stage->end_row, VALUES);
     transform_vectors(outer, inner, turn, from_rows, now, to_bins, now, now->ahead);
 }
 
@@ -108,20 +109,17 @@ INLINE const uint32_t *mirrored_rows(const row_butterfly *now, size_t stride) {
     return now->stage->rows + stride / VALUE_BYTES - now->row;
 }
 
-INLINE reals from_paired_rows(const void *opaque, size_t j) {
-    const row_butterfly *const now = opaque;
-    const size_t slot = slot_of(j / 2, now->radix / 2);
-    const reals mirrored = now->high[slot] * conjugator(),
-                column = j % 2 ? now->low[slot] - mirrored : now->low[slot] + mirrored;
-    return twiddled_by_row(column, now->twiddles, j);
+INLINE reals from_paired_rows(void *opaque, size_t j) {
+    row_butterfly *const now = opaque;
+    return twiddled_by_row((j % 2 ? now->high : now->low)[slot_of(j / 2, now->radix / 2)], now, j);
 }
 
 INLINE void to_half_spectrum(void *opaque, size_t k, reals bin) {
-    const row_butterfly *const now = opaque;
+    row_butterfly *const now = opaque;
     if (k < now->radix / 2)
         store(place_of(&now->bins, k), bin);
     else
-        store(place_of(&now->mirrored_bins, now->radix - 1 - k), reversed(bin * conjugator()));
+        store(place_of(&now->mirrored_bins, now->radix - 1 - k), reversed(conjugated(bin)));
 }
 
 INLINE void finish_real(row_butterfly *now, const char *from, char *to, size_t outer, size_t inner,
@@ -130,12 +128,17 @@ INLINE void finish_real(row_butterfly *now, const char *from, char *to, size_t o
     (void)turn;
     load_rows(rows_at(from, stage->rows + now->row, 1, now->radix / 2), now->low);
     load_rows(rows_at(from, mirrored_rows(now, stage->to_stride), -1, now->radix / 2), now->high);
+    UNROLL for (size_t j = 0; j < now->radix / 2; j++) {
+        reals *const low = &now->low[slot_of(j, now->radix / 2)], *const high =
+                                                                      &now->high[slot_of(j, now->radix / 2)];
+        sum_and_difference(*low, *high * conjugator(), low, high);
+    }
     find_bins(now, to, stage->to_stride);
     transform_vectors(outer, inner, conjugator(), from_paired_rows, now, to_half_spectrum, now, now->ahead);
 }
 
-INLINE reals from_half_spectrum(const void *opaque, size_t k) {
-    const row_butterfly *const now = opaque;
+INLINE reals from_half_spectrum(void *opaque, size_t k) {
+    row_butterfly *const now = opaque;
     const size_t half = now->radix / 2;
     const reals bin = k < half
                           ? in_register(load(place_of(&now->bins, k)))
@@ -152,13 +155,64 @@ INLINE void start_real(row_butterfly *now, const char *from, char *to, size_t ou
     find_bins(now, from, stage->from_stride);
     transform_vectors(outer, inner, -conjugator(), from_half_spectrum, now, to_array, columns, now->ahead);
     UNROLL for (size_t j = 0; j < half; j++) {
-        const reals even = twiddled_by_row(columns[2 * j], now->twiddles, 2 * j),
-                    odd = twiddled_by_row(columns[2 * j + 1], now->twiddles, 2 * j + 1);
+        const reals even = twiddled_by_row(columns[2 * j], now, 2 * j),
+                    odd = twiddled_by_row(columns[2 * j + 1], now, 2 * j + 1);
         now->low[j] = even + odd;
-        now->high[j] = (even - odd) * conjugator();
+        now->high[j] = conjugated(even - odd);
     }
     store_rows(rows_at(to, stage->rows + now->row, 1, half), now->low);
     store_rows(rows_at(to, mirrored_rows(now, stage->from_stride), -1, half), now->high);
+}
+
+/* ---- Row 0 of a real line ----
+ *
+ * It is its own mirror image, and may be the only row that whole butterflies leave over. It is then the
+ * product of its reals and a square matrix. The last bin takes the place of the first one's imaginary part.
+ */
+
+enum { MOST_ROW_VECTORS = INTERLEAVED_MAX_FIXED_RADIX / LANES };
+
+/* Value j of the input is `stride` bytes after the one before, and `shift` more from value `whole` on. The
+ * products go to `sums`, which are laid out as a row. */
+INLINE void multiply_row(const reals *matrix, const char *values, real second, size_t radix, size_t stride,
+                         size_t shift, reals *sums) {
+    const size_t vectors = divide_up(radix, LANES), chains = vectors > 2 ? 2 : 4;
+    reals parts[4][MOST_ROW_VECTORS];
+    UNROLL for (size_t j = 0; j < radix; j++) {
+        const real *const value =
+            (const real *)(values + j / 2 * stride + (j >= radix / LANES * LANES ? shift : 0));
+        UNROLL for (size_t i = 0; i < vectors; i++) {
+            const reals term = matrix[j * vectors + i] * (j == 1 ? second : value[j % 2]);
+            parts[j % chains][i] = j < chains ? term : parts[j % chains][i] + term;
+        }
+    }
+    UNROLL for (size_t i = 0; i < vectors; i++) {
+        sums[i] = chains == 2 ? parts[0][i] + parts[1][i]
+                              : (parts[0][i] + parts[2][i]) + (parts[1][i] + parts[3][i]);
+    }
+}
+
+INLINE void finish_row_zero(const interleaved_stage *stage, const char *from, char *to, size_t radix) {
+    if (!CAN_SUM_ROW_ZERO(radix, LANES))
+        return;
+    const size_t half = radix / 2, stride = stage->to_stride;
+    reals bins[MOST_ROW_VECTORS];
+    multiply_row(stage->rotations, from, ((const real *)from)[1], radix, VALUE_BYTES,
+                 (round_up(half, VALUES) - half) * VALUE_BYTES, bins);
+    const char *stored = (const char *)bins;
+    __asm__("" : "+r"(stored), "+m"(bins)); /* since loads are cheaper than extracting lanes */
+    const real ends[][2] = {{bins[0][0], 0}, {((const real *)stored)[1], 0}};
+    UNROLL for (size_t k = 0; k <= half; k++, to += stride) {
+        __builtin_memcpy(to,
+                         k % half ? stored + slot_of(k, half) * VALUE_BYTES : (const char *)ends[k / half],
+                         VALUE_BYTES);
+    }
+}
+
+INLINE void start_row_zero(const interleaved_stage *stage, const char *from, char *to, size_t radix) {
+    if (CAN_SUM_ROW_ZERO(radix, LANES))
+        multiply_row(stage->rotations, from, *(const real *)(from + radix / 2 * stage->from_stride), radix,
+                     stage->from_stride, 0, (reals *)to);
 }
 
 /* ---- The stages ---- */
@@ -169,22 +223,27 @@ typedef void row_function(row_butterfly *now, const char *from, char *to, size_t
 /* The last butterfly may repeat rows of the one before. */
 INLINE void transform_rows(const interleaved_stage *stage, const char *from, char *to, size_t lines,
                            const char *ahead, size_t outer, size_t inner, row_function *transform) {
-    const size_t radix = outer * inner, last = greatest(stage->row_count, VALUES) - VALUES;
+    const size_t radix = outer * inner, last = greatest(stage->end_row, VALUES) - VALUES;
     const reals turn = repeat(stage->turn);
     for (;; from += stage->from_distance, to += stage->to_distance) {
-        const reals *twiddles = stage->twiddles;
-        for (size_t row = 0;; row = smaller(row + VALUES, last), twiddles += 2 * radix) {
+        const char *twiddles = stage->twiddles;
+        for (size_t row = stage->first_row;;
+             row = smaller(row + VALUES, last), twiddles += radix * VECTOR_BYTES) {
             row_butterfly now;
             now.stage = stage;
             now.radix = radix;
             now.row = row;
             now.ahead = ahead;
             now.twiddles = twiddles;
+            HIDE_ORIGIN(twiddles);
+            now.twiddles_again = twiddles;
             transform(&now, from, to, outer, inner, turn);
             ahead = ahead ? ahead + radix * VECTOR_BYTES : NULL;
             if (row == last)
                 break;
         }
+        if (transform != finish_complex && stage->first_row)
+            (transform == finish_real ? finish_row_zero : start_row_zero)(stage, from, to, radix);
         if (!--lines)
             return;
     }
@@ -201,10 +260,10 @@ REAL_ROW_RADICES(DEFINE_REAL)
 /* Rows that do not fill a vector have no code. */
 #define RETURN_COMPLEX(size, outer, inner)                                                                   \
     if ((size) >= VALUES && radix == (size) && kind == STAGE_ROWS)                                           \
-        return rows_of_##size;
+        return IF_COMPILED(size, rows_of_##size);
 #define RETURN_REAL(size, outer, inner)                                                                      \
     if ((size) >= LANES && radix == (size))                                                                  \
-        return kind == STAGE_REAL_ROWS ? real_rows_of_##size : real_inverse_rows_of_##size;
+        return IF_COMPILED(size, kind == STAGE_REAL_ROWS ? real_rows_of_##size : real_inverse_rows_of_##size);
 
 stage_function *find_row_stage(stage_kind kind, size_t radix) {
     ROW_RADICES(RETURN_COMPLEX)
@@ -249,7 +308,7 @@ SIDE_BY_SIDE_LENGTHS(DEFINE_SIDE_BY_SIDE)
 
 #define RETURN_SIDE_BY_SIDE(size, outer, inner)                                                              \
     if ((size) >= VALUES && plan->needs.length == (size))                                                    \
-        return lines_of_##size;
+        return IF_COMPILED(size, lines_of_##size);
 
 axis_routine *find_side_by_side(const interleaved_plan *plan) {
     SIDE_BY_SIDE_LENGTHS(RETURN_SIDE_BY_SIDE)

@@ -2,6 +2,8 @@
 #include "common/prefetch.h"
 #include "plan.h"
 
+#include <string.h>
+
 /* Takes the next bytes of what the caller needs later, for a stage to fetch. */
 INLINE const char *take_ahead(prefetcher *ahead, size_t bytes) {
     if (!ahead || !ahead->now.runs)
@@ -46,6 +48,22 @@ INLINE void run_lines(const interleaved_plan *plan, const char *from, char *to, 
     }
 }
 
+/* An only stage may work in place. So a last vector that repeats columns goes first, to the scratch memory.
+ */
+static void save_last_vector(const interleaved_stage *stage, const char *from, char *scratch, size_t vector) {
+    interleaved_stage to_scratch = *stage;
+    to_scratch.to_stride = vector;
+    stage->run(&to_scratch, from, scratch, 1, NULL);
+}
+
+static void store_rest(const interleaved_stage *stage, const char *saved, size_t pitch, char *to,
+                       size_t bytes) {
+    const size_t rows = stage->radix, stride = stage->to_stride;
+    for (size_t at = 0; at < bytes; at += sizeof(uint64_t))
+        for (size_t row = 0; row < rows; row++)
+            memcpy(to + row * stride + at, saved + row * pitch + at, sizeof(uint64_t));
+}
+
 /* Columns that are left over make one more vector of the last strip, which repeats some of the one before. */
 INLINE void run_columns(const interleaved_plan *plan, const char *from, char *to, size_t count, char *scratch,
                         prefetcher *ahead) {
@@ -53,7 +71,12 @@ INLINE void run_columns(const interleaved_plan *plan, const char *from, char *to
     const size_t vector = bytes_in_vector(&plan->needs), bytes = count * 2 * plan->needs.real_bytes,
                  vectors = bytes >> __builtin_ctzl(vector);
     if (first == last) {
+        const size_t rest = bytes - vectors * vector;
+        if (rest)
+            save_last_vector(first, from + bytes - vector, scratch, vector);
         run_stage(plan, first, from, to, vectors, NULL, ahead);
+        if (rest)
+            store_rest(first, scratch + vector - rest, vector, to + bytes - rest, rest);
         return;
     }
     for (size_t done = 0; done < vectors; done += plan->at_once) {

@@ -11,7 +11,11 @@ stage_finder find_row_stage;
 
 #define find_side_by_side FOR_ISA(ceria__find_side_by_side)
 #define find_sums FOR_ISA(ceria__find_sums)
-routine_finder find_side_by_side, find_sums;
+#define find_product FOR_ISA(ceria__find_product)
+routine_finder find_side_by_side, find_sums, find_product;
+
+/* The function, or NULL if its size has no code here. It is then never compiled. */
+#define IF_COMPILED(size, function) ((size) <= LARGEST_RADIX(VECTOR_BYTES, REAL_BYTES) ? (function) : NULL)
 
 /* Defines a stage_function that passes its arguments, and then the others, to `body`. */
 #define DEFINE_STAGE(name, body, ...)                                                                        \

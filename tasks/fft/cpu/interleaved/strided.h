@@ -12,8 +12,6 @@ typedef struct strided {
     ptrdiff_t stride, triple;
 } strided;
 
-#define HIDE_ORIGIN(value) __asm__ volatile("" : "+r"(value))
-
 INLINE strided strided_from(const char *first, ptrdiff_t stride, size_t count) {
     strided vectors;
     HIDE_ORIGIN(stride);
@@ -29,11 +27,14 @@ INLINE strided strided_from(const char *first, ptrdiff_t stride, size_t count) {
     return vectors;
 }
 
-INLINE char *place_of(const strided *vectors, size_t j) {
+INLINE char *place_of(strided *vectors, size_t j) {
+    char *base = vectors->bases[j / 4];
+    HIDE_ORIGIN(base);
+    vectors->bases[j / 4] = base;
     return vectors->bases[j / 4] + (j % 4 == 3 ? vectors->triple : (ptrdiff_t)(j % 4) * vectors->stride);
 }
 
-INLINE reals from_strided(const void *vectors, size_t j) {
+INLINE reals from_strided(void *vectors, size_t j) {
     return in_register(load(place_of(vectors, j)));
 }
 

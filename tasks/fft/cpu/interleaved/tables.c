@@ -15,7 +15,7 @@ static const struct {
 
 /* Distances that are multiples of this get one more cache line, so that a butterfly's vectors spread over the
  * cache's sets. */
-enum { CROWDED_BYTES = 512, CACHE_LINE_BYTES = 64 };
+enum { CROWDED_BYTES = 512 };
 
 static size_t spread_out(size_t bytes) {
     return bytes + (bytes % CROWDED_BYTES ? 0 : CACHE_LINE_BYTES);
@@ -154,11 +154,42 @@ static void tabulate_columns(const interleaved_plan *plan, const interleaved_mat
         stage->rotations = tabulate_rotations(needs, radix, memory);
 }
 
+/* What real `in` of a line of `length` points is multiplied by for real `out` of its transform. */
+static double entry_of_matrix(const interleaved_needs *needs, size_t length, size_t in, size_t out) {
+    const size_t j = needs->kind == AXIS_REAL_FORWARD ? 2 * in : in,
+                 k = needs->kind == AXIS_REAL_INVERSE ? 2 * out : out;
+    const bool has_mirror_image = needs->kind == AXIS_REAL_INVERSE && j / 2 * 2 % length;
+    const double complex term = root_for(needs, j / 2 * (k / 2) % length, length) * (j % 2 ? I : 1);
+    return needs->scale * (has_mirror_image ? 2 : 1) * (k % 2 ? cimag(term) : creal(term));
+}
+
+/* For each input, its factors for all outputs. Their last vector overlaps the one before. In a packed half
+ * spectrum, the last bin takes the place of real 1. */
+static const void *tabulate_matrix(const interleaved_needs *needs, size_t length, bool is_packed,
+                                   arena *memory) {
+    const size_t inputs = is_packed ? length : reals_read(needs),
+                 outputs = is_packed ? length : reals_written(needs);
+    const size_t lanes = needs->isa.lanes, padded = round_up(outputs, lanes);
+    const complex_table table = {arena_take(memory, inputs * padded, needs->real_bytes), needs->real_bytes,
+                                 1};
+    for (size_t i = 0; table.values && i < inputs * padded; i += 2) {
+        const size_t row = i / padded, out = smaller(i % padded / lanes * lanes, outputs - lanes) + i % lanes;
+        const size_t in = is_packed && is_inverse(needs) && row == 1 ? length : row,
+                     next = is_packed && !is_inverse(needs) && out == 0 ? length : out + 1;
+        ceria__put_value(table, i / 2,
+                         entry_of_matrix(needs, length, in, out) +
+                             I * entry_of_matrix(needs, length, in, next));
+    }
+    return table.values;
+}
+
 static void tabulate_rows(const interleaved_needs *needs, const interleaved_matrix *matrix,
                           interleaved_stage *stage, arena *memory) {
     const size_t radix = stage->radix, values = values_in_vector(needs);
     const bool is_real = stage->kind != STAGE_ROWS;
-    stage->row_count = is_real ? matrix->rows / 2 + 1 : matrix->rows;
+    const row_range range = ceria__rows_in_butterflies(needs, radix);
+    stage->first_row = (uint32_t)range.first;
+    stage->end_row = (uint32_t)range.end;
     stage->from_stride = stage->to_stride = matrix->rows * 2 * needs->real_bytes;
 
     const size_t listed = greatest(matrix->rows + 1, values);
@@ -169,25 +200,27 @@ static void tabulate_rows(const interleaved_needs *needs, const interleaved_matr
                                        matrix->digits, row)
                         .place;
 
-    const size_t butterflies = divide_up(stage->row_count, values),
-                 last = greatest(stage->row_count, values) - values;
-    const twiddle_table table = take_twiddles(needs, memory, butterflies * radix, values);
+    const size_t butterflies = divide_up(range.end - range.first, values),
+                 last = greatest(range.end, values) - values;
+    const complex_table table = {arena_take(memory, butterflies * radix, bytes_in_vector(needs)),
+                                 needs->real_bytes, 1};
     const double complex even = scale_of_line(needs), odd = is_real ? even * root_for(needs, 1, 4) : even;
-    stage->twiddles = table.pairs.values;
-    for (size_t butterfly = 0; table.pairs.values && butterfly < butterflies; butterfly++)
-        for (size_t j = 0; j < radix; j++)
-            for (size_t value = 0; value < values; value++)
-                put_twiddle(table, butterfly * radix + j, value,
-                            (j % 2 ? odd : even) * root_for(needs,
-                                                            j * (smaller(butterfly * values, last) + value),
-                                                            needs->length));
+    stage->twiddles = table.values;
+    for (size_t i = 0; table.values && i < butterflies * radix * values; i++) {
+        const size_t j = i / values % radix,
+                     row = smaller(range.first + i / values / radix * values, last) + i % values;
+        ceria__put_value(table, i,
+                         j ? (j % 2 ? odd : even) * root_for(needs, j * row, needs->length) : even * (1 + I));
+    }
+    if (range.first)
+        stage->rotations = tabulate_matrix(needs, radix, true, memory);
 }
 
 /* As transform_wide() and transform_tall() take them. */
 static double complex whole_twiddle(const interleaved_needs *needs, size_t vectors, size_t entry,
                                     size_t value) {
     const size_t values = values_in_vector(needs), length = vectors * values;
-    if (vectors >= values || entry == 0)
+    if (!is_wide(vectors, values) || entry == 0)
         return scale_of_line(needs) * root_for(needs, entry * value, length);
     const size_t level = (entry - 1) / (vectors / 2), index = (entry - 1) % (vectors / 2) * values + value;
     return (level ? 1 : scale_of_line(needs)) * root_for(needs, index >> level, length >> level);
@@ -251,7 +284,9 @@ void ceria__interleaved_tabulate(interleaved_plan *plan, arena *memory) {
                                                        : needs->out_distance;
         if (is_only_stage(stage->kind)) {
             plan->run = finders[needs->isa.index][precision].routine(plan);
-            if (stage->kind != STAGE_SIDE_BY_SIDE)
+            if (stage->kind == STAGE_PRODUCT)
+                stage->twiddles = tabulate_matrix(needs, needs->length, false, memory);
+            else if (stage->kind != STAGE_SIDE_BY_SIDE)
                 (stage->kind == STAGE_WHOLE ? tabulate_whole : tabulate_sums)(needs, stage, memory);
             return;
         }

@@ -2,7 +2,7 @@
 #include "arithmetic.h"
 #include "stages.h"
 
-enum { MOST_VECTORS = INTERLEAVED_MAX_FIXED_RADIX };
+enum { MOST_VECTORS = 32, MOST_LINES = 4 };
 
 /* Takes runs of `run` values from two vectors in turn. */
 #define ZIPPED(i, run) ((i) / (4 * (run)) * 2 * (run) + (i) % (2 * (run)) + (i) / (2 * (run)) % 2 * LANES)
@@ -28,74 +28,106 @@ INLINE void zip_runs(reals a, reals b, size_t run, reals *zipped) {
 #endif
 }
 
-/* What one line needs. The table has the scale, the twiddles, and then a real line's untanglers. */
-typedef struct whole_line {
-    size_t outer, inner; /* the factors of its number of vectors */
+/* Lines that are transformed together, step by step. One alone would wait for each of its results. The table
+ * has the scale, the twiddles, and then a real line's untanglers. */
+typedef struct line_group {
+    size_t lines;
+    size_t outer, inner; /* the factors of a line's number of vectors */
     reals turn;
     const reals *table;
-} whole_line;
+} line_group;
+
+/* Takes `count` bins, from bin `first` on. */
+typedef void values_function(void *sink, size_t first, reals bins, size_t count);
 
 /* With fewer vectors than each has values, the line is not a square. Stockham's steps of radix 2 then move
  * samples out of the lanes and bins into them, until a butterfly across the vectors can finish. */
-INLINE void transform_wide(whole_line line, input_function *in, const void *source, output_function *out,
-                           void *sink) {
-    const size_t half = line.outer / 2;
+INLINE void transform_wide(line_group group, input_function *in, void *const *sources, values_function *out,
+                           void *const *sinks) {
+    const size_t vectors = group.outer, half = vectors / 2;
     reals x[MOST_VECTORS], zipped[MOST_VECTORS];
-    UNROLL for (size_t i = 0; i < 2 * half; i++) {
-        x[i] = in(source, i);
+    UNROLL for (size_t i = 0; i < group.lines * vectors; i++) {
+        x[i] = in(sources[i / vectors], i % vectors);
     }
     UNROLL for (size_t level = 0; 1 << level < VALUES; level++) {
-        UNROLL for (size_t i = 0; i < half; i++) {
-            const reals sum = x[i] + x[i + half];
-            zip_runs(level ? sum : sum * line.table[0],
-                     twiddled_each(x[i] - x[i + half], line.table, 1 + level * half + i), (size_t)1 << level,
-                     zipped + 2 * i);
+        UNROLL for (size_t i = 0; i < group.lines * half; i++) {
+            const reals *const low = x + i / half * vectors + i % half, sum = low[0] + low[half];
+            zip_runs(level ? sum : sum * group.table[0],
+                     twiddled_each(low[0] - low[half], group.table, 1 + level * half + i % half),
+                     (size_t)1 << level, zipped + 2 * i);
         }
-        UNROLL for (size_t i = 0; i < 2 * half; i++) {
+        UNROLL for (size_t i = 0; i < group.lines * vectors; i++) {
             x[i] = zipped[i];
         }
     }
-    transform_vectors(line.outer, 1, line.turn, from_array, x, out, sink, NULL);
-}
-
-/* The vectors are the rows of a matrix. Its columns are one butterfly, and so are the rows of each square. */
-INLINE void transform_tall(whole_line line, input_function *in, const void *source, output_function *out,
-                           void *sink) {
-    const size_t squares = line.outer * line.inner / VALUES;
-    reals x[MOST_VECTORS];
-    transform_vectors(line.outer, line.inner, line.turn, in, source, to_array, x, NULL);
-    UNROLL for (size_t square = 0; square < squares; square++) {
-        reals *const rows = x + square * VALUES;
-        UNROLL for (size_t i = 0; i < VALUES; i++) {
-            rows[i] = square || i ? twiddled_each(rows[i], line.table, square * VALUES + i)
-                                  : rows[0] * line.table[0];
-        }
-        transpose(rows);
-        transform_few(rows, VALUES, line.turn);
-        UNROLL for (size_t i = 0; i < VALUES; i++) {
-            out(sink, square + i * squares, rows[i]);
+    UNROLL for (size_t line = 0; line < group.lines; line++) {
+        transform_few(x + line * vectors, vectors, group.turn);
+        UNROLL for (size_t i = 0; i < vectors; i++) {
+            out(sinks[line], i * VALUES, x[line * vectors + i], VALUES);
         }
     }
 }
 
-INLINE void transform_line(whole_line line, input_function *in, const void *source, output_function *out,
-                           void *sink) {
-    if (line.outer * line.inner < VALUES)
-        transform_wide(line, in, source, out, sink);
-    else
-        transform_tall(line, in, source, out, sink);
+/* The vectors are the rows of a matrix. Its columns are one butterfly, and so are the rows of each square.
+ * The last square may overlap the one before. Two take each step together if the registers can hold them. */
+INLINE void transform_tall(line_group group, input_function *in, void *const *sources, values_function *out,
+                           void *const *sinks) {
+    const size_t vectors = group.outer * group.inner, squares = divide_up(vectors, VALUES),
+                 all = group.lines * squares, together = all == 2 ? 2 : 1;
+    const size_t filled = smaller(vectors, VALUES);
+    reals x[MOST_VECTORS];
+    UNROLL for (size_t line = 0; line < group.lines; line++) {
+        transform_vectors(group.outer, group.inner, group.turn, in, sources[line], to_array,
+                          x + line * vectors, NULL);
+    }
+    UNROLL for (size_t first = 0; first < all; first += together) {
+        reals rows[2][VALUES];
+        size_t starts[2];
+        UNROLL for (size_t i = 0; i < together; i++) {
+            starts[i] = smaller((first + i) % squares * VALUES, vectors - filled);
+            UNROLL for (size_t j = 0; j < VALUES; j++) {
+                const size_t k = starts[i] + j % filled;
+                const reals row = x[(first + i) / squares * vectors + k];
+                rows[i][j] = k ? twiddled_each(row, group.table, k) : row * group.table[0];
+            }
+        }
+        UNROLL for (size_t i = 0; i < together; i++) {
+            transpose(rows[i]);
+        }
+        UNROLL for (size_t i = 0; i < together; i++) {
+            transform_few(rows[i], VALUES, group.turn);
+            UNROLL for (size_t j = 0; j < VALUES; j++) {
+                out(sinks[(first + i) / squares], starts[i] + j * vectors, rows[i][j], filled);
+            }
+        }
+    }
 }
 
-INLINE reals from_line(const void *line, size_t j) {
+INLINE void transform_group(line_group group, input_function *in, void *const *sources, values_function *out,
+                            void *const *sinks) {
+    if (is_wide(group.outer * group.inner, VALUES))
+        transform_wide(group, in, sources, out, sinks);
+    else
+        transform_tall(group, in, sources, out, sinks);
+}
+
+INLINE reals from_line(void *line, size_t j) {
     return in_register(load((const char *)line + j * VECTOR_BYTES));
 }
 
-INLINE void to_line(void *line, size_t k, reals bin) {
-    store((char *)line + k * VECTOR_BYTES, bin);
+INLINE void to_line(void *line, size_t first, reals bins, size_t count) {
+    if (count == VALUES)
+        store((char *)line + first * VALUE_BYTES, bins);
+    else
+        store_some((char *)line + first * VALUE_BYTES, bins, count);
 }
 
-INLINE void transform_complex(whole_line line, const char *from, char *to) {
-    transform_line(line, from_line, from, to_line, to);
+INLINE void to_registers(void *array, size_t first, reals bins, size_t count) {
+    to_array(array, first / count, bins);
+}
+
+INLINE void transform_complex(line_group group, void *const *from, void *const *to) {
+    transform_group(group, from_line, from, to_line, to);
 }
 
 /* ---- Real lines, whose pairs of samples are transformed as complex values ---- */
@@ -113,13 +145,13 @@ INLINE reals mirrored(reals a, reals next) {
 }
 
 /* Between bins k and -k of the complex values and those of the reals, either way. */
-INLINE void untangle(whole_line line, size_t index, reals *low, reals *high) {
-    const size_t vectors = line.outer * line.inner;
+INLINE void untangle(line_group group, size_t index, reals *low, reals *high) {
+    const size_t vectors = group.outer * group.inner;
     const reals conjugate = *high * conjugator(), even = *low + conjugate;
     const reals odd =
-        twiddled_each(*low - conjugate, line.table, entries_before_untanglers(vectors, VALUES) + index);
+        twiddled_each(*low - conjugate, group.table, entries_before_untanglers(vectors, VALUES) + index);
     *low = even + odd;
-    *high = (even - odd) * conjugator();
+    *high = conjugated(even - odd);
 }
 
 /* The place of the last VALUES bins that mirror those of vector `index`. */
@@ -127,68 +159,120 @@ INLINE size_t mirrored_place(size_t vectors, size_t index) {
     return (vectors - 1 - index) * VECTOR_BYTES + VALUE_BYTES;
 }
 
-INLINE void transform_real(whole_line line, const char *from, char *to) {
-    const size_t vectors = line.outer * line.inner;
-    reals bins[MOST_VECTORS];
-    line.turn = conjugator();
-    transform_line(line, from_line, from, to_array, bins);
-    to_line(to, vectors / 2, bins[vectors / 2] * (2 * conjugator())); /* only its first value stays */
+INLINE void store_half_spectrum(line_group group, const reals *bins, char *to) {
+    const size_t vectors = group.outer * group.inner;
+    store(to + vectors / 2 * VECTOR_BYTES,
+          bins[vectors / 2] * (2 * conjugator())); /* only its first value stays */
     UNROLL for (size_t i = 0; i < vectors / 2; i++) {
         reals low = bins[i], high = mirrored(bins[vectors - 1 - i], bins[(vectors - i) % vectors]);
-        untangle(line, i, &low, &high);
-        to_line(to, i, low);
+        untangle(group, i, &low, &high);
+        store(to + i * VECTOR_BYTES, low);
         store(to + mirrored_place(vectors, i), reversed(high));
     }
 }
 
-INLINE void transform_real_inverse(whole_line line, const char *from, char *to) {
-    const size_t vectors = line.outer * line.inner;
-    reals bins[MOST_VECTORS], next = from_line(from, vectors / 2) * (2 * conjugator());
+INLINE void load_half_spectrum(line_group group, char *from, reals *bins) {
+    const size_t vectors = group.outer * group.inner;
+    reals next = from_line(from, vectors / 2) * (2 * conjugator());
     UNROLL for (size_t i = vectors / 2; i-- > 0;) {
         reals low = from_line(from, i), high = reversed(load(from + mirrored_place(vectors, i)));
         if (i == 0) {
             low = with_real_first(low);
             high = with_real_first(high);
         }
-        untangle(line, i, &low, &high);
+        untangle(group, i, &low, &high);
         bins[i] = low;
         bins[vectors - 1 - i] = mirrored(high, next);
         next = high;
     }
-    line.turn = -conjugator();
-    transform_line(line, from_array, bins, to_line, to);
 }
 
-/* ---- The stages ---- */
+INLINE void transform_real(line_group group, void *const *from, void *const *to) {
+    reals bins[MOST_LINES][MOST_VECTORS];
+    group.turn = conjugator();
+    transform_group(group, from_line, from, to_registers,
+                    (void *[MOST_LINES]){bins[0], bins[1], bins[2], bins[3]});
+    UNROLL for (size_t line = 0; line < group.lines; line++) {
+        store_half_spectrum(group, bins[line], to[line]);
+    }
+}
 
-typedef void line_function(whole_line line, const char *from, char *to);
+INLINE void transform_real_inverse(line_group group, void *const *from, void *const *to) {
+    reals bins[MOST_LINES][MOST_VECTORS];
+    UNROLL for (size_t line = 0; line < group.lines; line++) {
+        load_half_spectrum(group, from[line], bins[line]);
+    }
+    group.turn = -conjugator();
+    transform_group(group, from_array, (void *[MOST_LINES]){bins[0], bins[1], bins[2], bins[3]}, to_line, to);
+}
 
+/* ---- The routines ---- */
+
+typedef void group_function(line_group group, void *const *from, void *const *to);
+
+/* The last group repeats its last line as often as it must. */
 INLINE void transform_lines(const interleaved_plan *plan, const char *from, char *to, size_t lines,
-                            size_t outer, size_t inner, line_function *transform) {
+                            size_t outer, size_t inner, size_t together, group_function *transform) {
     const interleaved_stage *const stage = plan->stages;
-    const whole_line line = {outer, inner, repeat(stage->turn), stage->twiddles};
-    for (;; from += stage->from_distance, to += stage->to_distance) {
-        transform(line, from, to);
-        if (!--lines)
+    const line_group group = {together, outer, inner, repeat(stage->turn), stage->twiddles};
+    for (;; from += stage->from_distance, to += stage->to_distance, lines -= together) {
+        void *sources[MOST_LINES], *sinks[MOST_LINES];
+        UNROLL for (size_t i = 0; i < together; i++) {
+            from += i && i < lines ? stage->from_distance : 0;
+            to += i && i < lines ? stage->to_distance : 0;
+            sources[i] = (void *)from;
+            sinks[i] = to;
+        }
+        transform(group, sources, sinks);
+        if (lines <= together)
             return;
     }
 }
 
-#define DEFINE_WHOLE(vectors, outer, inner)                                                                  \
-    DEFINE_ROUTINE(line_of_##vectors, transform_lines, outer, inner, transform_complex)                      \
-    DEFINE_ROUTINE(real_line_of_##vectors, transform_lines, outer, inner, transform_real)                    \
-    DEFINE_ROUTINE(real_inverse_line_of_##vectors, transform_lines, outer, inner, transform_real_inverse)
-WHOLE_LINE_VECTORS(DEFINE_WHOLE)
+#define DEFINE_KINDS(name, ...)                                                                              \
+    DEFINE_ROUTINE(name, transform_lines, __VA_ARGS__, transform_complex)                                    \
+    DEFINE_ROUTINE(real_##name, transform_lines, __VA_ARGS__, transform_real)                                \
+    DEFINE_ROUTINE(real_inverse_##name, transform_lines, __VA_ARGS__, transform_real_inverse)
+#define COMPLEX_KINDS(vectors, name)                                                                         \
+    [vectors][AXIS_FORWARD] = IF_COMPILED(vectors, name),                                                    \
+    [vectors][AXIS_INVERSE] = IF_COMPILED(vectors, name),
+#define ALL_KINDS(vectors, name)                                                                             \
+    COMPLEX_KINDS(vectors, name)                                                                             \
+    [vectors][AXIS_REAL_FORWARD] = IF_COMPILED(vectors, real_##name),                                        \
+   [vectors][AXIS_REAL_INVERSE] = IF_COMPILED(vectors, real_inverse_##name),
 
-#define WHOLE_ENTRY(vectors, outer, inner)                                                                   \
-    [vectors] = {[AXIS_FORWARD] = line_of_##vectors,                                                         \
-                 [AXIS_INVERSE] = line_of_##vectors,                                                         \
-                 [AXIS_REAL_FORWARD] = real_line_of_##vectors,                                               \
-                 [AXIS_REAL_INVERSE] = real_inverse_line_of_##vectors},
+#define DEFINE_ALONE(vectors, outer, inner) DEFINE_KINDS(line_of_##vectors, outer, inner, 1)
+#define ALONE_ENTRY(vectors, outer, inner) ALL_KINDS(vectors, line_of_##vectors)
+WHOLE_LINE_VECTORS(DEFINE_ALONE)
+
+#define DEFINE_COMPLEX(vectors, outer, inner)                                                                \
+    DEFINE_ROUTINE(line_of_##vectors, transform_lines, outer, inner, 1, transform_complex)
+#define COMPLEX_ENTRY(vectors, outer, inner) COMPLEX_KINDS(vectors, line_of_##vectors)
+COMPLEX_LINE_VECTORS(DEFINE_COMPLEX)
+
+#define DEFINE_GROUP(vectors)                                                                                \
+    DEFINE_KINDS(lines_of_##vectors, vectors, 1, LINES_IN_GROUP(vectors, VECTOR_BYTES))
+#define GROUP_ENTRY(vectors) ALL_KINDS(vectors, lines_of_##vectors)
+#if VECTOR_BYTES == 64
+#define GROUPED_LINE_VECTORS(X) X(2) X(4) X(8)
+#else
+#define GROUPED_LINE_VECTORS(X) X(2) X(4)
+#endif
+GROUPED_LINE_VECTORS(DEFINE_GROUP)
 
 axis_routine *FOR_ISA(ceria__find_routine)(const interleaved_plan *plan) {
-    static axis_routine *const routines[][AXIS_REAL_INVERSE + 1] = {WHOLE_LINE_VECTORS(WHOLE_ENTRY)};
-    if (plan->stages->kind == STAGE_WHOLE)
-        return routines[plan->stages->radix][plan->needs.kind];
-    return (plan->stages->kind == STAGE_SUMS ? find_sums : find_side_by_side)(plan);
+    static axis_routine *const alone[][AXIS_REAL_INVERSE + 1] = {WHOLE_LINE_VECTORS(ALONE_ENTRY)
+                                                                     COMPLEX_LINE_VECTORS(COMPLEX_ENTRY)};
+    static axis_routine *const in_groups[][AXIS_REAL_INVERSE + 1] = {GROUPED_LINE_VECTORS(GROUP_ENTRY)};
+    const size_t vectors = plan->stages->radix;
+    switch (plan->stages->kind) {
+    case STAGE_SIDE_BY_SIDE:
+        return find_side_by_side(plan);
+    case STAGE_SUMS:
+        return find_sums(plan);
+    case STAGE_PRODUCT:
+        return find_product(plan);
+    default:
+        return (lines_in_group(&plan->needs, vectors) > 1 ? in_groups : alone)[vectors][plan->needs.kind];
+    }
 }
