@@ -7,9 +7,9 @@
 
 enum {
     SHARED_COST = 500000, /* from which a step is worth sharing among workers as a job, */
-    LOOP_COST = 200000, /* or as a loop, which starts sooner but has only the stack for its scratch memory */
+    LOOP_COST = 280000, /* or as a loop, which starts sooner but has only the stack for its scratch memory */
     LOOP_STACK_BYTES = 40 << 10,
-    MOST_LOOP_COST = 20000000,    /* a job has more parts, for many workers */
+    MOST_LOOP_COST = 28000000,    /* a job has more parts, for many workers */
     PRIVATE_WORK_BYTES = 4 << 20, /* up to which each worker may have a long line's working memory */
 };
 

@@ -11,9 +11,12 @@ enum {
     TURN_COST = 140,          /* or in a trip of their own */
     POINTWISE_COST = 120,     /* of a point's worth of values, in a step of its own */
     UNTANGLE_COST = 280,      /* the same, for bins that are not aligned */
+    PARTIAL_COST = 250,       /* for each lane, if the last of those bins do not fill a vector */
     SPILL_COST = 80,          /* of a point, when a line is larger than near_bytes() */
     STEP_COST = 600,          /* of starting a step */
     GROUP_COST = 600,         /* and of starting a group of lines */
+    LANE_COST = 50,           /* of finding a row's place, */
+    GATHER_COST = 28,         /* and of each value that moves alone */
     MAX_LINE_BYTES = 8 << 20, /* in lanes, unless the pass has no other route */
     LEAST_RUN_BYTES = 256,    /* taken from a row at each visit */
     BEST_RUN_BYTES = 1024,
@@ -133,6 +136,17 @@ static void add_pointwise(cpu_axis *plan, step_kind kind, area from, area to, si
     add_step(plan, kind, from, to, divide_up(values, VALUES_IN_UNIT), VALUES_IN_UNIT / plan->isa.lanes);
 }
 
+/* What a group pays on one side besides MOVE_COST. Rows move in whole vectors, unless they are shorter. */
+static double cost_of_rows(const cpu_axis *plan, const port *side, size_t distance) {
+    const size_t lanes = plan->isa.lanes;
+    if (distance == side->width)
+        return 0;
+    const bool moves_vectors = side->stride == side->width && side->count >= lanes;
+    return (double)(LANE_COST * lanes + (moves_vectors
+                                             ? (round_up(side->count, lanes) - side->count) * MOVE_COST / 2
+                                             : side->count / side->width * lanes * GATHER_COST));
+}
+
 static void plan_lanes(cpu_axis *plan) {
     const axis_pass *const pass = &plan->pass;
     line_sweep *const lines = &plan->first;
@@ -159,6 +173,9 @@ static void plan_lanes(cpu_axis *plan) {
     plan->cost = cost_of_lines(plan, &lines->fft, lines_of(pass->loops),
                                move_cost(lines->in.is_fused) + move_cost(lines->out.is_fused) +
                                    (is_halved(pass) ? MOVE_COST : 0));
+    plan->cost += (double)(1 + divide_up(lines_of(pass->loops), plan->isa.lanes)) *
+                  (cost_of_rows(plan, &lines->in, lines->loops[0].in) +
+                   cost_of_rows(plan, &lines->out, lines->loops[0].out));
     if (is_plain || is_real_kind(pass->kind)) {
         add_sweep(plan, STEP_LINES, AREA_IN, AREA_OUT, lines);
         return;
@@ -340,6 +357,14 @@ typedef struct line_method {
     interleaved_plan interleaved; /* if it has stages */
 } line_method;
 
+/* Fetching a long line ahead pushes its neighbour out of the first-level cache, which only pays if it comes
+ * from memory. A slab fetches the next slab instead. */
+static bool gains_by_prefetching(const axis_pass *pass, size_t line_bytes) {
+    const size_t cache = ceria_get_machine()->l1_bytes;
+    return 2 * lines_of(pass->loops) * line_bytes >
+           (6 * line_bytes < cache && !pass->is_of_slab ? cache : last_cache_bytes());
+}
+
 static line_method interleaved_method(const cpu_axis *plan, axis_kind kind, size_t length, double scale) {
     const axis_pass *const pass = &plan->pass;
     const size_t bytes = real_bytes(pass->precision);
@@ -353,8 +378,7 @@ static line_method interleaved_method(const cpu_axis *plan, axis_kind kind, size
                             .in_distance = pass->loops[0].in * in_width(pass) * bytes,
                             .out_distance = pass->loops[0].out * out_width(pass) * bytes,
                             .prefetches =
-                                is_alone && count > 1 &&
-                                lines_of(pass->loops) * method.length * 4 * bytes > last_cache_bytes()});
+                                count > 1 && gains_by_prefetching(pass, method.length * 2 * bytes)});
     method.cost = method.interleaved.cost / (double)count;
     return method;
 }
@@ -400,6 +424,7 @@ static line_method choose_method(const cpu_axis *plan) {
     /* Packing makes a real line of odd length complex. */
     best.cost +=
         5 * STEP_COST + (is_halved(pass) ? UNTANGLE_COST : POINTWISE_COST) * (double)length / (double)lanes;
+    best.cost += is_halved(pass) && length / 2 % lanes ? (double)(PARTIAL_COST * lanes) : 0;
     if (!is_halved(pass) && (needs_packing(pass) || needs_unpacking(pass)))
         return best;
     const line_method fused = interleaved_method(plan, pass->kind, pass->length, pass->scale);
@@ -476,7 +501,12 @@ static void start_plan(cpu_axis *plan, const axis_pass *pass, size_t lines) {
 static double weighted_cost(const cpu_axis *plan) {
     static const double weights[] = {
         [CERIA_ISA_BASELINE] = 1.2, [CERIA_ISA_AVX2] = 1, [CERIA_ISA_AVX512] = 1.1};
-    return plan->cost * weights[plan->isa.index] * (plan->route == ROUTE_LANES ? 1.35 : 1);
+    return plan->cost * weights[plan->isa.index] * (plan->route == ROUTE_LANES ? 1.25 : 1);
+}
+
+static void keep_cheaper(cpu_axis *plan, const cpu_axis *other) {
+    if (weighted_cost(other) < weighted_cost(plan))
+        *plan = *other;
 }
 
 void ceria__plan_axis(cpu_axis *plan, const axis_pass *pass) {
@@ -489,7 +519,7 @@ void ceria__plan_axis(cpu_axis *plan, const axis_pass *pass) {
     if (has_factors || length < 2)
         return;
 
-    /* Both sides of a matrix should fill the vectors, so a short line may do better on narrower ones. */
+    /* A short line may fill narrower vectors better. */
     const bool has_many_columns = plan->first.in.is_fused && lines_of(pass->loops) >= plan->isa.lanes;
     for (size_t lanes = FFT_WIDEST_LANES, index = 1; index > 0;) {
         cpu_axis other;
@@ -499,8 +529,12 @@ void ceria__plan_axis(cpu_axis *plan, const axis_pass *pass) {
             start_plan(&other, pass, lanes);
             plan_line_by_line(&other);
         }
-        if (weighted_cost(&other) < weighted_cost(plan))
-            *plan = other;
+        keep_cheaper(plan, &other);
+        if (length < FFT_WIDEST_LANES && lanes < FFT_WIDEST_LANES) {
+            start_plan(&other, pass, lanes);
+            plan_lanes(&other);
+            keep_cheaper(plan, &other);
+        }
         index = length > SHORT_LENGTH ? 0 : other.isa.index;
         lanes = other.isa.lanes / 2;
     }

@@ -6,22 +6,23 @@
 
 /* The costs here are cycles. They were fitted to the times of about 1,800 plans, on a Zen 5 with AVX-512 and
  * with AVX2. */
-static const double OPERATION_COST = 0.41, /* with its share of the loads, stores and copies */
-    GROUPED_OPERATION_COST = 0.31,         /* where short lines need not wait for their own results */
-    BUTTERFLY_COST = 2.5,                  /* of a butterfly's addresses and loop */
-    STAGE_COST = 16,                       /* of starting a stage */
-    WHOLE_LINE_COST = 8,                   /* or a line that stays in registers */
-    STEP_OF_SUM_COST = 0.3,                /* of an instruction in a loop of products */
-    LOAD_COST = 0.55,                      /* or of a load, where there is little else to do */
-    SPILL_COST = 0.7,                      /* of a vector that the registers have no room for */
-    LOAD_CONFLICT_COST = 1.5,              /* or that its set of the first-level cache has no room for */
-    STORE_CONFLICT_COST = 15,
-                    FAR_CONFLICT_COST =
-                        4.5, /* of each vector of a butterfly that overfills a set of the second level */
-    SPLIT_STORE_COST = 0.6,  /* of a store to two cache lines */
-    NEAR_TRIP_COST =
-        0.6, /* of a cache line's way through a stage, if the first level cannot hold the tables too, */
-    FAR_TRIP_COST = 1;                   /* or not even the data */
+static const double OPERATION_COST = 0.41;         /* with its share of the loads, stores and copies */
+static const double GROUPED_OPERATION_COST = 0.31; /* where short lines need not wait for their own results */
+static const double STEP_OF_SUM_COST = 0.3;        /* of an instruction in a loop of products */
+static const double LOAD_COST = 0.55;              /* of a load, where there is little else to do */
+static const double BUTTERFLY_COST = 2.5;          /* of a butterfly's addresses and loop */
+static const double STAGE_COST = 16;               /* of starting a stage, */
+static const double WHOLE_LINE_COST = 8;           /* or a line that stays in registers */
+
+/* Of a vector that finds no room in the registers, or in its set of the first-level cache. */
+static const double SPILL_COST = 0.7, LOAD_CONFLICT_COST = 1.5, STORE_CONFLICT_COST = 15;
+
+/* Of each vector, if its butterfly overfills a set of the second level, or if it is stored to two lines. */
+static const double FAR_CONFLICT_COST = 4.5, SPLIT_STORE_COST = 0.6;
+
+/* Of a cache line in a stage, if the first level cannot hold the tables too, or not even the data. */
+static const double NEAR_TRIP_COST = 0.6, FAR_TRIP_COST = 1;
+
 static const double UNITS_IN_CYCLE = 22; /* for fft/cpu/planner.c */
 
 enum { TWIDDLE_OPERATIONS = 3 };
@@ -43,9 +44,9 @@ static bool has_code(const interleaved_needs *needs, stage_kind kind, size_t rad
 /* Multiplications count for more in the odd radices, since only half of the processor's units have them. */
 static double operations_in_butterfly(size_t radix) {
     static const uint16_t operations[] = {
-        [1] = 0,    [2] = 2,    [3] = 7,    [4] = 9,    [5] = 20,   [6] = 20,  [7] = 38,  [8] = 31,
-        [9] = 56,   [10] = 48,  [11] = 95,  [12] = 55,  [13] = 135, [14] = 86, [15] = 92, [16] = 90,
-        [20] = 119, [24] = 150, [25] = 240, [32] = 245, [40] = 315, [64] = 600};
+        [2] = 2,   [3] = 7,    [4] = 9,    [5] = 20,   [6] = 20,   [7] = 38,   [8] = 31,
+        [9] = 56,  [10] = 48,  [11] = 95,  [12] = 55,  [13] = 135, [14] = 86,  [15] = 92,
+        [16] = 90, [20] = 119, [24] = 150, [25] = 240, [32] = 245, [40] = 315, [64] = 600};
     return operations[radix];
 }
 
@@ -62,7 +63,7 @@ static size_t operations_in_transposition(const interleaved_needs *needs, size_t
 static double cost_of_butterfly(const interleaved_needs *needs, stage_kind kind, size_t radix) {
     if (kind == STAGE_GENERAL_COLUMNS)
         return STAGE_COST + STEP_OF_SUM_COST * (double)radix *
-                                (14 + 2.7 * (double)round_up(radix / 2, INTERLEAVED_BINS_AT_ONCE));
+                                (12 + 2.2 * (double)round_up(radix / 2, INTERLEAVED_BINS_AT_ONCE));
     size_t more = kind == STAGE_COLUMNS ? 0 : TWIDDLE_OPERATIONS * radix - 2;
     if (!is_stage_of_columns(kind))
         more += kind == STAGE_ROWS ? operations_in_transposition(needs, radix)
@@ -262,9 +263,11 @@ static double cost_of_sums(const interleaved_needs *needs) {
     const size_t pairs = needs->length / 2, vectors = divide_up(pairs, needs->isa.lanes);
     if (pairs < needs->isa.lanes || needs->length > INTERLEAVED_MAX_SUMMED_LENGTH)
         return INFINITY;
+    const size_t table = 2 * pairs * vectors * bytes_in_vector(needs);
     /* A real line's few sums wait for their last products. */
     const size_t for_pair = has_real_side(needs) ? 13 * divide_up(vectors, 2) : 2 + 11 * vectors;
-    return STAGE_COST * (double)(2 + vectors) + STEP_OF_SUM_COST * (double)(pairs * for_pair);
+    return STAGE_COST * (double)(2 + vectors) + STEP_OF_SUM_COST * (double)(pairs * for_pair) *
+                                                    (table > ceria_get_machine()->l1_bytes / 2 ? 1.4 : 1);
 }
 
 static double cost_of_product(const interleaved_needs *needs, size_t vectors) {

@@ -172,8 +172,8 @@ INLINE void start_real(row_butterfly *now, const char *from, char *to, size_t ou
 
 enum { MOST_ROW_VECTORS = INTERLEAVED_MAX_FIXED_RADIX / LANES };
 
-/* Value j of the input is `stride` bytes after the one before, and `shift` more from value `whole` on. The
- * products go to `sums`, which are laid out as a row. */
+/* The input's values are `stride` bytes apart, and those after its whole vectors `shift` bytes further on.
+ * `second` stands in for its real 1. The products go to `sums`, which are laid out as a row. */
 INLINE void multiply_row(const reals *matrix, const char *values, real second, size_t radix, size_t stride,
                          size_t shift, reals *sums) {
     const size_t vectors = divide_up(radix, LANES), chains = vectors > 2 ? 2 : 4;

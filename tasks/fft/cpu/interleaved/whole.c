@@ -233,13 +233,13 @@ INLINE void transform_lines(const interleaved_plan *plan, const char *from, char
     DEFINE_ROUTINE(name, transform_lines, __VA_ARGS__, transform_complex)                                    \
     DEFINE_ROUTINE(real_##name, transform_lines, __VA_ARGS__, transform_real)                                \
     DEFINE_ROUTINE(real_inverse_##name, transform_lines, __VA_ARGS__, transform_real_inverse)
+#define ONE_KIND(vectors, kind, name) [vectors][kind] = IF_COMPILED(vectors, name),
 #define COMPLEX_KINDS(vectors, name)                                                                         \
-    [vectors][AXIS_FORWARD] = IF_COMPILED(vectors, name),                                                    \
-    [vectors][AXIS_INVERSE] = IF_COMPILED(vectors, name),
+    ONE_KIND(vectors, AXIS_FORWARD, name) ONE_KIND(vectors, AXIS_INVERSE, name)
 #define ALL_KINDS(vectors, name)                                                                             \
     COMPLEX_KINDS(vectors, name)                                                                             \
-    [vectors][AXIS_REAL_FORWARD] = IF_COMPILED(vectors, real_##name),                                        \
-   [vectors][AXIS_REAL_INVERSE] = IF_COMPILED(vectors, real_inverse_##name),
+    ONE_KIND(vectors, AXIS_REAL_FORWARD, real_##name)                                                        \
+    ONE_KIND(vectors, AXIS_REAL_INVERSE, real_inverse_##name)
 
 #define DEFINE_ALONE(vectors, outer, inner) DEFINE_KINDS(line_of_##vectors, outer, inner, 1)
 #define ALONE_ENTRY(vectors, outer, inner) ALL_KINDS(vectors, line_of_##vectors)
