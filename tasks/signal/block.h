@@ -133,7 +133,7 @@ typedef struct frame_tables {
     size_t batch; /* the most lines that are transformed at once */
     size_t part_frames;
     axis_shortcut transform;
-    const void *window; /* with every scale in it, and a value for each real of a line */
+    const void *window; /* with every scale in it; the inverse has a value for each real of a line */
 
     /* The inverse carries `carried` samples of sums, which begin `lag` before the next frame. Its window is
      * divided by the weight that a sample has when no frame around it is missing. */

@@ -103,7 +103,8 @@ static bool fill_tables(void *opaque, arena *memory) {
     const signal_tables *const tables = &wanted->tables;
     frame_tables *const frames = &wanted->tables.frames;
     const bool is_inverse = wanted->task == INVERSE;
-    void *const window = arena_take(memory, frames->length * tables->parts, tables->real_bytes);
+    const size_t copies = is_inverse ? tables->parts : 1;
+    void *const window = arena_take(memory, frames->length * copies, tables->real_bytes);
     double *const squares = arena_take(memory, is_inverse ? frames->length : 0, sizeof *squares);
     double *const weights = arena_take(memory, is_inverse ? frames->hop : 0, sizeof *weights);
     frames->window = window;
@@ -116,8 +117,8 @@ static bool fill_tables(void *opaque, arena *memory) {
     for (size_t i = 0; window && i < frames->length; i++) {
         const double value =
             window_at(wanted, i) * wanted->scale / (is_inverse ? weights[i % frames->hop] : 1);
-        for (size_t part = 0; part < tables->parts; part++)
-            put_real(tables, window, i * tables->parts + part, value);
+        for (size_t part = 0; part < copies; part++)
+            put_real(tables, window, i * copies + part, value);
     }
     return true;
 }

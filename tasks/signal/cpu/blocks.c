@@ -95,7 +95,7 @@ static size_t finish_bytes(const signal_tables *tables, const signal_block *bloc
 
 static inline void finish(const signal_tables *tables, const signal_block *block, char *state,
                           signal_memory *memory) {
-    if (tables->run_serial) {
+    if (tables->run_serial && (block->frames || block->outputs)) {
         memory->own = state
                           ? state + tables->history_bytes
                           : memset(memory->scratch + scratch_bytes_for(tables, block), 0, tables->own_bytes);

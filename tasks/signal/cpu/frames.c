@@ -52,18 +52,24 @@ static reals mean_of(const real *values, size_t parts, size_t length) {
     return SHUFFLE(means, means, PARITY);
 }
 
+#define LOW_TWICE(i) ((i) / 2)
+#define HIGH_TWICE(i) ((LANES + (i)) / 2)
+
 INLINE void fill_line(const frame_tables *frames, size_t parts, const real *samples, real *line) {
     const real *const window = frames->window;
     const size_t count = frames->length * parts;
     const reals mean = frames->removes_mean ? mean_of(samples, parts, frames->length) : (reals){0};
     size_t at = 0;
     for (; at + 2 * (size_t)LANES <= count; at += 2 * (size_t)LANES) {
-        UNROLL for (size_t i = at; i < at + 2 * (size_t)LANES; i += LANES) {
-            store_reals((load_reals(samples + i) - mean) * load_reals(window + i), line + i);
-        }
+        const reals weights = load_reals(window + at / parts);
+        const reals first = parts == 2 ? SHUFFLE(weights, weights, LOW_TWICE) : weights;
+        const reals second =
+            parts == 2 ? SHUFFLE(weights, weights, HIGH_TWICE) : load_reals(window + at + LANES);
+        store_reals((load_reals(samples + at) - mean) * first, line + at);
+        store_reals((load_reals(samples + at + LANES) - mean) * second, line + at + LANES);
     }
     for (; at < count; at++)
-        line[at] = (samples[at] - mean[at % 2]) * window[at];
+        line[at] = (samples[at] - mean[at % 2]) * window[at / parts];
     if (frames->fft_length > frames->length)
         memset(line + count, 0, (frames->fft_length * parts - count) * sizeof *line);
 }
@@ -125,7 +131,8 @@ static void analyse(const signal_tables *tables, const signal_block *block, cons
     const size_t line_reals = frames->fft_length * parts, bin_reals = 2 * frames->bins;
     const plane_shape shape = {channels, parts, channels * parts, span * parts};
     char *scratch = memory->scratch;
-    real *const lines = take_reals(&scratch, frames->batch * bin_reals);
+    /* A line on its own is transformed in place, which leaves more of the cache to the tables. */
+    real *const lines = out && count * channels == 1 ? out : take_reals(&scratch, frames->batch * bin_reals);
     real *const bins = frames->batch == 1 ? lines : take_reals(&scratch, out ? 0 : frames->batch * bin_reals);
     const real *planes = gather_inputs(tables, block, memory, (int64_t)(first * frames->hop) - block->from.at,
                                        span, take_reals(&scratch, channels * shape.pitch));
@@ -138,9 +145,13 @@ static void analyse(const signal_tables *tables, const signal_block *block, cons
     for (size_t done = 0, batch; done < count * channels; done += batch) {
         batch = smaller(frames->batch, count * channels - done);
         line_cursor summed = at;
-        for (size_t i = 0; i < batch; i++, next_line(tables, &at))
-            fill_line(frames, parts, planes + at.channel * shape.pitch + at.frame * frames->hop * parts,
-                      lines + i * line_reals);
+        for (size_t i = 0; i < batch; i++, next_line(tables, &at)) {
+            const real *const samples = planes + at.channel * shape.pitch + at.frame * frames->hop * parts;
+            if (parts == 1)
+                fill_line(frames, 1, samples, lines + i * line_reals);
+            else
+                fill_line(frames, 2, samples, lines + i * line_reals);
+        }
         transform(frames, batch, lines, out ? out + done * bin_reals : bins, scratch);
         for (size_t i = 0; !out && i < smaller(batch, channels); i++, next_line(tables, &summed))
             add_powers(bins + i * bin_reals, channels * bin_reals, (batch - i) * bin_reals, frames->bins,

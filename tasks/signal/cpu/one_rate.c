@@ -57,11 +57,14 @@ INLINE reals delayed(reals before, reals now, pair_use use, size_t width) {
 #endif
 }
 
-/* Takes and returns the second sum of the vector before. */
-INLINE reals sum_vectors(pair_sums of, pair_use use, reals before, const real *in, real *out,
+/* Returns the second sum of the last vector. It takes that of the vector before, or with NULL computes it. */
+INLINE reals sum_vectors(pair_sums of, pair_use use, const reals *known, const real *in, real *out,
                          size_t vectors) {
-    reals first[MOST_VECTORS], second[MOST_VECTORS];
-    sum_pairs(of, in, vectors, first, second);
+    const size_t extra = !known && use < TURNED;
+    reals firsts[MOST_VECTORS + 1], seconds[MOST_VECTORS + 1];
+    sum_pairs(of, in - extra * LANES, vectors + extra, firsts, seconds);
+    const reals *const first = firsts + extra, *const second = seconds + extra;
+    reals before = known ? *known : seconds[0];
     UNROLL for (size_t i = 0; i < vectors; i++) {
         if (use == IMAGINARY_PART)
             store_complex((point){first[i], second[i]}, out + 2 * i * LANES);
@@ -76,33 +79,27 @@ INLINE reals sum_vectors(pair_sums of, pair_use use, reals before, const real *i
     return before;
 }
 
-INLINE reals sum_before(pair_sums of, pair_use use, const real *in) {
-    reals first, second = {0};
-    if (use < TURNED)
-        sum_pairs(of, in - LANES, 1, &first, &second);
-    return second;
-}
-
-/* Reads up to two vectors before the oldest input that has a tap. The last vector overlaps the one before. */
+/* Reads up to two vectors before the oldest input that has a tap. The last vectors overlap those before. */
 INLINE void sum_line(pair_sums of, pair_use use, const real *in, real *out, size_t count) {
     enum { MOST = MOST_VECTORS * LANES, HALF = MOST / 2 };
     const size_t parts = use == IMAGINARY_PART ? 2 : 1;
-    reals before = sum_before(of, use, in);
     size_t at = 0;
-    for (; at + MOST <= count; at += MOST)
-        before = sum_vectors(of, use, before, in + at, out + at * parts, MOST_VECTORS);
-    if (at + HALF <= count) {
-        before = sum_vectors(of, use, before, in + at, out + at * parts, MOST_VECTORS / 2);
+    if (count >= MOST) {
+        reals before = sum_vectors(of, use, NULL, in, out, MOST_VECTORS);
+        for (at = MOST; at + MOST <= count; at += MOST)
+            before = sum_vectors(of, use, &before, in + at, out + at * parts, MOST_VECTORS);
+    }
+    while (count >= HALF && at + LANES < count) {
+        at = smaller(at, count - HALF);
+        sum_vectors(of, use, NULL, in + at, out + at * parts, MOST_VECTORS / 2);
         at += HALF;
     }
-    for (; at + LANES <= count; at += LANES)
-        before = sum_vectors(of, use, before, in + at, out + at * parts, 1);
-    if (at == count)
-        return;
-    const real *const last = in + count - LANES;
     real spare[2 * LANES];
-    sum_vectors(of, use, sum_before(of, use, last), last, at ? out + (count - LANES) * parts : spare, 1);
-    if (!at)
+    for (; at < count; at += LANES) {
+        const size_t end = smaller(at + LANES, count);
+        sum_vectors(of, use, NULL, in + end - LANES, count < LANES ? spare : out + (end - LANES) * parts, 1);
+    }
+    if (count < LANES)
         memcpy(out, spare + (LANES - count) * parts, count * parts * sizeof *out);
 }
 

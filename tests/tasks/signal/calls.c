@@ -1,4 +1,5 @@
 /* States, recordings, pipelines, an audio callback's needs, and mistakes. */
+#include "config.h"
 #include "signal_trials.h"
 #include "support/allocations.h"
 #include "support/random.h"
@@ -24,8 +25,8 @@ static ceria_signal *plan;
 static ceria_signal_state *state;
 static float input[SAMPLES], expected[ROOM], output[ROOM];
 
-/* The plans of a usual chain, which all repeat after 48 inputs. SIGNAL_DEVICE may name their device. */
-static void open_for(trial_kind kind) {
+/* The plans of a usual chain, which all repeat after 48 inputs. */
+static void open_on(const char *device, trial_kind kind) {
     static trial usual = {.format = {1},
                           .fir = {.tap_count = 30},
                           .biquads = {.section_count = 1},
@@ -38,9 +39,26 @@ static void open_for(trial_kind kind) {
     for (size_t i = 0; i < SAMPLES; i++)
         input[i] = (float)random_fraction(&seed) - 0.5F;
     scheduler = ceria_open(&(ceria_options){.workers = 2}, &error);
-    plan = plan_trial(scheduler, &usual, getenv("SIGNAL_DEVICE") ? getenv("SIGNAL_DEVICE") : "cpu");
+    plan = plan_trial(scheduler, &usual, device);
     state = ceria_signal_open(plan, &error);
     ck_assert_msg(state, "%s", error.message);
+}
+
+/* Each OpenCL kernel takes a second to build, so only the resampler is tried there, unless SIGNAL_DEVICE
+ * names a device for all. */
+enum { RESAMPLE_ON_DEVICE = TRIAL_KINDS };
+#ifdef HAVE_OPENCL
+enum { KINDS_AND_DEVICE = RESAMPLE_ON_DEVICE + 1 };
+#else
+enum { KINDS_AND_DEVICE = TRIAL_KINDS };
+#endif
+
+static void open_for(int kind) {
+    const char *const device = getenv("SIGNAL_DEVICE");
+    if (kind == RESAMPLE_ON_DEVICE)
+        open_on("opencl", RESAMPLE);
+    else
+        open_on(device ? device : "cpu", kind);
 }
 
 static void close_all(void) {
@@ -219,7 +237,7 @@ static void forbid_system_calls(void) {
  * give the right result there have taken none. */
 START_TEST(blocks_allocate_nothing_and_need_neither_the_scheduler_nor_the_system) {
     static const size_t blocks[] = {1, 128, 0, 7, 8000};
-    open_for(_i);
+    open_on("cpu", _i);
     assert_ok(ceria_signal_run(plan, input, 8136, expected, &error), error);
     const pid_t child = fork();
     if (child == 0) {
@@ -360,9 +378,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_reset_forgets_pushes_and_pending_jobs, 0, TRIAL_KINDS);
     tcase_add_loop_test(tests, jobs_outlive_their_state_and_their_plan, 0, TRIAL_KINDS);
     tcase_add_loop_test(tests, a_filter_recovers_from_a_nan, FIR, RESAMPLE + 1);
-    tcase_add_loop_test(tests, each_replay_takes_the_next_block, 0, TRIAL_KINDS);
+    tcase_add_loop_test(tests, each_replay_takes_the_next_block, 0, KINDS_AND_DEVICE);
     tcase_add_test(tests, a_block_that_would_not_repeat_is_not_recorded);
-    tcase_add_loop_test(tests, a_pipeline_gives_the_whole_signal, 0, TRIAL_KINDS);
+    tcase_add_loop_test(tests, a_pipeline_gives_the_whole_signal, 0, KINDS_AND_DEVICE);
     tcase_add_loop_test(tests, blocks_allocate_nothing_and_need_neither_the_scheduler_nor_the_system, 0,
                         TRIAL_KINDS);
     tcase_add_loop_test(tests, silence_leaves_no_subnormal_numbers, 0, 3);
