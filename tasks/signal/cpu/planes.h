@@ -13,11 +13,10 @@ typedef struct plane_shape {
     size_t pitch; /* from one plane to the next */
 } plane_shape;
 
+typedef void plane_mover(const plane_shape *shape, size_t count, const void *from, void *to);
 #define split_planes FOR_ISA(ceria__split_planes)
-void split_planes(const plane_shape *shape, size_t count, const real *samples, real *planes);
-
 #define join_planes FOR_ISA(ceria__join_planes)
-void join_planes(const plane_shape *shape, size_t count, const real *planes, real *samples);
+plane_mover split_planes, join_planes;
 
 INLINE reals load_reals(const real *from) {
     return *(const unaligned_reals *)from;

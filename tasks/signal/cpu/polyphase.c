@@ -185,11 +185,40 @@ INLINE void sum_dots(const fir_tables *fir, const plane_run *run, size_t parts, 
     }
 }
 
+/* For a block with so few outputs that most of two rows would be wasted. */
+static void sum_single_dots(const fir_tables *fir, const plane_run *run) {
+    enum { AT_ONCE = 4 };
+    const size_t parts = fir->has_pairs ? 2 : 1, vectors = fir->span / LANES;
+    for (size_t first = run->first; first < run->end; first += parts) {
+        const size_t repeats = first >= fir->table_outputs;
+        const size_t dot = (first - repeats * fir->table_outputs) >> fir->has_pairs, row = dot / DOTS_IN_ROW;
+        const real *const in =
+            run->in + (run->origin + (ptrdiff_t)(repeats * fir->table_inputs) + fir->starts[row]);
+        const reals *const weights =
+            (const reals *)fir->weights + row * vectors * DOTS_IN_ROW + dot % DOTS_IN_ROW;
+        reals sums[AT_ONCE] = {0};
+        size_t j = 0;
+        for (; j + AT_ONCE <= vectors; j += AT_ONCE) {
+            UNROLL for (size_t i = 0; i < AT_ONCE; i++) {
+                sums[i] += load_reals(in + (j + i) * LANES) * weights[(j + i) * DOTS_IN_ROW];
+            }
+        }
+        for (; j < vectors; j++)
+            sums[0] += load_reals(in + j * LANES) * weights[j * DOTS_IN_ROW];
+        const reals all[LANES] = {(sums[0] + sums[1]) + (sums[2] + sums[3])};
+        const reals total = fir->has_pairs ? sum_each(all, 2) : sum_each(all, 1);
+        for (size_t part = 0; part < parts; part++)
+            run->out[first - run->first + part] = total[part];
+    }
+}
+
 static void filter_plane(const fir_tables *fir, const plane_run *run) {
     if (fir->method == BY_BANDS && fir->has_pairs)
         sum_bands(fir, run, 2);
     else if (fir->method == BY_BANDS)
         sum_bands(fir, run, 1);
+    else if ((run->end - run->first) >> fir->has_pairs < DOTS_IN_ROW)
+        sum_single_dots(fir, run);
     else if (fir->rows == 1 && fir->has_pairs)
         sum_dots(fir, run, 2, true);
     else if (fir->rows == 1)
