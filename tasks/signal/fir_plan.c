@@ -191,8 +191,9 @@ static bool plan_convolution(request *wanted) {
     fir_tables *const fir = &tables->fir;
     tables->history = fir->tap_count - 1;
     plan_sums(tables);
-    fir->part_outputs = round_up(
-        greatest(CONVOLVED_REALS / (tables->channels * tables->parts), 8 * fir->tap_count), 2 * MOST_LANES);
+    fir->part_outputs =
+        round_up(greatest(CONVOLVED_REALS / (tables->channels * tables->parts), 8 * fir->tap_count),
+                 2 * (size_t)MOST_LANES);
     size_t most = 0;
     for (size_t size = 0; fir->most_summed < SIZE_MAX && size < CONVOLUTION_SIZES; size++) {
         const fir_needs needs = needs_of(wanted, size);

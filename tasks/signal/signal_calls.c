@@ -253,7 +253,7 @@ static inline ceria_status run_push(const plan_call *call, char *const *arrays, 
                                     ceria_error *error) {
     (void)work, (void)error;
     const block_call *const use = (const block_call *)call;
-    if (arrays[0] == arrays[1] && !works_in_place(use->plan->tables, &use->block) && use->block.count)
+    if (arrays[0] && arrays[0] == arrays[1] && !works_in_place(use->plan->tables, &use->block))
         push_in_place(use, arrays[1]);
     else
         ceria__run_block(use->plan->tables, &use->block, arrays[0], arrays[1], use->state->samples.data,

@@ -51,6 +51,23 @@ START_TEST(long_signals_agree_with_the_definitions) {
     ceria_close(scheduler);
 }
 
+/* Each small number of channels has its own way into the lanes. */
+START_TEST(few_channels_agree_with_the_definitions) {
+    static trial drawn;
+    scheduler = ceria_open(&(ceria_options){.workers = 1}, &error);
+    const size_t sets = ceria_get_machine()->isa + 1;
+    for (size_t i = 0; i < 18 * sets; i++) {
+        assert_ok(ceria_limit_isa(instruction_sets[i / 18], &error), error);
+        draw_trial(&drawn, _i, i, CERIA_FLOAT, 0);
+        drawn.format = (ceria_signal_format){.channels = 1 + i % 9, .is_complex = i / 9 % 2};
+        drawn.fir = (ceria_fir_options){
+            .tap_count = 1 + i % 7, .has_complex_taps = i % 5 == 0, .up = 1, .down = _i == FIR ? 1 : 2};
+        drawn.count = 150;
+        check_trial(scheduler, &drawn, "cpu");
+    }
+    ceria_close(scheduler);
+}
+
 /* ---- SciPy ---- */
 
 enum { MOST_STORED = 200 };
@@ -131,6 +148,7 @@ START_TEST(designs_and_windows_are_those_of_scipy) {
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, random_cases_agree_with_the_definitions_however_they_are_cut, 0, TRIAL_KINDS);
     tcase_add_loop_test(tests, long_signals_agree_with_the_definitions, 0, TRIAL_KINDS);
+    tcase_add_loop_test(tests, few_channels_agree_with_the_definitions, FIR, RESAMPLE + 1);
     tcase_add_test(tests, whole_signals_give_what_scipy_gives);
     tcase_add_test(tests, designs_and_windows_are_those_of_scipy);
 }
