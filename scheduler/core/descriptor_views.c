@@ -319,20 +319,19 @@ static __attribute__((noinline)) ceria_status check_unusual_args(const ceria__sc
 }
 
 /* Ranks that each have a buffer must update it in the same order, or their floats would drift apart. */
-static __attribute__((noinline)) void
-keep_order_on_ranks(const ceria_layer *layer, ceria__descriptor *descriptor, const checked *checks) {
-    for (size_t i = 0; layer->rank_count > 1 && i < descriptor->in_count + descriptor->out_count; i++)
+static __attribute__((noinline)) void keep_order_on_ranks(const ceria_layer *layer,
+                                                          ceria__descriptor *descriptor,
+                                                          const checked *checks, size_t count) {
+    for (size_t i = 0; layer->rank_count > 1 && i < count; i++)
         if (checks[i].arg->flags & CERIA_ANY_ORDER && !ceria__buffers_of(descriptor)[i]->block_bytes)
             descriptor->flags &= ~CERIA__ANY_ORDER;
 }
 
 static CERIA__INLINE ceria_status check_context(const ceria__scope *scope, ceria__descriptor *descriptor,
-                                                const checked *checks, ceria_error *error) {
+                                                const checked *checks, size_t count, ceria_error *error) {
     if (CERIA__RARELY(descriptor->flags & CERIA__ANY_ORDER) && scope->scheduler->layer)
-        keep_order_on_ranks(scope->scheduler->layer, descriptor, checks);
-    return scope->depth ? check_within_parent(scope, descriptor, checks,
-                                              descriptor->in_count + descriptor->out_count, error)
-                        : CERIA_OK;
+        keep_order_on_ranks(scope->scheduler->layer, descriptor, checks, count);
+    return scope->depth ? check_within_parent(scope, descriptor, checks, count, error) : CERIA_OK;
 }
 
 /* ---- Lists ---- */
@@ -438,7 +437,7 @@ static __attribute__((noinline)) ceria_status resolve_lists(const ceria__scope *
         return CERIA_INVALID;
     descriptor->buffers[0] = count ? ceria__buffers_of(descriptor)[0] : NULL;
     const ceria_status status = check_many_overlaps(descriptor, checks, error);
-    return status ? status : check_context(scope, descriptor, checks, error);
+    return status ? status : check_context(scope, descriptor, checks, count, error);
 }
 
 /* ---- All views ---- */
@@ -482,5 +481,5 @@ ceria_status ceria__resolve_views(const ceria__scope *scope, ceria__descriptor *
     }
     if ((descriptor->flags & (CERIA__HAS_CHUNKS | CERIA__ANY_ORDER)) == CERIA__HAS_CHUNKS)
         scope->scheduler->features->mark_fusible(scope, descriptor);
-    return check_context(scope, descriptor, checks, error);
+    return check_context(scope, descriptor, checks, inputs + outputs, error);
 }

@@ -252,8 +252,8 @@ static size_t open_and_run(ceria__range_state *state, ceria__job *job, const cer
             ? NULL
             : ceria__run_time_of(scheduler, loop ? (uintptr_t)loop->body : (uintptr_t)job->task, indices);
     const float chunk_indices = state->chunk_indices = (float)indices / (float)layout->count;
-    const ceria__sharing sharing = plan_sharing(state, indices, layout->count,
-                                                estimate ? ceria__load_relaxed(estimate) * chunk_indices : 0);
+    const ceria__sharing sharing = plan_sharing(
+        state, indices, layout->count, layout->ops ? 0 : ceria__load_relaxed(estimate) * chunk_indices);
     const ceria__claim first = ceria__open_range(state, job, layout, sharing, held);
     const uint64_t start = ceria__now();
     const size_t finished = run_claims(state->host, state, first, goal);

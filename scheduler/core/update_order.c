@@ -226,7 +226,7 @@ bool ceria__order_update(ceria__scope *scope, ceria__job *job, unsigned *edges, 
     *update = (ceria__update){0};
     orderer self = {.scope = scope, .job = job, .update = update};
     const bool is_ordered = prepare_scope(scope) && find_all(&self) && link_all(&self, edges, ready);
-    if (job->kind != CERIA__UPDATE_JOB)
+    if (ceria__update_of(job) != update)
         free(update);
     return is_ordered;
 }

@@ -92,7 +92,7 @@ static ceria_status run_score(const ceria_call *call) {
     for (size_t y = call->begin[1]; y < call->end[1]; y++)
         for (size_t x = call->begin[0]; x < call->end[0]; x++)
             add_to_total(call->out + 1, y,
-                         row_of(call->out, y)[x] = (uint8_t)(row_of(call->in, y)[x] * 3 + y));
+                         row_of(call->out, y)[x] = (uint8_t)((size_t)row_of(call->in, y)[x] * 3 + y));
     return conclude(call);
 }
 

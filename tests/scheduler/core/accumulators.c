@@ -21,7 +21,7 @@ static void assert_near_sum(float sum, size_t first, size_t step, size_t end) {
     double exact = 0, size = 0;
     for (size_t i = first; i < end; i += step) {
         exact += numbers[i];
-        size += fabs(numbers[i]);
+        size += fabsf(numbers[i]);
     }
     ck_assert_double_le(fabs(sum - exact), 1e-5 * size);
 }
@@ -273,7 +273,7 @@ START_TEST(large_accumulators_have_few_copies_at_once) {
                            i ? (void *)&count : &gate);
     await_count(&count, WORKERS);
     sleep_ms(20);
-    ck_assert_int_le(count, 4 * WORKERS);
+    ck_assert_int_le(count, 4L * WORKERS);
     gate.is_open = 1;
     ck_assert_float_eq(*(const float *)ceria_acquire(s, bins, NULL), JOBS);
     const ceria_view others = ceria_alloc(s, BINS * sizeof(double));
