@@ -35,20 +35,38 @@ CERIA_KERNEL(advance, (IN(double, old), IN(double, pq), IN(double, p), IN(double
 });
 CERIA_KERNEL(turn, (IN(double, rr), IN(double, old), IN(double, r), OUT(double, p)), { p[x] = r[x] + *rr / *old * p[x]; });
 
-static void with_ceria(void) {
+static void spawn_step(size_t i) {
     const ceria_view start = wrap(starts, sizeof starts), column = wrap(columns, sizeof columns),
                      weight = wrap(weights, sizeof weights), u = wrap(solution, n * 8), r = wrap(residual, n * 8),
                      p = wrap(direction, n * 8), q = wrap(product, n * 8), pq = wrap(&curvature, 8),
-                     rr[2] = {wrap(&norms[0], 8), wrap(&norms[1], 8)};
-    for (size_t step = 0, i = 0; step < steps && ceria_acquire(s, rr[i], NULL) && norms[i] >= TOLERANCE; step++, i = !i) {
-        ceria_spawn(s, &(ceria_job){&multiply, .in = {start, column, weight, p}, .out = {q, pq}, .range = {n}});
-        ceria_spawn(s, &(ceria_job){&advance, .in = {rr[i], pq, p, q}, .out = {u, r, rr[!i]}, .range = {n}});
-        ceria_spawn(s, &(ceria_job){&turn, .in = {rr[!i], rr[i], r}, .out = {p}, .range = {n}});
-    }
+                     old = wrap(&norms[i], 8), rr = wrap(&norms[!i], 8);
+    ceria_spawn(s, &(ceria_job){&multiply, .in = {start, column, weight, p}, .out = {q, pq}, .range = {n}});
+    ceria_spawn(s, &(ceria_job){&advance, .in = {old, pq, p, q}, .out = {u, r, rr}, .range = {n}});
+    ceria_spawn(s, &(ceria_job){&turn, .in = {rr, old, r}, .out = {p}, .range = {n}});
+}
+
+static void with_ceria(void) {
+    for (size_t i = 0; i < steps && *(double *)ceria_acquire(s, wrap(&norms[i % 2], 8), NULL) >= TOLERANCE; i++)
+        spawn_step(i % 2);
     wait_all();
 }
 /* } */
 /* clang-format on */
+
+static bool has_converged(size_t rounds, void *norm) {
+    return *(const double *)norm < TOLERANCE || 2 * rounds == steps;
+}
+
+/* In place of the loop above. Its lines are not counted. */
+static void with_replay(void) {
+    ceria_record(s, NULL);
+    spawn_step(0);
+    spawn_step(1);
+    ceria_graph *const graph = ceria_end_recording(s, NULL);
+    ceria_replay(s, graph, &(ceria_replay_options){.until = has_converged, .until_data = norms});
+    ceria_free_graph(s, graph);
+    wait_all();
+}
 
 /* OpenMP { */
 static void with_openmp(void) {
@@ -119,6 +137,8 @@ static void race_on(int side, size_t step_count) {
     char name[40];
     snprintf(name, sizeof name, "gradients/%dx%d", side, side);
     run_race(&(race){name, reset, with_ceria, with_openmp, is_right});
+    snprintf(name, sizeof name, "replayed/%dx%d", side, side);
+    run_race(&(race){name, reset, with_replay, with_openmp, is_right});
 }
 
 void race_gradients(void) {
