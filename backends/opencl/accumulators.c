@@ -12,8 +12,9 @@ enum {
     MOST_BYTES = 32 << 20, /* of all copies, unless there is only one */
     FAN_IN = 64,
     ALIGNMENT = 128,
-    USUAL_GRAIN = 2048, /* indices that each cost about as much as an element of a copy */
-    FEWEST_TURNS = 8,   /* of such indices */
+    USUAL_GRAIN = 2048,           /* indices that each cost about as much as an element of a copy */
+    FEWEST_TURNS = 8,             /* of such indices */
+    MOST_LIMITED_TURNS = 1 << 15, /* llvmpipe silently ends a work-item's loops after twice as many */
 };
 
 static size_t larger(size_t a, size_t b) {
@@ -102,6 +103,8 @@ cl_int ceria__opencl_accumulate(opencl_device *device, unsigned queue, const ope
     pass[SPACING_WORD] = device->is_cpu ? pass[TURNS_WORD] : 1;
     pass[STEP_WORD] = device->is_cpu ? 1 : count;
     pass[OVERWRITES_WORD] = launch->is_first;
+    if (device->limits_loops && all.elements + pass[TURNS_WORD] > MOST_LIMITED_TURNS)
+        return CL_MEM_OBJECT_ALLOCATION_FAILURE; /* so that the job is cut up, or runs on the CPU */
     cl_int code = make_room(device, queue, larger(all.bytes, ALIGNMENT));
     if (code == CL_SUCCESS)
         code = clSetKernelArg(program->kernel, slot, sizeof(cl_mem), &device->copies[queue].memory);

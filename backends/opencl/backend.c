@@ -103,6 +103,9 @@ static cl_int start(opencl_device *device) {
     if (code == CL_SUCCESS)
         code = clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof name, name, NULL);
     device->needs_marker = strstr(name, "rusticl");
+    if (code == CL_SUCCESS)
+        code = clGetDeviceInfo(device->id, CL_DEVICE_NAME, sizeof name, name, NULL);
+    device->limits_loops = strstr(name, "llvmpipe");
     const cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
     if (code == CL_SUCCESS && !device->context)
         device->context = clCreateContext(properties, 1, &device->id, NULL, NULL, &code);

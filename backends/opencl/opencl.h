@@ -81,7 +81,7 @@ typedef struct opencl_device {
     const ceria_services *services;
     size_t alignment, shared_unit; /* of the address and of the size of memory that it can share */
     size_t max_buffer_bytes, max_parameter_bytes, max_group_extent[3];
-    bool is_cpu, has_double, needs_marker, has_timestamps;
+    bool is_cpu, has_double, needs_marker, limits_loops, has_timestamps;
     bool rounds_division;     /* it can divide and take square roots as the host does */
     opencl_program *programs; /* the most recently used first */
 } opencl_device;
