@@ -220,8 +220,8 @@ void spawn_grading(const noise_estimator *estimator, const channel_planes *signa
 
 static void spawn_coarser_estimate(const noise_estimator *estimator, ceria_view pyramid, ceria_view noise) {
     const ceria_pyramid_part third = ceria_pyramid_level(estimator->plan, 3);
-    if (estimator->axes != 2 || !third.subbands || third.shape[0] < 2 * WINDOW_SIDE ||
-        third.shape[1] < 2 * WINDOW_SIDE)
+    if (estimator->axes != 2 || !third.subbands || third.shape[0] / 2 < WINDOW_SIDE ||
+        third.shape[1] / 2 < WINDOW_SIDE)
         return;
     const box inner = inner_box(estimator);
     const size_t graded = place_count(inner), step = (graded + MAX_WINDOWS - 1) / MAX_WINDOWS,
