@@ -19,6 +19,7 @@ FOLDERS = {
     "tasks": "include common fft convolution filter wavelet speech signal reshape reduce classic",
     "backends": "opencl",
     "mpi": "include",
+    "python": "extension",
     "examples": "backend fft scheduler signal speech",
     "tools": "files command fft fft_mpi wavelet speech ceria",
 }
@@ -30,6 +31,7 @@ IMPORTS = {
     "tasks": ["scheduler/include"],
     "backends": ["scheduler/include"],
     "mpi": ["scheduler/include"],
+    "python": LIBRARIES,
     "examples": LIBRARIES,
     "tools": [*LIBRARIES, "examples/fft", "scheduler/base/output_file.h"],
 }

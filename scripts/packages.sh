@@ -6,7 +6,8 @@ build_packages='gcc libc6-dev make autoconf autoconf-archive automake libtool pk
     ocl-icd-opencl-dev pocl-opencl-icd libtiff-dev libvips-dev liblcms2-dev libsndfile1-dev libsoxr-dev
     libavformat-dev libopenblas-dev liblapacke-dev libopenmpi-dev openmpi-bin'
 # shellcheck disable=SC2034
-test_packages='libclblast-dev graphviz jq oclgrind spin locales'
+test_packages='libclblast-dev graphviz jq oclgrind spin locales
+    python3-dev python3-numpy python3-scipy python3-pytest'
 
 # install_packages PACKAGE...
 # Installs those of the Debian packages that are missing, and says which. Without apt it only lists them.

@@ -15,3 +15,4 @@ include tests/tasks/local.mk
 include tests/tools/local.mk
 include tests/examples/local.mk
 include tests/mpi/local.mk
+include tests/python/local.mk
