@@ -5,11 +5,10 @@
 
 #include "cyclic.h"
 
-/* The finished list's input (0) or output, with values of the size that the caller has. */
-static inline plan_port port_of_values(const ceria_convolution *plan, size_t index) {
-    const plan_port *const port = &plan->list.ports[index];
-    const size_t bytes = plan->value_bytes[index];
-    return (plan_port){.name = port->name, port->bytes / real_bytes(plan->list.precision) * bytes, bytes};
+/* The finished list's input (0) or output, with values of `bytes`. */
+static inline plan_port port_of_values(const pass_list *list, size_t index, size_t bytes) {
+    const plan_port *const port = &list->ports[index];
+    return (plan_port){.name = port->name, port->bytes / real_bytes(list->precision) * bytes, bytes};
 }
 
 /* Fills in the plan's `converting` call, once its list is finished. */

@@ -221,10 +221,8 @@ static ceria_status add_linear(ceria_convolution *plan, const request *wanted, c
     plan->maxval = (float)(options->maxval ? options->maxval : (1U << options->output_bits) - 1);
     if (try_tiles(plan, wanted, error) != CERIA_OK)
         return error->status;
-    if (list->count) { /* tiles take integers as they are */
-        ceria__finish_passes(list, PORTS_APART);
-        for (size_t i = 0; i < 2; i++)
-            list->ports[i] = port_of_values(plan, i);
+    if (list->count) {
+        ceria__finish_tiles(list);
         return CERIA_OK;
     }
     if (add_whole(plan, wanted, error) != CERIA_OK)

@@ -20,10 +20,14 @@ libceria_tasks_la_SOURCES += \
 	tasks/convolution/fir.h
 
 VECTOR_FILES += \
+	tasks/convolution/cpu/line_sums.c \
+	tasks/convolution/cpu/masks.h \
+	tasks/convolution/cpu/picture_sums.c \
 	tasks/convolution/cpu/rows.c \
 	tasks/convolution/cpu/rows.h \
 	tasks/convolution/cpu/spectra.c \
-	tasks/convolution/cpu/sums.c \
+	tasks/convolution/cpu/square_sums.c \
+	tasks/convolution/cpu/sums.h \
 	tasks/convolution/cpu/window_transform.c \
 	tasks/convolution/cpu/window_transform.h
 

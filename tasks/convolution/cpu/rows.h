@@ -6,8 +6,11 @@
 #include "common/prefetch.h"
 #include "common/shuffles.h"
 #include "convolution/edge_index.h"
-#include "integers.h"
 #include "tile_plan.h"
+
+#if REAL_BYTES == 4
+#include "integers.h"
+#endif
 
 #include <string.h>
 

@@ -1,87 +1,155 @@
-/* Larger kernels, by overlap-save. A window that lies inside an array of reals is read where it lies. */
+/* Larger kernels, by overlap-save. Reals are read and written where they lie, as far as that is possible. */
+#include "masks.h"
 #include "window_transform.h"
 
-/* Where a row of a picture's window lies in the working memory. */
-static real *window_row(const window_work *work, size_t row) {
-    const size_t half_rows = work->rows / 2;
-    return work->memory + (row < half_rows ? row * work->columns
-                                           : (row - half_rows) * work->columns + work->transform->half);
-}
-
-/* What no output of the tile needs is left as zeros. */
-static void copy_window(const tile_problem *problem, const tile_area *area, const window_work *work, size_t y,
-                        size_t x, size_t kept_rows) {
-    const size_t columns = smaller(work->columns, work->kept_columns + reach_of(problem->axis[TILE_X]));
-    if (work->rows == 1) {
-        const size_t half = work->columns / 2, first = smaller(columns, half);
-        for (size_t i = 0; i < 2; i++) {
-            const row_part part =
-                part_of_rows(problem, area, x + i * half, i ? columns - first : first, half);
-            load_row(&part, input_row(problem, area, y), work->memory + i * work->transform->half);
-        }
-        return;
-    }
-    const size_t rows = kept_rows + reach_of(problem->axis[TILE_Y]);
-    const row_part part = part_of_rows(problem, area, x, columns, work->columns);
-    for (size_t row = 0; row < work->rows; row++)
-        load_row(&part, row < rows ? input_row(problem, area, y + row) : NULL, window_row(work, row));
-}
-
-static void copy_result(const tile_problem *problem, const tile_area *area, const window_work *work, size_t y,
-                        size_t x, size_t kept_rows) {
-    if (work->rows == 1) {
-        const size_t first = smaller(work->kept_columns, work->columns / 2);
-        store_row(problem, work->memory, first, output_at(problem, area, y, x));
-        store_row(problem, work->memory + work->transform->half, work->kept_columns - first,
-                  output_at(problem, area, y, x + first));
-        return;
-    }
-    for (size_t row = 0; row < kept_rows; row++)
-        store_row(problem, window_row(work, row), work->kept_columns, output_at(problem, area, y + row, x));
-}
-
-static void filter_tile(const tile_plan *plan, const tile_area *area, size_t y, size_t x) {
+/* The tile's output and the next tile's input. `regions` must outlive the result. */
+static prefetcher prefetch_round(const tile_plan *plan, const tile_area *area, size_t y, size_t x,
+                                 region regions[2]) {
     const tile_problem *const problem = &plan->problem;
-    const tile_axis *const along_y = &problem->axis[TILE_Y];
     const tile_cut down = plan->cut[TILE_Y], across = plan->cut[TILE_X];
-    const size_t kept_rows = smaller(down.hop, area->bottom - y);
-    const window_place memory = {area->scratch, across.window, plan->transform.half};
-    prefetcher ahead = {0};
-    window_work work = {.transform = &plan->transform,
-                        .rows = down.window,
-                        .columns = across.window,
-                        .kept_columns = smaller(across.hop, area->right - x),
-                        .from = memory,
-                        .to = memory,
-                        .memory = area->scratch,
-                        .ahead = &ahead};
+    const bool is_last = x + across.hop >= area->right;
+    regions[0] = output_region(problem, area, y, down.hop, x, across.hop);
+    regions[1] = is_last ? input_region(problem, area, y + down.hop, down.window, area->left, across.window)
+                         : input_region(problem, area, y, down.window, x + across.window, across.hop);
+    return prefetch_over(plan->transform.points, regions, 2);
+}
 
-    if (problem->in_bytes == sizeof(real) && y >= along_y->lead &&
-        y + down.window <= along_y->lead + along_y->in && x >= area->lead &&
-        x + across.window <= area->lead + area->in_columns)
-        work.from = (window_place){
-            (real *)area->in + (y - along_y->lead) * area->in_columns + (x - area->lead), area->in_columns,
-            work.rows > 1 ? work.rows / 2 * area->in_columns : across.window / 2};
-    else
-        copy_window(problem, area, &work, y, x, kept_rows);
+/* ---- Pictures ---- */
 
-    /* The end of a signal's window is wrong, but the area's next tiles write over it. */
-    const bool writes_output =
-        problem->out_bytes == sizeof(real) && work.rows == 1 && x + across.window <= area->right;
-    if (writes_output)
-        work.to = (window_place){(real *)output_at(problem, area, y, x), 0, across.window / 2};
+/* The first stage has radix 4, so its butterflies join this many rows, evenly spaced through the window. Row
+ * i has the real (i below 4) or imaginary parts of point i % 4. */
+enum { JOINED_ROWS = 8 };
 
-    region next[2];
-    if (plan->prefetches) {
-        const bool is_last = x + across.hop >= area->right;
-        next[0] = output_region(problem, area, y, down.hop, x, across.hop);
-        next[1] = is_last ? input_region(problem, area, y + down.hop, down.window, area->left, across.window)
-                          : input_region(problem, area, y, down.window, x + across.window, across.hop);
-        ahead = prefetch_over(plan->transform.points, next, 2);
+typedef struct row_places {
+    real *of[JOINED_ROWS];
+} row_places;
+
+/* The rows of the working memory, from number `run` on. */
+INLINE row_places memory_rows(const tile_plan *plan, real *memory, size_t run) {
+    row_places rows;
+    UNROLL for (size_t i = 0; i < JOINED_ROWS; i++) {
+        rows.of[i] = memory + run * plan->cut[TILE_X].window +
+                     i % 4 * plan->transform.stages[0].part * LANES + i / 4 * plan->transform.half;
     }
-    convolve_window(&work);
-    if (!writes_output)
-        copy_result(problem, area, &work, y, x, kept_rows);
+    return rows;
+}
+
+/* A mask applies to the side that may be an array: the loads of a split, or the stores of a join. */
+INLINE void take_butterflies(const row_places *from, const row_places *to, size_t at, const point *twiddles,
+                             bool splits, bool is_masked, lane_mask mask) {
+    point x[4];
+    __asm__("" : "+r"(at)); /* one index for all rows */
+    UNROLL for (size_t i = 0; i < JOINED_ROWS; i++) {
+        *(i < 4 ? &x[i].re : &x[i - 4].im) =
+            splits && is_masked ? load_lanes(from->of[i] + at, mask) : load(from->of[i] + at);
+    }
+    split_or_join(x, twiddles, 4, 1, splits);
+    UNROLL for (size_t i = 0; i < JOINED_ROWS; i++) {
+        const reals values = i < 4 ? x[i].re : x[i - 4].im;
+        if (!splits && is_masked)
+            store_lanes(values, to->of[i] + at, mask);
+        else
+            store(values, to->of[i] + at);
+    }
+}
+
+/* What no output of the tile needs counts as zeros. */
+static void split_rows(const tile_plan *plan, const tile_area *area, size_t y, size_t x, size_t kept_rows,
+                       size_t kept_columns) {
+    const tile_problem *const problem = &plan->problem;
+    const size_t width = plan->cut[TILE_X].window, runs = plan->cut[TILE_Y].window / JOINED_ROWS;
+    const size_t rows = kept_rows + reach_of(problem->axis[TILE_Y]);
+    const row_part part =
+        part_of_rows(problem, area, x, smaller(width, kept_columns + reach_of(problem->axis[TILE_X])), width);
+    const bool copies = problem->in_bytes != sizeof(real) ||
+                        (problem->edges != CERIA_EDGES_ZERO && part.end - part.first < part.count);
+    const size_t first = copies ? 0 : part.first, end = copies ? width : part.end;
+    point twiddles[3];
+    spread_twiddles(plan->transform.stages[0].twiddles, 4, twiddles);
+    for (size_t run = 0; run < runs; run++) {
+        const row_places to = memory_rows(plan, area->scratch, run);
+        row_places from = to;
+        for (size_t i = 0; i < JOINED_ROWS; i++) {
+            const char *const row =
+                run + i * runs < rows ? input_row(problem, area, y + run + i * runs) : NULL;
+            if (copies || !row)
+                load_row(&part, row, to.of[i]);
+            else
+                from.of[i] = (real *)(row + part.offset) - first;
+        }
+        for (size_t at = 0; at < width; at += LANES) {
+            if (at >= first && at + LANES <= end)
+                take_butterflies(&from, &to, at, twiddles, true, false, 0);
+            else
+                take_butterflies(&from, &to, at, twiddles, true, true, lanes_between(first, end, at));
+        }
+    }
+}
+
+/* Rows that are not kept, or that become integers, stay in the working memory. */
+static void join_rows(const tile_plan *plan, const tile_area *area, size_t y, size_t x, size_t kept_rows,
+                      size_t kept_columns) {
+    const tile_problem *const problem = &plan->problem;
+    const size_t runs = plan->cut[TILE_Y].window / JOINED_ROWS,
+                 pitch = problem->axis[TILE_X].out * problem->out_bytes;
+    const bool copies = problem->out_bytes != sizeof(real);
+    char *const out = output_at(problem, area, y, x);
+    point twiddles[3];
+    spread_twiddles(plan->transform.stages[0].twiddles, 4, twiddles);
+    for (size_t run = 0; run < smaller(runs, kept_rows); run++) {
+        const row_places from = memory_rows(plan, area->scratch, run);
+        row_places to;
+        UNROLL for (size_t i = 0; i < JOINED_ROWS; i++) {
+            to.of[i] =
+                !copies && run + i * runs < kept_rows ? (real *)(out + (run + i * runs) * pitch) : from.of[i];
+        }
+        size_t at = 0;
+        for (; at + LANES <= kept_columns; at += LANES)
+            take_butterflies(&from, &to, at, twiddles, false, false, 0);
+        if (at < kept_columns)
+            take_butterflies(&from, &to, at, twiddles, false, true, lanes_between(0, kept_columns, at));
+        for (size_t i = 0; copies && i < JOINED_ROWS && run + i * runs < kept_rows; i++)
+            store_row(problem, from.of[i], kept_columns, out + (run + i * runs) * pitch);
+    }
+}
+
+static void filter_picture_tile(const tile_plan *plan, const tile_area *area, const window_work *work,
+                                size_t y, size_t x) {
+    const size_t kept_rows = smaller(plan->cut[TILE_Y].hop, area->bottom - y);
+    const size_t kept_columns = smaller(plan->cut[TILE_X].hop, area->right - x);
+    split_rows(plan, area, y, x, kept_rows, kept_columns);
+    convolve_parts(work);
+    join_rows(plan, area, y, x, kept_rows, kept_columns);
+}
+
+/* ---- Real signals ---- */
+
+static void filter_signal_tile(const tile_plan *plan, const tile_area *area, const window_work *work,
+                               size_t y, size_t x) {
+    const tile_problem *const problem = &plan->problem;
+    const size_t window = plan->cut[TILE_X].window, half = window / 2;
+    const size_t kept = smaller(plan->cut[TILE_X].hop, area->right - x);
+    const window_place memory = {work->memory, plan->transform.half};
+    const char *const row = input_row(problem, area, y);
+    const bool reads_input =
+        problem->in_bytes == sizeof(real) && x >= area->lead && x + window <= area->lead + area->in_columns;
+    /* What no output of the tile needs is left as zeros. */
+    const size_t needed = smaller(window, kept + reach_of(problem->axis[TILE_X]));
+    for (size_t i = 0; !reads_input && i < 2; i++) {
+        const row_part part = part_of_rows(problem, area, x + i * half,
+                                           i ? needed - smaller(needed, half) : smaller(needed, half), half);
+        load_row(&part, row, memory.values + i * memory.half);
+    }
+    /* The end of the window is wrong, but the area's next tiles write over it. */
+    const bool writes_output = problem->out_bytes == sizeof(real) && x + window <= area->right;
+    char *const out = output_at(problem, area, y, x);
+    convolve_window(work, reads_input ? (window_place){(real *)row + (x - area->lead), half} : memory,
+                    writes_output ? (window_place){(real *)out, half} : memory);
+    if (writes_output)
+        return;
+    store_row(problem, memory.values, smaller(kept, half), out);
+    if (kept > half)
+        store_row(problem, memory.values + memory.half, kept - half, out + half * problem->out_bytes);
 }
 
 /* ---- Complex signals, whose parts are the two halves of a window ---- */
@@ -108,7 +176,7 @@ static void filter_complex(const tile_plan *plan, const tile_area *area) {
     const size_t reach = reach_of(plan->problem.axis[TILE_X]);
     const size_t hop = window - reach;
     real *const memory = area->scratch;
-    const window_place place = {memory, 2 * window, half};
+    const window_place place = {memory, half};
     prefetcher nothing = {0};
     for (size_t x = area->left; x < area->right; x += hop) {
         const size_t kept = smaller(hop, area->right - x), needed = kept + reach;
@@ -118,8 +186,7 @@ static void filter_complex(const tile_plan *plan, const tile_area *area) {
         move_complex((real *)area->in + 2 * (x + old - area->lead), needed - old, memory + old, half, true);
         for (size_t i = 0; i < 2 && needed < window; i++)
             memset(memory + i * half + needed, 0, (window - needed) * sizeof *memory);
-        convolve_window(
-            &(window_work){&plan->transform, 1, 2 * window, 2 * window, place, place, memory, &nothing});
+        convolve_window(&(window_work){&plan->transform, memory, &nothing}, place, place);
         move_complex((real *)area->out + 2 * x, kept, memory, half, false);
     }
 }
@@ -129,7 +196,14 @@ void FOR_ISA(ceria__filter_tiles)(const tile_plan *plan, const tile_area *area) 
         filter_complex(plan, area);
         return;
     }
-    for (size_t y = area->top; y < area->bottom; y += plan->cut[TILE_Y].hop)
-        for (size_t x = area->left; x < area->right; x += plan->cut[TILE_X].hop)
-            filter_tile(plan, area, y, x);
+    prefetcher ahead = {0};
+    region next[2];
+    const window_work work = {&plan->transform, area->scratch, &ahead};
+    for (size_t y = area->top; y < area->bottom; y += plan->cut[TILE_Y].hop) {
+        for (size_t x = area->left; x < area->right; x += plan->cut[TILE_X].hop) {
+            if (plan->prefetches)
+                ahead = prefetch_round(plan, area, y, x, next);
+            (is_signal(&plan->problem) ? filter_signal_tile : filter_picture_tile)(plan, area, &work, y, x);
+        }
+    }
 }

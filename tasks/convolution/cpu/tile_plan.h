@@ -10,12 +10,15 @@
 typedef enum tile_method { BY_SIGNAL_SUMS, BY_PICTURE_SUMS, BY_SPECTRA } tile_method;
 
 enum {
-    MAX_SUMMED_TAPS = 256, /* in one sum; more would add up too much rounding */
-    BLOCK_ROWS = 4,        /* A picture's sums keep this many rows of */
-    BLOCK_VECTORS = 2,     /* this many vectors in registers. */
+    MAX_SUMMED_TAPS = 256,  /* in one sum; more would add up too much rounding */
+    BLOCK_ROWS = 4,         /* A picture's sums keep this many rows of */
+    MOST_BLOCK_VECTORS = 4, /* up to this many vectors in registers. */
     LEAST_LINE_VECTORS = 4,
     MAX_WINDOW_STAGES = 12
 };
+
+/* The kernels that square_sums.c has: X(side, whether it is separable). */
+#define SQUARE_KERNELS(X) X(3, 0) X(3, 1) X(5, 1)
 
 /* A tile gives `hop` outputs, which lie at the start of its window. */
 typedef struct tile_cut {
@@ -24,7 +27,13 @@ typedef struct tile_cut {
 
 /* The radices that a window's stages may have: X(radix, its two factors, cost of a point in both directions).
  */
-#define WINDOW_RADICES(X) X(2, 2, 1, 44) X(3, 3, 1, 60) X(4, 4, 1, 54) X(5, 5, 1, 104) X(6, 2, 3, 84)
+#define WINDOW_RADICES(X)                                                                                    \
+    X(2, 2, 1, 44)                                                                                           \
+    X(3, 3, 1, 60)                                                                                           \
+    X(4, 4, 1, 54) X(5, 5, 1, 104) X(6, 2, 3, 84) X(8, 4, 2, 84) X(10, 2, 5, 108) X(12, 4, 3, 102)
+
+/* Radices above the first of these need the 32 registers of AVX-512. */
+enum { MOST_SMALL_RADIX = 6, MOST_RADIX = 12 };
 
 /* Splits each group of `radix * part` points into `radix` groups. */
 typedef struct window_stage {
@@ -79,6 +88,9 @@ struct tile_plan {
     /* For sums. A separable kernel has the weights of its column, and then those of its row. */
     const void *weights;
     bool is_separable;
+    bool is_square;      /* one of SQUARE_KERNELS, which reaches no further than a vector */
+    bool reads_in_place; /* a picture's rows are copied only where they need edges */
+    size_t piece;        /* how many outputs of a row a separable kernel makes at a time */
 
     window_transform transform;
 };
@@ -99,6 +111,10 @@ table_filler ceria__tile_tabulate;
 
 static inline bool is_signal(const tile_problem *problem) {
     return problem->axis[TILE_Y].taps == 1;
+}
+
+static inline bool has_only_reals(const tile_problem *problem) {
+    return problem->in_bytes > 2 && problem->out_bytes > 2;
 }
 
 static inline size_t tiles_of(const tile_plan *plan) {

@@ -60,12 +60,29 @@ static void plan_signal_sums(tile_plan *plan) {
     plan->cost = vectors_of(plan, y.out, x.out) * cost_along_line(plan) + (double)y.out * 4 * ROW_COST;
 }
 
+#define SQUARE_ENTRY(side, is_separable) | (uint64_t)1 << (2 * (side) + (is_separable))
+
+static bool is_square(const tile_plan *plan, bool is_separable) {
+    const tile_axis y = plan->problem.axis[TILE_Y], x = plan->problem.axis[TILE_X];
+    const uint64_t kernels = 0 SQUARE_KERNELS(SQUARE_ENTRY);
+    return vector_bytes(plan) == 64 && has_only_reals(&plan->problem) && x.taps == y.taps &&
+           reach_of(x) <= plan->isa.lanes && kernels >> (2 * x.taps + is_separable) & 1;
+}
+
 /* A tile's rows pass through a ring, which should stay in the second-level cache. */
 static void plan_picture_sums(tile_plan *plan) {
     const tile_axis y = plan->problem.axis[TILE_Y], x = plan->problem.axis[TILE_X];
     const size_t lanes = plan->isa.lanes, bytes = real_bytes(plan->problem.precision);
-    const size_t rows = y.taps + 2 * (size_t)BLOCK_ROWS, block = BLOCK_VECTORS * lanes;
+    const size_t rows = y.taps + 2 * (size_t)BLOCK_ROWS, block = MOST_BLOCK_VECTORS * lanes;
     const size_t fitting = ceria_get_machine()->l2_bytes / 2 / rows / bytes;
+    /* Rows at a round distance share a cache set. Bytes are converted again for each column of the kernel. */
+    const bool is_crowded = x.in * bytes % 2048 == 0 && y.taps + BLOCK_ROWS > ceria_get_machine()->l1_ways;
+    const bool takes_bytes = plan->is_separable || (vector_bytes(plan) == 64 && x.taps <= 5);
+    plan->reads_in_place =
+        plan->problem.in_bytes == bytes ? !is_crowded : plan->problem.in_bytes == 1 && takes_bytes;
+    plan->is_square = is_square(plan, plan->is_separable);
+    plan->piece = round_up(greatest(ceria_get_machine()->l1_bytes / 8 / bytes, 8 * reach_of(x)),
+                           LEAST_LINE_VECTORS * lanes);
     const tile_cut down = cut_evenly(y, greatest(LEAST_BAND_ROWS, 8 * y.taps), BLOCK_ROWS);
     tile_cut across =
         cut_evenly(x, greatest(fitting, 4 * greatest(block, reach_of(x))), LEAST_LINE_VECTORS * lanes);
@@ -89,7 +106,7 @@ static void plan_picture_sums(tile_plan *plan) {
 static void plan_sums(tile_plan *plan) {
     const size_t rows = plan->problem.axis[TILE_Y].taps, columns = plan->problem.axis[TILE_X].taps;
     double factors[2 * MAX_SUMMED_TAPS];
-    plan->is_separable = rows * columns > rows + columns + SEPARATION_TAPS &&
+    plan->is_separable = (rows * columns > rows + columns + SEPARATION_TAPS || is_square(plan, true)) &&
                          rows + columns <= MAX_SUMMED_TAPS && ceria__separate_kernel(&plan->problem, factors);
     if (plan->is_separable || rows * columns <= MAX_SUMMED_TAPS)
         (is_signal(&plan->problem) ? plan_signal_sums : plan_picture_sums)(plan);
@@ -98,30 +115,57 @@ static void plan_sums(tile_plan *plan) {
 
 /* ---- Spectra ---- */
 
-static void add_stages(window_transform *transform, size_t radix, size_t count) {
-    while (count-- > 0) {
-        const size_t stage = transform->stage_count++;
-        const size_t group = stage ? transform->stages[stage - 1].part : transform->points;
-        transform->stages[stage] = (window_stage){.radix = radix, .part = group / radix};
-    }
+static void add_stage(window_transform *transform, size_t radix) {
+    const size_t stage = transform->stage_count++;
+    const size_t group = stage ? transform->stages[stage - 1].part : transform->points;
+    transform->stages[stage] = (window_stage){.radix = radix, .part = group / radix};
 }
 
-/* Radix 4 comes first, since more rows at large distances would crowd a cache set. */
-static window_transform design_transform(size_t points) {
+/* Counts the stages of each radix that split a number of points. */
+static void count_stages(size_t points, bool has_large_radices, size_t counts[MOST_RADIX + 1]) {
     size_t twos = 0, threes = 0, fives = 0;
-    for (size_t rest = points / 4; rest > 1;) {
-        const size_t factor = rest % 2 == 0 ? 2 : rest % 3 == 0 ? 3 : 5;
-        ++*(factor == 2 ? &twos : factor == 3 ? &threes : &fives);
-        rest /= factor;
+    for (size_t rest = points; rest > 1;) {
+        ++*(rest % 2 == 0 ? &twos : rest % 3 == 0 ? &threes : &fives);
+        rest = rest % 2 == 0 ? rest / 2 : rest % 3 == 0 ? rest / 3 : rest / 5;
     }
-    const size_t sixes = twos % 2 && threes;
+    if (has_large_radices) { /* but none that leaves a stage of radix 2 */
+        counts[10] = smaller(fives, twos);
+        twos -= counts[10];
+        fives -= counts[10];
+        for (; threes && twos >= 2 && (twos != 3 || threes > 1); threes--, twos -= 2)
+            counts[12]++;
+        for (; twos >= 3 && twos != 4 && (twos != 3 || !threes); twos -= 3)
+            counts[8]++;
+    }
+    counts[6] = twos % 2 && threes;
+    counts[5] = fives;
+    counts[4] = twos / 2;
+    counts[3] = threes - counts[6];
+    counts[2] = twos % 2 - counts[6];
+}
+
+/* The first stage reads and writes the arrays, and the largest radix hides that best. But in a large window,
+ * more than four rows at round distances would crowd a cache set. */
+static window_transform design_transform(const tile_plan *plan, size_t points) {
+    static const uint8_t order[] = {4, 6, 5, 3, 2, 8, 10, 12};
+    const bool is_wide = vector_bytes(plan) == 64;
+    const bool is_small =
+        is_signal(&plan->problem) && 4 * points * vector_bytes(plan) <= ceria_get_machine()->l1_bytes;
     window_transform transform = {.points = points};
-    add_stages(&transform, 4, twos / 2);
-    add_stages(&transform, 6, sixes);
-    add_stages(&transform, 5, fives);
-    add_stages(&transform, 3, threes - sixes);
-    add_stages(&transform, 2, twos % 2 - sixes);
-    add_stages(&transform, 4, 1);
+    size_t counts[MOST_RADIX + 1] = {0};
+    if (is_wide && !is_small && points % 16 == 0)
+        add_stage(&transform, 4);
+    count_stages((transform.stage_count ? points / 4 : points) / 4, is_wide, counts);
+    for (size_t radix = MOST_RADIX; is_wide && is_small && !transform.stage_count; radix--) {
+        if (counts[radix]) {
+            counts[radix]--;
+            add_stage(&transform, radix);
+        }
+    }
+    for (size_t i = 0; i < sizeof order; i++)
+        for (size_t left = counts[order[i]]; left > 0; left--)
+            add_stage(&transform, order[i]);
+    add_stage(&transform, 4);
     return transform;
 }
 
@@ -161,12 +205,10 @@ static double cost_of_spectra(const tile_plan *plan, tile_cut down, tile_cut acr
     static const uint8_t stage_costs[] = {WINDOW_RADICES(COST_ENTRY)};
     const size_t points = down.window * across.window / (2 * plan->isa.lanes);
     const size_t bytes = points * 2 * vector_bytes(plan);
-    if (bytes > MAX_TILE_BYTES || points < 8)
-        return INFINITY;
-    const window_transform transform = design_transform(points);
     const bool signal = is_signal(&plan->problem);
-    if (!signal && down.window % (2 * transform.stages[0].radix))
+    if (bytes > MAX_TILE_BYTES || points < 8 || (!signal && points % 16)) /* a picture starts with radix 4 */
         return INFINITY;
+    const window_transform transform = design_transform(plan, points);
 
     double each =
         TURN_COST + SPILL_COST * fmax(0, log2(4 * (double)bytes / (double)ceria_get_machine()->l1_bytes));
@@ -206,8 +248,8 @@ static void plan_spectra(tile_plan *plan) {
     enum { WAY_BYTES = 4096, GAP_BYTES = 1024 + 64 };
     const size_t bytes = real_bytes(plan->problem.precision);
     const size_t half = plan->cut[TILE_Y].window * plan->cut[TILE_X].window / 2;
-    plan->transform = design_transform(half / lanes);
-    plan->transform.block_points = ceria_get_machine()->l1_bytes / 4 / (2 * vector_bytes(plan));
+    plan->transform = design_transform(plan, half / lanes);
+    plan->transform.block_points = ceria_get_machine()->l1_bytes / 2 / (2 * vector_bytes(plan));
     /* The gap keeps the two halves out of each other's cache sets. */
     plan->transform.half = half + (half * bytes >= WAY_BYTES ? GAP_BYTES / bytes : 0);
     plan->scratch_bytes = (plan->transform.half + half) * bytes;

@@ -1,5 +1,6 @@
 /* Makes the tiles a pass, which is one job. */
 #include "common/arguments.h"
+#include "convolution/conversion.h"
 #include "tile_plan.h"
 
 #include <math.h>
@@ -84,14 +85,24 @@ static axis_run_needs describe_run(const void *opaque) {
     return (axis_run_needs){pass->is_small, pass->is_small, pass->plan->scratch_bytes};
 }
 
+static void run_arrays(const void *opaque, const char *in, char *out, size_t count, char *scratch) {
+    const tile_plan *const plan = opaque;
+    for (size_t item = 0; item < count; item++) {
+        const tile_area area = whole_array(&plan->problem, in, out, item, scratch);
+        plan->run(plan, &area);
+    }
+}
+
+static void run_one_array(const void *opaque, const char *in, char *out, size_t count, char *scratch) {
+    (void)count;
+    run_arrays(opaque, in, out, 1, scratch);
+}
+
 static ceria_status run_inline(const void *opaque, const void *in, void *out, void *scratch,
                                ceria_error *error) {
     (void)error;
     const tile_plan *const plan = ((const tile_pass *)opaque)->plan;
-    for (size_t item = 0; item < plan->problem.batch; item++) {
-        const tile_area area = whole_array(&plan->problem, in, out, item, scratch);
-        plan->run(plan, &area);
-    }
+    run_arrays(plan, in, out, plan->problem.batch, scratch);
     return CERIA_OK;
 }
 
@@ -117,4 +128,16 @@ ceria_status ceria__try_tiles(pass_list *list, const tile_problem *problem, size
     pass->plan = ceria__keep_plan(list->base.scheduler, &plan, sizeof plan, ceria__tile_tabulate,
                                   &pass->tables, error);
     return pass->plan ? CERIA_OK : error->status;
+}
+
+void ceria__finish_tiles(pass_list *list) {
+    const tile_pass *const pass = list->passes->plan;
+    const tile_problem *const problem = &pass->plan->problem;
+    ceria__finish_passes(list, PORTS_APART);
+    for (size_t i = 0; i < 2; i++)
+        list->ports[i] = port_of_values(list, i, i ? problem->out_bytes : problem->in_bytes);
+    list->check = quick_check_of(&list->call);
+    if (pass->is_small && list->run_bytes <= STACK_WORK_BYTES)
+        list->shortcut =
+            (axis_shortcut){problem->batch == 1 ? run_one_array : run_arrays, pass->plan, problem->batch};
 }

@@ -38,4 +38,7 @@ typedef struct tile_problem {
 ceria_status ceria__try_tiles(pass_list *list, const tile_problem *problem, size_t period,
                               ceria_error *error);
 
+/* In place of ceria__finish_passes. Tiles take integers as they are. */
+void ceria__finish_tiles(pass_list *list);
+
 #endif

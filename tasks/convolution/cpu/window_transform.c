@@ -7,36 +7,7 @@
  * Bins are never sorted, since the kernel's factors come from the same code. */
 #include "window_transform.h"
 
-#include "fft/cpu/line/butterflies.h"
-
-enum { MOST_RADIX = 6, LANE_STAGES = (LANES >= 4) + (LANES >= 16), HAS_PAIRS = LANES == 2 || LANES == 8 };
-
-INLINE point load_point(const real *values, size_t half) {
-    return (point){load(values), load(values + half)};
-}
-
-INLINE void store_point(point value, real *values, size_t half) {
-    store(value.re, values);
-    store(value.im, values + half);
-}
-
-/* Splits a group, or joins it again. Joining is the forward butterfly with real and imaginary parts swapped.
- */
-INLINE void split_or_join(point *x, const point *twiddles, size_t outer, size_t inner, bool splits) {
-    UNROLL for (size_t j = 0; j < outer * inner; j++) {
-        x[j] = !splits ? swapped(x[j]) : j ? product(x[j], twiddles[j - 1]) : x[j];
-    }
-    butterfly((inputs){x, 1, .weights = IN_REGISTERS}, outer, inner, x, 1);
-    UNROLL for (size_t j = 0; j < outer * inner; j++) {
-        x[j] = splits ? x[j] : swapped(j ? product(x[j], twiddles[j - 1]) : x[j]);
-    }
-}
-
-INLINE void spread_twiddles(const real *values, size_t radix, point *twiddles) {
-    UNROLL for (size_t j = 0; j + 1 < radix; j++) {
-        twiddles[j] = spread(values + 2 * j);
-    }
-}
+enum { LANE_STAGES = (LANES >= 4) + (LANES >= 16), HAS_PAIRS = LANES == 2 || LANES == 8 };
 
 /* ---- Stages across vectors ---- */
 
@@ -55,13 +26,42 @@ typedef struct sweep {
     size_t twiddle_step;
 } sweep;
 
+/* Has no registers to spare, so it loads each twiddle where it is needed. */
+INLINE void large_butterfly(const real *from, real *to, const sweep *where, const real *twiddles,
+                            size_t outer, size_t inner, bool splits) {
+    point x[MOST_RADIX];
+    __asm__("" : "+r"(twiddles));
+    UNROLL for (size_t j = 0; j < outer * inner; j++) {
+        const point value = load_point(from, where->from.half);
+        x[j] = !splits ? swapped(value) : j ? product(value, spread(twiddles + 2 * j - 2)) : value;
+        from += where->from.stride;
+        if (!__builtin_constant_p(where->from.stride))
+            __asm__("" : "+r"(from));
+    }
+    butterfly((inputs){x, 1, .weights = IN_REGISTERS}, outer, inner, x, 1);
+    UNROLL for (size_t j = 0; j < outer * inner; j++) {
+        store_point(splits ? x[j] : swapped(j ? product(x[j], spread(twiddles + 2 * j - 2)) : x[j]), to,
+                    where->to.half);
+        to += where->to.stride;
+        if (!__builtin_constant_p(where->to.stride))
+            __asm__("" : "+r"(to));
+    }
+}
+
 INLINE void run_sweep(sweep where, size_t outer, size_t inner, bool splits) {
+    if (outer * inner > MOST_SMALL_RADIX && VECTOR_BYTES < 64)
+        return;
     for (size_t run = 0; run < where.runs; run++) {
         point twiddles[MOST_RADIX - 1];
         spread_twiddles(where.twiddles + run * where.twiddle_step, outer * inner, twiddles);
         const real *from = where.from.values + run * where.from.pitch;
         real *to = where.to.values + run * where.to.pitch;
         for (const real *const end = from + where.length; from < end; from += LANES, to += LANES) {
+            if (outer * inner > MOST_SMALL_RADIX) {
+                large_butterfly(from, to, &where, where.twiddles + run * where.twiddle_step, outer, inner,
+                                splits);
+                continue;
+            }
             point x[MOST_RADIX];
             UNROLL for (size_t j = 0; j < outer * inner; j++) {
                 x[j] = load_point(from + j * where.from.stride, where.from.half);
@@ -74,19 +74,34 @@ INLINE void run_sweep(sweep where, size_t outer, size_t inner, bool splits) {
     }
 }
 
-typedef void sweep_function(const sweep *where);
+INLINE sweep sweep_in_place(real *values, size_t half, size_t radix, size_t part, size_t groups,
+                            const real *twiddles) {
+    const run_place place = {values, part * LANES, half, radix * part * LANES};
+    return (sweep){place, place, groups, part * LANES, twiddles, 2 * (radix - 1)};
+}
+
+/* Parts of four points have short runs, for which constant distances pay. */
+typedef struct stage_code {
+    void (*any)(const sweep *where);
+    void (*of_fours)(real *values, size_t half, size_t groups, const real *twiddles);
+} stage_code;
 
 #define DEFINE_STAGE(name, outer, inner, splits)                                                             \
     static void name(const sweep *where) {                                                                   \
         run_sweep(*where, outer, inner, splits);                                                             \
+    }                                                                                                        \
+    static void name##_fours(real *values, size_t half, size_t groups, const real *twiddles) {               \
+        run_sweep(sweep_in_place(values, half, (size_t)(outer) * (inner), 4, groups, twiddles), outer,       \
+                  inner, splits);                                                                            \
     }
 #define DEFINE_STAGES(radix, outer, inner, cost)                                                             \
     DEFINE_STAGE(split_by_##radix, outer, inner, true)                                                       \
     DEFINE_STAGE(join_by_##radix, outer, inner, false)
 WINDOW_RADICES(DEFINE_STAGES)
 
-#define STAGE_ENTRY(radix, outer, inner, cost) [radix] = {join_by_##radix, split_by_##radix},
-static sweep_function *const sweep_functions[][2] = {WINDOW_RADICES(STAGE_ENTRY)};
+#define STAGE_ENTRY(radix, outer, inner, cost)                                                               \
+    [radix] = {{join_by_##radix, join_by_##radix##_fours}, {split_by_##radix, split_by_##radix##_fours}},
+static const stage_code stage_codes[][2] = {WINDOW_RADICES(STAGE_ENTRY)};
 
 /* ---- Four points in registers ---- */
 
@@ -105,6 +120,15 @@ INLINE void transpose_quarters(reals *a, reals *b, reals *c, reals *d, size_t st
         zip(b, d);
         zip(a, b);
         zip(c, d);
+        return;
+    }
+    if (VECTOR_BYTES == 64) {
+        const reals even[] = {SHUFFLE(*a, *b, EVEN_SECTIONS), SHUFFLE(*c, *d, EVEN_SECTIONS)};
+        const reals odd[] = {SHUFFLE(*a, *b, ODD_SECTIONS), SHUFFLE(*c, *d, ODD_SECTIONS)};
+        *a = SHUFFLE(even[0], even[1], EVEN_SECTIONS);
+        *b = SHUFFLE(odd[0], odd[1], EVEN_SECTIONS);
+        *c = SHUFFLE(even[0], even[1], ODD_SECTIONS);
+        *d = SHUFFLE(odd[0], odd[1], ODD_SECTIONS);
         return;
     }
     const reals low[] = {SHUFFLE(*a, *c, LOW_HALVES), SHUFFLE(*b, *d, LOW_HALVES)};
@@ -155,60 +179,91 @@ INLINE point times_factor(point x, const point *factors, size_t j) {
         return own;
     const point other = {SHUFFLE(x.re, x.re, OTHER_OF_PAIR), SHUFFLE(x.im, x.im, OTHER_OF_PAIR)};
     const point by = load_point((const real *)&factors[2 * j + 1], LANES);
-    return (point){own.re + other.re * by.re - other.im * by.im,
-                   own.im + other.im * by.re + other.re * by.im};
+    return add_product(own, other, by);
 }
 
-typedef enum trip { DOWN, TURN, UP } trip;
+/* Steps go down to the turn, which is the last step down, the factors and that step up. Then they go up. */
+enum { TURN = LANE_STAGES, STEPS = 2 * LANE_STAGES + 1, MOST_QUADS = 3 };
 
-/* Takes `count` groups of four points through the registers. A turn is the last step down, the factors and
- * that step up. Several short loops overlap their latencies, which one long one does not. */
-INLINE void make_trip(trip kind, size_t step, const window_transform *transform, real *values, size_t first,
-                      size_t count, prefetcher *ahead) {
-    const size_t half = transform->half;
-    quad_tables tables = tables_of(transform, first);
-    for (const real *const end = values + count * 4 * LANES; values < end; values += 4 * (size_t)LANES) {
-        point x[4];
-        if (kind == TURN) {
-            prefetch_some(ahead, 2);
-            prefetch_some(ahead, 2);
-        }
+INLINE quad_tables skip_quads(quad_tables tables, size_t count) {
+    return (quad_tables){tables.twiddles + 6 * count, tables.lane_twiddles + 3 * count * LANE_STAGES,
+                         tables.factors + (4 * count << HAS_PAIRS)};
+}
+
+INLINE void take_step(point x[][4], size_t width, size_t step, quad_tables *tables) {
+    const size_t stage = step <= TURN ? step : STEPS - 1 - step;
+    UNROLL for (size_t i = 0; i < width; i++) {
+        if (step <= TURN)
+            split_or_join_quad(x[i], skip_quads(*tables, i), stage, true);
+    }
+    UNROLL for (size_t i = 0; i < width; i++) {
+        if (step != TURN)
+            transpose_points(x[i], stage);
         UNROLL for (size_t j = 0; j < 4; j++) {
-            x[j] = load_point(values + j * LANES, half);
+            if (step == TURN)
+                x[i][j] = times_factor(x[i][j], skip_quads(*tables, i).factors, j);
         }
-        if (kind != UP)
-            split_or_join_quad(x, tables, step, true);
-        if (kind == TURN) {
-            UNROLL for (size_t j = 0; j < 4; j++) {
-                x[j] = times_factor(x[j], tables.factors, j);
-            }
-            /* Loading the twiddles again is cheaper than spilling them. */
-            __asm__("" : "+r"(tables.twiddles), "+r"(tables.lane_twiddles));
-        } else {
-            transpose_points(x, step);
+    }
+    /* Loading the twiddles again is cheaper than spilling them. */
+    if (step == TURN)
+        __asm__("" : "+r"(tables->twiddles), "+r"(tables->lane_twiddles));
+    UNROLL for (size_t i = 0; i < width; i++) {
+        if (step + 1 > TURN)
+            split_or_join_quad(x[i], skip_quads(*tables, i), stage, false);
+    }
+}
+
+/* `count` groups of four points, from number `first` on. */
+typedef struct quad_run {
+    const window_transform *transform;
+    real *values;
+    size_t first, count;
+    prefetcher *ahead;
+} quad_run;
+
+/* Takes the steps from `begin` up to `end` in one trip through the registers, for `width` groups at once. */
+INLINE void make_trip(quad_run run, size_t begin, size_t end, size_t width) {
+    const size_t half = run.transform->half;
+    quad_tables tables = tables_of(run.transform, run.first);
+    for (size_t left = run.count; left >= width; left -= width, run.values += width * 4 * LANES) {
+        point x[MOST_QUADS][4];
+        if (begin <= TURN && TURN < end) {
+            prefetch_some(run.ahead, 2 * width);
+            prefetch_some(run.ahead, 2 * width);
         }
-        if (kind != DOWN)
-            split_or_join_quad(x, tables, step, false);
-        UNROLL for (size_t j = 0; j < 4; j++) {
-            store_point(x[j], values + j * LANES, half);
+        UNROLL for (size_t j = 0; j < 4 * width; j++) {
+            x[j / 4][j % 4] = load_point(run.values + j * LANES, half);
         }
-        tables = (quad_tables){tables.twiddles + 6, tables.lane_twiddles + 3 * (size_t)LANE_STAGES,
-                               tables.factors + (4 << HAS_PAIRS)};
+        UNROLL for (size_t step = begin; step < end; step++) {
+            take_step(x, width, step, &tables);
+        }
+        UNROLL for (size_t j = 0; j < 4 * width; j++) {
+            store_point(x[j / 4][j % 4], run.values + j * LANES, half);
+        }
+        tables = skip_quads(tables, width);
     }
 }
 
 static void descend_quads(const window_transform *transform, real *values, size_t first, size_t count) {
-    UNROLL for (size_t step = 0; step != LANE_STAGES; step++) {
-        make_trip(DOWN, step, transform, values, first, count, NULL);
+    UNROLL for (size_t step = 0; step != TURN; step++) {
+        make_trip((quad_run){transform, values, first, count, NULL}, step, step + 1, 1);
     }
 }
 
 static void convolve_quads(const window_transform *transform, real *values, size_t first, size_t count,
                            prefetcher *ahead) {
+    const quad_run run = {transform, values, first, count, ahead};
+    if (VECTOR_BYTES == 64) {
+        /* Three groups at a time hide each other's latencies. Pairs take the rest. */
+        const size_t in_pairs = 2 * count % 3 * 2, in_threes = count - in_pairs;
+        make_trip((quad_run){transform, values, first, in_threes, ahead}, 0, STEPS, 3);
+        make_trip((quad_run){transform, values + in_threes * 4 * LANES, first + in_threes, in_pairs, ahead},
+                  0, STEPS, 2);
+        return;
+    }
     descend_quads(transform, values, first, count);
-    make_trip(TURN, LANE_STAGES, transform, values, first, count, ahead);
-    UNROLL for (size_t step = LANE_STAGES; step != 0; step--) {
-        make_trip(UP, step - 1, transform, values, first, count, NULL);
+    UNROLL for (size_t step = TURN; step < STEPS; step++) {
+        make_trip(run, step, step + 1, 1);
     }
 }
 
@@ -218,10 +273,14 @@ static void convolve_quads(const window_transform *transform, real *values, size
 INLINE void run_stage(const window_transform *transform, size_t level, real *values, size_t first,
                       size_t groups, bool splits) {
     const window_stage *const stage = &transform->stages[level];
-    const size_t part = stage->part * LANES, set = 2 * (stage->radix - 1);
-    const run_place place = {values, part, transform->half, stage->radix * part};
-    sweep_functions[stage->radix][splits](
-        &(sweep){place, place, groups, part, (const real *)stage->twiddles + set * first, set});
+    const stage_code *const code = &stage_codes[stage->radix][splits];
+    const real *const twiddles = (const real *)stage->twiddles + 2 * (stage->radix - 1) * first;
+    if (stage->part == 4) {
+        code->of_fours(values, transform->half, groups, twiddles);
+        return;
+    }
+    const sweep where = sweep_in_place(values, transform->half, stage->radix, stage->part, groups, twiddles);
+    code->any(&where);
 }
 
 /* Goes down from a stage and back. Large groups go one at a time, so that they are finished in the cache. */
@@ -241,22 +300,19 @@ static void convolve_groups(const window_work *work, size_t level, size_t first,
     }
 }
 
-void convolve_window(const window_work *work) {
-    const window_transform *const transform = work->transform;
-    const window_stage *const stage = &transform->stages[0];
+void convolve_parts(const window_work *work) {
+    convolve_groups(work, 1, 0, work->transform->stages[0].radix);
+}
+
+void convolve_window(const window_work *work, window_place from, window_place to) {
+    const window_stage *const stage = &work->transform->stages[0];
     const size_t part = stage->part * LANES;
-    const bool has_rows = work->rows > 1;
-    const size_t runs = has_rows ? work->rows / (2 * stage->radix) : 1;
-    const run_place memory = {work->memory, part, transform->half, work->columns};
-    const run_place from = {work->from.values, has_rows ? runs * work->from.pitch : part, work->from.half,
-                            work->from.pitch};
-    const run_place to = {work->to.values, has_rows ? runs * work->to.pitch : part, work->to.half,
-                          work->to.pitch};
-    sweep_functions[stage->radix][true](
-        &(sweep){from, memory, runs, has_rows ? work->columns : part, .twiddles = stage->twiddles});
-    convolve_groups(work, 1, 0, stage->radix);
-    sweep_functions[stage->radix][false](
-        &(sweep){memory, to, runs, has_rows ? work->kept_columns : part, .twiddles = stage->twiddles});
+    const run_place memory = {work->memory, part, work->transform->half, 0};
+    stage_codes[stage->radix][true].any(
+        &(sweep){{from.values, part, from.half, 0}, memory, 1, part, .twiddles = stage->twiddles});
+    convolve_parts(work);
+    stage_codes[stage->radix][false].any(
+        &(sweep){memory, {to.values, part, to.half, 0}, 1, part, .twiddles = stage->twiddles});
 }
 
 /* With pairs (a, b) modulo x^2 - w, a value's own factor is a, and its neighbour's is w b or b. */

@@ -150,6 +150,16 @@ static void check_result(const trial *self, const char *name) {
                   options->kernel_shape[1], options->edges, options->input_bits, options->output_bits, off);
 }
 
+static void check_once(ceria_scheduler *scheduler, ceria_convolution_options options, bool is_separable,
+                       uint64_t *seed) {
+    const trial made = make_trial(options, seed);
+    if (is_separable)
+        make_separable(&made);
+    convolve(scheduler, &made);
+    check_result(&made, is_separable ? "separable" : "dense");
+    free_trial(&made);
+}
+
 /* Some are wide enough to be read where they lie, and some tall enough for several rows of tiles. */
 static ceria_convolution_options random_picture(uint64_t *seed, size_t most_taps) {
     static const size_t sizes[][2] = {{3, 9}, {20, 50}, {7, 700}, {150, 20}, {1, 1500}};
@@ -170,12 +180,48 @@ START_TEST(small_and_separable_kernels_are_right) {
     for (uint64_t seed = (uint64_t)_i, left = 80; left > 0; left--) {
         ceria_convolution_options options = random_picture(&seed, left % 8 == 1 ? 20 : 8);
         options.precision = left % 3 ? CERIA_FLOAT : CERIA_DOUBLE;
-        const trial made = make_trial(options, &seed);
-        if (left % 2)
-            make_separable(&made);
-        convolve(scheduler, &made);
-        check_result(&made, left % 2 ? "separable" : "dense");
-        free_trial(&made);
+        check_once(scheduler, options, left % 2, &seed);
+    }
+    ceria_close(scheduler);
+}
+
+/* Each number of taps has code of its own, whose masks depend on where a line ends in its last vector. */
+START_TEST(short_kernels_are_right_up_to_both_ends_of_a_line) {
+    ceria_scheduler *const scheduler = open_with_isa(_i, 1);
+    for (uint64_t seed = 1, i = 0; i < 600; i++) {
+        const ceria_convolution_options options = {
+            {2, 20 + random_below(&seed, 80), 1}, {1, 1 + i % 25, 1}, .precision = i % 3 == 0};
+        check_once(scheduler, options, false, &seed);
+    }
+    ceria_close(scheduler);
+}
+
+/* Some are taller than the rows that one call makes. */
+START_TEST(the_smallest_square_kernels_are_right_at_every_width) {
+    ceria_scheduler *const scheduler = open_with_isa(_i, 1);
+    for (uint64_t seed = 1, i = 0; i < 240; i++) {
+        const size_t side = i % 3 ? 3 : 5, channels = i % 5 < 3 ? 1 : i % 5;
+        const ceria_convolution_options options = {{i % 16 ? 5 : 37, 10 + i / 2, channels},
+                                                   {side, side, 1},
+                                                   .precision = i % 7 == 0,
+                                                   .edges = i % 4 ? CERIA_EDGES_ZERO : CERIA_EDGES_MIRROR};
+        check_once(scheduler, options, i % 3 < 2, &seed);
+    }
+    ceria_close(scheduler);
+}
+
+/* Windows of each kind, with and without rows beyond the edges. */
+START_TEST(large_kernels_are_right_in_pictures_of_several_tiles) {
+    ceria_scheduler *const scheduler = open_with_isa(_i, 2);
+    for (uint64_t seed = 1, i = 0; i < 6; i++) {
+        const ceria_convolution_options options = {
+            {90 + random_below(&seed, 60), 200 + random_below(&seed, 99), 1},
+            {9, 10, 1},
+            .precision = i == 5,
+            .edges = (ceria_edges)(1 + i % 3),
+            .input_bits = i == 3 ? 8 : 0,
+            .output_bits = i == 4 ? 16 : 0};
+        check_once(scheduler, options, false, &seed);
     }
     ceria_close(scheduler);
 }
@@ -358,6 +404,9 @@ START_TEST(a_fir_filter_takes_blocks_of_any_length) {
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, small_and_separable_kernels_are_right, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, short_kernels_are_right_up_to_both_ends_of_a_line, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, the_smallest_square_kernels_are_right_at_every_width, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, large_kernels_are_right_in_pictures_of_several_tiles, 0, ISA_COUNT);
     tcase_add_loop_test(tests, a_kernel_that_is_nearly_separable_keeps_its_difference, 0, 2);
     tcase_add_loop_test(tests, a_separable_kernel_of_whole_numbers_gives_exact_sums, 0, ISA_COUNT);
     tcase_add_loop_test(tests, sums_spread_a_nan_as_far_as_the_kernel_reaches, 0, ISA_COUNT);
