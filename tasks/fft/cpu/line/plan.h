@@ -75,8 +75,6 @@ typedef struct fft_needs {
 
     /* Bit r is set if the caller gains from the first or the last stage having radix r. */
     uint32_t first_radices, last_radices;
-    size_t
-        innermost; /* unless 0, the radix that the last stage must have; the length has only small factors */
 } fft_needs;
 
 /* Chooses the method and the radices. Makes no tables. */

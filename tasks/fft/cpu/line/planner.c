@@ -175,13 +175,6 @@ static void put_innermost(factoring *factors, size_t radix) {
     factors->radices[0] = (uint8_t)radix;
 }
 
-static candidate with_innermost(size_t length, size_t radix) {
-    factoring factors = cheapest_radices(length / radix, FFT_MAX_RADIX);
-    const double cost = (factors.cost + cheapest_radices(radix, FFT_MAX_RADIX).cost) * (double)length;
-    put_innermost(&factors, radix);
-    return (candidate){FFT_DIRECT, length, factors, cost, false};
-}
-
 static void consider_narrow(candidate *best, size_t length, size_t band) {
     for (size_t i = 0; i < FIXED_COUNT; i++) {
         const size_t radix = fixed[i].radix;
@@ -225,10 +218,7 @@ static void consider_edges(candidate *best, fft_needs needs) {
 void ceria__plan_fft(fft_plan *plan, fft_needs needs) {
     const size_t length = needs.length, lanes = needs.lanes, real_bytes = needs.real_bytes;
     candidate best = {.cost = INFINITY};
-    if (needs.innermost)
-        best = with_innermost(length, needs.innermost);
-    else
-        consider(&best, FFT_DIRECT, length, FFT_MAX_RADIX);
+    consider(&best, FFT_DIRECT, length, FFT_MAX_RADIX);
     if (needs.band)
         consider_narrow(&best, length, needs.band);
     if ((needs.first_radices || needs.last_radices) && isfinite(best.cost) &&
