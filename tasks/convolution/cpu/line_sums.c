@@ -99,7 +99,7 @@ static void sum_long_kernel(const tile_axis *axis, const real *weights, const re
 /* Hardly any two of them share an input, and loads across cache lines would be the limit. So the taps form up
  * to three parts of `shift` taps, which all use the inputs of the first. The parts' sums move into place
  * afterwards. */
-enum { MOST_SHORT_TAPS = LANES > SECTION ? 3 * LANES / 2 : 0 };
+enum { MOST_SHORT_TAPS = LANES > SECTION ? SHORT_TAPS_FOR(LANES) : 0 };
 
 typedef struct part_sums {
     reals of[3];
@@ -139,7 +139,7 @@ INLINE reals join_parts(part_sums now, part_sums next, size_t count) {
 /* Only the inputs from `first` up to `end` are read. The others count as zeros. */
 INLINE void sum_short_kernel(const real *taps, size_t count, const real *in, real *out, size_t length,
                              size_t first, size_t end) {
-    reals weights[3 * LANES / 2] = {0};
+    reals weights[SHORT_TAPS_FOR(LANES)] = {0};
     UNROLL for (size_t t = 0; t < count; t++) {
         weights[t] = broadcast(taps[t]);
     }
@@ -169,11 +169,8 @@ INLINE void sum_short_kernel(const real *taps, size_t count, const real *in, rea
 typedef void short_summer(const real *taps, const real *in, real *out, size_t length, size_t first,
                           size_t end);
 
-#define SHORT_COUNTS(X)                                                                                      \
-    X(1)                                                                                                     \
-    X(2)                                                                                                     \
-    X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15) X(16) X(17) X(18) X(19) X(20)     \
-        X(21) X(22) X(23) X(24)
+#define COUNTS_TO_14(X) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14)
+#define SHORT_COUNTS(X) COUNTS_TO_14(X) X(15) X(16) X(17) X(18) X(19) X(20) X(21) X(22) X(23) X(24)
 #define DEFINE_SHORT(count)                                                                                  \
     static void sum_##count##_taps(const real *taps, const real *in, real *out, size_t length, size_t first, \
                                    size_t end) {                                                             \
@@ -191,7 +188,7 @@ INLINE short_summer *short_summer_of(const tile_axis *axis) {
 
 /* ---- Lines ---- */
 
-/* Makes LEAST_LINE outputs or more. */
+/* Makes LEAST_LINE outputs or more, unless the kernel is short. */
 INLINE void sum_line(const tile_axis *axis, const real *weights, const real *in, real *out, size_t length) {
     short_summer *const summer = short_summer_of(axis);
     if (summer)
@@ -202,9 +199,9 @@ INLINE void sum_line(const tile_axis *axis, const real *weights, const real *in,
 
 void sum_to_output(const tile_problem *problem, const real *weights, const real *in, size_t length,
                    real *spare, char *out) {
-    const bool is_direct = problem->out_bytes == sizeof(real) && length >= LEAST_LINE;
-    sum_line(&problem->axis[TILE_X], weights, in, is_direct ? (real *)out : spare,
-             greatest(length, LEAST_LINE));
+    const size_t least = short_summer_of(&problem->axis[TILE_X]) ? 1 : LEAST_LINE;
+    const bool is_direct = problem->out_bytes == sizeof(real) && length >= least;
+    sum_line(&problem->axis[TILE_X], weights, in, is_direct ? (real *)out : spare, greatest(length, least));
     if (!is_direct)
         store_row(problem, spare, length, out);
 }

@@ -10,8 +10,8 @@ enum { MOST_SIDE = 5, MOST_WEIGHTS = 10, PREFETCH_DISTANCE = 4096 / REAL_BYTES }
 typedef struct square_kernel {
     size_t side;
     bool is_separable;
-    reals weights[MOST_WEIGHTS];
-    integers shifts[MOST_SIDE];
+    const reals *weights;
+    const integers *shifts; /* the lanes that each column's sums move from */
 } square_kernel;
 
 /* One sum for each column of the kernel, or one for all if it is separable. */
@@ -19,14 +19,14 @@ typedef struct column_sums {
     reals of[MOST_SIDE];
 } column_sums;
 
-INLINE column_sums sum_columns(const square_kernel *kernel, const real *const *rows, size_t x, bool is_masked,
+INLINE column_sums sum_columns(square_kernel kernel, const real *const *rows, size_t x, bool is_masked,
                                lane_mask mask) {
-    const size_t columns = kernel->is_separable ? 1 : kernel->side;
+    const size_t columns = kernel.is_separable ? 1 : kernel.side;
     column_sums sums = {0};
-    UNROLL for (size_t row = 0; row < kernel->side; row++) {
+    UNROLL for (size_t row = 0; row < kernel.side; row++) {
         const reals values = is_masked ? load_lanes(rows[row] + x, mask) : load(rows[row] + x);
         UNROLL for (size_t column = 0; column < columns; column++) {
-            const reals weight = kernel->weights[column * kernel->side + row];
+            const reals weight = kernel.weights[column * kernel.side + row];
             sums.of[column] = row ? sums.of[column] + values * weight : in_register(values * weight);
         }
     }
@@ -41,14 +41,14 @@ INLINE reals shifted(reals now, reals next, integers lanes) {
 #endif
 }
 
-INLINE reals join_columns(const square_kernel *kernel, column_sums now, column_sums next) {
-    const reals *const across = kernel->weights + kernel->side;
-    reals sum = kernel->is_separable ? in_register(now.of[0] * across[0]) : now.of[0];
-    UNROLL for (size_t column = 1; column < kernel->side; column++) {
-        if (kernel->is_separable)
-            sum += shifted(now.of[0], next.of[0], kernel->shifts[column]) * across[column];
+INLINE reals join_columns(square_kernel kernel, column_sums now, column_sums next) {
+    const reals *const across = kernel.weights + kernel.side;
+    reals sum = kernel.is_separable ? in_register(now.of[0] * across[0]) : now.of[0];
+    UNROLL for (size_t column = 1; column < kernel.side; column++) {
+        if (kernel.is_separable)
+            sum += shifted(now.of[0], next.of[0], kernel.shifts[column]) * across[column];
         else
-            sum += shifted(now.of[column], next.of[column], kernel->shifts[column]);
+            sum += shifted(now.of[column], next.of[column], kernel.shifts[column]);
     }
     return sum;
 }
@@ -65,11 +65,11 @@ INLINE row_ends ends_of(const row_sums *work) {
                       lanes_between(0, work->end_input, tail), lanes_between(0, work->end, tail - LANES)};
 }
 
-INLINE void sum_row(const square_kernel *kernel, const real *const *rows, row_ends ends, real *out) {
+INLINE void sum_row(square_kernel kernel, const real *const *rows, row_ends ends, real *out) {
     column_sums now = sum_columns(kernel, rows, 0, true, ends.head_inputs);
     size_t x = LANES;
     for (; x < ends.tail; x += LANES) {
-        __builtin_prefetch(rows[kernel->side - 1] + x + PREFETCH_DISTANCE);
+        __builtin_prefetch(rows[kernel.side - 1] + x + PREFETCH_DISTANCE);
         __builtin_prefetch(out + x + PREFETCH_DISTANCE);
         const column_sums next = sum_columns(kernel, rows, x, false, 0);
         store(join_columns(kernel, now, next), out + x - LANES);
@@ -86,13 +86,15 @@ INLINE void sum_row(const square_kernel *kernel, const real *const *rows, row_en
 
 INLINE void sum_square_of(const row_sums *given, size_t height, size_t side, bool is_separable) {
     const row_sums work = *given;
-    square_kernel kernel = {.side = side, .is_separable = is_separable};
+    reals weights[MOST_WEIGHTS] = {0};
+    integers shifts[MOST_SIDE] = {0};
+    const square_kernel kernel = {side, is_separable, weights, shifts};
     const size_t count = (is_separable ? 2 : side) * side;
     UNROLL for (size_t i = 0; i < count; i++) {
-        kernel.weights[i] = broadcast(work.taps.weights[i]);
+        weights[i] = broadcast(work.taps.weights[i]);
     }
     UNROLL for (size_t i = 1; i < side; i++) {
-        kernel.shifts[i] = (integers){EACH_LANE(SAME_LANE)} + (int)(i * work.taps.spacing);
+        shifts[i] = (integers){EACH_LANE(SAME_LANE)} + (int)(i * work.taps.spacing);
     }
     const row_ends ends = ends_of(&work);
     for (size_t y = 0; y < height; y++) {
@@ -100,7 +102,7 @@ INLINE void sum_square_of(const row_sums *given, size_t height, size_t side, boo
         UNROLL for (size_t i = 0; i < side; i++) {
             rows[i] = work.rows[y + i];
         }
-        sum_row(&kernel, rows, ends, (real *)(work.out + y * work.out_pitch));
+        sum_row(kernel, rows, ends, (real *)(work.out + y * work.out_pitch));
     }
 }
 

@@ -17,6 +17,9 @@ enum {
     MAX_WINDOW_STAGES = 12
 };
 
+/* Up to this many adjacent taps along a line have code of their own, with vectors of more than 16 bytes. */
+#define SHORT_TAPS_FOR(lanes) (3 * (lanes) / 2)
+
 /* The kernels that square_sums.c has: X(side, whether it is separable). */
 #define SQUARE_KERNELS(X) X(3, 0) X(3, 1) X(5, 1)
 

@@ -1,5 +1,5 @@
 /* Chooses between sums and spectra, and the size of the windows. Costs are in tenths of a cycle, as measured
- * with AVX2. */
+ * with AVX2 and AVX-512. */
 #include "weights.h"
 
 #include <math.h>
@@ -7,13 +7,14 @@
 enum {
     /* For each vector. */
     TAP_COST = 6,
-    LOAD_COST = 8, /* of a tap that shares its input with no other */
+    LOAD_COST = 8,        /* of a tap that shares its input with no other */
+    SPLIT_LOAD_COST = 10, /* the same across two cache lines */
     SUM_COST = 10,
     COPY_COST = 16,
 
     /* For each point of a window. */
     TURN_COST = 210,
-    SPILL_COST = 50, /* for each doubling of a window past a quarter of the first-level cache */
+    SPILL_COST = 45, /* for each doubling of a window past a third of the first-level cache */
 
     ROW_COST = 120, /* of copying a row in or out */
     TILE_COST = 1500,
@@ -45,7 +46,12 @@ static double cost_along_line(const tile_plan *plan) {
     const tile_axis x = plan->problem.axis[TILE_X];
     const size_t lanes = plan->isa.lanes;
     const size_t loads = lanes % x.spacing ? x.taps : smaller(x.taps, lanes / x.spacing);
-    return (double)(SUM_COST + greatest(x.taps * TAP_COST, loads * LOAD_COST));
+    if (vector_bytes(plan) < 64)
+        return (double)(SUM_COST + greatest(x.taps * TAP_COST, loads * LOAD_COST));
+    /* With AVX-512 nearly every load crosses a cache line, and only the short kernels need few. */
+    const bool is_short = x.spacing == 1 && x.taps <= SHORT_TAPS_FOR(lanes);
+    return (double)(SUM_COST + (is_short ? x.taps * TAP_COST
+                                         : greatest(x.taps * (TAP_COST + 1), loads * SPLIT_LOAD_COST)));
 }
 
 static void plan_signal_sums(tile_plan *plan) {
@@ -211,7 +217,7 @@ static double cost_of_spectra(const tile_plan *plan, tile_cut down, tile_cut acr
     const window_transform transform = design_transform(plan, points);
 
     double each =
-        TURN_COST + SPILL_COST * fmax(0, log2(4 * (double)bytes / (double)ceria_get_machine()->l1_bytes));
+        TURN_COST + SPILL_COST * fmax(0, log2(3 * (double)bytes / (double)ceria_get_machine()->l1_bytes));
     for (size_t i = 0; i + 1 < transform.stage_count; i++)
         each += stage_costs[transform.stages[i].radix];
     const double copy =
@@ -264,10 +270,10 @@ void ceria__plan_tiles(tile_plan *plan, const tile_problem *problem) {
     const tile_axis y = problem->axis[TILE_Y], x = problem->axis[TILE_X];
     *plan = (tile_plan){.problem = *problem, .cost = INFINITY};
     const size_t floats_in_real = real_bytes(problem->precision) / sizeof(float);
-    plan->isa = choose_instruction_set(x.out * floats_in_real / 2);
+    plan->isa = choose_instruction_set(x.out * floats_in_real / (is_signal(problem) ? 2 : 1));
     plan->isa.lanes /= floats_in_real;
-    plan->prefetches = y.in * x.in * problem->in_bytes + y.out * x.out * problem->out_bytes >
-                       ceria_get_machine()->l2_bytes * 4;
+    plan->prefetches =
+        y.in * x.in * problem->in_bytes + y.out * x.out * problem->out_bytes > last_cache_bytes();
     if (!problem->is_complex)
         plan_sums(plan);
     plan_spectra(plan);
