@@ -117,6 +117,25 @@ static void fill_block(factoring *factors, size_t limit, bool keeps_innermost) {
     swap_radices(factors, 1, second);
 }
 
+/* Where no two radices fit a block, a further stage takes a factor of 2 from each of the first two. */
+static void make_room(factoring *factors, size_t limit) {
+    uint8_t *const radices = factors->radices;
+    if ((size_t)radices[0] * radices[1] <= limit || radices[0] % 2 || radices[1] % 2)
+        return;
+    radices[0] /= 2;
+    radices[1] /= 2;
+    radices[factors->count++] = 4;
+}
+
+static void fit_to_machine(factoring *factors, size_t vector_bytes, bool keeps_innermost) {
+    const bool is_widest = vector_bytes == FFT_WIDEST_LANES * sizeof(float);
+    if (is_widest && factors->count > 2)
+        even_out(factors, keeps_innermost);
+    fill_block(factors, largest_block(vector_bytes), keeps_innermost);
+    if (is_widest && factors->count > 1 && !keeps_innermost)
+        make_room(factors, largest_block(vector_bytes));
+}
+
 /* The first radix goes innermost. */
 static fft_stages arrange(size_t length, const factoring *factors, size_t vector_bytes) {
     fft_stages stages = {
@@ -229,12 +248,8 @@ void ceria__plan_fft(fft_plan *plan, fft_needs needs) {
             consider(&best, FFT_RADER, length - 1, FFT_MAX_RADIX);
         consider(&best, FFT_BLUESTEIN, ceria__fft_good_length(2 * length - 1, 1), 7);
     }
-    if (best.factors.count > 2 && !needs.first_radices && !needs.last_radices) {
-        const bool keeps_innermost = needs.innermost || best.is_narrow;
-        if (lanes * real_bytes == FFT_WIDEST_LANES * sizeof(float))
-            even_out(&best.factors, keeps_innermost);
-        fill_block(&best.factors, largest_block(lanes * real_bytes), keeps_innermost);
-    }
+    if (!needs.first_radices && !needs.last_radices)
+        fit_to_machine(&best.factors, lanes * real_bytes, needs.innermost || best.is_narrow);
     *plan = (fft_plan){.length = length,
                        .real_bytes = real_bytes,
                        .cost = best.cost,
