@@ -270,7 +270,10 @@ void FOR_ISA(ceria__run_cosine_line)(const void *plan, const char *in, char *out
                                      char *memory) {
     (void)count;
     (void)memory;
-    function_of(plan)(plan, (real *)in, (real *)out, 0);
+    if (((const cpu_axis *)plan)->cosines.route == COSINES_OF_SQUARES)
+        run_cosines_of_one_square(plan, (real *)in, (real *)out);
+    else
+        function_of(plan)(plan, (real *)in, (real *)out, 0);
 }
 
 static void run_line_by_line(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end) {

@@ -60,7 +60,7 @@ struct cpu_axis;
 void ceria__plan_cosines(struct cpu_axis *plan, const axis_pass *pass);
 bool ceria__tabulate_cosines(struct cpu_axis *plan, arena *memory);
 
-/* The plan's shortcut if it is one small line, or else none. It takes no other count. */
+/* The plan's shortcut if it is one small line or square, or else none. It takes no other count. */
 axis_shortcut ceria__cosine_shortcut(const struct cpu_axis *plan);
 
 #define DECLARE_COSINE_LINE(isa, lanes)                                                                      \

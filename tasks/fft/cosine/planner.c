@@ -109,6 +109,7 @@ void ceria__plan_cosines(cpu_axis *plan, const axis_pass *pass) {
         plan->isa = at_most(n == 8 && pass->loops[0].count > 1 ? 2 * n : n, pass);
         plan_lanes(plan);
         plan->scratch_bytes = 0;
+        plan->cosines.parts = 1;
         plan->cost = (double)lines * SHORT_SAMPLE_COST * (double)n;
         set_step(plan, COSINES_OF_SQUARES, lines, n);
     } else if (lines < FEW_LINES && n <= MAX_MATRIX_LENGTH) {

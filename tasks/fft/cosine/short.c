@@ -310,3 +310,11 @@ void run_cosines_of_squares(const cpu_axis *plan, const step_memory *memory, siz
     else if (LANES >= 4)
         transform_runs_of_squares(plan, memory, begin, end, 3);
 }
+
+void run_cosines_of_one_square(const cpu_axis *plan, real *in, real *out) {
+    const squares from = {in, plan->pass.cosine.square.in, 0}, to = {out, plan->pass.cosine.square.out, 0};
+    if (LANES >= 4 && plan->pass.cosine.type == 2)
+        transform_squares(from, to, 1, 2, weights_of(plan));
+    else if (LANES >= 4)
+        transform_squares(from, to, 1, 3, weights_of(plan));
+}

@@ -10,6 +10,9 @@
 void run_cosines_in_lanes(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end);
 void run_cosines_of_squares(const cpu_axis *plan, const step_memory *memory, size_t begin, size_t end);
 
+#define run_cosines_of_one_square FOR_ISA(ceria__run_cosines_of_one_square)
+void run_cosines_of_one_square(const cpu_axis *plan, real *in, real *out);
+
 /* Transforms a unit of a plan that `is_short` from memory to memory, or returns false if its lines do not lie
  * in a way that allows it. */
 #define run_short_cosines FOR_ISA(ceria__run_short_cosines)
