@@ -31,6 +31,17 @@ typedef struct filter_engine {
 
 extern const filter_engine ceria__filter_on_cpu, ceria__filter_on_ranks, ceria__filter_on_device;
 
+static inline size_t sample_count(const ceria_picture *picture) {
+    return picture->width * picture->height * picture->channels;
+}
+
+/* With fewer samples, passing the spectrum between cores costs more than a second worker saves. */
+enum { SHARED_FROM_SAMPLES = 8192 };
+
+static inline bool is_small_picture(const ceria_picture *picture) {
+    return sample_count(picture) < SHARED_FROM_SAMPLES;
+}
+
 /* For the CPU, and the pictures that it is quicker for. */
 extern const filter_engine ceria__filter_when_thin;
 bool ceria__is_thin(const ceria_picture *picture);

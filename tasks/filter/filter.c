@@ -6,9 +6,6 @@
 
 #include <ceria/ranks.h>
 
-/* A picture with fewer samples is filtered sooner than a worker wakes. */
-enum { SHARED_FROM_SAMPLES = 8192 };
-
 struct ceria_filter {
     plan_base base;
     ceria_filter_options options;
@@ -38,10 +35,6 @@ static ceria_status spawn_filter(const plan_call *call, const ceria_view *views,
     return CERIA_OK;
 }
 
-static size_t sample_count(const ceria_picture *picture) {
-    return picture->width * picture->height * picture->channels;
-}
-
 static plan_port picture_port(const char *name, const ceria_picture *picture, ceria_sample sample) {
     const size_t size = ceria_sample_bytes(sample);
     return (plan_port){
@@ -58,8 +51,8 @@ static ceria_status plan_call_for(ceria_filter *filter, const filter_engine *eng
                         .spawn = spawn_filter,
                         .arguments = steps,
                         .work_bytes = steps->work_bytes,
-                        .is_small = engine == &ceria__filter_on_cpu &&
-                                    sample_count(&filter->options.picture) < SHARED_FROM_SAMPLES};
+                        .is_small = (engine == &ceria__filter_on_cpu || engine == &ceria__filter_when_thin) &&
+                                    is_small_picture(&filter->options.picture)};
     return status;
 }
 

@@ -41,7 +41,9 @@ FLOAT_VECTOR_FILES += \
 	tasks/filter/cpu/spectrum.c \
 	tasks/filter/cpu/spectrum.h \
 	tasks/filter/cpu/thin_gains.c \
-	tasks/filter/cpu/thin_gains.h
+	tasks/filter/cpu/thin_gains.h \
+	tasks/filter/cpu/thin_lines.c \
+	tasks/filter/cpu/thin_lines.h
 
 DEVICE_KERNELS += \
 	tasks/filter/device/columns.cl \

@@ -1,6 +1,5 @@
 /* Plans the three passes for the CPU workers, and spawns them. */
 #include "cpu_engine.h"
-#include "filter/engine.h"
 
 #include <stdlib.h>
 
@@ -50,6 +49,7 @@ static cpu_filter *plan_channels(ceria_scheduler *scheduler, const ceria_filter_
                            .together = together,
                            .batches = plan.batches,
                            .blocks = plan.blocks,
+                           .is_small = is_small_picture(&options->picture),
                            .rank_count = rank_count,
                            .block_bytes = block_bytes(&plan)};
     if (rank_count > 1)
@@ -78,7 +78,7 @@ static void *plan_on_ranks(ceria_scheduler *scheduler, const ceria_filter_option
 
 static void spawn_rows_forward(const cpu_filter *filter, ceria_view in, size_t channel) {
     spawn_pass(filter,
-               (ceria_job){.task = &rows_forward_task,
+               (ceria_job){.task = rows_forward_tasks,
                            .in[1] = in,
                            .out = {filter->spectra, filter->planes},
                            .range = {filter->batches}},
@@ -93,7 +93,7 @@ static void spawn_first_passes(const cpu_filter *filter, ceria_view in, size_t c
     }
     spawn_rows_forward(filter, in, channel);
     spawn_pass(filter,
-               (ceria_job){.task = &columns_task,
+               (ceria_job){.task = columns_tasks,
                            .out = {filter->spectra},
                            .range = {filter->together * filter->blocks}},
                channel, 0);
@@ -121,7 +121,7 @@ static void spawn_colours(const void *plan, ceria_view in, ceria_view out, ceria
     const cpu_filter filter = with_work(plan, work);
     for (size_t channel = 0; channel < filter.colours; channel += filter.together) {
         spawn_first_passes(&filter, in, channel);
-        spawn_last_pass(&filter, (ceria_job){.task = &rows_inverse_task, .out = {out, filter.planes}}, in,
+        spawn_last_pass(&filter, (ceria_job){.task = rows_inverse_tasks, .out = {out, filter.planes}}, in,
                         channel);
     }
 }
@@ -129,12 +129,12 @@ static void spawn_colours(const void *plan, ceria_view in, ceria_view out, ceria
 static void find_peaks(const void *plan, ceria_view in, ceria_view peaks, ceria_view work) {
     const cpu_filter filter = with_work(plan, work);
     spawn_first_passes(&filter, in, 0);
-    spawn_last_pass(&filter, (ceria_job){.task = &row_peaks_task, .out = {peaks}}, in, 0);
+    spawn_last_pass(&filter, (ceria_job){.task = row_peaks_tasks, .out = {peaks}}, in, 0);
 }
 
 static void stretch(const void *plan, ceria_view in, ceria_view factor, ceria_view out, ceria_view work) {
     const cpu_filter filter = with_work(plan, work);
-    spawn_last_pass(&filter, (ceria_job){.task = &rows_stretched_task, .in[3] = factor, .out = {out}}, in, 0);
+    spawn_last_pass(&filter, (ceria_job){.task = rows_stretched_tasks, .in[3] = factor, .out = {out}}, in, 0);
 }
 
 const filter_engine ceria__filter_on_cpu = {plan_on_cpu, spawn_colours, free_filter, find_peaks, stretch};
@@ -150,7 +150,7 @@ static void spawn_magnitudes(const cpu_filter *plan, ceria_view in, ceria_view m
     spawn_rows_forward(&filter, in, channel);
     spawn_pass(
         &filter,
-        (ceria_job){.task = &magnitudes_task, .out = {filter.spectra, magnitudes}, .range = {filter.blocks}},
+        (ceria_job){.task = magnitudes_tasks, .out = {filter.spectra, magnitudes}, .range = {filter.blocks}},
         channel, 0);
 }
 

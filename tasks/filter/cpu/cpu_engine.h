@@ -3,6 +3,7 @@
 #define CERIA_FILTER_CPU_ENGINE_H
 
 #include "common/arguments.h"
+#include "filter/engine.h"
 #include "filter/work.h"
 #include "plan.h"
 
@@ -15,6 +16,7 @@ typedef struct cpu_filter {
     ceria_view planes;  /* empty unless the plan keeps them */
     size_t spectrum_bytes, colours, together;
     size_t batches, blocks;
+    bool is_small; /* each pass is one call */
 
     /* On several ranks. */
     size_t rank_count, block_bytes, round_blocks;
@@ -28,6 +30,13 @@ static inline const cpu_passes *passes_for(const ceria_call *call) {
     return passes[((const cpu_plan *)call->in[0].data)->isa.index];
 }
 
+#define PASS_TASK(id, NAME, GRAIN)                                                                           \
+    {                                                                                                        \
+        .name = (NAME), .args = id##_args, .arg_count = sizeof id##_args / sizeof *id##_args,                \
+        .params_size = sizeof(pass_params), .run = run_##id, .grain = (GRAIN)                                \
+    }
+
+/* Defines two tasks. The second is for small pictures, whose whole range is within its grain. */
 #define DEFINE_PASS(id, pass, NAME, ...)                                                                     \
     static ceria_status run_##id(const ceria_call *call) {                                                   \
         return passes_for(call)->pass(call);                                                                 \
@@ -36,15 +45,12 @@ static inline const cpu_passes *passes_for(const ceria_call *call) {
         BYTES(CERIA_INPUT, "plan", 0),                                                                       \
         __VA_ARGS__,                                                                                         \
         {.role = CERIA_PARAM, .name = "channel", .type = "size_t", .size = sizeof(size_t)}};                 \
-    static const ceria_task id##_task = {.name = (NAME),                                                     \
-                                         .args = id##_args,                                                  \
-                                         .arg_count = sizeof id##_args / sizeof *id##_args,                  \
-                                         .params_size = sizeof(pass_params),                                 \
-                                         .run = run_##id}
+    static const ceria_task id##_tasks[] = {PASS_TASK(id, NAME, 1), PASS_TASK(id, NAME, SHARED_FROM_SAMPLES)}
 
-/* Gives the job the plan as its first input. */
+/* Gives the job the plan as its first input, and picks one of its two tasks. */
 static inline void spawn_pass(const cpu_filter *filter, ceria_job job, size_t channel, size_t first_block) {
     const pass_params params = {channel, filter->together, first_block};
+    job.task += filter->is_small;
     job.in[0] = filter->tables;
     job.params = &params;
     job.device = "cpu";

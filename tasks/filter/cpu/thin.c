@@ -5,13 +5,19 @@
 #include "filter/engine.h"
 #include "filter/gain.h"
 #include "filter/level.h"
-#include "filter/samples.h"
 #include "thin_gains.h"
+#include "thin_lines.h"
 
 #include <ceria/fft.h>
 #include <stdlib.h>
 
-enum { MOST_LINES = 16, LEAST_RATIO = 512, SHARE = 4096 /* of a line, for one call */ };
+enum {
+    FEW_LINES = 12,
+    LEAST_LENGTH = 256,
+    MOST_LINES = 16,
+    LEAST_RATIO = 512,
+    SHARE = 4096 /* of a line, for one call */
+};
 
 typedef struct thin_filter {
     ceria_scheduler *scheduler;
@@ -27,12 +33,6 @@ typedef struct thin_filter {
 
 /* ---- Tasks ---- */
 
-/* One channel as lines: the bytes to the next sample of a line, and to the next line. */
-typedef struct channel_layout {
-    size_t along, across, channel;
-    ceria_sample sample;
-} channel_layout;
-
 CERIA_TASK(find_level,
            (IN(char, picture), OUT(float, level, OVERWRITES), PARAM(ceria_filter_options, options),
             PARAM(size_t, channel)),
@@ -44,42 +44,11 @@ CERIA_TASK(find_level,
                return CERIA_OK;
            });
 
-/* A line of the picture, and the floats that it is transformed as. */
-typedef struct line_move {
-    uint8_t *samples;
-    float *values;
-    channel_layout layout;
-    float offset, maxval;
-    bool stores, is_signed;
-} line_move;
+#define THIN_MOVES_ENTRY(isa, lanes) ceria__move_thin_lines_##isa##_4,
 
-static inline __attribute__((always_inline)) void move_samples(line_move move, size_t begin, size_t end) {
-    for (size_t x = begin; x < end; x++) {
-        uint8_t *const pixel = move.samples + x * move.layout.along;
-        if (move.stores) {
-            const float value = move.values[x] + move.offset;
-            put_sample(pixel, move.layout.channel, move.layout.sample, move.is_signed ? value : fabsf(value),
-                       move.maxval);
-        } else {
-            move.values[x] = sample_at(pixel, move.layout.channel, move.layout.sample) - move.offset;
-        }
-    }
-}
-
-/* Lines take turns within a call, so a tall picture's rows are read from memory once. */
-static inline __attribute__((always_inline)) void move_lines(const ceria_call *call, const ceria_span *lines,
-                                                             line_move move) {
-    const size_t begin = call->begin[0], end = call->end[0];
-    for (size_t y = 0; y < lines->rows; y++, move.samples += move.layout.across) {
-        move.values = (float *)((char *)lines->data + y * lines->pitch);
-        /* Constants for a row of grey bytes, which the compiler then takes as whole vectors. */
-        line_move bytes = move;
-        bytes.layout = (channel_layout){.along = 1, .sample = CERIA_U8};
-        if (move.layout.along == 1)
-            move_samples(bytes, begin, end);
-        else
-            move_samples(move, begin, end);
-    }
+static void move_lines(const ceria_call *call, const ceria_span *lines, line_move move) {
+    static thin_move_function *const functions[] = {INSTRUCTION_SETS(THIN_MOVES_ENTRY)};
+    functions[move.layout.isa](call, lines, move);
 }
 
 /* These two run over the length. */
@@ -118,10 +87,13 @@ CERIA_TASK(apply_gain, (IN(float, terms), OUT(float, values), PARAM(thin_gain, g
 /* ---- Planning ---- */
 
 bool ceria__is_thin(const ceria_picture *picture) {
-    const size_t lines = smaller(picture->width, picture->height);
-    const size_t batch_rows = 2 * choose_instruction_set(picture->height).lanes; /* all for one worker */
-    return (lines <= MOST_LINES || picture->height <= batch_rows) &&
-           greatest(picture->width, picture->height) >= lines * LEAST_RATIO;
+    const size_t lines = smaller(picture->width, picture->height),
+                 length = greatest(picture->width, picture->height);
+    if (lines <= FEW_LINES) /* the three passes would leave lanes empty */
+        return length >= LEAST_LENGTH;
+    /* They would leave a pass to one worker. */
+    return length >= lines * LEAST_RATIO &&
+           (lines <= MOST_LINES || picture->height <= 2 * choose_instruction_set(lines).lanes);
 }
 
 static void free_thin(void *opaque) {
@@ -196,7 +168,7 @@ static channel_layout layout_of(const thin_filter *filter, ceria_view picture, c
                                 size_t channel) {
     const size_t pixel = filter->options.picture.channels * ceria_sample_bytes(sample);
     return (channel_layout){filter->is_tall ? picture.pitch : pixel, filter->is_tall ? pixel : picture.pitch,
-                            channel, sample};
+                            channel, sample, choose_instruction_set(filter->length).index};
 }
 
 /* All that can be refused is working memory, which fails the next wait as well. */
