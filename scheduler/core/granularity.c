@@ -79,7 +79,9 @@ void ceria__note_sample(ceria__worker *worker, const ceria__job *job, uint64_t n
     worker->mean_time = updated_mean(worker->mean_time, nanoseconds);
     worker->mixed_time =
         (15 * worker->mixed_time + (unsigned)ceria__smaller(nanoseconds, CERIA__COARSE)) / 16;
-    const unsigned mean = job->scope->depth ? worker->mean_time : ceria__job_time(worker);
+    /* The mean of a mix scatters by about a quarter, which should not end the batches. */
+    const unsigned mean =
+        (unsigned)ceria__larger(worker->mean_time, job->scope->depth ? 0 : worker->mixed_time / 4 * 3);
     worker->until_sample = mean < WORTH_EDGES ? SAMPLE_FINE_GRAINED_EVERY : SAMPLE_EVERY;
     if (scheduler->forced_way != CERIA__WAYS)
         ceria__store_relaxed(&job->scope->is_fine_grained, scheduler->forced_way != CERIA__BY_EDGES);
