@@ -49,7 +49,8 @@ static size_t room_of_forward(const signal_tables *tables, size_t count) {
 static signal_position measure_welch(const signal_tables *tables, signal_block *block) {
     const int64_t left = count_frames(&tables->frames, block);
     const bool has_begun = block->from.has_begun || block->frames;
-    const size_t size = tables->frames.part_frames;
+    const size_t size =
+        4 * tables->frames.part_frames; /* so that clearing and adding a part's sums costs little */
     block->outputs = block->is_last && has_begun;
     block->parts = block->frames < 2 * size ? 0 : smaller(block->frames / size, MOST_POWER_PARTS);
     return (signal_position){left, .has_begun = has_begun};

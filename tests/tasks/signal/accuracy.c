@@ -46,7 +46,7 @@ START_TEST(long_signals_agree_with_the_definitions) {
                                               .detrend = CERIA_DETREND_NONE};
     for (size_t i = 0; _i >= STFT && i < 4; i++)
         drawn.values[i] = 1 - (double)i / 8;
-    drawn.count = _i == ISTFT ? 4000 : 24000;
+    drawn.count = _i == ISTFT ? 4000 : _i == WELCH ? 40000 : 24000;
     check_trial(scheduler, &drawn, "cpu");
     ceria_close(scheduler);
 }
