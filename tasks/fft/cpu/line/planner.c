@@ -249,7 +249,7 @@ void ceria__plan_fft(fft_plan *plan, fft_needs needs) {
         consider(&best, FFT_BLUESTEIN, ceria__fft_good_length(2 * length - 1, 1), 7);
     }
     if (!needs.first_radices && !needs.last_radices)
-        fit_to_machine(&best.factors, lanes * real_bytes, needs.innermost || best.is_narrow);
+        fit_to_machine(&best.factors, lanes * real_bytes, best.is_narrow);
     *plan = (fft_plan){.length = length,
                        .real_bytes = real_bytes,
                        .cost = best.cost,
