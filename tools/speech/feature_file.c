@@ -3,6 +3,7 @@
 #include "files/bytes.h"
 #include "files/npy_header.h"
 #include "speech/decimal.h"
+#include "speech/utterances.h"
 
 #include <string.h>
 #include <strings.h>
@@ -30,7 +31,7 @@ static bool has_header(const feature_file *file) {
 
 static void put_key(const feature_file *file, FILE *stream) {
     for (size_t i = 0; i < file->key_length; i++)
-        fputc((unsigned char)file->key[i] <= ' ' || file->key[i] == 0x7f ? '_' : file->key[i], stream);
+        fputc(key_character(file->key[i]), stream);
 }
 
 /* Kaldi's empty matrix has no columns either. */

@@ -23,8 +23,12 @@ static bool make_room(utterance_list *list, size_t count, ceria_error *error) {
            (list->sources = allocate_zeros(count * sizeof *list->sources, error));
 }
 
+/* As an archive spells them. */
 static int compare_keys(const void *left, const void *right) {
-    return strcmp(**(char **const *)left, **(char **const *)right);
+    const char *a = **(char **const *)left, *b = **(char **const *)right;
+    while (*a && *b && key_character(*a) == key_character(*b))
+        a++, b++;
+    return *a && *b ? key_character(*a) - key_character(*b) : !*b - !*a;
 }
 
 /* Returns pointers into `list->keys` in the order of the keys, for free(). The list must not be empty. */
@@ -45,7 +49,9 @@ ceria_status check_keys(const utterance_list *list, ceria_error *error) {
     ceria_status status = sorted ? CERIA_OK : CERIA_NO_MEMORY;
     for (size_t i = 1; status == CERIA_OK && i < list->count; i++)
         if (compare_keys(&sorted[i - 1], &sorted[i]) == 0)
-            status = ceria_set_error(error, CERIA_INVALID, "the key %.200s occurs twice", *sorted[i]);
+            status = ceria_set_error(
+                error, CERIA_INVALID, "the key %.200s occurs twice%s", *sorted[i],
+                strcmp(*sorted[i - 1], *sorted[i]) != 0 ? ", since a space in a key becomes '_'" : "");
     free(sorted);
     return status;
 }

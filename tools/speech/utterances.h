@@ -25,7 +25,12 @@ ceria_status parse_wav_scp(text_lines *lines, bool allows_commands, utterance_li
 /* Replaces a list of recordings by that of their segments. */
 ceria_status parse_segments(text_lines *lines, utterance_list *list, ceria_error *error);
 
-/* Fails if two utterances have one key. */
+/* A key in an archive ends at a space, so spaces and control characters become underscores there. */
+static inline int key_character(char given) {
+    return (unsigned char)given <= ' ' || given == 0x7f ? '_' : (unsigned char)given;
+}
+
+/* Fails if two utterances would have one key in an archive. */
 ceria_status check_keys(const utterance_list *list, ceria_error *error);
 
 /* Whether an entry of a wav.scp is a shell command. */

@@ -160,6 +160,7 @@ static const struct {
     {"", "scp:list 'ark:| touch ran'", 2, "no command is run here"},
     {"", "ark:x ark:old", 2, "archives of sound cannot be read"},
     {"", "in.wav in.raw ark:old", 1, "the key in occurs twice"},
+    {"", "'a b.wav' a0.wav a_b.wav ark:old", 1, "occurs twice, since a space in a key becomes '_'"},
 };
 
 START_TEST(a_wrong_list_is_explained_and_changes_no_file) {
