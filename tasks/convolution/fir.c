@@ -37,7 +37,7 @@ fir_sizes ceria__fir_sizes(const fir_needs *needs) {
     arena memory = {0};
     arena_take(&memory, 1, sizeof plan);
     ceria__tile_tabulate(&plan.tiles, &memory);
-    return (fir_sizes){memory.used, plan.tiles.scratch_bytes};
+    return (fir_sizes){memory.used, plan.tiles.scratch_bytes, plan.tiles.method == BY_SPECTRA};
 }
 
 const fir_plan *ceria__fir_make(const fir_needs *needs, const void *taps, void *memory) {

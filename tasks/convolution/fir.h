@@ -20,6 +20,7 @@ typedef struct fir_plan fir_plan;
 
 typedef struct fir_sizes {
     size_t plan_bytes, scratch_bytes;
+    bool mixes_channels; /* one transform takes them all, so each gets the others' rounding errors and NaNs */
 } fir_sizes;
 
 /* All zeros if the taps, times the channels, do not fit a window of 4 MiB. */

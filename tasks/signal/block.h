@@ -58,6 +58,7 @@ typedef struct fir_tables {
     struct {
         const struct fir_plan *plans[2]; /* a real signal has a second, for the taps' imaginary parts */
         size_t least_outputs;
+        bool is_by_channel; /* the plans take one channel at a time */
     } sizes[CONVOLUTION_SIZES];
 
     /* The other methods take one plane at a time: a channel, or with real taps one part of a channel. Their

@@ -124,7 +124,8 @@ static void fill_sums(request *wanted, arena *memory) {
 static fir_needs needs_of(const request *wanted, size_t size) {
     static const size_t blocks[CONVOLUTION_SIZES] = {128, 1024, SIZE_MAX};
     const fir_tables *const fir = &wanted->tables.fir;
-    return (fir_needs){fir->tap_count, fir->planes, smaller(blocks[size], fir->part_outputs) * fir->planes,
+    const size_t planes = fir->planes / (fir->sizes[size].is_by_channel ? wanted->tables.channels : 1);
+    return (fir_needs){fir->tap_count, planes, smaller(blocks[size], fir->part_outputs) * planes,
                        wanted->precision, fir->in_parts == 2};
 }
 
@@ -195,16 +196,27 @@ static bool plan_convolution(request *wanted) {
         round_up(greatest(CONVOLVED_REALS / (tables->channels * tables->parts), 8 * fir->tap_count),
                  2 * (size_t)MOST_LANES);
     size_t most = 0;
+    bool splits = false;
     for (size_t size = 0; fir->most_summed < SIZE_MAX && size < CONVOLUTION_SIZES; size++) {
-        const fir_needs needs = needs_of(wanted, size);
+        fir_needs needs = needs_of(wanted, size);
         fir->sizes[size].least_outputs = size ? smaller(needs.block / needs.channels / 2, 4096) : 0;
-        const fir_sizes sizes = ceria__fir_sizes(&needs);
+        fir_sizes sizes = ceria__fir_sizes(&needs);
+        if (sizes.mixes_channels && tables->channels > 1) {
+            splits = fir->sizes[size].is_by_channel = true;
+            needs = needs_of(wanted, size);
+            sizes = ceria__fir_sizes(&needs);
+        }
         if (!sizes.plan_bytes)
             return false;
         most = greatest(most, sizes.scratch_bytes);
     }
     tables->scratch_bytes = most + tables->history * tables->in_bytes + 4 * (size_t)SCRATCH_ALIGNMENT;
     tables->scratch_per_unit = tables->in_bytes * (fir->out_parts > fir->in_parts ? 3 : 1);
+    if (splits) { /* both sides as planes */
+        tables->scratch_bytes +=
+            tables->history * tables->in_bytes + tables->lanes * (tables->in_bytes + tables->out_bytes);
+        tables->scratch_per_unit = 2 * tables->in_bytes + tables->out_bytes;
+    }
     return true;
 }
 

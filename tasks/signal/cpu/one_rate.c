@@ -138,6 +138,27 @@ static void sum_part(const signal_tables *tables, const signal_block *block, con
 
 /* ---- Convolutions ---- */
 
+/* Each channel has transforms of its own, so that a quiet one does not get a loud one's rounding errors. */
+static void convolve_channels(const signal_tables *tables, const fir_plan *const *plans, const real *history,
+                              const real *in, real *out, size_t count, char *scratch) {
+    const fir_tables *const fir = &tables->fir;
+    const size_t parts = tables->parts, kept = fir->tap_count - 1,
+                 plan_count = fir->out_parts / fir->in_parts;
+    const size_t channels = tables->channels, results = channels * plan_count;
+    const plane_shape from = {channels, parts, channels * parts, round_up((kept + count) * parts, LANES)};
+    const plane_shape to = {results, parts, results * parts, round_up(count * parts, LANES)};
+    real *const in_planes = take_reals(&scratch, from.planes * from.pitch);
+    real *const out_planes = take_reals(&scratch, to.planes * to.pitch);
+    split_planes(&from, kept, history, in_planes);
+    split_planes(&from, count, in, in_planes + kept * parts);
+    for (size_t i = 0; i < results; i++) {
+        const real *const plane = in_planes + i / plan_count * from.pitch;
+        ceria__fir_run(plans[i % plan_count], plane, plane + kept * parts, out_planes + i * to.pitch,
+                       count * parts / fir->in_parts, scratch);
+    }
+    join_planes(&to, count, out_planes, out);
+}
+
 static void convolve_part(const signal_tables *tables, const signal_block *block, const signal_memory *memory,
                           size_t first, size_t count) {
     const fir_tables *const fir = &tables->fir;
@@ -153,6 +174,10 @@ static void convolve_part(const signal_tables *tables, const signal_block *block
     const real *const in =
         gather_inputs(tables, block, memory, (int64_t)first, count, take_reals(&scratch, reals_in));
     real *const out = (real *)(memory->out + first * tables->out_bytes);
+    if (fir->sizes[size].is_by_channel) {
+        convolve_channels(tables, plans, history, in, out, count, scratch);
+        return;
+    }
     if (fir->in_parts == fir->out_parts) {
         ceria__fir_run(plans[0], history, in, out, count * fir->planes, scratch);
         return;

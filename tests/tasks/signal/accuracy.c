@@ -68,6 +68,54 @@ START_TEST(few_channels_agree_with_the_definitions) {
     ceria_close(scheduler);
 }
 
+/* Returns the outputs, for free(). */
+static char *filter_beside(ceria_signal *plan, size_t channels, size_t count, float first_channel) {
+    const size_t width = ceria_signal_input_bytes(plan) / sizeof(float);
+    float *const in = malloc(count * width * sizeof *in);
+    char *const out = malloc(ceria_signal_length(plan, count) * ceria_signal_output_bytes(plan));
+    ck_assert(in && out);
+    for (size_t i = 0; i < count * width; i++)
+        in[i] = sinf((float)(i * i % 1009)) * (i % width < width / channels ? first_channel : 1);
+    assert_ok(ceria_signal_run(plan, in, count, out, &error), error);
+    free(in);
+    return out;
+}
+
+static void check_channels_apart(const trial *drawn) {
+    static const float disturbances[] = {1e9F, NAN};
+    const size_t channels = drawn->format.channels;
+    ceria_signal *const plan = plan_trial(scheduler, drawn, "cpu");
+    const size_t bytes = ceria_signal_output_bytes(plan), first = bytes / channels;
+    char *const calm = filter_beside(plan, channels, drawn->count, 0);
+    for (size_t i = 0; i < 2; i++) {
+        char *const disturbed = filter_beside(plan, channels, drawn->count, disturbances[i]);
+        for (size_t at = first; at < ceria_signal_length(plan, drawn->count) * bytes; at += bytes)
+            if (memcmp(calm + at, disturbed + at, bytes - first) != 0)
+                ck_abort_msg("with %zu taps, %g reaches another of %zu channels", drawn->fir.tap_count,
+                             disturbances[i], channels);
+        free(disturbed);
+    }
+    free(calm);
+    ceria_signal_free(plan);
+}
+
+START_TEST(a_loud_channel_or_a_nan_changes_no_bit_of_the_others) {
+    static const size_t channels[] = {2, 3, 5, 19}, taps[] = {7, 60, 300}, counts[] = {40, 700, 5000};
+    static trial drawn;
+    scheduler = ceria_open(&(ceria_options){.workers = 1}, &error);
+    const size_t sets = ceria_get_machine()->isa + 1;
+    for (size_t i = 0; i < 48; i++) {
+        assert_ok(ceria_limit_isa(instruction_sets[i / 9 % sets], &error), error);
+        draw_trial(&drawn, _i, i, CERIA_FLOAT, 0);
+        drawn.format = (ceria_signal_format){.channels = channels[i % 4], .is_complex = i / 12 % 2};
+        drawn.fir = (ceria_fir_options){
+            .tap_count = taps[i % 3], .has_complex_taps = i / 24, .up = 1, .down = _i == FIR ? 1 : 2 + i % 5};
+        drawn.count = counts[i / 5 % 3];
+        check_channels_apart(&drawn);
+    }
+    ceria_close(scheduler);
+}
+
 /* ---- SciPy ---- */
 
 enum { MOST_STORED = 200 };
@@ -149,6 +197,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, random_cases_agree_with_the_definitions_however_they_are_cut, 0, TRIAL_KINDS);
     tcase_add_loop_test(tests, long_signals_agree_with_the_definitions, 0, TRIAL_KINDS);
     tcase_add_loop_test(tests, few_channels_agree_with_the_definitions, FIR, RESAMPLE + 1);
+    tcase_add_loop_test(tests, a_loud_channel_or_a_nan_changes_no_bit_of_the_others, 0, TRIAL_KINDS);
     tcase_add_test(tests, whole_signals_give_what_scipy_gives);
     tcase_add_test(tests, designs_and_windows_are_those_of_scipy);
 }
