@@ -78,7 +78,7 @@ static void *plan_on_ranks(ceria_scheduler *scheduler, const ceria_filter_option
 
 static void spawn_rows_forward(const cpu_filter *filter, ceria_view in, size_t channel) {
     spawn_pass(filter,
-               (ceria_job){.task = rows_forward_tasks,
+               (ceria_job){.task = task_for(filter, &rows_forward_tasks),
                            .in[1] = in,
                            .out = {filter->spectra, filter->planes},
                            .range = {filter->batches}},
@@ -93,7 +93,7 @@ static void spawn_first_passes(const cpu_filter *filter, ceria_view in, size_t c
     }
     spawn_rows_forward(filter, in, channel);
     spawn_pass(filter,
-               (ceria_job){.task = columns_tasks,
+               (ceria_job){.task = task_for(filter, &columns_tasks),
                            .out = {filter->spectra},
                            .range = {filter->together * filter->blocks}},
                channel, 0);
@@ -121,20 +121,23 @@ static void spawn_colours(const void *plan, ceria_view in, ceria_view out, ceria
     const cpu_filter filter = with_work(plan, work);
     for (size_t channel = 0; channel < filter.colours; channel += filter.together) {
         spawn_first_passes(&filter, in, channel);
-        spawn_last_pass(&filter, (ceria_job){.task = rows_inverse_tasks, .out = {out, filter.planes}}, in,
-                        channel);
+        spawn_last_pass(
+            &filter, (ceria_job){.task = task_for(&filter, &rows_inverse_tasks), .out = {out, filter.planes}},
+            in, channel);
     }
 }
 
 static void find_peaks(const void *plan, ceria_view in, ceria_view peaks, ceria_view work) {
     const cpu_filter filter = with_work(plan, work);
     spawn_first_passes(&filter, in, 0);
-    spawn_last_pass(&filter, (ceria_job){.task = row_peaks_tasks, .out = {peaks}}, in, 0);
+    spawn_last_pass(&filter, (ceria_job){.task = task_for(&filter, &row_peaks_tasks), .out = {peaks}}, in, 0);
 }
 
 static void stretch(const void *plan, ceria_view in, ceria_view factor, ceria_view out, ceria_view work) {
     const cpu_filter filter = with_work(plan, work);
-    spawn_last_pass(&filter, (ceria_job){.task = rows_stretched_tasks, .in[3] = factor, .out = {out}}, in, 0);
+    spawn_last_pass(
+        &filter, (ceria_job){.task = task_for(&filter, &rows_stretched_tasks), .in[3] = factor, .out = {out}},
+        in, 0);
 }
 
 const filter_engine ceria__filter_on_cpu = {plan_on_cpu, spawn_colours, free_filter, find_peaks, stretch};
@@ -148,10 +151,11 @@ static void spawn_magnitudes(const cpu_filter *plan, ceria_view in, ceria_view m
         return;
     }
     spawn_rows_forward(&filter, in, channel);
-    spawn_pass(
-        &filter,
-        (ceria_job){.task = magnitudes_tasks, .out = {filter.spectra, magnitudes}, .range = {filter.blocks}},
-        channel, 0);
+    spawn_pass(&filter,
+               (ceria_job){.task = task_for(&filter, &magnitudes_tasks),
+                           .out = {filter.spectra, magnitudes},
+                           .range = {filter.blocks}},
+               channel, 0);
 }
 
 ceria_status ceria__spawn_magnitudes(ceria_scheduler *scheduler, const ceria_picture *picture, size_t channel,

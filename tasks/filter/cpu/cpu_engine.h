@@ -36,7 +36,14 @@ static inline const cpu_passes *passes_for(const ceria_call *call) {
         .params_size = sizeof(pass_params), .run = run_##id, .grain = (GRAIN)                                \
     }
 
-/* Defines two tasks. The second is for small pictures, whose whole range is within its grain. */
+typedef struct pass_tasks {
+    ceria_task usual, small; /* a small picture's whole range is within the second one's grain */
+} pass_tasks;
+
+static inline const ceria_task *task_for(const cpu_filter *filter, const pass_tasks *tasks) {
+    return filter->is_small ? &tasks->small : &tasks->usual;
+}
+
 #define DEFINE_PASS(id, pass, NAME, ...)                                                                     \
     static ceria_status run_##id(const ceria_call *call) {                                                   \
         return passes_for(call)->pass(call);                                                                 \
@@ -45,12 +52,11 @@ static inline const cpu_passes *passes_for(const ceria_call *call) {
         BYTES(CERIA_INPUT, "plan", 0),                                                                       \
         __VA_ARGS__,                                                                                         \
         {.role = CERIA_PARAM, .name = "channel", .type = "size_t", .size = sizeof(size_t)}};                 \
-    static const ceria_task id##_tasks[] = {PASS_TASK(id, NAME, 1), PASS_TASK(id, NAME, SHARED_FROM_SAMPLES)}
+    static const pass_tasks id##_tasks = {PASS_TASK(id, NAME, 1), PASS_TASK(id, NAME, SHARED_FROM_SAMPLES)}
 
-/* Gives the job the plan as its first input, and picks one of its two tasks. */
+/* Gives the job the plan as its first input. */
 static inline void spawn_pass(const cpu_filter *filter, ceria_job job, size_t channel, size_t first_block) {
     const pass_params params = {channel, filter->together, first_block};
-    job.task += filter->is_small;
     job.in[0] = filter->tables;
     job.params = &params;
     job.device = "cpu";

@@ -87,7 +87,7 @@ static void spawn_first_pass(const cpu_filter *filter, ceria_view in, size_t cha
         spawn_pass(filter, level, channel + spectrum, 0);
     }
     spawn_pass(filter,
-               (ceria_job){.task = forward_tasks,
+               (ceria_job){.task = task_for(filter, &forward_tasks),
                            .in[1] = in,
                            .out = {filter->spectra, filter->planes},
                            .range = {filter->batches}},
@@ -113,16 +113,18 @@ static void spawn_rounds(const cpu_filter *filter, size_t spectrum, ceria_job jo
 void ceria__spawn_shared_filter(const cpu_filter *filter, ceria_view in, size_t channel) {
     spawn_first_pass(filter, in, channel);
     for (size_t spectrum = 0; spectrum < filter->together; spectrum++)
-        spawn_rounds(filter, spectrum, (ceria_job){.task = columns_tasks});
+        spawn_rounds(filter, spectrum, (ceria_job){.task = task_for(filter, &columns_tasks)});
 }
 
 void ceria__spawn_shared_magnitudes(const cpu_filter *filter, ceria_view in, ceria_view magnitudes,
                                     size_t channel) {
     spawn_first_pass(filter, in, channel);
-    spawn_rounds(filter, 0, (ceria_job){.task = measure_tasks, .in[1] = header_of(filter, 0)});
-    spawn_pass(
-        filter,
-        (ceria_job){
-            .task = draw_tasks, .in[1] = filter->spectra, .out = {magnitudes}, .range = {filter->batches}},
-        channel, 0);
+    spawn_rounds(filter, 0,
+                 (ceria_job){.task = task_for(filter, &measure_tasks), .in[1] = header_of(filter, 0)});
+    spawn_pass(filter,
+               (ceria_job){.task = task_for(filter, &draw_tasks),
+                           .in[1] = filter->spectra,
+                           .out = {magnitudes},
+                           .range = {filter->batches}},
+               channel, 0);
 }
