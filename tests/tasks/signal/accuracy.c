@@ -110,7 +110,7 @@ START_TEST(a_loud_channel_or_a_nan_changes_no_bit_of_the_others) {
         drawn.format = (ceria_signal_format){.channels = channels[i % 4], .is_complex = i / 12 % 2};
         drawn.fir = (ceria_fir_options){
             .tap_count = taps[i % 3], .has_complex_taps = i / 24, .up = 1, .down = _i == FIR ? 1 : 2 + i % 5};
-        drawn.count = counts[i / 5 % 3];
+        drawn.count = counts[i / 5 % 3] + (_i == WELCH ? drawn.spectrum.length : 0);
         check_channels_apart(&drawn);
     }
     ceria_close(scheduler);
