@@ -73,15 +73,21 @@ ceria__job *ceria__overtake(ceria__scope *scope) {
     return job;
 }
 
-/* Takes jobs from the backlog for ordering. */
-static ceria__job_list detach(ceria__scope *scope, size_t most) {
+/* Takes jobs from the backlog for ordering. It stops before one that may absorb others, because that must see
+ * the order of all earlier jobs. In a graph all of those are pending, so there it would never absorb any. */
+static ceria__job_list detach(ceria__scope *scope, size_t most, bool *has_more) {
     ceria__job_list batch = {0};
+    *has_more = false;
     ceria__take_lock(&scope->lock);
     if (scope->backlog.count && put_serial_in_flight(scope)) {
-        while (batch.count < most && scope->backlog.count) {
+        const bool is_graph = ceria__is_graph_scope(scope);
+        const bool has_pending = !is_graph && atomic_load(&scope->in_flight);
+        while (batch.count < most && scope->backlog.count &&
+               (!batch.count || is_graph || !ceria__may_absorb(scope->backlog.first))) {
             ceria__prefetch_job(scope->backlog.first->successors.ahead);
-            ceria__append_job(&batch, ceria__shift_backlog(&scope->backlog));
+            ceria__append_job(&batch, ceria__shift_backlog(&scope->backlog, has_pending));
         }
+        *has_more = scope->backlog.count;
         atomic_fetch_add(&scope->in_flight, batch.count);
         ceria__store_relaxed(&scope->backlog_count, scope->backlog.count);
     }
@@ -104,9 +110,13 @@ size_t ceria__order_backlog(ceria__scope *scope, size_t most, ceria__job_list *r
         scope->has_unordered_jobs = atomic_load(&scope->in_flight) > 0;
     if (scope->has_unordered_jobs || atomic_load(&scope->batch))
         return 0;
-    ceria__job_list batch = detach(scope, most);
+    ceria__job_list batch = {0};
     size_t ordered = 0;
-    for (; batch.count; ordered++) {
+    for (bool has_more = true; ordered < most; ordered++) {
+        if (!batch.count && has_more)
+            batch = detach(scope, most - ordered, &has_more);
+        if (!batch.count)
+            break;
         ceria__job *const job = batch.first;
         unsigned edges = 0;
         const bool is_ordered = CERIA__RARELY(job->flags & CERIA__UPDATES)

@@ -18,16 +18,20 @@ static inline void ceria__wake_if_awaited(ceria__scope *scope) {
         ceria__wake_if_due(scope, awaited);
 }
 
-static CERIA__INLINE ceria__job *ceria__shift_backlog(ceria__job_list *backlog) {
+static CERIA__INLINE bool ceria__may_absorb(const ceria__job *job) {
+    return CERIA__RARELY(job->kind) && ceria__ops_of(job)->absorb;
+}
+
+static CERIA__INLINE ceria__job *ceria__shift_backlog(ceria__job_list *backlog, bool has_pending) {
     ceria__job *const job = ceria__shift_job(backlog);
-    if (CERIA__RARELY(job->kind) && ceria__ops_of(job)->absorb)
-        ceria__ops_of(job)->absorb(job, backlog);
+    if (ceria__may_absorb(job))
+        ceria__ops_of(job)->absorb(job, backlog, has_pending);
     return job;
 }
 
 /* The caller holds the scope's lock, and knows that the head of the backlog follows no pending job. */
 static CERIA__INLINE ceria__job *ceria__start_head(ceria__scope *scope) {
-    ceria__job *const job = ceria__shift_backlog(&scope->backlog);
+    ceria__job *const job = ceria__shift_backlog(&scope->backlog, false);
     ceria__store_relaxed(&scope->backlog_count, scope->backlog.count);
     ceria__store_relaxed(&scope->started, ceria__load_relaxed(&scope->started) + 1);
     ceria__store_relaxed(&scope->serial, job);

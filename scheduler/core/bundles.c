@@ -34,38 +34,42 @@ static bool is_like(const ceria__job *job, const ceria__job *leader) {
                   job->out_count * sizeof *job->spans) == 0;
 }
 
-static bool has_followers(const ceria__job *leader, const ceria__job_list *backlog, size_t wanted) {
-    const ceria__job *job = backlog->first;
+/* Each of them ends after the leader anyway, so only their inputs can add a wait. */
+static size_t count_followers(const ceria__job *leader, const ceria__job *job, size_t most,
+                              bool has_pending) {
     size_t count = 0;
-    for (; wanted <= backlog->count && count < wanted && is_like(job, leader); count++)
-        job = job->next;
-    return count == wanted;
+    for (; count < most && is_like(job, leader) &&
+           (!has_pending || ceria__waits_no_longer(job, job->in_count, leader));
+         count++, job = job->next)
+        ceria__prefetch_job(job->successors.ahead);
+    return count;
 }
 
-void ceria__make_bundle(ceria__job *leader, ceria__job_list *backlog) {
+void ceria__make_bundle(ceria__job *leader, ceria__job_list *backlog, bool has_pending) {
     ceria_scheduler *const scheduler = leader->scope->scheduler;
     const bool is_forced = scheduler->forced_way == CERIA__BY_SCHEDULE;
     const bool is_short =
         scheduler->forced_way == CERIA__WAYS && ceria__is_short_task(scheduler, leader->task);
     const size_t workers = scheduler->worker_count;
-    if (!(is_short || is_forced) || !is_like(leader, leader) ||
-        !has_followers(leader, backlog, is_forced ? 1 : FEWEST_PER_WORKER * workers))
+    const size_t fewest = is_forced ? 1 : FEWEST_PER_WORKER * workers;
+    if (!(is_short || is_forced) || backlog->count < fewest || !is_like(leader, leader))
         return;
     const size_t most =
-        ceria__smaller(1 + backlog->count, ceria__smaller(MOST_PER_WORKER * workers, MOST_JOBS));
+        ceria__smaller(backlog->count, ceria__smaller(MOST_PER_WORKER * workers, MOST_JOBS) - 1);
+    const size_t count = 1 + count_followers(leader, backlog->first, most, has_pending);
+    if (count <= fewest)
+        return;
     ceria__private_copies copies;
     ceria__plan_copies(leader, &copies);
-    bundle *const self = malloc(sizeof *self + most * (sizeof(member) + copies.stride) + CERIA__LINE);
+    bundle *const self = malloc(sizeof *self + count * (sizeof(member) + copies.stride) + CERIA__LINE);
     if (!self)
         return;
-    char *const end = (char *)(self->members + most);
+    char *const end = (char *)(self->members + count);
     copies.first = end + -(uintptr_t)end % CERIA__LINE;
-    *self = (bundle){1, copies};
+    *self = (bundle){count, copies};
     self->members[0] = (member){.job = leader};
-    while (self->count < most && is_like(backlog->first, leader)) {
-        ceria__prefetch_job(backlog->first->successors.ahead);
-        self->members[self->count++] = (member){.job = ceria__shift_job(backlog)};
-    }
+    for (size_t i = 1; i < count; i++)
+        self->members[i] = (member){.job = ceria__shift_job(backlog)};
     atomic_fetch_add(&leader->scope->bundled, self->count - 1);
     ceria__extras_of(leader)->kind_data = self;
 }

@@ -12,7 +12,7 @@ enum { CERIA__MOST_BUNDLED_BYTES = 256 }; /* of one accumulator */
 
 /* The operations of a CERIA__BUNDLING_JOB. */
 ceria__job_runner ceria__run_bundling_job;
-void ceria__make_bundle(ceria__job *leader, ceria__job_list *backlog);
+void ceria__make_bundle(ceria__job *leader, ceria__job_list *backlog, bool has_pending);
 const ceria__job *ceria__bundled_job(const ceria__job *leader, size_t number);
 void ceria__free_bundle(ceria__job *leader);
 

@@ -20,8 +20,10 @@ typedef struct ceria__job_ops {
     ceria__job_runner *run;
 
     /* Called under the scope's lock when the job leaves the backlog. It may take jobs from the front of the
-     * backlog, which the job must then run and end. */
-    void (*absorb)(ceria__job *job, ceria__job_list *backlog);
+     * backlog, which the job must then run and end. With `has_pending`, earlier jobs are in flight and the
+     * order lock is held too, and no job may be taken that would then wait for one that it does not need, or
+     * make the others do so. */
+    void (*absorb)(ceria__job *job, ceria__job_list *backlog, bool has_pending);
 
     /* The absorbed jobs, counted from 1, and then NULL. The job is ordered by their views too. */
     const ceria__job *(*member)(const ceria__job *job, size_t number);

@@ -119,6 +119,56 @@ bool ceria__follows_none(ceria__scope *scope, const ceria__job *job) {
     return true;
 }
 
+typedef struct comparison {
+    const ceria__job *other;
+    uint64_t sought, shared; /* `shared` is the last job that `other` was found to follow */
+} comparison;
+
+static bool is_sought(void *context, uint64_t id) {
+    comparison *const self = context;
+    self->shared = id == self->sought ? id : self->shared;
+    return id == self->sought;
+}
+
+static bool may_conflict(const ceria__job *job, size_t view, const ceria__graph_ops *ops, comparison *self) {
+    const ceria_span span = ceria__used_span(job, view);
+    const ceria_area area = ceria_span_area(&span);
+    return ceria__may_conflict(&job->scope->conflicts, ops, self, &area, view >= job->in_count);
+}
+
+static bool is_pending_and_unshared(void *context, uint64_t id) {
+    static const ceria__graph_ops ops = {.is_pending = is_sought};
+    comparison *const self = context;
+    if (!is_pending(&(linker){.pool = self->other->scope->pool}, id))
+        return false;
+    self->sought = id;
+    for (size_t i = 0; self->shared != id && i < ceria__view_count(self->other); i++)
+        may_conflict(self->other, i, &ops, self);
+    return self->shared != id;
+}
+
+/* True if a view of `other` has all the conflicts of this one. */
+static bool is_covered(const ceria__job *job, size_t view, const ceria__job *other) {
+    const ceria_span span = ceria__used_span(job, view);
+    const ceria_area area = ceria_span_area(&span);
+    for (size_t i = view < job->in_count ? 0 : other->in_count; i < ceria__view_count(other); i++) {
+        const ceria_span other_span = ceria__used_span(other, i);
+        const ceria_area other_area = ceria_span_area(&other_span);
+        if (ceria__area_covers(&other_area, &area))
+            return true;
+    }
+    return false;
+}
+
+bool ceria__waits_no_longer(const ceria__job *job, size_t view_count, const ceria__job *other) {
+    static const ceria__graph_ops ops = {.is_pending = is_pending_and_unshared};
+    comparison self = {.other = other};
+    for (size_t i = 0; i < view_count; i++)
+        if (may_conflict(job, i, &ops, &self) && !is_covered(job, i, other))
+            return false;
+    return true;
+}
+
 bool ceria__order_in_batch(ceria__scope *scope, ceria__job *job, ceria__schedule *schedule, uint64_t first) {
     return order(&scope->conflicts, &(linker){scope->pool, job, 0, schedule, first});
 }

@@ -88,19 +88,21 @@ static void stay_behind(size_t *lag, size_t earlier_lag, size_t reach) {
         reach == UNBOUNDED || earlier_lag == UNBOUNDED ? UNBOUNDED : ceria__larger(*lag, earlier_lag + reach);
 }
 
-/* Works out the stage's lags and needs with respect to an earlier stage. Returns true if they share any
- * bytes. */
-static bool relate(ceria__stage *stage, const ceria__stage *earlier, size_t axis) {
+enum { SHARES_BYTES = 1, MUST_FOLLOW = 2 };
+
+/* Works out the stage's lags and needs with respect to an earlier stage. Returns those flags. */
+static unsigned relate(ceria__stage *stage, const ceria__stage *earlier, size_t axis) {
     const ceria__job *const a = earlier->job, *const b = stage->job;
-    bool shares = false;
+    unsigned relation = 0;
     for (size_t i = 0; i < ceria__view_count(a); i++)
         for (size_t j = 0; j < ceria__view_count(b); j++) {
             const ceria_area first = ceria_span_area(&a->spans[i]), second = ceria_span_area(&b->spans[j]);
             if (!ceria__areas_overlap(&first, &second))
                 continue;
-            shares = true;
+            relation |= SHARES_BYTES;
             if (i < a->in_count && j < b->in_count)
                 continue;
+            relation |= MUST_FOLLOW;
             if (ceria__is_accumulator(b, j))
                 continue; /* the view is touched only after the last tile, in the order of the stages */
             if (i >= a->in_count && ceria__reads_span(b, j))
@@ -111,7 +113,7 @@ static bool relate(ceria__stage *stage, const ceria__stage *earlier, size_t axis
             if (axis == 2 && reach != UNBOUNDED)
                 stay_behind(&stage->row_lag, earlier->row_lag, row_reach_between(a, i, b, j, distance));
         }
-    return shares;
+    return relation;
 }
 
 /* A sum of floats keeps its bits only if its job is cut at multiples of this. */
@@ -144,7 +146,14 @@ static bool can_follow(const ceria__job *job, const ceria__job *leader, size_t a
            job->range[axis] == leader->range[axis] && job->range[1] == leader->range[1];
 }
 
-static size_t collect_stages(ceria__stage *stages, ceria__job *leader, const ceria__job_list *backlog) {
+/* A group starts as one, so its jobs must wait for the same earlier ones, directly or through each other. */
+static bool starts_with(const ceria__job *job, const ceria__job *leader, unsigned relation) {
+    return ceria__waits_no_longer(job, ceria__view_count(job), leader) &&
+           (relation & MUST_FOLLOW || ceria__waits_no_longer(leader, ceria__view_count(leader), job));
+}
+
+static size_t collect_stages(ceria__stage *stages, ceria__job *leader, const ceria__job_list *backlog,
+                             bool has_pending) {
     const size_t axis = ceria__line_axis(leader), block_lines = leader->range[axis] / fewest_blocks(leader);
     stages[0] = (ceria__stage){.job = leader, .needs = 1};
     size_t useful = 1;
@@ -153,15 +162,17 @@ static size_t collect_stages(ceria__stage *stages, ceria__job *leader, const cer
                            count <= useful + MAX_UNRELATED && block_lines && can_follow(job, leader, axis);
          count++, job = job->next) {
         stages[count] = (ceria__stage){.job = job, .needs = (uint64_t)1 << count};
-        bool shares = false;
+        unsigned relation = 0;
         for (size_t i = 0; i < count; i++)
-            shares |= relate(&stages[count], &stages[i], axis);
+            relation |= relate(&stages[count], &stages[i], axis);
+        if (has_pending && !starts_with(job, leader, relation))
+            break;
         align_lag(&stages[count].lag, job, axis);
         align_lag(&stages[count].row_lag, job, 1);
         if (stages[count].lag > block_lines / BLOCK_LAGS ||
             common_multiple(stages, count + 1, axis) - 1 > block_lines / BLOCK_LAGS)
             break;
-        useful = shares ? count + 1 : useful;
+        useful = relation & SHARES_BYTES ? count + 1 : useful;
     }
     return useful;
 }
@@ -222,9 +233,9 @@ static void choose_tiles(ceria__fusion *fusion) {
     choose_blocks(fusion);
 }
 
-void ceria__gather_followers(ceria__job *leader, ceria__job_list *backlog) {
+void ceria__gather_followers(ceria__job *leader, ceria__job_list *backlog, bool has_pending) {
     ceria__stage stages[CERIA__MAX_STAGES];
-    const size_t count = ceria__job_fusion(leader) ? 0 : collect_stages(stages, leader, backlog);
+    const size_t count = ceria__job_fusion(leader) ? 0 : collect_stages(stages, leader, backlog, has_pending);
     ceria__fusion *const fusion = count > 1 ? malloc(sizeof *fusion + count * sizeof *stages) : NULL;
     if (!fusion)
         return;

@@ -42,7 +42,7 @@ static inline ceria__fusion *ceria__job_fusion(const ceria__job *job) {
 void ceria__mark_fusible(const ceria__scope *scope, ceria__descriptor *descriptor);
 
 /* Takes the jobs that can be fused with `leader` off the front of a backlog. Without memory, takes none. */
-void ceria__gather_followers(ceria__job *leader, ceria__job_list *backlog);
+void ceria__gather_followers(ceria__job *leader, ceria__job_list *backlog, bool has_pending);
 const ceria__job *ceria__fused_member(const ceria__job *leader, size_t number);
 void ceria__free_fusion(ceria__job *leader);
 

@@ -185,9 +185,61 @@ START_TEST(a_wrong_use_says_why) {
 }
 END_TEST
 
+CERIA_TASK(add_first, (IN(uint32_t, value), ACCUMULATE(uint32_t, total, add)),
+           { return *total += *value, CERIA_OK; });
+
+CERIA_KERNEL(add_both,
+             (IN(uint32_t, a, OWN_ELEMENT), IN(uint32_t, b, OWN_ELEMENT), OUT(uint32_t, sum, OWN_ELEMENT)),
+             { sum[x] = a[x] + b[x]; });
+
+enum { LENGTH = 1 << 16, SUMS = 100 };
+
+static ceria_handle spawn_sum(ceria_scheduler *s, ceria_view a, ceria_view b, ceria_view sum) {
+    return ceria_spawn(s, &(ceria_job){&add_both, .in = {a, b}, .out = {sum}, .range = {LENGTH}});
+}
+
+/* Short sums could be bundled, and long ones fused, with a later job or an earlier one that needs the reply.
+ */
+START_TEST(a_job_does_not_wait_for_the_reply_that_its_neighbour_needs) {
+    ceria_scheduler *const s = open_workers(2);
+    ceria_view views[4];
+    for (size_t i = 0; i < COUNT(views); i++) {
+        views[i] = ceria_alloc(s, LENGTH * sizeof(uint32_t));
+        ceria_spawn(s,
+                    &(ceria_job){&fill, .out = {views[i]}, .params = &(fill_params){1}, .range = {LENGTH}});
+    }
+    const ceria_view reply = views[0], known = views[1], total = ceria_slice(views[2], 0, sizeof(uint32_t));
+    const ceria_job short_sum = {&add_first, .in = {known}, .out = {total}};
+    for (size_t i = 0; i < 2000; i++)
+        ceria_spawn(s, &short_sum);
+    finish(s);
+
+    inbox box = {0};
+    ceria_handle independent = spawn_request(s, reply, &box, CERIA_OK);
+    if (_i == 0) {
+        for (size_t i = 0; i < SUMS; i++)
+            independent = ceria_spawn(s, &short_sum);
+        ceria_spawn(s, &(ceria_job){&add_first, .in = {reply}, .out = {total}});
+    } else if (_i == 1) {
+        independent = spawn_sum(s, known, known, views[2]);
+        spawn_sum(s, views[2], reply, views[3]);
+    } else {
+        spawn_sum(s, known, reply, views[2]);
+        independent = spawn_sum(s, known, known, views[3]);
+    }
+    ceria_error error;
+    assert_ok(ceria_wait_timeout(s, independent, 20, &error), error);
+    await_count(&box.count, 1);
+    ceria_complete(box.tokens[0], CERIA_OK, NULL);
+    finish(s);
+    ceria_close(s);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, detached_jobs_hold_no_worker_and_keep_their_order, 0, 2 * WAYS);
     add_table_test(tests, a_detached_job_fails_only_when_it_is_completed, failures);
+    tcase_add_loop_test(tests, a_job_does_not_wait_for_the_reply_that_its_neighbour_needs, 0, 3);
     tcase_add_test(tests, closing_waits_for_the_completion);
     tcase_add_test(tests, a_wrong_use_says_why);
 }
