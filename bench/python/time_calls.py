@@ -99,7 +99,7 @@ def signals() -> Iterator[Case]:
 def overhead() -> None:
     x = np.ones(16, np.complex64)
     out = np.empty_like(x)
-    calls = {
+    calls: dict[str, Call] = {
         "ceria.fft.fft": lambda: ceria.fft.fft(x),
         "the same with out=": lambda: ceria.fft.fft(x, out=out),
         "ceria.fft.fftn with axes=": lambda: ceria.fft.fftn(x, axes=(0,)),
