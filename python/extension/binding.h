@@ -44,7 +44,7 @@ bool read_sizes(PyObject *tuple, size_t *sizes, size_t room);
 
 /* Converters for the format "O&", to a size_t, and to a pointer to a handle's object. */
 int to_size(PyObject *number, void *size);
-int to_object(PyObject *handle, void *pointer);
+int to_object(PyObject *capsule, void *pointer);
 
 /* A new object's first argument is its scheduler or plan, which it must keep alive. */
 static inline PyObject *owner_in(PyObject *arguments) {

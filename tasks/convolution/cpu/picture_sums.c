@@ -106,7 +106,7 @@ INLINE void sum_blocks(const row_sums *work, size_t x, size_t end, size_t known_
     for (; x < end; x += is_masked ? MASKED_COLUMNS : BLOCK_COLUMNS) {
         const size_t bytes = has_bytes ? 1 : sizeof(real);
         if (!is_masked && work->next_rows) {
-            UNROLL for (size_t i = 0; i < BLOCK_ROWS * BLOCK_COLUMNS * bytes; i += CACHE_LINE) {
+            UNROLL for (size_t i = 0; i < bytes * BLOCK_ROWS * BLOCK_COLUMNS; i += CACHE_LINE) {
                 __builtin_prefetch(work->next_rows + BLOCK_ROWS * x * bytes + i);
             }
         }

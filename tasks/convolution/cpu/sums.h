@@ -38,6 +38,7 @@ typedef struct column_inputs {
 } column_inputs;
 
 INLINE reals load_input(column_inputs in, size_t row, size_t vector) {
+    /* NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): it loses count of the rows */
     const char *const start = (const char *)in.rows[row] + in.offset;
     const lane_mask mask = in.mask >> vector * LANES;
 #if REAL_BYTES == 4

@@ -321,7 +321,8 @@ void FOR_ISA(ceria__make_factors)(const window_transform *transform, void *windo
          groups *= transform->stages[level++].radix)
         run_stage(transform, level, window, 0, groups, true);
     descend_quads(transform, window, 0, transform->points / 4);
-    const real scale = (real)((1 + HAS_PAIRS) / ((double)transform->points * LANES));
+    const size_t values = transform->points * LANES;
+    const real scale = (real)((1 + HAS_PAIRS) / (double)values);
     point *factor = factors;
     for (size_t quad = 0; quad < transform->points / 4; quad++) {
         const quad_tables tables = tables_of(transform, quad);

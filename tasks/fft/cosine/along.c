@@ -82,8 +82,8 @@ typedef struct part {
 #define EACH_VECTOR(j, p, count)                                                                             \
     for (size_t share_ = (p).parts > 1 ? (count) / (p).parts : 0,                                            \
                 end_ = (p).index + 1 < (p).parts ? ((p).index + 1) * share_ : (count),                       \
-                next_ = (p).index * share_, j = next_;                                                       \
-         next_ < end_; next_ += LANES, j = smaller(next_, end_ - LANES))
+                next_ = (p).index * share_, (j) = next_;                                                     \
+         next_ < end_; next_ += LANES, (j) = smaller(next_, end_ - LANES))
 
 INLINE void before_type_1(part p) {
     const size_t inner = p.is_sine ? p.n : p.n - 2, half = inner + 1;

@@ -214,11 +214,11 @@ static void put_places(uint32_t *place, const mapper *map, const cosine_map *ter
     } else if (!terms->pairs && !terms->singles) {
         for (size_t j = 0; j < n; j++)
             place[sample_in_mirror_order(j, n) * channels] =
-                2 * slot_of_signal(map, j >> map->is_halved) + (j & map->is_halved);
+                2 * (size_t)slot_of_signal(map, j >> map->is_halved) + (j & map->is_halved);
     }
     for (size_t t = 0; !terms->is_staged && t < terms->pairs + terms->singles; t++)
         for (size_t i = t < terms->pairs ? 4 : 2; i-- > 0;)
-            place[terms->terms[t].sample[i] * channels] = 2 * terms->terms[t].slot[i / 2] + i % 2;
+            place[terms->terms[t].sample[i] * channels] = 2 * (size_t)terms->terms[t].slot[i / 2] + i % 2;
 }
 
 static void tabulate_map(cpu_axis *plan, cosine_part part, arena *memory) {

@@ -397,7 +397,7 @@ static line_method cheapest_padded_method(const cpu_axis *plan) {
     const size_t for_matrix = ceria__fft_good_length(least, lanes * lanes);
     const matrix shape = cheapest_matrix(plan, for_matrix);
     line_method best = {for_matrix, shape.cost, .shape = shape};
-    for (size_t i = 0; i < sizeof odd_parts && least < 2 * SHORT_LENGTH; i++) {
+    for (size_t i = 0; i < sizeof odd_parts && least / 2 < SHORT_LENGTH; i++) {
         size_t length = odd_parts[i] * lanes;
         while (length < least)
             length *= 2;

@@ -200,7 +200,7 @@ START_TEST(each_cosine_and_sine_transform_is_right_and_free_of_races) {
     uint64_t state = (uint64_t)_i;
     const bool is_long = _i % 8 == 2 || _i % 8 == 7;
     ceria_scheduler *const scheduler = open_simulator(is_long ? (limits){200, 4} : (limits){0, 16});
-    ceria_fft_options options = cosine_variant((size_t)(_i + _i % 2 * 4), &state);
+    ceria_fft_options options = cosine_variant((size_t)_i + (_i % 2 ? 4 : 0), &state);
     options.array = (ceria_fft_array){
         .shape = {2, (is_long ? 80 : 8) + (size_t)(_i / 2 + _i / 8) % 2, 1 + (size_t)_i % 3}};
     options.axis_count = 1;

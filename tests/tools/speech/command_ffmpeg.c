@@ -101,7 +101,7 @@ START_TEST(what_cannot_be_read_is_named) {
     for (size_t i = 0; i < sizeof messages / sizeof *messages; i++)
         assert_exit(result, 1, messages[i]);
     ck_assert_ptr_null(strstr(result.err, "--raw"));
-    ck_assert_uint_eq(count_samples(".", "joined"), 2 * 9216);
+    ck_assert_uint_eq(count_samples(".", "joined"), 2 * 9216UL);
 }
 END_TEST
 

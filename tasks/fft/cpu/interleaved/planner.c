@@ -37,7 +37,8 @@ static bool has_code(const interleaved_needs *needs, stage_kind kind, size_t rad
                                        [STAGE_WHOLE] =
                                            0 WHOLE_LINE_VECTORS(RADIX_BIT) COMPLEX_LINE_VECTORS(RADIX_BIT),
                                        [STAGE_SIDE_BY_SIDE] = 0 SIDE_BY_SIDE_LENGTHS(RADIX_BIT)};
-    return radix - 1 < LARGEST_RADIX(bytes_in_vector(needs), needs->real_bytes) &&
+    return radix - 1 < INTERLEAVED_MAX_FIXED_RADIX &&
+           radix <= LARGEST_RADIX(bytes_in_vector(needs), needs->real_bytes) &&
            radices[kind] >> (radix - 1) & 1;
 }
 
@@ -181,7 +182,7 @@ static size_t lines_at_once(const interleaved_needs *needs) {
 static size_t vectors_at_once(const interleaved_needs *needs) {
     enum { LEAST_BYTES = 128, LONG_BYTES = 512 };
     const ceria_machine *const machine = ceria_get_machine();
-    const bool is_long = needs->is_far || 3 * LEAST_BYTES * needs->length >= 2 * machine->l1_bytes;
+    const bool is_long = needs->is_far || 3 * needs->length * LEAST_BYTES >= 2 * machine->l1_bytes;
     const size_t vector = bytes_in_vector(needs),
                  least = is_long ? smaller(LONG_BYTES, machine->l2_bytes / 2 / needs->length) : 0;
     const size_t bytes = greatest(greatest(machine->l1_bytes / 4 / needs->length, least), LEAST_BYTES) /

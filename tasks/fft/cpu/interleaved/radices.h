@@ -47,6 +47,6 @@ static inline size_t lines_in_group(const interleaved_needs *needs, size_t vecto
 
 /* Whether a real line's row 0 can be a product with a matrix. A larger one would cost more than a butterfly.
  */
-#define CAN_SUM_ROW_ZERO(radix, lanes) ((radix) <= 4 * (lanes))
+#define CAN_SUM_ROW_ZERO(radix, lanes) ((radix) <= 4 * (size_t)(lanes))
 
 #endif

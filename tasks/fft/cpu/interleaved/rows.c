@@ -54,7 +54,7 @@ INLINE void store_rows(row_set rows, const reals *columns) {
     }
 }
 
-/* One butterfly, on the rows from `row` on. */
+/* One butterfly, on the rows from `row` on. Clang cannot unroll a loop whose count comes from here. */
 typedef struct row_butterfly {
     const interleaved_stage *stage;
     size_t radix, row;
@@ -87,8 +87,9 @@ INLINE void to_bins(void *opaque, size_t k, reals bin) {
 INLINE void finish_complex(row_butterfly *now, const char *from, char *to, size_t outer, size_t inner,
                            reals turn) {
     const interleaved_stage *const stage = now->stage;
-    load_rows(rows_at(from, stage->rows + now->row, 1, now->radix), now->low);
-    now->bins = strided_from(to + now->row * VALUE_BYTES, (ptrdiff_t)stage->to_stride, now->radix);
+    const size_t radix = outer * inner;
+    load_rows(rows_at(from, stage->rows + now->row, 1, radix), now->low);
+    now->bins = strided_from(to + now->row * VALUE_BYTES, (ptrdiff_t)stage->to_stride, radix);
     now->stored = smaller(stage->end_row, VALUES);
     transform_vectors(outer, inner, turn, from_rows, now, to_bins, now, now->ahead);
 }
@@ -98,8 +99,7 @@ INLINE void finish_complex(row_butterfly *now, const char *from, char *to, size_
  * Each complex column holds two real ones, which rows k and -k tell apart. The twiddles of the odd ones
  * include the factor i. The upper half of a butterfly's bins are the conjugates of those of row -k. */
 
-INLINE void find_bins(row_butterfly *now, const char *line, size_t stride) {
-    const size_t half = now->radix / 2;
+INLINE void find_bins(row_butterfly *now, const char *line, size_t stride, size_t half) {
     now->bins = strided_from(line + now->row * VALUE_BYTES, (ptrdiff_t)stride, half);
     now->mirrored_bins =
         strided_from(line + stride - (now->row + VALUES - 1) * VALUE_BYTES, (ptrdiff_t)stride, half);
@@ -125,15 +125,15 @@ INLINE void to_half_spectrum(void *opaque, size_t k, reals bin) {
 INLINE void finish_real(row_butterfly *now, const char *from, char *to, size_t outer, size_t inner,
                         reals turn) {
     const interleaved_stage *const stage = now->stage;
+    const size_t half = outer * inner / 2;
     (void)turn;
-    load_rows(rows_at(from, stage->rows + now->row, 1, now->radix / 2), now->low);
-    load_rows(rows_at(from, mirrored_rows(now, stage->to_stride), -1, now->radix / 2), now->high);
-    UNROLL for (size_t j = 0; j < now->radix / 2; j++) {
-        reals *const low = &now->low[slot_of(j, now->radix / 2)], *const high =
-                                                                      &now->high[slot_of(j, now->radix / 2)];
+    load_rows(rows_at(from, stage->rows + now->row, 1, half), now->low);
+    load_rows(rows_at(from, mirrored_rows(now, stage->to_stride), -1, half), now->high);
+    UNROLL for (size_t j = 0; j < half; j++) {
+        reals *const low = &now->low[slot_of(j, half)], *const high = &now->high[slot_of(j, half)];
         sum_and_difference(*low, *high * conjugator(), low, high);
     }
-    find_bins(now, to, stage->to_stride);
+    find_bins(now, to, stage->to_stride, half);
     transform_vectors(outer, inner, conjugator(), from_paired_rows, now, to_half_spectrum, now, now->ahead);
 }
 
@@ -149,10 +149,10 @@ INLINE reals from_half_spectrum(void *opaque, size_t k) {
 INLINE void start_real(row_butterfly *now, const char *from, char *to, size_t outer, size_t inner,
                        reals turn) {
     const interleaved_stage *const stage = now->stage;
-    const size_t half = now->radix / 2;
+    const size_t half = outer * inner / 2;
     reals columns[INTERLEAVED_MAX_FIXED_RADIX];
     (void)turn;
-    find_bins(now, from, stage->from_stride);
+    find_bins(now, from, stage->from_stride, half);
     transform_vectors(outer, inner, -conjugator(), from_half_spectrum, now, to_array, columns, now->ahead);
     UNROLL for (size_t j = 0; j < half; j++) {
         const reals even = twiddled_by_row(columns[2 * j], now, 2 * j),
@@ -204,7 +204,7 @@ INLINE void finish_row_zero(const interleaved_stage *stage, const char *from, ch
     const real ends[][2] = {{bins[0][0], 0}, {((const real *)stored)[1], 0}};
     UNROLL for (size_t k = 0; k <= half; k++, to += stride) {
         __builtin_memcpy(to,
-                         k % half ? stored + slot_of(k, half) * VALUE_BYTES : (const char *)ends[k / half],
+                         k && k < half ? stored + slot_of(k, half) * VALUE_BYTES : (const char *)ends[k > 0],
                          VALUE_BYTES);
     }
 }
