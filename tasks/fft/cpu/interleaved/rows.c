@@ -12,18 +12,16 @@ INLINE size_t slot_of(size_t j, size_t width) {
 /* Rows in the scratch memory are whole vectors. Those of the caller end with their last value. */
 typedef struct row_set {
     char *starts[VALUES];
-    size_t width;
     bool is_padded;
 } row_set;
 
-INLINE char *place_of_tile(const row_set *rows, size_t row, size_t first) {
-    return rows->starts[row] + (rows->is_padded ? first : smaller(first, rows->width - VALUES)) * VALUE_BYTES;
+INLINE char *place_of_tile(const row_set *rows, size_t width, size_t row, size_t first) {
+    return rows->starts[row] + (rows->is_padded ? first : smaller(first, width - VALUES)) * VALUE_BYTES;
 }
 
 /* The rows at `places[0]`, `places[step]` and so on. */
-INLINE row_set rows_at(const char *matrix, const uint32_t *places, ptrdiff_t step, size_t width) {
+INLINE row_set rows_at(const char *matrix, const uint32_t *places, ptrdiff_t step) {
     row_set rows;
-    rows.width = width;
     rows.is_padded = true;
     UNROLL for (ptrdiff_t i = 0; i < VALUES; i++) {
         rows.starts[i] = (char *)matrix + places[i * step];
@@ -32,24 +30,24 @@ INLINE row_set rows_at(const char *matrix, const uint32_t *places, ptrdiff_t ste
 }
 
 /* Puts column j in `columns[slot_of(j)]`. */
-INLINE void load_rows(row_set rows, reals *columns) {
-    UNROLL for (size_t first = 0; first < rows.width; first += VALUES) {
+INLINE void load_rows(row_set rows, size_t width, reals *columns) {
+    UNROLL for (size_t first = 0; first < width; first += VALUES) {
         UNROLL for (size_t i = 0; i < VALUES; i++) {
-            columns[first + i] = load(place_of_tile(&rows, i, first));
+            columns[first + i] = load(place_of_tile(&rows, width, i, first));
         }
         transpose(columns + first);
     }
 }
 
-INLINE void store_rows(row_set rows, const reals *columns) {
-    UNROLL for (size_t first = 0; first < rows.width; first += VALUES) {
+INLINE void store_rows(row_set rows, size_t width, const reals *columns) {
+    UNROLL for (size_t first = 0; first < width; first += VALUES) {
         reals tile[VALUES];
         UNROLL for (size_t i = 0; i < VALUES; i++) {
-            tile[i] = columns[smaller(first, rows.width - VALUES) + i];
+            tile[i] = columns[smaller(first, width - VALUES) + i];
         }
         transpose(tile);
         UNROLL for (size_t i = 0; i < VALUES; i++) {
-            store(place_of_tile(&rows, i, first), tile[i]);
+            store(place_of_tile(&rows, width, i, first), tile[i]);
         }
     }
 }
@@ -88,7 +86,7 @@ INLINE void finish_complex(row_butterfly *now, const char *from, char *to, size_
                            reals turn) {
     const interleaved_stage *const stage = now->stage;
     const size_t radix = outer * inner;
-    load_rows(rows_at(from, stage->rows + now->row, 1, radix), now->low);
+    load_rows(rows_at(from, stage->rows + now->row, 1), radix, now->low);
     now->bins = strided_from(to + now->row * VALUE_BYTES, (ptrdiff_t)stage->to_stride, radix);
     now->stored = smaller(stage->end_row, VALUES);
     transform_vectors(outer, inner, turn, from_rows, now, to_bins, now, now->ahead);
@@ -127,8 +125,8 @@ INLINE void finish_real(row_butterfly *now, const char *from, char *to, size_t o
     const interleaved_stage *const stage = now->stage;
     const size_t half = outer * inner / 2;
     (void)turn;
-    load_rows(rows_at(from, stage->rows + now->row, 1, half), now->low);
-    load_rows(rows_at(from, mirrored_rows(now, stage->to_stride), -1, half), now->high);
+    load_rows(rows_at(from, stage->rows + now->row, 1), half, now->low);
+    load_rows(rows_at(from, mirrored_rows(now, stage->to_stride), -1), half, now->high);
     UNROLL for (size_t j = 0; j < half; j++) {
         reals *const low = &now->low[slot_of(j, half)], *const high = &now->high[slot_of(j, half)];
         sum_and_difference(*low, *high * conjugator(), low, high);
@@ -160,8 +158,8 @@ INLINE void start_real(row_butterfly *now, const char *from, char *to, size_t ou
         now->low[j] = even + odd;
         now->high[j] = conjugated(even - odd);
     }
-    store_rows(rows_at(to, stage->rows + now->row, 1, half), now->low);
-    store_rows(rows_at(to, mirrored_rows(now, stage->from_stride), -1, half), now->high);
+    store_rows(rows_at(to, stage->rows + now->row, 1), half, now->low);
+    store_rows(rows_at(to, mirrored_rows(now, stage->from_stride), -1), half, now->high);
 }
 
 /* ---- Row 0 of a real line ----
@@ -274,9 +272,8 @@ stage_function *find_row_stage(stage_kind kind, size_t radix) {
 /* ---- Lines that are one butterfly, as the rows of a matrix ---- */
 
 /* Places beyond the last line repeat it. */
-INLINE row_set lines_from(const char *first, size_t distance, size_t lines, size_t length) {
+INLINE row_set lines_from(const char *first, size_t distance, size_t lines) {
     row_set rows;
-    rows.width = length;
     rows.is_padded = false;
     UNROLL for (size_t i = 0; i < VALUES; i++) {
         first += i && i < lines ? distance : 0;
@@ -293,12 +290,12 @@ INLINE void transform_side_by_side(const interleaved_plan *plan, const char *fro
     const real scale = (real)plan->needs.scale;
     for (size_t done = 0; done < lines; done += VALUES) {
         reals columns[INTERLEAVED_MAX_FIXED_RADIX];
-        load_rows(lines_from(from + done * in_distance, in_distance, lines - done, length), columns);
+        load_rows(lines_from(from + done * in_distance, in_distance, lines - done), length, columns);
         UNROLL for (size_t j = 0; j < length; j++) {
             columns[j] = columns[slot_of(j, length)] * scale;
         }
         transform_vectors(outer, inner, turn, from_array, columns, to_array, columns, NULL);
-        store_rows(lines_from(to + done * out_distance, out_distance, lines - done, length), columns);
+        store_rows(lines_from(to + done * out_distance, out_distance, lines - done), length, columns);
     }
 }
 
