@@ -27,7 +27,7 @@ static float input[SAMPLES], expected[ROOM], output[ROOM];
 
 /* The plans of a usual chain, which all repeat after 48 inputs. */
 static void open_on(const char *device, trial_kind kind) {
-    static trial usual = {.format = {1},
+    static trial usual = {.format = {.channels = 1},
                           .fir = {.tap_count = 30},
                           .biquads = {.section_count = 1},
                           .spectrum = {.length = 6, .hop = 3},
@@ -323,7 +323,7 @@ START_TEST(wrong_options_are_named) {
     REFUSED(fir, fir, "tap_count is 0", .taps = values);
     REFUSED(fir, fir, "taps is NULL", .tap_count = 3);
     REFUSED(fir, fir, "taps[5] is nan", .taps = values, .tap_count = 3, .has_complex_taps = true);
-    REFUSED(fir, fir, "channels", .format = {SIZE_MAX}, .taps = values, .tap_count = 3);
+    REFUSED(fir, fir, "channels", .format = {.channels = SIZE_MAX}, .taps = values, .tap_count = 3);
     REFUSED(resample, fir, "down is 1000003", .up = 2, .down = 1000003);
     REFUSED(resample, fir, "precision", .format = {.precision = 2});
     REFUSED(biquad, biquad, "section_count", .sections = values);
