@@ -37,8 +37,8 @@ typedef struct device {
 
 typedef struct mark {
     struct queue *queue;
-    double time; /* 0 until the commands before it have run */
-    double ends;
+    bool is_reached; /* the commands before it have run */
+    double ends;     /* on the device's own clock, however late they really run */
 } mark;
 
 static ceria_status count(mock_call call, ceria_error *error) {
@@ -197,14 +197,14 @@ static void nap(void) {
 static ceria_status run_until(device *it, struct queue *queue, const mark *last, bool waits,
                               ceria_error *error) {
     ceria_status status = CERIA_OK;
-    for (command *next; (next = queue->first) && !(last && last->time > 0); free(next)) {
+    for (command *next; (next = queue->first) && !(last && last->is_reached); free(next)) {
         if (is_held(next) && !waits)
             return status;
         while (is_held(next))
             nap();
         queue->first = next->next;
         if (next->kind == MOCK_FINISH)
-            next->mark->time = now();
+            next->mark->is_reached = true;
         else if (next->kind != MOCK_LAUNCH)
             move(it, next->kind, &next->copy);
         else if (status == CERIA_OK)
@@ -328,7 +328,7 @@ static ceria_status add_mark(void *opened, unsigned number, void **handle, ceria
         free(next);
         return full(error);
     }
-    *made = (mark){.queue = &it->queues[number], .ends = it->queues[number].ends};
+    *made = (mark){.queue = &it->queues[number], .ends = later(it->queues[number].ends, now())};
     *next = (command){.kind = MOCK_FINISH, .mark = made};
     mock.live_marks++;
     return post(it, made->queue, next, error);
@@ -341,11 +341,11 @@ static ceria_status poll_mark(void *opened, void *handle, bool waits, uint64_t *
     ceria_status status = run_until(opened, it->queue, it, waits, error);
     if (status != CERIA_OK)
         run_until(opened, it->queue, it, true, &(ceria_error){0});
-    else if (!waits && (it->time == 0 || now() < it->ends))
+    else if (!waits && (!it->is_reached || now() < it->ends))
         return CERIA_BUSY;
     while (now() < it->ends)
         nap();
-    *timestamp = (uint64_t)(later(it->time, it->ends) + clock_offset);
+    *timestamp = (uint64_t)(it->ends + clock_offset);
     mock.live_marks--;
     free(it);
     return status;
