@@ -126,7 +126,9 @@ START_TEST(random_filters_on_thin_pictures_are_right) {
     for (uint64_t seed = 50 * (uint64_t)_i + 1, left = 16; left > 0; left--) {
         ceria_filter_options options = random_options(&seed);
         const size_t lines = left > 2 ? 1 + random_below(&seed, 12) : 16 * left - random_below(&seed, 4);
-        const size_t length = (lines > 12 ? 512 * lines : 256) + random_below(&seed, left % 3 ? 2000 : 300);
+        const size_t extra = random_below(&seed, left % 3 ? 2000 : 300);
+        /* The reference would take minutes on many long lines with a large prime factor. */
+        const size_t length = lines > 12 ? ((512 * lines + extra) / 63 + 1) * 63 : 256 + extra;
         options.picture.width = left % 2 ? lines : length;
         options.picture.height = left % 2 ? length : lines;
         check_filter(scheduler, &options, seed);
