@@ -17,7 +17,8 @@ export OMPI_MCA_pml=ob1 OMPI_MCA_btl="self,$transport" OMPI_MCA_btl_tcp_if_inclu
 # Over TCP, MPICH 4.0 often hangs in MPI_Finalize, with any program. So there "tcp" takes its path for networks, but
 # on shared memory.
 [ "$transport" != tcp ] || export MPIR_CVAR_NOLOCAL=1
-export UCX_TLS=self,sm HYDRA_IFACE=lo MPIEXEC_TIMEOUT="$seconds"
+# POSIX shared memory is a file, and one test limits the size of files.
+export UCX_TLS=self,sysv HYDRA_IFACE=lo MPIEXEC_TIMEOUT="$seconds"
 # Open MPI keeps memory to the end in plug-ins that it has unloaded, which no suppression can name.
 export ASAN_OPTIONS="${ASAN_OPTIONS:+$ASAN_OPTIONS:}detect_leaks=0"
 exec timeout --foreground --kill-after=10 $((seconds + 10)) "${MPIRUN:-mpirun}" -n "$ranks" "$@"
