@@ -246,7 +246,8 @@ template <class T> argument<const T, CERIA_VOLUME> in(const volume<T> &elements)
 template <class T> argument<T, CERIA_VOLUME> out(const volume<T> &elements) {
     return {out(view<T>(elements.get())).raw};
 }
-template <class T> argument<T, CERIA_VOLUME | CERIA_OVERWRITES> overwrite(const volume<T> &elements) {
+template <class T>
+argument<T, unsigned{CERIA_VOLUME} | CERIA_OVERWRITES> overwrite(const volume<T> &elements) {
     return {out(elements).raw};
 }
 

@@ -133,7 +133,7 @@ void a_parallel_loop_visits_each_index_and_rethrows(const ceria::scheduler &s) {
 
 // Each cell becomes the sum of the three before it, so the boxes must run as a wavefront.
 void boxes_are_updated_in_place_in_order(const ceria::scheduler &s) {
-    const auto cells = s.alloc<long>(7 * 7 * 7);
+    const auto cells = s.alloc<long>(7UL * 7 * 7);
     const auto cube = cells.volume(7, 7);
     s.spawn([](auto corner) { corner(0, 0, 0) = 1; }, ceria::overwrite(cube.box(1, 1, 0, 1, 1, 1)));
     const auto sweep = [](auto around, auto box) {
