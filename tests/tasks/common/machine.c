@@ -12,7 +12,8 @@ START_TEST(the_near_caches_are_those_that_the_c_library_reports) {
     unsetenv("CERIA_CPU_CACHES");
     const ceria_machine *const machine = ceria_get_machine();
     ck_assert_uint_le(machine->l1_bytes, machine->l2_bytes);
-    if (sysconf(_SC_LEVEL1_DCACHE_SIZE) > 0 &&
+    /* Under an emulator the C library describes its processor, and the kernel the real one. */
+    if (!getenv("EMULATOR") && sysconf(_SC_LEVEL1_DCACHE_SIZE) > 0 &&
         access("/sys/devices/system/cpu/cpu0/cache/index0/size", R_OK) == 0)
         ck_assert_int_eq((long)machine->l1_bytes, sysconf(_SC_LEVEL1_DCACHE_SIZE));
 }
