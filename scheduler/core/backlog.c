@@ -73,8 +73,9 @@ ceria__job *ceria__overtake(ceria__scope *scope) {
     return job;
 }
 
-/* Takes jobs from the backlog for ordering. It stops before one that may absorb others, because that must see
- * the order of all earlier jobs. In a graph all of those are pending, so there it would never absorb any. */
+/* Takes jobs from the backlog for ordering. A job that may absorb others comes first in its batch, because it
+ * checks them against the earlier jobs, which must be ordered by then. Graphs skip that check, since all
+ * their jobs count as pending. */
 static ceria__job_list detach(ceria__scope *scope, size_t most, bool *has_more) {
     ceria__job_list batch = {0};
     *has_more = false;

@@ -46,10 +46,20 @@ static bool follow(linker *link, uint64_t id) {
     return link->schedule ? plan_edge(link, id) : ceria__add_edge(link->pool, id, link->job, &link->edges);
 }
 
+static CERIA__INLINE ceria_area used_area(const ceria__job *job, size_t view) {
+    const ceria_span span = ceria__used_span(job, view);
+    return ceria_span_area(&span);
+}
+
+static CERIA__INLINE bool may_conflict(const ceria__job *job, size_t view, const ceria__graph_ops *ops,
+                                       void *context) {
+    const ceria_area area = used_area(job, view);
+    return ceria__may_conflict(&job->scope->conflicts, ops, context, &area, view >= job->in_count);
+}
+
 static CERIA__INLINE bool find_in_view(ceria__conflicts *conflicts, linker *link, const ceria__job *job,
                                        size_t view) {
-    const ceria_span span = ceria__used_span(job, view);
-    const ceria_area area = ceria_span_area(&span);
+    const ceria_area area = used_area(job, view);
     return ceria__find_conflicts(conflicts, &graph_ops, link, &area, view >= job->in_count);
 }
 
@@ -110,12 +120,9 @@ bool ceria__follows_none(ceria__scope *scope, const ceria__job *job) {
     for (size_t i = 0; i < job->wait_count; i++)
         if (ceria__job_waits(job)[i] && is_pending(&link, ceria__job_waits(job)[i]))
             return false;
-    for (size_t i = 0; i < ceria__view_count(job); i++) {
-        const ceria_span span = ceria__used_span(job, i);
-        const ceria_area area = ceria_span_area(&span);
-        if (ceria__may_conflict(&scope->conflicts, &graph_ops, &link, &area, i >= job->in_count))
+    for (size_t i = 0; i < ceria__view_count(job); i++)
+        if (may_conflict(job, i, &graph_ops, &link))
             return false;
-    }
     return true;
 }
 
@@ -130,12 +137,7 @@ static bool is_sought(void *context, uint64_t id) {
     return id == self->sought;
 }
 
-static bool may_conflict(const ceria__job *job, size_t view, const ceria__graph_ops *ops, comparison *self) {
-    const ceria_span span = ceria__used_span(job, view);
-    const ceria_area area = ceria_span_area(&span);
-    return ceria__may_conflict(&job->scope->conflicts, ops, self, &area, view >= job->in_count);
-}
-
+/* True if job `id` is pending and `other` is not known to follow it. */
 static bool is_pending_and_unshared(void *context, uint64_t id) {
     static const ceria__graph_ops ops = {.is_pending = is_sought};
     comparison *const self = context;
@@ -149,11 +151,9 @@ static bool is_pending_and_unshared(void *context, uint64_t id) {
 
 /* True if a view of `other` has all the conflicts of this one. */
 static bool is_covered(const ceria__job *job, size_t view, const ceria__job *other) {
-    const ceria_span span = ceria__used_span(job, view);
-    const ceria_area area = ceria_span_area(&span);
+    const ceria_area area = used_area(job, view);
     for (size_t i = view < job->in_count ? 0 : other->in_count; i < ceria__view_count(other); i++) {
-        const ceria_span other_span = ceria__used_span(other, i);
-        const ceria_area other_area = ceria_span_area(&other_span);
+        const ceria_area other_area = used_area(other, i);
         if (ceria__area_covers(&other_area, &area))
             return true;
     }

@@ -157,8 +157,8 @@ bool ceria__order_job(ceria__scope *scope, ceria__job *job, unsigned *edges);
 /* True if the job must follow no pending job. It may be false for views that overlap many others. */
 bool ceria__follows_none(ceria__scope *scope, const ceria__job *job);
 
-/* True if the job's first views make it follow no pending job that `other` need not follow. Neither has been
- * ordered. This too may be false for views that overlap many others. */
+/* True if `other` also follows every pending job that `job` follows because of its first `view_count` views.
+ * Neither has been ordered. This too may be false for views that overlap many others. */
 bool ceria__waits_no_longer(const ceria__job *job, size_t view_count, const ceria__job *other);
 
 /* Two steps of ceria__order_job, for update_order.c. They fill the scope's `conflicts`. */
