@@ -74,17 +74,15 @@ ceria__job *ceria__overtake(ceria__scope *scope) {
 }
 
 /* Takes jobs from the backlog for ordering. A job that may absorb others comes first in its batch, because it
- * checks them against the earlier jobs, which must be ordered by then. Graphs skip that check, since all
- * their jobs count as pending. */
+ * checks them against the earlier jobs, which must be ordered by then. */
 static ceria__job_list detach(ceria__scope *scope, size_t most, bool *has_more) {
     ceria__job_list batch = {0};
     *has_more = false;
     ceria__take_lock(&scope->lock);
     if (scope->backlog.count && put_serial_in_flight(scope)) {
-        const bool is_graph = ceria__is_graph_scope(scope);
-        const bool has_pending = !is_graph && atomic_load(&scope->in_flight);
+        const bool has_pending = atomic_load(&scope->in_flight);
         while (batch.count < most && scope->backlog.count &&
-               (!batch.count || is_graph || !ceria__may_absorb(scope->backlog.first))) {
+               (!batch.count || !ceria__may_absorb(scope->backlog.first))) {
             ceria__prefetch_job(scope->backlog.first->successors.ahead);
             ceria__append_job(&batch, ceria__shift_backlog(&scope->backlog, has_pending));
         }

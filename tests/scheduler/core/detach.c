@@ -236,7 +236,39 @@ START_TEST(a_job_does_not_wait_for_the_reply_that_its_neighbour_needs) {
 }
 END_TEST
 
+static atomic_int counted;
+
+CERIA_TASK(count_indices, (OUT(uint32_t, values, OWN_ELEMENT)), {
+    atomic_fetch_add(&counted, (int)(call->end[0] - call->begin[0]));
+    return CERIA_OK;
+});
+
+START_TEST(a_recorded_job_does_not_wait_for_its_neighbours_reply) {
+    ceria_scheduler *const s = open_workers(2);
+    ceria_view views[3];
+    for (size_t i = 0; i < COUNT(views); i++) {
+        views[i] = ceria_alloc(s, LENGTH * sizeof(uint32_t));
+        ceria_spawn(s,
+                    &(ceria_job){&fill, .out = {views[i]}, .params = &(fill_params){1}, .range = {LENGTH}});
+    }
+    finish(s);
+    ceria_error error;
+    inbox box = {0};
+    assert_ok(ceria_record(s, &error), error);
+    spawn_request(s, views[0], &box, CERIA_OK);
+    ceria_spawn(s, &(ceria_job){&count_indices, .out = {views[1]}, .range = {LENGTH}});
+    spawn_sum(s, views[0], views[1], views[2]);
+    ceria_replay(s, ceria_end_recording(s, &error), NULL);
+    await_count(&counted, LENGTH);
+    await_count(&box.count, 1);
+    ceria_complete(box.tokens[0], CERIA_OK, NULL);
+    finish(s);
+    ceria_close(s);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_recorded_job_does_not_wait_for_its_neighbours_reply);
     tcase_add_loop_test(tests, detached_jobs_hold_no_worker_and_keep_their_order, 0, 2 * WAYS);
     add_table_test(tests, a_detached_job_fails_only_when_it_is_completed, failures);
     tcase_add_loop_test(tests, a_job_does_not_wait_for_the_reply_that_its_neighbour_needs, 0, 3);
