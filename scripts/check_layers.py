@@ -16,7 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 # Each part's folders, lowest first. A folder may include those before it, and a file at the top of the part all.
 FOLDERS = {
     "scheduler": "include base core trace devices fusion graphs streams ranks",
-    "tasks": "include common fft convolution filter wavelet speech signal reshape reduce classic",
+    "tasks": "include common fft reshape convolution filter wavelet speech signal reduce classic",
     "backends": "opencl",
     "mpi": "include",
     "python": "extension",

@@ -17,6 +17,8 @@ libceria_tasks_la_SOURCES += \
 	tasks/common/window_shapes.h
 
 VECTOR_FILES += \
+	tasks/common/planes.c \
+	tasks/common/planes.h \
 	tasks/common/prefetch.h \
 	tasks/common/shuffles.h \
 	tasks/common/vector.h

@@ -1,9 +1,9 @@
 /* Moves samples between their interleaved form and planes, which each hold one channel or one part of it. */
-#ifndef CERIA_SIGNAL_PLANES_H
-#define CERIA_SIGNAL_PLANES_H
+#ifndef CERIA_TASKS_PLANES_H
+#define CERIA_TASKS_PLANES_H
 
-#include "common/shuffles.h"
-#include "cpu_steps.h"
+#include "shuffles.h"
+#include "sizes.h"
 
 /* All of it counts reals. */
 typedef struct plane_shape {
@@ -24,13 +24,6 @@ INLINE reals load_reals(const real *from) {
 
 INLINE void store_reals(reals values, real *to) {
     *(unaligned_reals *)to = values;
-}
-
-/* Cuts the next array from scratch memory. */
-INLINE real *take_reals(char **scratch, size_t count) {
-    real *const array = (real *)*scratch;
-    *scratch += round_up(count * sizeof(real), SCRATCH_ALIGNMENT);
-    return array;
 }
 
 #endif

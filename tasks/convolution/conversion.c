@@ -59,8 +59,7 @@ static ceria_status spawn_converting(const plan_call *call, const ceria_view *vi
 
 void ceria__plan_conversion(ceria_convolution *plan) {
     for (size_t i = 0; i < 2; i++)
-        plan->integer_ports[i] = port_of_values(&plan->list, i, plan->value_bytes[i]);
-    plan->converting =
-        (plan_call){&plan->list.base, plan->integer_ports, PORTS_APART, spawn_converting,
-                    .work_bytes = list_bytes(plan) + copy_bytes(plan, 0) + copy_bytes(plan, 1)};
+        plan->outer_ports[i] = port_of_values(&plan->list, i, plan->value_bytes[i]);
+    plan->outer = (plan_call){&plan->list.base, plan->outer_ports, PORTS_APART, spawn_converting,
+                              .work_bytes = list_bytes(plan) + copy_bytes(plan, 0) + copy_bytes(plan, 1)};
 }

@@ -11,7 +11,7 @@ static inline plan_port port_of_values(const pass_list *list, size_t index, size
     return (plan_port){.name = port->name, port->bytes / real_bytes(list->precision) * bytes, bytes};
 }
 
-/* Fills in the plan's `converting` call, once its list is finished. */
+/* Fills in the plan's `outer` call, once its list is finished. */
 void ceria__plan_conversion(ceria_convolution *plan);
 
 #endif

@@ -1,4 +1,5 @@
 /* The public convolutions and masks: chooses tiles, segments or periods, and takes the kernel's spectrum. */
+#include "channels.h"
 #include "common/any_device.h"
 #include "conversion.h"
 #include "convolution/cpu/tiles.h"
@@ -159,7 +160,8 @@ static ceria_status try_tiles(ceria_convolution *plan, const request *wanted, ce
                             .in_bytes = plan->value_bytes[0],
                             .out_bytes = plan->value_bytes[1],
                             .maxval = plan->maxval,
-                            .correlates = wanted->linear->correlate};
+                            .correlates = wanted->linear->correlate,
+                            .separates_channels = true};
     if (!list->base.device.is_host || !describe_tiles(&wanted->shapes, &wanted->kernel_shape, &problem))
         return CERIA_OK;
     if (!(problem.kernel = ceria_acquire(list->base.scheduler, wanted->values, error)))
@@ -225,6 +227,9 @@ static ceria_status add_linear(ceria_convolution *plan, const request *wanted, c
         ceria__finish_tiles(list);
         return CERIA_OK;
     }
+    for (size_t axis = 0; axis < wanted->kernel_shape.rank; axis++)
+        if (is_channel_axis(options, axis))
+            return ceria__plan_by_channel(plan, options, &wanted->shapes, wanted->values, error);
     if (add_whole(plan, wanted, error) != CERIA_OK)
         return error->status;
     ceria__finish_passes(list, PORTS_APART);
@@ -259,6 +264,7 @@ static ceria_status build_convolution(void *opaque, const void *given, ceria_err
 static void destroy_convolution(void *opaque) {
     ceria_convolution *const plan = opaque;
     ceria_free(plan->list.base.scheduler, plan->factors);
+    ceria__free_channels(plan);
     ceria__free_passes(&plan->list);
 }
 
@@ -310,14 +316,14 @@ ceria_convolution *ceria_mask_plan(ceria_scheduler *scheduler, const ceria_mask_
 
 ceria_status ceria_convolution_spawn(const ceria_convolution *plan, ceria_view in, ceria_view out,
                                      ceria_error *error) {
-    const plan_call *const call = !plan ? NULL : plan->converting.plan ? &plan->converting : &plan->list.call;
+    const plan_call *const call = !plan ? NULL : plan->outer.plan ? &plan->outer : &plan->list.call;
     return ceria__spawn_plan(call, (ceria_view[]){in, out}, 2, error);
 }
 
 ceria_status ceria_convolution_run(const ceria_convolution *plan, const void *in, void *out,
                                    ceria_error *error) {
-    if (plan && plan->converting.plan)
-        return ceria__check_and_run(&plan->converting, NULL, (const void *[]){in, out}, 2, error);
+    if (plan && plan->outer.plan)
+        return ceria__check_and_run(&plan->outer, plan->outer_path, (const void *[]){in, out}, 2, error);
     return ceria__run_passes((const pass_list *)plan, in, out, error);
 }
 

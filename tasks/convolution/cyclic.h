@@ -6,6 +6,7 @@
 #include "fft/shapes.h"
 
 #include <ceria/convolution.h>
+#include <ceria/reshape.h>
 
 struct ceria_convolution {
     pass_list list;
@@ -18,8 +19,15 @@ struct ceria_convolution {
 
     size_t value_bytes[2]; /* of the input and the output: 1 or 2 for integers */
     float maxval;
-    plan_call converting; /* for conversion.h; has no plan if it is not used */
-    plan_port integer_ports[2];
+
+    /* For conversion.h and channels.h: the call to make in place of the list's, if it has a plan. */
+    plan_call outer;
+    plan_port outer_ports[2];
+    inline_path *outer_path; /* may be NULL */
+
+    /* For channels.h. */
+    ceria_convolution *of_channels;
+    ceria_reshaper *permutations[2]; /* of the input and the output; NULL where none is needed */
 };
 
 /* The input is padded with zeros to the period, and the output is cut from it. All are packed. */

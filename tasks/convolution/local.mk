@@ -1,6 +1,8 @@
 ceriainclude_HEADERS += tasks/include/ceria/convolution.h tasks/include/ceria/edges.h
 
 libceria_tasks_la_SOURCES += \
+	tasks/convolution/channels.c \
+	tasks/convolution/channels.h \
 	tasks/convolution/conversion.c \
 	tasks/convolution/conversion.h \
 	tasks/convolution/convolution.c \
@@ -20,6 +22,8 @@ libceria_tasks_la_SOURCES += \
 	tasks/convolution/fir.h
 
 VECTOR_FILES += \
+	tasks/convolution/cpu/copied_windows.c \
+	tasks/convolution/cpu/copied_windows.h \
 	tasks/convolution/cpu/line_sums.c \
 	tasks/convolution/cpu/masks.h \
 	tasks/convolution/cpu/picture_sums.c \

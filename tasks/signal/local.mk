@@ -22,6 +22,5 @@ VECTOR_FILES += \
 	tasks/signal/cpu/cascade.c \
 	tasks/signal/cpu/frames.c \
 	tasks/signal/cpu/one_rate.c \
-	tasks/signal/cpu/planes.c \
-	tasks/signal/cpu/planes.h \
+	tasks/signal/cpu/scratch.h \
 	tasks/signal/cpu/polyphase.c

@@ -140,3 +140,18 @@ def test_designs_equal_scipys() -> None:
         np.testing.assert_allclose(got, want, atol=1e-12)
     with pytest.raises(ValueError, match="has 2 cutoff"):
         signal.butter(2, 0.5, "band", output="sos")
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex64, np.complex128])
+@pytest.mark.parametrize("complex_taps", [False, True])
+def test_a_gap_in_a_long_filters_input_spoils_only_what_the_taps_reach(dtype: Any, complex_taps: bool) -> None:
+    rng = np.random.default_rng(1)
+    x = rng.standard_normal((9000, 2)).astype(dtype)
+    x[3001:3040, 0] = np.nan
+    x[7003, 1] = np.inf
+    taps = rng.standard_normal(301) * (1 + 2j if complex_taps else 1)
+    got = signal.lfilter(taps, 1, x, axis=0)
+    with np.errstate(invalid="ignore"):
+        want = scipy.signal.lfilter(taps, 1, x, axis=0)
+    np.testing.assert_array_equal(np.isfinite(got), np.isfinite(want))
+    np.testing.assert_allclose(got[np.isfinite(want)], want[np.isfinite(want)], atol=1e-11)

@@ -1,6 +1,8 @@
 /* Larger kernels, by overlap-save. Reals are read and written where they lie, as far as that is possible. */
+#include "copied_windows.h"
 #include "masks.h"
-#include "window_transform.h"
+
+#include <math.h>
 
 /* The tile's output and the next tile's input. `regions` must outlive the result. */
 static prefetcher prefetch_round(const tile_plan *plan, const tile_area *area, size_t y, size_t x,
@@ -9,9 +11,10 @@ static prefetcher prefetch_round(const tile_plan *plan, const tile_area *area, s
     const tile_cut down = plan->cut[TILE_Y], across = plan->cut[TILE_X];
     const bool is_last = x + across.hop >= area->right;
     regions[0] = output_region(problem, area, y, down.hop, x, across.hop);
-    regions[1] = is_last ? input_region(problem, area, y + down.hop, down.window, area->left, across.window)
-                         : input_region(problem, area, y, down.window, x + across.window, across.hop);
-    return prefetch_over(plan->transform.points, regions, 2);
+    const size_t width = across.window * plan->planes;
+    regions[1] = is_last ? input_region(problem, area, y + down.hop, down.window, area->left, width)
+                         : input_region(problem, area, y, down.window, x + width, across.hop);
+    return prefetch_over(plan->transform.points * plan->planes, regions, 2);
 }
 
 /* ---- Pictures ---- */
@@ -54,13 +57,12 @@ INLINE void take_butterflies(const row_places *from, const row_places *to, size_
 }
 
 /* What no output of the tile needs counts as zeros. */
-static void split_rows(const tile_plan *plan, const tile_area *area, size_t y, size_t x, size_t kept_rows,
-                       size_t kept_columns) {
+static void split_rows(const tile_plan *plan, const tile_area *area, tile_place tile) {
     const tile_problem *const problem = &plan->problem;
     const size_t width = plan->cut[TILE_X].window, runs = plan->cut[TILE_Y].window / JOINED_ROWS;
-    const size_t rows = kept_rows + reach_of(problem->axis[TILE_Y]);
-    const row_part part =
-        part_of_rows(problem, area, x, smaller(width, kept_columns + reach_of(problem->axis[TILE_X])), width);
+    const size_t rows = tile.rows + reach_of(problem->axis[TILE_Y]);
+    const row_part part = part_of_rows(problem, area, tile.x,
+                                       smaller(width, tile.columns + reach_of(problem->axis[TILE_X])), width);
     const bool copies = problem->in_bytes != sizeof(real) ||
                         (problem->edges != CERIA_EDGES_ZERO && part.end - part.first < part.count);
     const size_t first = copies ? 0 : part.first, end = copies ? width : part.end;
@@ -71,7 +73,7 @@ static void split_rows(const tile_plan *plan, const tile_area *area, size_t y, s
         row_places from = to;
         for (size_t i = 0; i < JOINED_ROWS; i++) {
             const char *const row =
-                run + i * runs < rows ? input_row(problem, area, y + run + i * runs) : NULL;
+                run + i * runs < rows ? input_row(problem, area, tile.y + run + i * runs) : NULL;
             if (copies || !row)
                 load_row(&part, row, to.of[i]);
             else
@@ -87,50 +89,49 @@ static void split_rows(const tile_plan *plan, const tile_area *area, size_t y, s
 }
 
 /* Rows that are not kept, or that become integers, stay in the working memory. */
-static void join_rows(const tile_plan *plan, const tile_area *area, size_t y, size_t x, size_t kept_rows,
-                      size_t kept_columns) {
+static void join_rows(const tile_plan *plan, const tile_area *area, tile_place tile) {
     const tile_problem *const problem = &plan->problem;
     const size_t runs = plan->cut[TILE_Y].window / JOINED_ROWS,
                  pitch = problem->axis[TILE_X].out * problem->out_bytes;
     const bool copies = problem->out_bytes != sizeof(real);
-    char *const out = output_at(problem, area, y, x);
+    char *const out = output_at(problem, area, tile.y, tile.x);
     point twiddles[3];
     spread_twiddles(plan->transform.stages[0].twiddles, 4, twiddles);
-    for (size_t run = 0; run < smaller(runs, kept_rows); run++) {
+    for (size_t run = 0; run < smaller(runs, tile.rows); run++) {
         const row_places from = memory_rows(plan, area->scratch, run);
         row_places to;
         UNROLL for (size_t i = 0; i < JOINED_ROWS; i++) {
             to.of[i] =
-                !copies && run + i * runs < kept_rows ? (real *)(out + (run + i * runs) * pitch) : from.of[i];
+                !copies && run + i * runs < tile.rows ? (real *)(out + (run + i * runs) * pitch) : from.of[i];
         }
         size_t at = 0;
-        for (; at + LANES <= kept_columns; at += LANES)
+        for (; at + LANES <= tile.columns; at += LANES)
             take_butterflies(&from, &to, at, twiddles, false, false, 0);
-        if (at < kept_columns)
-            take_butterflies(&from, &to, at, twiddles, false, true, lanes_between(0, kept_columns, at));
-        for (size_t i = 0; copies && i < JOINED_ROWS && run + i * runs < kept_rows; i++)
-            store_row(problem, from.of[i], kept_columns, out + (run + i * runs) * pitch);
+        if (at < tile.columns)
+            take_butterflies(&from, &to, at, twiddles, false, true, lanes_between(0, tile.columns, at));
+        for (size_t i = 0; copies && i < JOINED_ROWS && run + i * runs < tile.rows; i++)
+            store_row(problem, from.of[i], tile.columns, out + (run + i * runs) * pitch);
     }
 }
 
-static void filter_picture_tile(const tile_plan *plan, const tile_area *area, const window_work *work,
-                                size_t y, size_t x) {
-    const size_t kept_rows = smaller(plan->cut[TILE_Y].hop, area->bottom - y);
-    const size_t kept_columns = smaller(plan->cut[TILE_X].hop, area->right - x);
-    split_rows(plan, area, y, x, kept_rows, kept_columns);
+static bool filter_picture_tile(const tile_plan *plan, const tile_area *area, const window_work *work,
+                                tile_place tile) {
+    split_rows(plan, area, tile);
     convolve_parts(work);
-    join_rows(plan, area, y, x, kept_rows, kept_columns);
+    const bool is_finite = isfinite(*work->memory);
+    join_rows(plan, area, tile);
+    return is_finite;
 }
 
 /* ---- Real signals ---- */
 
-static void filter_signal_tile(const tile_plan *plan, const tile_area *area, const window_work *work,
-                               size_t y, size_t x) {
+static bool filter_signal_tile(const tile_plan *plan, const tile_area *area, const window_work *work,
+                               tile_place tile) {
     const tile_problem *const problem = &plan->problem;
     const size_t window = plan->cut[TILE_X].window, half = window / 2;
-    const size_t kept = smaller(plan->cut[TILE_X].hop, area->right - x);
+    const size_t x = tile.x, kept = tile.columns;
     const window_place memory = {work->memory, plan->transform.half};
-    const char *const row = input_row(problem, area, y);
+    const char *const row = input_row(problem, area, tile.y);
     const bool reads_input =
         problem->in_bytes == sizeof(real) && x >= area->lead && x + window <= area->lead + area->in_columns;
     /* What no output of the tile needs is left as zeros. */
@@ -142,53 +143,25 @@ static void filter_signal_tile(const tile_plan *plan, const tile_area *area, con
     }
     /* The end of the window is wrong, but the area's next tiles write over it. */
     const bool writes_output = problem->out_bytes == sizeof(real) && x + window <= area->right;
-    char *const out = output_at(problem, area, y, x);
+    char *const out = output_at(problem, area, tile.y, x);
     convolve_window(work, reads_input ? (window_place){(real *)row + (x - area->lead), half} : memory,
                     writes_output ? (window_place){(real *)out, half} : memory);
     if (writes_output)
-        return;
+        return isfinite(*(real *)out);
     store_row(problem, memory.values, smaller(kept, half), out);
     if (kept > half)
         store_row(problem, memory.values + memory.half, kept - half, out + half * problem->out_bytes);
+    return isfinite(*memory.values);
 }
 
-/* ---- Complex signals, whose parts are the two halves of a window ---- */
+/* ---- Any tile ---- */
 
-INLINE void move_complex(real *values, size_t count, real *parts, size_t half, bool splits) {
-    for (size_t i = 0; count >= LANES && i < count; i += LANES) {
-        const size_t at = smaller(i, count - LANES);
-        if (splits) {
-            const point value = load_complex(values + 2 * at);
-            store(value.re, parts + at);
-            store(value.im, parts + half + at);
-        } else {
-            store_complex((point){load(parts + at), load(parts + half + at)}, values + 2 * at);
-        }
-    }
-    for (size_t i = 0; count < LANES && i < 2 * count; i++) {
-        real *const part = parts + i % 2 * half + i / 2;
-        *(splits ? part : values + i) = *(splits ? values + i : part);
-    }
-}
-
-static void filter_complex(const tile_plan *plan, const tile_area *area) {
-    const size_t window = plan->cut[TILE_X].window / 2, half = plan->transform.half;
-    const size_t reach = reach_of(plan->problem.axis[TILE_X]);
-    const size_t hop = window - reach;
-    real *const memory = area->scratch;
-    const window_place place = {memory, half};
-    prefetcher nothing = {0};
-    for (size_t x = area->left; x < area->right; x += hop) {
-        const size_t kept = smaller(hop, area->right - x), needed = kept + reach;
-        const size_t old = area->lead - smaller(area->lead, x);
-        if (old)
-            move_complex((real *)area->history + 2 * x, old, memory, half, true);
-        move_complex((real *)area->in + 2 * (x + old - area->lead), needed - old, memory + old, half, true);
-        for (size_t i = 0; i < 2 && needed < window; i++)
-            memset(memory + i * half + needed, 0, (window - needed) * sizeof *memory);
-        convolve_window(&(window_work){&plan->transform, memory, &nothing}, place, place);
-        move_complex((real *)area->out + 2 * x, kept, memory, half, false);
-    }
+/* One NaN or infinity in a window makes all of its results so. Returns false in that case. */
+static bool filter_tile(const tile_plan *plan, const tile_area *area, const window_work *work,
+                        tile_place tile) {
+    if (plan->planes > 1)
+        return filter_channels(plan, area, work, tile);
+    return (is_signal(&plan->problem) ? filter_signal_tile : filter_picture_tile)(plan, area, work, tile);
 }
 
 void FOR_ISA(ceria__filter_tiles)(const tile_plan *plan, const tile_area *area) {
@@ -199,11 +172,14 @@ void FOR_ISA(ceria__filter_tiles)(const tile_plan *plan, const tile_area *area) 
     prefetcher ahead = {0};
     region next[2];
     const window_work work = {&plan->transform, area->scratch, &ahead};
-    for (size_t y = area->top; y < area->bottom; y += plan->cut[TILE_Y].hop) {
-        for (size_t x = area->left; x < area->right; x += plan->cut[TILE_X].hop) {
+    const size_t down = plan->cut[TILE_Y].hop, across = plan->cut[TILE_X].hop;
+    for (size_t y = area->top; y < area->bottom; y += down) {
+        for (size_t x = area->left; x < area->right; x += across) {
+            const tile_place tile = {y, x, smaller(down, area->bottom - y), smaller(across, area->right - x)};
             if (plan->prefetches)
                 ahead = prefetch_round(plan, area, y, x, next);
-            (is_signal(&plan->problem) ? filter_signal_tile : filter_picture_tile)(plan, area, &work, y, x);
+            if (!filter_tile(plan, area, &work, tile))
+                filter_around_non_finite(plan, area, &work, tile);
         }
     }
 }

@@ -95,6 +95,8 @@ struct tile_plan {
     bool reads_in_place; /* a picture's rows are copied only where they need edges */
     size_t piece;        /* how many outputs of a row a separable kernel makes at a time */
 
+    /* For spectra. Separated channels have a window each. The hop across counts the values of all of them. */
+    size_t planes, plane_pitch;
     window_transform transform;
 };
 
@@ -114,6 +116,11 @@ table_filler ceria__tile_tabulate;
 
 static inline bool is_signal(const tile_problem *problem) {
     return problem->axis[TILE_Y].taps == 1;
+}
+
+/* Spectra copy a picture's window row by row, and a signal's in two halves. */
+static inline size_t run_length(const tile_plan *plan) {
+    return plan->cut[TILE_X].window / (is_signal(&plan->problem) ? 2 : 1);
 }
 
 static inline bool has_only_reals(const tile_problem *problem) {

@@ -210,9 +210,10 @@ static size_t list_cuts(const tile_plan *plan, tile_axis axis, size_t unit, size
 static double cost_of_spectra(const tile_plan *plan, tile_cut down, tile_cut across) {
     static const uint8_t stage_costs[] = {WINDOW_RADICES(COST_ENTRY)};
     const size_t points = down.window * across.window / (2 * plan->isa.lanes);
-    const size_t bytes = points * 2 * vector_bytes(plan);
+    const size_t bytes = points * 2 * vector_bytes(plan), all_bytes = bytes * plan->planes;
     const bool signal = is_signal(&plan->problem);
-    if (bytes > MAX_TILE_BYTES || points < 8 || (!signal && points % 16)) /* a picture starts with radix 4 */
+    if (all_bytes > MAX_TILE_BYTES || points < 8 ||
+        (!signal && points % 16)) /* a picture starts with radix 4 */
         return INFINITY;
     const window_transform transform = design_transform(plan, points);
 
@@ -222,7 +223,9 @@ static double cost_of_spectra(const tile_plan *plan, tile_cut down, tile_cut acr
         each += stage_costs[transform.stages[i].radix];
     const double copy =
         vectors_of(plan, down.window, across.window) * COPY_COST + (double)down.window * ROW_COST;
-    const double cost = TILE_COST + (double)points * each + (signal ? 0 : copy);
+    const double split = plan->planes > 1 ? copy : 0;
+    const double cost =
+        (double)plan->planes * (TILE_COST + (double)points * each + (signal ? 0 : copy) + split);
     /* Windows at the edges are copied in. */
     const size_t count = down.tiles * across.tiles * plan->problem.batch;
     const size_t inner = (signal ? down.tiles : down.tiles - smaller(down.tiles, 2)) *
@@ -233,7 +236,10 @@ static double cost_of_spectra(const tile_plan *plan, tile_cut down, tile_cut acr
 }
 
 static void plan_spectra(tile_plan *plan) {
-    const tile_axis y = plan->problem.axis[TILE_Y], x = plan->problem.axis[TILE_X];
+    const tile_axis y = plan->problem.axis[TILE_Y], all = plan->problem.axis[TILE_X];
+    const size_t planes = plan->planes = plan->problem.separates_channels ? all.spacing : 1;
+    const tile_axis x = {all.in / planes, all.out / planes, all.taps, all.spacing / planes,
+                         all.lead / planes};
     const size_t lanes = plan->isa.lanes;
     const bool signal = is_signal(&plan->problem);
     tile_cut downs[MAX_CHOICES] = {{1, 1, y.out}}, acrosses[MAX_CHOICES];
@@ -258,7 +264,9 @@ static void plan_spectra(tile_plan *plan) {
     plan->transform.block_points = ceria_get_machine()->l1_bytes / 2 / (2 * vector_bytes(plan));
     /* The gap keeps the two halves out of each other's cache sets. */
     plan->transform.half = half + (half * bytes >= WAY_BYTES ? GAP_BYTES / bytes : 0);
-    plan->scratch_bytes = (plan->transform.half + half) * bytes;
+    plan->cut[TILE_X].hop *= planes;
+    plan->plane_pitch = plan->transform.half + half + (planes > 1 ? GAP_BYTES / bytes : 0);
+    plan->scratch_bytes = planes * (plan->plane_pitch + run_length(plan)) * bytes;
 }
 
 #define FUNCTIONS_OF(suffix)                                                                                 \

@@ -87,10 +87,10 @@ static void tabulate_twiddles(const tile_plan *plan, void *work) {
 static void lay_out_kernel(const tile_plan *plan, void *window) {
     const tile_axis y = plan->problem.axis[TILE_Y], x = plan->problem.axis[TILE_X];
     const size_t half = plan->transform.points * plan->isa.lanes, gap = plan->transform.half - half;
-    memset(window, 0, plan->scratch_bytes);
+    memset(window, 0, (2 * half + gap) * real_bytes(plan->problem.precision));
     for (size_t row = 0; row < y.taps; row++) {
         for (size_t column = 0; column < x.taps; column++) {
-            const size_t back = row * plan->cut[TILE_X].window + column * x.spacing;
+            const size_t back = row * plan->cut[TILE_X].window + column * x.spacing / plan->planes;
             const size_t at = back ? 2 * half - back : 0;
             put_real(window, real_bytes(plan->problem.precision), at < half ? at : at + gap,
                      (back ? -1 : 1) * weight_of(&plan->problem, row, column));

@@ -114,8 +114,11 @@ ceria_status ceria__try_tiles(pass_list *list, const tile_problem *problem, size
     tile_plan plan;
     ceria__plan_tiles(&plan, problem);
     const double vectors = (double)(period * problem->batch) / (double)plan.isa.lanes;
+    /* Spectra can keep interleaved channels apart, but not all the columns of a wide array. */
+    const bool mixes_columns =
+        problem->separates_channels && plan.method == BY_SPECTRA && problem->axis[TILE_X].taps == 1;
     const double rate = problem->axis[TILE_Y].in > 1 ? WHOLE_PICTURE_COST : WHOLE_SIGNAL_COST;
-    if (plan.cost > WHOLE_START_COST + vectors * rate * log2((double)period))
+    if (plan.cost > WHOLE_START_COST + vectors * rate * log2((double)period) || mixes_columns)
         return CERIA_OK;
 
     tile_pass *const pass = calloc(1, sizeof *pass);

@@ -30,7 +30,8 @@ typedef struct tile_problem {
     /* Read only while planning. Its last value is the weight of tap 0, unless it `correlates`. */
     const void *kernel;
     bool correlates;
-    bool is_complex; /* only for fir.c: the kernel's imaginary parts follow its real ones */
+    bool separates_channels; /* no transform may take several of them */
+    bool is_complex;         /* only for fir.c: the kernel's imaginary parts follow its real ones */
 } tile_problem;
 
 /* Makes the tiles the empty list's one pass, unless transforms of `period` points for each whole array would

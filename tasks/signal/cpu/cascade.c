@@ -1,7 +1,8 @@
 /* Cascades of biquads. Where channels fill a vector, each lane runs the usual recurrence. Any other channel
  * goes two vectors of samples at a time through a few sections at once, as products with matrices. Only the
  * last of those products waits for the step before. */
-#include "planes.h"
+#include "common/planes.h"
+#include "scratch.h"
 
 #ifdef __SSE__
 #include <xmmintrin.h>

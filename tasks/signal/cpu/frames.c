@@ -1,5 +1,6 @@
 /* Short-time spectra. A few lines at a time are windowed and transformed while they are in the cache. */
-#include "planes.h"
+#include "common/planes.h"
+#include "scratch.h"
 
 #include <string.h>
 

@@ -1,7 +1,8 @@
 /* FIR filters that keep the rate. Few taps, and more of them on a short block, are summed here. The rest is a
  * convolution. */
+#include "common/planes.h"
 #include "convolution/fir.h"
-#include "planes.h"
+#include "scratch.h"
 
 #include <string.h>
 

@@ -1,6 +1,7 @@
 /* FIR filters that change the rate. They compute only the outputs that are kept, from only the inputs that
  * are not zeros, one plane at a time. */
-#include "planes.h"
+#include "common/planes.h"
+#include "scratch.h"
 
 /* ---- One plane ---- */
 

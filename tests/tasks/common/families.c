@@ -90,6 +90,18 @@ static void *plan_mask(plan_request request, ceria_error *error) {
     return plan_with_values(request, true, error);
 }
 
+/* The kernel extends along two axes, with channels between them. */
+static void *plan_channels(plan_request request, ceria_error *error) {
+    static const float values[] = {1, 2, 3, 4, 5, 6};
+    const size_t side = side_of(request.is_large);
+    const ceria_convolution_options options = {
+        .shape = {side / 2, 2, side}, .kernel_shape = {2, 1, 3}, .device = request.device};
+    const ceria_view view = ceria_wrap_const(request.scheduler, values, sizeof values);
+    void *const plan = ceria_convolution_plan(request.scheduler, &options, view, error);
+    ceria_free(request.scheduler, view);
+    return plan;
+}
+
 CALLS(convolution, ceria_convolution_spawn(plan, in, out, error), ceria_convolution_run(plan, in, out, error),
       ceria_convolution_free)
 
@@ -197,6 +209,7 @@ const plan_family plan_families[] = {FAMILY(fft, fft),
                                      FAMILY(long_fft, fft),
                                      FAMILY(dct, fft),
                                      FAMILY(convolution, convolution),
+                                     FAMILY(channels, convolution),
                                      FAMILY(mask, convolution),
                                      FAMILY(filter, filter),
                                      FAMILY(stretched_filter, filter),

@@ -136,12 +136,18 @@ static void check_result(const trial *self, const char *name) {
     const double top = options->maxval ? options->maxval : (1U << options->output_bits) - 1;
     long double errors = 0, energy = 0;
     for (size_t i = 0; i < self->out.count; i++) {
-        const long double exact = convolved(self, i, &energy);
+        long double terms = 0;
+        const long double exact = convolved(self, i, &terms);
+        if (!isfinite(exact)) {
+            errors +=
+                (options->output_bits ? get(self->out, i) != 0 : isfinite(get(self->out, i))) ? INFINITY : 0;
+            continue;
+        }
         const long double error =
             options->output_bits ? fmaxl(fabsl(get(self->out, i) - fminl(fmaxl(exact, 0), top)) - 0.5L, 0)
                                  : get(self->out, i) - exact;
         errors += error * error;
-        energy += exact * exact;
+        energy += terms + exact * exact;
     }
     const double off = errors == 0 ? 0 : (double)sqrtl(2 * errors / energy) / epsilon_of(options->precision);
     ck_assert_msg(off <= 3 * sqrt(3),
@@ -255,24 +261,30 @@ START_TEST(a_separable_kernel_of_whole_numbers_gives_exact_sums) {
     ceria_close(scheduler);
 }
 
-/* A dense 9x9 kernel would take spectra, so this also shows that the kernel is found to be separable. */
-START_TEST(sums_spread_a_nan_as_far_as_the_kernel_reaches) {
-    static const ceria_convolution_options cases[] = {{.shape = {1, 900, 1}, .kernel_shape = {1, 7, 1}},
-                                                      {.shape = {1, 900, 2}, .kernel_shape = {1, 13, 1}},
-                                                      {.shape = {12, 300, 3}, .kernel_shape = {3, 4, 1}},
-                                                      {.shape = {100, 120, 1}, .kernel_shape = {9, 9, 1}}};
+/* The last five cases take spectra. */
+START_TEST(a_nan_spreads_as_far_as_the_kernel_reaches) {
+    static const ceria_convolution_options cases[] = {
+        {.shape = {1, 900, 1}, .kernel_shape = {1, 7, 1}},
+        {.shape = {1, 900, 2}, .kernel_shape = {1, 13, 1}},
+        {.shape = {12, 300, 3}, .kernel_shape = {3, 4, 1}},
+        {.shape = {100, 120, 1}, .kernel_shape = {9, 9, 1}},
+        {.shape = {1, 9000, 1}, .kernel_shape = {1, 100, 1}},
+        {.shape = {1, 3000, 2},
+         .kernel_shape = {1, 70, 1},
+         .precision = CERIA_DOUBLE,
+         .edges = CERIA_EDGES_WRAP},
+        {.shape = {70, 150, 1}, .kernel_shape = {11, 12, 1}, .edges = CERIA_EDGES_MIRROR},
+        {.shape = {40, 60, 3}, .kernel_shape = {12, 11, 1}},
+        {.shape = {40, 60, 1}, .kernel_shape = {12, 11, 1}, .output_bits = 8}};
     ceria_scheduler *const scheduler = open_with_isa(_i, 1);
     for (uint64_t seed = 1, i = 0; i < sizeof cases / sizeof *cases; i++) {
         const trial made = make_trial(cases[i], &seed);
         if (cases[i].kernel_shape[0] == 9)
             make_separable(&made);
         for (size_t k = 0; k < 6; k++)
-            put(made.in, random_below(&seed, made.in.count), k % 2 ? NAN : INFINITY);
+            put(made.in, random_below(&seed, made.in.count), k % 2 || cases[i].output_bits ? NAN : INFINITY);
         convolve(scheduler, &made);
-        size_t wrong = 0;
-        for (size_t k = 0; k < made.out.count; k++)
-            wrong += !isfinite(get(made.out, k)) != !isfinite((double)convolved(&made, k, &(long double){0}));
-        ck_assert_msg(!wrong, "case %zu has %zu wrong", (size_t)i, wrong);
+        check_result(&made, "not finite");
         free_trial(&made);
     }
     ceria_close(scheduler);
@@ -409,7 +421,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, large_kernels_are_right_in_pictures_of_several_tiles, 0, ISA_COUNT);
     tcase_add_loop_test(tests, a_kernel_that_is_nearly_separable_keeps_its_difference, 0, 2);
     tcase_add_loop_test(tests, a_separable_kernel_of_whole_numbers_gives_exact_sums, 0, ISA_COUNT);
-    tcase_add_loop_test(tests, sums_spread_a_nan_as_far_as_the_kernel_reaches, 0, ISA_COUNT);
+    tcase_add_loop_test(tests, a_nan_spreads_as_far_as_the_kernel_reaches, 0, ISA_COUNT);
     tcase_add_loop_test(tests, integers_are_read_and_rounded_by_every_method, 0, ISA_COUNT);
     tcase_add_loop_test(tests, values_that_no_integer_holds_are_clamped, 0, ISA_COUNT);
     tcase_add_test(tests, bad_integer_options_are_refused_with_their_cause);

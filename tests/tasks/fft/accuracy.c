@@ -217,7 +217,29 @@ START_TEST(convolutions_with_mirrored_and_wrapped_edges_are_right) {
     ceria_close(scheduler);
 }
 
+/* By sums, by tiles of each kind, and as a batch of whole arrays. */
+START_TEST(the_channels_of_a_convolution_do_not_affect_each_other) {
+    static const struct {
+        ceria_convolution_options options;
+        size_t axis;
+    } cases[] = {{{.shape = {900, 2}, .kernel_shape = {5, 1}}, 1},
+                 {{.shape = {4000, 2}, .kernel_shape = {90, 1}}, 1},
+                 {{.shape = {1500, 7}, .kernel_shape = {70, 1}, .edges = CERIA_EDGES_MIRROR}, 1},
+                 {{.shape = {400, 12}, .kernel_shape = {270, 1}, .batch = 2}, 1},
+                 {{.shape = {3, 700}, .kernel_shape = {1, 90}}, 0},
+                 {{.shape = {40, 70, 3}, .kernel_shape = {10, 11, 1}}, 2},
+                 {{.shape = {20, 30, 9}, .kernel_shape = {9, 8, 1}, .edges = CERIA_EDGES_WRAP}, 2},
+                 {{.shape = {12, 3, 20}, .kernel_shape = {4, 1, 5}, .batch = 2}, 1},
+                 {{.shape = {300, 3, 2}, .kernel_shape = {270, 1, 1}, .correlate = true}, 1},
+                 {{.shape = {3, 20, 30}, .kernel_shape = {1, 19, 28}}, 0}};
+    ceria_scheduler *const scheduler = open_with_isa(_i, 2);
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        check_channels(scheduler, &cases[i].options, cases[i].axis, i + (uint64_t)_i);
+    ceria_close(scheduler);
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, the_channels_of_a_convolution_do_not_affect_each_other, 0, ISA_COUNT);
     tcase_add_loop_test(tests, convolutions_with_mirrored_and_wrapped_edges_are_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, every_length_up_to_1024_is_right, 0, ISA_COUNT);
     tcase_add_loop_test(tests, short_powers_of_two_are_right_in_every_kind, 0, ISA_COUNT);

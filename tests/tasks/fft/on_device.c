@@ -93,7 +93,15 @@ START_TEST(convolutions_with_mirrored_and_wrapped_edges_are_right) {
     ceria_close(scheduler);
 }
 
+START_TEST(the_channels_of_a_convolution_do_not_affect_each_other) {
+    ceria_scheduler *const scheduler = open_opencl();
+    const ceria_convolution_options options = {.shape = {60, 3}, .kernel_shape = {5, 1}, .batch = 2};
+    check_channels(scheduler, &options, 1, 1);
+    ceria_close(scheduler);
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, the_channels_of_a_convolution_do_not_affect_each_other);
     tcase_add_loop_test(tests, convolutions_with_mirrored_and_wrapped_edges_are_right, 0, 4);
     add_table_test(tests, each_kind_of_transform_matches_its_definition, transforms);
     add_table_test(tests, cosine_transforms_over_axes_match_their_definitions, over_axes);

@@ -437,3 +437,38 @@ void check_edges(ceria_scheduler *scheduler, uint64_t seed, size_t count) {
         check_convolution(scheduler, &options, random_bits(&seed));
     }
 }
+
+void check_channels(ceria_scheduler *scheduler, const ceria_convolution_options *options, size_t axis,
+                    uint64_t seed) {
+    check_convolution(scheduler, options, seed);
+    const grid array = packed_reals(options->shape, options->batch),
+               taps = packed_reals(options->kernel_shape, 1);
+    const size_t count = values_in(&array), kernel_count = values_in(&taps);
+    float *const in = reference_allocate(4 * count + kernel_count, sizeof *in), *const spoilt = in + count;
+    float *const clean_out = in + 2 * count, *const out = in + 3 * count, *const kernel = in + 4 * count;
+    for (size_t i = 0; i < kernel_count; i++)
+        kernel[i] = (float)random_fraction(&seed);
+    const size_t channel_axis = AXES - rank_of(options->shape) + axis;
+    size_t at[AXES];
+    for (size_t i = 0; i < count; i++) {
+        split_index(&array, i, at);
+        in[i] = (float)random_fraction(&seed);
+        spoilt[i] = at[channel_axis] != 1 ? in[i] : random_below(&seed, 5000) ? 1e20F * in[i] : NAN;
+    }
+
+    ceria_error error;
+    const ceria_view view = ceria_wrap_const(scheduler, kernel, kernel_count * sizeof *kernel);
+    ceria_convolution *const plan = ceria_convolution_plan(scheduler, options, view, &error);
+    ceria_free(scheduler, view);
+    assert_ok(ceria_convolution_run(plan, in, clean_out, &error), error);
+    assert_ok(ceria_convolution_run(plan, spoilt, out, &error), error);
+    ceria_convolution_free(plan);
+    size_t wrong = 0;
+    for (size_t i = 0; i < count; i++) {
+        split_index(&array, i, at);
+        wrong += (out[i] == clean_out[i]) == (at[channel_axis] == 1);
+    }
+    ck_assert_msg(!wrong, "%zux%zux%zu: %zu values are wrong", options->shape[0], options->shape[1],
+                  options->shape[2], wrong);
+    free(in);
+}

@@ -19,4 +19,9 @@ ceria_convolution_options random_convolution(uint64_t *seed, size_t points);
 /* Convolutions with mirrored and wrapped edges: some fixed shapes, and `count` random ones. */
 void check_edges(ceria_scheduler *scheduler, uint64_t seed, size_t count);
 
+/* For floats with the extent CERIA_SAME, and a kernel that has one sample along `axis`: checks the result,
+ * and that NaNs and huge values at index 1 of that axis change no bit at its other indices. */
+void check_channels(ceria_scheduler *scheduler, const ceria_convolution_options *options, size_t axis,
+                    uint64_t seed);
+
 #endif
