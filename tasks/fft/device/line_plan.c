@@ -133,11 +133,13 @@ static bool has_even_halves(const device_line *line) {
     return is_even;
 }
 
-static bool gains_from_turns(const device_line *line, size_t lines) {
+/* Halves need spare registers. A device that cannot run more than our largest group has none left then. */
+static bool gains_from_turns(const device_line *line, size_t lines, const ceria_device_info *device) {
     if (!line->constraints.may_take_turns)
         return false;
     return line->constraints.across ? lines > 1 && lines * 2 * line->constraints.real_bytes == SECTOR_BYTES
-                                    : lines == 1 && has_even_halves(line);
+                                    : lines == 1 && has_even_halves(line) &&
+                                          (line->items < MAX_GROUP || device->max_group_size > MAX_GROUP);
 }
 
 static bool fit_group(device_line *line, const ceria_device_info *device, size_t local_bytes) {
@@ -146,7 +148,7 @@ static bool fit_group(device_line *line, const ceria_device_info *device, size_t
            2 * lines * line->items <= most_items(line, 2 * lines, device))
         lines *= 2;
     for (; lines > 0; lines /= 2) {
-        for (size_t shortage = 0; shortage < (gains_from_turns(line, lines) ? 3U : 2U); shortage++) {
+        for (size_t shortage = 0; shortage < (gains_from_turns(line, lines, device) ? 3U : 2U); shortage++) {
             line->lines = (uint16_t)lines;
             line->split = shortage > 0;
             line->line_turns = shortage > 1 ? 2 : 1;
