@@ -15,6 +15,8 @@ AC_CANONICAL_HOST
 AM_CONDITIONAL([NATIVE_BUILD], [test "$cross_compiling" = no])
 AM_PROG_AR
 LT_INIT
+# Tests that reach into the libraries, or replace their malloc, need the static ones.
+AM_CONDITIONAL([HAVE_STATIC], [test "$enable_static" = yes])
 PKG_INSTALLDIR
 
 # The first number is in the libraries' sonames. docs/versions.md says when it changes.

@@ -22,9 +22,10 @@ install_and_use() {
     tests/install/run "$1.prefix"
 }
 
+# Without static libraries, as distributions build.
 step_distcheck() {
     configure_in distcheck
-    make -s -j"$jobs" distcheck
+    make -s -j"$jobs" distcheck DISTCHECK_CONFIGURE_FLAGS=--disable-static
 }
 
 step_tarball() {

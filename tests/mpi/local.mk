@@ -3,6 +3,7 @@ TESTS += tests/mpi/found.sh
 EXTRA_DIST += tests/mpi/found.sh
 
 if HAVE_MPI
+if HAVE_STATIC
 check_PROGRAMS += tests/mpi/launches tests/mpi/scenarios
 TESTS += tests/mpi/launches
 
@@ -25,4 +26,5 @@ tests_mpi_scenarios_SOURCES = \
 tests_mpi_scenarios_CPPFLAGS = $(TEST_CPPFLAGS) $(WITH_MPI_CPPFLAGS)
 tests_mpi_scenarios_LDADD = libceria-tasks.la $(WITH_MPI_LIBS) $(CHECK_LIBS) -lm
 tests_mpi_scenarios_LDFLAGS = -static -Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc
+endif
 endif

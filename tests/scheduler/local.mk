@@ -23,7 +23,6 @@ SCHEDULER_TESTS = \
 	tests/scheduler/core/checking \
 	tests/scheduler/core/mistakes \
 	tests/scheduler/core/buffers \
-	tests/scheduler/core/edge_counts \
 	tests/scheduler/core/kernel_loops \
 	tests/scheduler/core/ranges \
 	tests/scheduler/core/volumes \
@@ -37,10 +36,14 @@ SCHEDULER_TESTS = \
 	tests/scheduler/fusion/fusion \
 	tests/scheduler/core/lifetime \
 	tests/scheduler/devices/devices \
-	tests/scheduler/core/random_programs \
+	tests/scheduler/core/random_programs
+if HAVE_STATIC
+SCHEDULER_TESTS += \
+	tests/scheduler/core/edge_counts \
 	tests/scheduler/base/conflicts \
 	tests/scheduler/base/internals \
 	tests/scheduler/core/shortages
+endif
 check_PROGRAMS += $(SCHEDULER_TESTS)
 TESTS += $(SCHEDULER_TESTS)
 

@@ -1,12 +1,14 @@
 DEVICE_TESTS = \
 	tests/scheduler/devices/cache \
 	tests/scheduler/devices/memory \
-	tests/scheduler/devices/placement \
 	tests/scheduler/devices/plugins \
 	tests/scheduler/devices/random_programs \
 	tests/scheduler/devices/random_volumes \
 	tests/scheduler/devices/streaming \
 	tests/scheduler/devices/waiting
+if HAVE_STATIC
+DEVICE_TESTS += tests/scheduler/devices/placement
+endif
 check_PROGRAMS += $(DEVICE_TESTS) tests/scheduler/devices/flawed.so
 TESTS += $(DEVICE_TESTS)
 

@@ -25,6 +25,7 @@ tests_tasks_fft_on_device_CPPFLAGS = $(TEST_CPPFLAGS)
 tests_tasks_fft_on_device_LDADD = tests/tasks/fft/libtrials.la $(TASK_TEST_LIBS)
 
 # Static, to ask the planner which methods the cases reach.
+if HAVE_STATIC
 check_PROGRAMS += tests/tasks/fft/simulated
 tests_tasks_fft_simulated_CPPFLAGS = $(TEST_CPPFLAGS) -I$(srcdir)/tasks
 tests_tasks_fft_simulated_LDADD = tests/tasks/fft/libtrials.la $(TASK_TEST_LIBS)
@@ -32,4 +33,5 @@ tests_tasks_fft_simulated_LDFLAGS = -static
 
 TESTS += tests/tasks/fft/simulated.sh
 EXTRA_DIST += tests/tasks/fft/simulated.sh
+endif
 endif
