@@ -143,7 +143,10 @@ static bool describe_tiles(const cyclic_shapes *shapes, const array_shape *kerne
                                  spacing, (taps - 1 - shapes->out_first[axis]) * spacing};
         if (along.in == 1 && taps == 1)
             continue;
-        if (used < TILE_AXES)
+        tile_axis *const x = &problem->axis[TILE_X];
+        if (used == 1 && taps == 1 && x->taps == 1) /* channels along two axes, as in a film's frames */
+            x->in = x->out = x->in * along.in;
+        else if (used < TILE_AXES)
             problem->axis[TILE_X - used++] = along;
         else if (taps == 1)
             problem->batch *= along.in;

@@ -10,8 +10,9 @@ enum {
     WHOLE_PICTURE_COST = 45, /* for each vector of samples and doubling, in tenths of a cycle */
     WHOLE_SIGNAL_COST = 60,
     WHOLE_START_COST = 30000,
-    INDEX_COST = 100000, /* what is worth a call of its own */
-    SHARED_COST = 300000 /* from which a run is worth sharing among workers */
+    FEWEST_WHOLE_POINTS = 1 << 14, /* shorter passes cost far more for each sample */
+    INDEX_COST = 100000,           /* what is worth a call of its own */
+    SHARED_COST = 300000           /* from which a run is worth sharing among workers */
 };
 
 typedef struct tile_pass {
@@ -118,7 +119,8 @@ ceria_status ceria__try_tiles(pass_list *list, const tile_problem *problem, size
     const bool mixes_columns =
         problem->separates_channels && plan.method == BY_SPECTRA && problem->axis[TILE_X].taps == 1;
     const double rate = problem->axis[TILE_Y].in > 1 ? WHOLE_PICTURE_COST : WHOLE_SIGNAL_COST;
-    if (plan.cost > WHOLE_START_COST + vectors * rate * log2((double)period) || mixes_columns)
+    const double whole_cost = WHOLE_START_COST + vectors * rate * log2((double)period);
+    if (mixes_columns || isinf(plan.cost) || (period >= FEWEST_WHOLE_POINTS && plan.cost > whole_cost))
         return CERIA_OK;
 
     tile_pass *const pass = calloc(1, sizeof *pass);

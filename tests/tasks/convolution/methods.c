@@ -268,6 +268,8 @@ START_TEST(a_nan_spreads_as_far_as_the_kernel_reaches) {
         {.shape = {1, 900, 2}, .kernel_shape = {1, 13, 1}},
         {.shape = {12, 300, 3}, .kernel_shape = {3, 4, 1}},
         {.shape = {100, 120, 1}, .kernel_shape = {9, 9, 1}},
+        {.shape = {18, 17, 40}, .kernel_shape = {5, 1, 1}},
+        {.shape = {20, 9, 4}, .kernel_shape = {1, 4, 2}},
         {.shape = {1, 9000, 1}, .kernel_shape = {1, 100, 1}},
         {.shape = {1, 3000, 2},
          .kernel_shape = {1, 70, 1},
