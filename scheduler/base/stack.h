@@ -18,4 +18,12 @@ static CERIA__INLINE bool ceria__is_stack_low(void) {
 /* Calls a function on a new thread, and waits for it. Returns false if the thread cannot be started. */
 bool ceria__call_on_new_stack(void *(*function)(void *), void *argument);
 
+/* Calls a function on this stack, or on a new one if this one is low. Returns false as above. */
+static inline bool ceria__call_with_stack(void *(*function)(void *), void *argument) {
+    if (ceria__is_stack_low())
+        return ceria__call_on_new_stack(function, argument);
+    function(argument);
+    return true;
+}
+
 #endif

@@ -2,6 +2,7 @@
  *
  * The scheduler itself links only jobs that are pending together, and often none. These are all the edges
  * that the views and wait_for imply, whatever the timing was. */
+#include "../base/stack.h"
 #include "history.h"
 
 #include "../base/conflicts.h"
@@ -236,10 +237,23 @@ static uint64_t path_ticks_of(const ceria__sibling_group *group) {
     return group->last_on_path->path_ticks;
 }
 
+typedef struct group_linking {
+    finder *self;
+    ceria__sibling_group *group;
+    bool is_linked;
+} group_linking;
+
+static void *link_deeper(void *argument) {
+    group_linking *const work = argument;
+    work->is_linked = link_sibling_group(work->self, work->group);
+    return NULL;
+}
+
 /* The rounds of a replay run in turn, so their times add up. The calls of a range may run in parallel. */
 static bool link_children(finder *self, ceria__node *node, uint64_t *ticks) {
     for (ceria__sibling_group *group = node->groups; group; group = group->next) {
-        if (!link_sibling_group(self, group))
+        group_linking deeper = {self, group, false};
+        if (!ceria__call_with_stack(link_deeper, &deeper) || !deeper.is_linked)
             return false;
         const uint64_t own = path_ticks_of(group);
         *ticks = node->entry->kind == CERIA__REPLAY ? *ticks + own : own > *ticks ? own : *ticks;
@@ -270,12 +284,21 @@ static bool link_sibling_group(finder *self, ceria__sibling_group *group) {
     return is_linked;
 }
 
-static void mark_path(ceria__history *history, const ceria__sibling_group *groups, bool are_in_turn) {
+typedef struct path_marking {
+    ceria__history *history;
+    const ceria__sibling_group *groups;
+    bool are_in_turn, is_marked;
+} path_marking;
+
+static void *mark_path(void *argument) {
+    path_marking *const work = argument;
+    ceria__history *const history = work->history;
+    const ceria__sibling_group *const groups = work->groups;
     const ceria__sibling_group *longest = groups;
     for (const ceria__sibling_group *group = groups; group; group = group->next)
         longest = path_ticks_of(group) > path_ticks_of(longest) ? group : longest;
     for (const ceria__sibling_group *group = groups; group; group = group->next)
-        for (ceria__node *node = are_in_turn || group == longest ? group->last_on_path : NULL; node;
+        for (ceria__node *node = work->are_in_turn || group == longest ? group->last_on_path : NULL; node;
              node = node->before_on_path) {
             node->is_critical = true;
             if (!node->entry)
@@ -283,8 +306,12 @@ static void mark_path(ceria__history *history, const ceria__sibling_group *group
             history->path_ticks += node->ticks;
             history->path_jobs++;
             (node->first ? node->first->entry : node->entry)->stats->critical_ticks += node->ticks;
-            mark_path(history, node->groups, node->entry->kind == CERIA__REPLAY);
+            path_marking deeper = {history, node->groups, node->entry->kind == CERIA__REPLAY, false};
+            if (!ceria__call_with_stack(mark_path, &deeper) || !deeper.is_marked)
+                return NULL;
         }
+    work->is_marked = true;
+    return NULL;
 }
 
 bool ceria__find_dependencies(ceria__history *history) {
@@ -294,7 +321,8 @@ bool ceria__find_dependencies(ceria__history *history) {
         is_linked = link_sibling_group(&self, group);
     ceria__clear_regions(&self.memory);
     free(self.ends);
+    path_marking all = {history, history->roots, false, false};
     if (is_linked)
-        mark_path(history, history->roots, false);
-    return is_linked;
+        mark_path(&all);
+    return all.is_marked;
 }

@@ -1,4 +1,5 @@
 /* A history's job graph, for Graphviz. */
+#include "../base/stack.h"
 #include "history.h"
 #include "text.h"
 
@@ -26,24 +27,37 @@ static void write_job(const ceria__history *history, FILE *file, const ceria__no
             node->is_critical ? " color=\"#c2410c\" penwidth=2" : "");
 }
 
-static void write_sibling_group(const ceria__history *history, FILE *file, const ceria__sibling_group *group);
+static bool write_sibling_group(const ceria__history *history, FILE *file, const ceria__sibling_group *group);
+
+typedef struct family {
+    const ceria__history *history;
+    FILE *file;
+    const ceria__node *parent;
+    bool is_written;
+} family;
 
 /* Every round of a replay has the same graph, so only the first is drawn. */
-static void write_children(const ceria__history *history, FILE *file, const ceria__node *parent) {
+static void *write_children(void *argument) {
+    family *const work = argument;
+    FILE *const file = work->file;
+    const ceria__node *const parent = work->parent;
     const bool is_replay = parent->entry->kind == CERIA__REPLAY;
     fprintf(file, "subgraph cluster_of_%zu {\nlabel=\"%s\" style=solid\n", parent->number,
             is_replay ? "graph" : "children");
     const ceria__sibling_group *const end = is_replay ? parent->groups->next : NULL;
     for (const ceria__sibling_group *group = parent->groups; group != end; group = group->next)
-        write_sibling_group(history, file, group);
+        if (!write_sibling_group(work->history, file, group))
+            return NULL;
     fputs("}\n", file);
     for (const ceria__sibling_group *group = parent->groups; group != end; group = group->next)
         for (const ceria__node *child = group->first; child < group->end; child++)
             if (!child->before_on_path)
                 fprintf(file, "j%zu -> j%zu [style=dotted]\n", parent->number, child->number);
+    work->is_written = true;
+    return NULL;
 }
 
-static void write_sibling_group(const ceria__history *history, FILE *file,
+static bool write_sibling_group(const ceria__history *history, FILE *file,
                                 const ceria__sibling_group *group) {
     bool is_fused = false;
     for (ceria__node *node = group->first; node < group->end; node++) {
@@ -53,13 +67,15 @@ static void write_sibling_group(const ceria__history *history, FILE *file,
             is_fused = true;
         }
         write_job(history, file, node);
-        if (node->groups)
-            write_children(history, file, node);
+        family children = {history, file, node, false};
+        if (node->groups && !(ceria__call_with_stack(write_children, &children) && children.is_written))
+            return false;
         if (is_fused && (node + 1 == group->end || node[1].entry->kind != CERIA__FOLLOWER)) {
             fputs("}\n", file);
             is_fused = false;
         }
     }
+    return true;
 }
 
 static void put_cause(const ceria__history *history, FILE *file, const ceria__edge *edge) {
@@ -104,7 +120,8 @@ bool ceria__write_dot(const ceria__history *history, FILE *file) {
     if (history->is_cut)
         fputs("label=\"Only the jobs until the log was full\"\n", file);
     for (const ceria__sibling_group *group = history->roots; group; group = group->next)
-        write_sibling_group(history, file, group);
+        if (!write_sibling_group(history, file, group))
+            return false;
     for (size_t i = 0; i < history->edge_count;) {
         const ceria__edge *const edge = &history->edges[i];
         if (!edge->from->is_drawn) {

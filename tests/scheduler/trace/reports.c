@@ -4,6 +4,7 @@
 #include "support/shell.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -378,7 +379,37 @@ START_TEST(a_named_pipe_is_found_after_a_change_of_folder) {
 }
 END_TEST
 
+enum { LEVELS = 3000, SMALL_STACK = 256 << 10 };
+
+static ceria_status descend(const ceria_call *call, void *left) {
+    if (--*(int *)left > 0)
+        ceria_spawn(call->scheduler, &(ceria_job){ACT(descend, left)});
+    return ceria_wait_all(call->scheduler, call->error);
+}
+
+static void *observe_descent(void *left) {
+    ceria_scheduler *const s = open_observed((ceria_options){.workers = 2});
+    ceria_spawn(s, &(ceria_job){ACT(descend, left)});
+    finish(s);
+    close_observed(s);
+    return NULL;
+}
+
+START_TEST(deeply_nested_children_are_reported_from_a_small_stack) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, SMALL_STACK);
+    pthread_t thread;
+    int left = LEVELS;
+    ck_assert_int_eq(pthread_create(&thread, &attributes, observe_descent, &left), 0);
+    pthread_join(thread, NULL);
+    pthread_attr_destroy(&attributes);
+    assert_stats("in 3000 of 3000 jobs");
+    ck_assert_str_eq(assert_shell("grep -c cluster_of graph.dot").out, "2999\n");
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, deeply_nested_children_are_reported_from_a_small_stack);
     enum { SKIPPED = 77 };
     if (system("command -v jq && command -v gvpr") != 0) {
         puts("jq or Graphviz is not installed");
