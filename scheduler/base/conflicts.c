@@ -417,8 +417,20 @@ bool ceria__find_listed(ceria__conflicts *conflicts, const ceria__graph_ops *ops
 
 bool ceria__may_conflict(const ceria__conflicts *conflicts, const ceria__graph_ops *ops, void *graph,
                          const ceria_area *area, bool is_written) {
-    return series_around(conflicts, area) ||
-           has_pending_user(conflicts, area, (finder){.ops = ops, .graph = graph, .is_written = is_written});
+    for (unsigned open = conflicts->open_series; open; open &= open - 1) {
+        const series *const other = &conflicts->series[__builtin_ctz(open)];
+        if (area->begin >= other->end || ceria_area_end(area) <= other->begin ||
+            !(is_written || other->is_written))
+            continue;
+        if (other->count > QUICK_LOOK)
+            return true;
+        for (const series_member *member = other->members; member < other->members + other->count; member++) {
+            const ceria_area used = ceria__run_area(member->begin, member->width);
+            if (ceria__areas_overlap(area, &used) && ops->is_pending(graph, member->job))
+                return true;
+        }
+    }
+    return has_pending_user(conflicts, area, (finder){.ops = ops, .graph = graph, .is_written = is_written});
 }
 
 void ceria__commit_changes(ceria__conflicts *conflicts, size_t first, size_t end, uint64_t job) {

@@ -137,16 +137,30 @@ static bool is_sought(void *context, uint64_t id) {
     return id == self->sought;
 }
 
-/* True if job `id` is pending and `other` is not known to follow it. */
-static bool is_pending_and_unshared(void *context, uint64_t id) {
+/* True if `other` follows job `id`. In a graph, whose edges last, that may also be through a few other jobs.
+ */
+static bool is_followed(comparison *self, uint64_t id, size_t *budget) {
     static const ceria__graph_ops ops = {.is_pending = is_sought};
-    comparison *const self = context;
-    if (!is_pending(&(linker){.pool = self->other->scope->pool}, id))
-        return false;
     self->sought = id;
     for (size_t i = 0; self->shared != id && i < ceria__view_count(self->other); i++)
         may_conflict(self->other, i, &ops, self);
-    return self->shared != id;
+    if (self->shared == id)
+        return true;
+    ceria__job *const job = ceria__record_of(self->other->scope->pool, id);
+    for (size_t i = 0; *budget && i < ceria__successor_count(job); i++) {
+        --*budget;
+        if (is_followed(self, ceria__job_id(ceria__successors(job)[i]), budget))
+            return true;
+    }
+    return false;
+}
+
+/* True if job `id` is pending and `other` is not known to follow it. */
+static bool is_pending_and_unshared(void *context, uint64_t id) {
+    enum { MOST_SEARCHED = 64 };
+    comparison *const self = context;
+    size_t budget = ceria__is_graph_scope(self->other->scope) ? MOST_SEARCHED : 0;
+    return is_pending(&(linker){.pool = self->other->scope->pool}, id) && !is_followed(self, id, &budget);
 }
 
 /* True if a view of `other` has all the conflicts of this one. */

@@ -71,6 +71,38 @@ START_TEST(a_chain_is_fused_exactly_where_it_may_be) {
 }
 END_TEST
 
+CERIA_TASK(note_call,
+           (IN(uint32_t, a, OWN_ELEMENT), IN(uint32_t, b, OWN_ELEMENT), OUT(uint32_t, out, OWN_ELEMENT),
+            PARAM(int *, last), PARAM(int *, changes), PARAM(int, number)),
+           {
+               (void)a, (void)b, (void)out;
+               *changes += *last != number;
+               *last = number;
+               return CERIA_OK;
+           });
+
+/* The second of the two reads what the first follows only through another job. */
+START_TEST(recorded_jobs_are_fused_if_they_follow_the_same_jobs_indirectly) {
+    ceria_scheduler *const s = open_workers(1);
+    ceria_view views[4];
+    for (size_t i = 0; i < COUNT(views); i++)
+        views[i] = ceria_alloc(s, sizeof(uint32_t) * CELLS);
+    ck_assert_int_eq(ceria_record(s, NULL), CERIA_OK);
+    ceria_spawn(s, &(ceria_job){&fill, .out = {views[0]}, .params = &(fill_params){1}, .range = {CELLS},
+                                .priority = 1});
+    ceria_spawn(s, &(ceria_job){&add, .in = {views[0]}, .out = {views[1]}, .params = &(add_params){1},
+                                .range = {CELLS}, .priority = 1});
+    int last = 0, changes = 0;
+    for (int i = 1; i <= 2; i++)
+        ceria_spawn(s, &(ceria_job){&note_call, .in = {views[i], views[2 - i]}, .out = {views[i + 1]},
+                                    .params = &(note_call_params){&last, &changes, i}, .range = {CELLS}});
+    ceria_replay(s, ceria_end_recording(s, NULL), NULL);
+    finish(s);
+    ck_assert_int_gt(changes, 2);
+    ceria_close(s);
+}
+END_TEST
+
 /* The calls of a chain of steps, on one worker. The step numbered `fails` fails at once. */
 typedef struct call_log {
     size_t count, first[STAGES], last[STAGES], fewest_rows;
@@ -196,6 +228,7 @@ START_TEST(the_checking_mode_catches_writes_outside_what_was_declared) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, recorded_jobs_are_fused_if_they_follow_the_same_jobs_indirectly);
     tcase_add_loop_test(tests, a_chain_is_fused_exactly_where_it_may_be, 0, 6);
     tcase_add_loop_test(tests, stencils_on_volumes_and_lines_are_tiled_in_time, 0, 5);
     tcase_add_loop_test(tests, the_checking_mode_catches_writes_outside_what_was_declared, 0, 2);
