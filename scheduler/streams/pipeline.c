@@ -9,6 +9,7 @@
 #include "endpoint.h"
 
 #include <inttypes.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -27,6 +28,7 @@ struct ceria_pipeline {
     ceria__endpoint source, sink;
     pthread_t reader, writer;
     bool is_registered;
+    atomic_uint cancellers; /* threads within ceria_cancel_pipeline, whose first step may already end it */
     LIST_ENTRY(ceria_pipeline) link; /* under the scheduler's buffers_mutex */
 
     _Atomic uint64_t sealed; /* the number of sealed items; the reader writes this and the next */
@@ -283,6 +285,8 @@ static void destroy(ceria_pipeline *pipeline) {
     if (pipeline->is_registered)
         LIST_REMOVE(pipeline, link);
     pthread_mutex_unlock(&pipeline->scheduler->buffers_mutex);
+    while (atomic_load(&pipeline->cancellers))
+        sched_yield();
     ceria__close_endpoint(&pipeline->source);
     ceria__close_endpoint(&pipeline->sink);
     ceria_free_stream(pipeline->stream);
@@ -328,8 +332,10 @@ ceria_pipeline *ceria_start_pipeline(ceria_scheduler *scheduler, const ceria_pip
 
 void ceria_cancel_pipeline(ceria_pipeline *pipeline) {
     if (pipeline && ceria__is_usable(pipeline->scheduler)) {
+        atomic_fetch_add(&pipeline->cancellers, 1);
         ceria__interrupt_endpoint(&pipeline->sink);
         ceria__interrupt_endpoint(&pipeline->source);
+        atomic_fetch_sub(&pipeline->cancellers, 1);
     }
 }
 

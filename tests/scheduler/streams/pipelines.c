@@ -6,6 +6,7 @@
 
 #include <ceria/stream.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/socket.h>
@@ -263,6 +264,33 @@ START_TEST(cancelling_ends_a_read_of_an_empty_pipe_and_a_write_to_a_full_one) {
 }
 END_TEST
 
+static ceria_status do_nothing(ceria_scheduler *s, ceria_item *item, void *data, ceria_error *reason) {
+    (void)s, (void)item, (void)data, (void)reason;
+    return CERIA_OK;
+}
+
+static void *cancel_pipeline(void *pipeline) {
+    ceria_cancel_pipeline(pipeline);
+    return NULL;
+}
+
+/* The sanitizers see if the canceller still uses the pipeline when it is freed. */
+START_TEST(a_pipeline_may_be_finished_while_another_thread_cancels_it) {
+    ceria_scheduler *const s = open_workers(2);
+    const ceria_pipeline_options endless = {.source.descriptor = CERIA_NO_DESCRIPTOR,
+                                            .sink.descriptor = CERIA_NO_DESCRIPTOR,
+                                            .compute = do_nothing};
+    for (int i = 0; i < 50; i++) {
+        ceria_pipeline *const pipeline = start(s, endless);
+        pthread_t canceller;
+        ck_assert_int_eq(pthread_create(&canceller, NULL, cancel_pipeline, pipeline), 0);
+        assert_fails(ceria_finish_pipeline(pipeline, &error), error, CERIA_CANCELLED, "cancelled");
+        pthread_join(canceller, NULL);
+    }
+    ceria_close(s);
+}
+END_TEST
+
 static void count_outcome(ceria_handle job, const ceria_error *outcome, void *counts) {
     (void)job;
     ((atomic_int *)counts)[outcome->status == CERIA_CANCELLED]++;
@@ -367,6 +395,7 @@ START_TEST(a_pipeline_needs_neither_source_nor_sink) {
 END_TEST
 
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_pipeline_may_be_finished_while_another_thread_cancels_it);
     use_scratch_folder(tests);
     add_table_test(tests, a_file_is_written_whole_and_in_order, files);
     tcase_add_test(tests, a_live_record_is_written_before_more_input_comes);
