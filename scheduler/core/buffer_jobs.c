@@ -31,9 +31,12 @@ static ceria_status run_free(const ceria_call *call) {
 
 static ceria_status run_acquire(const ceria_call *call) {
     /* Children leave no copies on devices, and may not touch what the rest of the buffer is doing. */
-    const bool is_child = ceria__innermost->job->scope->depth > 0;
-    return is_child ? CERIA_OK
-                    : call->scheduler->features->hand_back(*(ceria_buffer *const *)call->params, call->error);
+    if (ceria__innermost->job->scope->depth > 0)
+        return CERIA_OK;
+    const ceria__features *const features = call->scheduler->features;
+    const ceria_status status = features->hand_back(*(ceria_buffer *const *)call->params, call->error);
+    features->write_back_freed(call->scheduler, NULL);
+    return status;
 }
 
 ceria_status ceria__spawn_internal_job(ceria_scheduler *scheduler, const ceria_task *task, void *owner,
@@ -124,8 +127,10 @@ void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
                                  "a bank's buffer cannot be freed by itself: it is freed with its stream");
     if (status == CERIA_OK && atomic_exchange(&buffer->is_freed, true))
         status = ceria_set_error(&error, CERIA_INVALID, "a buffer was freed twice");
-    if (status == CERIA_OK && buffer->is_wrapped)
+    if (status == CERIA_OK && buffer->is_wrapped) {
+        scheduler->features->write_back_freed(scheduler, buffer);
         ceria__give_up_claim(buffer); /* it may be wrapped again at once: jobs are ordered by address */
+    }
     ceria_layer *const layer =
         status == CERIA_OK && buffer->block_bytes ? ceria__enter_layer(scheduler) : NULL;
     if (layer) {

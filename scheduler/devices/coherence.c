@@ -125,6 +125,39 @@ ceria_status ceria__write_back(ceria_scheduler *scheduler, bool hands_back, ceri
     return first.status;
 }
 
+/* A device's mutex may be held for as long as a kernel runs, so it is taken only for a copy that is due. The
+ * job that frees the buffer tries a failed copy again, and reports it. */
+static void download_finished(ceria__copies *copies) {
+    ceria_buffer *const buffer = copies->buffer;
+    const uint64_t last = copies->last_write;
+    if (!last ||
+        last / CERIA__MAX_DEVICES > buffer->scheduler->devices->open[last % CERIA__MAX_DEVICES]->finished)
+        return;
+    const ceria__use whole = {buffer, ceria__run_area(0, buffer->bytes), .is_read = true};
+    for (uint32_t left = ceria__find_sources(&whole, NULL).places; left; left &= left - 1) {
+        ceria__device *const device = ceria__device_at(copies, left);
+        pthread_mutex_lock(&device->mutex);
+        const ceria__replica *const replica = copies->replicas[device->number];
+        if (replica && ceria__last_before_download(device, replica) <= device->finished)
+            ceria__download_newer(copies, &whole.area, device, &(ceria_error){.status = CERIA_OK});
+        pthread_mutex_unlock(&device->mutex);
+    }
+}
+
+void ceria__write_back_freed(ceria_scheduler *scheduler, ceria_buffer *buffer) {
+    ceria__devices *const devices = scheduler->devices;
+    if (buffer) {
+        if (buffer->is_wrapped && atomic_load(&buffer->copies))
+            download_finished(atomic_load(&buffer->copies));
+    } else if (atomic_load(&devices->count)) {
+        pthread_mutex_lock(&devices->wrapped_mutex);
+        for (ceria__copies *copies = LIST_FIRST(&devices->wrapped); copies; copies = LIST_NEXT(copies, link))
+            if (atomic_load(&copies->buffer->is_freed))
+                download_finished(copies);
+        pthread_mutex_unlock(&devices->wrapped_mutex);
+    }
+}
+
 ceria_status ceria__hand_back(ceria_buffer *buffer, ceria_error *error) {
     if (buffer->is_const || !buffer->bytes || !is_tracked(buffer, true))
         return CERIA_OK;

@@ -29,4 +29,9 @@ ceria_status ceria__write_back(ceria_scheduler *scheduler, bool hands_back, ceri
 ceria_status ceria__hand_back(ceria_buffer *buffer, ceria_error *error);
 ceria_status ceria__drop_copies(ceria_buffer *buffer, ceria_error *error);
 
+/* A program may release freed, wrapped memory as soon as it can know that the buffer's jobs have finished. So
+ * their results are written back by then, without waiting for a kernel. `buffer` is NULL for all freed ones.
+ */
+void ceria__write_back_freed(ceria_scheduler *scheduler, ceria_buffer *buffer);
+
 #endif

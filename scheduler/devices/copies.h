@@ -22,8 +22,10 @@ typedef struct ceria__copies {
     struct ceria__replica *replicas[CERIA__MAX_DEVICES]; /* each under its device's mutex */
     _Atomic uint32_t hosts, sharers; /* the places with a replica, and with a shared one; each device changes
                                         its bit under its mutex */
-    ceria__device *home;             /* NULL, unless the buffer wraps that device's memory */
-    LIST_ENTRY(ceria__copies) link;  /* among those of wrapped buffers that may change */
+    _Atomic uint64_t
+        last_write;      /* the last command that wrote it, times CERIA__MAX_DEVICES, plus its device */
+    ceria__device *home; /* NULL, unless the buffer wraps that device's memory */
+    LIST_ENTRY(ceria__copies) link; /* among those of wrapped buffers that may change */
 } ceria__copies;
 
 static inline uint32_t ceria__place_of(const ceria__device *device) {

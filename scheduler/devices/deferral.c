@@ -42,12 +42,20 @@ static use_walk walk_uses(const ceria__job *job) {
     return (use_walk){.leader = job, .job = job};
 }
 
-/* The device's last command among the jobs in `wait_for`. A graph's jobs are not known by their own ids. */
+/* A device knows a graph's jobs only by the id of their replay. Returns 0 for a job that it cannot know. */
+static uint64_t id_on_devices(const ceria__scope *scope, uint64_t id) {
+    if (!id || !ceria__is_graph_scope(scope))
+        return id;
+    return ceria__record_of(scope->pool, id)->kind == CERIA__DEVICE_JOB ? ceria__job_id(scope->parent) : 0;
+}
+
+/* The device's last command among the jobs in `wait_for`. */
 static uint64_t last_of_waits(const ceria__job *job, const ceria__device *device) {
     uint64_t last = 0;
-    for (size_t i = 0; i < job->wait_count && !ceria__is_graph_scope(job->scope); i++)
-        if (ceria__job_waits(job)[i])
-            last = later(last, ceria__command_of(device, ceria__job_waits(job)[i], device->consumed));
+    for (size_t i = 0; i < job->wait_count; i++) {
+        const uint64_t id = id_on_devices(job->scope, ceria__job_waits(job)[i]);
+        last = later(last, id ? ceria__command_of(device, id, device->consumed) : 0);
+    }
     return last;
 }
 
@@ -165,6 +173,24 @@ static bool take_arrival(ceria__device_thread *self) {
     return true;
 }
 
+/* A job is deferred for one device. Its copies wait for the others that have its data, and this for the
+ * others that have jobs of its `wait_for`. */
+static void await_other_devices(const ceria__deferral *deferral) {
+    const ceria__devices *const devices = deferral->device->scheduler->devices;
+    for (unsigned i = 0; i < atomic_load(&devices->count); i++) {
+        ceria__device *const device = devices->open[i];
+        const uint64_t last = device == deferral->device || device == deferral->target
+                                  ? 0
+                                  : last_of_waits(deferral->job, device);
+        if (!last)
+            continue;
+        pthread_mutex_lock(&device->mutex);
+        ceria__await_command(device, last, NULL);
+        note_consumed(device, last);
+        pthread_mutex_unlock(&device->mutex);
+    }
+}
+
 static void take_step(ceria__device_thread *self, ceria__deferral *deferral) {
     ceria__job *const job = deferral->job;
     TAILQ_REMOVE(&self->waiting, deferral, link);
@@ -173,6 +199,8 @@ static void take_step(ceria__device_thread *self, ceria__deferral *deferral) {
         note_consumed(self->device, deferral->awaited);
         pthread_mutex_unlock(&self->device->mutex);
     }
+    if (job)
+        await_other_devices(deferral);
     if (!deferral->step(deferral))
         insert_sorted(&self->waiting, deferral);
     else if (job)

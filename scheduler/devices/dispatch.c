@@ -88,6 +88,7 @@ static ceria_status launch_on_replicas(ceria__attempt *attempt, const ceria__use
             continue;
         replica->block.last_write = attempt->command;
         replica->first_write = replica->first_write ? replica->first_write : attempt->command;
+        replica->copies->last_write = attempt->command * CERIA__MAX_DEVICES + device->number;
         const ceria_status marked = ceria__mark_written(&uses[i], device, status ? NULL : attempt->error);
         status = status ? status : marked;
     }

@@ -66,10 +66,15 @@ static ceria_span span_of(const ceria_buffer *buffer) {
     return (ceria_span){buffer->data, buffer->bytes, 1, 0};
 }
 
+/* An empty buffer orders nothing, so a fence may run after it has been freed. */
+static bool is_used(const bank_record *bank, size_t index) {
+    return bank->stream->options.bytes[index] > 0;
+}
+
 static ceria_status hand_back(const bank_record *bank, ceria_error *error) {
     ceria_status status = CERIA_OK;
     for (size_t i = 0; i < CERIA_BANK_BUFFERS && status == CERIA_OK; i++)
-        if (!bank->stream->options.is_for_jobs[i])
+        if (is_used(bank, i) && !bank->stream->options.is_for_jobs[i])
             status = ceria__hand_back(bank->buffers[i], error);
     return status;
 }
@@ -137,8 +142,19 @@ static ceria_status run_fence(const ceria_call *call) {
     const ceria__job *const job = ceria__innermost->job;
     bank->is_poisoned = ceria__will_be_skipped(job);
     for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
-        bank->is_poisoned |= atomic_exchange(&bank->buffers[i]->was_poisoned, false);
-    return hand_back(bank, call->error);
+        bank->is_poisoned |= is_used(bank, i) && atomic_exchange(&bank->buffers[i]->was_poisoned, false);
+    const ceria_status status = hand_back(bank, call->error);
+    ceria__write_back_freed(call->scheduler, NULL);
+    return status;
+}
+
+/* A job that names its buffers waits for their bytes on devices without holding a worker. Where no bytes are
+ * wanted it names the stream's own buffer, which no device has. */
+static void add_output(ceria__descriptor *fence, const ceria_stream *stream, ceria_span span,
+                       ceria_buffer *wanted) {
+    if (!stream->scheduler->checks)
+        fence->buffers[fence->out_count] = wanted ? wanted : ceria__buffer_of(&stream->own_bytes);
+    fence->spans[fence->out_count++] = span;
 }
 
 static ceria_status spawn_fence(bank_record *bank, ceria_handle *handle, ceria_error *error) {
@@ -146,9 +162,10 @@ static ceria_status spawn_fence(bank_record *bank, ceria_handle *handle, ceria_e
     const ceria_job source = {.params = &bank};
     ceria__descriptor descriptor = {.source = &source, .task = &task, .kind = CERIA__INTERNAL_JOB};
     for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
-        if (bank->buffers[i]->bytes)
-            descriptor.spans[descriptor.out_count++] = span_of(bank->buffers[i]);
-    descriptor.spans[descriptor.out_count++] = (ceria_span){bank, sizeof *bank, 1, 0};
+        if (is_used(bank, i))
+            add_output(&descriptor, bank->stream, span_of(bank->buffers[i]),
+                       bank->stream->options.is_for_jobs[i] ? NULL : bank->buffers[i]);
+    add_output(&descriptor, bank->stream, (ceria_span){bank, sizeof *bank, 1, 0}, NULL);
     return ceria__submit_here(bank->stream->scheduler, &descriptor, handle, error);
 }
 
@@ -189,8 +206,8 @@ static void change_state(bank_record *bank, bank_state state, unsigned generatio
     bank->state = state;
     bank->generation += generations;
     bank->fence = fence;
+    ceria__event_notify(&stream->changed); /* afterwards, the bank's next holder may free the stream */
     ceria__unlock(&stream->lock);
-    ceria__event_notify(&stream->changed);
 }
 
 static ceria_status refuse_stale(uint64_t item, const char *past, ceria_error *error) {

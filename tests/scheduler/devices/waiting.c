@@ -2,6 +2,7 @@
  * Most tests run twice: without marks, and with them. */
 #include "kernels.h"
 
+#include <ceria/stream.h>
 #include <stdlib.h>
 
 enum { WORDS = 64, WORKERS = 2 };
@@ -175,6 +176,74 @@ START_TEST(a_reader_can_be_cancelled_while_it_waits) {
     ck_assert_uint_eq(words[1][0], 0);
 }
 
+/* The program learns from another buffer, or from a bank, that the job has finished. It frees the buffer
+ * before or after that. */
+START_TEST(freed_memory_is_not_written_after_its_jobs_have_finished) {
+    const bool frees_first = _i & 2, uses_bank = _i & 4;
+    open_holding(0, _i % 2);
+    ceria_stream *const stream =
+        ceria_open_stream(s, &(ceria_stream_options){.banks = 1, .bytes = {sizeof *words}}, &error);
+    ceria_bank bank;
+    assert_ok(ceria_take_bank(stream, 0, &bank, &error), error);
+    views[1] = uses_bank ? bank.views[0] : views[1];
+    spawn_add(0, 0, "mock");
+    spawn_add(0, 1, "mock");
+    if (frees_first)
+        ceria_free(s, views[0]);
+    assert_ok(ceria_release_bank(stream, 0, &error), error);
+    ck_assert(uses_bank ? ceria_take_bank(stream, 1, &bank, &error) == CERIA_OK
+                        : ceria_acquire(s, views[1], &error) != NULL);
+    if (!frees_first)
+        ceria_free(s, views[0]);
+    ck_assert_uint_eq(words[0][0], 1);
+    words[0][0] = 7;
+    ceria_free_stream(stream);
+    release_and_close();
+    ck_assert_uint_eq(words[0][0], 7);
+}
+
+START_TEST(a_banks_fence_holds_no_worker) {
+    open_holding(1, _i);
+    ceria_stream *const stream =
+        ceria_open_stream(s, &(ceria_stream_options){.banks = 1, .bytes = {sizeof *words}}, &error);
+    ceria_bank bank;
+    assert_ok(ceria_take_bank(stream, 0, &bank, &error), error);
+    views[1] = bank.views[0];
+    spawn_add(0, 1, "mock");
+    assert_ok(ceria_release_bank(stream, 0, &error), error);
+    await_count(&mock.calls[MOCK_LAUNCH], 1);
+    sleep_ms(5);
+    assert_all_workers_free();
+    mock.held_from = 0;
+    assert_ok(ceria_take_bank(stream, 1, &bank, &error), error);
+    ck_assert_uint_eq(*(const uint32_t *)bank.data[0], 1);
+    ceria_free_stream(stream);
+    release_and_close();
+}
+
+/* The job on the first device ends while the follower waits, and that on the second is held. */
+START_TEST(wait_for_waits_for_every_device_also_in_a_graph) {
+    const bool records = _i / 2;
+    atomic_int count = 0;
+    mock.traits[1] = (mock_traits){.is_lazy = true};
+    open_holding(1, _i % 2);
+    ck_assert(!records || ceria_record(s, &error) == CERIA_OK);
+    ceria_handle jobs[2] = {spawn_add(0, 0, "mock:0")};
+    if (!records)
+        await_count(&mock.calls[MOCK_LAUNCH], 1);
+    jobs[1] = spawn_add(1, 1, "mock:1");
+    ceria_spawn(s, &(ceria_job){ACT(count_up, &count), .wait_for = jobs, .wait_count = 2});
+    if (records)
+        ceria_replay(s, ceria_end_recording(s, &error), NULL);
+    await_count(&mock.calls[MOCK_LAUNCH], 2);
+    sleep_ms(10);
+    mock.held_from = 2;
+    sleep_ms(20);
+    ck_assert_int_eq(count, 0);
+    release_and_close();
+    ck_assert_int_eq(count, 1);
+}
+
 CERIA_TASK(special, (OUT(uint32_t, v)), {
     v[0] = 2;
     return CERIA_OK;
@@ -213,6 +282,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_job_is_found_behind_thousands_of_others, 0, 2);
     tcase_add_loop_test(tests, a_wait_for_a_replay_gives_its_results, 0, 2);
     tcase_add_loop_test(tests, a_reader_can_be_cancelled_while_it_waits, 0, 2);
+    tcase_add_loop_test(tests, freed_memory_is_not_written_after_its_jobs_have_finished, 0, 8);
+    tcase_add_loop_test(tests, a_banks_fence_holds_no_worker, 0, 2);
+    tcase_add_loop_test(tests, wait_for_waits_for_every_device_also_in_a_graph, 0, 4);
     tcase_add_loop_test(tests, a_backends_own_body_needs_no_range, 0, 1);
     tcase_add_test(tests, a_job_that_detaches_is_refused_a_backends_own_body);
 }

@@ -210,7 +210,38 @@ START_TEST(a_bank_is_freed_only_with_its_stream) {
 }
 END_TEST
 
+CERIA_TASK(hold, (DETACHES, OUT(uint32_t, word), PARAM(ceria_token *_Atomic *, token)), {
+    (void)word;
+    *token = ceria_detach(call);
+    return CERIA_OK;
+});
+
+/* The second stream gets the records of the first one's empty buffers. */
+START_TEST(a_freed_streams_last_fence_leaves_other_streams_alone) {
+    ceria_scheduler *const s = open_workers(2);
+    ceria_token *_Atomic token = NULL;
+    ceria_stream *const first =
+        ceria_open_stream(s, &(ceria_stream_options){.banks = 1, .bytes = {4}}, &error);
+    ceria_spawn(s, &(ceria_job){&hold, .out = {take(first, 0).views[0]}, .params = &(hold_params){&token}});
+    release(first, 0);
+    ceria_free_stream(first);
+    while (!token)
+        sleep_ms(0.1);
+    sleep_ms(20);
+
+    ceria_stream *const second = open_banks(s, (ceria_stream_options){.banks = 1});
+    const ceria_handle failed = ceria_spawn(s, &(ceria_job){&poison, .out = {take(second, 0).views[_i]}});
+    ck_assert_int_ne(ceria_wait(s, failed, NULL), CERIA_OK);
+    ceria_complete(token, CERIA_OK, NULL);
+    finish(s);
+    release(second, 0);
+    ck_assert_int_eq(ceria_take_bank(second, 1, &(ceria_bank){0}, NULL), CERIA_SKIPPED);
+    ceria_free_stream(second);
+    ceria_close(s);
+}
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, a_freed_streams_last_fence_leaves_other_streams_alone, 0, CERIA_BANK_BUFFERS);
     add_table_test(tests, an_item_finds_its_own_bank_with_the_last_results, places);
     tcase_add_test(tests, a_bank_waits_even_for_a_job_that_only_reads_it);
     tcase_add_test(tests, a_stale_item_is_refused);
