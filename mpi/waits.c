@@ -172,6 +172,15 @@ ceria_status ceria__wait_in_group(ceria_layer *layer, const ceria_handle *job, d
     return share_outcome(group, &outcome, error);
 }
 
+/* No rank would have all of such a row. */
+static bool has_row_in_two_blocks(ceria_view view, size_t block_bytes) {
+    const size_t pitch = ceria_view_dimensions(view).pitch;
+    for (size_t row = 0; block_bytes && row < view.rows; row++)
+        if ((view.offset + row * pitch) % block_bytes + view.row_bytes > block_bytes)
+            return true;
+    return false;
+}
+
 void *ceria__acquire_in_group(ceria_layer *layer, ceria_view view, ceria_error *error) {
     ceria__group *const group = ceria__group_of(layer);
     if (check_thread(group, error) != CERIA_OK)
@@ -185,6 +194,13 @@ void *ceria__acquire_in_group(ceria_layer *layer, ceria_view view, ceria_error *
     }
     if (ceria__synchronize(group, CERIA__ACQUIRE_CALL, -1, error) != CERIA_OK)
         return NULL;
+    if (view.buffer && layer->rank_count > 1 &&
+        has_row_in_two_blocks(view, ceria_distribution_of(view).block_bytes)) {
+        ceria_set_error(
+            error, CERIA_INVALID,
+            "a row of the view lies in two blocks of its spread buffer: acquire the buffer's own rows");
+        return NULL;
+    }
     ceria_error outcome = {CERIA_OK, ""};
     char *const first_byte = ceria_acquire(group->scheduler, view, &outcome);
     if (share_outcome(group, &outcome, error) != CERIA_OK)

@@ -18,15 +18,8 @@ void ceria_resume(ceria_async_job *async_job) {
         ceria__offer_jobs(job->scope, NULL, &(ceria__job_list){job, job, 1});
 }
 
-ceria__job *ceria__run_async_job(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
-                                 ceria_error *error) {
-    if (!ceria__load_relaxed(arrivals_of(job))) {
-        /* The job must run even if a device cannot return its data, so that error goes to the next wait. */
-        if (job->flags & CERIA__HAS_BUFFERS &&
-            worker->scheduler->features->bring_to_host(job, error) != CERIA_OK)
-            ceria_refuse(worker->scheduler, error);
-        ceria__trace_job(worker, job);
-    }
+static ceria__job *run_until_paused(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
+                                    ceria_error *error) {
     ceria_call call;
     ceria__make_call(&call, worker, job, error);
     ceria__slice slice;
@@ -36,4 +29,26 @@ ceria__job *ceria__run_async_job(ceria__worker *worker, ceria__job *job, const c
     while (error->status == CERIA_BUSY && arrives_second(job));
     ceria__end_slice(worker, &slice);
     return error->status == CERIA_BUSY ? NULL : ceria__notify_and_end(worker, job, error, goal);
+}
+
+/* The job must run even if a device cannot return its data, so that error goes to the next wait. A callback
+ * may read what the jobs in `wait_for` wrote. */
+static ceria__job *start(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
+                         ceria_error *error) {
+    const ceria__features *const features = worker->scheduler->features;
+    if (job->flags & CERIA__HAS_BUFFERS && features->bring_to_host(job, error) != CERIA_OK)
+        ceria_refuse(worker->scheduler, error);
+    if (job->flags & CERIA__HAS_BUFFERS && ceria__extras_of(job)->done)
+        features->write_back(worker->scheduler, false, NULL);
+    ceria__trace_job(worker, job);
+    return run_until_paused(worker, job, goal, error);
+}
+
+ceria__job *ceria__run_async_job(ceria__worker *worker, ceria__job *job, const ceria__goal *goal,
+                                 ceria_error *error) {
+    if (ceria__load_relaxed(arrivals_of(job)))
+        return run_until_paused(worker, job, goal, error);
+    if (job->flags & CERIA__HAS_BUFFERS && worker->scheduler->features->defer_for_host(job, start))
+        return NULL;
+    return start(worker, job, goal, error);
 }

@@ -25,8 +25,9 @@ typedef struct ceria_buffer {
     atomic_bool starts_zero_on_devices; /* coherence.c has seen every write to it */
     atomic_bool is_for_devices;         /* a device job has been spawned on it; never cleared */
     atomic_bool is_freed;
-    atomic_bool was_poisoned; /* set when a root job poisons it, and cleared by a bank's fence */
-    atomic_size_t references; /* the program until it frees it, and each graph or empty view that uses it */
+    atomic_bool is_freed_wrap; /* it counts among the devices' `freed_wraps` */
+    atomic_bool was_poisoned;  /* set when a root job poisons it, and cleared by a bank's fence */
+    atomic_size_t references;  /* the program until it frees it, and each graph or empty view that uses it */
     _Atomic(struct ceria__copies *) copies; /* NULL until a device uses it */
     struct ceria__buffer_note *note;        /* NULL unless the scheduler is traced */
     LIST_ENTRY(ceria_buffer) link;          /* under the lock of its shard */

@@ -3,6 +3,7 @@
 #include "../core/spawn.h"
 #include "device_memory.h"
 #include "gather.h"
+#include "queues.h"
 #include "transfer.h"
 
 #include <stdlib.h>
@@ -147,9 +148,13 @@ static void download_finished(ceria__copies *copies) {
 void ceria__write_back_freed(ceria_scheduler *scheduler, ceria_buffer *buffer) {
     ceria__devices *const devices = scheduler->devices;
     if (buffer) {
-        if (buffer->is_wrapped && atomic_load(&buffer->copies))
+        if (buffer->is_const || !atomic_load(&buffer->is_for_devices))
+            return;
+        atomic_store(&buffer->is_freed_wrap, true);
+        atomic_fetch_add(&devices->freed_wraps, 1);
+        if (atomic_load(&buffer->copies))
             download_finished(atomic_load(&buffer->copies));
-    } else if (atomic_load(&devices->count)) {
+    } else if (atomic_load(&devices->freed_wraps)) { /* another thread's wait may hold the mutex for long */
         pthread_mutex_lock(&devices->wrapped_mutex);
         for (ceria__copies *copies = LIST_FIRST(&devices->wrapped); copies; copies = LIST_NEXT(copies, link))
             if (atomic_load(&copies->buffer->is_freed))
@@ -158,12 +163,25 @@ void ceria__write_back_freed(ceria_scheduler *scheduler, ceria_buffer *buffer) {
     }
 }
 
+void ceria__await_users(ceria_buffer *buffer) {
+    const ceria__copies *const copies = atomic_load(&buffer->copies);
+    for (uint32_t left = copies ? atomic_load(&copies->hosts) : 0; left; left &= left - 1) {
+        ceria__device *const device = ceria__device_at(copies, left);
+        pthread_mutex_lock(&device->mutex);
+        if (copies->replicas[device->number])
+            ceria__await_command(device, copies->replicas[device->number]->block.last_use, NULL);
+        pthread_mutex_unlock(&device->mutex);
+    }
+}
+
 ceria_status ceria__hand_back(ceria_buffer *buffer, ceria_error *error) {
-    if (buffer->is_const || !buffer->bytes || !is_tracked(buffer, true))
-        return CERIA_OK;
+    ceria_status status = CERIA_OK;
     const ceria__use whole = {buffer, ceria__run_area(0, buffer->bytes), true, true};
-    const ceria_status status = fetch(&whole, NULL, error);
-    return status ? status : ceria__mark_written(&whole, NULL, error);
+    if (!buffer->is_const && buffer->bytes && is_tracked(buffer, true) &&
+        (status = fetch(&whole, NULL, error)) == CERIA_OK)
+        status = ceria__mark_written(&whole, NULL, error);
+    ceria__await_users(buffer);
+    return status;
 }
 
 ceria_status ceria__bring_home(ceria_buffer *buffer, ceria_error *error) {
@@ -181,16 +199,12 @@ ceria_status ceria__bring_home(ceria_buffer *buffer, ceria_error *error) {
     return status;
 }
 
-ceria_status ceria__drop_copies(ceria_buffer *buffer, ceria_error *error) {
-    ceria__copies *const copies = atomic_load(&buffer->copies);
-    if (!copies)
-        return CERIA_OK;
-    first_error first = {.error = error};
+static void drop(ceria_buffer *buffer, ceria__copies *copies, first_error *first) {
     if (copies->home)
-        note(&first, ceria__bring_home(buffer, &first.cause));
+        note(first, ceria__bring_home(buffer, &first->cause));
     if (buffer->is_wrapped && !buffer->is_const) {
         ceria__devices *const devices = buffer->scheduler->devices;
-        copy_to_host(copies, false, &first);
+        copy_to_host(copies, false, first);
         pthread_mutex_lock(&devices->wrapped_mutex);
         LIST_REMOVE(copies, link);
         pthread_mutex_unlock(&devices->wrapped_mutex);
@@ -204,5 +218,14 @@ ceria_status ceria__drop_copies(ceria_buffer *buffer, ceria_error *error) {
     }
     atomic_store(&buffer->copies, NULL);
     free_copies(copies);
+}
+
+ceria_status ceria__drop_copies(ceria_buffer *buffer, ceria_error *error) {
+    ceria__copies *const copies = atomic_load(&buffer->copies);
+    first_error first = {.error = error};
+    if (copies)
+        drop(buffer, copies, &first);
+    if (atomic_exchange(&buffer->is_freed_wrap, false))
+        atomic_fetch_sub(&buffer->scheduler->devices->freed_wraps, 1);
     return first.status;
 }

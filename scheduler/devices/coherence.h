@@ -24,13 +24,18 @@ ceria_status ceria__bring_home(ceria_buffer *buffer, ceria_error *error);
  * that the program may change the memory. */
 ceria_status ceria__write_back(ceria_scheduler *scheduler, bool hands_back, ceria_error *error);
 
-/* No job may be using the buffer. The first makes the host its only valid copy. The second frees its device
- * copies, after writing wrapped memory back. */
+/* A device job has ended once it is queued. This waits until the devices have run those that use the buffer.
+ */
+void ceria__await_users(ceria_buffer *buffer);
+
+/* No job may be using the buffer. The first awaits its users and makes the host its only valid copy. The
+ * second frees its device copies, after writing wrapped memory back. */
 ceria_status ceria__hand_back(ceria_buffer *buffer, ceria_error *error);
 ceria_status ceria__drop_copies(ceria_buffer *buffer, ceria_error *error);
 
 /* A program may release freed, wrapped memory as soon as it can know that the buffer's jobs have finished. So
- * their results are written back by then, without waiting for a kernel. `buffer` is NULL for all freed ones.
+ * their results are written back by then, without waiting for a kernel. Call it with a wrapped
+ * buffer when that is freed, and with NULL after waiting for the users of any buffer.
  */
 void ceria__write_back_freed(ceria_scheduler *scheduler, ceria_buffer *buffer);
 

@@ -59,6 +59,13 @@ static uint64_t last_of_waits(const ceria__job *job, const ceria__device *device
     return last;
 }
 
+/* An acquire, a bank's fence or a free also follows the jobs that only read its buffers on devices. */
+static uint32_t places_of_users(const use_walk *at) {
+    const ceria__copies *const copies =
+        at->job->kind == CERIA__INTERNAL_JOB ? atomic_load(&at->use.buffer->copies) : NULL;
+    return copies ? atomic_load(&copies->hosts) : 0;
+}
+
 typedef struct need {
     uint64_t command; /* that the first queue must pass */
     size_t bytes;     /* to copy then */
@@ -69,11 +76,14 @@ static need need_of_source(const ceria__job *job, ceria__device *source, const c
     need all = {last_of_waits(job, source), 0};
     for (use_walk at = walk_uses(job); next_use(&at);) {
         const ceria__lack lack = ceria__find_sources(&at.use, target);
-        if (!(lack.places & ceria__place_of(source)))
+        const bool downloads = lack.places & ceria__place_of(source),
+                   follows = places_of_users(&at) & ceria__place_of(source);
+        if (!downloads && !follows)
             continue;
         const ceria__replica *const replica = atomic_load(&at.use.buffer->copies)->replicas[source->number];
-        all.command = later(all.command, ceria__last_before_download(source, replica));
-        all.bytes += replica->is_shared ? 0 : lack.bytes;
+        all.command = later(all.command,
+                            follows ? replica->block.last_use : ceria__last_before_download(source, replica));
+        all.bytes += replica->is_shared || !downloads ? 0 : lack.bytes;
     }
     return all;
 }
@@ -119,7 +129,7 @@ ceria__device *ceria__find_obstacle(const ceria__job *job, ceria__device *target
     const unsigned count = atomic_load(&devices->count);
     uint32_t sources = 0;
     for (use_walk at = walk_uses(job); count > (target != NULL) && next_use(&at);)
-        sources |= ceria__find_sources(&at.use, target).places;
+        sources |= ceria__find_sources(&at.use, target).places | places_of_users(&at);
     for (unsigned i = 0; i < count; i++) {
         ceria__device *const device = devices->open[i];
         if (device != target && (sources & ceria__place_of(device) || last_of_waits(job, device)) &&

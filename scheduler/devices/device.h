@@ -100,6 +100,7 @@ typedef struct ceria__devices {
 
     pthread_mutex_t wrapped_mutex;
     LIST_HEAD(, ceria__copies) wrapped; /* the copies of wrapped buffers that may change */
+    atomic_size_t freed_wraps; /* those that the program has freed, whether they have copies yet or not */
 } ceria__devices;
 
 ceria_status ceria__init_devices(ceria_scheduler *scheduler, const ceria_options *options,

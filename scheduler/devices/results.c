@@ -115,3 +115,11 @@ ceria_status ceria__await_results(ceria_scheduler *scheduler, uint64_t id, uint6
     }
     return first;
 }
+
+bool ceria__await_devices(ceria_scheduler *scheduler, uint64_t deadline) {
+    const ceria__devices *const devices = scheduler->devices;
+    for (unsigned i = 0; i < atomic_load(&devices->count); i++)
+        if (!ask_device_thread(devices->open[i], devices->open[i]->last_job, 0, deadline))
+            return false;
+    return true;
+}

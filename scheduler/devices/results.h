@@ -9,4 +9,7 @@
 ceria_status ceria__await_results(ceria_scheduler *scheduler, uint64_t id, uint64_t deadline,
                                   ceria_error *error);
 
+/* Waits for all that has been queued. Returns false at the deadline, which is not 0. */
+bool ceria__await_devices(ceria_scheduler *scheduler, uint64_t deadline);
+
 #endif

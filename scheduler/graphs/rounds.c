@@ -241,6 +241,13 @@ static ceria__job *start_replay(ceria__worker *worker, ceria__job *replay, const
     return next;
 }
 
+static ceria__job *follow_devices(ceria__worker *worker, ceria__job *replay, const ceria__goal *goal,
+                                  ceria_error *error) {
+    if (replay->wait_count && worker->scheduler->features->defer_for_host(replay, start_replay))
+        return NULL;
+    return start_replay(worker, replay, goal, error);
+}
+
 static bool asks_to_stop(ceria__worker *worker, ceria__job *replay, const ceria_replay_request *request) {
     ceria__frame frame = ceria__callback_frame(worker, replay);
     ceria__innermost = &frame;
@@ -281,5 +288,5 @@ ceria__job *ceria__run_replay(ceria__worker *worker, ceria__job *replay, const c
                               ceria_error *error) {
     return ceria__request_of(replay)->is_running
                ? end_round(worker, replay, goal, error)
-               : ceria__start_job(worker, replay, goal, error, start_replay);
+               : ceria__start_job(worker, replay, goal, error, follow_devices);
 }

@@ -1,6 +1,7 @@
 /* The scheduler's side of <ceria/layer.h>. */
 #include "../devices/coherence.h"
 #include "../devices/device_job.h"
+#include "../devices/results.h"
 #include "../graphs/graph.h"
 
 /* ---- Spawning ---- */
@@ -149,7 +150,8 @@ bool ceria_await_job(ceria_scheduler *scheduler, ceria_handle job, double second
 }
 
 bool ceria_await_all(ceria_scheduler *scheduler, double seconds) {
-    if (!await(&(ceria__goal){.kind = CERIA__UNTIL_FEWER, .scope = &scheduler->root}, seconds))
+    ceria__goal goal = {.kind = CERIA__UNTIL_FEWER, .scope = &scheduler->root};
+    if (!await(&goal, seconds) || (goal.deadline && !ceria__await_devices(scheduler, goal.deadline)))
         return false;
     if (atomic_load(&scheduler->has_devices))
         ceria__write_back(scheduler, false,

@@ -74,7 +74,9 @@ static bool is_used(const bank_record *bank, size_t index) {
 static ceria_status hand_back(const bank_record *bank, ceria_error *error) {
     ceria_status status = CERIA_OK;
     for (size_t i = 0; i < CERIA_BANK_BUFFERS && status == CERIA_OK; i++)
-        if (is_used(bank, i) && !bank->stream->options.is_for_jobs[i])
+        if (is_used(bank, i) && bank->stream->options.is_for_jobs[i])
+            ceria__await_users(bank->buffers[i]);
+        else if (is_used(bank, i))
             status = ceria__hand_back(bank->buffers[i], error);
     return status;
 }
@@ -148,24 +150,31 @@ static ceria_status run_fence(const ceria_call *call) {
     return status;
 }
 
-/* A job that names its buffers waits for their bytes on devices without holding a worker. Where no bytes are
- * wanted it names the stream's own buffer, which no device has. */
-static void add_output(ceria__descriptor *fence, const ceria_stream *stream, ceria_span span,
-                       ceria_buffer *wanted) {
-    if (!stream->scheduler->checks)
-        fence->buffers[fence->out_count] = wanted ? wanted : ceria__buffer_of(&stream->own_bytes);
-    fence->spans[fence->out_count++] = span;
+/* A job that names its buffers waits for them on devices without holding a worker. */
+static void add_view(ceria__descriptor *fence, unsigned *count, ceria_buffer *buffer, ceria_span span) {
+    const size_t index = fence->in_count + fence->out_count;
+    fence->buffers[index] = buffer->scheduler->checks ? NULL : buffer;
+    fence->spans[index] = span;
+    ++*count;
 }
 
+/* A buffer that is only for jobs must not be downloaded. So an empty input names it, and its output names the
+ * stream's own buffer, which no device has. */
 static ceria_status spawn_fence(bank_record *bank, ceria_handle *handle, ceria_error *error) {
     static const ceria_task task = {.name = "bank", .params_size = sizeof(void *), .run = run_fence};
     const ceria_job source = {.params = &bank};
+    const bool *const is_for_jobs = bank->stream->options.is_for_jobs;
+    ceria_buffer *const own = ceria__buffer_of(&bank->stream->own_bytes);
     ceria__descriptor descriptor = {.source = &source, .task = &task, .kind = CERIA__INTERNAL_JOB};
     for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
+        if (is_used(bank, i) && is_for_jobs[i])
+            add_view(&descriptor, &descriptor.in_count, bank->buffers[i],
+                     (ceria_span){bank->buffers[i]->data, 0, 1, 0});
+    for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
         if (is_used(bank, i))
-            add_output(&descriptor, bank->stream, span_of(bank->buffers[i]),
-                       bank->stream->options.is_for_jobs[i] ? NULL : bank->buffers[i]);
-    add_output(&descriptor, bank->stream, (ceria_span){bank, sizeof *bank, 1, 0}, NULL);
+            add_view(&descriptor, &descriptor.out_count, is_for_jobs[i] ? own : bank->buffers[i],
+                     span_of(bank->buffers[i]));
+    add_view(&descriptor, &descriptor.out_count, own, (ceria_span){bank, sizeof *bank, 1, 0});
     return ceria__submit_here(bank->stream->scheduler, &descriptor, handle, error);
 }
 

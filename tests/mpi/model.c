@@ -1,5 +1,6 @@
 /* Where jobs run, what a rank stores, and how a scheduler lives among a program's own MPI calls. */
 #include "scenarios.h"
+#include "scheduler/mock_device.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -351,7 +352,60 @@ static void a_list_takes_only_buffers_that_every_rank_has(void) {
     ceria_close(s);
 }
 
-const scenario model_scenarios[] = {SCENARIO(strips_run_where_their_rows_live, 1),
+static void a_row_in_two_blocks_cannot_be_acquired(void) {
+    ceria_scheduler *const s = open_team((ceria_options){.workers = 1});
+    const ceria_view rows = ceria_alloc_spread(s, 3, 16, 1);
+    expect(!ceria_acquire(s, ceria_matrix((ceria_view){rows.buffer, 0, 48, 1, 0}, 24), &error));
+    expect_failure(error.status, CERIA_INVALID, "two blocks");
+    expect(ceria_acquire(s, rows, &error));
+    ceria_close(s);
+}
+
+CERIA_KERNEL(set_one, (OUT(int, word, OWN_ELEMENT)), { word[y * word_pitch + x] = 1; });
+CERIA_TASK(count_follower, (OUT(int, word), PARAM(atomic_int *, count)), {
+    *word = ++*count;
+    return CERIA_OK;
+});
+
+static void count_callback(ceria_handle job, const ceria_error *outcome, void *count) {
+    (void)job, (void)outcome;
+    ++*(atomic_int *)count;
+}
+
+/* The mock holds its launches. A follower on another rank, and then the callback of a job in bands. */
+static void followers_callbacks_and_timeouts_wait_for_a_device(void) {
+    const ceria_backend backend = mock_with_marks();
+    mock.traits[0] = (mock_traits){.is_lazy = true};
+    ceria_scheduler *const s =
+        open_team((ceria_options){.workers = 2, .backends = (const ceria_backend *[]){&backend, NULL}});
+    for (int is_spread = 0; is_spread < 2; is_spread++) {
+        atomic_int count = 0;
+        mock.held_from = mock.calls[MOCK_LAUNCH] + 1;
+        const ceria_view words =
+            is_spread ? ceria_alloc_spread(s, rank_count, sizeof(int), 0) : ceria_alloc_on(s, 0, sizeof(int));
+        const ceria_handle job =
+            ceria_spawn(s, &(ceria_job){&set_one, .out = {words}, .range = {1, words.rows}, .device = "mock",
+                                        .done = is_spread ? count_callback : NULL, .done_data = &count});
+        if (!is_spread) {
+            expect_failure(ceria_wait_timeout(s, job, 0.02, &error), CERIA_TIMEOUT, "pending");
+            ceria_spawn(s, &(ceria_job){&count_follower, .out = {ceria_alloc_on(s, 1, sizeof(int))},
+                                        .params = &(count_follower_params){&count}, .wait_for = &job,
+                                        .wait_count = 1});
+        }
+        expect_failure(ceria_wait_timeout(s, job, 0.05, &error), CERIA_TIMEOUT, "pending");
+        expect_count(count, 0);
+        MPI_Barrier(team);
+        mock.held_from = 0;
+        expect_ok(ceria_wait_all(s, &error));
+        expect_count(count, is_spread || rank == 1);
+    }
+    ceria_close(s);
+    mock.traits[0] = (mock_traits){0};
+}
+
+const scenario model_scenarios[] = {SCENARIO(a_row_in_two_blocks_cannot_be_acquired, 2),
+                                    SCENARIO(followers_callbacks_and_timeouts_wait_for_a_device, 2),
+                                    SCENARIO(strips_run_where_their_rows_live, 1),
                                     SCENARIO(each_rank_accumulates_its_own_rows, 1),
                                     SCENARIO(a_list_takes_only_buffers_that_every_rank_has, 2),
                                     SCENARIO(children_stay_on_their_parents_rank, 2),

@@ -3,6 +3,7 @@
 #include "kernels.h"
 
 #include <ceria/stream.h>
+#include <pthread.h>
 #include <stdlib.h>
 
 enum { WORDS = 64, WORKERS = 2 };
@@ -179,15 +180,17 @@ START_TEST(a_reader_can_be_cancelled_while_it_waits) {
 /* The program learns from another buffer, or from a bank, that the job has finished. It frees the buffer
  * before or after that. */
 START_TEST(freed_memory_is_not_written_after_its_jobs_have_finished) {
-    const bool frees_first = _i & 2, uses_bank = _i & 4;
+    const bool frees_first = _i & 2, uses_bank = _i / 4 % 3, only_reads = _i >= 12;
     open_holding(0, _i % 2);
-    ceria_stream *const stream =
-        ceria_open_stream(s, &(ceria_stream_options){.banks = 1, .bytes = {sizeof *words}}, &error);
+    const ceria_stream_options options = {
+        .banks = 1, .bytes = {sizeof *words}, .is_for_jobs = {_i / 4 % 3 == 2}};
+    ceria_stream *const stream = ceria_open_stream(s, &options, &error);
     ceria_bank bank;
     assert_ok(ceria_take_bank(stream, 0, &bank, &error), error);
     views[1] = uses_bank ? bank.views[0] : views[1];
-    spawn_add(0, 0, "mock");
-    spawn_add(0, 1, "mock");
+    spawn_add(only_reads ? 1 : 0, 0, "mock");
+    if (!only_reads)
+        spawn_add(0, 1, "mock");
     if (frees_first)
         ceria_free(s, views[0]);
     assert_ok(ceria_release_bank(stream, 0, &error), error);
@@ -244,6 +247,41 @@ START_TEST(wait_for_waits_for_every_device_also_in_a_graph) {
     ck_assert_int_eq(count, 1);
 }
 
+START_TEST(a_replay_follows_the_device_jobs_in_its_wait_for) {
+    atomic_int count = 0;
+    open_holding(1, _i);
+    assert_ok(ceria_record(s, &error), error);
+    ceria_spawn(s, &(ceria_job){ACT(count_up, &count)});
+    ceria_graph *const graph = ceria_end_recording(s, &error);
+    const ceria_handle job = spawn_add(0, 0, "mock");
+    const ceria_handle replay =
+        ceria_replay(s, graph, &(ceria_replay_options){.wait_for = &job, .wait_count = 1});
+    await_count(&mock.calls[MOCK_LAUNCH], 1);
+    ck_assert_int_eq(ceria_wait_timeout(s, replay, 0.02, NULL), CERIA_TIMEOUT);
+    assert_all_workers_free();
+    ck_assert_int_eq(count, 0);
+    release_and_close();
+    ck_assert_int_eq(count, 1);
+}
+
+static void *wait_for_all(void *unused) {
+    finish(s);
+    return unused;
+}
+
+START_TEST(an_unrelated_acquire_passes_another_threads_wait) {
+    open_holding(1, _i);
+    spawn_add(0, 0, "mock");
+    await_count(&mock.calls[MOCK_LAUNCH], 1);
+    pthread_t waiter;
+    ck_assert_int_eq(pthread_create(&waiter, NULL, wait_for_all, NULL), 0);
+    sleep_ms(10);
+    ck_assert_ptr_nonnull(ceria_acquire(s, views[1], &error));
+    mock.held_from = 0;
+    pthread_join(waiter, NULL);
+    release_and_close();
+}
+
 CERIA_TASK(special, (OUT(uint32_t, v)), {
     v[0] = 2;
     return CERIA_OK;
@@ -282,9 +320,11 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, a_job_is_found_behind_thousands_of_others, 0, 2);
     tcase_add_loop_test(tests, a_wait_for_a_replay_gives_its_results, 0, 2);
     tcase_add_loop_test(tests, a_reader_can_be_cancelled_while_it_waits, 0, 2);
-    tcase_add_loop_test(tests, freed_memory_is_not_written_after_its_jobs_have_finished, 0, 8);
+    tcase_add_loop_test(tests, freed_memory_is_not_written_after_its_jobs_have_finished, 0, 24);
     tcase_add_loop_test(tests, a_banks_fence_holds_no_worker, 0, 2);
     tcase_add_loop_test(tests, wait_for_waits_for_every_device_also_in_a_graph, 0, 4);
+    tcase_add_loop_test(tests, a_replay_follows_the_device_jobs_in_its_wait_for, 0, 2);
+    tcase_add_loop_test(tests, an_unrelated_acquire_passes_another_threads_wait, 0, 2);
     tcase_add_loop_test(tests, a_backends_own_body_needs_no_range, 0, 1);
     tcase_add_test(tests, a_job_that_detaches_is_refused_a_backends_own_body);
 }
