@@ -116,6 +116,10 @@ typedef struct column_search {
     size_t in_pitch, out_pitch; /* 0 for the scratch memory */
     double trip_cost, stage_cost;
     candidate *best;
+
+    size_t radix_count;
+    uint8_t radices[INTERLEAVED_MAX_RADIX]; /* that divide the length, largest first */
+    double least_rate;                      /* of a stage's cost to the logarithm of its radix */
 } column_search;
 
 static bool is_prime(size_t n) {
@@ -134,6 +138,19 @@ static stage_kind kind_of_columns(const column_search *search, size_t radix, siz
     return radix >= 11 && is_prime(radix) ? STAGE_GENERAL_COLUMNS : STAGE_KINDS;
 }
 
+static double cost_of_stage(const column_search *search, stage_kind kind, size_t radix, bool is_first,
+                            bool is_last) {
+    const size_t butterflies = search->length / radix;
+    const double each = cost_of_butterfly(search->needs, kind, radix) + search->trip_cost * (double)radix +
+                        (is_first && search->in_pitch
+                             ? cost_of_edge(search->needs, radix, butterflies * search->in_pitch, false)
+                             : 0) +
+                        (is_last && search->out_pitch
+                             ? cost_of_edge(search->needs, radix, butterflies * search->out_pitch, true)
+                             : 0);
+    return search->stage_cost + each * (double)(butterflies * search->vectors);
+}
+
 /* Tries each way to finish `so_far` with radices whose product is `rest`. The order of those between the
  * first and the last makes little difference, so they rise, from `least` on. */
 static void search_columns(const column_search *search, size_t rest, size_t least, const candidate *so_far) {
@@ -143,29 +160,36 @@ static void search_columns(const column_search *search, size_t rest, size_t leas
         return;
     }
     const bool is_first = rest == search->length;
-    for (size_t radix = smaller(rest, INTERLEAVED_MAX_RADIX);
-         radix >= 2 && so_far->count < INTERLEAVED_MAX_STAGES; radix--) {
+    if (!is_first && so_far->cost + search->least_rate * log2((double)rest) > search->best->cost)
+        return;
+    for (size_t i = 0; i < search->radix_count && so_far->count < INTERLEAVED_MAX_STAGES; i++) {
+        const size_t radix = search->radices[i];
         const stage_kind kind = (radix < least && radix < rest) || (uint32_t)rest % (uint32_t)radix
                                     ? STAGE_KINDS
                                     : kind_of_columns(search, radix, rest);
         if (kind == STAGE_KINDS)
             continue;
-        const size_t butterflies = search->length / radix;
-        const double each = cost_of_butterfly(search->needs, kind, radix) +
-                            search->trip_cost * (double)radix +
-                            (is_first && search->in_pitch
-                                 ? cost_of_edge(search->needs, radix, butterflies * search->in_pitch, false)
-                                 : 0) +
-                            (radix == rest && search->out_pitch
-                                 ? cost_of_edge(search->needs, radix, butterflies * search->out_pitch, true)
-                                 : 0);
         candidate longer = *so_far;
-        longer.cost += search->stage_cost + each * (double)(butterflies * search->vectors);
+        longer.cost += cost_of_stage(search, kind, radix, is_first, radix == rest);
         longer.stages[longer.count].kind = kind;
         longer.stages[longer.count++].radix = radix;
         if (longer.cost < search->best->cost)
             search_columns(search, rest / radix, is_first ? 2 : radix, &longer);
     }
+}
+
+static void start_search(column_search *search, const candidate *so_far) {
+    search->least_rate = INFINITY;
+    for (size_t radix = smaller(search->length, INTERLEAVED_MAX_RADIX); radix >= 2; radix--) {
+        if ((uint32_t)search->length % (uint32_t)radix)
+            continue;
+        search->radices[search->radix_count++] = (uint8_t)radix;
+        const stage_kind kind = kind_of_columns(search, radix, 0);
+        if (kind != STAGE_KINDS)
+            search->least_rate = fmin(search->least_rate,
+                                      cost_of_stage(search, kind, radix, false, false) / log2((double)radix));
+    }
+    search_columns(search, search->length, 2, so_far);
 }
 
 static size_t bytes_in_line(const interleaved_needs *needs) {
@@ -214,23 +238,22 @@ static void consider_rows(const interleaved_needs *needs, size_t radix, candidat
         return;
     const row_range range = ceria__rows_in_butterflies(needs, radix);
     const size_t taken = range.end - range.first;
-    const column_search search = {needs,
-                                  rows,
-                                  divide_up(width, values),
-                                  .in_pitch = kind == STAGE_REAL_INVERSE_ROWS ? 0 : width * value_bytes,
-                                  .out_pitch = kind == STAGE_REAL_INVERSE_ROWS ? width * value_bytes : 0,
-                                  .trip_cost =
-                                      cost_of_trip(needs, 2 * bytes_in_line(needs), 2 * bytes_in_line(needs)),
-                                  .stage_cost = STAGE_COST / (double)lines_at_once(needs),
-                                  .best = best};
+    column_search search = {needs,
+                            rows,
+                            divide_up(width, values),
+                            .in_pitch = kind == STAGE_REAL_INVERSE_ROWS ? 0 : width * value_bytes,
+                            .out_pitch = kind == STAGE_REAL_INVERSE_ROWS ? width * value_bytes : 0,
+                            .trip_cost =
+                                cost_of_trip(needs, 2 * bytes_in_line(needs), 2 * bytes_in_line(needs)),
+                            .stage_cost = STAGE_COST / (double)lines_at_once(needs),
+                            .best = best};
     const double each = cost_of_butterfly(needs, kind, radix) + search.trip_cost * (double)radix +
                         cost_of_edge(needs, radix, rows * value_bytes, kind != STAGE_REAL_INVERSE_ROWS);
     const size_t row_zero = range.first ? radix * (divide_up(width, values) + 2) : 0;
-    search_columns(&search, rows, 2,
-                   &(candidate){1,
-                                {{kind, radix}},
-                                search.stage_cost + OPERATION_COST * (double)row_zero +
-                                    each * (double)divide_up(taken, values)});
+    start_search(&search, &(candidate){1,
+                                       {{kind, radix}},
+                                       search.stage_cost + OPERATION_COST * (double)row_zero +
+                                           each * (double)divide_up(taken, values)});
 }
 
 static double cost_of_whole(const interleaved_needs *needs, size_t vectors) {
@@ -303,7 +326,7 @@ static candidate cheapest_for_lines(const interleaved_needs *needs) {
 
 static candidate cheapest_for_columns(const interleaved_needs *needs) {
     candidate best = {.cost = INFINITY};
-    const column_search search = {
+    column_search search = {
         needs,
         needs->length,
         1,
@@ -314,7 +337,7 @@ static candidate cheapest_for_columns(const interleaved_needs *needs) {
         .stage_cost = STAGE_COST / (double)vectors_at_once(needs),
         .best = &best};
     if (needs->length * greatest(needs->in_distance, needs->out_distance) <= UINT32_MAX)
-        search_columns(&search, needs->length, 2, &(candidate){0});
+        start_search(&search, &(candidate){0});
     return best;
 }
 

@@ -5,7 +5,9 @@
 
 #include <ceria/machine.h>
 
+#include <limits.h>
 #include <math.h>
+#include <stdatomic.h>
 #include <string.h>
 
 enum {
@@ -34,35 +36,60 @@ typedef struct factoring {
     uint8_t radices[FFT_MAX_STAGES];
 } factoring;
 
-/* Tries each way to finish `so_far` with the first `choices` fixed radices, largest first. */
-static void search_radices(size_t rest, size_t choices, factoring so_far, factoring *best) {
-    if (rest == 1 && so_far.cost < best->cost)
-        *best = so_far;
-    for (size_t i = choices; i-- > 0;) {
-        if (rest % fixed[i].radix || so_far.cost + fixed[i].cost >= best->cost)
-            continue;
-        factoring longer = so_far;
-        longer.radices[longer.count++] = (uint8_t)fixed[i].radix;
-        longer.cost += fixed[i].cost;
-        search_radices(rest / fixed[i].radix, i + 1, longer, best);
+/* The cost of a number's cheapest fixed radices, and the place in `fixed` of the largest of them. */
+typedef struct first_radix {
+    unsigned cost, index;
+} first_radix;
+
+/* One plan asks for the same few numbers thousands of times, so all threads share the answers. An entry holds
+ * its number too, and so is right whichever thread wrote it last. The number has only fixed radices' primes.
+ */
+static first_radix cheapest_first_radix(size_t number) {
+    enum { SLOT_BITS = 11, INDEX_BITS = 5, COST_BITS = 13, ANSWER_BITS = INDEX_BITS + COST_BITS };
+    _Static_assert(FIXED_COUNT <= 1 << INDEX_BITS, "an entry must hold any index");
+    static _Atomic uint64_t answers[1 << SLOT_BITS];
+    if (number == 1)
+        return (first_radix){0, 0};
+    _Atomic uint64_t *const slot = &answers[number * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS)];
+    const uint64_t known = atomic_load_explicit(slot, memory_order_relaxed);
+    if (known >> ANSWER_BITS == number)
+        return (first_radix){known >> INDEX_BITS & ((1U << COST_BITS) - 1), known & ((1U << INDEX_BITS) - 1)};
+
+    first_radix best = {UINT_MAX, 0};
+    for (unsigned i = FIXED_COUNT; i-- > 0;) {
+        const unsigned cost = number % fixed[i].radix
+                                  ? UINT_MAX
+                                  : fixed[i].cost + cheapest_first_radix(number / fixed[i].radix).cost;
+        if (cost < best.cost)
+            best = (first_radix){cost, i};
     }
+    atomic_store_explicit(slot, (uint64_t)number << ANSWER_BITS | best.cost << INDEX_BITS | best.index,
+                          memory_order_relaxed);
+    return best;
 }
 
 static factoring cheapest_radices(size_t length, size_t largest_prime) {
-    factoring general = {0}, best = {.cost = INFINITY};
-    size_t unsplit = length, smooth = 1;
-    for (size_t prime = 2; prime <= largest_prime; prime++) {
+    factoring best = {0};
+    size_t smooth = length & -length, unsplit = length / smooth;
+    for (size_t prime = 3; unsplit > 1; prime += 2) {
+        prime = prime * prime > unsplit ? unsplit : prime;
+        if (prime > largest_prime)
+            return (factoring){.cost = INFINITY};
         for (; unsplit % prime == 0; unsplit /= prime) {
             if (ceria__fft_is_fixed_radix(prime)) {
                 smooth *= prime;
             } else {
-                general.radices[general.count++] = (uint8_t)prime;
-                general.cost += GENERAL_COST + GENERAL_COST_PER_POINT * (double)prime;
+                best.radices[best.count++] = (uint8_t)prime;
+                best.cost += GENERAL_COST + GENERAL_COST_PER_POINT * (double)prime;
             }
         }
     }
-    if (unsplit == 1)
-        search_radices(smooth, FIXED_COUNT, general, &best);
+    while (smooth > 1) {
+        const unsigned index = cheapest_first_radix(smooth).index;
+        best.radices[best.count++] = (uint8_t)fixed[index].radix;
+        best.cost += fixed[index].cost;
+        smooth /= fixed[index].radix;
+    }
     return best;
 }
 
