@@ -14,9 +14,11 @@ from . import _core
 
 T = TypeVar("T")
 
-# A plan may keep working memory as large as its arrays, so the cache counts their bytes too.
-MAX_PLANS = 256
+# The cache counts an estimate of each plan's memory. It may keep working memory as large as its arrays, and its tables
+# are several times as large as a line that it transforms, or as its taps or window.
+MAX_PLANS = 1024
 MAX_BYTES = 1 << 30
+TABLE_FACTOR = 10
 
 cache: dict[Hashable, Any] = {}
 _bytes_by_age: OrderedDict[Hashable, int] = OrderedDict()
@@ -56,10 +58,10 @@ def scheduler(workers: int | None, device: str | None) -> _core.Handle:
     return widest if count >= cores else _open(count)
 
 
-def remember(key: Hashable, value: T, array_bytes: int) -> T:
+def remember(key: Hashable, value: T, plan_bytes: int) -> T:
     """Caches `value`, and drops the oldest entries if there are too many. The two newest always stay."""
     cache[key] = value
-    _bytes_by_age[key] = array_bytes
+    _bytes_by_age[key] = plan_bytes
     while len(_bytes_by_age) > 2 and (len(_bytes_by_age) > MAX_PLANS or sum(_bytes_by_age.values()) > MAX_BYTES):
         cache.pop(_bytes_by_age.popitem(last=False)[0], None)
     return value
@@ -70,7 +72,11 @@ def plan(
 ) -> _core.Handle:
     """Returns make(scheduler, device, *options), from the cache if it is there."""
     key = (make, workers, device, options)
-    return cache.get(key) or remember(key, make(scheduler(workers, device), device, *options), array_bytes)
+    found: _core.Handle | None = cache.get(key)
+    if found is not None:
+        return found
+    table_bytes = TABLE_FACTOR * sum(len(option) for option in options if isinstance(option, bytes))
+    return remember(key, make(scheduler(workers, device), device, *options), array_bytes + table_bytes)
 
 
 def clear_plans() -> None:

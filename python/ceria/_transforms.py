@@ -192,7 +192,8 @@ def transform(
     recipe: Recipe | None = _plans.cache.get(key)
     if recipe is None:
         recipe = _make_recipe(x, out, destination is True, kind, variant, lengths, axes, norm, workers, device)
-        _plans.remember(key, recipe, math.prod(recipe.shape) * recipe.dtype.itemsize)
+        longest = max(recipe.shape[axis] for axis in axes) if axes else max(recipe.shape)
+        _plans.remember(key, recipe, (math.prod(recipe.shape) + _plans.TABLE_FACTOR * longest) * recipe.dtype.itemsize)
 
     plan, shape, dtype, copy_shape, copy_type, target = recipe
     if copy_shape is not None:

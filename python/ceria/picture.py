@@ -60,7 +60,19 @@ def filter_picture(
     if amount == 0:
         raise ValueError("amount must not be 0")
     result_type = pixels.dtype if dtype is None else np.dtype(np.dtype(dtype).char)
-    lower, upper = cutoff if isinstance(cutoff, (tuple, list)) else (cutoff or 0, 0)
+    if amount != 1 and band != "sharpen":
+        raise ValueError(f'amount is only for "sharpen", not for {band!r}')
+    if stretch and result_type.kind == "f":
+        raise ValueError("stretch needs a result of uint8 or uint16: give dtype")
+    if sigma is not None and not sigma > 0:
+        raise ValueError(f"sigma must be above 0, not {sigma}")
+    if sigma is not None and shape == "butterworth":
+        raise ValueError("sigma describes a Gaussian: for another shape, give cutoff")
+    cutoffs = [0] if cutoff is None else np.ravel(cutoff).tolist()
+    needed = 2 if band in ("band-pass", "band-stop") else 1
+    if len(cutoffs) != needed:
+        raise ValueError(f"{band!r} takes {'a pair of cutoffs' if needed == 2 else 'one cutoff'}")
+    lower, upper = (*cutoffs, 0)[:2]
 
     plan = _plans.plan(
         _core.filter_plan,
@@ -95,7 +107,10 @@ def gaussian_blur(
     workers: int | None = None,
     device: str | None = None,
 ) -> Array:
-    """A low-pass with that standard deviation in pixels."""
+    """A low-pass with that standard deviation in pixels.
+
+    Its gain is a Gaussian. scipy.ndimage samples a Gaussian kernel instead, which differs for a sigma below about 1.
+    """
     return filter_picture(
         picture, "low-pass", sigma=sigma, edges=edges, alpha=alpha, out=out, workers=workers, device=device
     )

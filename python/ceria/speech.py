@@ -65,14 +65,30 @@ def stft(
     return _columns(_rows(_core.STFT, y, settings).view(np.complex64), out)
 
 
+def _with_hop(options: dict[str, Any]) -> dict[str, Any]:
+    if options.get("hop_length", 0) is None:
+        options["hop_length"] = (options.get("win_length") or options.get("n_fft", 2048)) // 4
+    return options
+
+
 def melspectrogram(y: ArrayLike, *, out: Array | None = None, **options: Any) -> Array:
     """As librosa.feature.melspectrogram: [...][band][frame]. With db=True, power_to_db follows."""
-    return _columns(_rows(_core.LIBROSA_MELSPECTROGRAM, y, options), out)
+    return _columns(_rows(_core.LIBROSA_MELSPECTROGRAM, y, _with_hop(options)), out)
 
 
-def mfcc(y: ArrayLike, *, out: Array | None = None, **options: Any) -> Array:
-    """As librosa.feature.mfcc: [...][coefficient][frame]."""
-    return _columns(_rows(_core.LIBROSA_MFCC, y, options), out)
+def mfcc(
+    y: ArrayLike,
+    *,
+    dct_type: int = 2,
+    norm: str = "ortho",
+    mel_norm: str | None = "slaney",
+    out: Array | None = None,
+    **options: Any,
+) -> Array:
+    """As librosa.feature.mfcc: [...][coefficient][frame]. As in librosa 1.0, each clip has its own floor of decibels."""
+    if dct_type != 2 or norm != "ortho":
+        raise ValueError("Ceria has only dct_type=2 with norm='ortho'; the filters' normalisation is mel_norm")
+    return _columns(_rows(_core.LIBROSA_MFCC, y, _with_hop(dict(options, norm=mel_norm))), out)
 
 
 def kaldi_fbank(waveform: ArrayLike, *, out: Array | None = None, **options: Any) -> Array:

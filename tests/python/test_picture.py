@@ -1,3 +1,5 @@
+from typing import Any
+
 import numpy as np
 import pytest
 import scipy.fft
@@ -44,3 +46,18 @@ def test_what_would_give_a_wrong_picture_is_refused() -> None:
         gaussian_blur(np.ones((4, 4, 5)), 1)
     with pytest.raises(ValueError, match="row 2"):
         filter_picture(np.array([[0], [1], [np.nan]]), "low-pass", 0.1, dtype=np.uint8)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"cutoff": (0.1, 0.3)}, "one cutoff"),
+        ({"sigma": 2, "amount": 5}, "only for"),
+        ({"sigma": 2, "stretch": True}, "give dtype"),
+        ({"sigma": 0}, "sigma must"),
+        ({"sigma": 2, "shape": "butterworth"}, "give cutoff"),
+    ],
+)
+def test_an_argument_without_effect_is_refused(arguments: dict[str, Any], cause: str) -> None:
+    with pytest.raises(ValueError, match=cause):
+        filter_picture(np.zeros((4, 4)), "low-pass", **arguments)

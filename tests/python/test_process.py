@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import threading
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 
 import ceria
@@ -90,3 +91,17 @@ def test_the_manuals_programs_print_what_it_says() -> None:
     )
     assert examples
     assert run_python("".join(program for program, _ in examples)) == "".join(output for _, output in examples)
+
+
+def test_the_cache_counts_the_tables_of_plans(monkeypatch: pytest.MonkeyPatch) -> None:
+    monkeypatch.setattr(_plans, "MAX_BYTES", 1 << 20)
+    calls: list[Callable[[int], object]] = [
+        lambda n: ceria.fft.fft(np.zeros(n)),
+        lambda n: ceria.signal.fir_stream(np.ones(n)),
+        lambda n: ceria.signal.resample_poly(np.zeros(9), n // 4, 997),
+    ]
+    for call in calls:
+        ceria.clear_plans()
+        for n in range(8000, 8032, 4):
+            call(n)
+        assert len(_plans.cache) == 2

@@ -1,3 +1,4 @@
+import copy
 from typing import Any
 
 import numpy as np
@@ -155,3 +156,30 @@ def test_a_gap_in_a_long_filters_input_spoils_only_what_the_taps_reach(dtype: An
         want = scipy.signal.lfilter(taps, 1, x, axis=0)
     np.testing.assert_array_equal(np.isfinite(got), np.isfinite(want))
     np.testing.assert_allclose(got[np.isfinite(want)], want[np.isfinite(want)], atol=1e-11)
+
+
+@pytest.mark.parametrize(
+    ("shape", "kernel_shape", "is_in_kernel"),
+    [((20, 20, 20), (3, 3, 3), False), ((100,), (100,), True), ((9000, 2), (40, 2), False), ((300, 3), (200, 1), True)],
+)
+def test_a_nan_spreads_as_with_direct_sums(shape: Any, kernel_shape: Any, is_in_kernel: bool) -> None:
+    random = np.random.default_rng(2)
+    x, kernel = random.standard_normal(shape), random.standard_normal(kernel_shape)
+    (kernel if is_in_kernel else x).flat[-1] = np.nan
+    want = np.zeros(np.add(shape, kernel_shape) - 1)
+    for place, tap in np.ndenumerate(kernel):
+        want[tuple(map(slice, place, np.add(place, shape)))] += tap * x
+    np.testing.assert_allclose(signal.convolve(x, kernel), want, atol=1e-12)
+
+
+def test_whole_numbers_may_be_floats_as_in_scipy() -> None:
+    x = np.random.default_rng(3).standard_normal(999)
+    number: Any = 4.0
+    rate: Any = np.array(9.0)
+    assert_close(signal.resample_poly(x, number, 3), scipy.signal.resample_poly(x, 4, 3))
+    assert_close(signal.welch(x, rate, nperseg=16 * number)[1], scipy.signal.welch(x, 9, nperseg=64)[1])
+
+
+def test_a_copy_of_a_stream_is_refused() -> None:
+    with pytest.raises(TypeError, match="copied"):
+        copy.copy(signal.fir_stream([1.0, 2.0]))

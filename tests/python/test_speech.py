@@ -3,6 +3,7 @@ from typing import Any
 
 import numpy as np
 import pytest
+import scipy.fft
 from ceria import speech
 from support import LAYOUTS, Array, assert_close, reference_cases
 
@@ -21,6 +22,8 @@ def test_features_equal_their_conventions() -> None:
             case.pop, ("name", "op", "in", "out", "start", "count", "atol", "rtol")
         )
         clip = LAYOUTS[number % len(LAYOUTS)](sound[int(start) :][: int(count)])
+        if op == "librosa_mfcc" and "norm" in case:
+            case["mel_norm"] = case.pop("norm")
         got = FUNCTIONS[op](clip, **case)
         np.testing.assert_allclose(
             got if op.startswith("kaldi") else got.T, want, float(rtol), float(atol), err_msg=name
@@ -49,3 +52,12 @@ def test_an_unknown_scale_or_option_is_refused() -> None:
         speech.mfcc(np.zeros(4000), num_ceps=3)
     with pytest.raises(ValueError, match="dither"):
         speech.kaldi_mfcc(np.zeros(4000), dither=1)
+
+
+def test_mfccs_norm_is_that_of_its_cosine_transform() -> None:
+    y = np.random.default_rng(3).uniform(-1, 1, 4000)
+    decibels = speech.melspectrogram(y, norm=None, db=True, n_fft=400, hop_length=100)
+    want = scipy.fft.dct(decibels, axis=0, norm="ortho")[:20]
+    assert_close(speech.mfcc(y, norm="ortho", mel_norm=None, n_fft=400, hop_length=None), want, scale=30)
+    with pytest.raises(ValueError, match="mel_norm"):
+        speech.mfcc(y, norm="slaney")

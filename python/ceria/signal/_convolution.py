@@ -26,7 +26,7 @@ def _convolve_real(
     values = kernel.astype(dtype, copy=False).tobytes()
     extent = _arrays.choose(_EXTENTS, mode, "mode")
     options = (_arrays.precision(dtype), extent, edges, x.shape, kernel.shape, values)
-    plan = _plans.plan(_core.convolution_plan, x.size * dtype.itemsize + 8 * len(values), workers, device, *options)
+    plan = _plans.plan(_core.convolution_plan, x.size * dtype.itemsize, workers, device, *options)
     sign = 1 if mode == "full" else -1
     shape = x.shape if mode == "same" else tuple([n + sign * (k - 1) for n, k in zip(x.shape, kernel.shape)])
     x = _arrays.packed(x, dtype)
@@ -62,11 +62,32 @@ def _convolve(
     return _arrays.deliver(_arrays.join_parts(*parts), out)
 
 
+def _convolve_around_nans(
+    x: Array, kernel: Array, mode: str, edges: int, out: Array | None, workers: int | None, device: str | None
+) -> Array:
+    """As with direct sums, a value that is not finite spoils only the outputs that it takes part in."""
+    if out is not None and (np.may_share_memory(out, x) or np.may_share_memory(out, kernel)):
+        return _arrays.deliver(_convolve_around_nans(x, kernel, mode, edges, None, workers, device), out)
+    result = _convolve(x, kernel, mode, edges, out, workers, device)
+    # The library sees to that, unless the value has spoilt a whole channel, and so its first output.
+    firsts = result[tuple([slice(None) if min(n, k) == 1 < max(n, k) else 0 for n, k in zip(x.shape, kernel.shape)])]
+    if np.isfinite(firsts).all():
+        return result
+
+    def convolved(a: Array, b: Array) -> Array:
+        return _convolve(a, b, mode, edges, None, workers, device)
+
+    good_x, good_taps = np.isfinite(x), np.isfinite(kernel)
+    bad_terms = convolved(~good_x, np.ones(kernel.shape)) + convolved(np.ones(x.shape), ~good_taps)
+    np.copyto(result, convolved(np.where(good_x, x, 0), np.where(good_taps, kernel, 0)), where=bad_terms < 0.5)
+    return result
+
+
 def _convolve_keeping_integers(
     x: Array, kernel: Array, mode: str, edges: int, out: Array | None, workers: int | None, device: str | None
 ) -> Array:
     if x.dtype.kind not in "biu" or kernel.dtype.kind not in "biu":
-        return _convolve(x, kernel, mode, edges, out, workers, device)
+        return _convolve_around_nans(x, kernel, mode, edges, out, workers, device)
     signal, taps = x.astype(float), kernel.astype(float)
     if np.abs(signal).max(initial=0) * np.abs(taps).sum() > _LARGEST_EXACT_SUM:
         raise TypeError("these integers are too large to convolve exactly: convert them to float64")
@@ -100,7 +121,9 @@ def convolve(
     workers: int | None = None,
     device: str | None = None,
 ) -> Array:
-    """As scipy.signal.convolve. Ceria chooses the method, whatever `method` says."""
+    """As scipy.signal.convolve with direct sums, up to rounding. Ceria chooses the method, whatever `method` says."""
+    if method not in ("auto", "direct", "fft"):
+        raise ValueError(f"method must be 'auto', 'direct' or 'fft', not {method!r}")
     return _convolve_keeping_integers(np.asarray(in1), np.asarray(in2), mode, _core.EDGES_ZERO, out, workers, device)
 
 
@@ -117,7 +140,13 @@ def correlate(
     """As scipy.signal.correlate. Ceria chooses the method, whatever `method` says."""
     kernel = np.flip(in2)
     return convolve(
-        in1, kernel.conj() if kernel.dtype.kind == "c" else kernel, mode, out=out, workers=workers, device=device
+        in1,
+        kernel.conj() if kernel.dtype.kind == "c" else kernel,
+        mode,
+        method,
+        out=out,
+        workers=workers,
+        device=device,
     )
 
 

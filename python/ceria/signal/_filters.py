@@ -3,7 +3,7 @@
 import math
 import threading
 from collections.abc import Callable, Hashable
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
@@ -20,6 +20,7 @@ class _Filter(NamedTuple):
     make_plan: Callable[..., _core.Handle]
     options: tuple[Hashable, ...]
     coefficient_type: DType
+    designed_taps: int = 0  # that the library makes itself
 
     def types(self, given: DType) -> tuple[DType, DType]:
         """The types of the input and of the output. As in SciPy, float64 coefficients make both double."""
@@ -28,6 +29,7 @@ class _Filter(NamedTuple):
         return result if given.kind == "c" else _arrays.real_type(result), result
 
     def plan(self, channels: int, dtype: DType, size: int, workers: int | None, device: str | None) -> _core.Handle:
+        size += 2 * self.designed_taps * dtype.itemsize
         return _plans.plan(self.make_plan, size, workers, device, _axes.signal_format(channels, dtype), *self.options)
 
     def apply(self, x: ArrayLike, axis: int, out: Array | None, workers: int | None, device: str | None) -> Array:
@@ -56,11 +58,14 @@ def _fir(h: ArrayLike | None, up: int, down: int, no_tail: bool = False, resampl
 
 
 def _resampler(up: int, down: int, window: Window | ArrayLike) -> _Filter:
+    if up != int(up) or down != int(down):
+        raise ValueError(f"up and down must be whole numbers, not {up} and {down}")
+    up, down = int(up), int(down)
     if not isinstance(window, (str, tuple)):
         return _fir(window, up, down, resamples=True)
     fastest = max(up, down) // max(math.gcd(up, down), 1)
     if window == _DEFAULT_WINDOW or fastest <= 1:
-        return _fir(None, up, down, resamples=True)
+        return _fir(None, up, down, resamples=True)._replace(designed_taps=20 * fastest + 1)
     taps = firwin(20 * fastest + 1, 1 / fastest, window=window)
     return _fir(taps, up, down, resamples=True)._replace(coefficient_type=_arrays.FLOAT32)
 
@@ -136,7 +141,8 @@ def lfilter(
         return _fir(taps, 1, 1, no_tail=True).apply(x, axis, out, workers, device)
     if max(numerator.size, denominator.size) > 3:
         raise ValueError("for a recursive filter of an order above 2, use sosfilt")
-    section = np.concatenate([np.pad(half, (0, 3 - half.size)) for half in (numerator, denominator)])
+    section = np.zeros(6, np.promote_types(numerator.dtype, denominator.dtype))
+    section[: numerator.size], section[3 : 3 + denominator.size] = numerator, denominator
     return _biquads(section).apply(x, axis, out, workers, device)
 
 
@@ -156,6 +162,9 @@ class Stream:
         self._plan = kind.plan(channels or 1, in_type, 0, None, device)
         self._state = _core.open_stream(self._plan)
         self._lock = threading.Lock()
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError("a stream's state cannot be copied or pickled: make another stream")
 
     def _advance(self, block: Array | None) -> Array:
         count = 0 if block is None else len(block)

@@ -42,8 +42,10 @@ def _find_frames(
     fs: float,
     samples: int | None,
 ) -> _Frames:
+    if samples == 0:
+        raise ValueError("the signal has no samples")
     if isinstance(window, (str, tuple)):
-        length = 256 if nperseg is None else nperseg
+        length = 256 if nperseg is None else int(nperseg)
         if samples is not None and length > samples:
             warnings.warn(f"nperseg is {length}, but the signal has only {samples} samples: using that", stacklevel=3)
             length = samples
@@ -53,11 +55,11 @@ def _find_frames(
         length, values = array.size, array.tobytes()
         if array.ndim != 1 or nperseg not in (None, length) or length > (length if samples is None else samples):
             raise ValueError("the window must be a vector of nperseg values, and no longer than the signal")
-    hop = length - (length // 2 if noverlap is None else noverlap)
-    fft_length = length if nfft is None else nfft
+    hop = length - (length // 2 if noverlap is None else int(noverlap))
+    fft_length = length if nfft is None else int(nfft)
     if length < 1 or hop < 1 or fft_length < length or not fs > 0:
         raise ValueError("nperseg must be at least 1, above noverlap and at most nfft; and fs must be positive")
-    return _Frames(values, hop, fft_length, fs)
+    return _Frames(values, hop, fft_length, float(fs))
 
 
 def _analyse(
@@ -76,7 +78,8 @@ def _analyse(
     frequencies = (np.fft.fftfreq if dtype.kind == "c" else np.fft.rfftfreq)(frames.fft_length, 1 / frames.fs)
     signals = _axes.as_signals(x, axis, dtype)
     signal_format = _axes.signal_format(signals.shape[2], dtype)
-    plan = _plans.plan(_core.spectrum_plan, signals.nbytes, workers, device, signal_format, kind, *frames, *options)
+    size = signals.nbytes + _plans.TABLE_FACTOR * frames.fft_length * dtype.itemsize
+    plan = _plans.plan(_core.spectrum_plan, size, workers, device, signal_format, kind, *frames, *options)
     shape = (*x.shape[:axis], _core.signal_length(plan, x.shape[axis]), *x.shape[axis + 1 :], len(frequencies))
     result_type = _arrays.complex_type(dtype) if kind == _core.SIGNAL_STFT else _arrays.real_type(dtype)
     return frequencies, _axes.run(plan, signals, np.empty(shape, result_type))
