@@ -10,7 +10,7 @@ typedef struct byte_string {
     size_t bytes;
 } byte_string;
 
-enum { KEPT_TIFF_TAGS = 10 };
+enum { KEPT_TIFF_TAGS = 10, COLOR_MAP_ENTRIES = 256 };
 
 typedef enum metadata_part {
     PART_PROFILE,
@@ -18,7 +18,9 @@ typedef enum metadata_part {
     PART_ARTIST,
     PART_DESCRIPTION, /* TIFF's, where ImageJ and OME keep the calibration and the axes */
     PART_TIFF_TAGS,   /* one for each of `kept_tiff_tags` */
-    PART_COUNT = PART_TIFF_TAGS + KEPT_TIFF_TAGS
+    PART_NO_DATA = PART_TIFF_TAGS + KEPT_TIFF_TAGS - 1, /* the last of those: GDAL's, as text */
+    PART_COLOR_MAP, /* in which ImageJ shows 8-bit grey: COLOR_MAP_ENTRIES reds, greens and blues */
+    PART_COUNT
 } metadata_part;
 
 typedef enum length_unit { UNIT_NONE, UNIT_INCH, UNIT_CENTIMETER } length_unit;

@@ -137,11 +137,28 @@ ceria_status read_npy_array(FILE *stream, npy_array *array, ceria_error *error) 
     return status;
 }
 
-ceria_status write_npy_array(FILE *stream, const npy_array *array, ceria_error *error) {
+static ceria_status begin_array(FILE *stream, const npy_array *array, const char *type, ceria_error *error) {
     npy_header header = {.axes = array->axes};
-    memcpy(header.type, array->is_complex ? "c8" : "f4", sizeof "f4");
+    memcpy(header.type, type, sizeof "f4");
     memcpy(header.shape, array->shape, sizeof header.shape);
-    const ceria_status status = write_npy_header(stream, &header, error);
+    return write_npy_header(stream, &header, error);
+}
+
+ceria_status write_npy_with_offset(FILE *stream, const npy_array *array, double offset, ceria_error *error) {
+    double piece[1024];
+    const size_t count = float_count(array), most = sizeof piece / sizeof *piece;
+    ceria_status status = begin_array(stream, array, "f8", error);
+    for (size_t done = 0; status == CERIA_OK && done < count; done += most) {
+        const size_t length = smaller_size(most, count - done);
+        for (size_t i = 0; i < length; i++)
+            piece[i] = array->values[done + i] + offset;
+        status = write_bytes(stream, piece, length * sizeof *piece, error);
+    }
+    return status;
+}
+
+ceria_status write_npy_array(FILE *stream, const npy_array *array, ceria_error *error) {
+    const ceria_status status = begin_array(stream, array, array->is_complex ? "c8" : "f4", error);
     const size_t bytes = float_count(array) * sizeof(float);
     return status == CERIA_OK && bytes ? write_bytes(stream, array->values, bytes, error) : status;
 }

@@ -52,4 +52,7 @@ ceria_status undo_fortran_order(const npy_header *header, void **items, size_t c
 
 ceria_status write_npy_array(FILE *stream, const npy_array *array, ceria_error *error);
 
+/* Adds an offset to a real array, and writes it as float64, which has the digits for both. */
+ceria_status write_npy_with_offset(FILE *stream, const npy_array *array, double offset, ceria_error *error);
+
 #endif

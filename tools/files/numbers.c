@@ -129,3 +129,11 @@ ceria_status check_finite(const float *floats, size_t count, ceria_error *error)
         return ceria_set_error(error, CERIA_INVALID, "it holds NaN, infinity or a value beyond float32");
     return CERIA_OK;
 }
+
+ceria_status check_overflow(const float *floats, size_t count, ceria_error *error) {
+    if (check_finite(floats, count, NULL) != CERIA_OK)
+        return ceria_set_error(
+            error, CERIA_INVALID,
+            "the result has overflowed float32; scale the input down, or replace its huge values");
+    return CERIA_OK;
+}

@@ -57,4 +57,7 @@ double choose_offset(value_range range);
 /* Refuses NaN and infinity, which a transform would spread over the whole result. */
 ceria_status check_finite(const float *floats, size_t count, ceria_error *error);
 
+/* The same for a result, in which they come from an overflow. */
+ceria_status check_overflow(const float *floats, size_t count, ceria_error *error);
+
 #endif

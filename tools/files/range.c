@@ -7,9 +7,9 @@
 #define DARK_SHARE (1.0 / 16)
 
 stored_type output_type(const picture_format *format, const picture *input) {
-    return holds_floats(format)                     ? STORED_F32
-           : format->samples == SAMPLES_OF_ANY_TYPE ? input->stored
-                                                    : STORED_PIXELS;
+    if (holds_floats(format))
+        return input->offsets && input->offset_gain != 0 ? STORED_F64 : STORED_F32;
+    return format->samples == SAMPLES_OF_ANY_TYPE ? input->stored : STORED_PIXELS;
 }
 
 static const number_type *output_number_type(const picture_format *format, const picture *input) {

@@ -4,8 +4,8 @@
 
 #include "files/formats.h"
 
-/* The type in which a result of `input` is stored: float32 in .npy, the input's own in TIFF, and otherwise
- * STORED_PIXELS. */
+/* The type in which a result of `input` is stored: float32 in .npy, or float64 if it keeps an offset; the
+ * input's own in TIFF, and otherwise STORED_PIXELS. */
 stored_type output_type(const picture_format *format, const picture *input);
 
 /* True if the output holds negative values, so that a high-pass should keep its sign. */

@@ -17,6 +17,7 @@ typedef struct current_page {
     stored_page stored;
     picture form; /* as the caller gets it */
     bool makes_gray;
+    double no_data; /* the value that marks a missing pixel, or NaN */
     size_t next_row;
     size_t stored_row_bytes, row_bytes, piece_rows; /* all before turning */
     ink_transform *inks;
@@ -204,6 +205,25 @@ static void convert_row(const current_page *page, const void *stored_row, void *
     type->store(values, samples, width * channels);
 }
 
+/* A filter would mix such a marker into the real values around it. */
+static ceria_status refuse_missing_pixels(const current_page *page, const char *stored_row,
+                                          ceria_error *error) {
+    const picture *const form = &page->stored.form;
+    const size_t channels = form->shape.channels, colors = color_count(form);
+    page->stored.type->load(stored_row, page->values, form->shape.width * channels);
+    for (size_t x = 0; x < form->shape.width; x++) {
+        size_t color = 0;
+        while (color < colors && page->values[x * channels + color] == page->no_data)
+            color++;
+        if (color == colors)
+            return ceria_set_error(error, CERIA_INVALID,
+                                   "some pixels have its no-data value of %.10g, which would be mixed into "
+                                   "the others; fill them first, or remove that tag",
+                                   page->no_data);
+    }
+    return CERIA_OK;
+}
+
 /* Gives rows as they lie in the file, before turning. */
 static ceria_status read_converted(picture_reader *reader, size_t first, size_t count, char *samples,
                                    ceria_error *error) {
@@ -216,6 +236,8 @@ static ceria_status read_converted(picture_reader *reader, size_t first, size_t 
         char *const to = samples + done * page->row_bytes;
         status =
             reader->decoder->read(reader->state, first + done, rows, page->piece ? page->piece : to, error);
+        for (size_t y = 0; status == CERIA_OK && !isnan(page->no_data) && y < rows; y++)
+            status = refuse_missing_pixels(page, (char *)page->piece + y * page->stored_row_bytes, error);
         for (size_t y = 0; status == CERIA_OK && page->piece && y < rows; y++)
             convert_row(page, (char *)page->piece + y * page->stored_row_bytes, to + y * page->row_bytes);
         if (status == CERIA_OK && has_floats)
@@ -292,14 +314,25 @@ static ceria_status choose_colors(current_page *page, bool as_gray, ceria_error 
     return CERIA_OK;
 }
 
+/* The text may have more digits than the samples. */
+static double find_no_data(const stored_page *stored) {
+    const char *const text = stored->metadata.parts[PART_NO_DATA].data;
+    char *end = NULL;
+    const double value = text ? strtod(text, &end) : 0;
+    if (end == text)
+        return NAN;
+    return stored->type->stored == STORED_F32 ? (double)strtof(text, NULL) : value;
+}
+
 static ceria_status prepare_conversion(current_page *page, ceria_error *error) {
     const stored_page *const stored = &page->stored;
     const size_t width = stored->form.shape.width, row_samples = width * stored->form.shape.channels;
     page->row_bytes = picture_row_bytes(&page->form);
     page->stored_row_bytes = row_samples * stored->type->bytes;
     page->piece_rows = smaller_size(1 + PIECE_BYTES / page->stored_row_bytes, stored->form.shape.height);
-    if (stored->type == sample_number_type(page->form.shape.sample) && stored->model == MODEL_PLAIN &&
-        !stored->is_premultiplied && !page->makes_gray)
+    page->no_data = find_no_data(stored);
+    if (isnan(page->no_data) && stored->type == sample_number_type(page->form.shape.sample) &&
+        stored->model == MODEL_PLAIN && !stored->is_premultiplied && !page->makes_gray)
         return CERIA_OK;
     page->piece = allocate_bytes(page->piece_rows * page->stored_row_bytes, error);
     page->values = page->piece ? allocate_bytes(row_samples * sizeof(double), error) : NULL;

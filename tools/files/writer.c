@@ -131,6 +131,9 @@ ceria_status begin_page(picture_writer *writer, const picture *page, ceria_error
     sink->page_index = writer->pages_begun++;
     sink->next_row = 0;
     status = choose_stored_form(sink->format, &writer->given, &sink->page, error);
+    if (holds_floats(sink->format) && sink->page_index > 0 &&
+        sink->page.shape.sample == sink->previous_page.shape.sample)
+        sink->page.stored = sink->previous_page.stored; /* an array has one type */
     if (status == CERIA_OK)
         status = prepare_conversion(writer, error);
     if (status == CERIA_OK)
@@ -186,6 +189,8 @@ ceria_status write_rows(picture_writer *writer, const void *samples, size_t coun
     const size_t step = writer->piece ? writer->piece_rows : count,
                  row_bytes = picture_row_bytes(&writer->given);
     ceria_status status = check_room(sink, count, error);
+    if (status == CERIA_OK && writer->given.shape.sample == CERIA_F32)
+        status = check_overflow(samples, count * row_bytes / sizeof(float), error);
     for (size_t done = 0; status == CERIA_OK && done < count; done += step) {
         const size_t rows = smaller_size(step, count - done);
         const char *const from = (const char *)samples + done * row_bytes;

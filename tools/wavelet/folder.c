@@ -214,10 +214,12 @@ ceria_status write_folder_page(folder_output *output, const pyramids *all, const
     for (size_t level = 0; level <= all->how.levels; level++) {
         const ceria_pyramid_part part = ceria_pyramid_level(all->plan, level);
         const output_file *const file = file_of(output, (int)level);
-        for (size_t channel = 0; channel < all->how.channels; channel++)
-            if (write_bytes(file->stream, pyramid_of(all, channel) + part.offset, part.bytes, error) !=
-                CERIA_OK)
+        for (size_t channel = 0; channel < all->how.channels; channel++) {
+            const void *const values = pyramid_of(all, channel) + part.offset;
+            if (check_overflow(values, part.bytes / sizeof(float), error) != CERIA_OK ||
+                write_bytes(file->stream, values, part.bytes, error) != CERIA_OK)
                 return name_the_file(error->status, file->name, error);
+        }
     }
     const ceria_status status = write_record(output, page, error);
     output->pages_written++;

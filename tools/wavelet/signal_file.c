@@ -123,10 +123,14 @@ ceria_status write_signal(signal_output *output, signal_data *signal, ceria_erro
         return write_page(output->writer, &signal->image, error);
     close_writer(output->writer, CERIA_CANCELLED, error); /* it has written nothing */
     output->writer = NULL;
-    restore_offsets(&signal->image);
     npy_array array = {.axes = signal->axes, .values = signal->image.samples};
     memcpy(array.shape, signal->shape, sizeof signal->shape);
-    return name_the_file(write_npy_array(output->file.stream, &array, error), output->file.name, error);
+    const double offset = channel_offset(&signal->image, 0);
+    ceria_status status = check_overflow(array.values, float_count(&array), error);
+    if (status == CERIA_OK)
+        status = offset == 0 ? write_npy_array(output->file.stream, &array, error)
+                             : write_npy_with_offset(output->file.stream, &array, offset, error);
+    return name_the_file(status, output->file.name, error);
 }
 
 ceria_status close_signal_output(signal_output *output, ceria_status status, ceria_error *error) {

@@ -27,6 +27,7 @@ static const struct {
     {"f4", 0.25, 0.125, "--high-pass 0.4 --stretch", "out.pgm", 0, 0, 0, STORED_PIXELS},
     {"f4", 128, 100, "--sharpen 8", "out.pgm", 255, 0, 0, STORED_PIXELS}, /* the overshoot is clamped */
     {"f8", 1e12, 3, "--high-pass 0.1", "out.npy", 3, -3, 1e-5, STORED_F32},
+    {"f8", 1e12, 3, "--low-pass 1", "out.npy", 1e12 + 3, 1e12 - 3, 1e-3, STORED_F64},
     {"f8", 1e12, 3, "--low-pass 1 --stretch", "out.pgm", 255, 0, 0, STORED_PIXELS},
     {"f8", 1e12, 3, "--kernel difference.npy --edges wrap", "out.npy", 6, -6, 1e-5, STORED_F32},
 #ifdef HAVE_LIBTIFF
@@ -83,8 +84,15 @@ START_TEST(values_that_pixels_cannot_show_are_refused) {
     ck_assert_str_eq(assert_shell("ls -A").out, "in.npy\n");
 }
 
+START_TEST(a_result_that_overflows_is_refused) {
+    save_wave("f4", 0, 3e38);
+    assert_exit(shell("ceria-fft --sharpen 2 in.npy out.npy"), 1, "overflowed");
+    ck_assert_str_eq(assert_shell("ls -A").out, "in.npy\n");
+}
+
 void add_tests(TCase *tests) {
     use_scratch_folder(tests);
+    tcase_add_test(tests, a_result_that_overflows_is_refused);
     add_table_test(tests, the_result_is_in_the_inputs_units, cases);
     add_table_test(tests, values_that_pixels_cannot_show_are_refused, misfits);
 }

@@ -178,6 +178,34 @@ START_TEST(an_imagej_stack_is_written_as_imagej_reads_it) {
     close_reader(reader);
 }
 
+START_TEST(imagejs_lookup_table_is_kept_and_not_applied) {
+    copy_pages(PICTURES "imagej-fire.tif", "out.tif");
+    ceria_error error;
+    picture_reader *const reader = open_reader("out.tif", &error);
+    for (size_t index = 0; index < 2; index++) {
+        picture page;
+        assert_ok(read_page(reader, false, &page, &error), error);
+        assert_form(&page, 4, 3, 1, 255);
+        ck_assert_double_eq(sample_at(&page, 5), (double)(120 * index + 50));
+        const uint8_t *const table = (const uint8_t *)page.metadata->parts[PART_COLOR_MAP].data;
+        ck_assert(table && table[50] == 150 && table[COLOR_MAP_ENTRIES + 100] == 45);
+        free(page.samples);
+    }
+    close_reader(reader);
+
+    const picture indexed = load(PICTURES "imagej-indexed.tif");
+    assert_form(&indexed, 4, 3, 3, 255);
+    free(indexed.samples);
+}
+
+START_TEST(missing_pixels_are_refused) {
+    assert_refused(PICTURES "no-data-float.tif", "no-data value of -3.4");
+    assert_refused(PICTURES "no-data-integer.tif", "no-data value of -9999");
+    const picture whole = load(PICTURES "no-data-unused.tif");
+    ck_assert_double_eq(sample_at(&whole, 9), 100);
+    free(whole.samples);
+}
+
 START_TEST(a_stack_that_lacks_pages_is_refused) {
     assert_shell("head -c -10 '" PICTURES "imagej-one-directory.tif' >a.tif; head -c -200 '" PICTURES
                  "imagej.tif' >b.tif;"
@@ -229,6 +257,8 @@ void add_tests(TCase *tests) {
     add_table_test(tests, a_microscope_stack_keeps_its_pages_and_calibration, stacks);
     tcase_add_test(tests, an_imagej_stack_is_written_as_imagej_reads_it);
     tcase_add_test(tests, a_stack_that_lacks_pages_is_refused);
+    tcase_add_test(tests, imagejs_lookup_table_is_kept_and_not_applied);
+    tcase_add_test(tests, missing_pixels_are_refused);
     tcase_add_test(tests, an_output_above_4_gb_is_big_tiff);
     tcase_add_test(tests, tiff_passes_through_pipes);
     tcase_add_test(tests, cmyk_follows_its_profile);

@@ -312,6 +312,37 @@ START_TEST(a_last_axis_of_up_to_4_is_channels) {
     free(result.values);
 }
 
+static void save_doubles(size_t axes, const double values[256]) {
+    FILE *const file = fopen("in.npy", "wb");
+    const npy_header header = {"f8", .axes = axes, .shape = {axes == 1 ? 256 : 16, 16}};
+    ck_assert_int_eq(write_npy_header(file, &header, NULL), CERIA_OK);
+    fwrite(values, sizeof *values, 256, file);
+    fclose(file);
+}
+
+/* A signal, and then a picture. */
+START_TEST(an_array_keeps_its_detail_on_a_large_offset) {
+    double values[256], result[256];
+    for (size_t i = 0; i < 256; i++)
+        values[i] = 1e9 + (double)(i % 7);
+    save_doubles(1 + (size_t)_i, values);
+    assert_shell("ceria-wavelet denoise --sigma 0 in.npy out.npy && grep -qa f8 out.npy");
+    FILE *const file = fopen("out.npy", "rb");
+    ck_assert(fseek(file, -(long)sizeof result, SEEK_END) == 0 && fread(result, sizeof result, 1, file) == 1);
+    fclose(file);
+    for (size_t i = 0; i < 256; i++)
+        ck_assert_double_eq_tol(result[i], values[i], 1e-4);
+}
+
+START_TEST(a_result_that_overflows_is_refused) {
+    double values[256];
+    for (size_t i = 0; i < 256; i++)
+        values[i] = i % 64 < 32 ? 3e38 : -3e38;
+    save_doubles(1 + (size_t)_i, values);
+    assert_exit(shell("ceria-wavelet denoise in.npy out.npy"), 1, "overflowed");
+    assert_exit(shell("ceria-wavelet forward in.npy folder"), 1, "overflowed");
+}
+
 /* The first value, and the rise to the last. */
 static const double ramps[][2] = {{0, 3000}, {0, 0.5}, {1e9, 1}, {-100, 150}};
 
@@ -319,11 +350,7 @@ START_TEST(a_result_that_would_be_white_or_black_needs_stretch) {
     double values[256];
     for (size_t i = 0; i < 256; i++)
         values[i] = ramps[_i][0] + ramps[_i][1] * (double)i / 255;
-    FILE *const file = fopen("in.npy", "wb");
-    ck_assert_int_eq(write_npy_header(file, &(npy_header){"f8", .axes = 2, .shape = {16, 16}}, NULL),
-                     CERIA_OK);
-    fwrite(values, 1, sizeof values, file);
-    fclose(file);
+    save_doubles(2, values);
     assert_exit(shell("ceria-wavelet denoise in.npy a.pgm"), 1, "--stretch");
     assert_exit(shell("ceria-wavelet forward in.npy d && ceria-wavelet inverse d a.pgm"), 1, "--stretch");
     assert_shell("ceria-wavelet denoise --sigma 0 --stretch in.npy a.pgm && ceria-wavelet inverse --stretch "
@@ -414,6 +441,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_edges_of_a_clean_drawing_are_not_taken_for_noise);
     tcase_add_test(tests, every_page_is_denoised_and_transformed_as_it_is_alone);
     tcase_add_test(tests, a_last_axis_of_up_to_4_is_channels);
+    tcase_add_loop_test(tests, an_array_keeps_its_detail_on_a_large_offset, 0, 2);
+    tcase_add_loop_test(tests, a_result_that_overflows_is_refused, 0, 2);
     add_table_test(tests, a_result_that_would_be_white_or_black_needs_stretch, ramps);
 #ifdef HAVE_LIBTIFF
     tcase_add_test(tests, a_stack_keeps_its_type_and_calibration_through_a_folder);

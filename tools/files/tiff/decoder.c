@@ -13,7 +13,7 @@ typedef struct tiff_reader {
     metadata_store *store;
     bool skips_previews;
     bool has_one_directory; /* for all pages, whose data lies end to end */
-    bool is_imagej_stack;
+    bool is_imagej, is_imagej_stack;
     uint64_t file_samples;
 
     tiff_page page;
@@ -79,7 +79,7 @@ static ceria_status count_directories(tiff_reader *reader, directory_count *coun
 static ceria_status accept_one_directory(tiff_reader *reader, size_t pages, ceria_error *error) {
     TIFF *const tiff = reader->file.tiff;
     tiff_page page;
-    const ceria_status status = describe_tiff_page(tiff, &page, &(stored_page){0}, error);
+    const ceria_status status = describe_tiff_page(tiff, false, NULL, &page, &(stored_page){0}, error);
     if (status != CERIA_OK)
         return status;
     const uint64_t start = libtiff.TIFFGetStrileOffset(tiff, 0),
@@ -124,6 +124,7 @@ static ceria_status open_tiff(void *state, const picture_source *source, size_t 
             ceria_set_error(error, CERIA_INVALID, "this TIFF says that it has %zu pages, but has only %zu",
                             claim.pages, *pages);
     }
+    reader->is_imagej = claim.is_imagej;
     reader->is_imagej_stack = claim.is_imagej && *pages > 1 && count.are_alike;
     return status;
 }
@@ -176,7 +177,7 @@ static ceria_status describe_tiff(void *state, size_t index, stored_page *stored
     while (status == CERIA_OK && reader->skips_previews && is_preview(tiff))
         status = next_directory(reader, error);
     if (status == CERIA_OK)
-        status = describe_tiff_page(tiff, &reader->page, stored, error);
+        status = describe_tiff_page(tiff, reader->is_imagej, reader->store, &reader->page, stored, error);
     if (status == CERIA_OK)
         status = measure_blocks(reader, error);
     if (status != CERIA_OK)
@@ -192,7 +193,7 @@ static ceria_status describe_tiff(void *state, size_t index, stored_page *stored
     read_tiff_tags(tiff, reader->store, metadata);
     if (reader->has_one_directory && index > 0)
         memset(metadata->parts + PART_DESCRIPTION, 0,
-               (PART_COUNT - PART_DESCRIPTION) * sizeof *metadata->parts);
+               (PART_COLOR_MAP - PART_DESCRIPTION) * sizeof *metadata->parts);
     if (page->palette[0] || page->is_bilevel)
         forget_layout(metadata);
     metadata->tiff.file_samples = reader->file_samples;

@@ -79,6 +79,18 @@ static bool set_extra_samples(TIFF *tiff, const picture *page, const tiff_layout
     return is_set;
 }
 
+static bool set_color_map(TIFF *tiff, const picture *page) {
+    const byte_string table = page->metadata->parts[PART_COLOR_MAP];
+    uint16_t colors[3][COLOR_MAP_ENTRIES];
+    if (table.bytes != sizeof colors / sizeof **colors || page->shape.channels > 1 ||
+        page->stored != STORED_PIXELS || page->maxval != UINT8_MAX)
+        return true;
+    for (size_t i = 0; i < table.bytes; i++)
+        colors[i / COLOR_MAP_ENTRIES][i % COLOR_MAP_ENTRIES] = (uint16_t)((uint8_t)table.data[i] * 257);
+    return libtiff.TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_PALETTE) &&
+           libtiff.TIFFSetField(tiff, TIFFTAG_COLORMAP, colors[0], colors[1], colors[2]);
+}
+
 static bool set_fields(const tiff_writer *writer, const picture *page) {
     const tiff_layout *const layout = &writer->layout;
     const unsigned given_colors = page->metadata->tiff.colors;
@@ -106,7 +118,7 @@ static bool set_fields(const tiff_writer *writer, const picture *page) {
     for (size_t i = 0; i < sizeof fields / sizeof *fields; i++)
         if (!libtiff.TIFFSetField(tiff, fields[i].tag, (unsigned)fields[i].value))
             return false;
-    return set_extra_samples(tiff, page, layout, is_rgb ? 3 : 1) &&
+    return set_extra_samples(tiff, page, layout, is_rgb ? 3 : 1) && set_color_map(tiff, page) &&
            write_tiff_tags(tiff, page->metadata, is_rgb ? 3 : 1);
 }
 

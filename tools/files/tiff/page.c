@@ -1,5 +1,7 @@
 #include "files/tiff/page.h"
 
+#include <stdlib.h>
+
 static ceria_status find_type(TIFF *tiff, unsigned bits, const number_type **type, ceria_error *error) {
     const unsigned format = short_field(tiff, TIFFTAG_SAMPLEFORMAT);
     const bool is_unsigned = format == SAMPLEFORMAT_UINT || format == SAMPLEFORMAT_VOID;
@@ -34,6 +36,25 @@ static void find_alpha(TIFF *tiff, size_t colors, tiff_page *page, stored_page *
                 (unsigned)(page->layout.bands_after_alpha = count - 1 - i);
             return;
         }
+}
+
+/* ImageJ stores the lookup table of 8-bit measurements as a palette, and so it does the colours of an indexed
+ * picture. Only a lookup table changes gradually. */
+static void keep_lookup_table(TIFF *tiff, metadata_store *store, picture_metadata *metadata) {
+    enum { MOST_MEAN_STEP = 8 };
+    const uint16_t *colors[3] = {NULL};
+    if (!libtiff.TIFFGetField(tiff, TIFFTAG_COLORMAP, &colors[0], &colors[1], &colors[2]) || !colors[0] ||
+        !colors[1] || !colors[2])
+        return;
+    uint8_t table[3][COLOR_MAP_ENTRIES];
+    size_t steps = 0;
+    for (size_t color = 0; color < 3; color++)
+        for (size_t i = 0; i < COLOR_MAP_ENTRIES; i++) {
+            table[color][i] = (uint8_t)(colors[color][i] >> 8);
+            steps += i ? (size_t)abs(table[color][i] - table[color][i - 1]) : 0;
+        }
+    if (steps <= MOST_MEAN_STEP * sizeof table)
+        keep_part(store, metadata, PART_COLOR_MAP, table, sizeof table);
 }
 
 static ceria_status take_palette(TIFF *tiff, tiff_page *page, stored_page *stored, ceria_error *error) {
@@ -80,9 +101,10 @@ static const struct photometric {
     {PHOTOMETRIC_ICCLAB, "CIELAB", 3, MODEL_ICCLAB, false},
 };
 
-static const struct photometric *find_photometric(TIFF *tiff, ceria_error *error) {
+static const struct photometric *find_photometric(TIFF *tiff, bool is_gray, ceria_error *error) {
     uint16_t code = PHOTOMETRIC_MINISBLACK;
-    libtiff.TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &code);
+    if (!is_gray)
+        libtiff.TIFFGetField(tiff, TIFFTAG_PHOTOMETRIC, &code);
     if (code == PHOTOMETRIC_SEPARATED && short_field(tiff, TIFFTAG_INKSET) != INKSET_CMYK) {
         ceria_set_error(error, CERIA_INVALID, "this TIFF has inks other than CMYK, which cannot be read");
         return NULL;
@@ -98,7 +120,8 @@ static const struct photometric *find_photometric(TIFF *tiff, ceria_error *error
 }
 
 static ceria_status take_colors(TIFF *tiff, tiff_page *page, stored_page *stored, ceria_error *error) {
-    const struct photometric *const kind = find_photometric(tiff, error);
+    const struct photometric *const kind =
+        find_photometric(tiff, stored->metadata.parts[PART_COLOR_MAP].data, error);
     if (!kind)
         return CERIA_INVALID;
     const bool is_signed_lab =
@@ -131,7 +154,8 @@ static ceria_status take_colors(TIFF *tiff, tiff_page *page, stored_page *stored
     return CERIA_OK;
 }
 
-ceria_status describe_tiff_page(TIFF *tiff, tiff_page *page, stored_page *stored, ceria_error *error) {
+ceria_status describe_tiff_page(TIFF *tiff, bool is_imagej, metadata_store *store, tiff_page *page,
+                                stored_page *stored, ceria_error *error) {
     const size_t bands = short_field(tiff, TIFFTAG_SAMPLESPERPIXEL);
     *page = (tiff_page){
         long_field(tiff, TIFFTAG_IMAGEWIDTH),
@@ -155,5 +179,8 @@ ceria_status describe_tiff_page(TIFF *tiff, tiff_page *page, stored_page *stored
     stored->orientation = short_field(tiff, TIFFTAG_ORIENTATION);
     stored->metadata.tiff.is_planar = page->layout.is_planar;
     stored->metadata.tiff.is_big_endian = libtiff.TIFFIsBigEndian(tiff);
+    if (is_imagej && bands == 1 && page->layout.bits == 8 &&
+        short_field(tiff, TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_PALETTE)
+        keep_lookup_table(tiff, store, &stored->metadata);
     return take_colors(tiff, page, stored, error);
 }

@@ -18,7 +18,9 @@ typedef struct tiff_page {
     unsigned palette_shift; /* from their values to 8 bits */
 } tiff_page;
 
-/* Describes the current directory, or refuses it. Leaves the metadata that other formats share alone. */
-ceria_status describe_tiff_page(TIFF *tiff, tiff_page *page, stored_page *stored, ceria_error *error);
+/* Describes the current directory, or refuses it. Leaves the metadata that other formats share alone.
+ * `is_imagej` is for the whole file. */
+ceria_status describe_tiff_page(TIFF *tiff, bool is_imagej, metadata_store *store, tiff_page *page,
+                                stored_page *stored, ceria_error *error);
 
 #endif

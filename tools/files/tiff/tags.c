@@ -98,10 +98,9 @@ stack_claim read_stack_claim(TIFF *tiff) {
     static const private_tag metamorph_planes = {33629, TIFF_RATIONAL, 1};
     static const char imagej[] = "ImageJ=", images[] = "\nimages=";
     const char *const description = read_text(tiff, TIFFTAG_IMAGEDESCRIPTION);
-    const char *const count =
-        strncmp(description, imagej, strlen(imagej)) == 0 ? strstr(description, images) : NULL;
-    if (count)
-        return (stack_claim){strtoul(count + strlen(images), NULL, 10), .is_imagej = true};
+    const char *const count = strstr(description, images);
+    if (strncmp(description, imagej, strlen(imagej)) == 0)
+        return (stack_claim){count ? strtoul(count + strlen(images), NULL, 10) : 0, .is_imagej = true};
     return (stack_claim){read_array(tiff, metamorph_planes).bytes,
                          .is_unknown = description[0] == '{' && strstr(description, "\"truncated\": true")};
 }
