@@ -31,7 +31,7 @@ INLINE reals load_integers(const char *from, size_t bytes) {
 }
 
 INLINE reals load_byte_lanes(const char *from, lane_mask mask) {
-#if VECTOR_BYTES == 64
+#if defined(__AVX512F__) && VECTOR_BYTES == 64
     return _mm512_cvtepi32_ps(
         _mm512_cvtepu8_epi32(_mm512_castsi512_si128(_mm512_maskz_loadu_epi8((uint16_t)mask, from))));
 #else
@@ -43,7 +43,7 @@ INLINE reals load_byte_lanes(const char *from, lane_mask mask) {
 }
 
 INLINE void store_byte_lanes(reals packed, char *to, lane_mask mask) {
-#if VECTOR_BYTES == 64
+#if defined(__AVX512F__) && VECTOR_BYTES == 64
     _mm512_mask_storeu_epi8(to, mask, (__m512i)packed);
 #else
     for (size_t i = 0; i < VECTOR_BYTES; i++)

@@ -27,9 +27,9 @@ INLINE __m256i mask_in_signs(lane_mask mask) {
 
 /* The other lanes become zeros. */
 INLINE reals load_lanes(const real *values, lane_mask mask) {
-#if VECTOR_BYTES == 64 && REAL_BYTES == 4
+#if defined(__AVX512F__) && VECTOR_BYTES == 64 && REAL_BYTES == 4
     return _mm512_maskz_loadu_ps((__mmask16)mask, values);
-#elif VECTOR_BYTES == 64
+#elif defined(__AVX512F__) && VECTOR_BYTES == 64
     return _mm512_maskz_loadu_pd((__mmask8)mask, values);
 #elif VECTOR_BYTES == 32
     return (reals)_mm256_maskload_ps((const float *)values, mask_in_signs(mask));
@@ -42,9 +42,9 @@ INLINE reals load_lanes(const real *values, lane_mask mask) {
 }
 
 INLINE void store_lanes(reals vector, real *values, lane_mask mask) {
-#if VECTOR_BYTES == 64 && REAL_BYTES == 4
+#if defined(__AVX512F__) && VECTOR_BYTES == 64 && REAL_BYTES == 4
     _mm512_mask_storeu_ps(values, (__mmask16)mask, vector);
-#elif VECTOR_BYTES == 64
+#elif defined(__AVX512F__) && VECTOR_BYTES == 64
     _mm512_mask_storeu_pd(values, (__mmask8)mask, vector);
 #elif VECTOR_BYTES == 32
     _mm256_maskstore_ps((float *)values, mask_in_signs(mask), (__m256)vector);

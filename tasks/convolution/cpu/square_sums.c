@@ -34,7 +34,12 @@ INLINE column_sums sum_columns(square_kernel kernel, const real *const *rows, si
 }
 
 INLINE reals shifted(reals now, reals next, integers lanes) {
-#if REAL_BYTES == 4
+#ifndef __AVX512F__
+    reals moved;
+    for (size_t i = 0; i < LANES; i++)
+        moved[i] = ((size_t)lanes[i] & LANES ? next : now)[(size_t)lanes[i] % LANES];
+    return moved;
+#elif REAL_BYTES == 4
     return _mm512_permutex2var_ps(now, (__m512i)lanes, next);
 #else
     return _mm512_permutex2var_pd(now, (__m512i)lanes, next);

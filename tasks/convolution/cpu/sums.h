@@ -18,9 +18,9 @@ enum {
 /* A block fills most of AVX2's registers, and GCC spills some unless each sum keeps its own and the order
  * stays. */
 INLINE reals add_product(reals sum, reals a, reals b) {
-#if VECTOR_BYTES > 16 && REAL_BYTES == 4
+#if defined(__AVX__) && VECTOR_BYTES > 16 && REAL_BYTES == 4
     __asm__ volatile("vfmadd231ps %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
-#elif VECTOR_BYTES > 16
+#elif defined(__AVX__) && VECTOR_BYTES > 16
     __asm__ volatile("vfmadd231pd %2, %1, %0" : "+v"(sum) : "v"(a), "v"(b));
 #else
     sum += a * b;

@@ -77,7 +77,7 @@ INLINE void fill_line(const frame_tables *frames, size_t parts, const real *samp
 
 /* GCC would convert four values at a time. */
 INLINE void add_as_doubles(reals values, double *sums) {
-#if VECTOR_BYTES == 64 && REAL_BYTES == 4
+#if defined(__AVX512F__) && VECTOR_BYTES == 64 && REAL_BYTES == 4
     _mm512_storeu_pd(sums, _mm512_loadu_pd(sums) + _mm512_cvtps_pd(_mm512_castps512_ps256(values)));
     _mm512_storeu_pd(sums + 8,
                      _mm512_loadu_pd(sums + 8) + _mm512_cvtps_pd(_mm512_extractf32x8_ps(values, 1)));
