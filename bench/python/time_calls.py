@@ -96,6 +96,19 @@ def signals() -> Iterator[Case]:
         yield f"gaussian_blur of {side}x{side}", blur, partial(scipy.ndimage.gaussian_filter, picture, 3, truncate=5)
 
 
+def first_calls() -> None:
+    """Each length is new, so both sides make a plan."""
+    print(f"\n{'first rfft at each of 50 lengths from':<52}{'Ceria us':>11}{'SciPy us':>11}{'ratio':>7}")
+    ceria.fft.rfft(np.zeros(9))
+    for start in (100, 1000, 10000, 100000):
+        arrays = [random.standard_normal(start + i) for i in range(50)]
+        contenders: tuple[Callable[..., Any], ...] = (ceria.fft.rfft, scipy.fft.rfft)
+        ours, theirs = (
+            1e6 * statistics.mean(seconds_for(partial(rfft, x, workers=1), 1) for x in arrays) for rfft in contenders
+        )
+        print(f"{start:<52}{ours:>11.1f}{theirs:>11.1f}{theirs / ours:>7.2f}")
+
+
 def overhead() -> None:
     x = np.ones(16, np.complex64)
     out = np.empty_like(x)
@@ -114,6 +127,7 @@ def overhead() -> None:
 
 
 GROUPS: dict[str, Call] = {
+    "first": first_calls,
     "overhead": overhead,
     "fft1": lambda: report("Transforms, 1 worker", transforms(1)),
     "fft2": lambda: report("Transforms, 2 workers", transforms(2)),
