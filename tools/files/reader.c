@@ -236,10 +236,11 @@ static ceria_status read_converted(picture_reader *reader, size_t first, size_t 
         char *const to = samples + done * page->row_bytes;
         status =
             reader->decoder->read(reader->state, first + done, rows, page->piece ? page->piece : to, error);
-        for (size_t y = 0; status == CERIA_OK && !isnan(page->no_data) && y < rows; y++)
-            status = refuse_missing_pixels(page, (char *)page->piece + y * page->stored_row_bytes, error);
-        for (size_t y = 0; status == CERIA_OK && page->piece && y < rows; y++)
-            convert_row(page, (char *)page->piece + y * page->stored_row_bytes, to + y * page->row_bytes);
+        for (size_t y = 0; status == CERIA_OK && page->piece && y < rows; y++) {
+            const char *const row = (char *)page->piece + y * page->stored_row_bytes;
+            status = isnan(page->no_data) ? CERIA_OK : refuse_missing_pixels(page, row, error);
+            convert_row(page, row, to + y * page->row_bytes);
+        }
         if (status == CERIA_OK && has_floats)
             status = check_finite((const float *)to, rows * page->row_bytes / sizeof(float), error);
     }
