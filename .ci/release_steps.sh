@@ -136,7 +136,10 @@ step_released_manual() {
 
 # The library's kernels fit the registers of NVIDIA's, AMD's and Intel's GPUs. It needs ptxas, from the CUDA toolkit.
 step_gpu_spills() {
-    install_packages clang-15 libclc-15 rocm-device-libs intel-opencl-icd
+    install_packages clang-15 libclc-15 rocm-device-libs
+    intel=$work/gpu_spills/intel
+    unpack_package "$intel" intel-opencl-icd
+    export PATH="$intel/usr/bin:$PATH" LD_LIBRARY_PATH="$intel/usr/lib/x86_64-linux-gnu"
     configure_in gpu_spills --with-vectors=baseline CFLAGS=-O1
     make -s -j"$jobs" libceria-tasks.la tests/backends/opencl/sources.so bench/speech/on_ceria
     JOBS=$jobs ../../bench/gpu/spills .
