@@ -392,12 +392,14 @@ START_TEST(many_short_jobs_add_in_their_order) {
 }
 END_TEST
 
-/* The only worker starts at the wait, so all the jobs are one bundle. */
+/* The only worker is held up until the wait, so all the jobs are one bundle. */
 START_TEST(a_failure_in_a_bundle_spares_the_other_jobs) {
     enum { FAILS, IS_CANCELLED, IS_SKIPPED, JOBS = 40, BAD = 17 };
     ceria_scheduler *const s = open_bundling((ceria_options){.workers = 1}, true);
     const ceria_view in = ceria_alloc(s, JOBS * sizeof(float)), total = ceria_alloc(s, 4),
                      counts = ceria_matrix(ceria_alloc(s, 6), 3);
+    barrier line = {0};
+    ceria_spawn(s, &(ceria_job){ACT(stand_at_barrier, &line)});
     if (_i == IS_SKIPPED)
         ceria_spawn(s, &(ceria_job){&poison, .out = {word_of(in, BAD)}});
     ceria_handle jobs[JOBS];
@@ -407,6 +409,7 @@ START_TEST(a_failure_in_a_bundle_spares_the_other_jobs) {
     ck_assert(_i != IS_CANCELLED || ceria_cancel(s, jobs[BAD]));
     const ceria_handle reader = ceria_spawn(s, &(ceria_job){&add, .in = {total}, .out = {ceria_alloc(s, 4)},
                                                             .params = &(add_params){0}, .range = {1}});
+    line.is_open = 1;
     ck_assert_int_ne(ceria_wait_all(s, NULL), CERIA_OK);
     ceria_error error;
     assert_fails(ceria_wait(s, jobs[BAD], &error), error,
