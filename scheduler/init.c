@@ -68,6 +68,7 @@ static const ceria__features features = {
     .bring_to_host = ceria__bring_to_host,
     .write_back = ceria__write_back,
     .hand_back = ceria__hand_back,
+    .write_back_on_free = ceria__write_back_on_free,
     .write_back_freed = ceria__write_back_freed,
     .drop_copies = ceria__drop_copies,
 

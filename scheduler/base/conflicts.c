@@ -308,11 +308,15 @@ static bool has_pending_user(const ceria__conflicts *conflicts, const ceria_area
     return !ceria__visit_overlaps(&conflicts->regions, area, is_unused, &(quick_look){self, 0});
 }
 
+static inline bool overlaps_span(const ceria_area *area, const series *other) {
+    return area->begin < other->end && ceria_area_end(area) > other->begin;
+}
+
 /* A series whose span of addresses the area reaches into, or NULL. */
 static inline series *series_around(const ceria__conflicts *conflicts, const ceria_area *area) {
     for (unsigned open = conflicts->open_series; open; open &= open - 1) {
         series *const other = &conflicts->series[__builtin_ctz(open)];
-        if (area->begin < other->end && ceria_area_end(area) > other->begin)
+        if (overlaps_span(area, other))
             return other;
     }
     return NULL;
@@ -419,8 +423,7 @@ bool ceria__may_conflict(const ceria__conflicts *conflicts, const ceria__graph_o
                          const ceria_area *area, bool is_written) {
     for (unsigned open = conflicts->open_series; open; open &= open - 1) {
         const series *const other = &conflicts->series[__builtin_ctz(open)];
-        if (area->begin >= other->end || ceria_area_end(area) <= other->begin ||
-            !(is_written || other->is_written))
+        if (!overlaps_span(area, other) || !(is_written || other->is_written))
             continue;
         if (other->count > QUICK_LOOK)
             return true;

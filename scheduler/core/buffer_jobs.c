@@ -35,7 +35,7 @@ static ceria_status run_acquire(const ceria_call *call) {
         return CERIA_OK;
     const ceria__features *const features = call->scheduler->features;
     const ceria_status status = features->hand_back(*(ceria_buffer *const *)call->params, call->error);
-    features->write_back_freed(call->scheduler, NULL);
+    features->write_back_freed(call->scheduler);
     return status;
 }
 
@@ -128,7 +128,7 @@ void ceria_free(ceria_scheduler *scheduler, ceria_view view) {
     if (status == CERIA_OK && atomic_exchange(&buffer->is_freed, true))
         status = ceria_set_error(&error, CERIA_INVALID, "a buffer was freed twice");
     if (status == CERIA_OK && buffer->is_wrapped) {
-        scheduler->features->write_back_freed(scheduler, buffer);
+        scheduler->features->write_back_on_free(scheduler, buffer);
         ceria__give_up_claim(buffer); /* it may be wrapped again at once: jobs are ordered by address */
     }
     ceria_layer *const layer =

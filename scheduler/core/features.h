@@ -69,7 +69,8 @@ typedef struct ceria__features {
     ceria_status (*bring_to_host)(const ceria__job *job, ceria_error *error);
     ceria_status (*write_back)(ceria_scheduler *scheduler, bool hands_back, ceria_error *error);
     ceria_status (*hand_back)(struct ceria_buffer *buffer, ceria_error *error);
-    void (*write_back_freed)(ceria_scheduler *scheduler, struct ceria_buffer *buffer);
+    void (*write_back_on_free)(ceria_scheduler *scheduler, struct ceria_buffer *buffer);
+    void (*write_back_freed)(ceria_scheduler *scheduler);
     ceria_status (*drop_copies)(struct ceria_buffer *buffer, ceria_error *error);
 
     /* fusion/fusion.h */

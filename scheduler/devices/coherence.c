@@ -145,22 +145,24 @@ static void download_finished(ceria__copies *copies) {
     }
 }
 
-void ceria__write_back_freed(ceria_scheduler *scheduler, ceria_buffer *buffer) {
+void ceria__write_back_on_free(ceria_scheduler *scheduler, ceria_buffer *buffer) {
+    if (buffer->is_const || !atomic_load(&buffer->is_for_devices))
+        return;
+    atomic_store(&buffer->is_freed_wrap, true);
+    atomic_fetch_add(&scheduler->devices->freed_wraps, 1);
+    if (atomic_load(&buffer->copies))
+        download_finished(atomic_load(&buffer->copies));
+}
+
+void ceria__write_back_freed(ceria_scheduler *scheduler) {
     ceria__devices *const devices = scheduler->devices;
-    if (buffer) {
-        if (buffer->is_const || !atomic_load(&buffer->is_for_devices))
-            return;
-        atomic_store(&buffer->is_freed_wrap, true);
-        atomic_fetch_add(&devices->freed_wraps, 1);
-        if (atomic_load(&buffer->copies))
-            download_finished(atomic_load(&buffer->copies));
-    } else if (atomic_load(&devices->freed_wraps)) { /* another thread's wait may hold the mutex for long */
-        pthread_mutex_lock(&devices->wrapped_mutex);
-        for (ceria__copies *copies = LIST_FIRST(&devices->wrapped); copies; copies = LIST_NEXT(copies, link))
-            if (atomic_load(&copies->buffer->is_freed))
-                download_finished(copies);
-        pthread_mutex_unlock(&devices->wrapped_mutex);
-    }
+    if (!atomic_load(&devices->freed_wraps)) /* another thread's wait may hold the mutex for long */
+        return;
+    pthread_mutex_lock(&devices->wrapped_mutex);
+    for (ceria__copies *copies = LIST_FIRST(&devices->wrapped); copies; copies = LIST_NEXT(copies, link))
+        if (atomic_load(&copies->buffer->is_freed))
+            download_finished(copies);
+    pthread_mutex_unlock(&devices->wrapped_mutex);
 }
 
 void ceria__await_users(ceria_buffer *buffer) {

@@ -34,9 +34,9 @@ ceria_status ceria__hand_back(ceria_buffer *buffer, ceria_error *error);
 ceria_status ceria__drop_copies(ceria_buffer *buffer, ceria_error *error);
 
 /* A program may release freed, wrapped memory as soon as it can know that the buffer's jobs have finished. So
- * their results are written back by then, without waiting for a kernel. Call it with a wrapped
- * buffer when that is freed, and with NULL after waiting for the users of any buffer.
- */
-void ceria__write_back_freed(ceria_scheduler *scheduler, ceria_buffer *buffer);
+ * the results of finished kernels are written back at two times: when the program frees the buffer, and
+ * after each wait for the users of any buffer. Neither call waits for a kernel. */
+void ceria__write_back_on_free(ceria_scheduler *scheduler, ceria_buffer *buffer);
+void ceria__write_back_freed(ceria_scheduler *scheduler);
 
 #endif

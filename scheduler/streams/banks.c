@@ -146,7 +146,7 @@ static ceria_status run_fence(const ceria_call *call) {
     for (size_t i = 0; i < CERIA_BANK_BUFFERS; i++)
         bank->is_poisoned |= is_used(bank, i) && atomic_exchange(&bank->buffers[i]->was_poisoned, false);
     const ceria_status status = hand_back(bank, call->error);
-    ceria__write_back_freed(call->scheduler, NULL);
+    ceria__write_back_freed(call->scheduler);
     return status;
 }
 

@@ -2,11 +2,11 @@
  *
  * The scheduler itself links only jobs that are pending together, and often none. These are all the edges
  * that the views and wait_for imply, whatever the timing was. */
-#include "../base/stack.h"
 #include "history.h"
 
 #include "../base/conflicts.h"
 #include "../base/memory.h"
+#include "../base/stack.h"
 
 #include <stdlib.h>
 

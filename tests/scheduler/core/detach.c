@@ -194,6 +194,14 @@ CERIA_KERNEL(add_both,
 
 enum { LENGTH = 1 << 16, SUMS = 100 };
 
+static void make_ones(ceria_scheduler *s, ceria_view *views, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        views[i] = ceria_alloc(s, LENGTH * sizeof(uint32_t));
+        ceria_spawn(s,
+                    &(ceria_job){&fill, .out = {views[i]}, .params = &(fill_params){1}, .range = {LENGTH}});
+    }
+}
+
 static ceria_handle spawn_sum(ceria_scheduler *s, ceria_view a, ceria_view b, ceria_view sum) {
     return ceria_spawn(s, &(ceria_job){&add_both, .in = {a, b}, .out = {sum}, .range = {LENGTH}});
 }
@@ -203,11 +211,7 @@ static ceria_handle spawn_sum(ceria_scheduler *s, ceria_view a, ceria_view b, ce
 START_TEST(a_job_does_not_wait_for_the_reply_that_its_neighbour_needs) {
     ceria_scheduler *const s = open_workers(2);
     ceria_view views[4];
-    for (size_t i = 0; i < COUNT(views); i++) {
-        views[i] = ceria_alloc(s, LENGTH * sizeof(uint32_t));
-        ceria_spawn(s,
-                    &(ceria_job){&fill, .out = {views[i]}, .params = &(fill_params){1}, .range = {LENGTH}});
-    }
+    make_ones(s, views, COUNT(views));
     const ceria_view reply = views[0], known = views[1], total = ceria_slice(views[2], 0, sizeof(uint32_t));
     const ceria_job short_sum = {&add_first, .in = {known}, .out = {total}};
     for (size_t i = 0; i < 2000; i++)
@@ -246,11 +250,7 @@ CERIA_TASK(count_indices, (OUT(uint32_t, values, OWN_ELEMENT)), {
 START_TEST(a_recorded_job_does_not_wait_for_its_neighbours_reply) {
     ceria_scheduler *const s = open_workers(2);
     ceria_view views[3];
-    for (size_t i = 0; i < COUNT(views); i++) {
-        views[i] = ceria_alloc(s, LENGTH * sizeof(uint32_t));
-        ceria_spawn(s,
-                    &(ceria_job){&fill, .out = {views[i]}, .params = &(fill_params){1}, .range = {LENGTH}});
-    }
+    make_ones(s, views, COUNT(views));
     finish(s);
     ceria_error error;
     inbox box = {0};

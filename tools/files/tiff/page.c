@@ -38,13 +38,17 @@ static void find_alpha(TIFF *tiff, size_t colors, tiff_page *page, stored_page *
         }
 }
 
+static bool read_color_map(TIFF *tiff, const uint16_t *colors[3]) {
+    return libtiff.TIFFGetField(tiff, TIFFTAG_COLORMAP, &colors[0], &colors[1], &colors[2]) && colors[0] &&
+           colors[1] && colors[2];
+}
+
 /* ImageJ stores the lookup table of 8-bit measurements as a palette, and so it does the colours of an indexed
  * picture. Only a lookup table changes gradually. */
 static void keep_lookup_table(TIFF *tiff, metadata_store *store, picture_metadata *metadata) {
     enum { MOST_MEAN_STEP = 8 };
     const uint16_t *colors[3] = {NULL};
-    if (!libtiff.TIFFGetField(tiff, TIFFTAG_COLORMAP, &colors[0], &colors[1], &colors[2]) || !colors[0] ||
-        !colors[1] || !colors[2])
+    if (!read_color_map(tiff, colors))
         return;
     uint8_t table[3][COLOR_MAP_ENTRIES];
     size_t steps = 0;
@@ -59,8 +63,7 @@ static void keep_lookup_table(TIFF *tiff, metadata_store *store, picture_metadat
 
 static ceria_status take_palette(TIFF *tiff, tiff_page *page, stored_page *stored, ceria_error *error) {
     const uint16_t **const palette = page->palette;
-    if (!libtiff.TIFFGetField(tiff, TIFFTAG_COLORMAP, &palette[0], &palette[1], &palette[2]) || !palette[0] ||
-        !palette[1] || !palette[2])
+    if (!read_color_map(tiff, palette))
         return ceria_set_error(error, CERIA_INVALID, "this TIFF lacks its palette");
     bool is_gray = true;
     for (size_t i = 0; i < (size_t)1 << page->layout.bits; i++) {
